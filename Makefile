@@ -17,7 +17,7 @@ run: .venv/has-app $(WITH_CUDA)
 	$(BIN)/playground $(ARGS)
 
 test: .venv/has-dev $(WITH_CUDA)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

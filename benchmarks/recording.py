@@ -15,13 +15,14 @@ from pathlib import Path
 
 import psutil
 
+from playground import opening
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.export.filming import Camera
+from playground.export.saving import Framing
 from playground.language.sizes import parse_size
-from playground.simulation import commands, opening
-from playground.simulation.engine import Engine
-from playground.simulation.filming import Camera
-from playground.simulation.history import History
-from playground.simulation.saving import Framing
-from playground.simulation.takes import Recorder
+from playground.timeline.history import History
+from playground.timeline.takes import Recorder
 
 SPEED = 60  # steps a second
 ROUNDS = 7

@@ -15,9 +15,9 @@ import psutil
 from benchmarks.trials import tuned
 from benchmarks.yardstick import PRESET
 from playground import Simulation
+from playground.engine.commands import LoadPreset
 from playground.files.sources import open_source
-from playground.language.types import Shape
-from playground.simulation.commands import LoadPreset
+from playground.ir.types import Shape
 
 MODES = ("direct", "cross", "interference", "convolution", "fft", "scan")
 SHAPE = (512, 512)

@@ -15,10 +15,10 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground.cli import options
+from playground.engine import commands
 from playground.files import presets
 from playground.language.sizes import parse_size
-from playground.simulation import commands
-from playground.simulation.history import History
+from playground.timeline.history import History
 from playground.ui import window
 from playground.ui.feature import Desk, Feature
 from playground.ui.features import FEATURES

@@ -9,7 +9,7 @@ import scipy.fft
 
 from benchmarks.trials import Trial
 from playground import Simulation
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 PRESET = Path(__file__).with_name("yardstick.toml")
 M, S = (tomllib.loads(PRESET.read_text(encoding="utf-8"))["params"][name] for name in "ms")

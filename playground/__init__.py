@@ -2,7 +2,7 @@
 
 from playground import ops
 from playground.errors import PlaygroundError
-from playground.simulation.api import Simulation
+from playground.simulation import Simulation
 
 __version__ = "1.0.0"
 __all__ = ["PlaygroundError", "Simulation", "__version__", "ops"]

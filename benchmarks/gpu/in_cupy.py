@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks import yardstick
 from benchmarks.gpu import passes
 from benchmarks.trials import Trial
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 REPEATS = 20  # in one graph
 GROW = f"""

@@ -2,7 +2,7 @@
 
 from playground.backends.base import Backend
 from playground.errors import BackendError, UnknownNameError
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 NAMES = ("auto", "cuda", "cpu")
 

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from playground.language.graph import Node
-from playground.language.types import Shape
+from playground.ir.graph import Node
+from playground.ir.types import Shape
 
 KEPT_PROGRAMS = 12  # views, brushes and readouts that stay built; the window uses fewer at once
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container, Sequence
 
-from playground.language.graph import Node, dependents, rewrite, ticks, walk
+from playground.ir.graph import Node, dependents, rewrite, ticks, walk
 
 
 def split_transforms(roots: Sequence[Node]) -> list[Node]:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from playground import opening
+from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.files import images
+from playground.ir.types import Shape
 from playground.language.sizes import parse_size
-from playground.language.types import Shape
-from playground.simulation import opening
-from playground.simulation.engine import Engine
 
 SOURCE_HELP = "A preset's name, a preset file, a saved PNG, a take, or a Lenia .json or Life .rle file."
 

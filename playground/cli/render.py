@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from playground import interrupts
+from playground import interrupts, opening
 from playground.cli import options
+from playground.engine.engine import Engine
 from playground.errors import InputError
+from playground.export import filming, saving
 from playground.files import video
 from playground.files.reading import as_path
 from playground.files.writing import make_room
-from playground.simulation import filming, opening, saving
-from playground.simulation.engine import Engine
 
 _BATCH_SECONDS = 0.1  # how soon the progress bar moves, and Ctrl-C is heard
 

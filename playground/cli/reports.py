@@ -11,11 +11,11 @@ import playground
 from playground import backends, resources
 from playground.cli import options
 from playground.display import probe
+from playground.engine.engine import Engine
 from playground.errors import BackendError
 from playground.files import patterns, sources
 from playground.files import presets as library
 from playground.language.reader import read_preset
-from playground.simulation.engine import Engine
 
 _PACKAGES = ("numpy", "scipy", "numba", "pillow", "av", "dearpygui", "pycuda", "cuda-bindings")
 

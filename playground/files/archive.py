@@ -14,9 +14,9 @@ import psutil
 
 from playground.errors import InputError, OutOfMemoryError
 from playground.files.state import State, Stroke
+from playground.ir.types import Shape
 from playground.language.reader import read_preset
 from playground.language.sizes import checked_shape
-from playground.language.types import Shape
 
 FORMAT = 1
 MAX_JSON_BYTES = 32 << 20

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from playground.errors import InputError
 from playground.files.reading import PathLike, as_path, opened
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 MAX_PIXELS = 120_000_000
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".npy")

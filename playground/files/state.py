@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from playground.ir.types import Shape
 from playground.language.palettes import Colors
-from playground.language.types import Shape
 
 
 @dataclass(frozen=True)

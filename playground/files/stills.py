@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from playground.files import archive, images
 from playground.files.reading import opened
 from playground.files.state import State
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from playground.files import mp4
 from playground.files.writing import WriteError, make_room, reported
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 _CLOCK = 60_000  # ticks a second, which every usual frame rate divides
 _BT709 = 1  # FFmpeg's number for those primaries, that transfer curve and that matrix

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from playground.errors import suggestion
-from playground.language.graph import Node, apply, as_field, lift, spread
+from playground.ir.graph import Node, apply, as_field, lift, spread
+from playground.ir.types import Domain, MisuseError, Type
 from playground.language.library import FUNCTIONS, VALUES, maths, spatial
 from playground.language.library.table import Argument, Stream
 from playground.language.parser import MAX_NODES, parse
 from playground.language.source import PresetError, Source
-from playground.language.types import Domain, MisuseError, Type
 
 _OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
     ast.Add: Node.__add__,

@@ -5,10 +5,10 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
-from playground.language.graph import Node, apply, is_zero, lift, rewrite, spread
+from playground.ir.graph import Node, apply, is_zero, lift, rewrite, spread
+from playground.ir.table import Table
+from playground.ir.types import FIELD, Shape
 from playground.language.library import maths, reductions, spatial, spectral, values
-from playground.language.table import Table
-from playground.language.types import FIELD, Shape
 
 STENCIL_SIDE = 31  # the longest side of a kernel that is held in a tile
 STENCIL_TAPS = 225

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playground.errors import InputError, suggestion
+from playground.ir.graph import Node
+from playground.ir.types import Shape
 from playground.language.checker import Checker
-from playground.language.graph import Node
 from playground.language.source import Source
-from playground.language.types import Shape
 
 FLOAT32_MAX = 3.4028234663852886e38
 

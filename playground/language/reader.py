@@ -11,9 +11,10 @@ from pathlib import PurePath
 from typing import Any
 
 from playground.errors import InputError, suggestion
+from playground.ir.graph import Node, as_field, param, stored
+from playground.ir.types import Domain, MisuseError
 from playground.language import palettes, views
 from playground.language.checker import Checker
-from playground.language.graph import Node, as_field, param, stored
 from playground.language.preset import (
     FLOAT32_MAX,
     START_STREAMS,
@@ -26,7 +27,6 @@ from playground.language.preset import (
 )
 from playground.language.sizes import DEFAULT_SHAPE, checked_seed, parse_size
 from playground.language.source import Document, PresetError, Source
-from playground.language.types import Domain, MisuseError
 
 FORMAT = 1
 MAX_BYTES = 256 * 1024

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from playground.errors import InputError
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 MIN_SIDE, MAX_SIDE = 8, 16_384
 DEFAULT_SHAPE = (512, 512)

@@ -2,7 +2,7 @@
 
 import math
 
-from playground.language.graph import Node, Value, as_field, lift
+from playground.ir.graph import Node, Value, as_field, lift
 from playground.language.library import maths
 from playground.language.palettes import Colors
 from playground.language.preset import View

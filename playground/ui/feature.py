@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from playground.display.routes import Display
-from playground.language.types import Shape
-from playground.simulation.engine import Engine
+from playground.engine.engine import Engine
+from playground.ir.types import Shape
 from playground.ui.actions import Action
 from playground.ui.clock import Clock
 from playground.ui.layout import Layout

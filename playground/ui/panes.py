@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from playground.ir.types import Shape
 from playground.language.preset import View
-from playground.language.types import Shape
 from playground.ui.geometry import Box, Camera, Point
 
 

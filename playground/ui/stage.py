@@ -9,7 +9,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.display.routes import Display
 from playground.display.texture import Samples, Texture
-from playground.simulation.engine import Engine
+from playground.engine.engine import Engine
 from playground.ui import geometry, theme
 from playground.ui.geometry import Box, Camera, Point
 from playground.ui.layout import Layout

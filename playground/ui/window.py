@@ -10,9 +10,9 @@ import dearpygui.dearpygui as dpg
 from playground import interrupts
 from playground.display import probe
 from playground.display.routes import Display
+from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.language.types import Shape
-from playground.simulation.engine import Engine
+from playground.ir.types import Shape
 from playground.ui import theme
 from playground.ui.browsing.demo import Demo
 from playground.ui.clock import Clock

@@ -7,9 +7,9 @@ from pathlib import Path
 import av
 import numpy as np
 
+from playground.engine import commands
+from playground.engine.engine import Engine
 from playground.files.state import State, Stroke
-from playground.simulation import commands
-from playground.simulation.engine import Engine
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "tests" / "samples"

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from playground import Simulation
+from playground import Simulation, opening
 from playground.files.sources import open_source
 from playground.files.state import Stroke
-from playground.simulation import opening
 from tests.files.loops import SAMPLES
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.export.filming import Camera
+from playground.export.saving import Framing
 from playground.files import mp4
 from playground.files.state import State
 from playground.files.writing import WriteError
-from playground.simulation import commands
-from playground.simulation.engine import Engine
-from playground.simulation.filming import Camera
-from playground.simulation.saving import Framing
 from tests.files.loops import COUNTER, counts, decoded, disk_with_room_for, noisy
 
 SUFFIXES = [".mp4", ".webm", ".gif"]

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from playground.backends import passes
 from playground.backends.cpu import forms, reference, workers
 from playground.backends.cuda.plan import make_plan
+from playground.engine.engine import Engine
 from playground.files.state import State
-from playground.simulation.engine import Engine
 from tests.accuracy import relative_error
 from tests.language.expressions import presets
 from tests.language.texts import preset

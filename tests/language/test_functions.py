@@ -5,10 +5,10 @@ import ast
 import numpy as np
 import pytest
 
+from playground.engine.engine import Engine
 from playground.files.state import State
 from playground.language.checker import _OPERATORS
 from playground.language.library import FUNCTIONS, VALUES
-from playground.simulation.engine import Engine
 from tests.accuracy import EPSILON, relative_error, tolerance
 from tests.language.cases import BATCHES, SHAPES, inputs, oracle
 from tests.language.texts import preset

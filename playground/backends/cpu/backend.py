@@ -8,8 +8,8 @@ from playground.backends.base import KEPT_PROGRAMS, Backend, Held, dtype_of
 from playground.backends.cpu import memory
 from playground.backends.cpu.program import Program, is_finite
 from playground.backends.recent import Recent
-from playground.language.graph import Node
-from playground.language.types import Shape
+from playground.ir.graph import Node
+from playground.ir.types import Shape
 
 
 class CpuBackend(Backend):

@@ -7,8 +7,8 @@ import numpy as np
 from playground.backends.base import dtype_of
 from playground.backends.cpu import forms, memory
 from playground.backends.cpu.schedule import Slot
-from playground.language.graph import Node
-from playground.language.types import Shape
+from playground.ir.graph import Node
+from playground.ir.types import Shape
 
 
 class Workspace:

@@ -10,10 +10,10 @@ import numpy as np
 
 from playground.backends.base import Backend
 from playground.backends.cpu import elementary, fft, loops
+from playground.ir.graph import Node, apply, rewrite, spread, walk
+from playground.ir.primitives import PRIMITIVES
+from playground.ir.types import Domain, Shape
 from playground.language import palettes
-from playground.language.graph import Node, apply, rewrite, spread, walk
-from playground.language.primitives import PRIMITIVES
-from playground.language.types import Domain, Shape
 
 Array = np.ndarray
 Extent = tuple[int, ...]

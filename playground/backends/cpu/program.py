@@ -12,7 +12,7 @@ from playground.backends.base import Backend, dtype_of
 from playground.backends.cpu import forms, loops, memory, reference, schedule, vectors, workers
 from playground.backends.cpu.buffers import Buffers, Workspace
 from playground.backends.cpu.schedule import Cut, Sweep, Task
-from playground.language.graph import Node, walk
+from playground.ir.graph import Node, walk
 
 Action = Callable[[], object]
 Part = tuple[int, Any]  # a buffer's place, and which of its cells

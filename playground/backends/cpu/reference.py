@@ -10,7 +10,7 @@ import numpy as np
 
 from playground.backends.base import Backend, dtype_of
 from playground.backends.cpu import forms, memory
-from playground.language.graph import Node, walk_until
+from playground.ir.graph import Node, walk_until
 
 
 def evaluate(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from playground.backends.cpu.forms import FORMS, Extent
 from playground.backends.cpu.vectors import fuses
-from playground.language.graph import Node
+from playground.ir.graph import Node
 
 DOWN_COLUMNS = ("fft_cols", "scan")  # when these cannot take a band of rows, they can take a share of columns
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length

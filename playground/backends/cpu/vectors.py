@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from playground.backends.cpu import machine_code
 from playground.backends.cpu.forms import Extent
-from playground.language.graph import Node
+from playground.ir.graph import Node
 
 LANES = 16
 

@@ -15,9 +15,9 @@ from playground.backends.cuda.program import Program
 from playground.backends.cuda.tuner import Trial, Tuner
 from playground.backends.recent import Recent
 from playground.errors import OutOfMemoryError
-from playground.language.graph import Node
+from playground.ir.graph import Node
+from playground.ir.types import Shape
 from playground.language.library import maths, reductions
-from playground.language.types import Shape
 
 CHECKSUM = Launch("checksum", '#include "checksum.cu"\n', "PqP", 256, 256)
 BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard

@@ -7,9 +7,9 @@ import numpy as np
 
 from playground.backends.cuda.layout import Layout
 from playground.backends.cuda.schedule import GATHERS
-from playground.language.graph import Node, walk
-from playground.language.primitives import PRIMITIVES
-from playground.language.types import Domain
+from playground.ir.graph import Node, walk
+from playground.ir.primitives import PRIMITIVES
+from playground.ir.types import Domain
 
 
 def c_type(node: Node) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from playground.backends.cuda.launch import Launch, blocks_for
 from playground.backends.cuda.plan import GIVEN, Plan
 from playground.backends.cuda.schedule import Kernel, Kind
-from playground.language.graph import Node
-from playground.language.types import Domain
+from playground.ir.graph import Node
+from playground.ir.types import Domain
 
 
 class Layout:

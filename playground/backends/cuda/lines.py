@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from playground.backends.cuda.card import Card
 from playground.backends.cuda.launch import blocks_for
 from playground.backends.cuda.radices import MAX_THREADS, RadixPlan, radix_plan
-from playground.language.types import Shape
+from playground.ir.types import Shape
 
 REGISTERS = 65_536  # in one multiprocessor, on every card that CUDA supports
 

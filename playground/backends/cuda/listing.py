@@ -6,9 +6,9 @@ from playground.backends.cuda.card import TYPICAL, Card
 from playground.backends.cuda.lines import Tuning
 from playground.backends.cuda.plan import Plan, make_plan
 from playground.backends.cuda.source import calls
+from playground.ir.types import Shape
 from playground.language.lowering import lower
 from playground.language.preset import Preset
-from playground.language.types import Shape
 
 _STAGES = ("when a parameter changes", "before the first step", "every step")
 

@@ -8,11 +8,11 @@ from playground.backends import passes
 from playground.backends.cuda.card import Card
 from playground.backends.cuda.lines import Transform
 from playground.backends.cuda.schedule import ANCHORS, GATHERS, Kernel, cost, schedule
+from playground.ir.graph import Node, apply, dependents, rewrite, ticks, walk, walk_until
+from playground.ir.primitives import PRIMITIVES
+from playground.ir.types import FIELD, Domain, Shape
 from playground.language import palettes
-from playground.language.graph import Node, apply, dependents, rewrite, ticks, walk, walk_until
 from playground.language.library import maths
-from playground.language.primitives import PRIMITIVES
-from playground.language.types import FIELD, Domain, Shape
 
 KEPT_PLANS = 64  # planning is most of a switch to a preset whose kernels are compiled
 WORTH_HOISTING = 24  # anything cheaper is quicker to work out again than to load

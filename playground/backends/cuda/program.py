@@ -16,9 +16,9 @@ from playground.backends.cuda.plan import Plan
 from playground.backends.cuda.radices import RadixPlan
 from playground.backends.cuda.schedule import Kind
 from playground.backends.recent import Recent
+from playground.ir.graph import Node, ticks, walk
+from playground.ir.primitives import PRIMITIVES
 from playground.language import palettes
-from playground.language.graph import Node, ticks, walk
-from playground.language.primitives import PRIMITIVES
 
 LIVE_WORDS = 4  # kernels/cell.cuh's Live: failed, step, and the seed's two halves
 GRAPH_KERNELS = 256  # enough that the gaps between graphs vanish, few enough to capture in a blink

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from playground.backends.cuda.lines import Transform
-from playground.language.graph import Node, walk, walk_until
-from playground.language.primitives import PRIMITIVES
-from playground.language.types import Domain, Shape
+from playground.ir.graph import Node, walk, walk_until
+from playground.ir.primitives import PRIMITIVES
+from playground.ir.types import Domain, Shape
 
 # Operations that read other cells than their own, and how many leading arguments they need in memory.
 GATHERS = {"roll": 1, "sample": 1, "box": 1, "lookup": 1, "convolve": 2}

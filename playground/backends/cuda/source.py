@@ -9,7 +9,7 @@ from playground.backends.cuda.layout import Call, Layout
 from playground.backends.cuda.lines import Scan, Tuning
 from playground.backends.cuda.plan import KEPT_PLANS, Plan
 from playground.backends.cuda.schedule import Kernel, Kind, cost, halos
-from playground.language.graph import Node
+from playground.ir.graph import Node
 
 TILE_COLS, TILE_LAYERS = 64, 4
 TILE_THREADS = TILE_COLS * TILE_LAYERS

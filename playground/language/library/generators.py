@@ -3,8 +3,10 @@
 import math
 
 from playground.errors import InputError
+from playground.ir.graph import Node, Value, apply, lift
+from playground.ir.table import Table
+from playground.ir.types import FIELD, Domain, MisuseError, join
 from playground.language import rle
-from playground.language.graph import Node, Value, apply, lift
 from playground.language.library.maths import (
     cos,
     exp,
@@ -20,8 +22,6 @@ from playground.language.library.maths import (
 )
 from playground.language.library.table import Stream, Text, Whole, function
 from playground.language.library.values import centre_col, centre_row, col, r, row, t, theta, unit, x, y
-from playground.language.table import Table
-from playground.language.types import FIELD, Domain, MisuseError, join
 
 NOISE, PATTERNS = "Noise", "Generators"
 MAX_OCTAVES = 8

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from playground.language.graph import Node, Value, apply, is_zero, lift, spread
+from playground.ir.graph import Node, Value, apply, is_zero, lift, spread
+from playground.ir.types import MisuseError, join
 from playground.language.library.table import Bound, Whole, function
-from playground.language.types import MisuseError, join
 
 MATHS, COMPLEX, SELECTION = "Maths", "Complex numbers", "Selection"
 _LONGEST_PRODUCT = 16  # whole powers up to this are multiplied out

@@ -1,9 +1,9 @@
 """Reductions and scans: functions whose cells depend on a whole line or field."""
 
-from playground.language.graph import Node, Value, apply, as_array, as_field, lift, spread
+from playground.ir.graph import Node, Value, apply, as_array, as_field, lift, spread
+from playground.ir.types import Domain, MisuseError, join
 from playground.language.library import maths, values
 from playground.language.library.table import AnyAxes, Axis, Flag, Number, function
-from playground.language.types import Domain, MisuseError, join
 
 REDUCTIONS, SCANS = "Reductions", "Scans"
 

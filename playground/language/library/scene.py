@@ -1,6 +1,6 @@
 """A drawn picture that stands in for a photograph: it has sharp edges, smooth areas and fine texture."""
 
-from playground.language.graph import Node, Value, lift
+from playground.ir.graph import Node, Value, lift
 from playground.language.library.generators import PATTERNS, value_noise
 from playground.language.library.maths import abs_, clip, exp, hypot, maximum, minimum, mix, sin, smoothstep
 from playground.language.library.table import Stream, function

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from playground.language.graph import Node, Value, apply, as_array, as_field, lift
+from playground.ir.graph import Node, Value, apply, as_array, as_field, lift
+from playground.ir.types import FIELD, Domain, MisuseError
 from playground.language.library import maths, values
 from playground.language.library.table import Axes, Numbers, function, one_of
-from playground.language.types import FIELD, Domain, MisuseError
 
 NEIGHBOURS, MOTION = "Neighbourhoods", "Moving pictures about"
 Method = Annotated[str, one_of("auto", "direct", "separable", "fft")]

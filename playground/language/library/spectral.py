@@ -2,11 +2,11 @@
 
 import math
 
-from playground.language.graph import Node, as_array, as_complex, as_field, spread
+from playground.ir.graph import Node, as_array, as_complex, as_field, spread
+from playground.ir.types import FIELD, HALF, Domain, MisuseError
 from playground.language.library import maths, spatial, values
 from playground.language.library.reductions import length
 from playground.language.library.table import AnyAxes, Number, function
-from playground.language.types import FIELD, HALF, Domain, MisuseError
 
 FOURIER, WINDOWS = "Fourier transforms", "Windows"
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NewType, TypeVar, get_args, get_origin, get_type_hints
 
 from playground.errors import suggestion
-from playground.language.graph import Node, Value, lift
-from playground.language.types import Domain, MisuseError
+from playground.ir.graph import Node, Value, lift
+from playground.ir.types import Domain, MisuseError
 
 Argument = Node | str | bool | tuple[Any, ...] | None
 Stream = NewType("Stream", int)  # given by the checker: which call of a random function this is

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from playground.language.graph import Node, apply, lift
-from playground.language.types import FIELD, FREQUENCY, SCALAR
+from playground.ir.graph import Node, apply, lift
+from playground.ir.types import FIELD, FREQUENCY, SCALAR
 
 STEPS_A_SECOND = 60
 

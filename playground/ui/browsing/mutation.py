@@ -2,8 +2,8 @@
 
 import random
 
+from playground.engine import commands
 from playground.language.preset import Param
-from playground.simulation import commands
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -15,12 +15,12 @@ from PIL import Image, ImageOps
 
 import playground
 from playground import resources
+from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
 from playground.files import presets
 from playground.files.state import State
 from playground.files.writing import Draft
 from playground.language.reader import read_preset
-from playground.simulation.engine import Engine
 
 SIZE = (216, 162)
 _SIDE = 256  # the largest grid that is run

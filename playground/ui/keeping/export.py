@@ -5,8 +5,8 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.export import saving
 from playground.language.sizes import parse_size
-from playground.simulation import saving
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

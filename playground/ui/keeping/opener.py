@@ -9,12 +9,12 @@ from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
+from playground.engine import commands
 from playground.files import images, patterns, presets, sources, stills
 from playground.files.patterns.pattern import Pattern
 from playground.files.reading import as_path
 from playground.files.takes import Take
-from playground.simulation import commands
-from playground.simulation.takes import Player
+from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -1,7 +1,7 @@
 """A take that is playing in the window: its pace, its progress, and its end."""
 
-from playground.simulation import opening
-from playground.simulation.takes import Player
+from playground import opening
+from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.feature import Desk, Feature
 

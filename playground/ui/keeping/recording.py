@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from playground.export import saving
+from playground.export.filming import Camera
 from playground.files import takes
 from playground.files.writing import claim
-from playground.simulation import saving
-from playground.simulation.filming import Camera
-from playground.simulation.takes import Recorder
+from playground.timeline.takes import Recorder
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
+from playground.engine import commands
 from playground.files import sources
-from playground.simulation import commands
-from playground.simulation.autosave import Autosave
+from playground.timeline.autosave import Autosave
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature
 

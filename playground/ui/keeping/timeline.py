@@ -2,7 +2,7 @@
 
 import dearpygui.dearpygui as dpg
 
-from playground.simulation.history import BUDGET, History, Moment
+from playground.timeline.history import BUDGET, History, Moment
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

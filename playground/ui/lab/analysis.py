@@ -8,9 +8,9 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from playground.simulation import mask_views, readouts
-from playground.simulation.analyser import SHOWN, TONES, WINDOWS, Analyser
-from playground.simulation.forecast import Forecast
+from playground.analysis import mask_views, readouts
+from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
+from playground.analysis.forecast import Forecast
 from playground.ui import geometry, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk

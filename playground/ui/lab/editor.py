@@ -4,11 +4,11 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.language.graph import Node
+from playground.analysis import inspection
+from playground.engine.editing import Editing
+from playground.ir.graph import Node
+from playground.ir.types import Domain
 from playground.language.source import PresetError
-from playground.language.types import Domain
-from playground.simulation import inspection
-from playground.simulation.editing import Editing
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk

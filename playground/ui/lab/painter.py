@@ -9,9 +9,10 @@ from typing import Literal
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis import mask_views
+from playground.analysis.analyser import Analyser, Frequency
+from playground.engine import commands
 from playground.files.state import Stroke
-from playground.simulation import commands, mask_views
-from playground.simulation.analyser import Analyser, Frequency
 from playground.ui import icons, theme
 from playground.ui.feature import Desk
 from playground.ui.geometry import Point

@@ -5,10 +5,10 @@ import math
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.simulation import mask_views
-from playground.simulation.forecast import Forecast
-from playground.simulation.gain import NEUTRAL, Gain
-from playground.simulation.readouts import Profile
+from playground.analysis import mask_views
+from playground.analysis.forecast import Forecast
+from playground.analysis.gain import NEUTRAL, Gain
+from playground.analysis.readouts import Profile
 from playground.ui import theme
 from playground.ui.geometry import Box, Point
 from playground.ui.theme import Color

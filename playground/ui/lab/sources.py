@@ -2,12 +2,13 @@
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis import inspection
+from playground.analysis.analyser import GENERATORS, as_signal
+from playground.engine import commands
+from playground.ir.graph import Node, lift
 from playground.language import views
-from playground.language.graph import Node, lift
 from playground.language.preset import Field, View
 from playground.language.source import PresetError
-from playground.simulation import commands, inspection
-from playground.simulation.analyser import GENERATORS, as_signal
 from playground.ui import theme
 from playground.ui.feature import Desk
 from playground.ui.widgets import PANEL_WIDTH

@@ -5,8 +5,8 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 import numpy as np
 
+from playground.engine import commands
 from playground.files import presets
-from playground.simulation import commands
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -2,9 +2,9 @@
 
 import dearpygui.dearpygui as dpg
 
+from playground.engine import commands
 from playground.language.preset import Field
 from playground.language.views import DEFAULT_RANGE
-from playground.simulation import commands
 from playground.ui import theme
 from playground.ui.feature import Desk, Feature
 from playground.ui.geometry import Point

@@ -3,8 +3,8 @@
 import math
 from functools import partial
 
+from playground.engine import commands
 from playground.language.preset import Param
-from playground.simulation import commands
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature
 from playground.ui.widgets import number

@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from pathlib import Path
 
-from playground.simulation.saving import Saver
+from playground.export.saving import Saver
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -2,7 +2,7 @@
 
 import dearpygui.dearpygui as dpg
 
-from playground.language.graph import Node
+from playground.ir.graph import Node
 from playground.language.library import maths, reductions
 from playground.ui import theme
 from playground.ui.actions import Action

@@ -4,10 +4,10 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.engine import commands
 from playground.files import presets
 from playground.language.preset import Preset
 from playground.language.reader import read_preset
-from playground.simulation import commands
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

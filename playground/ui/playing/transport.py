@@ -5,8 +5,8 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.engine import commands
 from playground.language.sizes import parse_size
-from playground.simulation import commands
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

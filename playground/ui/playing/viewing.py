@@ -4,11 +4,11 @@ from functools import lru_cache, partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis.analyser import Analyser
+from playground.engine import commands
 from playground.language import palettes, views
 from playground.language.library import reductions
 from playground.language.preset import Field, View
-from playground.simulation import commands
-from playground.simulation.analyser import Analyser
 from playground.ui import geometry, icons
 from playground.ui.actions import Action
 from playground.ui.feature import Desk, Feature

@@ -1,0 +1,107 @@
+"""A private copy of a loop's step, which can be tried on made-up fields from any thread."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from playground import backends
+from playground.backends.base import Backend
+from playground.engine import masks
+from playground.engine.engine import Engine
+from playground.ir.graph import Node, dependents, lift, rewrite, spread, walk
+from playground.ir.types import Shape
+from playground.language.library import reductions
+from playground.language.lowering import lower
+
+_NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The step with its masks, and with the noise off.
+
+    It works on *parts*: each field that the step changes, a complex one counting as two real ones.
+    A field that the step leaves alone is held at its mean.
+    """
+
+    shape: Shape
+    updates: Mapping[Node, Node]
+    means: Mapping[Node, complex]
+    masks: Mapping[Node, np.ndarray]
+    params: Mapping[str, float]
+    choices: Mapping[str, int]
+    seed: int
+    step: int
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def of(cls, engine: Engine) -> "Probe":
+        """Quick, and the only part that touches the engine."""
+        preset, painted = engine.preset, engine.session.masks
+        nodes = {name: each.node for name, each in preset.fields.items()}
+        updates = {nodes[name]: value for name, value in preset.updates.items()}
+        updates |= {
+            nodes[name]: masks.masked(nodes[name], updates.get(nodes[name], nodes[name])) for name in painted
+        }
+        means = engine.evaluate([reductions.mean(node) for node in nodes.values()])
+        return cls(
+            engine.shape,
+            updates,
+            {node: mean.item() for node, mean in zip(nodes.values(), means, strict=True)},
+            {masks.mask_node(nodes[name]): mask for name, mask in painted.items()},
+            dict(engine.params),
+            {name: int(engine.params[name]) for name, each in preset.params.items() if each.options},
+            engine.seed,
+            engine.step,
+        )
+
+    @property
+    def mean_parts(self) -> np.ndarray:
+        return np.array(
+            [part for node in self.updates for part in _parts(node, np.asarray(self.means[node]))]
+        )
+
+    @cached_property
+    def fed_back(self) -> set[Node]:
+        """The nodes of the step that are made from a field that it changes."""
+        return dependents(walk(self._roots), self.updates.__contains__)
+
+    def fields_from(self, parts: Sequence[np.ndarray] | np.ndarray) -> dict[Node, np.ndarray]:
+        rest = iter(parts)
+        return {
+            node: next(rest) + 1j * next(rest) if node.type.complex else next(rest) for node in self.updates
+        }
+
+    def advance(self, parts: Sequence[np.ndarray] | np.ndarray) -> list[np.ndarray]:
+        """The parts after one step. A number stands for a uniform part."""
+        if self.cancelled.is_set():
+            raise CancelledError
+        for node, cells in self.fields_from(parts).items():
+            self._backend.write(node, np.broadcast_to(cells, self.shape))
+        results = zip(self.updates, self._backend.compute(self._roots), strict=True)
+        return [part for node, held in results for part in _parts(node, np.array(held))]
+
+    @cached_property
+    def _roots(self) -> list[Node]:
+        def quiet(node: Node) -> Node | None:
+            return spread(lift(_NO_NOISE), node.type) if node.op == "random" and node.attr[1] else None
+
+        return rewrite(lower(list(self.updates.values()), self.shape, self.choices), quiet)
+
+    @cached_property
+    def _backend(self) -> Backend:
+        backend = backends.create("cpu", self.shape)
+        backend.seed, backend.step, backend.params = self.seed, self.step, dict(self.params)
+        for node, mean in self.means.items():
+            backend.write(node, np.broadcast_to(mean, self.shape))
+        for node, mask in self.masks.items():
+            backend.write(node, mask)
+        return backend
+
+
+def _parts(field: Node, cells: np.ndarray) -> list[np.ndarray]:
+    return [cells.real, cells.imag] if field.type.complex else [cells]

@@ -1,0 +1,110 @@
+"""Every change that a person can make, as a small value that is applied between two steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from playground.files.state import State, Stroke
+from playground.ir.types import Shape
+from playground.language.palettes import Colors
+
+
+@dataclass(frozen=True)
+class SetParams:
+    """Sets all of them or, if one is refused, none. A choice takes an option's name or index."""
+
+    values: Mapping[str, float | str]
+
+
+@dataclass(frozen=True, eq=False)
+class SetField:
+    name: str
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class SetPicture:
+    """Puts a picture in a field, now and at every reset. None goes back to the preset's own start."""
+
+    field: str
+    luminance: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Brush:
+    """Paints a soft line into a field. Points are (col, row), and lengths are in cells."""
+
+    field: str
+    start: tuple[float, float]
+    end: tuple[float, float]
+    radius: float
+    value: float
+
+
+@dataclass(frozen=True)
+class PaintMask:
+    stroke: Stroke
+
+
+@dataclass(frozen=True)
+class UndoMask:
+    """Takes back the last gesture painted on any spectrum."""
+
+
+@dataclass(frozen=True)
+class ClearMask:
+    field: str
+
+
+@dataclass(frozen=True)
+class SetView:
+    """Makes a view the main one: the picture that is saved and recorded."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class SetColors:
+    """Replaces a view's colour map. None goes back to its own."""
+
+    view: str
+    colors: Colors | None
+
+
+@dataclass(frozen=True)
+class Reset:
+    """Back to step 0 and the starting fields, with the parameters, pictures and masks kept."""
+
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Resize:
+    """A reset at another size."""
+
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class LoadPreset:
+    """With `keep_fields`, the fields that both presets have carry on, with their masks and step count."""
+
+    text: str
+    file: str
+    keep_fields: bool = False
+    shape: Shape | None = None  # None keeps the size; another size cannot keep the fields
+    params: Mapping[str, float] = field(default_factory=dict)  # in place of the preset's own values
+
+
+@dataclass(frozen=True)
+class Restore:
+    """Goes to a whole state: an opened file, or a moment from the past."""
+
+    state: State
+
+
+Command = (
+    SetParams | SetField | SetPicture | Brush | PaintMask | UndoMask | ClearMask
+    | SetView | SetColors | Reset | Resize | LoadPreset | Restore
+)  # fmt: skip

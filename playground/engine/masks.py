@@ -1,0 +1,108 @@
+"""Painted spectrum masks: strokes in, a gain for each frequency out.
+
+Saved files hold the strokes, not the mask, so what a stroke paints must never change.
+"""
+
+import cmath
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from playground.errors import InputError, UnknownNameError
+from playground.files.state import Stroke
+from playground.ir.graph import Node, stored
+from playground.ir.types import FIELD, HALF, Shape
+from playground.language.library import spectral
+
+MAX_GAIN = 100
+_TILE = 32  # bins to a side; a tile that a stroke cannot reach is skipped
+_SOFT_EDGE = 1 / 3  # the outer part of the radius, over which a stroke fades
+
+
+def mask_node(field: Node) -> Node:
+    """The array that holds a field's mask, laid out like that field's spectrum."""
+    return stored(f"mask of {field.attr}", FIELD if field.type.complex else HALF)
+
+
+def masked(field: Node, value: Node) -> Node:
+    return spectral.filtered(value, mask_node(field))
+
+
+def painted(
+    field: Node, strokes: Iterable[Stroke], shape: Shape, under: np.ndarray | None = None
+) -> np.ndarray:
+    """What `mask_node(field)` holds after these strokes."""
+    mask = np.ones(mask_node(field).type.shape(shape), np.float32) if under is None else under.copy()
+    rows, cols = shape
+    down = np.arange(rows) - rows // 2
+    across = np.arange(mask.shape[1]) - (cols // 2 if field.type.complex else 0)
+    middles = [(bins[::_TILE] + (_TILE - 1) / 2) / count for bins, count in ((across, cols), (down, rows))]
+    for stroke in map(_checked, strokes):
+        reached = _depth(stroke, *middles) > -math.hypot(_TILE / rows, _TILE / cols) / 2
+        for band in np.flatnonzero(reached.any(axis=1)):
+            band_rows = down[band * _TILE : (band + 1) * _TILE]
+            band_cols = across[reached[band].repeat(_TILE)[: len(across)]]
+            cells, cover = np.ix_(band_rows, band_cols), _cover(stroke, band_cols / cols, band_rows / rows)
+            mask[cells] = mask[cells] * (1 - cover) + stroke.gain * cover
+        if cols % 2 == 0 and not field.type.complex:
+            _join_twins(mask[:, -1], stroke.gain)
+    return mask
+
+
+def _join_twins(nyquist: np.ndarray, gain: float) -> None:
+    """In a half spectrum's last column, fy and -fy are one wave: both take the gain nearer the stroke's."""
+    twin = np.roll(nyquist[::-1], 1)
+    np.copyto(nyquist, twin, where=abs(twin - gain) < abs(nyquist - gain))
+
+
+def _cover(stroke: Stroke, fx: np.ndarray, fy: np.ndarray) -> np.ndarray:
+    fade = _SOFT_EDGE * stroke.radius * (np.hypot(fx, fy[:, None]) if stroke.tool == "wedge" else 1)
+    return np.clip(_depth(stroke, fx, fy) / np.maximum(fade, 1e-30), 0, 1)
+
+
+def _depth(stroke: Stroke, fx: np.ndarray, fy: np.ndarray) -> np.ndarray:
+    """How far each frequency lies inside the mark or its mirror image; negative outside both."""
+    inside = _TOOLS[stroke.tool]
+    return np.maximum(*(inside(stroke, side * (fx + 1j * fy[:, None])) for side in (1, -1)))
+
+
+def _in_brush(stroke: Stroke, point: np.ndarray) -> np.ndarray:
+    start = complex(*stroke.start)
+    travel, offset = complex(*stroke.end) - start, point - start
+    along = np.clip((offset * travel.conjugate()).real / max(abs(travel) ** 2, 1e-30), 0, 1)
+    return stroke.radius - np.abs(offset - along * travel)
+
+
+def _in_ring(stroke: Stroke, point: np.ndarray) -> np.ndarray:
+    inner, outer = sorted((math.hypot(*stroke.start), math.hypot(*stroke.end)))
+    distance = np.abs(point)
+    return stroke.radius - np.abs(distance - np.clip(distance, inner, outer))
+
+
+def _in_wedge(stroke: Stroke, point: np.ndarray) -> np.ndarray:
+    start, end = (cmath.phase(complex(*each)) for each in (stroke.start, stroke.end))
+    turn = math.remainder(end - start, 2 * math.pi)
+    spare = abs(turn) / 2 + stroke.radius - np.abs(np.angle(point * cmath.rect(1, -start - turn / 2)))
+    return np.abs(point) * np.sin(np.clip(spare, -math.pi / 2, math.pi / 2))
+
+
+_TOOLS: dict[str, Callable[[Stroke, np.ndarray], np.ndarray]] = {
+    "brush": _in_brush,
+    "ring": _in_ring,
+    "wedge": _in_wedge,
+}
+
+
+def _checked(stroke: Stroke) -> Stroke:
+    if stroke.tool not in _TOOLS:
+        raise UnknownNameError("painting tool", stroke.tool, _TOOLS)
+    if not all(
+        len(point) == 2 and all(abs(part) <= 1 for part in point) for point in (stroke.start, stroke.end)
+    ):
+        raise InputError("a stroke's points are (fx, fy), each from -1 to 1 cycles a cell")
+    if not 0 < stroke.radius <= math.pi:
+        raise InputError(f"a stroke's radius must be above 0 and at most pi, not {stroke.radius}")
+    if not 0 <= stroke.gain <= MAX_GAIN:
+        raise InputError(f"a stroke's gain must be from 0 to {MAX_GAIN}, not {stroke.gain}")
+    return stroke

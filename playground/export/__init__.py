@@ -1,0 +1,1 @@
+"""Pictures, fields and video, from a running loop to files."""

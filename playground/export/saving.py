@@ -1,0 +1,126 @@
+"""Saving the moment: a picture that reopens, or the bare fields."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from playground.analysis.analyser import Analyser
+from playground.engine.engine import Engine
+from playground.errors import InputError, UnknownNameError
+from playground.files import stills
+from playground.files.background import Worker
+from playground.files.writing import Draft, safe_stem
+from playground.ir.types import Shape
+from playground.language import palettes, views
+from playground.language.preset import View
+from playground.language.sizes import checked_shape
+
+SUFFIXES = (".png", ".npz")
+SPECTRUM, PANES = "spectrum", "panes"
+_WAITING = 8  # saves that may queue before the loop waits for the disk
+
+
+@dataclass(frozen=True)
+class Framing:
+    """What a picture shows, and how finely."""
+
+    view: str | None = None  # one of `view_names`, or several with commas between; None is the main view
+    shape: Shape | None = None  # the picture's size, if not the field's
+    depth: int = 8
+
+    def __post_init__(self) -> None:
+        if self.depth not in (8, 16):
+            raise InputError(f"a picture's depth is 8 or 16 bits, not {self.depth!r}")
+        if self.shape is not None:
+            object.__setattr__(self, "shape", checked_shape(self.shape))
+
+
+def view_names(engine: Engine) -> list[str]:
+    return list(dict.fromkeys([*engine.preset.views, *engine.preset.fields, SPECTRUM, PANES]))
+
+
+def views_named(engine: Engine, name: str | None) -> list[View]:
+    preset = engine.preset
+    if name is None or name in preset.views:
+        return [engine.view(name)]
+    if "," in name:
+        return [view for part in name.split(",") for view in views_named(engine, part.strip())]
+    if field := preset.fields.get(name):
+        return [views.default_view(name, field.node, field.range, views.DEFAULT_COLORS[0])]
+    if name == SPECTRUM:
+        return [Analyser().view(next(iter(preset.fields.values())).node)]
+    if name == PANES:
+        return [*map(engine.view, list(preset.views)[:2]), *views_named(engine, SPECTRUM)][:3]
+    raise UnknownNameError("view", name, view_names(engine))
+
+
+def expose(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
+    """Copies out what the picture needs now. The function returned makes its RGB pixels, on any thread."""
+    shown, controls, shape = views_named(engine, framing.view), Analyser().controls, engine.shape
+    if framing.depth == 16:
+        channels = [engine.evaluate(view.channels, controls) for view in shown]
+        return lambda: stills.resampled(np.hstack(list(map(_deep, shown, channels))), framing.shape)
+    packed = [np.array(engine.pixels(view, controls)) for view in shown]
+    return lambda: stills.resampled(
+        np.hstack([pane.view(np.uint8).reshape(*shape, 4)[..., :3] for pane in packed]), framing.shape
+    )
+
+
+def _deep(view: View, channels: Sequence[np.ndarray]) -> np.ndarray:
+    levels = [np.rint(np.clip(np.nan_to_num(each), 0, 1) * 65535).astype(np.uint16) for each in channels]
+    if len(levels) == 3:
+        return np.dstack(levels)
+    table = palettes.palette(view.colors)
+    fine = [np.interp(np.linspace(0, 1, 65536), np.linspace(0, 1, len(table)), part) for part in table.T]
+    return np.rint(np.transpose(fine) * 65535).astype(np.uint16)[levels[0]]
+
+
+def prepare(
+    engine: Engine, path: Path, framing: Framing, *, state: bool = True, fresh: bool = False
+) -> Callable[[], Path]:
+    """Copies out this moment. The function returned writes it, on any thread, and says where."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
+    develop = expose(engine, framing) if suffix == ".png" else None
+    moment = engine.state() if state or not develop else None
+    if moment and framing.view in engine.preset.views:
+        moment = replace(moment, view=framing.view)  # so that it reopens as it looks
+
+    def write() -> Path:
+        with Draft(path, fresh=fresh) as draft:
+            if develop:
+                stills.write_png(draft.file, develop(), moment)
+            elif moment:
+                stills.write_npz(draft.file, moment.fields)
+        return draft.path
+
+    return write
+
+
+def dated(folder: Path, engine: Engine, suffix: str) -> Path:
+    """A name for what is saved now, such as `fft-20261225-170500.png`."""
+    return folder / f"{safe_stem(engine.preset.name)}-{datetime.now():%Y%m%d-%H%M%S}{suffix}"
+
+
+class Saver:
+    """Saves into one folder, under fresh names, while the loop runs on."""
+
+    def __init__(self, folder: Path, shape: Shape | None = None) -> None:
+        self.folder, self._framing = folder, Framing(shape=shape)
+        self._worker = Worker(_WAITING)
+
+    def save(
+        self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True
+    ) -> Future[Path]:
+        """The future gives the file's path, or raises a `PlaygroundError` that says why there is none."""
+        path = dated(self.folder, engine, suffix)
+        return self._worker.submit(prepare(engine, path, framing or self._framing, state=state, fresh=True))
+
+    def close(self) -> None:
+        """Waits until everything is on disk."""
+        self._worker.close()

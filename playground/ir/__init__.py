@@ -1,0 +1,1 @@
+"""The intermediate representation: a typed graph of a few dozen operations."""

@@ -1,0 +1,34 @@
+"""A small block of constants, centred on the origin cell of a field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playground.errors import InputError
+from playground.ir.types import Shape
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    data: bytes
+    shape: Shape
+    wraps: bool  # a kernel larger than the field folds onto it; a pattern would be ruined
+
+    @classmethod
+    def of(cls, values: np.ndarray, *, wraps: bool) -> "Table":
+        return cls(values.astype(np.float64).tobytes(), (values.shape[0], values.shape[1]), wraps)
+
+    def check_fits(self, grid: Shape) -> None:
+        if not self.wraps and (self.shape[0] > grid[0] or self.shape[1] > grid[1]):
+            raise InputError(
+                f"the pattern is {self.shape[1]}x{self.shape[0]} cells, larger than the "
+                f"{grid[1]}x{grid[0]} field; choose a larger size"
+            )
+
+    def placed(self, grid: Shape) -> np.ndarray:
+        rows, cols = (
+            (np.arange(n) - n // 2 + side // 2) % side for n, side in zip(self.shape, grid, strict=True)
+        )
+        field = np.zeros(grid, np.float32)
+        np.add.at(field, np.ix_(rows, cols), np.frombuffer(self.data).reshape(self.shape))
+        return field

@@ -1,0 +1,1 @@
+"""Keyframes and commands over time: rewind, takes and autosave."""

@@ -1,0 +1,118 @@
+"""All generated CUDA compiles. NVRTC needs no GPU, so this runs everywhere."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from playground.backends.cuda import array_launches as launches
+from playground.backends.cuda import source
+from playground.backends.cuda.card import TYPICAL
+from playground.backends.cuda.lines import Scan, Transform, Tuning
+from playground.backends.cuda.listing import step_plan
+from playground.backends.cuda.plan import make_plan
+from playground.ir.graph import Node
+from playground.ir.types import FIELD
+from playground.language.lowering import lower
+from playground.language.reader import read_preset
+from playground.resources import PRESETS
+from tests.backends.cuda.loops import EVERYTHING, LENIA
+from tests.language.cases import BATCHES
+
+if sys.platform == "darwin":
+    pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)
+
+from playground.backends.cuda import compiler
+
+ELF = b"\x7fELF"
+
+
+def sources(plan):
+    return [
+        call.launch.source
+        for stage in source.calls(plan, Tuning.usual(plan.grid))
+        for call in stage
+        if call.launch
+    ]
+
+
+def assert_compile(texts, architecture=TYPICAL.architecture):
+    assert {code[:4] for code in compiler.cubins(list(set(texts)), architecture)} == {ELF}
+
+
+@pytest.mark.parametrize("path", sorted(PRESETS.rglob("*.toml")), ids=lambda path: path.stem)
+def test_a_preset_compiles_with_its_starts_views_and_every_choice(path):
+    preset = read_preset(path.read_text(encoding="utf-8"), path.name)
+    choices = {name: int(each.value) for name, each in preset.params.items() if each.options}
+    texts = sources(step_plan(preset))
+    for name in choices:
+        for option in range(len(preset.params[name].options)):
+            texts += sources(step_plan(preset, choices={name: option}))
+    pictures = [Node("colour", view.channels, FIELD, view.colors) for view in preset.views.values()]
+    for root in lower([*pictures, *(field.start for field in preset.fields.values())], preset.shape, choices):
+        texts += sources(make_plan((root,), preset.shape, TYPICAL))
+    assert_compile(texts)
+
+
+@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
+def test_every_function_compiles(batch):
+    assert_compile(sources(step_plan(read_preset(batch.text), (32, 64))))
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (315, 49), (37, 53), (2160, 3840), (8192, 16384)])
+def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
+    assert_compile(sources(step_plan(read_preset(EVERYTHING), shape)))
+
+
+@pytest.mark.parametrize("architecture", [75, 120])
+def test_the_oldest_and_newest_cards_compile(architecture):
+    assert_compile(sources(step_plan(read_preset(LENIA))), architecture)
+
+
+def test_the_array_kernels_compile():
+    floats = [np.dtype(name) for name in ("f4", "f8", "c8", "c16")]
+    built = [launches.gather(np.dtype(name), floats[3], 2, "reflect", 1) for name in ("?", "i1", "f2", "c8")]
+    for dtype in floats:
+        built += [launches.fold(dtype, 1), launches.pointwise("multiply", dtype, dtype, 1)]
+        built += [
+            launches.pointwise(name, dtype, np.finfo(dtype).dtype, 1) for name in ("magnitude", "phase")
+        ]
+        built += [launches.convolve(dtype, "zero", kernel, 1, 8, 8) for kernel in ((7, 31), (40, 2))]
+    for kind, name, value_bytes in (
+        ("sum", "i8", 8),
+        ("max", "u8", 8),
+        ("smear", "f4", 8),
+        ("smear", "f8", 16),
+    ):
+        for axis in (0, 1):
+            shape = Scan.along(axis, 1 << 20, value_bytes)
+            built.append(
+                launches.scan(shape, kind, np.dtype(name), 1, reverse=True, exclusive=True, totals=False)
+            )
+    for axis, length, real in ((0, 60, False), (1, 60, False), (1, 60, True), (1, 63, True), (1, 2, True)):
+        lines = Transform.along(axis, (length, length), TYPICAL, real=real)
+        built += [
+            launches.transform(lines, 1, (0, 0), Tuning(4, 1, 4), inverse=inverse)
+            for inverse in (False, True)
+        ]
+    tall = Transform.along(0, (128, 64), TYPICAL)
+    built.append(launches.transform(tall, 64, (0, 0), Tuning(4, 1, 32), 64, inverse=False))
+    built.append(launches.real_ends(floats[0], 1))
+    assert_compile([launch.source for launch in built] + ['#include "checksum.cu"'])
+
+
+def test_a_failed_compile_carries_the_compilers_log():
+    with pytest.raises(compiler.CompileError, match="nonsense") as caught:
+        compiler.cubin("__global__ void broken() { nonsense; }", TYPICAL.architecture)
+    assert "step.cu" in caught.value.log
+
+
+def test_the_cache_is_used_and_a_damaged_entry_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAYGROUND_CACHE", str(tmp_path))
+    text = '#include "checksum.cu"'
+    code = compiler.cubin(text, 86)
+    (entry,) = (tmp_path / "kernels").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert compiler.cubin(text, 86) == code
+    monkeypatch.delattr(compiler, "compile_source")
+    assert compiler.cubin(text, 86) == code

@@ -1,0 +1,156 @@
+"""What only a real card can show: agreement with the CPU, the tuner, memory and a clean exit."""
+
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from playground import PlaygroundError, ops
+from playground.backends.cuda.lines import Tuning
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.files.state import State
+from tests.accuracy import relative_error, tolerance
+from tests.backends.cuda.loops import EVERYTHING, LENIA
+from tests.language.expressions import presets
+from tests.language.texts import preset
+from tests.ops.parity import check_transform, random
+
+pytestmark = pytest.mark.gpu
+
+
+def start(text, shape, backend="cuda"):
+    return Engine(State(text, "test.toml", shape), backend)
+
+
+def bits(engine):
+    return {name: engine.field(name).tobytes() for name in engine.preset.fields}
+
+
+def errors_against_the_cpu(text, shape, steps):
+    ours = start(text, shape)
+    theirs = Engine(ours.state(), "cpu")
+    ours.advance(steps)
+    theirs.advance(steps)
+    return [relative_error(ours.field(name), theirs.field(name)) for name in ours.preset.fields]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (8, 8),
+        (8, 16384),
+        (16384, 8),
+        (16381, 9),
+        (11, 16381),
+        (15625, 10),
+        (12, 15625),
+        (1080, 1920),
+        (1021, 2048),
+    ],
+    ids=str,
+)
+def test_every_kind_of_kernel_agrees_with_the_cpu(shape):
+    assert max(
+        errors_against_the_cpu(EVERYTHING.replace("warp(b, k * mean(a * a))", "b * mean(a * a)"), shape, 2)
+    ) < 2 * tolerance(np.prod(shape))
+
+
+@pytest.mark.parametrize(
+    "shape", [(256, 256), (2160, 3840), (4096, 4096), (8192, 1024), (1024, 8192)], ids=str
+)
+def test_the_fused_loop_agrees_with_the_cpu(shape):
+    assert max(errors_against_the_cpu(LENIA, shape, 3)) < tolerance(np.prod(shape))
+
+
+@given(
+    presets().filter(lambda text: "floor" not in text and "where" not in text),
+    st.sampled_from([(48, 64), (35, 22)]),
+)
+@settings(max_examples=12)
+def test_random_steps_agree_with_the_cpu(text, shape):
+    # A fault of the scheduler is gross, while these steps can stretch rounding a thousandfold.
+    assert max(errors_against_the_cpu(text, shape, 2)) < 1000 * tolerance(np.prod(shape))
+
+
+def test_the_largest_size_runs():
+    engine = start(
+        preset("a = irfft2(rfft2(a) * exp(-2j * pi * (3 * fx + 5 * fy)))", a="(col == 9) * (row == 16383)"),
+        (16384, 16384),
+    )
+    engine.advance(2)
+    peak = engine.preset.expression("max(abs(a - (col == 15) * (row == 9)))")
+    assert engine.evaluate([peak])[0] < 1e-4
+
+
+@pytest.mark.parametrize("text", [LENIA, EVERYTHING], ids=["lenia", "everything"])
+def test_no_tuning_changes_a_bit(text):
+    backend = start(text, (120, 256)).session.backend
+    tunings = [Tuning(2, 2, 2), Tuning(1, 4, 1, 128, 64), Tuning(8, 1, 16, 64, 128)]
+    with backend._device.active():
+        assert len({backend._trial(tuning)[1] for tuning in tunings}) == 1
+
+
+def test_tuning_leaves_the_run_alone_and_is_remembered(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("PLAYGROUND_CACHE", str(tmp_path))
+    tuned, plain = start(LENIA, (64, 96)), start(LENIA, (64, 96))
+    tuned.advance(5)
+    tuned.session.backend.finish_tuning()
+    tuned.advance(6)
+    plain.advance(11)
+    assert bits(tuned) == bits(plain)
+    assert not caplog.records
+    remembered = start(LENIA, (64, 96)).session.backend._tuner
+    assert remembered._done and remembered.best == tuned.session.backend._tuner.best
+
+
+def test_moving_a_slider_never_compiles(monkeypatch):
+    engine = start(EVERYTHING, (32, 48))
+    engine.advance(2)
+    engine.frame()
+    monkeypatch.delattr(type(engine.session.backend._device), "load")
+    engine.apply(commands.SetParams({"k": 0.3}))
+    expected = Engine(engine.state(), "cpu")
+    engine.advance()
+    expected.advance()
+    assert np.abs(engine.frame().astype(int) - expected.frame()).max() <= 2
+
+
+def test_memory_that_the_card_lacks_is_refused_and_the_loop_runs_on():
+    from playground.backends.cuda.device import Memory, current
+
+    engine = start(LENIA, (64, 64))
+    with pytest.raises(PlaygroundError, match="not enough GPU memory"):
+        Memory(current(), 1 << 42)
+    engine.advance(3)
+    assert engine.step == 3
+
+
+def test_exit_is_silent_after_use_from_several_threads():
+    script = f"""
+        import threading, numpy
+        from playground.files.state import State
+        from playground.engine.engine import Engine
+        def run():
+            engine = Engine(State({EVERYTHING!r}, "test.toml", (22, 32)), "cuda")
+            engine.advance(3)
+            kept.append(engine)
+        kept = []
+        run()
+        for work in (run, lambda: numpy.asarray(kept[0].state().fields["a"]), kept.pop):
+            thread = threading.Thread(target=work)
+            thread.start(), thread.join()
+        print(kept[0].step)
+    """
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "3\n", "")
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((4375, 3), 0), ((2, 8192, 5), 1), ((4200, 1), 0)], ids=str)
+@pytest.mark.parametrize("name", ["fft", "ifft"])
+def test_tall_columns_take_two_passes_to_numpys_answer(name, shape, axis):
+    check_transform("cuda", getattr(ops, name), random(shape, np.complex64), axis=axis)

@@ -1,0 +1,183 @@
+"""Recording a performance, and playing it again."""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from playground import Simulation, opening
+from playground.engine import commands
+from playground.errors import InputError
+from playground.files.takes import Take
+from playground.files.writing import WriteError
+from playground.timeline.history import History
+from playground.timeline.takes import Recorder
+from tests.files.loops import PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
+
+
+def record(engine, path):
+    return Recorder(engine, path, lambda: 2)  # so a keyframe falls every 20 steps
+
+
+def rewritten(source, path, member, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name, json.dumps(change(json.loads(old.read(name)))) if name == member else old.read(name)
+            )
+    return path
+
+
+@pytest.fixture
+def take(backend, tmp_path):
+    """A take of every kind of command, and what the run was after each of its steps."""
+    engine, seen = noisy(backend), []
+    engine.advance(5)
+    recorder = record(engine, tmp_path / "a.take")
+    for command in PERFORMANCE:
+        engine.apply(command)
+        for _ in range(6):
+            engine.advance(1)
+            seen.append(bits(engine))
+    engine.apply(commands.SetParams({"noise": 0.5}))
+    seen[-1] = bits(engine)
+    return recorder.finish(), seen
+
+
+@pytest.mark.parametrize("batch", [1, 11, 66])
+def test_a_take_plays_to_the_same_bits_in_any_batches(take, backend, batch, caplog):
+    path, seen = take
+    engine = opening.start(path, backend)
+    for expected in seen[batch - 1 :: batch]:
+        engine.advance(batch)
+        assert bits(engine) == expected
+    assert not caplog.text
+    assert not engine.watchers
+
+
+def test_a_take_is_a_source_for_python_and_runs_on_past_its_end(take, backend):
+    sim = Simulation(take[0], backend=backend)
+    sim.step(66 + 4)
+    assert (sim.steps, sim.shape, sim.params["noise"]) == (12 + 4, (24, 40), 0.5)
+
+
+def test_a_change_takes_over_from_the_take(take, backend):
+    sim = Simulation(take[0], backend=backend)
+    sim.step(3)
+    sim.params["noise"] = 0
+    sim.step(63)
+    assert (sim.steps, sim.shape) == (5 + 66, (32, 48))
+
+
+def test_a_take_keeps_its_own_size_and_seed(take):
+    with pytest.raises(InputError, match="--output-size"):
+        Simulation(take[0], shape=(64, 64))
+
+
+def test_rewinding_is_part_of_the_performance_and_scrubbing_costs_one_keyframe(backend, tmp_path):
+    engine = noisy(backend)
+    history, recorder = History(engine, lambda: 10), record(engine, tmp_path / "a.take")
+    engine.advance(12)
+    for _ in range(5):
+        history.go_to(history.previous_step())
+    engine.apply(PERFORMANCE[1])
+    engine.advance(4)
+    path = recorder.finish()
+    again = opening.start(path, backend)
+    again.advance(16)
+    assert bits(again) == bits(engine)
+    assert [(scene.tick, scene.cut) for scene in Take(path).contents.scenes] == [
+        (0, False),
+        (12, True),
+        (16, False),
+    ]
+
+
+def test_a_take_that_has_played_can_be_rewound(take, backend):
+    path, seen = take
+    engine = opening.start(path, backend)
+    history = History(engine, lambda: 10)
+    engine.advance(66)
+    history.go_to(history.previous_step())
+    assert bits(engine) == seen[-2]
+
+
+def test_a_take_with_no_steps_holds_what_was_painted(backend, tmp_path):
+    engine = noisy(backend)
+    recorder = record(engine, tmp_path / "a.take")
+    engine.apply(PERFORMANCE[1])
+    assert bits(opening.start(recorder.finish(), backend)) == bits(engine)
+
+
+def test_a_take_that_drifts_says_so_once_and_resynchronises(take, backend, tmp_path, caplog):
+    path, seen = take
+
+    def nudge(state):
+        return state | {"params": state["params"] | {"noise": 0.0501}}
+
+    engine = opening.start(rewritten(path, tmp_path / "b.take", "0/state.json", nudge), backend)
+    engine.advance(20)
+    assert bits(engine)[4] != seen[19][4]
+    engine.advance(1)
+    assert bits(engine) == seen[20]
+    engine.advance(45)
+    assert caplog.text.count("resynchronised") == 1
+
+
+@pytest.mark.parametrize("change", [{"backend": "abacus"}, {"release": "0.1"}])
+def test_another_back_end_or_release_is_mentioned(take, backend, tmp_path, caplog, change):
+    opening.start(rewritten(take[0], tmp_path / "b.take", "take.json", lambda old: old | change), backend)
+    assert next(iter(change.values())) in caplog.text
+
+
+@pytest.mark.gpu
+def test_a_cuda_take_ends_on_its_own_bits_on_the_cpu(tmp_path, caplog):
+    engine = noisy("cuda")
+    recorder = record(engine, tmp_path / "a.take")
+    engine.advance(50)
+    sim = Simulation(recorder.finish(), backend="cpu")
+    sim.step(50)
+    assert np.array_equal(sim.fields["a"], engine.field("a"))
+    assert "recorded on cuda" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "message"),
+    [
+        ("take.json", lambda _: {"format": 2}, "newer release"),
+        ("take.json", lambda old: old | {"scenes": old["scenes"][::-1]}, "out of order"),
+        ("take.json", lambda old: old | {"scenes": [*old["scenes"], {"tick": 99, "cut": False}]}, "damaged"),
+        (
+            "take.json",
+            lambda old: old | {"scenes": [old["scenes"][0], {"tick": 2**50, "cut": False}]},
+            "damaged",
+        ),
+        ("0/state.json", lambda old: old | {"shape": [99999, 99999]}, "out of range"),
+        ("0/cues.json", lambda _: [[0, "__import__", {}]], "damaged"),
+        ("0/cues.json", lambda _: [[0, "Brush", {"field": 3}]], "damaged"),
+    ],
+)
+def test_a_take_that_makes_no_sense_is_refused_on_opening(tmp_path, member, change, message):
+    with pytest.raises(InputError, match=message):
+        Simulation(
+            rewritten(SAMPLES / "performance-1.take", tmp_path / "a.take", member, change), backend="cpu"
+        )
+
+
+def test_a_truncated_take_is_refused(tmp_path):
+    (tmp_path / "a.take").write_bytes((SAMPLES / "performance-1.take").read_bytes()[:-50])
+    with pytest.raises(InputError, match=r"a\.take is damaged"):
+        Simulation(tmp_path / "a.take")
+
+
+def test_a_full_disk_leaves_no_take_and_the_loop_runs_on(tmp_path):
+    engine = noisy("cpu")
+    engine.advance(1)
+    with disk_with_room_for(30_000):
+        recorder = record(engine, tmp_path / "a.take")
+        for _ in range(100):
+            engine.advance(1)
+        with pytest.raises(WriteError, match=r"a\.take"):
+            recorder.finish()
+    assert (engine.step, list(tmp_path.iterdir()), engine.watchers, engine.listeners) == (101, [], [], [])

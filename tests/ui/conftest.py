@@ -1,0 +1,47 @@
+"""The screen, and the `launch` fixture that opens windows on it."""
+
+import itertools
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.ui.harness import Window, virtual_screen
+
+
+@pytest.fixture(scope="session")
+def screen():
+    """Our own virtual screen, so that no key lands on a desktop, unless one that a GPU draws is given."""
+    given = os.environ.get("__GLX_VENDOR_LIBRARY_NAME") and os.environ.get("DISPLAY")
+    missing = [tool for tool in ("xdotool", *(() if given else ("Xvfb",))) if not shutil.which(tool)]
+    if missing or sys.platform != "linux":
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("window tests need Linux, Xvfb and xdotool")
+    if given:
+        yield given
+    else:
+        with virtual_screen() as display:
+            yield display
+
+
+@pytest.fixture
+def launch(screen, tmp_path):
+    """`launch("fft", "--size", "64")` gives a `Window` that is showing, by default on the CPU."""
+    import fcntl
+
+    windows, numbers = [], itertools.count()
+
+    def start(*arguments, ready=True, **options):
+        backend = () if "--backend" in arguments else ("--backend", "cpu")
+        windows.append(Window(screen, tmp_path / f"window{next(numbers)}", (*arguments, *backend), **options))
+        return windows[-1].ready() if ready else windows[-1]
+
+    with Path(tempfile.gettempdir(), f"playground-screen{screen}.lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)  # parallel workers may share a given screen, and it has one pointer
+        yield start
+        for window in windows:
+            window.kill()
+    for window in windows:
+        assert "Traceback" not in window.errors, window.errors

@@ -1,0 +1,59 @@
+"""Opens the window and compares what its textures hold with `Engine.frame`, at several sizes."""
+
+import argparse
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+
+from playground.display import opengl
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.files.sources import open_source
+from playground.ui import window
+from playground.ui.feature import Feature
+from playground.ui.features import FEATURES
+
+SHAPES = [(256, 256), (61, 97), (1080, 1920), (8, 8), (256, 256)]
+
+
+class ReadBack(Feature):
+    def build(self):
+        self.desk.clock.paused = True
+        self._frames = self._script()
+
+    def tick(self, seconds):
+        if next(self._frames, "over"):
+            dpg.stop_dearpygui()
+
+    def _script(self):
+        for shape in SHAPES:
+            self.engine.apply(commands.Resize(shape))
+            for _ in range(3):
+                self.engine.advance(1)
+                yield
+                held = [opengl.read(each.name) for each in self.desk.display.textures if each.shape == shape]
+                for placed in self.desk.stage.placed:
+                    frame = self.engine.frame(placed.pane.view, placed.pane.controls)
+                    assert any(np.array_equal(each[..., :3], frame) for each in held), (
+                        shape,
+                        placed.pane.name,
+                    )
+            yield
+            assert not self.desk.stage.changed, "a picture was made again while nothing changed"
+            print(f"{len(self.desk.stage.placed)} panes match by {self.desk.display.route}")
+
+
+def through_the_host(pixels):
+    raise AssertionError("a picture passed through host memory")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    for option in ("--out-dir", "--backend", "--display"):
+        parser.add_argument(option)
+    asked = parser.parse_args()
+    if asked.display == "interop":
+        opengl.on_host = through_the_host
+    engine = Engine(open_source("direct"), asked.backend)
+    window.run(engine, display=asked.display, out_dir=Path(asked.out_dir), features=(*FEATURES, ReadBack))
