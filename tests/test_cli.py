@@ -255,7 +255,7 @@ def test_a_signal_finishes_the_video(spawn, tmp_path, number):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.gif"])
 def test_a_killed_video_plays(spawn, tmp_path, name):
-    process = spawn(name)
+    process = spawn(f"{name} --every 1")
     wait(lambda: (tmp_path / name).exists() and (tmp_path / name).stat().st_size > 20_000)
     process.kill()
     process.wait()

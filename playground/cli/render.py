@@ -74,18 +74,10 @@ def render(
     make_room(path)
     with interrupts.noted() as signals:
         if film:
-            camera = filming.Camera(
+            recorder = filming.VideoRecorder(
                 engine, path, framing, lambda: (player or engine.preset).speed, every, fps
             )
-            if camera.padding:
-                print(camera.padding, file=sys.stderr)
-            try:
-                _run(engine, steps, lambda: bool(signals or camera.error))
-            except BaseException:
-                camera.finish(at_least_one=False)  # a run that fails at once leaves the old file alone
-                raise
-            camera.finish()
-            print(f"Wrote {path}: {camera.frames} frame{'s' * (camera.frames != 1)}")
+            _film(engine, steps, recorder, lambda: bool(signals))
         else:
             _run(engine, steps, lambda: bool(signals))
             if not signals:
@@ -94,6 +86,19 @@ def render(
     if signals:
         print(f"Stopped at step {engine.step}", file=sys.stderr)
         raise typer.Exit(128 + signals[0])
+
+
+def _film(engine: Engine, steps: int, recorder: filming.VideoRecorder, stopped: Callable[[], bool]) -> None:
+    if recorder.padding:
+        print(recorder.padding, file=sys.stderr)
+    complete = False
+    try:
+        _run(engine, steps, lambda: stopped() or bool(recorder.error))
+        complete = not stopped()
+    finally:
+        written = recorder.finish(complete=complete)
+        if recorder.frames:
+            print(f"Wrote {written}: {recorder.frames} frame{'s' * (recorder.frames != 1)}")
 
 
 def _run(engine: Engine, steps: int, stopped: Callable[[], bool]) -> None:

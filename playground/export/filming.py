@@ -15,10 +15,11 @@ from playground.errors import InputError, UnknownNameError
 from playground.export.saving import Framing, expose, views_named
 from playground.files import stills, video
 from playground.files.background import Worker
-from playground.files.writing import Draft, make_room
+from playground.files.writing import Draft, Replacements, make_room
 
 NUMBER = re.compile(r"%(0?\d{0,2})d")  # where a frame's number goes in its name
 _RATE = 60  # frames a second that a fast simulation is thinned to
+_SLACK = 1e-6  # of a step, so that rounding delays no frame
 _QUEUE_BYTES = 128 << 20
 _QUEUE_FRAMES = 30  # few enough that a kill loses only the last moment
 
@@ -28,10 +29,11 @@ def is_film(path: Path) -> bool:
     return suffix in video.FORMATS or (suffix == ".png" and bool(NUMBER.search(path.name)))
 
 
-class Camera:
-    """Records a frame after every `every` steps, from now until `finish`.
+class VideoRecorder:
+    """Records from now until `finish`.
 
-    By default a video takes as many frames as keep it at `speed`, and numbered frames take every step.
+    A video keeps to `speed` at any `rate` of frames a second, by skipping steps or repeating frames.
+    With `every`, it has a frame after each so many steps instead. Numbered frames take every step by default.
     """
 
     def __init__(
@@ -54,8 +56,13 @@ class Camera:
         rows, cols = engine.shape
         self.shape = framing.shape or (rows, cols * len(views_named(engine, framing.view)))
         self._engine, self._framing = engine, replace(framing, shape=self.shape)
-        self._speed, self._every, self._rate = speed, every, rate
-        self._since = 0  # steps since the last frame
+        if rate and self._format and self._format.codec == "gif":
+            rate = min(rate, self._format.max_rate)
+        self._speed, self._every, self._rate = speed, every if self._format else every or 1, rate
+        self._pace = speed()  # of the steps being taken
+        self._steps = 0  # since the last frame, with `every`
+        self._unfilmed = 0.0  # seconds of simulation time that no frame covers yet, without it
+        self._replacements = Replacements()
         self._video: video.VideoWriter | None = None
         frame_bytes = 12 * max(math.prod(self.shape), rows * cols)
         self._worker = Worker(min(_QUEUE_FRAMES, max(2, _QUEUE_BYTES // frame_bytes)))
@@ -70,55 +77,72 @@ class Camera:
         return f"Video needs even sides: {self.shape[1]}x{self.shape[0]} is padded to {padded[1]}x{padded[0]}"
 
     def before_steps(self) -> int:
-        return max(1, self._steps_a_frame() - self._since)
+        self._pace = self._speed()
+        if self._every:
+            return self._every - self._steps
+        return max(1, math.ceil((1 / self._frame_rate() - self._unfilmed) * self._pace - _SLACK))
 
     def after_steps(self, count: int) -> None:
-        self._since += count
-        if self._since >= self._steps_a_frame():
-            self._shoot()
+        if self._every:
+            due, self._steps = divmod(self._steps + count, self._every)
+        else:
+            self._unfilmed += count / self._pace
+            due = int((self._unfilmed + _SLACK / self._pace) * self._frame_rate())
+            self._unfilmed -= due / self._frame_rate()
+        if due:
+            self._shoot(due)
 
-    def finish(self, *, at_least_one: bool = True) -> Path:
-        """Waits for the last frames. A recording too short for a frame may get one, of the present."""
+    def finish(self, *, complete: bool = True) -> Path:
+        """Waits for the last frames, and says where they are.
+
+        A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
+        """
         self._engine.watchers.remove(self)
         try:
-            if at_least_one and not self.frames:
-                self._shoot()
+            if complete and not self.frames:
+                self._shoot(1)
         finally:
             self._worker.submit(self._close)
             self._worker.close()
         if self.error:
+            self.error = self._replacements.abandon(self.error)
             if self._format and self.path.is_file() and not self.path.stat().st_size:
                 self.path.unlink()
             raise self.error
-        return self.path
+        if complete:
+            self._replacements.publish()
+        return self._video.path if self._video and not complete else self.path
 
-    def _steps_a_frame(self) -> int:
-        if self._every or not self._format:
-            return self._every or 1
-        return max(1, math.ceil(self._speed() / (self._rate or _RATE) - 0.05))
+    def _frame_rate(self) -> float:
+        """Where the rate is ours to choose, a frame is a whole number of steps, so that motion is even."""
+        if self._rate:
+            return self._rate
+        steps = self._every or max(1, math.ceil(self._pace / _RATE - 0.05))
+        return min(self._pace / steps, self._format.max_rate if self._format else math.inf)
 
-    def _shoot(self) -> None:
-        rate = self._rate or self._speed() / self._steps_a_frame()
-        if self._format and (not self._rate or self._format.codec == "gif"):
-            rate = min(rate, self._format.max_rate)
+    def _shoot(self, copies: int) -> None:
+        rate = self._frame_rate()
         try:
             develop = expose(self._engine, self._framing)
         except UnknownNameError:  # the view went with the preset that had it
             develop = expose(self._engine, replace(self._framing, view=None))
-        self._worker.submit(partial(self._write, develop, self.frames, rate))
-        self._since, self.frames, self.seconds = 0, self.frames + 1, self.seconds + 1 / rate
+        self._worker.submit(partial(self._write, develop, self.frames, copies, rate))
+        self.frames, self.seconds = self.frames + copies, self.seconds + copies / rate
 
-    def _write(self, develop: Callable[[], np.ndarray], number: int, rate: float) -> None:
+    def _write(self, develop: Callable[[], np.ndarray], number: int, copies: int, rate: float) -> None:
         if self.error:
             return
         try:
+            pixels = develop()
             if self._format:
-                self._video = self._video or video.VideoWriter(self.path, self.shape, rate)
-                self._video.write(develop(), 1 / rate)
+                if not self._video:
+                    self._video = video.VideoWriter(self._replacements.place_for(self.path), self.shape, rate)
+                for _ in range(copies):
+                    self._video.write(pixels, 1 / rate)
             else:
                 name = NUMBER.sub(lambda found: f"{number:{found[1]}d}", self.path.name)
-                with Draft(self.path.with_name(name)) as draft:
-                    stills.write_png(draft.file, develop())
+                with Draft(self._replacements.place_for(self.path.with_name(name))) as draft:
+                    stills.write_png(draft.file, pixels)
         except Exception as error:
             self.error = error
 

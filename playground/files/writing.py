@@ -108,3 +108,37 @@ class Draft:
         self.discard()
         with reported(self.path):
             raise error
+
+
+class Replacements:
+    """Files that grow for a long time, kept beside the ones that they replace until all are complete.
+
+    Unlike a draft, each has a name that shows, since what a kill leaves of it is worth having.
+    """
+
+    def __init__(self) -> None:
+        self._places: dict[Path, Path] = {}
+
+    def place_for(self, path: Path) -> Path:
+        """Where to write: `path` itself, unless something would be lost there."""
+        with reported(path):
+            if not path.is_file() or not path.stat().st_size:
+                return path
+        self._places[path] = claim(path)
+        return self._places[path]
+
+    def publish(self) -> None:
+        for path, place in self._places.items():
+            with reported(path), place.open("r+b") as file:
+                os.fsync(file.fileno())
+        for path, place in self._places.items():
+            with reported(path):
+                place.replace(path)
+
+    def abandon(self, error: Exception) -> Exception:
+        """Removes the new files, and words `error` in the names that were asked for."""
+        for path, place in self._places.items():
+            place.unlink(missing_ok=True)
+            if isinstance(error, WriteError):
+                error = WriteError(str(error).replace(str(place), str(path)))
+        return error

@@ -9,7 +9,7 @@ from PIL import Image
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.export.filming import Camera
+from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
 from playground.files import mp4
 from playground.files.state import State
@@ -32,18 +32,18 @@ def counter(backend="cpu"):
 
 
 def film(engine, path, speed=60, **options):
-    return Camera(engine, path, Framing(), lambda: speed, **options)
+    return VideoRecorder(engine, path, Framing(), lambda: speed, **options)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_no_frame_is_dropped_or_doubled_however_the_steps_come(backend, tmp_path, suffix):
     engine = counter(backend)
-    camera = film(engine, tmp_path / f"видео: 1{suffix}")
+    recorder = film(engine, tmp_path / f"видео: 1{suffix}", 50)
     for batch in (1, 17, 2, 25):
         engine.advance(batch)
-    frames, times = decoded(camera.finish())
+    frames, times = decoded(recorder.finish())
     assert counts(frames) == list(range(1, 46))
-    np.testing.assert_allclose(times, np.arange(45) / (50 if suffix == ".gif" else 60), atol=1e-3)
+    np.testing.assert_allclose(times, np.arange(45) / 50, atol=1e-3)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -52,12 +52,12 @@ def test_no_frame_is_dropped_or_doubled_however_the_steps_come(backend, tmp_path
 )
 def test_frames_keep_their_size_and_colours(tmp_path, suffix, shape, padded):
     engine, expected = Engine(State(DRIFT, "drift.toml", shape), "cpu"), []
-    camera = film(engine, tmp_path / f"a{suffix}")
+    recorder = film(engine, tmp_path / f"a{suffix}", 30)
     for _ in range(4):
         engine.advance(1)
         expected.append(engine.frame())
-    frames, _ = decoded(camera.finish())
-    assert ("padded" in camera.padding) == (shape != padded)
+    frames, _ = decoded(recorder.finish())
+    assert ("padded" in recorder.padding) == (shape != padded)
     assert [frame.shape[:2] for frame in frames] == [padded] * 4
     if min(shape) > 100:  # colour is kept at half the resolution, which a tiny picture does not survive
         errors = np.array(frames, int)[:, : shape[0], : shape[1]] - expected
@@ -66,13 +66,13 @@ def test_frames_keep_their_size_and_colours(tmp_path, suffix, shape, padded):
 
 def test_mp4_is_what_browsers_and_phones_play(tmp_path):
     engine = counter()
-    camera = film(engine, tmp_path / "a.mp4")
+    recorder = film(engine, tmp_path / "a.mp4")
     engine.advance(90)
-    with av.open(str(camera.finish())) as file:
+    with av.open(str(recorder.finish())) as file:
         stream = file.streams.video[0]
         assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == ("h264", "yuv420p", 90)
         assert (stream.average_rate, file.duration) == (60, 1_500_000)
-    data = camera.path.read_bytes()
+    data = recorder.path.read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
 
 
@@ -88,28 +88,28 @@ def test_mp4_is_what_browsers_and_phones_play(tmp_path):
 )
 def test_video_runs_on_simulation_time(tmp_path, speed, options, every, rate):
     engine = counter()
-    camera = film(engine, tmp_path / "a.mp4", speed, **options)
+    recorder = film(engine, tmp_path / "a.mp4", speed, **options)
     engine.advance(24)
-    frames, times = decoded(camera.finish())
+    frames, times = decoded(recorder.finish())
     assert counts(frames) == list(range(every, 25, every))
     np.testing.assert_allclose(np.diff(times), 1 / rate, atol=1e-4)
 
 
 def test_a_gif_keeps_frames_that_do_not_change_and_loops(tmp_path):
     engine = Engine(State(DRIFT.replace("+ n", ""), "still.toml", (16, 16)), "cpu")
-    camera = film(engine, tmp_path / "a.gif")
+    recorder = film(engine, tmp_path / "a.gif", 50)
     engine.advance(5)
-    with Image.open(camera.finish()) as gif:
+    with Image.open(recorder.finish()) as gif:
         assert (gif.n_frames, gif.info["loop"], gif.info["duration"]) == (5, 0, 20)
 
 
 def test_a_new_size_is_fitted_to_the_video(tmp_path):
     engine = counter()
-    camera = film(engine, tmp_path / "a.mp4")
+    recorder = film(engine, tmp_path / "a.mp4")
     engine.advance(2)
     engine.apply(commands.Resize((50, 30)))
     engine.advance(2)
-    frames, _ = decoded(camera.finish())
+    frames, _ = decoded(recorder.finish())
     assert (counts(frames), frames[-1].shape) == ([1, 2, 1, 2], (16, 24, 3))
 
 
@@ -117,9 +117,9 @@ def test_a_new_size_is_fitted_to_the_video(tmp_path):
 def test_a_disk_that_fills_during_the_last_frames_is_reported(tmp_path, suffix):
     def record():
         engine = noisy("cpu")
-        camera = film(engine, tmp_path / f"a{suffix}")
+        recorder = film(engine, tmp_path / f"a{suffix}")
         engine.advance(75)
-        return camera.finish().stat().st_size
+        return recorder.finish().stat().st_size
 
     size = record()
     for room in (size - 1, size - 200):
@@ -129,13 +129,13 @@ def test_a_disk_that_fills_during_the_last_frames_is_reported(tmp_path, suffix):
 
 def test_an_mp4_with_no_room_for_its_index_is_left_playing(tmp_path):
     engine = counter()
-    camera = film(engine, tmp_path / "a.mp4")
+    recorder = film(engine, tmp_path / "a.mp4")
     engine.advance(75)
-    size = camera.finish().stat().st_size
+    size = recorder.finish().stat().st_size
     for room in (0, size // 2, size - 1):
         with disk_with_room_for(room), pytest.raises((OSError, av.FFmpegError)):
-            mp4.defragment(camera.path)
-        assert (list(tmp_path.iterdir()), len(decoded(camera.path)[0])) == ([camera.path], 75)
+            mp4.defragment(recorder.path)
+        assert (list(tmp_path.iterdir()), len(decoded(recorder.path)[0])) == ([recorder.path], 75)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -150,10 +150,10 @@ def test_a_full_disk_is_reported_and_what_was_written_plays(tmp_path, suffix, ro
     engine.advance(1)
     engine.frame()
     with disk_with_room_for(room):
-        camera = film(engine, tmp_path / f"a{suffix}")
+        recorder = film(engine, tmp_path / f"a{suffix}")
         engine.advance(1500)
         with pytest.raises(WriteError, match=f"cannot write .*a{suffix}"):
-            camera.finish()
+            recorder.finish()
     assert engine.step == 1501
-    with av.open(str(camera.path)) as file:
+    with av.open(str(recorder.path)) as file:
         assert len(list(itertools.islice(file.decode(video=0), 5))) == 5

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from playground.export import saving
-from playground.export.filming import Camera
+from playground.export.filming import VideoRecorder
 from playground.files import takes
 from playground.files.writing import claim
 from playground.timeline.takes import Recorder
@@ -17,7 +17,7 @@ from playground.ui.keeping.export import Export
 class Recording(Feature):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._running: dict[str, Camera | Recorder] = {}
+        self._running: dict[str, VideoRecorder | Recorder] = {}
 
     def actions(self) -> list[Action]:
         return [
@@ -39,8 +39,8 @@ class Recording(Feature):
         export = self.desk.find(Export)
         framing = export.framing(depth=8)
         path = claim(saving.dated(self.desk.out_dir, self.engine, export.video_suffix))
-        self._running["video"] = camera = Camera(self.engine, path, framing, self._speed)
-        self.desk.notices.announce(f"Recording video to {path}\n{camera.padding}".rstrip())
+        self._running["video"] = recorder = VideoRecorder(self.engine, path, framing, self._speed)
+        self.desk.notices.announce(f"Recording video to {path}\n{recorder.padding}".rstrip())
 
     def _record(self) -> None:
         path = saving.dated(self.desk.out_dir, self.engine, takes.SUFFIX)
