@@ -4,10 +4,22 @@ import difflib
 import logging
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 
 class PlaygroundError(Exception):
     """Something that the user can put right: a front shows the message, without a traceback."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # By default `__init__` would be called with the finished message, which few subclasses take.
+        return _blank, (type(self),), {"args": self.args, **vars(self)}
+
+
+def _blank(kind: type[PlaygroundError]) -> PlaygroundError:
+    base: Any = kind
+    while base.__module__ != "builtins":  # of several built-in bases, only this one may allocate it
+        base = base.__base__
+    return base.__new__(kind)
 
 
 class InputError(PlaygroundError, ValueError):
