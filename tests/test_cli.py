@@ -275,3 +275,22 @@ def test_a_kill_mid_write_leaves_no_broken_picture(spawn, tmp_path):
 def test_the_command_line_loads_no_window_or_video_library():
     code = "import sys, playground.cli; sys.exit(bool({'dearpygui', 'OpenGL', 'av'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "locale",
+    [{"PYTHONIOENCODING": "cp1252"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}],
+    ids=["windows", "ascii"],
+)
+def test_output_is_utf8_in_any_locale(tmp_path, locale):
+    def typed(*words):
+        environment = {**os.environ, "PYTHONPATH": str(ROOT), **locale}
+        command = [sys.executable, "-m", "playground", *words]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+
+    text = f'title = "Café ∇"\n{STARTS}'.encode()
+    (tmp_path / "é.toml").write_bytes(text)
+    (tmp_path / "bad.toml").write_bytes(text.replace(b"* gain", "* ∇".encode()))
+    assert typed("check", "é.toml", "--text").stdout == text
+    assert typed("check", "é.toml").stdout.decode().startswith("é.toml is OK: Café ∇")
+    assert "∇" in typed("check", "bad.toml").stderr.decode()

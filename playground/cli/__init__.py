@@ -1,5 +1,6 @@
 """The command line: `playground [SOURCE]`, `render`, `presets`, `info` and `check`."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,7 @@ for command in _COMMANDS:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    _write_utf8()
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words == ["--version"]:
         print(f"Tensor Playground {playground.__version__}")
@@ -43,6 +45,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"error: {error}")
     except MemoryError:
         sys.exit("error: there is not enough memory for this size")
+
+
+def _write_utf8() -> None:
+    """Whatever the locale, so that any title can be printed and a printed preset can be read back."""
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
 
 
 def _with_command(words: list[str]) -> list[str]:
