@@ -48,7 +48,9 @@ def test_thumbnails_are_cached_by_text_and_a_bad_preset_has_none(tmp_path, monke
     thumbnails.make(known.preset(tmp_path, "format = 1", "bad"))
     thumbnails.make(known.preset(tmp_path, GREEN))
     assert list((tmp_path / "thumbnails").iterdir()) == [thumbnails.cached(GREEN)]
-    assert (np.asarray(Image.open(thumbnails.cached(GREEN))) == (0, 255, 0)).all()
+    assert (np.asarray(thumbnails.load(thumbnails.cached(GREEN))) == (0, 255, 0)).all()
+    thumbnails.cached(GREEN).write_bytes(thumbnails.cached(GREEN).read_bytes()[:60])
+    assert thumbnails.load(thumbnails.cached(GREEN)) is None
 
 
 def test_the_library_finds_a_preset_draws_it_and_opens_it(launch, tmp_path):

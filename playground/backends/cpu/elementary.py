@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending
 
-from playground.backends.cpu.loops import compiled, inlined
+from playground.backends.cpu.jit import compiled, inlined
 
 NAMES = ("exp", "tanh", "sin", "cos")
 

@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 import numpy as np
 import scipy.fft
 
-from playground.backends import disk_cache
 from playground.backends.cpu import fft_code, machine_code
 from playground.backends.cpu.fft_code import Kind
+from playground.cache import entry, recall_or_build
 
 LANES = 16 if machine_code.has_wide_vectors() else 8
 SHORTEST, LONGEST = 8, 16384  # complex points: enough to transpose, and few enough to stay in the cache
@@ -60,10 +60,8 @@ def _by_scipy(a: np.ndarray, out: np.ndarray, axis: int, inverse: bool, scale: f
 def _text(lanes: int) -> str:
     """Kept on disk, since writing it would double the time of a first switch to a spectral preset."""
     writers = [inspect.getsource(module) for module in (fft_code, machine_code)]
-    path = disk_cache.kernel_path(f"{lanes} {writers}")
-    if (text := disk_cache.recall(path)) is None:
-        disk_cache.remember(path, text := fft_code.module(lanes).encode())
-    return text.decode()
+    path = entry("kernels", f"{lanes} {writers}")
+    return recall_or_build(path, lambda: fft_code.module(lanes).encode()).decode()
 
 
 @cache

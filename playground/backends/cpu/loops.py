@@ -5,11 +5,9 @@ Each releases the interpreter lock. Those that take `first` fill a band of rows 
 
 from typing import Any
 
-import numba
 import numpy as np
 
-compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
-inlined: Any = numba.njit(inline="always")
+from playground.backends.cpu.jit import compiled, inlined
 
 EDGES = ("wrap", "zero", "clamp", "reflect")
 SCANS = ("sum", "max", "smear")

@@ -10,7 +10,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from llvmlite import ir
 
-from playground.backends import disk_cache
+from playground import cache
 
 INDEX, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
 
@@ -24,10 +24,8 @@ def compiled(text: str) -> Callable[..., Callable[..., None]]:
     features = llvm.get_host_cpu_features().flatten()
     machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text, llvm.create_context()), machine)
-    path = disk_cache.kernel_path(f"{llvm.llvm_version_info} {triple} {cpu} {features} {text}")
-    engine.set_object_cache(
-        lambda _, code: disk_cache.remember(path, code), lambda _: disk_cache.recall(path)
-    )
+    path = cache.entry("kernels", f"{llvm.llvm_version_info} {triple} {cpu} {features} {text}")
+    engine.set_object_cache(lambda _, code: cache.remember(path, code), lambda _: cache.recall(path))
     engine.finalize_object()
 
     def find(name: str, *types: Any) -> Callable[..., None]:

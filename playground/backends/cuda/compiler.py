@@ -8,8 +8,8 @@ from functools import cache
 
 from cuda.bindings import nvrtc
 
-from playground.backends import disk_cache
 from playground.backends.cuda.status import checked
+from playground.cache import entry, recall_or_build
 from playground.errors import BackendError
 from playground.resources import KERNELS
 
@@ -20,6 +20,9 @@ OPTIONS = (
     "--device-as-default-execution-space",
     "--diag-suppress=128,177,549,550",
 )
+
+_OLDEST_IN_CUDA_12 = 50
+_FIRST_TOOLKIT = {100: "12.8", 101: "12.8", 103: "12.9", 110: "13.0", 120: "12.8", 121: "12.9"}
 
 
 class CompileError(BackendError):
@@ -37,6 +40,27 @@ def version() -> tuple[int, int]:
         raise BackendError(
             f"NVRTC, the CUDA compiler, cannot be loaded: {str(error).splitlines()[0]}"
         ) from None
+
+
+def check_architecture(card: str, architecture: int) -> None:
+    """Refuses a card that this NVRTC cannot compile for, and names the toolkit that can."""
+    major, minor = version()
+    supported = checked(nvrtc.nvrtcGetSupportedArchs())
+    if architecture not in supported:
+        raise BackendError(
+            f"NVRTC {major}.{minor} cannot compile for the {card} (compute capability "
+            f"{architecture / 10:.1f}); {_remedy(architecture, min(supported))}"
+        )
+
+
+def _remedy(architecture: int, oldest_supported: int) -> str:
+    if architecture < _OLDEST_IN_CUDA_12:
+        return "the card is too old for CUDA 12 and 13"
+    if architecture < oldest_supported:
+        return "it needs a CUDA 12 toolkit"
+    if architecture in _FIRST_TOOLKIT:
+        return f"it needs the CUDA toolkit {_FIRST_TOOLKIT[architecture]} or newer"
+    return "it needs a newer CUDA toolkit"
 
 
 @cache
@@ -78,12 +102,8 @@ def compile_source(source: str, architecture: int) -> tuple[bytes, str]:
 
 
 def cubin(source: str, architecture: int) -> bytes:
-    path = disk_cache.kernel_path(f"{toolchain()} {architecture} {source}")
-    code = disk_cache.recall(path)
-    if code is None:
-        code, _ = compile_source(source, architecture)
-        disk_cache.remember(path, code)
-    return code
+    path = entry("kernels", f"{toolchain()} {architecture} {source}")
+    return recall_or_build(path, lambda: compile_source(source, architecture)[0])
 
 
 def cubins(sources: Sequence[str], architecture: int) -> list[bytes]:

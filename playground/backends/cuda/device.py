@@ -74,6 +74,7 @@ class Device:
             shared = driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
             limit = checked(driver.cuDeviceGetAttribute(shared, checked(driver.cuCtxGetDevice())))
             self.card = Card(gpu.name(), 10 * major + minor, gpu.multiprocessor_count, limit)
+            compiler.check_architecture(gpu.name(), self.card.architecture)
             self._stream = Resource(self, cuda.Stream(int(driver.CUstream_flags.CU_STREAM_NON_BLOCKING)))
             self.description = (
                 f"{gpu.name()}, {gpu.total_memory() / 2**30:.0f} GB, compute capability {major}.{minor}, "

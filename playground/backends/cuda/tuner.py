@@ -1,6 +1,5 @@
 """Finds the quickest launch shapes and layout for a loop, a little at a time while it runs."""
 
-import hashlib
 import json
 import logging
 import time
@@ -8,11 +7,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
 
-from playground.backends import disk_cache
+from playground import cache
 from playground.backends.cuda import compiler, source
 from playground.backends.cuda.lines import Tuning
 from playground.backends.cuda.plan import Plan
-from playground.resources import cache_folder
 
 Trial = Callable[[Tuning], tuple[float, int]]  # seconds a step, and a checksum of the result
 
@@ -43,8 +41,8 @@ class Tuner:
         self._done = not any(kernel.transform for kernel in plan.main)
         if not self._done:
             identity = repr((compiler.toolchain(), plan.card, self._sources(self.best)))
-            self._path = cache_folder() / "tuning" / hashlib.sha256(identity.encode()).hexdigest()
-            if saved := disk_cache.recall(self._path):
+            self._path = cache.entry("tuning", identity)
+            if saved := cache.recall(self._path):
                 self.best, self._done = Tuning(**json.loads(saved)), True
 
     def _sources(self, tuning: Tuning) -> tuple[str, ...]:
@@ -78,7 +76,7 @@ class Tuner:
             self._compiling = thread.submit(self._compile, self.best, self._rounds.pop(0))
             thread.shutdown(wait=False)
         else:
-            disk_cache.remember(self._path, json.dumps(asdict(self.best)).encode())
+            cache.remember(self._path, json.dumps(asdict(self.best)).encode())
             self._done = True
 
     def _compile(self, best: Tuning, changes: tuple[dict[str, int], ...]) -> list[Tuning]:

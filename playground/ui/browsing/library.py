@@ -106,7 +106,7 @@ class Library(Feature):
 
     def _collect(self) -> None:
         for file in self._files.values() - self._textures.keys():
-            with suppress(OSError), Image.open(file) as picture:  # not there yet, or damaged and made anew
+            if picture := thumbnails.load(file):
                 self._textures[file] = self._texture(picture)
 
     def _texture(self, picture: Image.Image) -> Item:

@@ -1,6 +1,6 @@
 """Small pictures of presets, cached by their text. As a program, it makes one for each file it is fed."""
 
-import hashlib
+import io
 import json
 import subprocess
 import sys
@@ -14,12 +14,11 @@ import psutil
 from PIL import Image, ImageOps
 
 import playground
-from playground import resources
+from playground import cache
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
 from playground.files import presets
 from playground.files.state import State
-from playground.files.writing import Draft
 from playground.language.reader import read_preset
 
 SIZE = (216, 162)
@@ -29,8 +28,13 @@ _PATIENCE = 3  # seconds of ours
 
 
 def cached(text: str) -> Path:
-    key = hashlib.sha256(f"{playground.__version__} {SIZE} {text}".encode()).hexdigest()[:24]
-    return resources.cache_folder() / "thumbnails" / f"{key}.png"
+    return cache.entry("thumbnails", f"{playground.__version__} {SIZE} {text}")
+
+
+def load(entry: Path) -> Image.Image | None:
+    """Nothing if it is not made yet, or is damaged and so has to be made anew."""
+    content = cache.recall(entry)
+    return None if content is None else Image.open(io.BytesIO(content))
 
 
 def render(text: str) -> Image.Image:
@@ -47,9 +51,9 @@ def render(text: str) -> Image.Image:
 def make(path: Path | str) -> None:
     with suppress(PlaygroundError):  # its card stays blank, and opening it says why
         text = presets.read(path)
-        picture = render(text)
-        with Draft(cached(text)) as draft:
-            picture.save(draft.file, "PNG")
+        png = io.BytesIO()
+        render(text).save(png, "PNG")
+        cache.remember(cached(text), png.getvalue())
 
 
 class Maker:

@@ -11,6 +11,7 @@ from playground.backends.cuda.card import TYPICAL
 from playground.backends.cuda.lines import Scan, Transform, Tuning
 from playground.backends.cuda.listing import step_plan
 from playground.backends.cuda.plan import make_plan
+from playground.errors import BackendError
 from playground.ir.graph import Node
 from playground.ir.types import FIELD
 from playground.language.lowering import lower
@@ -116,3 +117,32 @@ def test_the_cache_is_used_and_a_damaged_entry_is_replaced(tmp_path, monkeypatch
     assert compiler.cubin(text, 86) == code
     monkeypatch.delattr(compiler, "compile_source")
     assert compiler.cubin(text, 86) == code
+
+
+@pytest.mark.parametrize(
+    ("version", "supported", "architecture", "remedy"),
+    [
+        ((13, 0), [75, 90, 120], 61, "6.1.*needs a CUDA 12 toolkit"),
+        ((12, 0), [50, 61, 90], 120, "12.0.*toolkit 12.8 or newer"),
+        ((13, 0), [75, 90, 120], 140, "a newer CUDA toolkit"),
+        ((12, 0), [50, 61, 90], 35, "too old"),
+    ],
+)
+def test_a_card_that_nvrtc_lacks_is_told_its_toolkit(monkeypatch, version, supported, architecture, remedy):
+    success = compiler.nvrtc.nvrtcResult.NVRTC_SUCCESS
+    monkeypatch.setattr(compiler, "version", lambda: version)
+    monkeypatch.setattr(compiler.nvrtc, "nvrtcGetSupportedArchs", lambda: (success, supported))
+    with pytest.raises(BackendError, match=f"NVRTC {version[0]}.0 cannot compile for the card .*{remedy}"):
+        compiler.check_architecture("card", architecture)
+
+
+@pytest.mark.parametrize("architecture", [35, 86, 990])
+def test_the_check_of_a_card_agrees_with_the_compiler(architecture):
+    if architecture == 86:
+        compiler.check_architecture("card", architecture)
+        assert compiler.cubin("", architecture).startswith(ELF)
+        return
+    with pytest.raises(BackendError, match="cannot compile for"):
+        compiler.check_architecture("card", architecture)
+    with pytest.raises(compiler.CompileError):
+        compiler.cubin("", architecture)
