@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from playground.errors import InputError
-from playground.files import images, patterns, presets, stills, takes, video
+from playground.files import decoders, images, patterns, presets, stills, takes, video
 from playground.files.reading import PathLike, as_path, opened
 from playground.files.state import State
 
@@ -33,13 +33,13 @@ def locate(source: PathLike) -> Path:
 
 
 def kind_of(path: Path) -> Kind:
-    """Our own binary files are known by their first bytes, whatever they were renamed to."""
+    """Takes and pictures are known by their first bytes, whatever they were renamed to."""
     with opened(path) as file:
-        start = file.read(len(stills.PNG_MAGIC))
+        start = file.read(decoders.START_BYTES)
     suffix = path.suffix.lower()
     if start.startswith(takes.ZIP_MAGIC) or suffix == takes.SUFFIX:
         return "take"
-    if start == stills.PNG_MAGIC or suffix in images.SUFFIXES:
+    if decoders.format_of(start) or suffix in images.SUFFIXES:
         return "picture"
     if suffix in video.FORMATS:
         raise InputError(f"{path}: a video holds no state to open; a take or a saved PNG does")

@@ -112,7 +112,7 @@ def test_a_truncated_float64_tiff_is_refused(tmp_path):
 
 def test_a_tiff_cut_before_its_directory_is_refused(tmp_path):
     (tmp_path / "a.tif").write_bytes(b"II*\0" + struct.pack("<I", 2000) + bytes(100))
-    with pytest.raises(InputError, match="is damaged, or not a"):
+    with pytest.raises(InputError, match="truncated or damaged"):
         images.read_image(tmp_path / "a.tif")
 
 
