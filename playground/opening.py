@@ -9,7 +9,7 @@ import numpy as np
 
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.files import images, sources
+from playground.files import sources
 from playground.files.reading import PathLike
 from playground.files.takes import Take
 from playground.ir.types import Shape
@@ -43,10 +43,12 @@ def start(
         return engine
     fields = {name: values for name, values in state.fields.items() if name not in (pictures or {})}
     if fields and shape and shape != state.shape:
+        from playground.files import periodic  # here, as SciPy is slow to load
+
         logging.getLogger("playground").warning(
             "%s was saved at another size: its fields are resampled to %dx%d", path, *shape[::-1]
         )
-        fields = {name: images.fit(values, shape) for name, values in fields.items()}
+        fields = {name: periodic.resample(values, shape) for name, values in fields.items()}
     state = replace(
         state,
         shape=shape,
