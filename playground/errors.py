@@ -62,6 +62,8 @@ def warn_once(message: str) -> None:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The tail of a message that offers the nearest known name, or nothing if none is near."""
+    if len(str(name)) > 48:  # no slip of the hand, and slow to compare
+        return ""
     by_case = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(str(name).casefold(), by_case, n=1)
     return f"; did you mean {by_case[nearest[0]]!r}?" if nearest else ""

@@ -1,7 +1,6 @@
 """The preset library on disk: the built-in presets, and the user's own."""
 
 import re
-import tomllib
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from playground import resources
 from playground.errors import InputError, suggestion
 from playground.files.reading import PathLike, as_path, read_text
 from playground.files.writing import Draft, numbered, safe_stem
+from playground.language import toml
 from playground.language.reader import MAX_BYTES, read_preset
 
 DEFAULT = "fft"
@@ -90,7 +90,7 @@ def _place(entry: Entry) -> tuple[int, str, float, str]:
 
 def _entry(path: Path, category: str) -> Entry:
     try:
-        top = tomllib.loads(read(path))
+        top = toml.loads(read(path))
     except (ValueError, RecursionError) as error:
         return Entry(path.stem, path, category, path.stem, problem=str(error))
 

@@ -8,7 +8,7 @@ from playground.language.source import Source
 
 MAX_NESTING = 100
 MAX_NODES = 10_000
-_BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])""")
+_BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])|(?i:\b(r?fr?)["'])""")
 _TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; name its parts in steps of their own"
 _TOO_LONG = (
     f"an expression has thousands of terms, or is nested more than {MAX_NESTING} levels deep; "
@@ -38,9 +38,10 @@ def _check_brackets(source: Source) -> None:
     depth = 0
     for match in _BRACKET.finditer(source.code):
         depth += bool(match[1]) - bool(match[2])
-        if depth > MAX_NESTING:
+        if depth > MAX_NESTING or match[3]:  # Python 3.11 takes minutes over a long f-string
+            reason = "f-strings are not allowed in a preset" if match[3] else _TOO_DEEP
             before = source.code[: match.start()].split("\n")
-            raise source.error(_TOO_DEEP, len(before), len(before[-1]))
+            raise source.error(reason, len(before), len(before[-1]))
 
 
 def _measure(source: Source, statements: list[ast.stmt]) -> int:

@@ -2,7 +2,6 @@
 
 import keyword
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 from playground.errors import InputError, suggestion
 from playground.ir.graph import Node, as_field, param, stored
 from playground.ir.types import Domain, MisuseError
-from playground.language import palettes, views
+from playground.language import palettes, rle, toml, views
 from playground.language.checker import Checker
 from playground.language.preset import (
     FLOAT32_MAX,
@@ -31,6 +30,7 @@ from playground.language.source import Document, PresetError, Source
 FORMAT = 1
 MAX_BYTES = 256 * 1024
 MAX_FIELDS = 32
+MAX_VIEWS = 128
 
 _NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
 _KINDS = {int: "a number", str: "text in quotes", list: "a list", dict: "a table"}
@@ -57,7 +57,8 @@ def read_preset(text: str, file: str = "preset") -> Preset:
     """`file` names the text in messages, and its stem names the preset."""
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise InputError(f"{file}: a preset may be at most {MAX_BYTES // 1024} KB")
-    return _Reader(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n"))).preset()
+    with rle.sharing_limit():
+        return _Reader(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n"))).preset()
 
 
 class _Reader:
@@ -114,7 +115,7 @@ class _Reader:
 
     def _toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.document.text)
+            return toml.loads(self.document.text)
         except RecursionError:
             raise self.document.error("the file's tables or lists are nested too deeply", 0) from None
         except ValueError as error:
@@ -213,6 +214,10 @@ class _Reader:
     def _views(
         self, entries: dict[str, Any], checker: Checker, scope: dict[str, Node], fields: dict[str, Field]
     ) -> dict[str, View]:
+        if len(entries) > MAX_VIEWS:
+            raise self.document.error(
+                f"a preset may have at most {MAX_VIEWS} views", self.document.find("views")
+            )
         found = {}
         for index, (name, given) in enumerate((entries or fields).items()):
             colors = views.DEFAULT_COLORS[index % len(views.DEFAULT_COLORS)]
