@@ -1,5 +1,6 @@
 """Borrows other libraries' GPU arrays, after the work that they have queued on them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from playground.backends.cuda import arrays, device
 from playground.backends.cuda.status import checked
 from playground.errors import InputError
 from playground.ops import dlpack
-from playground.ops.placement import Work, check_dtype
+from playground.ops.placement import Casting, Work, as_dtype, check_dtype, check_fit
 
 _LEGACY_STREAM = 1
 _ORDINAL = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
-def run(work: Work, *given: Any) -> Any:
+def run(work: Work, *given: Any, out: Any, casting: Casting) -> Any:
     card = device.current()
     with card.active():
         borrowed = [
@@ -23,9 +24,46 @@ def run(work: Work, *given: Any) -> Any:
         ]
         try:
             result = work(arrays, *borrowed)
+            if out is not None:
+                _store(result, _borrow_to_write(out, card.stream.handle), casting)
         finally:
             card.synchronize()  # until now, the owners must not reuse their memory
-    return arrays.to_gpuarray(result)
+    return arrays.to_gpuarray(result) if out is None else out
+
+
+def _store(result: arrays.Array, out: arrays.Array, casting: Casting) -> None:
+    check_fit(result, out, casting)
+    if not out.size:
+        return
+    source, target = _in_memory_order(as_dtype(arrays, result, out.dtype), out), _in_memory_order(out, out)
+    if target.strides != target.c_strides():
+        raise InputError(
+            "on the GPU, out may be transposed or reversed, but may have no gaps between its elements"
+        )
+    if source.strides != source.c_strides():
+        source = arrays.converted(source, source.dtype)
+    card = device.current()
+    card.copy(target.pointer, source.pointer, out.size * out.dtype.itemsize)
+    card.synchronize()  # while `out` is still borrowed
+
+
+def _in_memory_order(a: arrays.Array, model: arrays.Array) -> arrays.Array:
+    """A view of `a`, with its axes sorted and reversed in the way that puts `model` in rising addresses."""
+    steps, strides = model.strides or model.c_strides(), a.strides or a.c_strides()
+    axes = sorted((axis for axis in range(a.ndim) if a.shape[axis] > 1), key=lambda axis: -abs(steps[axis]))
+    return replace(
+        a,
+        pointer=a.pointer + sum(strides[axis] * (a.shape[axis] - 1) for axis in axes if steps[axis] < 0),
+        shape=tuple(a.shape[axis] for axis in axes),
+        strides=tuple(-strides[axis] if steps[axis] < 0 else strides[axis] for axis in axes),
+    )
+
+
+def _borrow_to_write(given: Any, stream: int) -> arrays.Array:
+    interface = getattr(given, "__cuda_array_interface__", None)
+    if interface and interface["data"][1]:
+        raise InputError("output array is read-only")
+    return _borrow(given, stream)
 
 
 def _borrow(given: Any, stream: int) -> arrays.Array:

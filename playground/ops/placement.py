@@ -5,34 +5,52 @@ Work is written once, against a module of array functions: `host`, or `backends.
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from playground import backends
+from playground.errors import InputError
 from playground.ops import dlpack
 
 Array = Any  # what the module in use takes and returns; it has `shape` and `dtype`
 Work = Callable[..., Array]  # called with that module, then the arrays
+Casting = Literal["same_kind", "unsafe"]
 
 
 def on_gpu(given: object) -> bool:
     return dlpack.on_gpu(given) or hasattr(given, "__cuda_array_interface__")
 
 
-def run(work: Work, a: object, *others: object) -> Any:
-    """The work's result, where `a` is. Of the others, those on the host stay there."""
+def run(work: Work, a: object, *others: object, out: Any = None, casting: Casting = "same_kind") -> Any:
+    """The work's result, where `a` is, or cast into `out`. Of the others, those on the host stay there."""
+    if out is not None and not (on_gpu(out) if on_gpu(a) else isinstance(out, np.ndarray)):
+        raise TypeError(
+            f"out must be of ArrayType, and on the {'GPU' if on_gpu(a) else 'host'} as the input is"
+        )
     taken = [each if on_gpu(each) else _numbers(each) for each in (a, *others)]
     if on_gpu(a):
         backends.describe_gpu()
         from playground.ops import gpu
 
-        return gpu.run(work, *taken)
+        return gpu.run(work, *taken, out=out, casting=casting)
     if any(map(on_gpu, others)):
         raise TypeError("the array is on the host, so the kernel must be too")
     from playground.ops import host
 
-    return work(host, *taken)
+    result = work(host, *taken)
+    if out is None:
+        return result
+    check_fit(result, out, casting)
+    np.copyto(out, result, casting)
+    return out
+
+
+def check_fit(result: Array, out: Array, casting: Casting) -> None:
+    if out.shape != result.shape:
+        raise InputError(f"output array has wrong shape: {out.shape}, where the result has {result.shape}")
+    if not np.can_cast(result.dtype, out.dtype, casting):
+        raise TypeError(f"Cannot cast the result from {result.dtype} to the output array's {out.dtype}")
 
 
 def _numbers(given: object) -> np.ndarray:
@@ -56,4 +74,8 @@ def inexact(dtype: np.dtype[Any], *, complex: bool = False) -> np.dtype[Any]:
 
 
 def as_dtype(arrays: ModuleType, a: Array, dtype: np.dtype[Any]) -> Array:
-    return a if a.dtype == dtype else arrays.converted(a, dtype)
+    if a.dtype == dtype:
+        return a
+    if dtype == np.float16 and not isinstance(a, np.ndarray):
+        raise TypeError("on the GPU, float16 is supported only as input")
+    return arrays.converted(a, dtype)

@@ -19,64 +19,64 @@ Norm = str | None
 _FORWARD_SHARE = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
 
 
-def fft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None) -> Any:
+def fft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Any = None) -> Any:
     """The discrete Fourier transform along one axis, padded or truncated to `n` points."""
-    return _transformed(a, _one(n), [axis], norm)
+    return _transformed(a, _one(n), [axis], norm, out)
 
 
-def ifft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None) -> Any:
+def ifft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `fft`."""
-    return _transformed(a, _one(n), [axis], norm, inverse=True)
+    return _transformed(a, _one(n), [axis], norm, out, inverse=True)
 
 
-def rfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None) -> Any:
+def rfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Any = None) -> Any:
     """The n // 2 + 1 non-negative frequencies of real values."""
-    return _transformed(a, _one(n), [axis], norm, real=True)
+    return _transformed(a, _one(n), [axis], norm, out, real=True)
 
 
-def irfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None) -> Any:
+def irfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `rfft`. Give `n` to get an odd length back."""
-    return _transformed(a, _one(n), [axis], norm, inverse=True, real=True)
+    return _transformed(a, _one(n), [axis], norm, out, inverse=True, real=True)
 
 
-def fft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None) -> Any:
+def fft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None, out: Any = None) -> Any:
     """`fftn` over the last two axes."""
-    return fftn(a, s, axes, norm)
+    return fftn(a, s, axes, norm, out)
 
 
-def ifft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None) -> Any:
+def ifft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `fft2`."""
-    return ifftn(a, s, axes, norm)
+    return ifftn(a, s, axes, norm, out)
 
 
-def rfft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None) -> Any:
+def rfft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None, out: Any = None) -> Any:
     """`rfftn` over the last two axes."""
-    return rfftn(a, s, axes, norm)
+    return rfftn(a, s, axes, norm, out)
 
 
-def irfft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None) -> Any:
+def irfft2(a: Any, s: Ints = None, axes: Ints = (-2, -1), norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `rfft2`. Give `s` to get an odd width back."""
-    return irfftn(a, s, axes, norm)
+    return irfftn(a, s, axes, norm, out)
 
 
-def fftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None) -> Any:
+def fftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None, out: Any = None) -> Any:
     """The transform over several axes, by default all, padded or truncated to the lengths `s`."""
-    return _transformed(a, s, axes, norm)
+    return _transformed(a, s, axes, norm, out)
 
 
-def ifftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None) -> Any:
+def ifftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `fftn`."""
-    return _transformed(a, s, axes, norm, inverse=True)
+    return _transformed(a, s, axes, norm, out, inverse=True)
 
 
-def rfftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None) -> Any:
+def rfftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None, out: Any = None) -> Any:
     """`fftn` of real values, with only the non-negative frequencies along the last of the axes."""
-    return _transformed(a, s, axes, norm, real=True)
+    return _transformed(a, s, axes, norm, out, real=True)
 
 
-def irfftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None) -> Any:
+def irfftn(a: Any, s: Ints = None, axes: Ints = None, norm: Norm = None, out: Any = None) -> Any:
     """The inverse of `rfftn`."""
-    return _transformed(a, s, axes, norm, inverse=True, real=True)
+    return _transformed(a, s, axes, norm, out, inverse=True, real=True)
 
 
 def _transformed(
@@ -84,6 +84,7 @@ def _transformed(
     s: Sequence[int | None] | None,
     axes: Ints,
     norm: Norm,
+    out: Any,
     inverse: bool = False,
     real: bool = False,
 ) -> Any:
@@ -103,7 +104,7 @@ def _transformed(
             a = _transform(arrays, a, group, inverse, is_real, power)
         return a
 
-    return run(work, given)
+    return run(work, given, out=out)
 
 
 Line = tuple[int, int]  # an axis, and the length of the transform along it
