@@ -294,3 +294,17 @@ def test_output_is_utf8_in_any_locale(tmp_path, locale):
     assert typed("check", "é.toml", "--text").stdout == text
     assert typed("check", "é.toml").stdout.decode().startswith("é.toml is OK: Café ∇")
     assert "∇" in typed("check", "bad.toml").stderr.decode()
+
+
+def test_without_dear_pygui_only_the_window_is_missing(tmp_path):
+    def typed(line):
+        program = "import sys; sys.modules['dearpygui'] = None; from playground.cli import main; main()"
+        command, environment = [sys.executable, "-c", program, *line.split()], {"PYTHONPATH": str(ROOT)}
+        return subprocess.run(
+            command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True
+        )
+
+    assert "error: there is no window, as Dear PyGui" in typed("fft").stderr
+    assert "none, because there is no window, as Dear PyGui" in typed("info").stdout
+    typed("render fft --size 16 --steps 1 -o frame.png").check_returncode()
+    assert Image.open(tmp_path / "frame.png").size == (16, 16)

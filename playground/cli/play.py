@@ -47,6 +47,7 @@ def play(
         pictures = [f"a={plain.path}", *(pictures or ())]
         engine = options.engine_for(presets.DEFAULT, size, seed, settings, pictures, pattern, backend)
 
+    probe.screen()  # says why, where the window could not even be imported
     from playground.ui import window  # only now, as the other commands must work with no GUI at all
 
     window.run(

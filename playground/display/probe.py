@@ -5,6 +5,7 @@ import os
 import sys
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 
 from playground.errors import PlaygroundError, UnknownNameError
 
@@ -58,6 +59,10 @@ def choose(backend: str, asked: str = "auto") -> Choice:
 @cache
 def screen() -> Screen:
     """Dear PyGui aborts the process when it cannot make a window, so this is asked first."""
+    if find_spec("dearpygui") is None:
+        raise _no_window(
+            "there is no window, as Dear PyGui is not installed (Intel Macs and Windows on ARM lack it)"
+        )
     if sys.platform == "win32":
         ctypes.windll.user32.SetProcessDPIAware()  # or Windows stretches the window, and blurs it
         return Screen(None, ctypes.windll.user32.GetDpiForSystem() / _PLAIN_DPI)
