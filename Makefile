@@ -28,10 +28,18 @@ bench-cpu bench-gpu: .venv/has-bench $(WITH_CUDA)
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)
 
 # The bindings must be of the toolkit's own major version.
-cuda: $(BIN)/pip
+cuda: .venv/has-pycuda-$(CUDA)
+	$(INSTALL) --editable ".[cuda]" "cuda-bindings==$(CUDA).*"
+	@$(BIN)/playground info
+
+# Never from pip's cache, which may hold a build for another toolkit. cuRAND is not used, and not every toolkit has it.
+.venv/has-pycuda-$(CUDA): | $(BIN)/pip
 	$(if $(CUDA),,$(error CUDA needs both a toolkit (nvcc) and a driver (nvidia-smi), and one is missing))
 	@echo "Building PyCUDA for CUDA $(CUDA), which takes a few minutes"
-	PATH="$(dir $(NVCC)):$$PATH" $(INSTALL) --editable ".[cuda]" "cuda-bindings==$(CUDA).*"
+	PATH="$(dir $(NVCC)):$$PATH" $(INSTALL) --force-reinstall --no-deps --no-cache-dir \
+		--config-settings=--build-option=--conf:CUDA_ENABLE_CURAND=False pycuda
+	@rm -f .venv/has-pycuda-*
+	@touch $@
 
 # Again after the dev extra, which brings bindings of its own.
 .venv/tried-cuda: pyproject.toml $(if $(filter test,$(MAKECMDGOALS)),.venv/has-dev,$(wildcard .venv/has-dev))
