@@ -20,11 +20,11 @@ from playground.files import presets
 from playground.language.sizes import parse_size
 from playground.timeline.history import History
 from playground.ui import window
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.features import FEATURES
-from playground.ui.playing.switching import MODES, Switching
+from playground.ui.switcher import SIX_MODES
 
-Script = Callable[[Desk], Iterator[None]]  # each `yield` lets one frame be drawn
+Script = Callable[[Context], Iterator[None]]  # each `yield` lets one frame be drawn
 Timing = Generator[None, None, float]
 
 FIRST_FRAME = "first frame"
@@ -36,8 +36,8 @@ def play(script: Script, backend: str, display: str) -> None:
 
     class Scripted(Feature):
         def build(self) -> None:
-            self.desk.clock.paused = True  # the script takes the steps
-            self._frames = script(self.desk)
+            self.clock.paused = True  # the script takes the steps
+            self._frames = script(self.context)
 
         def tick(self, seconds: float) -> None:
             if next(self._frames, "over"):
@@ -48,14 +48,14 @@ def play(script: Script, backend: str, display: str) -> None:
         window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=(*FEATURES, Scripted))
 
 
-def frame_rate(desk: Desk, seconds: float) -> Timing:
+def frame_rate(context: Context, seconds: float) -> Timing:
     """With one step a frame."""
     for _ in range(_WARM_FRAMES):
-        desk.clock.take(1)
+        context.clock.take(1)
         yield
     started, frames = time.perf_counter(), 0
     while (spent := time.perf_counter() - started) < seconds:
-        desk.clock.take(1)
+        context.clock.take(1)
         frames += 1
         yield
     return frames / spent
@@ -69,56 +69,54 @@ def drawing_time(frames: int = 50) -> float:
     return (time.perf_counter() - started) / frames
 
 
-def switch_time(desk: Desk, mode: str) -> Timing:
+def switch_time(context: Context, mode: str) -> Timing:
     """From the key's action until the new mode's first step is on the screen."""
     started = time.perf_counter()
-    desk.find(Switching).open(presets.find(mode))
-    desk.clock.take(1)
+    context.switcher.open(presets.find(mode))
+    context.clock.take(1)
     yield
     return time.perf_counter() - started
 
 
-def history_cost(desk: Desk, seconds: float) -> Timing:
+def history_cost(context: Context, seconds: float) -> Timing:
     """The share of the frame rate that it takes, from alternating runs with and without it."""
-    watchers = desk.engine.watchers
+    watchers = context.engine.watchers
     history = next(each for each in watchers if isinstance(each, History))
     costs = []
     for _ in range(5):
-        kept = yield from frame_rate(desk, seconds)
+        kept = yield from frame_rate(context, seconds)
         watchers.remove(history)
-        bare = yield from frame_rate(desk, seconds)
+        bare = yield from frame_rate(context, seconds)
         watchers.append(history)
         costs.append(1 - kept / bare)
     return statistics.median(costs)
 
 
-def measure(desk: Desk, asked: argparse.Namespace, lines: list[str]) -> Iterator[None]:
-    rows = {mode: [title] for mode, title in MODES.items()}
+def measure(context: Context, asked: argparse.Namespace, lines: list[str]) -> Iterator[None]:
+    rows = {mode: [title] for mode, title in SIX_MODES.items()}
     for warm in (False, True):
-        for mode in MODES:
-            spent = yield from switch_time(desk, mode)
+        for mode in SIX_MODES:
+            spent = yield from switch_time(context, mode)
             rows[mode] += [f"{1000 * spent:.0f}"] * warm
-    switched_at = "{1}x{0}".format(*desk.engine.shape)
+    switched_at = "{1}x{0}".format(*context.engine.shape)
     for size in asked.sizes:
-        desk.engine.apply(commands.Resize(parse_size(size)))
-        for mode in MODES:
-            desk.find(Switching).open(presets.find(mode))
-            rows[mode].append(f"{(yield from frame_rate(desk, asked.seconds)):.0f}")
-    desk.find(Switching).open(presets.find(presets.DEFAULT))
-    desk.engine.apply(commands.Resize(parse_size(asked.history_size)))
-    cost = yield from history_cost(desk, asked.seconds / 2)
+        context.engine.apply(commands.Resize(parse_size(size)))
+        for mode in SIX_MODES:
+            context.switcher.open(presets.find(mode))
+            rows[mode].append(f"{(yield from frame_rate(context, asked.seconds)):.0f}")
+    context.switcher.open(presets.find(presets.DEFAULT))
+    context.engine.apply(commands.Resize(parse_size(asked.history_size)))
+    cost = yield from history_cost(context, asked.seconds / 2)
     heads = ["Mode", f"Switch at {switched_at}, ms", *(f"{size}, frames/s" for size in asked.sizes)]
     lines += [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows.values())]
-    lines += [
-        "",
-        f"- Back end {desk.engine.backend}, route {desk.display.route}, {len(desk.stage.placed)} panes",
-    ]
+    route, panes = context.display.route, len(context.stage.placed)
+    lines += ["", f"- Back end {context.engine.backend}, route {route}, {panes} panes"]
     lines += [f"- Showing an unchanged frame: {1000 * drawing_time():.1f} ms"]
     lines += [f"- History at {asked.history_size}: {cost:.1%} of the frame rate"]
 
 
-def first_frame(desk: Desk) -> Iterator[None]:
-    desk.clock.take(1)
+def first_frame(context: Context) -> Iterator[None]:
+    context.clock.take(1)
     yield
     print(FIRST_FRAME, file=sys.__stdout__, flush=True)
 
@@ -148,7 +146,7 @@ def main() -> None:
             play(first_frame, asked.backend, asked.display)
             return
         lines: list[str] = []
-        play(lambda desk: measure(desk, asked, lines), asked.backend, asked.display)
+        play(lambda context: measure(context, asked, lines), asked.backend, asked.display)
     if not lines:
         sys.exit("the window closed before everything was measured")
     print(*lines, sep="\n")

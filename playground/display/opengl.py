@@ -8,9 +8,9 @@ import numpy as np
 from OpenGL import GL
 
 from playground.backends.base import Held
+from playground.display.blending import BlendBuffer
 from playground.display.probe import DisplayError
 from playground.display.texture import WHOLE, Easing, Region, Texture, on_host
-from playground.display.trail import Trail
 
 Names = tuple[int | str, int]  # one texture's, in Dear PyGui and in OpenGL
 
@@ -58,13 +58,13 @@ def _bound_shape() -> tuple[int, int]:
 class OpenGLTexture(Texture):
     def __init__(self, own: Names, spare: Names) -> None:
         self._own_tag, self.name = own
-        self._trail_tag, self._trail = spare[0], Trail(spare[1])
+        self._blend_tag, self._blend = spare[0], BlendBuffer(spare[1])
         self._eased = False
         self.shape = (0, 0)
 
     def load(self, pixels: Held, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
         if not self._eased:
-            self._trail.forget()
+            self._blend.forget()
         self._eased, self._region, self._size = False, region, size
         self.tag, self.corners = self._own_tag, region
         rows, cols = pixels.shape[:2]
@@ -110,8 +110,8 @@ class OpenGLTexture(Texture):
         )
 
     def ease(self, easing: Easing) -> float:
-        self.tag, self.corners, self._eased = self._trail_tag, WHOLE, True
-        return self._trail.follow(self.name, self._region, self._size, easing)
+        self.tag, self.corners, self._eased = self._blend_tag, WHOLE, True
+        return self._blend.follow(self.name, self._region, self._size, easing)
 
     def close(self) -> None:
         """Dear PyGui owns the texture, and frees it with the window."""

@@ -15,12 +15,12 @@ class PortableTexture(Texture):
     def __init__(self, registry: int | str) -> None:
         self._registry = registry
         self._made: dict[int, tuple[int | str, np.ndarray]] = {}
-        self._trail: np.ndarray | None = None
+        self._blend: np.ndarray | None = None
         self._eased = False
 
     def load(self, pixels: Held, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
         if not self._eased:
-            self._trail = None
+            self._blend = None
         rows, cols = pixels.shape[:2]
         box = (region[0] * cols, region[1] * rows, region[2] * cols, region[3] * rows)
         as_it_is = box == (0, 0, cols, rows) and cols <= size[0] and not crisp  # the card enlarges it
@@ -34,10 +34,10 @@ class PortableTexture(Texture):
 
     def ease(self, easing: Easing) -> float:
         new, small = self._loaded * np.float32(1 / 255), (SAMPLE_SIDE, SAMPLE_SIDE)
-        trail = new if self._trail is None else _sampled(self._trail, new.shape[:2])
-        share = easing(lambda: (_sampled(trail, small)[..., :3], _sampled(new, small)[..., :3]))
-        trail += np.float32(share) * (new - trail)
-        self._room(*new.shape[1::-1])[...] = self._trail = trail
+        blend = new if self._blend is None else _sampled(self._blend, new.shape[:2])
+        share = easing(lambda: (_sampled(blend, small)[..., :3], _sampled(new, small)[..., :3]))
+        blend += np.float32(share) * (new - blend)
+        self._room(*new.shape[1::-1])[...] = self._blend = blend
         self._eased = True
         return share
 

@@ -1,6 +1,6 @@
 """The one table of what a person can do. Keys, menus, buttons and the help overlay are all made from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 MENUS = ("File", "Loop", "Presets", "View", "Lab", "Help")
@@ -10,6 +10,7 @@ MENUS = ("File", "Loop", "Presets", "View", "Lab", "Help")
 class Action:
     """Where two enabled actions share a key, the later one has it: that is how a tour borrows the arrows."""
 
+    name: str  # how other features and tests know it
     label: str
     run: Callable[[], object]
     key: str = ""  # as the help shows it: "P", "F1", "Space", "Ctrl+Z"
@@ -23,8 +24,31 @@ class Action:
     held: Callable[[float], object] | None = (
         None  # after `run`, gets each frame's seconds while the key is down
     )
+    other_keys: tuple[str, ...] = ()  # also run it, but are not shown
     divides: bool = False  # starts a new group in its menu
 
-    @property
-    def hint(self) -> str:
-        return f"{self.label}  ({self.key})" if self.key else self.label
+
+class ActionTable:
+    """Every action, in the order of the menus. Text that mentions a key asks for it here."""
+
+    def __init__(self) -> None:
+        self._named: dict[str, Action] = {}
+
+    def add(self, actions: Iterable[Action]) -> None:
+        for action in actions:
+            if self._named.setdefault(action.name, action) is not action:
+                raise ValueError(f"two actions are named {action.name!r}")
+
+    def __iter__(self) -> Iterator[Action]:
+        return iter(self._named.values())
+
+    def __getitem__(self, name: str) -> Action:
+        return self._named[name]
+
+    def key(self, name: str) -> str:
+        return self[name].key
+
+    def hint(self, words: str, *names: str) -> str:
+        """The words, and then the keys of some actions in brackets."""
+        keys = ", ".join(filter(None, map(self.key, names)))
+        return f"{words}  ({keys})" if keys else words

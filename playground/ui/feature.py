@@ -1,50 +1,45 @@
-"""What a feature is, and the desk that it works at. `features.py` lists them."""
+"""What a feature is, and the context that it works in. `features.py` lists them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TypeVar
 
 from playground.display.routes import Display
 from playground.engine.engine import Engine
-from playground.ir.types import Shape
-from playground.ui.actions import Action
+from playground.ui import icons
+from playground.ui.actions import Action, ActionTable
 from playground.ui.clock import Clock
-from playground.ui.layout import Layout
+from playground.ui.export_settings import ExportSettings
+from playground.ui.layout import DockLayout
+from playground.ui.modes import Mode, Modes
 from playground.ui.notices import Notices
 from playground.ui.panes import Pane, Tool
 from playground.ui.stage import Stage
+from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets
-
-F = TypeVar("F", bound="Feature")
 
 
 @dataclass(frozen=True)
-class Desk:
-    """The window's shared parts. It only holds them: none of them knows any feature."""
+class Context:
+    """All that features share. None of these parts knows any feature, and no feature knows another."""
 
     engine: Engine  # every change goes through `engine.apply`
     clock: Clock
     display: Display
-    layout: Layout
+    modes: Modes
+    layout: DockLayout
     stage: Stage
     ui: Widgets
     notices: Notices
-    out_dir: Path
-    output_shape: Shape | None = None  # of saved pictures and video, if not the field's
-    actions: list[Action] = field(default_factory=list)  # the table; whole once every feature is made
-    features: list["Feature"] = field(default_factory=list)
+    switcher: PresetSwitcher
+    export: ExportSettings
+    actions: ActionTable = field(default_factory=ActionTable)  # whole once every feature is made
+    features: list["Feature"] = field(default_factory=list)  # for the frame loop and the bars
 
-    def find(self, kind: type[F]) -> F:
-        """Another feature, for the few that build on one."""
-        return next(feature for feature in self.features if isinstance(feature, kind))
-
-    def clear(self, but: type["Feature"] | None = None) -> None:
-        """Leaves everything that is open, for a feature that needs the window to itself."""
-        self.layout.cover = None
-        for feature in reversed(self.features):
-            if not (but and isinstance(feature, but)):
-                feature.escape()
+    def close_button(self, mode: Mode) -> None:
+        hint, width = self.actions.hint("Close", "back"), self.ui.px(30)
+        self.ui.button(
+            icons.X, lambda: self.modes.close(mode), name="close", flat=True, hint=hint, width=width
+        )
 
 
 class Feature:
@@ -54,10 +49,20 @@ class Feature:
     user, and the window carries on. Everything is called on the window's thread.
     """
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.engine = desk.engine
-        self.ui = desk.ui
+    mode: Mode | None = None  # the one that shows it, if it is not always there
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.engine, self.clock, self.modes = context.engine, context.clock, context.modes
+        self.layout, self.stage, self.ui = context.layout, context.stage, context.ui
+        self.notices, self.key = context.notices, context.actions.key
+
+    def is_open(self) -> bool:
+        return self.mode in self.modes
+
+    def toggle(self) -> None:
+        assert self.mode
+        self.modes.toggle(self.mode)
 
     def actions(self) -> Iterable[Action]:
         """Its rows of the table. Asked once."""
@@ -72,10 +77,6 @@ class Feature:
 
     def panel(self) -> None:
         """Adds its controls to the side panel, which is the open container. Called once."""
-
-    def owns_panel(self) -> bool:
-        """While this holds, the side panel shows this feature's controls alone."""
-        return False
 
     def hides_panel(self) -> bool:
         """While this holds, the side panel gives up its room."""
@@ -94,10 +95,6 @@ class Feature:
     def status(self) -> str:
         """A few words for the status bar."""
         return ""
-
-    def escape(self) -> bool:
-        """Leaves whatever it has open, and says whether there was anything. Later features go first."""
-        return False
 
     def close(self) -> None:
         """Finishes its work, however the window ends. The engine is still usable."""

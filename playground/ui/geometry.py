@@ -87,7 +87,7 @@ def _flipped(box: Box) -> Box:
 
 
 @dataclass
-class Camera:
+class PanZoom:
     """Lengths are shares of the picture. It never looks past the picture's edge."""
 
     zoom: float = 1

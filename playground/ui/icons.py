@@ -1,5 +1,7 @@
 """The icons in the text font, under their Lucide names. Each is one character of any label."""
 
+import re
+
 BOOK_OPEN = "\ue05f"
 BRUSH = "\ue1d3"
 CAMERA = "\ue064"
@@ -38,3 +40,8 @@ TRIANGLE_ALERT = "\ue193"
 UNDO_2 = "\ue2a1"
 VIDEO = "\ue1a5"
 X = "\ue1b2"
+
+
+def removed(label: str) -> str:
+    """The label's words, without its icons."""
+    return re.sub("[\ue000-\uf8ff]", "", label).strip()

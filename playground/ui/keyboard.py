@@ -1,6 +1,6 @@
 """Turns the keys that are down into actions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
 import dearpygui.dearpygui as dpg
@@ -20,11 +20,11 @@ _REPEAT_AFTER, _REPEAT_EVERY = 0.35, 0.05
 
 
 class Keyboard:
-    def __init__(self, actions: Sequence[Action]) -> None:
+    def __init__(self, actions: Iterable[Action]) -> None:
         self._bound: dict[int, list[tuple[set[str], Action]]] = {}
         for action in actions:
-            if action.key:
-                *modifiers, name = action.key.split("+")
+            for key in filter(None, (action.key, *action.other_keys)):
+                *modifiers, name = key.split("+")
                 code = _CODES.get(name) or getattr(dpg, f"mvKey_{name}")
                 self._bound.setdefault(code, []).insert(0, (set(modifiers), action))
         self._down: dict[int, tuple[Action | None, float]] = {}  # with the seconds until it repeats

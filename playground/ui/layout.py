@@ -8,6 +8,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
 from playground.ui.geometry import Box
+from playground.ui.modes import Mode, Modes
 from playground.ui.theme import Item, Lengths, Theme
 
 Side = Literal["top", "bottom", "left", "right"]
@@ -15,6 +16,7 @@ Side = Literal["top", "bottom", "left", "right"]
 
 @dataclass
 class Dock:
+    name: str
     tag: Item
     side: Side
     size: float  # across it, before the UI scale
@@ -27,37 +29,13 @@ class Dock:
             _place(self.tag, box)
 
 
-@dataclass
-class Overlay:
-    """A veil over the stage. Only one is up at a time, and Esc and the arrows are then for it."""
-
-    tag: Item
-    layout: "Layout"
-
-    @property
-    def open(self) -> bool:
-        return self.layout.cover is self
-
-    def show(self) -> None:
-        self.layout.cover = self
-
-    def hide(self) -> None:
-        if self.open:
-            self.layout.cover = None
-
-    def toggle(self) -> None:
-        self.layout.cover = None if self.open else self
-
-
-class Layout:
-    def __init__(self, look: Theme) -> None:
-        self._theme = look
-        self.panels = True  # Tab hides every dock
-        self.full_screen = False
-        self.cover: Overlay | None = None  # the one that is up
+class DockLayout:
+    def __init__(self, look: Theme, modes: Modes) -> None:
+        self._theme, self.modes = look, modes
+        self._full_screen = False
         self.stage_box = Box(0, 0, 1, 1)
-        self._docks: list[Dock] = []
-        self._overlays: list[Dock] = []
+        self.docks: list[Dock] = []
+        self.overlays: list[Dock] = []
         self.root = dpg.add_window()
         dpg.set_primary_window(self.root, True)
         dpg.configure_item(self.root, no_scrollbar=True, no_scroll_with_mouse=True, no_background=True)
@@ -67,47 +45,46 @@ class Layout:
             self.stage, look.style(ChildBg=theme.CLEAR)
         )  # a fill is slow on a software screen
 
-    def dock(self, side: Side, size: float, shown: Callable[[], bool] = lambda: True, **options: Any) -> Dock:
+    def dock(
+        self, name: str, side: Side, size: float, shown: Callable[[], bool] = lambda: True, **options: Any
+    ) -> Dock:
         """A panel along one edge of what earlier docks have left. Fill it `with inside(dock.tag)`."""
-        self._docks.append(
-            Dock(self._child(always_use_window_padding=True, show=False, **options), side, size, shown)
+        self.docks.append(
+            Dock(name, self._child(always_use_window_padding=True, show=False, **options), side, size, shown)
         )
-        return self._docks[-1]
+        return self.docks[-1]
 
-    def overlay(self, **options: Any) -> Overlay:
-        """Fill it in the same way."""
+    def overlay(self, mode: Mode, **options: Any) -> Item:
+        """A window over the stage, which shows while the mode is open. Fill it in the same way."""
         tag = dpg.add_window(no_title_bar=True, no_move=True, no_resize=True, show=False, **options)
         lengths: Lengths = {"WindowPadding": (24, 18), "WindowRounding": 0, "WindowBorderSize": 0}
         dpg.bind_item_theme(
             tag, self._theme.style(lengths, WindowBg=(*theme.STAGE, 250), ChildBg=theme.CLEAR)
         )
-        overlay = Overlay(tag, self)
-        self._overlays.append(Dock(tag, "top", 0, lambda: overlay.open))
-        return overlay
+        self.overlays.append(Dock(f"{mode.value} overlay", tag, "top", 0, lambda: mode in self.modes))
+        return tag
 
     def _child(self, **options: Any) -> Item:
         return dpg.add_child_window(parent=self.root, border=False, flattened_navigation=False, **options)
 
-    def set_full_screen(self, wanted: bool) -> None:
-        if wanted != self.full_screen:
-            self.full_screen = wanted
-            dpg.toggle_viewport_fullscreen()
-
     def arrange(self) -> None:
+        if self._full_screen != self.modes.full_screen:
+            self._full_screen = self.modes.full_screen
+            dpg.toggle_viewport_fullscreen()
         rest = Box(0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height())
-        for dock in self._docks:
+        for dock in self.docks:
             box = None
-            if self.panels and dock.shown():
+            if self.modes.panels and dock.shown():
                 box, rest = _cut(rest, dock.side, self._theme.px(dock.size))
             dock.move(box)
-        for overlay in self._overlays:
-            if overlay.box and not self.cover:
+        for overlay in self.overlays:
+            if overlay.box and not self.modes.overlay:
                 dpg.focus_item(self.root)  # or for a frame nothing has it, which reads as an open menu
             overlay.move(rest if overlay.shown() else None)
         if rest != self.stage_box:
             self.stage_box = rest
             _place(self.stage, rest)
-        dpg.set_viewport_clear_color([*(theme.STAGE if self.panels else theme.BLACK), 255])
+        dpg.set_viewport_clear_color([*(theme.STAGE if self.modes.panels else theme.BLACK), 255])
 
 
 def _cut(box: Box, side: Side, size: float) -> tuple[Box, Box]:

@@ -27,7 +27,7 @@ class Notices:
     def showing(self) -> Notice | None:
         return self._latest if self._latest and time.monotonic() < self._latest.until else None
 
-    def say(self, text: str, seconds: float = 2.5) -> None:
+    def toast(self, text: str, seconds: float = 2.5) -> None:
         """Shows a message over the picture for a moment."""
         self._latest = Notice(text, False, time.monotonic() + seconds)
 
@@ -36,15 +36,15 @@ class Notices:
 
     def announce(self, text: str) -> None:
         """Both over the picture and in the terminal."""
-        self.say(text, 4)
+        self.toast(text, 4)
         self.log(text)
 
     def saved(self, path: Path) -> None:
         self.last_saved = path
-        self.say(f"Saved {path.name}")
+        self.toast(f"Saved {path.name}")
         self.log(f"Saved {path}")
 
-    def complain(self, problem: Exception | str) -> None:
+    def error(self, problem: Exception | str) -> None:
         if not (self.showing and self.showing.text == str(problem)):  # a fault may recur in every frame
             _print(str(problem), sys.stderr)
         self._latest = Notice(str(problem), True, time.monotonic() + 8)
@@ -65,9 +65,9 @@ class _Guard(ContextDecorator):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if isinstance(error, PlaygroundError | OSError):
-            self._notices.complain(error)
+            self._notices.error(error)
         elif isinstance(error, MemoryError):
-            self._notices.complain("there is not enough memory for that; try a smaller size")
+            self._notices.error("there is not enough memory for that; try a smaller size")
         else:
             return False
         return True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from playground.ir.types import Shape
 from playground.language.preset import View
-from playground.ui.geometry import Box, Camera, Point
+from playground.ui.geometry import Box, PanZoom, Point
 
 
 @dataclass(frozen=True)
@@ -18,31 +18,31 @@ class Pane:
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedPane:
     """A pane where it is drawn. Points are the stage's pixels; cells are (col, row), whole at centres."""
 
     pane: Pane
     box: Box
-    camera: Camera
+    pan_zoom: PanZoom
     shape: Shape
 
     @property
     def cell_size(self) -> float:
         """In pixels."""
-        return self.box.width * self.camera.zoom / self.shape[1]
+        return self.box.width * self.pan_zoom.zoom / self.shape[1]
 
     def cell_at(self, point: Point) -> Point:
-        (rows, cols), box, camera = self.shape, self.box, self.camera
+        (rows, cols), box, pan_zoom = self.shape, self.box, self.pan_zoom
         return (
-            (camera.left + (point[0] - box.left) / box.width / camera.zoom) * cols - 0.5,
-            (camera.top + (point[1] - box.top) / box.height / camera.zoom) * rows - 0.5,
+            (pan_zoom.left + (point[0] - box.left) / box.width / pan_zoom.zoom) * cols - 0.5,
+            (pan_zoom.top + (point[1] - box.top) / box.height / pan_zoom.zoom) * rows - 0.5,
         )
 
     def point_of(self, cell: Point) -> Point:
-        (rows, cols), box, camera = self.shape, self.box, self.camera
+        (rows, cols), box, pan_zoom = self.shape, self.box, self.pan_zoom
         return (
-            box.left + ((cell[0] + 0.5) / cols - camera.left) * camera.zoom * box.width,
-            box.top + ((cell[1] + 0.5) / rows - camera.top) * camera.zoom * box.height,
+            box.left + ((cell[0] + 0.5) / cols - pan_zoom.left) * pan_zoom.zoom * box.width,
+            box.top + ((cell[1] + 0.5) / rows - pan_zoom.top) * pan_zoom.zoom * box.height,
         )
 
 
@@ -50,7 +50,7 @@ class Placed:
 class Drag:
     """One frame of a drag, in cells."""
 
-    placed: Placed
+    placed: PlacedPane
     start: Point  # where the pointer was a frame ago
     end: Point
     erasing: bool  # the right button, not the left
@@ -65,4 +65,4 @@ class Tool:
     accepts: Callable[[Pane], bool]
     drag: Callable[[Drag], object]
     # Called with the cell under the pointer while the stage is drawn, so `dpg.draw_*` shows a cursor.
-    hover: Callable[[Placed, Point], object] | None = None
+    hover: Callable[[PlacedPane, Point], object] | None = None

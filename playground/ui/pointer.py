@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import dearpygui.dearpygui as dpg
 
 from playground.ui.geometry import Point
-from playground.ui.panes import Drag, Placed, Tool
+from playground.ui.panes import Drag, PlacedPane, Tool
 
 _BUTTONS = (dpg.mvMouseButton_Left, dpg.mvMouseButton_Right, dpg.mvMouseButton_Middle)
 _ZOOM_A_NOTCH = 1.25
@@ -15,9 +15,9 @@ _RESTS_AFTER = 1.5  # seconds
 
 
 @dataclass
-class _Grip:
+class _Capture:
     button: int
-    placed: Placed
+    placed: PlacedPane
     tool: Tool | None  # None pans
     last: Point
 
@@ -26,8 +26,8 @@ class Pointer:
     def __init__(self) -> None:
         self.tools: list[Tool] = []
         self.point: Point = (0, 0)
-        self.over: Placed | None = None  # the pane under it, or the one where its drag began
-        self._grip: _Grip | None = None
+        self.over: PlacedPane | None = None  # the pane under it, or the one where its drag began
+        self._capture: _Capture | None = None
         self._down: set[int] = set()
         self._notches = 0
         self._used = 0.0
@@ -46,40 +46,40 @@ class Pointer:
         accepting = (tool for tool in reversed(self.tools) if self.over and tool.accepts(self.over.pane))
         return next(accepting, None)
 
-    def move(self, point: Point, panes: Sequence[Placed]) -> None:
+    def move(self, point: Point, panes: Sequence[PlacedPane]) -> None:
         """`panes` are those that the pointer can reach: none while something covers the stage."""
         down = set(filter(dpg.is_mouse_button_down, _BUTTONS))
         pressed, self._down = down - self._down, down
         notches, self._notches = self._notches, 0
         if point != self.point or down:
             self.point, self._used = point, time.monotonic()
-        if self._grip:
-            self._drag(self._grip, began=False)
+        if self._capture:
+            self._drag(self._capture, began=False)
             return
         self.over = next((placed for placed in panes if placed.box.holds(point)), None)
         if self.over and notches:
             box = self.over.box
             about = (point[0] - box.left) / box.width, (point[1] - box.top) / box.height
-            self.over.camera.magnify(_ZOOM_A_NOTCH**notches, about)
+            self.over.pan_zoom.magnify(_ZOOM_A_NOTCH**notches, about)
         if self.over and pressed:
             button = min(pressed)
             pans = button == dpg.mvMouseButton_Middle or dpg.is_key_down(dpg.mvKey_ModShift)
-            self._grip = _Grip(button, self.over, None if pans else self.tool, point)
-            self._drag(self._grip, began=True)
+            self._capture = _Capture(button, self.over, None if pans else self.tool, point)
+            self._drag(self._capture, began=True)
 
     def release(self) -> None:
         """Ends a drag, as its pane is gone."""
-        self._grip = self.over = None
+        self._capture = self.over = None
 
-    def _drag(self, grip: _Grip, *, began: bool) -> None:
-        placed, last, grip.last = grip.placed, grip.last, self.point
-        if ended := grip.button not in self._down:
-            self._grip = None
-        if grip.tool is None:
-            placed.camera.pan(
+    def _drag(self, capture: _Capture, *, began: bool) -> None:
+        placed, last, capture.last = capture.placed, capture.last, self.point
+        if ended := capture.button not in self._down:
+            self._capture = None
+        if capture.tool is None:
+            placed.pan_zoom.pan(
                 (self.point[0] - last[0]) / placed.box.width, (self.point[1] - last[1]) / placed.box.height
             )
-        elif grip.tool.accepts(placed.pane):
+        elif capture.tool.accepts(placed.pane):
             start, end = placed.cell_at(last), placed.cell_at(self.point)
-            erasing = grip.button == dpg.mvMouseButton_Right
-            grip.tool.drag(Drag(placed, start, end, erasing, began, ended))
+            erasing = capture.button == dpg.mvMouseButton_Right
+            capture.tool.drag(Drag(placed, start, end, erasing, began, ended))

@@ -8,15 +8,16 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.display.routes import Display
-from playground.display.texture import Samples, Texture
+from playground.display.texture import Texture
 from playground.engine.engine import Engine
 from playground.ui import geometry, theme
-from playground.ui.geometry import Box, Camera, Point
-from playground.ui.layout import Layout
+from playground.ui.geometry import Box, PanZoom, Point
+from playground.ui.layout import DockLayout
 from playground.ui.notices import Notices
-from playground.ui.panes import Pane, Placed
+from playground.ui.panes import Pane, PlacedPane
 from playground.ui.pointer import Pointer
 from playground.ui.theme import Color
+from playground.ui.transitions import Transitions
 from playground.ui.widgets import Widgets, inside, legible
 
 _GAP = 8
@@ -35,15 +36,15 @@ class _Slot:
 
 class Stage:
     def __init__(
-        self, engine: Engine, display: Display, layout: Layout, ui: Widgets, notices: Notices
+        self, engine: Engine, display: Display, layout: DockLayout, ui: Widgets, notices: Notices
     ) -> None:
         self._engine, self._layout, self._ui, self._notices = engine, layout, ui, notices
         self.arrangement: Arrangement = geometry.featured
         self.crisp = False
-        self.easing: Callable[[int, Samples], float] | None = None  # an `Easing`, given the pane's place
-        self.cameras: defaultdict[str, Camera] = defaultdict(Camera)
+        self.transitions = Transitions(layout.modes)
+        self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()
-        self.placed: list[Placed] = []
+        self.placed: list[PlacedPane] = []
         self.changed = False  # whether a picture was made in this frame
         self._slots = [_Slot(texture) for texture in display.textures]
         self._commands = 0
@@ -54,7 +55,7 @@ class Stage:
         self._commands += 1
 
     @property
-    def moment(self) -> tuple[int, int]:
+    def revision(self) -> tuple[int, int]:
         """Differs whenever the simulation may have."""
         return self._commands, self._engine.step
 
@@ -74,10 +75,11 @@ class Stage:
         panes = panes[: len(self._slots)]
         rows, cols = shape = self._engine.shape
         gap = self._ui.px(_GAP)
-        room = self.room.inset(gap if self._layout.panels else 0)
+        room = self.room.inset(gap if self._layout.modes.panels else 0)
         boxes = self.arrangement(room, len(panes), cols / rows, gap) if panes else []
         self.placed = [
-            Placed(pane, box, self.cameras[pane.space], shape) for pane, box in zip(panes, boxes, strict=True)
+            PlacedPane(pane, box, self.pan_zooms[pane.space], shape)
+            for pane, box in zip(panes, boxes, strict=True)
         ]
         self.changed = False
         dpg.configure_item(self.canvas, width=int(self.room.width), height=int(self.room.height))
@@ -88,30 +90,30 @@ class Stage:
                     self._refresh(slot, placed)
                 self._draw(slot, placed)
 
-    def _refresh(self, slot: _Slot, placed: Placed) -> None:
+    def _refresh(self, slot: _Slot, placed: PlacedPane) -> None:
         pane, region, size = (
             placed.pane,
-            placed.camera.region,
+            placed.pan_zoom.region,
             (int(placed.box.width), int(placed.box.height)),
         )
-        zoomed_in = placed.camera.zoom > 1 and placed.cell_size >= _CRISP_FROM
+        zoomed_in = placed.pan_zoom.zoom > 1 and placed.cell_size >= _CRISP_FROM
         crisp = placed.cell_size > 1 and (self.crisp or (zoomed_in and pane.space == "field"))
-        wanted = (self.moment, pane.view, dict(pane.controls), region, size, crisp, self.easing)
+        wanted = (self.revision, pane.view, dict(pane.controls), region, size, crisp, self.transitions.active)
         if wanted != slot.holds:
             slot.holds, slot.drawable, self.changed = wanted, False, True
             slot.texture.load(self._engine.pixels(pane.view, pane.controls), region, size, crisp=crisp)
             slot.drawable, slot.settled = True, False
-        if self.easing and slot.drawable and not slot.settled:
-            easing = partial(self.easing, self._slots.index(slot))
+        if self.transitions.active and slot.drawable and not slot.settled:
+            easing = partial(self.transitions.share, self._slots.index(slot))
             slot.settled, self.changed = slot.texture.ease(easing) == 1, True
 
-    def _draw(self, slot: _Slot, placed: Placed) -> None:
+    def _draw(self, slot: _Slot, placed: PlacedPane) -> None:
         pane, box = placed.pane, placed.box
         if slot.drawable:
             corners = slot.texture.corners
             dpg.draw_image(slot.texture.tag, box.start, box.end, uv_min=corners[:2], uv_max=corners[2:])
-        if self._layout.panels:
-            zoom = f"   {placed.camera.zoom:.3g}×" if placed.camera.zoom > 1 else ""
+        if self._layout.modes.panels:
+            zoom = f"   {placed.pan_zoom.zoom:.3g}×" if placed.pan_zoom.zoom > 1 else ""
             title = self._ui.fitted(pane.title + zoom, box.width - self._ui.px(32))
             self.label(title, (box.left + self._ui.px(8), box.top + self._ui.px(8)))
 
@@ -136,6 +138,6 @@ class Stage:
 
     def draw_cursor(self) -> None:
         over, tool = self.pointer.over, self.pointer.tool
-        in_the_way = self.pointer.resting and not self._layout.panels
+        in_the_way = self.pointer.resting and not self._layout.modes.panels
         if over and tool and tool.hover and not in_the_way:
             tool.hover(over, over.cell_at(self.pointer.point))

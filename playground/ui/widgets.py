@@ -44,7 +44,11 @@ def legible(words: str) -> str:
 
 
 class Widgets:
-    """Everything is added to the Dear PyGui container that is open."""
+    """Everything is added to the Dear PyGui container that is open.
+
+    A control's user data is its name, by which it can be found wherever it is laid out. Unlike an alias,
+    that need not be unique: a parameter has a slider in several panels. By default it is the label's words.
+    """
 
     def __init__(self, look: Theme) -> None:
         self.theme = look
@@ -117,14 +121,16 @@ class Widgets:
         label: str | Callable[[], str],
         run: Callable[[], object],
         *,
+        name: str = "",
         on: Callable[[], bool] | None = None,
         hint: str = "",
         flat: bool = False,
         **options: Any,
     ) -> Item:
         """It is lit while `on` holds. A flat one has no face until the pointer is over it."""
+        words = label if isinstance(label, str) else ""
         item = dpg.add_button(
-            label=label if isinstance(label, str) else "", callback=lambda: run(), **options
+            label=words, user_data=name or icons.removed(words), callback=lambda: run(), **options
         )
         snug: Lengths = {"FramePadding": (0, 5)} if "width" in options else {}  # or an icon sits off centre
         lit = self.theme.style(
@@ -145,6 +151,7 @@ class Widgets:
         low: float,
         high: float,
         *,
+        name: str = "",
         step: float = 0,
         log: bool = False,
         default: float | None = None,
@@ -166,9 +173,9 @@ class Widgets:
             value, typing = state
             dpg.set_value(bar, share(value))
             dpg.set_value(grip, value)
-            dpg.configure_item(name, show=not typing)
+            dpg.configure_item(caption, show=not typing)
             dpg.set_value(
-                name, self.fitted(label, self.px(width - 2.5 * _INSET) - self.width_of(number(value)))
+                caption, self.fitted(label, self.px(width - 2.5 * _INSET) - self.width_of(number(value)))
             )
             self.right_aligned(figure, "" if typing else number(value), width - _INSET)
 
@@ -181,16 +188,21 @@ class Widgets:
         with stacked():
             bar = dpg.add_progress_bar(width=self.px(width))
             grip = dpg.add_slider_double(
-                width=self.px(width), min_value=low, max_value=high, format="", callback=moved
+                width=self.px(width),
+                min_value=low,
+                max_value=high,
+                format="",
+                callback=moved,
+                user_data=name or label,
             )
-            name, figure = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
+            caption, figure = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
         wash = (255, 255, 255, 12)
         glass = self.theme.style(
             FrameBg=theme.CLEAR, FrameBgHovered=wash, FrameBgActive=wash,
             SliderGrab=theme.CLEAR, SliderGrabActive=theme.CLEAR,
         )  # fmt: skip
         dpg.bind_item_theme(grip, glass)
-        self.hint(name, hint)
+        self.hint(caption, hint)
         self.watch(grip, state, show)
 
     def choice(
@@ -200,20 +212,22 @@ class Widgets:
         read: Callable[[], str],
         write: Callable[[str], object],
         *,
+        name: str = "",
         hint: str = "",
         width: float = PANEL_WIDTH,
     ) -> None:
         """A bar with its name and the chosen option on it, which opens the list."""
-        label = self.fitted(label, self.px(0.65 * width))
+        name, label = name or label, self.fitted(label, self.px(0.65 * width))
         with stacked():
             combo = dpg.add_combo(
                 width=self.px(width),
+                user_data=name,
                 no_arrow_button=True,
                 height_mode=dpg.mvComboHeight_Large,
                 callback=lambda item, option: (dpg.set_value(item, ""), write(option)),
             )
-            name, chosen = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
-        self.hint(name, hint)
+            caption, chosen = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
+        self.hint(caption, hint)
         self.watch(combo, options, lambda items: dpg.configure_item(combo, items=list(items)))
         room = self.px(width - 3 * _INSET - 20) - self.width_of(label)
         self.watch(

@@ -14,15 +14,17 @@ from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.ir.types import Shape
 from playground.ui import theme
-from playground.ui.browsing.demo import Demo
 from playground.ui.clock import Clock
-from playground.ui.feature import Desk, Feature
+from playground.ui.export_settings import ExportSettings
+from playground.ui.feature import Context, Feature
 from playground.ui.features import FEATURES
 from playground.ui.keyboard import Keyboard, keys_down
-from playground.ui.layout import Layout
+from playground.ui.layout import DockLayout
+from playground.ui.modes import Modes
 from playground.ui.notices import Notices
 from playground.ui.panes import Pane
 from playground.ui.stage import Stage
+from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets, inside
 
 TITLE = "Tensor Playground"
@@ -40,7 +42,7 @@ def run(
     demo: bool = False,
     output_shape: Shape | None = None,
     vsync: bool = True,
-    features: Sequence[Callable[[Desk], Feature]] = FEATURES,
+    features: Sequence[Callable[[Context], Feature]] = FEATURES,
 ) -> None:
     """Returns when the window is closed. `scale` is the UI's, by default the desktop's own."""
     probe.choose(engine.backend, display)
@@ -49,28 +51,30 @@ def run(
     with ExitStack() as closing:
         stopped = closing.enter_context(interrupts.noted())
         look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
-        layout, ui, notices = Layout(look), Widgets(look), Notices()
+        modes = Modes()
+        layout, ui, notices = DockLayout(look, modes), Widgets(look), Notices()
         dpg.render_dearpygui_frame()  # text cannot be measured before one
         early = keys_down()  # opening the display may draw another, in which they are up again
         screen = Display(engine.backend, display)
         closing.callback(screen.close)
         stage = Stage(engine, screen, layout, ui, notices)
         clock = Clock(engine, engine.preset.speed)
-        desk = Desk(engine, clock, screen, layout, stage, ui, notices, out_dir, output_shape)
+        switcher, export = PresetSwitcher(engine), ExportSettings(engine, out_dir, output_shape)
+        context = Context(engine, clock, screen, modes, layout, stage, ui, notices, switcher, export)
         for make in features:
-            desk.features.append(feature := make(desk))
+            context.features.append(feature := make(context))
             closing.callback(notices.guard()(feature.close))
-            desk.actions.extend(feature.actions())
+            context.actions.add(feature.actions())
             stage.pointer.tools.extend(feature.tools())
-        for feature in desk.features:
+        for feature in context.features:
             feature.build()
         if demo:
-            desk.find(Demo).toggle()
-        keyboard = Keyboard(desk.actions)
+            context.actions["demo"].run()
+        keyboard = Keyboard(context.actions)
         for asked in keyboard.catch_up(early):
             with notices.guard():
                 asked()
-        _loop(desk, keyboard, stopped, paced=vsync)
+        _loop(context, keyboard, stopped, paced=vsync)
 
 
 @contextmanager
@@ -90,24 +94,26 @@ def _viewport(scale: float, vsync: bool) -> Iterator[theme.Theme]:
         dpg.destroy_context()
 
 
-def _loop(desk: Desk, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
+def _loop(context: Context, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
     last = touched = time.perf_counter()
     mouse = None
     while dpg.is_dearpygui_running() and not stopped:
         now = time.perf_counter()
-        called = _frame(desk, keyboard, now - last)
+        called = _frame(context, keyboard, now - last)
         last = now
         before, mouse = mouse, dpg.get_mouse_pos(local=False)
-        if called or keyboard.busy or mouse != before or desk.stage.changed or not desk.clock.paused:
+        if called or keyboard.busy or mouse != before or context.stage.changed or not context.clock.paused:
             touched = now
         if paced:
             quiet = _IDLE_FRAME if now - touched > _IDLE_AFTER else _QUIET_FRAME
-            time.sleep(max(0, now + (_FASTEST_FRAME if desk.stage.changed else quiet) - time.perf_counter()))
+            time.sleep(
+                max(0, now + (_FASTEST_FRAME if context.stage.changed else quiet) - time.perf_counter())
+            )
 
 
-def _frame(desk: Desk, keyboard: Keyboard, seconds: float) -> bool:
+def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
     """Input, steps, drawing. Says whether any control was used."""
-    guard, commands = desk.notices.guard, desk.stage.moment[0]
+    guard, commands = context.notices.guard, context.stage.revision[0]
     jobs = dpg.get_callback_queue() or ()
     for job in jobs:
         with guard():
@@ -116,29 +122,30 @@ def _frame(desk: Desk, keyboard: Keyboard, seconds: float) -> bool:
         with guard():
             asked()
     with guard():
-        desk.stage.follow_pointer()
+        context.stage.follow_pointer()
     with guard():
-        desk.clock.tick(seconds)
-    for feature in desk.features:
+        context.clock.tick(seconds)
+    for feature in context.features:
         with guard():
             feature.tick(seconds)
-    desk.layout.arrange()
+    context.stage.transitions.tick(seconds)
+    context.layout.arrange()
     # A right click calls nothing back, and its control shows it for one frame only.
     used = bool(jobs) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
     with guard():
-        desk.ui.refresh(urgent=used or keyboard.busy or desk.stage.moment[0] != commands)
-    _draw(desk)
+        context.ui.refresh(urgent=used or keyboard.busy or context.stage.revision[0] != commands)
+    _draw(context)
     dpg.render_dearpygui_frame()
     return used
 
 
-def _draw(desk: Desk) -> None:
+def _draw(context: Context) -> None:
     panes: list[Pane] = []
-    for feature in desk.features:
-        with desk.notices.guard():
+    for feature in context.features:
+        with context.notices.guard():
             panes = feature.panes(panes)
-    desk.stage.show(panes)
-    with inside(desk.stage.canvas):
-        for draw in (*(feature.draw for feature in desk.features), desk.stage.draw_cursor):
-            with desk.notices.guard():
+    context.stage.show(panes)
+    with inside(context.stage.canvas):
+        for draw in (*(feature.draw for feature in context.features), context.stage.draw_cursor):
+            with context.notices.guard():
                 draw()

@@ -4,7 +4,7 @@ import subprocess
 
 import dearpygui.dearpygui as dpg
 
-from playground.cli import main
+from tests.ui.inspector import main
 
 show = dpg.show_viewport
 

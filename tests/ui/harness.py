@@ -1,5 +1,9 @@
-"""Drives the real window as a person would: with X11 keys and mouse, and by looking at the screen."""
+"""Drives the real window as a person would: with X11 keys and mouse, and by looking at the screen.
 
+Widgets are found by name, through `inspector.py`.
+"""
+
+import json
 import os
 import signal
 import subprocess
@@ -11,25 +15,14 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-from playground.ui import geometry
-from playground.ui.chrome import side_panel, status_bar, top_bar
-from playground.ui.keeping import timeline
+from playground.ui import theme
+from playground.ui.chrome import side_panel
+from playground.ui.geometry import Box
 from playground.ui.window import SIZE, TITLE
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90  # seconds: a cold cache on a busy machine
-REST = (640, 716)  # a place for the pointer where it changes nothing
-STAGE = geometry.Box(
-    side_panel.WIDTH,
-    top_bar.HEIGHT,
-    SIZE[0] - side_panel.WIDTH,
-    SIZE[1] - top_bar.HEIGHT - status_bar.HEIGHT - timeline.HEIGHT,
-)
-
-
-def pane_boxes(count, aspect=1, arrangement=geometry.featured, stage=STAGE):
-    """Where the panes are in a window of the usual size."""
-    return arrangement(stage.inset(8), count, aspect, 8)
+REST = (SIZE[0] / 2, SIZE[1] - 4)  # the window's edge, where the pointer changes nothing
 
 
 def within(box, across=0.5, down=0.5):
@@ -64,11 +57,12 @@ def virtual_screen(*options):
 class Window:
     """`playground ARGUMENTS`, or another Python `program`, in its own process. It saves into `out_dir`."""
 
-    def __init__(self, display, folder, arguments, program=("-m", "playground")):
+    def __init__(self, display, folder, arguments, program=("-m", "tests.ui.inspector")):
         folder.mkdir(parents=True, exist_ok=True)
         self.display, self.out_dir = display, folder / "out"
+        self._folder = folder
         self._logs = folder / "stdout.txt", folder / "stderr.txt"
-        self._environment = os.environ | {"DISPLAY": display}
+        self._environment = os.environ | {"DISPLAY": display, "INSPECTOR": str(folder)}
         self.move(*REST)  # with no window manager, keys go to the window under the pointer
         command = [sys.executable, *program, "--out-dir", self.out_dir, *arguments]
         with self._logs[0].open("w") as out, self._logs[1].open("w") as errors:
@@ -98,8 +92,45 @@ class Window:
     def ready(self):
         """Waits for the first status line, and then for the side panel's text to be on the screen."""
         self.printed("mode ")
-        self.wait(lambda: self.look(geometry.Box(0, 0, 290, 200)).max() > 200, "first frame")
+        self.wait(lambda: self.look(self.box("side panel")).max() > 200, "first frame")
         return self
+
+    def inspect(self):
+        """What the inspector reports of the latest frame."""
+        question = self._folder / "question"
+        question.touch()
+        self.wait(lambda: not question.exists(), "answer from the inspector")
+        return json.loads((self._folder / "answer").read_text(encoding="utf-8"))
+
+    def box(self, name):
+        """Where a control, a dock or an overlay is, once it is showing."""
+        return Box(*self.wait(lambda: self.inspect()["boxes"].get(name), f"widget named {name!r}"))
+
+    def pane(self, index=0):
+        return Box(*self.inspect()["panes"][index])
+
+    def in_modes(self, *modes):
+        """Waits until just these are open."""
+        self.wait(lambda: set(self.inspect()["modes"]) == set(modes), f"modes {modes}")
+
+    def typing_in(self, name):
+        """Waits until a text box has the keys."""
+        self.wait(lambda: name in self.inspect()["typing"], f"focus in {name!r}")
+
+    def menu_open(self, wanted=True):
+        self.wait(lambda: self.inspect()["menu"] == wanted, "menu or list to open or close")
+
+    def click_on(self, name, button=1):
+        self.click(*within(self.box(name)), button)
+
+    def choose(self, name, option):
+        """From a drop-down list. Its rows are not widgets, so they are counted down from the control."""
+        box = self.box(name)
+        row = self.inspect()["options"][name].index(option)
+        self.click_on(name)
+        self.menu_open()
+        self.click(within(box)[0], box.end[1] + (row + 1) * (theme.TEXT_SIZE + side_panel.SPACING))
+        self.menu_open(False)
 
     def printed(self, text, count=1):
         self.wait(lambda: self.output.count(text) >= count, repr(text))

@@ -1,24 +1,25 @@
 """The command line, with one more feature, which prints the words that the lab draws."""
 
-from playground.cli import main
 from playground.ui import features
 from playground.ui.feature import Feature
 from playground.ui.lab.analysis import Analysis
 from playground.ui.lab.editor import Editor
 from playground.ui.lab.plot import verdict
+from tests.ui.inspector import main
 
 
 class Spy(Feature):
     said = frozenset()
 
     def draw(self):
-        analysis, editor = self.desk.find(Analysis), self.desk.find(Editor)
+        by_kind = {type(feature): feature for feature in self.context.features}
+        analysis, editor = by_kind[Analysis], by_kind[Editor]
         lines = {
-            f"panes: {'; '.join(placed.pane.title for placed in self.desk.stage.placed)}.",
+            f"panes: {'; '.join(placed.pane.title for placed in self.stage.placed)}.",
             f"readout: {analysis.readout}",
             f"verdict: {verdict(analysis.forecast)}",
             f"editor: {editor.message()}",
-            f"full screen: {self.desk.layout.full_screen}",
+            f"full screen: {self.modes.full_screen}",
         }
         for line in lines - self.said:
             print(line, flush=True)

@@ -19,7 +19,7 @@ SHAPES = [(256, 256), (61, 97), (1080, 1920), (8, 8), (256, 256)]
 
 class ReadBack(Feature):
     def build(self):
-        self.desk.clock.paused = True
+        self.clock.paused = True
         self._frames = self._script()
 
     def tick(self, seconds):
@@ -32,16 +32,18 @@ class ReadBack(Feature):
             for _ in range(3):
                 self.engine.advance(1)
                 yield
-                held = [opengl.read(each.name) for each in self.desk.display.textures if each.shape == shape]
-                for placed in self.desk.stage.placed:
+                held = [
+                    opengl.read(each.name) for each in self.context.display.textures if each.shape == shape
+                ]
+                for placed in self.stage.placed:
                     frame = self.engine.frame(placed.pane.view, placed.pane.controls)
                     assert any(np.array_equal(each[..., :3], frame) for each in held), (
                         shape,
                         placed.pane.name,
                     )
             yield
-            assert not self.desk.stage.changed, "a picture was made again while nothing changed"
-            print(f"{len(self.desk.stage.placed)} panes match by {self.desk.display.route}")
+            assert not self.stage.changed, "a picture was made again while nothing changed"
+            print(f"{len(self.stage.placed)} panes match by {self.context.display.route}")
 
 
 def through_the_host(pixels):

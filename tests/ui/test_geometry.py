@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.ui.geometry import Box, Camera, featured, grid
+from playground.ui.geometry import Box, PanZoom, featured, grid
 from playground.ui.lab.analysis import arranged
-from playground.ui.panes import Placed
+from playground.ui.panes import PlacedPane
 from playground.ui.widgets import number
 
 sides, shares = st.integers(300, 4000), st.floats(0, 1)
@@ -29,10 +29,10 @@ def test_panes_fit_without_stretching_or_overlap(arrange, width, height, count, 
 
 @given(st.floats(1, 50), shares, shares)
 def test_zooming_keeps_the_cell_under_the_pointer(factor, across, down):
-    placed = Placed(None, Box(10, 20, 400, 200), Camera(), (50, 100))
+    placed = PlacedPane(None, Box(10, 20, 400, 200), PanZoom(), (50, 100))
     point = (10 + 400 * across, 20 + 200 * down)
     cell = placed.cell_at(point)
-    placed.camera.magnify(factor, (across, down))
+    placed.pan_zoom.magnify(factor, (across, down))
     assert placed.cell_at(point) == pytest.approx(cell, abs=1e-6)
     assert placed.point_of(cell) == pytest.approx(point, abs=1e-6)
 

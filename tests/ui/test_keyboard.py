@@ -20,7 +20,9 @@ SHIFT, X, P = dpg.mvKey_ModShift, dpg.mvKey_X, dpg.mvKey_P
     ],
 )
 def test_a_modifier_goes_with_the_key_that_it_was_pressed_for(monkeypatch, frames, meant):
-    keyboard = Keyboard([Action(key, lambda key=key: key, key) for key in ("X", "Shift+X", "P", "Shift+P")])
+    keyboard = Keyboard(
+        [Action(key, key, lambda key=key: key, key) for key in ("X", "Shift+X", "P", "Shift+P")]
+    )
     monkeypatch.setattr(dpg, "is_mouse_button_down", lambda _: False)
     monkeypatch.setattr(dpg, "get_all_items", list)
     done = []

@@ -7,9 +7,7 @@ from PIL import Image
 from playground import Simulation
 from playground.ui.geometry import Box
 from tests.ui import known
-from tests.ui.harness import STAGE, pane_boxes
-
-SIDE_PANEL = Box(0, 50, 280, 300)
+from tests.ui.harness import within
 
 
 @pytest.fixture
@@ -71,24 +69,25 @@ def test_a_colour_map_reaches_the_screen_and_the_file(paused):
     paused.press("c")
     changed = np.asarray(Image.open(paused.save()).convert("RGB"))
     assert known.difference(own, changed) > 10
-    paused.wait(lambda: known.difference(paused.look(pane_boxes(3)[0]), changed) <= 3, "new colours")
+    paused.wait(lambda: known.difference(paused.look(paused.pane()), changed) <= 3, "new colours")
 
 
 def test_escape_leaves_help_a_menu_and_full_screen_before_it_quits(paused):
     def lit():
-        return np.median(paused.look(pane_boxes(3)[0]).max(axis=2)) > 40
+        return np.median(paused.look(paused.pane()).max(axis=2)) > 40
 
     paused.wait(lit)
     paused.press("h")
     paused.wait(lambda: not lit(), "help")
     paused.press("Escape")
     paused.wait(lit)
-    closed = paused.look(SIDE_PANEL)
-    paused.click(60, 20)
-    paused.wait(lambda: not np.array_equal(paused.look(SIDE_PANEL), closed), "menu")
+    panel = paused.box("side panel")
+    closed = paused.look(panel)
+    paused.click(*within(paused.box("menus"), 0.2))
+    paused.wait(lambda: not np.array_equal(paused.look(panel), closed), "menu")
     paused.press("Escape")
-    paused.wait(lambda: np.array_equal(paused.look(SIDE_PANEL), closed), "menu to close")
-    beyond = Box(1400, 1060, 500, 20)
+    paused.wait(lambda: np.array_equal(paused.look(panel), closed), "menu to close")
+    beyond = Box(*paused.box("window").end, 500, 360)  # as far as the bottom of the screen
     paused.press("F11")
     paused.wait(lambda: paused.look(beyond).any(), "full screen")
     paused.press("Escape")
@@ -99,19 +98,22 @@ def test_escape_leaves_help_a_menu_and_full_screen_before_it_quits(paused):
 
 def test_tab_gives_the_window_to_the_pictures_and_keys_still_work(paused):
     frame = np.asarray(Image.open(paused.save()).convert("RGB"))
-    paused.click(140, 660)  # so that Tab has a control to move on from
+    paused.click(*within(paused.box("side panel"), down=0.97))  # so that Tab has a control to move on from
     paused.press("Tab", "l", "l")
-    paused.wait(lambda: known.difference(paused.look(Box(280, 0, 720, 720)), frame) <= 3, "one bare view")
-    assert not paused.look(Box(2, 2, 270, 700)).any()
+    paused.wait(lambda: len(paused.inspect()["panes"]) == 1, "one pane")
+    pane, whole = paused.pane(), paused.box("window")
+    assert pane.height == whole.height
+    paused.wait(lambda: known.difference(paused.look(pane), frame) <= 3, "one bare view")
+    assert not paused.look(whole._replace(width=pane.left).inset(2)).any()
     paused.press("Tab", "1")
     paused.printed("mode direct")
 
 
 def test_statistics_come_and_go(paused):
-    pane = pane_boxes(3)[0]
+    pane = paused.pane()
     corner = Box(pane.left + 10, pane.end[1] - 80, 200, 70)
     paused.save()
-    assert STAGE.holds(corner.start)
+    assert paused.box("stage").holds(corner.start)
     paused.wait(lambda: np.median(paused.look(corner).max(axis=2)) > 60, "picture")
     paused.press("m")
     paused.wait(lambda: np.median(paused.look(corner).max(axis=2)) < 45, "statistics")

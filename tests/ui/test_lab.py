@@ -6,15 +6,11 @@ from PIL import Image
 
 from playground import Simulation
 from playground.files import presets
-from playground.ui.geometry import Box
-from playground.ui.lab.analysis import arranged
 from tests.ui import known
-from tests.ui.harness import STAGE, pane_boxes, within
+from tests.ui.harness import within
 
-SOURCE, SPECTRUM, PLOT = pane_boxes(2, arrangement=arranged)
-PANEL = {"source": (140, 105), "ring": (146, 325), "boost": (55, 355), "clear": (212, 415)}
-EDITOR = {"show": (540, 67), "title": (700, STAGE.end[1] - 25)}
-SAVE_BUTTON = Box(1100, STAGE.end[1] - 38, 160, 26)
+SOURCE, SPECTRUM = 0, 1  # the analyser's panes
+CODE_LINE = 17  # pixels
 
 GRATINGS = """
 format = 1
@@ -48,13 +44,13 @@ def lab(launch, tmp_path):
 def analyse(window):
     window.press("7")
     window.printed("Spectrum: magnitude")
-    window.move(*within(SPECTRUM))
+    window.move(*within(window.pane(SPECTRUM)))
     window.printed("amplitude")
     window.press("0")  # the whole spectrum
 
 
-def at_bin(across, down):
-    return within(SPECTRUM, (64.5 + across) / 128, (64.5 + down) / 128)
+def at_bin(window, across, down):
+    return within(window.pane(SPECTRUM), (64.5 + across) / 128, (64.5 + down) / 128)
 
 
 def amplitudes(window):
@@ -64,32 +60,24 @@ def amplitudes(window):
     return pytest.approx((spectrum[4, 7], spectrum[0, 32]), abs=1e-4)
 
 
-def option(window, control, index):
-    top_of_list = Box(control[0] - 40, control[1] + 13, 20, 2)
-    before = window.look(top_of_list)
-    window.click(*control)
-    window.wait(lambda: (window.look(top_of_list) != before).any(), "open list")
-    window.click(control[0], control[1] + 33 + 20 * index)
-    window.wait(lambda: (window.look(top_of_list) == before).all(), "closed list")
-
-
 def end_of_line(window, line):
-    window.click(1100, 84 + 17 * line)
+    code = window.box("code")
+    window.click(within(code, 0.8)[0], code.top + CODE_LINE * line)
 
 
 def test_a_grating_is_read_out_painted_out_and_brought_back(lab):
     window = lab(GRATINGS)
     analyse(window)
-    window.move(*at_bin(7, 4))
+    window.move(*at_bin(window, 7, 4))
     window.printed("readout: 15.9 cells at 30°  ·  f 0.0630  ·  amplitude 0.5\n")
-    window.drag(at_bin(-7, -9), at_bin(-7, -4), at_bin(-7, 1))  # on its mirror image
+    window.drag(at_bin(window, -7, -9), at_bin(window, -7, -4), at_bin(window, -7, 1))  # on its mirror image
     window.printed("Mask as a kernel")
     assert amplitudes(window) == (0, 0.25)
-    window.click(*at_bin(32, 0))
+    window.click(*at_bin(window, 32, 0))
     assert amplitudes(window) == (0, 0)
-    window.click(*at_bin(7, 4), button=3)
+    window.click(*at_bin(window, 7, 4), button=3)
     assert amplitudes(window) == (0.5, 0)
-    window.click(*PANEL["clear"])
+    window.click_on("clear")
     assert amplitudes(window) == (0.5, 0.25)
     window.press("ctrl+z", "ctrl+z", "ctrl+z")
     assert amplitudes(window) == (0, 0.25)
@@ -101,12 +89,12 @@ def test_a_boosted_ring_is_predicted_and_then_grows(lab):
     window = lab(FADING)
     analyse(window)
     window.printed("verdict: No faint wave grows")
-    window.click(*PANEL["ring"])
-    window.click(*PANEL["boost"])
-    window.click(*at_bin(0, 32))
+    window.click_on("ring")
+    window.click_on("boost")
+    window.click(*at_bin(window, 0, 32))
     window.printed("cells long should win")
     assert float(window.output.split("verdict: Waves ")[1].split()[0]) == pytest.approx(4, rel=0.1)
-    window.wait(lambda: window.look(SOURCE).std(axis=(0, 1)).max() > 15, "pattern")
+    window.wait(lambda: window.look(window.pane(SOURCE)).std(axis=(0, 1)).max() > 15, "pattern")
     spectrum = np.abs(np.fft.fft2(known.reopened(window.save()).fields["a"]))
     row, col = np.unravel_index(spectrum.argmax(), spectrum.shape)
     assert np.hypot(*np.fft.fftfreq(128)[[row, col]]) == pytest.approx(0.25, abs=0.025)
@@ -117,18 +105,21 @@ def test_a_warp_has_no_gain_and_every_source_shows(lab, tmp_path):
     window = lab(FADING.replace("0.95 * a", "warp(a, 0.1)"), "--image", f"a={tmp_path / 'ramp.png'}")
     analyse(window)
     window.printed("verdict: No gain to predict: the step turns, zooms or warps")
-    option(window, PANEL["source"], 1)
+    window.choose("source", "Your picture")
     window.printed("panes: Your picture")
-    window.wait(lambda: np.diff(window.look(SOURCE)[60::60, 300].astype(int).sum(axis=1)).min() > 50, "ramp")
-    option(window, PANEL["source"], 3)
+    window.wait(
+        lambda: np.diff(window.look(window.pane(SOURCE))[60::60, 300].astype(int).sum(axis=1)).min() > 50,
+        "ramp",
+    )
+    window.choose("source", "Gabor patch")
     window.printed("panes: Gabor patch")
-    option(window, PANEL["source"], 8)
+    window.choose("source", "An expression")
     window.printed("panes: An expression")
-    window.click(140, 135)
+    window.click_on("expression")
     window.press("End", "End", *["BackSpace"] * 30)
     window.type("3 * sin(2 * pi * row / 8)")
     window.press("Return")
-    window.move(*at_bin(0, 16))
+    window.move(*at_bin(window, 0, 16))
     window.printed("readout: 8 cells at 90°  ·  f 0.1250  ·  amplitude 3\n")
 
 
@@ -136,7 +127,6 @@ def test_edits_take_over_and_a_bad_one_is_shown_while_the_loop_runs_on(lab):
     window = lab(COUNTING)
     first = known.reopened(window.save())
     window.press("e")
-    window.wait(lambda: window.look(SAVE_BUTTON).max() > 200, "editor")
     end_of_line(window, 5)
     window.type(" + hlaf")
     window.printed("editor: Line 5: unknown name 'hlaf'; did you mean 'half'?")
@@ -148,9 +138,9 @@ def test_edits_take_over_and_a_bad_one_is_shown_while_the_loop_runs_on(lab):
     window.press(*["BackSpace"] * 3)
     window.type("alf")
     window.printed("editor: Edits take over", good + 1)
-    option(window, EDITOR["show"], 1)
+    window.choose("temporary", "half")
     window.printed("; half = -")
-    window.click(*EDITOR["title"])
+    window.click_on("preset title")
     window.type("Half again")
     window.press("Return")
     window.printed("Saved ", 3)
@@ -166,7 +156,6 @@ def test_the_file_is_watched_even_while_the_box_has_the_keys(lab, tmp_path):
     known.preset(tmp_path, COUNTING.replace("b = 1", "b = 1 +"))
     window.complained("known.toml:5:")
     window.press("e")
-    window.wait(lambda: window.look(SAVE_BUTTON).max() > 200, "editor")
     end_of_line(window, 5)
     known.preset(tmp_path, COUNTING.replace("b = 1", "b = 7"))
     window.printed("editor: Edits take over", 2)

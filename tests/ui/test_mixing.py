@@ -1,13 +1,6 @@
 """Features over one another, and keys that come before the window is ready."""
 
-import numpy as np
 import pytest
-
-from playground.ui.geometry import Box
-from tests.ui.harness import SIZE
-
-TOP_BAR = Box(0, 0, 290, 40)
-RIGHT_EDGE = Box(SIZE[0] - 12, 100, 4, 200)  # the editor's margin, or an overlay's
 
 
 @pytest.mark.parametrize("route", ["opengl", "portable"])
@@ -17,21 +10,56 @@ def test_keys_pressed_before_the_first_frame_are_not_lost(launch, route):
     assert [line.split()[1] for line in window.output.splitlines() if " | " in line] == ["fft", "cross"]
 
 
-@pytest.mark.parametrize("keys", ["7 g", "g 7", "e g", "t g", "g t", "t e", "7 ctrl+e", "Tab e", "h 7", "h"])
-def test_the_last_thing_opened_has_the_window_and_one_escape_leaves_it(launch, keys):
+@pytest.mark.parametrize(
+    ("keys", "mode", "widget"),
+    [
+        ("7 g", "demo", None),
+        ("g 7", "analyser", "source"),
+        ("e g", "demo", None),
+        ("t g", "demo", None),
+        ("g t", "tour", "tour.next"),
+        ("t e", "editor", "code"),
+        ("7 ctrl+e", "export", "Save a PNG"),
+        ("Tab e", "editor", "code"),
+        ("h 7", "analyser", "source"),
+        ("h", "help", "help overlay"),
+    ],
+)
+def test_the_last_thing_opened_has_the_window_and_one_escape_leaves_it(launch, keys, mode, widget):
+    def showing():
+        return window.inspect()["boxes"].keys() & {
+            "source",
+            "tour.next",
+            "code",
+            "Save a PNG",
+            "help overlay",
+        }
+
     window = launch("fft", "--size", "32")
-    window.xdotool("key", "--delay", 0, *keys.split(), "Escape")
-    window.save()
-    window.wait(lambda: window.look(TOP_BAR).max() > 200, "panels")
+    window.xdotool("key", "--delay", 0, *keys.split())
+    window.in_modes(mode)
+    window.wait(lambda: showing() == ({widget} if widget else set()), f"{mode} alone")
+    assert ("top bar" in window.inspect()["boxes"]) == (mode not in ("demo", "tour"))
+    window.press("Escape")
+    window.in_modes()
+    window.wait(lambda: not showing(), f"{mode} to go")
+    window.ready()
     assert window.quit() == 0
 
 
 def test_an_overlay_takes_the_editors_room_and_gives_it_back(launch):
     window = launch("fft", "--size", "32")
-    stage = np.median(window.look(RIGHT_EDGE))
     window.press("e")
-    window.wait(lambda: np.median(window.look(RIGHT_EDGE)) > stage + 2, "editor")
+    editor = window.box("editor panel")
     window.press("h")
-    window.wait(lambda: np.median(window.look(RIGHT_EDGE)) <= stage + 2, "help")
+    assert window.box("help overlay").end[0] == editor.end[0]
+    assert "editor panel" not in window.inspect()["boxes"]
     window.press("Escape")
-    window.wait(lambda: np.median(window.look(RIGHT_EDGE)) > stage + 2, "editor again")
+    assert window.box("editor panel") == editor
+
+
+def test_the_command_itself_opens_saves_and_quits_with_no_inspector(launch):
+    window = launch("fft", "--size", "32", program=("-m", "playground"), ready=False)
+    window.printed("mode fft")
+    assert window.save().name.startswith("fft")
+    assert (window.quit(), window.errors) == (0, "")

@@ -8,12 +8,12 @@ from PIL import Image
 
 from playground import Simulation
 from playground.display import probe
-from playground.ui.playing.switching import MODES
+from playground.ui.switcher import SIX_MODES
 from tests.ui import known
-from tests.ui.harness import ROOT, pane_boxes, within
+from tests.ui.harness import ROOT, within
 from tests.ui.read_back import SHAPES
 
-PHOTOGRAPH = ROOT / "tests" / "window" / "photograph.jpg"  # Eileen Collins, by NASA; public domain
+PHOTOGRAPH = ROOT / "tests" / "ui" / "photograph.jpg"  # Eileen Collins, by NASA; public domain
 DIRECT = [
     ("cpu", "opengl"),
     *(pytest.param("cuda", route, marks=pytest.mark.gpu) for route in ("interop", "opengl")),
@@ -35,7 +35,7 @@ def test_the_screen_shows_the_picture_whole_and_zoomed(launch, tmp_path, back_en
     card = known.preset(tmp_path, known.CARD)
     picture = Simulation(card, shape, backend="cpu").frame()
     window = launch(card, "--size", shape[0], "--backend", back_end, "--display", route)
-    pane = pane_boxes(3)[0]
+    pane = window.pane()
     window.wait(lambda: known.difference(window.look(pane), picture) <= 2, "picture")
     for _ in range(3):
         window.click(*within(pane, 0.75, 0.25), button=4)
@@ -56,7 +56,7 @@ def test_a_photograph_goes_through_all_six_modes(launch, backend):
     start = known.reopened(window.save()).fields["a"]
     assert np.corrcoef(start.ravel(), grey.ravel())[0, 1] > 0.98
     frames = []
-    for key, mode in enumerate(MODES, 1):
+    for key, mode in enumerate(SIX_MODES, 1):
         window.press(key, *["Right"] * 4)
         path = window.save()
         frames.append(frame := np.asarray(Image.open(path).convert("RGB")))
@@ -64,7 +64,7 @@ def test_a_photograph_goes_through_all_six_modes(launch, backend):
         assert known.reopened(path).steps == 4 * key  # the fields carried on
         assert frame.shape == (256, 256, 3)
         assert frame.mean(axis=2).std() > 10
-        window.wait(lambda frame=frame: known.difference(window.look(pane_boxes(3)[0]), frame) <= 3, mode)
+        window.wait(lambda frame=frame: known.difference(window.look(window.pane()), frame) <= 3, mode)
     assert all(known.difference(*pair) > 10 for pair in itertools.combinations(frames, 2))
     assert (window.quit(), window.errors) == (0, "")
 

@@ -1,17 +1,25 @@
 """The table of actions is whole, and the manual lists it."""
 
-import json
 import re
 
-from playground.ui.actions import MENUS
+import pytest
+
+from playground.ui.actions import MENUS, Action, ActionTable
 from tests.ui.harness import ROOT
 
 
+def test_actions_are_found_by_name_and_hints_follow_their_keys():
+    table = ActionTable()
+    table.add([Action("open", "Open", lambda: "opened", "F9"), Action("quit", "Quit", bool)])
+    assert table["open"].run() == "opened"
+    assert (table.hint("Choose", "open", "quit"), table.hint("Leave", "quit")) == ("Choose  (F9)", "Leave")
+    with pytest.raises(ValueError, match="two actions are named 'open'"):
+        table.add([Action("open", "Open again", bool)])
+
+
 def test_every_key_has_one_menu_entry_and_is_in_the_manual(launch):
-    window = launch(program=("-m", "tests.ui.list_actions"), ready=False)
-    assert window.finish() == 0
-    table = json.loads(next(line for line in window.output.splitlines() if line.startswith("[")))
-    in_menus = [key for key, menu, _ in table if key and menu in MENUS]
+    table = launch("fft", "--size", "32").inspect()["actions"]
+    in_menus = [key for _, key, menu in table if key and menu in MENUS]
     assert len(in_menus) == len(set(in_menus))
     keys = (ROOT / "docs" / "window.md").read_text(encoding="utf-8").split("## Keys")[1].split("\n## ")[0]
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", keys, re.MULTILINE))

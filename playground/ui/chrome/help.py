@@ -4,7 +4,8 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import icons, theme
 from playground.ui.actions import MENUS, Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Feature
+from playground.ui.modes import Mode
 from playground.ui.widgets import inside, stacked
 
 _COLUMN, _KEY, _GUTTER = 280, 62, 42
@@ -17,28 +18,23 @@ _MOUSE = {
 
 
 class Help(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._overlay = desk.layout.overlay()
+    mode = Mode.HELP
 
     def actions(self) -> list[Action]:
-        overlay = self._overlay
-        return [Action("Keys", overlay.toggle, "H", "Help", icons.CIRCLE_HELP, on=lambda: overlay.open)]
+        return [Action("help", "Keys", self.toggle, "H", "Help", icons.CIRCLE_HELP, on=self.is_open)]
 
     def build(self) -> None:
-        with inside(self._overlay.tag):
-            sheet = self.ui.rebuilt(
-                lambda: self._overlay.open and self.desk.layout.stage_box.width, self._sheet
-            )
+        with inside(self.layout.overlay(self.mode)):
+            sheet = self.ui.rebuilt(lambda: self.is_open() and self.layout.stage_box.width, self._sheet)
         dpg.bind_item_theme(sheet, self.ui.theme.style({"FramePadding": (0, 1), "ItemSpacing": (0, 3)}))
 
     def _sheet(self) -> None:
-        if not self._overlay.open:
+        if not self.is_open():
             return
         px = self.ui.px
-        groups = {name: [a for a in self.desk.actions if a.menu == name and a.key] for name in MENUS}
-        groups["Mouse"] = [Action(label, bool, key) for key, label in _MOUSE.items()]
-        room = self.desk.layout.stage_box.width - px(48)
+        groups = {name: [a for a in self.context.actions if a.menu == name and a.key] for name in MENUS}
+        groups["Mouse"] = [Action(key, label, bool, key) for key, label in _MOUSE.items()]
+        room = self.layout.stage_box.width - px(48)
         count = min(3, max(1, int((room + px(_GUTTER)) // px(_COLUMN + _GUTTER))))
         columns: list[list[str]] = [[] for _ in range(count)]
         for name in sorted(filter(groups.get, groups), key=lambda name: -len(groups[name])):

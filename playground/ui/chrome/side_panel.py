@@ -8,13 +8,14 @@ from playground.ui.feature import Feature
 from playground.ui.widgets import PANEL_WIDTH, inside
 
 WIDTH = PANEL_WIDTH + 28
+SPACING = 4
 
 
 class SidePanel(Feature):
     def build(self) -> None:
-        dock = self.desk.layout.dock("left", WIDTH, self._wanted)
-        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"ItemSpacing": (4, 4)}))
-        for feature in self.desk.features:
+        dock = self.layout.dock("side panel", "left", WIDTH, self._wanted)
+        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"ItemSpacing": (SPACING, SPACING)}))
+        for feature in self.context.features:
             with inside(dock.tag), dpg.group() as section:
                 feature.panel()
             if dpg.get_item_children(section, 1):
@@ -23,8 +24,7 @@ class SidePanel(Feature):
                 dpg.delete_item(section)
 
     def _wanted(self) -> bool:
-        return not any(feature.hides_panel() for feature in self.desk.features)
+        return not any(feature.hides_panel() for feature in self.context.features)
 
     def _shows(self, feature: Feature) -> bool:
-        owners = [each for each in self.desk.features if each.owns_panel()]
-        return not owners or feature is owners[-1]
+        return self.modes.side_panel in (None, feature.mode)

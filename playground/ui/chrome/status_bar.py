@@ -5,7 +5,7 @@ import textwrap
 import dearpygui.dearpygui as dpg
 
 from playground.ui import icons, theme
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.widgets import inside
 
 HEIGHT = 26
@@ -14,13 +14,13 @@ _BETWEEN = "   ·   "
 
 
 class StatusBar(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._rates = ""
         self._seconds, self._frames, self._steps = 0.0, 0, 0
 
     def build(self) -> None:
-        dock = self.desk.layout.dock("bottom", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True)
+        dock = self.layout.dock("status bar", "bottom", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True)
         dpg.bind_item_theme(dock.tag, self.ui.theme.style({"WindowPadding": (14, 1)}))
         small = self.ui.theme.small
         with inside(dock.tag), dpg.group(horizontal=True):
@@ -40,8 +40,8 @@ class StatusBar(Feature):
     def _line(self) -> str:
         small = self.ui.theme.small
         room = dpg.get_viewport_client_width() - self.ui.width_of(self._machine(), small) - self.ui.px(56)
-        line = _BETWEEN.join(filter(None, (feature.status() for feature in self.desk.features)))
-        if saved := self.desk.notices.last_saved:
+        line = _BETWEEN.join(filter(None, (feature.status() for feature in self.context.features)))
+        if saved := self.notices.last_saved:
             line += _BETWEEN
             line += self.ui.fitted(
                 f"Saved {saved}", room - self.ui.width_of(line, small), small, keep_end=True
@@ -49,7 +49,7 @@ class StatusBar(Feature):
         return self.ui.fitted(line, room, small)
 
     def _machine(self) -> str:
-        backend, route = self.engine.backend, self.desk.display.route
+        backend, route = self.engine.backend, self.context.display.route
         route = "opengl" if route == "interop" and backend != "cuda" else route
         return _BETWEEN.join(filter(None, (self._rates, backend.upper(), route)))
 
@@ -57,20 +57,20 @@ class StatusBar(Feature):
         self._seconds += seconds
         self._frames += 1
         if self._seconds >= _COUNTED_OVER:
-            taken = self.desk.clock.steps_taken
+            taken = self.clock.steps_taken
             frames, steps = self._frames / self._seconds, (taken - self._steps) / self._seconds
             self._rates = f"{frames:.0f} frames/s{_BETWEEN}{steps:,.0f} steps/s"
             self._seconds, self._frames, self._steps = 0, 0, taken
 
     def draw(self) -> None:
         dpg.delete_item(self._messages, children_only=True)
-        if notice := self.desk.notices.showing:
-            stage = self.desk.layout.stage_box
+        if notice := self.notices.showing:
+            stage = self.layout.stage_box
             columns = max(20, int(stage.width / self.ui.px(8)))
             text = f"{icons.TRIANGLE_ALERT}  {notice.text}" if notice.error else notice.text
             lines = [part for line in text.splitlines() for part in textwrap.wrap(line, columns)]
             with inside(self._messages):
-                self.desk.stage.label(
+                self.stage.label(
                     "\n".join(lines[:8]),
                     (stage.left + stage.width / 2, stage.end[1] - self.ui.px(28)),
                     theme.DANGER if notice.error else theme.TEXT,

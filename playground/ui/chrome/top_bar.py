@@ -1,6 +1,7 @@
 """The top bar: every action in a menu, the modes as tabs, and the commonest actions as buttons."""
 
 from collections.abc import Callable
+from typing import Any
 
 import dearpygui.dearpygui as dpg
 
@@ -18,15 +19,15 @@ _CLUSTERS = (("Loop",), ("Presets",), ("File",), ("Lab",), ("View", "Help"))
 
 class TopBar(Feature):
     def build(self) -> None:
-        self._dock = self.desk.layout.dock("top", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True)
-        px, modes = self.ui.px, [action for action in self.desk.actions if action.tab]
+        self._dock = self.layout.dock("top bar", "top", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True)
+        px, tabbed = self.ui.px, [action for action in self.context.actions if action.tab]
         with inside(self._dock.tag):
             self._menus()
             with dpg.group(horizontal=True, horizontal_spacing=px(_GAP)) as tabs:
-                for action in modes:
+                for action in tabbed:
                     self._button(action, action.label)
             clusters = [self._cluster(menu) for menu in _CLUSTERS]
-        tabs_end = px(_MENUS_WIDTH) + sum(self.ui.width_of(action.label) + px(18 + _GAP) for action in modes)
+        tabs_end = px(_MENUS_WIDTH) + sum(self.ui.width_of(action.label) + px(18 + _GAP) for action in tabbed)
 
         def place(width: float) -> None:
             """In a narrow window the later clusters give way, and then the tabs. The menus hold it all."""
@@ -44,7 +45,7 @@ class TopBar(Feature):
     def _cluster(self, menus: tuple[str, ...]) -> tuple[Item, int]:
         """The buttons of some menus, and the width that they take with the space after them."""
         px = self.ui.px
-        actions = [each for menu in menus for each in self.desk.actions if each.icon and each.menu == menu]
+        actions = [each for menu in menus for each in self.context.actions if each.icon and each.menu == menu]
         with dpg.group(horizontal=True, horizontal_spacing=0) as cluster:
             for action in actions:
                 self._button(action, action.icon, width=px(_BUTTON))
@@ -55,12 +56,12 @@ class TopBar(Feature):
         with (
             dpg.child_window(
                 menubar=True, border=False, no_scrollbar=True, pos=(px(4), px((HEIGHT - ROW) / 2)),
-                width=px(_MENUS_WIDTH - 4), height=px(ROW),
+                width=px(_MENUS_WIDTH - 4), height=px(ROW), user_data="menus",
             ) as strip,
             dpg.menu_bar(),
         ):  # fmt: skip
             for name in MENUS:
-                if actions := [action for action in self.desk.actions if action.menu == name]:
+                if actions := [action for action in self.context.actions if action.menu == name]:
                     with dpg.menu(label=name):
                         for action in actions:
                             self._entry(action, first=action is actions[0])
@@ -75,14 +76,17 @@ class TopBar(Feature):
             action.run()
 
         item = dpg.add_menu_item(
-            label=action.label, shortcut=action.key, check=bool(action.on), callback=chosen
+            label=action.label, shortcut=self.key(action.name), check=bool(action.on), callback=chosen
         )
         if action.on:
             self.ui.watch(item, action.on, lambda on: dpg.set_value(item, on))
         self._enable(item, action)
 
-    def _button(self, action: Action, label: str | Callable[[], str], **options: int) -> Item:
-        item = self.ui.button(label, action.run, on=action.on, hint=action.hint, flat=True, **options)
+    def _button(self, action: Action, label: str | Callable[[], str], **options: Any) -> Item:
+        hint = self.context.actions.hint(action.label, action.name)
+        item = self.ui.button(
+            label, action.run, name=action.name, on=action.on, hint=hint, flat=True, **options
+        )
         self._enable(item, action)
         return item
 

@@ -1,4 +1,4 @@
-"""The window as a whole: hiding the panels, full screen, and the way out."""
+"""The window as a whole: the flash limiter, hiding the panels, full screen, and the way out."""
 
 import dearpygui.dearpygui as dpg
 
@@ -9,32 +9,38 @@ from playground.ui.feature import Feature
 
 class Viewport(Feature):
     def actions(self) -> list[Action]:
-        layout = self.desk.layout
+        modes = self.modes
         return [
-            Action("Hide the panels", self._toggle_panels, "Tab", "View", divides=True),
             Action(
-                "Full screen", lambda: layout.set_full_screen(not layout.full_screen), "F11", "View",
-                icons.MAXIMIZE, on=lambda: layout.full_screen,
+                "flash_limiter", "Flash limiter", self._toggle_limiter, "K", "View",
+                on=lambda: modes.flash_limiter,
             ),
-            Action("Quit", dpg.stop_dearpygui, menu="File", divides=True),
-            Action("Go back, or quit", self._back, "Esc", "Help"),
+            Action("panels", "Hide the panels", self._toggle_panels, "Tab", "View", divides=True),
+            Action(
+                "full_screen", "Full screen", self._toggle_full_screen, "F11", "View", icons.MAXIMIZE,
+                on=lambda: modes.full_screen,
+            ),
+            Action("quit", "Quit", dpg.stop_dearpygui, menu="File", divides=True),
+            Action("back", "Go back, or quit", self._back, "Esc", "Help"),
         ]  # fmt: skip
 
+    def status(self) -> str:
+        return "flash limiter" if self.modes.flash_limiter else ""
+
+    def _toggle_limiter(self) -> None:
+        self.modes.flash_limiter = not self.modes.flash_limiter
+        self.notices.toast(f"Flash limiter {'on' if self.modes.flash_limiter else 'off'}")
+
     def _toggle_panels(self) -> None:
-        layout = self.desk.layout
-        layout.panels = not layout.panels
-        if not layout.panels:
-            self.desk.notices.say("Tab brings the panels back", 1.5)
+        self.modes.toggle_panels()
+        if not self.modes.panels:
+            self.notices.toast(f"{self.key('panels')} brings the panels back", 1.5)
+
+    def _toggle_full_screen(self) -> None:
+        self.modes.full_screen = not self.modes.full_screen
 
     def _back(self) -> None:
-        layout = self.desk.layout
         if keyboard.menu_is_open():
-            dpg.focus_item(layout.root)
-        elif layout.cover:
-            layout.cover.hide()
-        elif any(feature.escape() for feature in reversed(self.desk.features)):
-            return
-        elif layout.full_screen:
-            layout.set_full_screen(False)
-        else:
+            dpg.focus_item(self.layout.root)
+        elif not self.modes.back():
             dpg.stop_dearpygui()

@@ -13,15 +13,15 @@ from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
 from playground.analysis.forecast import Forecast
 from playground.ui import geometry, theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk
+from playground.ui.controls import views
+from playground.ui.controls.parameters import add_parameter_controls
+from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Box, Point
-from playground.ui.lab.bench import Bench
 from playground.ui.lab.painter import Painter
 from playground.ui.lab.plot import Plot
 from playground.ui.lab.sources import Sources
-from playground.ui.panes import Drag, Pane, Placed, Tool
-from playground.ui.playing import viewing
-from playground.ui.playing.parameters import Parameters
+from playground.ui.modes import Mode
+from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.widgets import PANEL_WIDTH
 
 SOURCE, SPECTRUM, KERNEL = "lab source", "lab spectrum", "lab kernel"
@@ -46,12 +46,14 @@ def arranged(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
     return [*boxes, plot.rounded()]
 
 
-class Analysis(Bench):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+class Analysis(Feature):
+    mode = Mode.ANALYSER
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self.analyser = Analyser()
-        self.sources = Sources(desk)
-        self.painter = Painter(desk, lambda: self.analyser)
+        self.sources = Sources(context)
+        self.painter = Painter(context, lambda: self.analyser)
         self.forecast = Forecast(self.engine)
         self.wave: readouts.Wave | None = None  # under the pointer
         self._profile: readouts.Profile | None = None
@@ -60,15 +62,12 @@ class Analysis(Bench):
 
     def actions(self) -> list[Action]:
         return [
-            Action("Analyser", self.toggle, "7", "Lab", tab=True, on=lambda: self.open),
+            Action("analyser", "Analyser", self.toggle, "7", "Lab", tab=True, on=self.is_open),
             Action(
-                "Undo spectrum painting", self.painter.undo, "Ctrl+Z", "Lab",
+                "undo_mask", "Undo spectrum painting", self.painter.undo, "Ctrl+Z", "Lab",
                 enabled=lambda: bool(self.engine.session.strokes),
             ),
         ]  # fmt: skip
-
-    def owns_panel(self) -> bool:
-        return self.open
 
     def status(self) -> str:
         painted = ", ".join(self.engine.session.masks)
@@ -78,7 +77,7 @@ class Analysis(Bench):
         self.forecast.close()
 
     def tick(self, seconds: float) -> None:
-        if not self.open:
+        if not self.is_open():
             return
         if self.sources.field:
             self.forecast.tick(seconds)
@@ -88,21 +87,21 @@ class Analysis(Bench):
             self._next_reading += min(_REST * (time.perf_counter() - started), 1)
 
     def _read(self) -> None:
-        pointer, value = self.desk.stage.pointer, self.sources.value
+        pointer, value = self.stage.pointer, self.sources.value
         self._profile, self.wave = readouts.radial_power(self.engine, self.analyser, value), None
         if pointer.over and pointer.over.pane.name == SPECTRUM and pointer.over.box.holds(pointer.point):
             frequency = self.analyser.frequency_at(pointer.over.cell_at(pointer.point), pointer.over.shape)
             self.wave = readouts.wave_at(self.engine, self.analyser, value, frequency)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        if not self.open:
+        if not self.is_open():
             return panes
-        self.desk.stage.arrangement = self._arrange
+        self.stage.arrangement = self._arrange
         field, spectrum, kernel = self.sources.field, self.analyser.view(self.sources.value), []
         if field and field.name in self.engine.session.masks:
             spectrum = mask_views.tinted(spectrum, field.node, centred=self.analyser.centred)
             kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field.node), space=KERNEL)]
-        space = viewing.SPECTRUM if self.analyser.centred else SPECTRUM  # the usual zoom is on the centre
+        space = views.SPECTRUM if self.analyser.centred else SPECTRUM  # the usual zoom is on the centre
         return [
             Pane(SOURCE, self.sources.name, self.sources.view),
             Pane(SPECTRUM, f"Spectrum: {self.analyser.shown}", spectrum, self.analyser.controls, space),
@@ -114,12 +113,12 @@ class Analysis(Bench):
         return boxes
 
     def draw(self) -> None:
-        if not self.open:
+        if not self.is_open():
             return
         if self.engine.session.masks and self._profile and not self._profile.power.max() < _RUNAWAY:
-            box = self.desk.stage.placed[0].box
-            words = "The boost is running away: undo it, then press R"
-            self.desk.stage.label(words, box.centred(0, 0).start, theme.DANGER, anchor=(0.5, 0.5))
+            box = self.stage.placed[0].box
+            words = f"The boost is running away: undo it, then press {self.key('reset')}"
+            self.stage.label(words, box.centred(0, 0).start, theme.DANGER, anchor=(0.5, 0.5))
         if min(self._plot_box[2:]) > self.ui.px(90):
             forecast = self.forecast if self.sources.field else None
             cursor = self.wave.frequency if self.wave else None
@@ -132,14 +131,14 @@ class Analysis(Bench):
         if self.sources.field:
             self.painter.paint(self.sources.field.name, drag)
         elif drag.began:
-            self.desk.notices.say("To paint on a spectrum, make one of the fields the source")
+            self.notices.toast("To paint on a spectrum, make one of the fields the source")
 
-    def _hover(self, placed: Placed, cell: Point) -> None:
+    def _hover(self, placed: PlacedPane, cell: Point) -> None:
         if self.sources.field:
             self.painter.draw_cursor(placed, cell)
         if self.readout:
             bottom = (placed.box.left + placed.box.width / 2, placed.box.end[1] - self.ui.px(8))
-            self.desk.stage.label(self.readout, bottom, anchor=(0.5, 1))
+            self.stage.label(self.readout, bottom, anchor=(0.5, 1))
 
     @property
     def readout(self) -> str:
@@ -149,7 +148,7 @@ class Analysis(Bench):
         return f"{kind}  ·  f {wave.frequency:.4f}  ·  amplitude {wave.amplitude:.2g}"
 
     def panel(self) -> None:
-        self.ui.made_when(lambda: self.open, self._controls)
+        self.ui.made_when(self.is_open, self._controls)
 
     def _controls(self) -> None:
         ui = self.ui
@@ -167,7 +166,7 @@ class Analysis(Bench):
         with dpg.group() as painting:
             ui.heading("Paint on the spectrum")
             self.painter.panel(lambda: self.sources.field.name if self.sources.field else "")
-            self.desk.find(Parameters).panel()
+            add_parameter_controls(ui, self.engine)
         ui.shown_when(painting, lambda: self.sources.field is not None)
 
     def _set(self, setting: str, value: Any) -> None:

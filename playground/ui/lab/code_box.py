@@ -42,7 +42,7 @@ class CodeBox:
     def _new_box(self) -> Item:
         box = dpg.add_input_text(
             default_value=self._text, multiline=True, tab_input=True, width=-1, parent=self._row,
-            callback=self._changed,
+            callback=self._changed, user_data="code",
         )  # fmt: skip
         dpg.bind_item_font(box, self._ui.theme.code)
         return box

@@ -11,10 +11,10 @@ from playground.ir.types import Domain
 from playground.language.source import PresetError
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk
-from playground.ui.lab.bench import Bench
+from playground.ui.feature import Context, Feature
 from playground.ui.lab.code_box import CodeBox
 from playground.ui.lab.reference import add_reference
+from playground.ui.modes import Mode
 from playground.ui.panes import Pane
 from playground.ui.widgets import inside, number
 
@@ -26,9 +26,11 @@ _NOTHING = "no temporary"
 _FOOTER, _REFERENCE = 84, 240
 
 
-class Editor(Bench):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+class Editor(Feature):
+    mode = Mode.EDITOR
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self.editing = Editing(self.engine)
         self.temporary = _NOTHING
         self._reference = False
@@ -38,26 +40,32 @@ class Editor(Bench):
 
     def actions(self) -> list[Action]:
         return [
-            Action("Edit the preset", self.toggle, "E", "Lab", icons.CODE, on=lambda: self.open, divides=True)
+            Action(
+                "editor",
+                "Edit the preset",
+                self.toggle,
+                "E",
+                "Lab",
+                icons.CODE,
+                on=self.is_open,
+                divides=True,
+            )
         ]
 
-    def toggle(self) -> None:
-        super().toggle()
-        self.desk.layout.panels |= self.open
-
     def showing(self) -> bool:
-        return super().showing() and self.desk.layout.panels
+        return self.modes.in_front(self.mode)
 
     def hides_panel(self) -> bool:
         return self.showing() and dpg.get_viewport_client_width() < self.ui.px(WIDTH + _BESIDE)
 
     def build(self) -> None:
         ui, px, editing = self.ui, self.ui.px, self.editing
-        with inside(self.desk.layout.dock("right", WIDTH, self.showing, no_scrollbar=True).tag):
+        with inside(self.layout.dock("editor panel", "right", WIDTH, self.showing, no_scrollbar=True).tag):
             with dpg.group(horizontal=True):
                 ui.choice(
                     "show", lambda: [_NOTHING, *self.engine.preset.temporaries], self._shown,
-                    partial(setattr, self, "temporary"), width=210, hint="Any value that the step names",
+                    partial(setattr, self, "temporary"), name="temporary", width=210,
+                    hint="Any value that the step names",
                 )  # fmt: skip
                 ui.button(f"{icons.BOOK_OPEN} functions", self._toggle_reference, on=lambda: self._reference)
                 revert = ui.button(
@@ -86,7 +94,11 @@ class Editor(Bench):
         )
         with dpg.group(horizontal=True):
             self.title_box = dpg.add_input_text(
-                hint="A name for your version", width=-px(190), on_enter=True, callback=lambda: self._save()
+                hint="A name for your version",
+                width=-px(190),
+                on_enter=True,
+                callback=lambda: self._save(),
+                user_data="preset title",
             )
             ui.button(f"{icons.SAVE} save as my preset", self._save, width=-1)
 
@@ -112,7 +124,7 @@ class Editor(Bench):
 
     def _save(self) -> None:
         title = dpg.get_value(self.title_box).strip() or f"My {self.engine.preset.title}"
-        self.desk.notices.saved(self.editing.save_as(title))
+        self.notices.saved(self.editing.save_as(title))
         dpg.set_value(self.title_box, "")
 
     def tick(self, seconds: float) -> None:
@@ -135,20 +147,20 @@ class Editor(Bench):
         if line := self._wrong_line():
             self.code.scroll_to(line)
         if self.editing.problem:
-            self.desk.notices.complain(self.editing.problem)
+            self.notices.error(self.editing.problem)
         else:
-            self.desk.notices.say(f"Reloaded {self.engine.session.file}")
+            self.notices.toast(f"Reloaded {self.engine.session.file}")
 
     def _shown(self) -> str:
         return self.temporary if self.temporary in self.engine.preset.temporaries else _NOTHING
 
     def _value(self) -> Node | None:
-        return self.engine.preset.temporaries.get(self.temporary) if self.open else None
+        return self.engine.preset.temporaries.get(self.temporary) if self.is_open() else None
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if (value := self._value()) is None:
             return panes
-        self.desk.stage.arrangement = geometry.grid
+        self.stage.arrangement = geometry.grid
         name = f"|{self.temporary}|" if value.type.complex else self.temporary
         space = "field" if value.type.domain is Domain.FIELD else "temporary spectrum"
         return [

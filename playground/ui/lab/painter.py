@@ -14,9 +14,9 @@ from playground.analysis.analyser import Analyser, Frequency
 from playground.engine import commands
 from playground.files.state import Stroke
 from playground.ui import icons, theme
-from playground.ui.feature import Desk
+from playground.ui.feature import Context
 from playground.ui.geometry import Point
-from playground.ui.panes import Drag, Placed
+from playground.ui.panes import Drag, PlacedPane
 from playground.ui.widgets import PANEL_WIDTH
 
 ToolName = Literal["brush", "ring", "wedge"]
@@ -28,8 +28,9 @@ _CURSOR_POINTS = 64
 
 
 class Painter:
-    def __init__(self, desk: Desk, analyser: Callable[[], Analyser]) -> None:
-        self._engine, self._ui, self._analyser = desk.engine, desk.ui, analyser
+    def __init__(self, context: Context, analyser: Callable[[], Analyser]) -> None:
+        self._engine, self._ui, self._analyser = context.engine, context.ui, analyser
+        self._key = context.actions.key
         self.tool: ToolName = "brush"
         self.effect = "cut"
         self.gains = {"boost": 1.1, "cut": 0.0, "erase": 1.0}
@@ -70,18 +71,18 @@ class Painter:
     def _next_gesture(self) -> int:
         return 1 + max((stroke.gesture for stroke in self._engine.session.strokes), default=0)
 
-    def _frequency(self, placed: Placed, cell: Point) -> Frequency:
+    def _frequency(self, placed: PlacedPane, cell: Point) -> Frequency:
         col, row = (
             min(max(place, 0), count - 1) for place, count in zip(cell, placed.shape[::-1], strict=True)
         )
         return self._analyser().frequency_at((col, row), placed.shape)
 
-    def _radius(self, placed: Placed) -> float:
+    def _radius(self, placed: PlacedPane) -> float:
         if self.tool == "wedge":
             return _WEDGE * self.size / 100
-        return max(self.size / 100 / placed.camera.zoom, 1.1 / min(placed.shape))  # never between the bins
+        return max(self.size / 100 / placed.pan_zoom.zoom, 1.1 / min(placed.shape))  # never between the bins
 
-    def draw_cursor(self, placed: Placed, cell: Point) -> None:
+    def draw_cursor(self, placed: PlacedPane, cell: Point) -> None:
         """Outlines what a click would cover, and its mirror image."""
         analyser, color = self._analyser(), (*_EFFECTS[self.effect], 220)
         for outline in self._outlines(complex(*self._frequency(placed, cell)), self._radius(placed)):
@@ -119,7 +120,7 @@ class Painter:
             with dpg.group():
                 ui.rebuilt(lambda: self.effect, self._gain_slider)
         with dpg.group(horizontal=True):
-            ui.button(f"{icons.UNDO_2} undo", self.undo, hint="Ctrl+Z", width=ui.px(130))
+            ui.button(f"{icons.UNDO_2} undo", self.undo, hint=self._key("undo_mask"), width=ui.px(130))
             ui.button(f"{icons.TRASH_2} clear", lambda: self.clear(field()), width=ui.px(130))
 
     def _row(self, setting: str, labels: Mapping[str, str], hint: str = "") -> None:

@@ -21,7 +21,7 @@ def entries(query: str) -> dict[str, list[tuple[str, str]]]:
 
 
 def add_reference(ui: Widgets, height: int) -> None:
-    search = dpg.add_input_text(hint="Search the functions and values", width=-1)
+    search = dpg.add_input_text(hint="Search the functions and values", width=-1, user_data="function search")
 
     def fill() -> None:
         found = entries(dpg.get_value(search))

@@ -10,7 +10,7 @@ from playground.language import views
 from playground.language.preset import Field, View
 from playground.language.source import PresetError
 from playground.ui import theme
-from playground.ui.feature import Desk
+from playground.ui.feature import Context
 from playground.ui.widgets import PANEL_WIDTH
 
 PICTURE, EXPRESSION = "Your picture", "An expression"
@@ -18,8 +18,8 @@ _EXAMPLE = "sin(90 * r + 5 * theta - t)"
 
 
 class Sources:
-    def __init__(self, desk: Desk) -> None:
-        self._engine, self._ui, self._actions = desk.engine, desk.ui, desk.actions
+    def __init__(self, context: Context) -> None:
+        self._engine, self._ui, self._actions = context.engine, context.ui, context.actions
         self._chosen = ""
         self._typed = self._good = _EXAMPLE
         self._problem = ""
@@ -41,7 +41,7 @@ class Sources:
     def choose(self, name: str) -> None:
         self._chosen, self._value = name, None
         if self.name != name:  # there is no picture yet
-            next(action for action in self._actions if action.key == "O").run()
+            self._actions["open"].run()
 
     @property
     def name(self) -> str:
@@ -96,7 +96,7 @@ class Sources:
         with dpg.group() as typing:
             box = dpg.add_input_text(
                 default_value=self._typed, width=ui.px(PANEL_WIDTH), on_enter=True,
-                callback=lambda _, text: self._type(text),
+                callback=lambda _, text: self._type(text), user_data="expression",
             )  # fmt: skip
             dpg.bind_item_font(box, ui.theme.code)
             ui.shown_when(ui.paragraph(lambda: self._problem, theme.DANGER), lambda: bool(self._problem))

@@ -9,11 +9,11 @@ from playground.engine import commands
 from playground.files import presets
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.controls.parameters import add_parameter_controls
+from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Box
+from playground.ui.modes import Mode
 from playground.ui.panes import Pane
-from playground.ui.playing.parameters import Parameters
-from playground.ui.playing.switching import Switching
 from playground.ui.widgets import PANEL_WIDTH
 
 PICTURE_FIELD = "a"  # in every lesson
@@ -23,70 +23,60 @@ _ROOMY = 1000  # a screen this high gets the wide card and larger type
 
 
 class Tour(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.open = False
+    mode = Mode.TOUR
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._lessons: list[presets.Entry] = []
-        self._before = (True, False)  # whether there were panels, and a full screen
         self._picture: np.ndarray | None = None  # the user's own, which goes from lesson to lesson
         self.engine.listeners.append(self._heard)
 
     def actions(self) -> list[Action]:
-        turns = {"Left": -1, "Up": -1, "PageUp": -1, "Right": 1, "Down": 1, "PageDown": 1}
         return [
             Action(
-                "Tour of the lessons", self._toggle, "T", "Lab", icons.GRADUATION_CAP, on=lambda: self.open
+                "tour", "Tour of the lessons", self.toggle, "T", "Lab", icons.GRADUATION_CAP,
+                on=self.is_open,
             ),
-            *(
-                Action("Turn the page", partial(self._move, by), key, enabled=self._in_front)
-                for key, by in turns.items()
+            Action(
+                "tour.previous", "Previous lesson", partial(self._move, -1), "Left",
+                other_keys=("Up", "PageUp"), enabled=self._in_front,
             ),
-        ]
+            Action(
+                "tour.next", "Next lesson", partial(self._move, 1), "Right",
+                other_keys=("Down", "PageDown"), enabled=self._in_front,
+            ),
+        ]  # fmt: skip
 
     def _in_front(self) -> bool:
-        return self.open and not self.desk.layout.cover
+        return self.modes.in_front(self.mode)
 
     @property
     def index(self) -> int | None:
         names = [entry.name for entry in self._lessons]
         return names.index(self.engine.preset.name) if self.engine.preset.name in names else None
 
-    def _toggle(self) -> None:
-        if self.open:
-            self._leave()
-            return
-        self.desk.clear()
-        self._lessons = [entry for entry in presets.listing() if entry.category == "lessons"]
-        self._picture = next(iter(self.engine.session.pictures.values()), self._picture)
-        if self.index is None:
-            self._show(0)
-        layout = self.desk.layout
-        self.open, self._before = True, (layout.panels, layout.full_screen)
-        layout.panels = self.desk.clock.paused = False
-        layout.set_full_screen(True)
-
-    def _leave(self) -> None:
-        self.open, self.desk.layout.panels = False, self._before[0]
-        self.desk.layout.set_full_screen(self._before[1])
-
-    def escape(self) -> bool:
-        if leaving := self.open:
-            self._leave()
-        return leaving
+    def toggle(self) -> None:
+        if not self.is_open():
+            self._lessons = [entry for entry in presets.listing() if entry.category == "lessons"]
+            self._picture = next(iter(self.engine.session.pictures.values()), self._picture)
+            if self.index is None:
+                self._show(0)
+            self.clock.paused = False
+        super().toggle()
 
     def _move(self, by: int) -> None:
         index = (self.index or 0) + by
         if index in range(len(self._lessons)):
             self._show(index)
         elif by > 0:
-            self.desk.notices.say("That was the last lesson. Esc leaves the tour.")
+            self.notices.toast(f"That was the last lesson. {self.key('back')} leaves the tour.")
 
     def _show(self, index: int) -> None:
         own = bool(self.engine.session.pictures)
-        self.desk.find(Switching).open(self._lessons[index])
+        self.context.switcher.open(self._lessons[index])
         if own and self._picture is not None:
             self.engine.apply(commands.SetPicture(PICTURE_FIELD, self._picture))
-        self.desk.clock.take(1)
+        self.clock.take(1)
 
     def _heard(self, command: commands.Command) -> None:
         if isinstance(command, commands.SetPicture) and command.luminance is not None:
@@ -99,25 +89,25 @@ class Tour(Feature):
         return PICTURE_FIELD in self.engine.session.pictures
 
     def tick(self, seconds: float) -> None:
-        if self.open and (self.desk.layout.panels or self.index is None):
-            self._leave()
+        if self.is_open() and self.index is None:
+            self.modes.close(self.mode)
 
     def build(self) -> None:
         with dpg.window(
             no_title_bar=True, no_resize=True, no_move=True, no_background=True, no_focus_on_appearing=True
         ) as self._card:
-            self.ui.rebuilt(lambda: (self.open, self._roomy()), self._fill_card)
+            self.ui.rebuilt(lambda: (self.is_open(), self._roomy()), self._fill_card)
         self.ui.shown_when(self._card, self._in_front)
 
     def _fill_card(self) -> None:
-        if not self.open:
+        if not self.is_open():
             return
         ui, look, px = self.ui, self.ui.theme, self.ui.px
         title, caption = (look.poster_title, look.poster) if self._roomy() else (look.title, look.large)
         ui.text(lambda: f"LESSON {(self.index or 0) + 1} OF {len(self._lessons)}", theme.ACCENT, look.strong)
         ui.text(lambda: self.engine.preset.title, font=title, wrap=0)
         ui.text(lambda: self.engine.preset.about, font=caption, wrap=0)
-        self.desk.find(Parameters).panel()
+        add_parameter_controls(ui, self.engine)
         own = ui.button(
             f"{icons.IMAGE} my own picture", self._switch_picture, on=self._shows_own, width=px(PANEL_WIDTH)
         )
@@ -125,20 +115,22 @@ class Tour(Feature):
         dpg.add_spacer(height=px(10))
         with dpg.group(horizontal=True):
             width = px((PANEL_WIDTH - 12) / 3)
-            ui.button(icons.CHEVRON_LEFT, partial(self._move, -1), width=width)
-            ui.button(icons.CHEVRON_RIGHT, partial(self._move, 1), width=width)
-            ui.button(icons.X, self._leave, width=width)
+            ui.button(icons.CHEVRON_LEFT, partial(self._move, -1), name="tour.previous", width=width)
+            ui.button(icons.CHEVRON_RIGHT, partial(self._move, 1), name="tour.next", width=width)
+            ui.button(icons.X, self.toggle, name="close", width=width)
         ui.paragraph(
-            "The arrow keys turn the page. O opens a picture of your own, and Esc leaves.", theme.FAINT
+            f"The arrow keys turn the page. {self.key('open')} opens a picture of your own, "
+            f"and {self.key('back')} leaves.",
+            theme.FAINT,
         )
 
     def _roomy(self) -> bool:
-        return self.desk.stage.room.height >= self.ui.px(_ROOMY)
+        return self.stage.room.height >= self.ui.px(_ROOMY)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        if not self.open:
+        if not self.is_open():
             return panes
-        self.desk.stage.arrangement = self._arrange
+        self.stage.arrangement = self._arrange
         return [Pane(name, name, self.engine.view(name)) for name in self.engine.preset.views]
 
     def _arrange(self, room: Box, count: int, aspect: float, gap: float) -> list[Box]:
@@ -157,5 +149,5 @@ class Tour(Feature):
 
     def draw(self) -> None:
         inset = self.ui.px(8)
-        for placed in self.desk.stage.placed if self.open else ():
-            self.desk.stage.label(placed.pane.title, (placed.box.left + inset, placed.box.top + inset))
+        for placed in self.stage.placed if self.is_open() else ():
+            self.stage.label(placed.pane.title, (placed.box.left + inset, placed.box.top + inset))

@@ -11,7 +11,7 @@ from playground.language.library import reductions
 from playground.language.preset import Field, View
 from playground.ui import geometry, icons
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.panes import Pane
 from playground.ui.widgets import PANEL_WIDTH
 
@@ -24,28 +24,30 @@ _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
 
-class Viewing(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.layout = "Overview"
+class Views(Feature):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._layout_name = "Overview"
         self._spectrum_first = False
         self._spectrum_colors: str | None = None
-        desk.stage.cameras[SPECTRUM].magnify(_SPECTRUM_ZOOM)
+        context.stage.pan_zooms[SPECTRUM].magnify(_SPECTRUM_ZOOM)
 
     def actions(self) -> list[Action]:
-        stage = self.desk.stage
+        stage = self.stage
         return [
-            Action("Next layout", self._next_layout, "L", "View", value=lambda: self.layout),
-            Action("Next view", self._next_view, "Q", "View", value=self._first),
-            Action("Next colour map", self._next_colors, "C", "View", value=self._colors),
-            Action("Zoom in", partial(self._zoom, 1.5), "=", "View", repeats=True, divides=True),
-            Action("Zoom out", partial(self._zoom, 1 / 1.5), "-", "View", repeats=True),
-            Action("Whole picture", partial(self._zoom, 1 / geometry.MAX_ZOOM), "0", "View"),
-            Action("Square cells", self._toggle_crisp, menu="View", on=lambda: stage.crisp),
+            Action(
+                "next_layout", "Next layout", self._next_layout, "L", "View", value=lambda: self._layout_name
+            ),
+            Action("next_view", "Next view", self._next_view, "Q", "View", value=self._first),
+            Action("next_colors", "Next colour map", self._next_colors, "C", "View", value=self._colors),
+            Action("zoom_in", "Zoom in", partial(self._zoom, 1.5), "=", "View", repeats=True, divides=True),
+            Action("zoom_out", "Zoom out", partial(self._zoom, 1 / 1.5), "-", "View", repeats=True),
+            Action("zoom_reset", "Whole picture", partial(self._zoom, 1 / geometry.MAX_ZOOM), "0", "View"),
+            Action("square_cells", "Square cells", self._toggle_crisp, menu="View", on=lambda: stage.crisp),
         ]
 
     def _toggle_crisp(self) -> None:
-        self.desk.stage.crisp = not self.desk.stage.crisp
+        self.stage.crisp = not self.stage.crisp
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         preset, main = self.engine.preset, self.engine.view().name
@@ -62,14 +64,14 @@ class Viewing(Feature):
             shown.append(spectrum)
             if len(names) == 1 and main != field.name:
                 shown.append(Pane(field.name, f"field {field.name}", _bare_view(field)))
-        self.desk.stage.arrangement = geometry.featured if self.layout == "Overview" else geometry.grid
-        return shown[:1] if self.layout == "One view" else shown
+        self.stage.arrangement = geometry.featured if self._layout_name == "Overview" else geometry.grid
+        return shown[:1] if self._layout_name == "One view" else shown
 
     def _set_layout(self, name: str) -> None:
-        self.layout = name
+        self._layout_name = name
 
     def _next_layout(self) -> None:
-        self.layout = _after(self.layout, list(LAYOUTS))
+        self._layout_name = _after(self._layout_name, list(LAYOUTS))
 
     def _views(self) -> list[str]:
         return [*self.engine.preset.views, SPECTRUM]
@@ -97,19 +99,19 @@ class Viewing(Feature):
         elif len(self.engine.view().channels) == 1:
             self.engine.apply(commands.SetColors(self._first(), _COLORS[name]))
         else:
-            self.desk.notices.say("This view mixes its own red, green and blue, so it has no colour map")
+            self.notices.toast("This view mixes its own red, green and blue, so it has no colour map")
 
     def _next_colors(self) -> None:
         self._set_colors(_after(self._colors(), list(_COLORS)))
 
     def _zoom(self, factor: float) -> None:
         """The pane under the pointer, or else the first."""
-        stage = self.desk.stage
+        stage = self.stage
         for placed in [stage.pointer.over] if stage.pointer.over else stage.placed[:1]:
-            placed.camera.magnify(factor)
+            placed.pan_zoom.magnify(factor)
 
     def panel(self) -> None:
-        ui = self.ui
+        ui, hint = self.ui, self.context.actions.hint
         ui.heading("Picture")
         with dpg.group(horizontal=True):
             width = PANEL_WIDTH - len(LAYOUTS) * 34
@@ -120,23 +122,23 @@ class Viewing(Feature):
                     self._first,
                     self._show_first,
                     width=width,
-                    hint="Which one comes first  (Q)",
+                    hint=hint("Which one comes first", "next_view"),
                 )
             for name, icon in LAYOUTS.items():
                 ui.button(
                     icon, partial(self._set_layout, name), on=partial(self._layout_is, name),
-                    hint=f"{name}  (L)", width=ui.px(30),
+                    name=name, hint=hint(name, "next_layout"), width=ui.px(30),
                 )  # fmt: skip
         ui.choice(
             "colours",
             lambda: list(_COLORS),
             self._colors,
             self._set_colors,
-            hint="The first view's colour map  (C)",
+            hint=hint("The first view's colour map", "next_colors"),
         )
 
     def _layout_is(self, name: str) -> bool:
-        return self.layout == name
+        return self._layout_name == name
 
 
 @lru_cache(maxsize=4)

@@ -15,9 +15,9 @@ from playground.errors import PlaygroundError
 from playground.files import presets
 from playground.ui import icons, theme
 from playground.ui.actions import Action
-from playground.ui.browsing import thumbnails
-from playground.ui.feature import Desk, Feature
-from playground.ui.playing.switching import Switching
+from playground.ui.feature import Context, Feature
+from playground.ui.modes import Mode
+from playground.ui.presets import thumbnails
 from playground.ui.theme import Item
 from playground.ui.widgets import inside
 
@@ -41,36 +41,35 @@ def _plain(text: str) -> str:
 
 
 class Library(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._overlay = desk.layout.overlay(no_scrollbar=True)
+    mode = Mode.LIBRARY
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._entries: list[presets.Entry] = []
         self._files: dict[presets.Entry, Path] = {}  # where each thumbnail is, or will be
         self._textures: dict[Path, Item] = {}
-        self._maker: thumbnails.Maker | None = None
+        self._worker: thumbnails.Worker | None = None
         self._since_look = 0.0
 
     def actions(self) -> list[Action]:
-        return [
-            Action("Browse…", self._toggle, "B", "Presets", icons.LAYOUT_GRID, on=lambda: self._overlay.open)
-        ]
+        return [Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open)]
 
     def build(self) -> None:
         ui = self.ui
         self._registry = dpg.add_texture_registry()
         self._blank = self._texture(Image.new("RGB", thumbnails.SIZE, theme.RAISED))
-        with inside(self._overlay.tag):
+        with inside(self.layout.overlay(self.mode, no_scrollbar=True)):
             with dpg.group(horizontal=True, horizontal_spacing=ui.px(14)):
                 self._search = dpg.add_input_text(
-                    hint=f"{icons.SEARCH}  Search the presets", width=ui.px(320)
+                    hint=f"{icons.SEARCH}  Search the presets", width=ui.px(320), user_data="search"
                 )
                 ui.text(self._summary, theme.FAINT)
             with dpg.child_window(border=False):
                 ui.rebuilt(self._shown, self._fill)
 
-    def _toggle(self) -> None:
-        self._overlay.toggle()
-        if self._overlay.open:
+    def toggle(self) -> None:
+        super().toggle()
+        if self.is_open():
             self._entries, self._files = presets.listing(), {}
             for entry in self._entries:
                 with suppress(PlaygroundError):  # a card with no picture; opening it says why
@@ -80,15 +79,15 @@ class Library(Feature):
             dpg.focus_item(self._search)
 
     def close(self) -> None:
-        if self._maker:
-            self._maker.stop()
+        if self._worker:
+            self._worker.stop()
 
     def tick(self, seconds: float) -> None:
-        if not self._overlay.open:
+        if not self.is_open():
             return
         if dpg.is_item_deactivated(self._search):  # the search box has the keys, so these two are its own
             if dpg.is_key_down(dpg.mvKey_Escape):
-                self._overlay.hide()
+                self.modes.close(self.mode)
             elif dpg.is_key_down(dpg.mvKey_Return) and (found := self._found()):
                 self._choose(found[0])
         self._since_look += seconds
@@ -99,10 +98,10 @@ class Library(Feature):
     def _order(self, first: Sequence[presets.Entry]) -> None:
         """Asks for the thumbnails that are missing, with those on show ahead of the rest."""
         missing = [entry.path for entry in (*first, *self._entries) if self._picture(entry) == self._blank]
-        if self._maker and self._maker.busy:
-            self._maker.wanted = missing
+        if self._worker and self._worker.busy:
+            self._worker.wanted = missing
         elif missing:
-            self._maker = thumbnails.Maker(missing)
+            self._worker = thumbnails.Worker(missing)
 
     def _collect(self) -> None:
         for file in self._files.values() - self._textures.keys():
@@ -117,20 +116,20 @@ class Library(Feature):
         return matching(self._entries, dpg.get_value(self._search))
 
     def _summary(self) -> str:
-        if self._overlay.open and self._maker and self._maker.busy:
+        if self.is_open() and self._worker and self._worker.busy:
             done = sum(file in self._textures for file in self._files.values())
             return f"Drawing thumbnails: {done} of {len(self._files)}"
         return "Enter opens the first, and Esc goes back"
 
     def _shown(self) -> object:
-        return self._overlay.open and (dpg.get_value(self._search), self.desk.layout.stage_box.width)
+        return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width)
 
     def _fill(self) -> None:
-        if not self._overlay.open:
+        if not self.is_open():
             return
         px, found = self.ui.px, self._found()
         self._order(found)
-        room = self.desk.layout.stage_box.width - px(60) + px(_GAP)
+        room = self.layout.stage_box.width - px(60) + px(_GAP)
         columns = max(1, int(room // px(_CARD + _GAP)))
         searching = dpg.get_value(self._search).strip()
         for heading, group in groupby(
@@ -151,7 +150,7 @@ class Library(Feature):
         with dpg.group() as card:
             button = dpg.add_image_button(
                 self._blank, width=width - 2 * edge, height=width * thumbnails.SIZE[1] // thumbnails.SIZE[0],
-                callback=lambda: self._choose(entry),
+                callback=lambda: self._choose(entry), user_data=f"thumbnail.{entry.name}",
             )  # fmt: skip
             ui.hint(button, entry.problem or entry.about)
             title = ui.fitted(entry.title, width - edge, ui.theme.small)
@@ -170,5 +169,5 @@ class Library(Feature):
         return self._textures.get(self._files.get(entry, Path()), self._blank)
 
     def _choose(self, entry: presets.Entry) -> None:
-        self.desk.find(Switching).open(entry)
-        self._overlay.hide()
+        self.context.switcher.open(entry)
+        self.modes.close(self.mode)

@@ -12,11 +12,10 @@ from PIL import Image
 
 from playground.files import presets
 from playground.language.preset import Param
-from playground.ui.browsing import demo, thumbnails
-from playground.ui.browsing.flashes import FlashLimiter
-from playground.ui.browsing.library import matching
-from playground.ui.browsing.mutation import mutated
-from playground.ui.geometry import Box
+from playground.ui.presets import demo, thumbnails
+from playground.ui.presets.library import matching
+from playground.ui.presets.mutation import mutated
+from playground.ui.transitions import FlashLimiter
 from tests.ui import known
 
 PLAIN = """
@@ -30,9 +29,11 @@ show = [{show}]
 """
 GREEN = PLAIN.format(step="a", show='"a", "a + 1", "a"')
 STROBE = PLAIN.format(step="a * 0 + (sin(n * n) > 0)", show='"a", "a", "a"')
-MIDDLE = Box(600, 300, 80, 80)  # of the first pane, with the panels or without
-FIRST_CARD = Box(340, 150, 80, 60)
 ROUTES = [("cpu", "opengl"), ("cpu", "portable"), pytest.param("cuda", "interop", marks=pytest.mark.gpu)]
+
+
+def middle(box):
+    return box.centred(40, 40)
 
 
 def test_search_ignores_case_accents_and_order_and_puts_names_first():
@@ -59,9 +60,11 @@ def test_the_library_finds_a_preset_draws_it_and_opens_it(launch, tmp_path):
     known.preset(folder, f"{GREEN}# {tmp_path}", "p1-verdant")  # a text that no earlier run has cached
     window = launch("fft", "--size", "32")
     window.press("space", "b")
-    window.wait(lambda: np.median(window.look(Box(1240, 300, 4, 200))) < 16, "library")
+    window.typing_in("search")
     window.type("p1-verd")
-    window.wait(lambda: (window.look(FIRST_CARD) == (0, 255, 0)).all(), "thumbnail")
+    window.wait(
+        lambda: (window.look(middle(window.box("thumbnail.p1-verdant"))) == (0, 255, 0)).all(), "thumbnail"
+    )
     window.press("Return")
     window.printed("mode p1-verdant")
     assert "direct" not in window.output  # typing pressed no keys
@@ -124,10 +127,10 @@ def test_the_limiter_leaves_slow_blinking_and_moving_patterns_alone():
 def test_the_limiter_softens_a_strobe_on_the_screen_and_lets_go_after(launch, tmp_path, back_end, route):
     window = launch(known.preset(tmp_path, STROBE), "--backend", back_end, "--display", route)
     window.press("k")
-    window.wait(lambda: 20 < window.look(MIDDLE).mean() < 245, "grey")
+    window.wait(lambda: 20 < window.look(middle(window.pane())).mean() < 245, "grey")
     window.press("space")
     level = np.asarray(Image.open(window.save()))[0, 0, 0]
-    window.wait(lambda: (window.look(MIDDLE) == level).all(), "black or white")
+    window.wait(lambda: (window.look(middle(window.pane())) == level).all(), "black or white")
 
 
 @pytest.mark.parametrize(("back_end", "route"), ROUTES)
@@ -135,13 +138,12 @@ def test_demo_mode_fades_to_the_next_preset_the_right_way_up(launch, tmp_path, b
     window = launch(
         known.preset(tmp_path, GREEN), "--demo", "--backend", back_end, "--display", route, ready=False
     )
-    picture = Box(280, 0, 720, 720)
     window.printed("mode known")
-    window.wait(lambda: (window.look(MIDDLE) == (0, 255, 0)).all(), "green")
+    window.wait(lambda: (window.look(middle(window.pane())) == (0, 255, 0)).all(), "green")
     window.press("Down", "space")
     frame = np.asarray(Image.open(window.save()).convert("RGB"))
-    assert f"mode {demo.programme()[0].name}" in window.output
-    window.wait(lambda: known.difference(window.look(picture), frame) <= 3, "the next preset")
+    assert f"mode {demo.playlist()[0].name}" in window.output
+    window.wait(lambda: known.difference(window.look(window.pane()), frame) <= 3, "the next preset")
     window.press("Escape")
     window.ready()
     assert (window.quit(), window.errors) == (0, "")
@@ -149,5 +151,5 @@ def test_demo_mode_fades_to_the_next_preset_the_right_way_up(launch, tmp_path, b
 
 def test_demo_mode_moves_on_by_itself_from_a_loop_that_blows_up(launch, tmp_path):
     window = launch(known.preset(tmp_path, known.COUNTER.replace("a + 1", "1 / a")), "--demo", ready=False)
-    window.printed(f"mode {demo.programme()[0].name}")
+    window.printed(f"mode {demo.playlist()[0].name}")
     window.wait(lambda: known.reopened(window.save()).steps > 0, "steps")

@@ -1,11 +1,11 @@
-"""Left, and the timeline under the stage: back through the recent past."""
+"""Rewinding, and the timeline under the stage: back through the recent past."""
 
 import dearpygui.dearpygui as dpg
 
 from playground.timeline.history import BUDGET, History, Moment
 from playground.ui import icons, theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.widgets import inside
 
 HEIGHT = 22
@@ -14,25 +14,28 @@ _STRIDE = 1.0  # seconds for each press of Left
 
 
 class Timeline(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.history = History(self.engine, lambda: desk.clock.speed)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.history = History(self.engine, lambda: context.clock.speed)
         self._dragging = False
 
     def actions(self) -> list[Action]:
         history = self.history
         return [
             Action(
-                "Back in time", lambda: self._go(history.earlier(_STRIDE)), "Left", "Loop", icons.HISTORY,
-                value=self._place, repeats=True, divides=True,
+                "rewind", "Back in time", lambda: self._go(history.earlier(_STRIDE)), "Left", "Loop",
+                icons.HISTORY, value=self._place, repeats=True, divides=True,
             ),
-            Action("One step back", lambda: self._go(history.previous_step()), ",", "Loop", repeats=True),
             Action(
-                "Undo a reset or switch", lambda: self._go(self._cuts_behind()[-1]), "U", "Loop",
+                "step_back", "One step back", lambda: self._go(history.previous_step()), ",", "Loop",
+                repeats=True,
+            ),
+            Action(
+                "undo_cut", "Undo a reset or switch", lambda: self._go(self._cuts_behind()[-1]), "U", "Loop",
                 enabled=lambda: bool(self._cuts_behind()),
             ),
             Action(
-                "Forward to the latest", lambda: self._go(history.end), "End", "Loop",
+                "latest", "Forward to the latest", lambda: self._go(history.end), "End", "Loop",
                 enabled=lambda: history.now != history.end,
             ),
         ]  # fmt: skip
@@ -41,17 +44,17 @@ class Timeline(Feature):
         return [cut for cut in self.history.cuts() if cut < self.history.now]
 
     def _go(self, moment: Moment) -> None:
-        history, notices = self.history, self.desk.notices
-        self.desk.clock.paused = True
+        history, notices = self.history, self.notices
+        self.clock.paused = True
         if moment != history.now:
             history.go_to(moment)
-            notices.say(f"Step {self.engine.step:,}. Space goes on from here")
+            notices.toast(f"Step {self.engine.step:,}. {self.key('pause')} goes on from here")
         elif not history.fits:
-            notices.say(
+            notices.toast(
                 f"No history is kept at this size: its {BUDGET >> 20} MB would not hold two keyframes", 5
             )
         elif not self._dragging:
-            notices.say("This is as far back as history goes")
+            notices.toast("This is as far back as history goes")
 
     def _place(self) -> str:
         history = self.history
@@ -64,7 +67,9 @@ class Timeline(Feature):
         return f"{end - history.seconds(history.now):.1f} s back, of {span:.0f}"
 
     def build(self) -> None:
-        self._dock = self.desk.layout.dock("bottom", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True)
+        self._dock = self.layout.dock(
+            "timeline", "bottom", HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
+        )
         dpg.bind_item_theme(
             self._dock.tag, self.ui.theme.style({"WindowPadding": (0, 0)}, ChildBg=theme.STAGE)
         )

@@ -9,7 +9,7 @@ from playground.engine import commands
 from playground.language.sizes import parse_size
 from playground.ui import icons
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.widgets import PANEL_WIDTH, number
 
 SIZES = (*(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160")
@@ -19,54 +19,60 @@ _LIMITS = (0.01, 1e6)
 
 
 class Transport(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._own_speed = self.engine.preset.speed
 
     def actions(self) -> list[Action]:
-        clock = self.desk.clock
+        clock = self.clock
         return [
             Action(
-                "Pause", self._toggle, "Space", "Loop", lambda: icons.PLAY if clock.paused else icons.PAUSE,
-                on=lambda: clock.paused, divides=True,
+                "pause", "Pause", self._toggle, "Space", "Loop",
+                lambda: icons.PLAY if clock.paused else icons.PAUSE, on=lambda: clock.paused, divides=True,
             ),
             Action(
-                "One step on", self._step, "Right", "Loop", icons.STEP_FORWARD,
+                "step", "One step on", self._step, "Right", "Loop", icons.STEP_FORWARD,
                 value=lambda: f"{self.engine.step:,}", repeats=True,
             ),
-            Action("Reset", lambda: self.engine.apply(commands.Reset()), "R", "Loop", icons.ROTATE_CCW),
-            Action("New seed", self._reseed, "Shift+R", "Loop", value=lambda: str(self.engine.seed)),
-            Action("Slower", partial(self._hasten, 0.5), "[", "Loop", value=self._speed),
-            Action("Faster", partial(self._hasten, 2), "]", "Loop", value=self._speed),
+            Action("reset", "Reset", self._reset, "R", "Loop", icons.ROTATE_CCW),
+            Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
+            Action("slower", "Slower", partial(self._scale_speed, 0.5), "[", "Loop", value=self._speed),
+            Action("faster", "Faster", partial(self._scale_speed, 2), "]", "Loop", value=self._speed),
         ]  # fmt: skip
 
     def _toggle(self) -> None:
-        self.desk.clock.paused = not self.desk.clock.paused
+        self.clock.paused = not self.clock.paused
 
     def _step(self) -> None:
-        self.desk.clock.paused = True
-        self.desk.clock.take(1)
+        self.clock.paused = True
+        self.clock.take(1)
+
+    def _reset(self) -> None:
+        self.engine.apply(commands.Reset())
 
     def _reseed(self) -> None:
         self.engine.apply(commands.Reset(secrets.randbelow(1_000_000)))
-        self.desk.notices.say(f"Seed {self.engine.seed}")
+        self.notices.toast(f"Seed {self.engine.seed}")
+
+    def _seed(self) -> str:
+        return str(self.engine.seed)
 
     def _speed(self) -> str:
-        return f"{number(self.desk.clock.speed)} steps/s"
+        return f"{number(self.clock.speed)} steps/s"
 
     def _set_speed(self, speed: float) -> None:
-        self.desk.clock.speed = min(_LIMITS[1], max(_LIMITS[0], speed))
+        self.clock.speed = min(_LIMITS[1], max(_LIMITS[0], speed))
 
-    def _hasten(self, factor: float) -> None:
-        self._set_speed(self.desk.clock.speed * factor)
-        self.desk.notices.say(self._speed())
+    def _scale_speed(self, factor: float) -> None:
+        self._set_speed(self.clock.speed * factor)
+        self.notices.toast(self._speed())
 
     def tick(self, seconds: float) -> None:
         if self.engine.preset.speed != self._own_speed:
-            self.desk.clock.speed = self._own_speed = self.engine.preset.speed
+            self.clock.speed = self._own_speed = self.engine.preset.speed
 
     def status(self) -> str:
-        return f"{self._size()}   ·   step {self.engine.step:,}{', paused' if self.desk.clock.paused else ''}"
+        return f"{self._size()}   ·   step {self.engine.step:,}{', paused' if self.clock.paused else ''}"
 
     def _size(self) -> str:
         return "{1}×{0}".format(*self.engine.shape)
@@ -82,10 +88,10 @@ class Transport(Feature):
         )
         self._typed = dpg.add_input_text(
             hint="WIDTHxHEIGHT, then Enter", width=ui.px(PANEL_WIDTH), on_enter=True, show=False,
-            callback=lambda _, text: self._resize(text),
+            callback=lambda _, text: self._resize(text), user_data="typed size",
         )  # fmt: skip
         ui.slider(
-            "steps a second", lambda: self.desk.clock.speed, self._set_speed, _SLOWEST, _FASTEST,
+            "steps a second", lambda: self.clock.speed, self._set_speed, _SLOWEST, _FASTEST,
             step=1, log=True, hint="As many as the machine can take, up to this",
         )  # fmt: skip
 

@@ -17,16 +17,11 @@ from playground.cli import main
 from playground.files import images, stills
 from playground.files.takes import Take
 from playground.timeline import autosave
-from playground.ui import theme
 from playground.ui.geometry import Box
-from playground.ui.keeping import timeline
 from playground.ui.window import TITLE
 from tests.files.loops import COUNTER, NOISY, SAMPLES, counts, decoded
 from tests.ui import known
-from tests.ui.harness import STAGE, pane_boxes, within
-
-TRACK = Box(STAGE.left, STAGE.end[1], STAGE.width, timeline.HEIGHT)
-CORNER = Box(STAGE.end[0] - 220, STAGE.top + 16, 204, 24)  # where a recording shows
+from tests.ui.harness import within
 
 
 def moment(path):
@@ -48,7 +43,9 @@ def run_past(window, step):
 
 
 def shows_recording(window):
-    red, green, _ = np.moveaxis(window.look(CORNER).astype(int), 2, 0)
+    stage = window.box("stage")
+    corner = Box(*within(stage, 0.78, 0.025), 0.2 * stage.width, 0.04 * stage.height)
+    red, green, _ = np.moveaxis(window.look(corner).astype(int), 2, 0)
     return (red - green > 100).sum() > 50
 
 
@@ -62,18 +59,13 @@ def in_order(frames):
     return (np.diff(counts(frames)) % 50 == 1).all()
 
 
-def chooser(window, key):
-    window.press(key)
-    window.wait(lambda: tuple(window.look(Box(1050, 110, 4, 4))[0, 0]) == theme.RAISED, "search box")
-
-
 def nothing_typed(window):
-    """The search box then shows its hint, which is fainter than typed text."""
-    return window.look(Box(470, 104, 60, 16)).max() <= max(theme.FAINT)
+    return window.inspect()["typing"] == {"search": ""}
 
 
 def open_file(window, path):
-    chooser(window, "o")
+    window.press("o")
+    window.typing_in("search")
     window.type(str(path))
     window.press("Return")
 
@@ -120,9 +112,10 @@ def test_left_goes_back_and_the_same_steps_come_again(noisy):
 
 def test_the_timeline_is_dragged_to_any_moment(noisy):
     run_past(noisy, 100)
-    noisy.click(*within(TRACK, 0.005))
+    track = noisy.box("timeline")
+    noisy.click(*within(track, 0.005))
     noisy.wait(lambda: step_of(noisy) == 0, "the start")
-    noisy.drag(within(TRACK, 0.1), within(TRACK, 0.45))
+    noisy.drag(within(track, 0.1), within(track, 0.45))
     middle = noisy.wait(lambda: step_of(noisy), "a later step")
     noisy.press("End")
     assert middle < step_of(noisy)
@@ -204,12 +197,13 @@ def test_a_full_disk_gives_messages_and_the_loop_runs_on(noisy):
 
 def test_a_take_of_keys_and_strokes_renders_to_the_same_bits(launch, tmp_path):
     window = launch("fft", "--size", "64")
-    pane = pane_boxes(3)[0]
+    pane = window.pane()
     window.press("y", "F2")
     with window.holding("w"):
         run_past(window, 20)
     window.drag(within(pane, 0.2, 0.2), within(pane, 0.5, 0.6), within(pane, 0.8, 0.3))
-    with window.dragging((140, 240), (170, 240)):  # on a slider
+    slider = window.box("param.coupling")
+    with window.dragging(within(slider, 0.5), within(slider, 0.6)):
         run_past(window, step_of(window))
     window.press("3", "c")
     run_past(window, step_of(window) + 70)
@@ -235,12 +229,11 @@ def test_a_take_of_keys_and_strokes_renders_to_the_same_bits(launch, tmp_path):
 
 def test_the_export_panel_saves_at_the_output_size(launch, tmp_path):
     window = launch(known.preset(tmp_path, NOISY), "--size", "48", "--output-size", "200x100")
-    before = window.look(Box(0, 50, 280, 30))
     with window.holding("ctrl"):
         window.press("e")
-        window.wait(lambda: (window.look(Box(0, 50, 280, 30)) != before).any(), "export panel")
-    for count, height in enumerate((260, 290), 1):
-        window.click(140, height)
+        window.in_modes("export")
+    for count, button in enumerate(("Save a PNG", "Save the fields as .npz"), 1):
+        window.click_on(button)
         window.printed("Saved ", count)
     picture, fields = window.saved()
     assert Image.open(picture).size == Image.open(window.save()).size == (200, 100)

@@ -6,26 +6,28 @@ from playground.engine import commands
 from playground.files import sources
 from playground.timeline.autosave import Autosave
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 
 _OFFERED_FOR = 10  # seconds
 
 
 class Resume(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._autosave = Autosave(self.engine)
+
+    def build(self) -> None:
         if previous := self._autosave.previous:
             when = datetime.fromtimestamp(previous.stat().st_mtime)
-            offer = f"Ctrl+R resumes your last session, autosaved on {when:%d %b at %H:%M}"
-            desk.notices.log(f"{offer}: {previous}")
-            if not desk.notices.showing:
-                desk.notices.say(offer, _OFFERED_FOR)
+            offer = f"{self.key('resume')} resumes your last session, autosaved on {when:%d %b at %H:%M}"
+            self.notices.log(f"{offer}: {previous}")
+            if not self.notices.showing:
+                self.notices.toast(offer, _OFFERED_FOR)
 
     def actions(self) -> list[Action]:
         return [
             Action(
-                "Resume the last session", self._resume, "Ctrl+R", "File",
+                "resume", "Resume the last session", self._resume, "Ctrl+R", "File",
                 enabled=lambda: self._autosave.previous is not None,
             )
         ]  # fmt: skip
@@ -33,7 +35,7 @@ class Resume(Feature):
     def _resume(self) -> None:
         if self._autosave.previous:
             self.engine.apply(commands.Restore(sources.open_source(self._autosave.previous)))
-            self.desk.notices.say(f"Resumed at step {self.engine.step:,}")
+            self.notices.toast(f"Resumed at step {self.engine.step:,}")
 
     def tick(self, seconds: float) -> None:
         self._autosave.tick(seconds)

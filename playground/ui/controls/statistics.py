@@ -6,7 +6,7 @@ from playground.ir.graph import Node
 from playground.language.library import maths, reductions
 from playground.ui import theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Box
 
 _HEADINGS = ("mean", "std", "min", "max", "energy")
@@ -22,23 +22,27 @@ def measures(field: Node) -> list[Node]:
 
 
 class Statistics(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._shown = False
         self._rows: list[tuple[str, ...]] = []
         self._age = 0.0
         self._measured: object = None
 
     def actions(self) -> list[Action]:
-        return [Action("Statistics", self._toggle, "M", "View", on=lambda: self._shown, divides=True)]
+        return [
+            Action(
+                "statistics", "Statistics", self._toggle, "M", "View", on=lambda: self._shown, divides=True
+            )
+        ]
 
     def _toggle(self) -> None:
         self._shown, self._age = not self._shown, _EVERY
 
     def tick(self, seconds: float) -> None:
         self._age += seconds
-        if self._shown and self._age >= _EVERY and self._measured != self.desk.stage.moment:
-            self._age, self._measured = 0, self.desk.stage.moment
+        if self._shown and self._age >= _EVERY and self._measured != self.stage.revision:
+            self._age, self._measured = 0, self.stage.revision
             fields = self.engine.preset.fields
             found = iter(
                 self.engine.evaluate([node for each in fields.values() for node in measures(each.node)])
@@ -46,9 +50,9 @@ class Statistics(Feature):
             self._rows = [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in fields]
 
     def draw(self) -> None:
-        if not (self._shown and self._rows and self.desk.stage.placed):
+        if not (self._shown and self._rows and self.stage.placed):
             return
-        px, pane = self.ui.px, self.desk.stage.placed[0].box
+        px, pane = self.ui.px, self.stage.placed[0].box
         rows = [("", *_HEADINGS), *self._rows]
         names = max(self.ui.width_of(row[0]) for row in rows) + px(12)
         height = len(rows) * px(_ROW) + px(14)

@@ -56,7 +56,7 @@ def make(path: Path | str) -> None:
         cache.remember(cached(text), png.getvalue())
 
 
-class Maker:
+class Worker:
     """Works through `wanted`, which may be replaced at any time, and then ends.
 
     A process of its own shares no lock with the window, and the system can make it wait its turn.

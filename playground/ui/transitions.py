@@ -1,6 +1,13 @@
-"""The flash limiter's arithmetic: it finds regions that flash, and says how far the picture may then move."""
+"""The two things that hold a picture back on its way to the screen: cross-fades, and the flash limiter."""
+
+from collections import defaultdict
 
 import numpy as np
+
+from playground.display.texture import Samples
+from playground.ui.modes import Mode, Modes
+
+_LONGEST_FRAME = 0.1  # seconds: a stall is no licence for a jump
 
 # WCAG's thresholds: a flash is a swing of a tenth of full light and back, over about 1/36 of the screen,
 # and there may be three in a second. Squares stand in for light, and the swing has a margin for that.
@@ -9,6 +16,34 @@ _SWING = 0.085
 _SWINGS_A_SECOND = 6
 _HELD_FOR = 1.0  # seconds after the flashing has stopped
 _SHARES = np.geomspace(1e-3, 1, 64)[:, None]
+
+
+class Transitions:
+    def __init__(self, modes: Modes) -> None:
+        self._modes = modes
+        self._fade_left = 0.0
+        self._now = self._seconds = 0.0
+        self._limiters: defaultdict[int, FlashLimiter] = defaultdict(FlashLimiter)
+
+    @property
+    def active(self) -> bool:
+        """All through demo mode, as a cross-fade needs the picture before."""
+        return self._modes.flash_limiter or Mode.DEMO in self._modes
+
+    def cross_fade(self, seconds: float) -> None:
+        self._fade_left = seconds
+
+    def tick(self, seconds: float) -> None:
+        self._seconds = min(seconds, _LONGEST_FRAME)
+        self._now += self._seconds
+        self._fade_left -= self._seconds
+
+    def share(self, pane: int, samples: Samples) -> float:
+        """How far a pane goes towards its new picture in this frame."""
+        fading = self._seconds / (self._seconds + self._fade_left) if self._fade_left > 0 else 1
+        if not self._modes.flash_limiter:
+            return fading
+        return min(fading, self._limiters[pane].share(*samples(), self._now, self._seconds))
 
 
 def _by_region(values: np.ndarray) -> np.ndarray:

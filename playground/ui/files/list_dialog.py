@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import dearpygui.dearpygui as dpg
 
-from playground.ui import icons, theme
-from playground.ui.feature import Desk
+from playground.ui import theme
+from playground.ui.feature import Context
+from playground.ui.modes import Mode
 from playground.ui.theme import Item
 from playground.ui.widgets import inside, legible
 
@@ -19,28 +20,29 @@ class Row(NamedTuple):
     choose: Callable[[], object]
 
 
-class Chooser:
+class ListDialog:
     """`rows` gives the list for what is typed. `extras` adds controls under the box."""
 
     def __init__(
         self,
-        desk: Desk,
+        context: Context,
+        mode: Mode,
         title: str,
         hint: str,
         rows: Callable[[str], Sequence[Row]],
         extras: Callable[[], object],
     ) -> None:
-        self.overlay = desk.layout.overlay(no_scrollbar=True)
-        self._desk, self._find = desk, rows
+        self._modes, self._mode = context.modes, mode
+        self._context, self._find = context, rows
         self._rows: Sequence[Row] = ()
         self._items: list[Item] = []
         self._at, self._typed = 0, ""
-        ui = desk.ui
-        with inside(self.overlay.tag), dpg.group() as column:
+        ui = context.ui
+        with inside(context.layout.overlay(mode, no_scrollbar=True)), dpg.group() as column:
             with dpg.group(horizontal=True) as header:
                 ui.text(title, font=ui.theme.title)
-                ui.button(icons.X, self.overlay.hide, flat=True, hint="Close  (Esc)", width=ui.px(30))
-            self._box = dpg.add_input_text(hint=hint)
+                context.close_button(mode)
+            self._box = dpg.add_input_text(hint=hint, user_data="search")
             extras()
             self._list = dpg.add_child_window(border=False, height=-1)
         dpg.bind_item_theme(self._list, ui.theme.style({"ItemSpacing": (0, 8)}, ChildBg=theme.CLEAR))
@@ -52,21 +54,21 @@ class Chooser:
             for item in (self._box, self._list):
                 dpg.configure_item(item, width=width)
 
-        ui.watch(column, lambda: desk.layout.stage_box.width, centre)
+        ui.watch(column, lambda: context.layout.stage_box.width, centre)
 
     def show(self) -> None:
         """Opens it, or starts it afresh, with nothing typed."""
         self._fill("")
         dpg.set_value(self._box, "")
         dpg.focus_item(self._box)
-        self.overlay.show()
+        self._modes.open(self._mode)
 
     def tick(self) -> None:
         """The box has the keyboard, so the table of actions hears none of these keys."""
-        if not self.overlay.open:
+        if self._mode not in self._modes:
             return
         if dpg.is_key_pressed(dpg.mvKey_Escape):
-            self.overlay.hide()
+            self._modes.close(self._mode)
         elif (typed := dpg.get_value(self._box)) != self._typed:
             self._fill(typed)
         if dpg.is_key_pressed(dpg.mvKey_Return) or dpg.is_key_pressed(dpg.mvKey_NumPadEnter):
@@ -89,7 +91,7 @@ class Chooser:
                 for index, row in enumerate(self._rows)
             ]
             if len(found) > _MOST_ROWS or not found:
-                self._desk.ui.text(
+                self._context.ui.text(
                     "Type to narrow the list down" if found else "Nothing matches", theme.FAINT
                 )
         self._mark(0)
@@ -98,7 +100,7 @@ class Chooser:
         self._at = max(0, min(index, len(self._items) - 1))
         for at, item in enumerate(self._items):
             dpg.set_value(item, at == self._at)
-        pitch = self._desk.ui.px(theme.TEXT_SIZE) + self._desk.ui.px(8)
+        pitch = self._context.ui.px(theme.TEXT_SIZE) + self._context.ui.px(8)
         dpg.set_y_scroll(self._list, max(0, pitch * (self._at - 8)))
 
     def _choose(self, index: int) -> None:
@@ -106,5 +108,5 @@ class Chooser:
             if self._rows:
                 self._rows[index].choose()
         finally:
-            if self.overlay.open:
+            if self._mode in self._modes:
                 dpg.focus_item(self._box)

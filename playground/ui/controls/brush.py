@@ -6,16 +6,16 @@ from playground.engine import commands
 from playground.language.preset import Field
 from playground.language.views import DEFAULT_RANGE
 from playground.ui import theme
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Point
-from playground.ui.panes import Drag, Pane, Placed, Tool
+from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 
 _UNDER_POINTER = "the pane's own"
 
 
-class Painting(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+class Brush(Feature):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._field = _UNDER_POINTER
         self._size = 4.0  # the radius, in hundredths of the picture's shorter side
         self._level = 1.0  # from the low end of the field's range to the high end
@@ -30,20 +30,20 @@ class Painting(Feature):
         fields = self.engine.preset.fields
         return fields.get(self._field) or fields.get(pane.name) or next(iter(fields.values()))
 
-    def _radius(self, placed: Placed) -> float:
+    def _radius(self, placed: PlacedPane) -> float:
         """In cells. It keeps its size on the screen, so zooming in makes it finer."""
-        return max(0.75, self._size / 100 * min(placed.shape) / placed.camera.zoom)
+        return max(0.75, self._size / 100 * min(placed.shape) / placed.pan_zoom.zoom)
 
     def _paint(self, drag: Drag) -> None:
         field = self._target(drag.placed.pane)
         low, high = sorted(field.range or DEFAULT_RANGE)
         value = low if drag.erasing else low + self._level * (high - low)
-        if drag.began or drag.start != drag.end or not (drag.ended or self.desk.clock.paused):
+        if drag.began or drag.start != drag.end or not (drag.ended or self.clock.paused):
             self.engine.apply(
                 commands.Brush(field.name, drag.start, drag.end, self._radius(drag.placed), value)
             )
 
-    def _cursor(self, placed: Placed, cell: Point) -> None:
+    def _cursor(self, placed: PlacedPane, cell: Point) -> None:
         radius = self._radius(placed) * placed.cell_size
         for color, thickness in (((*theme.BLACK, 110), 3), ((*theme.TEXT, 220), 1)):
             dpg.draw_circle(placed.point_of(cell), radius, color=color, thickness=self.ui.px(thickness))

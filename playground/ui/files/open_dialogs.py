@@ -1,4 +1,4 @@
-"""O opens a picture, a saved frame, a take, a preset or a pattern file. Ctrl+F searches a catalogue.
+"""The dialogs that open a picture, a saved frame, a take, a preset or a pattern, and search a catalogue.
 
 The file list is our own, because Dear PyGui's dialog cannot open non-ASCII paths on Windows.
 """
@@ -17,45 +17,56 @@ from playground.files.takes import Take
 from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
-from playground.ui.keeping.chooser import Chooser, Row
-from playground.ui.playing.switching import Switching
+from playground.ui.feature import Context, Feature
+from playground.ui.files.list_dialog import ListDialog, Row
+from playground.ui.modes import Mode
 from playground.ui.widgets import legible
 
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, ".json": icons.SPARKLES, ".rle": icons.SPARKLES}
 
 
-class Opener(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._folder = (desk.out_dir if desk.out_dir.is_dir() else Path()).resolve()
+class OpenDialogs(Feature):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._folder = (context.export.folder if context.export.folder.is_dir() else Path()).resolve()
         self._field = "a"
         self._catalogue: list[Pattern] = []
-        source = self.engine.source
+
+    def build(self) -> None:
+        context, source = self.context, self.engine.source
         if source and sources.kind_of(source) == "patterns" and len(found := patterns.read(source)) > 1:
             self._catalogue = found
-            desk.notices.say(f"{source.name} has {len(found)} patterns. Ctrl+F lists them", 8)
-        self._files = Chooser(desk, "Open", "Type a name or a path", self._file_rows, self._file_extras)
-        self._patterns = Chooser(
-            desk, "Patterns", "Search by name, code or #index", self._pattern_rows, self._pattern_extras
+            self.notices.toast(
+                f"{source.name} has {len(found)} patterns. {self.key('find_pattern')} lists them", 8
+            )
+        self._files = ListDialog(
+            context, Mode.FILES, "Open", "Type a name or a path", self._file_rows, self._file_extras
+        )
+        self._patterns = ListDialog(
+            context,
+            Mode.PATTERNS,
+            "Patterns",
+            "Search by name, code or #index",
+            self._pattern_rows,
+            self._pattern_extras,
         )
 
     def actions(self) -> list[Action]:
         return [
-            Action("Open…", self._files.show, "O", "File", icons.FOLDER_OPEN, divides=True),
+            Action("open", "Open…", lambda: self._files.show(), "O", "File", icons.FOLDER_OPEN, divides=True),
             Action(
-                "Find a pattern…", self._patterns.show, "Ctrl+F", "File",
+                "find_pattern", "Find a pattern…", lambda: self._patterns.show(), "Ctrl+F", "File",
                 enabled=lambda: bool(self._catalogue),
             ),
             # An open list has the arrows, even after a click has taken the keyboard from its box.
-            *(Action("Move in the list", bool, key, enabled=self._listing) for key in ("Up", "Down")),
+            Action("list.move", "Move in the list", bool, "Up", other_keys=("Down",), enabled=self._listing),
         ]  # fmt: skip
 
     def _listing(self) -> bool:
-        return self._files.overlay.open or self._patterns.overlay.open
+        return self.modes.overlay in (Mode.FILES, Mode.PATTERNS)
 
     def tick(self, seconds: float) -> None:
-        (self._files if self._files.overlay.open else self._patterns).tick()
+        (self._files if Mode.FILES in self.modes else self._patterns).tick()
 
     def _file_extras(self) -> None:
         ui = self.ui
@@ -121,17 +132,18 @@ class Opener(Feature):
             return
         if kind == "preset":
             self.engine.source = path
-            self.desk.find(Switching).open(presets.Entry(path.stem, path, "", path.stem))
+            self.context.switcher.open(presets.Entry(path.stem, path, "", path.stem))
         elif kind == "take":
             take = Take(path).verified()
             self.engine.apply(commands.Restore(take.keyframe(0)))
             Player(self.engine, take)
-            self.desk.clock.paused = False
+            self.clock.paused = False
         elif state := stills.read_state(path):
             self.engine.apply(commands.Restore(state))
         else:
             self.engine.apply(commands.SetPicture(self._picture_field(), images.read_image(path)))
-            message += f" as the starting image of field {self._picture_field()}. R starts from it again"
+            message += f" as the starting image of field {self._picture_field()}"
+            message += f". {self.key('reset')} starts from it again"
         self._folder = path.parent.resolve()
         self._opened(message)
 
@@ -140,8 +152,8 @@ class Opener(Feature):
         self._opened(f"Opened {pattern.name}")
 
     def _opened(self, message: str) -> None:
-        self.desk.layout.cover = None
-        self.desk.notices.announce(message)
+        self.modes.close(self.modes.overlay)
+        self.notices.announce(message)
 
 
 def _matches(name: str, word: str, *, is_file: bool) -> bool:

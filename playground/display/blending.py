@@ -8,7 +8,7 @@ from OpenGL import GL
 from playground.display.texture import SAMPLE_SIDE, WHOLE, Easing, Region
 
 
-class _Canvas:
+class _RenderTarget:
     """A texture to draw into. It holds floats, as a slow fade would stall between 8-bit levels."""
 
     def __init__(self, name: int) -> None:
@@ -54,10 +54,10 @@ class _Canvas:
         return values[..., :3]
 
 
-class Trail:
+class BlendBuffer:
     def __init__(self, name: int) -> None:
-        self._shown = _Canvas(name)
-        self._small = _Canvas(int(GL.glGenTextures(1)))
+        self._shown = _RenderTarget(name)
+        self._small = _RenderTarget(int(GL.glGenTextures(1)))
 
     def forget(self) -> None:
         self._shown.size = (0, 0)
@@ -75,7 +75,7 @@ class Trail:
         shown.mix_in(source, region, share)
         return share
 
-    def _shrunk(self, source: int, region: Region) -> _Canvas:
+    def _shrunk(self, source: int, region: Region) -> _RenderTarget:
         if self._small.size == (0, 0):
             self._small.resize((SAMPLE_SIDE, SAMPLE_SIDE))
         self._small.mix_in(source, region, 1)

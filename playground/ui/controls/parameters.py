@@ -4,10 +4,11 @@ import math
 from functools import partial
 
 from playground.engine import commands
+from playground.engine.engine import Engine
 from playground.language.preset import Param
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
-from playground.ui.widgets import number
+from playground.ui.feature import Context, Feature
+from playground.ui.widgets import Widgets, number
 
 FILTERS = ("none", "Gaussian", "Sobel", "Laplacian", "emboss")
 _REPORTED = ("filter", "coupling", "rotation", "noise")
@@ -15,9 +16,41 @@ _A_TAP, _A_SECOND = 0.01, 0.3  # how far a key moves a parameter, as shares of i
 _BETWEEN_LINES = 0.25  # seconds, so that a held key does not flood the terminal
 
 
+def add_parameter_controls(ui: Widgets, engine: Engine) -> None:
+    """A slider or a list for each parameter, for any panel. They follow a change of preset."""
+
+    def add(param: Param) -> None:
+        label, name = param.name.replace("_", " "), f"param.{param.name}"
+
+        def write(value: float | str) -> None:
+            engine.apply(commands.SetParams({param.name: value}))
+
+        if param.options:
+            read = partial(_value_text, engine, param.name)
+            ui.choice(label, lambda: param.options, read, write, name=name, hint=param.help)
+        else:
+            ui.slider(
+                label, lambda: engine.params[param.name], write, param.min, param.max,
+                name=name, step=param.step, default=param.value, hint=param.help,
+            )  # fmt: skip
+
+    def add_all() -> None:
+        if params := engine.preset.params:
+            ui.heading("Parameters")
+            for param in params.values():
+                add(param)
+
+    ui.rebuilt(lambda: engine.preset.params, add_all)
+
+
+def _value_text(engine: Engine, name: str) -> str:
+    options, value = engine.preset.params[name].options, engine.params[name]
+    return options[int(value)] if options else "off" if name == "noise" and not value else number(value)
+
+
 class Parameters(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._noise: dict[str, float] = {}  # each preset's level before it was switched off
         self._printed: tuple[object, str] = (None, "")
         self._since_printed = 0.0
@@ -25,7 +58,8 @@ class Parameters(Feature):
     def actions(self) -> list[Action]:
         filters = [
             Action(
-                f"Filter: {name}", partial(self._set, "filter", name), f"F{key}", "Loop", divides=key == 1,
+                f"filter.{name.lower()}", f"Filter: {name}", partial(self._set, "filter", name), f"F{key}",
+                "Loop", divides=key == 1,
                 on=partial(self._filter_is, name), enabled=partial(self._has, "filter"),
             )
             for key, name in enumerate(FILTERS, 1)
@@ -37,7 +71,8 @@ class Parameters(Feature):
             self._nudge("More rotation", "D", "rotation", 1),
             self._nudge("Less rotation", "A", "rotation", -1),
             Action(
-                "Noise", self._toggle_noise, "N", "Loop", on=lambda: bool(self.engine.params.get("noise")),
+                "noise", "Noise", self._toggle_noise, "N", "Loop",
+                on=lambda: bool(self.engine.params.get("noise")),
                 value=partial(self._shown, "noise"), enabled=partial(self._has, "noise"),
             ),
         ]  # fmt: skip
@@ -50,7 +85,8 @@ class Parameters(Feature):
             self._set(name, min(max(moved, min(each.min, value)), max(each.max, value)))
 
         return Action(
-            label, partial(move, _A_TAP), key, "Loop", held=lambda seconds: move(seconds * _A_SECOND),
+            f"{name}.{'up' if sign > 0 else 'down'}", label, partial(move, _A_TAP), key, "Loop",
+            held=lambda seconds: move(seconds * _A_SECOND),
             value=partial(self._shown, name), enabled=partial(self._has, name), divides=key == "W",
         )  # fmt: skip
 
@@ -61,10 +97,7 @@ class Parameters(Feature):
         return self._shown("filter").casefold() == name.casefold()
 
     def _shown(self, name: str) -> str:
-        if not self._has(name):
-            return ""
-        options, value = self.engine.preset.params[name].options, self.engine.params[name]
-        return options[int(value)] if options else "off" if name == "noise" and not value else number(value)
+        return _value_text(self.engine, name) if self._has(name) else ""
 
     def _set(self, name: str, value: float | str) -> None:
         self.engine.apply(commands.SetParams({name: value}))
@@ -77,25 +110,7 @@ class Parameters(Feature):
         self._noise[preset.text] = level
 
     def panel(self) -> None:
-        self.ui.rebuilt(lambda: self.engine.preset.params, self._controls)
-
-    def _controls(self) -> None:
-        if params := self.engine.preset.params:
-            self.ui.heading("Parameters")
-            for each in params.values():
-                self._control(each)
-
-    def _control(self, each: Param) -> None:
-        label, write = each.name.replace("_", " "), partial(self._set, each.name)
-        if each.options:
-            self.ui.choice(
-                label, lambda: each.options, partial(self._shown, each.name), write, hint=each.help
-            )
-        else:
-            self.ui.slider(
-                label, lambda: self.engine.params[each.name], write, each.min, each.max,
-                step=each.step, default=each.value, hint=each.help,
-            )  # fmt: skip
+        add_parameter_controls(self.ui, self.engine)
 
     def status(self) -> str:
         return f"filter {self._shown('filter')}" if self._has("filter") else ""
@@ -117,5 +132,5 @@ class Parameters(Feature):
             [f"mode {mode}", *(f"{name} {self._shown(name)}" for name in _REPORTED if self._has(name))]
         )
         if line != self._printed[1] and (now or switches != self._printed[0]):
-            self.desk.notices.log(line)
+            self.notices.log(line)
             self._printed, self._since_printed = (switches, line), 0

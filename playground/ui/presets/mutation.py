@@ -6,7 +6,7 @@ from playground.engine import commands
 from playground.language.preset import Param
 from playground.ui import icons
 from playground.ui.actions import Action
-from playground.ui.feature import Desk, Feature
+from playground.ui.feature import Context, Feature
 
 _SPREAD = 0.12  # of a slider's length: far enough to surprise, near enough to keep the character
 _CHOICE_ODDS = 0.2
@@ -22,8 +22,8 @@ def mutated(param: Param, value: float, chance: random.Random) -> float:
 
 
 class Mutation(Feature):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._chance = random.Random()
         self._before: list[dict[str, float]] = []
         self._preset = self.engine.preset
@@ -31,10 +31,10 @@ class Mutation(Feature):
     def actions(self) -> list[Action]:
         return [
             Action(
-                "Mutate", self._mutate, "X", "Presets", icons.DICES,
+                "mutate", "Mutate", self._mutate, "X", "Presets", icons.DICES,
                 enabled=lambda: bool(self.engine.params), divides=True,
             ),
-            Action("Undo the mutation", self._undo, "Shift+X", "Presets"),
+            Action("undo_mutation", "Undo the mutation", self._undo, "Shift+X", "Presets"),
         ]  # fmt: skip
 
     def _stack(self) -> list[dict[str, float]]:
@@ -48,11 +48,11 @@ class Mutation(Feature):
             commands.SetParams({name: mutated(params[name], old[name], self._chance) for name in old})
         )
         self._stack().append(old)
-        self.desk.notices.say("Mutated. Shift+X takes it back")
+        self.notices.toast(f"Mutated. {self.key('undo_mutation')} takes it back")
 
     def _undo(self) -> None:
         if stack := self._stack():
             self.engine.apply(commands.SetParams(stack.pop()))
-            self.desk.notices.say("Mutation undone")
+            self.notices.toast("Mutation undone")
         else:
-            self.desk.notices.say("There is no mutation to undo")
+            self.notices.toast("There is no mutation to undo")

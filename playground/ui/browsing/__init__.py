@@ -1,1 +1,0 @@
-"""Finding something good: the library of thumbnails, mutation, demo mode, and the flash limiter."""

@@ -1,0 +1,1 @@
+"""The controls of a running loop: parameters, views, transport, timeline, brush and statistics."""

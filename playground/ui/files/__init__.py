@@ -1,0 +1,1 @@
+"""The File menu: opening, saving, recording, and resuming from the autosave."""

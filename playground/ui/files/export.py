@@ -1,0 +1,90 @@
+"""Saving pictures and fields, on another thread, and the export panel."""
+
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+
+from playground.export import saving
+from playground.ui import icons, theme
+from playground.ui.actions import Action
+from playground.ui.feature import Context, Feature
+from playground.ui.modes import Mode
+from playground.ui.widgets import PANEL_WIDTH, legible
+
+
+class Export(Feature):
+    mode = Mode.EXPORT
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._settings = context.export
+        self._saver = saving.Saver(context.export.folder, context.export.shape)
+        self._pending: list[Future[Path]] = []
+
+    def actions(self) -> list[Action]:
+        return [
+            Action("save_frame", "Save a frame", self._save, "P", "File", icons.CAMERA),
+            Action(
+                "save_picture", "Save the picture alone", partial(self._save, state=False), "Shift+P", "File"
+            ),
+            Action("export", "Export…", self.toggle, "Ctrl+E", "File", on=self.is_open),
+        ]
+
+    def _save(
+        self, framing: saving.Framing | None = None, suffix: str = ".png", *, state: bool = True
+    ) -> None:
+        self._pending.append(self._saver.save(self.engine, framing, suffix=suffix, state=state))
+
+    def _save_as_set(self) -> None:
+        self._save(self._settings.framing(self._settings.depth), state=self._settings.with_state)
+
+    def tick(self, seconds: float) -> None:
+        """Tells the user where each file went, or why it did not, once that is known."""
+        while self._pending and self._pending[0].done():
+            with self.notices.guard():
+                self.notices.saved(self._pending.pop(0).result())
+
+    def close(self) -> None:
+        self._saver.close()
+        self.tick(0)
+
+    def panel(self) -> None:
+        self.ui.made_when(self.is_open, self._controls)
+
+    def _controls(self) -> None:
+        ui, wide, actions = self.ui, self.ui.px(PANEL_WIDTH), self.context.actions
+
+        def choice(name: str, hint: str = "") -> None:
+            settings = self._settings
+            ui.choice(
+                name,
+                partial(settings.options, name),
+                partial(settings.get, name),
+                partial(settings.set, name),
+                hint=hint,
+            )
+
+        with dpg.group(horizontal=True, xoffset=wide - ui.px(30)):
+            ui.text("Export", font=ui.theme.title)
+            self.context.close_button(self.mode)
+        choice("view", "panes is the first two views and the spectrum, side by side")
+        choice("size", "The picture is scaled to cover this, and cropped about the centre")
+        ui.heading("Picture")
+        choice("depth")
+        choice("file", "A PNG that reopens also holds the preset and the exact fields")
+        ui.button(f"{icons.IMAGE}  Save a PNG", self._save_as_set, width=wide)
+        ui.button(f"{icons.DOWNLOAD}  Save the fields as .npz", partial(self._save, None, ".npz"), width=wide)
+        ui.heading("Recording")
+        choice("format")
+        for name, icon in (("record_video", icons.VIDEO), ("record_take", icons.FILM)):
+            action = actions[name]
+            ui.button(
+                f"{icon}  {actions.hint(action.label, name)}", action.run, on=action.on, name=name, width=wide
+            )
+        ui.paragraph(
+            "A take keeps every move that you make, to play again here or to render as video of any size."
+        )
+        ui.heading("Folder")
+        ui.paragraph(legible(str(self._settings.folder.absolute())), theme.DIM)

@@ -1,1 +1,0 @@
-"""Nothing good is lost: rewind, recording, export, opening files, and the autosave."""

@@ -1,0 +1,93 @@
+"""The window's state machine: which modes are open, which exclude which, and what Esc leaves."""
+
+from enum import Enum
+
+
+class Mode(Enum):
+    """In the order in which Esc leaves them. With none open, the window just plays the loop."""
+
+    HELP = "help"
+    LIBRARY = "library"
+    FILES = "files"
+    PATTERNS = "patterns"
+    DEMO = "demo"
+    TOUR = "tour"
+    EDITOR = "editor"
+    ANALYSER = "analyser"
+    EXPORT = "export"
+
+
+OVERLAYS = {Mode.HELP, Mode.LIBRARY, Mode.FILES, Mode.PATTERNS}  # one at a time, over any other mode
+_LAB = {Mode.EDITOR, Mode.ANALYSER}  # may be open together
+
+# Opening a mode closes every other, but for these.
+_KEEPS = dict.fromkeys(OVERLAYS, set(Mode) - OVERLAYS) | dict.fromkeys(_LAB, _LAB)
+# Settings that a mode changes, and puts back when it closes.
+_OVERRIDES = {
+    Mode.TOUR: {"panels": False, "full_screen": True},
+    Mode.DEMO: {"panels": False, "flash_limiter": True},
+}
+_IN_A_PANEL = {Mode.EDITOR, Mode.EXPORT}
+_IN_THE_SIDE_PANEL = {Mode.ANALYSER, Mode.EXPORT}
+
+
+class Modes:
+    """Only state: the layout and the features read it in each frame."""
+
+    def __init__(self) -> None:
+        self.panels = True
+        self.full_screen = False
+        self.flash_limiter = False
+        self._open: dict[Mode, dict[str, bool]] = {}  # each with the settings to put back
+
+    def __contains__(self, mode: Mode | None) -> bool:
+        return mode in self._open
+
+    @property
+    def overlay(self) -> Mode | None:
+        return next(iter(self._open.keys() & OVERLAYS), None)
+
+    @property
+    def side_panel(self) -> Mode | None:
+        """The mode whose controls replace the usual ones."""
+        return next(iter(self._open.keys() & _IN_THE_SIDE_PANEL), None)
+
+    def in_front(self, mode: Mode) -> bool:
+        """Open, and neither under an overlay nor hidden with the panels."""
+        return mode in self and self.overlay in (None, mode) and (self.panels or mode is not Mode.EDITOR)
+
+    def open(self, mode: Mode) -> None:
+        for other in self._open.keys() - _KEEPS.get(mode, set()):
+            self.close(other)
+        self._open[mode] = {setting: getattr(self, setting) for setting in _OVERRIDES.get(mode, {})}
+        self._set(_OVERRIDES.get(mode, {}))
+        self.panels |= mode in _IN_A_PANEL
+
+    def close(self, mode: Mode | None) -> None:
+        if mode:
+            self._set(self._open.pop(mode, {}))
+
+    def toggle(self, mode: Mode) -> None:
+        """A hidden analyser or editor comes to the front, and does not close."""
+        if self.in_front(mode) if mode in _LAB else mode in self:
+            self.close(mode)
+        else:
+            self.open(mode)
+
+    def toggle_panels(self) -> None:
+        if Mode.TOUR in self:  # it has no room for them
+            self.close(Mode.TOUR)
+        else:
+            self.panels = not self.panels
+
+    def back(self) -> bool:
+        """Leaves the foremost mode, or else full screen. Says whether there was anything to leave."""
+        if mode := next((each for each in Mode if each in self), None):
+            self.close(mode)
+            return True
+        was_full, self.full_screen = self.full_screen, False
+        return was_full
+
+    def _set(self, settings: dict[str, bool]) -> None:
+        for setting, value in settings.items():
+            setattr(self, setting, value)

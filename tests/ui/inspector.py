@@ -1,0 +1,59 @@
+"""`playground`, with one more feature, which tells a test where the named widgets are and what is open.
+
+The test makes the file `$INSPECTOR/question`, and the next frame replaces it with `answer`.
+"""
+
+import json
+import os
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+
+from playground.cli import main
+from playground.ui import features, keyboard
+from playground.ui.feature import Feature
+from playground.ui.modes import Mode
+
+
+def rectangle(item):
+    """On the screen, or None if it was not drawn in the last frame."""
+    state = dpg.get_item_state(item)
+    if "rect_min" in state:
+        return [*state["rect_min"], *state["rect_size"]] if state["visible"] else None
+    return [*state["pos"], *state["rect_size"]]  # a child window, in a dock at the origin
+
+
+class Inspector(Feature):
+    def tick(self, seconds):
+        folder = Path(os.environ["INSPECTOR"])
+        if self.stage.placed and (folder / "question").exists():
+            (folder / "answer").write_text(json.dumps(self._report()), encoding="utf-8")
+            (folder / "question").unlink()
+
+    def _report(self):
+        named = {item: dpg.get_item_user_data(item) for item in dpg.get_all_items()}
+        drawn = {name: item for item, name in named.items() if isinstance(name, str) and rectangle(item)}
+        docks, stage = (*self.layout.docks, *self.layout.overlays), self.layout.stage_box
+        return {
+            "boxes": {
+                "window": (0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height()),
+                "stage": stage,
+                **{dock.name: dock.box for dock in docks if dock.box},
+                **{name: rectangle(item) for name, item in drawn.items()},
+            },
+            "panes": [
+                (stage.left + each.box.left, stage.top + each.box.top, *each.box[2:])
+                for each in self.stage.placed
+            ],
+            "options": {name: dpg.get_item_configuration(item).get("items") for name, item in drawn.items()},
+            "typing": {name: dpg.get_value(item) for name, item in drawn.items() if dpg.is_item_active(item)},
+            "menu": keyboard.menu_is_open(),
+            "modes": [mode.value for mode in Mode if mode in self.modes],
+            "actions": [(action.name, action.key, action.menu) for action in self.context.actions],
+        }
+
+
+features.FEATURES += (Inspector,)
+
+if __name__ == "__main__":
+    main()
