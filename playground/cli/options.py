@@ -12,7 +12,9 @@ from playground.files import images
 from playground.ir.types import Shape
 from playground.language.sizes import parse_size
 
-SOURCE_HELP = "A preset's name, a preset file, a saved PNG, a take, or a Lenia .json or Life .rle file."
+SOURCE_HELP = (
+    "A preset's name, a preset file, a saved PNG, a take, or a Lenia .json or Golly .rle or .mcl file."
+)
 
 Size = Annotated[str | None, typer.Option(metavar="WxH", help="The grid, in cells.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of all noise.")]

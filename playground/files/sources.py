@@ -53,7 +53,9 @@ def open_source(source: PathLike, pattern: str | None = None) -> State:
     if kind == "patterns":
         return patterns.choose(patterns.read(path), pattern).state()
     if pattern is not None:
-        raise InputError(f"a pattern is chosen from a .json or .rle pattern file, and {path.name} is not one")
+        raise InputError(
+            f"a pattern is chosen from a .json, .rle or .mcl pattern file, and {path.name} is not one"
+        )
     if kind == "take":
         return takes.Take(path).keyframe(0)
     if kind == "preset":

@@ -127,6 +127,8 @@ class _Reader:
             hint = "; text and expressions go in plain quotes" if reason == "Invalid value" else ""
             if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
                 hint = "; that is a no-break space, as web pages have: type an ordinary one"
+            if lines[line - 1].startswith("```"):
+                hint = "; the lines of ``` around a pasted preset are not part of it"
             raise PresetError(
                 f"not valid TOML: {reason}{hint}", self.document.name, line, column, lines[line - 1]
             ) from None

@@ -17,6 +17,7 @@ from tests.files.loops import ROOT, SAMPLES
 
 ANIMALS = Path(os.environ.get("LENIA_ANIMALS", ROOT.parent / "shared/data/lenia/animals.json"))
 needs_catalogue = pytest.mark.skipif(not ANIMALS.exists(), reason="Lenia's animals.json is not here")
+INPUTS = Path(__file__).parent / "inputs"
 GLIDER = "bo$2bo$3o!"
 BLOB = json.loads((SAMPLES / "lenia.json").read_text())[1]
 
@@ -90,7 +91,36 @@ def test_a_torus_gives_the_size(opened):
     assert opened("a.rle", f"x = 3, y = 3, rule = B3/S23:T30,20\n{GLIDER}").shape == (20, 30)
 
 
-@pytest.mark.parametrize("rule", ["B2/S/C3", "WireWorld", "B2-a/S12", "B2/S34H", "B3/S23:P30,20", "B39/S23"])
+@pytest.mark.parametrize(
+    ("name", "shape"), [("torus-one-number", (30, 30)), ("tube", (20, 128)), ("history", (128, 128))]
+)
+def test_gollys_other_ways_to_write_a_glider(opened, name, shape):
+    sim, plain = Simulation(INPUTS / f"{name}.rle", backend="cpu"), opened("a.rle", GLIDER, shape=shape)
+    sim.step(8)
+    plain.step(8)
+    np.testing.assert_array_equal(sim.fields["a"], plain.fields["a"])
+
+
+def test_lifehistorys_odd_states_are_alive(opened):
+    assert opened("a.rle", "x = 8, y = 1, rule = LifeHistory\n.ABCDEF.!", shape=(8, 8)).fields["a"][
+        4
+    ].tolist() == [0, 1, 0, 1, 0, 1, 0, 0]
+
+
+def test_a_long_thin_pattern_gets_a_long_thin_grid():
+    sim = Simulation(INPUTS / "long-thin.rle", backend="cpu")
+    assert (sim.shape, sim.fields["a"].sum()) == ((128, 16384), 6)
+
+
+@pytest.mark.parametrize(("ending", "last"), [(",\n", ",\n"), (",\r\n", ""), ("\n", "\n"), (",", ",")])
+def test_lenias_saved_lists_have_no_brackets(tmp_path, ending, last):
+    lines = [line.rstrip(",") for line in (INPUTS / "found-list.json").read_text().splitlines()]
+    (tmp_path / "found.json").write_bytes((ending.join(lines) + last).encode())
+    assert list(map(str, patterns.read(tmp_path / "found.json"))) == ["#0  First (A)", "#1  Second (B)"]
+    assert Simulation(tmp_path / "found.json", pattern="Second", backend="cpu").params["R"] == 6
+
+
+@pytest.mark.parametrize("rule", ["B2/S/C300", "WireWorld", "B2-a/S12", "B3/S23:K30,20", "B39/S23"])
 def test_an_unsupported_rule_says_so(opened, rule):
     with pytest.raises(InputError, match=f"unsupported rule '{rule}'"):
         opened("a.rle", f"x = 3, y = 3, rule = {rule}\n{GLIDER}")
@@ -139,6 +169,7 @@ def test_lenias_own_rle_is_the_same_pattern(opened):
         (BLOB | {"params": {}}, "has no R"),
         ({"name": "heading"}, "no Lenia pattern"),
         ("[{", "not valid JSON"),
+        pytest.param("{}," * 100_001, "at most 100,000 entries", id="long"),
     ],
 )
 def test_json_that_cannot_be_used_says_why(opened, content, message):

@@ -73,3 +73,8 @@ def test_a_folder_does_not_hide_a_preset_of_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "fft").mkdir()
     assert "coupling" in Simulation("fft", shape=(8, 8), backend="cpu").params
+
+
+def test_a_preset_pasted_with_its_markdown_fence_says_so():
+    with pytest.raises(InputError, match="lines of ```"):
+        presets.save("pasted", f"```toml\n{presets.find('fft').text}```\n")

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from playground.errors import InputError
-from playground.files.patterns import lenia, life
+from playground.files.patterns import golly, lenia
 from playground.files.patterns.pattern import Pattern
 from playground.files.reading import read_text
 
-SUFFIXES = (".json", ".rle")
+SUFFIXES = (".json", ".rle", ".mcl")
 MAX_BYTES = 16 << 20
 _LISTED = 20  # candidates in a message
 
@@ -17,7 +17,9 @@ _LISTED = 20  # candidates in a message
 def read(path: Path) -> list[Pattern]:
     """Every pattern in a file: at least one. Each is checked only when its state is asked for."""
     text = read_text(path, "pattern file", MAX_BYTES)
-    return lenia.read_json(text, path) if path.suffix.lower() == ".json" else [life.read_rle(text, path)]
+    if path.suffix.lower() == ".json":
+        return lenia.read_json(text, path)
+    return [(golly.read_mcell if path.suffix.lower() == ".mcl" else golly.read_rle)(text, path)]
 
 
 def search(patterns: Sequence[Pattern], words: str) -> list[Pattern]:

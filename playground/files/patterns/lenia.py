@@ -1,16 +1,21 @@
-"""Lenia's animals.json, and its files of a single pattern."""
+"""Lenia's animals.json, its saved lists, and its files of a single pattern."""
 
+import itertools
 import json
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from playground.errors import InputError
-from playground.files.patterns.pattern import Pattern, placed, quoted
+from playground.files.patterns.pattern import Pattern, compact, fields_table, quoted, roomy_shape, size_text
+from playground.language import rle
 
 MAX_RINGS = 16
+MAX_ENTRIES = 100_000
+_VALUE = re.compile(r"[^\s,]")
 _CORES = {
     1: "(4 * q * (1 - q))**4",
     2: "exp(4 - 1 / maximum(q * (1 - q), 1e-6))",
@@ -53,12 +58,13 @@ T = {{ value = {T!r}, min = {T_min:.3g}, max = {T_max:.4g}, help = "Steps to a u
 
 def read_json(text: str, path: Path) -> list[Pattern]:
     try:
-        # A pattern copied out of the catalogue often keeps the comma after it.
-        loaded = json.loads(text.rstrip().removesuffix(","))
+        loaded = list(itertools.islice(_entries(text), MAX_ENTRIES + 1))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
+    if len(loaded) > MAX_ENTRIES:
+        raise InputError(f"{path}: a list may have at most {MAX_ENTRIES:,} entries")
     patterns = []
-    for index, entry in enumerate(loaded if isinstance(loaded, list) else [loaded]):
+    for index, entry in enumerate(loaded):
         if isinstance(entry, dict) and "cells" in entry:
             code = str(entry.get("code") or "")
             name = str(entry.get("name") or code or path.stem)
@@ -70,6 +76,14 @@ def read_json(text: str, path: Path) -> list[Pattern]:
     if not patterns:
         raise InputError(f'{path} holds no Lenia pattern: none of its entries has "cells"')
     return patterns
+
+
+def _entries(text: str) -> Iterator[Any]:
+    """Lenia saves a list as objects with a comma after each and no brackets, and its catalogue as JSON."""
+    decoder, position = json.JSONDecoder(), 0
+    while start := _VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield from value if isinstance(value, list) else [value]
 
 
 def preset_text(name: str, params: Any, cells: Any) -> str:
@@ -85,9 +99,9 @@ def preset_text(name: str, params: Any, cells: Any) -> str:
         raise InputError("unsupported rule: a kernel's weight h and relative radius r must be 1")
     R, T, m, s = (_positive(params, key) for key in "RTms")
     heights = _heights(params.get("b", 1))
-    size, fields = placed(cells, max(128, math.ceil(6 * R)))
+    shape = roomy_shape(rle.extent(rle.read_runs(compact(cells))), max(128, math.ceil(6 * R)))
     return _PRESET.format(
-        title=quoted(name), size=size, fields=fields,
+        title=quoted(name), size=size_text(shape), fields=fields_table(cells),
         count=f"{len(heights)} rings" if len(heights) > 1 else "one ring", rings=len(heights),
         heights=" + ".join(f"{height:.9g} * (ring == {ring})" for ring, height in enumerate(heights)),
         core=_family(params, "kn", _CORES), growth=_family(params, "gn", _GROWTHS),

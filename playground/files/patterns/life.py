@@ -1,84 +1,116 @@
-"""Run-length files, as Golly and the LifeWiki write them."""
+"""A rule of Golly's and its starting cells, as the text of a preset."""
 
 import re
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator
 
-from playground.errors import InputError
-from playground.files.patterns import lenia
-from playground.files.patterns.pattern import Pattern, placed, quoted
-from playground.language.sizes import checked_shape
+from playground.errors import InputError, warn_once
+from playground.files.patterns import rules
+from playground.files.patterns.pattern import compact, fields_table, quoted, roomy_shape, size_text
+from playground.files.patterns.rules import Rule, Spans
+from playground.language import rle
+from playground.language.sizes import MIN_SIDE
 
-_HEADER = re.compile(r"x\s*=\s*\d+\s*,?\s*y\s*=\s*\d+\s*(?:,?\s*rule\s*=\s*(.*?))?[\s,]*", re.IGNORECASE)
-_RULES = (
-    re.compile(r"b(?P<born>[0-8]*)[/_]?s(?P<stay>[0-8]*)"),
-    re.compile(r"s(?P<stay>[0-8]*)/?b(?P<born>[0-8]*)"),
-    re.compile(r"(?P<stay>[0-8]*)/(?P<born>[0-8]*)"),
-)
-_NAMED = {"life": "b3/s23", "conway": "b3/s23", "highlife": "b36/s23"}
-_TWO_STATES = str.maketrans("B.OA", "bboo")
+_SMALLEST = 128
+_BOUNDARY = 6  # LifeHistory's state that kills what it touches
+_NEAREST = {
+    "square": "[[1, 1, 1], [1, 0, 1], [1, 1, 1]]",
+    "diamond": "[[0, 1, 0], [1, 0, 1], [0, 1, 0]]",
+    "hexagon": "[[1, 1, 0], [1, 0, 1], [0, 1, 1]]",  # sheared onto the square grid
+}
+_WITHIN = {
+    "square": "maximum(abs(across), abs(down)) <= {radius}",
+    "diamond": "abs(across) + abs(down) <= {radius}",
+    "disc": "hypot(across, down) < {radius}.5",
+}
 _PRESET = '''\
 format = 1
 title = {title}
-about = "A Life pattern under the rule {rule}. Pause, and go through it a step at a time."
+about = {about}
 credit = {credit}
 size = "{size}"
 speed = 30
 
 step = """
-alive = a > 0.5
-neighbours = round(conv(alive, [[1, 1, 1], [1, 0, 1], [1, 1, 1]]))
-born = {born}
-survives = {stay}
-a = where(alive, survives, born)
+{step}
 """
 
 {fields}
 '''
 
 
-def read_rle(text: str, path: Path) -> Pattern:
-    notes: dict[str, str] = {}
-    body: list[str] = []
-    rule = None
-    for line in filter(None, map(str.strip, text.splitlines())):
-        if line.startswith("#"):
-            notes.setdefault(line[1:2], line[2:].strip())
-        elif not body and (header := _HEADER.fullmatch(" ".join(line.split()))):
-            rule = header[1]
-        else:
-            body.append(line)
-    name = notes.get("N") or path.stem
-    rule = "".join((rule or notes.get("r") or "B3/S23").split())
-    return Pattern(path, 0, name, "", partial(_preset_text, name, notes.get("O", ""), rule, "".join(body)))
-
-
-def _preset_text(name: str, author: str, rule: str, body: str) -> str:
-    cells, end, _ = body.partition("!")
-    if not end:
-        raise InputError("the pattern does not end with '!': the file is truncated, or is not RLE")
-    if rule.lower().startswith("lenia("):
-        return lenia.preset_text(name, dict(re.findall(r"\b(\w+)=(\[[^][]*\]|[^,()]*)", rule)), cells)
-    counts, _, grid = rule.lower().partition(":")
-    found = next(filter(None, (form.fullmatch(_NAMED.get(counts, counts)) for form in _RULES)), None)
-    torus = re.fullmatch(r"t(\d{1,9}),(\d{1,9})", grid)
-    if not found or (grid and not torus):
-        raise InputError(
-            f"unsupported rule {rule[:60]!r}: only two-state rules of birth and survival counts, "
-            "such as B3/S23, are read, on a field that wraps around"
-        )
-    cells = cells.translate(_TWO_STATES)
-    if stray := re.search(r"[^bo$\d\s]", cells):
-        raise InputError(f"the pattern cannot be read at {cells[stray.start() :][:12]!r}: cells are b and o")
-    size, fields = placed(cells if "o" in cells else "b", 128)
-    if torus:
-        size = "{1}x{0}".format(*checked_shape((int(torus[2]), int(torus[1]))))
-    born, stay = ("".join(sorted(set(found[part]))) for part in ("born", "stay"))
+def preset_text(name: str, author: str, notation: str, cells: str, corner: tuple[int, int] | None) -> str:
+    """`corner` is the pattern's first row and column, from the middle of a bounded grid."""
+    rule = rules.parse(notation)
+    cells = _checked(compact(cells), rule)
+    extent = rle.extent(rle.read_runs(cells))
+    start = "{}"
+    if corner:
+        down, across = (corner[axis] + extent[axis] // 2 if rule.grid[axis] else 0 for axis in (0, 1))
+        start = f"roll({start}, ({down}, {across}), (0, 1))" if down or across else start
+    if rule.marked:
+        start = f"round(255 * {start}) % 2"
+    elif rule.states > 2:
+        start = f"(-round(255 * {start}) % {rule.states}) / {rule.states - 1}"
+    about = f"A pattern under the rule {notation}. Pause, and go through it a step at a time."
     return _PRESET.format(
-        title=quoted(name), credit=quoted(author), rule=f"B{born}/S{stay}", size=size, fields=fields,
-        born=_any_of(born), stay=_any_of(stay),
+        title=quoted(name), about=quoted(about), credit=quoted(author), size=size_text(_shape(rule, extent)),
+        step="\n".join(_step(rule)), fields=fields_table(cells, start),
     )  # fmt: skip
 
 
-def _any_of(counts: str) -> str:
-    return " | ".join(f"(neighbours == {count})" for count in counts) or "0"
+def _checked(cells: str, rule: Rule) -> str:
+    """Live cells as `o` under a rule of two states, and as the first state, `A`, under any other."""
+    if rule.states == 2 and not rule.marked:
+        cells = cells.translate(str.maketrans("B.OA", "bboo"))
+        if stray := re.search(r"[^bo$\d\s]", cells):
+            raise InputError(
+                f"the pattern cannot be read at {cells[stray.start() :][:12]!r}: cells are b and o"
+            )
+        return cells if "o" in cells else "b"
+    cells = cells.replace("o", "A")
+    states = {run.level for run in rle.read_runs(cells)}
+    if rule.marked and _BOUNDARY in states:
+        warn_once("The pattern's boundary cells, which in Golly kill what touches them, are read as empty")
+    if not rule.marked and max(states, default=0) >= rule.states:
+        raise InputError(f"it has a cell in state {max(states)}, and its rule's last is {rule.states - 1}")
+    return cells if any(states) else "b"
+
+
+def _shape(rule: Rule, extent: tuple[int, int]) -> tuple[int, int]:
+    if rule.walled and any(0 < side < needed for side, needed in zip(rule.grid, extent, strict=True)):
+        raise InputError(f"the pattern is {extent[1]}x{extent[0]} cells, larger than its rule's grid")
+    roomy = roomy_shape(extent, max(_SMALLEST, 6 * rule.radius))
+    # A wall is a dead margin that no neighbourhood reaches across.
+    bounded = [max(MIN_SIDE, side + 2 * rule.radius) if side and rule.walled else side for side in rule.grid]
+    return bounded[0] or roomy[0], bounded[1] or roomy[1]
+
+
+def _step(rule: Rule) -> Iterator[str]:
+    is_nearest = rule.radius == 1 and not rule.counts_itself and rule.shape in _NEAREST
+    last = rule.states - 1
+    if rule.walled or not is_nearest:
+        yield "across, down = col - floor(width / 2), row - floor(height / 2)"
+    if last > 1:
+        yield f"# A live cell is 1. If it does not survive, it fades to 0 in {last} steps."
+        yield f"left = round({last} * a)"
+    yield f"alive = left >= {last}" if last > 1 else "alive = a > 0.5"
+    kernel = _NEAREST[rule.shape] if is_nearest else _WITHIN[rule.shape].format(radius=rule.radius)
+    yield f"neighbours = round(conv(alive, {kernel}))" + (
+        "" if is_nearest or rule.counts_itself else " - alive"
+    )
+    yield f"born = {_any_of(rule.born)}"
+    yield f"survives = {_any_of(rule.survives)}"
+    if last > 1:
+        yield f"a = where(where(alive, survives, born & (left <= 0)), 1, maximum(left - 1, 0) / {last})"
+    else:
+        yield "a = where(alive, survives, born)"
+    for axis, side in zip(("down", "across"), rule.grid, strict=True):
+        if rule.walled and side:
+            yield f"a *= {-(side // 2)} <= {axis} < {side - side // 2}"
+
+
+def _any_of(spans: Spans) -> str:
+    tests = (
+        f"(neighbours == {low})" if low == high else f"({low} <= neighbours <= {high})" for low, high in spans
+    )
+    return " | ".join(tests) or "0"

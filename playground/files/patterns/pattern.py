@@ -8,11 +8,13 @@ from pathlib import Path
 from playground.errors import InputError
 from playground.files.state import State
 from playground.files.writing import safe_stem
+from playground.ir.types import Shape
 from playground.language import rle
 from playground.language.reader import MAX_BYTES
-from playground.language.sizes import MAX_SIDE
+from playground.language.sizes import MAX_SIDE, checked_shape
 
 _MAX_CELL_TEXT = MAX_BYTES - 8 * 1024  # leaves room for the rule, and for line breaks
+_MAX_SQUARED = 1024
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,32 @@ def quoted(text: str) -> str:
     return tomlkit.string(" ".join(text.encode(errors="replace").decode().split())[:300]).as_string()
 
 
-def placed(cells: str, smallest: int) -> tuple[str, str]:
-    """A size with room around the pattern, and the `[fields]` table that centres it in `a`."""
-    body = "".join(cells.partition("!")[0].split()) + "!"
-    if len(body) > _MAX_CELL_TEXT:
+def roomy_shape(extent: Shape, smallest: int) -> Shape:
+    """A grid with room around a pattern. It is square, unless that would be large and mostly empty."""
+    rows, cols = (
+        min(MAX_SIDE, 1 << (max(smallest, side + min(2 * side, 256)) - 1).bit_length()) for side in extent
+    )
+    longer = max(rows, cols)
+    return (longer, longer) if longer <= _MAX_SQUARED else (rows, cols)
+
+
+def size_text(shape: Shape) -> str:
+    return "{1}x{0}".format(*checked_shape(shape))
+
+
+def compact(cells: str) -> str:
+    """Run-length text with no spaces or ending, if a preset can hold it."""
+    body = "".join(cells.partition("!")[0].split())
+    if len(body) >= _MAX_CELL_TEXT:
         raise InputError(
             f"the pattern is too large for a preset: its cells may take {_MAX_CELL_TEXT >> 10} KB"
         )
-    extent = max(rle.decode(body).shape)  # which also proves that the text is only cells
-    side = min(MAX_SIDE, 1 << (max(smallest, extent + min(2 * extent, 256)) - 1).bit_length())
-    lines = "\n".join(textwrap.wrap(body, 100))
-    start = f"'''pattern(\"\"\"\n{lines}\n\"\"\")'''"
-    return f"{side}x{side}", f"[fields.a]\nrange = [0, 1]\nstart = {start}"
+    return body
+
+
+def fields_table(cells: str, start: str = "{}") -> str:
+    """The `[fields]` table that centres the pattern in `a`. It stands at the braces in `start`."""
+    rle.extent(rle.read_runs(cells))  # which proves that the text is only cells
+    lines = "\n".join(textwrap.wrap(compact(cells) + "!", 100))
+    call = f'pattern("""\n{lines}\n""")'
+    return f"[fields.a]\nrange = [0, 1]\nstart = '''{start.format(call)}'''"

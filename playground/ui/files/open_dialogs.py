@@ -22,7 +22,7 @@ from playground.ui.files.list_dialog import ListDialog, Row
 from playground.ui.modes import Mode
 from playground.ui.widgets import legible
 
-_ICONS = {".toml": icons.CODE, ".take": icons.FILM, ".json": icons.SPARKLES, ".rle": icons.SPARKLES}
+_ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
 
 
 class OpenDialogs(Feature):
