@@ -60,6 +60,8 @@ def _read(path: Path, channels: int) -> np.ndarray:
             raise InputError(
                 f"{path}: the picture is too large; the limit is {MAX_PIXELS:,} pixels"
             ) from None
+        except NotImplementedError as error:
+            raise InputError(f"{path}: this kind of {kind.name} is not supported ({error})") from None
         except MemoryError:
             raise InputError(f"{path}: there is not enough memory for the picture") from None
         except Exception as error:  # each decoder fails on bad data in ways of its own

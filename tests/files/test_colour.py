@@ -123,7 +123,7 @@ def test_grey_tiffs_of_any_depth_and_either_sense(tmp_path, dtype, bits, photome
     ("mode", "compression", "tolerance"),
     [
         ("1", "group4", 0), ("P", "packbits", 0), ("RGB", "tiff_lzw", 0), ("RGB", "jpeg", 1),
-        ("YCbCr", "jpeg", 2), ("YCbCr", "raw", 0), ("CMYK", "tiff_lzw", 0),
+        ("YCbCr", "jpeg", 2), ("CMYK", "tiff_lzw", 0),
     ],
 )  # fmt: skip
 def test_tiffs_in_every_colour_model_agree_with_libtiff(tmp_path, mode, compression, tolerance):
@@ -131,6 +131,12 @@ def test_tiffs_in_every_colour_model_agree_with_libtiff(tmp_path, mode, compress
     with Image.open(tmp_path / "a.tif") as image:
         expected = np.asarray(image.convert("RGB"))
     np.testing.assert_allclose(images.read_colour(tmp_path / "a.tif") * 255, expected, atol=tolerance + 1e-3)
+
+
+def test_uncompressed_ycbcr_is_converted(tmp_path):
+    stored = Image.fromarray(COLOURS).convert("YCbCr")
+    stored.save(tmp_path / "a.tif")
+    np.testing.assert_allclose(images.read_colour(tmp_path / "a.tif") * 255, stored.convert("RGB"), atol=1e-3)
 
 
 def test_lab_is_converted(tmp_path):
@@ -145,3 +151,11 @@ def test_lab_is_converted(tmp_path):
 def test_premultiplied_alpha_is_applied_once(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.full((4, 4, 4), 51, np.uint8), extrasamples=["assocalpha"])
     np.testing.assert_allclose(images.read_colour(tmp_path / "a.tif"), 0.2, rtol=1e-6)
+
+
+def test_a_tiff_that_cannot_be_decoded_is_not_called_damaged(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", COLOURS, photometric="ycbcr")
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        tiff.pages.first.tags["YCbCrSubSampling"].overwrite((2, 2))
+    with pytest.raises(InputError, match="kind of TIFF is not supported"):
+        images.read_colour(tmp_path / "a.tif")
