@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+import sys
 from pathlib import Path
 
 import imagecodecs
@@ -49,6 +50,12 @@ def test_a_12_bit_tiff_is_white_at_4095():
 def test_a_photo_as_source_is_offered_as_a_picture_whatever_its_name(tmp_path, name, renamed):
     with pytest.raises(sources.PlainPictureError):
         sources.open_source(shutil.copy(INPUTS / name, tmp_path / renamed))
+
+
+def test_heic_without_its_decoder_says_what_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(InputError, match="needs pi-heif"):
+        images.read_colour(INPUTS / "ramp.heic")
 
 
 @pytest.mark.parametrize("name", ["ramp.heic", "ramp.avif"])

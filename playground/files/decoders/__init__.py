@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import BinaryIO
 
 import numpy as np
 
+from playground.errors import InputError
 from playground.files.decoders import pillow, tiff
 from playground.files.decoders.raster import Raster, check_array, check_size
 
@@ -22,6 +24,8 @@ class Format:
 
 
 def _decode_heic(file: BinaryIO) -> Raster:
+    if find_spec("pi_heif") is None:
+        raise InputError("HEIC needs pi-heif, which is not installed (Windows on ARM lacks it); use a JPEG")
     import pi_heif  # here, as few pictures need it
 
     picture = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
