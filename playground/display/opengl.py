@@ -113,6 +113,9 @@ class OpenGLTexture(Texture):
         self.tag, self.corners, self._eased = self._blend_tag, WHOLE, True
         return self._blend.follow(self.name, self._region, self._size, easing)
 
+    def hide(self) -> None:
+        """It costs nothing while it is not drawn."""
+
     def close(self) -> None:
         """Dear PyGui owns the texture, and frees it with the window."""
 

@@ -7,13 +7,15 @@ from PIL import Image
 from playground.backends.base import Held
 from playground.display.texture import SAMPLE_SIDE, Easing, Region, Texture, on_host
 
-# A raw texture cannot be resized or safely deleted, so there are a few sizes to pick from.
+# A raw texture cannot be resized or safely deleted, so there are a few sizes to pick from. Dear PyGui
+# uploads all that are in a registry in every frame, so those not in use wait in a staging container.
 SIDES = (128, 256, 384, 512, 768, 1024, 1536, 2048)
 
 
 class PortableTexture(Texture):
     def __init__(self, registry: int | str) -> None:
-        self._registry = registry
+        self._registry, self._staging = registry, dpg.add_stage()
+        self._side: int | None = None  # of the one in the registry
         self._made: dict[int, tuple[int | str, np.ndarray]] = {}
         self._blend: np.ndarray | None = None
         self._eased = False
@@ -46,10 +48,19 @@ class PortableTexture(Texture):
         side = next(side for side in SIDES if side >= max(width, height))
         if side not in self._made:
             values = np.zeros((side, side, 4), np.float32)  # Dear PyGui reads it in place, and checks nothing
-            self._made[side] = dpg.add_raw_texture(side, side, values, parent=self._registry), values
+            self._made[side] = dpg.add_raw_texture(side, side, values, parent=self._staging), values
         self.tag, values = self._made[side]
+        if side != self._side:
+            self.hide()
+            dpg.move_item(self.tag, parent=self._registry)
+            self._side = side
         self.corners = (0.5 / side, 0.5 / side, (width - 0.5) / side, (height - 0.5) / side)
         return values[:height, :width]
+
+    def hide(self) -> None:
+        if self._side:
+            dpg.move_item(self._made[self._side][0], parent=self._staging)
+        self._side = None
 
     def close(self) -> None:
         """Dear PyGui owns the textures, and frees them with the window."""

@@ -3,15 +3,20 @@
 import ctypes
 import os
 import sys
+from ctypes import wintypes
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from typing import Any
 
 from playground.errors import PlaygroundError, UnknownNameError
 
 ROUTES = ("auto", "interop", "opengl", "portable")
 
+Area = tuple[int, int, int, int]  # left, top, width and height, in pixels
+
 _GLX_VENDOR = 1
+_SPI_GETWORKAREA, _XA_CARDINAL = 0x30, 6
 _PLAIN_DPI = 96
 
 
@@ -23,6 +28,7 @@ class DisplayError(PlaygroundError, RuntimeError):
 class Screen:
     opengl: str | None  # who made the driver, where the window is drawn with OpenGL
     scale: float  # how much larger than usual the desktop draws its text
+    work_area: Area | None = None  # the desktop less its task bars, where that is known
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,18 @@ def screen() -> Screen:
             "there is no window, as Dear PyGui is not installed (Intel Macs and Windows on ARM lack it)"
         )
     if sys.platform == "win32":
-        ctypes.windll.user32.SetProcessDPIAware()  # or Windows stretches the window, and blurs it
-        return Screen(None, ctypes.windll.user32.GetDpiForSystem() / _PLAIN_DPI)
+        return windows_screen(ctypes.windll.user32)
     if sys.platform == "darwin":
         return Screen(None, 1)
     return _x11_screen()
+
+
+def windows_screen(user32: Any) -> Screen:
+    user32.SetProcessDPIAware()  # or Windows stretches the window, and blurs it
+    area = wintypes.RECT()
+    known = user32.SystemParametersInfoW(_SPI_GETWORKAREA, 0, ctypes.pointer(area), 0)
+    work_area = area.left, area.top, area.right - area.left, area.bottom - area.top
+    return Screen(None, user32.GetDpiForSystem() / _PLAIN_DPI, work_area if known else None)
 
 
 def _x11_screen() -> Screen:
@@ -93,7 +106,26 @@ def _x11_screen() -> Screen:
         raise _no_window(f"the display {name} has no OpenGL")
     dpi = (x11.XGetDefault(display, b"Xft", b"dpi") or b"").partition(b".")[0]
     vendor = glx.glXGetClientString(display, _GLX_VENDOR) or b"an unknown driver"
-    return Screen(vendor.decode(), int(dpi) / _PLAIN_DPI if dpi.isdigit() else 1)
+    return Screen(
+        vendor.decode(), int(dpi) / _PLAIN_DPI if dpi.isdigit() else 1, _x11_work_area(x11, display)
+    )
+
+
+def _x11_work_area(x11: ctypes.CDLL, display: ctypes.c_void_p) -> Area:
+    """As the window manager states it, or the whole screen if there is none."""
+    x11.XDefaultRootWindow.restype = x11.XInternAtom.restype = ctypes.c_ulong
+    root, name = x11.XDefaultRootWindow(display), x11.XInternAtom(display, b"_NET_WORKAREA", False)
+    kind, bits, count, unread = (ctypes.c_ulong() for _ in range(4))
+    values = ctypes.POINTER(ctypes.c_long)()
+    asked = map(ctypes.c_long, (root, name, 0, 4, False, _XA_CARDINAL))  # its first four numbers
+    x11.XGetWindowProperty(display, *asked, *map(ctypes.byref, (kind, bits, count, unread, values)))
+    if (bits.value, count.value) == (32, 4):
+        area = values[0], values[1], values[2], values[3]
+    else:
+        number = x11.XDefaultScreen(display)
+        area = 0, 0, x11.XDisplayWidth(display, number), x11.XDisplayHeight(display, number)
+    x11.XFree(values)
+    return area
 
 
 def _no_window(reason: str) -> DisplayError:

@@ -37,7 +37,7 @@ class Display:
     def _open(self) -> list[Texture]:
         if self.route == "portable":
             return [PortableTexture(self._registry) for _ in range(TEXTURES)]
-        os.environ.setdefault("PYOPENGL_PLATFORM", "glx")  # as Dear PyGui draws, even on a Wayland desktop
+        os.environ["PYOPENGL_PLATFORM"] = "glx"  # as Dear PyGui draws, whatever the desktop or the shell says
         from playground.display import opengl
 
         self._opened = self._opened or opengl.take_over(2 * TEXTURES, self._registry)

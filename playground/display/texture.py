@@ -30,6 +30,10 @@ class Texture(ABC):
         """Shows a blend of what it last showed and what was loaded. Returns the new picture's share."""
 
     @abstractmethod
+    def hide(self) -> None:
+        """It will not be drawn until the next `load`."""
+
+    @abstractmethod
     def close(self) -> None:
         """Lets go of what must not outlive the window."""
 

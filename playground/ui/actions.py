@@ -1,5 +1,6 @@
 """The one table of what a person can do. Keys, menus, buttons and the help overlay are all made from it."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ class Action:
     name: str  # how other features and tests know it
     label: str
     run: Callable[[], object]
-    key: str = ""  # as the help shows it: "P", "F1", "Space", "Ctrl+Z"
+    key: str = ""  # such as "P", "F1", "Space", "Ctrl+Z"
     menu: str = ""  # one of MENUS; without one it is only a key, and the help leaves it out
     icon: str | Callable[[], str] = ""  # puts a button in the top bar
     tab: bool = False  # puts the label among the modes in the top bar
@@ -26,6 +27,11 @@ class Action:
     )
     other_keys: tuple[str, ...] = ()  # also run it, but are not shown
     divides: bool = False  # starts a new group in its menu
+
+    @property
+    def key_label(self) -> str:
+        """On macOS, what Dear PyGui calls Ctrl is the Command key."""
+        return self.key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else self.key
 
 
 class ActionTable:
@@ -46,7 +52,7 @@ class ActionTable:
         return self._named[name]
 
     def key(self, name: str) -> str:
-        return self[name].key
+        return self[name].key_label
 
     def hint(self, words: str, *names: str) -> str:
         """The words, and then the keys of some actions in brackets."""

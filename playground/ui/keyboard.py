@@ -1,32 +1,43 @@
 """Turns the keys that are down into actions."""
 
+import re
+import string
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.ui import keymap
 from playground.ui.actions import Action
 from playground.ui.theme import Item
 
-# Dear PyGui's constants for the page keys and "=" are stale, so those count from neighbours that are not.
-_CODES = {
-    "Space": dpg.mvKey_Spacebar, "Esc": dpg.mvKey_Escape, "Enter": dpg.mvKey_Return,
-    "Backspace": dpg.mvKey_Back, "PageUp": dpg.mvKey_Home - 2, "PageDown": dpg.mvKey_Home - 1,
-    ",": dpg.mvKey_Comma, ".": dpg.mvKey_Period, "-": dpg.mvKey_Minus, "=": dpg.mvKey_Open_Brace - 1,
-    "/": dpg.mvKey_Slash, "[": dpg.mvKey_Open_Brace, "]": dpg.mvKey_Close_Brace,
+# Dear PyGui's constants for some keys are stale, so those count from neighbours that are not.
+_NAMES = {
+    dpg.mvKey_Spacebar: "Space", dpg.mvKey_Escape: "Esc", dpg.mvKey_Return: "Enter",
+    dpg.mvKey_Back: "Backspace", dpg.mvKey_Home - 2: "PageUp", dpg.mvKey_Home - 1: "PageDown",
+    **{getattr(dpg, f"mvKey_{name}"): name for name in ("Tab", "Left", "Right", "Up", "Down", "Home", "End")},
+    **dict(enumerate(string.digits + string.ascii_uppercase, dpg.mvKey_0)),
+    **dict(enumerate((f"F{number}" for number in range(1, 13)), dpg.mvKey_F1)),
+    **dict(enumerate("',-./;=[\\]`", dpg.mvKey_Comma - 1)),
 }  # fmt: skip
-_MODIFIERS = {"Ctrl": dpg.mvKey_ModCtrl, "Shift": dpg.mvKey_ModShift, "Alt": dpg.mvKey_ModAlt}
+_KEYPAD = dict(enumerate([*"0123456789./*-+", "Enter", "="], dpg.mvKey_NumPad0))
+ENTER = (dpg.mvKey_Return, dpg.mvKey_NumPadEnter)
+# On macOS, Cmd arrives as Ctrl and Ctrl as Super.
+_MODIFIERS = {
+    "Ctrl": dpg.mvKey_ModCtrl, "Shift": dpg.mvKey_ModShift, "Alt": dpg.mvKey_ModAlt,
+    "Super": dpg.mvKey_ModSuper, "AltGr": dpg.mvKey_RAlt,
+}  # fmt: skip
+_CODES = (*_NAMES, *_KEYPAD)
 _REPEAT_AFTER, _REPEAT_EVERY = 0.35, 0.05
 
 
 class Keyboard:
     def __init__(self, actions: Iterable[Action]) -> None:
-        self._bound: dict[int, list[tuple[set[str], Action]]] = {}
+        self._bound: dict[str, list[tuple[set[str], Action]]] = {}
         for action in actions:
             for key in filter(None, (action.key, *action.other_keys)):
-                *modifiers, name = key.split("+")
-                code = _CODES.get(name) or getattr(dpg, f"mvKey_{name}")
-                self._bound.setdefault(code, []).insert(0, (set(modifiers), action))
+                *modifiers, name = re.split(r"\+(?=.)", key)
+                self._bound.setdefault(name, []).insert(0, (set(modifiers), action))
         self._down: dict[int, tuple[Action | None, float]] = {}  # with the seconds until it repeats
         self._held: set[str] = set()
         self._unused: set[str] = set()  # modifiers that have gone with no key or click yet
@@ -43,7 +54,7 @@ class Keyboard:
         clicking = dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
         self._unused = set() if clicking else held & (self._unused | (held - self._held))
         before, self._held = self._held, held
-        for code in self._bound:
+        for code in _CODES:
             if not dpg.is_key_down(code):
                 self._down.pop(code, None)
             elif code not in self._down:
@@ -63,23 +74,36 @@ class Keyboard:
     def catch_up(self, early: set[int]) -> Iterator[Callable[[], object]]:
         """What was asked for by keys that `keys_down` saw before the first `poll`, and that are up again."""
         held = {name for name, key in _MODIFIERS.items() if key in early}
-        for code in early & self._bound.keys():
+        for code in early.intersection(_CODES):
             if not dpg.is_key_down(code) and (action := self._meant(code, held)):
                 yield action.run
 
     def _meant(self, code: int, held: set[str]) -> Action | None:
         if _typing(code):
             return None
-        # Shift alone is tried both ways: some layouts need it for the digits.
-        for wanted in (held, held - {"Shift"}):
-            for modifiers, action in self._bound[code]:
+        for name, wanted in _readings(code, held):
+            for modifiers, action in self._bound.get(name, ()):
                 if modifiers == wanted and action.enabled():
                     return action
         return None
 
 
+def _readings(code: int, held: set[str]) -> Iterator[tuple[str, set[str]]]:
+    """What a key with some modifiers may stand for, the likeliest first."""
+    name = _NAMES.get(code) or _KEYPAD[code]
+    shift, alt_gr = "Shift" in held, "AltGr" in held
+    if code in _NAMES and len(name) == 1:
+        strokes = [each for each in keymap.keystrokes() if (each.key, each.alt_gr) == (name, alt_gr)]
+        # Windows reports AltGr as Ctrl with Alt.
+        others = held - ({"Shift", "AltGr", "Alt", "Ctrl"} if alt_gr else {"Shift"})
+        yield from ((each.symbol, others) for each in strokes if each.shift == shift)
+        yield from ((each.symbol, others) for each in strokes if each.symbol.isdigit() and not alt_gr)
+    yield name, held
+    yield name, held - {"Shift"}
+
+
 def keys_down() -> set[int]:
-    return set(filter(dpg.is_key_down, (*range(dpg.mvKey_Tab, dpg.mvKey_NumPad0), *_MODIFIERS.values())))
+    return set(filter(dpg.is_key_down, (*_CODES, *_MODIFIERS.values())))
 
 
 def _typing(code: int) -> bool:
@@ -87,7 +111,7 @@ def _typing(code: int) -> bool:
     dragging = dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
     boxes = _items("mvInput") if dragging else _items("mvInput", "mvSlider", "mvDrag")
     states = map(dpg.get_item_state, boxes)
-    leaving = code in (dpg.mvKey_Escape, dpg.mvKey_Return)
+    leaving = code in (dpg.mvKey_Escape, *ENTER)
     return any(state.get("active") or (leaving and state.get("deactivated")) for state in states)
 
 

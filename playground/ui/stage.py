@@ -89,6 +89,9 @@ class Stage:
                 with self._notices.guard():
                     self._refresh(slot, placed)
                 self._draw(slot, placed)
+        for slot in self._slots[len(panes) :]:
+            slot.holds = None
+            slot.texture.hide()
 
     def _refresh(self, slot: _Slot, placed: PlacedPane) -> None:
         pane, region, size = (

@@ -26,7 +26,7 @@ ACCENT_WASH = (62, 48, 31)
 DANGER = (255, 116, 108)
 
 TEXT_SIZE = 16
-_FONTS = Path(__file__).with_name("fonts")
+FONTS = Path(__file__).with_name("fonts")
 
 _COLORS = {
     TEXT: "Text InputTextCursor",
@@ -51,6 +51,11 @@ _LENGTHS: Lengths = {
 
 
 class Theme:
+    """Make it, and draw the first frame, with `FONTS` as the current folder.
+
+    On Windows, Dear PyGui cannot open a font whose path is not ASCII, so it is given only the file's name.
+    """
+
     def __init__(self, scale: float) -> None:
         self.scale = scale
         with dpg.font_registry():
@@ -93,4 +98,4 @@ class Theme:
         return self._styles[key]
 
     def _font(self, name: str, size: int) -> Item:
-        return dpg.add_font(str(_FONTS / f"{name}.ttf"), self.px(size))
+        return dpg.add_font(f"{name}.ttf", self.px(size))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
@@ -29,6 +29,7 @@ from playground.ui.widgets import Widgets, inside
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)
+_TITLE_BAR = 40
 _FASTEST_FRAME = 1 / 250  # for screens that do not hold the frames back themselves
 _QUIET_FRAME, _IDLE_FRAME, _IDLE_AFTER = 1 / 70, 1 / 15, 1.0
 
@@ -50,10 +51,11 @@ def run(
         raise InputError(f"the UI scale is from 0.5 to 4, not {scale}")
     with ExitStack() as closing:
         stopped = closing.enter_context(interrupts.noted())
-        look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
         modes = Modes()
-        layout, ui, notices = DockLayout(look, modes), Widgets(look), Notices()
-        dpg.render_dearpygui_frame()  # text cannot be measured before one
+        with chdir(theme.FONTS):
+            look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
+            layout, ui, notices = DockLayout(look, modes), Widgets(look), Notices()
+            dpg.render_dearpygui_frame()  # loads the fonts: text cannot be measured before it
         early = keys_down()  # opening the display may draw another, in which they are up again
         screen = Display(engine.backend, display)
         closing.callback(screen.close)
@@ -77,15 +79,25 @@ def run(
         _loop(context, keyboard, stopped, paced=vsync)
 
 
+def first_box(scale: float, work_area: probe.Area | None) -> probe.Area:
+    """The usual size at this scale, or as much of it as fits the desktop with a title bar."""
+    width, height = (round(side * scale) for side in SIZE)
+    if work_area is None:
+        return 0, 0, width, height
+    left, top, room_across, room_down = work_area
+    return left, top, min(width, room_across), min(height, room_down - round(_TITLE_BAR * scale))
+
+
 @contextmanager
 def _viewport(scale: float, vsync: bool) -> Iterator[theme.Theme]:
     dpg.create_context()
     try:
         dpg.configure_app(manual_callback_management=True)  # or callbacks run on a thread of their own
         look = theme.Theme(scale)
+        left, top, width, height = first_box(scale, probe.screen().work_area)
         dpg.create_viewport(
-            title=TITLE, x_pos=0, y_pos=0, vsync=vsync,
-            width=look.px(SIZE[0]), height=look.px(SIZE[1]), min_width=SMALLEST[0], min_height=SMALLEST[1],
+            title=TITLE, x_pos=left, y_pos=top, width=width, height=height, vsync=vsync,
+            min_width=min(width, SMALLEST[0]), min_height=min(height, SMALLEST[1]),
         )  # fmt: skip
         dpg.setup_dearpygui()
         dpg.show_viewport()
@@ -118,9 +130,10 @@ def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
     for job in jobs:
         with guard():
             dpg.run_callbacks([job])
-    for asked in keyboard.poll(seconds):
-        with guard():
-            asked()
+    with guard():
+        for asked in keyboard.poll(seconds):
+            with guard():
+                asked()
     with guard():
         context.stage.follow_pointer()
     with guard():

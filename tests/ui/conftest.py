@@ -33,9 +33,11 @@ def launch(screen, tmp_path):
 
     windows, numbers = [], itertools.count()
 
-    def start(*arguments, ready=True, **options):
+    def start(*arguments, ready=True, display=screen, **options):
         backend = () if "--backend" in arguments else ("--backend", "cpu")
-        windows.append(Window(screen, tmp_path / f"window{next(numbers)}", (*arguments, *backend), **options))
+        windows.append(
+            Window(display, tmp_path / f"window{next(numbers)}", (*arguments, *backend), **options)
+        )
         return windows[-1].ready() if ready else windows[-1]
 
     with Path(tempfile.gettempdir(), f"playground-screen{screen}.lock").open("w") as turn:

@@ -23,6 +23,13 @@ def rectangle(item):
     return [*state["pos"], *state["rect_size"]]  # a child window, in a dock at the origin
 
 
+def uploaded_bytes():
+    """In each frame: Dear PyGui sends every raw texture in a registry, drawn or not."""
+    raw = (item for item in dpg.get_all_items() if dpg.get_item_type(item).endswith("RawTexture"))
+    sent = (item for item in raw if dpg.get_item_type(dpg.get_item_parent(item)).endswith("Registry"))
+    return sum(16 * dpg.get_item_width(item) * dpg.get_item_height(item) for item in sent)
+
+
 class Inspector(Feature):
     def tick(self, seconds):
         folder = Path(os.environ["INSPECTOR"])
@@ -45,8 +52,11 @@ class Inspector(Feature):
                 (stage.left + each.box.left, stage.top + each.box.top, *each.box[2:])
                 for each in self.stage.placed
             ],
+            "zoom": self.stage.placed[0].pan_zoom.zoom,
+            "speed": self.clock.speed,
             "options": {name: dpg.get_item_configuration(item).get("items") for name, item in drawn.items()},
             "typing": {name: dpg.get_value(item) for name, item in drawn.items() if dpg.is_item_active(item)},
+            "uploaded": uploaded_bytes(),
             "menu": keyboard.menu_is_open(),
             "modes": [mode.value for mode in Mode if mode in self.modes],
             "actions": [(action.name, action.key, action.menu) for action in self.context.actions],

@@ -53,7 +53,7 @@ class Help(Feature):
 
     def _row(self, action: Action) -> None:
         with stacked():
-            self.ui.text(action.key, theme.ACCENT)
+            self.ui.text(action.key_label, theme.ACCENT)
             label = self.ui.text(
                 self.ui.fitted(action.label, self.ui.px(_COLUMN - _KEY)), indent=self.ui.px(_KEY)
             )

@@ -76,7 +76,7 @@ class TopBar(Feature):
             action.run()
 
         item = dpg.add_menu_item(
-            label=action.label, shortcut=self.key(action.name), check=bool(action.on), callback=chosen
+            label=action.label, shortcut=action.key_label, check=bool(action.on), callback=chosen
         )
         if action.on:
             self.ui.watch(item, action.on, lambda on: dpg.set_value(item, on))

@@ -7,6 +7,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
 from playground.ui.feature import Context
+from playground.ui.keyboard import ENTER
 from playground.ui.modes import Mode
 from playground.ui.theme import Item
 from playground.ui.widgets import inside, legible
@@ -71,7 +72,7 @@ class ListDialog:
             self._modes.close(self._mode)
         elif (typed := dpg.get_value(self._box)) != self._typed:
             self._fill(typed)
-        if dpg.is_key_pressed(dpg.mvKey_Return) or dpg.is_key_pressed(dpg.mvKey_NumPadEnter):
+        if any(map(dpg.is_key_pressed, ENTER)):
             self._choose(self._at)
         elif move := dpg.is_key_pressed(dpg.mvKey_Down) - dpg.is_key_pressed(dpg.mvKey_Up):
             self._mark(self._at + move)

@@ -16,6 +16,7 @@ from playground.files import presets
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
+from playground.ui.keyboard import ENTER
 from playground.ui.modes import Mode
 from playground.ui.presets import thumbnails
 from playground.ui.theme import Item
@@ -88,7 +89,7 @@ class Library(Feature):
         if dpg.is_item_deactivated(self._search):  # the search box has the keys, so these two are its own
             if dpg.is_key_down(dpg.mvKey_Escape):
                 self.modes.close(self.mode)
-            elif dpg.is_key_down(dpg.mvKey_Return) and (found := self._found()):
+            elif any(map(dpg.is_key_down, ENTER)) and (found := self._found()):
                 self._choose(found[0])
         self._since_look += seconds
         if self._since_look >= _LOOK_EVERY:
