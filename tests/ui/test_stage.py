@@ -64,8 +64,9 @@ def test_a_typed_size_is_taken_and_an_impossible_one_refused(launch, card):
     window.type("99999")
     window.press("Return")
     window.complained("out of range")
-    window.click_on("typed size")
-    window.press("ctrl+a")
+    window.click(*within(window.box("typed size"), 0.9))  # past the digits
+    window.typing_in("typed size")
+    window.press(*["BackSpace"] * 5)
     window.type(" 48 X 32")
     window.press("Return")
     assert known.reopened(window.save()).shape == (32, 48)
