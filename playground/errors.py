@@ -42,6 +42,10 @@ class BackendError(PlaygroundError, RuntimeError):
     """A back end cannot start or cannot build its kernels."""
 
 
+class DeviceLostError(BackendError):
+    """The GPU has failed for as long as this process lives, and what it held is gone."""
+
+
 class OutOfMemoryError(PlaygroundError, MemoryError):
     """The size asked for does not fit."""
 

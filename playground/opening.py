@@ -64,8 +64,3 @@ def start(
 
 def is_take(source: PathLike) -> bool:
     return sources.kind_of(sources.locate(source)) == "take"
-
-
-def player_of(engine: Engine) -> Player | None:
-    """What is playing a take on this engine, if anything is."""
-    return next((watcher for watcher in engine.watchers if isinstance(watcher, Player)), None)

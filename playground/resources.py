@@ -10,7 +10,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 # A wheel carries both folders inside the package; a checkout keeps them beside it.
 _ROOT = _PACKAGE if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent
-KERNELS = _ROOT / "kernels"
+KERNELS = _ROOT / "kernels" / "cuda"
 PRESETS = _ROOT / "presets"
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from playground.ir.graph import Node, as_field, lift, param
-from playground.ir.types import FIELD, Domain, Shape
+from playground.ir.graph import Node, as_field, lift, make, param
+from playground.ir.ops import Op
+from playground.ir.types import Domain, Shape
 from playground.language import views
 from playground.language.library import generators, maths, reductions, spectral, values
 from playground.language.palettes import Colors
@@ -99,9 +100,9 @@ def at_bins(bins: Node, across: Node, down: Node, *, odd: bool = False) -> Node:
     The half that a real transform leaves out is the other's mirror image, negated if the function is `odd`.
     """
     if bins.type.domain is not Domain.HALF:
-        return Node("sample", (bins, across, down), FIELD, "wrap")
+        return make(Op.SAMPLE, bins, across, down, attr="wrap")
     side = 1 - 2 * (across < 0)
-    found = Node("sample", (bins, across * side, down * side), FIELD, "wrap")
+    found = make(Op.SAMPLE, bins, across * side, down * side, attr="wrap")
     return found * side if odd else found
 
 

@@ -25,7 +25,7 @@ class Forecast:
 
     def tick(self, seconds: float) -> None:
         engine = self._engine
-        loop, settings = (engine.preset, engine.shape), (dict(engine.params), engine.session.strokes)
+        loop, settings = (engine.preset, engine.shape), (dict(engine.params), engine.settings.strokes)
         if (loop, settings) != (self._loop, self._settings):
             if loop != self._loop:
                 self.gain, self.reason = None, ""

@@ -12,6 +12,7 @@ import numpy as np
 
 from playground.analysis.probe import Probe
 from playground.errors import PlaygroundError
+from playground.ir.ops import Op
 from playground.ir.types import Shape
 
 MAX_CELLS = 4096 * 2160
@@ -108,7 +109,7 @@ def _matrices(probe: Probe, state: np.ndarray, bins: Bins) -> np.ndarray:
             return first
     if first is None or second is None:
         raise NoGainError("the step is not smooth at the uniform state: it clips, jumps or rescales there")
-    if any(node.op == "sample" for node in probe.fed_back):
+    if any(node.op is Op.SAMPLE for node in probe.fed_back):
         raise NoGainError("the step turns, zooms or warps the field, which makes each wave into others")
     raise NoGainError("the step turns a wave into others: it differs from place to place, or is not linear")
 

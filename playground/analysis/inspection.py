@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from playground.analysis.analyser import laid_out
 from playground.engine.engine import Engine
-from playground.ir.graph import Node, as_field, spread, stored, walk
+from playground.ir.graph import Node, as_field, broadcast, walk
+from playground.ir.ops import Op
 from playground.ir.types import HALF, Domain
 from playground.language import views
 from playground.language.library import maths, reductions, spectral
@@ -33,8 +34,8 @@ def _as_picture(value: Node) -> Node:
     if value.type.domain is not Domain.HALF:
         return as_field(value)
     if not value.type.complex:
-        return laid_out(spread(value, HALF))
-    size = spread(maths.abs_(value), HALF)
+        return laid_out(broadcast(value, HALF))
+    size = broadcast(maths.abs_(value), HALF)
     return laid_out(maths.log(1 + size * (10**_DECADES / (reductions.max_(size) + 1e-30))))
 
 
@@ -49,14 +50,7 @@ def extremes(engine: Engine, value: Node) -> tuple[float, float]:
 def plain_view_of(preset: Preset, field: str) -> str | None:
     """The first of the preset's views that shows this field alone, and not its spectrum."""
     for name, view in preset.views.items():
-        read = {node for node in walk(view.channels) if node.op in ("input", "fft2", "rfft2")}
+        read = {node for node in walk(view.channels) if node.op in (Op.INPUT, Op.FFT2)}
         if read == {preset.fields[field].node}:
             return name
     return None
-
-
-def picture_of(engine: Engine, field: str) -> Node:
-    """Copies the picture that a field starts from to the back end, where it stays until the session ends."""
-    node = stored("the user's picture")
-    engine.session.backend.write(node, engine.session.pictures[field])
-    return node

@@ -9,13 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from playground import backends
-from playground.backends.base import Backend
+from playground.backends.backend import Backend
 from playground.engine import masks
 from playground.engine.engine import Engine
-from playground.ir.graph import Node, dependents, lift, rewrite, spread, walk
+from playground.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
+from playground.ir.meanings import Bindings
+from playground.ir.ops import Op
 from playground.ir.types import Shape
 from playground.language.library import reductions
-from playground.language.lowering import lower
 
 _NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
 
@@ -33,7 +34,6 @@ class Probe:
     means: Mapping[Node, complex]
     masks: Mapping[Node, np.ndarray]
     params: Mapping[str, float]
-    choices: Mapping[str, int]
     seed: int
     step: int
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -41,20 +41,14 @@ class Probe:
     @classmethod
     def of(cls, engine: Engine) -> "Probe":
         """Quick, and the only part that touches the engine."""
-        preset, painted = engine.preset, engine.session.masks
-        nodes = {name: each.node for name, each in preset.fields.items()}
-        updates = {nodes[name]: value for name, value in preset.updates.items()}
-        updates |= {
-            nodes[name]: masks.masked(nodes[name], updates.get(nodes[name], nodes[name])) for name in painted
-        }
+        nodes = {name: each.node for name, each in engine.preset.fields.items()}
         means = engine.evaluate([reductions.mean(node) for node in nodes.values()])
         return cls(
             engine.shape,
-            updates,
+            engine.settings.updates(engine.masks),
             {node: mean.item() for node, mean in zip(nodes.values(), means, strict=True)},
-            {masks.mask_node(nodes[name]): mask for name, mask in painted.items()},
-            dict(engine.params),
-            {name: int(engine.params[name]) for name, each in preset.params.items() if each.options},
+            {masks.mask_node(nodes[name]): mask for name, mask in engine.masks.items()},
+            engine.params,
             engine.seed,
             engine.step,
         )
@@ -80,27 +74,29 @@ class Probe:
         """The parts after one step. A number stands for a uniform part."""
         if self.cancelled.is_set():
             raise CancelledError
-        for node, cells in self.fields_from(parts).items():
-            self._backend.write(node, np.broadcast_to(cells, self.shape))
-        results = zip(self.updates, self._backend.compute(self._roots), strict=True)
-        return [part for node, held in results for part in _parts(node, np.array(held))]
+        given = {**self.means, **self.masks, **self.fields_from(parts)}
+        arrays = {node: self._backend.array(node, np.asarray(values)) for node, values in given.items()}
+        results = self._backend.program(tuple(self._roots)).run(
+            Bindings(arrays, self.params, self.seed, self.step)
+        )
+        return [
+            part
+            for node, values in zip(self.updates, results, strict=True)
+            for part in _parts(node, np.asarray(values))
+        ]
 
     @cached_property
     def _roots(self) -> list[Node]:
         def quiet(node: Node) -> Node | None:
-            return spread(lift(_NO_NOISE), node.type) if node.op == "random" and node.attr[1] else None
+            return (
+                broadcast(lift(_NO_NOISE), node.type) if node.op is Op.RANDOM and node.attr.moving else None
+            )
 
-        return rewrite(lower(list(self.updates.values()), self.shape, self.choices), quiet)
+        return rewrite(list(self.updates.values()), quiet)
 
     @cached_property
     def _backend(self) -> Backend:
-        backend = backends.create("cpu", self.shape)
-        backend.seed, backend.step, backend.params = self.seed, self.step, dict(self.params)
-        for node, mean in self.means.items():
-            backend.write(node, np.broadcast_to(mean, self.shape))
-        for node, mask in self.masks.items():
-            backend.write(node, mask)
-        return backend
+        return backends.create("cpu", self.shape)
 
 
 def _parts(field: Node, cells: np.ndarray) -> list[np.ndarray]:

@@ -1,6 +1,6 @@
-"""What runs a lowered graph. Each back end is imported only when it is asked for."""
+"""What runs a plan: one executor, and for each back end a renderer and a runtime, imported on first use."""
 
-from playground.backends.base import Backend
+from playground.backends.backend import Backend
 from playground.errors import BackendError, UnknownNameError
 from playground.ir.types import Shape
 
@@ -16,13 +16,13 @@ def checked_name(name: str) -> str:
 def create(name: str, shape: Shape) -> Backend:
     """The back end "cpu" or "cuda"; `BackendError` says why it cannot start."""
     if name == "cpu":
-        from playground.backends.cpu.backend import CpuBackend
+        from playground.backends.cpu.runtime import CpuRuntime
 
-        return CpuBackend(shape)
+        return Backend(CpuRuntime(shape))
     describe_gpu()
-    from playground.backends.cuda.backend import CudaBackend
+    from playground.backends.cuda.runtime import CudaRuntime
 
-    return CudaBackend(shape)
+    return Backend(CudaRuntime(shape))
 
 
 def describe_gpu() -> str:

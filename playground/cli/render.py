@@ -16,6 +16,7 @@ from playground.export import filming, saving
 from playground.files import video
 from playground.files.reading import as_path
 from playground.files.writing import make_room
+from playground.timeline.takes import Player
 
 _BATCH_SECONDS = 0.1  # how soon the progress bar moves, and Ctrl-C is heard
 
@@ -65,7 +66,7 @@ def render(
     if fps is not None and not 0.1 <= fps <= 240:
         raise InputError(f"--fps is from 0.1 to 240, not {fps:g}")
     engine = options.engine_for(source, size, seed, settings, pictures, pattern, backend)
-    player = opening.player_of(engine)
+    player = engine.observer(Player)
     if steps is None:
         if film and not player and not opening.is_take(source):
             raise InputError("say how long it runs, such as --steps 600")
@@ -74,9 +75,7 @@ def render(
     make_room(path)
     with interrupts.noted() as signals:
         if film:
-            recorder = filming.VideoRecorder(
-                engine, path, framing, lambda: (player or engine.preset).speed, every, fps
-            )
+            recorder = filming.VideoRecorder(engine, path, framing, every, fps)
             _film(engine, steps, recorder, lambda: bool(signals))
         else:
             _run(engine, steps, lambda: bool(signals))
@@ -96,7 +95,7 @@ def _film(engine: Engine, steps: int, recorder: filming.VideoRecorder, stopped: 
         _run(engine, steps, lambda: stopped() or bool(recorder.error))
         complete = not stopped()
     finally:
-        written = recorder.finish(complete=complete)
+        written = recorder.stop(complete=complete)()
         if recorder.frames:
             print(f"Wrote {written}: {recorder.frames} frame{'s' * (recorder.frames != 1)}")
 

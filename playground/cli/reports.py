@@ -12,10 +12,11 @@ from playground import backends, resources
 from playground.cli import options
 from playground.display import probe
 from playground.engine.engine import Engine
+from playground.engine.settings import Settings
 from playground.errors import BackendError
 from playground.files import patterns, sources
 from playground.files import presets as library
-from playground.language.reader import read_preset
+from playground.ir.printer import format_graph
 
 _PACKAGES = ("numpy", "scipy", "numba", "pillow", "av", "dearpygui", "pycuda", "cuda-bindings")
 
@@ -66,18 +67,22 @@ def info() -> None:
 def check(
     file: Annotated[str, typer.Argument(metavar="FILE", help=options.SOURCE_HELP)],
     pattern: options.Pattern = None,
+    ir: Annotated[bool, typer.Option("--ir", help="Print the operations that its step becomes.")] = False,
     cuda: Annotated[bool, typer.Option("--cuda", help="Print the CUDA that its step becomes.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Print its preset, to save and edit.")] = False,
 ) -> None:
     """Check a preset, or any other source, by taking one step on the CPU."""
     state = sources.open_source(file, pattern)
-    preset = read_preset(state.preset_text, state.preset_file)
+    settings = Settings.of(state)
+    preset = settings.preset
     if text:
         print(preset.text, end="")
+    elif ir:
+        print(format_graph({field.attr: value for field, value in settings.updates().items()}))
     elif cuda:
         from playground.backends.cuda.listing import listing
 
-        print(listing(preset))
+        print(listing(settings.updates(), settings.shape))
     else:
         engine = Engine(state, "cpu")
         engine.frame()

@@ -1,18 +1,20 @@
 """The `interop` route: CUDA copies a picture straight into the OpenGL texture, on the card."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from cuda.bindings import driver
 from OpenGL import GL
 
-from playground.backends.base import Held
 from playground.backends.cuda.device import current
+from playground.backends.cuda.memory import DeviceArray
 from playground.backends.cuda.status import checked
+from playground.backends.runtime import Array
 from playground.display import opengl
 from playground.display.probe import DisplayError
 from playground.display.texture import WHOLE
+from playground.errors import DeviceLostError
 
 _PIXEL_BYTES = 4
 _OVERWRITTEN = int(driver.CUgraphicsRegisterFlags.CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD)
@@ -23,18 +25,23 @@ class InteropTexture(opengl.OpenGLTexture):
         super().__init__(own, spare)
         self._device = current()
         self._resource: Any = None
+        # A stream of its own, so that the window never waits for a step.
+        self._stream = self._device.new_stream()
+        self._source: Array | None = None  # kept from being reused until the copy from it is over
 
     def _allocate(self, rows: int, cols: int) -> None:
         self.close()  # storage must not change under a registration
         super()._allocate(rows, cols)
 
-    def _fill(self, pixels: Held) -> None:
+    def _fill(self, pixels: Array) -> None:
         pointer = getattr(pixels, "pointer", None)
         if pointer is None:  # a picture made on the host
             super()._fill(pixels)
             return
-        stream = driver.CUstream(self._device.stream.handle)
-        with self._device.active():
+        stream = driver.CUstream(self._stream.item.handle)
+        with self._device.pushed():
+            checked(driver.cuStreamSynchronize(stream))
+            self._source = pixels
             if self._resource is None:
                 self._resource = checked(
                     driver.cuGraphicsGLRegisterImage(self.name, int(GL.GL_TEXTURE_2D), _OVERWRITTEN)
@@ -61,20 +68,15 @@ class InteropTexture(opengl.OpenGLTexture):
     def verify(self) -> None:
         """Sends noise through, twice, and reads it back: the route leans on Dear PyGui's internals."""
         for pattern in np.random.default_rng(0).integers(0, 256, (2, 21, 37, 4), np.uint8):
-            memory = self._device.holding(pattern)
-            self.load(_OnCard(memory.pointer, pattern.shape), WHOLE, (8, 8))  # type: ignore[arg-type]
+            array = DeviceArray(self._device, pattern.shape, pattern.dtype)
+            self._device.upload(array.pointer, pattern)
+            self.load(array, WHOLE, (8, 8))
             if not np.array_equal(opengl.read(self.name), pattern):
                 raise DisplayError("a picture copied by CUDA did not arrive in the OpenGL texture")
 
     def close(self) -> None:
         resource, self._resource = self._resource, None
         if resource is not None:
-            self._device.synchronize()
-            with self._device.active():
+            with suppress(DeviceLostError), self._device.pushed():
+                checked(driver.cuStreamSynchronize(self._stream.item.handle))
                 checked(driver.cuGraphicsUnregisterResource(resource))
-
-
-@dataclass(frozen=True)
-class _OnCard:
-    pointer: int
-    shape: tuple[int, ...]

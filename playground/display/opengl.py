@@ -7,7 +7,7 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 from OpenGL import GL
 
-from playground.backends.base import Held
+from playground.backends.runtime import Array
 from playground.display.blending import BlendBuffer
 from playground.display.probe import DisplayError
 from playground.display.texture import WHOLE, Easing, Region, Texture, on_host
@@ -62,7 +62,7 @@ class OpenGLTexture(Texture):
         self._eased = False
         self.shape = (0, 0)
 
-    def load(self, pixels: Held, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
+    def load(self, pixels: Array, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
         if not self._eased:
             self._blend.forget()
         self._eased, self._region, self._size = False, region, size
@@ -103,7 +103,7 @@ class OpenGLTexture(Texture):
             raise DisplayError(f"the graphics card cannot hold a picture of {cols}x{rows}") from None
         self.shape = (rows, cols)
 
-    def _fill(self, pixels: Held) -> None:
+    def _fill(self, pixels: Array) -> None:
         rows, cols = self.shape
         GL.glTexSubImage2D(
             GL.GL_TEXTURE_2D, 0, 0, 0, cols, rows, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, cast(Any, on_host(pixels))

@@ -4,7 +4,7 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 from PIL import Image
 
-from playground.backends.base import Held
+from playground.backends.runtime import Array
 from playground.display.texture import SAMPLE_SIDE, Easing, Region, Texture, on_host
 
 # A raw texture cannot be resized or safely deleted, so there are a few sizes to pick from. Dear PyGui
@@ -20,7 +20,7 @@ class PortableTexture(Texture):
         self._blend: np.ndarray | None = None
         self._eased = False
 
-    def load(self, pixels: Held, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
+    def load(self, pixels: Array, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
         if not self._eased:
             self._blend = None
         rows, cols = pixels.shape[:2]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from playground.backends.base import Held
+from playground.backends.runtime import Array
 
 Region = tuple[float, float, float, float]  # left, top, right, bottom, as shares of a picture
 WHOLE: Region = (0, 0, 1, 1)
@@ -22,7 +22,7 @@ class Texture(ABC):
     corners: Region  # and the part of that
 
     @abstractmethod
-    def load(self, pixels: Held, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
+    def load(self, pixels: Array, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
         """Takes RGBA8 pixels, whose `region` will be drawn at `size`: with square cells if `crisp`."""
 
     @abstractmethod
@@ -38,6 +38,6 @@ class Texture(ABC):
         """Lets go of what must not outlive the window."""
 
 
-def on_host(pixels: Held) -> np.ndarray:
+def on_host(pixels: Array) -> np.ndarray:
     """(rows, cols, 4) uint8."""
     return np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape[:2], 4)

@@ -17,6 +17,13 @@ class SetParams:
     values: Mapping[str, float | str]
 
 
+@dataclass(frozen=True)
+class SetSpeed:
+    """Changes no field: only the pace in the window and in video."""
+
+    steps_a_second: float
+
+
 @dataclass(frozen=True, eq=False)
 class SetField:
     name: str
@@ -105,6 +112,6 @@ class Restore:
 
 
 Command = (
-    SetParams | SetField | SetPicture | Brush | PaintMask | UndoMask | ClearMask
+    SetParams | SetSpeed | SetField | SetPicture | Brush | PaintMask | UndoMask | ClearMask
     | SetView | SetColors | Reset | Resize | LoadPreset | Restore
 )  # fmt: skip

@@ -68,7 +68,7 @@ class Editing:
 
     def follow(self) -> None:
         """Takes up the engine's preset, if something else has changed it."""
-        if (self._engine.session.file, self._engine.preset.text) != (self._file, self._running):
+        if (self._engine.settings.file, self._engine.preset.text) != (self._file, self._running):
             self._adopt()
 
     def poll(self) -> bool:
@@ -104,7 +104,7 @@ class Editing:
 
     def _adopt(self) -> None:
         self._keep_draft()
-        file, text = self._engine.session.file, self._engine.preset.text
+        file, text = self._engine.settings.file, self._engine.preset.text
         path = self._find(file, text)
         if path or file != self._file:  # otherwise this is an earlier edit of the same file, come back
             self.path, self._original = path, text

@@ -1,203 +1,198 @@
-"""The running simulation as its three fronts see it: steps, commands, and pictures."""
+"""The running simulation: steps, commands and pictures. It has no thread of its own; see `thread.py`."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePath
-from typing import assert_never
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from playground import backends
-from playground.backends.base import Held, dtype_of
-from playground.engine import brush, commands
-from playground.engine.session import Session
-from playground.engine.watching import Watcher
-from playground.errors import BackendError, DivergedError, InputError, warn_once
-from playground.files import images
+from playground.backends.backend import Backend
+from playground.backends.runtime import Array
+from playground.engine import commands
+from playground.engine.observer import Observer
+from playground.engine.session import Session, Transition
+from playground.engine.settings import Settings
+from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
 from playground.files.state import State
-from playground.ir.graph import Node
-from playground.ir.types import FIELD, Shape
-from playground.language import palettes
+from playground.ir.graph import Node, leaves
+from playground.ir.ops import Op
+from playground.ir.types import Shape
 from playground.language.preset import Preset, View
-from playground.language.reader import read_preset
 
-Controls = Mapping[str, float]  # values for `param` nodes that the preset does not have: a view's sliders
+Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
+Kind = TypeVar("Kind", bound=Observer)
+
+
+class NotCompiledError(Exception):
+    """Raised inside `Engine.without_compiling`. Call `build`, on any thread, and try again."""
+
+    def __init__(self, backend: Backend, roots: tuple[Node, ...]) -> None:
+        self.build: Callable[[], None] = partial(backend.prepare, roots)
 
 
 class Engine:
     """A command that fails raises a `PlaygroundError` and changes nothing. For one thread at a time."""
 
     def __init__(self, state: State, backend: str = "auto") -> None:
-        self._asked = backends.checked_name(backend)
-        self.fallback_reason = ""
-        self.source: Path | None = None  # the file last opened, for the editor to watch; never saved
-        self.listeners: list[Callable[[commands.Command], None]] = []  # told of each command that took effect
-        self.watchers: list[Watcher] = []  # told of the steps
-        self.session = self._open(state)
+        asked = backends.checked_name(backend)
+        self._may_fall_back = asked == "auto"
+        self.source: Path | None = None  # the file that it was started from; never saved
+        self.observers: list[Observer] = []
+        self.version = 0  # goes up with every change
+        self._compiles = True
+        self._session: Session
+        self._commit(
+            Transition(None, commands.Restore(state), partial(backends.create, asked.replace("auto", "cuda")))
+        )
 
-    def _open(self, state: State) -> Session:
-        if self._asked == "auto" and not self.fallback_reason:
-            try:
-                return Session(state, "cuda")
-            except BackendError as error:
-                self.fallback_reason = str(error)
-                warn_once(f"Running on the CPU: {error}")
-        return Session(state, "cpu" if self._asked == "auto" else self._asked)
+    @property
+    def settings(self) -> Settings:
+        return self._session.settings
 
     @property
     def preset(self) -> Preset:
-        return self.session.preset
+        return self.settings.preset
 
     @property
     def shape(self) -> Shape:
-        return self.session.shape
+        return self.settings.shape
 
     @property
     def params(self) -> Mapping[str, float]:
-        return self.session.params
-
-    @property
-    def backend(self) -> str:
-        return self.session.backend.name
+        return self.settings.params
 
     @property
     def seed(self) -> int:
-        return self.session.backend.seed
+        return self.settings.seed
+
+    @property
+    def masks(self) -> Mapping[str, np.ndarray]:
+        """The painted gain of each field that has one."""
+        return self._session.masks
+
+    @property
+    def backend(self) -> str:
+        return self._session.backend.name
 
     @property
     def step(self) -> int:
-        return self.session.backend.step
+        return self._session.bindings.step
+
+    def observer(self, kind: type[Kind]) -> Kind | None:
+        return next((each for each in self.observers if isinstance(each, kind)), None)
 
     def advance(self, count: int = 1) -> None:
-        """Takes steps. On `DivergedError` the state is that of the last good one."""
+        """Takes whole steps, even if interrupted. On `DivergedError` the state is that of the last good one."""
         if operator.index(count) < 0:
             raise InputError(f"the number of steps cannot be negative: {count}")
         while count:
-            batch = min([count, *(watcher.before_steps() or count for watcher in list(self.watchers))])
-            first, failed = self.step, self.session.backend.advance(batch)
-            taken = self.step - first
-            for watcher in self.watchers[::-1]:
-                watcher.after_steps(taken)
-            if failed:
-                raise DivergedError(failed.attr, first + taken + 1)
+            batch = min([count, *(observer.before_steps() or count for observer in list(self.observers))])
+            session, first = self._session, self.step
+            try:
+                failed = session.loop.advance(session.bindings, batch)
+            finally:
+                last, self.version = self.step, self.version + 1
+                for observer in self.observers[::-1]:
+                    observer.after_steps(last - first)
+            if failed is not None:
+                raise DivergedError(failed.attr, last + 1)
             count -= batch
 
-    def state(self, *, fields: bool = True) -> State:
+    def apply(self, command: commands.Command) -> None:
+        self.commit(self.prepare(command))
+
+    def prepare(self, command: commands.Command) -> Transition:
+        """Checks a command. What is slow about it can then be done on another thread, before `commit`."""
+        return Transition(self._session, command, partial(backends.create, self.backend))
+
+    def commit(self, transition: Transition) -> None:
+        self._commit(transition if transition.old is self._session else self.prepare(transition.command))
+        self._tell(transition.command)
+
+    def _commit(self, transition: Transition) -> None:
+        try:
+            session = transition.finish()
+        except BackendError as error:
+            if not self._may_fall_back or isinstance(error, DeviceLostError):
+                raise
+            session = transition.on(partial(backends.create, "cpu")).finish()
+            warn_once(f"Running on the CPU: {error}")
+        self._session, self.version = session, self.version + 1
+
+    def restart_on_cpu(self, state: State) -> None:
+        """For when the GPU has gone, and all that it held."""
+        self._commit(Transition(None, commands.Restore(state), partial(backends.create, "cpu")))
+        self._tell(commands.Restore(state))
+
+    def _tell(self, command: commands.Command) -> None:
+        for observer in list(self.observers):
+            observer.after_command(command)
+
+    def state(self) -> State:
         """A copy of everything. The fields stay on the back end until `numpy.asarray` asks for them."""
-        return self.session.state(fields=fields)
+        backend, arrays = self._session.backend, self._session.bindings.arrays
+        fields = {
+            name: backend.array(each.node, arrays[each.node]) for name, each in self.preset.fields.items()
+        }
+        return self.settings.state(self.step, fields)
 
     def field(self, name: str) -> np.ndarray:
-        return np.asarray(self.session.backend.copy(self.session.field(name).node))
+        return np.array(self._session.bindings.arrays[self.settings.field(name).node])
 
     def view(self, name: str | None = None) -> View:
-        """One of the preset's views, by default the main one, with its current colour map."""
-        return self.session.named_view(self.session.view if name is None else name)
+        return self.settings.view(name)
+
+    def can_compute(self, roots: Sequence[Node]) -> bool:
+        """False of a graph that reads a mask or a picture which has gone."""
+        return all(leaf in self._session.bindings.arrays for leaf in leaves(roots) if leaf.op is Op.INPUT)
+
+    def compute(self, roots: Sequence[Node], controls: Controls | None = None) -> list[Array]:
+        """The value of any graph over the current state, left on the back end."""
+        backend, bindings, lowered = (
+            self._session.backend,
+            self._session.bindings,
+            self.settings.lowered(roots),
+        )
+        if not self._compiles and not backend.has_program(lowered):
+            raise NotCompiledError(backend, lowered)
+        return backend.program(lowered).run(replace(bindings, params={**bindings.params, **(controls or {})}))
 
     def evaluate(self, roots: Sequence[Node], controls: Controls | None = None) -> list[np.ndarray]:
-        """The value of any graph over the current state. Only the results cross to the host."""
-        return [np.array(held) for held in self.session.compute(roots, controls)]
+        """As `compute`, on the host. A number has no axes."""
+        values = zip(roots, map(np.asarray, self.compute(roots, controls)), strict=True)
+        return [value if root.type.rows or root.type.cols else value.reshape(()) for root, value in values]
 
-    def pixels(self, view: View, controls: Controls | None = None) -> Held:
-        """A view as RGBA8, four bytes a cell, left on the back end. Valid until the next call."""
-        colors = view.colors if len(view.channels) == 1 else None
-        return self.session.compute([Node("colour", view.channels, FIELD, colors)], controls)[0]
+    def pixels(self, view: View, controls: Controls | None = None) -> Array:
+        """A view as RGBA8, four bytes a cell, left on the back end."""
+        return self.compute([view.pixels], controls)[0]
 
     def frame(self, view: View | None = None, controls: Controls | None = None) -> np.ndarray:
         """A view on the host: (rows, cols, 3) uint8."""
         rgba = np.asarray(self.pixels(view or self.view(), controls)).view(np.uint8)
         return np.ascontiguousarray(rgba.reshape(*self.shape, 4)[..., :3])
 
-    def apply(self, command: commands.Command) -> None:
-        self._carry_out(command)
-        for listener in list(self.listeners):
-            listener(command)
+    def wait(self) -> None:
+        """Returns when all that was computed is there to be read, from any stream."""
+        self._session.backend.runtime.wait()
 
-    def _carry_out(self, command: commands.Command) -> None:
-        session = self.session
-        match command:
-            case commands.SetParams(values):
-                session.configure(values, session.strokes)
-            case commands.SetField(name, values):
-                session.backend.write(session.field(name).node, self._field_values(name, values))
-            case commands.SetPicture(name, luminance):
-                self._set_picture(name, luminance)
-            case commands.Brush(name):
-                node = session.field(name).node
-                session.backend.params.update(brush.controls(command))
-                if not session.backend.assign(node, session.lowered([brush.painted(node)])[0]):
-                    raise InputError("a brush needs a finite value and a radius above 0")
-            case commands.PaintMask(stroke):
-                session.configure({}, (*session.strokes, stroke))
-            case commands.UndoMask():
-                session.configure(
-                    {}, tuple(s for s in session.strokes if s.gesture != session.strokes[-1].gesture)
-                )
-            case commands.ClearMask(name):
-                session.configure({}, tuple(s for s in session.strokes if s.field != name))
-            case commands.SetView(name):
-                session.view = session.named_view(name).name
-            case commands.SetColors(name, colors):
-                self._set_colors(session.named_view(name).name, colors)
-            case commands.Reset(seed):
-                self.session = self._open(
-                    replace(self.state(fields=False), step=0, seed=self.seed if seed is None else seed)
-                )
-            case commands.Resize(shape):
-                self.session = self._open(replace(self.state(fields=False), step=0, shape=shape))
-            case commands.LoadPreset():
-                self.session = self._open(self._switched(command))
-            case commands.Restore(state):
-                self.session = self._open(state)
-            case _:
-                assert_never(command)
+    @contextmanager
+    def without_compiling(self) -> Iterator[None]:
+        self._compiles = False
+        try:
+            yield
+        finally:
+            self._compiles = True
 
-    def _set_colors(self, name: str, colors: palettes.Colors | None) -> None:
-        if colors is None:
-            self.session.colors.pop(name, None)
-        else:
-            palettes.palette(colors)
-            self.session.colors[name] = colors
-
-    def _field_values(self, name: str, values: np.ndarray) -> np.ndarray:
-        node, array = self.session.field(name).node, np.asarray(values)
-        if array.dtype.kind not in ("biufc" if node.type.complex else "biuf"):
-            raise InputError(f"field {name!r} is {dtype_of(node)}, and cannot hold {array.dtype} values")
-        if array.shape not in (self.shape, ()):
-            raise InputError(f"field {name!r} has the shape {self.shape}, not {array.shape}")
-        with np.errstate(over="ignore"):
-            array = array.astype(dtype_of(node), copy=False)
-        if not np.isfinite(array).all():
-            raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
-        return np.broadcast_to(array, self.shape)
-
-    def _set_picture(self, name: str, luminance: np.ndarray | None) -> None:
-        field = self.session.field(name)
-        if luminance is None:
-            self.session.pictures.pop(name, None)
-        else:
-            self.session.pictures[name] = self._field_values(
-                name, images.fit(luminance, self.shape)
-            ).real.copy()
-        self.session.start(field)
-
-    def _switched(self, command: commands.LoadPreset) -> State:
-        preset, shape = read_preset(command.text, command.file), command.shape or self.shape
-        fresh = State(command.text, command.file, shape, self.seed, params=command.params)
-        if not command.keep_fields or shape != self.shape:
-            return fresh
-        old = self.state()
-        kept = {
-            name
-            for name, field in preset.fields.items()
-            if name in old.fields and field.node is self.preset.fields[name].node
-        }
-        edited = PurePath(command.file).name == PurePath(old.preset_file).name
-        return replace(
-            fresh,
-            step=old.step,
-            fields={name: old.fields[name] for name in kept},
-            pictures={name: old.pictures[name] for name in kept & old.pictures.keys()},
-            strokes=tuple(stroke for stroke in old.strokes if stroke.field in kept),
-            view=old.view if edited and old.view in preset.views else None,
-        )
+    @contextmanager
+    def observed_by(self, *observers: Observer) -> Iterator[None]:
+        """These alone, for a while."""
+        usual, self.observers = self.observers, list(observers)
+        try:
+            yield
+        finally:
+            self.observers = usual

@@ -38,7 +38,7 @@ def painted(
     down = np.arange(rows) - rows // 2
     across = np.arange(mask.shape[1]) - (cols // 2 if field.type.complex else 0)
     middles = [(bins[::_TILE] + (_TILE - 1) / 2) / count for bins, count in ((across, cols), (down, rows))]
-    for stroke in map(_checked, strokes):
+    for stroke in strokes:
         reached = _depth(stroke, *middles) > -math.hypot(_TILE / rows, _TILE / cols) / 2
         for band in np.flatnonzero(reached.any(axis=1)):
             band_rows = down[band * _TILE : (band + 1) * _TILE]
@@ -94,7 +94,7 @@ _TOOLS: dict[str, Callable[[Stroke, np.ndarray], np.ndarray]] = {
 }
 
 
-def _checked(stroke: Stroke) -> Stroke:
+def checked(stroke: Stroke) -> Stroke:
     if stroke.tool not in _TOOLS:
         raise UnknownNameError("painting tool", stroke.tool, _TOOLS)
     if not all(

@@ -1,125 +1,231 @@
-"""One preset at one size on one back end. A change of any of the three builds a new session."""
+"""Settings, with the loop and the arrays that go with them, and how a command makes the next session.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+A command never alters a session. It builds another beside it, so one that fails has changed nothing.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from playground import backends
-from playground.backends.base import Held
-from playground.engine import masks
-from playground.errors import InputError, UnknownNameError
-from playground.files import images
-from playground.files.state import State, Stroke
-from playground.ir.graph import Node
-from playground.language import palettes
-from playground.language.lowering import lower
-from playground.language.preset import Field, View
-from playground.language.reader import read_preset
-from playground.language.sizes import checked_seed, checked_shape
+from playground.backends.backend import Backend
+from playground.backends.program import Program
+from playground.backends.runtime import Array, Stepper
+from playground.compiler.plan import Buffer
+from playground.engine import brush, commands, masks
+from playground.engine.settings import Settings
+from playground.errors import InputError
+from playground.ir.graph import Node, stored
+from playground.ir.meanings import Bindings
+from playground.ir.types import Shape
+from playground.language.preset import Field
 
 
+def picture_node(field: str) -> Node:
+    """The array that holds the picture which a field starts from."""
+    return stored(f"picture of {field}")
+
+
+@dataclass(frozen=True, eq=False)
 class Session:
-    def __init__(self, state: State, backend: str) -> None:
-        self.preset = read_preset(state.preset_text, state.preset_file)
-        self.file = state.preset_file
-        self.shape = checked_shape(self.preset.shape if state.shape is None else state.shape)
-        self.backend = backends.create(backend, self.shape)
-        self.backend.check_room(field.node for field in self.preset.fields.values())
-        self.params: dict[str, float] = {}
-        self.masks: dict[str, np.ndarray] = {}  # only those that are not blank
-        self.strokes: tuple[Stroke, ...] = ()
-        self.pictures: dict[str, np.ndarray] = {}
-        self.view = ""
-        self.colors: dict[str, palettes.Colors] = {}
-        self._loop: object = None
-        self.load(state)
+    settings: Settings
+    backend: Backend
+    masks: Mapping[str, np.ndarray]  # only those that are not blank
+    loop: Stepper
+    bindings: Bindings  # the fields and the step count: only the loop's steps change these
 
-    def load(self, state: State) -> None:
-        """Takes on a state of this preset and size."""
-        self.backend.seed = checked_seed(self.preset.seed if state.seed is None else state.seed)
-        self.pictures = {
-            self.field(name).name: images.fit(picture, self.shape) for name, picture in state.pictures.items()
-        }
-        self.colors = {self.named_view(name).name: colors for name, colors in state.colors.items()}
-        self.view = self.named_view(state.view or next(iter(self.preset.views))).name
-        defaults = {name: each.value for name, each in self.preset.params.items()}
-        self.configure({**defaults, **state.params}, state.strokes)
-        self.backend.step = 0
-        for name, field in self.preset.fields.items():
-            if name in state.fields:
-                self.backend.write(field.node, state.fields[name])
-            else:
-                self.start(field)
-        self.backend.step = state.step
 
-    def state(self, *, fields: bool = True) -> State:
-        held = {name: self.backend.copy(each.node) for name, each in self.preset.fields.items() if fields}
-        return State(
-            self.preset.text, self.file, self.shape, self.backend.seed, self.backend.step, dict(self.params),
-            held, dict(self.pictures), self.strokes, self.view, dict(self.colors),
-        )  # fmt: skip
+class Transition:
+    """From a session, or from nothing, to the next.
 
-    def field(self, name: str) -> Field:
-        if name not in self.preset.fields:
-            raise UnknownNameError("field", name, self.preset.fields)
-        return self.preset.fields[name]
+    `build` does the slow part, and may run on any thread while the old loop steps on. `finish` comes
+    between two steps.
+    """
 
-    def named_view(self, name: str) -> View:
-        if name not in self.preset.views:
-            raise UnknownNameError("view", name, self.preset.views)
-        view = self.preset.views[name]
-        return replace(view, colors=self.colors.get(name, view.colors))
+    def __init__(
+        self, old: Session | None, command: commands.Command, create_backend: Callable[[Shape], Backend]
+    ) -> None:
+        self.old, self.command, self._create_backend = old, command, create_backend
+        if old:
+            self.settings = old.settings.after(command)
+        else:
+            assert isinstance(command, commands.Restore)
+            self.settings = Settings.of(command.state)
+        self._starts: dict[str, Program] = {}
+        self._keeps_backend = old is not None and old.settings.shape == self.settings.shape
 
-    def start(self, field: Field) -> None:
-        if field.name in self.pictures:
-            low, high = field.range or (0, 1)
-            self.backend.write(field.node, low + (high - low) * self.pictures[field.name])
-        elif not self.backend.assign(field.node, self.lowered([field.start])[0], keep=False):
-            raise InputError(f"{self.file}: field {field.name!r} is NaN or infinite at its start (step 0)")
+    def on(self, create_backend: Callable[[Shape], Backend]) -> "Transition":
+        """The same change, with a move to another back end."""
+        moved = Transition(self.old, self.command, create_backend)
+        moved._keeps_backend = False
+        return moved
 
-    def configure(self, changes: Mapping[str, float | str], strokes: tuple[Stroke, ...]) -> None:
-        """Sets parameters and masks, building the step anew only if a choice or a blank mask changes."""
-        for name in changes.keys() - self.preset.params.keys():
-            raise UnknownNameError("parameter", name, self.preset.params)
-        params = self.params | {
-            name: self.preset.params[name].checked(value) for name, value in changes.items()
-        }
-        painted = self.masks if strokes == self.strokes else self._painted(strokes)
-        loop = (self._choices(params), set(painted))
-        if loop != self._loop:
-            updates = {
-                field.node: masks.masked(field.node, value) if name in painted else value
-                for name, field in self.preset.fields.items()
-                if (value := self.preset.updates.get(name, field.node)) is not field.node or name in painted
-            }
-            self.backend.set_loop(
-                dict(zip(updates, lower(list(updates.values()), self.shape, loop[0]), strict=True))
-            )
-            self._loop = loop
-        for name, mask in painted.items():
-            if mask is not self.masks.get(name):
-                self.backend.write(masks.mask_node(self.field(name).node), mask)
-        self.params, self.masks, self.strokes = params, painted, strokes
-        self.backend.params.update(params)
+    @cached_property
+    def backend(self) -> Backend:
+        return (
+            self.old.backend
+            if self.old and self._keeps_backend
+            else self._create_backend(self.settings.shape)
+        )
 
-    def _painted(self, strokes: tuple[Stroke, ...]) -> dict[str, np.ndarray]:
-        extends = strokes[: len(self.strokes)] == self.strokes
-        painted, added = (dict(self.masks), strokes[len(self.strokes) :]) if extends else ({}, strokes)
-        for name in {self.field(stroke.field).name for stroke in added}:
-            painted[name] = masks.painted(
-                self.field(name).node, [s for s in added if s.field == name], self.shape, painted.get(name)
-            )
+    @cached_property
+    def masks(self) -> Mapping[str, np.ndarray]:
+        new, done, painted = self.settings, 0, {}
+        if self.old and (old := self.old.settings).shape == new.shape and old.preset is new.preset:
+            if old.strokes is new.strokes:
+                return self.old.masks
+            if new.strokes[: len(old.strokes)] == old.strokes:
+                done, painted = len(old.strokes), dict(self.old.masks)
+        added = new.strokes[done:]
+        for name in {stroke.field for stroke in added}:
+            strokes = [stroke for stroke in added if stroke.field == name]
+            painted[name] = masks.painted(new.field(name).node, strokes, new.shape, painted.get(name))
             if (painted[name] == 1).all():
                 del painted[name]
         return painted
 
-    def _choices(self, params: Mapping[str, float]) -> dict[str, int]:
-        return {name: int(params[name]) for name, each in self.preset.params.items() if each.options}
+    @cached_property
+    def loop(self) -> Stepper:
+        if self.old and self._keeps_loop():
+            return self.old.loop
+        fields = self.settings.preset.fields.values()
+        self.backend.runtime.check_room(
+            sum(Buffer.of(each.node, self.settings.shape).nbytes for each in fields)
+        )
+        return self.backend.loop(self.settings.updates(self.masks))
 
-    def lowered(self, roots: Sequence[Node]) -> list[Node]:
-        return lower(roots, self.shape, self._choices(self.params))
+    def _keeps_loop(self) -> bool:
+        assert self.old
+        old, new = self.old.settings, self.settings
+        same = self._keeps_backend and (old.preset, old.choices) == (new.preset, new.choices)
+        return same and self.old.masks.keys() == self.masks.keys()
 
-    def compute(self, roots: Sequence[Node], controls: Mapping[str, float] | None = None) -> Sequence[Held]:
-        self.backend.params.update(controls or {})
-        return self.backend.compute(self.lowered(roots))
+    def is_quick(self) -> bool:
+        """Whether `finish` would compile nothing."""
+        if isinstance(self.command, commands.Brush):
+            return self.backend.has_program(self._brush(self.command), guarded=True)
+        if isinstance(self.command, commands.UndoMask | commands.ClearMask):
+            return False  # every stroke is painted again
+        return self._keeps_loop() and not self._restarted
+
+    def build(self) -> None:
+        if not self.old or self.loop is not self.old.loop:
+            self.loop.warm_up()
+        if isinstance(self.command, commands.Brush):
+            self.backend.prepare(self._brush(self.command), guarded=True)
+        for name in self._restarted:
+            self._starts[name] = self._start_program(self.settings.field(name))
+            self._starts[name].warm_up()
+
+    def finish(self) -> Session:
+        loop, settings = self.loop, self.settings
+        step = self.old.bindings.step if self.old else 0
+        # A start is worked out at step 0, unless its field alone starts again.
+        start_step = step if isinstance(self.command, commands.SetPicture) else 0
+        bindings = Bindings(self._other_arrays(), settings.params, settings.seed, start_step)
+        for name, field in settings.preset.fields.items():
+            bindings.arrays[field.node] = (
+                self._kept(field) if name in self._carried else self._start(field, bindings)
+            )
+        match self.command:
+            case commands.SetField(name, values):
+                field = settings.field(name)
+                bindings.arrays[field.node] = self.backend.array(
+                    field.node, _checked(field, values, settings.shape)
+                )
+            case commands.Brush(name):
+                program = self.backend.program(self._brush(self.command), guarded=True)
+                controlled = replace(bindings, params=brush.controls(self.command))
+                bindings.arrays[settings.field(name).node] = _finite(
+                    program, controlled, "a brush needs a finite value and a radius above 0"
+                )
+            case commands.Restore(state):
+                step = state.step
+            case commands.Reset() | commands.Resize():
+                step = 0
+            case commands.LoadPreset(keep_fields=keeps) if self.old:
+                step *= keeps and settings.shape == self.old.settings.shape
+        bindings.step = step
+        return Session(settings, self.backend, self.masks, loop, bindings)
+
+    @cached_property
+    def _carried(self) -> set[str]:
+        """The fields that have a value already, in the old session or in the state to restore."""
+        match self.command:
+            case commands.Restore(state):
+                return set(state.fields)
+            case commands.Reset() | commands.Resize():
+                return set()
+            case commands.LoadPreset() if self.old:
+                return self.old.settings.kept_by(self.command)
+            case commands.SetPicture(name):
+                return self.settings.preset.fields.keys() - {name}
+        return set(self.settings.preset.fields)
+
+    @property
+    def _restarted(self) -> list[str]:
+        """The fields that take the preset's own start."""
+        return [
+            name
+            for name in self.settings.preset.fields
+            if name not in {*self._carried, *self.settings.pictures}
+        ]
+
+    def _kept(self, field: Field) -> Array:
+        if isinstance(self.command, commands.Restore):
+            return self.backend.array(field.node, self.command.state.fields[field.name])
+        assert self.old
+        array = self.old.bindings.arrays[field.node]
+        return array if self.old.backend is self.backend else self.backend.array(field.node, array)
+
+    def _start(self, field: Field, bindings: Bindings) -> Array:
+        if field.name in self.settings.pictures:
+            low, high = field.range or (0, 1)
+            return self.backend.array(field.node, low + (high - low) * self.settings.pictures[field.name])
+        program = self._starts.pop(field.name, None) or self._start_program(field)
+        fault = f"{self.settings.file}: field {field.name!r} is NaN or infinite at its start (step 0)"
+        return _finite(program, bindings, fault)
+
+    def _start_program(self, field: Field) -> Program:
+        return self.backend.single_use(self.settings.lowered([field.start]))
+
+    def _brush(self, command: commands.Brush) -> tuple[Node, ...]:
+        return self.settings.lowered([brush.painted(self.settings.field(command.field).node)])
+
+    def _other_arrays(self) -> dict[Node, Array]:
+        """The masks and the pictures. Only those that have changed are copied to the back end."""
+        old = self.old if self.old and self.old.backend is self.backend else None
+        before = _host_arrays(old.settings, old.masks) if old else {}
+        return {
+            node: old.bindings.arrays[node]
+            if old and before.get(node) is values
+            else self.backend.array(node, values)
+            for node, values in _host_arrays(self.settings, self.masks).items()
+        }
+
+
+def _host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> dict[Node, np.ndarray]:
+    arrays = {masks.mask_node(settings.field(name).node): mask for name, mask in painted.items()}
+    return arrays | {picture_node(name): picture for name, picture in settings.pictures.items()}
+
+
+def _finite(program: Program, bindings: Bindings, fault: str) -> Array:
+    (array,) = program.run(bindings)
+    if program.first_failure() is not None:
+        raise InputError(fault)
+    return array
+
+
+def _checked(field: Field, values: Any, shape: Shape) -> np.ndarray:
+    name, node, array = field.name, field.node, np.asarray(values)
+    if array.dtype.kind not in ("biufc" if node.type.complex else "biuf"):
+        raise InputError(f"field {name!r} is {node.dtype}, and cannot hold {array.dtype} values")
+    if array.shape not in (shape, ()):
+        raise InputError(f"field {name!r} has the shape {shape}, not {array.shape}")
+    with np.errstate(over="ignore"):
+        array = array.astype(node.dtype, copy=False)
+    if not np.isfinite(array).all():
+        raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
+    return array

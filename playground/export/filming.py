@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from playground.engine.engine import Engine
-from playground.engine.watching import Speed
+from playground.engine.observer import Observer
 from playground.errors import InputError, UnknownNameError
 from playground.export.saving import Framing, expose, views_named
 from playground.files import stills, video
@@ -29,10 +29,16 @@ def is_film(path: Path) -> bool:
     return suffix in video.FORMATS or (suffix == ".png" and bool(NUMBER.search(path.name)))
 
 
-class VideoRecorder:
-    """Records from now until `finish`.
+@dataclass(frozen=True)
+class VideoStatus:
+    seconds: float
+    failed: bool
 
-    A video keeps to `speed` at any `rate` of frames a second, by skipping steps or repeating frames.
+
+class VideoRecorder(Observer):
+    """Records from now until `stop`.
+
+    A video keeps to the engine's speed at any `rate` of frames a second, by skipping steps or repeating frames.
     With `every`, it has a frame after each so many steps instead. Numbered frames take every step by default.
     """
 
@@ -41,12 +47,11 @@ class VideoRecorder:
         engine: Engine,
         path: Path,
         framing: Framing,
-        speed: Speed,
         every: int | None = None,
         rate: float | None = None,
     ) -> None:
         self.path, self.frames, self.seconds = path, 0, 0.0
-        self.error: Exception | None = None  # what stopped the writing; `finish` raises it
+        self.error: Exception | None = None  # what stopped the writing; finishing raises it
         self._format = video.FORMATS.get(path.suffix.lower())
         if self._format and framing.depth != 8:
             raise InputError(
@@ -58,15 +63,15 @@ class VideoRecorder:
         self._engine, self._framing = engine, replace(framing, shape=self.shape)
         if rate and self._format and self._format.codec == "gif":
             rate = min(rate, self._format.max_rate)
-        self._speed, self._every, self._rate = speed, every if self._format else every or 1, rate
-        self._pace = speed()  # of the steps being taken
+        self._every, self._rate = every if self._format else every or 1, rate
+        self._pace = engine.settings.speed  # of the steps being taken
         self._steps = 0  # since the last frame, with `every`
         self._unfilmed = 0.0  # seconds of simulation time that no frame covers yet, without it
         self._replacements = Replacements()
         self._video: video.VideoWriter | None = None
         frame_bytes = 12 * max(math.prod(self.shape), rows * cols)
         self._worker = Worker(min(_QUEUE_FRAMES, max(2, _QUEUE_BYTES // frame_bytes)))
-        engine.watchers.append(self)
+        engine.observers.append(self)
 
     @property
     def padding(self) -> str:
@@ -76,8 +81,11 @@ class VideoRecorder:
             return ""
         return f"Video needs even sides: {self.shape[1]}x{self.shape[0]} is padded to {padded[1]}x{padded[0]}"
 
+    def status(self) -> VideoStatus:
+        return VideoStatus(self.seconds, self.error is not None)
+
     def before_steps(self) -> int:
-        self._pace = self._speed()
+        self._pace = self._engine.settings.speed
         if self._every:
             return self._every - self._steps
         return max(1, math.ceil((1 / self._frame_rate() - self._unfilmed) * self._pace - _SLACK))
@@ -92,18 +100,22 @@ class VideoRecorder:
         if due:
             self._shoot(due)
 
-    def finish(self, *, complete: bool = True) -> Path:
-        """Waits for the last frames, and says where they are.
+    def stop(self, *, complete: bool = True) -> Callable[[], Path]:
+        """Lets go of the engine. The function returned waits for the last frames, on any thread, and says where.
 
         A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
         """
-        self._engine.watchers.remove(self)
+        self._engine.observers.remove(self)
         try:
             if complete and not self.frames:
                 self._shoot(1)
-        finally:
-            self._worker.submit(self._close)
-            self._worker.close()
+        except Exception as error:
+            self.error = self.error or error
+        return partial(self._finish, complete)
+
+    def _finish(self, complete: bool) -> Path:
+        self._worker.submit(self._close)
+        self._worker.close()
         if self.error:
             self.error = self._replacements.abandon(self.error)
             if self._format and self.path.is_file() and not self.path.stat().st_size:

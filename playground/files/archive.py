@@ -43,6 +43,7 @@ class _Saved(_Versioned):
     strokes: tuple[Stroke, ...]
     view: str | None
     colors: dict[str, str | tuple[str, ...]]
+    speed: float | None = None  # release 1.0.0 wrote none
 
 
 def write_json(archive: zipfile.ZipFile, member: str, record: object) -> None:
@@ -72,7 +73,7 @@ def write_state(archive: zipfile.ZipFile, state: State, folder: str = "") -> Non
     name = state.preset_file.encode(errors="replace").decode()  # a file's name need not be valid Unicode
     saved = _Saved(
         FORMAT, name, state.preset_text, state.shape, state.seed, state.step, dict(state.params),
-        list(state.fields), list(state.pictures), state.strokes, state.view, dict(state.colors),
+        list(state.fields), list(state.pictures), state.strokes, state.view, dict(state.colors), state.speed,
     )  # fmt: skip
     write_json(archive, f"{folder}state.json", saved)
     for kind, arrays in (("fields", state.fields), ("pictures", state.pictures)):
@@ -125,7 +126,7 @@ def read_state(archive: zipfile.ZipFile, folder: str = "") -> State:
     }
     return State(
         saved.preset_text, saved.preset_file, shape, saved.seed, saved.step, saved.params,
-        fields, pictures, saved.strokes, saved.view, saved.colors,
+        fields, pictures, saved.strokes, saved.view, saved.colors, saved.speed,
     )  # fmt: skip
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from playground.ir.types import Shape
 from playground.language.palettes import Colors
 
+MAX_SPEED = 1e9
+
 
 @dataclass(frozen=True)
 class Stroke:
@@ -41,6 +43,7 @@ class State:
     strokes: tuple[Stroke, ...] = ()
     view: str | None = None  # the main view, if not the first
     colors: Mapping[str, Colors] = field(default_factory=dict)  # colour maps that replace the views' own
+    speed: float | None = None  # steps a second
 
     @property
     def nbytes(self) -> int:

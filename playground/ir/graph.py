@@ -1,20 +1,4 @@
-"""The typed graph: immutable nodes, shared wherever two expressions are the same.
-
-Besides the cell-by-cell operations in `primitives`, a back end meets these, with `attr` in brackets:
-
-    const [number]  param [name]  input [name]  table [Table]  step  col  row
-    random(i, j) [stream, moving]         two uniform numbers in (0, 1), as one complex value
-    sum(a) min(a) max(a) [axis or None]
-    scan(a[, k]) [kind, axis, reverse, exclusive]      kind is "sum", "max" or "smear"
-    box(a, radius) [axis]                 a wrapped mean along one axis
-    roll(a, down, right)  sample(a, col, row) [edge]
-    stencil(a, *weights) [shape]          convolution with a small kernel
-    convolve(a, kernel, reach_down, reach_right)       the same with a kernel centred on the origin cell
-    rfft2(a)  irfft2(a)  fft2(a)  ifft2(a)
-
-Only the transforms and the primitives take complex values. `lowering` removes the rest:
-width, height, choose, taps and conv.
-"""
+"""The typed graph: immutable nodes, shared wherever two expressions are the same."""
 
 from __future__ import annotations
 
@@ -26,15 +10,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from playground.ir.primitives import PRIMITIVES
-from playground.ir.types import FIELD, SCALAR, Domain, MisuseError, Type, join
+from playground.ir.ops import Op
+from playground.ir.specs import ELEMENTWISE, SPECS
+from playground.ir.types import FIELD, SCALAR, Domain, MisuseError, Shape, Type, join
 
 
 class Node:
     """One value. Equal expressions are the same object, so identity is equality."""
 
     __slots__ = ("__weakref__", "_half", "args", "attr", "op", "type")
-    op: str
+    op: Op
     args: tuple[Node, ...]
     type: Type
     attr: Any
@@ -43,9 +28,9 @@ class Node:
     _existing: ClassVar[weakref.WeakValueDictionary[Hashable, Node]] = weakref.WeakValueDictionary()
     _lock = threading.RLock()
 
-    def __new__(cls, op: str, args: Sequence[Node], type: Type, attr: Hashable = None) -> Node:
+    def __new__(cls, op: Op, args: Sequence[Node], type: Type, attr: Hashable = None) -> Node:
         # Arguments go in by id so that the table keeps nothing alive; repr tells 0.0 from -0.0.
-        key = (op, tuple(map(id, args)), type, repr(attr) if op == "const" else attr)
+        key = (op, tuple(map(id, args)), type, repr(attr) if op is Op.CONST else attr)
         with cls._lock:
             node = cls._existing.get(key)
             if node is None:
@@ -56,122 +41,137 @@ class Node:
     def __repr__(self) -> str:
         return f"<{self.op}{'' if self.attr is None else f' {self.attr}'}>"
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.complex64 if self.type.complex else np.float32)
+
+    def shape(self, grid: Shape) -> Shape:
+        return self.attr.shape if self.op is Op.PALETTE else self.type.shape(grid)
+
+    def with_args(self, args: Sequence[Node]) -> Node:
+        """The same operation on other values, with nothing simplified."""
+        return Node(self.op, args, self.type, self.attr)
+
     def __add__(self, other: Value) -> Node:
-        return apply("add", self, other)
+        return apply(Op.ADD, self, other)
 
     def __radd__(self, other: Value) -> Node:
-        return apply("add", other, self)
+        return apply(Op.ADD, other, self)
 
     def __sub__(self, other: Value) -> Node:
-        return apply("subtract", self, other)
+        return apply(Op.SUBTRACT, self, other)
 
     def __rsub__(self, other: Value) -> Node:
-        return apply("subtract", other, self)
+        return apply(Op.SUBTRACT, other, self)
 
     def __mul__(self, other: Value) -> Node:
-        return apply("multiply", self, other)
+        return apply(Op.MULTIPLY, self, other)
 
     def __rmul__(self, other: Value) -> Node:
-        return apply("multiply", other, self)
+        return apply(Op.MULTIPLY, other, self)
 
     def __truediv__(self, other: Value) -> Node:
-        return apply("divide", self, other)
+        return apply(Op.DIVIDE, self, other)
 
     def __rtruediv__(self, other: Value) -> Node:
-        return apply("divide", other, self)
+        return apply(Op.DIVIDE, other, self)
 
     def __neg__(self) -> Node:
-        return apply("negative", self)
+        return apply(Op.NEGATIVE, self)
 
     def __lt__(self, other: Value) -> Node:
-        return apply("less", self, other)
+        return apply(Op.LESS, self, other)
 
     def __le__(self, other: Value) -> Node:
-        return apply("less_equal", self, other)
+        return apply(Op.LESS_EQUAL, self, other)
 
     def __gt__(self, other: Value) -> Node:
-        return apply("less", other, self)
+        return apply(Op.LESS, other, self)
 
     def __ge__(self, other: Value) -> Node:
-        return apply("less_equal", other, self)
+        return apply(Op.LESS_EQUAL, other, self)
 
 
 Value = Node | float | complex
 
-_TAKE_COMPLEX = {"add", "subtract", "multiply", "divide", "negative", "equal", "not_equal", "where", "abs"}
-_TAKE_COMPLEX |= {"real", "imag", "conj"}
-_NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
+_NEUTRAL = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.DIVIDE: 1}
 
 
 def lift(value: Value) -> Node:
     if isinstance(value, Node):
         return value
     if isinstance(value, complex):
-        return Node("const", (), SCALAR.with_complex(True), complex(value))
-    return Node("const", (), SCALAR, float(value))
+        return Node(Op.CONST, (), SCALAR.with_complex(True), complex(value))
+    return Node(Op.CONST, (), SCALAR, float(value))
 
 
 def param(name: str) -> Node:
     """A number that can change without a compile."""
-    return Node("param", (), SCALAR, name)
+    return Node(Op.PARAM, (), SCALAR, name)
 
 
 def stored(name: str, type: Type = FIELD) -> Node:
     """An array that the back end holds under a name: a field or a mask."""
-    return Node("input", (), type, name)
+    return Node(Op.INPUT, (), type, name)
 
 
-def apply(op: str, *values: Value) -> Node:
-    """A cell-by-cell primitive, simplified where that changes no result."""
+def make(op: Op, *args: Node, attr: Hashable = None) -> Node:
+    """A node of the type that its spec gives."""
+    rule = SPECS[op].result
+    assert rule, f"{op} has no type of its own"
+    return Node(op, args, rule([arg.type for arg in args], attr), attr)
+
+
+def apply(op: Op, *values: Value) -> Node:
+    """An elementwise operation, folded or simplified where that changes no result."""
     args = [lift(value) for value in values]
-    joined = join(arg.type for arg in args)
-    if joined.complex and op not in _TAKE_COMPLEX:
+    spec, joined = SPECS[op], join(arg.type for arg in args)
+    if joined.complex and not spec.takes_complex:
         raise MisuseError("this needs real values; take real(...), imag(...) or abs(...) first")
-    result = PRIMITIVES[op].result
-    type = joined if result == "joined" else joined.with_complex(result == "complex")
+    assert spec.result
+    type = spec.result([joined], None)
     if type.domain is Domain.HALF:
         args = [_as_half(arg) for arg in args]
-    if all(arg.op == "const" for arg in args):
-        out = np.empty((), np.complex128 if type.complex else np.float64)
+    if all(arg.op is Op.CONST for arg in args):
         with np.errstate(all="ignore"):
-            PRIMITIVES[op].cpu(*(np.asarray(arg.attr) for arg in args), out=out)
-        return lift(out.item())
+            value = spec.meaning(*(np.asarray(arg.attr) for arg in args))
+        return lift(complex(value) if type.complex else float(value))
     simpler = _simplify(op, args)
-    return Node(op, args, type) if simpler is None else spread(simpler, type)
+    return Node(op, args, type) if simpler is None else broadcast(simpler, type)
 
 
-def _simplify(op: str, args: list[Node]) -> Node | None:
+def _simplify(op: Op, args: list[Node]) -> Node | None:
     first, last = args[0], args[-1]
-    if op in ("real", "imag") and first.op == "complex":
-        return first.args[op == "imag"]
-    if op in ("real", "imag", "conj") and not first.type.complex:
-        return lift(0) if op == "imag" else first
-    if op in _NEUTRAL and last.op == "const" and last.attr == _NEUTRAL[op]:
+    if op in (Op.REAL, Op.IMAG) and first.op is Op.COMPLEX:
+        return first.args[op is Op.IMAG]
+    if op in (Op.REAL, Op.IMAG, Op.CONJ) and not first.type.complex:
+        return lift(0) if op is Op.IMAG else first
+    if op in _NEUTRAL and last.op is Op.CONST and last.attr == _NEUTRAL[op]:
         return first
-    if op in ("add", "multiply") and first.op == "const":
+    if op in (Op.ADD, Op.MULTIPLY) and first.op is Op.CONST:
         return apply(op, last, first)
-    if op == "multiply" and first.type.complex != last.type.complex:
+    if op is Op.MULTIPLY and first.type.complex != last.type.complex:
         # Keeping the parts apart lets exp(2j * pi * x) run as a plain cosine and sine.
         both, factor = (first, last) if first.type.complex else (last, first)
-        if both.op in ("const", "complex"):
-            parts = [apply(part, both) for part in ("real", "imag")]
-            return apply("complex", *(part if is_zero(part) else part * factor for part in parts))
-    if op == "equal" and first.type.complex != last.type.complex:
+        if both.op in (Op.CONST, Op.COMPLEX):
+            parts = [apply(part, both) for part in (Op.REAL, Op.IMAG)]
+            return apply(Op.COMPLEX, *(part if is_zero(part) else part * factor for part in parts))
+    if op is Op.EQUAL and first.type.complex != last.type.complex:
         return apply(op, *map(as_complex, args))
-    if op == "not_equal" and first.type.complex != last.type.complex:
-        return 1 - apply("equal", *args)
-    if op == "where" and args[1].type.complex != last.type.complex:
+    if op is Op.NOT_EQUAL and first.type.complex != last.type.complex:
+        return 1 - apply(Op.EQUAL, *args)
+    if op is Op.WHERE and args[1].type.complex != last.type.complex:
         return apply(op, first, *map(as_complex, args[1:]))
     return None
 
 
 def is_zero(node: Node) -> bool:
-    while node.op == "spread":
+    while node.op is Op.BROADCAST:
         node = node.args[0]
-    return node.op == "const" and node.attr == 0
+    return node.op is Op.CONST and node.attr == 0
 
 
-def spread(node: Node, type: Type) -> Node:
+def broadcast(node: Node, type: Type) -> Node:
     """`node` broadcast to a type that is at least as wide."""
     if type.complex:
         node = as_complex(node)
@@ -179,17 +179,17 @@ def spread(node: Node, type: Type) -> Node:
         node = _as_half(node)
     if node.type == type:
         return node
-    return Node("spread", node.args if node.op == "spread" else (node,), type)
+    return Node(Op.BROADCAST, node.args if node.op is Op.BROADCAST else (node,), type)
 
 
 def as_complex(node: Node) -> Node:
-    return node if node.type.complex else apply("complex", node, 0)
+    return node if node.type.complex else apply(Op.COMPLEX, node, 0)
 
 
 def as_field(node: Node) -> Node:
     if node.type.domain is Domain.HALF:
         raise MisuseError("this needs a field, not a half spectrum; go back with irfft2(...) first")
-    return spread(node, FIELD.with_complex(node.type.complex))
+    return broadcast(node, FIELD.with_complex(node.type.complex))
 
 
 def as_array(node: Node) -> Node:
@@ -207,10 +207,7 @@ def _as_half(node: Node) -> Node:
 
     for each in walk([node], unconverted):
         half = replace(each.type, domain=Domain.HALF)
-        if each.op == "fx":
-            each._half = Node("half_fx", (), half)
-        else:
-            each._half = Node(each.op, [arg._half or arg for arg in each.args], half, each.attr)
+        each._half = Node(each.op, [arg._half or arg for arg in each.args], half, each.attr)
     assert node._half
     return node._half
 
@@ -249,10 +246,10 @@ def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[
         args = tuple(done[arg] for arg in node.args)
         if args == node.args:
             rebuilt = node
-        elif node.op in PRIMITIVES:
-            rebuilt = spread(args[0] if node.op == "spread" else apply(node.op, *args), node.type)
+        elif node.op in ELEMENTWISE:
+            rebuilt = broadcast(args[0] if node.op is Op.BROADCAST else apply(node.op, *args), node.type)
         else:
-            rebuilt = Node(node.op, args, node.type, node.attr)
+            rebuilt = node.with_args(args)
         done[node] = rule(rebuilt) or rebuilt
     return [done[root] for root in roots]
 
@@ -266,6 +263,10 @@ def dependents(order: Iterable[Node], is_source: Callable[[Node], bool]) -> set[
     return found
 
 
-def ticks(node: Node) -> bool:
-    """Whether the node itself reads the step count."""
-    return node.op == "step" or (node.op == "random" and node.attr[1])
+def reads_step(node: Node) -> bool:
+    return node.op is Op.STEP or (node.op is Op.RANDOM and node.attr.moving)
+
+
+def leaves(roots: Iterable[Node]) -> list[Node]:
+    """The parameters and arrays that the roots are made from."""
+    return [node for node in walk(roots) if node.op in (Op.PARAM, Op.INPUT)]

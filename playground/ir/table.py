@@ -1,4 +1,4 @@
-"""A small block of constants, centred on the origin cell of a field."""
+"""Blocks of constants that a graph carries with it."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from playground.ir.types import Shape
 
 @dataclass(frozen=True, repr=False)
 class Table:
+    """Numbers about the origin cell of a field that is zero elsewhere."""
+
     data: bytes
     shape: Shape
     wraps: bool  # a kernel larger than the field folds onto it; a pattern would be ruined
@@ -18,6 +20,9 @@ class Table:
     def of(cls, values: np.ndarray, *, wraps: bool) -> "Table":
         return cls(values.astype(np.float64).tobytes(), (values.shape[0], values.shape[1]), wraps)
 
+    def __repr__(self) -> str:
+        return f"{self.shape[1]}x{self.shape[0]} cells"
+
     def check_fits(self, grid: Shape) -> None:
         if not self.wraps and (self.shape[0] > grid[0] or self.shape[1] > grid[1]):
             raise InputError(
@@ -25,10 +30,27 @@ class Table:
                 f"{grid[1]}x{grid[0]} field; choose a larger size"
             )
 
-    def placed(self, grid: Shape) -> np.ndarray:
+    def array(self, grid: Shape, dtype: type = np.float32) -> np.ndarray:
         rows, cols = (
             (np.arange(n) - n // 2 + side // 2) % side for n, side in zip(self.shape, grid, strict=True)
         )
-        field = np.zeros(grid, np.float32)
+        field: np.ndarray = np.zeros(grid, dtype)
         np.add.at(field, np.ix_(rows, cols), np.frombuffer(self.data).reshape(self.shape))
         return field
+
+
+@dataclass(frozen=True, repr=False)
+class Palette:
+    """One row of RGBA8 pixels. As everywhere in a graph, a pixel travels in a float32's four bytes."""
+
+    data: bytes
+
+    @property
+    def shape(self) -> Shape:
+        return 1, len(self.data) // 4
+
+    def __repr__(self) -> str:
+        return f"{self.shape[1]} colours"
+
+    def array(self, grid: Shape) -> np.ndarray:
+        return np.frombuffer(self.data, np.float32).reshape(self.shape)

@@ -1,10 +1,14 @@
-"""The types of the language's values, and how they combine."""
+"""The types of values, and how they combine."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 Shape = tuple[int, int]
+
+
+def blocks_for(count: int, each: int) -> int:
+    return -(-count // each)
 
 
 class MisuseError(Exception):
@@ -28,6 +32,10 @@ class Type:
     complex: bool = False
     rows: bool = True
     cols: bool = True
+
+    def __str__(self) -> str:
+        line = {(True, False): " column", (False, True): " row"}.get((self.rows, self.cols), "")
+        return f"{'complex ' * self.complex}{self.domain.name.lower()}{line}"
 
     def shape(self, grid: Shape) -> Shape:
         cols = grid[1] // 2 + 1 if self.domain is Domain.HALF else grid[1]

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from playground.errors import suggestion
-from playground.ir.graph import Node, apply, as_field, lift, spread
+from playground.ir.graph import Node, apply, as_field, broadcast, lift
+from playground.ir.ops import Op
 from playground.ir.types import Domain, MisuseError, Type
 from playground.language.library import FUNCTIONS, VALUES, maths, spatial
 from playground.language.library.table import Argument, Stream
@@ -19,17 +20,17 @@ _OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
     ast.Sub: Node.__sub__,
     ast.Mult: Node.__mul__,
     ast.Div: Node.__truediv__,
-    ast.FloorDiv: partial(apply, "floor_divide"),
-    ast.Mod: partial(apply, "remainder"),
+    ast.FloorDiv: partial(apply, Op.FLOOR_DIVIDE),
+    ast.Mod: partial(apply, Op.REMAINDER),
     ast.Pow: maths.power,
-    ast.BitAnd: lambda a, b: apply("and", maths.truth(a), maths.truth(b)),
-    ast.BitOr: lambda a, b: apply("or", maths.truth(a), maths.truth(b)),
+    ast.BitAnd: lambda a, b: apply(Op.AND, maths.truth(a), maths.truth(b)),
+    ast.BitOr: lambda a, b: apply(Op.OR, maths.truth(a), maths.truth(b)),
     ast.Lt: Node.__lt__,
     ast.LtE: Node.__le__,
     ast.Gt: Node.__gt__,
     ast.GtE: Node.__ge__,
-    ast.Eq: partial(apply, "equal"),
-    ast.NotEq: partial(apply, "not_equal"),
+    ast.Eq: partial(apply, Op.EQUAL),
+    ast.NotEq: partial(apply, Op.NOT_EQUAL),
 }
 _INSTEAD: dict[type, str] = {
     ast.BitXor: "'^' is not a power here; write **",
@@ -116,7 +117,7 @@ class Checker:
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self._value(operand)
             case ast.UnaryOp(ast.Invert(), operand):
-                return apply("equal", self._value(operand), 0)
+                return apply(Op.EQUAL, self._value(operand), 0)
             case ast.Compare(comparators=[ast.BinOp(op=ast.BitAnd() | ast.BitOr()), _, *_]):
                 raise self._error("& and | bind tighter than a comparison; write (a > 0) & (a < 1)", tree)
             case ast.Compare(left, ops, rights):
@@ -193,7 +194,7 @@ class Checker:
 
     def _check_choice(self, chosen: Node) -> None:
         choice, *branches = chosen.args
-        if choice.op != "param" or choice.attr not in self._choices:
+        if choice.op is not Op.PARAM or choice.attr not in self._choices:
             raise MisuseError(
                 "choose starts with a choice parameter: one that has options = [...] in [params]"
             )
@@ -236,4 +237,4 @@ def _fitted(name: str, value: Node, field: Type) -> Node:
             f"field {name!r} is real, but this value is complex; take real(...) or abs(...), "
             "or give the field a complex start such as 0j"
         )
-    return spread(as_field(value), field)
+    return broadcast(as_field(value), field)

@@ -7,6 +7,7 @@ import cmap
 import numpy as np
 
 from playground.errors import InputError, suggestion
+from playground.ir.table import Palette
 
 LEVELS = 1024  # enough that slow gradients show no bands beyond the screen's own
 Colors = str | tuple[str, ...]
@@ -36,8 +37,8 @@ def palette(colors: Colors, levels: int = LEVELS) -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
-def pixels(colors: Colors) -> np.ndarray:
-    """The palette as opaque RGBA8 pixels, one uint32 each."""
+def pixels(colors: Colors) -> Palette:
+    """The palette as opaque RGBA8 pixels."""
     rgba = np.full((LEVELS, 4), 255, np.uint8)
     rgba[:, :3] = np.rint(palette(colors) * 255)
-    return rgba.view(np.uint32)[:, 0]
+    return Palette(rgba.tobytes())

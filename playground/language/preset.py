@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playground.errors import InputError, suggestion
-from playground.ir.graph import Node
-from playground.ir.types import Shape
+from playground.ir.graph import Node, make
+from playground.ir.ops import Op
+from playground.ir.types import FIELD, Shape
+from playground.language import palettes
 from playground.language.checker import Checker
 from playground.language.source import Source
 
@@ -65,6 +67,13 @@ class View:
     name: str
     channels: tuple[Node, ...]  # real fields, scaled so that 0..1 is what shows
     colors: str | tuple[str, ...] = "gray"  # a colour map's name, or its stops
+
+    @property
+    def pixels(self) -> Node:
+        """The picture as RGBA8, four bytes a cell."""
+        if len(self.channels) == 3:
+            return make(Op.PACK_RGB, *self.channels)
+        return make(Op.LOOKUP, Node(Op.PALETTE, (), FIELD, palettes.pixels(self.colors)), *self.channels)
 
 
 @dataclass(frozen=True, eq=False)

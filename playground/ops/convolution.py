@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from playground.compiler import convolution
 from playground.errors import InputError, UnknownNameError
-from playground.language.lowering import PASS_COST, TRANSFORM_COST, separate
 from playground.ops.placement import Array, as_dtype, inexact, run
 
 METHODS = ("auto", "direct", "separable", "fft")
 _EDGES = {"wrap": "wrap", "zero": "zero", "constant": "zero", "reflect": "reflect"}
-_FFT_COST = 1.5 * TRANSFORM_COST  # unlike a loop, a single call must transform its kernel too
 
 
 def convolve2d(a: Any, kernel: Any, method: str = "auto", edge: str = "wrap") -> Any:
@@ -43,21 +42,29 @@ def _convolved(arrays: ModuleType, a: Array, kernel: Array, method: str, edge: s
         return arrays.converted(a, dtype)
     a = as_dtype(arrays, a, dtype)
     kernel = kernel.astype(dtype) if isinstance(kernel, np.ndarray) else as_dtype(arrays, kernel, dtype)
-    method = cheapest(kernel) if method == "auto" else method
+    if method == "auto":
+        method = cheapest(kernel)
+        # Only the direct sum keeps a NaN or an infinity to the cells that it touches.
+        if method != "direct" and not (arrays.all_finite(a) and _is_finite(arrays, kernel)):
+            method = "direct"
     return {"direct": _direct, "separable": _separable, "fft": _spectral}[method](arrays, a, kernel, edge)
 
 
 def cheapest(kernel: Array) -> str:
     """Only a kernel on the host is tried for separability: looking at another would mean copying it there."""
-    costs = {"direct": math.prod(kernel.shape), "fft": _FFT_COST}
-    one_term = sum(kernel.shape) + PASS_COST
-    if one_term < min(costs.values()) and isinstance(kernel, np.ndarray) and np.isfinite(kernel).all():
-        costs["separable"] = len(_terms(kernel)) * one_term
-    return min(costs, key=costs.__getitem__)
+
+    def rank() -> int | None:
+        return len(_terms(kernel)) if isinstance(kernel, np.ndarray) and np.isfinite(kernel).all() else None
+
+    return convolution.cheapest(kernel.shape, math.prod(kernel.shape), rank, transforms=3)
+
+
+def _is_finite(arrays: ModuleType, kernel: Array) -> bool:
+    return bool(np.isfinite(kernel).all()) if isinstance(kernel, np.ndarray) else arrays.all_finite(kernel)
 
 
 def _terms(kernel: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    return separate(kernel, 2 * float(np.finfo(kernel.dtype).eps)) or [(kernel[:, 0], kernel[0])]
+    return convolution.separate(kernel, 2 * float(np.finfo(kernel.dtype).eps)) or [(kernel[:, 0], kernel[0])]
 
 
 def _centre(kernel: Array) -> tuple[int, int]:

@@ -1,33 +1,34 @@
 """Borrows other libraries' GPU arrays, after the work that they have queued on them."""
 
+import ctypes
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from cuda.bindings import driver
+from cuda.core.utils import StridedMemoryView
 
 from playground.backends.cuda import arrays, device
 from playground.backends.cuda.status import checked
 from playground.errors import InputError
-from playground.ops import dlpack
-from playground.ops.placement import Casting, Work, as_dtype, check_dtype, check_fit
+from playground.ops.placement import Casting, Work, as_dtype, check_dtype, check_fit, exports_dlpack
 
 _LEGACY_STREAM = 1
 _ORDINAL = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
 def run(work: Work, *given: Any, out: Any, casting: Casting) -> Any:
-    card = device.current()
-    with card.active():
+    gpu = device.current()
+    with gpu.active():
         borrowed = [
-            each if isinstance(each, np.ndarray) else _borrow(each, card.stream.handle) for each in given
+            each if isinstance(each, np.ndarray) else _borrow(each, gpu.stream.handle) for each in given
         ]
         try:
             result = work(arrays, *borrowed)
             if out is not None:
-                _store(result, _borrow_to_write(out, card.stream.handle), casting)
+                _store(result, _borrow_to_write(out, gpu.stream.handle), casting)
         finally:
-            card.synchronize()  # until now, the owners must not reuse their memory
+            gpu.synchronize()  # until now, the owners must not reuse their memory
     return arrays.to_gpuarray(result) if out is None else out
 
 
@@ -42,9 +43,9 @@ def _store(result: arrays.Array, out: arrays.Array, casting: Casting) -> None:
         )
     if source.strides != source.c_strides():
         source = arrays.converted(source, source.dtype)
-    card = device.current()
-    card.copy(target.pointer, source.pointer, out.size * out.dtype.itemsize)
-    card.synchronize()  # while `out` is still borrowed
+    gpu = device.current()
+    gpu.copy(target.pointer, source.pointer, out.size * out.dtype.itemsize)
+    gpu.synchronize()  # while `out` is still borrowed
 
 
 def _in_memory_order(a: arrays.Array, model: arrays.Array) -> arrays.Array:
@@ -67,14 +68,23 @@ def _borrow_to_write(given: Any, stream: int) -> arrays.Array:
 
 
 def _borrow(given: Any, stream: int) -> arrays.Array:
-    if dlpack.on_gpu(given):
-        _check_card(given.__dlpack_device__()[1])
-        capsule = given.__dlpack__(stream=stream)
-        array = arrays.Array(*dlpack.layout(capsule), owner=(given, capsule))
-    else:
-        array = _from_interface(given)
+    array = _from_dlpack(given, stream) if exports_dlpack(given) else _from_interface(given)
     check_dtype(array.dtype)
     return array
+
+
+def _from_dlpack(given: Any, stream: int) -> arrays.Array:
+    _check_device(given.__dlpack_device__()[1])
+    view = StridedMemoryView.from_dlpack(given, stream)
+    try:
+        dtype = np.dtype(view.dtype)
+    except (TypeError, NotImplementedError):
+        raise TypeError(
+            "this array's type has no NumPy equivalent (bfloat16, say); convert it to float32"
+        ) from None
+    # CuPy writes a negative stride as if it were unsigned; wrapping to 64 bits gives it back.
+    strides = tuple(ctypes.c_int64(step * dtype.itemsize).value for step in view.strides or ())
+    return arrays.Array(view.ptr, tuple(view.shape), dtype, strides or None, owner=view)
 
 
 def _from_interface(given: Any) -> arrays.Array:
@@ -83,13 +93,13 @@ def _from_interface(given: Any) -> arrays.Array:
     if interface.get("mask") is not None or not dtype.isnative:
         raise TypeError("masked and byte-swapped GPU arrays are not supported")
     if pointer:
-        _check_card(checked(driver.cuPointerGetAttribute(_ORDINAL, pointer)))
+        _check_device(checked(driver.cuPointerGetAttribute(_ORDINAL, pointer)))
         # PyCUDA names no stream, but queues its work on the default one.
         checked(driver.cuStreamSynchronize(driver.CUstream(interface.get("stream") or _LEGACY_STREAM)))
     return arrays.Array(pointer, tuple(interface["shape"]), dtype, strides and tuple(strides), owner=given)
 
 
-def _check_card(ordinal: int) -> None:
+def _check_device(ordinal: int) -> None:
     ours = int(checked(driver.cuCtxGetDevice()))
     if ordinal != ours:
         raise InputError(f"the array is on GPU {ordinal}, not {ours}; choose one with CUDA_VISIBLE_DEVICES")

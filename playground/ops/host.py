@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from playground.backends.cpu import fft, loops, workers
+from playground.compiler.fft import Pass, plan_passes
 
 Pair = tuple[int, int]
 
@@ -33,30 +34,31 @@ def pointwise(op: str, *operands: np.ndarray) -> np.ndarray:
     return _POINTWISE[op](*operands)
 
 
+def all_finite(a: np.ndarray) -> bool:
+    return bool(np.isfinite(a).all())
+
+
 def transform(
     a: np.ndarray, axes: Sequence[int], lengths: Sequence[int], *, inverse: bool, real: bool, scale: float
 ) -> np.ndarray:
-    steps = [(axis, length, real and axis == axes[-1]) for axis, length in zip(axes, lengths, strict=True)]
-    for index, (axis, length, is_real) in enumerate(steps if inverse else steps[::-1]):
-        a = _transform_lines(a, axis, length, inverse, is_real, 1 if index else scale)
+    for index, work in enumerate(plan_passes(a.shape, axes, lengths, real=real, inverse=inverse)):
+        a = _transform_lines(a, work, 1 if index else scale)
     return np.ascontiguousarray(a)
 
 
-def _transform_lines(
-    a: np.ndarray, axis: int, length: int, inverse: bool, real: bool, scale: float
-) -> np.ndarray:
+def _transform_lines(a: np.ndarray, work: Pass, scale: float) -> np.ndarray:
     """The lines become the rows of a 2-D array, or its columns where that saves a copy."""
+    axis, length, real, inverse = work.axis, work.length, work.real, work.inverse
     along = int(real or axis > 0 or a.ndim == 1)
-    moved, bins = np.moveaxis(a, axis, -along), length // 2 + 1 if real else length
-    given, made = (bins, length) if inverse else (length, bins)
+    moved, given, made = np.moveaxis(a, axis, -along), work.before, work.after
     source = _fitted(moved.reshape((-1, a.shape[axis]) if along else (a.shape[axis], -1)), along, given)
     count, dtype = source.shape[1 - along], a.real.dtype if real and inverse else np.result_type(a, 1j)
     out = np.empty((count, made) if along else (made, count), dtype)
 
     def fill(share: slice) -> None:
         cells = np.s_[share, :] if along else np.s_[:, share]
-        work = np.empty(fft.work_bytes(length), np.uint8)
-        fft.transform(source[cells], out[cells], along, inverse, scale, work)
+        scratch = np.empty(fft.work_bytes(length), np.uint8)
+        fft.transform(source[cells], out[cells], along, inverse, scale, scratch)
 
     workers.run([partial(fill, share) for share in workers.column_shares((length, count))])
     return np.moveaxis(

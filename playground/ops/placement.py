@@ -11,15 +11,21 @@ import numpy as np
 
 from playground import backends
 from playground.errors import InputError
-from playground.ops import dlpack
 
 Array = Any  # what the module in use takes and returns; it has `shape` and `dtype`
 Work = Callable[..., Array]  # called with that module, then the arrays
 Casting = Literal["same_kind", "unsafe"]
 
+_CUDA_DEVICES = (2, 13)  # kDLCUDA and kDLCUDAManaged
+
+
+def exports_dlpack(given: Any) -> bool:
+    """From a GPU, that is."""
+    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] in _CUDA_DEVICES
+
 
 def on_gpu(given: object) -> bool:
-    return dlpack.on_gpu(given) or hasattr(given, "__cuda_array_interface__")
+    return exports_dlpack(given) or hasattr(given, "__cuda_array_interface__")
 
 
 def run(work: Work, a: object, *others: object, out: Any = None, casting: Casting = "same_kind") -> Any:

@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from playground import resources
+from playground.engine.commands import Command
 from playground.engine.engine import Engine
+from playground.engine.observer import Observer
 from playground.export import saving
 from playground.files.background import Worker
 from playground.files.writing import DRAFT_PATTERN
@@ -23,7 +25,7 @@ def folder() -> Path:
     return resources.data_folder() / "autosave"
 
 
-class Autosave:
+class Autosave(Observer):
     """Each run has a file of its own, so two windows never write the same one."""
 
     def __init__(self, engine: Engine) -> None:
@@ -32,11 +34,10 @@ class Autosave:
         self._path: Path | None = None
         self._writing: Future[Path] | None = None
         self._changed, self._wait = False, _FIRST
-        engine.listeners.append(lambda _: self.after_steps(1))
-        engine.watchers.append(self)
+        engine.observers.append(self)
 
-    def before_steps(self) -> None:
-        pass
+    def after_command(self, command: Command) -> None:
+        self._changed = True
 
     def after_steps(self, count: int) -> None:
         self._changed = True

@@ -11,8 +11,9 @@ from llvmlite import ir
 from numba import extending
 
 from playground.backends.cpu.jit import compiled, inlined
+from playground.ir.ops import Op
 
-NAMES = ("exp", "tanh", "sin", "cos")
+OPS = (Op.EXP, Op.TANH, Op.SIN, Op.COS)
 
 intrinsic: Any = extending.intrinsic
 
@@ -99,7 +100,7 @@ def _sin(x: Any, quarters_ahead: Any) -> Any:
 
 @compiled
 def fill(which: int, a: np.ndarray, out: np.ndarray) -> None:
-    """Applies `NAMES[which]` to a flat array, which is not `out`."""
+    """Applies `OPS[which]` to a flat array, which is not `out`."""
     if which == 0:
         for cell in range(a.size):
             out[cell] = _exp(a[cell])

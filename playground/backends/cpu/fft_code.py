@@ -137,14 +137,14 @@ class _Writer:
         self.work.store(place * 2 + 1, z.imag)
 
     def take_in(self, index: Value, z: Complex) -> None:
-        self.put(self.order.load(index), Complex(z.real, z.imag * self.given["sign"].spread(self.lanes)))
+        self.put(self.order.load(index), Complex(z.real, z.imag * self.given["sign"].splat(self.lanes)))
 
     def give_out(self, index: Value) -> list[Value]:
         z, scale, sign = self.get(index), self.given["scale"], self.given["sign"]
-        return [z.real * scale.spread(self.lanes), z.imag * (scale * sign).spread(self.lanes)]
+        return [z.real * scale.splat(self.lanes), z.imag * (scale * sign).splat(self.lanes)]
 
     def twiddle(self, index: Value) -> Complex:
-        return Complex(*(self.twiddles.load(index * 2 + part).spread(self.lanes) for part in (0, 1)))
+        return Complex(*(self.twiddles.load(index * 2 + part).splat(self.lanes) for part in (0, 1)))
 
     def every_pass(self) -> None:
         with (self.given["pass_count"] * 3).counting(3) as entry:
@@ -190,9 +190,7 @@ class _Writer:
         with self.length.counting() as row:
             start = row * self.given["target_stride"] + first * 2
             real, imag = self.give_out(row)
-            woven = real.shuffled(
-                imag, [lane + part * self.lanes for lane in range(self.lanes) for part in (0, 1)]
-            )
+            woven = real.interleaved(imag)
             with self.code.if_else(count.equals(self.lanes)) as (whole, partly):
                 with whole:
                     self.target.store(start, woven)

@@ -9,7 +9,6 @@ import numpy as np
 
 from playground.backends.cpu.jit import compiled, inlined
 
-EDGES = ("wrap", "zero", "clamp", "reflect")
 SCANS = ("sum", "max", "smear")
 _FAR = np.float32(2**30)  # beyond this a position has no fraction left, and would overflow an index
 
@@ -43,39 +42,6 @@ def philox(
             low, high = np.uint32(low + 0x9E3779B9), np.uint32(high + 0xBB67AE85)
         out[2 * cell] = (np.float32(np.int32(a >> 9)) + np.float32(0.5)) * np.float32(2.0**-23)
         out[2 * cell + 1] = (np.float32(np.int32(b >> 9)) + np.float32(0.5)) * np.float32(2.0**-23)
-
-
-@inlined
-def _inside(index: int, count: int, edge: int) -> int:
-    """The cell that an index stands for, or -1 for the zero beyond an edge."""
-    if 0 <= index < count:
-        return index
-    if edge == 0:
-        return index % count
-    if edge == 1:
-        return -1
-    if edge == 2:
-        return 0 if index < 0 else count - 1
-    folded = index % (2 * count)
-    return folded if folded < count else 2 * count - 1 - folded
-
-
-@compiled
-def sample(a: np.ndarray, cols: np.ndarray, rows: np.ndarray, edge: int, out: np.ndarray) -> None:
-    """Bilinear reads of `a`; the other arrays are flat."""
-    height, width = a.shape
-    zero = np.float32(0)
-    for cell in range(out.size):
-        x, y = cols[cell], rows[cell]
-        left, top = np.floor(x), np.floor(y)
-        across, down = x - left, y - top
-        i, j = int(top if abs(top) < _FAR else zero), int(left if abs(left) < _FAR else zero)
-        i0, i1 = _inside(i, height, edge), _inside(i + 1, height, edge)
-        j0, j1 = _inside(j, width, edge), _inside(j + 1, width, edge)
-        p, q = a[i0, j0] if min(i0, j0) >= 0 else zero, a[i0, j1] if min(i0, j1) >= 0 else zero
-        r, s = a[i1, j0] if min(i1, j0) >= 0 else zero, a[i1, j1] if min(i1, j1) >= 0 else zero
-        upper, lower = p + (q - p) * across, r + (s - r) * across
-        out[cell] = upper + (lower - upper) * down
 
 
 @inlined

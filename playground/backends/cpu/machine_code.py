@@ -78,11 +78,15 @@ class Value:
         mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), list(picks))
         return Value(self.code, self.code.shuffle_vector(self.item, other.item, mask))
 
-    def spread(self, lanes: int) -> "Value":
+    def splat(self, lanes: int) -> "Value":
         """A float in every lane."""
         empty = ir.VectorType(FLOAT, 1)(None)
         single = Value(self.code, self.code.insert_element(empty, self.item, INDEX(0)))
         return single.shuffled(single, [0] * lanes)
+
+    def interleaved(self, other: "Value") -> "Value":
+        lanes = self.item.type.count
+        return self.shuffled(other, [lane + part * lanes for lane in range(lanes) for part in (0, 1)])
 
     @contextmanager
     def counting(self, step: "Value | int" = 1) -> Iterator["Value"]:

@@ -6,243 +6,215 @@ preset be edited live. Nothing is reordered or contracted, so the results are Nu
 
 import ctypes
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from llvmlite import ir
 
 from playground.backends.cpu import machine_code
-from playground.backends.cpu.forms import Extent
+from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
 from playground.ir.graph import Node
+from playground.ir.ops import Edge, Op
+from playground.ir.types import Shape
 
 LANES = 16
+_FAR = 2**30  # beyond this a position has no fraction left, and would overflow an index
+_INT, _BIT = ir.IntType(32), ir.IntType(1)
+_MOVES = (Op.REAL, Op.IMAG, Op.COMPLEX, Op.BROADCAST, Op.COPY)
 
 
-def _flag(test: str) -> list[str]:
-    return [test, "uitofp {B} {last} to {F}"]
+class Place(NamedTuple):
+    """Where a value lies: its slot in the table of addresses. A local holds only the piece in hand."""
+
+    slot: int
+    pitch: int  # cells from one row to the next
+    local: bool = False
 
 
-# Each line is one instruction. `last` and `before` are the results of the two lines above it.
-_FORMS: dict[str, list[str]] = {
-    "add": ["fadd {F} {0}, {1}"],
-    "subtract": ["fsub {F} {0}, {1}"],
-    "multiply": ["fmul {F} {0}, {1}"],
-    "divide": ["fdiv {F} {0}, {1}"],
-    "negative": ["fneg {F} {0}"],
-    "abs": ["call {F} @llvm.fabs.{f}({F} {0})"],
-    "sqrt": ["call {F} @llvm.sqrt.{f}({F} {0})"],
-    "floor": ["call {F} @llvm.floor.{f}({F} {0})"],
-    "less": _flag("fcmp olt {F} {0}, {1}"),
-    "less_equal": _flag("fcmp ole {F} {0}, {1}"),
-    "equal": _flag("fcmp oeq {F} {0}, {1}"),
-    "not_equal": _flag("fcmp une {F} {0}, {1}"),
-    **{
-        op: ["fcmp une {F} {0}, {zero}", "fcmp une {F} {1}, {zero}", *_flag(op + " {B} {before}, {last}")]
-        for op in ("and", "or")
-    },
-    **{
-        op: [
-            f"fcmp {test} {{F}} {{0}}, {{1}}",
-            "fcmp uno {F} {0}, {0}",
-            "or {B} {before}, {last}",
-            "select {B} {last}, {F} {0}, {F} {1}",
-        ]
-        for op, test in (("minimum", "olt"), ("maximum", "ogt"))
-    },
-    "where": ["fcmp une {F} {0}, {zero}", "select {B} {last}, {F} {1}, {F} {2}"],
+def _intrinsic(name: str, code: ir.IRBuilder, a: Any) -> Any:
+    kind = ir.FunctionType(a.type, [a.type])
+    return code.call(code.module.declare_intrinsic(f"llvm.{name}.v{a.type.count}f32", fnty=kind), [a])
+
+
+def _nonzero(code: ir.IRBuilder, a: Any) -> Any:
+    return code.fcmp_unordered("!=", a, a.type(None))
+
+
+def _comparison(test: str, code: ir.IRBuilder, a: Any, b: Any) -> Any:
+    return code.uitofp((code.fcmp_unordered if test == "!=" else code.fcmp_ordered)(test, a, b), a.type)
+
+
+def _extreme(test: str, code: ir.IRBuilder, a: Any, b: Any) -> Any:
+    return code.select(code.or_(code.fcmp_ordered(test, a, b), code.fcmp_unordered("!=", a, a)), a, b)
+
+
+_FORMS: dict[Op, Callable[..., Any]] = {
+    Op.ADD: ir.IRBuilder.fadd,
+    Op.SUBTRACT: ir.IRBuilder.fsub,
+    Op.MULTIPLY: ir.IRBuilder.fmul,
+    Op.DIVIDE: ir.IRBuilder.fdiv,
+    Op.NEGATIVE: ir.IRBuilder.fneg,
+    Op.ABS: partial(_intrinsic, "fabs"),
+    Op.SQRT: partial(_intrinsic, "sqrt"),
+    Op.FLOOR: partial(_intrinsic, "floor"),
+    Op.LESS: partial(_comparison, "<"),
+    Op.LESS_EQUAL: partial(_comparison, "<="),
+    Op.EQUAL: partial(_comparison, "=="),
+    Op.NOT_EQUAL: partial(_comparison, "!="),
+    Op.AND: lambda code, a, b: code.uitofp(code.and_(_nonzero(code, a), _nonzero(code, b)), a.type),
+    Op.OR: lambda code, a, b: code.uitofp(code.or_(_nonzero(code, a), _nonzero(code, b)), a.type),
+    Op.MINIMUM: partial(_extreme, "<"),
+    Op.MAXIMUM: partial(_extreme, ">"),
+    Op.WHERE: lambda code, condition, yes, no: code.select(_nonzero(code, condition), yes, no),
 }
-_MOVES = ("real", "imag", "complex", "spread", "whole")
-
-# Takes a table of addresses, the first row, the number of rows, the first column, and the end of the columns.
-Loop = Callable[[int, int, int, int, int], None]
 
 
-def fuses(node: Node) -> bool:
-    return (
-        node.op in _MOVES
-        or node.op == "sample"
-        or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
-    )
+def has_form(node: Node) -> bool:
+    return node.op in _MOVES or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
 
 
-class LoopWriter:
-    """Writes one function. `places` gives each array's index in the table, and whether it is one band."""
+class Module:
+    """Each loop takes a table of addresses, and its piece's top, rows, left and columns."""
 
-    def __init__(
-        self, cols: int, extents: Mapping[Node, Extent], places: Mapping[Node, tuple[int, bool]]
-    ) -> None:
-        self._extents, self._places = extents, places
-        self._lanes = lanes = min(LANES, 1 << cols.bit_length() - 1)
-        self._types = {
-            "F": f"<{lanes} x float>",
-            "I": f"<{lanes} x i32>",
-            "B": f"<{lanes} x i1>",
-            "P": f"<{lanes} x ptr>",
+    def __init__(self, grid: Shape) -> None:
+        self._grid, self._unit = grid, ir.Module()
+
+    def add(
+        self, nodes: Sequence[Node], outputs: Sequence[Node], places: Mapping[Node, Place], cols: int
+    ) -> str:
+        """Writes a loop for pieces of at least `cols` columns, and names it."""
+        kind = ir.FunctionType(ir.VoidType(), [POINTER, *[INDEX] * 4])
+        function = ir.Function(self._unit, kind, self._unit.get_unique_name("loop"))
+        _LoopWriter(function, self._grid, places, min(LANES, 1 << cols.bit_length() - 1)).write(
+            nodes, outputs
+        )
+        return function.name
+
+    def compiled(self, names: Sequence[str]) -> list[Callable[..., None]]:
+        if not names:
+            return []
+        find = machine_code.compiled(str(self._unit))
+        return [find(name, ctypes.c_void_p, *[ctypes.c_int64] * 4) for name in names]
+
+
+class _LoopWriter:
+    def __init__(self, function: ir.Function, grid: Shape, places: Mapping[Node, Place], lanes: int) -> None:
+        self.code = code = ir.IRBuilder(function.append_basic_block())
+        self._grid, self._places, self._lanes = grid, places, lanes
+        self._table, self._top, self._rows, self._left, self._cols = (
+            Value(code, arg) for arg in function.args
+        )
+        self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(_INT, lanes)
+        self._values: dict[Node, Sequence[Value]] = {}  # one vector, or a complex value's two
+
+    def write(self, nodes: Sequence[Node], outputs: Sequence[Node]) -> None:
+        own, table = set(nodes), Array(self._table, POINTER)
+        sampled = [node.args[0] for node in nodes if node.op is Op.SAMPLE]
+        inputs = dict.fromkeys(
+            arg for node in nodes for arg in node.args[node.op is Op.SAMPLE :] if arg not in own
+        )
+        self._arrays = {
+            node: Array(table.load(self._places[node].slot), FLOAT) for node in (*sampled, *inputs, *outputs)
         }
-        self._types |= {"f": f"v{lanes}f32", "zero": "zeroinitializer", "C": f"<{2 * lanes} x float>"}
-        self._row: list[str] = []  # done once for each row
-        self._body: list[str] = []
-        self._count = 0
-        self._values: dict[Node, tuple[str, ...]] = {}
-        self.declarations = {
-            self._text(f"declare {{F}} @llvm.{name}.{{f}}({{F}})") for name in ("fabs", "sqrt", "floor")
-        }
-        self.declarations.add(
-            self._text(f"declare {{F}} @llvm.masked.gather.{{f}}.v{lanes}p0({{P}}, i32, {{B}}, {{F}})")
-        )
+        with self._rows.counting() as i:
+            starts = {node: self._row_start(node, i) for node in (*inputs, *outputs)}
+            self._values = {node: self._splat(node, starts[node]) for node in inputs if not node.type.cols}
+            with self._cols.counting(self._lanes) as j:
+                # A row's last vector overlaps the one before, which is harmless: no output is also an input.
+                j = j.at_most(self._cols - self._lanes)
+                for node in inputs:
+                    if node.type.cols:
+                        self._values[node] = self._load(node, starts[node] + j)
+                for node in nodes:
+                    self._values[node] = self._compute(node)
+                for node in outputs:
+                    self._store(node, starts[node] + j)
+        self.code.ret_void()
 
-    def _text(self, line: str, *args: object) -> str:
-        return line.format(*args, last=f"%v{self._count}", before=f"%v{self._count - 1}", **self._types)
+    def _row_start(self, node: Node, i: Value) -> Value:
+        """In cells."""
+        _, pitch, local = self._places[node]
+        if local:
+            return i * pitch
+        return (self._top + i) * (pitch * node.type.rows) + self._left * int(node.type.cols)
 
-    def _emit(self, lines: str | Sequence[str], *args: object, once: bool = False) -> str:
-        for line in [lines] if isinstance(lines, str) else lines:
-            (self._row if once else self._body).append(f"%v{self._count + 1} = {self._text(line, *args)}")
-            self._count += 1
-        return f"%v{self._count}"
+    def _splat(self, node: Node, cell: Value) -> list[Value]:
+        parts = 1 + node.type.complex
+        return [self._arrays[node].load(cell * parts + part).splat(self._lanes) for part in range(parts)]
 
-    def _indices(self, indices: Sequence[int]) -> str:
-        return f"<{len(indices)} x i32> <{', '.join(f'i32 {index}' for index in indices)}>"
-
-    def _array(self, node: Node) -> str:
-        return self._emit(
-            ["getelementptr ptr, ptr %table, i64 {0}", "load ptr, ptr {last}"],
-            self._places[node][0],
-            once=True,
-        )
-
-    def _address(self, node: Node) -> str:
-        rows, cols = self._extents[node] or (1, 1)
-        row = 0 if rows == 1 else "%i" if self._places[node][1] else "%row"
-        cell = "<2 x float>" if node.type.complex else "float"
-        start = self._emit(
-            "getelementptr [{0} x {1}], ptr {2}, i64 {3}", cols, cell, self._array(node), row, once=True
-        )
-        return start if cols == 1 else self._emit("getelementptr {0}, ptr {1}, i64 %col", cell, start)
-
-    def _load(self, node: Node) -> tuple[str, ...]:
-        address, parts = self._address(node), range(1 + node.type.complex)
-        if self._extents[node][1:] in ((), (1,)):
-            number = self._emit("load <{0} x float>, ptr {1}, align 4", len(parts), address, once=True)
-            spread = "shufflevector <{0} x float> {1}, <{0} x float> poison, {2}"
-            return tuple(
-                self._emit(spread, len(parts), number, self._indices([part] * self._lanes), once=True)
-                for part in parts
-            )
+    def _load(self, node: Node, cell: Value) -> list[Value]:
         if not node.type.complex:
-            return (self._emit("load {F}, ptr {0}, align 4", address),)
-        both = self._emit("load {C}, ptr {0}, align 4", address)
-        picks = (self._indices(range(part, 2 * self._lanes, 2)) for part in parts)
-        return tuple(self._emit("shufflevector {C} {0}, {C} poison, {1}", both, pick) for pick in picks)
+            return [self._arrays[node].load(cell, self._floats)]
+        both = self._arrays[node].load(cell * 2, ir.VectorType(FLOAT, 2 * self._lanes))
+        return [both.shuffled(both, range(part, 2 * self._lanes, 2)) for part in (0, 1)]
 
-    def _store(self, node: Node) -> None:
+    def _store(self, node: Node, cell: Value) -> None:
         value, *imag = self._values[node]
         if imag:
-            woven = [lane + part * self._lanes for lane in range(self._lanes) for part in (0, 1)]
-            value = self._emit("shufflevector {F} {0}, {F} {1}, {2}", value, imag[0], self._indices(woven))
-        address = self._address(node)
-        self._body.append(
-            self._text("store {0} {1}, ptr {2}, align 4", self._types["C" if imag else "F"], value, address)
-        )
+            value = value.interleaved(imag[0])
+        self._arrays[node].store(cell * (1 + node.type.complex), value)
 
-    def _value(self, node: Node) -> tuple[str, ...]:
-        if node not in self._values:
-            self._values[node] = self._load(node)
-        return self._values[node]
+    def _compute(self, node: Node) -> Sequence[Value]:
+        if node.op is Op.SAMPLE:
+            return [self._sample(node)]
+        parts = [part for arg in node.args for part in self._values[arg]]
+        if node.op in (Op.REAL, Op.IMAG):
+            return [parts[node.op is Op.IMAG]]
+        if node.op in _MOVES:
+            return parts
+        return [Value(self.code, _FORMS[node.op](self.code, *(part.item for part in parts)))]
 
-    def _compute(self, node: Node) -> tuple[str, ...]:
-        if node.op == "sample":
-            return (self._sample(node),)
-        parts = tuple(part for arg in node.args for part in self._value(arg))
-        if node.op in ("real", "imag"):
-            return (parts[node.op == "imag"],)
-        return parts if node.op in _MOVES else (self._emit(_FORMS[node.op], *parts),)
-
-    def _neighbours(self, position: str, count: int, edge: str) -> tuple[str, list[tuple[str, str]]]:
-        """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""
-        low = self._emit(_FORMS["floor"], position)
-        near = self._emit([*_FORMS["abs"], "fcmp olt {F} {last}, splat (float {1})"], low, float(2**30))
-        first = self._emit(["select {B} {0}, {F} {1}, {F} {zero}", "fptosi {F} {last} to {I}"], near, low)
-        found = []
-        for index in (first, self._emit("add {I} {0}, splat (i32 1)", first)):
-            exists = (
-                self._emit("icmp ult {I} {0}, splat (i32 {1})", index, count)
-                if edge == "zero"
-                else "splat (i1 true)"
-            )
-            period = 2 * count if edge == "reflect" else count
-            if edge in ("wrap", "reflect"):  # whole periods are added first, to make it positive
-                index = self._emit(
-                    ["add {I} {0}, splat (i32 {1})", "urem {I} {last}, splat (i32 {2})"],
-                    index,
-                    -(-(2**30) // period) * period,
-                    period,
-                )
-            least = ["icmp slt {I} {0}, {1}", "select {B} {last}, {I} {0}, {I} {1}"]
-            if edge == "reflect":
-                index = self._emit(
-                    least, index, self._emit("sub {I} splat (i32 {0}), {1}", period - 1, index)
-                )
-            if edge == "clamp":
-                index = self._emit(
-                    ["icmp slt {I} {0}, {zero}", "select {B} {last}, {I} {zero}, {I} {0}"], index
-                )
-                index = self._emit(least, index, f"splat (i32 {count - 1})")
-            found.append((index, exists))
-        return self._emit(_FORMS["subtract"], position, low), found
-
-    def _sample(self, node: Node) -> str:
+    def _sample(self, node: Node) -> Value:
         source, x, y = node.args
-        height, width = self._extents[source]
-        across, cols = self._neighbours(self._value(x)[0], width, node.attr)
-        down, rows = self._neighbours(self._value(y)[0], height, node.attr)
-        gather = [
-            "mul {I} {0}, splat (i32 {1})",
-            "add {I} {last}, {2}",
-            "getelementptr float, ptr {3}, {I} {last}",
-            "and {B} {4}, {5}",
-            "call {F} @llvm.masked.gather.{f}.v{6}p0({P} {before}, i32 4, {B} {last}, {F} {zero})",
-        ]
-        mix = ["fsub {F} {1}, {0}", "fmul {F} {last}, {2}", "fadd {F} {0}, {last}"]
-        array = self._array(source)
-        lines = [
-            self._emit(
-                mix,
-                *[self._emit(gather, i, width, j, array, above, beside, self._lanes) for j, beside in cols],
-                across,
+        height, width = source.shape(self._grid)
+        across, cols = self._neighbours(self._values[x][0], width, node.attr)
+        down, rows = self._neighbours(self._values[y][0], height, node.attr)
+
+        def along(i: Any, row_exists: Any) -> Value:
+            start = self.code.mul(i, self._ints(width))
+            first, second = (
+                self._gather(source, self.code.add(start, j), self.code.and_(row_exists, exists))
+                for j, exists in cols
             )
-            for i, above in rows
+            return first + (second - first) * across
+
+        upper, lower = (along(*row) for row in rows)
+        return upper + (lower - upper) * down
+
+    def _gather(self, source: Node, cells: Any, exists: Any) -> Value:
+        code, pointers = self.code, ir.VectorType(POINTER, self._lanes)
+        kind = ir.FunctionType(self._floats, [pointers, _INT, exists.type, self._floats])
+        gather = code.module.declare_intrinsic(
+            f"llvm.masked.gather.v{self._lanes}f32.v{self._lanes}p0", fnty=kind
+        )
+        addresses = code.gep(self._arrays[source].start.item, [cells], source_etype=FLOAT)
+        addresses.type = pointers  # llvmlite does not know that a vector of indices gives one of addresses
+        return Value(code, code.call(gather, [addresses, _INT(4), exists, self._floats(None)]))
+
+    def _neighbours(self, position: Value, count: int, edge: Edge) -> tuple[Value, list[tuple[Any, Any]]]:
+        """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""
+        code, ints = self.code, self._ints
+        low = _intrinsic("floor", code, position.item)
+        near = code.fcmp_ordered("<", _intrinsic("fabs", code, low), self._floats(float(_FAR)))
+        first = code.fptosi(code.select(near, low, self._floats(None)), ints)
+        sides = [first, code.add(first, ints(1))]
+        fraction = position - Value(code, low)
+        if edge == "zero":
+            return fraction, [(index, code.icmp_unsigned("<", index, ints(count))) for index in sides]
+        return fraction, [
+            (self._inside(index, count, edge), ir.VectorType(_BIT, self._lanes)(1)) for index in sides
         ]
-        return self._emit(mix, *lines, down)
 
-    def function(self, name: str, nodes: Sequence[Node], outputs: Sequence[Node]) -> str:
-        for node in nodes:
-            self._values[node] = self._compute(node)
-        for node in outputs:
-            self._store(node)
-        row, body = "\n".join(self._row), "\n".join(self._body)
-        # A row's last vector overlaps the one before, which is harmless: no output is also an input.
-        return f"""
-define void @{name}(ptr %table, i64 %first, i64 %count, i64 %left, i64 %right) nounwind {{
-entry:
-  %last = sub i64 %right, {self._lanes}
-  br label %rows
-rows:
-  %i = phi i64 [0, %entry], [%next_i, %row_done]
-  %row = add i64 %first, %i
-{row}
-  br label %cells
-cells:
-  %j = phi i64 [%left, %rows], [%next_j, %cells]
-  %more = icmp ult i64 %j, %last
-  %col = select i1 %more, i64 %j, i64 %last
-{body}
-  %next_j = add i64 %j, {self._lanes}
-  br i1 %more, label %cells, label %row_done
-row_done:
-  %next_i = add i64 %i, 1
-  %again = icmp ult i64 %next_i, %count
-  br i1 %again, label %rows, label %done
-done:
-  ret void
-}}"""
+    def _inside(self, index: Any, count: int, edge: Edge) -> Any:
+        code, ints = self.code, self._ints
 
+        def least(a: Any, b: Any) -> Any:
+            return code.select(code.icmp_signed("<", a, b), a, b)
 
-def compiled(text: str, names: Sequence[str]) -> list[Loop]:
-    find = machine_code.compiled(text)
-    return [find(name, ctypes.c_void_p, *[ctypes.c_int64] * 4) for name in names]
+        if edge == "clamp":
+            return least(code.select(code.icmp_signed("<", index, ints(0)), ints(0), index), ints(count - 1))
+        period = 2 * count if edge == "reflect" else count
+        index = code.urem(
+            code.add(index, ints(-(-_FAR // period) * period)), ints(period)
+        )  # made positive first
+        return least(index, code.sub(ints(period - 1), index)) if edge == "reflect" else index

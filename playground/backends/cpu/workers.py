@@ -1,4 +1,4 @@
-"""Shares work among the cores. How it is cut depends on the size alone, so the bits never vary."""
+"""Shares work among the cores. No bit depends on how it is cut."""
 
 import os
 import time
@@ -11,6 +11,7 @@ import numpy as np
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BAND_CELLS = 1 << 16  # a handful of these fit a core's cache, and each outlasts a call into NumPy
+_STRIP_COLUMNS = 64
 _BETWEEN_TRIALS = 20  # times its own length, before the slower way to run some tasks is tried again
 
 
@@ -24,9 +25,16 @@ def row_bands(shape: Sequence[int]) -> list[slice]:
     return _cut(shape[0], -(-shape[0] * shape[1] // BAND_CELLS), 16)  # whole vectors of transforms
 
 
-def column_shares(shape: Sequence[int]) -> list[slice]:
+def column_shares(shape: Sequence[int], each: int = 1) -> list[slice]:
+    """For every core that is worth waking, this many."""
     parts = min(CORES, max(1, shape[0] * shape[1] // BAND_CELLS))
-    return _cut(shape[1], parts, 16)  # whole cache lines, and whole vectors of transforms
+    return _cut(shape[1], parts * each, 16)  # whole cache lines, and whole vectors of transforms
+
+
+def column_strips(shape: Sequence[int]) -> list[slice]:
+    """Narrow enough to fit the cache, as far as that leaves them wide enough for memory to stream."""
+    wanted = min(shape[0] * shape[1] // BAND_CELLS, shape[1] // _STRIP_COLUMNS)
+    return column_shares(shape, max(1, wanted // CORES))
 
 
 @cache
@@ -53,7 +61,7 @@ def run(tasks: Sequence[Callable[[], object]]) -> None:
         other.result()
 
 
-class Crew:
+class ParallelTasks:
     """Runs the same tasks again and again, at once or in turn, whichever has lately been quicker.
 
     Waking a thread can take longer than its share of a small grid, above all in a virtual machine.

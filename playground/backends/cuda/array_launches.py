@@ -1,12 +1,15 @@
-"""The kernels in kernels/arrays/, specialised for `playground.ops`. Sizes are arguments where possible."""
+"""The kernels in kernels/cuda/arrays/, specialised for `playground.ops`. Sizes are arguments where possible."""
 
 from typing import Any
 
 import numpy as np
 
-from playground.backends.cuda.launch import Launch, blocks_for
-from playground.backends.cuda.lines import Scan, Transform, Tuning
-from playground.language.lowering import STENCIL_SIDE, STENCIL_TAPS
+from playground.backends.cuda.launch import TILE_COLS, TILE_LAYERS, Launch
+from playground.backends.cuda.lines import FftShape, ScanShape
+from playground.backends.cuda.target import DeviceProperties, Tuning
+from playground.compiler.convolution import fits_a_tile
+from playground.compiler.fft import Pass, Stockham
+from playground.ir.types import blocks_for
 
 THREADS = 256
 Dtype = np.dtype[Any]
@@ -54,15 +57,24 @@ def pointwise(operation: str, source: Dtype, target: Dtype, count: int) -> Launc
     return _flat("pointwise", "PPPqq", count, {"In": source, "Out": target}, OPERATION=operation)
 
 
+def finite(real: Dtype, count: int) -> Launch:
+    return _flat("finite_values", "PqP", count, {"T": real})
+
+
 def real_ends(real: Dtype, lines: int) -> Launch:
     return _flat("real_ends", "Pqq", lines, {"T": real})
 
 
 def transform(
-    lines: Transform, batch: int, strips: tuple[int, int], tuning: Tuning, parts: int = 1, *, inverse: bool
+    work: Pass,
+    fft: Stockham,
+    gpu: DeviceProperties,
+    tuning: Tuning,
+    strips: tuple[int, int] = (0, 0),
+    parts: int = 1,
 ) -> Launch:
-    shaped = lines.shaped(tuning)
-    cell = "float" if lines.walker in ("EvenRows", "OddRows") else "Complex"
+    shaped, inverse = FftShape.of(fft, gpu, tuning), work.inverse
+    cell = "float" if work.real else "Complex"
     types = {
         "Cells": shaped.cells,
         "Cell": cell,
@@ -71,15 +83,15 @@ def transform(
     }
     text = _source(
         "transform", "fft", types, THREADS=shaped.threads, BLOCKS=shaped.resident, BLOCK_LINES=shaped.lines,
-        LINE_LENGTH=lines.plan.length, COLUMNS=lines.columns, INVERSE=inverse,
+        LINE_LENGTH=fft.radices.length, COLUMNS=fft.columns, INVERSE=inverse,
         SOURCE_STRIP=strips[0], TARGET_STRIP=strips[1], PARTS=parts,
     )  # fmt: skip
-    blocks = batch * blocks_for(lines.count, shaped.lines)
+    blocks = (work.outer if fft.columns else 1) * blocks_for(fft.count, shaped.lines)
     return Launch("transform", text, "PPPiiif", blocks, shaped.threads, shaped.shared_bytes)
 
 
 def scan(
-    shape: Scan, kind: str, dtype: Dtype, blocks: int, *, reverse: bool, exclusive: bool, totals: bool
+    shape: ScanShape, kind: str, dtype: Dtype, blocks: int, *, reverse: bool, exclusive: bool, totals: bool
 ) -> Launch:
     types = {"T": c_type(dtype), "Op": f"{kind.title()}<T>", "Cells": shape.cells("Op", reverse)}
     threads = shape.lines * shape.threads
@@ -97,7 +109,7 @@ def scan(
 
 
 def convolve(dtype: Dtype, edge: str, kernel: tuple[int, ...], images: int, rows: int, cols: int) -> Launch:
-    tiled = max(kernel) <= STENCIL_SIDE and kernel[0] * kernel[1] <= STENCIL_TAPS
+    tiled = fits_a_tile(kernel)
     items = 32 // dtype.itemsize if tiled and dtype.itemsize < 16 else 1
     types = {"T": c_type(dtype), "Cells": f"Tile<{items}>"}
     sides = kernel if tiled else (0, 0)
@@ -105,5 +117,9 @@ def convolve(dtype: Dtype, edge: str, kernel: tuple[int, ...], images: int, rows
         "convolve", "convolution", types, EDGE=f"Edge::{edge}", KERNEL_ROWS=sides[0], KERNEL_COLS=sides[1]
     )
     return Launch(
-        "convolve", text, "PPPiiiiii", images * blocks_for(rows, 4 * items) * blocks_for(cols, 64), THREADS
+        "convolve",
+        text,
+        "PPPiiiiii",
+        images * blocks_for(rows, TILE_LAYERS * items) * blocks_for(cols, TILE_COLS),
+        THREADS,
     )

@@ -9,11 +9,13 @@ import numpy as np
 from pycuda import gpuarray
 
 from playground.backends.cuda import array_launches as launches
-from playground.backends.cuda.array_transforms import plan_transform, result_shape
+from playground.backends.cuda import array_transforms
 from playground.backends.cuda.device import Memory, current
-from playground.backends.cuda.launch import Launch, blocks_for
-from playground.backends.cuda.lines import Scan
+from playground.backends.cuda.launch import Launch
+from playground.backends.cuda.lines import ScanShape
+from playground.compiler.fft import plan_passes, resized
 from playground.errors import InputError
+from playground.ir.types import blocks_for
 
 MAX_CELLS = 2**31 - 2**16  # the kernels count lines and places in 32 bits
 SCAN_BLOCKS = (
@@ -156,17 +158,24 @@ def pointwise(operation: str, *arrays: Array) -> Array:
     return out
 
 
+def all_finite(a: Array) -> bool:
+    a, real, failed = _plain(a, a.dtype), np.finfo(a.dtype).dtype, upload(np.zeros(1, np.int32))
+    count = a.size * a.dtype.itemsize // real.itemsize
+    _run(launches.finite(real, count), a.pointer, count, failed.pointer)
+    return not download(failed)[0]
+
+
 def transform(
     a: Array, axes: Sequence[int], lengths: Sequence[int], *, inverse: bool, real: bool, scale: float
 ) -> Array:
     """The unnormalised transform times `scale`. With `real`, the last of `axes` is the real one."""
     wide = np.result_type(a.dtype, np.complex64)
     source, target = (np.finfo(wide).dtype if real and side else wide for side in (not inverse, inverse))
-    a = _plain(a, source, result_shape(a.shape, axes, lengths, halved=real and inverse))
-    out = empty(result_shape(a.shape, axes, lengths, halved=real and not inverse), target)
+    a = _plain(a, source, resized(a.shape, axes, lengths, half=real and inverse))
+    out = empty(resized(a.shape, axes, lengths, half=real and not inverse), target)
     if out.size:
-        plan = plan_transform(a.shape, source, axes, lengths, inverse=inverse, real=real, scale=scale)
-        plan.launch(a.pointer, out.pointer)
+        passes = plan_passes(a.shape, axes, lengths, real=real, inverse=inverse)
+        array_transforms.loaded(passes, source, scale).launch(a.pointer, out.pointer)
     return out
 
 
@@ -184,7 +193,7 @@ def scan(
     length, inner = a.shape[axis], math.prod(a.shape[axis + 1 :]) * a.dtype.itemsize // dtype.itemsize
     lines = math.prod(a.shape[:axis]) * inner
     value_bytes = dtype.itemsize * (1 + (kind == "smear"))
-    shape = Scan.along(int(inner < 8 and length > 64), length, value_bytes)
+    shape = ScanShape.along(int(inner < 8 and length > 64), length, value_bytes)
     blocks, stretch = blocks_for(lines, shape.lines), shape.threads * shape.items
     wanted = 1 if blocks >= SCAN_BLOCKS // 8 else SCAN_BLOCKS // blocks
     piece = blocks_for(blocks_for(length, wanted), stretch) * stretch

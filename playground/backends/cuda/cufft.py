@@ -8,6 +8,7 @@ import numpy as np
 from cuda import pathfinder
 
 from playground.backends.cuda.device import Device, Resource
+from playground.compiler.fft import Pass
 from playground.errors import BackendError, OutOfMemoryError
 
 _TYPES = {"R2C": 0x2A, "C2R": 0x2C, "C2C": 0x29, "D2Z": 0x6A, "Z2D": 0x6C, "Z2Z": 0x69}
@@ -38,25 +39,16 @@ class Plan(Resource):
     An inverse real one may overwrite its input, which must be real at zero frequency and at Nyquist.
     """
 
-    def __init__(
-        self,
-        device: Device,
-        axis: int,
-        length: int,
-        count: int,
-        dtype: np.dtype[Any],
-        *,
-        real: bool,
-        inverse: bool,
-    ) -> None:
+    def __init__(self, device: Device, work: Pass, dtype: np.dtype[Any]) -> None:
+        length, count, real, inverse = work.length, work.outer * work.inner, work.real, work.inverse
         both, plain = ("C", "R") if dtype == np.complex64 else ("Z", "D")
         self._kind = f"{plain if real and not inverse else both}2{plain if real and inverse else both}"
         self._direction = () if real else (1 if inverse else -1,)
         wide = ctypes.c_longlong
         size = (wide * 1)(length)
         # Null sizes ask for cuFFT's plain layout: whole rows, one after another.
-        layout = (size, wide(count), wide(1)) if axis == 0 else (None, wide(1), wide(length))
-        handle, work = ctypes.c_int(), ctypes.c_size_t()
+        layout = (size, wide(count), wide(1)) if work.inner > 1 else (None, wide(1), wide(length))
+        handle, scratch = ctypes.c_int(), ctypes.c_size_t()
         with device.active():
             _call("cufftCreate", ctypes.byref(handle))
             super().__init__(device, handle, _library().cufftDestroy)
@@ -69,10 +61,9 @@ class Plan(Resource):
                 *layout,
                 _TYPES[self._kind],
                 wide(count),
-                ctypes.byref(work),
+                ctypes.byref(scratch),
             )
             _call("cufftSetStream", handle, ctypes.c_void_p(device.stream.handle))
-        self.work_bytes = work.value
 
     def __call__(self, source: int, target: int) -> None:
         _call(

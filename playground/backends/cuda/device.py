@@ -4,32 +4,36 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pycuda.driver as cuda
+from cachetools import LRUCache
 from cuda.bindings import driver
 
 from playground.backends.cuda import compiler
-from playground.backends.cuda.card import Card
 from playground.backends.cuda.launch import Launch
 from playground.backends.cuda.status import checked
-from playground.backends.recent import Recent
-from playground.errors import BackendError, OutOfMemoryError
+from playground.backends.cuda.target import DeviceProperties
+from playground.compiler.radices import RadixPlan
+from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 KEPT_KERNELS = 256
-KEPT_PLANS = 8
+KEPT_TRANSFORMS = 8
+
+Release = Callable[[Any], object] | None
 
 
 class Resource:
     """Owns something of the driver's, and lets go of it with the context current, on whichever thread."""
 
-    def __init__(self, device: "Device", item: Any, release: Callable[[Any], object] | None = None) -> None:
+    def __init__(self, device: "Device", item: Any, release: Release = None, *, waits: bool = True) -> None:
+        """If it `waits`, that is only once the work that is queued has been done."""
         self.device = device
         self._box = [item]
-        weakref.finalize(self, device.retire, self._box, release)
+        weakref.finalize(self, device.retire, self._box, release, waits)
 
     @property
     def item(self) -> Any:
@@ -42,10 +46,7 @@ class Memory(Resource):
             try:
                 super().__init__(device, cuda.mem_alloc(max(size, 1)))
             except cuda.MemoryError:
-                raise OutOfMemoryError(
-                    f"not enough GPU memory: {size / 2**20:,.0f} MB more is needed and "
-                    f"{device.free_memory() / 2**20:,.0f} MB is free; choose a smaller size"
-                ) from None
+                raise device.out_of_memory(size) from None
         self.pointer, self.size = int(self.item), size
 
 
@@ -61,21 +62,24 @@ class Device:
     def __init__(self, context: cuda.Context) -> None:
         self._context = context
         self._lock = threading.RLock()
-        self._depth = 0
-        self._retired: deque[tuple[list[Any], Callable[[Any], object] | None]] = deque()
-        self._kernels: Recent[str, Resource] = Recent(KEPT_KERNELS)
-        self.tables: Recent[object, Memory] = Recent(64)  # twiddles
-        self.plans: Recent[object, Any] = Recent(
-            KEPT_PLANS
-        )  # for `playground.ops`, each with its scratch memory
+        self._nested = False
+        self._retired: deque[tuple[list[Any], Release, bool]] = deque()
+        self._lost = ""  # the error that made the context unusable
+        self._kernels: LRUCache[str, Resource] = LRUCache(KEPT_KERNELS)
+        self._twiddles: LRUCache[object, Memory] = LRUCache(64)
+        self.transforms: LRUCache[object, Any] = LRUCache(
+            KEPT_TRANSFORMS
+        )  # of `playground.ops`, with their scratch
         with self.active():
             gpu = cuda.Context.get_device()
             major, minor = gpu.compute_capability()
             shared = driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
             limit = checked(driver.cuDeviceGetAttribute(shared, checked(driver.cuCtxGetDevice())))
-            self.card = Card(gpu.name(), 10 * major + minor, gpu.multiprocessor_count, limit)
-            compiler.check_architecture(gpu.name(), self.card.architecture)
-            self._stream = Resource(self, cuda.Stream(int(driver.CUstream_flags.CU_STREAM_NON_BLOCKING)))
+            self.properties = DeviceProperties(
+                gpu.name(), 10 * major + minor, gpu.multiprocessor_count, limit
+            )
+            compiler.check_architecture(gpu.name(), self.properties.architecture)
+            self._stream = self.new_stream()
             self.description = (
                 f"{gpu.name()}, {gpu.total_memory() / 2**30:.0f} GB, compute capability {major}.{minor}, "
                 "NVRTC {}.{}".format(*compiler.version())
@@ -85,36 +89,76 @@ class Device:
     def stream(self) -> cuda.Stream:
         return self._stream.item
 
+    def new_stream(self) -> Resource:
+        with self.active():
+            return Resource(self, cuda.Stream(int(driver.CUstream_flags.CU_STREAM_NON_BLOCKING)))
+
+    @contextmanager
+    def pushed(self) -> Iterator[None]:
+        """The context alone, without waiting for a turn on the stream: for work on another."""
+        self.check()
+        self._context.push()
+        try:
+            yield
+        except cuda.Error as error:
+            self._diagnose()
+            raise BackendError(f"CUDA failed: {error}") from error
+        except BackendError:
+            self._diagnose()
+            raise
+        finally:
+            cuda.Context.pop()
+
     @contextmanager
     def active(self) -> Iterator[None]:
+        """The context, and the stream to this thread alone."""
         with self._lock:
-            if not self._depth:
-                self._context.push()
-            self._depth += 1
-            try:
+            if self._nested:
                 yield
-            except cuda.Error as error:
-                raise BackendError(f"CUDA failed: {error}") from error
-            finally:
-                while self._depth == 1 and self._retired:
-                    self.stream.synchronize()  # work that is still queued may be using it
-                    box, release = self._retired.popleft()
-                    if release:
-                        release(box[0])
-                    box.clear()
-                self._depth -= 1
-                if not self._depth:
-                    cuda.Context.pop()
+                return
+            with self.pushed():
+                try:
+                    self._nested = True
+                    yield
+                    self._release_retired()
+                finally:
+                    self._nested = False
 
-    def retire(self, box: list[Any], release: Callable[[Any], object] | None) -> None:
+    def check(self) -> None:
+        if self._lost:
+            raise DeviceLostError(f"the GPU stopped working ({self._lost})")
+
+    def _diagnose(self) -> None:
+        """Most errors pass. After a watchdog's reset or a suspend, every later call fails too."""
+        (status,) = driver.cuCtxSynchronize()
+        if status != driver.CUresult.CUDA_SUCCESS:
+            self._lost = status.name
+        self.check()
+
+    def retire(self, box: list[Any], release: Release, waits: bool) -> None:
         """The collector can call this at any point, in a capture too, so the release waits for a safe one."""
-        self._retired.append((box, release))
-        if self._lock.acquire(blocking=False):
+        self._retired.append((box, release, waits))
+        if not self._lost and self._lock.acquire(blocking=False):
             try:
-                with self.active():
+                with suppress(BackendError), self.active():  # the next real call will report it
                     pass
             finally:
                 self._lock.release()
+
+    def _release_retired(self) -> None:
+        while self._retired:
+            if self._retired[0][2]:
+                self.stream.synchronize()
+            box, release, _ = self._retired.popleft()
+            if release:
+                release(box[0])
+            box.clear()
+
+    def out_of_memory(self, size: int) -> OutOfMemoryError:
+        return OutOfMemoryError(
+            f"not enough GPU memory: {size / 2**20:,.0f} MB more is needed and "
+            f"{self.free_memory() / 2**20:,.0f} MB is free; choose a smaller size"
+        )
 
     def synchronize(self) -> None:
         with self.active():
@@ -142,6 +186,12 @@ class Device:
         self.upload(memory.pointer, values)
         return memory
 
+    def twiddles(self, plan: RadixPlan) -> Memory:
+        with self.active():
+            if plan.radices not in self._twiddles:
+                self._twiddles[plan.radices] = self.holding(plan.twiddles())
+            return self._twiddles[plan.radices]
+
     def copy(self, target: int, source: int, size: int) -> None:
         with self.active():
             cuda.memcpy_dtod_async(target, source, size, self.stream)
@@ -154,7 +204,7 @@ class Device:
         """For each launch, a function of its arguments that enqueues it. Call those inside `active`."""
         missing = list({launch.source: None for launch in launches if launch.source not in self._kernels})
         codes = (
-            dict(zip(missing, compiler.cubins(missing, self.card.architecture), strict=True))
+            dict(zip(missing, compiler.cubins(missing, self.properties.architecture), strict=True))
             if missing
             else {}
         )
@@ -163,12 +213,14 @@ class Device:
 
     def _bound(self, launch: Launch, code: bytes | None) -> Callable[..., None]:
         def load() -> Resource:
-            module = cuda.module_from_buffer(code or compiler.cubin(launch.source, self.card.architecture))
+            module = cuda.module_from_buffer(
+                code or compiler.cubin(launch.source, self.properties.architecture)
+            )
             function = module.get_function(launch.name)
             function.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared_bytes)
             return Resource(self, function.prepare(launch.signature))
 
-        kernel = self._kernels.get(launch.source, load)
+        kernel = self._kernels[launch.source] = self._kernels.get(launch.source) or load()
         grid, block = (launch.blocks, 1, 1), (launch.threads, 1, 1)
         return lambda *arguments: kernel.item.prepared_async_call(
             grid, block, self.stream, *arguments, shared_size=launch.shared_bytes
@@ -218,4 +270,5 @@ def current() -> Device:
         raise BackendError(f"the NVIDIA driver cannot start: {error}") from None
     if context.handle not in _devices:
         _devices[context.handle] = Device(context)
+    _devices[context.handle].check()
     return _devices[context.handle]

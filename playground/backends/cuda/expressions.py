@@ -1,15 +1,69 @@
 """C++ for the cell-by-cell work in one kernel. Every name in it is made here: none comes from a preset."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from playground.backends.cuda.layout import Layout
-from playground.backends.cuda.schedule import GATHERS
-from playground.ir.graph import Node, walk
-from playground.ir.primitives import PRIMITIVES
+from playground.compiler.plan import HEADER_WORDS, Kernel, Plan
+from playground.compiler.schedule import cell_args
+from playground.ir.graph import Node, reads_step, walk
+from playground.ir.ops import Op
+from playground.ir.specs import SPECS
 from playground.ir.types import Domain
+
+# Over kernels/cuda/.
+FORMS = {
+    Op.STEP: "float(uniforms->step + ahead)",
+    Op.COL: "float(col)",
+    Op.ROW: "float(row)",
+    Op.BROADCAST: "{0}",
+    Op.COPY: "{0}",
+    Op.ADD: "{0} + {1}",
+    Op.SUBTRACT: "{0} - {1}",
+    Op.MULTIPLY: "{0} * {1}",
+    Op.DIVIDE: "{0} / {1}",
+    Op.NEGATIVE: "-{0}",
+    Op.REMAINDER: "floored_remainder({0}, {1})",
+    Op.FLOOR_DIVIDE: "floored_quotient({0}, {1})",
+    Op.POWER: "powf({0}, {1})",
+    Op.LESS: "float({0} < {1})",
+    Op.LESS_EQUAL: "float({0} <= {1})",
+    Op.EQUAL: "float({0} == {1})",
+    Op.NOT_EQUAL: "float(!({0} == {1}))",
+    Op.AND: "float({0} != 0 && {1} != 0)",
+    Op.OR: "float({0} != 0 || {1} != 0)",
+    Op.WHERE: "({0} != 0 ? {1} : {2})",
+    Op.MINIMUM: "minimum({0}, {1})",
+    Op.MAXIMUM: "maximum({0}, {1})",
+    Op.ABS: "magnitude({0})",
+    Op.SIGN: "sign({0})",
+    Op.FLOOR: "floorf({0})",
+    Op.CEIL: "ceilf({0})",
+    Op.ROUND: "rintf({0})",
+    Op.SQRT: "sqrtf({0})",
+    Op.EXP: "expf({0})",
+    Op.LOG: "logf({0})",
+    Op.SIN: "sinf({0})",
+    Op.COS: "cosf({0})",
+    Op.TAN: "tanf({0})",
+    Op.SINH: "sinhf({0})",
+    Op.COSH: "coshf({0})",
+    Op.TANH: "tanhf({0})",
+    Op.ARCTAN2: "atan2f({0}, {1})",
+    Op.HYPOT: "hypotf({0}, {1})",
+    Op.COMPLEX: "Complex{{{0}, {1}}}",
+    Op.REAL: "{0}.x",
+    Op.IMAG: "{0}.y",
+    Op.CONJ: "conj({0})",
+    Op.ROLL: "roll({0}, {1}, {2}, {place})",
+    Op.SAMPLE: "sample<Edge::{attr}>({0}, {1}, {2})",
+    Op.CONVOLVE: "convolve({0}, {1}, {2}, {3}, {place})",
+    Op.BOX_OF_SUMS: "box<{attr}>({0}, {1}, {place})",
+    Op.LOOKUP: "colour({0}, {1})",
+    Op.PACK_RGB: "colour({0}, {1}, {2})",
+    Op.RANDOM: "philox({0}, {1}, {step}, {attr.stream}, uniforms->seed_low, uniforms->seed_high)",
+}
 
 
 def c_type(node: Node) -> str:
@@ -31,100 +85,68 @@ def literal(number: float | complex) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
-def number_slots(numbers: Sequence[Node]) -> dict[Node, int]:
-    """Where each of the host's numbers lies after `Live`; a complex one takes two places."""
-    starts = np.cumsum([0, *(1 + node.type.complex for node in numbers)])
-    return dict(zip(numbers, starts.tolist(), strict=False))
-
-
 class Expressions:
-    def __init__(self, layout: Layout, in_memory: Container[Node]) -> None:
-        self._layout, self._in_memory = layout, in_memory
-        self._slots = number_slots(layout.plan.numbers)
+    def __init__(self, plan: Plan, kernel: Kernel) -> None:
+        self._uniforms = plan.uniforms
+        self.reads = {node: f"in{index}" for index, node in enumerate(kernel.reads)}
         self._numbers: dict[Node, str] = {}
         self._divisors: dict[Node, str] = {}
         self.preamble: list[str] = []  # numbers, which a thread works out once
-        self.reads: dict[Node, str] = {}
-        self.scattered: set[Node] = set()
         self.registers: dict[Node, str] = {}  # arrays that already hold a value for each of a thread's cells
-
-    def grid(self, node: Node, *, scattered: bool = False) -> str:
-        if scattered:
-            self.scattered.add(node)
-        return self.reads.setdefault(node, f"in{len(self.reads)}")
 
     def _below(self, node: Node) -> Sequence[Node]:
         ready = (
-            node in self._in_memory or node in self.registers or node in self._slots or node in self._numbers
+            node in self.reads or node in self.registers or node in self._uniforms or node in self._numbers
         )
-        return () if ready else node.args[GATHERS.get(node.op, 0) :]
+        return () if ready else cell_args(node)
 
     def loads(self, roots: Sequence[Node]) -> list[Node]:
         """The stored values that the roots read cell by cell."""
         return [
-            node
-            for node in walk(roots, self._below)
-            if node in self._in_memory and node not in self.registers
+            node for node in walk(roots, self._below) if node in self.reads and node not in self.registers
         ]
 
     def number(self, node: Node) -> str:
         return self.body([node])[1][0]
 
-    def body(self, roots: Sequence[Node], *, halo: bool = False) -> tuple[list[str], list[str]]:
+    def body(self, roots: Sequence[Node]) -> tuple[list[str], list[str]]:
         """Statements for the cell at `row` and `col`, and the names that they leave the roots in."""
         lines: list[str] = []
         names = dict(self._numbers)
         for node in walk(roots, self._below):
             if node in names:
                 continue
-            if node.op == "const":
+            if node.op is Op.CONST:
                 names[node] = literal(node.attr)
             elif node.type.domain is Domain.SCALAR:
-                text = self._expression(node, names, halo)
+                text = self._expression(node, names)
                 names[node] = self._numbers[node] = f"s{len(self._numbers)}"
                 self.preamble.append(f"const {c_type(node)} {names[node]} = {text};")
             else:
-                text = self._expression(node, names, halo)
+                text = self._expression(node, names)
                 names[node] = f"v{len(lines)}"
                 lines.append(f"const {c_type(node)} {names[node]} = {text};")
         return lines, [names[root] for root in roots]
 
-    def _expression(self, node: Node, names: dict[Node, str], halo: bool) -> str:
+    def _expression(self, node: Node, names: dict[Node, str]) -> str:
         place = f"{'row' if node.type.rows else 0}, {'col' if node.type.cols else 0}"
-        if node in self._slots:
-            parts = [f"live->number({self._slots[node] + part})" for part in range(1 + node.type.complex)]
+        if node in self._uniforms:
+            first = self._uniforms[node] - HEADER_WORDS
+            parts = [f"uniforms->number({first + part})" for part in range(1 + node.type.complex)]
             return f"Complex{{{', '.join(parts)}}}" if node.type.complex else parts[0]
         if node in self.registers:
             return f"{self.registers[node]}[slot]"
-        if node in self._in_memory:
-            return f"{self.grid(node, scattered=halo or not (node.type.rows and node.type.cols))}({place})"
-        sources = [self.grid(arg, scattered=True) for arg in node.args[: GATHERS.get(node.op, 0)]]
-        args = [*sources, *(names[arg] for arg in node.args[len(sources) :])]
-        joined = ", ".join(args)
-        match node.op:
-            case "row" | "col":
-                return f"float({node.op})"
-            case "step":
-                return "float(live->step + ahead)"
-            case "copy":
-                return joined
-            case "random":
-                step = "live->step + ahead" if node.attr[1] else "0"
-                return f"philox({joined}, {step}, {node.attr[0]}, live->seed_low, live->seed_high)"
-            case "roll" | "convolve":
-                return f"{node.op}({joined}, {place})"
-            case "box":
-                return f"box<{node.attr}>({joined}, {place})"
-            case "sample":
-                return f"sample<Edge::{node.attr}>({joined})"
-            case "colour" | "lookup":
-                return f"colour({joined})"
-            case "divide" if node.type.domain is not Domain.SCALAR:
-                args[1] = self._divisor(node.args[1], args[1])
-        return PRIMITIVES[node.op].cuda.format(*args)
+        if node in self.reads:
+            return f"{self.reads[node]}({place})"
+        args = [self.reads[arg] for arg in node.args[: SPECS[node.op].stored_args]]
+        args += [names[arg] for arg in cell_args(node)]
+        if node.op is Op.DIVIDE and node.type.domain is not Domain.SCALAR:
+            args[1] = self._divisor(node.args[1], args[1])
+        step = "uniforms->step + ahead" if reads_step(node) else "0"
+        return FORMS[node.op].format(*args, attr=node.attr, place=place, step=step)
 
     def _divisor(self, node: Node, name: str) -> str:
-        exact = node.op == "const" and not node.type.complex and math.frexp(abs(node.attr))[0] == 0.5
+        exact = node.op is Op.CONST and not node.type.complex and math.frexp(abs(node.attr))[0] == 0.5
         if exact or node.type.complex or node.type.domain is not Domain.SCALAR:
             return name
         if node not in self._divisors:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+TILE_COLS, TILE_LAYERS = 64, 4  # a tile's threads, as in kernels/cuda/tile.cuh
+TILE_THREADS = TILE_COLS * TILE_LAYERS
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -11,7 +14,3 @@ class Launch:
     blocks: int
     threads: int
     shared_bytes: int = 0
-
-
-def blocks_for(count: int, each: int) -> int:
-    return -(-count // each)

@@ -1,31 +1,24 @@
-"""The CUDA that a preset's step becomes, for reading. This needs no GPU."""
+"""The CUDA that a loop becomes, for reading. This needs no GPU."""
 
 from collections.abc import Mapping
 
-from playground.backends.cuda.card import TYPICAL, Card
-from playground.backends.cuda.lines import Tuning
-from playground.backends.cuda.plan import Plan, make_plan
-from playground.backends.cuda.source import calls
+from playground.backends.cuda.renderer import render
+from playground.backends.cuda.target import TYPICAL, Tuning, target
+from playground.compiler.pipeline import make_plan
+from playground.ir.graph import Node
 from playground.ir.types import Shape
-from playground.language.lowering import lower
-from playground.language.preset import Preset
-
-_STAGES = ("when a parameter changes", "before the first step", "every step")
 
 
-def step_plan(
-    preset: Preset, shape: Shape | None = None, card: Card = TYPICAL, choices: Mapping[str, int] | None = None
-) -> Plan:
-    shape = shape or preset.shape
-    defaults = {name: int(each.value) for name, each in preset.params.items() if each.options}
-    roots = lower(list(preset.updates.values()), shape, {**defaults, **(choices or {})})
-    return make_plan(tuple(roots), shape, card, tuple(preset.fields[name].node for name in preset.updates))
-
-
-def listing(preset: Preset, shape: Shape | None = None) -> str:
-    plan, parts = step_plan(preset, shape), []
-    for stage, kernels in zip(_STAGES, calls(plan, Tuning.usual(plan.grid)), strict=True):
-        for number, call in enumerate(kernels, 1):
-            text = call.launch.source if call.launch else "// (a call to cuFFT)\n"
-            parts.append(f"// ---- Run {stage}: kernel {number} of {len(kernels)} ----\n{text}")
+def listing(updates: Mapping[Node, Node], grid: Shape) -> str:
+    tuning, parts = Tuning.usual(grid), []
+    plan = make_plan(tuple(updates.values()), grid, target(TYPICAL, tuning), tuple(updates))
+    launches = render(plan, TYPICAL, tuning)
+    for when, dispatches in {
+        "when a parameter changes": [each for stage in plan.setup for each in stage.dispatches],
+        "before the first step": plan.prologue.dispatches,
+        "every step": plan.main.dispatches,
+    }.items():
+        for number, dispatch in enumerate(dispatches, 1):
+            text = launches[dispatch].source if dispatch in launches else "// (a call to cuFFT)\n"
+            parts.append(f"// ---- Run {when}: kernel {number} of {len(dispatches)} ----\n{text}")
     return "\n".join(parts)

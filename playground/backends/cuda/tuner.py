@@ -7,13 +7,21 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
 
+import numpy as np
+
 from playground import cache
-from playground.backends.cuda import compiler, source
-from playground.backends.cuda.lines import Tuning
-from playground.backends.cuda.plan import Plan
+from playground.backends.cuda import compiler, renderer
+from playground.backends.cuda.device import Device
+from playground.backends.cuda.launch import Launch
+from playground.backends.cuda.memory import DeviceArray
+from playground.backends.cuda.target import Tuning, target
+from playground.backends.program import Loop
+from playground.backends.runtime import Planner, Runtime
+from playground.errors import OutOfMemoryError
+from playground.ir.graph import Node
+from playground.ir.meanings import Bindings
 
-Trial = Callable[[Tuning], tuple[float, int]]  # seconds a step, and a checksum of the result
-
+CHECKSUM = Launch("checksum", '#include "checksum.cu"\n', "PqP", 256, 256)
 PATIENCE_SECONDS, PATIENCE_STEPS = 3, 120  # a loop is worth tuning once it has outlasted both
 MARGIN = 0.98  # a smaller gain than this is noise
 
@@ -28,56 +36,72 @@ ROUNDS: tuple[tuple[dict[str, int], ...], ...] = (
 )
 
 
-class Tuner:
-    """Another thread compiles, and each `poll` tries one candidate at most, so no frame waits long."""
+class TunedLoop:
+    """Another thread compiles, and each `advance` tries one candidate at most, so no frame waits long."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.best = Tuning.usual(plan.grid)
+    def __init__(
+        self, device: Device, planner: Planner, usual: Tuning, runtime: Callable[[Tuning], Runtime]
+    ) -> None:
+        self._device, self._planner, self._runtime = device, planner, runtime
+        self.best = usual
         self._rounds = list(ROUNDS)
         self._candidates: list[Tuning] = []
         self._compiling: Future[list[Tuning]] | None = None
         self._started, self._steps = time.monotonic(), 0
-        self._done = not any(kernel.transform for kernel in plan.main)
-        if not self._done:
-            identity = repr((compiler.toolchain(), plan.card, self._sources(self.best)))
+        self.done = not any(
+            each.kernel.fft for each in planner(target(device.properties, usual)).main.dispatches
+        )
+        if not self.done:
+            identity = repr((compiler.toolchain(), device.properties, self._sources(usual)))
             self._path = cache.entry("tuning", identity)
             if saved := cache.recall(self._path):
-                self.best, self._done = Tuning(**json.loads(saved)), True
+                self.best, self.done = Tuning(**json.loads(saved)), True
+        self.loop = self._build(self.best)
 
-    def _sources(self, tuning: Tuning) -> tuple[str, ...]:
-        return tuple(
-            call.launch.source for stage in source.calls(self._plan, tuning) for call in stage if call.launch
-        )
+    def warm_up(self) -> None:
+        self.loop.warm_up()
 
-    def poll(self, trial: Trial, steps: int) -> None:
-        self._steps += steps
-        if self._steps > PATIENCE_STEPS + steps and time.monotonic() - self._started > PATIENCE_SECONDS:
-            self._continue(trial)
+    def advance(self, bindings: Bindings, count: int) -> Node | None:
+        if not self.done:
+            if self._steps > PATIENCE_STEPS and time.monotonic() - self._started > PATIENCE_SECONDS:
+                self._tune(bindings)
+            self._steps += count
+        return self.loop.advance(bindings, count)
 
-    def finish(self, trial: Trial) -> None:
-        while not self._done:
-            self._continue(trial)
+    def finish(self, bindings: Bindings) -> None:
+        """Does at once what `advance` does a little at a time."""
+        while not self.done:
+            self._tune(bindings)
             if self._compiling:
                 self._compiling.result()
 
-    def stop(self) -> None:
-        self._done = True
+    def _build(self, tuning: Tuning) -> Loop:
+        runtime = self._runtime(tuning)
+        return Loop(runtime, self._planner(runtime.target))
 
-    def _continue(self, trial: Trial) -> None:
-        if self._done or (self._compiling and not self._compiling.done()):
+    def _sources(self, tuning: Tuning) -> tuple[str, ...]:
+        gpu = self._device.properties
+        return tuple(
+            each.source for each in renderer.render(self._planner(target(gpu, tuning)), gpu, tuning).values()
+        )
+
+    def _tune(self, bindings: Bindings) -> None:
+        if self._compiling and not self._compiling.done():
             return
         if self._compiling:
             self._candidates, self._compiling = self._compiling.result(), None
         if self._candidates:
-            self._compare(trial, self._candidates.pop())
+            try:
+                self._compare(self._candidates.pop(), bindings)
+            except OutOfMemoryError:
+                self.done = True  # a trial needs a second set of buffers; the loop is as right without one
         elif self._rounds:
             thread = ThreadPoolExecutor(1, thread_name_prefix="playground-tuner")
             self._compiling = thread.submit(self._compile, self.best, self._rounds.pop(0))
             thread.shutdown(wait=False)
         else:
             cache.remember(self._path, json.dumps(asdict(self.best)).encode())
-            self._done = True
+            self.done = True
 
     def _compile(self, best: Tuning, changes: tuple[dict[str, int], ...]) -> list[Tuning]:
         """The candidates that differ from the best and from each other, with their kernels in the cache."""
@@ -85,15 +109,35 @@ class Tuner:
             self._sources(tuning): tuning for tuning in (replace(best, **change) for change in changes)
         }
         distinct.pop(self._sources(best), None)
-        compiler.cubins(list({text for texts in distinct for text in texts}), self._plan.card.architecture)
+        texts = list({text for texts in distinct for text in texts})
+        compiler.cubins(texts, self._device.properties.architecture)
         return list(distinct.values())
 
-    def _compare(self, trial: Trial, candidate: Tuning) -> None:
+    def _compare(self, candidate: Tuning, bindings: Bindings) -> None:
         # Both run now, from the same state: the fields have moved on since the last comparison.
-        (record, expected), (seconds, checksum) = trial(self.best), trial(candidate)
+        (record, expected), (seconds, checksum) = (
+            self.trial(self.best, bindings),
+            self.trial(candidate, bindings),
+        )
         if checksum != expected:
             logging.getLogger("playground").warning(
                 "The autotuner refused %s: it changes the result", candidate
             )
         elif seconds < MARGIN * record:
-            self.best = candidate
+            self.best, self.loop = candidate, self._build(candidate)
+
+    def trial(self, tuning: Tuning, bindings: Bindings) -> tuple[float, int]:
+        """A step's time with this tuning, and a checksum of a few steps' result, on a copy of the fields."""
+        device, loop = self._device, self._build(tuning)
+        steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
+        (checksum,), total = device.load([CHECKSUM]), device.holding(np.zeros(1, np.uint64))
+        copy = replace(bindings, arrays=dict(bindings.arrays))
+        with device.active():
+            for field in loop.plan.fields:
+                original = bindings.arrays[field]
+                copy.arrays[field] = DeviceArray(device, original.shape, original.dtype)
+                loop.runtime.write(copy.arrays[field], original)
+            seconds = min(device.timed(lambda: loop.enqueue(copy, steps)) for _ in range(3))
+            for field in loop.plan.fields:
+                checksum(copy.arrays[field].pointer, copy.arrays[field].nbytes // 4, total.pointer)
+            return seconds / steps, int(device.download(total.pointer, np.empty(1, np.uint64))[0])

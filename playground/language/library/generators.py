@@ -3,7 +3,8 @@
 import math
 
 from playground.errors import InputError
-from playground.ir.graph import Node, Value, apply, lift
+from playground.ir.graph import Node, Value, apply, lift, make
+from playground.ir.ops import Op, Random
 from playground.ir.table import Table
 from playground.ir.types import FIELD, Domain, MisuseError, join
 from playground.language import rle
@@ -31,7 +32,7 @@ TURN = 2 * math.pi
 def _random(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
     if join([i.type, j.type]).domain is not Domain.FIELD or i.type.complex:
         raise MisuseError("noise needs a real scale and real positions")
-    return Node("random", (i, j), FIELD.with_complex(True), (stream, moving))
+    return make(Op.RANDOM, i, j, attr=Random(stream, moving))
 
 
 @function(NOISE)
@@ -75,7 +76,7 @@ def value_noise(stream: Stream, scale: Value = 4, octaves: Whole = 1, dx: Value 
 def pattern(cells: Text) -> Node:
     """A run-length pattern in Life's or Lenia's notation, such as "bo$2bo$3o!", centred in the field."""
     try:
-        return Node("table", (), FIELD, Table.of(rle.decode(cells), wraps=False))
+        return Node(Op.TABLE, (), FIELD, Table.of(rle.decode(cells), wraps=False))
     except InputError as error:
         raise MisuseError(str(error)) from None
 
@@ -104,7 +105,7 @@ def checkerboard(squares: Value = 8) -> Node:
     """Squares of -1 and 1, `squares` across the shorter side."""
     # Dividing last keeps a boundary that falls on a cell exact; x and y are already rounded.
     across, down = (floor(cells * squares / (2 * unit)) for cells in (col - centre_col, row - centre_row))
-    return 1 - 2 * apply("remainder", across + down, 2)
+    return 1 - 2 * apply(Op.REMAINDER, across + down, 2)
 
 
 def _turned(angle: Node) -> Node:

@@ -1,8 +1,8 @@
 """Cell-by-cell functions. Complex ones are spelt out in real parts, which both back ends run fast."""
 
-from collections.abc import Callable
-
-from playground.ir.graph import Node, Value, apply, is_zero, lift, spread
+from playground.ir.builders import by_parts
+from playground.ir.graph import Node, Value, apply, broadcast, is_zero, lift, make
+from playground.ir.ops import Op
 from playground.ir.types import MisuseError, join
 from playground.language.library.table import Bound, Whole, function
 
@@ -11,30 +11,25 @@ _LONGEST_PRODUCT = 16  # whole powers up to this are multiplied out
 
 
 def _pair(real: Value, imag: Value) -> Node:
-    return apply("complex", real, imag)
-
-
-def by_parts(linear: Callable[[Node], Node], a: Node) -> Node:
-    """Carries an operation on real values over to complex ones."""
-    return _pair(linear(real(a)), linear(imag(a))) if a.type.complex else linear(a)
+    return apply(Op.COMPLEX, real, imag)
 
 
 @function(COMPLEX)
 def real(z: Node) -> Node:
     """The real part."""
-    return apply("real", z)
+    return apply(Op.REAL, z)
 
 
 @function(COMPLEX)
 def imag(z: Node) -> Node:
     """The imaginary part."""
-    return apply("imag", z)
+    return apply(Op.IMAG, z)
 
 
 @function(COMPLEX)
 def conj(z: Node) -> Node:
     """The complex conjugate."""
-    return apply("conj", z)
+    return apply(Op.CONJ, z)
 
 
 @function(COMPLEX)
@@ -48,7 +43,7 @@ def sin(a: Node) -> Node:
     """Sine, in radians."""
     if a.type.complex:
         return _pair(sin(real(a)) * cosh(imag(a)), cos(real(a)) * sinh(imag(a)))
-    return apply("sin", a)
+    return apply(Op.SIN, a)
 
 
 @function(MATHS)
@@ -56,25 +51,25 @@ def cos(a: Node) -> Node:
     """Cosine, in radians."""
     if a.type.complex:
         return _pair(cos(real(a)) * cosh(imag(a)), -sin(real(a)) * sinh(imag(a)))
-    return apply("cos", a)
+    return apply(Op.COS, a)
 
 
 @function(MATHS)
 def tan(a: Node) -> Node:
     """Tangent, in radians."""
-    return -1j * tanh(1j * a) if a.type.complex else apply("tan", a)
+    return -1j * tanh(1j * a) if a.type.complex else apply(Op.TAN, a)
 
 
 @function(MATHS)
 def sinh(a: Node) -> Node:
     """Hyperbolic sine."""
-    return -1j * sin(1j * a) if a.type.complex else apply("sinh", a)
+    return -1j * sin(1j * a) if a.type.complex else apply(Op.SINH, a)
 
 
 @function(MATHS)
 def cosh(a: Node) -> Node:
     """Hyperbolic cosine."""
-    return cos(1j * a) if a.type.complex else apply("cosh", a)
+    return cos(1j * a) if a.type.complex else apply(Op.COSH, a)
 
 
 @function(MATHS)
@@ -83,34 +78,34 @@ def tanh(a: Node) -> Node:
     if a.type.complex:
         along, across = tanh(real(a)), tan(imag(a))
         return _pair(along, across) / _pair(1, along * across)
-    return apply("tanh", a)
+    return apply(Op.TANH, a)
 
 
 @function(MATHS)
 def exp(a: Node) -> Node:
     """The exponential; `exp(1j * phase)` turns a spectrum."""
     if not a.type.complex:
-        return apply("exp", a)
+        return apply(Op.EXP, a)
     turn = _pair(cos(imag(a)), sin(imag(a)))
-    return spread(turn if is_zero(real(a)) else turn * exp(real(a)), a.type)
+    return broadcast(turn if is_zero(real(a)) else turn * exp(real(a)), a.type)
 
 
 @function(MATHS)
 def log(a: Node) -> Node:
     """The natural logarithm."""
-    return _pair(log(abs_(a)), angle(a)) if a.type.complex else apply("log", a)
+    return _pair(log(abs_(a)), angle(a)) if a.type.complex else apply(Op.LOG, a)
 
 
 @function(MATHS)
 def sqrt(a: Node) -> Node:
     """The square root."""
-    return exp(0.5j * angle(a)) * sqrt(abs_(a)) if a.type.complex else apply("sqrt", a)
+    return exp(0.5j * angle(a)) * sqrt(abs_(a)) if a.type.complex else apply(Op.SQRT, a)
 
 
 @function(MATHS)
 def abs_(a: Node) -> Node:
     """The absolute value, or a complex value's magnitude."""
-    return apply("abs", a)
+    return apply(Op.ABS, a)
 
 
 @function(MATHS)
@@ -119,51 +114,51 @@ def sign(a: Node) -> Node:
     if a.type.complex:
         size = where(abs_(a), abs_(a), 1)
         return by_parts(lambda part: part / size, a)
-    return apply("sign", a)
+    return apply(Op.SIGN, a)
 
 
 @function(MATHS)
 def floor(a: Node) -> Node:
     """Rounds down."""
-    return apply("floor", a)
+    return apply(Op.FLOOR, a)
 
 
 @function(MATHS)
 def ceil(a: Node) -> Node:
     """Rounds up."""
-    return apply("ceil", a)
+    return apply(Op.CEIL, a)
 
 
 @function(MATHS)
 def round_(a: Node, decimals: Whole = 0) -> Node:
     """Rounds to the nearest, halves to even."""
-    scale = apply("power", 10, decimals)
-    return by_parts(lambda part: apply("round", part * scale) / scale, a)
+    scale = apply(Op.POWER, 10, decimals)
+    return by_parts(lambda part: apply(Op.ROUND, part * scale) / scale, a)
 
 
 @function(MATHS)
 def arctan2(y: Value, x: Value) -> Node:
     """The angle of the point (x, y), in -pi..pi."""
-    return apply("arctan2", y, x)
+    return apply(Op.ARCTAN2, y, x)
 
 
 @function(MATHS)
 def hypot(x: Value, y: Value) -> Node:
     """The length of (x, y)."""
-    return apply("hypot", x, y)
+    return apply(Op.HYPOT, x, y)
 
 
 def power(base: Node, exponent: Node) -> Node:
     """The `**` operator."""
-    if exponent.op == "const" and base.op != "const" and not exponent.type.complex:
+    if exponent.op is Op.CONST and base.op is not Op.CONST and not exponent.type.complex:
         if exponent.attr == 0.5:
             return sqrt(base)
         if exponent.attr.is_integer() and abs(exponent.attr) <= _LONGEST_PRODUCT:
-            product = spread(_multiplied_out(base, int(abs(exponent.attr))), base.type)
+            product = broadcast(_multiplied_out(base, int(abs(exponent.attr))), base.type)
             return 1 / product if exponent.attr < 0 else product
     if base.type.complex or exponent.type.complex:
-        return where(base, exp(exponent * log(base + 0j)), apply("equal", exponent, 0))
-    return apply("power", base, exponent)
+        return where(base, exp(exponent * log(base + 0j)), apply(Op.EQUAL, exponent, 0))
+    return apply(Op.POWER, base, exponent)
 
 
 def _multiplied_out(base: Node, count: int) -> Node:
@@ -175,19 +170,19 @@ def _multiplied_out(base: Node, count: int) -> Node:
 
 def truth(a: Node) -> Node:
     """A real value that is zero just where `a` is."""
-    return apply("not_equal", a, 0) if a.type.complex else a
+    return apply(Op.NOT_EQUAL, a, 0) if a.type.complex else a
 
 
 @function(SELECTION)
 def minimum(a: Value, b: Value) -> Node:
     """The smaller of two values, cell by cell."""
-    return apply("minimum", a, b)
+    return apply(Op.MINIMUM, a, b)
 
 
 @function(SELECTION)
 def maximum(a: Value, b: Value) -> Node:
     """The larger of two values, cell by cell."""
-    return apply("maximum", a, b)
+    return apply(Op.MAXIMUM, a, b)
 
 
 @function(SELECTION)
@@ -200,7 +195,7 @@ def clip(a: Node, min: Bound = None, max: Bound = None) -> Node:
 @function(SELECTION)
 def where(condition: Node, yes: Value, no: Value) -> Node:
     """`yes` where the condition is not zero, else `no`."""
-    return apply("where", truth(condition), yes, no)
+    return apply(Op.WHERE, truth(condition), yes, no)
 
 
 @function(SELECTION)
@@ -222,4 +217,4 @@ def choose(choice: Node, *branches: Node) -> Node:
     if not branches:
         raise MisuseError("choose needs a branch for each option")
     type = join(branch.type for branch in branches)
-    return Node("choose", [choice, *(spread(branch, type) for branch in branches)], type)
+    return make(Op.CHOOSE, choice, *(broadcast(branch, type) for branch in branches))

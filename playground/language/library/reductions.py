@@ -1,6 +1,8 @@
 """Reductions and scans: functions whose cells depend on a whole line or field."""
 
-from playground.ir.graph import Node, Value, apply, as_array, as_field, lift, spread
+from playground.ir.builders import by_parts
+from playground.ir.graph import Node, Value, apply, as_array, as_field, broadcast, lift, make
+from playground.ir.ops import Op, Scan
 from playground.ir.types import Domain, MisuseError, join
 from playground.language.library import maths, values
 from playground.language.library.table import AnyAxes, Axis, Flag, Number, function
@@ -17,12 +19,12 @@ def length(a: Node, axis: int) -> Node:
     return values.centre_col + 1 if a.type.domain is Domain.HALF else values.width
 
 
-def _reduce(op: str, a: Node, axes: tuple[int, ...] | None) -> Node:
+def _reduce(op: Op, a: Node, axes: tuple[int, ...] | None) -> Node:
     if a.type.domain is Domain.SCALAR:
         return a
     a = as_array(a)
     axis = axes[0] if axes and len(set(axes)) == 1 else None
-    return Node(op, (a,), a.type.reduced(axis), axis)
+    return make(op, a, attr=axis)
 
 
 def _ordered(a: Node) -> Node:
@@ -34,7 +36,7 @@ def _ordered(a: Node) -> Node:
 @function(REDUCTIONS)
 def sum_(a: Node, axis: AnyAxes = None) -> Node:
     """The total, over everything or along an axis. The axis is kept, one cell long."""
-    return maths.by_parts(lambda part: _reduce("sum", part, axis), a)
+    return by_parts(lambda part: _reduce(Op.SUM, part, axis), a)
 
 
 @function(REDUCTIONS)
@@ -57,32 +59,29 @@ def std(a: Node, axis: AnyAxes = None) -> Node:
 @function(REDUCTIONS)
 def min_(a: Node, axis: AnyAxes = None) -> Node:
     """The smallest cell. For the smaller of two values, use `minimum`."""
-    return _reduce("min", _ordered(a), axis)
+    return _reduce(Op.MIN, _ordered(a), axis)
 
 
 @function(REDUCTIONS)
 def max_(a: Node, axis: AnyAxes = None) -> Node:
     """The largest cell. For the larger of two values, use `maximum`."""
-    return _reduce("max", _ordered(a), axis)
+    return _reduce(Op.MAX, _ordered(a), axis)
 
 
-def _scan(kind: str, a: Node, axis: int, reverse: bool, exclusive: bool = False, *extra: Node) -> Node:
-    def scan(part: Node) -> Node:
-        return Node("scan", (part, *extra), part.type, (kind, axis, reverse, exclusive))
-
-    return maths.by_parts(scan, as_array(a))
+def _scan(scan: Scan, a: Node, *weight: Node) -> Node:
+    return by_parts(lambda part: make(Op.SCAN, part, *weight, attr=scan), as_array(a))
 
 
 @function(SCANS)
 def cumsum(a: Node, axis: Axis, exclusive: Flag = False, reverse: Flag = False) -> Node:
     """The running sum from the edge. An exclusive one leaves each cell out of its own sum."""
-    return _scan("sum", a, axis, reverse, exclusive)
+    return _scan(Scan("sum", axis, reverse, exclusive), a)
 
 
 @function(SCANS)
 def cummax(a: Node, axis: Axis, reverse: Flag = False) -> Node:
     """The running maximum from the edge."""
-    return _scan("max", _ordered(a), axis, reverse)
+    return _scan(Scan("max", axis, reverse), _ordered(a))
 
 
 @function(SCANS)
@@ -94,18 +93,17 @@ def smear(a: Node, k: Value, axis: Axis, reverse: Flag = False) -> Node:
     weight = maths.maximum(1 - lift(k), 2.0**-40)
     a = as_array(a)
     wide = join([a.type, weight.type])
-    a, weight = spread(a, wide), spread(weight, wide.with_complex(False))
-    return _scan("smear", a, axis, reverse, False, weight)
+    a, weight = broadcast(a, wide), broadcast(weight, wide.with_complex(False))
+    return _scan(Scan("smear", axis, reverse), a, weight)
 
 
 @function(SCANS)
 def box(a: Node, radius: Number) -> Node:
     """The mean over a wrapped square 2 radius + 1 cells wide, at any radius for the same cost.
     The radius is rounded to whole cells."""
-    whole = maths.clip(apply("round", radius), 0, 2**22)
+    whole = maths.clip(apply(Op.ROUND, radius), 0, 2**22)
 
     def both_axes(part: Node) -> Node:
-        across = Node("box", (part, whole), part.type, 1)
-        return Node("box", (across, whole), part.type, 0)
+        return make(Op.BOX, make(Op.BOX, part, whole, attr=1), whole, attr=0)
 
-    return maths.by_parts(both_axes, as_field(a))
+    return by_parts(both_axes, as_field(a))

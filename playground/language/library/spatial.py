@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from playground.ir.graph import Node, Value, apply, as_array, as_field, lift
-from playground.ir.types import FIELD, Domain, MisuseError
+from playground.ir import builders
+from playground.ir.builders import by_parts, scaled_taps
+from playground.ir.graph import Node, Value, apply, as_array, as_field, lift, make
+from playground.ir.ops import Op
+from playground.ir.types import Domain, MisuseError
 from playground.language.library import maths, values
 from playground.language.library.table import Axes, Numbers, function, one_of
 
@@ -22,23 +25,8 @@ def taps(rows: Sequence[Sequence[Value]]) -> Node:
         raise MisuseError("a list can hold only numbers and parameters, not fields")
     if any(weight.type.complex for weight in weights):
         real, imag = ([[part(lift(w)) for w in row] for row in rows] for part in (maths.real, maths.imag))
-        return apply("complex", taps(real), taps(imag))
-    return Node("taps", weights, FIELD, (len(rows), len(rows[0])))
-
-
-def written_out(kernel: Node) -> tuple[Node, Node] | None:
-    """The list and the number that a kernel such as `[[1, 2, 1]] / 4` is the product of."""
-    scale = lift(1)
-    while kernel.op != "taps":
-        if kernel.op == "negative":
-            kernel, scale = kernel.args[0], -scale
-        elif kernel.op in ("multiply", "divide") and kernel.args[1].type.domain is Domain.SCALAR:
-            kernel, scale = kernel.args[0], apply(kernel.op, scale, kernel.args[1])
-        elif kernel.op == "multiply" and kernel.args[0].type.domain is Domain.SCALAR:
-            kernel, scale = kernel.args[1], scale * kernel.args[0]
-        else:
-            return None
-    return kernel, scale
+        return apply(Op.COMPLEX, taps(real), taps(imag))
+    return builders.taps(rows)
 
 
 @function(NEIGHBOURS)
@@ -46,15 +34,15 @@ def conv(a: Node, kernel: Node, method: Method = "auto") -> Node:
     """True, centred, periodic convolution. A nested list has its centre at size // 2, an expression at
     the origin cell. `method` is "direct", "separable" (lists of constants) or "fft"; "auto" goes by cost."""
     a, kernel = as_field(a), as_field(kernel)
-    if kernel.op == "choose":
+    if kernel.op is Op.CHOOSE:
         return maths.choose(kernel.args[0], *(conv(a, branch, method) for branch in kernel.args[1:]))
-    if kernel.op == "complex" and written_out(kernel.args[0]):
+    if kernel.op is Op.COMPLEX and scaled_taps(kernel.args[0]):
         return conv(a, kernel.args[0], method) + 1j * conv(a, kernel.args[1], method)
     if method == "separable":
-        listed = written_out(kernel)
-        if not listed or any(weight.op != "const" for weight in listed[0].args):
+        listed = scaled_taps(kernel)
+        if not listed or any(weight.op is not Op.CONST for weight in listed[0].args):
             raise MisuseError('method="separable" needs a kernel written as a list of constants; use "fft"')
-    return Node("conv", (a, kernel), FIELD.with_complex(a.type.complex or kernel.type.complex), method)
+    return make(Op.CONV, a, kernel, attr=method)
 
 
 @function(NEIGHBOURS)
@@ -82,15 +70,15 @@ def roll(a: Node, shift: Numbers, axis: Axes) -> Node:
         raise MisuseError("roll needs one shift, or one for each axis")
     moves = [lift(0), lift(0)]
     for index in range(max(len(shift), len(axis))):
-        moves[axis[index % len(axis)]] += apply("round", shift[index % len(shift)])
-    return maths.by_parts(lambda part: Node("roll", (part, *moves), part.type), as_array(a))
+        moves[axis[index % len(axis)]] += apply(Op.ROUND, shift[index % len(shift)])
+    return builders.roll(as_array(a), *moves)
 
 
 def _at_cells(a: Node, col: Node, row: Node, edge: str) -> Node:
     if col.type.complex or row.type.complex:
         raise MisuseError("positions must be real; take real(...) and imag(...) of a complex one")
     places = (as_field(col), as_field(row))
-    return maths.by_parts(lambda part: Node("sample", (part, *places), FIELD, edge), as_field(a))
+    return by_parts(lambda part: make(Op.SAMPLE, part, *places, attr=edge), as_field(a))
 
 
 @function(MOTION)
@@ -107,7 +95,7 @@ def warp(
     `dx` cells right and `dy` down. Each may be a field, which makes a swirl, a lens or a flow."""
     across, down = values.col - values.centre_col - dx, values.row - values.centre_row - dy
     cos, sin = maths.cos(lift(rotate)) / zoom, maths.sin(lift(rotate)) / zoom
-    if sin.op == "const" and sin.attr == 0:
+    if sin.op is Op.CONST and sin.attr == 0:
         return _at_cells(a, across * cos + values.centre_col, down * cos + values.centre_row, edge)
     col = across * cos + (down * sin + values.centre_col)
     row = (down * cos + values.centre_row) - across * sin

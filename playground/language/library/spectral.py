@@ -2,8 +2,9 @@
 
 import math
 
-from playground.ir.graph import Node, as_array, as_complex, as_field, spread
-from playground.ir.types import FIELD, HALF, Domain, MisuseError
+from playground.ir import builders
+from playground.ir.graph import Node, as_array, as_field
+from playground.ir.types import Domain, MisuseError
 from playground.language.library import maths, spatial, values
 from playground.language.library.reductions import length
 from playground.language.library.table import AnyAxes, Number, function
@@ -16,7 +17,7 @@ def rfft2(a: Node) -> Node:
     """The half spectrum of a real field."""
     if a.type.complex and a.type.domain is not Domain.HALF:
         raise MisuseError("rfft2 needs a real field; use fft2 for a complex one")
-    return Node("rfft2", (as_field(a),), HALF.with_complex(True))
+    return builders.fft2(a, real=True)
 
 
 @function(FOURIER)
@@ -24,13 +25,13 @@ def irfft2(spectrum: Node) -> Node:
     """The real field with this half spectrum, at the field's own shape."""
     if spectrum.type.domain is Domain.FIELD:
         raise MisuseError("irfft2 needs a half spectrum, from rfft2; after fft2, use ifft2")
-    return Node("irfft2", (spread(spectrum, HALF.with_complex(True)),), FIELD)
+    return builders.fft2(spectrum, real=True, inverse=True)
 
 
 @function(FOURIER)
 def fft2(a: Node) -> Node:
     """The full spectrum, which has the shape of a field."""
-    return Node("fft2", (as_complex(as_field(a)),), FIELD.with_complex(True))
+    return builders.fft2(a, real=False)
 
 
 @function(FOURIER)
@@ -38,7 +39,7 @@ def ifft2(spectrum: Node) -> Node:
     """The complex field with this full spectrum."""
     if spectrum.type.domain is Domain.HALF:
         raise MisuseError("ifft2 needs a full spectrum, from fft2; after rfft2, use irfft2")
-    return Node("ifft2", (as_complex(as_field(spectrum)),), FIELD.with_complex(True))
+    return builders.fft2(spectrum, real=False, inverse=True)
 
 
 def _half_turn(a: Node, axes: tuple[int, ...] | None, direction: int) -> Node:

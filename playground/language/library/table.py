@@ -11,6 +11,7 @@ from typing import Annotated, Any, NewType, TypeVar, get_args, get_origin, get_t
 
 from playground.errors import suggestion
 from playground.ir.graph import Node, Value, lift
+from playground.ir.ops import Op
 from playground.ir.types import Domain, MisuseError
 
 Argument = Node | str | bool | tuple[Any, ...] | None
@@ -39,7 +40,7 @@ def _whole(given: Argument) -> int:
 
 
 def _axis(given: Argument) -> int:
-    if not (isinstance(given, Node) and given.op == "const" and given.attr in (0, 1, -1, -2)):
+    if not (isinstance(given, Node) and given.op is Op.CONST and given.attr in (0, 1, -1, -2)):
         raise MisuseError("must be 0 (down the rows) or 1 (along them)")
     return _whole(given) % 2
 

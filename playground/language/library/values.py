@@ -3,20 +3,19 @@
 import math
 from typing import NamedTuple
 
+from playground.ir.builders import centre_col, centre_row, col, height, row, width
 from playground.ir.graph import Node, apply, lift
-from playground.ir.types import FIELD, FREQUENCY, SCALAR
+from playground.ir.ops import Op
+from playground.ir.types import FREQUENCY, SCALAR
 
 STEPS_A_SECOND = 60
 
-col, row = Node("col", (), FIELD), Node("row", (), FIELD)
-width, height = Node("width", (), SCALAR), Node("height", (), SCALAR)
-centre_col, centre_row = apply("floor", width / 2), apply("floor", height / 2)
-unit = apply("minimum", width, height) / 2  # cells to one unit of x or y
+unit = apply(Op.MINIMUM, width, height) / 2  # cells to one unit of x or y
 x, y = (col - centre_col) / unit, (row - centre_row) / unit
-r, theta = apply("hypot", x, y), apply("arctan2", y, x)
-fx, fy = Node("fx", (), FREQUENCY), Node("fy", (), FREQUENCY)
-f = apply("hypot", fx, fy)
-n = Node("step", (), SCALAR)
+r, theta = apply(Op.HYPOT, x, y), apply(Op.ARCTAN2, y, x)
+fx, fy = Node(Op.FX, (), FREQUENCY), Node(Op.FY, (), FREQUENCY)
+f = apply(Op.HYPOT, fx, fy)
+n = Node(Op.STEP, (), SCALAR)
 t = n / STEPS_A_SECOND
 
 

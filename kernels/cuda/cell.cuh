@@ -1,0 +1,64 @@
+// Arithmetic on one cell, with NumPy's meaning where C's differs.
+#pragma once
+#include "complex.cuh"
+
+// Unlike fminf and fmaxf, these pass a NaN on.
+template <class T> INLINE T minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> INLINE T maximum(T a, T b) { return a > b || a != a ? a : b; }
+#if __CUDA_ARCH__ >= 800
+INLINE float minimum(float a, float b) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+INLINE float maximum(float a, float b) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#endif
+
+INLINE float sign(float a) { return a > 0 ? 1.0f : a < 0 ? -1.0f : a; }
+
+INLINE float floored_remainder(float a, float b) {
+    const float rest = fmodf(a, b);
+    return rest == 0 ? copysignf(0.0f, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE float floored_quotient(float a, float b) {
+    const float rest = fmodf(a, b);
+    return b == 0 ? a / b : rintf((a - rest) / b) - float(rest != 0 && (rest < 0) != (b < 0));
+}
+
+// A number that many cells are divided by. The hardware's division branches, which stops the compiler
+// from overlapping cells; a reciprocal with one correction does not, and exact quotients stay exact.
+struct Divisor {
+    float scale, value, reciprocal;
+
+    INLINE explicit Divisor(float b)
+        : scale(fabsf(b) < 0x1p-64f ? 0x1p64f : 1.0f), value(b * scale), reciprocal(1 / value) {}
+};
+
+INLINE float operator/(float a, Divisor b) {
+    a *= b.scale;
+    const float rough = a * b.reciprocal;
+    const float corrected = fmaf(fmaf(-rough, b.value, a), b.reciprocal, rough);
+    return corrected == corrected ? corrected : rough;
+}
+INLINE Complex operator/(Complex a, Divisor b) { return {a.x / b, a.y / b}; }
+
+// Stays zero for as long as every value that it has seen is finite.
+struct Guard {
+    float poison = 0;
+
+    INLINE void see(float a) { poison = fmaf(a, 0.0f, poison); }
+    INLINE void see(Complex a) { see(a.x), see(a.y); }
+    INLINE void report(unsigned* failed, int field) const {
+        if (poison != 0) atomicOr(failed, 1u << field);
+    }
+};
+
+// What changes between replays of a captured graph. The preset's numbers follow it in memory.
+struct Uniforms {
+    unsigned failed, step, seed_low, seed_high;
+
+    INLINE float number(int index) const { return reinterpret_cast<const float*>(this + 1)[index]; }
+};

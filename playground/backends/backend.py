@@ -1,0 +1,67 @@
+"""A runtime, and the programs that have been built for it."""
+
+import threading
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from cachetools import LRUCache
+
+from playground.backends.program import Program
+from playground.backends.runtime import Array, Runtime, Stepper
+from playground.compiler.pipeline import make_plan
+from playground.compiler.plan import Buffer
+from playground.ir.graph import Node
+
+KEPT_PROGRAMS = 16  # views, brushes and readouts that stay built; the window uses fewer at once
+
+
+class Backend:
+    """Every graph given here is already lowered. Any thread may build; one at a time may run."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime, self.name, self.grid = runtime, runtime.name, runtime.grid
+        self._programs: LRUCache[object, Program] = LRUCache(KEPT_PROGRAMS)
+        self._lock = threading.Lock()
+
+    def array(self, node: Node, values: Array) -> Array:
+        """A copy of `values`, which may be on the host or on any back end, fit to stand for `node`."""
+        buffer = Buffer.of(node, self.grid)
+        if (values.shape, values.dtype) != (buffer.shape, buffer.dtype):
+            values = np.broadcast_to(np.asarray(values, buffer.dtype), buffer.shape)
+        array = self.runtime.allocate(buffer)
+        self.runtime.write(array, values)
+        return array
+
+    def loop(self, updates: Mapping[Node, Node]) -> Stepper:
+        """A step that gives each field its next value."""
+        values, fields = tuple(updates.values()), tuple(updates)
+        return self.runtime.loop(lambda target: make_plan(values, self.grid, target, fields))
+
+    def program(self, roots: tuple[Node, ...], *, guarded: bool = False) -> Program:
+        with self._lock:
+            program = self._programs.get((roots, guarded))
+        return program or self._kept(roots, guarded, self._built(roots, guarded))
+
+    def has_program(self, roots: tuple[Node, ...], *, guarded: bool = False) -> bool:
+        with self._lock:
+            return (roots, guarded) in self._programs
+
+    def prepare(self, roots: tuple[Node, ...], *, guarded: bool = False) -> None:
+        """Has a program ready to run with no wait. No other thread sees it until then."""
+        if not self.has_program(roots, guarded=guarded):
+            program = self._built(roots, guarded)
+            program.warm_up()
+            self._kept(roots, guarded, program)
+
+    def _built(self, roots: tuple[Node, ...], guarded: bool) -> Program:
+        return Program(self.runtime, make_plan(roots, self.grid, self.runtime.target, guarded=guarded))
+
+    def _kept(self, roots: tuple[Node, ...], guarded: bool, program: Program) -> Program:
+        with self._lock:
+            self._programs[roots, guarded] = program
+        return program
+
+    def single_use(self, roots: Sequence[Node]) -> Program:
+        """A guarded program that is not kept, and so hoists nothing."""
+        plan = make_plan(tuple(roots), self.grid, self.runtime.target, guarded=True, hoist=False)
+        return Program(self.runtime, plan)

@@ -1,0 +1,159 @@
+"""Runs a rendered kernel: its preamble on this thread, and its pieces on all of them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from playground.backends.cpu import fft, library, loops, workers
+from playground.backends.cpu.renderer import Call, Code, Piece
+from playground.compiler.plan import FAILED, HEADER_WORDS, Plan
+from playground.ir.graph import Node
+from playground.ir.ops import Op
+from playground.ir.specs import SPECS
+from playground.ir.types import Shape
+
+Action = Callable[[], object]
+Part = tuple[int, Any]  # a place, and which of its cells
+_CACHE_LINE = 64
+
+
+class Scratch:
+    """Each thread's memory for locals and for whole lines, which all the kernels of a plan share."""
+
+    def __init__(self, grid: Shape, codes: Sequence[Code]) -> None:
+        threads = min(workers.CORES, max([1, *(len(code.pieces) for code in codes)]))
+        size = max((code.locals * _local_bytes(code) for code in codes), default=0)
+        self.lines = [np.empty((2, fft.work_bytes(max(grid)) // 16)) for _ in range(threads)]
+        blocks = (np.empty(size + _CACHE_LINE, np.uint8) for _ in range(threads))
+        self._blocks = [block[-block.ctypes.data % _CACHE_LINE :] for block in blocks]
+
+    def local(self, thread: int, code: Code, node: Node) -> np.ndarray:
+        start = (code.places[node].slot - code.shared_places) * _local_bytes(code)
+        return np.ndarray(code.local_shape, node.dtype, self._blocks[thread], start)
+
+
+def _local_bytes(code: Code) -> int:
+    return -(-8 * code.local_shape[0] * code.local_shape[1] // _CACHE_LINE) * _CACHE_LINE
+
+
+class KernelLauncher:
+    def __init__(self, plan: Plan, code: Code, scratch: Scratch) -> None:
+        self._plan, self._code = plan, code
+        threads = max(1, min(len(scratch.lines), len(code.pieces)))
+        self._header = np.zeros(HEADER_WORDS, np.uint32)
+        self._failed: list[int] = []
+        self._guards = {node: plan.guards[node] for node in code.kernel.stores if node in plan.guards}
+        # The shared places. The buffers and the uniforms are put in at each launch.
+        self._arrays: list[Any] = [None] * code.shared_places
+        self._addresses = np.zeros((threads, code.shared_places + code.locals), np.uintp)
+        for node in {*code.numbers, *code.preamble}.difference(code.kernel.writes):
+            with np.errstate(over="ignore"):
+                value = np.asarray(node.attr if node.op is Op.CONST else 0).astype(node.dtype)
+            self._put(node, np.zeros(node.shape(plan.grid), node.dtype))
+            self._arrays[code.places[node].slot][...] = value
+        self._uniforms = [
+            (self._arrays[code.places[node].slot].view(np.float32), plan.uniforms[node])
+            for node in code.numbers
+            if node.op is not Op.CONST
+        ]
+        self._preamble = [self._library_call(node, None, 0, scratch) for node in code.preamble]
+        shares: list[list[Action]] = [[] for _ in range(threads)]
+        for index, piece in enumerate(code.pieces):
+            thread = index * threads // len(code.pieces)
+            shares[thread] += [
+                action for call in code.calls for action in self._actions(call, piece, thread, scratch)
+            ]
+        self._first_piece = shares[0][: len(shares[0]) * threads // max(1, len(code.pieces))]
+        self._sweep = workers.ParallelTasks([partial(workers.in_turn, share) for share in shares])
+        self._scratch = scratch  # the loops have only its addresses
+
+    def __call__(self, uniforms: np.ndarray, ahead: int, *buffers: np.ndarray) -> None:
+        self._arrays[: len(buffers)] = buffers
+        self._addresses[:, : len(buffers)] = [buffer.ctypes.data for buffer in buffers]
+        words = uniforms.view(np.uint32)[0]
+        self._header[:] = words[: len(self._header)]
+        for number, word in self._uniforms:
+            number[0] = uniforms[0, word : word + number.size]
+        self._failed.clear()
+        try:
+            if self._preamble:
+                workers.run([partial(workers.in_turn, self._preamble)])
+            if self._code.pieces:
+                self._sweep()
+            if self._code.kernel.axis == 0:  # a strip of columns is no run of memory
+                for node, bit in self._guards.items():
+                    _check(self._arrays, (self._code.places[node].slot, ...), bit, self._failed)
+        finally:
+            self._arrays[: len(buffers)] = [None] * len(buffers)
+        for bit in self._failed:
+            words[FAILED] |= 1 << bit
+
+    def warm_up(self) -> None:
+        """Numba compiles a function when it is first called, so one piece is worked out, of zeros."""
+        kernel, grid = self._code.kernel, self._plan.grid
+        for node in (*kernel.reads, *kernel.writes):
+            self._put(node, np.zeros(node.shape(grid), node.dtype))
+        try:
+            workers.run([partial(workers.in_turn, [*self._preamble, *self._first_piece])])
+        finally:
+            self._arrays[: len(kernel.reads) + len(kernel.writes)] = [None] * (
+                len(kernel.reads) + len(kernel.writes)
+            )
+
+    def _put(self, node: Node, array: np.ndarray) -> None:
+        index = self._code.places[node].slot
+        self._arrays[index], self._addresses[:, index] = array, array.ctypes.data
+
+    def _actions(self, call: Call, piece: Piece, thread: int, scratch: Scratch) -> list[Action]:
+        code, (rows, cols) = self._code, piece
+        for node in call.outputs:
+            if code.places[node].local:
+                self._addresses[thread, code.places[node].slot] = scratch.local(
+                    thread, code, node
+                ).ctypes.data
+        action: Action
+        if call.loop:
+            table = self._addresses[thread].ctypes.data
+            action = partial(
+                call.loop, table, rows.start, rows.stop - rows.start, cols.start, cols.stop - cols.start
+            )
+        else:
+            action = self._library_call(call.nodes[0], piece, thread, scratch)
+        checks = [
+            partial(_check, self._arrays, (code.places[node].slot, piece), self._guards[node], self._failed)
+            for node in call.outputs
+            if node in self._guards and code.kernel.axis != 0
+        ]
+        return [action, *checks]
+
+    def _library_call(self, node: Node, piece: Piece | None, thread: int, scratch: Scratch) -> Action:
+        code = self._code
+
+        def part(value: Node, whole: bool = False) -> Part | np.ndarray:
+            place = code.places[value]
+            if piece is None or whole:
+                return place.slot, ...
+            if place.local:
+                return scratch.local(thread, code, value)[
+                    tuple(slice(each.stop - each.start) for each in piece)
+                ]
+            if code.kernel.axis == 0:
+                return place.slot, np.s_[:, piece[1]] if value.type.cols else ...
+            return place.slot, piece[0] if value.type.rows else ...  # a spectrum's rows have their own length
+
+        whole_args = 1 if node.op is Op.STENCIL else SPECS[node.op].stored_args
+        site = library.Site(node, self._header, piece[0].start if piece else 0, scratch.lines[thread])
+        args = [part(arg, index < whole_args) for index, arg in enumerate(node.args)]
+        return partial(_call, library.function(site), self._arrays, [*args, part(node)])
+
+
+def _call(function: Callable[..., None], arrays: list[np.ndarray], parts: list[Part | np.ndarray]) -> None:
+    *args, out = [arrays[part[0]][part[1]] if isinstance(part, tuple) else part for part in parts]
+    function(*args, out=out)
+
+
+def _check(arrays: list[np.ndarray], part: Part, bit: int, failed: list[int]) -> None:
+    if not loops.all_finite(arrays[part[0]][part[1]].view(np.uint32).ravel()):
+        failed.append(bit)

@@ -1,0 +1,146 @@
+"""The operations that the CPU does by a call to NumPy or to a compiled loop. Each fills the `out` it is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from playground.backends.cpu import elementary, fft, loops
+from playground.compiler.plan import SEED_HIGH, SEED_LOW, STEP
+from playground.ir.graph import Node
+from playground.ir.ops import Op
+from playground.ir.specs import SPECS
+
+Array = np.ndarray
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a call knows besides its arguments."""
+
+    node: Node
+    header: Array  # the uniforms' first words
+    first: int  # the row of the whole result that `out` starts at
+    lines: Array  # float64 scratch: two rows, each at least as long as the field's longer side
+
+
+def function(site: Site) -> Callable[..., Any]:
+    """A function of the node's arguments and `out=`."""
+    op, meaning = site.node.op, SPECS[site.node.op].meaning
+    if op in _FUNCTIONS:
+        return partial(_FUNCTIONS[op], site)
+    if op in elementary.OPS:
+        return partial(_elementary, elementary.OPS.index(op))
+    return meaning if isinstance(meaning, np.ufunc) else lambda *args, out: np.copyto(out, meaning(*args))
+
+
+def _step(site: Site, out: Array) -> None:
+    out[...] = site.header[STEP]
+
+
+def _index(site: Site, out: Array) -> None:
+    out[...] = np.arange(out.size).reshape(out.shape)
+
+
+def _copy(site: Site, a: Array, out: Array) -> None:
+    np.copyto(out, a)
+
+
+def _elementary(which: int, a: Array, out: Array) -> None:
+    elementary.fill(which, a.ravel(), out.ravel())
+
+
+def _random(site: Site, i: Array, j: Array, out: Array) -> None:
+    stream, moving = site.node.attr
+    step, low, high = (int(site.header[word]) for word in (STEP, SEED_LOW, SEED_HIGH))
+    loops.philox(i.ravel(), j.ravel(), step * moving, stream, low, high, out.view(np.float32).ravel())
+
+
+def _reduce(site: Site, a: Array, out: Array) -> None:
+    axis = site.node.attr
+    operation = {Op.SUM: np.add, Op.MIN: np.minimum, Op.MAX: np.maximum}[site.node.op]
+    if axis == 0 and operation is np.add:  # NumPy sums pairwise only along rows
+        out[...] = np.add.reduce(a, 0, np.float64, out=site.lines[0, : a.shape[1]]).reshape(out.shape)
+    else:
+        operation.reduce(a, axis, out=out, keepdims=True)
+
+
+def _lines(arrays: Sequence[Array], axis: int, reverse: bool = False) -> list[Array]:
+    """Views in which the lines run down axis 0."""
+    return [(array.T if axis else array)[:: -1 if reverse else 1] for array in arrays]
+
+
+def _scan(site: Site, a: Array, weight: Array | None = None, *, out: Array) -> None:
+    kind, axis, reverse, exclusive = site.node.attr
+    a, weight, out = _lines([a, a if weight is None else weight, out], axis, reverse)
+    carry, total = site.lines[:, : a.shape[1]]
+    if kind == "smear":
+        loops.smear_carry(a, weight, carry, total)
+    else:
+        carry[:] = 0 if kind == "sum" else -np.inf
+    loops.scan(a, weight, loops.SCANS.index(kind), exclusive, carry, out)
+
+
+def _whole(number: Array) -> int:
+    return int(number.item()) if np.isfinite(number.item()) else 0
+
+
+def _box(site: Site, a: Array, radius: Array, out: Array) -> None:
+    (loops.box_rows if site.node.attr else loops.box_cols)(
+        a, _whole(radius), site.lines[0, : a.shape[1]], out
+    )
+
+
+def _roll(site: Site, a: Array, down: Array, right: Array, out: Array) -> None:
+    height, width = a.shape
+    top, shift = (site.first - _whole(down)) % height, _whole(right) % width
+    before = min(len(out), height - top)
+    for target, source in ((out[:before], a[top : top + before]), (out[before:], a[: len(out) - before])):
+        target[:, shift:], target[:, :shift] = source[:, : width - shift], source[:, width - shift :]
+
+
+def _stencil(site: Site, a: Array, *weights: Array, out: Array) -> None:
+    loops.convolve(a, np.array(weights).reshape(site.node.attr), site.first, out)
+
+
+def _convolve(site: Site, a: Array, kernel: Array, down: Array, right: Array, out: Array) -> None:
+    rows, cols = (
+        slice(n // 2 - _whole(reach), n // 2 + _whole(reach) + 1)
+        for n, reach in zip(a.shape, (down, right), strict=True)
+    )
+    loops.convolve(a, np.ascontiguousarray(kernel[rows, cols]), site.first, out)
+
+
+def _transform(site: Site, a: Array, out: Array) -> None:
+    axis, inverse, _, normalised = site.node.attr
+    fft.transform(a, out, axis, inverse, 1 / out.shape[axis] if normalised else 1, site.lines)
+
+
+def _lookup(site: Site, palette: Array, value: Array, out: Array) -> None:
+    loops.colour(value.ravel(), palette.view(np.uint32).ravel(), out.view(np.uint32).ravel())
+
+
+def _pack(site: Site, red: Array, green: Array, blue: Array, out: Array) -> None:
+    loops.pack(red.ravel(), green.ravel(), blue.ravel(), out.view(np.uint32).ravel())
+
+
+_FUNCTIONS: dict[Op, Callable[..., None]] = {
+    Op.STEP: _step,
+    Op.COL: _index,
+    Op.ROW: _index,
+    Op.COPY: _copy,
+    Op.RANDOM: _random,
+    Op.SUM: _reduce,
+    Op.MIN: _reduce,
+    Op.MAX: _reduce,
+    Op.SCAN: _scan,
+    Op.BOX: _box,
+    Op.ROLL: _roll,
+    Op.STENCIL: _stencil,
+    Op.CONVOLVE: _convolve,
+    Op.FFT: _transform,
+    Op.LOOKUP: _lookup,
+    Op.PACK_RGB: _pack,
+}

@@ -1,0 +1,155 @@
+"""Writes each kernel as calls on one piece of the grid: fused vector loops, and the library's functions.
+
+A piece is a band of rows or a strip of columns, small enough that the values between calls stay in the cache.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+
+from playground.backends.cpu import vectors, workers
+from playground.backends.cpu.vectors import Place
+from playground.compiler.plan import Dispatch, Kernel, Kind, Plan
+from playground.ir.graph import Node, walk
+from playground.ir.ops import Op
+from playground.ir.types import Shape, blocks_for
+
+VECTOR_GATHERS = frozenset({Op.SAMPLE, Op.COPY})
+RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length
+SAMPLE_WEIGHT = 15
+
+Piece = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A single operation, or a fused run of them, of which only the outputs reach memory."""
+
+    nodes: Sequence[Node]
+    outputs: Sequence[Node]
+    fused: bool = False
+    loop: Callable[..., None] | None = None  # the machine code of a fused run
+
+    @property
+    def inputs(self) -> list[Node]:
+        own = set(self.nodes)
+        return list(dict.fromkeys(arg for node in self.nodes for arg in node.args if arg not in own))
+
+
+@dataclass(frozen=True)
+class Code:
+    """The places of the values run: the kernel's buffers, its numbers, its preamble's results, the locals."""
+
+    kernel: Kernel
+    numbers: list[Node]  # constants and uniforms
+    preamble: list[Node]  # what has less than the kernel's shape is worked out once, whole
+    calls: list[Call]  # for each piece
+    pieces: list[Piece]
+    places: dict[Node, Place]
+    local_shape: Shape  # each thread has its own locals, which hold one piece
+
+    @property
+    def shared_places(self) -> int:
+        return sum(not place.local for place in self.places.values())
+
+    @property
+    def locals(self) -> int:
+        return len({place.slot for place in self.places.values() if place.local})
+
+
+def render(plan: Plan) -> dict[Dispatch, Code]:
+    """All of a plan's loops are compiled together."""
+    module = vectors.Module(plan.grid)
+    codes = {dispatch: _code(dispatch.kernel, plan.grid) for dispatch in plan.dispatches}
+    names = {
+        call: module.add(
+            call.nodes, call.outputs, code.places, min(cols.stop - cols.start for _, cols in code.pieces)
+        )
+        for code in codes.values()
+        for call in code.calls
+        if call.fused
+    }
+    loops = dict(zip(names, module.compiled(list(names.values())), strict=True))
+    return {
+        dispatch: replace(code, calls=[replace(call, loop=loops.get(call)) for call in code.calls])
+        for dispatch, code in codes.items()
+    }
+
+
+def _code(kernel: Kernel, grid: Shape) -> Code:
+    nodes = _in_order(kernel)
+    in_pieces = min(kernel.shape) > 1 and kernel.kind not in (Kind.TOTAL, Kind.ALONG)
+    body = [
+        node for node in nodes if in_pieces and (node.shape(grid) == kernel.shape or node in kernel.outgoing)
+    ]
+    swept = set(body)
+    preamble = [node for node in nodes if node not in swept]
+    inside = {*kernel.reads, *nodes}
+    numbers = list(dict.fromkeys(arg for node in nodes for arg in node.args if arg not in inside))
+    shared = dict.fromkeys((*kernel.reads, *kernel.writes, *numbers, *preamble))
+    places = {node: Place(index, node.shape(grid)[1]) for index, node in enumerate(shared)}
+    calls, pieces = _calls(body, kernel), _pieces(kernel) if body else []
+    rows, cols = (
+        max((piece[axis].stop - piece[axis].start for piece in pieces), default=0) for axis in (0, 1)
+    )
+    if kernel.axis == 0:
+        cols = 16 * blocks_for(cols, 16) + 8  # rows a power of two apart would share a few sets of the cache
+    places |= {
+        node: Place(len(shared) + slot, cols, local=True) for node, slot in _slots(calls, shared).items()
+    }
+    return Code(kernel, numbers, preamble, calls, pieces, places, (rows, cols))
+
+
+def _in_order(kernel: Kernel) -> list[Node]:
+    """Transforms come in before anything else, and go out after everything, so they can work in place."""
+    own = {*kernel.incoming, *kernel.work}
+    inner = walk([*kernel.incoming, *kernel.work], lambda node: [arg for arg in node.args if arg in own])
+    return [*inner, *kernel.outgoing]
+
+
+def _pieces(kernel: Kernel) -> list[Piece]:
+    rows, cols = (slice(0, side) for side in kernel.shape)
+    if kernel.axis == 0:
+        return [(rows, strip) for strip in workers.column_strips(kernel.shape)]
+    return [(band, cols) for band in workers.row_bands(kernel.shape)]
+
+
+def _calls(body: Sequence[Node], kernel: Kernel) -> list[Call]:
+    """Each node goes as early as it can, with fused runs and other calls taking turns."""
+    turns: dict[Node, int] = {}  # even in a fused run, odd between two
+    groups: defaultdict[tuple[int, Node | None], list[Node]] = defaultdict(list)
+    for node in body:
+        fuses = node.op in VECTOR_GATHERS or vectors.has_form(node)
+        latest = (
+            2 * len(body)
+            if node in kernel.outgoing
+            else max((turns.get(arg, 0) for arg in node.args), default=0)
+        )
+        turns[node] = latest + (latest % 2 == fuses)
+        groups[turns[node], None if fuses else node].append(node)
+    runs = [
+        (key[1] is None, run) for key in sorted(groups, key=lambda key: key[0]) for run in _cut(groups[key])
+    ]
+    run_of = {node: number for number, (_, run) in enumerate(runs) for node in run}
+    kept = {arg for node in body for arg in node.args if run_of.get(arg) != run_of[node]}.union(kernel.writes)
+    return [Call(run, [node for node in run if node in kept], fused) for fused, run in runs]
+
+
+def _cut(nodes: Sequence[Node]) -> list[list[Node]]:
+    totals = accumulate(SAMPLE_WEIGHT if node.op is Op.SAMPLE else 1 for node in nodes)
+    pieces = groupby(zip(totals, nodes, strict=True), lambda pair: pair[0] // RUN_LIMIT)
+    return [[node for _, node in piece] for _, piece in pieces]
+
+
+def _slots(calls: Sequence[Call], shared: Container[Node]) -> dict[Node, int]:
+    """A local for each value that passes between two calls. No call's output is also its input."""
+    last_use = {arg: call for call in calls for arg in call.inputs}
+    slots: dict[Node, int] = {}
+    free: list[int] = []
+    for call in calls:
+        for node in call.outputs:
+            if node not in shared:
+                slots[node] = free.pop() if free else len(set(slots.values()))
+        free += [slots[arg] for arg in call.inputs if arg in slots and last_use[arg] is call]
+    return slots

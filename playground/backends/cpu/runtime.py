@@ -1,0 +1,58 @@
+"""The CPU's runtime: NumPy arrays, and kernels that every core works on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from playground.backends.cpu import elementary, memory, renderer
+from playground.backends.cpu.launcher import KernelLauncher, Scratch
+from playground.backends.program import Loop
+from playground.backends.runtime import Array, Launcher, Planner, Runtime, Stepper
+from playground.compiler import rewrites
+from playground.compiler.plan import Buffer, Dispatch, Plan
+from playground.compiler.schedule import CHAIN_LIMIT
+from playground.compiler.target import Target
+from playground.ir.specs import ELEMENTWISE, SPECS, Kind
+
+TARGET = Target(
+    rewrites=(rewrites.split_transforms, rewrites.split_complex, rewrites.narrow),
+    host_ops=ELEMENTWISE - set(elementary.OPS),  # so that exp(k) has the bits that a field of k would give
+    hoist_above=-1,
+    line_cost=2 * CHAIN_LIMIT,
+    halo_cost=None,
+    fuses_reductions=False,
+    in_place=False,
+    # These loops take whole rows.
+    row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is Kind.GATHER)})
+    - renderer.VECTOR_GATHERS,
+)
+
+
+class CpuRuntime(Runtime):
+    name = "cpu"
+    target = TARGET
+
+    def allocate(self, buffer: Buffer) -> Array:
+        return memory.allocate(buffer.shape, np.dtype(buffer.dtype))
+
+    def write(self, target: np.ndarray, values: Array) -> None:
+        target[...] = np.asarray(values)
+
+    def set_word(self, target: np.ndarray, index: int, word: int) -> None:
+        target.view(np.uint32)[0, index] = word
+
+    def check_room(self, nbytes: int) -> None:
+        memory.require(nbytes)
+
+    def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
+        rendered = renderer.render(plan)
+        scratch = Scratch(plan.grid, list(rendered.values()))
+        return {dispatch: KernelLauncher(plan, code, scratch) for dispatch, code in rendered.items()}
+
+    def loop(self, planner: Planner) -> Stepper:
+        return Loop(self, planner(self.target))
+
+    def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
+        for launcher in launchers.values():
+            launcher.warm_up()

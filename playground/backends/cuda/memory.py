@@ -1,0 +1,63 @@
+"""The arrays that plans run on. Their memory is pooled, since the driver is slow to give and take it back."""
+
+import math
+from collections import deque
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from cuda.bindings import driver
+
+from playground.backends.cuda.device import Device, Resource
+from playground.backends.cuda.status import checked
+
+POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window
+
+
+class _Pool:
+    """Only the device's one stream reuses these blocks, so none needs a wait. Use it inside `active`."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._free: deque[tuple[int, int]] = deque()  # sizes and pointers, the oldest first
+        self.nbytes = 0
+
+    def take(self, size: int) -> int:
+        for block in reversed(self._free):
+            if block[0] == size:
+                self._free.remove(block)
+                self.nbytes -= size
+                return block[1]
+        result = driver.cuMemAlloc(size)
+        if result[0] == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+            self.trim(0)
+            result = driver.cuMemAlloc(size)
+        if result[0] == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+            raise self._device.out_of_memory(size)
+        return int(checked(result))
+
+    def give(self, size: int, pointer: int) -> None:
+        self._free.append((size, pointer))
+        self.nbytes += size
+        self.trim(POOLED_BYTES)
+
+    def trim(self, limit: int) -> None:
+        while self.nbytes > limit:
+            size, pointer = self._free.popleft()
+            self.nbytes -= size
+            self._device.stream.synchronize()  # work that is still queued may be using it
+            checked(driver.cuMemFree(pointer))
+
+
+pool = cache(_Pool)
+
+
+class DeviceArray(Resource):
+    def __init__(self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], nbytes: int = 0) -> None:
+        self.shape, self.dtype, self.nbytes = shape, dtype, nbytes or math.prod(shape) * dtype.itemsize
+        with device.active():
+            self.pointer = pool(device).take(self.nbytes)
+            super().__init__(device, self.pointer, partial(pool(device).give, self.nbytes), waits=False)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        return np.asarray(self.device.download(self.pointer, np.empty(self.shape, self.dtype)), dtype)

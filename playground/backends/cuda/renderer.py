@@ -1,0 +1,267 @@
+"""Each of a plan's kernels as CUDA C++: a walker from kernels/cuda/, with the preset's cell work inside it."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from playground.backends.cuda.expressions import Expressions, c_type
+from playground.backends.cuda.launch import TILE_COLS, TILE_LAYERS, TILE_THREADS, Launch
+from playground.backends.cuda.lines import FftShape, ScanShape
+from playground.backends.cuda.target import DeviceProperties, Tuning
+from playground.compiler.pipeline import KEPT_PLANS
+from playground.compiler.plan import Dispatch, Kind, Plan
+from playground.compiler.schedule import cost, halos
+from playground.ir.graph import Node
+from playground.ir.ops import Op
+from playground.ir.types import blocks_for
+
+REDUCTION_BLOCKS = 1024
+LOADED_REGISTERS = 32  # spent on asking for all of a thread's cells at once, before any is needed
+MONOIDS = {
+    "sum": "Sum<float>",
+    "min": "Min<float>",
+    "max": "Max<float>",
+    "smear": "Smear<float>",
+    "wide": "Sum<double>",
+}
+HEADERS = {
+    "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve(": "convolution", "Scan<": "scan",
+    "box<": "scan", "finish_reduction": "reduction", "roll(": "sampling", "sample<": "sampling",
+    "philox(": "random", "colour(": "colour",
+}  # fmt: skip
+
+
+@lru_cache(maxsize=KEPT_PLANS)
+def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, Launch]:
+    """All but the transforms that are left to cuFFT."""
+    own = (each for each in plan.dispatches if each.kernel.kind is not Kind.LIBRARY)
+    return {each: _Writer(plan, each, gpu, tuning).launch() for each in own}
+
+
+def _block(head: str, lines: Iterable[str], tail: str = "}") -> list[str]:
+    return [head, *(f"    {line}" for line in lines), tail]
+
+
+def _each(lines: Sequence[str]) -> list[str]:
+    return _block("cells.each([&](int slot, int row, int col) {", lines, "});") if lines else []
+
+
+class _Writer:
+    def __init__(self, plan: Plan, dispatch: Dispatch, gpu: DeviceProperties, tuning: Tuning) -> None:
+        self.kernel = kernel = dispatch.kernel
+        self.grid, self.gpu, self.tuning = plan.grid, gpu, tuning
+        self.buffers = [plan.buffers[place] for place in dispatch.buffers]
+        self.code = Expressions(plan, kernel)
+        self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
+        self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
+        self.arrays = 0
+
+    def launch(self) -> Launch:
+        writers = {
+            Kind.TILES: self._tiles,
+            Kind.TOTAL: self._total,
+            Kind.SCAN: self._scan,
+            Kind.ALONG: self._along,
+        }
+        return writers.get(self.kernel.kind, self._transform)()
+
+    def _launch(
+        self, cells: str, body: list[str], blocks: int, threads: int, resident: int = 1, shared: int = 0
+    ) -> Launch:
+        grids = [(node, name, "const ") for node, name in self.code.reads.items()]
+        grids += [(node, name, "") for node, name in self.outputs.items()]
+        pointers = "".join(f", {const}{c_type(node)}* {name}_data" for node, name, const in grids)
+        views = [
+            "const Grid<{}{}, {}> {name}{{{name}_data, {}, {}}};".format(
+                const, c_type(node), buffer.strip, *buffer.shape, name=name
+            )
+            for (node, name, const), buffer in zip(grids, self.buffers, strict=True)
+        ]
+        name = self.kernel.kind.value
+        bounds = f"{threads}, {resident}" if resident > 1 else threads
+        inner = [
+            *views,
+            *self.code.preamble,
+            *(f"Guard guard{index};" for index in self.guards.values()),
+            *body,
+            *(f"guard{index}.report(&uniforms->failed, {index});" for index in self.guards.values()),
+        ]
+        text = "\n".join(
+            [
+                f"using Cells = {cells};",
+                f'extern "C" __global__ void __launch_bounds__({bounds})',
+                *_block(f"{name}(Uniforms* uniforms, unsigned ahead, void* workspace{pointers}) {{", inner),
+            ]
+        )
+        headers = sorted({"cell", *(header for sign, header in HEADERS.items() if sign in text)})
+        source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
+        return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared)
+
+    def _array(self, type: str, declarations: list[str]) -> str:
+        self.arrays += 1
+        declarations.append(f"{type} r{self.arrays}[Cells::COUNT];")
+        return f"r{self.arrays}"
+
+    def _receive(self, node: Node, lines: list[str]) -> str:
+        self.code.registers[node] = self._array(c_type(node), lines)
+        return self.code.registers[node]
+
+    def _preload(self, roots: Sequence[Node], count: int) -> list[str]:
+        lines: list[str] = []
+        budget = LOADED_REGISTERS
+        for node in self.code.loads(roots):
+            if budget > 0 and node.shape(self.grid) == self.kernel.shape and min(self.kernel.shape) > 1:
+                budget -= count * (1 + node.type.complex)
+                grid = self.code.reads[node]
+                lines.append(f"cells.load({grid}, {self._receive(node, lines)});")
+        return lines
+
+    def _work(self, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
+        """Works out and stores the kernel's values. Also names the arrays left holding `passed_on`."""
+        roots = list(dict.fromkeys([*self.kernel.stores, *passed_on]))
+        lines: list[str] = []
+        arrays = {node: self._array(c_type(node), lines) for node in roots}
+        inner, names = self.code.body(roots)
+        for node, name in zip(roots, names, strict=True):
+            inner.append(f"{arrays[node]}[slot] = {name};")
+            if node in self.guards:
+                inner.append(f"guard{self.guards[node]}.see({name});")
+        # Stores come last, so a buffer may be both read and overwritten.
+        lines += _each(inner) + [
+            f"cells.store({arrays[node]}, {self.outputs[node]});" for node in self.kernel.stores
+        ]
+        return lines, [arrays[node] for node in passed_on]
+
+    def _items(self, most: int, least_tiles: int) -> int:
+        """Cells to a thread: fewer where the work is long, or the grid too small to fill the card."""
+        work = sum(map(cost, self.kernel.work))
+        rows, cols = self.kernel.shape
+        while most > 1 and (work * most > 2000 or rows * cols < least_tiles * TILE_THREADS * most):
+            most //= 2
+        return most
+
+    def _tile_count(self, items: int) -> int:
+        return blocks_for(self.kernel.shape[0], TILE_LAYERS * items) * blocks_for(
+            self.kernel.shape[1], TILE_COLS
+        )
+
+    def _tiles(self) -> Launch:
+        stencils, (rows, cols) = self.kernel.incoming, self.kernel.shape
+        items = self._items(8 if stencils else 4, 2 * self.gpu.multiprocessors)
+        body = [f"const Cells cells(blockIdx.x, {rows}, {cols});"]
+        tiles: dict[Node, str] = {}
+        for source, (down, right) in halos(stencils).items():
+            tile = tiles[source] = f"halo{len(tiles)}"
+            lines, (name,) = self.code.body([source])
+            wrap = f"row = wrap_halo(row, {rows}), col = wrap_halo(col, {cols});"
+            body.append(f"__shared__ Halo<float, Cells, {down}, {right}> {tile};")
+            body += _block(
+                f"{tile}.fill(cells, [&](int row, int col) {{", [wrap, *lines, f"return {name};"], "});"
+            )
+        arriving: list[str] = []
+        for index, stencil in enumerate(stencils):
+            weights = stencil.args[1:]
+            sparse = str(all(weight.op is Op.CONST for weight in weights)).lower()
+            arriving.append(
+                f"const float weights{index}[] = {{{', '.join(map(self.code.number, weights))}}};"
+            )
+            out = self._receive(stencil, arriving)
+            shape = ", ".join(map(str, stencil.attr))
+            arriving.append(
+                f"{tiles[stencil.args[0]]}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});"
+            )
+        body += self._preload(self.kernel.stores, items)
+        body += ["__syncthreads();", *arriving] if stencils else []
+        return self._launch(f"Tile<{items}>", body + self._work()[0], self._tile_count(items), TILE_THREADS)
+
+    def _total(self) -> Launch:
+        totals, (rows, cols) = self.kernel.outgoing, self.kernel.shape
+        sources = [total.args[0] for total in totals]
+        items = self._items(4, 256)  # no part of this depends on the card: it fixes the order of the sum
+        loop = [
+            f"const Cells cells(tile, {rows}, {cols});",
+            *self._preload([*self.kernel.stores, *sources], items),
+        ]
+        work, arrays = self._work(sources)
+        monoids = [MONOIDS[str(total.op)] for total in totals]
+        loop += work + _each(
+            [f"total{i} = {monoids[i]}::join(total{i}, {array}[slot]);" for i, array in enumerate(arrays)]
+        )
+        count = self._tile_count(items)
+        body = [f"float total{i} = {monoid}::identity();" for i, monoid in enumerate(monoids)]
+        body += _block(f"for (unsigned tile = blockIdx.x; tile < {count}; tile += gridDim.x) {{", loop)
+        for i, total in enumerate(totals):
+            scratch = f"static_cast<float*>(workspace) + {i * (REDUCTION_BLOCKS + 1)}"
+            body.append(f"finish_reduction<{monoids[i]}>(total{i}, {scratch}, {self.outputs[total]}.data);")
+        return self._launch(f"Tile<{items}>", body, min(count, REDUCTION_BLOCKS), TILE_THREADS)
+
+    def _lines(self, axis: int, monoid: str, reverse: bool, passes: list[list[str]]) -> Launch:
+        """`passes` alternate: a loop body that goes along every line, then statements that follow it."""
+        length, count = self.kernel.shape[axis], self.kernel.shape[1 - axis]
+        scan = ScanShape.along(axis, length)
+        body = ["__shared__ Cells::Shared shared;", f"Cells cells(shared, blockIdx.x, {count}, {length});"]
+        for index, lines in enumerate(passes):
+            body += (
+                lines
+                if index % 2
+                else _block(f"for (cells.start({length}); cells.more(); cells.next()) {{", lines)
+            )
+        return self._launch(
+            scan.cells(monoid, reverse), body, blocks_for(count, scan.lines), scan.lines * scan.threads
+        )
+
+    def _along(self) -> Launch:
+        (total,) = self.kernel.outgoing
+        work, (array,) = self._work(total.args)
+        place = "0, cells.line" if total.attr == 0 else "cells.line, 0"
+        finish = f"if (cells.leads()) {self.outputs[total]}({place}) = cells.carry;"
+        return self._lines(
+            total.attr, MONOIDS[str(total.op)], False, [[*work, f"cells.absorb({array});"], [finish]]
+        )
+
+    def _scan(self) -> Launch:
+        (scan,) = self.kernel.incoming
+        kind, axis, reverse, exclusive = scan.attr
+        gather: list[str] = []
+        values = self._array("Cells::Value", gather)
+        lines, names = self.code.body(scan.args)
+        value = f"Smear<float>::of({', '.join(names)})" if kind == "smear" else names[0]
+        gather += _each([*lines, f"{values}[slot] = {value};"])
+        loop = [*gather, f"cells.scan<{str(exclusive).lower()}>({values});"]
+        result = {"smear": "{}.offset", "wide": "packed({})"}.get(kind, "{}").format(f"{values}[slot]")
+        scanned = self._receive(scan, loop)
+        loop += _each([f"{scanned}[slot] = {result};"])
+        loop += (
+            self._preload(self.kernel.stores, ScanShape.along(axis, self.kernel.shape[axis]).items)
+            + self._work()[0]
+        )
+        wrapping = [
+            [*gather, f"cells.absorb({values});"],
+            ["cells.carry = Smear<float>::seamless(cells.carry);"],
+        ]
+        return self._lines(axis, MONOIDS[kind], reverse, [*wrapping, loop] if kind == "smear" else [loop])
+
+    def _transform(self) -> Launch:
+        kernel, fft = self.kernel, self.kernel.fft
+        assert fft
+        shaped = FftShape.of(fft, self.gpu, self.tuning, max(len(kernel.incoming), len(kernel.outgoing)))
+        entering: list[str] = []
+        for node in kernel.incoming:
+            grid = self.code.reads[node.args[0]]
+            entering.append(f"cells.enter({grid}, {self._receive(node, entering)});")
+        sources = [node.args[0] for node in kernel.outgoing]
+        count = fft.radices.points * (1 + (fft.walker == "EvenRows"))
+        loads = self._preload([*kernel.stores, *sources], count)
+        work, arrays = self._work(sources)
+        twiddles = "static_cast<const Complex*>(workspace)"
+        body = [
+            "extern __shared__ Complex shared[];",
+            f"const Cells cells(shared, {twiddles}, blockIdx.x, {fft.count});",
+            *(loads + entering if shaped.roomy else entering + loads),
+            *work,
+            *(
+                f"cells.leave({array}, {self.outputs[node]});"
+                for node, array in zip(kernel.outgoing, arrays, strict=True)
+            ),
+        ]
+        blocks = blocks_for(fft.count, shaped.lines)
+        return self._launch(shaped.cells, body, blocks, shaped.threads, shaped.resident, shaped.shared_bytes)

@@ -1,0 +1,90 @@
+"""The CUDA runtime: arrays in GPU memory, and kernels launched by PyCUDA and replayed as CUDA graphs."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from playground.backends.cuda import cufft, renderer
+from playground.backends.cuda.device import Graph, current
+from playground.backends.cuda.memory import DeviceArray
+from playground.backends.cuda.target import Tuning, target
+from playground.backends.cuda.tuner import TunedLoop
+from playground.backends.runtime import Array, Launcher, Planner, Runtime, Stepper
+from playground.compiler.fft import Pass
+from playground.compiler.plan import Buffer, Dispatch, Kernel, Kind, Plan
+from playground.ir.types import Shape
+
+BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard
+BATCH_CELLS = 1 << 33
+KEPT_GRAPHS = 24
+
+
+class CudaRuntime(Runtime):
+    name = "cuda"
+
+    def __init__(self, grid: Shape, tuning: Tuning | None = None) -> None:
+        super().__init__(grid)
+        self.device, self.tuning = current(), tuning or Tuning.usual(grid)
+        self.target = target(self.device.properties, self.tuning)
+        self.batch_steps = min(BATCH_STEPS, BATCH_CELLS // (grid[0] * grid[1]))
+        self._graphs: LRUCache[object, Graph] = LRUCache(KEPT_GRAPHS)
+
+    def allocate(self, buffer: Buffer) -> DeviceArray:
+        return DeviceArray(self.device, buffer.shape, np.dtype(buffer.dtype), buffer.nbytes)
+
+    def write(self, target: DeviceArray, values: Array) -> None:
+        if isinstance(values, DeviceArray) and values.device is self.device:
+            self.device.copy(target.pointer, values.pointer, target.nbytes)
+        else:
+            self.device.upload(target.pointer, np.asarray(values))
+
+    def set_word(self, target: DeviceArray, index: int, word: int) -> None:
+        self.device.fill(target.pointer + 4 * index, word)
+
+    def wait(self) -> None:
+        self.device.synchronize()
+
+    def active(self) -> AbstractContextManager[object]:
+        return self.device.active()
+
+    def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
+        launches = renderer.render(plan, self.device.properties, self.tuning)
+        functions = dict(zip(launches, self.device.load(list(launches.values())), strict=True))
+        return {
+            each: self._launcher(functions[each], each.kernel)
+            if each in functions
+            else self._cufft(each.kernel)
+            for each in plan.dispatches
+        }
+
+    def _launcher(self, function: Callable[..., None], kernel: Kernel) -> Launcher:
+        workspace = None
+        if kernel.fft:
+            workspace = self.device.twiddles(kernel.fft.radices)
+        elif kernel.kind is Kind.TOTAL:
+            partials = np.zeros((len(kernel.outgoing), renderer.REDUCTION_BLOCKS + 1), np.float32)
+            workspace = self.device.holding(partials)
+
+        def launch(uniforms: DeviceArray, ahead: int, *buffers: DeviceArray) -> None:
+            pointers = [buffer.pointer for buffer in buffers]
+            function(uniforms.pointer, ahead, workspace.pointer if workspace else 0, *pointers)
+
+        return launch
+
+    def _cufft(self, kernel: Kernel) -> Launcher:
+        plan = cufft.Plan(self.device, Pass.of(kernel.outgoing[0], self.grid), np.dtype(np.complex64))
+        return lambda uniforms, ahead, source, target: plan(source.pointer, target.pointer)
+
+    def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
+        key = key, *(buffer and buffer.pointer for buffer in buffers)
+        if key not in self._graphs:
+            self._graphs[key] = self.device.capture(enqueue)
+        self._graphs[key].launch()
+
+    def loop(self, planner: Planner) -> Stepper:
+        # Each loop has a runtime of its own, so that its graphs go when its kernels do.
+        return TunedLoop(self.device, planner, self.tuning, partial(CudaRuntime, self.grid))

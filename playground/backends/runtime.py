@@ -1,0 +1,87 @@
+"""What a back end must offer: a target for the compiler, memory, and a way to launch a plan's kernels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Protocol
+
+import numpy as np
+
+from playground.compiler.plan import Buffer, Dispatch, Plan
+from playground.compiler.target import Target
+from playground.ir.graph import Node
+from playground.ir.meanings import Bindings
+from playground.ir.types import Shape
+
+
+class Array(Protocol):
+    """An array where its back end keeps it. `numpy.asarray` brings it to the host, from any thread."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __array__(self) -> np.ndarray[Any, Any]: ...
+
+
+class Stepper(Protocol):
+    def advance(self, bindings: Bindings, count: int) -> Node | None:
+        """Steps `bindings` on. Stops short of a step that leaves a field not finite, and gives that field."""
+
+    def warm_up(self) -> None:
+        """Does, from any thread, the compiling that would otherwise wait for the first step."""
+
+
+# Takes the uniforms, how many steps it is ahead of their count, and the dispatch's buffers.
+Launcher = Callable[..., None]
+Planner = Callable[[Target], Plan]  # a runtime that tunes itself plans for more than one target
+
+
+class Runtime(ABC):
+    """For one size of grid. Work is done in the order that it is asked for, but may finish later."""
+
+    name: str
+    target: Target
+    batch_steps = 1  # between two looks at the NaN flag
+
+    def __init__(self, grid: Shape) -> None:
+        self.grid = grid
+
+    @abstractmethod
+    def allocate(self, buffer: Buffer) -> Array: ...
+
+    @abstractmethod
+    def write(self, target: Any, values: Array) -> None:
+        """Copies in an array of the same shape and type, from the host or from any back end."""
+
+    @abstractmethod
+    def set_word(self, target: Any, index: int, word: int) -> None: ...
+
+    @abstractmethod
+    def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
+        """Renders and compiles the kernels."""
+
+    def check_room(self, nbytes: int) -> None:  # noqa: B027
+        """Refuses what will not fit, where allocating it would be slow to find that out."""
+
+    def warm_up(self, launchers: Mapping[Dispatch, Launcher]) -> None:  # noqa: B027
+        """Compiles whatever `load` left for the first launch."""
+
+    def wait(self) -> None:  # noqa: B027
+        """Returns when all work is done."""
+
+    def active(self) -> AbstractContextManager[object]:
+        """Launchers are called inside this."""
+        return nullcontext()
+
+    def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
+        """Does some launches, which are the same whenever `key` and `buffers` are."""
+        enqueue()
+
+    @abstractmethod
+    def loop(self, planner: Planner) -> Stepper: ...

@@ -1,0 +1,106 @@
+"""What the compiler gives: buffers, and kernels to run on them. It is all plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from playground.compiler.fft import Stockham
+from playground.ir.graph import Node
+from playground.ir.types import Shape, blocks_for
+
+# The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
+FAILED, STEP, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(5)
+GUARD_BITS = 32
+
+
+class Kind(Enum):
+    TILES = "cells"
+    ROWS = "rows"
+    COLUMNS = "columns"
+    SCAN = "scan"
+    ALONG = "reduce_lines"
+    TOTAL = "reduce"
+    LIBRARY = "library_fft"
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """Results come in, cell-by-cell work is done on them, and values go out."""
+
+    kind: Kind
+    shape: Shape  # of the cells that it works on
+    axis: int | None  # that its lines lie along, if it works by lines
+    fft: Stockham | None
+    incoming: tuple[Node, ...]  # stencils, a scan, or transforms of what is in memory
+    work: tuple[Node, ...]  # the cell-by-cell work, each node after its arguments
+    stores: tuple[Node, ...]
+    outgoing: tuple[Node, ...]  # reductions or transforms, whose results are stored
+    reads: tuple[Node, ...]
+    scattered: frozenset[Node]  # the reads of which a cell needs more than its own
+
+    @property
+    def writes(self) -> tuple[Node, ...]:
+        return *self.stores, *self.outgoing
+
+
+@dataclass(frozen=True)
+class Buffer:
+    shape: Shape
+    complex: bool = False
+    strip: int = 0  # columns that are stored together, top to bottom; 0 for plain rows
+
+    @classmethod
+    def of(cls, node: Node, grid: Shape, strip: int = 0) -> "Buffer":
+        return cls(node.shape(grid), node.type.complex, strip)
+
+    @property
+    def dtype(self) -> str:
+        return "complex64" if self.complex else "float32"
+
+    @property
+    def nbytes(self) -> int:
+        (rows, cols), strip = self.shape, self.strip or 1
+        return rows * blocks_for(cols, strip) * strip * (8 if self.complex else 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Dispatch:
+    kernel: Kernel
+    buffers: tuple[int, ...]  # for its reads, and then for its writes
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    dispatches: tuple[Dispatch, ...] = ()
+    scratch: tuple[int, ...] = ()  # the buffers that nothing needs once it is over
+    leaves: tuple[Node, ...] = ()  # it must run again when the seed or one of these changes
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Buffers are named by their index in `buffers`."""
+
+    grid: Shape
+    buffers: tuple[Buffer, ...]
+    uniforms: Mapping[Node, int]  # each number that the host works out, and its word; a complex one has two
+    inputs: Mapping[Node, int]  # the caller's arrays
+    constants: Mapping[Node, int]  # tables and palettes
+    setup: tuple[Stage, ...]  # what is hoisted
+    prologue: Stage  # the transforms that the step before would have started
+    main: Stage
+    outputs: tuple[int, ...]  # unless it is a loop, which leaves its results in its inputs
+    swaps: tuple[tuple[int, int], ...]  # buffers that trade places after each step
+    fields: tuple[Node, ...]  # the inputs that a loop changes
+    guards: Mapping[Node, int]  # the bit of FAILED that each result sets if it is not finite
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return *self.setup, self.prologue, self.main
+
+    @property
+    def dispatches(self) -> list[Dispatch]:
+        return [dispatch for stage in self.stages for dispatch in stage.dispatches]
+
+    @property
+    def uniform_words(self) -> int:
+        return HEADER_WORDS + sum(1 + node.type.complex for node in self.uniforms)

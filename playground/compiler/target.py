@@ -1,0 +1,26 @@
+"""All that the compiler knows of a back end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from playground.ir.graph import Node
+from playground.ir.ops import Op
+from playground.ir.types import Shape
+
+Rewrite = Callable[[Sequence[Node], Shape, "Target"], list[Node]]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Costs are in the units of `Spec.cost`, for one cell."""
+
+    rewrites: tuple[Rewrite, ...]  # from `rewrites.py`: they leave only what the renderer can write
+    host_ops: frozenset[Op]  # what the host may work out of the parameters, to pass in as uniforms
+    hoist_above: int  # a steady value that costs no more is worked out again, not loaded
+    line_cost: int  # the most cell work that a transform or a scan takes into its kernel
+    halo_cost: int | None  # the same for a stencil's argument; None if that must be in memory
+    fuses_reductions: bool  # if not, a reduction reads its argument from memory
+    in_place: bool  # whether all of a kernel's stores follow all of its loads
+    shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
+    row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
+    strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows

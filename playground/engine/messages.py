@@ -1,0 +1,91 @@
+"""What passes between the window and the engine's thread: requests one way, and snapshots the other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from playground.backends.runtime import Array
+from playground.engine.commands import Command
+from playground.engine.engine import Controls, Engine
+from playground.engine.settings import Settings
+from playground.language.preset import View
+
+Status = TypeVar("Status")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A view to draw, with the values of its own sliders."""
+
+    view: View
+    controls: Controls = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Show:
+    """The pictures that snapshots carry from now on. They are views of the preset with this text."""
+
+    pictures: tuple[Picture, ...]
+    preset_text: str
+    on_host: bool
+
+
+@dataclass(frozen=True)
+class Pause:
+    paused: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    count: int
+
+
+@dataclass(frozen=True)
+class Read:
+    """A job that changes nothing. It is tried again once a graph that it needs has been compiled."""
+
+    job: Callable[[Engine], Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A job that is run once, between two steps. The picture waits for it, so it should be quick."""
+
+    job: Callable[[Engine], Any]
+
+
+Request = Command | Show | Pause | Step | Read | Call
+
+
+@dataclass(frozen=True)
+class Reply:
+    result: Any = None
+    error: BaseException | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    settings: Settings
+    step: int
+    backend: str
+    masked: frozenset[str]  # the fields that have a painted mask
+    version: int  # differs whenever the simulation may have
+    paused: bool = False
+    steps_taken: int = 0
+    faults: int = 0  # how often a field has stopped being finite
+    pictures: tuple[Array | None, ...] = ()  # each stays the same object until it is drawn anew
+    statuses: tuple[object, ...] = ()
+    replies: tuple[Reply, ...] = ()  # one for each request since the last snapshot, in order
+    errors: tuple[BaseException, ...] = ()  # that no request was the cause of
+
+    @classmethod
+    def of(cls, engine: Engine, **others: Any) -> "Snapshot":
+        statuses = tuple(each for observer in engine.observers if (each := observer.status()) is not None)
+        masked = frozenset(engine.masks)
+        return cls(
+            engine.settings, engine.step, engine.backend, masked, engine.version, statuses=statuses, **others
+        )
+
+    def status(self, kind: type[Status]) -> Status | None:
+        """What an observer of the engine says of itself."""
+        return next((each for each in self.statuses if isinstance(each, kind)), None)

@@ -1,0 +1,24 @@
+"""How history, video and takes follow an engine, whoever drives it and in whatever batches."""
+
+from playground.engine.commands import Command
+
+
+class Observer:
+    """Observers nest: the first in the list is told first before the steps, and last after them."""
+
+    def before_steps(self) -> int | None:
+        """The most steps that may be taken before `after_steps` is due, or None for any number."""
+        return None
+
+    def after_steps(self, count: int) -> None:
+        """`count` is how many were taken: fewer than asked, or none, if a field diverged."""
+
+    def after_command(self, command: Command) -> None:
+        """Told only of those that took effect."""
+
+    def tick(self, seconds: float) -> None:
+        """Wall time has passed. Only an engine on its own thread calls this and `status`."""
+
+    def status(self) -> object:
+        """An immutable value for the window's snapshots, or None."""
+        return None

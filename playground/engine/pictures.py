@@ -1,0 +1,69 @@
+"""Keeps the window's pictures up to date on the engine's thread, without ever waiting for a compiler."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+import numpy as np
+
+from playground.backends.runtime import Array
+from playground.engine.engine import Engine, NotCompiledError
+from playground.engine.messages import Picture, Show
+
+
+@dataclass
+class _Pane:
+    picture: Picture | None = None  # the last that could be drawn
+    preset_text: str = ""
+    version: int = -1
+    pixels: Array | None = None
+    compiling: Future[None] | None = None
+
+
+class Pictures:
+    """While a pane's new view is being compiled, its old one goes on moving."""
+
+    def __init__(self, engine: Engine, in_background: Callable[[Callable[[], None]], Future[None]]) -> None:
+        self._engine, self._in_background = engine, in_background
+        self.showing = Show((), "", on_host=True)
+        self._panes: list[_Pane] = []
+
+    def show(self, show: Show) -> None:
+        self.showing = show
+        self._panes = [*self._panes, *(_Pane() for _ in show.pictures)][: len(show.pictures)]
+
+    def forget(self) -> None:
+        self._panes = [_Pane() for _ in self._panes]
+
+    def draw(self, report: Callable[[Exception], None]) -> tuple[Array | None, ...]:
+        for pane, picture in zip(self._panes, self.showing.pictures, strict=True):
+            try:
+                if pane.compiling and pane.compiling.done():
+                    compiled, pane.compiling = pane.compiling, None
+                    compiled.result()
+                if pane.compiling or not self._draw(pane, picture, self.showing.preset_text):
+                    self._draw(pane, pane.picture, pane.preset_text)
+            except Exception as error:
+                report(error)
+        if not self.showing.on_host:
+            self._engine.wait()
+        return tuple(pane.pixels for pane in self._panes)
+
+    def _draw(self, pane: _Pane, picture: Picture | None, preset_text: str) -> bool:
+        engine = self._engine
+        if (
+            picture is None
+            or preset_text != engine.preset.text
+            or not engine.can_compute(picture.view.channels)
+        ):
+            return False
+        if (picture, engine.version) != (pane.picture, pane.version):
+            try:
+                with engine.without_compiling():
+                    pixels = engine.pixels(picture.view, picture.controls)
+            except NotCompiledError as missing:
+                pane.compiling = pane.compiling or self._in_background(missing.build)
+                return False
+            pane.pixels = np.asarray(pixels) if self.showing.on_host else pixels
+            pane.picture, pane.preset_text, pane.version = picture, preset_text, engine.version
+        return True

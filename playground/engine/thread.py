@@ -1,0 +1,182 @@
+"""Runs an engine on a thread of its own, behind two queues: requests come in, and snapshots go out."""
+
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from playground.engine.clock import Clock
+from playground.engine.engine import Engine, NotCompiledError
+from playground.engine.messages import Call, Pause, Read, Reply, Request, Show, Snapshot, Step
+from playground.engine.pictures import Pictures
+from playground.engine.rescue import HostKeyframe
+from playground.engine.session import Transition
+from playground.errors import DeviceLostError, DivergedError, PlaygroundError
+
+_STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
+
+
+class _NotYet(Exception):
+    """The request at the head of the queue is waiting for the compiler."""
+
+
+class EngineThread:
+    """The window puts one list of requests in `requests` in each of its frames, and None to end.
+
+    Each list is also the cue for the steps that are due and for a snapshot, which keeps them in time with
+    the display. Requests take effect in order. While one waits for the compiler, the old loop runs on.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.requests: queue.SimpleQueue[Sequence[Request] | None] = queue.SimpleQueue()
+        self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
+        self._engine, self._clock = engine, Clock(self._take)
+        self._compiler = ThreadPoolExecutor(1, thread_name_prefix="playground-compiler")
+        self._pictures, self._keyframe = Pictures(engine, self._compiler.submit), HostKeyframe(engine)
+        self._waiting: deque[Request] = deque()
+        self._compiling: Future[None] | None = None  # for the first of those
+        self._transition: Transition | None = None  # likewise
+        self._replies: list[Reply] = []
+        self._errors: list[BaseException] = []
+        self._paused, self._steps_taken, self._faults = False, 0, 0
+        self._thread = threading.Thread(target=self._run, name="playground-engine", daemon=True)
+        self._thread.start()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    def _run(self) -> None:
+        last = time.perf_counter()
+        while None not in (frames := self._receive()):
+            seconds, last = (now := time.perf_counter()) - last, now
+            self._serve()
+            if not self._paused:
+                self._guarded(partial(self._clock.tick, seconds, self._engine.settings.speed))
+            self._guarded(partial(self._keyframe.tick, seconds))
+            for observer in list(self._engine.observers):
+                self._guarded(partial(observer.tick, seconds))
+            if frames:
+                self._publish()
+        while self._waiting:
+            wait([self._compiling] if self._compiling else [])
+            self._serve()
+        self._pictures.show(Show((), "", on_host=True))
+        self._publish()
+        self._compiler.shutdown(cancel_futures=True)
+
+    def _receive(self) -> list[Sequence[Request] | None]:
+        frames = []
+        with suppress(queue.Empty):
+            frames.append(self.requests.get(timeout=_STALLED))
+            while True:
+                frames.append(self.requests.get_nowait())
+        self._waiting.extend(request for frame in frames for request in frame or ())
+        return frames
+
+    def _serve(self) -> None:
+        while self._waiting and not (self._compiling and not self._compiling.done()):
+            try:
+                reply = Reply(self._carry_out(self._waiting[0]))
+            except _NotYet:
+                return
+            except Exception as error:
+                reply = Reply(error=self._recovered(error))
+            self._waiting.popleft()
+            self._replies.append(reply)
+            self._compiling = self._transition = None
+
+    def _carry_out(self, request: Request) -> Any:
+        match request:
+            case Show():
+                self._pictures.show(request)
+            case Pause(paused):
+                self._paused = paused
+            case Step(count):
+                self._take(count)
+            case Call(job):
+                return job(self._engine)
+            case Read(job):
+                return self._read(job)
+            case _:
+                if not self._transition:
+                    self._transition = self._engine.prepare(request)
+                    if not self._transition.is_quick():
+                        self._compile(partial(_build, self._transition, self._next_show()))
+                # If the build failed, this meets the same fault, and reports it or falls back.
+                self._engine.commit(self._transition)
+        return None
+
+    def _read(self, job: Callable[[Engine], Any]) -> Any:
+        if self._compiling:
+            self._compiling.result()
+        try:
+            with self._engine.without_compiling():
+                return job(self._engine)
+        except NotCompiledError as missing:
+            return self._compile(missing.build)
+
+    def _compile(self, build: Callable[[], None]) -> None:
+        self._compiling = self._compiler.submit(build)
+        raise _NotYet
+
+    def _next_show(self) -> Show:
+        return next((each for each in self._waiting if isinstance(each, Show)), self._pictures.showing)
+
+    def _take(self, count: int) -> None:
+        try:
+            self._engine.advance(count)
+        except DivergedError as error:
+            self._paused, self._faults = True, self._faults + 1
+            raise PlaygroundError(f"Paused on the last good step: {error}") from None
+        self._steps_taken += count
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        error = self._recovered(error)
+        if str(error) not in map(str, self._errors):  # a fault may recur while the window is stalled
+            self._errors.append(error)
+
+    def _recovered(self, error: Exception) -> Exception:
+        """The error to show, after doing what can be done about it."""
+        if not isinstance(error, DeviceLostError) or self._engine.backend == "cpu":
+            return error
+        self._pictures.forget()
+        try:
+            self._engine.restart_on_cpu(self._keyframe.state())
+        except Exception as another:
+            self._paused = True
+            return another
+        return PlaygroundError(f"Carrying on from step {self._engine.step:,} on the CPU, as {error}")
+
+    def _publish(self) -> None:
+        pictures = self._pictures.draw(self._report)
+        self.snapshots.put(
+            Snapshot.of(
+                self._engine,
+                paused=self._paused,
+                steps_taken=self._steps_taken,
+                faults=self._faults,
+                pictures=pictures,
+                replies=tuple(self._replies),
+                errors=tuple(self._errors),
+            )
+        )
+        self._replies, self._errors = [], []
+
+
+def _build(transition: Transition, show: Show) -> None:
+    """The new loop takes over only when it can be seen too."""
+    transition.build()
+    settings = transition.settings
+    for picture in show.pictures if show.preset_text == settings.preset.text else ():
+        transition.backend.prepare(settings.lowered([picture.view.pixels]))

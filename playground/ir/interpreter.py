@@ -1,0 +1,28 @@
+"""Evaluates a graph in NumPy, one node at a time. It is the reference that every back end is held to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from playground.ir.graph import Node, walk
+from playground.ir.meanings import Bindings, Context
+from playground.ir.ops import Op
+from playground.ir.specs import ELEMENTWISE, SPECS
+from playground.ir.types import Shape
+
+_PIXELS = (Op.PALETTE, Op.LOOKUP, Op.PACK_RGB)  # bytes, which a change of precision would spoil
+
+
+def interpret(
+    roots: Sequence[Node], grid: Shape, bindings: Bindings, precision: type = np.float64
+) -> list[np.ndarray]:
+    """The roots' values, each with two axes. Every node's result is rounded to `precision`."""
+    dtypes = np.dtype(precision), np.result_type(precision, np.complex64)
+    values: dict[Node, np.ndarray] = {}
+    with np.errstate(all="ignore"):
+        for node in walk(roots):
+            shape, args = node.shape(grid), [values[arg] for arg in node.args]
+            context = () if node.op in ELEMENTWISE else (Context(node, grid, bindings),)
+            values[node] = np.empty(shape, np.float32 if node.op in _PIXELS else dtypes[node.type.complex])
+            values[node][...] = SPECS[node.op].meaning(*context, *args)
+    return [values[root] for root in roots]

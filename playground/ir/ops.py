@@ -1,0 +1,123 @@
+"""The operations, and the attributes that some of them carry. `specs.py` says what each one means."""
+
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+
+class Op(Enum):
+    # Leaves
+    CONST = auto()
+    PARAM = auto()
+    INPUT = auto()
+    TABLE = auto()
+    PALETTE = auto()
+    STEP = auto()
+    COL = auto()
+    ROW = auto()
+
+    # Elementwise
+    BROADCAST = auto()
+    ADD = auto()
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    NEGATIVE = auto()
+    REMAINDER = auto()
+    FLOOR_DIVIDE = auto()
+    POWER = auto()
+    LESS = auto()
+    LESS_EQUAL = auto()
+    EQUAL = auto()
+    NOT_EQUAL = auto()
+    AND = auto()
+    OR = auto()
+    WHERE = auto()
+    MINIMUM = auto()
+    MAXIMUM = auto()
+    ABS = auto()
+    SIGN = auto()
+    FLOOR = auto()
+    CEIL = auto()
+    ROUND = auto()
+    SQRT = auto()
+    EXP = auto()
+    LOG = auto()
+    SIN = auto()
+    COS = auto()
+    TAN = auto()
+    SINH = auto()
+    COSH = auto()
+    TANH = auto()
+    ARCTAN2 = auto()
+    HYPOT = auto()
+    COMPLEX = auto()
+    REAL = auto()
+    IMAG = auto()
+    CONJ = auto()
+
+    # One cell at a time, but with a table, a seed or other cells to read
+    RANDOM = auto()
+    ROLL = auto()
+    SAMPLE = auto()
+    CONVOLVE = auto()
+    LOOKUP = auto()
+    PACK_RGB = auto()
+
+    # Collective
+    SUM = auto()
+    MIN = auto()
+    MAX = auto()
+    SCAN = auto()
+    BOX = auto()
+    STENCIL = auto()
+    FFT2 = auto()
+
+    # Only before lowering
+    WIDTH = auto()
+    HEIGHT = auto()
+    FX = auto()
+    FY = auto()
+    CHOOSE = auto()
+    TAPS = auto()
+    CONV = auto()
+
+    # Only the compiler makes these
+    COPY = auto()
+    FFT = auto()
+    LIBRARY_FFT = auto()
+    BOX_OF_SUMS = auto()
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+Edge = Literal["wrap", "zero", "clamp", "reflect"]
+Method = Literal["auto", "direct", "separable", "fft"]
+
+
+class Random(NamedTuple):
+    stream: int  # which call in the preset this is
+    moving: bool  # whether it is new at every step
+
+
+class Scan(NamedTuple):
+    """A "wide" scan is a sum in float64, whose eight bytes travel as a complex value."""
+
+    kind: Literal["sum", "max", "smear", "wide"]
+    axis: int
+    reverse: bool = False
+    exclusive: bool = False
+
+
+class Fft2(NamedTuple):
+    inverse: bool
+    real: bool  # between a real field and a half spectrum
+
+
+class Fft(NamedTuple):
+    """One axis of a transform."""
+
+    axis: int
+    inverse: bool
+    real: bool
+    normalised: bool = False  # whether it divides by its length

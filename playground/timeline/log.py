@@ -1,0 +1,86 @@
+"""The one record of a run, keyframes and the commands between them, and how it is played again.
+
+Rewind keeps the last minute of such a log in memory. A take is one that is written to a file.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from playground.engine.commands import Command
+from playground.engine.engine import Engine
+from playground.engine.observer import Observer
+from playground.files.state import State
+
+
+class Moment(NamedTuple):
+    """How many steps and commands came before. Unlike the preset's `n`, neither goes back at a reset."""
+
+    steps: int
+    commands: int
+
+
+class Keyframe(NamedTuple):
+    moment: Moment
+    seconds: float
+    state: State
+
+
+class Entry(NamedTuple):
+    moment: Moment  # the one just before
+    command: Command
+
+
+class Log(Observer):
+    """Follows an engine, once it is among its observers. When to add a keyframe is for a subclass to say."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.end, self.end_seconds = Moment(0, 0), 0.0
+        self.keyframes: list[Keyframe] = []
+        self.entries: list[Entry] = []
+
+    def after_steps(self, count: int) -> None:
+        self.end = Moment(self.end.steps + count, self.end.commands)
+        self.end_seconds += self._duration(count)
+
+    def after_command(self, command: Command) -> None:
+        self.entries.append(Entry(self.end, command))
+        self.end = Moment(self.end.steps, self.end.commands + 1)
+
+    def add_keyframe(self) -> None:
+        self.keyframes.append(Keyframe(self.end, self.end_seconds, self._engine.state()))
+
+    def between(self, first: Moment, last: Moment) -> list[Entry]:
+        return [entry for entry in self.entries if first <= entry.moment < last]
+
+    def crop(self, first: Moment, last: Moment) -> None:
+        """Forgets what lies outside."""
+        self.keyframes = [keyframe for keyframe in self.keyframes if first <= keyframe.moment <= last]
+        self.entries = self.between(first, last)
+
+    def _duration(self, steps: int) -> float:
+        return steps / self._engine.settings.speed
+
+
+class Replay(Observer):
+    """Gives an engine the commands of a log, each after as many steps as it first came, as that engine steps.
+
+    A command waits until a step needs it: a live video takes its frame before it is given, too.
+    """
+
+    def __init__(self, engine: Engine, entries: Iterable[Entry], steps: int = 0) -> None:
+        self._engine, self._entries, self.steps = engine, deque(entries), steps
+        self.given = 0  # commands
+
+    def before_steps(self) -> int | None:
+        self.catch_up()
+        return self._entries[0].moment.steps - self.steps if self._entries else None
+
+    def after_steps(self, count: int) -> None:
+        self.steps += count
+
+    def catch_up(self) -> None:
+        while self._entries and self._entries[0].moment.steps <= self.steps:
+            self._engine.apply(self._entries.popleft().command)
+            self.given += 1
