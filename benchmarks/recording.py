@@ -18,11 +18,11 @@ import psutil
 from playground import opening
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.export.filming import Camera
+from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
 from playground.language.sizes import parse_size
 from playground.timeline.history import History
-from playground.timeline.takes import Recorder
+from playground.timeline.takes import TakeRecorder
 
 SPEED = 60  # steps a second
 ROUNDS = 7
@@ -39,22 +39,22 @@ def history_cost(engine: Engine, frames: int) -> tuple[float, float]:
         engine.advance(1)  # waits for the last picture
         return frames / (time.perf_counter() - started)
 
-    history = History(engine, lambda: SPEED)
+    history = History(engine)
     engine.advance(frames)
     rate()
     rates: dict[bool, list[float]] = {False: [], True: []}
     for kept in (False, True) * ROUNDS:
-        engine.watchers = [history] if kept else []
+        engine.observers = [history] if kept else []
         rates[kept].append(rate())
-    engine.watchers, engine.listeners = [], []
+    engine.observers = []
     return statistics.median(rates[False]), statistics.median(rates[True])
 
 
 def memory_over(engine: Engine, minutes: int, folder: Path, used: Callable[[], str]) -> None:
     """Records a video and a take together, with history on and a slider moving."""
-    history = History(engine, lambda: SPEED)
-    camera = Camera(engine, folder / "long.mp4", Framing(), lambda: SPEED)
-    recorder = Recorder(engine, folder / "long.take", lambda: SPEED)
+    history = History(engine)
+    video = VideoRecorder(engine, folder / "long.mp4", Framing())
+    recorder = TakeRecorder(engine, folder / "long.take")
     name, value = next(iter(engine.params.items()))
     started = time.perf_counter()
     for second in range(1, 60 * minutes + 1):
@@ -66,9 +66,9 @@ def memory_over(engine: Engine, minutes: int, folder: Path, used: Callable[[], s
                 f"minute {second // 60:2}: {used()}; history {history.nbytes >> 20} MB for {kept:.0f} s",
                 flush=True,
             )
-    for path in (camera.finish(), recorder.finish()):
+    for path in (video.stop()(), recorder.stop()()):
         print(f"{path.suffix}: {path.stat().st_size / 2**20:.1f} MB")
-    print(f"{camera.frames:,} frames, at {camera.frames / (time.perf_counter() - started):.0f} a second")
+    print(f"{video.frames:,} frames, at {video.frames / (time.perf_counter() - started):.0f} a second")
 
 
 def memory_in_use(backend: str) -> str:

@@ -37,7 +37,8 @@ Contender = Callable[[Any], Trial]  # takes a case, such as a size
 
 def tuned(sim: Simulation) -> Simulation:
     if sim.backend == "cuda":
-        sim._engine.session.backend.finish_tuning()  # type: ignore[attr-defined]
+        session = sim._engine._session
+        session.loop.finish(session.bindings)  # type: ignore[attr-defined]
     else:
         sim.step(300)  # each sweep finds out whether threads pay
     return sim

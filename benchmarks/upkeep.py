@@ -8,7 +8,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -105,7 +105,9 @@ def _fields_held(backend: str, side: int) -> Figure:
     sim.step(100)
     on_host = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    held = sim._engine.session.backend.buffer_bytes() if backend == "cuda" else on_host  # type: ignore[attr-defined]
+    session: Any = sim._engine._session
+    fields = sum(array.nbytes for array in session.bindings.arrays.values())
+    held = session.loop.loop.nbytes + fields if backend == "cuda" else on_host
     return Figure(f"The yardstick's buffers at {side}x{side}, in fields", held / (4 * side * side), 6)
 
 

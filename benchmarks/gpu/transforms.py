@@ -9,6 +9,7 @@ import numpy as np
 import scipy.fft
 
 from benchmarks.trials import Trial
+from playground.compiler.fft import plan_passes
 
 REPEATS = 20  # in one graph
 _CUFFT_TYPES = {"R2C": 0x2A, "C2R": 0x2C}
@@ -68,12 +69,11 @@ def _replayed(case: Case, launch: Callable[[int, int], object]) -> Trial:
 
 
 def ours(case: Case) -> Trial:
-    from playground.backends.cuda import arrays
+    from playground.backends.cuda import array_transforms
 
     shape, dtype = case.side(real=not case.inverse)
-    plan = arrays.plan_transform(
-        shape, dtype, case.axes, case.lengths, inverse=case.inverse, real=True, scale=1.0
-    )
+    passes = plan_passes(shape, case.axes, case.lengths, real=True, inverse=case.inverse)
+    plan = array_transforms.loaded(passes, dtype, 1.0)
     return _replayed(case, plan.launch)
 
 

@@ -21,7 +21,7 @@ def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:
 def hoistable(
     roots: Sequence[Node], known: set[Node], moving: Container[Node] | None, target: Target
 ) -> set[Node]:
-    """The steady values that cost more to work out than to load. `moving` are the arrays that change, if not all."""
+    """The steady values that cost more to work out than to load. With no `moving`, every array moves."""
     order = walk(roots)
     changing = dependents(
         order, lambda node: reads_step(node) or (node.op is Op.INPUT and (moving is None or node in moving))

@@ -33,7 +33,7 @@ class RadixPlan:
         return max(self.slots)
 
     def twiddles(self) -> np.ndarray:
-        """The table that kernels/cuda/stockham.cuh reads: each pass's powers forward, then inverse, then real."""
+        """The table that kernels/cuda/stockham.cuh reads: each pass's powers forward, inverse, then real."""
         parts = []
         for order in (self.radices, self.radices[::-1]):
             done = 1

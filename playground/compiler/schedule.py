@@ -1,4 +1,4 @@
-"""Groups a graph into kernels, by first fit: each piece of work joins the earliest kernel that can take it."""
+"""Groups a graph into kernels, by first fit: each piece of work joins the earliest that can take it."""
 
 from collections.abc import Container, Sequence, Set
 from dataclasses import dataclass, field

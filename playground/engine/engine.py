@@ -87,7 +87,7 @@ class Engine:
         return next((each for each in self.observers if isinstance(each, kind)), None)
 
     def advance(self, count: int = 1) -> None:
-        """Takes whole steps, even if interrupted. On `DivergedError` the state is that of the last good one."""
+        """Takes whole steps, even if interrupted. A `DivergedError` leaves the last good one."""
         if operator.index(count) < 0:
             raise InputError(f"the number of steps cannot be negative: {count}")
         while count:

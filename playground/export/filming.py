@@ -38,7 +38,7 @@ class VideoStatus:
 class VideoRecorder(Observer):
     """Records from now until `stop`.
 
-    A video keeps to the engine's speed at any `rate` of frames a second, by skipping steps or repeating frames.
+    A video keeps the engine's speed at any `rate` of frames, by skipping steps or repeating frames.
     With `every`, it has a frame after each so many steps instead. Numbered frames take every step by default.
     """
 
@@ -101,7 +101,7 @@ class VideoRecorder(Observer):
             self._shoot(due)
 
     def stop(self, *, complete: bool = True) -> Callable[[], Path]:
-        """Lets go of the engine. The function returned waits for the last frames, on any thread, and says where.
+        """Lets go of the engine. The function returned finishes the film, on any thread, and says where.
 
         A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
         """

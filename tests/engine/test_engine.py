@@ -1,5 +1,7 @@
 """Commands, the NaN guard and the choice of back end."""
 
+import itertools
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +9,7 @@ import psutil
 import pytest
 
 from playground import PlaygroundError, Simulation, backends
+from playground.backends.program import Loop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import BackendError, warn_once
@@ -60,6 +63,7 @@ def test_a_nan_is_caught_even_if_the_next_step_would_erase_it(simulate):
         commands.Brush("a", (1, 1), (2, 2), 3, float("inf")),
         commands.Resize((4, 100)),
         commands.Reset(-1),
+        commands.SetSpeed(0),
         commands.LoadPreset(preset("a = b"), "bad.toml"),
         commands.LoadPreset(preset("a = a", a="1 / x"), "infinite.toml"),
         commands.SetColors("a", "no such map"),
@@ -74,6 +78,51 @@ def test_a_refused_command_changes_nothing(counting, command):
     assert everything(counting) == before
     counting.advance()
     assert (counting.field("a") == 3).all()
+
+
+def test_a_picture_stays_when_the_start_that_would_replace_it_fails(backend):
+    engine = Engine(State(preset("a = a", "k = 1", a="x / k"), "test.toml", (8, 8)), backend)
+    engine.apply(commands.SetPicture("a", np.full((8, 8), 0.25)))
+    engine.apply(commands.SetParams({"k": 0}))
+    with pytest.raises(PlaygroundError, match="NaN or infinite"):
+        engine.apply(commands.SetPicture("a", None))
+    engine.apply(commands.Reset())
+    assert (engine.field("a") == 0.25).all()
+
+
+@pytest.mark.parametrize("step", ["a, b = a + 1, b + 1", "a, b = round(blur(a, 1)) + 1, b + 1"])
+def test_an_interrupt_at_any_line_leaves_a_whole_step(backend, step):
+    engine = Engine(State(preset(step, a="0", b="0"), "test.toml", (8, 8)), backend)
+    engine.advance(2)
+    executor = sys.modules[Loop.__module__].__file__
+
+    def interrupt_at(countdown):
+        def trace(frame, event, _):
+            if event == "line" and frame.f_code.co_filename == executor and next(countdown, None) is None:
+                raise KeyboardInterrupt
+            return trace
+
+        return trace
+
+    for line in itertools.count():
+        sys.settrace(interrupt_at(iter(range(line))))
+        try:
+            engine.advance(2)
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.settrace(None)
+        assert {*engine.field("a").ravel(), *engine.field("b").ravel()} == {engine.step}
+    assert line > 50
+
+
+def test_the_speed_stays_until_a_preset_asks_for_another(counting):
+    counting.apply(commands.SetSpeed(7))
+    counting.apply(commands.LoadPreset(preset("a = -a"), "same.toml"))
+    assert (counting.settings.speed, counting.state().speed) == (7, 7)
+    counting.apply(commands.LoadPreset(preset("a = -a").replace("\n", "\nspeed = 300\n", 1), "quick.toml"))
+    assert counting.settings.speed == 300
 
 
 def test_a_brush_paints_a_line_and_nothing_else(counting):

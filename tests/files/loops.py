@@ -9,6 +9,7 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.observer import Observer
 from playground.files.state import State, Stroke
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +59,11 @@ PERFORMANCE = (
 
 def noisy(backend, shape=(32, 48)):
     return Engine(State(NOISY, "noisy.toml", shape, seed=3), backend)
+
+
+def listen(engine, hear):
+    engine.observers.append(observer := Observer())
+    observer.after_command = hear
 
 
 def bits(engine):

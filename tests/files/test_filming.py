@@ -3,6 +3,7 @@
 import av
 import pytest
 
+from playground.engine import commands
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
 from playground.files.writing import WriteError
@@ -28,7 +29,7 @@ def test_the_pace_is_kept_at_any_rate(tmp_path, suffix, speed, rate):
     engine = counter()
     recorder = film(engine, tmp_path / f"a{suffix}", speed, rate=rate)
     engine.advance(2 * speed)
-    assert seconds_of(recorder.finish()) == pytest.approx(2, abs=0.011)  # a GIF counts in hundredths
+    assert seconds_of(recorder.stop()()) == pytest.approx(2, abs=0.011)  # a GIF counts in hundredths
     if rate:
         assert recorder.frames == 2 * (min(rate, 50) if suffix == ".gif" else rate)
 
@@ -38,18 +39,18 @@ def test_steps_are_skipped_or_repeated_evenly(tmp_path, rate, steps):
     engine = counter()
     recorder = film(engine, tmp_path / "a.mp4", rate=rate)
     engine.advance(6)
-    assert counts(decoded(recorder.finish())[0]) == steps
+    assert counts(decoded(recorder.stop()())[0]) == steps
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("rate", [None, 25])
 def test_a_pace_that_changes_is_followed(tmp_path, suffix, rate):
-    engine, speeds = counter(), [60]
-    recorder = VideoRecorder(engine, tmp_path / f"a{suffix}", Framing(), lambda: speeds[-1], rate=rate)
+    engine = counter()
+    recorder = VideoRecorder(engine, tmp_path / f"a{suffix}", Framing(), rate=rate)
     for speed in (60, 5, 200, 33):
-        speeds.append(speed)
+        engine.apply(commands.SetSpeed(speed))
         engine.advance(speed)
-    assert seconds_of(recorder.finish()) == pytest.approx(4, abs=0.011)
+    assert seconds_of(recorder.stop()()) == pytest.approx(4, abs=0.011)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -57,7 +58,7 @@ def test_an_earlier_film_is_replaced_only_by_a_complete_one(tmp_path, name):
     def record(steps, **options):
         recorder = film(engine, tmp_path / name, 30)
         engine.advance(steps)
-        return recorder.finish(**options)
+        return recorder.stop(**options)()
 
     engine = noisy("cpu")
     record(3)

@@ -5,7 +5,8 @@ import numpy as np
 from playground import Simulation, opening
 from playground.files.sources import open_source
 from playground.files.state import Stroke
-from tests.files.loops import SAMPLES
+from playground.timeline.takes import Player
+from tests.files.loops import SAMPLES, listen
 
 
 def test_preset_format_1(backend):
@@ -29,9 +30,9 @@ def test_frame_format_1(backend):
 
 def test_take_format_1(backend):
     engine, given = opening.start(SAMPLES / "performance-1.take", backend), []
-    engine.listeners.append(lambda command: given.append(type(command).__name__))
-    engine.advance(opening.player_of(engine).take.steps)
-    assert [name for name in given if name != "Restore"] == [
+    listen(engine, lambda command: given.append(type(command).__name__))
+    engine.advance(engine.observer(Player).take.steps)
+    assert [name for name in given if name not in ("Restore", "SetSpeed")] == [
         "SetParams", "Brush", "PaintMask", "SetColors", "LoadPreset",
         "Reset", "UndoMask", "Resize", "SetView", "ClearMask",
     ]  # fmt: skip

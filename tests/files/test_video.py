@@ -32,7 +32,8 @@ def counter(backend="cpu"):
 
 
 def film(engine, path, speed=60, **options):
-    return VideoRecorder(engine, path, Framing(), lambda: speed, **options)
+    engine.apply(commands.SetSpeed(speed))
+    return VideoRecorder(engine, path, Framing(), **options)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -41,7 +42,7 @@ def test_no_frame_is_dropped_or_doubled_however_the_steps_come(backend, tmp_path
     recorder = film(engine, tmp_path / f"видео: 1{suffix}", 50)
     for batch in (1, 17, 2, 25):
         engine.advance(batch)
-    frames, times = decoded(recorder.finish())
+    frames, times = decoded(recorder.stop()())
     assert counts(frames) == list(range(1, 46))
     np.testing.assert_allclose(times, np.arange(45) / 50, atol=1e-3)
 
@@ -56,7 +57,7 @@ def test_frames_keep_their_size_and_colours(tmp_path, suffix, shape, padded):
     for _ in range(4):
         engine.advance(1)
         expected.append(engine.frame())
-    frames, _ = decoded(recorder.finish())
+    frames, _ = decoded(recorder.stop()())
     assert ("padded" in recorder.padding) == (shape != padded)
     assert [frame.shape[:2] for frame in frames] == [padded] * 4
     if min(shape) > 100:  # colour is kept at half the resolution, which a tiny picture does not survive
@@ -68,7 +69,7 @@ def test_mp4_is_what_browsers_and_phones_play(tmp_path):
     engine = counter()
     recorder = film(engine, tmp_path / "a.mp4")
     engine.advance(90)
-    with av.open(str(recorder.finish())) as file:
+    with av.open(str(recorder.stop()())) as file:
         stream = file.streams.video[0]
         assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == ("h264", "yuv420p", 90)
         assert (stream.average_rate, file.duration) == (60, 1_500_000)
@@ -90,7 +91,7 @@ def test_video_runs_on_simulation_time(tmp_path, speed, options, every, rate):
     engine = counter()
     recorder = film(engine, tmp_path / "a.mp4", speed, **options)
     engine.advance(24)
-    frames, times = decoded(recorder.finish())
+    frames, times = decoded(recorder.stop()())
     assert counts(frames) == list(range(every, 25, every))
     np.testing.assert_allclose(np.diff(times), 1 / rate, atol=1e-4)
 
@@ -99,7 +100,7 @@ def test_a_gif_keeps_frames_that_do_not_change_and_loops(tmp_path):
     engine = Engine(State(DRIFT.replace("+ n", ""), "still.toml", (16, 16)), "cpu")
     recorder = film(engine, tmp_path / "a.gif", 50)
     engine.advance(5)
-    with Image.open(recorder.finish()) as gif:
+    with Image.open(recorder.stop()()) as gif:
         assert (gif.n_frames, gif.info["loop"], gif.info["duration"]) == (5, 0, 20)
 
 
@@ -109,7 +110,7 @@ def test_a_new_size_is_fitted_to_the_video(tmp_path):
     engine.advance(2)
     engine.apply(commands.Resize((50, 30)))
     engine.advance(2)
-    frames, _ = decoded(recorder.finish())
+    frames, _ = decoded(recorder.stop()())
     assert (counts(frames), frames[-1].shape) == ([1, 2, 1, 2], (16, 24, 3))
 
 
@@ -119,7 +120,7 @@ def test_a_disk_that_fills_during_the_last_frames_is_reported(tmp_path, suffix):
         engine = noisy("cpu")
         recorder = film(engine, tmp_path / f"a{suffix}")
         engine.advance(75)
-        return recorder.finish().stat().st_size
+        return recorder.stop()().stat().st_size
 
     size = record()
     for room in (size - 1, size - 200):
@@ -131,7 +132,7 @@ def test_an_mp4_with_no_room_for_its_index_is_left_playing(tmp_path):
     engine = counter()
     recorder = film(engine, tmp_path / "a.mp4")
     engine.advance(75)
-    size = recorder.finish().stat().st_size
+    size = recorder.stop()().stat().st_size
     for room in (0, size // 2, size - 1):
         with disk_with_room_for(room), pytest.raises((OSError, av.FFmpegError)):
             mp4.defragment(recorder.path)
@@ -140,7 +141,7 @@ def test_an_mp4_with_no_room_for_its_index_is_left_playing(tmp_path):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_recording_of_no_steps_has_one_frame(tmp_path, suffix):
-    assert len(decoded(film(counter(), tmp_path / f"a{suffix}").finish())[0]) == 1
+    assert len(decoded(film(counter(), tmp_path / f"a{suffix}").stop()())[0]) == 1
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -153,7 +154,7 @@ def test_a_full_disk_is_reported_and_what_was_written_plays(tmp_path, suffix, ro
         recorder = film(engine, tmp_path / f"a{suffix}")
         engine.advance(1500)
         with pytest.raises(WriteError, match=f"cannot write .*a{suffix}"):
-            recorder.finish()
+            recorder.stop()()
     assert engine.step == 1501
     with av.open(str(recorder.path)) as file:
         assert len(list(itertools.islice(file.decode(video=0), 5))) == 5

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from playground.language.lowering import lower
 
 from playground import PlaygroundError, Simulation
 from playground.language.library import FUNCTIONS
-from playground.language.lowering import lower
 from playground.language.reader import read_preset
 from playground.language.source import PresetError
 from tests.language.texts import preset

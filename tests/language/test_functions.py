@@ -5,10 +5,11 @@ import ast
 import numpy as np
 import pytest
 
-from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.ir.interpreter import interpret
+from playground.ir.meanings import Bindings
 from playground.language.checker import _OPERATORS
 from playground.language.library import FUNCTIONS, VALUES
+from playground.language.reader import read_preset
 from tests.accuracy import EPSILON, relative_error, tolerance
 from tests.language.cases import BATCHES, SHAPES, inputs, oracle
 from tests.language.texts import preset
@@ -51,11 +52,23 @@ def test_hoisted_work_gives_numpys_answer(simulate, batch):
     assert not wrong, wrong
 
 
-def test_the_drawing_has_its_moon_and_is_the_same_on_every_back_end(simulate):
+@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
+def test_the_interpreter_gives_numpys_answer(batch):
+    shape, loop = SHAPES[1], read_preset(batch.text)
+    arrays = {loop.fields[name].node: values for name, values in inputs(shape).items()}
+    bindings = Bindings(arrays, {name: each.value for name, each in loop.params.items()}, SEED, STEPS_BEFORE)
+    answer = oracle(shape, STEPS_BEFORE, SEED)
+    for index, (ours, theirs) in enumerate(batch.cases):
+        (actual,) = interpret([loop.updates[f"out{index}"]], shape, bindings)
+        assert relative_error(actual, answer(theirs)) < EPSILON, ours
+
+
+def test_the_drawing_has_its_moon_and_is_what_float64_gives(simulate):
     text = preset("a = a", a=DRAWING)
     picture = simulate(text, (100, 100)).fields["a"]
     assert 0 <= picture.min() < 0.1 and picture.max() <= 1 and picture[20:28, 21:29].min() > 0.75
-    assert relative_error(picture, Engine(State(text, "drawing", (100, 100)), "cpu").field("a")) < 1e-4
+    (exact,) = interpret([read_preset(text).fields["a"].start], (100, 100), Bindings())
+    assert relative_error(picture, exact) < 1e-4
 
 
 def test_nothing_lacks_a_case():

@@ -90,3 +90,18 @@ def test_the_method_goes_by_cost():
 def test_mistakes(backend, a, kernel, options, message):
     with pytest.raises(ValueError, match=message):
         call(backend, ops.convolve2d, a, kernel, **options)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize(
+    "kernel", [1 + random((11, 11)) ** 2, np.ones((15, 15), np.float32)], ids=["dense", "flat"]
+)
+def test_by_default_a_bad_cell_spoils_only_those_that_it_touches(backend, kernel, bad):
+    a = random((40, 50))
+    a[20, 30] = bad
+    result, expected = (
+        call(backend, ops.convolve2d, a, kernel),
+        ndimage.convolve(widened(a), kernel, mode="wrap"),
+    )
+    assert np.count_nonzero(~np.isfinite(result)) == kernel.size
+    np.testing.assert_allclose(result, expected, atol=1e-4)

@@ -1,41 +1,14 @@
 """Other libraries' arrays going in, and the result coming back to them."""
 
-import gc
 import subprocess
 import sys
 import textwrap
-import weakref
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 from playground import ops
-from playground.ops import dlpack
-from tests.ops.parity import INEXACT, layouts
-
-
-@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32, np.float16, *INEXACT])
-def test_a_capsule_is_read(dtype):
-    for view in layouts(np.ones((3, 4), dtype)).values():
-        if view.flags.writeable:
-            assert dlpack.layout(view.__dlpack__()) == (
-                view.ctypes.data,
-                view.shape,
-                view.dtype,
-                view.strides,
-            )
-
-
-def test_a_capsule_keeps_its_array_until_it_goes():
-    a = np.ones(4)
-    capsule, watched = a.__dlpack__(), weakref.ref(a)
-    dlpack.layout(capsule)
-    del a
-    assert watched() is not None
-    del capsule
-    gc.collect()
-    assert watched() is None
 
 
 def test_a_gpu_kernel_is_not_fetched_for_a_host_array():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from playground.engine import commands
 from playground.errors import DivergedError
 from playground.timeline.history import LONGEST, History
-from tests.files.loops import PERFORMANCE, bits, noisy
+from tests.files.loops import PERFORMANCE, bits, listen, noisy
 
 SPEED = 10
 KEYFRAME = 32 * 48 * 12
@@ -17,7 +17,8 @@ KEYFRAME = 32 * 48 * 12
 
 def followed(backend, **options):
     engine = noisy(backend)
-    return engine, History(engine, lambda: SPEED, clock=lambda: 0, **options)
+    engine.apply(commands.SetSpeed(SPEED))
+    return engine, History(engine, clock=lambda: 0, **options)
 
 
 def performed(backend):
@@ -124,7 +125,7 @@ def test_a_state_too_large_for_the_budget_keeps_nothing():
 def test_others_hear_of_a_rewind_as_one_restore():
     engine, history, _ = performed("cpu")
     heard = []
-    engine.listeners.append(heard.append)
+    listen(engine, heard.append)
     history.go_to(history.at(0.5))
     assert [type(command) for command in heard] == [commands.Restore]
 

@@ -12,12 +12,13 @@ from playground.errors import InputError
 from playground.files.takes import Take
 from playground.files.writing import WriteError
 from playground.timeline.history import History
-from playground.timeline.takes import Recorder
+from playground.timeline.takes import TakeRecorder
 from tests.files.loops import PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
 
 
 def record(engine, path):
-    return Recorder(engine, path, lambda: 2)  # so a keyframe falls every 20 steps
+    engine.apply(commands.SetSpeed(2))  # so a keyframe falls every 20 steps
+    return TakeRecorder(engine, path)
 
 
 def rewritten(source, path, member, change):
@@ -42,7 +43,7 @@ def take(backend, tmp_path):
             seen.append(bits(engine))
     engine.apply(commands.SetParams({"noise": 0.5}))
     seen[-1] = bits(engine)
-    return recorder.finish(), seen
+    return recorder.stop()(), seen
 
 
 @pytest.mark.parametrize("batch", [1, 11, 66])
@@ -53,7 +54,7 @@ def test_a_take_plays_to_the_same_bits_in_any_batches(take, backend, batch, capl
         engine.advance(batch)
         assert bits(engine) == expected
     assert not caplog.text
-    assert not engine.watchers
+    assert not engine.observers
 
 
 def test_a_take_is_a_source_for_python_and_runs_on_past_its_end(take, backend):
@@ -77,13 +78,13 @@ def test_a_take_keeps_its_own_size_and_seed(take):
 
 def test_rewinding_is_part_of_the_performance_and_scrubbing_costs_one_keyframe(backend, tmp_path):
     engine = noisy(backend)
-    history, recorder = History(engine, lambda: 10), record(engine, tmp_path / "a.take")
+    history, recorder = History(engine), record(engine, tmp_path / "a.take")
     engine.advance(12)
     for _ in range(5):
         history.go_to(history.previous_step())
     engine.apply(PERFORMANCE[1])
     engine.advance(4)
-    path = recorder.finish()
+    path = recorder.stop()()
     again = opening.start(path, backend)
     again.advance(16)
     assert bits(again) == bits(engine)
@@ -97,7 +98,7 @@ def test_rewinding_is_part_of_the_performance_and_scrubbing_costs_one_keyframe(b
 def test_a_take_that_has_played_can_be_rewound(take, backend):
     path, seen = take
     engine = opening.start(path, backend)
-    history = History(engine, lambda: 10)
+    history = History(engine)
     engine.advance(66)
     history.go_to(history.previous_step())
     assert bits(engine) == seen[-2]
@@ -107,7 +108,7 @@ def test_a_take_with_no_steps_holds_what_was_painted(backend, tmp_path):
     engine = noisy(backend)
     recorder = record(engine, tmp_path / "a.take")
     engine.apply(PERFORMANCE[1])
-    assert bits(opening.start(recorder.finish(), backend)) == bits(engine)
+    assert bits(opening.start(recorder.stop()(), backend)) == bits(engine)
 
 
 def test_a_take_that_drifts_says_so_once_and_resynchronises(take, backend, tmp_path, caplog):
@@ -136,7 +137,7 @@ def test_a_cuda_take_ends_on_its_own_bits_on_the_cpu(tmp_path, caplog):
     engine = noisy("cuda")
     recorder = record(engine, tmp_path / "a.take")
     engine.advance(50)
-    sim = Simulation(recorder.finish(), backend="cpu")
+    sim = Simulation(recorder.stop()(), backend="cpu")
     sim.step(50)
     assert np.array_equal(sim.fields["a"], engine.field("a"))
     assert "recorded on cuda" in caplog.text
@@ -179,5 +180,5 @@ def test_a_full_disk_leaves_no_take_and_the_loop_runs_on(tmp_path):
         for _ in range(100):
             engine.advance(1)
         with pytest.raises(WriteError, match=r"a\.take"):
-            recorder.finish()
-    assert (engine.step, list(tmp_path.iterdir()), engine.watchers, engine.listeners) == (101, [], [], [])
+            recorder.stop()()
+    assert (engine.step, list(tmp_path.iterdir()), engine.observers) == (101, [], [])

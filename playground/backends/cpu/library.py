@@ -1,4 +1,4 @@
-"""The operations that the CPU does by a call to NumPy or to a compiled loop. Each fills the `out` it is given."""
+"""The operations that are a call to NumPy or to a compiled loop. Each fills the `out` that it is given."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The kernels in kernels/cuda/arrays/, specialised for `playground.ops`. Sizes are arguments where possible."""
+"""The kernels in kernels/cuda/arrays/, specialised for `playground.ops`. Most sizes are arguments."""
 
 from typing import Any
 

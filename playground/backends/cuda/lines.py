@@ -42,7 +42,8 @@ class FftShape:
         threads = lines * plan.threads
         resident = max(1, min(16, 1024 // threads, REGISTERS // (registers * blocks_for(threads, 32) * 32)))
         radices = ", ".join(map(str, plan.radices))
-        cells = f"{fft.walker}<Stockham<Radices<{radices}>, {plan.threads}, {plan.points}, {lines}, {fft.pitch(lines)}>>"
+        sizes = f"{plan.threads}, {plan.points}, {lines}, {fft.pitch(lines)}"
+        cells = f"{fft.walker}<Stockham<Radices<{radices}>, {sizes}>>"
         return cls(
             cells, lines, threads, resident, fft.shared_bytes(lines), registers >= needed + 2 * plan.points
         )
@@ -50,7 +51,7 @@ class FftShape:
 
 @dataclass(frozen=True)
 class ScanShape:
-    """Scans along one axis, by kernels/cuda/scan.cuh. `threads` and `items` fix the order of the additions."""
+    """Scans along one axis, by kernels/cuda/scan.cuh. `threads` and `items` fix the order of the sums."""
 
     axis: int
     lines: int

@@ -1,4 +1,4 @@
-"""Each of a plan's kernels as CUDA C++: a walker from kernels/cuda/, with the preset's cell work inside it."""
+"""Each of a plan's kernels as CUDA C++: a walker from kernels/cuda/, with the cell work inside it."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache

@@ -17,7 +17,7 @@ def test_bands_cover_the_rows_and_none_is_too_thin_for_the_vector_fft(rows, cols
 
 
 @pytest.mark.parametrize(("first", "later"), [(1, 2), (2, 1)])
-def test_a_crew_takes_the_quicker_way_and_notices_a_change(monkeypatch, first, later):
+def test_parallel_tasks_take_the_quicker_way_and_notice_a_change(monkeypatch, first, later):
     machine = SimpleNamespace(now=0.0, quickest=first, threads=[])
 
     def run(tasks):
@@ -26,8 +26,8 @@ def test_a_crew_takes_the_quicker_way_and_notices_a_change(monkeypatch, first, l
 
     monkeypatch.setattr(workers, "run", run)
     monkeypatch.setattr(workers, "time", SimpleNamespace(perf_counter=lambda: machine.now))
-    crew = workers.Crew([int, int])
+    tasks = workers.ParallelTasks([int, int])
     for machine.quickest in (first, later):
         for _ in range(300):
-            crew()
+            tasks()
         assert machine.threads[-100:].count(machine.quickest) >= 95

@@ -6,18 +6,14 @@ import numpy as np
 import pytest
 
 from playground.backends.cuda import array_launches as launches
-from playground.backends.cuda import source
-from playground.backends.cuda.card import TYPICAL
-from playground.backends.cuda.lines import Scan, Transform, Tuning
-from playground.backends.cuda.listing import step_plan
-from playground.backends.cuda.plan import make_plan
+from playground.backends.cuda.lines import ScanShape
+from playground.backends.cuda.target import TYPICAL, Tuning
+from playground.compiler.fft import Pass, Stockham
+from playground.compiler.pipeline import make_plan
 from playground.errors import BackendError
-from playground.ir.graph import Node
-from playground.ir.types import FIELD
-from playground.language.lowering import lower
-from playground.language.reader import read_preset
 from playground.resources import PRESETS
-from tests.backends.cuda.loops import EVERYTHING, LENIA
+from tests.backends.loops import EVERYTHING, LENIA
+from tests.backends.plans import GPU, cuda_sources, settings_of, step_plan
 from tests.language.cases import BATCHES
 
 if sys.platform == "darwin":
@@ -28,46 +24,40 @@ from playground.backends.cuda import compiler
 ELF = b"\x7fELF"
 
 
-def sources(plan):
-    return [
-        call.launch.source
-        for stage in source.calls(plan, Tuning.usual(plan.grid))
-        for call in stage
-        if call.launch
-    ]
-
-
 def assert_compile(texts, architecture=TYPICAL.architecture):
     assert {code[:4] for code in compiler.cubins(list(set(texts)), architecture)} == {ELF}
 
 
 @pytest.mark.parametrize("path", sorted(PRESETS.rglob("*.toml")), ids=lambda path: path.stem)
 def test_a_preset_compiles_with_its_starts_views_and_every_choice(path):
-    preset = read_preset(path.read_text(encoding="utf-8"), path.name)
-    choices = {name: int(each.value) for name, each in preset.params.items() if each.options}
-    texts = sources(step_plan(preset))
-    for name in choices:
+    text = path.read_text(encoding="utf-8")
+    settings = settings_of(text)
+    preset, texts = settings.preset, cuda_sources(step_plan(text))
+    for name in settings.choices:
         for option in range(len(preset.params[name].options)):
-            texts += sources(step_plan(preset, choices={name: option}))
-    pictures = [Node("colour", view.channels, FIELD, view.colors) for view in preset.views.values()]
-    for root in lower([*pictures, *(field.start for field in preset.fields.values())], preset.shape, choices):
-        texts += sources(make_plan((root,), preset.shape, TYPICAL))
+            texts += cuda_sources(step_plan(text, **{name: option}))
+    for view in preset.views.values():
+        texts += cuda_sources(make_plan(settings.lowered([view.pixels]), preset.shape, GPU))
+    for field in preset.fields.values():
+        texts += cuda_sources(
+            make_plan(settings.lowered([field.start]), preset.shape, GPU, guarded=True, hoist=False)
+        )
     assert_compile(texts)
 
 
 @pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
 def test_every_function_compiles(batch):
-    assert_compile(sources(step_plan(read_preset(batch.text), (32, 64))))
+    assert_compile(cuda_sources(step_plan(batch.text, (32, 64))))
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (315, 49), (37, 53), (2160, 3840), (8192, 16384)])
 def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
-    assert_compile(sources(step_plan(read_preset(EVERYTHING), shape)))
+    assert_compile(cuda_sources(step_plan(EVERYTHING, shape)))
 
 
 @pytest.mark.parametrize("architecture", [75, 120])
 def test_the_oldest_and_newest_cards_compile(architecture):
-    assert_compile(sources(step_plan(read_preset(LENIA))), architecture)
+    assert_compile(cuda_sources(step_plan(LENIA)), architecture)
 
 
 def test_the_array_kernels_compile():
@@ -86,18 +76,17 @@ def test_the_array_kernels_compile():
         ("smear", "f8", 16),
     ):
         for axis in (0, 1):
-            shape = Scan.along(axis, 1 << 20, value_bytes)
+            shape = ScanShape.along(axis, 1 << 20, value_bytes)
             built.append(
                 launches.scan(shape, kind, np.dtype(name), 1, reverse=True, exclusive=True, totals=False)
             )
     for axis, length, real in ((0, 60, False), (1, 60, False), (1, 60, True), (1, 63, True), (1, 2, True)):
-        lines = Transform.along(axis, (length, length), TYPICAL, real=real)
-        built += [
-            launches.transform(lines, 1, (0, 0), Tuning(4, 1, 4), inverse=inverse)
-            for inverse in (False, True)
-        ]
-    tall = Transform.along(0, (128, 64), TYPICAL)
-    built.append(launches.transform(tall, 64, (0, 0), Tuning(4, 1, 32), 64, inverse=False))
+        for inverse in (False, True):
+            work = Pass.along(axis, (length, length), real=real, inverse=inverse)
+            built.append(launches.transform(work, Stockham.of(work, 1 << 16), TYPICAL, Tuning(4, 1, 4)))
+    tall = Pass(0, 64, 64, 128, real=False, inverse=False)
+    built.append(launches.transform(tall, Stockham.of(tall, 1 << 16), TYPICAL, Tuning(4, 1, 32), parts=64))
+    built += [launches.finite(real, 1) for real in floats[:2]]
     built.append(launches.real_ends(floats[0], 1))
     assert_compile([launch.source for launch in built] + ['#include "checksum.cu"'])
 

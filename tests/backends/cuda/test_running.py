@@ -6,17 +6,14 @@ import textwrap
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from playground import PlaygroundError, ops
-from playground.backends.cuda.lines import Tuning
+from playground.backends.cuda.target import Tuning
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.files.state import State
 from tests.accuracy import relative_error, tolerance
-from tests.backends.cuda.loops import EVERYTHING, LENIA
-from tests.language.expressions import presets
+from tests.backends.loops import EVERYTHING, LENIA
 from tests.language.texts import preset
 from tests.ops.parity import check_transform, random
 
@@ -67,16 +64,6 @@ def test_the_fused_loop_agrees_with_the_cpu(shape):
     assert max(errors_against_the_cpu(LENIA, shape, 3)) < tolerance(np.prod(shape))
 
 
-@given(
-    presets().filter(lambda text: "floor" not in text and "where" not in text),
-    st.sampled_from([(48, 64), (35, 22)]),
-)
-@settings(max_examples=12)
-def test_random_steps_agree_with_the_cpu(text, shape):
-    # A fault of the scheduler is gross, while these steps can stretch rounding a thousandfold.
-    assert max(errors_against_the_cpu(text, shape, 2)) < 1000 * tolerance(np.prod(shape))
-
-
 def test_the_largest_size_runs():
     engine = start(
         preset("a = irfft2(rfft2(a) * exp(-2j * pi * (3 * fx + 5 * fy)))", a="(col == 9) * (row == 16383)"),
@@ -89,30 +76,29 @@ def test_the_largest_size_runs():
 
 @pytest.mark.parametrize("text", [LENIA, EVERYTHING], ids=["lenia", "everything"])
 def test_no_tuning_changes_a_bit(text):
-    backend = start(text, (120, 256)).session.backend
+    session = start(text, (120, 256))._session
     tunings = [Tuning(2, 2, 2), Tuning(1, 4, 1, 128, 64), Tuning(8, 1, 16, 64, 128)]
-    with backend._device.active():
-        assert len({backend._trial(tuning)[1] for tuning in tunings}) == 1
+    assert len({session.loop.trial(tuning, session.bindings)[1] for tuning in tunings}) == 1
 
 
 def test_tuning_leaves_the_run_alone_and_is_remembered(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PLAYGROUND_CACHE", str(tmp_path))
     tuned, plain = start(LENIA, (64, 96)), start(LENIA, (64, 96))
     tuned.advance(5)
-    tuned.session.backend.finish_tuning()
+    tuned._session.loop.finish(tuned._session.bindings)
     tuned.advance(6)
     plain.advance(11)
     assert bits(tuned) == bits(plain)
     assert not caplog.records
-    remembered = start(LENIA, (64, 96)).session.backend._tuner
-    assert remembered._done and remembered.best == tuned.session.backend._tuner.best
+    remembered = start(LENIA, (64, 96))._session.loop
+    assert remembered.done and remembered.best == tuned._session.loop.best
 
 
 def test_moving_a_slider_never_compiles(monkeypatch):
     engine = start(EVERYTHING, (32, 48))
     engine.advance(2)
     engine.frame()
-    monkeypatch.delattr(type(engine.session.backend._device), "load")
+    monkeypatch.delattr("playground.backends.cuda.device.Device.load")
     engine.apply(commands.SetParams({"k": 0.3}))
     expected = Engine(engine.state(), "cpu")
     engine.advance()
@@ -122,10 +108,13 @@ def test_moving_a_slider_never_compiles(monkeypatch):
 
 def test_memory_that_the_card_lacks_is_refused_and_the_loop_runs_on():
     from playground.backends.cuda.device import Memory, current
+    from playground.backends.cuda.memory import DeviceArray
 
     engine = start(LENIA, (64, 64))
     with pytest.raises(PlaygroundError, match="not enough GPU memory"):
         Memory(current(), 1 << 42)
+    with pytest.raises(PlaygroundError, match="not enough GPU memory"):
+        DeviceArray(current(), (1 << 20, 1 << 20), np.dtype(np.float32))
     engine.advance(3)
     assert engine.step == 3
 
@@ -148,6 +137,51 @@ def test_exit_is_silent_after_use_from_several_threads():
     """
     done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "3\n", "")
+
+
+def test_after_a_lasting_error_the_loop_carries_on_on_the_cpu_and_exits_cleanly():
+    script = f"""
+        import time
+        from playground.backends.cuda.device import current
+        from playground.backends.cuda.launch import Launch
+        from playground.engine import rescue
+        from playground.engine.client import EngineClient
+        from playground.engine.engine import Engine
+        from playground.errors import PlaygroundError
+        from playground.files.state import State
+        from playground.timeline.history import History
+
+        def frames_until(done):
+            while not done():
+                client.flush()
+                time.sleep(0.01)
+                for call in client.poll():
+                    try:
+                        call()
+                    except PlaygroundError as error:
+                        said.append(str(error))
+
+        def trap(engine):
+            source = 'extern "C" __global__ void stop(int) {{ __trap(); }}'
+            (kernel,) = current().load([Launch("stop", source, "i", 1, 1)])
+            with current().active():
+                kernel(0)
+
+        rescue._INTERVAL = 0.1
+        engine, said = Engine(State({LENIA!r}, "test.toml", (32, 32)), "cuda"), []
+        History(engine)
+        client = EngineClient(engine)
+        frames_until(lambda: client.snapshot.step > 60)
+        client.call(trap)
+        frames_until(lambda: said)
+        step = client.snapshot.step
+        frames_until(lambda: client.snapshot.step > step + 5)
+        client.close()
+        print(engine.backend, step > 30, said[0].startswith("Carrying on from step"))
+    """
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    assert (done.returncode, done.stdout) == (0, "cpu True True\n"), done.stderr
 
 
 @pytest.mark.parametrize(("shape", "axis"), [((4375, 3), 0), ((2, 8192, 5), 1), ((4200, 1), 0)], ids=str)

@@ -1,4 +1,7 @@
-"""Random steps for property tests. Their fields stay finite, whatever is drawn."""
+"""Random steps for property tests. Their fields stay finite, whatever is drawn.
+
+What jumps is given exact values only, since rounding could tip any other to either side.
+"""
 
 from hypothesis import strategies as st
 
@@ -6,15 +9,21 @@ from tests.language.texts import preset
 
 LEAVES = ["a", "b", "a", "b", "real(z)", "still", "x", "y", "f", "k", "t", "0.5", "noise()"]
 OF_ONE = [
-    *("tanh({})", "sin({})", "abs({})", "-({})", "({})**2", "exp(-abs({}))", "floor({})"),
+    *("tanh({})", "sin({})", "abs({})", "-({})", "({})**2", "exp(-abs({}))", "floor(4 * a0) * {}"),
     *("mean({})", "max({}, axis=0)", "mean({}, axis=1)", "std({})"),
     *("cumsum({}, axis=0) / height", "cumsum({}, axis=1, reverse=True) / width", "cummax({}, axis=1)"),
     *("smear({}, k, axis=0)", "smear({}, k, axis=1)", "box({}, 2)", "roll({}, (3, -2), (0, 1))"),
-    *("laplacian({})", "conv({}, [[1, k], [0, -1]])", "warp({}, 0.2, 1.1)", "blur({}, 2)"),
+    *(
+        "laplacian({})",
+        "conv({}, [[1, k], [0, -1]])",
+        "conv({}, exp(-r * width) / 4)",
+        "warp({}, 0.2, 1.1)",
+        "blur({}, 2)",
+    ),
     *("irfft2(rfft2({}) * exp(2j * fx))", "imag(ifft2(fft2({}) * exp(9j * f)))"),
 ]
 OF_TWO = [
-    *("({} + {})", "({} - {})", "({} * {})", "maximum({}, {})", "where({} > 0, {}, k)", "abs({} + 1j * {})"),
+    *("({} + {})", "({} - {})", "({} * {})", "maximum({}, {})", "where(b0 > 0, {}, {})", "abs({} + 1j * {})"),
     *("warp({}, dx={})", "irfft2(rfft2({}) + k * rfft2({}))"),
 ]
 
@@ -34,5 +43,7 @@ def presets(draw):
     shared = draw(_expressions())
     first, second, third = (draw(_expressions("u", "u")) for _ in range(3))
     b = draw(st.sampled_from([f"sin({second})", "a", "tanh(u)"]))
-    step = f"u = tanh({shared})\na, b = tanh({first} + u), {b}\nz = z * exp(1j * tanh({third}))"
+    step = (
+        f"a0, b0 = a, b\nu = tanh({shared})\na, b = tanh({first} + u), {b}\nz = z * exp(1j * tanh({third}))"
+    )
     return preset(step, "k = 0.6", a="noise()", b="sin(9 * r)", z="exp(1j * theta)", still="uniform()")

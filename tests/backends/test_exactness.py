@@ -7,13 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.backends import passes
-from playground.backends.cpu import forms, reference, workers
-from playground.backends.cuda.plan import make_plan
+from playground.backends.cpu import workers
+from playground.compiler.pipeline import make_plan
 from playground.engine.engine import Engine
 from playground.files.state import State
 from tests.accuracy import relative_error
-from tests.language.expressions import presets
+from tests.backends.random_programs import presets
 from tests.language.texts import preset
 
 BANDED = (420, 350)  # three bands of rows, and two shares of columns
@@ -31,20 +30,14 @@ def on_cpu(text, shape):
     return Engine(State(text, "random.toml", shape), "cpu")
 
 
-def plain_step(engine):
-    session = engine.session
-    known = {field.node: engine.field(name) for name, field in engine.preset.fields.items()}
-    lowered = passes.split_transforms(session.lowered(list(engine.preset.updates.values())))
-    values = reference.evaluate(*forms.with_extents(lowered, engine.shape), known, session.backend)
-    return dict(zip(engine.preset.updates, values, strict=True))
-
-
 @given(presets(), st.sampled_from([BANDED, (9, 8), (37, 53)]))
-@settings(max_examples=60)
-def test_the_tuned_cpu_program_equals_the_plain_interpreter(text, shape):
-    engine = on_cpu(text, shape)
+@settings(max_examples=40)
+def test_a_loop_gives_the_bits_of_its_step_worked_out_afresh(backend, text, shape):
+    """Only the loop carries transforms over, swaps its buffers and hoists from steady fields."""
+    engine = Engine(State(text, "random.toml", shape), backend)
     for _ in range(3):
-        expected = plain_step(engine)
+        updates = engine.preset.updates
+        expected = dict(zip(updates, engine.evaluate(list(updates.values())), strict=True))
         engine.advance()
         assert differing(expected, engine.state().fields) == []
 
@@ -79,8 +72,8 @@ def test_cutting_long_chains_changes_no_bit(simulate, text):
     results = []
     for limit in (10_000, 20):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("playground.backends.cpu.schedule.RUN_LIMIT", limit // 10)
-            patch.setattr("playground.backends.cuda.schedule.CHAIN_LIMIT", limit)
+            patch.setattr("playground.backends.cpu.renderer.RUN_LIMIT", limit // 10)
+            patch.setattr("playground.compiler.schedule.CHAIN_LIMIT", limit)
             make_plan.cache_clear()
             sim = simulate(text, (48, 64), seed=7)
             sim.step(3)

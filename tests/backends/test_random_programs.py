@@ -1,0 +1,46 @@
+"""Random programs, on every back end, against the interpreter in float64."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.files.state import State
+from playground.ir.interpreter import interpret
+from playground.ir.meanings import Bindings
+from tests.accuracy import tolerance
+from tests.backends.random_programs import presets
+
+SHAPES = [(9, 8), (37, 53), (48, 64), (35, 22), (21, 45), (280, 250)]
+SLACK = 20  # other orders of adding and other transforms round differently from NumPy's float32
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.abs(values) ** 2))
+
+
+def next_fields(engine, precision):
+    """From the graph as it was written, so that lowering is under test too."""
+    arrays = {field.node: engine.field(name) for name, field in engine.preset.fields.items()}
+    bindings = Bindings(arrays, engine.params, engine.seed, engine.step)
+    updates = engine.preset.updates
+    return dict(
+        zip(updates, interpret(list(updates.values()), engine.shape, bindings, precision), strict=True)
+    )
+
+
+@given(
+    presets(), st.sampled_from(SHAPES), st.lists(st.sampled_from([0.6, 0.25, 0.9]), min_size=3, max_size=3)
+)
+@settings(max_examples=60)
+def test_each_step_is_as_near_to_float64_as_float32_allows(backend, text, shape, ks):
+    engine = Engine(State(text, "random.toml", shape, seed=5), backend)
+    for k in ks:
+        engine.apply(commands.SetParams({"k": k}))
+        exact, rounded = next_fields(engine, np.float64), next_fields(engine, np.float32)
+        engine.advance()
+        for name, expected in exact.items():
+            # Some steps stretch rounding a thousandfold. The interpreter's own float32 run says which.
+            allowed = tolerance(np.prod(shape)) + SLACK * rms(rounded[name] - expected)
+            assert rms(engine.field(name) - expected) <= allowed, name

@@ -1,0 +1,166 @@
+"""How many kernels typical steps become, and what memory they take. A lost fusion fails here, with no GPU."""
+
+import json
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from playground.backends.cuda.listing import listing
+from playground.compiler.fft import Pass, Stockham
+from playground.compiler.radices import radix_plan
+from playground.compiler.schedule import CHAIN_LIMIT
+from playground.ir.graph import Node, walk
+from playground.ir.specs import SPECS
+from tests.backends.loops import EVERYTHING, LENIA
+from tests.backends.plans import CPU, GPU, TARGETS, settings_of, step_plan
+from tests.backends.random_programs import presets
+from tests.language.texts import preset
+
+SIZES = [
+    (256, 256),
+    (512, 512),
+    (1080, 1920),
+    (2048, 2048),
+    (2160, 3840),
+    (4096, 4096),
+    (8192, 8192),
+    (315, 49),
+]
+
+
+def kinds(text, shape=(1024, 1024), on=GPU, **params):
+    return [each.kernel.kind.value for each in step_plan(text, shape, on, **params).main.dispatches]
+
+
+def cuda(text):
+    return listing(settings_of(text).updates(), (64, 64))
+
+
+@pytest.mark.parametrize("on", TARGETS)
+@pytest.mark.parametrize("shape", SIZES)
+def test_a_spectral_filter_with_growth_is_two_kernels(shape, on):
+    assert kinds(LENIA, shape, TARGETS[on]) == ["columns", "rows"]
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("a = tanh(a + k * sin(b) + noise())", ["cells"]),
+        ("a, b = a + laplacian(a) - a * b * b, b + laplacian(b) + a * b * b", ["cells"]),
+        ("a = tanh(conv(a * b, [[1, 2, 1], [0, k, 0], [-1, -2, -1]]) + gradx(a * b))", ["cells"]),
+        ("a, b = warp(b, k), warp(a, -k) + roll(b, 1, axis=0)", ["cells"]),
+        ("a = tanh(cumsum(a * k, axis=0) + b)", ["scan"]),
+        ("a = k * smear(a + b, k, axis=1)", ["scan"]),
+        ("a, b = a / mean(a * a), b - max(b)", ["reduce", "cells"]),
+        ("a = tanh(blur(a, 2) - blur(a, 5))", ["columns", "rows"]),
+        ("a = irfft2((rfft2(a) + k * rfft2(a - a**3)) / (1 + f**2))", ["columns", "rows"]),
+        ("a, b = tanh(blur(a, 2) + k * blur(b, 3)), tanh(blur(b, 3) - k * blur(a, 2))", ["columns", "rows"]),
+        ("z = ifft2(fft2(z) * exp(1j * f**2)) * (1 - k * abs(z))", ["columns", "rows"]),
+        ("a = a + blur(b, k) * sin(9 * r)", ["cells"]),
+    ],
+)
+def test_kernels_of_a_step(step, expected):
+    assert kinds(preset(step, "k = 0.5", a="noise()", b="noise()", z="0j")) == expected
+
+
+@pytest.mark.parametrize("line", ["a = a + noise()", "a = a + sin(t * {})", "a = a + warp(b, {})"])
+def test_a_very_long_step_becomes_kernels_that_are_quick_to_compile(line):
+    step = "\n".join([*(line.format(number) for number in range(300)), "b = a"])
+    kernels = [each.kernel for each in step_plan(preset(step, a="x", b="y")).main.dispatches]
+    assert len(kernels) < 30
+    assert max(sum(SPECS[node.op].cost for node in kernel.work) for kernel in kernels) <= 2 * CHAIN_LIMIT
+
+
+def test_only_the_chosen_branch_is_scheduled():
+    loop = preset("a = choose(how, -a, blur(a, 2))", 'how = { options = ["plain", "blur"] }')
+    assert [len(kinds(loop, how=how)) for how in (0, 1)] == [1, 2]
+
+
+def test_a_parameters_value_is_no_part_of_the_source():
+    assert cuda(LENIA) == cuda(LENIA.replace("m = 0.25", "m = 0.3"))
+
+
+def test_no_name_from_a_preset_reaches_the_source():
+    text = cuda(preset("zebra = walrus * okapi\nwalrus = zebra", "okapi = 1", walrus="x"))
+    assert "__global__" in text
+    assert not any(name in text for name in ("zebra", "walrus", "okapi"))
+
+
+def test_a_spectral_filter_works_in_place():
+    plan = step_plan(LENIA, (1024, 1024))
+    assert (plan.swaps, plan.main.scratch) == ((), ())
+
+
+def test_only_what_reads_a_parameter_is_worked_out_again_for_it():
+    plan = step_plan(preset("a = a * blur(b, p) + blur(b, q)", "p = 1\nq = 2", a="x", b="y"))
+    assert [{leaf.attr for leaf in stage.leaves} for stage in plan.setup] == [{"b", "p"}, {"b", "q"}]
+
+
+@given(presets(), st.sampled_from([(48, 64), (35, 22), (8192, 8192)]), st.sampled_from(list(TARGETS)))
+@settings(max_examples=200)
+def test_every_kernel_finds_its_values_in_their_buffers(text, shape, on):
+    plan = step_plan(text, shape, TARGETS[on])
+    held = {place: node for node, place in (plan.inputs | plan.constants).items()}
+
+    def run(stage):
+        for dispatch in stage.dispatches:
+            kernel = dispatch.kernel
+            read = dict(zip(kernel.reads, dispatch.buffers, strict=False))
+            written = dict(zip(dispatch.buffers[len(read) :], kernel.writes, strict=True))
+            assert all(held[place] is node for node, place in read.items())
+            assert len(written) == len(kernel.writes)
+            assert written.keys().isdisjoint(read[node] for node in kernel.scattered)
+            assert on == "gpu" or written.keys().isdisjoint(plan.inputs.values())
+            held.update(written)
+
+    for stage in plan.setup:
+        run(stage)
+    steady = {place: held[place] for place in held if held[place] not in plan.fields}
+    run(plan.prologue)
+    run(plan.main)
+    for first, second in plan.swaps:
+        held[first], held[second] = held[second], held[first]
+    assert [held[plan.inputs[field]] for field in plan.fields] == list(plan.guards)
+    assert all(held[place] is node for place, node in steady.items())
+
+
+@pytest.mark.parametrize("on", [CPU, GPU], ids=list(TARGETS))
+def test_a_plan_is_plain_data(on):
+    plan = step_plan(EVERYTHING, (32, 48), on)
+    nodes = {
+        node: index for index, node in enumerate(walk(n for d in plan.dispatches for n in d.kernel.writes))
+    }
+
+    def numbered(value):
+        assert isinstance(value, Node)
+        return nodes[value]
+
+    document = json.loads(msgspec.json.encode(plan, enc_hook=numbered))
+    assert len(document["buffers"]) == len(plan.buffers)
+    assert len(document["main"]["dispatches"]) == len(plan.main.dispatches) > 5
+
+
+def test_cufft_takes_only_the_axis_that_needs_it():
+    assert kinds(LENIA, (1021, 1024)) == ["library_fft", "cells", "library_fft", "rows"]
+
+
+def test_a_transform_must_fit_the_cards_shared_memory():
+    tall = Pass.along(0, (16384, 64), real=False, inverse=False)
+    assert Stockham.of(tall, 227 * 1024)
+    assert not Stockham.of(tall, 99 * 1024)
+
+
+def smooth(length):
+    for prime in (2, 3, 5, 7):
+        while length % prime == 0:
+            length //= prime
+    return length == 1
+
+
+@pytest.mark.parametrize("points", [1, 1 << 24])
+def test_just_the_smooth_lengths_have_a_plan(points):
+    plans = {length: radix_plan(length, points) for length in range(1, 16385)}
+    assert [length for length, plan in plans.items() if bool(plan) != smooth(length)] == []
+    assert all(plan.length == length for length, plan in plans.items() if plan)

@@ -1,0 +1,68 @@
+"""The specs, the verifier, the printer and the interpreter."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playground.ir.graph import Node, lift, stored
+from playground.ir.interpreter import interpret
+from playground.ir.meanings import Bindings
+from playground.ir.ops import Op
+from playground.ir.printer import format_graph
+from playground.ir.specs import BEFORE_LOWERING, SPECS
+from playground.ir.types import FIELD, HALF, SCALAR
+from playground.ir.verifier import InvalidGraphError, verify
+from tests.backends.plans import TARGETS, settings_of
+from tests.backends.random_programs import presets
+from tests.language.texts import preset
+
+A, Z = stored("a"), stored("z", FIELD.with_complex(True))
+
+
+def test_every_operation_has_a_spec():
+    assert SPECS.keys() == set(Op)
+
+
+@pytest.mark.parametrize(
+    ("node", "fault"),
+    [
+        (Node(Op.ADD, [A], FIELD), "takes 2 arguments"),
+        (Node(Op.ADD, [A, A], SCALAR), "should be field, not scalar"),
+        (Node(Op.ADD, [A, stored("s", HALF)], FIELD), "cannot be mixed"),
+        (Node(Op.FLOOR, [Z], Z.type), "real values only"),
+        (Node(Op.SAMPLE, [A, A, A], FIELD, "mirror"), "attribute"),
+        (Node(Op.STENCIL, [A, lift(1)], FIELD, (1,)), "attribute"),
+        (Node(Op.BROADCAST, [A], SCALAR), "cannot narrow"),
+        (Node(Op.WIDTH, [], SCALAR), "should be gone"),
+    ],
+)
+def test_the_verifier_names_the_fault(node, fault):
+    with pytest.raises(InvalidGraphError, match=fault):
+        verify([-node], forbidden=BEFORE_LOWERING)
+
+
+@given(presets(), st.sampled_from(list(TARGETS.values())), st.sampled_from([(12, 10), (11, 13)]))
+def test_lowering_and_each_rewrite_keep_a_graph_valid_and_its_meaning(text, target, shape):
+    settings, rng = settings_of(text, shape), np.random.default_rng(0)
+    arrays = {field.node: rng.normal(size=shape) for field in settings.preset.fields.values()}
+    bindings, written = Bindings(arrays, settings.params, 3, 4), list(settings.preset.updates.values())
+    stages = [written, settings.lowered(written)]
+    for rewrite in target.rewrites:
+        stages.append(rewrite(stages[-1], shape, target))
+    for roots in stages:
+        verify(roots)
+        assert np.allclose(interpret(roots, shape, bindings), interpret(written, shape, bindings), 0, 1e-9)
+
+
+def test_the_printer_gives_each_operation_a_line():
+    updates = settings_of(preset("a = tanh(k * cumsum(a, axis=1, reverse=True) + 2)", "k = 1")).updates()
+    assert [" ".join(line.split()) for line in format_graph({"a": updates[A]}).splitlines()] == [
+        "%0 = param[k] : scalar",
+        "%1 = input[a] : field",
+        "%2 = scan[kind=sum, axis=1, reverse] %1 : field",
+        "%3 = multiply %0, %2 : field",
+        "%4 = add %3, 2 : field",
+        "%5 = tanh %4 : field",
+        "a <- %5",
+    ]
