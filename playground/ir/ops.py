@@ -87,6 +87,8 @@ class Op(Enum):
     LIBRARY_FFT = auto()
     BOX_OF_SUMS = auto()
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and every pass looks operations up
+
     def __str__(self) -> str:
         return self.name.lower()
 

@@ -1,7 +1,7 @@
 """The types of values, and how they combine."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 Shape = tuple[int, int]
@@ -42,7 +42,7 @@ class Type:
         return (grid[0] if self.rows else 1, cols if self.cols else 1)
 
     def with_complex(self, complex: bool) -> "Type":
-        return replace(self, complex=complex)
+        return Type(self.domain, complex, self.rows, self.cols)
 
     def reduced(self, axis: int | None) -> "Type":
         rows, cols = self.rows and axis == 1, self.cols and axis == 0
@@ -57,16 +57,13 @@ HALF = Type(Domain.HALF)
 
 def join(types: Iterable[Type]) -> Type:
     """The type of a cell-by-cell combination of values."""
-    types = list(types)
-    domains = {each.domain for each in types}
-    if {Domain.FIELD, Domain.HALF} <= domains:
+    domains, complex, rows, cols = set(), False, False, False
+    for each in types:
+        domains.add(each.domain)
+        complex, rows, cols = complex or each.complex, rows or each.rows, cols or each.cols
+    if Domain.FIELD in domains and Domain.HALF in domains:
         raise MisuseError(
             "a half spectrum (from rfft2) cannot be mixed with a field or a full spectrum; "
             "transform both with rfft2, or go back with irfft2 first"
         )
-    return Type(
-        max(domains),
-        any(each.complex for each in types),
-        any(each.rows for each in types),
-        any(each.cols for each in types),
-    )
+    return Type(max(domains), complex, rows, cols)

@@ -49,9 +49,11 @@ def test_the_number_of_cores_changes_no_bit(text):
     for cores in (1, 3):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(workers, "CORES", cores)
+            make_plan.cache_clear()
             engine = on_cpu(text, BANDED)
             engine.advance(2)
             results.append(engine.state().fields)
+    make_plan.cache_clear()
     assert differing(*results) == []
 
 

@@ -1,7 +1,6 @@
 """Transforms along one axis of a 2-D array: our vector code where it serves, and SciPy for the rest."""
 
 import ctypes
-import inspect
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -10,7 +9,6 @@ import scipy.fft
 
 from playground.backends.cpu import fft_code, machine_code
 from playground.backends.cpu.fft_code import Kind
-from playground.cache import entry, recall_or_build
 
 LANES = 16 if machine_code.has_wide_vectors() else 8
 SHORTEST, LONGEST = 8, 16384  # complex points: enough to transpose, and few enough to stay in the cache
@@ -57,17 +55,10 @@ def _by_scipy(a: np.ndarray, out: np.ndarray, axis: int, inverse: bool, scale: f
         out[...] = result
 
 
-def _text(lanes: int) -> str:
-    """Kept on disk, since writing it would double the time of a first switch to a spectral preset."""
-    writers = [inspect.getsource(module) for module in (fft_code, machine_code)]
-    path = entry("kernels", f"{lanes} {writers}")
-    return recall_or_build(path, lambda: fft_code.module(lanes).encode()).decode()
-
-
 @cache
 def _code(lanes: int) -> Callable[..., None]:
     types = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64, "float": ctypes.c_float}
-    find = machine_code.compiled(_text(lanes))
+    find = machine_code.compiled(lambda: fft_code.module(lanes), lanes)
     return find("transform", *(types[str(kind)] for kind in fft_code.ARGUMENTS.values()))
 
 

@@ -86,7 +86,7 @@ def transposed(vectors: list[Value]) -> list[Value]:
     return vectors
 
 
-def module(lanes: int) -> str:
+def module(lanes: int) -> ir.Module:
     """With one function, `transform`. An inverse is the forward transform between two conjugations."""
     unit = ir.Module()
     function = ir.Function(unit, ir.FunctionType(ir.VoidType(), ARGUMENTS.values()), "transform")
@@ -94,7 +94,7 @@ def module(lanes: int) -> str:
     given = {name: Value(code, item) for name, item in zip(ARGUMENTS, function.args, strict=True)}
     _Writer(code, given, lanes).transform()
     code.ret_void()
-    return str(unit)
+    return unit
 
 
 class _Writer:

@@ -1,10 +1,12 @@
 """LLVM, which comes with Numba: compiling its text, and writing that text with Python's own operators."""
 
 import ctypes
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -15,9 +17,25 @@ from playground import cache
 INDEX, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
 
 
+def compiled(write: Callable[[], ir.Module], outline: object) -> Callable[..., Callable[..., None]]:
+    """Finds a module's functions by name and argument types. Each keeps the machine code alive.
+
+    Writing a module takes longer than loading its code, so its text is kept too, under its `outline`.
+    """
+    path = cache.entry("kernels", f"{_writers()} {write.__module__} {outline!r}")
+    return _loaded(cache.recall_or_build(path, lambda: str(write()).encode()).decode())
+
+
+@lru_cache(maxsize=1)
+def _writers() -> str:
+    """Changes with any of the code that writes modules."""
+    return hashlib.sha256(
+        b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+    ).hexdigest()
+
+
 @lru_cache(maxsize=32)
-def compiled(text: str) -> Callable[..., Callable[..., None]]:
-    """Finds a module's functions by name and argument types. Each keeps the machine code alive."""
+def _loaded(text: str) -> Callable[..., Callable[..., None]]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     triple, cpu = llvm.get_process_triple(), llvm.get_host_cpu_name()

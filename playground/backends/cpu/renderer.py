@@ -6,10 +6,12 @@ A piece is a band of rows or a strip of columns, small enough that the values be
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 
 from playground.backends.cpu import vectors, workers
-from playground.backends.cpu.vectors import Place
+from playground.backends.cpu.vectors import Loop, Place
+from playground.compiler.pipeline import KEPT_PLANS
 from playground.compiler.plan import Dispatch, Kernel, Kind, Plan
 from playground.ir.graph import Node, walk
 from playground.ir.ops import Op
@@ -49,7 +51,7 @@ class Code:
     places: dict[Node, Place]
     local_shape: Shape  # each thread has its own locals, which hold one piece
 
-    @property
+    @cached_property
     def shared_places(self) -> int:
         return sum(not place.local for place in self.places.values())
 
@@ -58,19 +60,19 @@ class Code:
         return len({place.slot for place in self.places.values() if place.local})
 
 
+@lru_cache(maxsize=KEPT_PLANS)
 def render(plan: Plan) -> dict[Dispatch, Code]:
     """All of a plan's loops are compiled together."""
-    module = vectors.Module(plan.grid)
     codes = {dispatch: _code(dispatch.kernel, plan.grid) for dispatch in plan.dispatches}
-    names = {
-        call: module.add(
+    fused = {
+        call: Loop(
             call.nodes, call.outputs, code.places, min(cols.stop - cols.start for _, cols in code.pieces)
         )
         for code in codes.values()
         for call in code.calls
         if call.fused
     }
-    loops = dict(zip(names, module.compiled(list(names.values())), strict=True))
+    loops = dict(zip(fused, vectors.compiled(list(fused.values()), plan.grid), strict=True))
     return {
         dispatch: replace(code, calls=[replace(call, loop=loops.get(call)) for call in code.calls])
         for dispatch, code in codes.items()

@@ -73,28 +73,37 @@ def has_form(node: Node) -> bool:
     return node.op in _MOVES or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
 
 
-class Module:
-    """Each loop takes a table of addresses, and its piece's top, rows, left and columns."""
+class Loop(NamedTuple):
+    nodes: Sequence[Node]
+    outputs: Sequence[Node]
+    places: Mapping[Node, Place]
+    cols: int  # of its narrowest piece
 
-    def __init__(self, grid: Shape) -> None:
-        self._grid, self._unit = grid, ir.Module()
-
-    def add(
-        self, nodes: Sequence[Node], outputs: Sequence[Node], places: Mapping[Node, Place], cols: int
-    ) -> str:
-        """Writes a loop for pieces of at least `cols` columns, and names it."""
-        kind = ir.FunctionType(ir.VoidType(), [POINTER, *[INDEX] * 4])
-        function = ir.Function(self._unit, kind, self._unit.get_unique_name("loop"))
-        _LoopWriter(function, self._grid, places, min(LANES, 1 << cols.bit_length() - 1)).write(
-            nodes, outputs
+    def outline(self) -> object:
+        """All that its code depends on, but the grid."""
+        values = dict.fromkeys([*(arg for node in self.nodes for arg in node.args), *self.nodes])
+        numbers = {node: number for number, node in enumerate(values)}
+        return (
+            [(str(node.type), node in self.outputs, self.places.get(node)) for node in values],
+            [(node.op.name, node.attr, numbers[node], *map(numbers.get, node.args)) for node in self.nodes],
+            min(self.cols, LANES),
         )
-        return function.name
 
-    def compiled(self, names: Sequence[str]) -> list[Callable[..., None]]:
-        if not names:
-            return []
-        find = machine_code.compiled(str(self._unit))
-        return [find(name, ctypes.c_void_p, *[ctypes.c_int64] * 4) for name in names]
+
+def compiled(loops: Sequence[Loop], grid: Shape) -> list[Callable[..., None]]:
+    """Each takes a table of addresses, and its piece's top, rows, left and columns."""
+
+    def write() -> ir.Module:
+        module, kind = ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER, *[INDEX] * 4])
+        for index, (nodes, outputs, places, cols) in enumerate(loops):
+            lanes = min(LANES, 1 << cols.bit_length() - 1)
+            _LoopWriter(ir.Function(module, kind, f"loop{index}"), grid, places, lanes).write(nodes, outputs)
+        return module
+
+    if not loops:
+        return []
+    find = machine_code.compiled(write, (grid, [loop.outline() for loop in loops]))
+    return [find(f"loop{index}", ctypes.c_void_p, *[ctypes.c_int64] * 4) for index in range(len(loops))]
 
 
 class _LoopWriter:

@@ -33,7 +33,7 @@ def column_shares(shape: Sequence[int], each: int = 1) -> list[slice]:
 
 def column_strips(shape: Sequence[int]) -> list[slice]:
     """Narrow enough to fit the cache, as far as that leaves them wide enough for memory to stream."""
-    wanted = min(shape[0] * shape[1] // BAND_CELLS, shape[1] // _STRIP_COLUMNS)
+    wanted = min(shape[0] * shape[1] // (4 * BAND_CELLS), shape[1] // _STRIP_COLUMNS)
     return column_shares(shape, max(1, wanted // CORES))
 
 
