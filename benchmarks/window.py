@@ -16,6 +16,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.cli import options
 from playground.engine import commands
+from playground.engine.messages import Step
 from playground.files import presets
 from playground.language.sizes import parse_size
 from playground.timeline.history import History
@@ -28,7 +29,7 @@ Script = Callable[[Context], Iterator[None]]  # each `yield` lets one frame be d
 Timing = Generator[None, None, float]
 
 FIRST_FRAME = "first frame"
-_WARM_FRAMES = 5
+_WARM_PICTURES = 5
 
 
 def play(script: Script, backend: str, display: str) -> None:
@@ -36,7 +37,7 @@ def play(script: Script, backend: str, display: str) -> None:
 
     class Scripted(Feature):
         def build(self) -> None:
-            self.clock.paused = True  # the script takes the steps
+            self.client.pause()  # the script takes the steps
             self._frames = script(self.context)
 
         def tick(self, seconds: float) -> None:
@@ -48,17 +49,34 @@ def play(script: Script, backend: str, display: str) -> None:
         window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=(*FEATURES, Scripted))
 
 
-def frame_rate(context: Context, seconds: float) -> Timing:
-    """With one step a frame."""
-    for _ in range(_WARM_FRAMES):
-        context.clock.take(1)
+def caught_up(context: Context) -> Iterator[None]:
+    """Until all that was asked for has taken effect, and is on the screen."""
+    while context.is_loading() or context.client.is_waiting_for() or context.client.snapshot.compiling:
         yield
-    started, frames = time.perf_counter(), 0
+    yield
+
+
+def picture_rate(context: Context, seconds: float) -> Timing:
+    """New pictures on the screen in a second, with one step for each."""
+    client, stage = context.client, context.stage
+    for _ in range(_WARM_PICTURES):
+        client.step()
+        yield from caught_up(context)
+    started, before = time.perf_counter(), stage.pictures_shown
     while (spent := time.perf_counter() - started) < seconds:
-        context.clock.take(1)
-        frames += 1
+        if not client.is_waiting_for(Step):
+            client.step()
         yield
-    return frames / spent
+    return (stage.pictures_shown - before) / spent
+
+
+def switch(context: Context, mode: str) -> Iterator[None]:
+    """Until the new mode's first step is on the screen."""
+    context.switcher.open_named(mode)
+    while context.is_loading():
+        yield
+    context.client.step()
+    yield from caught_up(context)
 
 
 def drawing_time(frames: int = 50) -> float:
@@ -72,22 +90,20 @@ def drawing_time(frames: int = 50) -> float:
 def switch_time(context: Context, mode: str) -> Timing:
     """From the key's action until the new mode's first step is on the screen."""
     started = time.perf_counter()
-    context.switcher.open(presets.find(mode))
-    context.clock.take(1)
-    yield
+    yield from switch(context, mode)
     return time.perf_counter() - started
 
 
 def history_cost(context: Context, seconds: float) -> Timing:
-    """The share of the frame rate that it takes, from alternating runs with and without it."""
-    watchers = context.engine.watchers
-    history = next(each for each in watchers if isinstance(each, History))
+    """The share of the picture rate that it takes, from alternating runs with and without it."""
+    client, found = context.client, []
+    client.call(lambda engine: found.append(engine.observer(History)))
     costs = []
     for _ in range(5):
-        kept = yield from frame_rate(context, seconds)
-        watchers.remove(history)
-        bare = yield from frame_rate(context, seconds)
-        watchers.append(history)
+        kept = yield from picture_rate(context, seconds)
+        client.call(lambda engine: engine.observers.remove(found[0]))
+        bare = yield from picture_rate(context, seconds)
+        client.call(lambda engine: engine.observers.insert(0, found[0]))
         costs.append(1 - kept / bare)
     return statistics.median(costs)
 
@@ -98,26 +114,26 @@ def measure(context: Context, asked: argparse.Namespace, lines: list[str]) -> It
         for mode in SIX_MODES:
             spent = yield from switch_time(context, mode)
             rows[mode] += [f"{1000 * spent:.0f}"] * warm
-    switched_at = "{1}x{0}".format(*context.engine.shape)
+    switched_at = "{1}x{0}".format(*context.client.settings.shape)
     for size in asked.sizes:
-        context.engine.apply(commands.Resize(parse_size(size)))
+        context.client.send(commands.Resize(parse_size(size)))
         for mode in SIX_MODES:
-            context.switcher.open(presets.find(mode))
-            rows[mode].append(f"{(yield from frame_rate(context, asked.seconds)):.0f}")
-    context.switcher.open(presets.find(presets.DEFAULT))
-    context.engine.apply(commands.Resize(parse_size(asked.history_size)))
+            yield from switch(context, mode)
+            rows[mode].append(f"{(yield from picture_rate(context, asked.seconds)):.0f}")
+    yield from switch(context, presets.DEFAULT)
+    context.client.send(commands.Resize(parse_size(asked.history_size)))
     cost = yield from history_cost(context, asked.seconds / 2)
-    heads = ["Mode", f"Switch at {switched_at}, ms", *(f"{size}, frames/s" for size in asked.sizes)]
+    heads = ["Mode", f"Switch at {switched_at}, ms", *(f"{size}, pictures/s" for size in asked.sizes)]
     lines += [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows.values())]
     route, panes = context.display.route, len(context.stage.placed)
-    lines += ["", f"- Back end {context.engine.backend}, route {route}, {panes} panes"]
+    lines += ["", f"- Back end {context.client.snapshot.backend}, route {route}, {panes} panes"]
     lines += [f"- Showing an unchanged frame: {1000 * drawing_time():.1f} ms"]
-    lines += [f"- History at {asked.history_size}: {cost:.1%} of the frame rate"]
+    lines += [f"- History at {asked.history_size}: {cost:.1%} of the picture rate"]
 
 
 def first_frame(context: Context) -> Iterator[None]:
-    context.clock.take(1)
-    yield
+    context.client.step()
+    yield from caught_up(context)
     print(FIRST_FRAME, file=sys.__stdout__, flush=True)
 
 

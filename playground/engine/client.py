@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from playground.engine.commands import Command
+from playground.engine.commands import Command, SetParams, SetSpeed
 from playground.engine.engine import Engine
 from playground.engine.messages import Call, Pause, Picture, Read, Reply, Request, Show, Snapshot, Step
 from playground.engine.thread import EngineThread
-from playground.errors import PlaygroundError
+from playground.errors import OutOfMemoryError, PlaygroundError
 
 Result = TypeVar("Result")
 Failed = Callable[[PlaygroundError], object] | None
@@ -39,12 +39,26 @@ class EngineClient:
         self._unsent: list[Request] = []
         self._pending: deque[_Pending] = deque()
         self._show: Show | None = None
+        self._adjustments: list[SetParams | SetSpeed] = []  # that have had no reply
         self._thread = EngineThread(engine)
 
     def send(self, command: Command, then: Callable[[], object] | None = None, failed: Failed = None) -> None:
         """A command that is wrong on its face is refused at once, with an `InputError`."""
         self.settings = self.settings.after(command)
         self._request(command, then and (lambda _: then()), failed)
+
+    def adjust(self, command: SetParams | SetSpeed) -> None:
+        """As `send`, for a drag or a held key: those that come while one is unanswered are merged."""
+        self.settings = self.settings.after(command)
+        if self._ends_in_adjustment() and type(last := self._adjustments[-1]) is type(command):
+            del self._unsent[-1], self._pending[-1], self._adjustments[-1]
+            if isinstance(last, SetParams) and isinstance(command, SetParams):
+                command = SetParams({**last.values, **command.values})
+        self._adjustments.append(command)
+        self._request(command)
+
+    def _ends_in_adjustment(self) -> bool:
+        return bool(self._unsent and self._adjustments) and self._unsent[-1] is self._adjustments[-1]
 
     def pause(self, paused: bool = True) -> None:
         self.paused = paused
@@ -81,7 +95,8 @@ class EngineClient:
         return any(isinstance(pending.request, kind) for pending in self._pending)
 
     def flush(self) -> None:
-        frame, self._unsent = self._unsent, []
+        held = len(self._unsent) == 1 and len(self._adjustments) > 1 and self._ends_in_adjustment()
+        frame, self._unsent = ([], self._unsent) if held else (self._unsent, [])
         self._thread.requests.put(frame)
 
     def poll(self) -> Iterator[Callable[[], object]]:
@@ -89,14 +104,20 @@ class EngineClient:
         while not self._thread.snapshots.empty():
             before, self.snapshot = self.snapshot, self._thread.snapshots.get()
             answered = [(self._pending.popleft(), reply) for reply in self.snapshot.replies]
+            for pending, _ in answered:
+                if self._adjustments and pending.request is self._adjustments[0]:
+                    del self._adjustments[0]
             if answered or (before.settings, before.paused) != (self.snapshot.settings, self.snapshot.paused):
                 self._foresee()
-            yield from (partial(_deliver, *each) for each in answered)
+            yield from (partial(deliver, reply, each.then, each.failed) for each, reply in answered)
             yield from (partial(_raise, error) for error in self.snapshot.errors)
+        if self._thread.crash:
+            raise RuntimeError("the engine's thread has stopped") from self._thread.crash
 
     def close(self) -> None:
         """Waits for the requests that are left. `poll` then gives their replies, and the engine is free."""
-        self.flush()
+        self._thread.requests.put(self._unsent)
+        self._unsent = []
         self._thread.requests.put(None)
         self._thread.join()
 
@@ -116,13 +137,18 @@ class EngineClient:
                     self.settings = self.settings.after(request)
 
 
-def _deliver(pending: _Pending, reply: Reply) -> None:
-    if pending.failed and isinstance(reply.error, PlaygroundError):
-        pending.failed(reply.error)
-    elif reply.error:
-        raise reply.error
-    elif pending.then:
-        pending.then(reply.result)
+def deliver(reply: Reply, then: Callable[[Any], object] | None, failed: Failed) -> None:
+    error = reply.error
+    if isinstance(error, MemoryError) and not isinstance(error, PlaygroundError):
+        error = OutOfMemoryError("there is not enough memory for that; try a smaller size")
+    elif isinstance(error, OSError) and not isinstance(error, PlaygroundError):
+        error = PlaygroundError(str(error))
+    if failed and isinstance(error, PlaygroundError):
+        failed(error)
+    elif error:
+        raise error
+    elif then:
+        then(reply.result)
 
 
 def _raise(error: BaseException) -> None:

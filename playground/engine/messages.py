@@ -73,6 +73,7 @@ class Snapshot:
     paused: bool = False
     steps_taken: int = 0
     faults: int = 0  # how often a field has stopped being finite
+    compiling: bool = False  # whether a request or a picture is waiting for the compiler
     pictures: tuple[Array | None, ...] = ()  # each stays the same object until it is drawn anew
     statuses: tuple[object, ...] = ()
     replies: tuple[Reply, ...] = ()  # one for each request since the last snapshot, in order

@@ -9,6 +9,7 @@ import numpy as np
 from playground.backends.runtime import Array
 from playground.engine.engine import Engine, NotCompiledError
 from playground.engine.messages import Picture, Show
+from playground.language.preset import View
 
 
 @dataclass
@@ -17,7 +18,8 @@ class _Pane:
     preset_text: str = ""
     version: int = -1
     pixels: Array | None = None
-    compiling: Future[None] | None = None
+    compiling: tuple[View, Future[None]] | None = None
+    broken: View | None = None  # one that would not compile, and is not tried again
 
 
 class Pictures:
@@ -35,19 +37,30 @@ class Pictures:
     def forget(self) -> None:
         self._panes = [_Pane() for _ in self._panes]
 
+    @property
+    def compiling(self) -> bool:
+        return any(pane.compiling for pane in self._panes)
+
     def draw(self, report: Callable[[Exception], None]) -> tuple[Array | None, ...]:
         for pane, picture in zip(self._panes, self.showing.pictures, strict=True):
             try:
-                if pane.compiling and pane.compiling.done():
-                    compiled, pane.compiling = pane.compiling, None
-                    compiled.result()
-                if pane.compiling or not self._draw(pane, picture, self.showing.preset_text):
+                self._collect(pane)
+                if picture.view == pane.broken or not self._draw(pane, picture, self.showing.preset_text):
                     self._draw(pane, pane.picture, pane.preset_text)
             except Exception as error:
                 report(error)
-        if not self.showing.on_host:
-            self._engine.wait()
+        try:
+            if not self.showing.on_host:
+                self._engine.wait()
+        except Exception as error:
+            report(error)
         return tuple(pane.pixels for pane in self._panes)
+
+    def _collect(self, pane: _Pane) -> None:
+        if pane.compiling and pane.compiling[1].done():
+            (view, compiled), pane.compiling = pane.compiling, None
+            pane.broken = view if compiled.exception() else None
+            compiled.result()
 
     def _draw(self, pane: _Pane, picture: Picture | None, preset_text: str) -> bool:
         engine = self._engine
@@ -62,7 +75,7 @@ class Pictures:
                 with engine.without_compiling():
                     pixels = engine.pixels(picture.view, picture.controls)
             except NotCompiledError as missing:
-                pane.compiling = pane.compiling or self._in_background(missing.build)
+                pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
                 return False
             pane.pixels = np.asarray(pixels) if self.showing.on_host else pixels
             pane.picture, pane.preset_text, pane.version = picture, preset_text, engine.version

@@ -35,6 +35,7 @@ class EngineThread:
     def __init__(self, engine: Engine) -> None:
         self.requests: queue.SimpleQueue[Sequence[Request] | None] = queue.SimpleQueue()
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
+        self.crash: BaseException | None = None  # a bug that has ended the thread
         self._engine, self._clock = engine, Clock(self._take)
         self._compiler = ThreadPoolExecutor(1, thread_name_prefix="playground-compiler")
         self._pictures, self._keyframe = Pictures(engine, self._compiler.submit), HostKeyframe(engine)
@@ -51,28 +52,41 @@ class EngineThread:
         self._thread.join()
 
     def _run(self) -> None:
-        last = time.perf_counter()
-        while None not in (frames := self._receive()):
+        try:
+            self._loop()
+        except BaseException as error:
+            self.crash = error
+        finally:
+            self._compiler.shutdown(cancel_futures=True)
+
+    def _loop(self) -> None:
+        frames = self._receive(None)  # nothing moves before the window is there to show it
+        last, slow = time.perf_counter(), False
+        while None not in frames:
             seconds, last = (now := time.perf_counter()) - last, now
             self._serve()
+            if slow and self._replies:
+                self._publish()  # or they would wait for one more step
             if not self._paused:
+                started = time.perf_counter()
                 self._guarded(partial(self._clock.tick, seconds, self._engine.settings.speed))
+                slow = time.perf_counter() - started > _STALLED
             self._guarded(partial(self._keyframe.tick, seconds))
             for observer in list(self._engine.observers):
                 self._guarded(partial(observer.tick, seconds))
             if frames:
                 self._publish()
+            frames = self._receive(_STALLED)
         while self._waiting:
             wait([self._compiling] if self._compiling else [])
             self._serve()
         self._pictures.show(Show((), "", on_host=True))
         self._publish()
-        self._compiler.shutdown(cancel_futures=True)
 
-    def _receive(self) -> list[Sequence[Request] | None]:
+    def _receive(self, patience: float | None) -> list[Sequence[Request] | None]:
         frames = []
         with suppress(queue.Empty):
-            frames.append(self.requests.get(timeout=_STALLED))
+            frames.append(self.requests.get(timeout=patience))
             while True:
                 frames.append(self.requests.get_nowait())
         self._waiting.extend(request for frame in frames for request in frame or ())
@@ -166,6 +180,7 @@ class EngineThread:
                 paused=self._paused,
                 steps_taken=self._steps_taken,
                 faults=self._faults,
+                compiling=bool(self._compiling) or self._pictures.compiling,
                 pictures=pictures,
                 replies=tuple(self._replies),
                 errors=tuple(self._errors),

@@ -16,7 +16,7 @@ from playground.files.background import Worker
 from playground.files.writing import Draft, safe_stem
 from playground.ir.types import Shape
 from playground.language import palettes, views
-from playground.language.preset import View
+from playground.language.preset import Preset, View
 from playground.language.sizes import checked_shape
 
 SUFFIXES = (".png", ".npz")
@@ -39,8 +39,8 @@ class Framing:
             object.__setattr__(self, "shape", checked_shape(self.shape))
 
 
-def view_names(engine: Engine) -> list[str]:
-    return list(dict.fromkeys([*engine.preset.views, *engine.preset.fields, SPECTRUM, PANES]))
+def view_names(preset: Preset) -> list[str]:
+    return list(dict.fromkeys([*preset.views, *preset.fields, SPECTRUM, PANES]))
 
 
 def views_named(engine: Engine, name: str | None) -> list[View]:
@@ -55,7 +55,7 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
         return [Analyser().view(next(iter(preset.fields.values())).node)]
     if name == PANES:
         return [*map(engine.view, list(preset.views)[:2]), *views_named(engine, SPECTRUM)][:3]
-    raise UnknownNameError("view", name, view_names(engine))
+    raise UnknownNameError("view", name, view_names(preset))
 
 
 def expose(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:

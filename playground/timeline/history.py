@@ -22,7 +22,7 @@ _ROUNDING = 1e-6  # sixty sixtieths must make a second
 _COMMAND_BYTES = 512
 
 # What replaces the picture at a stroke. Going back stops just before each.
-_CUTS = (commands.Reset, commands.Resize, commands.LoadPreset, commands.Restore, commands.SetPicture)
+CUTS = (commands.Reset, commands.Resize, commands.LoadPreset, commands.Restore, commands.SetPicture)
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class History(Log):
         if isinstance(command, commands.SetSpeed):
             return
         self._branch()
-        if isinstance(command, _CUTS):
+        if isinstance(command, CUTS):
             self._cuts.append(self.end)
         super().after_command(command)
         self.now, self._entry_bytes = self.end, self._entry_bytes + _bytes_in(command)

@@ -22,6 +22,7 @@ class Action:
     value: Callable[[], str] | None = None  # what the help shows beside it
     enabled: Callable[[], bool] = lambda: True
     repeats: bool = False  # runs again and again while its key is down
+    caught_up: Callable[[], bool] = lambda: True  # it does not repeat unless this holds
     held: Callable[[float], object] | None = (
         None  # after `run`, gets each frame's seconds while the key is down
     )

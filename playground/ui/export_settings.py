@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from playground.engine.engine import Engine
+from playground.engine.client import EngineClient
 from playground.export import saving
 from playground.ir.types import Shape
 from playground.language.sizes import parse_size
@@ -15,9 +15,9 @@ _VIDEOS = {"MP4": ".mp4", "WebM": ".webm", "GIF": ".gif"}
 
 
 class ExportSettings:
-    def __init__(self, engine: Engine, folder: Path, shape: Shape | None) -> None:
+    def __init__(self, client: EngineClient, folder: Path, shape: Shape | None) -> None:
         """`shape` is that of saved pictures and video, if not the field's."""
-        self._engine, self.folder, self.shape = engine, folder, shape
+        self._client, self.folder, self.shape = client, folder, shape
         size = "{1}×{0}".format(*shape) if shape else _OWN_SIZE
         self._options = {
             "size": list(dict.fromkeys((_OWN_SIZE, size, *_SIZES))),
@@ -28,7 +28,11 @@ class ExportSettings:
         self._chosen = {"size": size}
 
     def options(self, name: str) -> list[str]:
-        return [_MAIN, *saving.view_names(self._engine)] if name == "view" else self._options[name]
+        return (
+            [_MAIN, *saving.view_names(self._client.settings.preset)]
+            if name == "view"
+            else self._options[name]
+        )
 
     def get(self, name: str) -> str:
         """The first option until another is chosen, or if the chosen view has gone with its preset."""

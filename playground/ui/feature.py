@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from playground.display.routes import Display
-from playground.engine.engine import Engine
+from playground.engine.client import EngineClient
+from playground.engine.messages import Snapshot
+from playground.engine.settings import Settings
+from playground.language.preset import Preset
 from playground.ui import icons
 from playground.ui.actions import Action, ActionTable
-from playground.ui.clock import Clock
 from playground.ui.export_settings import ExportSettings
 from playground.ui.layout import DockLayout
 from playground.ui.modes import Mode, Modes
@@ -16,14 +18,15 @@ from playground.ui.panes import Pane, Tool
 from playground.ui.stage import Stage
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets
+from playground.ui.workers import Workers
 
 
 @dataclass(frozen=True)
 class Context:
     """All that features share. None of these parts knows any feature, and no feature knows another."""
 
-    engine: Engine  # every change goes through `engine.apply`
-    clock: Clock
+    client: EngineClient  # the only way to the engine
+    workers: Workers
     display: Display
     modes: Modes
     layout: DockLayout
@@ -34,6 +37,10 @@ class Context:
     export: ExportSettings
     actions: ActionTable = field(default_factory=ActionTable)  # whole once every feature is made
     features: list["Feature"] = field(default_factory=list)  # for the frame loop and the bars
+
+    def is_loading(self) -> bool:
+        """Whether something was asked for whose outcome the client cannot foresee yet."""
+        return self.workers.loader.busy or any(feature.is_loading() for feature in self.features)
 
     def close_button(self, mode: Mode) -> None:
         hint, width = self.actions.hint("Close", "back"), self.ui.px(30)
@@ -53,9 +60,22 @@ class Feature:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.engine, self.clock, self.modes = context.engine, context.clock, context.modes
+        self.client, self.workers, self.modes = context.client, context.workers, context.modes
         self.layout, self.stage, self.ui = context.layout, context.stage, context.ui
         self.notices, self.key = context.notices, context.actions.key
+
+    @property
+    def settings(self) -> Settings:
+        """As they will be once every command so far has taken effect."""
+        return self.client.settings
+
+    @property
+    def preset(self) -> Preset:
+        return self.client.settings.preset
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.client.snapshot
 
     def is_open(self) -> bool:
         return self.mode in self.modes
@@ -82,8 +102,12 @@ class Feature:
         """While this holds, the side panel gives up its room."""
         return False
 
+    def is_loading(self) -> bool:
+        """While this holds, keys wait their turn."""
+        return False
+
     def tick(self, seconds: float) -> None:
-        """Called in every frame, after the steps and before the drawing."""
+        """Called in every frame, after the input and before the drawing."""
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         """Takes what earlier features put on the stage in this frame, and adds to it or replaces it."""
@@ -97,4 +121,4 @@ class Feature:
         return ""
 
     def close(self) -> None:
-        """Finishes its work, however the window ends. The engine is still usable."""
+        """Finishes its work, however the window ends. What it asks of the client and the workers is done."""

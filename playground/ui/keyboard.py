@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
@@ -32,7 +33,11 @@ _REPEAT_AFTER, _REPEAT_EVERY = 0.35, 0.05
 
 
 class Keyboard:
-    def __init__(self, actions: Iterable[Action]) -> None:
+    """While `must_wait` holds, presses are queued, so that each acts on what the one before it has done."""
+
+    def __init__(self, actions: Iterable[Action], must_wait: Callable[[], bool] = bool) -> None:
+        self._must_wait = must_wait
+        self._queue: deque[tuple[int, list[Action]]] = deque()  # each press, with what it may mean
         self._bound: dict[str, list[tuple[set[str], Action]]] = {}
         for action in actions:
             for key in filter(None, (action.key, *action.other_keys)):
@@ -44,7 +49,7 @@ class Keyboard:
 
     @property
     def busy(self) -> bool:
-        return bool(self._down)
+        return bool(self._down or self._queue)
 
     def poll(self, seconds: float) -> Iterator[Callable[[], object]]:
         """What the keys ask for in this frame. Quick presses are spread over frames, so none is lost."""
@@ -58,34 +63,45 @@ class Keyboard:
             if not dpg.is_key_down(code):
                 self._down.pop(code, None)
             elif code not in self._down:
-                action = self._meant(code, modifiers) or self._meant(code, held | before)
+                self._queue.append((code, self._meanings(code, modifiers, held | before)))
                 self._unused = set()
-                self._down[code] = action, _REPEAT_AFTER
-                if action:
-                    yield action.run
-            elif (action := self._down[code][0]) and action.enabled():
+                self._down[code] = None, _REPEAT_AFTER
+            elif (action := self._down[code][0]) and action.enabled() and not self._must_wait():
                 wait = self._down[code][1] - min(seconds, 0.1)  # one slow frame is not a long press
                 self._down[code] = action, wait if wait > 0 else _REPEAT_EVERY
                 if action.held:
                     yield partial(action.held, min(seconds, 0.1))
-                elif action.repeats and wait <= 0:
+                elif action.repeats and wait <= 0 and action.caught_up():
                     yield action.run
+        yield from self.queued()
 
-    def catch_up(self, early: set[int]) -> Iterator[Callable[[], object]]:
-        """What was asked for by keys that `keys_down` saw before the first `poll`, and that are up again."""
-        held = {name for name, key in _MODIFIERS.items() if key in early}
-        for code in early.intersection(_CODES):
-            if not dpg.is_key_down(code) and (action := self._meant(code, held)):
+    def queued(self) -> Iterator[Callable[[], object]]:
+        """What was asked for by the presses whose turn has come."""
+        while self._queue and not self._must_wait():
+            code, meanings = self._queue.popleft()
+            if action := next((each for each in meanings if each.enabled()), None):
+                if code in self._down:
+                    self._down[code] = action, _REPEAT_AFTER
                 yield action.run
 
-    def _meant(self, code: int, held: set[str]) -> Action | None:
+    def catch_up(self, early: set[int]) -> None:
+        """Queues the keys that `keys_down` saw before the first `poll`, and that are up again."""
+        held = {name for name, key in _MODIFIERS.items() if key in early}
+        for code in _CODES:
+            if code in early and not dpg.is_key_down(code):
+                self._queue.append((code, self._meanings(code, held)))
+
+    def _meanings(self, code: int, *chords: set[str]) -> list[Action]:
+        """The likeliest first."""
         if _typing(code):
-            return None
-        for name, wanted in _readings(code, held):
-            for modifiers, action in self._bound.get(name, ()):
-                if modifiers == wanted and action.enabled():
-                    return action
-        return None
+            return []
+        return [
+            action
+            for held in chords
+            for name, wanted in _readings(code, held)
+            for modifiers, action in self._bound.get(name, ())
+            if modifiers == wanted
+        ]
 
 
 def _readings(code: int, held: set[str]) -> Iterator[tuple[str, set[str]]]:

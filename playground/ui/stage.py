@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, repeat
 
 import dearpygui.dearpygui as dpg
 
+from playground.backends.runtime import Array
 from playground.display.routes import Display
 from playground.display.texture import Texture
-from playground.engine.engine import Engine
+from playground.engine.client import EngineClient
+from playground.engine.messages import Picture
 from playground.ui import geometry, theme
 from playground.ui.geometry import Box, PanZoom, Point
 from playground.ui.layout import DockLayout
@@ -29,35 +32,28 @@ Arrangement = Callable[[Box, int, float, float], list[Box]]
 @dataclass(eq=False)
 class _Slot:
     texture: Texture
-    holds: object = None  # everything that its picture was made from
+    pixels: Array | None = None  # what was loaded last
+    framing: object = None  # and how
     drawable: bool = False
     settled: bool = False  # an easing has reached its picture
 
 
 class Stage:
     def __init__(
-        self, engine: Engine, display: Display, layout: DockLayout, ui: Widgets, notices: Notices
+        self, client: EngineClient, display: Display, layout: DockLayout, ui: Widgets, notices: Notices
     ) -> None:
-        self._engine, self._layout, self._ui, self._notices = engine, layout, ui, notices
+        self._client, self._layout, self._ui, self._notices = client, layout, ui, notices
+        self._on_host = display.route != "interop"
         self.arrangement: Arrangement = geometry.featured
         self.crisp = False
         self.transitions = Transitions(layout.modes)
         self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()
         self.placed: list[PlacedPane] = []
-        self.changed = False  # whether a picture was made in this frame
+        self.changed = False  # whether a texture changed in this frame
+        self.pictures_shown = 0  # how many new ones the first pane has had
         self._slots = [_Slot(texture) for texture in display.textures]
-        self._commands = 0
         self.canvas = dpg.add_drawlist(1, 1, parent=layout.stage)
-        engine.listeners.append(self._count)
-
-    def _count(self, _: object) -> None:
-        self._commands += 1
-
-    @property
-    def revision(self) -> tuple[int, int]:
-        """Differs whenever the simulation may have."""
-        return self._commands, self._engine.step
 
     @property
     def room(self) -> Box:
@@ -65,35 +61,41 @@ class Stage:
 
     def follow_pointer(self) -> None:
         x, y = dpg.get_mouse_pos(local=False)
-        if self.pointer.over and self.pointer.over.shape != self._engine.shape:
+        if self.pointer.over and self.pointer.over.shape != self._client.snapshot.settings.shape:
             self.pointer.release()
         reachable = self.placed if dpg.is_item_hovered(self.canvas) else ()
         self.pointer.move((x - self._layout.stage_box.left, y - self._layout.stage_box.top), reachable)
 
     def show(self, panes: Sequence[Pane]) -> None:
-        """Starts the frame's drawing. Only the pictures that have changed are made again."""
+        """Starts the frame's drawing. Only the pictures that have changed are loaded again."""
         panes = panes[: len(self._slots)]
-        rows, cols = shape = self._engine.shape
+        client, running = self._client, self._client.snapshot.settings
+        client.show([Picture(pane.view, dict(pane.controls)) for pane in panes], on_host=self._on_host)
+        if running.preset.text != client.settings.preset.text:  # the old loop keeps its panes while it runs
+            panes = [placed.pane for placed in self.placed]
+        rows, cols = shape = running.shape
         gap = self._ui.px(_GAP)
         room = self.room.inset(gap if self._layout.modes.panels else 0)
         boxes = self.arrangement(room, len(panes), cols / rows, gap) if panes else []
         self.placed = [
             PlacedPane(pane, box, self.pan_zooms[pane.space], shape)
-            for pane, box in zip(panes, boxes, strict=True)
+            for pane, box in zip(panes, boxes, strict=False)
         ]
         self.changed = False
         dpg.configure_item(self.canvas, width=int(self.room.width), height=int(self.room.height))
         dpg.delete_item(self.canvas, children_only=True)
         with inside(self.canvas):
-            for slot, placed in zip(self._slots, self.placed, strict=False):
+            pictures = chain(client.snapshot.pictures, repeat(None))
+            for slot, placed, pixels in zip(self._slots, self.placed, pictures, strict=False):
                 with self._notices.guard():
-                    self._refresh(slot, placed)
+                    self._refresh(slot, placed, pixels)
                 self._draw(slot, placed)
-        for slot in self._slots[len(panes) :]:
-            slot.holds = None
+        for slot in self._slots[len(self.placed) :]:
+            slot.pixels, slot.drawable = None, False
             slot.texture.hide()
 
-    def _refresh(self, slot: _Slot, placed: PlacedPane) -> None:
+    def _refresh(self, slot: _Slot, placed: PlacedPane, pixels: Array | None) -> None:
+        """With no pixels, it keeps what it shows."""
         pane, region, size = (
             placed.pane,
             placed.pan_zoom.region,
@@ -101,10 +103,11 @@ class Stage:
         )
         zoomed_in = placed.pan_zoom.zoom > 1 and placed.cell_size >= _CRISP_FROM
         crisp = placed.cell_size > 1 and (self.crisp or (zoomed_in and pane.space == "field"))
-        wanted = (self.revision, pane.view, dict(pane.controls), region, size, crisp, self.transitions.active)
-        if wanted != slot.holds:
-            slot.holds, slot.drawable, self.changed = wanted, False, True
-            slot.texture.load(self._engine.pixels(pane.view, pane.controls), region, size, crisp=crisp)
+        framing = (region, size, crisp, self.transitions.active)
+        if pixels is not None and (pixels is not slot.pixels or framing != slot.framing):
+            self.pictures_shown += slot is self._slots[0] and pixels is not slot.pixels
+            slot.pixels, slot.framing, slot.drawable, self.changed = pixels, framing, False, True
+            slot.texture.load(pixels, region, size, crisp=crisp)
             slot.drawable, slot.settled = True, False
         if self.transitions.active and slot.drawable and not slot.settled:
             easing = partial(self.transitions.share, self._slots.index(slot))

@@ -1,8 +1,10 @@
 """Opens the window, runs its frames, and closes it in the order that CUDA and OpenGL need."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
+from itertools import chain
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
@@ -10,11 +12,11 @@ import dearpygui.dearpygui as dpg
 from playground import interrupts
 from playground.display import probe
 from playground.display.routes import Display
+from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.ir.types import Shape
 from playground.ui import theme
-from playground.ui.clock import Clock
 from playground.ui.export_settings import ExportSettings
 from playground.ui.feature import Context, Feature
 from playground.ui.features import FEATURES
@@ -26,12 +28,14 @@ from playground.ui.panes import Pane
 from playground.ui.stage import Stage
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets, inside
+from playground.ui.workers import Workers
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)
 _TITLE_BAR = 40
 _FASTEST_FRAME = 1 / 250  # for screens that do not hold the frames back themselves
 _QUIET_FRAME, _IDLE_FRAME, _IDLE_AFTER = 1 / 70, 1 / 15, 1.0
+_SWITCH_INTERVAL = 0.0005  # seconds that a thread waits for its turn at Python; the usual 5 ms drops frames
 
 
 def run(
@@ -45,7 +49,10 @@ def run(
     vsync: bool = True,
     features: Sequence[Callable[[Context], Feature]] = FEATURES,
 ) -> None:
-    """Returns when the window is closed. `scale` is the UI's, by default the desktop's own."""
+    """Returns when the window is closed. `scale` is the UI's, by default the desktop's own.
+
+    Until then the engine belongs to a thread of its own.
+    """
     probe.choose(engine.backend, display)
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError(f"the UI scale is from 0.5 to 4, not {scale}")
@@ -59,10 +66,17 @@ def run(
         early = keys_down()  # opening the display may draw another, in which they are up again
         screen = Display(engine.backend, display)
         closing.callback(screen.close)
-        stage = Stage(engine, screen, layout, ui, notices)
-        clock = Clock(engine, engine.preset.speed)
-        switcher, export = PresetSwitcher(engine), ExportSettings(engine, out_dir, output_shape)
-        context = Context(engine, clock, screen, modes, layout, stage, ui, notices, switcher, export)
+        closing.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        source, workers = engine.source, Workers()
+        client = EngineClient(engine)
+        for each in (client, *workers):
+            closing.callback(each.close)
+        stage = Stage(client, screen, layout, ui, notices)
+        switcher = PresetSwitcher(client, workers.loader, source)
+        export = ExportSettings(client, out_dir, output_shape)
+        context = Context(client, workers, screen, modes, layout, stage, ui, notices, switcher, export)
+        closing.callback(_finish, context)
         for make in features:
             context.features.append(feature := make(context))
             closing.callback(notices.guard()(feature.close))
@@ -72,10 +86,9 @@ def run(
             feature.build()
         if demo:
             context.actions["demo"].run()
-        keyboard = Keyboard(context.actions)
-        for asked in keyboard.catch_up(early):
-            with notices.guard():
-                asked()
+        keyboard = Keyboard(context.actions, context.is_loading)
+        keyboard.catch_up(early)
+        closing.callback(_finish, context, keyboard)
         _loop(context, keyboard, stopped, paced=vsync)
 
 
@@ -114,7 +127,8 @@ def _loop(context: Context, keyboard: Keyboard, stopped: list[int], *, paced: bo
         called = _frame(context, keyboard, now - last)
         last = now
         before, mouse = mouse, dpg.get_mouse_pos(local=False)
-        if called or keyboard.busy or mouse != before or context.stage.changed or not context.clock.paused:
+        active = called or keyboard.busy or mouse != before or context.stage.changed or context.is_loading()
+        if active or context.client.is_waiting_for() or not context.client.paused:
             touched = now
         if paced:
             quiet = _IDLE_FRAME if now - touched > _IDLE_AFTER else _QUIET_FRAME
@@ -123,21 +137,38 @@ def _loop(context: Context, keyboard: Keyboard, stopped: list[int], *, paced: bo
             )
 
 
+def _finish(context: Context, keyboard: Keyboard | None = None) -> None:
+    """Waits for all that has been asked for, and for whatever that leads to."""
+    context.client.pause()
+    while context.client.is_waiting_for() or any(each.busy for each in context.workers):
+        context.client.flush()
+        time.sleep(_FASTEST_FRAME)
+        _run(context, chain(_replies(context), keyboard.queued() if keyboard else ()))
+
+
+def _replies(context: Context) -> Iterator[Callable[[], object]]:
+    return chain.from_iterable(each.poll() for each in (context.client, *context.workers))
+
+
+def _run(context: Context, calls: Iterator[Callable[[], object]]) -> None:
+    for call in calls:
+        with context.notices.guard():
+            call()
+
+
 def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
-    """Input, steps, drawing. Says whether any control was used."""
-    guard, commands = context.notices.guard, context.stage.revision[0]
+    """Replies, input, features, drawing. Says whether any control was used."""
+    guard, client = context.notices.guard, context.client
+    before = (client.settings, client.paused)
+    _run(context, _replies(context))
     jobs = dpg.get_callback_queue() or ()
     for job in jobs:
         with guard():
             dpg.run_callbacks([job])
     with guard():
-        for asked in keyboard.poll(seconds):
-            with guard():
-                asked()
+        _run(context, keyboard.poll(seconds))
     with guard():
         context.stage.follow_pointer()
-    with guard():
-        context.clock.tick(seconds)
     for feature in context.features:
         with guard():
             feature.tick(seconds)
@@ -146,8 +177,9 @@ def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
     # A right click calls nothing back, and its control shows it for one frame only.
     used = bool(jobs) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
     with guard():
-        context.ui.refresh(urgent=used or keyboard.busy or context.stage.revision[0] != commands)
+        context.ui.refresh(urgent=used or keyboard.busy or (client.settings, client.paused) != before)
     _draw(context)
+    client.flush()  # first, so that the engine works while the screen is waited for
     dpg.render_dearpygui_frame()
     return used
 

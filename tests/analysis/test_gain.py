@@ -1,17 +1,13 @@
 """The probed gain against gains worked out on paper, and against what then grows."""
 
-import time
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.forecast import Forecast
 from playground.analysis.gain import NoGainError, small_signal_gain
 from playground.analysis.probe import Probe
 from playground.analysis.readouts import radial_power
-from playground.engine.commands import PaintMask, SetParams
+from playground.engine.commands import PaintMask
 from playground.files.state import Stroke
 
 BAND = "irfft2(rfft2({}) * (0.5 + 0.7 * exp(-((f - 0.08) / 0.03)**2)))"
@@ -110,14 +106,3 @@ def test_a_steady_state_on_the_corner_of_a_clip_gives_way_to_the_means(start):
     gain = gain_of(start("a = maximum(0.5 * a, 0)", a="1"))
     assert (gain.steady, gain.about) == (False, {"a": 1})
     np.testing.assert_allclose(gain.gains, 0.5, atol=1e-4)
-
-
-def test_the_forecast_follows_a_slider(start):
-    engine = start("a = k * a", params="k = 0.5", a="0")
-    with closing(Forecast(engine)) as forecast:
-        for k in (0.5, 0.9):
-            engine.apply(SetParams({"k": k}))
-            deadline = time.monotonic() + 60
-            while not (forecast.gain and forecast.gain.peak == pytest.approx(k, abs=1e-4)):
-                assert time.monotonic() < deadline
-                forecast.tick(0.1)

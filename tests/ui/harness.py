@@ -60,7 +60,7 @@ class Window:
     def __init__(self, display, folder, arguments, program=("-m", "tests.ui.inspector")):
         folder.mkdir(parents=True, exist_ok=True)
         self.display, self.out_dir = display, folder / "out"
-        self._folder = folder
+        self.folder = folder
         self._logs = folder / "stdout.txt", folder / "stderr.txt"
         self._environment = os.environ | {"DISPLAY": display, "INSPECTOR": str(folder)}
         self.move(*REST)  # with no window manager, keys go to the window under the pointer
@@ -97,10 +97,10 @@ class Window:
 
     def inspect(self):
         """What the inspector reports of the latest frame."""
-        question = self._folder / "question"
+        question = self.folder / "question"
         question.touch()
         self.wait(lambda: not question.exists(), "answer from the inspector")
-        return json.loads((self._folder / "answer").read_text(encoding="utf-8"))
+        return json.loads((self.folder / "answer").read_text(encoding="utf-8"))
 
     def box(self, name):
         """Where a control, a dock or an overlay is, once it is showing."""

@@ -11,6 +11,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.cli import main
 from playground.ui import features, keyboard
+from playground.ui.chrome.status_bar import StatusBar
 from playground.ui.feature import Feature
 from playground.ui.modes import Mode
 
@@ -41,6 +42,7 @@ class Inspector(Feature):
         named = {item: dpg.get_item_user_data(item) for item in dpg.get_all_items()}
         drawn = {name: item for item, name in named.items() if isinstance(name, str) and rectangle(item)}
         docks, stage = (*self.layout.docks, *self.layout.overlays), self.layout.stage_box
+        bar = next(each for each in self.context.features if isinstance(each, StatusBar))
         return {
             "boxes": {
                 "window": (0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height()),
@@ -53,7 +55,14 @@ class Inspector(Feature):
                 for each in self.stage.placed
             ],
             "zoom": self.stage.placed[0].pan_zoom.zoom,
-            "speed": self.clock.speed,
+            "speed": self.settings.speed,
+            "params": dict(self.settings.params),
+            "step": self.snapshot.step,
+            "pictures": self.stage.pictures_shown,
+            "titles": [each.pane.title for each in self.stage.placed],
+            "preparing": bar.sign_strength,
+            "machine": bar.machine(),
+            "notice": self.notices.showing and self.notices.showing.text,
             "options": {name: dpg.get_item_configuration(item).get("items") for name, item in drawn.items()},
             "typing": {name: dpg.get_value(item) for name, item in drawn.items() if dpg.is_item_active(item)},
             "uploaded": uploaded_bytes(),

@@ -17,7 +17,7 @@ class Spy(Feature):
         lines = {
             f"panes: {'; '.join(placed.pane.title for placed in self.stage.placed)}.",
             f"readout: {analysis.readout}",
-            f"verdict: {verdict(analysis.forecast)}",
+            f"verdict: {verdict(analysis.estimator)}",
             f"editor: {editor.message()}",
             f"full screen: {self.modes.full_screen}",
         }

@@ -1,6 +1,7 @@
 """Opens the window and compares what its textures hold with `Engine.frame`, at several sizes."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
@@ -19,7 +20,7 @@ SHAPES = [(256, 256), (61, 97), (1080, 1920), (8, 8), (256, 256)]
 
 class ReadBack(Feature):
     def build(self):
-        self.clock.paused = True
+        self.client.pause()
         self._frames = self._script()
 
     def tick(self, seconds):
@@ -28,22 +29,31 @@ class ReadBack(Feature):
 
     def _script(self):
         for shape in SHAPES:
-            self.engine.apply(commands.Resize(shape))
+            self.client.send(commands.Resize(shape))
             for _ in range(3):
-                self.engine.advance(1)
-                yield
+                self.client.step()
+                yield from self._caught_up()
+                frames, panes = [], [placed.pane for placed in self.stage.placed]
+                self.client.read(partial(frames_of, panes), frames.extend)
+                yield from self._caught_up()
                 held = [
                     opengl.read(each.name) for each in self.context.display.textures if each.shape == shape
                 ]
-                for placed in self.stage.placed:
-                    frame = self.engine.frame(placed.pane.view, placed.pane.controls)
-                    assert any(np.array_equal(each[..., :3], frame) for each in held), (
-                        shape,
-                        placed.pane.name,
-                    )
-            yield
-            assert not self.stage.changed, "a picture was made again while nothing changed"
+                for pane, frame in zip(panes, frames, strict=True):
+                    assert any(np.array_equal(each[..., :3], frame) for each in held), (shape, pane.name)
+            for _ in range(3):
+                yield
+                assert not self.stage.changed, "a picture was made again while nothing changed"
             print(f"{len(self.stage.placed)} panes match by {self.context.display.route}")
+
+    def _caught_up(self):
+        while self.client.is_waiting_for() or self.snapshot.compiling:
+            yield
+        yield
+
+
+def frames_of(panes, engine):
+    return [engine.frame(pane.view, pane.controls) for pane in panes]
 
 
 def through_the_host(pixels):

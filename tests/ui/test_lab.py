@@ -153,12 +153,15 @@ def test_edits_take_over_and_a_bad_one_is_shown_while_the_loop_runs_on(lab):
 
 def test_the_file_is_watched_even_while_the_box_has_the_keys(lab, tmp_path):
     window = lab(COUNTING)
+    window.printed("Watching")
     known.preset(tmp_path, COUNTING.replace("b = 1", "b = 1 +"))
     window.complained("known.toml:5:")
     window.press("e")
     end_of_line(window, 5)
+    window.typing_in("code")
+    good = window.output.count("editor: Edits take over")
     known.preset(tmp_path, COUNTING.replace("b = 1", "b = 7"))
-    window.printed("editor: Edits take over", 2)
+    window.printed("editor: Edits take over", good + 1)
     window.press("Right")
     assert (known.reopened(window.save()).fields["b"] == 7).all()
 

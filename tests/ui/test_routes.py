@@ -8,7 +8,10 @@ from PIL import Image
 
 from playground import Simulation
 from playground.display import probe
+from playground.files import stills
+from playground.files.takes import Take
 from playground.ui.switcher import SIX_MODES
+from tests.files.loops import decoded
 from tests.ui import known
 from tests.ui.harness import ROOT, within
 from tests.ui.read_back import SHAPES
@@ -67,6 +70,32 @@ def test_a_photograph_goes_through_all_six_modes(launch, backend):
         window.wait(lambda frame=frame: known.difference(window.look(window.pane()), frame) <= 3, mode)
     assert all(known.difference(*pair) > 10 for pair in itertools.combinations(frames, 2))
     assert (window.quit(), window.errors) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("back_end", "route", "shape"),
+    [("cpu", "opengl", (54, 96)), pytest.param("cuda", "interop", (2160, 3840), marks=pytest.mark.gpu)],
+)
+def test_the_six_modes_are_saved_recorded_and_rewound(launch, back_end, route, shape):
+    window = launch("direct", "--size", "{1}x{0}".format(*shape), "--backend", back_end, "--display", route)
+    window.press("space", "r", "v", "y")
+    for key, mode in enumerate(SIX_MODES, 1):
+        window.press(key, *["Right"] * 3)
+        path = window.save()
+        state, frame = stills.read_state(path), np.asarray(Image.open(path).convert("RGB"))
+        assert (state.preset_file, state.step, state.shape) == (f"{mode}.toml", 3 * key, shape)
+        window.wait(lambda frame=frame: known.difference(window.look(window.pane()), frame) <= 8, mode)
+    window.press("comma")
+    assert stills.read_state(window.save()).step == state.step - 1
+    window.press("End")
+    again = stills.read_state(window.save())
+    assert all(np.array_equal(again.fields[name], values) for name, values in state.fields.items())
+    assert window.inspect()["machine"].endswith(route)
+    assert (window.quit(), window.errors) == (0, "")
+    files = {path.suffix: path for path in window.saved()}
+    frames, _ = decoded(files[".mp4"])
+    assert (len(frames), frames[0].shape[:2]) == (state.step, shape)
+    assert Take(files[".take"]).verified().steps == state.step
 
 
 @pytest.mark.gpu

@@ -19,15 +19,16 @@ class Brush(Feature):
         self._field = _UNDER_POINTER
         self._size = 4.0  # the radius, in hundredths of the picture's shorter side
         self._level = 1.0  # from the low end of the field's range to the high end
+        self._last: Point = (0, 0)  # the end of the last line sent
 
     def tools(self) -> list[Tool]:
         return [Tool(self._accepts, self._paint, self._cursor)]
 
     def _accepts(self, pane: Pane) -> bool:
-        return pane.space == "field" and pane.name in (*self.engine.preset.views, *self.engine.preset.fields)
+        return pane.space == "field" and pane.name in (*self.preset.views, *self.preset.fields)
 
     def _target(self, pane: Pane) -> Field:
-        fields = self.engine.preset.fields
+        fields = self.preset.fields
         return fields.get(self._field) or fields.get(pane.name) or next(iter(fields.values()))
 
     def _radius(self, placed: PlacedPane) -> float:
@@ -38,10 +39,15 @@ class Brush(Feature):
         field = self._target(drag.placed.pane)
         low, high = sorted(field.range or DEFAULT_RANGE)
         value = low if drag.erasing else low + self._level * (high - low)
-        if drag.began or drag.start != drag.end or not (drag.ended or self.clock.paused):
-            self.engine.apply(
-                commands.Brush(field.name, drag.start, drag.end, self._radius(drag.placed), value)
+        if drag.began:
+            self._last = drag.start
+        elif not drag.ended and self.client.is_waiting_for(commands.Brush):
+            return
+        if drag.began or self._last != drag.end or not (drag.ended or self.client.paused):
+            self.client.send(
+                commands.Brush(field.name, self._last, drag.end, self._radius(drag.placed), value)
             )
+            self._last = drag.end
 
     def _cursor(self, placed: PlacedPane, cell: Point) -> None:
         radius = self._radius(placed) * placed.cell_size
@@ -52,8 +58,8 @@ class Brush(Feature):
         ui = self.ui
         ui.heading("Brush")
         ui.choice(
-            "field", lambda: [_UNDER_POINTER, *self.engine.preset.fields],
-            lambda: self._field if self._field in self.engine.preset.fields else _UNDER_POINTER,
+            "field", lambda: [_UNDER_POINTER, *self.preset.fields],
+            lambda: self._field if self._field in self.preset.fields else _UNDER_POINTER,
             lambda name: setattr(self, "_field", name), hint="Drag on a picture to paint into this field",
         )  # fmt: skip
         with dpg.group(horizontal=True):

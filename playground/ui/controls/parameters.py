@@ -4,7 +4,8 @@ import math
 from functools import partial
 
 from playground.engine import commands
-from playground.engine.engine import Engine
+from playground.engine.client import EngineClient
+from playground.engine.settings import Settings
 from playground.language.preset import Param
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
@@ -16,35 +17,39 @@ _A_TAP, _A_SECOND = 0.01, 0.3  # how far a key moves a parameter, as shares of i
 _BETWEEN_LINES = 0.25  # seconds, so that a held key does not flood the terminal
 
 
-def add_parameter_controls(ui: Widgets, engine: Engine) -> None:
+def add_parameter_controls(ui: Widgets, client: EngineClient) -> None:
     """A slider or a list for each parameter, for any panel. They follow a change of preset."""
 
     def add(param: Param) -> None:
         label, name = param.name.replace("_", " "), f"param.{param.name}"
 
         def write(value: float | str) -> None:
-            engine.apply(commands.SetParams({param.name: value}))
+            client.adjust(commands.SetParams({param.name: value}))
+
+        def read() -> str:
+            return _value_text(client.settings, param.name)
 
         if param.options:
-            read = partial(_value_text, engine, param.name)
             ui.choice(label, lambda: param.options, read, write, name=name, hint=param.help)
         else:
             ui.slider(
-                label, lambda: engine.params[param.name], write, param.min, param.max,
+                label, lambda: client.settings.params[param.name], write, param.min, param.max,
                 name=name, step=param.step, default=param.value, hint=param.help,
             )  # fmt: skip
 
     def add_all() -> None:
-        if params := engine.preset.params:
+        if params := client.settings.preset.params:
             ui.heading("Parameters")
             for param in params.values():
                 add(param)
 
-    ui.rebuilt(lambda: engine.preset.params, add_all)
+    ui.rebuilt(lambda: client.settings.preset.params, add_all)
 
 
-def _value_text(engine: Engine, name: str) -> str:
-    options, value = engine.preset.params[name].options, engine.params[name]
+def _value_text(settings: Settings, name: str) -> str:
+    if name not in settings.params:
+        return ""
+    options, value = settings.preset.params[name].options, settings.params[name]
     return options[int(value)] if options else "off" if name == "noise" and not value else number(value)
 
 
@@ -72,17 +77,18 @@ class Parameters(Feature):
             self._nudge("Less rotation", "A", "rotation", -1),
             Action(
                 "noise", "Noise", self._toggle_noise, "N", "Loop",
-                on=lambda: bool(self.engine.params.get("noise")),
+                on=lambda: bool(self.settings.params.get("noise")),
                 value=partial(self._shown, "noise"), enabled=partial(self._has, "noise"),
             ),
         ]  # fmt: skip
 
     def _nudge(self, label: str, key: str, name: str, sign: int) -> Action:
         def move(share: float) -> None:
-            each, value = self.engine.preset.params[name], self.engine.params[name]
+            each, value = self.preset.params[name], self.settings.params[name]
             moved = value + sign * max(share * (each.max - each.min), each.step)
             # A value that was typed past the slider's end is not snapped back.
-            self._set(name, min(max(moved, min(each.min, value)), max(each.max, value)))
+            moved = min(max(moved, min(each.min, value)), max(each.max, value))
+            self.client.adjust(commands.SetParams({name: moved}))
 
         return Action(
             f"{name}.{'up' if sign > 0 else 'down'}", label, partial(move, _A_TAP), key, "Loop",
@@ -91,26 +97,26 @@ class Parameters(Feature):
         )  # fmt: skip
 
     def _has(self, name: str) -> bool:
-        return name in self.engine.params
+        return name in self.settings.params
 
     def _filter_is(self, name: str) -> bool:
         return self._shown("filter").casefold() == name.casefold()
 
     def _shown(self, name: str) -> str:
-        return _value_text(self.engine, name) if self._has(name) else ""
+        return _value_text(self.settings, name)
 
     def _set(self, name: str, value: float | str) -> None:
-        self.engine.apply(commands.SetParams({name: value}))
+        self.client.send(commands.SetParams({name: value}))
 
     def _toggle_noise(self) -> None:
-        preset, level = self.engine.preset, self.engine.params["noise"]
+        preset, level = self.preset, self.settings.params["noise"]
         each = preset.params["noise"]
         audible = math.ceil(each.max / 4) if each.options else each.max / 4
         self._set("noise", 0 if level else self._noise.get(preset.text) or each.value or audible)
         self._noise[preset.text] = level
 
     def panel(self) -> None:
-        add_parameter_controls(self.ui, self.engine)
+        add_parameter_controls(self.ui, self.client)
 
     def status(self) -> str:
         return f"filter {self._shown('filter')}" if self._has("filter") else ""
@@ -126,11 +132,11 @@ class Parameters(Feature):
         self._report(now=True)
 
     def _report(self, *, now: bool) -> None:
-        mode = self.engine.preset.name
-        switches = (mode, self._shown("filter"), self._shown("noise") == "off")
-        line = " | ".join(
-            [f"mode {mode}", *(f"{name} {self._shown(name)}" for name in _REPORTED if self._has(name))]
-        )
+        """Of what has taken effect, not of what is foreseen."""
+        settings = self.snapshot.settings
+        mode, shown = settings.preset.name, {name: _value_text(settings, name) for name in _REPORTED}
+        switches = (mode, shown["filter"], shown["noise"] == "off")
+        line = " | ".join([f"mode {mode}", *(f"{name} {words}" for name, words in shown.items() if words)])
         if line != self._printed[1] and (now or switches != self._printed[0]):
             self.notices.log(line)
             self._printed, self._since_printed = (switches, line), 0

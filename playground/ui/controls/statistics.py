@@ -2,12 +2,14 @@
 
 import dearpygui.dearpygui as dpg
 
+from playground.engine.engine import Engine
 from playground.ir.graph import Node
 from playground.language.library import maths, reductions
 from playground.ui import theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Box
+from playground.ui.readout import Readout
 
 _HEADINGS = ("mean", "std", "min", "max", "energy")
 _EVERY = 0.2  # seconds
@@ -21,13 +23,17 @@ def measures(field: Node) -> list[Node]:
     return [*(kind(value) for kind in kinds), reductions.mean(value * value)]
 
 
+def _table(engine: Engine) -> list[tuple[str, ...]]:
+    fields = engine.preset.fields
+    found = iter(engine.evaluate([node for each in fields.values() for node in measures(each.node)]))
+    return [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in fields]
+
+
 class Statistics(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._shown = False
-        self._rows: list[tuple[str, ...]] = []
-        self._age = 0.0
-        self._measured: object = None
+        self._rows = Readout[list[tuple[str, ...]]](self.client, _EVERY)
 
     def actions(self) -> list[Action]:
         return [
@@ -37,23 +43,17 @@ class Statistics(Feature):
         ]
 
     def _toggle(self) -> None:
-        self._shown, self._age = not self._shown, _EVERY
+        self._shown = not self._shown
 
     def tick(self, seconds: float) -> None:
-        self._age += seconds
-        if self._shown and self._age >= _EVERY and self._measured != self.stage.revision:
-            self._age, self._measured = 0, self.stage.revision
-            fields = self.engine.preset.fields
-            found = iter(
-                self.engine.evaluate([node for each in fields.values() for node in measures(each.node)])
-            )
-            self._rows = [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in fields]
+        if self._shown:
+            self._rows.update(_table)
 
     def draw(self) -> None:
-        if not (self._shown and self._rows and self.stage.placed):
+        if not (self._shown and self._rows.value and self.stage.placed):
             return
         px, pane = self.ui.px, self.stage.placed[0].box
-        rows = [("", *_HEADINGS), *self._rows]
+        rows = [("", *_HEADINGS), *self._rows.value]
         names = max(self.ui.width_of(row[0]) for row in rows) + px(12)
         height = len(rows) * px(_ROW) + px(14)
         card = Box(pane.left + px(8), pane.end[1] - px(8) - height, names + px(5 * _COLUMN + 12), height)

@@ -6,10 +6,11 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.engine import commands
+from playground.engine.messages import Step
 from playground.language.sizes import parse_size
 from playground.ui import icons
 from playground.ui.actions import Action
-from playground.ui.feature import Context, Feature
+from playground.ui.feature import Feature
 from playground.ui.widgets import PANEL_WIDTH, number
 
 SIZES = (*(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160")
@@ -19,20 +20,17 @@ _LIMITS = (0.01, 1e6)
 
 
 class Transport(Feature):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._own_speed = self.engine.preset.speed
-
     def actions(self) -> list[Action]:
-        clock = self.clock
+        client = self.client
         return [
             Action(
                 "pause", "Pause", self._toggle, "Space", "Loop",
-                lambda: icons.PLAY if clock.paused else icons.PAUSE, on=lambda: clock.paused, divides=True,
+                lambda: icons.PLAY if client.paused else icons.PAUSE, on=lambda: client.paused, divides=True,
             ),
             Action(
                 "step", "One step on", self._step, "Right", "Loop", icons.STEP_FORWARD,
-                value=lambda: f"{self.engine.step:,}", repeats=True,
+                value=lambda: f"{self.snapshot.step:,}", repeats=True,
+                caught_up=lambda: not client.is_waiting_for(Step),
             ),
             Action("reset", "Reset", self._reset, "R", "Loop", icons.ROTATE_CCW),
             Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
@@ -41,41 +39,37 @@ class Transport(Feature):
         ]  # fmt: skip
 
     def _toggle(self) -> None:
-        self.clock.paused = not self.clock.paused
+        self.client.pause(not self.client.paused)
 
     def _step(self) -> None:
-        self.clock.paused = True
-        self.clock.take(1)
+        self.client.pause()
+        self.client.step()
 
     def _reset(self) -> None:
-        self.engine.apply(commands.Reset())
+        self.client.send(commands.Reset())
 
     def _reseed(self) -> None:
-        self.engine.apply(commands.Reset(secrets.randbelow(1_000_000)))
-        self.notices.toast(f"Seed {self.engine.seed}")
+        self.client.send(commands.Reset(secrets.randbelow(1_000_000)))
+        self.notices.toast(f"Seed {self.settings.seed}")
 
     def _seed(self) -> str:
-        return str(self.engine.seed)
+        return str(self.settings.seed)
 
     def _speed(self) -> str:
-        return f"{number(self.clock.speed)} steps/s"
+        return f"{number(self.settings.speed)} steps/s"
 
     def _set_speed(self, speed: float) -> None:
-        self.clock.speed = min(_LIMITS[1], max(_LIMITS[0], speed))
+        self.client.adjust(commands.SetSpeed(min(_LIMITS[1], max(_LIMITS[0], speed))))
 
     def _scale_speed(self, factor: float) -> None:
-        self._set_speed(self.clock.speed * factor)
+        self._set_speed(self.settings.speed * factor)
         self.notices.toast(self._speed())
 
-    def tick(self, seconds: float) -> None:
-        if self.engine.preset.speed != self._own_speed:
-            self.clock.speed = self._own_speed = self.engine.preset.speed
-
     def status(self) -> str:
-        return f"{self._size()}   ·   step {self.engine.step:,}{', paused' if self.clock.paused else ''}"
+        return f"{self._size()}   ·   step {self.snapshot.step:,}{', paused' if self.client.paused else ''}"
 
     def _size(self) -> str:
-        return "{1}×{0}".format(*self.engine.shape)
+        return "{1}×{0}".format(*self.settings.shape)
 
     def panel(self) -> None:
         ui = self.ui
@@ -91,7 +85,7 @@ class Transport(Feature):
             callback=lambda _, text: self._resize(text), user_data="typed size",
         )  # fmt: skip
         ui.slider(
-            "steps a second", lambda: self.clock.speed, self._set_speed, _SLOWEST, _FASTEST,
+            "steps a second", lambda: self.settings.speed, self._set_speed, _SLOWEST, _FASTEST,
             step=1, log=True, hint="As many as the machine can take, up to this",
         )  # fmt: skip
 
@@ -100,5 +94,5 @@ class Transport(Feature):
             dpg.show_item(self._typed)
             dpg.focus_item(self._typed)
         else:
-            self.engine.apply(commands.Resize(parse_size(size)))
+            self.client.send(commands.Resize(parse_size(size)))
             dpg.hide_item(self._typed)

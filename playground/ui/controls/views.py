@@ -59,9 +59,9 @@ class Views(Feature):
         self.stage.crisp = not self.stage.crisp
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        preset, main = self.engine.preset, self.engine.view().name
+        preset, main = self.preset, self.settings.view().name
         names = [main, *(name for name in preset.views if name != main)][:_MOST_VIEWS]
-        shown = [Pane(name, name, self.engine.view(name)) for name in names]
+        shown = [Pane(name, name, self.settings.view(name)) for name in names]
         field = preset.fields.get(main) or next(iter(preset.fields.values()))
         analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
         spectrum = Pane(
@@ -83,30 +83,28 @@ class Views(Feature):
         self._layout_name = _after(self._layout_name, list(LAYOUTS))
 
     def _views(self) -> list[str]:
-        return [*self.engine.preset.views, SPECTRUM]
+        return [*self.preset.views, SPECTRUM]
 
     def _first(self) -> str:
-        return SPECTRUM if self._spectrum_first else self.engine.view().name
+        return SPECTRUM if self._spectrum_first else self.settings.view().name
 
     def _show_first(self, name: str) -> None:
         self._spectrum_first = name == SPECTRUM
         if not self._spectrum_first:
-            self.engine.apply(commands.SetView(name))
+            self.client.send(commands.SetView(name))
 
     def _next_view(self) -> None:
         self._show_first(_after(self._first(), self._views()))
 
     def _colors(self) -> str:
-        chosen = (
-            self._spectrum_colors if self._spectrum_first else self.engine.session.colors.get(self._first())
-        )
+        chosen = self._spectrum_colors if self._spectrum_first else self.settings.colors.get(self._first())
         return str(chosen or _OWN_COLORS).rpartition(":")[2]
 
     def _set_colors(self, name: str) -> None:
         if self._spectrum_first:
             self._spectrum_colors = _COLORS[name]
-        elif len(self.engine.view().channels) == 1:
-            self.engine.apply(commands.SetColors(self._first(), _COLORS[name]))
+        elif len(self.settings.view().channels) == 1:
+            self.client.send(commands.SetColors(self._first(), _COLORS[name]))
         else:
             self.notices.toast("This view mixes its own red, green and blue, so it has no colour map")
 

@@ -21,7 +21,6 @@ class Export(Feature):
         super().__init__(context)
         self._settings = context.export
         self._saver = saving.Saver(context.export.folder, context.export.shape)
-        self._pending: list[Future[Path]] = []
 
     def actions(self) -> list[Action]:
         return [
@@ -35,20 +34,17 @@ class Export(Feature):
     def _save(
         self, framing: saving.Framing | None = None, suffix: str = ".png", *, state: bool = True
     ) -> None:
-        self._pending.append(self._saver.save(self.engine, framing, suffix=suffix, state=state))
+        self.client.read(partial(self._saver.save, framing=framing, suffix=suffix, state=state), self._report)
+
+    def _report(self, writing: Future[Path]) -> None:
+        """Tells the user where the file went, or why it did not, once that is known."""
+        self.workers.writer.run(writing.result, self.notices.saved)
 
     def _save_as_set(self) -> None:
         self._save(self._settings.framing(self._settings.depth), state=self._settings.with_state)
 
-    def tick(self, seconds: float) -> None:
-        """Tells the user where each file went, or why it did not, once that is known."""
-        while self._pending and self._pending[0].done():
-            with self.notices.guard():
-                self.notices.saved(self._pending.pop(0).result())
-
     def close(self) -> None:
         self._saver.close()
-        self.tick(0)
 
     def panel(self) -> None:
         self.ui.made_when(self.is_open, self._controls)

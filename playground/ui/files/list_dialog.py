@@ -1,6 +1,7 @@
 """A list over the stage with a search box above it: type, then Up, Down and Enter, or click."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import dearpygui.dearpygui as dpg
@@ -22,7 +23,7 @@ class Row(NamedTuple):
 
 
 class ListDialog:
-    """`rows` gives the list for what is typed. `extras` adds controls under the box."""
+    """`rows` gives the list for what is typed, on another thread. `extras` adds controls under the box."""
 
     def __init__(
         self,
@@ -34,7 +35,7 @@ class ListDialog:
         extras: Callable[[], object],
     ) -> None:
         self._modes, self._mode = context.modes, mode
-        self._context, self._find = context, rows
+        self._context, self._loader, self._find = context, context.workers.loader, rows
         self._rows: Sequence[Row] = ()
         self._items: list[Item] = []
         self._at, self._typed = 0, ""
@@ -59,8 +60,12 @@ class ListDialog:
 
     def show(self) -> None:
         """Opens it, or starts it afresh, with nothing typed."""
-        self._fill("")
+        self._search("")
         dpg.set_value(self._box, "")
+        self.show_again()
+
+    def show_again(self) -> None:
+        """Opens it as it was left."""
         dpg.focus_item(self._box)
         self._modes.open(self._mode)
 
@@ -71,16 +76,23 @@ class ListDialog:
         if dpg.is_key_pressed(dpg.mvKey_Escape):
             self._modes.close(self._mode)
         elif (typed := dpg.get_value(self._box)) != self._typed:
-            self._fill(typed)
+            self._search(typed)
         if any(map(dpg.is_key_pressed, ENTER)):
-            self._choose(self._at)
+            self._loader.after(lambda: self._choose(self._at))
         elif move := dpg.is_key_pressed(dpg.mvKey_Down) - dpg.is_key_pressed(dpg.mvKey_Up):
-            self._mark(self._at + move)
+            self._loader.after(lambda: self._mark(self._at + move))
 
-    def _fill(self, typed: str) -> None:
-        self._typed, self._rows, self._items = typed, (), []
+    def _search(self, typed: str) -> None:
+        self._typed = typed
+        self._loader.run(partial(self._found, typed), self._fill)
+
+    def _found(self, typed: str) -> Sequence[Row] | None:
+        return self._find(typed) if typed == self._typed else None  # more has been typed since
+
+    def _fill(self, found: Sequence[Row] | None) -> None:
+        if found is None:
+            return
         dpg.delete_item(self._list, children_only=True)
-        found = self._find(typed)
         self._rows = found[:_MOST_ROWS]
         with inside(self._list):
             self._items = [

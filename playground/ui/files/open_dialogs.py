@@ -4,16 +4,24 @@ The file list is our own, because Dear PyGui's dialog cannot open non-ASCII path
 """
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import dearpygui.dearpygui as dpg
+import numpy as np
 
 from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.engine.settings import Settings
+from playground.errors import PlaygroundError
 from playground.files import images, patterns, presets, sources, stills
 from playground.files.patterns.pattern import Pattern
 from playground.files.reading import as_path
+from playground.files.state import State
 from playground.files.takes import Take
+from playground.ir.types import Shape
 from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.actions import Action
@@ -24,6 +32,31 @@ from playground.ui.widgets import legible
 
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
 
+Contents = presets.Entry | list[Pattern] | tuple[Take, State] | State | np.ndarray
+
+
+def _read(path: Path, shape: Shape) -> Contents:
+    """All that is slow about opening a file. A plain picture is fitted to `shape`."""
+    match sources.kind_of(path):
+        case "patterns":
+            return patterns.read(path)
+        case "preset":
+            return presets.Entry(path.stem, path, "", path.stem)
+        case "take":
+            take = Take(path).verified()
+            return take, take.keyframe(0)
+    return stills.read_state(path) or images.fit(images.read_image(path), shape)
+
+
+def _start_of(pattern: Pattern) -> State:
+    Settings.of(state := pattern.state())  # reads its preset, which is then cached
+    return state
+
+
+def _play(take: Take, start: State, engine: Engine) -> None:
+    if (engine.preset.text, engine.shape, engine.step) == (start.preset_text, start.shape, start.step):
+        Player(engine, take)  # otherwise its start was refused
+
 
 class OpenDialogs(Feature):
     def __init__(self, context: Context) -> None:
@@ -33,11 +66,11 @@ class OpenDialogs(Feature):
         self._catalogue: list[Pattern] = []
 
     def build(self) -> None:
-        context, source = self.context, self.engine.source
-        if source and sources.kind_of(source) == "patterns" and len(found := patterns.read(source)) > 1:
-            self._catalogue = found
-            self.notices.toast(
-                f"{source.name} has {len(found)} patterns. {self.key('find_pattern')} lists them", 8
+        context = self.context
+        if source := context.switcher.source:
+            self.workers.loader.run(
+                lambda: patterns.read(source) if sources.kind_of(source) == "patterns" else [],
+                self._offer_catalogue,
             )
         self._files = ListDialog(
             context, Mode.FILES, "Open", "Type a name or a path", self._file_rows, self._file_extras
@@ -50,6 +83,13 @@ class OpenDialogs(Feature):
             self._pattern_rows,
             self._pattern_extras,
         )
+
+    def _offer_catalogue(self, found: list[Pattern]) -> None:
+        if len(found) > 1:
+            self._catalogue = found
+            self.notices.toast(
+                f"{found[0].path.name} has {len(found)} patterns. {self.key('find_pattern')} lists them", 8
+            )
 
     def actions(self) -> list[Action]:
         return [
@@ -73,7 +113,7 @@ class OpenDialogs(Feature):
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(12)):
             with dpg.group():
                 ui.choice(
-                    "a picture starts field", lambda: list(self.engine.preset.fields), self._picture_field,
+                    "a picture starts field", lambda: list(self.preset.fields), self._picture_field,
                     partial(setattr, self, "_field"), width=230, hint="A saved frame opens whole instead",
                 )  # fmt: skip
             ui.text(lambda: ui.fitted(str(self._folder), ui.px(390), keep_end=True), theme.DIM)
@@ -82,7 +122,7 @@ class OpenDialogs(Feature):
         self.ui.text(lambda: legible(self._catalogue[0].path.name) if self._catalogue else "", theme.DIM)
 
     def _picture_field(self) -> str:
-        fields = self.engine.preset.fields
+        fields = self.preset.fields
         return self._field if self._field in fields else next(iter(fields))
 
     def _file_rows(self, typed: str) -> list[Row]:
@@ -115,45 +155,55 @@ class OpenDialogs(Feature):
 
     def _pattern_rows(self, typed: str) -> list[Row]:
         return [
-            Row(str(each), partial(self._open_pattern, each))
+            Row(str(each), partial(self._open_pattern, each, self._patterns))
             for each in patterns.search(self._catalogue, typed)
         ]
 
     def open(self, path: Path) -> None:
-        """A file that cannot be opened changes nothing, and leaves the list up."""
-        kind, message = sources.kind_of(path), f"Opened {path.name}"
-        if kind == "patterns":
-            found = patterns.read(path)
-            if len(found) == 1:
-                self._open_pattern(found[0])
-            else:
-                self._catalogue = found
-                self._patterns.show()
-            return
-        if kind == "preset":
-            self.engine.source = path
-            self.context.switcher.open(presets.Entry(path.stem, path, "", path.stem))
-        elif kind == "take":
-            take = Take(path).verified()
-            self.engine.apply(commands.Restore(take.keyframe(0)))
-            Player(self.engine, take)
-            self.clock.paused = False
-        elif state := stills.read_state(path):
-            self.engine.apply(commands.Restore(state))
-        else:
-            self.engine.apply(commands.SetPicture(self._picture_field(), images.read_image(path)))
-            message += f" as the starting image of field {self._picture_field()}"
-            message += f". {self.key('reset')} starts from it again"
-        self._folder = path.parent.resolve()
-        self._opened(message)
+        """The list makes way for the running loop. A file that cannot be opened brings it back."""
+        self._load(partial(_read, path, self.settings.shape), partial(self._take_up, path), self._files)
 
-    def _open_pattern(self, pattern: Pattern) -> None:
-        self.engine.apply(commands.Restore(pattern.state()))
-        self._opened(f"Opened {pattern.name}")
-
-    def _opened(self, message: str) -> None:
+    def _load(self, read: Callable[[], Contents], then: Callable[[Any], object], dialog: ListDialog) -> None:
         self.modes.close(self.modes.overlay)
-        self.notices.announce(message)
+        self.workers.loader.run(read, then, partial(self._refuse, dialog))
+
+    def _refuse(self, dialog: ListDialog, error: PlaygroundError) -> None:
+        dialog.show_again()
+        raise error
+
+    def _take_up(self, path: Path, contents: Contents) -> None:
+        self._folder, message = path.parent.resolve(), f"Opened {path.name}"
+        opened, refused = partial(self.notices.announce, message), partial(self._refuse, self._files)
+        match contents:
+            case list([pattern]):
+                self._open_pattern(pattern, self._files)
+            case list():
+                self._catalogue = contents
+                self._patterns.show()
+            case presets.Entry():
+                self.context.switcher.source = path
+                self.context.switcher.open(contents, then=opened, failed=refused)
+            case tuple((take, start)):
+                self.client.send(commands.Restore(start), opened, refused)
+                self.client.call(partial(_play, take, start))
+                self.client.pause(False)
+            case State():
+                self.client.send(commands.Restore(contents), opened, refused)
+            case np.ndarray():
+                field = self._picture_field()
+                message += (
+                    f" as the starting image of field {field}. {self.key('reset')} starts from it again"
+                )
+                self.client.send(
+                    commands.SetPicture(field, contents), partial(self.notices.announce, message), refused
+                )
+
+    def _open_pattern(self, pattern: Pattern, dialog: ListDialog) -> None:
+        def start(state: State) -> None:
+            opened = partial(self.notices.announce, f"Opened {pattern.name}")
+            self.client.send(commands.Restore(state), opened, partial(self._refuse, dialog))
+
+        self._load(partial(_start_of, pattern), start, dialog)
 
 
 def _matches(name: str, word: str, *, is_file: bool) -> bool:

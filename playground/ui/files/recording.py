@@ -2,21 +2,29 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from playground.engine.engine import Engine
+from playground.errors import PlaygroundError
 from playground.export import saving
-from playground.export.filming import VideoRecorder
+from playground.export.filming import VideoRecorder, VideoStatus
 from playground.files import takes
 from playground.files.writing import claim
-from playground.timeline.takes import Recorder
+from playground.timeline.takes import TakeRecorder, TakeStatus
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
 
 
+def _stop(kind: str, engine: Engine) -> Callable[[], Path] | None:
+    recorder = engine.observer(VideoRecorder) if kind == "video" else engine.observer(TakeRecorder)
+    return recorder.stop() if recorder else None
+
+
 class Recording(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._running: dict[str, VideoRecorder | Recorder] = {}
+        self._running: dict[str, object] = {}  # by kind, the job that starts each, which may not have run yet
 
     def actions(self) -> list[Action]:
         return [
@@ -31,20 +39,34 @@ class Recording(Feature):
             ),
         ]  # fmt: skip
 
-    def _speed(self) -> float:
-        return self.clock.speed
-
     def _film(self) -> None:
         export = self.context.export
-        framing = export.framing(depth=8)
-        path = claim(saving.dated(self.context.export.folder, self.engine, export.video_suffix))
-        self._running["video"] = recorder = VideoRecorder(self.engine, path, framing, self._speed)
-        self.notices.announce(f"Recording video to {path}\n{recorder.padding}".rstrip())
+        framing, suffix = export.framing(depth=8), export.video_suffix
+
+        def start(engine: Engine) -> str:
+            recorder = VideoRecorder(engine, claim(saving.dated(export.folder, engine, suffix)), framing)
+            return f"Recording video to {recorder.path}\n{recorder.padding}".rstrip()
+
+        self.client.read(lambda engine: bool(saving.expose(engine, framing)))  # compiles its view beforehand
+        self._start("video", start)
 
     def _record(self) -> None:
-        path = saving.dated(self.context.export.folder, self.engine, takes.SUFFIX)
-        self._running["take"] = Recorder(self.engine, path, self._speed)
-        self.notices.announce(f"Recording a take. {self.key('record_take')} ends it")
+        folder, message = self.context.export.folder, f"Recording a take. {self.key('record_take')} ends it"
+
+        def start(engine: Engine) -> str:
+            TakeRecorder(engine, saving.dated(folder, engine, takes.SUFFIX))
+            return message
+
+        self._start("take", start)
+
+    def _start(self, kind: str, start: Callable[[Engine], str]) -> None:
+        def failed(error: PlaygroundError) -> None:
+            if self._running.get(kind) is start:
+                del self._running[kind]
+            raise error
+
+        self._running[kind] = start
+        self.client.call(start, self.notices.announce, failed)
 
     def _toggle(self, kind: str, start: Callable[[], None]) -> None:
         if kind in self._running:
@@ -53,17 +75,26 @@ class Recording(Feature):
             start()
 
     def _stop(self, kind: str) -> None:
-        with self.notices.guard():
-            self.notices.saved(self._running.pop(kind).finish())
+        del self._running[kind]
+        self.client.call(partial(_stop, kind), self._finish)
+
+    def _finish(self, finish: Callable[[], Path] | None) -> None:
+        if finish:
+            self.workers.writer.run(finish, self.notices.saved)
+
+    def _statuses(self) -> dict[str, VideoStatus | TakeStatus]:
+        found = {"video": self.snapshot.status(VideoStatus), "take": self.snapshot.status(TakeStatus)}
+        return {kind: status for kind in self._running if (status := found[kind])}
 
     def tick(self, seconds: float) -> None:
-        for kind in [kind for kind, recording in self._running.items() if recording.error]:
-            self._stop(kind)
+        for kind, status in self._statuses().items():
+            if status.failed:
+                self._stop(kind)
 
     def draw(self) -> None:
         stage, margin = self.stage, self.ui.px(16)
         top: float = margin
-        for kind, recording in self._running.items():
+        for kind, recording in self._statuses().items():
             minutes, seconds = divmod(int(recording.seconds), 60)
             words = f"{icons.CIRCLE_DOT}  Recording {kind}  {minutes}:{seconds:02}"
             top += (

@@ -1,6 +1,5 @@
 """The analyser: a source beside its spectrum, with the painter, the readout and the radial plot."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,8 +8,10 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import mask_views, readouts
-from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
-from playground.analysis.forecast import Forecast
+from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser, Frequency
+from playground.analysis.estimator import GainEstimator
+from playground.engine.engine import Engine
+from playground.ir.graph import Node
 from playground.ui import geometry, theme
 from playground.ui.actions import Action
 from playground.ui.controls import views
@@ -22,11 +23,11 @@ from playground.ui.lab.plot import Plot
 from playground.ui.lab.sources import Sources
 from playground.ui.modes import Mode
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
+from playground.ui.readout import Readout
 from playground.ui.widgets import PANEL_WIDTH
 
 SOURCE, SPECTRUM, KERNEL = "lab source", "lab spectrum", "lab kernel"
 _BETWEEN_READINGS = 0.06  # seconds
-_REST = 6  # and this many times what the last one took, as each costs a transform
 _RUNAWAY = 1e12  # a power far beyond that of any field that can be seen
 _PLOT_SHARE = 0.3  # of the stage's height, at least
 
@@ -46,6 +47,15 @@ def arranged(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
     return [*boxes, plot.rounded()]
 
 
+def _measure(
+    engine: Engine, analyser: Analyser, value: Node, frequency: Frequency | None
+) -> tuple[readouts.Profile, readouts.Wave | None] | None:
+    if not engine.can_compute([value]):
+        return None
+    wave = readouts.wave_at(engine, analyser, value, frequency) if frequency else None
+    return readouts.radial_power(engine, analyser, value), wave
+
+
 class Analysis(Feature):
     mode = Mode.ANALYSER
 
@@ -54,51 +64,53 @@ class Analysis(Feature):
         self.analyser = Analyser()
         self.sources = Sources(context)
         self.painter = Painter(context, lambda: self.analyser)
-        self.forecast = Forecast(self.engine)
-        self.wave: readouts.Wave | None = None  # under the pointer
-        self._profile: readouts.Profile | None = None
+        self.estimator = GainEstimator(self.client)
+        self._readings = Readout[tuple[readouts.Profile, readouts.Wave | None]](
+            self.client, _BETWEEN_READINGS
+        )
         self._plot_box = Box(0, 0, 1, 1)
-        self._next_reading = 0.0
+
+    @property
+    def _profile(self) -> readouts.Profile | None:
+        return self._readings.value and self._readings.value[0]
+
+    @property
+    def wave(self) -> readouts.Wave | None:
+        """The one under the pointer."""
+        return self._readings.value and self._readings.value[1]
 
     def actions(self) -> list[Action]:
         return [
             Action("analyser", "Analyser", self.toggle, "7", "Lab", tab=True, on=self.is_open),
             Action(
                 "undo_mask", "Undo spectrum painting", self.painter.undo, "Ctrl+Z", "Lab",
-                enabled=lambda: bool(self.engine.session.strokes),
+                enabled=lambda: bool(self.settings.strokes),
             ),
         ]  # fmt: skip
 
     def status(self) -> str:
-        painted = ", ".join(self.engine.session.masks)
+        painted = ", ".join(sorted(self.snapshot.masked))
         return f"painted mask on {painted}" if painted else ""
 
     def close(self) -> None:
-        self.forecast.close()
+        self.estimator.close()
 
     def tick(self, seconds: float) -> None:
         if not self.is_open():
             return
         if self.sources.field:
-            self.forecast.tick(seconds)
-        if (started := time.perf_counter()) >= self._next_reading:
-            self._next_reading = started + _BETWEEN_READINGS
-            self._read()
-            self._next_reading += min(_REST * (time.perf_counter() - started), 1)
-
-    def _read(self) -> None:
-        pointer, value = self.stage.pointer, self.sources.value
-        self._profile, self.wave = readouts.radial_power(self.engine, self.analyser, value), None
+            self.estimator.tick(seconds)
+        pointer, frequency = self.stage.pointer, None
         if pointer.over and pointer.over.pane.name == SPECTRUM and pointer.over.box.holds(pointer.point):
             frequency = self.analyser.frequency_at(pointer.over.cell_at(pointer.point), pointer.over.shape)
-            self.wave = readouts.wave_at(self.engine, self.analyser, value, frequency)
+        self._readings.update(_measure, self.analyser.plain, self.sources.value, frequency)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if not self.is_open():
             return panes
         self.stage.arrangement = self._arrange
         field, spectrum, kernel = self.sources.field, self.analyser.view(self.sources.value), []
-        if field and field.name in self.engine.session.masks:
+        if field and field.name in self.snapshot.masked:
             spectrum = mask_views.tinted(spectrum, field.node, centred=self.analyser.centred)
             kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field.node), space=KERNEL)]
         space = views.SPECTRUM if self.analyser.centred else SPECTRUM  # the usual zoom is on the centre
@@ -115,14 +127,16 @@ class Analysis(Feature):
     def draw(self) -> None:
         if not self.is_open():
             return
-        if self.engine.session.masks and self._profile and not self._profile.power.max() < _RUNAWAY:
+        if self.snapshot.masked and self._profile and not self._profile.power.max() < _RUNAWAY:
             box = self.stage.placed[0].box
             words = f"The boost is running away: undo it, then press {self.key('reset')}"
             self.stage.label(words, box.centred(0, 0).start, theme.DANGER, anchor=(0.5, 0.5))
         if min(self._plot_box[2:]) > self.ui.px(90):
-            forecast = self.forecast if self.sources.field else None
+            estimator = self.estimator if self.sources.field else None
             cursor = self.wave.frequency if self.wave else None
-            Plot(self.ui, self._plot_box, max(self.engine.shape)).draw(self._profile, forecast, cursor)
+            Plot(self.ui, self._plot_box, max(self.snapshot.settings.shape)).draw(
+                self._profile, estimator, cursor
+            )
 
     def tools(self) -> list[Tool]:
         return [Tool(lambda pane: pane.name == SPECTRUM, self._drag, self._hover)]
@@ -166,7 +180,7 @@ class Analysis(Feature):
         with dpg.group() as painting:
             ui.heading("Paint on the spectrum")
             self.painter.panel(lambda: self.sources.field.name if self.sources.field else "")
-            add_parameter_controls(ui, self.engine)
+            add_parameter_controls(ui, self.client)
         ui.shown_when(painting, lambda: self.sources.field is not None)
 
     def _set(self, setting: str, value: Any) -> None:

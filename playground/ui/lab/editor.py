@@ -1,11 +1,11 @@
 """The live editor: the preset's text in a dock, any temporary on the stage, and the watch on its file."""
 
 from functools import partial
+from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
-from playground.engine.editing import Editing
 from playground.ir.graph import Node
 from playground.ir.types import Domain
 from playground.language.source import PresetError
@@ -13,9 +13,11 @@ from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
 from playground.ui.lab.code_box import CodeBox
+from playground.ui.lab.editing import Editing
 from playground.ui.lab.reference import add_reference
 from playground.ui.modes import Mode
 from playground.ui.panes import Pane
+from playground.ui.readout import Readout
 from playground.ui.widgets import inside, number
 
 WIDTH = 860  # a line of a built-in preset all but fits
@@ -31,12 +33,12 @@ class Editor(Feature):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.editing = Editing(self.engine)
+        self.editing = Editing(self.client, self.workers, lambda: context.switcher.source)
         self.temporary = _NOTHING
         self._reference = False
         self._due: float | None = None  # seconds until what was typed is tried
         self._since_poll = 0.0
-        self._range = ""
+        self._extremes = Readout[tuple[float, float]](self.client, _BETWEEN_POLLS)
 
     def actions(self) -> list[Action]:
         return [
@@ -63,7 +65,7 @@ class Editor(Feature):
         with inside(self.layout.dock("editor panel", "right", WIDTH, self.showing, no_scrollbar=True).tag):
             with dpg.group(horizontal=True):
                 ui.choice(
-                    "show", lambda: [_NOTHING, *self.engine.preset.temporaries], self._shown,
+                    "show", lambda: [_NOTHING, *self.preset.temporaries], self._shown,
                     partial(setattr, self, "temporary"), name="temporary", width=210,
                     hint="Any value that the step names",
                 )  # fmt: skip
@@ -123,8 +125,12 @@ class Editor(Feature):
         self.editing.text, self._due = text, _PAUSE
 
     def _save(self) -> None:
-        title = dpg.get_value(self.title_box).strip() or f"My {self.engine.preset.title}"
-        self.notices.saved(self.editing.save_as(title))
+        title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
+        self._due = None
+        self.editing.save_as(title, self._saved)
+
+    def _saved(self, path: Path) -> None:
+        self.notices.saved(path)
         dpg.set_value(self.title_box, "")
 
     def tick(self, seconds: float) -> None:
@@ -137,11 +143,15 @@ class Editor(Feature):
         self._since_poll += seconds
         if self._since_poll >= _BETWEEN_POLLS:
             self._since_poll = 0
-            if self.editing.poll():
-                self._report_reload()
-            if value := self._value():
-                low, high = map(number, inspection.extremes(self.engine, value))
-                self._range = low if value.type.domain is Domain.SCALAR else f"{low} to {high}"
+            self.editing.poll(self._report_reload)
+        if value := self._value():
+            self._extremes.update(inspection.extremes, value)
+
+    def _range(self, value: Node) -> str:
+        if not self._extremes.value:
+            return "…"
+        low, high = map(number, self._extremes.value)
+        return low if value.type.domain is Domain.SCALAR else f"{low} to {high}"
 
     def _report_reload(self) -> None:
         if line := self._wrong_line():
@@ -149,13 +159,13 @@ class Editor(Feature):
         if self.editing.problem:
             self.notices.error(self.editing.problem)
         else:
-            self.notices.toast(f"Reloaded {self.engine.session.file}")
+            self.notices.toast(f"Reloaded {self.snapshot.settings.file}")
 
     def _shown(self) -> str:
-        return self.temporary if self.temporary in self.engine.preset.temporaries else _NOTHING
+        return self.temporary if self.temporary in self.preset.temporaries else _NOTHING
 
     def _value(self) -> Node | None:
-        return self.engine.preset.temporaries.get(self.temporary) if self.is_open() else None
+        return self.preset.temporaries.get(self.temporary) if self.is_open() else None
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if (value := self._value()) is None:
@@ -165,5 +175,7 @@ class Editor(Feature):
         space = "field" if value.type.domain is Domain.FIELD else "temporary spectrum"
         return [
             *panes[:1],
-            Pane("temporary value", f"{name} = {self._range}", inspection.any_view(value), space=space),
+            Pane(
+                "temporary value", f"{name} = {self._range(value)}", inspection.any_view(value), space=space
+            ),
         ]

@@ -29,7 +29,7 @@ _CURSOR_POINTS = 64
 
 class Painter:
     def __init__(self, context: Context, analyser: Callable[[], Analyser]) -> None:
-        self._engine, self._ui, self._analyser = context.engine, context.ui, analyser
+        self._client, self._ui, self._analyser = context.client, context.ui, analyser
         self._key = context.actions.key
         self.tool: ToolName = "brush"
         self.effect = "cut"
@@ -42,6 +42,8 @@ class Painter:
         end, radius = self._frequency(drag.placed, drag.end), self._radius(drag.placed)
         if drag.began:
             self._gesture, self._last = self._next_gesture(), self._frequency(drag.placed, drag.start)
+        elif not drag.ended and self._client.is_waiting_for(commands.PaintMask):
+            return
         elif self._travel(end) <= (0 if drag.ended else radius / 3):
             return  # undo and reset paint every stroke again, so a slow drag must not leave hundreds
         crossed_edge = not self._analyser().centred and math.dist(self._last, end) > 0.5
@@ -58,18 +60,18 @@ class Painter:
 
     def clear(self, field: str) -> None:
         """One ring that erases everything, so that this too can be undone."""
-        if field in self._engine.session.masks:
+        if field in self._client.snapshot.masked or self._client.is_waiting_for(commands.PaintMask):
             self._apply(Stroke(field, "ring", (0, 0), (1, 0), 0.1, 1, self._next_gesture()))
 
     def undo(self) -> None:
-        if self._engine.session.strokes:
-            self._engine.apply(commands.UndoMask())
+        if self._client.settings.strokes:
+            self._client.send(commands.UndoMask())
 
     def _apply(self, stroke: Stroke) -> None:
-        self._engine.apply(commands.PaintMask(stroke))
+        self._client.send(commands.PaintMask(stroke))
 
     def _next_gesture(self) -> int:
-        return 1 + max((stroke.gesture for stroke in self._engine.session.strokes), default=0)
+        return 1 + max((stroke.gesture for stroke in self._client.settings.strokes), default=0)
 
     def _frequency(self, placed: PlacedPane, cell: Point) -> Frequency:
         col, row = (

@@ -6,7 +6,7 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from playground.analysis import mask_views
-from playground.analysis.forecast import Forecast
+from playground.analysis.estimator import GainEstimator
 from playground.analysis.gain import NEUTRAL, Gain
 from playground.analysis.readouts import Profile
 from playground.ui import theme
@@ -20,10 +20,10 @@ _ROOM_FOR_STATE = 560
 _HIGHEST = math.sqrt(0.5)  # the corners of the spectrum
 
 
-def verdict(forecast: Forecast) -> str:
-    if forecast.gain is None:
-        return f"No gain to predict: {forecast.reason}" if forecast.reason else "Probing the step…"
-    gain = forecast.gain
+def verdict(estimator: GainEstimator) -> str:
+    if estimator.gain is None:
+        return f"No gain to predict: {estimator.reason}" if estimator.reason else "Probing the step…"
+    gain = estimator.gain
     if gain.wavelength:
         return f"Waves {gain.wavelength:.3g} cells long should win"
     if gain.peak < 1 + NEUTRAL:
@@ -49,20 +49,20 @@ class Plot:
         self._area = Box(box.left + px(14), box.top + px(38), box.width - px(78), box.height - px(64))
         self._lowest = 1 / longest
 
-    def draw(self, profile: Profile | None, forecast: Forecast | None, cursor: float | None) -> None:
+    def draw(self, profile: Profile | None, estimator: GainEstimator | None, cursor: float | None) -> None:
         box, area, px = self._box, self._area, self._ui.px
         dpg.draw_rectangle(box.start, box.end, color=theme.CLEAR, fill=theme.PANEL, rounding=px(6))
         self._axis()
         left = self._words("Power", (area.left, box.top + px(10)), theme.ACCENT) + px(18)
         if profile:
             self._power(profile)
-        if forecast:
-            if forecast.gain:
-                self._gain(forecast.gain)
-                legend = f"Gain at {_state(forecast.gain)}" if box.width > px(_ROOM_FOR_STATE) else "Gain"
+        if estimator:
+            if estimator.gain:
+                self._gain(estimator.gain)
+                legend = f"Gain at {_state(estimator.gain)}" if box.width > px(_ROOM_FOR_STATE) else "Gain"
                 left = self._words(legend, (left, box.top + px(10)), GAIN) + px(18)
-            words = self._ui.fitted(verdict(forecast), box.end[0] - left - px(10))
-            self._words(words, (left, box.top + px(10)), theme.TEXT if forecast.gain else theme.DIM)
+            words = self._ui.fitted(verdict(estimator), box.end[0] - left - px(10))
+            self._words(words, (left, box.top + px(10)), theme.TEXT if estimator.gain else theme.DIM)
         if cursor and cursor >= self._lowest:
             self._upright(cursor, (*theme.TEXT, 120))
 

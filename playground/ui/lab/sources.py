@@ -4,7 +4,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
-from playground.engine import commands
+from playground.engine.session import picture_node
 from playground.ir.graph import Node, lift
 from playground.language import views
 from playground.language.preset import Field, View
@@ -19,27 +19,22 @@ _EXAMPLE = "sin(90 * r + 5 * theta - t)"
 
 class Sources:
     def __init__(self, context: Context) -> None:
-        self._engine, self._ui, self._actions = context.engine, context.ui, context.actions
+        self._client, self._ui, self._actions = context.client, context.ui, context.actions
         self._chosen = ""
         self._typed = self._good = _EXAMPLE
         self._problem = ""
-        self._value: Node | None = None
-        self._engine.listeners.append(self._heard)
-
-    def _heard(self, command: commands.Command) -> None:
-        if not isinstance(command, commands.SetParams | commands.Brush | commands.PaintMask):
-            self._value = None
+        self._made: tuple[object, Node] | None = None  # the value, with all that it was made from
 
     def _fields(self) -> dict[str, Field]:
         """Those that the step changes come first: a lesson's result, not the picture that it is made from."""
-        preset = self._engine.preset
+        preset = self._client.settings.preset
         return {f"Field {name}": preset.fields[name] for name in (*preset.updates, *preset.fields)}
 
     def options(self) -> list[str]:
         return [*self._fields(), PICTURE, *GENERATORS, EXPRESSION]
 
     def choose(self, name: str) -> None:
-        self._chosen, self._value = name, None
+        self._chosen = name
         if self.name != name:  # there is no picture yet
             self._actions["open"].run()
 
@@ -47,7 +42,7 @@ class Sources:
     def name(self) -> str:
         options = self.options()
         missing = self._chosen not in options or (
-            self._chosen == PICTURE and not self._engine.session.pictures
+            self._chosen == PICTURE and not self._client.settings.pictures
         )
         return options[0] if missing else self._chosen
 
@@ -57,13 +52,16 @@ class Sources:
 
     @property
     def value(self) -> Node:
-        self._value = self._value or self._make()
-        return self._value
+        settings = self._client.settings
+        key = (settings.preset, tuple(settings.pictures), self.name, self._typed)
+        if not self._made or self._made[0] != key:
+            self._made = key, self._make()
+        return self._made[1]
 
     @property
     def view(self) -> View:
-        if self.field and (name := inspection.plain_view_of(self._engine.preset, self.field.name)):
-            return self._engine.view(name)
+        if self.field and (name := inspection.plain_view_of(self._client.settings.preset, self.field.name)):
+            return self._client.settings.view(name)
         if self.name in GENERATORS:
             return views.default_view(self.name, self.value, None, inspection.COLORS)
         return inspection.any_view(as_signal(self.value))
@@ -72,14 +70,14 @@ class Sources:
         if self.field:
             return self.field.node
         if self.name == PICTURE:
-            return inspection.picture_of(self._engine, next(iter(self._engine.session.pictures)))
+            return picture_node(next(iter(self._client.settings.pictures)))
         if self.name in GENERATORS:
             return GENERATORS[self.name]()
         self._problem = ""
         # The last good expression stays up, unless it named something of a preset that has gone.
         for text in (self._typed, self._good):
             try:
-                value = self._engine.preset.expression(text)
+                value = self._client.settings.preset.expression(text)
             except PresetError as error:
                 self._problem = self._problem or error.reason
             else:
@@ -88,7 +86,7 @@ class Sources:
         return lift(0)
 
     def _type(self, text: str) -> None:
-        self._typed, self._value = text, None
+        self._typed = text
 
     def panel(self) -> None:
         ui = self._ui

@@ -29,7 +29,6 @@ class Tour(Feature):
         super().__init__(context)
         self._lessons: list[presets.Entry] = []
         self._picture: np.ndarray | None = None  # the user's own, which goes from lesson to lesson
-        self.engine.listeners.append(self._heard)
 
     def actions(self) -> list[Action]:
         return [
@@ -53,16 +52,23 @@ class Tour(Feature):
     @property
     def index(self) -> int | None:
         names = [entry.name for entry in self._lessons]
-        return names.index(self.engine.preset.name) if self.engine.preset.name in names else None
+        return names.index(self.preset.name) if self.preset.name in names else None
 
     def toggle(self) -> None:
-        if not self.is_open():
-            self._lessons = [entry for entry in presets.listing() if entry.category == "lessons"]
-            self._picture = next(iter(self.engine.session.pictures.values()), self._picture)
-            if self.index is None:
-                self._show(0)
-            self.clock.paused = False
-        super().toggle()
+        if self.is_open():
+            super().toggle()
+        else:
+            self.workers.loader.run(presets.listing, self._begin)
+
+    def _begin(self, entries: list[presets.Entry]) -> None:
+        self._lessons = [entry for entry in entries if entry.category == "lessons"]
+        if self.index is None:
+            self._show(0)
+        self.workers.loader.after(self._open)
+
+    def _open(self) -> None:
+        self.modes.open(self.mode)
+        self.client.pause(False)
 
     def _move(self, by: int) -> None:
         index = (self.index or 0) + by
@@ -72,23 +78,23 @@ class Tour(Feature):
             self.notices.toast(f"That was the last lesson. {self.key('back')} leaves the tour.")
 
     def _show(self, index: int) -> None:
-        own = bool(self.engine.session.pictures)
-        self.context.switcher.open(self._lessons[index])
-        if own and self._picture is not None:
-            self.engine.apply(commands.SetPicture(PICTURE_FIELD, self._picture))
-        self.clock.take(1)
+        own = next(iter(self.settings.pictures.values()), None)
 
-    def _heard(self, command: commands.Command) -> None:
-        if isinstance(command, commands.SetPicture) and command.luminance is not None:
-            self._picture = command.luminance
+        def start() -> None:
+            if own is not None or self._shows_own():
+                self.client.send(commands.SetPicture(PICTURE_FIELD, own))
+            self.client.step()
+
+        self.context.switcher.open(self._lessons[index], sent=start)
 
     def _switch_picture(self) -> None:
-        self.engine.apply(commands.SetPicture(PICTURE_FIELD, None if self._shows_own() else self._picture))
+        self.client.send(commands.SetPicture(PICTURE_FIELD, None if self._shows_own() else self._picture))
 
     def _shows_own(self) -> bool:
-        return PICTURE_FIELD in self.engine.session.pictures
+        return PICTURE_FIELD in self.settings.pictures
 
     def tick(self, seconds: float) -> None:
+        self._picture = next(iter(self.settings.pictures.values()), self._picture)
         if self.is_open() and self.index is None:
             self.modes.close(self.mode)
 
@@ -105,9 +111,9 @@ class Tour(Feature):
         ui, look, px = self.ui, self.ui.theme, self.ui.px
         title, caption = (look.poster_title, look.poster) if self._roomy() else (look.title, look.large)
         ui.text(lambda: f"LESSON {(self.index or 0) + 1} OF {len(self._lessons)}", theme.ACCENT, look.strong)
-        ui.text(lambda: self.engine.preset.title, font=title, wrap=0)
-        ui.text(lambda: self.engine.preset.about, font=caption, wrap=0)
-        add_parameter_controls(ui, self.engine)
+        ui.text(lambda: self.preset.title, font=title, wrap=0)
+        ui.text(lambda: self.preset.about, font=caption, wrap=0)
+        add_parameter_controls(ui, self.client)
         own = ui.button(
             f"{icons.IMAGE} my own picture", self._switch_picture, on=self._shows_own, width=px(PANEL_WIDTH)
         )
@@ -131,7 +137,7 @@ class Tour(Feature):
         if not self.is_open():
             return panes
         self.stage.arrangement = self._arrange
-        return [Pane(name, name, self.engine.view(name)) for name in self.engine.preset.views]
+        return [Pane(name, name, self.settings.view(name)) for name in self.preset.views]
 
     def _arrange(self, room: Box, count: int, aspect: float, gap: float) -> list[Box]:
         """The card on the left, level with the top of the pictures."""

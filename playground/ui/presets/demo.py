@@ -1,5 +1,6 @@
 """Demo mode: tours the presets unattended, one large picture fading into the next."""
 
+from functools import partial
 from itertools import chain, zip_longest
 
 import dearpygui.dearpygui as dpg
@@ -43,24 +44,31 @@ class Demo(Feature):
     def toggle(self) -> None:
         super().toggle()
         if self.is_open():
-            self._age, self._faults, self.clock.paused = 0, self.clock.faults, False
+            self._age = 0
+            self.client.pause(False)
             self.notices.toast(
                 f"Demo mode. {self.key('demo.next')} skips ahead, {self.key('back')} leaves", 4
             )
 
     def tick(self, seconds: float) -> None:
-        clock = self.clock
-        self._age += 0 if clock.paused else seconds
-        if self.is_open() and (self._age >= DWELL or clock.faults != self._faults):
+        if not self.client.paused:
+            self._age, self._faults = self._age + seconds, self.snapshot.faults
+        if self.is_open() and (self._age >= DWELL or self.snapshot.faults != self._faults):
             self._move(1)
 
     def _move(self, by: int) -> None:
-        entries, clock = playlist(), self.clock
+        self._age, self._faults = CAPTION, self.snapshot.faults  # the next caption waits for its picture
+        self.workers.loader.run(playlist, partial(self._open, by))
+
+    def _open(self, by: int, entries: list[presets.Entry]) -> None:
         self._place = (self._place + by) % len(entries)
-        if entries[self._place].name == self.engine.preset.name:
+        if entries[self._place].name == self.preset.name:
             self._place = (self._place + by) % len(entries)
-        self._age, self._faults, clock.paused = 0, clock.faults, False
-        self.context.switcher.open(entries[self._place])
+        go = partial(self.client.pause, False)
+        self.context.switcher.open(entries[self._place], sent=go, then=self._arrived)
+
+    def _arrived(self) -> None:
+        self._age = 0
         self.stage.transitions.cross_fade(FADE)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
@@ -69,7 +77,7 @@ class Demo(Feature):
     def draw(self) -> None:
         strength = min(1, self._age - FADE / 2, CAPTION - self._age)
         if self.is_open() and strength > 0 and not self.modes.panels:
-            px, box, title = self.ui.px, self.stage.room, self.engine.preset.title
+            px, box, title = self.ui.px, self.stage.room, self.snapshot.settings.preset.title
             left, top = px(40), box.height - px(84)
             end = (left + self.ui.width_of(title, self.ui.theme.title) + px(32), top + px(44))
             fill = (*theme.STAGE, round(200 * strength))

@@ -41,6 +41,18 @@ def _plain(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
+def _catalogue() -> tuple[list[presets.Entry], dict[presets.Entry, Path]]:
+    entries, files = presets.listing(), {}
+    for entry in entries:
+        with suppress(PlaygroundError):  # a card with no picture; opening it says why
+            files[entry] = thumbnails.cached(entry.text)
+    return entries, files
+
+
+def _loaded(files: set[Path]) -> dict[Path, Image.Image]:
+    return {file: picture.convert("RGBA") for file in files if (picture := thumbnails.load(file))}
+
+
 class Library(Feature):
     mode = Mode.LIBRARY
 
@@ -51,6 +63,7 @@ class Library(Feature):
         self._textures: dict[Path, Item] = {}
         self._worker: thumbnails.Worker | None = None
         self._since_look = 0.0
+        self._entering = False  # Enter has been pressed, perhaps before the list is there
 
     def actions(self) -> list[Action]:
         return [Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open)]
@@ -71,13 +84,19 @@ class Library(Feature):
     def toggle(self) -> None:
         super().toggle()
         if self.is_open():
-            self._entries, self._files = presets.listing(), {}
-            for entry in self._entries:
-                with suppress(PlaygroundError):  # a card with no picture; opening it says why
-                    self._files[entry] = thumbnails.cached(entry.text)
-            self._collect()
+            self._entering = False
+            self.workers.loader.run(_catalogue, self._load_thumbnails)
             dpg.set_value(self._search, "")
             dpg.focus_item(self._search)
+
+    def _load_thumbnails(self, catalogue: tuple[list[presets.Entry], dict[presets.Entry, Path]]) -> None:
+        """The cards come only then, as one with no thumbnail has it drawn."""
+
+        def show(pictures: dict[Path, Image.Image]) -> None:
+            self._entries, self._files = catalogue
+            self._collect(pictures)
+
+        self.workers.loader.run(partial(_loaded, catalogue[1].values() - self._textures.keys()), show)
 
     def close(self) -> None:
         if self._worker:
@@ -89,12 +108,17 @@ class Library(Feature):
         if dpg.is_item_deactivated(self._search):  # the search box has the keys, so these two are its own
             if dpg.is_key_down(dpg.mvKey_Escape):
                 self.modes.close(self.mode)
-            elif any(map(dpg.is_key_down, ENTER)) and (found := self._found()):
+            elif any(map(dpg.is_key_down, ENTER)):
+                self._entering = True
+        if self._entering and not self.workers.loader.busy:
+            self._entering = False
+            if found := self._found():
                 self._choose(found[0])
         self._since_look += seconds
-        if self._since_look >= _LOOK_EVERY:
+        if self._since_look >= _LOOK_EVERY and not self.workers.watcher.busy:
             self._since_look = 0
-            self._collect()
+            missing = self._files.values() - self._textures.keys()
+            self.workers.watcher.run(partial(_loaded, missing), self._collect)
 
     def _order(self, first: Sequence[presets.Entry]) -> None:
         """Asks for the thumbnails that are missing, with those on show ahead of the rest."""
@@ -104,10 +128,9 @@ class Library(Feature):
         elif missing:
             self._worker = thumbnails.Worker(missing)
 
-    def _collect(self) -> None:
-        for file in self._files.values() - self._textures.keys():
-            if picture := thumbnails.load(file):
-                self._textures[file] = self._texture(picture)
+    def _collect(self, pictures: dict[Path, Image.Image]) -> None:
+        for file in pictures.keys() - self._textures.keys():
+            self._textures[file] = self._texture(pictures[file])
 
     def _texture(self, picture: Image.Image) -> Item:
         values = np.asarray(picture.convert("RGBA"), np.float32).ravel() / 255
@@ -123,10 +146,10 @@ class Library(Feature):
         return "Enter opens the first, and Esc goes back"
 
     def _shown(self) -> object:
-        return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width)
+        return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width, self._entries)
 
     def _fill(self) -> None:
-        if not self.is_open():
+        if not self.is_open() or not self._entries:
             return
         px, found = self.ui.px, self._found()
         self._order(found)
@@ -147,7 +170,7 @@ class Library(Feature):
 
     def _card(self, entry: presets.Entry, width: int) -> None:
         ui, edge = self.ui, self.ui.px(2)
-        current = entry.name == self.engine.preset.name
+        current = entry.name == self.preset.name
         with dpg.group() as card:
             button = dpg.add_image_button(
                 self._blank, width=width - 2 * edge, height=width * thumbnails.SIZE[1] // thumbnails.SIZE[0],
@@ -170,5 +193,4 @@ class Library(Feature):
         return self._textures.get(self._files.get(entry, Path()), self._blank)
 
     def _choose(self, entry: presets.Entry) -> None:
-        self.context.switcher.open(entry)
-        self.modes.close(self.mode)
+        self.context.switcher.open(entry, sent=partial(self.modes.close, self.mode))

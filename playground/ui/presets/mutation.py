@@ -26,25 +26,25 @@ class Mutation(Feature):
         super().__init__(context)
         self._chance = random.Random()
         self._before: list[dict[str, float]] = []
-        self._preset = self.engine.preset
+        self._preset = self.preset
 
     def actions(self) -> list[Action]:
         return [
             Action(
                 "mutate", "Mutate", self._mutate, "X", "Presets", icons.DICES,
-                enabled=lambda: bool(self.engine.params), divides=True,
+                enabled=lambda: bool(self.settings.params), divides=True,
             ),
             Action("undo_mutation", "Undo the mutation", self._undo, "Shift+X", "Presets"),
         ]  # fmt: skip
 
     def _stack(self) -> list[dict[str, float]]:
-        if self._preset.text != self.engine.preset.text:
-            self._preset, self._before = self.engine.preset, []
+        if self._preset.text != self.preset.text:
+            self._preset, self._before = self.preset, []
         return self._before
 
     def _mutate(self) -> None:
-        old, params = dict(self.engine.params), self.engine.preset.params
-        self.engine.apply(
+        old, params = dict(self.settings.params), self.preset.params
+        self.client.send(
             commands.SetParams({name: mutated(params[name], old[name], self._chance) for name in old})
         )
         self._stack().append(old)
@@ -52,7 +52,7 @@ class Mutation(Feature):
 
     def _undo(self) -> None:
         if stack := self._stack():
-            self.engine.apply(commands.SetParams(stack.pop()))
+            self.client.send(commands.SetParams(stack.pop()))
             self.notices.toast("Mutation undone")
         else:
             self.notices.toast("There is no mutation to undo")

@@ -18,7 +18,7 @@ class PresetSelector(Feature):
             Action(
                 f"preset.{name}",
                 title,
-                partial(self._open_named, name),
+                partial(self.context.switcher.open_named, name),
                 str(key),
                 "Presets",
                 tab=True,
@@ -40,13 +40,10 @@ class PresetSelector(Feature):
         ]
 
     def _is(self, name: str) -> bool:
-        return self.engine.preset.name == name
-
-    def _open_named(self, name: str) -> None:
-        self.context.switcher.open(presets.find(name))
+        return self.preset.name == name
 
     def status(self) -> str:
-        return self.engine.preset.title
+        return self.preset.title
 
     def panel(self) -> None:
         ui, look = self.ui, self.ui.theme
@@ -54,7 +51,7 @@ class PresetSelector(Feature):
         with stacked() as header:
             ui.button(
                 "",
-                self._list,
+                partial(self.workers.loader.run, presets.listing, self._list),
                 flat=True,
                 name="presets",
                 hint=self.context.actions.hint("All presets", "previous_preset", "next_preset"),
@@ -71,15 +68,15 @@ class PresetSelector(Feature):
             dpg.set_value(title, ui.fitted(words, room, font))
 
         ui.watch(title, self.status, show)
-        ui.shown_when(ui.paragraph(lambda: self.engine.preset.about), lambda: bool(self.engine.preset.about))
-        credit = ui.text(lambda: self.engine.preset.credit, theme.FAINT, look.small, wrap=ui.px(PANEL_WIDTH))
-        ui.shown_when(credit, lambda: bool(self.engine.preset.credit))
+        ui.shown_when(ui.paragraph(lambda: self.preset.about), lambda: bool(self.preset.about))
+        credit = ui.text(lambda: self.preset.credit, theme.FAINT, look.small, wrap=ui.px(PANEL_WIDTH))
+        ui.shown_when(credit, lambda: bool(self.preset.credit))
         self._popup = dpg.add_window(popup=True, show=False)
 
-    def _list(self) -> None:
+    def _list(self, listing: list[presets.Entry]) -> None:
         """One column for each category, read afresh, as the user's own presets come and go."""
         columns: dict[str, list[presets.Entry]] = {}
-        for entry in presets.listing():
+        for entry in listing:
             columns.setdefault(entry.category, []).append(entry)
         px = self.ui.px
         dpg.delete_item(self._popup, children_only=True)

@@ -4,28 +4,29 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from playground.analysis.gain import Gain, small_signal_gain
 from playground.analysis.probe import Probe
-from playground.engine.engine import Engine
+from playground.engine.client import EngineClient
 from playground.errors import PlaygroundError
 
 _SETTLE = 0.2  # seconds without a change, so that dragging a slider starts one probe and not fifty
 _REFRESH = 5.0  # seconds; the fields' means move, and a step may depend on time
 
 
-class Forecast:
-    def __init__(self, engine: Engine) -> None:
+class GainEstimator:
+    def __init__(self, client: EngineClient) -> None:
         self.gain: Gain | None = None
         self.reason = ""  # why there is no gain; empty while the first is being worked out
-        self._engine = engine
+        self._client = client
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-probe")
         self._job: tuple[Probe, Future[Gain]] | None = None
+        self._reading = False  # whether the engine has been asked for a probe
         self._loop: object = None
         self._settings: object = None
         self._step: int | None = None  # the one last probed with these settings
         self._wait = 0.0
 
     def tick(self, seconds: float) -> None:
-        engine = self._engine
-        loop, settings = (engine.preset, engine.shape), (dict(engine.params), engine.settings.strokes)
+        now, step = self._client.snapshot.settings, self._client.snapshot.step
+        loop, settings = (now.preset, now.shape), (dict(now.params), now.strokes)
         if (loop, settings) != (self._loop, self._settings):
             if loop != self._loop:
                 self.gain, self.reason = None, ""
@@ -33,10 +34,9 @@ class Forecast:
             self._loop, self._settings, self._step, self._wait = loop, settings, None, _SETTLE
         if self._job is None:
             self._wait -= seconds
-            if self._wait <= 0 and self._step != engine.step:
-                self._step, self._wait = engine.step, _REFRESH
-                probe = Probe.of(engine)
-                self._job = probe, self._thread.submit(small_signal_gain, probe)
+            if self._wait <= 0 and self._step != step and not self._reading:
+                self._step, self._wait, self._reading = step, _REFRESH, True
+                self._client.read(Probe.of, self._start, self._fail)
         elif self._job[1].done():
             (_, future), self._job = self._job, None
             try:
@@ -44,8 +44,17 @@ class Forecast:
             except PlaygroundError as error:
                 self.gain, self.reason = None, str(error)
 
+    def _start(self, probe: Probe) -> None:
+        self._reading = False
+        if self._step is not None:  # or the settings have changed since it was asked for
+            self._job = probe, self._thread.submit(small_signal_gain, probe)
+
+    def _fail(self, error: PlaygroundError) -> None:
+        self._reading, self.gain, self.reason = False, None, str(error)
+
     def close(self) -> None:
         self._cancel()
+        self._step = None
         self._thread.shutdown()
 
     def _cancel(self) -> None:

@@ -1,0 +1,55 @@
+"""Threads for the slow work, on files above all, that neither the window nor the engine should wait for."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from playground.engine.client import Failed, deliver
+from playground.engine.messages import Reply
+
+Result = TypeVar("Result")
+
+
+class JobQueue:
+    """Runs jobs in order. As with the engine's client, `poll` gives back the calls to `then` and `failed`."""
+
+    def __init__(self, name: str) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"playground-{name}")
+        self._jobs: deque[tuple[Future[Any], Callable[[Any], object] | None, Failed]] = deque()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def run(
+        self, job: Callable[[], Result], then: Callable[[Result], object] | None = None, failed: Failed = None
+    ) -> None:
+        self._jobs.append((self._thread.submit(job), then, failed))
+
+    def after(self, then: Callable[[], object]) -> None:
+        """Calls it once the jobs so far have been seen to."""
+        if self.busy:
+            self.run(bool, lambda _: then())
+        else:
+            then()
+
+    def poll(self) -> Iterator[Callable[[], object]]:
+        while self._jobs and self._jobs[0][0].done():
+            job, then, failed = self._jobs.popleft()
+            reply = Reply(error=job.exception()) if job.exception() else Reply(job.result())
+            yield partial(deliver, reply, then, failed)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+
+class Workers:
+    def __init__(self) -> None:
+        self.loader = JobQueue("loader")  # reads what was asked for; later keys wait, and so stay in order
+        self.watcher = JobQueue("watcher")  # looks at files unasked
+        self.writer = JobQueue("writer")
+
+    def __iter__(self) -> Iterator[JobQueue]:
+        return iter((self.loader, self.watcher, self.writer))

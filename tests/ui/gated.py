@@ -1,0 +1,70 @@
+"""`playground`, in which a test can hold up each slow thing, and take away a pretended GPU.
+
+While the file `$INSPECTOR/hold NAME` exists, whoever comes to that gate makes `at NAME` and waits.
+"""
+
+import os
+import time
+from functools import wraps
+from pathlib import Path
+
+from playground import backends
+from playground.backends.program import Loop
+from playground.display.portable import PortableTexture
+from playground.engine.session import Transition
+from playground.errors import DeviceLostError
+from playground.files import images, presets, stills
+from playground.files.takes import TakeWriter
+from tests.ui.inspector import main
+
+FOLDER = Path(os.environ["INSPECTOR"])
+GATES = {
+    "step": (Loop, "advance"),
+    "compiler": (Transition, "build"),
+    "decoder": (images, "read_image"),
+    "preset": (presets, "read"),
+    "saving": (stills, "write_png"),
+    "finishing": (TakeWriter, "finish"),
+}
+
+
+def gated(name, function):
+    @wraps(function)
+    def wait_and_call(*arguments, **options):
+        while (FOLDER / f"hold {name}").exists():
+            (FOLDER / f"at {name}").touch()
+            time.sleep(0.01)
+        return function(*arguments, **options)
+
+    return wait_and_call
+
+
+def pretend_a_gpu():
+    """The CPU under CUDA's name. Textures fail once `lose textures` exists, and steps at `lose steps`."""
+    create, advance, load, on_gpu = backends.create, Loop.advance, PortableTexture.load, [True]
+
+    def fail_after(sign, function):
+        def call(*arguments, **options):
+            if on_gpu and (FOLDER / sign).exists():
+                raise DeviceLostError(f"the GPU has gone ({sign})")
+            return function(*arguments, **options)
+
+        return call
+
+    def pretended(name, shape):
+        backend = create("cpu", shape)
+        backend.name = name
+        if name == "cpu":
+            on_gpu.clear()
+        return backend
+
+    backends.create = pretended
+    Loop.advance, PortableTexture.load = fail_after("lose steps", advance), fail_after("lose textures", load)
+
+
+if __name__ == "__main__":
+    for name, (owner, attribute) in GATES.items():
+        setattr(owner, attribute, gated(name, getattr(owner, attribute)))
+    if os.environ.get("PRETEND_A_GPU"):
+        pretend_a_gpu()
+    main()
