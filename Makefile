@@ -23,6 +23,7 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench-cpu bench-gpu: .venv/has-bench $(WITH_CUDA)
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)

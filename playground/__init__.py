@@ -3,6 +3,6 @@
 from playground import ops
 from playground.errors import PlaygroundError
 from playground.simulation import Simulation
+from playground.version import __version__
 
-__version__ = "1.0.0"
 __all__ = ["PlaygroundError", "Simulation", "__version__", "ops"]

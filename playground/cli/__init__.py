@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import typer
 
-import playground
 from playground.cli import play, render, reports
 from playground.errors import PlaygroundError, UnknownNameError
+from playground.version import __version__
 
 _HELP = """Play with feedback, Fourier transforms and pattern formation, live.
 
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     _write_utf8()
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words == ["--version"]:
-        print(f"Tensor Playground {playground.__version__}")
+        print(f"Tensor Playground {__version__}")
         return
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tifffile").disabled = True  # a damaged picture gets one message, which is ours

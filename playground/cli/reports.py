@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-import playground
 from playground import backends, resources
 from playground.cli import options
 from playground.display import probe
@@ -17,6 +16,7 @@ from playground.errors import BackendError
 from playground.files import patterns, sources
 from playground.files import presets as library
 from playground.ir.printer import format_graph
+from playground.version import __version__
 
 _PACKAGES = ("numpy", "scipy", "numba", "pillow", "av", "dearpygui", "pycuda", "cuda-bindings")
 
@@ -51,7 +51,7 @@ def info() -> None:
     except probe.DisplayError as error:
         route = f"none, because {error}"
     lines = {
-        "Tensor Playground": playground.__version__,
+        "Tensor Playground": __version__,
         "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
         **{name: _version(name) for name in _PACKAGES},
         "GPU": gpu,

@@ -10,7 +10,8 @@ import numpy as np
 
 from playground.compiler import convolution
 from playground.errors import InputError, UnknownNameError
-from playground.ops.placement import Array, as_dtype, inexact, run
+from playground.ops.operands import Array, as_dtype, inexact
+from playground.ops.placement import run
 
 METHODS = ("auto", "direct", "separable", "fft")
 _EDGES = {"wrap": "wrap", "zero": "zero", "constant": "zero", "reflect": "reflect"}

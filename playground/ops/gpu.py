@@ -11,7 +11,7 @@ from cuda.core.utils import StridedMemoryView
 from playground.backends.cuda import arrays, device
 from playground.backends.cuda.status import checked
 from playground.errors import InputError
-from playground.ops.placement import Casting, Work, as_dtype, check_dtype, check_fit, exports_dlpack
+from playground.ops.operands import Casting, Work, as_dtype, check_dtype, check_fit, exports_dlpack
 
 _LEGACY_STREAM = 1
 _ORDINAL = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL

@@ -1,31 +1,14 @@
-"""Runs a piece of work where its array is, and settles the precision that it runs in.
+"""Runs a piece of work where its array is.
 
 Work is written once, against a module of array functions: `host`, or `backends.cuda.arrays`.
 """
 
-from collections.abc import Callable
-from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from playground import backends
-from playground.errors import InputError
-
-Array = Any  # what the module in use takes and returns; it has `shape` and `dtype`
-Work = Callable[..., Array]  # called with that module, then the arrays
-Casting = Literal["same_kind", "unsafe"]
-
-_CUDA_DEVICES = (2, 13)  # kDLCUDA and kDLCUDAManaged
-
-
-def exports_dlpack(given: Any) -> bool:
-    """From a GPU, that is."""
-    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] in _CUDA_DEVICES
-
-
-def on_gpu(given: object) -> bool:
-    return exports_dlpack(given) or hasattr(given, "__cuda_array_interface__")
+from playground.ops.operands import Casting, Work, check_fit, on_gpu
 
 
 def run(work: Work, a: object, *others: object, out: Any = None, casting: Casting = "same_kind") -> Any:
@@ -50,38 +33,3 @@ def run(work: Work, a: object, *others: object, out: Any = None, casting: Castin
     check_fit(result, out, casting)
     np.copyto(out, result, casting)
     return out
-
-
-def check_fit(result: Array, out: Array, casting: Casting) -> None:
-    if out.shape != result.shape:
-        raise InputError(f"output array has wrong shape: {out.shape}, where the result has {result.shape}")
-    if not np.can_cast(result.dtype, out.dtype, casting):
-        raise TypeError(f"Cannot cast the result from {result.dtype} to the output array's {out.dtype}")
-
-
-def _numbers(given: object) -> np.ndarray:
-    array = np.asarray(given)
-    check_dtype(array.dtype)
-    return array
-
-
-def check_dtype(dtype: np.dtype[Any]) -> None:
-    if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):
-        raise TypeError(
-            f"{dtype} is not supported; use booleans, integers, or floats of up to double precision"
-        )
-
-
-def inexact(dtype: np.dtype[Any], *, complex: bool = False) -> np.dtype[Any]:
-    """What such values are computed in. As in `numpy.fft`, integers go to double and halves to single."""
-    return np.result_type(
-        dtype if dtype.kind in "fc" else np.float64, np.complex64 if complex else np.float32
-    )
-
-
-def as_dtype(arrays: ModuleType, a: Array, dtype: np.dtype[Any]) -> Array:
-    if a.dtype == dtype:
-        return a
-    if dtype == np.float16 and not isinstance(a, np.ndarray):
-        raise TypeError("on the GPU, float16 is supported only as input")
-    return arrays.converted(a, dtype)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from playground.ops.placement import Array, as_dtype, check_dtype, inexact, run
+from playground.ops.operands import Array, as_dtype, check_dtype, inexact
+from playground.ops.placement import run
 
 
 def cumsum(

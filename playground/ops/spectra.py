@@ -11,7 +11,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from playground.errors import InputError, UnknownNameError
-from playground.ops.placement import Array, as_dtype, inexact, run
+from playground.ops.operands import Array, as_dtype, inexact
+from playground.ops.placement import run
 
 _WINDOWS = {"hann": np.hanning, "hamming": np.hamming, "blackman": np.blackman}
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-import playground
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.files import archive
@@ -18,6 +17,7 @@ from playground.files.background import Worker
 from playground.files.state import State
 from playground.files.takes import Cue, Scene, Take, TakeWriter
 from playground.timeline.log import Entry, Log, Moment, Replay
+from playground.version import __version__
 
 SCENE_SECONDS = 10
 KEYFRAME_BYTES_A_SECOND = 500_000  # large fields get longer scenes, which keeps the file compact
@@ -55,7 +55,7 @@ class TakeRecorder(Log):
         self.error: Exception | None = None  # what stopped the writing; finishing raises it
         self._cut = False
         self._begin_scene()
-        self._writer = TakeWriter(path, playground.__version__, engine.backend)
+        self._writer = TakeWriter(path, __version__, engine.backend)
         self._worker = Worker(2)
         engine.observers.append(self)
 
@@ -127,10 +127,10 @@ class Player(Replay):
         self._scene, self._own = 0, False
         super().__init__(engine, self._read(0))
         made = take.contents
-        if (made.backend, made.release) != (engine.backend, playground.__version__):
+        if (made.backend, made.release) != (engine.backend, __version__):
             self._say(
                 f"was recorded on {made.backend} with release {made.release}, and is playing on "
-                f"{engine.backend} with release {playground.__version__}"
+                f"{engine.backend} with release {__version__}"
             )
         engine.observers.insert(0, self)  # outermost, so that to the others its commands come between batches
         self.after_steps(0)

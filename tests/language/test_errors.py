@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playground.language.lowering import lower
 
 from playground import PlaygroundError, Simulation
+from playground.compiler.lowering import lower
 from playground.language.library import FUNCTIONS
 from playground.language.reader import read_preset
 from playground.language.source import PresetError

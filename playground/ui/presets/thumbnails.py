@@ -13,13 +13,13 @@ from pathlib import Path
 import psutil
 from PIL import Image, ImageOps
 
-import playground
 from playground import cache
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
 from playground.files import presets
 from playground.files.state import State
 from playground.language.reader import read_preset
+from playground.version import __version__
 
 SIZE = (216, 162)
 _SIDE = 256  # the largest grid that is run
@@ -28,7 +28,7 @@ _PATIENCE = 3  # seconds of ours
 
 
 def cached(text: str) -> Path:
-    return cache.entry("thumbnails", f"{playground.__version__} {SIZE} {text}")
+    return cache.entry("thumbnails", f"{__version__} {SIZE} {text}")
 
 
 def load(entry: Path) -> Image.Image | None:
@@ -66,7 +66,7 @@ class Worker:
         self.wanted = wanted
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__],
-            cwd=Path(playground.__file__).parents[1],
+            cwd=Path(__file__).parents[3],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
