@@ -31,12 +31,6 @@ def check_fit(result: Array, out: Array, casting: Casting) -> None:
         raise TypeError(f"Cannot cast the result from {result.dtype} to the output array's {out.dtype}")
 
 
-def _numbers(given: object) -> np.ndarray:
-    array = np.asarray(given)
-    check_dtype(array.dtype)
-    return array
-
-
 def check_dtype(dtype: np.dtype[Any]) -> None:
     if dtype.kind not in "biufc" or dtype.itemsize > (16 if dtype.kind == "c" else 8):
         raise TypeError(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from playground import backends
-from playground.ops.operands import Casting, Work, check_fit, on_gpu
+from playground.ops.operands import Casting, Work, check_dtype, check_fit, on_gpu
 
 
 def run(work: Work, a: object, *others: object, out: Any = None, casting: Casting = "same_kind") -> Any:
@@ -33,3 +33,9 @@ def run(work: Work, a: object, *others: object, out: Any = None, casting: Castin
     check_fit(result, out, casting)
     np.copyto(out, result, casting)
     return out
+
+
+def _numbers(given: object) -> np.ndarray:
+    array = np.asarray(given)
+    check_dtype(array.dtype)
+    return array
