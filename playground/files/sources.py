@@ -10,7 +10,7 @@ from playground.files.reading import PathLike, as_path, opened
 from playground.files.state import State
 
 Kind = Literal["preset", "picture", "take", "patterns"]
-SUFFIXES = (".toml", takes.SUFFIX, *patterns.SUFFIXES, *images.SUFFIXES)
+SUFFIXES = (".toml", *takes.SUFFIXES, *patterns.SUFFIXES, *images.SUFFIXES)
 
 
 class PlainPictureError(InputError):
@@ -37,7 +37,7 @@ def kind_of(path: Path) -> Kind:
     with opened(path) as file:
         start = file.read(decoders.START_BYTES)
     suffix = path.suffix.lower()
-    if start.startswith(takes.ZIP_MAGIC) or suffix == takes.SUFFIX:
+    if start.startswith(takes.MAGICS) or suffix in takes.SUFFIXES:
         return "take"
     if decoders.format_of(start) or suffix in images.SUFFIXES:
         return "picture"

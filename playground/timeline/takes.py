@@ -1,10 +1,9 @@
-"""Recorded performances: a log that is written to a file scene by scene, and played back from there."""
+"""Recorded performances: keyframes and commands, written as they happen and played back from the file."""
 
 import logging
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,19 +11,23 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.observer import Observer
+from playground.errors import DeviceLostError
 from playground.files import archive
-from playground.files.background import Worker
+from playground.files.scenes import Cue, Scene
 from playground.files.state import State
-from playground.files.takes import Cue, Scene, Take, TakeWriter
-from playground.timeline.log import Entry, Log, Moment, Replay
+from playground.files.take_writer import TakeWriter
+from playground.files.takes import Take
+from playground.timeline.log import Entry, Moment, Replay
 from playground.version import __version__
 
 SCENE_SECONDS = 10
 KEYFRAME_BYTES_A_SECOND = 500_000  # large fields get longer scenes, which keeps the file compact
 _SCENE_CUES = 20_000
+_SETTLED = 0.5  # seconds after a cut, in a pause, at which it gets its keyframe: scrubbing is over by then
 
 # These names are part of the file format. Any other command carries whole arrays, so it makes a cut: a
-# keyframe stands for it, and for whatever else is done before the next step.
+# keyframe stands for it, and for whatever else is done before that is taken.
 _CUES: dict[str, type[commands.Command]] = {
     "SetParams": commands.SetParams, "Speed": commands.SetSpeed, "Brush": commands.Brush,
     "PaintMask": commands.PaintMask, "UndoMask": commands.UndoMask, "ClearMask": commands.ClearMask,
@@ -47,73 +50,56 @@ class PlayerStatus:
     remark: str  # why it may not be exact, if so
 
 
-class TakeRecorder(Log):
-    """Records a take from now until `stop`, under a fresh name. Its log holds only the present scene."""
+class TakeRecorder(Observer):
+    """Records a take from now until `stop`, under a fresh name."""
 
     def __init__(self, engine: Engine, path: Path) -> None:
-        super().__init__(engine)
-        self.error: Exception | None = None  # what stopped the writing; finishing raises it
-        self._cut = False
-        self._begin_scene()
+        self._engine, self._steps, self._seconds = engine, 0, 0.0
+        self._cut, self._since_cut = False, 0.0
+        start = engine.state()
         self._writer = TakeWriter(path, __version__, engine.backend)
-        self._worker = Worker(2)
+        self._begin_scene(start)
         engine.observers.append(self)
 
     def status(self) -> TakeStatus:
-        return TakeStatus(self.end_seconds, self.error is not None)
+        return TakeStatus(self._seconds, self._writer.error is not None)
 
     def before_steps(self) -> None:
-        if self._cut or self.end_seconds >= self._due or len(self.entries) > _SCENE_CUES:
-            self._end_scene()
-            self._begin_scene()
+        if self._cut or self._seconds >= self._due or self._cues > _SCENE_CUES:
+            self._begin_scene(self._engine.state())
+
+    def after_steps(self, count: int) -> None:
+        self._steps += count
+        self._seconds += count / self._engine.settings.speed
+        self._writer.add(self._steps)
 
     def after_command(self, command: commands.Command) -> None:
-        self._cut = self._cut or type(command) not in _NAMES
-        if not self._cut:
-            super().after_command(command)
+        if type(command) not in _NAMES:
+            self._cut, self._since_cut = True, 0.0
+        elif not self._cut:
+            arguments = msgspec.to_builtins(command, enc_hook=archive.plain)
+            self._writer.add(Cue(self._steps, _NAMES[type(command)], arguments))
+            self._cues += 1
+
+    def tick(self, seconds: float) -> None:
+        self._since_cut += seconds
+        if self._cut and self._since_cut >= _SETTLED:
+            self._begin_scene(self._engine.state())
 
     def stop(self) -> Callable[[], Path]:
         """Lets go of the engine. The function returned finishes the file, on any thread, and says where."""
         self._engine.observers.remove(self)
         try:
-            self._end_scene()
-            self._begin_scene()
-            self._end_scene()
+            self._begin_scene(self._engine.state())
         except Exception as error:
-            self.error = self.error or error
-        return self._finish
+            if self._cut or not isinstance(error, DeviceLostError):  # otherwise the commands say it all
+                self._writer.error = self._writer.error or error
+        return self._writer.finish
 
-    def _finish(self) -> Path:
-        try:
-            self._worker.close()
-            if self.error:
-                raise self.error
-            return self._writer.finish()
-        finally:
-            self._writer.discard()
-
-    def _begin_scene(self) -> None:
-        self.keyframes, self.entries = [], []
-        self.add_keyframe()
-        self._scene, self._cut = Scene(self.end.steps, self._cut), False
-        self._due = self.end_seconds + max(
-            SCENE_SECONDS, self.keyframes[0].state.nbytes / KEYFRAME_BYTES_A_SECOND
-        )
-
-    def _end_scene(self) -> None:
-        self._worker.submit(partial(self._write, self._scene, self.keyframes[0].state, self.entries))
-
-    def _write(self, scene: Scene, keyframe: State, entries: list[Entry]) -> None:
-        try:
-            if not self.error:
-                self._writer.add(scene, keyframe, list(map(_cue, entries)))
-        except Exception as error:
-            self.error = error
-
-
-def _cue(entry: Entry) -> Cue:
-    arguments = msgspec.to_builtins(entry.command, enc_hook=archive.plain)
-    return Cue(entry.moment.steps, _NAMES[type(entry.command)], arguments)
+    def _begin_scene(self, keyframe: State) -> None:
+        self._writer.begin(Scene(self._steps, self._cut), keyframe)
+        self._cut, self._cues = False, 0
+        self._due = self._seconds + max(SCENE_SECONDS, keyframe.nbytes / KEYFRAME_BYTES_A_SECOND)
 
 
 class Player(Replay):
@@ -142,7 +128,7 @@ class Player(Replay):
         until_command = super().before_steps()
         if not self.playing:
             return None
-        until_scene = self.take.contents.scenes[self._scene + 1].tick - self.steps
+        until_scene = self._scene_end() - self.steps
         return min(until_command or until_scene, until_scene)
 
     def after_steps(self, count: int) -> None:
@@ -163,19 +149,24 @@ class Player(Replay):
         scenes = self.take.contents.scenes
         self._own = True
         try:
-            while self._scene + 1 < len(scenes):
-                super().catch_up()
-                if scenes[self._scene + 1].tick > self.steps:
-                    return
+            super().catch_up()
+            while self.playing and self._scene_end() <= self.steps:
                 self._scene += 1
-                self._meet(self.take.keyframe(self._scene), scenes[self._scene])
-                self._entries = deque(self._read(self._scene))
-            self.stop()
+                if self._scene == len(scenes):
+                    self.stop()
+                else:
+                    self._meet(self.take.keyframe(self._scene), scenes[self._scene])
+                    self._entries = deque(self._read(self._scene))
+                    super().catch_up()
         except BaseException:
             self.stop()
             raise
         finally:
             self._own = False
+
+    def _scene_end(self) -> int:
+        scenes, following = self.take.contents.scenes, self._scene + 1
+        return scenes[following].tick if following < len(scenes) else self.take.steps
 
     def _meet(self, keyframe: State, scene: Scene) -> None:
         if not scene.cut:

@@ -3,9 +3,11 @@
 import av
 import pytest
 
+from playground import opening
+from playground.cli import main
 from playground.engine import commands
 from playground.export.filming import VideoRecorder
-from playground.export.saving import Framing
+from playground.export.saving import Framing, prepare
 from playground.files.writing import WriteError
 from tests.files.loops import counts, decoded, disk_with_room_for, noisy
 from tests.files.test_video import SUFFIXES, counter, film
@@ -76,3 +78,13 @@ def test_an_earlier_film_is_replaced_only_by_a_complete_one(tmp_path, name):
     assert contents(tmp_path).items() > earlier.items()
     if written.suffix != ".png":
         assert (written.stem, len(decoded(written)[0])) == ("old-2", 2)
+
+
+def test_a_saved_frame_reopens_and_is_filmed_at_its_speed(tmp_path):
+    engine, frame, video = counter(), tmp_path / "a.png", tmp_path / "a.mp4"
+    engine.apply(commands.SetSpeed(8))
+    prepare(engine, frame, Framing())()
+    assert opening.start(frame, "cpu").settings.speed == 8
+    with pytest.raises(SystemExit, match="0"):
+        main(["render", str(frame), "-o", str(video), "--steps", "24", "--backend", "cpu"])
+    assert seconds_of(video) == pytest.approx(3)

@@ -1,6 +1,7 @@
 """One file of each stored format, never to be made again: every release must open them."""
 
 import numpy as np
+import pytest
 
 from playground import Simulation, opening
 from playground.files.sources import open_source
@@ -26,6 +27,14 @@ def test_frame_format_1(backend):
         assert all((sim.fields[name] == fields[name]).all() for name in ("a", "z"))
     sim.step()
     assert sim.steps == 6
+
+
+@pytest.mark.parametrize("name", ["performance-2.take", "performance-1.journal"])
+def test_take_format_2_and_journal_format_1(backend, name):
+    """Both were broken off three steps after their last keyframe."""
+    engine = opening.start(SAMPLES / name, backend)
+    engine.advance(engine.observer(Player).take.steps)
+    assert (engine.shape, engine.step, engine.params["noise"], engine.observers) == ((8, 12), 7, 0.5, [])
 
 
 def test_take_format_1(backend):

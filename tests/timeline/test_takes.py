@@ -10,10 +10,9 @@ from playground import Simulation, opening
 from playground.engine import commands
 from playground.errors import InputError
 from playground.files.takes import Take
-from playground.files.writing import WriteError
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
-from tests.files.loops import PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
+from tests.files.loops import PERFORMANCE, SAMPLES, bits, noisy
 
 
 def record(engine, path):
@@ -146,7 +145,7 @@ def test_a_cuda_take_ends_on_its_own_bits_on_the_cpu(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("take.json", lambda _: {"format": 2}, "newer release"),
+        ("take.json", lambda _: {"format": 3}, "newer release"),
         ("take.json", lambda old: old | {"scenes": old["scenes"][::-1]}, "out of order"),
         ("take.json", lambda old: old | {"scenes": [*old["scenes"], {"tick": 99, "cut": False}]}, "damaged"),
         (
@@ -154,6 +153,7 @@ def test_a_cuda_take_ends_on_its_own_bits_on_the_cpu(tmp_path, caplog):
             lambda old: old | {"scenes": [old["scenes"][0], {"tick": 2**50, "cut": False}]},
             "damaged",
         ),
+        ("take.json", lambda old: old | {"steps": 1}, "damaged"),
         ("0/state.json", lambda old: old | {"shape": [99999, 99999]}, "out of range"),
         ("0/cues.json", lambda _: [[0, "__import__", {}]], "damaged"),
         ("0/cues.json", lambda _: [[0, "Brush", {"field": 3}]], "damaged"),
@@ -170,15 +170,3 @@ def test_a_truncated_take_is_refused(tmp_path):
     (tmp_path / "a.take").write_bytes((SAMPLES / "performance-1.take").read_bytes()[:-50])
     with pytest.raises(InputError, match=r"a\.take is damaged"):
         Simulation(tmp_path / "a.take")
-
-
-def test_a_full_disk_leaves_no_take_and_the_loop_runs_on(tmp_path):
-    engine = noisy("cpu")
-    engine.advance(1)
-    with disk_with_room_for(30_000):
-        recorder = record(engine, tmp_path / "a.take")
-        for _ in range(100):
-            engine.advance(1)
-        with pytest.raises(WriteError, match=r"a\.take"):
-            recorder.stop()()
-    assert (engine.step, list(tmp_path.iterdir()), engine.observers) == (101, [], [])

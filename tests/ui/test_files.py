@@ -20,6 +20,7 @@ from playground.timeline import autosave
 from playground.ui.geometry import Box
 from playground.ui.window import TITLE
 from tests.files.loops import COUNTER, NOISY, SAMPLES, counts, decoded
+from tests.timeline.test_recovery import recorded_steps
 from tests.ui import known
 from tests.ui.harness import within
 
@@ -181,6 +182,20 @@ def test_after_a_kill_the_video_plays_and_the_next_start_offers_the_state(counte
         again.press("r")
         again.printed("mode known")
     assert moment(again.save()) == moment(saved)
+
+
+def test_after_a_kill_the_next_start_recovers_the_take(counter, launch):
+    counter.press("space", "r", "y", "space")
+    run_past(counter, 20)
+    (journal,) = counter.out_dir.glob("*.journal")
+    counter.wait(lambda: recorded_steps(journal) > 20, "the journal")
+    counter.kill()
+    launch(journal).quit()
+    assert journal.exists()
+    take = journal.with_suffix(".take")
+    launch("fft", "--size", "32").printed(f"Recovered an unfinished take as {take}")
+    assert Take(take).steps > 20
+    assert not journal.exists()
 
 
 def test_a_full_disk_gives_messages_and_the_loop_runs_on(noisy):

@@ -1,4 +1,4 @@
-"""Records video and takes. Both are finished however the window ends."""
+"""Records video and takes. Both are finished however the window ends; a killed take, at the next start."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,9 +8,9 @@ from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.export import saving
 from playground.export.filming import VideoRecorder, VideoStatus
-from playground.files import takes
+from playground.files import recovery, takes
 from playground.files.writing import claim
-from playground.timeline.takes import TakeRecorder, TakeStatus
+from playground.timeline.takes import Player, TakeRecorder, TakeStatus
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
@@ -21,10 +21,27 @@ def _stop(kind: str, engine: Engine) -> Callable[[], Path] | None:
     return recorder.stop() if recorder else None
 
 
+def _playing(engine: Engine) -> Path | None:
+    player = engine.observer(Player)
+    return player.take.path if player else None
+
+
 class Recording(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._running: dict[str, object] = {}  # by kind, the job that starts each, which may not have run yet
+        self.client.call(_playing, self._recover)
+
+    def _recover(self, playing: Path | None) -> None:
+        """A journal that this window was started on must stay where it is while it plays."""
+        for bookmark in recovery.bookmarks():
+            self.workers.writer.run(partial(bookmark.recover, playing), self._recovered)
+
+    def _recovered(self, take: Path | None) -> None:
+        if take:
+            message = f"Recovered an unfinished take as {take}"
+            self.notices.toast(message, 10)
+            self.notices.log(message)
 
     def actions(self) -> list[Action]:
         return [

@@ -1,0 +1,27 @@
+"""What a take is made of, whether it is finished or still a journal."""
+
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from playground.files.archive import Count
+
+
+class Scene(msgspec.Struct, frozen=True):
+    tick: Count  # steps since the take began; unlike the preset's `n`, it never goes back
+    cut: bool  # the keyframe does not follow from the scene before, as after a rewind
+
+
+class Cue(NamedTuple):
+    """A command by name, given after `tick` steps."""
+
+    tick: Count
+    name: str
+    arguments: dict[str, Any]
+
+
+class Contents(msgspec.Struct, frozen=True):
+    release: str
+    backend: str
+    scenes: Annotated[list[Scene], msgspec.Meta(min_length=1)]
+    steps: Count | None = None  # format 1 has none: it always ends on its last keyframe

@@ -1,0 +1,87 @@
+"""Keeps a take's journal up to date from threads of its own, and makes the take from it at the end."""
+
+import threading
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from playground.errors import DeviceLostError, PlaygroundError
+from playground.files import journal, recovery
+from playground.files.background import Worker
+from playground.files.journal import EmptyJournalError, Event, JournalWriter
+from playground.files.scenes import Scene
+from playground.files.state import State
+from playground.files.writing import WriteError, claim
+
+_INTERVAL = 0.25  # seconds between writes
+_KEYFRAMES = 3  # that may wait for the disk before the loop does, which bounds the memory
+
+
+class TakeWriter:
+    def __init__(self, path: Path, release: str, backend: str) -> None:
+        self.error: Exception | None = None  # what stopped the writing
+        place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), recovery.Bookmark()
+        try:
+            self._journal = JournalWriter(place, release, backend)
+        except WriteError:
+            place.unlink()
+            raise
+        self._events: deque[Event] = deque()
+        self._scenes, self._keyframes = 0, Worker(_KEYFRAMES)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
+        self._thread.start()
+
+    def add(self, event: Event) -> None:
+        if not self.error:
+            self._events.append(event)
+
+    def begin(self, scene: Scene, keyframe: State) -> None:
+        if not self.error:
+            self._events.append(scene)
+            needed = scene.cut or not self._scenes
+            self._keyframes.submit(partial(self._write_keyframe, self._scenes, keyframe, needed))
+            self._scenes += 1
+
+    def finish(self) -> Path:
+        """Says where the take is. If the writing stopped early, it raises an error that says so."""
+        self._keyframes.close()
+        self._closing.set()
+        self._thread.join()
+        try:
+            path = self._bookmark.finish(self._journal.path)
+        except EmptyJournalError as empty:
+            raise self.error or empty from None
+        if self.error:
+            kind = WriteError if isinstance(self.error, OSError) else PlaygroundError
+            raise kind(f"{self.error}; the take up to then is in {path}") from self.error
+        return path
+
+    def _write_keyframe(self, scene: int, keyframe: State, needed: bool) -> None:
+        try:
+            self._journal.add_keyframe(scene, keyframe)
+        except Exception as error:
+            # The engine reports a lost GPU and carries on with a cut, which the commands alone lead up to.
+            if needed or not isinstance(error, DeviceLostError):
+                self.error = self.error or error
+
+    def _run(self) -> None:
+        try:
+            self._bookmark.point_to(self._journal.path)
+            self._write_events()
+            synced, closing = 0, False
+            while not closing:
+                closing = self._closing.wait(_INTERVAL)
+                self._write_events()
+                if (size := self._journal.path.stat().st_size) != synced:
+                    recovery.sync(self._journal.path)
+                    synced = size
+        except Exception as error:
+            self.error = self.error or error
+
+    def _write_events(self) -> None:
+        if events := [self._events.popleft() for _ in range(len(self._events))]:
+            # The latest count of steps stands for the earlier ones.
+            self._journal.add_events(
+                [*(each for each in events[:-1] if not isinstance(each, int)), events[-1]]
+            )
