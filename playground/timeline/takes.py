@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from playground.files.state import State
 from playground.files.take_writer import TakeWriter
 from playground.files.takes import Take
 from playground.timeline.log import Entry, Moment, Replay
+from playground.timeline.lookahead import Lookahead
 from playground.version import __version__
 
 SCENE_SECONDS = 10
@@ -112,6 +113,7 @@ class Player(Replay):
         self.take, self.playing, self.remark = take, True, ""
         self._scene, self._own = 0, False
         super().__init__(engine, self._read(0))
+        self.lookahead = Lookahead(engine.settings, self._commands(), engine.backend)
         made = take.contents
         if (made.backend, made.release) != (engine.backend, __version__):
             self._say(
@@ -123,6 +125,9 @@ class Player(Replay):
 
     def status(self) -> PlayerStatus:
         return PlayerStatus(self.steps, self.take.steps, self.remark)
+
+    def tick(self, seconds: float) -> None:
+        self.lookahead.tick()
 
     def before_steps(self) -> int | None:
         until_command = super().before_steps()
@@ -181,6 +186,13 @@ class Player(Replay):
                 f"{self.take.path} {difference}: rounding differs, so it is resynchronised from its keyframes"
             )
             logging.getLogger("playground").warning("%s", self.remark)
+
+    def _commands(self) -> Iterator[commands.Command]:
+        """All of the take's, with a `Restore` for each cut."""
+        for index, scene in enumerate(self.take.contents.scenes):
+            if scene.cut:
+                yield commands.Restore(self.take.keyframe(index))
+            yield from (entry.command for entry in self._read(index))
 
     def _read(self, scene: int) -> list[Entry]:
         cues = self.take.cues(scene)

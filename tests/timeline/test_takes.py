@@ -1,6 +1,7 @@
 """Recording a performance, and playing it again."""
 
 import json
+import threading
 import zipfile
 
 import numpy as np
@@ -8,10 +9,12 @@ import pytest
 
 from playground import Simulation, opening
 from playground.engine import commands
+from playground.engine.session import Transition
 from playground.errors import InputError
 from playground.files.takes import Take
 from playground.timeline.history import History
-from playground.timeline.takes import TakeRecorder
+from playground.timeline.takes import Player, TakeRecorder
+from tests.engine.driver import Driver
 from tests.files.loops import PERFORMANCE, SAMPLES, bits, noisy
 
 
@@ -170,3 +173,27 @@ def test_a_truncated_take_is_refused(tmp_path):
     (tmp_path / "a.take").write_bytes((SAMPLES / "performance-1.take").read_bytes()[:-50])
     with pytest.raises(InputError, match=r"a\.take is damaged"):
         Simulation(tmp_path / "a.take")
+
+
+def test_the_loops_that_a_take_needs_are_built_ahead_on_another_thread(take, backend, monkeypatch):
+    (path, seen), built, build = take, [], Transition.build
+
+    def noted(transition):
+        build(transition)
+        built.append((threading.current_thread(), transition.settings))
+
+    engine = opening.start(path, backend)
+    monkeypatch.setattr(Transition, "build", noted)
+    with Driver(engine) as driver:
+        lookahead = driver.ask(lambda engine: engine.observer(Player).lookahead)
+        driver.until(lambda: lookahead.done)
+    assert all(thread.name.startswith("playground-lookahead") for thread, _ in built)
+    assert [(each.file, each.shape, each.choices["filter"], len(each.strokes)) for _, each in built] == [
+        ("noisy.toml", (32, 48), 1, 0),
+        ("noisy.toml", (32, 48), 1, 1),
+        ("edited.toml", (32, 48), 0, 1),
+        ("edited.toml", (32, 48), 0, 0),
+        ("edited.toml", (24, 40), 0, 0),
+    ]
+    engine.advance(66)
+    assert bits(engine) == seen[-1]

@@ -291,7 +291,7 @@ def test_each_kind_of_file_opens_from_the_window(noisy, tmp_path):
     expected = Simulation(SAMPLES / "lenia.json", pattern="T2", backend="cpu")
     assert np.array_equal(known.reopened(noisy.save()).fields["a"], expected.fields["a"])
 
-    open_file(noisy, "perf")
+    open_file(noisy, "performance-1.take")
     noisy.printed("mode edited")
 
 

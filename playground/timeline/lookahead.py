@@ -1,0 +1,46 @@
+"""Compiles the loops that a take will need before it reaches them, so that they come from the cache."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+
+from playground import backends
+from playground.engine import commands
+from playground.engine.session import Transition
+from playground.engine.settings import Settings
+
+
+class Lookahead:
+    """Builds one loop at a time on its own thread, and only while it is ticked, so it needs no closing."""
+
+    def __init__(self, settings: Settings, coming: Iterable[commands.Command], backend: str) -> None:
+        self._loops, self._backend = _new_loops(settings, coming), backend
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-lookahead")
+        self._job: Future[None] | None = None
+        self.done = False
+
+    def tick(self) -> None:
+        """A fault is left in its job: playing meets it again, and reports it in its place."""
+        if not self.done and (not self._job or self._job.done()):
+            self._job = self._thread.submit(self._build_next)
+
+    def _build_next(self) -> None:
+        if settings := next(self._loops, None):
+            start = commands.Restore(settings.state())
+            Transition(None, start, partial(backends.create, self._backend)).build()
+        else:
+            self.done = True
+
+
+def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterator[Settings]:
+    seen = {_loop_key(settings)}
+    for command in coming:
+        settings = settings.after(command)
+        if (key := _loop_key(settings)) not in seen:
+            seen.add(key)
+            yield settings
+
+
+def _loop_key(settings: Settings) -> object:
+    masked = frozenset(stroke.field for stroke in settings.strokes)
+    return settings.preset.text, settings.shape, tuple(settings.choices.values()), masked
