@@ -23,7 +23,7 @@ from playground.timeline.history import History
 from playground.ui import window
 from playground.ui.feature import Context, Feature
 from playground.ui.features import FEATURES
-from playground.ui.switcher import SIX_MODES
+from playground.ui.preset_memory import SIX_MODES
 
 Script = Callable[[Context], Iterator[None]]  # each `yield` lets one frame be drawn
 Timing = Generator[None, None, float]

@@ -9,6 +9,8 @@ from typing import TextIO
 
 from playground.errors import PlaygroundError
 
+_OFFERED_FOR = 10  # seconds
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -30,6 +32,13 @@ class Notices:
     def toast(self, text: str, seconds: float = 2.5) -> None:
         """Shows a message over the picture for a moment."""
         self._latest = Notice(text, False, time.monotonic() + seconds)
+
+    def offer(self, text: str) -> None:
+        """Shows a message for longer, under any that is up: several may come as the window opens."""
+        if not (showing := self.showing):
+            self.toast(text, _OFFERED_FOR)
+        elif not showing.error and text not in showing.text:
+            self.toast(f"{showing.text}\n{text}", _OFFERED_FOR)
 
     def log(self, line: str) -> None:
         _print(line, sys.stdout)

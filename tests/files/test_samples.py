@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation, opening
+from playground.files import drafts
 from playground.files.sources import open_source
 from playground.files.state import Stroke
 from playground.timeline.takes import Player
@@ -35,6 +36,12 @@ def test_take_format_2_and_journal_format_1(backend, name):
     engine = opening.start(SAMPLES / name, backend)
     engine.advance(engine.observer(Player).take.steps)
     assert (engine.shape, engine.step, engine.params["noise"], engine.observers) == ((8, 12), 7, 0.5, [])
+
+
+def test_draft_format_1():
+    draft = drafts.read(SAMPLES / "draft-1.json")
+    assert (draft.file, draft.written) == ("größer.toml", 1798272000.5)
+    assert draft.text == draft.base.replace("a + 1", "a + (")
 
 
 def test_take_format_1(backend):

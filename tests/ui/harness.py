@@ -90,9 +90,10 @@ class Window:
             time.sleep(0.05)
 
     def ready(self):
-        """Waits for the first status line, and then for the side panel's text to be on the screen."""
+        """Waits for the first status line, and then for the side panel and the pictures to show."""
         self.printed("mode ")
         self.wait(lambda: self.look(self.box("side panel")).max() > 200, "first frame")
+        self.wait(lambda: self.inspect()["drawn"], "pictures")
         return self
 
     def inspect(self):

@@ -60,6 +60,7 @@ class Inspector(Feature):
             "step": self.snapshot.step,
             "pictures": self.stage.pictures_shown,
             "titles": [each.pane.title for each in self.stage.placed],
+            "drawn": bool(self.snapshot.pictures) and not self.snapshot.compiling,
             "preparing": bar.sign_strength,
             "machine": bar.machine(),
             "notice": self.notices.showing and self.notices.showing.text,

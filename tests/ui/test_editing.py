@@ -7,8 +7,8 @@ import pytest
 
 from playground import PlaygroundError, Simulation, opening
 from playground.analysis import inspection
-from playground.engine.commands import LoadPreset, Restore, SetParams
-from playground.files import presets
+from playground.engine.commands import LoadPreset, Restore, SetColors, SetParams
+from playground.files import drafts, presets
 from playground.ui.lab.editing import Editing
 from playground.ui.workers import Workers
 from tests.engine.driver import Driver
@@ -63,6 +63,11 @@ class Editor(Driver):
     def edit(self, text):
         self.editing.edit(text)
         self.settle()
+
+    @property
+    def offered(self):
+        path = self.editing.earlier_draft
+        return path and self.editing.drafts[path].text
 
     def poll(self):
         """Whether the file was taken up."""
@@ -124,16 +129,49 @@ def test_a_draft_outlives_a_change_of_preset_a_reload_and_a_revert(editor, file)
     editing, start = editor.editing, editor.ask(lambda engine: engine.state())
     editor.edit(HALVING + "unfinished")
     editor.apply(LoadPreset(presets.find("talbot").text, "talbot.toml"))
-    assert (editing.path, editing.earlier_draft) == (presets.find("talbot").path, None)
+    assert (editing.path, editor.offered) == (presets.find("talbot").path, None)
     editor.apply(Restore(start))
-    assert (editing.path, editing.text, editing.earlier_draft) == (file, TEXT, HALVING + "unfinished")
+    assert (editing.path, editing.text, editor.offered) == (file, TEXT, HALVING + "unfinished")
     editor.edit(HALVING)
     editing.revert()
     editor.settle()
-    assert (editor.running.preset.text, editing.earlier_draft) == (TEXT, HALVING)
+    assert (editor.running.preset.text, editor.offered) == (TEXT, HALVING)
     editor.edit(HALVING + "#")
     saved_as(file, TEXT.encode() + b"# outside")
-    assert any(editor.poll() for _ in range(3)) and editing.earlier_draft == HALVING + "#"
+    assert any(editor.poll() for _ in range(3)) and editor.offered == HALVING + "#"
+
+
+def test_every_draft_comes_back_in_the_next_window_until_it_is_saved_or_discarded(file, backend):
+    texts = [HALVING, HALVING + "[", "ünfinished"]
+    with Editor(opening.start(file, backend)) as editor:
+        for text in texts:
+            editor.edit(text[:-3])
+            editor.edit(text)
+            editor.editing.revert()
+            editor.settle()
+    with Editor(opening.start(file, backend)) as editor:
+        for text in [*texts[::-1], texts[-1]]:
+            editor.editing.take_up(editor.editing.earlier_draft)
+            editor.settle()
+            assert editor.editing.text == text
+        editor.editing.discard()
+        editor.edit(HALVING + "# to be saved")
+        editor.save_as("mine")
+    assert {draft.text for draft in drafts.load_all().values()} == set(texts[:2])
+
+
+def test_typing_the_original_again_leaves_no_draft(editor):
+    editor.edit(HALVING)
+    editor.edit(TEXT)
+    assert not drafts.load_all()
+
+
+def test_an_edit_keeps_the_chosen_colours_unless_it_sets_others(editor):
+    editor.apply(SetColors("a", "bone"))
+    editor.edit(HALVING)
+    assert editor.running.view().colors == "bone"
+    editor.edit(HALVING + '[views.a]\nshow = "a"\ncolors = "gray"')
+    assert editor.running.view().colors == "gray"
 
 
 def test_a_preset_out_of_a_saved_picture_watches_no_namesake(editor):

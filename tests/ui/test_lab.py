@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
-from playground.files import presets
+from playground.files import drafts, presets
 from tests.ui import known
 from tests.ui.harness import within
 
@@ -183,3 +183,38 @@ def test_the_tour_turns_its_pages_and_carries_ones_picture(lab, tmp_path):
     window.printed("full screen: False", 2)
     assert window.quit() == 0
     assert not window.errors
+
+
+@pytest.mark.parametrize("way_out", ["Escape", "kill"])
+def test_a_draft_with_a_mistake_is_offered_back_in_the_next_window(lab, way_out):
+    window = lab(COUNTING)
+    window.press("e")
+    end_of_line(window, 5)
+    window.type(" + hlaf")
+    if way_out == "Escape":
+        window.press("Escape", "Escape", "Escape")
+        assert window.finish() == 0
+    else:
+        window.wait(lambda: any("hlaf" in draft.text for draft in drafts.load_all().values()), "draft")
+        window.kill()
+    again = lab(COUNTING if way_out == "Escape" else "fft", "--size", "32")
+    again.printed("Shift+E restores your unsaved draft of known.toml")
+    again.press("shift+e")
+    again.printed("editor: Line 5: unknown name 'hlaf'")
+    again.printed("mode known")
+
+
+def test_a_photo_and_an_edit_outlive_a_look_at_the_next_preset(lab, tmp_path):
+    Image.radial_gradient("L").save(tmp_path / "dot.png")
+    window = lab(COUNTING, "--image", f"a={tmp_path / 'dot.png'}")
+    photo = known.reopened(window.save()).fields["a"]
+    window.press("e")
+    end_of_line(window, 5)
+    window.type("7")
+    window.press("Escape", "Down", "Up")
+    window.printed("Shift+E restores your unsaved draft")
+    window.click_on("earlier draft")
+    window.wait(lambda: (known.reopened(window.save()).fields["b"] == 17).all(), "the edit")
+    np.testing.assert_array_equal(known.reopened(window.save()).fields["a"], photo)
+    window.press("Home")
+    assert not np.array_equal(known.reopened(window.save()).fields["a"], photo)

@@ -40,7 +40,7 @@ class Brush(Feature):
         low, high = sorted(field.range or DEFAULT_RANGE)
         value = low if drag.erasing else low + self._level * (high - low)
         if drag.began:
-            self._last = drag.start
+            self._last, self.context.switcher.painted = drag.start, True
         elif not drag.ended and self.client.is_waiting_for(commands.Brush):
             return
         if drag.began or self._last != drag.end or not (drag.ended or self.client.paused):

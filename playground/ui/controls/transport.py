@@ -46,9 +46,11 @@ class Transport(Feature):
         self.client.step()
 
     def _reset(self) -> None:
+        self.context.switcher.painted = False
         self.client.send(commands.Reset())
 
     def _reseed(self) -> None:
+        self.context.switcher.painted = False
         self.client.send(commands.Reset(secrets.randbelow(1_000_000)))
         self.notices.toast(f"Seed {self.settings.seed}")
 

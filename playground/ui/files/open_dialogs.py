@@ -32,7 +32,7 @@ from playground.ui.widgets import legible
 
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
 
-Contents = presets.Entry | list[Pattern] | tuple[Take, State] | State | np.ndarray
+Contents = str | list[Pattern] | tuple[Take, State] | State | np.ndarray
 
 
 def _read(path: Path, shape: Shape) -> Contents:
@@ -41,7 +41,7 @@ def _read(path: Path, shape: Shape) -> Contents:
         case "patterns":
             return patterns.read(path)
         case "preset":
-            return presets.Entry(path.stem, path, "", path.stem)
+            return presets.read(path)
         case "take":
             take = Take(path).verified()
             return take, take.keyframe(0)
@@ -87,9 +87,8 @@ class OpenDialogs(Feature):
     def _offer_catalogue(self, found: list[Pattern]) -> None:
         if len(found) > 1:
             self._catalogue = found
-            self.notices.toast(
-                f"{found[0].path.name} has {len(found)} patterns. {self.key('find_pattern')} lists them", 8
-            )
+            name, key = found[0].path.name, self.key("find_pattern")
+            self.notices.offer(f"{name} has {len(found)} patterns. {key} lists them")
 
     def actions(self) -> list[Action]:
         return [
@@ -180,9 +179,9 @@ class OpenDialogs(Feature):
             case list():
                 self._catalogue = contents
                 self._patterns.show()
-            case presets.Entry():
+            case str(text):
                 self.context.switcher.source = path
-                self.context.switcher.open(contents, then=opened, failed=refused)
+                self.context.switcher.load(lambda: text, path.name, then=opened, failed=refused)
             case tuple((take, start)):
                 self.client.send(commands.Restore(start), opened, refused)
                 self.client.call(partial(_play, take, start))

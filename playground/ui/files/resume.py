@@ -12,8 +12,6 @@ from playground.timeline.autosave import Autosave
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
 
-_OFFERED_FOR = 10  # seconds
-
 
 class Resume(Feature):
     def __init__(self, context: Context) -> None:
@@ -31,8 +29,7 @@ class Resume(Feature):
             when = datetime.fromtimestamp(previous.stat().st_mtime)
             offer = f"{self.key('resume')} resumes your last session, autosaved on {when:%d %b at %H:%M}"
             self.notices.log(f"{offer}: {previous}")
-            if not self.notices.showing:
-                self.notices.toast(offer, _OFFERED_FOR)
+            self.notices.offer(offer)
 
     def actions(self) -> list[Action]:
         return [

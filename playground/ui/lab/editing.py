@@ -1,19 +1,18 @@
 """Editing the running preset: a draft that takes over when it is good, and the file that it came from."""
 
-import unicodedata
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-
-import tomlkit
 
 from playground.engine import commands
 from playground.engine.client import EngineClient, Failed
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import presets
+from playground.files import drafts, presets
 from playground.language.preset import Preset
 from playground.language.reader import read_preset
+from playground.ui import overrides
+from playground.ui.lab.draft_store import DraftStore
 from playground.ui.lab.file_watch import FileWatch
 from playground.ui.workers import Workers
 
@@ -27,7 +26,9 @@ class Editing:
         self.problem: PlaygroundError | None = None
         self._watch: FileWatch | None = None
         self._file = self._running = self._original = ""
-        self._set_aside: dict[str, str] = {}  # by file, the drafts that something else replaced
+        self._base = ""  # the last original that was good
+        self.drafts = DraftStore(workers)
+        self._draft: Path | None = None  # the one that typing goes into; with none, it begins another
         self.follow()
 
     @property
@@ -40,16 +41,47 @@ class Editing:
         return self.text != self._original
 
     @property
-    def earlier_draft(self) -> str | None:
-        draft = self._set_aside.get(self._file)
-        return None if draft == self.text else draft
+    def earlier_draft(self) -> Path | None:
+        """This preset's next older draft than the one in the box, or else its newest."""
+        paths = self.drafts.newest_first(self._file)
+        after = paths.index(self._draft) + 1 if self._draft in paths else 0
+        others = (*paths[after:], *paths[:after])
+        return next(
+            (path for path in others if self.drafts[path].text not in (self.text, self._original)), None
+        )
+
+    def type(self, text: str) -> None:
+        """Keeps the text, on disk too, without trying it."""
+        if text == self.text:
+            return
+        self.text = text
+        if self.edited:
+            self._draft = self._draft or drafts.new_path()
+            self.drafts.put(self._draft, drafts.EditorDraft.now(self._file, self._base, text))
+        else:
+            self._drop_draft()
+
+    def take_up(self, path: Path) -> None:
+        self.follow()
+        self._draft, self.text = path, self.drafts[path].text
+        self.edit(self.text)
+
+    def discard(self) -> None:
+        self._drop_draft()
+        self.revert()
+
+    def _drop_draft(self) -> None:
+        if self._draft:
+            self.drafts.remove(self._draft)
+        self._draft = None
 
     def edit(self, text: str, then: Callable[[], object] = bool) -> None:
         """Good text takes over, with the fields and the moved sliders kept. Bad text only sets `problem`.
 
         `then` is called when it is known which.
         """
-        self.text, file = text, self._file
+        self.type(text)
+        file = self._file
 
         def judged(problem: PlaygroundError | None = None) -> None:
             if (self.text, self._file) == (text, file):
@@ -67,11 +99,11 @@ class Editing:
         self._workers.loader.run(partial(read_preset, text, file), load, judged)
 
     def revert(self) -> None:
-        self._keep_draft()
+        self._draft = None
         self.edit(self._original)
 
     def save_as(self, title: str, then: Callable[[Path], object]) -> None:
-        """Adds the draft to the user's presets, sliders as they stand, and carries on from that file."""
+        """Adds the draft and the settings to the user's presets, and carries on from that file."""
 
         def save() -> None:
             if self.problem:
@@ -81,7 +113,7 @@ class Editing:
         def carry_on(saved: tuple[Path, Preset]) -> None:
             path, preset = saved
             if self.text == text:
-                self._original = text
+                self._drop_draft()
             self._load(preset, path.name, self._adopt)
             then(path)
 
@@ -98,59 +130,39 @@ class Editing:
 
         def reload(text: str | None) -> None:
             if text is not None and watch is self._watch:
-                self._keep_draft()
-                self._original = text
+                self._draft, self._original = None, text
                 self.edit(text, reloaded)
 
         if (watch := self._watch) and not self._workers.watcher.busy:
             self._workers.watcher.run(watch.new_text, reload)
 
     def _load(self, new: Preset, file: str, then: Callable[[], object], failed: Failed = None) -> None:
-        old = self._client.settings.preset.params
-        kept = {
-            name: value
-            for name, value in _moved(self._client.settings).items()
-            if (each := new.params.get(name))
-            and (each.value, each.options) == (old[name].value, old[name].options)
-        }
+        old = self._client.settings
 
         def running() -> None:
             self._running = new.text
+            self._base = new.text if new.text == self._original else self._base
             then()
 
-        self._client.send(commands.LoadPreset(new.text, file, keep_fields=True, params=kept), running, failed)
-
-    def _keep_draft(self) -> None:
-        if self.edited:
-            self._set_aside[self._file] = self.text
+        command = commands.LoadPreset(new.text, file, keep_fields=True, params=overrides.params_for(new, old))
+        self._client.send(command, running, failed)
+        for view, colors in overrides.colors_for(new, old).items():
+            self._client.send(commands.SetColors(view, colors))
 
     def _adopt(self) -> None:
-        self._keep_draft()
-        settings = self._client.snapshot.settings
+        self._draft, settings = None, self._client.snapshot.settings
         file, text = settings.file, settings.preset.text
         if file != self._file:  # otherwise this may be an earlier edit of the same file, come back
-            self._watch, self._original = None, text
+            self._watch, self._original, self._base = None, text, text
         self._file, self._running, self.text, self.problem = file, text, text, None
 
         def found(watch: FileWatch | None) -> None:
             if watch and file == self._file:
-                self._watch, self._original = watch, text
+                self._watch, self._original, self._base = watch, text, text
 
         self._workers.watcher.run(partial(FileWatch.find, settings, self._source()), found)
 
 
-def _moved(settings: Settings) -> dict[str, float]:
-    own = settings.preset.params
-    return {name: value for name, value in settings.params.items() if value != own[name].value}
-
-
 def _saved(settings: Settings, title: str) -> tuple[Path, Preset]:
-    document = tomlkit.parse(settings.preset.text)
-    document["title"] = title
-    for name, value in _moved(settings).items():
-        options, table = settings.preset.params[name].options, document["params"]
-        key = next(key for key in table if unicodedata.normalize("NFKC", key) == name)
-        holder, key = (table[key], "value") if isinstance(table[key], dict) else (table, key)
-        holder[key] = options[int(value)] if options else value
-    entry = presets.save(title, tomlkit.dumps(document))
+    entry = presets.save(title, overrides.as_preset(settings, title))
     return entry.path, read_preset(entry.text, entry.path.name)

@@ -1,5 +1,6 @@
 """The live editor: the preset's text in a dock, any temporary on the stage, and the watch on its file."""
 
+import time
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,7 @@ WIDTH = 860  # a line of a built-in preset all but fits
 _BESIDE = 700  # the least that holds both the side panel and the stage
 _PAUSE = 0.5  # seconds after the last key, so that a half-typed word is not reported
 _BETWEEN_POLLS = 0.15
+_RECENT = 24 * 3600  # seconds for which a draft is offered whatever preset the window opens on
 _NOTHING = "no temporary"
 _FOOTER, _REFERENCE = 84, 240
 
@@ -38,21 +40,48 @@ class Editor(Feature):
         self._reference = False
         self._due: float | None = None  # seconds until what was typed is tried
         self._since_poll = 0.0
+        self._file = self.settings.file  # whose drafts have been offered
         self._extremes = Readout[tuple[float, float]](self.client, _BETWEEN_POLLS)
 
     def actions(self) -> list[Action]:
         return [
             Action(
-                "editor",
-                "Edit the preset",
-                self.toggle,
-                "E",
-                "Lab",
-                icons.CODE,
-                on=self.is_open,
-                divides=True,
+                "editor", "Edit the preset", self.toggle, "E", "Lab", icons.CODE,
+                on=self.is_open, divides=True,
+            ),
+            Action(
+                "restore_draft", "Restore a draft", self._restore_draft, "Shift+E", "Lab",
+                enabled=lambda: self._best_draft() is not None,
+            ),
+        ]  # fmt: skip
+
+    def _best_draft(self) -> Path | None:
+        """This preset's, or else, unless it is being edited, the newest of another."""
+        editing = self.editing
+        if editing.earlier_draft or editing.edited:
+            return editing.earlier_draft
+        own = editing.drafts.newest_first(self.settings.file)
+        return next((path for path in editing.drafts.newest_first() if path not in own), None)
+
+    def _restore_draft(self) -> None:
+        if not (path := self._best_draft()):
+            return
+        self.modes.open(self.mode)
+        if path == self.editing.earlier_draft:
+            self.editing.take_up(path)
+        else:
+            draft = self.editing.drafts[path]
+            self.context.switcher.load(
+                lambda: draft.base, draft.file, then=partial(self.editing.take_up, path)
             )
-        ]
+
+    def _offer_draft(self, *, of_any: bool) -> None:
+        if (path := self._best_draft()) and not (Mode.DEMO in self.modes or Mode.TOUR in self.modes):
+            draft = self.editing.drafts[path]
+            if path == self.editing.earlier_draft or (of_any and time.time() - draft.written < _RECENT):
+                offer = f"{self.key('restore_draft')} restores your unsaved draft of {draft.file}"
+                self.notices.log(offer)
+                self.notices.offer(offer)
 
     def showing(self) -> bool:
         return self.modes.in_front(self.mode)
@@ -73,9 +102,15 @@ class Editor(Feature):
                 revert = ui.button(
                     f"{icons.UNDO_2} revert", editing.revert, hint="Back to the text as it was opened"
                 )
-                again = ui.button(
-                    f"{icons.HISTORY} my last edit", lambda: editing.edit(editing.earlier_draft or "")
+                discard = ui.button(
+                    icons.TRASH_2, editing.discard, name="discard", hint="Revert, and delete this draft"
                 )
+                again = ui.button(
+                    f"{icons.HISTORY} earlier draft",
+                    self._restore_draft,
+                    hint="Each click goes one further back",
+                )
+            ui.shown_when(discard, lambda: editing.edited)
             ui.shown_when(revert, lambda: editing.edited)
             ui.shown_when(again, lambda: editing.earlier_draft is not None)
             ui.made_when(lambda: self._reference, partial(add_reference, ui, px(_REFERENCE)))
@@ -84,6 +119,7 @@ class Editor(Feature):
             self._footer()
         ui.watch(self.code.window, lambda: editing.text, self.code.show)
         ui.watch(self.code.window, self._wrong_line, self.code.mark)
+        self.workers.loader.after(partial(self._offer_draft, of_any=True))
 
     def _footer(self) -> None:
         ui, px = self.ui, self.ui.px
@@ -122,7 +158,8 @@ class Editor(Feature):
         return self.editing.problem.line if isinstance(self.editing.problem, PresetError) else None
 
     def _typed(self, text: str) -> None:
-        self.editing.text, self._due = text, _PAUSE
+        self.editing.type(text)
+        self._due = _PAUSE
 
     def _save(self) -> None:
         title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
@@ -135,6 +172,9 @@ class Editor(Feature):
 
     def tick(self, seconds: float) -> None:
         self.editing.follow()
+        if self._file != self.snapshot.settings.file:
+            self._file = self.snapshot.settings.file
+            self._offer_draft(of_any=False)
         if self._due is not None:
             self._due -= seconds
             if self._due <= 0:

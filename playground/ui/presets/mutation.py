@@ -25,8 +25,7 @@ class Mutation(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._chance = random.Random()
-        self._before: list[dict[str, float]] = []
-        self._preset = self.preset
+        self._before: dict[str, list[dict[str, float]]] = {}  # by the preset's text
 
     def actions(self) -> list[Action]:
         return [
@@ -38,9 +37,7 @@ class Mutation(Feature):
         ]  # fmt: skip
 
     def _stack(self) -> list[dict[str, float]]:
-        if self._preset.text != self.preset.text:
-            self._preset, self._before = self.preset, []
-        return self._before
+        return self._before.setdefault(self.preset.text, [])
 
     def _mutate(self) -> None:
         old, params = dict(self.settings.params), self.preset.params

@@ -8,7 +8,7 @@ from playground.files import presets
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Feature
-from playground.ui.switcher import SIX_MODES
+from playground.ui.preset_memory import SIX_MODES
 from playground.ui.widgets import PANEL_WIDTH, stacked
 
 
@@ -37,7 +37,18 @@ class PresetSelector(Feature):
                 divides=True,
             ),
             Action("next_preset", "Next preset", partial(self.context.switcher.move, 1), "Down", "Presets"),
+            Action("defaults", "Back to the defaults", self._restore_defaults, "Home", "Presets"),
         ]
+
+    def _restore_defaults(self) -> None:
+        self.context.switcher.restore_defaults()
+        self.notices.toast(f"The preset as it came. {self.key('undo_cut')} undoes that")
+
+    def is_loading(self) -> bool:
+        return self.context.switcher.copying > 0
+
+    def tick(self, seconds: float) -> None:
+        self.context.switcher.tick()
 
     def _is(self, name: str) -> bool:
         return self.preset.name == name

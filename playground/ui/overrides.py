@@ -1,0 +1,80 @@
+"""What a user has set in place of a preset's own values: carried to another text, or written into one."""
+
+import unicodedata
+from typing import Any
+
+import tomlkit
+from tomlkit.container import OutOfOrderTableProxy
+from tomlkit.items import InlineTable, Table
+
+from playground.engine.settings import Settings
+from playground.language.palettes import Colors
+from playground.language.preset import Preset
+
+
+def params_for(new: Preset, settings: Settings) -> dict[str, float]:
+    """The moved sliders, but for those to which the other text gives another value of its own."""
+    old = settings.preset.params
+    return {
+        name: value
+        for name, value in settings.params.items()
+        if value != old[name].value and (each := new.params.get(name))
+        if (each.value, each.options) == (old[name].value, old[name].options)
+    }
+
+
+def colors_for(new: Preset, settings: Settings) -> dict[str, Colors]:
+    """Likewise, the chosen colour maps."""
+    old = settings.preset.views
+    return {
+        name: colors
+        for name, colors in settings.colors.items()
+        if name in new.views and new.views[name].colors == old[name].colors
+    }
+
+
+def as_preset(settings: Settings, title: str) -> str:
+    """The text of a preset that starts as these settings stand. Its comments are kept."""
+    preset, document = settings.preset, tomlkit.parse(settings.preset.text)
+    document["title"] = title
+    for key in ("category", "order"):  # they gave the original its place in the library
+        document.pop(key, None)
+    if settings.speed != preset.speed:
+        document["speed"] = settings.speed
+    if settings.seed != preset.seed:
+        document["seed"] = settings.seed
+    if settings.shape != preset.shape:
+        document["size"] = "{1}x{0}".format(*settings.shape)
+    for name, value in params_for(preset, settings).items():
+        options, table = preset.params[name].options, document["params"]
+        key = next(key for key in table if unicodedata.normalize("NFKC", key) == name)
+        holder, key = (table[key], "value") if isinstance(table[key], dict) else (table, key)
+        holder[key] = options[int(value)] if options else value
+    if settings.colors or settings.main_view != next(iter(preset.views)):
+        document["views"] = _views(settings, document.pop("views", {}))
+    return tomlkit.dumps(document)
+
+
+def _views(settings: Settings, written: Any) -> Table:
+    """The main view first. Each names its colours, since the default ones go by place."""
+    views = tomlkit.table(is_super_table=True)
+    for name in dict.fromkeys([settings.main_view, *settings.preset.views]):
+        view = settings.view(name)
+        table = _as_table(written[name]) if written else _field_view(settings.preset, name)
+        if len(view.channels) == 1 and (name in settings.colors or "colors" not in table):
+            table["colors"] = view.colors
+        views[name] = table
+    return views
+
+
+def _as_table(given: Any) -> Any:
+    if isinstance(given, Table) and not given.is_super_table():
+        return given
+    return (
+        given.unwrap() if isinstance(given, Table | InlineTable | OutOfOrderTableProxy) else {"show": given}
+    )
+
+
+def _field_view(preset: Preset, name: str) -> dict[str, Any]:
+    limits = preset.fields[name].range
+    return {"show": name} | ({"range": list(limits)} if limits else {})

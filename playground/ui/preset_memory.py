@@ -1,0 +1,122 @@
+"""Remembers how each preset was left, so that going back to it brings back what the user made there."""
+
+from dataclasses import replace
+
+from cachetools import LRUCache
+
+from playground.engine import commands
+from playground.engine.settings import Settings
+from playground.files.state import State
+from playground.ir.types import Shape
+from playground.language.preset import Preset
+from playground.ui import overrides
+
+SIX_MODES = {
+    "direct": "Direct", "cross": "Cross", "interference": "Interference",
+    "convolution": "Convolution", "fft": "FFT", "scan": "Scan",
+}  # fmt: skip
+FIELD_BYTES = 256 << 20
+
+
+def _owner(preset: Preset) -> str:
+    """Of the fields, with their pictures and masks, which the six modes share."""
+    return "/six modes" if preset.name in SIX_MODES else preset.name
+
+
+class PresetMemory:
+    def __init__(self, first: Settings) -> None:
+        self._left: dict[str, Settings] = {}  # by preset, and by owner
+        self._fields: LRUCache[str, State] = LRUCache(FIELD_BYTES, lambda state: state.nbytes)
+        self._carried: dict[str, float] = {}
+        # These two carry on from preset to preset, and are remembered only where they were changed.
+        self._speeds: dict[str, float] = {_owner(first.preset): first.speed}
+        self._shapes: dict[str, Shape] = {_owner(first.preset): first.shape}
+        self._arrived = self._latest = first
+
+    def note(self, settings: Settings) -> None:
+        before, self._latest, owner = self._latest, settings, _owner(settings.preset)
+        if settings.file != before.file:
+            self._arrived = settings
+        if settings.speed != before.speed:
+            self._speeds[owner] = settings.speed
+        if settings.shape != before.shape:
+            self._shapes[owner] = settings.shape
+        self._left[settings.preset.name] = self._left[owner] = settings
+
+    def keep_fields(self, preset: Preset, state: State) -> None:
+        self._fields.pop(_owner(preset), None)
+        if state.preset_text == preset.text and state.nbytes <= FIELD_BYTES:
+            self._fields[_owner(preset)] = state
+
+    def forget_fields(self, preset: Preset) -> None:
+        self._fields.pop(_owner(preset), None)
+
+    def has_fields(self, preset: Preset) -> bool:
+        return _owner(preset) in self._fields
+
+    def forget_params(self, preset: str, names: set[str] | None = None) -> None:
+        """Some of them, or all."""
+        if left := self._left.get(preset):
+            own = {
+                name: each.value for name, each in left.preset.params.items() if not names or name in names
+            }
+            self._left[preset] = replace(left, params={**left.params, **own})
+
+    def switch(self, old: Settings, new: Preset, file: str) -> list[commands.Command]:
+        """The commands that go to `new`. Between modes, the fields and the moved parameters carry on."""
+        self.note(old)
+        touched = {name for name, value in old.params.items() if value != self._arrived.params.get(name)}
+        if touched and old.preset.name in SIX_MODES:
+            for mode in SIX_MODES.keys() - {old.preset.name}:
+                self.forget_params(mode, touched)
+        state = self._recalled(old, new, file)
+        if old.preset.name in SIX_MODES and new.name in SIX_MODES:
+            self._carried = self._moved(old, new)
+            return [
+                commands.LoadPreset(
+                    new.text, file, keep_fields=True, params={**state.params, **self._carried}
+                ),
+                *(commands.SetColors(*entry) for entry in state.colors.items()),
+                *([commands.SetView(state.view)] if state.view else ()),
+            ]
+        self._carried = {}
+        if any((state.fields, state.pictures, state.strokes, state.view, state.colors, state.speed)):
+            return [commands.Restore(state)]
+        return [commands.LoadPreset(new.text, file, shape=state.shape, params=state.params)]
+
+    def _recalled(self, old: Settings, new: Preset, file: str) -> State:
+        """All that still suits its text, which may have changed meanwhile."""
+        shared, kept = self._left.get(_owner(new)), self._fields.get(_owner(new))
+        chosen = old.shape != old.preset.shape  # a size that was chosen stays
+        shape = old.shape if chosen else self._shapes.get(_owner(new), new.shape)
+        state = State(new.text, file, shape, old.seed)
+        if left := self._left.get(new.name):
+            speed = self._speeds.get(_owner(new))
+            reordered = left.main_view != next(iter(left.preset.views)) and left.main_view in new.views
+            state = replace(
+                state,
+                params=overrides.params_for(new, left),
+                colors=overrides.colors_for(new, left),
+                view=left.main_view if reordered else None,
+                speed=speed if speed != left.preset.speed else None,
+            )
+        if shared:
+            same = shared.kept_by(commands.LoadPreset(new.text, file, keep_fields=True))
+            state = replace(
+                state,
+                pictures={name: picture for name, picture in shared.pictures.items() if name in same},
+                strokes=tuple(stroke for stroke in shared.strokes if stroke.field in same),
+            )
+            if kept and kept.shape == state.shape:
+                fields = {name: values for name, values in kept.fields.items() if name in same}
+                state = replace(state, step=kept.step, fields=fields)
+        return state
+
+    def _moved(self, old: Settings, new: Preset) -> dict[str, float]:
+        """Only those that fit the new mode's sliders: a turn that suits one mode would tear another apart."""
+        return {
+            name: value
+            for name, value in old.params.items()
+            if value != old.preset.params[name].value or value == self._carried.get(name)
+            if name in new.params and new.params[name].min <= value <= new.params[name].max
+        }
