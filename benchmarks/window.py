@@ -16,7 +16,8 @@ import dearpygui.dearpygui as dpg
 
 from playground.cli import options
 from playground.engine import commands
-from playground.engine.messages import Step
+from playground.engine.engine import Engine
+from playground.engine.observer import Observer
 from playground.files import presets
 from playground.language.sizes import parse_size
 from playground.timeline.history import History
@@ -56,18 +57,32 @@ def caught_up(context: Context) -> Iterator[None]:
     yield
 
 
+class StepForEachPicture(Observer):
+    """The engine's thread ticks its observers once before each picture."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        engine.observers.append(self)
+
+    def tick(self, seconds: float) -> None:
+        self._engine.advance(1)
+
+
 def picture_rate(context: Context, seconds: float) -> Timing:
     """New pictures on the screen in a second, with one step for each."""
     client, stage = context.client, context.stage
-    for _ in range(_WARM_PICTURES):
-        client.step()
-        yield from caught_up(context)
+    client.call(StepForEachPicture)
+    yield from caught_up(context)
+    warm = stage.pictures_shown + _WARM_PICTURES
+    while stage.pictures_shown < warm:
+        yield
     started, before = time.perf_counter(), stage.pictures_shown
     while (spent := time.perf_counter() - started) < seconds:
-        if not client.is_waiting_for(Step):
-            client.step()
         yield
-    return (stage.pictures_shown - before) / spent
+    rate = (stage.pictures_shown - before) / spent
+    client.call(lambda engine: engine.observers.remove(engine.observer(StepForEachPicture)))
+    yield from caught_up(context)
+    return rate
 
 
 def switch(context: Context, mode: str) -> Iterator[None]:

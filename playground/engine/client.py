@@ -100,8 +100,12 @@ class EngineClient:
         self._thread.requests.put(frame)
 
     def poll(self) -> Iterator[Callable[[], object]]:
-        """Takes in the snapshots that have come, and gives what is to be called for them."""
-        while not self._thread.snapshots.empty():
+        """Takes in the snapshots that have come, and gives what is to be called for them.
+
+        It stops at one with a new loop, so that however quickly they follow, each is seen for a frame.
+        """
+        loop = _loop_of(self.snapshot)
+        while _loop_of(self.snapshot) == loop and not self._thread.snapshots.empty():
             before, self.snapshot = self.snapshot, self._thread.snapshots.get()
             answered = [(self._pending.popleft(), reply) for reply in self.snapshot.replies]
             for pending, _ in answered:
@@ -115,7 +119,7 @@ class EngineClient:
             raise RuntimeError("the engine's thread has stopped") from self._thread.crash
 
     def close(self) -> None:
-        """Waits for the requests that are left. `poll` then gives their replies, and the engine is free."""
+        """Waits for the requests that are left. The engine is then free."""
         self._thread.requests.put(self._unsent)
         self._unsent = []
         self._thread.requests.put(None)
@@ -135,6 +139,10 @@ class EngineClient:
             elif isinstance(request, get_args(Command)):
                 with suppress(PlaygroundError):  # it built on one that failed, and will be refused too
                     self.settings = self.settings.after(request)
+
+
+def _loop_of(snapshot: Snapshot) -> object:
+    return snapshot.settings.preset, snapshot.settings.choices
 
 
 def deliver(reply: Reply, then: Callable[[Any], object] | None, failed: Failed) -> None:
