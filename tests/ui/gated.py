@@ -13,8 +13,7 @@ from playground.backends.program import Loop
 from playground.display.portable import PortableTexture
 from playground.engine.session import Transition
 from playground.errors import DeviceLostError
-from playground.files import images, presets, stills
-from playground.files.takes import TakeWriter
+from playground.files import images, presets, stills, takes
 from tests.ui.inspector import main
 
 FOLDER = Path(os.environ["INSPECTOR"])
@@ -24,7 +23,7 @@ GATES = {
     "decoder": (images, "read_image"),
     "preset": (presets, "read"),
     "saving": (stills, "write_png"),
-    "finishing": (TakeWriter, "finish"),
+    "finishing": (takes, "write"),
 }
 
 

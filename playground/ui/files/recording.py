@@ -40,7 +40,7 @@ class Recording(Feature):
     def _recovered(self, take: Path | None) -> None:
         if take:
             message = f"Recovered an unfinished take as {take}"
-            self.notices.toast(message, 10)
+            self.notices.offer(message)
             self.notices.log(message)
 
     def actions(self) -> list[Action]:
