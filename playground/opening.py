@@ -1,18 +1,25 @@
 """From SOURCE and the options that go with it to a running engine."""
 
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from playground.engine.engine import Engine
-from playground.errors import InputError
-from playground.files import sources
-from playground.files.reading import PathLike
+from playground.engine.session import field_values
+from playground.errors import InputError, UnknownNameError, warn_once
+from playground.files import images, sources
+from playground.files import inputs as input_files
+from playground.files.reading import PathLike, as_path
+from playground.files.state import State
 from playground.files.takes import Take
 from playground.ir.types import Shape
+from playground.language.inputs import Input
+from playground.language.outline import read_outline
 from playground.language.sizes import checked_shape
 from playground.timeline.takes import Player
 
@@ -25,15 +32,19 @@ def start(
     seed: int | None = None,
     pattern: str | None = None,
     params: Mapping[str, Any] | None = None,
-    pictures: Mapping[str, np.ndarray] | None = None,
+    pictures: Mapping[str, PathLike] | None = None,
+    inputs: Mapping[str, Any] | None = None,
 ) -> Engine:
-    """Parameters and pictures are in place before any starting value is worked out."""
+    """Parameters, pictures and inputs are in place before any start is worked out.
+
+    An input is a file or an array. A picture is a file; an .npy or .npz gives its field its values, unscaled.
+    """
     path = sources.locate(source)
-    state = sources.open_source(path, pattern)
+    state = sources.open_source(path, pattern, replaced=inputs or ())
     shape = state.shape if shape is None else checked_shape(shape)
     seed = state.seed if seed is None else seed
     if is_take(path):
-        if params or pictures or (shape, seed) != (state.shape, state.seed):
+        if params or pictures or inputs or (shape, seed) != (state.shape, state.seed):
             raise InputError(
                 f"{path} is a take, which plays with the size, seed, parameters and pictures that it was "
                 "recorded with; --output-size resamples its picture"
@@ -49,17 +60,43 @@ def start(
             "%s was saved at another size: its fields are resampled to %dx%d", path, *shape[::-1]
         )
         fields = {name: periodic.resample(values, shape) for name, values in fields.items()}
+    declared = read_outline(state.preset_text, state.preset_file).inputs
+    given = {name: input_values(declared, name, each) for name, each in (inputs or {}).items()}
     state = replace(
         state,
         shape=shape,
         seed=seed,
         fields=fields,
         params={**state.params, **(params or {})},
-        pictures={**state.pictures, **(pictures or {})},
+        inputs={**state.inputs, **given},
     )
+    for name, file in (pictures or {}).items():
+        state = _started_from(state, name, as_path(file))
     engine = Engine(state, backend)
     engine.source = path
+    for warning in engine.preset.warnings:
+        warn_once(warning)
     return engine
+
+
+def input_values(declared: Mapping[str, Input], name: str, given: Any) -> np.ndarray:
+    """From a file or an array."""
+    if name not in declared:
+        raise UnknownNameError("input", name, declared)
+    convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.checked
+    return convert(declared[name], given)
+
+
+def _started_from(state: State, name: str, path: Path) -> State:
+    if name not in state.preset.fields:
+        raise UnknownNameError("field", name, state.preset.fields)
+    field = state.preset.fields[name]
+    if path.suffix.lower() not in input_files.ARRAY_SUFFIXES:
+        picture = images.read_colour(path) if field.is_colour else images.read_image(path)
+        return replace(state, pictures={**state.pictures, name: picture})
+    values = input_files.read_array(path, name=name)
+    shape = state.shape or (checked_shape(values.shape[:2]) if values.ndim > 1 else state.preset.shape)
+    return replace(state, shape=shape, fields={**state.fields, name: field_values(field, values, shape)})
 
 
 def is_take(source: PathLike) -> bool:

@@ -1,7 +1,7 @@
 """`Simulation`: the Python front."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, MutableMapping
+from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class Simulation:
 
     `source` is a built-in name, a preset file, a saved PNG, a recording or a pattern file. `shape`
     (rows, cols), `seed` and `pattern` default to the source's own. `backend` is "auto", "cuda" or "cpu".
+    `params` and `inputs` are in place before the fields start.
 
     A saved PNG carries on from its step; at another `shape` its fields are resampled. A recording
     gives its commands as you step, until it ends or you change something.
@@ -62,12 +63,17 @@ class Simulation:
         seed: int | None = None,
         backend: str = "auto",
         pattern: str | None = None,
+        *,
+        params: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Any] | None = None,
     ) -> None:
-        self._engine = opening.start(source, backend, shape=shape, seed=seed, pattern=pattern)
+        self._engine = opening.start(
+            source, backend, shape=shape, seed=seed, pattern=pattern, params=params, inputs=inputs
+        )
 
     @property
     def params(self) -> MutableMapping[str, Any]:
-        """The parameters. A choice reads as an index, and takes an index or an option's name."""
+        """The parameters. A choice reads as an index, and takes an index or an option's name; a colour is (r, g, b)."""
         engine = self._engine
         return _Named(
             "parameter",
@@ -78,7 +84,10 @@ class Simulation:
 
     @property
     def fields(self) -> MutableMapping[str, Any]:
-        """The fields. Reading one gives a NumPy copy; assign an array to change it."""
+        """The fields. Reading one gives a NumPy copy; assign an array to change it.
+
+        A vector field is (rows, cols, channels).
+        """
         engine = self._engine
         return _Named(
             "field",
@@ -86,6 +95,23 @@ class Simulation:
             engine.field,
             lambda name, array: engine.apply(commands.SetField(name, array)),
         )
+
+    @property
+    def inputs(self) -> MutableMapping[str, Any]:
+        """The pictures and arrays that the preset takes. Assign an array or a file's path, or None for the default.
+
+        Reading one gives a copy, with a picture fitted to the grid, or None if nothing has been given.
+        """
+        engine = self._engine
+
+        def read(name: str) -> np.ndarray | None:
+            return np.array(engine.settings.inputs[name]) if name in engine.settings.inputs else None
+
+        def write(name: str, given: Any) -> None:
+            values = None if given is None else opening.input_values(engine.preset.inputs, name, given)
+            engine.apply(commands.SetInput(name, values))
+
+        return _Named("input", engine.preset.inputs, read, write)
 
     @property
     def views(self) -> tuple[str, ...]:

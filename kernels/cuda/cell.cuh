@@ -51,8 +51,8 @@ struct Guard {
 
     INLINE void see(float a) { poison = fmaf(a, 0.0f, poison); }
     INLINE void see(Complex a) { see(a.x), see(a.y); }
-    INLINE void report(unsigned* failed, int field) const {
-        if (poison != 0) atomicOr(failed, 1u << field);
+    INLINE void report(unsigned* failed, unsigned code) const {
+        if (poison != 0) atomicMax(failed, code);
     }
 };
 

@@ -44,9 +44,14 @@ struct Halo {
     }
 };
 
-// Wraps an index that a halo asks for: on a large grid it is never more than one period out.
-INLINE int wrap_halo(int index, int count) {
-    return count < 128 ? modulo(index, count) : index < 0 ? index + count : index >= count ? index - count : index;
+// Moves an index that a halo asks for onto the grid, and says whether it stood for a zero beyond the edge.
+// On a large grid it is never more than one period out.
+template <Edge Kind>
+INLINE bool into_grid(int& index, int count) {
+    const bool blank = Kind == Edge::zero && unsigned(index) >= unsigned(count);
+    if (Kind == Edge::wrap && count >= 128) index = index < 0 ? index + count : index >= count ? index - count : index;
+    else index = inside<Kind == Edge::zero ? Edge::clamp : Kind>(index, count);
+    return blank;
 }
 
 // The sum of kernel(i, j) value(i, j). Adding up row by row keeps the rounding small on large kernels.
@@ -61,12 +66,12 @@ INLINE T weighted_sum(int rows, int cols, Kernel kernel, Value value) {
     return total;
 }
 
-// One cell of a wrapped convolution with a field that is zero beyond `down` and `right` of its origin.
-template <class Source, class Kernel>
+// One cell of a convolution with a field that is zero beyond `down` and `right` of its origin.
+template <Edge Kind, class Source, class Kernel>
 INLINE float convolve(Source a, Kernel kernel, float down, float right, int row, int col) {
     const int top = a.rows / 2 - whole(down), left = a.cols / 2 - whole(right);
     return weighted_sum<float>(
         min(2 * whole(down) + 1, a.rows), min(2 * whole(right) + 1, a.cols),
         [&](int i, int j) { return kernel(top + i, left + j); },
-        [&](int i, int j) { return a(modulo(row + whole(down) - i, a.rows), modulo(col + whole(right) - j, a.cols)); });
+        [&](int i, int j) { return cell_of<Kind>(a, row + whole(down) - i, col + whole(right) - j); });
 }

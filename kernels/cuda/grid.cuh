@@ -40,6 +40,12 @@ INLINE int inside(int index, int count) {
     return folded < count ? folded : 2 * count - 1 - folded;
 }
 
+template <Edge Kind, class Source>
+INLINE float cell_of(Source a, int row, int col) {
+    const int i = inside<Kind>(row, a.rows), j = inside<Kind>(col, a.cols);
+    return Kind == Edge::zero && (i < 0 || j < 0) ? 0.0f : a(i, j);
+}
+
 // Beyond 2^30 a position has no fraction left, and would overflow an index.
 INLINE int whole(float position) { return fabsf(position) < 0x1p30f ? int(position) : 0; }
 

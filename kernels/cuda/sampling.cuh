@@ -18,3 +18,6 @@ INLINE float sample(Source a, float col, float row) {
     const float upper = along(inside<Kind>(whole(top), a.rows)), lower = along(inside<Kind>(whole(top) + 1, a.rows));
     return upper + (lower - upper) * down;
 }
+
+template <Edge Kind, class Source>
+INLINE float gather(Source a, float col, float row) { return cell_of<Kind>(a, whole(floorf(row)), whole(floorf(col))); }

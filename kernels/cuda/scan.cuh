@@ -102,14 +102,27 @@ private:
 INLINE Complex packed(double sum) { return {__int_as_float(__double2loint(sum)), __int_as_float(__double2hiint(sum))}; }
 INLINE double unpacked(Complex sum) { return __hiloint2double(__float_as_int(sum.y), __float_as_int(sum.x)); }
 
-// The wrapped mean of 2 radius + 1 cells along an axis, from the line's inclusive running sums.
-template <int Axis, class Sums>
+// The mean of 2 radius + 1 cells along an axis, from the line's inclusive running sums.
+template <int Axis, Edge Kind, class Sums>
 INLINE float box(Sums sums, float radius, int row, int col) {
     const int count = Axis == 1 ? sums.cols : sums.rows, reach = whole(radius);
     const auto at = [&](int index) { return unpacked(Axis == 1 ? sums(row, index) : sums(index, col)); };
     const int last = (Axis == 1 ? col : row) + reach, before = last - 2 * reach - 1;
-    const int laps = ((last - modulo(last, count)) - (before - modulo(before, count))) / count;
-    double sum = at(modulo(last, count)) - at(modulo(before, count));
-    if (laps) sum += laps * at(count - 1);
-    return float(sum) / float(2 * reach + 1);
+    if constexpr (Kind == Edge::wrap) {
+        const int laps = ((last - modulo(last, count)) - (before - modulo(before, count))) / count;
+        double sum = at(modulo(last, count)) - at(modulo(before, count));
+        if (laps) sum += laps * at(count - 1);
+        return float(sum) / float(2 * reach + 1);
+    }
+    const auto first = [&](int cells) { return cells ? at(cells - 1) : 0.0; };
+    // The same for any number of cells, of the line as the edge extends it.
+    const auto extended = [&](int cells) {
+        if (unsigned(cells) <= unsigned(count)) return first(cells);
+        const double total = first(count);
+        if (Kind == Edge::zero) return cells < 0 ? 0.0 : total;
+        if (Kind == Edge::clamp) return cells < 0 ? cells * first(1) : total + (cells - count) * (total - first(count - 1));
+        const int rest = modulo(cells, 2 * count);
+        return (cells - rest) / count * total + (rest <= count ? first(rest) : 2 * total - first(2 * count - rest));
+    };
+    return float(extended(last + 1) - extended(before + 1)) / float(2 * reach + 1);
 }

@@ -1,15 +1,17 @@
 """Views of what a preset does not show: temporaries, expressions and the picture that it began from."""
 
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, reduce
 
 from playground.analysis.analyser import laid_out
 from playground.engine.engine import Engine
-from playground.ir.graph import Node, as_field, broadcast, walk
+from playground.ir.graph import Node, as_field, broadcast, lift, walk
 from playground.ir.ops import Op
 from playground.ir.types import HALF, Domain
-from playground.language import views
+from playground.language import vectors, views
 from playground.language.library import maths, reductions, spectral
 from playground.language.preset import Preset, View
+from playground.language.vectors import Operand
 
 COLORS = "bone"
 _FLAT = 1e-5  # a spread this small beside the values themselves is rounding, and is not stretched
@@ -17,15 +19,28 @@ _DECADES = 4  # of a spectrum's magnitude, from black to white
 
 
 @lru_cache(maxsize=8)
-def any_view(value: Node) -> View:
-    """Any value, scaled to its own range. Spectra and functions of frequency are centred."""
-    shown = _as_picture(value)
-    if shown.type.complex:
-        size = maths.abs_(shown)
-        return views.phase_as_hue("value", shown, size / (reductions.max_(size) + 1e-30))
-    low, high = reductions.min_(shown), reductions.max_(shown)
+def any_view(value: Operand) -> View:
+    """Any value, scaled to its own range. Spectra and functions of frequency are centred.
+
+    A vector shows its first three channels as red, green and blue.
+    """
+    shown = [_as_picture(channel) for channel in vectors.channels(value)[:3]]
+    if shown[0].type.complex:
+        size = maths.abs_(shown[0])
+        return views.phase_as_hue("value", shown[0], size / (reductions.max_(size) + 1e-30))
+    low, high = _extremes(shown)
     least = _FLAT * maths.abs_(high) + 1e-30
-    return View("value", (as_field((shown - low) / maths.maximum(high - low, least)),), COLORS)
+    scaled = [as_field((_real(channel) - low) / maths.maximum(high - low, least)) for channel in shown]
+    return View("value", (*scaled, *[as_field(lift(0))] * (len(scaled) == 2)), COLORS)
+
+
+def _real(value: Node) -> Node:
+    return maths.abs_(value) if value.type.complex else value
+
+
+def _extremes(channels: Sequence[Node]) -> tuple[Node, Node]:
+    low, high = (reduce(fold, map(_real, channels)) for fold in (maths.minimum, maths.maximum))
+    return reductions.min_(low), reductions.max_(high)
 
 
 def _as_picture(value: Node) -> Node:
@@ -39,10 +54,9 @@ def _as_picture(value: Node) -> Node:
     return laid_out(maths.log(1 + size * (10**_DECADES / (reductions.max_(size) + 1e-30))))
 
 
-def extremes(engine: Engine, value: Node) -> tuple[float, float]:
+def extremes(engine: Engine, value: Operand) -> tuple[float, float]:
     """The least and the greatest cell; of a complex value, by magnitude."""
-    real = maths.abs_(value) if value.type.complex else value
-    low, high = engine.evaluate([reductions.min_(real), reductions.max_(real)])
+    low, high = engine.evaluate(_extremes(vectors.channels(value)))
     return low.item(), high.item()
 
 
@@ -51,6 +65,6 @@ def plain_view_of(preset: Preset, field: str) -> str | None:
     """The first of the preset's views that shows this field alone, and not its spectrum."""
     for name, view in preset.views.items():
         read = {node for node in walk(view.channels) if node.op in (Op.INPUT, Op.FFT2)}
-        if read == {preset.fields[field].node}:
+        if read == set(preset.fields[field].channels):
             return name
     return None

@@ -9,7 +9,7 @@ from playground.engine.masks import mask_node
 from playground.ir.graph import Node
 from playground.language import palettes, views
 from playground.language.library import maths, reductions, spatial, spectral, values
-from playground.language.preset import View
+from playground.language.preset import Field, View
 
 CUT, BOOST = (70, 150, 255), (70, 230, 140)
 _KERNEL_REACH = 40  # cells from the centre of the kernel's view to its nearer edge
@@ -20,7 +20,7 @@ _UNPAINTED = 1e-3
 
 
 @lru_cache(maxsize=8)
-def tinted(spectrum: View, field: Node, *, centred: bool) -> View:
+def tinted(spectrum: View, field: Field, *, centred: bool) -> View:
     """The analyser's view, blue where the field's mask cuts and green where it boosts."""
     mask = laid_out(mask_node(field), centred=centred)
     cut, boost = mask < 1 - _UNPAINTED, mask > 1 + _UNPAINTED
@@ -38,16 +38,16 @@ def tinted(spectrum: View, field: Node, *, centred: bool) -> View:
     return View(spectrum.name, (stop / (3 * _STOPS - 1),), colors)
 
 
-def kernel(field: Node) -> Node:
+def kernel(field: Field) -> Node:
     """What the mask convolves the field with, centred on the origin cell."""
     mask = mask_node(field)
     return spectral.fftshift(
-        maths.real(spectral.ifft2(mask)) if field.type.complex else spectral.irfft2(mask)
+        maths.real(spectral.ifft2(mask)) if field.value.type.complex else spectral.irfft2(mask)
     )
 
 
 @lru_cache(maxsize=8)
-def kernel_view(field: Node) -> View:
+def kernel_view(field: Field) -> View:
     """The middle of the kernel, enlarged, less the spike that stands for leaving the field as it is."""
     change = kernel(field) - (values.r <= 0)
     zoom = values.unit / maths.minimum(_KERNEL_REACH, values.unit)

@@ -10,8 +10,8 @@ import numpy as np
 
 from playground import backends
 from playground.backends.backend import Backend
-from playground.engine import masks
 from playground.engine.engine import Engine
+from playground.engine.session import HostArrays, host_arrays
 from playground.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
 from playground.ir.meanings import Bindings
 from playground.ir.ops import Op
@@ -32,7 +32,7 @@ class Probe:
     shape: Shape
     updates: Mapping[Node, Node]
     means: Mapping[Node, complex]
-    masks: Mapping[Node, np.ndarray]
+    others: HostArrays  # masks and inputs
     params: Mapping[str, float]
     seed: int
     step: int
@@ -41,14 +41,14 @@ class Probe:
     @classmethod
     def of(cls, engine: Engine) -> "Probe":
         """Quick, and the only part that touches the engine."""
-        nodes = {name: each.node for name, each in engine.preset.fields.items()}
-        means = engine.evaluate([reductions.mean(node) for node in nodes.values()])
+        nodes = [channel for field in engine.preset.fields.values() for channel in field.channels]
+        means = engine.evaluate([reductions.mean(node) for node in nodes])
         return cls(
             engine.shape,
             engine.settings.updates(engine.masks),
-            {node: mean.item() for node, mean in zip(nodes.values(), means, strict=True)},
-            {masks.mask_node(nodes[name]): mask for name, mask in engine.masks.items()},
-            engine.params,
+            {node: mean.item() for node, mean in zip(nodes, means, strict=True)},
+            host_arrays(engine.settings, engine.masks),
+            engine.settings.numbers,
             engine.seed,
             engine.step,
         )
@@ -74,7 +74,11 @@ class Probe:
         """The parts after one step. A number stands for a uniform part."""
         if self.cancelled.is_set():
             raise CancelledError
-        given = {**self.means, **self.masks, **self.fields_from(parts)}
+        given = {
+            **self.means,
+            **{node: cells() for node, (_, cells) in self.others.items()},
+            **self.fields_from(parts),
+        }
         arrays = {node: self._backend.array(node, np.asarray(values)) for node, values in given.items()}
         results = self._backend.program(tuple(self._roots)).run(
             Bindings(arrays, self.params, self.seed, self.step)

@@ -101,11 +101,11 @@ class _Executor:
 
     def first_failure(self) -> int | None:
         """Waits for the work, and gives the first guarded result that was not finite since the last call."""
-        bits = int(np.asarray(self._uniforms).view(np.uint32)[0, FAILED])
-        if not bits:
+        failed = int(np.asarray(self._uniforms).view(np.uint32)[0, FAILED])
+        if not failed:
             return None
         self.runtime.set_word(self._uniforms, FAILED, 0)
-        return (bits & -bits).bit_length() - 1
+        return len(self.plan.guards) - failed
 
 
 class Program(_Executor):

@@ -8,7 +8,6 @@ import typer
 from playground import opening
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.files import images
 from playground.ir.types import Shape
 from playground.language.sizes import parse_size
 
@@ -23,7 +22,15 @@ Settings = Annotated[
 ]
 Pictures = Annotated[
     list[str] | None,
-    typer.Option("--image", metavar="FIELD=PATH", help="Start a field from a picture. May be repeated."),
+    typer.Option(
+        "--image", metavar="FIELD=PATH", help="Start a field from a picture or an .npz. May be repeated."
+    ),
+]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input", metavar="NAME=SOURCE", help="Give an input a picture or an array. May be repeated."
+    ),
 ]
 Pattern = Annotated[
     str | None, typer.Option(metavar="NAME", help="Which of a pattern file's: a name, a code or #index.")
@@ -44,15 +51,16 @@ def engine_for(
     seed: int | None,
     settings: Sequence[str] | None,
     pictures: Sequence[str] | None,
+    inputs: Sequence[str] | None,
     pattern: str | None,
     backend: str,
 ) -> Engine:
     shape = shape_of(size)
     params = _pairs(settings, "--set NAME=VALUE, such as --set coupling=0.4")
     paths = _pairs(pictures, "--image FIELD=PATH, such as --image a=photo.jpg")
-    read = {name: images.read_image(path) for name, path in paths.items()}
+    given = _pairs(inputs, "--input NAME=SOURCE, such as --input photo=cat.jpg")
     return opening.start(
-        source, backend, shape=shape, seed=seed, pattern=pattern, params=params, pictures=read
+        source, backend, shape=shape, seed=seed, pattern=pattern, params=params, pictures=paths, inputs=given
     )
 
 

@@ -19,6 +19,7 @@ def play(
     seed: options.Seed = None,
     settings: options.Settings = None,
     pictures: options.Pictures = None,
+    inputs: options.Inputs = None,
     pattern: options.Pattern = None,
     backend: options.Backend = "auto",
     output_size: options.OutputSize = None,
@@ -38,14 +39,14 @@ def play(
     route = probe.checked_route(display)
     output_shape = options.shape_of(output_size)
     try:
-        engine = options.engine_for(source, size, seed, settings, pictures, pattern, backend)
+        engine = options.engine_for(source, size, seed, settings, pictures, inputs, pattern, backend)
     except PlainPictureError as plain:
         print(
             f"{plain.path} has no saved state, so it is the starting image of {presets.DEFAULT}",
             file=sys.stderr,
         )
         pictures = [f"a={plain.path}", *(pictures or ())]
-        engine = options.engine_for(presets.DEFAULT, size, seed, settings, pictures, pattern, backend)
+        engine = options.engine_for(presets.DEFAULT, size, seed, settings, pictures, inputs, pattern, backend)
 
     probe.screen()  # says why, where the window could not even be imported
     from playground.ui import window  # only now, as the other commands must work with no GUI at all

@@ -40,6 +40,7 @@ def render(
     seed: options.Seed = None,
     settings: options.Settings = None,
     pictures: options.Pictures = None,
+    inputs: options.Inputs = None,
     pattern: options.Pattern = None,
     backend: options.Backend = "auto",
     output_size: options.OutputSize = None,
@@ -65,7 +66,7 @@ def render(
         raise InputError(f"cannot write {path}: numbered frames must end in .png")
     if fps is not None and not 0.1 <= fps <= 240:
         raise InputError(f"--fps is from 0.1 to 240, not {fps:g}")
-    engine = options.engine_for(source, size, seed, settings, pictures, pattern, backend)
+    engine = options.engine_for(source, size, seed, settings, pictures, inputs, pattern, backend)
     player = engine.observer(Player)
     if steps is None:
         if film and not player and not opening.is_take(source):

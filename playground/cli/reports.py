@@ -12,7 +12,7 @@ from playground.cli import options
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.errors import BackendError
+from playground.errors import BackendError, warn_once
 from playground.files import patterns, sources
 from playground.files import presets as library
 from playground.ir.printer import format_graph
@@ -75,6 +75,8 @@ def check(
     state = sources.open_source(file, pattern)
     settings = Settings.of(state)
     preset = settings.preset
+    for warning in preset.warnings:
+        warn_once(warning)
     if text:
         print(preset.text, end="")
     elif ir:
@@ -91,6 +93,7 @@ def check(
         for label, names in (
             ("fields", preset.fields),
             ("parameters", preset.params),
+            *([("inputs", preset.inputs)] if preset.inputs else []),
             ("views", preset.views),
         ):
             print(f"  {label}: {', '.join(names) or 'none'}")

@@ -68,4 +68,4 @@ def carriable(updates: Mapping[Node, Node], known: Container[Node]) -> dict[Node
 
 
 def _reads_other_cells(node: Node) -> bool:
-    return node.op in COLLECTIVE or SPECS[node.op].stored_args > 0
+    return node.op in COLLECTIVE or (SPECS[node.op].stored_args > 0 and node.op is not Op.ELEMENT)

@@ -1,15 +1,17 @@
 """Settles a graph for one size and one set of choices, leaving none of the operations `BEFORE_LOWERING`."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 
 import numpy as np
 
 from playground.compiler import convolution
+from playground.errors import InputError
 from playground.ir import builders
 from playground.ir.builders import by_parts, centre_col, centre_row, col, fft2, height, row, taps, width
 from playground.ir.graph import Node, apply, broadcast, is_zero, lift, make, rewrite
-from playground.ir.ops import Method, Op
+from playground.ir.ops import Edge, Method, Op, Stencil
 from playground.ir.table import Table
 from playground.ir.types import FIELD, Domain, Shape
 
@@ -28,7 +30,7 @@ def _lowered(roots: tuple[Node, ...], grid: Shape, chosen: tuple[tuple[str, int]
         return node.args[1 + int(node.args[0].attr)] if node.op is Op.CHOOSE else None
 
     def convolve(node: Node) -> Node | None:
-        return _convolution(node.args[0], node.args[1], node.attr) if node.op is Op.CONV else None
+        return _convolution(node, grid) if node.op is Op.CONV else None
 
     lowered = list(roots)
     for rule in (choose, convolve, _listed_as_field, lambda node: _sized(node, grid)):
@@ -51,6 +53,12 @@ def _sized(node: Node, grid: Shape) -> Node | None:
             return (index - (index >= count / 2) * count) / count
         case Op.TABLE:
             node.attr.check_fits(grid)
+        case Op.FFT2 if node.attr.shape:
+            if node.attr.shape != grid:
+                raise InputError(
+                    f"s={node.attr.shape} is not the field's shape, {grid}; leave s out, or write s=a.shape"
+                )
+            return make(Op.FFT2, *node.args, attr=node.attr._replace(shape=None))
     return None
 
 
@@ -71,23 +79,68 @@ def _listed_as_field(node: Node) -> Node | None:
     return field
 
 
-def _convolution(a: Node, kernel: Node, method: Method) -> Node:
+def _convolution(node: Node, grid: Shape) -> Node:
+    (a, kernel), (method, edge) = node.args, node.attr
     listed = builders.scaled_taps(kernel)
     if method == "auto":
-        method = _cheapest(listed[0]) if listed else "fft"
+        method = _cheapest(listed[0], edge) if listed else "fft"
+    if listed and edge != "wrap" and (listed[0].attr[0] > grid[0] or listed[0].attr[1] > grid[1]):
+        # As a field it would fold onto itself, which is right only where the field wraps too.
+        if not convolution.fits_a_tile(listed[0].attr):
+            raise InputError(
+                f'with edge="{edge}", a kernel this large must fit in the field; choose a larger size'
+            )
+        method = "direct"
     if method == "fft":
-        real = not (a.type.complex or kernel.type.complex)
-        centred = builders.roll(kernel, -centre_row, -centre_col)
-        return fft2(fft2(a, real=real) * fft2(centred, real=real), real=real, inverse=True)
+        return (
+            _cyclic(a, kernel)
+            if edge == "wrap"
+            else _in_parts(lambda part: _unwrapped(a, part, edge), kernel)
+        )
     if listed is None:
-        result = _direct(a, apply(Op.REAL, kernel))
-        return result + 1j * _direct(a, apply(Op.IMAG, kernel)) if kernel.type.complex else result
+        return _in_parts(lambda part: _direct(a, part, edge), kernel)
     if method == "direct" or (terms := _terms(listed[0])) is None:
-        return _direct(a, listed[0]) * listed[1]
+        return _direct(a, listed[0], edge) * listed[1]
     passes = [
-        _direct(_direct(a, taps([across.tolist()])), taps(down[:, None].tolist())) for down, across in terms
+        _direct(_direct(a, taps([across.tolist()]), edge), taps(down[:, None].tolist()), edge)
+        for down, across in terms
     ]
     return reduce(Node.__add__, passes, lift(0) if passes else broadcast(lift(0), a.type)) * listed[1]
+
+
+def _in_parts(convolve: Callable[[Node], Node], kernel: Node) -> Node:
+    result = convolve(apply(Op.REAL, kernel))
+    return result + 1j * convolve(apply(Op.IMAG, kernel)) if kernel.type.complex else result
+
+
+def _cyclic(a: Node, kernel: Node) -> Node:
+    real = not (a.type.complex or kernel.type.complex)
+    centred = builders.roll(kernel, -centre_row, -centre_col)
+    return fft2(fft2(a, real=real) * fft2(centred, real=real), real=real, inverse=True)
+
+
+def _unwrapped(a: Node, kernel: Node, edge: Edge) -> Node:
+    """What padding to twice the size would give, by two transforms of the field's own.
+
+    The field, its margins and the kernel are twisted by a quarter turn across the grid, and the margins are
+    folded in. Whatever then wraps round one edge comes out imaginary. What wraps round two is real, but
+    changes sign with the direction of the twist, so the mean of both directions is free of it.
+    """
+    margin_col = col + width * (2 * (col < centre_col) - 1)
+    margin_row = row + height * (2 * (row < centre_row) - 1)
+    margins = [] if edge == "zero" else [(margin_col, row), (col, margin_row), (margin_col, margin_row)]
+
+    def twisted(part: Node, sign: int) -> Node:
+        def twist(across: Node, down: Node) -> Node:
+            return builders.phase(math.pi / 2 * (across / width + sign * down / height))
+
+        folded = part * twist(col, row)
+        for across, down in margins:
+            folded += builders.gather(part, across, down, edge) * twist(across, down)
+        wrapped = _cyclic(folded, kernel * twist(col - centre_col, row - centre_row))
+        return apply(Op.REAL, wrapped * apply(Op.CONJ, twist(col, row)))
+
+    return by_parts(lambda part: 0.5 * (twisted(part, 1) + twisted(part, -1)), a)
 
 
 def _terms(listed: Node) -> list[tuple[np.ndarray, np.ndarray]] | None:
@@ -97,19 +150,25 @@ def _terms(listed: Node) -> list[tuple[np.ndarray, np.ndarray]] | None:
     return convolution.separate(_constants(listed))
 
 
-def _cheapest(listed: Node) -> Method:
+def _cheapest(listed: Node, edge: Edge) -> Method:
     def rank() -> int | None:
         return None if (terms := _terms(listed)) is None else len(terms)
 
     if max(listed.attr) > convolution.STENCIL_SIDE:
         return "fft"
     used = sum(not is_zero(weight) for weight in listed.args)
-    return convolution.cheapest(listed.attr, used, rank, transforms=2)  # the kernel's own is hoisted
+    transforms = 2 if edge == "wrap" else 8  # counted as real ones; the kernel's own are hoisted
+    return convolution.cheapest(listed.attr, used, rank, transforms)
 
 
-def _direct(a: Node, kernel: Node) -> Node:
+def _direct(a: Node, kernel: Node, edge: Edge) -> Node:
     if kernel.op is Op.TAPS and convolution.fits_a_tile(kernel.attr):
-        return by_parts(lambda part: make(Op.STENCIL, part, *kernel.args, attr=kernel.attr), a)
+        return by_parts(
+            lambda part: make(
+                Op.STENCIL, part, *kernel.args, attr=Stencil(kernel.attr[0], kernel.attr[1], edge)
+            ),
+            a,
+        )
     used = apply(Op.NOT_EQUAL, kernel, 0)
     reach = [make(Op.MAX, used * apply(Op.ABS, offset)) for offset in (row - centre_row, col - centre_col)]
-    return by_parts(lambda part: make(Op.CONVOLVE, part, kernel, *reach), a)
+    return by_parts(lambda part: make(Op.CONVOLVE, part, kernel, *reach, attr=edge), a)

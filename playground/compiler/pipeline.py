@@ -85,5 +85,5 @@ def make_plan(
         outputs=tuple(memory.homes[root] for root in results),
         swaps=tuple(memory.swaps),
         fields=fields or (),
-        guards={root: bit for bit, root in enumerate(roots) if fields or guarded},
+        guards={root: len(roots) - index for index, root in enumerate(roots) if fields or guarded},
     )

@@ -10,7 +10,6 @@ from playground.ir.types import Shape, blocks_for
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
 FAILED, STEP, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(5)
-GUARD_BITS = 32
 
 
 class Kind(Enum):
@@ -20,6 +19,7 @@ class Kind(Enum):
     SCAN = "scan"
     ALONG = "reduce_lines"
     TOTAL = "reduce"
+    SCATTER = "scatter"
     LIBRARY = "library_fft"
 
 
@@ -34,7 +34,7 @@ class Kernel:
     incoming: tuple[Node, ...]  # stencils, a scan, or transforms of what is in memory
     work: tuple[Node, ...]  # the cell-by-cell work, each node after its arguments
     stores: tuple[Node, ...]
-    outgoing: tuple[Node, ...]  # reductions or transforms, whose results are stored
+    outgoing: tuple[Node, ...]  # reductions, a deposit or transforms, whose results are stored
     reads: tuple[Node, ...]
     scattered: frozenset[Node]  # the reads of which a cell needs more than its own
 
@@ -91,7 +91,7 @@ class Plan:
     outputs: tuple[int, ...]  # unless it is a loop, which leaves its results in its inputs
     swaps: tuple[tuple[int, int], ...]  # buffers that trade places after each step
     fields: tuple[Node, ...]  # the inputs that a loop changes
-    guards: Mapping[Node, int]  # the bit of FAILED that each result sets if it is not finite
+    guards: Mapping[Node, int]  # a result that is not finite raises FAILED to this; the first has the most
 
     @property
     def stages(self) -> tuple[Stage, ...]:

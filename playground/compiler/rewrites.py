@@ -51,10 +51,23 @@ def boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[N
     def by_scan(node: Node) -> Node | None:
         if node.op is not Op.BOX:
             return None
-        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr))
+        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr.axis))
         return make(Op.BOX_OF_SUMS, sums, node.args[1], attr=node.attr)
 
     return rewrite(roots, by_scan)
+
+
+def deposits_in_fixed_point(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Whole numbers add up to the same bits in any order, which atomic additions do not fix."""
+
+    def fixed(node: Node) -> Node | None:
+        if node.op is not Op.DEPOSIT:
+            return None
+        amount, cols, rows = node.args
+        bound = make(Op.SUM, apply(Op.ABS, amount) + 0 * (cols + rows))  # a NaN place must show too
+        return make(Op.FROM_FIXED, make(Op.FIXED_DEPOSIT, *node.args, bound, attr=node.attr), bound)
+
+    return rewrite(roots, fixed)
 
 
 def split_complex(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
@@ -104,7 +117,7 @@ def narrow(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
             done[node] = done[node.args[0]]
         elif node.op in ELEMENTWISE:
             done[node] = make(node.op, *(done[arg] for arg in node.args))
-        elif node.op is Op.SAMPLE:
+        elif node.op in (Op.SAMPLE, Op.GATHER):
             source, cols, rows = node.args
             done[node] = node.with_args([widened(source), done[cols], done[rows]])
         else:

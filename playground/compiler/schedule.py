@@ -7,7 +7,7 @@ from playground.compiler.fft import Pass, Stockham
 from playground.compiler.plan import Kernel, Kind
 from playground.compiler.target import Target
 from playground.ir.graph import Node, walk, walk_until
-from playground.ir.ops import Op
+from playground.ir.ops import Edge, Op
 from playground.ir.specs import COLLECTIVE, REDUCTIONS, SPECS
 from playground.ir.types import Domain, Shape
 
@@ -29,12 +29,13 @@ def cell_args(node: Node) -> Sequence[Node]:
     return node.args[SPECS[node.op].stored_args :]
 
 
-def halos(stencils: Sequence[Node]) -> dict[Node, tuple[int, int]]:
-    """How far the stencils reach, down and right, into each of their sources."""
-    reach: dict[Node, tuple[int, int]] = {}
+def halos(stencils: Sequence[Node]) -> dict[tuple[Node, Edge], tuple[int, int]]:
+    """How far the stencils reach, down and right, into each of their sources with each kind of edge."""
+    reach: dict[tuple[Node, Edge], tuple[int, int]] = {}
     for stencil in stencils:
-        down, right = reach.get(stencil.args[0], (0, 0))
-        reach[stencil.args[0]] = (max(down, stencil.attr[0] // 2), max(right, stencil.attr[1] // 2))
+        rows, cols, edge = stencil.attr
+        down, right = reach.get((stencil.args[0], edge), (0, 0))
+        reach[stencil.args[0], edge] = (max(down, rows // 2), max(right, cols // 2))
     return reach
 
 
@@ -88,7 +89,9 @@ class _Group:
         scattered = {arg for node in work for arg in node.args[: SPECS[node.op].stored_args]}
         scattered.update(walk([node.args[0] for node in self.incoming if node.op is Op.STENCIL], below))
         scattered.update(
-            node for node in reads if self.kind is Kind.LIBRARY or not (node.type.rows and node.type.cols)
+            node
+            for node in reads
+            if self.kind in (Kind.LIBRARY, Kind.SCATTER) or not (node.type.rows and node.type.cols)
         )
         return Kernel(
             self.kind, self.shape, self.axis, self.fft, tuple(self.incoming), tuple(work), tuple(self.stores),
@@ -166,11 +169,12 @@ class _Scheduler:
         elif node.op is Op.LIBRARY_FFT:
             self.store(node.args[0])
             index, comes_in = self._new(Kind.LIBRARY, node.args[0]), False
+        elif node.op in (Op.DEPOSIT, Op.FIXED_DEPOSIT):
+            index, comes_in = self._scatter(node), False
         elif node.op is Op.STENCIL:
             index, comes_in = self._stencil(node), True
         else:
-            axis = node.attr.axis if node.op is Op.SCAN else node.attr
-            index, comes_in = self._lines(Kind.SCAN, node, axis), True
+            index, comes_in = self._lines(Kind.SCAN, node, node.attr.axis), True
         (self.kernels[index].incoming if comes_in else self.kernels[index].outgoing).append(node)
         return index
 
@@ -185,6 +189,13 @@ class _Scheduler:
         if index is None:
             index = self._new(Kind.TOTAL, source)
         self._fuse(index, source)
+        return index
+
+    def _scatter(self, node: Node) -> int:
+        for arg in node.args:
+            self._lighten(arg, CHAIN_LIMIT if self._target.fuses_reductions else -1)
+        index = self._new(Kind.SCATTER, node)
+        self._fuse(index, *node.args)
         return index
 
     def _lines(self, kind: Kind, node: Node, axis: int) -> int:

@@ -19,7 +19,7 @@ class Target:
     hoist_above: int  # a steady value that costs no more is worked out again, not loaded
     line_cost: int  # the most cell work that a transform or a scan takes into its kernel
     halo_cost: int | None  # the same for a stencil's argument; None if that must be in memory
-    fuses_reductions: bool  # if not, a reduction reads its argument from memory
+    fuses_reductions: bool  # if not, a reduction or a deposit reads its arguments from memory
     in_place: bool  # whether all of a kernel's stores follow all of its loads
     shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from playground.files.state import State, Stroke
 from playground.ir.types import Shape
 from playground.language.palettes import Colors
+from playground.language.params import Colour
 
 
 @dataclass(frozen=True)
 class SetParams:
     """Sets all of them or, if one is refused, none. A choice takes an option's name or index."""
 
-    values: Mapping[str, float | str]
+    values: Mapping[str, float | str | Colour]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,15 @@ class SetPicture:
     """Puts a picture in a field, now and at every reset. None goes back to the preset's own start."""
 
     field: str
-    luminance: np.ndarray | None
+    picture: np.ndarray | None  # grey or RGB
+
+
+@dataclass(frozen=True, eq=False)
+class SetInput:
+    """The fields carry on. None goes back to the input's default."""
+
+    name: str
+    values: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class Brush:
     start: tuple[float, float]
     end: tuple[float, float]
     radius: float
-    value: float
+    value: float | tuple[float, ...]  # for every channel, or for each
 
 
 @dataclass(frozen=True)
@@ -101,7 +111,9 @@ class LoadPreset:
     file: str
     keep_fields: bool = False
     shape: Shape | None = None  # None keeps the size; another size cannot keep the fields
-    params: Mapping[str, float] = field(default_factory=dict)  # in place of the preset's own values
+    params: Mapping[str, float | Colour] = field(default_factory=dict)  # in place of the preset's own values
+    # Its files. With `keep_fields`, other inputs that both presets have carry on too.
+    inputs: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,6 @@ class Restore:
 
 
 Command = (
-    SetParams | SetSpeed | SetField | SetPicture | Brush | PaintMask | UndoMask | ClearMask
+    SetParams | SetSpeed | SetField | SetPicture | SetInput | Brush | PaintMask | UndoMask | ClearMask
     | SetView | SetColors | Reset | Resize | LoadPreset | Restore
 )  # fmt: skip

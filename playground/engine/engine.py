@@ -13,7 +13,7 @@ import numpy as np
 from playground import backends
 from playground.backends.backend import Backend
 from playground.backends.runtime import Array
-from playground.engine import commands
+from playground.engine import commands, planes
 from playground.engine.observer import Observer
 from playground.engine.session import Session, Transition
 from playground.engine.settings import Settings
@@ -22,6 +22,7 @@ from playground.files.state import State
 from playground.ir.graph import Node, leaves
 from playground.ir.ops import Op
 from playground.ir.types import Shape
+from playground.language.params import Setting
 from playground.language.preset import Preset, View
 
 Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
@@ -63,7 +64,7 @@ class Engine:
         return self.settings.shape
 
     @property
-    def params(self) -> Mapping[str, float]:
+    def params(self) -> Mapping[str, Setting]:
         return self.settings.params
 
     @property
@@ -100,7 +101,8 @@ class Engine:
                 for observer in self.observers[::-1]:
                     observer.after_steps(last - first)
             if failed is not None:
-                raise DivergedError(failed.attr, last + 1)
+                name = next(name for name, field in self.preset.fields.items() if failed in field.channels)
+                raise DivergedError(name, last + 1)
             count -= batch
 
     def apply(self, command: commands.Command) -> None:
@@ -137,12 +139,16 @@ class Engine:
         """A copy of everything. The fields stay on the back end until `numpy.asarray` asks for them."""
         backend, arrays = self._session.backend, self._session.bindings.arrays
         fields = {
-            name: backend.array(each.node, arrays[each.node]) for name, each in self.preset.fields.items()
+            name: planes.joined(
+                field, [backend.array(channel, arrays[channel]) for channel in field.channels]
+            )
+            for name, field in self.preset.fields.items()
         }
         return self.settings.state(self.step, fields)
 
     def field(self, name: str) -> np.ndarray:
-        return np.array(self._session.bindings.arrays[self.settings.field(name).node])
+        field, arrays = self.settings.field(name), self._session.bindings.arrays
+        return np.array(planes.joined(field, [arrays[channel] for channel in field.channels]))
 
     def view(self, name: str | None = None) -> View:
         return self.settings.view(name)

@@ -14,29 +14,30 @@ from playground.files.state import Stroke
 from playground.ir.graph import Node, stored
 from playground.ir.types import FIELD, HALF, Shape
 from playground.language.library import spectral
+from playground.language.preset import Field
 
 MAX_GAIN = 100
 _TILE = 32  # bins to a side; a tile that a stroke cannot reach is skipped
 _SOFT_EDGE = 1 / 3  # the outer part of the radius, over which a stroke fades
 
 
-def mask_node(field: Node) -> Node:
-    """The array that holds a field's mask, laid out like that field's spectrum."""
-    return stored(f"mask of {field.attr}", FIELD if field.type.complex else HALF)
+def mask_node(field: Field) -> Node:
+    """The array that holds a field's mask, laid out like a spectrum of it. Its channels share it."""
+    return stored(f"mask of {field.name}", FIELD if field.value.type.complex else HALF)
 
 
-def masked(field: Node, value: Node) -> Node:
+def masked(field: Field, value: Node) -> Node:
     return spectral.filtered(value, mask_node(field))
 
 
 def painted(
-    field: Node, strokes: Iterable[Stroke], shape: Shape, under: np.ndarray | None = None
+    field: Field, strokes: Iterable[Stroke], shape: Shape, under: np.ndarray | None = None
 ) -> np.ndarray:
     """What `mask_node(field)` holds after these strokes."""
     mask = np.ones(mask_node(field).type.shape(shape), np.float32) if under is None else under.copy()
     rows, cols = shape
     down = np.arange(rows) - rows // 2
-    across = np.arange(mask.shape[1]) - (cols // 2 if field.type.complex else 0)
+    across = np.arange(mask.shape[1]) - (cols // 2 if field.value.type.complex else 0)
     middles = [(bins[::_TILE] + (_TILE - 1) / 2) / count for bins, count in ((across, cols), (down, rows))]
     for stroke in strokes:
         reached = _depth(stroke, *middles) > -math.hypot(_TILE / rows, _TILE / cols) / 2
@@ -45,7 +46,7 @@ def painted(
             band_cols = across[reached[band].repeat(_TILE)[: len(across)]]
             cells, cover = np.ix_(band_rows, band_cols), _cover(stroke, band_cols / cols, band_rows / rows)
             mask[cells] = mask[cells] * (1 - cover) + stroke.gain * cover
-        if cols % 2 == 0 and not field.type.complex:
+        if cols % 2 == 0 and not field.value.type.complex:
             _join_twins(mask[:, -1], stroke.gain)
     return mask
 

@@ -29,6 +29,8 @@ class HostKeyframe:
         suiting = {
             name: values
             for name, values in kept.fields.items()
-            if name in settings.preset.fields and values.dtype == settings.field(name).node.dtype
+            if name in settings.preset.fields
+            and (values.dtype, values.shape)
+            == ((field := settings.field(name)).dtype, field.shape(settings.shape))
         }
         return settings.state(kept.step, suiting)

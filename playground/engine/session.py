@@ -3,9 +3,9 @@
 A command never alters a session. It builds another beside it, so one that fails has changed nothing.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,18 @@ import numpy as np
 from playground.backends.backend import Backend
 from playground.backends.program import Program
 from playground.backends.runtime import Array, Stepper
-from playground.compiler.plan import Buffer
-from playground.engine import brush, commands, masks
+from playground.engine import brush, commands, masks, planes
+from playground.engine.planes import Planes
 from playground.engine.settings import Settings
 from playground.errors import InputError
+from playground.files import images
 from playground.ir.graph import Node, stored
 from playground.ir.meanings import Bindings
 from playground.ir.types import Shape
 from playground.language.preset import Field
+
+# For each stored array that is no field: what it is made from, and a function that gives its cells.
+HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]
 
 
 def picture_node(field: str) -> Node:
@@ -81,7 +85,7 @@ class Transition:
         added = new.strokes[done:]
         for name in {stroke.field for stroke in added}:
             strokes = [stroke for stroke in added if stroke.field == name]
-            painted[name] = masks.painted(new.field(name).node, strokes, new.shape, painted.get(name))
+            painted[name] = masks.painted(new.field(name), strokes, new.shape, painted.get(name))
             if (painted[name] == 1).all():
                 del painted[name]
         return painted
@@ -91,9 +95,7 @@ class Transition:
         if self.old and self._keeps_loop():
             return self.old.loop
         fields = self.settings.preset.fields.values()
-        self.backend.runtime.check_room(
-            sum(Buffer.of(each.node, self.settings.shape).nbytes for each in fields)
-        )
+        self.backend.runtime.check_room(sum(each.nbytes(self.settings.shape) for each in fields))
         return self.backend.loop(self.settings.updates(self.masks))
 
     def _keeps_loop(self) -> bool:
@@ -120,49 +122,49 @@ class Transition:
             self._starts[name].warm_up()
 
     def finish(self) -> Session:
-        loop, settings = self.loop, self.settings
-        step = self.old.bindings.step if self.old else 0
-        # A start is worked out at step 0, unless its field alone starts again.
-        start_step = step if isinstance(self.command, commands.SetPicture) else 0
-        bindings = Bindings(self._other_arrays(), settings.params, settings.seed, start_step)
+        loop, settings, command = self.loop, self.settings, self.command
+        # A start is worked out at step 0, unless the other fields carry on around it.
+        start_step = self._step if isinstance(command, commands.SetPicture | commands.SetInput) else 0
+        bindings = Bindings(self._other_arrays(), settings.numbers, settings.seed, start_step)
         for name, field in settings.preset.fields.items():
-            bindings.arrays[field.node] = (
-                self._kept(field) if name in self._carried else self._start(field, bindings)
+            arrays = self._kept(field) if name in self._carried else self._start(field, bindings)
+            bindings.arrays.update(zip(field.channels, arrays, strict=True))
+        if isinstance(command, commands.SetField):
+            field = settings.field(command.name)
+            arrays = self._copied(field, field_values(field, command.values, settings.shape))
+            bindings.arrays.update(zip(field.channels, arrays, strict=True))
+        elif isinstance(command, commands.Brush):
+            field, program = (
+                settings.field(command.field),
+                self.backend.program(self._brush(command), guarded=True),
             )
-        match self.command:
-            case commands.SetField(name, values):
-                field = settings.field(name)
-                bindings.arrays[field.node] = self.backend.array(
-                    field.node, _checked(field, values, settings.shape)
-                )
-            case commands.Brush(name):
-                program = self.backend.program(self._brush(self.command), guarded=True)
-                controlled = replace(bindings, params=brush.controls(self.command))
-                bindings.arrays[settings.field(name).node] = _finite(
-                    program, controlled, "a brush needs a finite value and a radius above 0"
-                )
-            case commands.Restore(state):
-                step = state.step
-            case commands.Reset() | commands.Resize():
-                step = 0
-            case commands.LoadPreset(keep_fields=keeps) if self.old:
-                step *= keeps and settings.shape == self.old.settings.shape
-        bindings.step = step
+            controlled = replace(bindings, params=brush.controls(command, field))
+            arrays = _finite(program, controlled, "a brush needs a finite value and a radius above 0")
+            bindings.arrays.update(zip(field.channels, arrays, strict=True))
+        bindings.step = self._step
         return Session(settings, self.backend, self.masks, loop, bindings)
+
+    @property
+    def _step(self) -> int:
+        if isinstance(self.command, commands.Restore):
+            return self.command.state.step
+        return self.old.bindings.step if self.old and not self._starts_afresh else 0
+
+    @property
+    def _starts_afresh(self) -> bool:
+        if self.old and isinstance(self.command, commands.LoadPreset):
+            return not self.old.settings.is_continued_by(self.command)
+        return isinstance(self.command, commands.Reset | commands.Resize)
 
     @cached_property
     def _carried(self) -> set[str]:
         """The fields that have a value already, in the old session or in the state to restore."""
-        match self.command:
-            case commands.Restore(state):
-                return set(state.fields)
-            case commands.Reset() | commands.Resize():
-                return set()
-            case commands.LoadPreset() if self.old:
-                return self.old.settings.kept_by(self.command)
-            case commands.SetPicture(name):
-                return self.settings.preset.fields.keys() - {name}
-        return set(self.settings.preset.fields)
+        if isinstance(self.command, commands.Restore):
+            return set(self.command.state.fields)
+        if not self.old or self._starts_afresh:
+            return set()
+        shared = self.old.settings.shared_with(self.settings.preset)
+        return shared - {self.command.field} if isinstance(self.command, commands.SetPicture) else shared
 
     @property
     def _restarted(self) -> list[str]:
@@ -173,59 +175,73 @@ class Transition:
             if name not in {*self._carried, *self.settings.pictures}
         ]
 
-    def _kept(self, field: Field) -> Array:
+    def _kept(self, field: Field) -> Sequence[Array]:
         if isinstance(self.command, commands.Restore):
-            return self.backend.array(field.node, self.command.state.fields[field.name])
+            return self._copied(field, self.command.state.fields[field.name])
         assert self.old
-        array = self.old.bindings.arrays[field.node]
-        return array if self.old.backend is self.backend else self.backend.array(field.node, array)
+        arrays = [self.old.bindings.arrays[channel] for channel in field.channels]
+        return arrays if self._keeps_backend else self._copied(field, Planes(arrays))
 
-    def _start(self, field: Field, bindings: Bindings) -> Array:
+    def _copied(self, field: Field, values: Any) -> list[Array]:
+        return list(map(self.backend.array, field.channels, planes.split(field, values)))
+
+    def _start(self, field: Field, bindings: Bindings) -> Sequence[Array]:
         if field.name in self.settings.pictures:
             low, high = field.range or (0, 1)
-            return self.backend.array(field.node, low + (high - low) * self.settings.pictures[field.name])
+            return self._copied(field, low + (high - low) * self.settings.pictures[field.name])
         program = self._starts.pop(field.name, None) or self._start_program(field)
         fault = f"{self.settings.file}: field {field.name!r} is NaN or infinite at its start (step 0)"
         return _finite(program, bindings, fault)
 
     def _start_program(self, field: Field) -> Program:
-        return self.backend.single_use(self.settings.lowered([field.start]))
+        return self.backend.single_use(self.settings.lowered(field.starts))
 
     def _brush(self, command: commands.Brush) -> tuple[Node, ...]:
-        return self.settings.lowered([brush.painted(self.settings.field(command.field).node)])
+        return self.settings.lowered(brush.painted(self.settings.field(command.field)))
 
     def _other_arrays(self) -> dict[Node, Array]:
-        """The masks and the pictures. Only those that have changed are copied to the back end."""
-        old = self.old if self.old and self.old.backend is self.backend else None
-        before = _host_arrays(old.settings, old.masks) if old else {}
+        """The masks, pictures and inputs. Only those that have changed are copied to the back end."""
+        old = self.old if self._keeps_backend else None
+        before = host_arrays(old.settings, old.masks) if old else {}
         return {
             node: old.bindings.arrays[node]
-            if old and before.get(node) is values
-            else self.backend.array(node, values)
-            for node, values in _host_arrays(self.settings, self.masks).items()
+            if old and node in before and before[node][0] is source
+            else self.backend.array(node, cells())
+            for node, (source, cells) in host_arrays(self.settings, self.masks).items()
         }
 
 
-def _host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> dict[Node, np.ndarray]:
-    arrays = {masks.mask_node(settings.field(name).node): mask for name, mask in painted.items()}
-    return arrays | {picture_node(name): picture for name, picture in settings.pictures.items()}
+def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostArrays:
+    found: HostArrays = {}
+    for name, mask in painted.items():
+        found[masks.mask_node(settings.field(name))] = mask, mask.view
+    for name, picture in settings.pictures.items():
+        found[picture_node(name)] = picture, partial(images.grey, picture)
+    for name in settings.preset.given:
+        declared, given = settings.preset.inputs[name], settings.inputs.get(name)
+        values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
+        for node, cells in declared.arrays(values, settings.shape).items():
+            if node in settings.preset.leaves or declared.kind == "picture":
+                found[node] = given, cells
+    return found
 
 
-def _finite(program: Program, bindings: Bindings, fault: str) -> Array:
-    (array,) = program.run(bindings)
+def _finite(program: Program, bindings: Bindings, fault: str) -> list[Array]:
+    arrays = program.run(bindings)
     if program.first_failure() is not None:
         raise InputError(fault)
-    return array
+    return arrays
 
 
-def _checked(field: Field, values: Any, shape: Shape) -> np.ndarray:
-    name, node, array = field.name, field.node, np.asarray(values)
-    if array.dtype.kind not in ("biufc" if node.type.complex else "biuf"):
-        raise InputError(f"field {name!r} is {node.dtype}, and cannot hold {array.dtype} values")
-    if array.shape not in (shape, ()):
+def field_values(field: Field, values: Any, grid: Shape) -> np.ndarray:
+    """A number fills the field, and a number for each channel does too."""
+    name, shape, array = field.name, field.shape(grid), np.asarray(values)
+    if array.dtype.kind not in ("biufc" if field.value.type.complex else "biuf"):
+        raise InputError(f"field {name!r} is {field.dtype}, and cannot hold {array.dtype} values")
+    if array.shape not in (shape, (), shape[2:]):
         raise InputError(f"field {name!r} has the shape {shape}, not {array.shape}")
     with np.errstate(over="ignore"):
-        array = array.astype(node.dtype, copy=False)
+        array = array.astype(field.dtype, copy=False)
     if not np.isfinite(array).all():
         raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
     return array

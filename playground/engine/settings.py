@@ -11,11 +11,14 @@ import numpy as np
 from playground.compiler.lowering import lower
 from playground.engine import commands, masks
 from playground.errors import InputError, UnknownNameError
-from playground.files import images
+from playground.files import images, inputs
 from playground.files.state import MAX_SPEED, State, Stroke
 from playground.ir.graph import Node
 from playground.ir.types import Shape
 from playground.language import palettes
+from playground.language.inputs import Input
+from playground.language.outline import read_outline
+from playground.language.params import Setting
 from playground.language.preset import Field, Preset, View
 from playground.language.reader import read_preset
 from playground.language.sizes import checked_seed, checked_shape
@@ -30,20 +33,24 @@ class Settings:
     shape: Shape
     seed: int
     speed: float  # steps a second, in the window and in video
-    params: Mapping[str, float]
-    pictures: Mapping[str, np.ndarray]  # luminance that a field starts from
+    params: Mapping[str, Setting]
+    inputs: Mapping[str, np.ndarray]  # a picture is fitted to the grid
+    pictures: Mapping[str, np.ndarray]  # what a field starts from: RGB for a colour, and otherwise grey
     strokes: tuple[Stroke, ...]
     main_view: str
     colors: Mapping[str, palettes.Colors]
 
     @classmethod
     def of(cls, state: State) -> "Settings":
-        preset = read_preset(state.preset_text, state.preset_file)
+        preset = state.preset
         shape = checked_shape(preset.shape if state.shape is None else state.shape)
         seed = checked_seed(preset.seed if state.seed is None else state.seed)
         defaults = {name: each.value for name, each in preset.params.items()}
+        given = {name: _fitted(preset.inputs[name], values, shape) for name, values in state.inputs.items()}
         view = next(iter(preset.views))
-        settings = cls(preset, state.preset_file, shape, seed, preset.speed, defaults, {}, (), view, {})
+        settings = cls(
+            preset, state.preset_file, shape, seed, preset.speed, defaults, given, {}, (), view, {}
+        )
         changes: list[commands.Command] = [
             commands.SetParams(state.params),
             commands.SetSpeed(state.speed or preset.speed),
@@ -58,7 +65,7 @@ class Settings:
     def state(self, step: int = 0, fields: Mapping[str, Any] | None = None) -> State:
         return State(
             self.preset.text, self.file, self.shape, self.seed, step, self.params, fields or {},
-            self.pictures, self.strokes, self.main_view, self.colors, self.speed,
+            self.pictures, self.strokes, self.main_view, self.colors, self.speed, self.inputs,
         )  # fmt: skip
 
     def field(self, name: str) -> Field:
@@ -73,6 +80,16 @@ class Settings:
     def choices(self) -> dict[str, int]:
         return {name: int(self.params[name]) for name, each in self.preset.params.items() if each.options}
 
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        """The value of each `PARAM` node."""
+        own = self.preset.params
+        return {
+            key: number
+            for name, value in self.params.items()
+            for key, number in own[name].numbers(value).items()
+        }
+
     def lowered(self, roots: Sequence[Node]) -> tuple[Node, ...]:
         return tuple(lower(roots, self.shape, self.choices))
 
@@ -80,21 +97,20 @@ class Settings:
         """The step, lowered: each field that it changes, and that field's next value."""
         updates = {}
         for name, field in self.preset.fields.items():
-            value = self.preset.updates.get(name, field.node)
-            if name in masked or value is not field.node:
-                updates[field.node] = masks.masked(field.node, value) if name in masked else value
+            for channel in field.channels:
+                if name in masked:
+                    updates[channel] = masks.masked(field, self.preset.updates.get(channel, channel))
+                elif channel in self.preset.updates:
+                    updates[channel] = self.preset.updates[channel]
         return dict(zip(updates, self.lowered(list(updates.values())), strict=True))
 
-    def kept_by(self, command: commands.LoadPreset) -> set[str]:
-        """The fields that carry on into the other preset."""
-        if not command.keep_fields or command.shape not in (None, self.shape):
-            return set()
-        theirs = read_preset(command.text, command.file).fields
-        return {
-            name
-            for name, field in self.preset.fields.items()
-            if name in theirs and theirs[name].node is field.node
-        }
+    def shared_with(self, other: Preset) -> set[str]:
+        """The fields that could carry on into another preset."""
+        ours, theirs = self.preset.fields, other.fields
+        return {name for name in ours if name in theirs and theirs[name].value == ours[name].value}
+
+    def is_continued_by(self, command: commands.LoadPreset) -> bool:
+        return command.keep_fields and command.shape in (None, self.shape)
 
     def after(self, command: commands.Command) -> "Settings":
         """Raises `InputError` for a command that is wrong on its face."""
@@ -109,13 +125,26 @@ class Settings:
                 if not 0 < speed <= MAX_SPEED:
                     raise InputError(f"a speed is above 0 and at most {MAX_SPEED:,.0f} steps a second")
                 return replace(self, speed=float(speed))
-            case commands.SetField(name) | commands.Brush(name):
+            case commands.SetField(name):
                 self.field(name)
                 return self
-            case commands.SetPicture(name, luminance):
-                self.field(name)
-                picture = None if luminance is None else self._fitted(name, luminance)
+            case commands.Brush(name, value=value):
+                if np.size(value) not in (1, count := len(self.field(name).channels)):
+                    raise InputError(
+                        f"field {name!r} has {count} channels, and the brush has {np.size(value)}"
+                    )
+                return self
+            case commands.SetPicture(name, picture):
+                field = self.field(name)
+                picture = None if picture is None else _as_start(field, picture, self.shape)
                 return replace(self, pictures=_with(self.pictures, name, picture))
+            case commands.SetInput(name, values):
+                declared = _named("input", name, self.preset.inputs)
+                given = _with(
+                    self.inputs, name, None if values is None else _fitted(declared, values, self.shape)
+                )
+                preset = read_preset(self.preset.text, self.file, given)
+                return replace(self._carried_into(preset), inputs=given)
             case commands.PaintMask(stroke):
                 return replace(self, strokes=(*self.strokes, self._checked(stroke)))
             case commands.UndoMask():
@@ -148,28 +177,64 @@ class Settings:
         return replace(settings, speed=self.speed) if keeps_speed else settings
 
     def _switched(self, command: commands.LoadPreset) -> State:
-        kept, views = self.kept_by(command), read_preset(command.text, command.file).views
-        edited = command.keep_fields and PurePath(command.file).name == PurePath(self.file).name
-        return State(
+        fresh = State(
             command.text,
             command.file,
             command.shape or self.shape,
             self.seed,
             params=command.params,
-            pictures={name: picture for name, picture in self.pictures.items() if name in kept},
-            strokes=tuple(stroke for stroke in self.strokes if stroke.field in kept),
-            view=self.main_view if edited and self.main_view in views else None,
+            inputs=command.inputs,
         )
+        if not self.is_continued_by(command):
+            return fresh
+        declared = read_outline(command.text, command.file).inputs
+        same = [
+            name
+            for name in self.inputs
+            if name in declared and _alike(declared[name], self.preset.inputs[name])
+        ]
+        fresh = replace(fresh, inputs={**{name: self.inputs[name] for name in same}, **command.inputs})
+        kept = self._carried_into(fresh.preset)
+        edited = (
+            PurePath(command.file).name == PurePath(self.file).name and self.main_view in fresh.preset.views
+        )
+        return replace(
+            fresh, pictures=kept.pictures, strokes=kept.strokes, view=self.main_view if edited else None
+        )
+
+    def _carried_into(self, preset: Preset) -> "Settings":
+        """With only the pictures and strokes of the fields that carry on."""
+        if preset is self.preset:
+            return self
+        kept = self.shared_with(preset)
+        pictures = {name: picture for name, picture in self.pictures.items() if name in kept}
+        strokes = tuple(stroke for stroke in self.strokes if stroke.field in kept)
+        return replace(self, preset=preset, pictures=pictures, strokes=strokes)
 
     def _checked(self, stroke: Stroke) -> Stroke:
         self.field(stroke.field)
         return masks.checked(stroke)
 
-    def _fitted(self, name: str, luminance: np.ndarray) -> np.ndarray:
-        picture = np.asarray(images.fit(luminance, self.shape), np.float32)
-        if not np.isfinite(picture).all():
-            raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
-        return picture
+
+def _alike(first: Input, second: Input) -> bool:
+    return (first.kind, first.file, first.key) == (second.kind, second.file, second.key)
+
+
+def _fitted(declared: Input, given: np.ndarray, shape: Shape) -> np.ndarray:
+    values = inputs.checked(declared, given)
+    if declared.kind == "picture":
+        values = images.fit(values, shape)
+        values.flags.writeable = False
+    return values
+
+
+def _as_start(field: Field, given: np.ndarray, shape: Shape) -> np.ndarray:
+    picture = np.asarray(
+        images.fit(given if field.is_colour else images.grey(np.asarray(given)), shape), np.float32
+    )
+    if not np.isfinite(picture).all():
+        raise InputError(f"field {field.name!r} cannot be set to NaN or infinite values")
+    return picture
 
 
 def _named(kind: str, name: str, known: Mapping[str, Any]) -> Any:

@@ -50,9 +50,9 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     if "," in name:
         return [view for part in name.split(",") for view in views_named(engine, part.strip())]
     if field := preset.fields.get(name):
-        return [views.default_view(name, field.node, field.range, views.DEFAULT_COLORS[0])]
+        return [views.default_view(name, field.value, field.range, views.DEFAULT_COLORS[0])]
     if name == SPECTRUM:
-        return [Analyser().view(next(iter(preset.fields.values())).node)]
+        return [Analyser().view(next(iter(preset.fields.values())).signal)]
     if name == PANES:
         return [*map(engine.view, list(preset.views)[:2]), *views_named(engine, SPECTRUM)][:3]
     raise UnknownNameError("view", name, view_names(preset))

@@ -3,7 +3,7 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,7 +14,6 @@ import psutil
 
 from playground.errors import InputError, OutOfMemoryError
 from playground.files.state import State, Stroke
-from playground.ir.types import Shape
 from playground.language.reader import read_preset
 from playground.language.sizes import checked_shape
 
@@ -37,13 +36,14 @@ class _Saved(_Versioned):
     shape: tuple[int, int]
     seed: int
     step: Count
-    params: dict[str, float]
+    params: dict[str, float | tuple[float, float, float]]
     fields: list[str]
     pictures: list[str]
     strokes: tuple[Stroke, ...]
     view: str | None
     colors: dict[str, str | tuple[str, ...]]
-    speed: float | None = None  # release 1.0.0 wrote none
+    speed: float | None = None  # release 1.0.0 wrote neither this nor any inputs
+    inputs: list[str] = []
 
 
 def write_json(archive: zipfile.ZipFile, member: str, record: object) -> None:
@@ -58,10 +58,11 @@ def plain(value: Any) -> Any:
 
 
 def write_array(archive: zipfile.ZipFile, member: str, values: Any) -> None:
-    array = np.ascontiguousarray(values)
+    array = np.asarray(values, order="C")
     info = zipfile.ZipInfo(member)
     # Deflating a busy field is slow and saves a tenth; a sparse one shrinks to almost nothing.
-    sample = array[:: max(1, len(array) // 8)].tobytes()
+    lines = np.atleast_1d(array)
+    sample = lines[:: max(1, len(lines) // 8)].tobytes()
     if len(zlib.compress(sample, 1)) < len(sample) / 2:
         info.compress_type = zipfile.ZIP_DEFLATED
     with archive.open(info, "w", force_zip64=True) as file:
@@ -74,9 +75,10 @@ def write_state(archive: zipfile.ZipFile, state: State, folder: str = "") -> Non
     saved = _Saved(
         FORMAT, name, state.preset_text, state.shape, state.seed, state.step, dict(state.params),
         list(state.fields), list(state.pictures), state.strokes, state.view, dict(state.colors), state.speed,
+        list(state.inputs),
     )  # fmt: skip
     write_json(archive, f"{folder}state.json", saved)
-    for kind, arrays in (("fields", state.fields), ("pictures", state.pictures)):
+    for kind, arrays in (("fields", state.fields), ("pictures", state.pictures), ("inputs", state.inputs)):
         for index, values in enumerate(arrays.values()):
             write_array(archive, f"{folder}{kind}/{index}.npy", values)
 
@@ -107,35 +109,56 @@ def read_json(archive: zipfile.ZipFile, member: str, kind: type[Record], newest:
 
 def read_state(archive: zipfile.ZipFile, folder: str = "") -> State:
     saved = read_json(archive, f"{folder}state.json", _Saved, FORMAT)
-    shape, preset = checked_shape(saved.shape), read_preset(saved.preset_text, saved.preset_file)
+    shape = checked_shape(saved.shape)
+    inputs = {
+        name: _read_array(archive, f"{folder}inputs/{index}.npy") for index, name in enumerate(saved.inputs)
+    }
+    preset = read_preset(saved.preset_text, saved.preset_file, inputs)
     if sorted(saved.fields) != sorted(preset.fields) or not set(saved.pictures) <= set(saved.fields):
         raise ValueError("its fields are not those of its preset")
     if not all(stroke.radius > 0 for stroke in saved.strokes):
         raise ValueError("a stroke has no width")
-    types = [np.dtype("<c8" if preset.fields[name].node.type.complex else "<f4") for name in saved.fields]
-    cell_bytes = sum(dtype.itemsize for dtype in types) + 4 * len(saved.pictures)
-    if math.prod(shape) * cell_bytes > psutil.virtual_memory().available:
+    if sum(field.nbytes(shape) for field in preset.fields.values()) > psutil.virtual_memory().available:
         raise MemoryError
     fields = {
-        name: _read_array(archive, f"{folder}fields/{index}.npy", shape, types[index])
+        name: _read_array(
+            archive,
+            f"{folder}fields/{index}.npy",
+            [preset.fields[name].shape(shape)],
+            preset.fields[name].dtype,
+        )
         for index, name in enumerate(saved.fields)
     }
     pictures = {
-        name: _read_array(archive, f"{folder}pictures/{index}.npy", shape, np.dtype("<f4"))
+        name: _read_array(archive, f"{folder}pictures/{index}.npy", [shape, (*shape, 3)], np.dtype("<f4"))
         for index, name in enumerate(saved.pictures)
     }
     return State(
         saved.preset_text, saved.preset_file, shape, saved.seed, saved.step, saved.params,
-        fields, pictures, saved.strokes, saved.view, saved.colors, saved.speed,
+        fields, pictures, saved.strokes, saved.view, saved.colors, saved.speed, inputs,
     )  # fmt: skip
 
 
-def _read_array(archive: zipfile.ZipFile, member: str, shape: Shape, dtype: np.dtype[Any]) -> np.ndarray:
+def _read_array(
+    archive: zipfile.ZipFile,
+    member: str,
+    shapes: Sequence[tuple[int, ...]] = (),
+    wanted: np.dtype[Any] | None = None,
+) -> np.ndarray:
+    """Of one of these shapes, or of any that fits in memory."""
     with archive.open(member) as file:
         np.lib.format.read_magic(file)
-        if np.lib.format.read_array_header_1_0(file) != (shape, False, dtype):
-            raise ValueError(f"{member} is not a {shape[1]}x{shape[0]} array of {dtype}")
-        array = np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
+        if (
+            by_columns
+            or dtype not in ([wanted] if wanted else ["<f4", "<c8"])
+            or (shapes and shape not in shapes)
+        ):
+            size = f"{shapes[0][1]}x{shapes[0][0]} " if shapes else ""
+            raise ValueError(f"{member} is not a {size}array of {wanted or 'float32'}")
+        if not 0 < (nbytes := math.prod(shape) * dtype.itemsize) <= psutil.virtual_memory().available:
+            raise MemoryError
+        array = np.frombuffer(file.read(nbytes), dtype).reshape(shape)
     if not np.isfinite(array).all():
         raise ValueError(f"{member} holds NaN or infinite values")
     return array

@@ -11,9 +11,10 @@ from playground.files import decoders, srgb
 from playground.files.decoders.raster import MAX_PIXELS, Raster
 from playground.files.reading import PathLike, as_path, opened
 from playground.ir.types import Shape
+from playground.language.vectors import LUMA
 
 SUFFIXES = tuple(suffix for each in decoders.FORMATS for suffix in each.suffixes)
-_LUMA = np.array([0.299, 0.587, 0.114])  # Rec. 601, as JPEG and Pillow weigh the primaries
+_LUMA = np.array(LUMA)
 _BAND_PIXELS = 1 << 20  # converted at a time, as a large photograph is gigabytes in float64
 # For each of EXIF's orientations: whether to swap the axes, and then the direction of each.
 _ORIENTATIONS: dict[object, tuple[bool, int, int]] = {
@@ -37,10 +38,17 @@ def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
     if np.iscomplexobj(values):
         return fit(values.real, shape) + 1j * fit(values.imag, shape)
     picture = np.asarray(values, np.float32)
-    if picture.shape == shape:
+    if picture.shape[:2] == shape:
         return picture
+    if picture.ndim == 3:
+        return np.dstack([fit(plane, shape) for plane in np.moveaxis(picture, 2, 0)])
     fitted = np.asarray(ImageOps.fit(Image.fromarray(picture), shape[::-1]))
     return np.clip(fitted, picture.min(), picture.max())
+
+
+def grey(picture: np.ndarray) -> np.ndarray:
+    """A grey or RGB picture's luminance."""
+    return picture if picture.ndim == 2 else _luminance(picture)[..., 0]
 
 
 def _read(path: Path, channels: int) -> np.ndarray:

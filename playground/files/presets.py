@@ -11,7 +11,8 @@ from playground.errors import InputError, suggestion
 from playground.files.reading import PathLike, as_path, read_text
 from playground.files.writing import Draft, numbered, safe_stem
 from playground.language import toml
-from playground.language.reader import MAX_BYTES, read_preset
+from playground.language.outline import MAX_BYTES
+from playground.language.reader import read_preset
 
 DEFAULT = "fft"
 USER_CATEGORY = "yours"

@@ -1,11 +1,12 @@
 """Turns what a user names as SOURCE into a state to start from."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
 from playground.errors import InputError
-from playground.files import decoders, images, patterns, presets, stills, takes, video
+from playground.files import decoders, images, inputs, patterns, presets, stills, takes, video
 from playground.files.reading import PathLike, as_path, opened
 from playground.files.state import State
 
@@ -46,8 +47,8 @@ def kind_of(path: Path) -> Kind:
     return "patterns" if suffix in patterns.SUFFIXES else "preset"
 
 
-def open_source(source: PathLike, pattern: str | None = None) -> State:
-    """For a take, this is the state that it starts from."""
+def open_source(source: PathLike, pattern: str | None = None, replaced: Collection[str] = ()) -> State:
+    """For a take, this is the state that it starts from. The files of `replaced` inputs are not read."""
     path = locate(source)
     kind = kind_of(path)
     if kind == "patterns":
@@ -59,7 +60,8 @@ def open_source(source: PathLike, pattern: str | None = None) -> State:
     if kind == "take":
         return takes.Take(path).keyframe(0)
     if kind == "preset":
-        return State(presets.read(path), path.name)
+        text = presets.read(path)
+        return State(text, path.name, inputs=inputs.load(text, path, replaced))
     if state := stills.read_state(path):
         return state
     images.read_image(path)  # a damaged picture is refused, not offered

@@ -8,6 +8,9 @@ import numpy as np
 
 from playground.ir.types import Shape
 from playground.language.palettes import Colors
+from playground.language.params import Setting
+from playground.language.preset import Preset
+from playground.language.reader import read_preset
 
 MAX_SPEED = 1e9
 
@@ -37,14 +40,21 @@ class State:
     shape: Shape | None = None
     seed: int | None = None
     step: int = 0
-    params: Mapping[str, float] = field(default_factory=dict)
+    params: Mapping[str, Setting] = field(default_factory=dict)
     fields: Mapping[str, Any] = field(default_factory=dict)  # each goes through numpy.asarray, and has nbytes
-    pictures: Mapping[str, np.ndarray] = field(default_factory=dict)  # luminance that a field starts from
+    pictures: Mapping[str, np.ndarray] = field(default_factory=dict)  # what a field starts from, grey or RGB
     strokes: tuple[Stroke, ...] = ()
     view: str | None = None  # the main view, if not the first
     colors: Mapping[str, Colors] = field(default_factory=dict)  # colour maps that replace the views' own
     speed: float | None = None  # steps a second
+    inputs: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def preset(self) -> Preset:
+        return read_preset(self.preset_text, self.preset_file, self.inputs)
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.fields.values(), *self.pictures.values()))
+        return sum(
+            array.nbytes for array in (*self.fields.values(), *self.pictures.values(), *self.inputs.values())
+        )

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from playground.ir.graph import Node, Value, apply, as_complex, as_field, broadcast, lift, make
-from playground.ir.ops import Fft2, Op
-from playground.ir.types import FIELD, HALF, SCALAR, Domain
+from playground.ir.ops import Edge, Fft2, Op
+from playground.ir.types import FIELD, HALF, SCALAR, Domain, Shape
 
 col, row = Node(Op.COL, (), FIELD), Node(Op.ROW, (), FIELD)
 width, height = Node(Op.WIDTH, (), SCALAR), Node(Op.HEIGHT, (), SCALAR)
@@ -22,12 +22,21 @@ def roll(a: Node, down: Node, right: Node) -> Node:
     return by_parts(lambda part: make(Op.ROLL, part, down, right), a)
 
 
-def fft2(a: Node, *, real: bool, inverse: bool = False) -> Node:
+def gather(a: Node, cols: Node, rows: Node, edge: Edge) -> Node:
+    """The cells of `a` at these whole-number places."""
+    return by_parts(lambda part: make(Op.GATHER, part, cols, rows, attr=edge), a)
+
+
+def phase(angle: Node) -> Node:
+    return apply(Op.COMPLEX, apply(Op.COS, angle), apply(Op.SIN, angle))
+
+
+def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = None) -> Node:
     if real:
         source = broadcast(a, HALF.with_complex(True)) if inverse else as_field(a)
     else:
         source = as_complex(as_field(a))
-    return make(Op.FFT2, source, attr=Fft2(inverse, real))
+    return make(Op.FFT2, source, attr=Fft2(inverse, real, shape))
 
 
 def taps(rows: Sequence[Sequence[Value]]) -> Node:

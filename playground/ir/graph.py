@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from playground.ir.budget import Budget
 from playground.ir.ops import Op
 from playground.ir.specs import ELEMENTWISE, SPECS
 from playground.ir.types import FIELD, SCALAR, Domain, MisuseError, Shape, Type, join
@@ -31,6 +32,8 @@ class Node:
     def __new__(cls, op: Op, args: Sequence[Node], type: Type, attr: Hashable = None) -> Node:
         # Arguments go in by id so that the table keeps nothing alive; repr tells 0.0 from -0.0.
         key = (op, tuple(map(id, args)), type, repr(attr) if op is Op.CONST else attr)
+        if budget := Budget.current():
+            budget.spend(1 + len(args) // 8)
         with cls._lock:
             node = cls._existing.get(key)
             if node is None:
@@ -46,7 +49,7 @@ class Node:
         return np.dtype(np.complex64 if self.type.complex else np.float32)
 
     def shape(self, grid: Shape) -> Shape:
-        return self.attr.shape if self.op is Op.PALETTE else self.type.shape(grid)
+        return self.type.shape(grid)
 
     def with_args(self, args: Sequence[Node]) -> Node:
         """The same operation on other values, with nothing simplified."""

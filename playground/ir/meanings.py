@@ -90,15 +90,40 @@ def roll(at: Context, a: Array, down: Array, right: Array) -> Array:
     return np.roll(a, (_whole(down).item(), _whole(right).item()), (0, 1))
 
 
+def _at(a: Array, rows: Array, cols: Array, edge: Edge) -> Array:
+    return np.pad(a, (0, 1))[_inside(rows, a.shape[0], edge), _inside(cols, a.shape[1], edge)]
+
+
+def _moved(a: Array, down: int, right: int, edge: Edge) -> Array:
+    return _at(a, np.arange(a.shape[0])[:, None] - down, np.arange(a.shape[1]) - right, edge)
+
+
+def gather(at: Context, a: Array, cols: Array, rows: Array) -> Array:
+    return _at(a, _whole(np.floor(rows)), _whole(np.floor(cols)), at.attr)
+
+
 def sample(at: Context, a: Array, cols: Array, rows: Array) -> Array:
-    padded, left, top = np.pad(a, (0, 1)), np.floor(cols), np.floor(rows)
+    left, top = np.floor(cols), np.floor(rows)
 
     def along(i: Array) -> Array:
-        first, second = (padded[i, _inside(_whole(left) + j, a.shape[1], at.attr)] for j in (0, 1))
+        first, second = (_at(a, i, _whole(left) + j, at.attr) for j in (0, 1))
         return first + (second - first) * (cols - left)
 
-    upper, lower = (along(_inside(_whole(top) + i, a.shape[0], at.attr)) for i in (0, 1))
+    upper, lower = (along(_whole(top) + i) for i in (0, 1))
     return upper + (lower - upper) * (rows - top)
+
+
+def deposit(at: Context, amount: Array, cols: Array, rows: Array, *bound: Array) -> Array:
+    left, top, out = np.floor(cols), np.floor(rows), np.zeros(np.add(at.grid, 1), amount.dtype)
+    for i, j in np.ndindex(2, 2):
+        share = (rows - top if i else 1 - (rows - top)) * (cols - left if j else 1 - (cols - left))
+        cells = _inside(_whole(top) + i, at.grid[0], at.attr), _inside(_whole(left) + j, at.grid[1], at.attr)
+        np.add.at(out, cells, amount * share)
+    return out[:-1, :-1]
+
+
+def matmul(at: Context, matrix: Array, *channels: Array) -> Array:
+    return np.tensordot((matrix.T if at.attr.transposed else matrix)[at.attr.channel], channels, 1)
 
 
 def taps(at: Context, *weights: Array) -> Array:
@@ -106,15 +131,18 @@ def taps(at: Context, *weights: Array) -> Array:
 
 
 def convolve(at: Context, a: Array, kernel: Array, *reach: Array) -> Array:
-    """The kernel is a field, centred on its origin cell."""
-    result = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(np.fft.ifftshift(kernel)))
+    """The kernel is a field, centred on its origin cell. `a` is extended as far as that can reach."""
+    (rows, cols), edge = a.shape, getattr(at.attr, "edge", at.attr)
+    extended = _at(a, np.arange(-rows, 2 * rows)[:, None], np.arange(-cols, 2 * cols), edge)
+    whole = np.fft.ifft2(np.fft.fft2(extended) * np.fft.fft2(kernel, extended.shape))
+    result = whole[rows + rows // 2 :, cols + cols // 2 :][:rows, :cols]
     return result if np.iscomplexobj(a) or np.iscomplexobj(kernel) else result.real
 
 
 def stencil(at: Context, a: Array, *weights: Array) -> Array:
-    rows, cols = at.attr
-    shifts = ((i - rows // 2, j - cols // 2) for i, j in np.ndindex(rows, cols))
-    return np.sum([w * np.roll(a, shift, (0, 1)) for w, shift in zip(weights, shifts, strict=True)], axis=0)
+    rows, cols, edge = at.attr
+    moved = (_moved(a, i - rows // 2, j - cols // 2, edge) for i, j in np.ndindex(rows, cols))
+    return np.sum([weight * cells for weight, cells in zip(weights, moved, strict=True)], axis=0)
 
 
 def reduction(reduce: Callable[..., Array]) -> Callable[[Context, Array], Array]:
@@ -151,13 +179,17 @@ def _smear(a: Array, weight: Array) -> Array:
 
 
 def box(at: Context, a: Array, radius: Array) -> Array:
-    reach, count = _whole(radius).item(), a.shape[at.attr]
-    shares = np.bincount(np.arange(-reach, reach + 1) % count) / (2 * reach + 1)
-    return np.sum([share * np.roll(a, shift, at.attr) for shift, share in enumerate(shares) if share], axis=0)
+    (axis, edge), reach = at.attr, _whole(radius).item()
+    count, offsets = a.shape[axis], np.arange(-reach, reach + 1)
+    shares = [
+        np.bincount(_inside(cell + offsets, count, edge), minlength=count + 1)[:count]
+        for cell in range(count)
+    ]
+    return np.moveaxis(np.tensordot(np.array(shares, a.dtype) / len(offsets), a, (1, axis)), 0, axis)
 
 
 def box_of_sums(at: Context, sums: Array, radius: Array) -> Array:
-    return box(at, np.diff(sums.real, axis=at.attr, prepend=0), radius)
+    return box(at, np.diff(sums.real, axis=at.attr.axis, prepend=0), radius)
 
 
 def fft2(at: Context, a: Array) -> Array:

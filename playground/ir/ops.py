@@ -41,7 +41,9 @@ class Op(Enum):
     ROUND = auto()
     SQRT = auto()
     EXP = auto()
+    EXPM1 = auto()
     LOG = auto()
+    LOG1P = auto()
     SIN = auto()
     COS = auto()
     TAN = auto()
@@ -59,6 +61,9 @@ class Op(Enum):
     RANDOM = auto()
     ROLL = auto()
     SAMPLE = auto()
+    GATHER = auto()
+    ELEMENT = auto()
+    MATMUL = auto()
     CONVOLVE = auto()
     LOOKUP = auto()
     PACK_RGB = auto()
@@ -70,6 +75,7 @@ class Op(Enum):
     SCAN = auto()
     BOX = auto()
     STENCIL = auto()
+    DEPOSIT = auto()
     FFT2 = auto()
 
     # Only before lowering
@@ -86,6 +92,8 @@ class Op(Enum):
     FFT = auto()
     LIBRARY_FFT = auto()
     BOX_OF_SUMS = auto()
+    FIXED_DEPOSIT = auto()
+    FROM_FIXED = auto()
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and every pass looks operations up
 
@@ -111,9 +119,35 @@ class Scan(NamedTuple):
     exclusive: bool = False
 
 
+class Box(NamedTuple):
+    axis: int
+    edge: Edge
+
+
+class Stencil(NamedTuple):
+    rows: int
+    cols: int
+    edge: Edge
+
+
+class Conv(NamedTuple):
+    method: Method
+    edge: Edge
+
+
+class Matmul(NamedTuple):
+    """One channel of a matrix times a vector. The channels of one product are worked out together."""
+
+    channel: int
+    transposed: bool
+
+
 class Fft2(NamedTuple):
     inverse: bool
     real: bool  # between a real field and a half spectrum
+    shape: tuple[int, int] | None = (
+        None  # what the preset says that the grid is; lowering checks and drops it
+    )
 
 
 class Fft(NamedTuple):

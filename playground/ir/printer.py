@@ -26,5 +26,7 @@ def _attribute(attr: object) -> str:
     """A record's flags are named where they hold, and left out where they do not."""
     if not hasattr(attr, "_asdict"):
         return str(attr)
-    items = [(name, value) for name, value in attr._asdict().items() if value is not False]
+    items = [
+        (name, value) for name, value in attr._asdict().items() if value is not False and value is not None
+    ]
     return ", ".join(name if value is True else f"{name}={value}" for name, value in items) or "forward"

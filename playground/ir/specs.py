@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from playground.ir import meanings
-from playground.ir.ops import Edge, Fft, Fft2, Method, Op, Random, Scan
+from playground.ir.ops import Box, Conv, Edge, Fft, Fft2, Matmul, Op, Random, Scan, Stencil
 from playground.ir.table import Palette, Table
-from playground.ir.types import FIELD, HALF, Type, join
+from playground.ir.types import FIELD, HALF, SCALAR, Domain, Type, join
 
 TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute
 
@@ -52,6 +52,10 @@ def _first(types: Sequence[Type], attr: Any) -> Type:
 
 def _field(types: Sequence[Type], attr: Any) -> Type:
     return FIELD
+
+
+def _of_the_rest(types: Sequence[Type], attr: Any) -> Type:
+    return Type(max(join(types[1:]).domain, Domain.FIELD))
 
 
 def _reduced(types: Sequence[Type], axis: int | None) -> Type:
@@ -121,7 +125,9 @@ SPECS: dict[Op, Spec] = {
     Op.ROUND: _cell(np.rint),
     Op.SQRT: _cell(np.sqrt, 8),
     Op.EXP: _cell(np.exp, 10),
+    Op.EXPM1: _cell(np.expm1, 25),
     Op.LOG: _cell(np.log, 25),
+    Op.LOG1P: _cell(np.log1p, 30),
     Op.SIN: _cell(np.sin, 60),
     Op.COS: _cell(np.cos, 60),
     Op.TAN: _cell(np.tan, 60),
@@ -140,8 +146,14 @@ SPECS: dict[Op, Spec] = {
     Op.ROLL: Spec(_GATHER, meanings.roll, 3, _first, cost=15, stored_args=1),
     # (a, col, row), bilinearly
     Op.SAMPLE: Spec(_GATHER, meanings.sample, 3, _field, Edge, cost=60, stored_args=1),
+    # (a, col, row): the cell that the position lies in
+    Op.GATHER: Spec(_GATHER, meanings.gather, 3, _of_the_rest, Edge, cost=20, stored_args=1),
+    # (table), with a row and a column
+    Op.ELEMENT: Spec(_GATHER, lambda at, a: a[at.attr], 1, lambda *_: SCALAR, tuple[int, int], stored_args=1),
+    # (matrix, *channels). It is a loop, so its cost is that of its code and not of its time
+    Op.MATMUL: Spec(_GATHER, meanings.matmul, None, _of_the_rest, Matmul, cost=1, stored_args=1),
     # (a, kernel, reach down, reach right): the kernel is zero beyond that reach of its origin cell
-    Op.CONVOLVE: Spec(_GATHER, meanings.convolve, 4, _field, cost=400, stored_args=2),
+    Op.CONVOLVE: Spec(_GATHER, meanings.convolve, 4, _field, Edge, cost=400, stored_args=2),
     # (palette, value) and (red, green, blue): values in 0..1 as a pixel
     Op.LOOKUP: Spec(_GATHER, meanings.lookup, 2, _field, cost=10, stored_args=1),
     Op.PACK_RGB: Spec(_GATHER, meanings.pack_rgb, 3, _field, cost=10),
@@ -151,10 +163,12 @@ SPECS: dict[Op, Spec] = {
     Op.MAX: Spec(_COLLECTIVE, meanings.reduction(np.max), 1, _reduced, int | None),
     # (a), or (a, weight) for a smear
     Op.SCAN: Spec(_COLLECTIVE, meanings.scan, None, _scanned, Scan),
-    # (a, radius): a wrapped mean along an axis
-    Op.BOX: Spec(_COLLECTIVE, meanings.box, 2, _first, int),
-    # (a, *weights), with the weights' shape
-    Op.STENCIL: Spec(_COLLECTIVE, meanings.stencil, None, _field, tuple[int, int]),
+    # (a, radius): a mean along an axis
+    Op.BOX: Spec(_COLLECTIVE, meanings.box, 2, _first, Box),
+    # (a, *weights)
+    Op.STENCIL: Spec(_COLLECTIVE, meanings.stencil, None, _field, Stencil),
+    # (amount, col, row): the transpose of SAMPLE
+    Op.DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 3, _field, Edge),
     Op.FFT2: Spec(_COLLECTIVE, meanings.fft2, 1, _transformed, Fft2, takes_complex=True),
     Op.WIDTH: _leaf(lambda at: at.grid[1]),
     Op.HEIGHT: _leaf(lambda at: at.grid[0]),
@@ -167,13 +181,17 @@ SPECS: dict[Op, Spec] = {
     # (*weights), with their shape: a list, as a field that holds it about the origin cell
     Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
     # (a, kernel)
-    Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, Method, takes_complex=True),
+    Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, Conv, takes_complex=True),
     # A buffer of its own for the result with this index
     Op.COPY: Spec(_GATHER, lambda at, a: a, 1, _first, int, takes_complex=True),
     Op.FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
     Op.LIBRARY_FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
     # (wide scan, radius): BOX, as the difference of two running sums
-    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, int, 60, 1, takes_complex=True),
+    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, Box, 60, 1, takes_complex=True),
+    # (amount, col, row, bound) and (sums, bound): DEPOSIT in 64-bit fixed point, which travels as a complex
+    # value. No sum exceeds the bound, which sets the scale
+    Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 4, _complex, Edge),
+    Op.FROM_FIXED: Spec(_GATHER, lambda at, sums, bound: sums.real, 2, _real, cost=8, takes_complex=True),
 }
 
 ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.ELEMENTWISE)

@@ -32,12 +32,17 @@ class Type:
     complex: bool = False
     rows: bool = True
     cols: bool = True
+    extent: Shape | None = None  # of a table that is not laid over the grid, such as a matrix of weights
 
     def __str__(self) -> str:
+        if self.extent:
+            return f"table of {self.extent[0]} by {self.extent[1]}"
         line = {(True, False): " column", (False, True): " row"}.get((self.rows, self.cols), "")
         return f"{'complex ' * self.complex}{self.domain.name.lower()}{line}"
 
     def shape(self, grid: Shape) -> Shape:
+        if self.extent:
+            return self.extent
         cols = grid[1] // 2 + 1 if self.domain is Domain.HALF else grid[1]
         return (grid[0] if self.rows else 1, cols if self.cols else 1)
 
@@ -53,6 +58,10 @@ SCALAR = Type(Domain.SCALAR, rows=False, cols=False)
 FREQUENCY = Type(Domain.FREQUENCY)
 FIELD = Type(Domain.FIELD)
 HALF = Type(Domain.HALF)
+
+
+def table_type(extent: Shape) -> Type:
+    return Type(Domain.FIELD, extent=extent)
 
 
 def join(types: Iterable[Type]) -> Type:

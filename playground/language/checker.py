@@ -1,240 +1,250 @@
-"""Syntax tree to typed graph. Only the syntax handled here is allowed."""
+"""Statements: assignments, loops and functions. Loops are unrolled, and functions are inlined."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import inspect
+from collections import ChainMap, Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import partial
+from typing import Any, NamedTuple
 
-from playground.errors import suggestion
-from playground.ir.graph import Node, apply, as_field, broadcast, lift
-from playground.ir.ops import Op
-from playground.ir.types import Domain, MisuseError, Type
-from playground.language.library import FUNCTIONS, VALUES, maths, spatial
-from playground.language.library.table import Argument, Stream
+from playground.ir.budget import Budget
+from playground.ir.graph import Node, as_field, broadcast
+from playground.ir.types import Domain, MisuseError
+from playground.language import hints, sequences, vectors
+from playground.language.expressions import MAX_UNROLLED, Definition, Expressions, Tree
 from playground.language.parser import MAX_NODES, parse
 from playground.language.source import PresetError, Source
+from playground.language.vectors import Operand, Vector
 
-_OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
-    ast.Add: Node.__add__,
-    ast.Sub: Node.__sub__,
-    ast.Mult: Node.__mul__,
-    ast.Div: Node.__truediv__,
-    ast.FloorDiv: partial(apply, Op.FLOOR_DIVIDE),
-    ast.Mod: partial(apply, Op.REMAINDER),
-    ast.Pow: maths.power,
-    ast.BitAnd: lambda a, b: apply(Op.AND, maths.truth(a), maths.truth(b)),
-    ast.BitOr: lambda a, b: apply(Op.OR, maths.truth(a), maths.truth(b)),
-    ast.Lt: Node.__lt__,
-    ast.LtE: Node.__le__,
-    ast.Gt: Node.__gt__,
-    ast.GtE: Node.__ge__,
-    ast.Eq: partial(apply, Op.EQUAL),
-    ast.NotEq: partial(apply, Op.NOT_EQUAL),
-}
-_INSTEAD: dict[type, str] = {
-    ast.BitXor: "'^' is not a power here; write **",
-    ast.MatMult: "'@' is not allowed; for convolution, write conv(a, kernel)",
-    ast.BoolOp: "'and' and 'or' are not allowed; write (a > 0) & (b > 0), or |",
-    ast.Not: "'not' is not allowed; write ~",
-    ast.IfExp: "'if' is not allowed; write where(condition, yes, no)",
-    ast.If: "'if' is not allowed; write where(condition, yes, no)",
-    ast.Attribute: "'.' is not allowed; write functions by their bare names, such as sin(a) or real(z)",
-    ast.Subscript: "indexing is not allowed; read other cells with roll or sample",
-    ast.Tuple: "one value is needed here, not several",
-    ast.Expr: "this value is not kept; assign it, as in a = ...",
-}
+_COUNTS = "the left and right of '=' must have as many names as values"
 
 
-class Checker:
+class _Returned(NamedTuple):
+    value: Any
+
+
+class Checker(Expressions):
     """Reads the pieces of one preset, which share its limits and its count of random calls."""
 
-    def __init__(self, choices: Mapping[str, tuple[str, ...]], first_stream: int = 0) -> None:
-        self.stream = first_stream
-        self._choices = choices
+    def __init__(self, choices: Mapping[str, tuple[str, ...]], inputs: Mapping[str, bool]) -> None:
+        super().__init__(choices, inputs)
+        self.assignments: Counter[str] = Counter()  # to each field, by the last statements read
+        self.names_after_a_field = False  # whether those went on to name anything else
         self._nodes = 0
-        self._source: Source
-        self._scope: Mapping[str, Node]
+        self._parsed: dict[Source, list[ast.stmt]] = {}
+        self._fields: Mapping[str, Operand] = {}
+        self._finals: Mapping[str, int] = {}
+        self._calls: list[ast.AST] = []
 
-    def expression(self, source: Source, scope: Mapping[str, Node]) -> Node:
-        source = replace(source, code=source.code.strip())
-        statements = self._start(source, scope)
-        if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
-            raise source.error("one expression is needed here, such as 0.1 * noise()", 1, 0)
-        return self._value(statements[0].value)
+    def value(self, source: Source, scope: Mapping[str, Any]) -> Any:
+        """Of one expression."""
+        with self._reading(replace(source, code=source.code.strip()), dict(scope)) as statements:
+            if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
+                raise self._source.error("one expression is needed here, such as 0.1 * noise()", 1, 0)
+            value = self._value(statements[0].value)
+            return value if isinstance(value, vectors.Matrix) else self._numeric(value, statements[0])
+
+    def expression(self, source: Source, scope: Mapping[str, Any]) -> Operand:
+        value = self.value(source, scope)
+        try:
+            return value.field() if isinstance(value, vectors.Matrix) else value
+        except MisuseError as error:
+            raise source.error(str(error), 1, 0) from None
+
+    def unrolling(self) -> AbstractContextManager[None]:
+        """What is read inside this counts towards the limit on unrolled work."""
+        return self._budget.charged()
+
+    def definitions(self, source: Source) -> dict[str, Definition]:
+        """The step's functions, for what is read before the step."""
+        with self._reading(source, {}) as statements:
+            found = [each for each in statements if isinstance(each, ast.FunctionDef)]
+            return {each.name: Definition(each.name, each, source, (), None) for each in found}
 
     def statements(
-        self, source: Source, scope: Mapping[str, Node], fields: Mapping[str, Type]
-    ) -> dict[str, Node]:
-        """The scope after the statements have run."""
-        names = dict(scope)
-        for statement in self._start(source, names):
-            for target, value in self._assignments(statement):
-                if not isinstance(target, ast.Name):
-                    raise self._error(_INSTEAD.get(type(target), "only names can be assigned to"), target)
-                with self._at(target):
-                    names[target.id] = (
-                        _fitted(target.id, value, fields[target.id]) if target.id in fields else value
-                    )
+        self,
+        source: Source,
+        scope: Mapping[str, Any],
+        fields: Mapping[str, Operand],
+        finals: Mapping[str, int] | None = None,
+    ) -> dict[str, Any]:
+        """The scope after the statements have run.
+
+        A field that has been assigned as often as `finals` says goes back to being its entry in `fields`.
+        """
+        names, self._fields, self._finals, self.assignments = dict(scope), fields, finals or {}, Counter()
+        self._budget = Budget(MAX_UNROLLED) if finals else self._budget  # the same work is not paid for twice
+        with self._reading(source, names) as statements:
+            self._block(statements)
         return names
 
-    def _start(self, source: Source, scope: Mapping[str, Node]) -> list[ast.stmt]:
-        self._source, self._scope = source, scope
-        statements, count = parse(source)
-        self._nodes += count
+    @contextmanager
+    def _reading(self, source: Source, names: dict[str, Any]) -> Iterator[list[ast.stmt]]:
+        self._source, self._scope = source, ChainMap(names)
+        if source not in self._parsed:
+            self._parsed[source], count = parse(source)
+            self._nodes += count
         if self._nodes > MAX_NODES:
             raise source.error(f"the preset has more than {MAX_NODES:,} nodes, which is the limit", 1, 0)
-        return statements
-
-    def _assignments(self, statement: ast.stmt) -> list[tuple[ast.expr, Node]]:
-        match statement:
-            case ast.AugAssign(target, op, value):
-                return [(target, self._operate(op, self._value(target), self._value(value), statement))]
-            case ast.Assign(targets, value):
-                parts = [self._value(part) for part in _parts(value)]
-                if any(len(_parts(target)) != len(parts) for target in targets):
-                    raise self._error(
-                        "the left and right of '=' must have as many names as values", statement
-                    )
-                return [pair for target in targets for pair in zip(_parts(target), parts, strict=True)]
-        raise self._error(
-            _INSTEAD.get(type(statement), "only assignments are allowed, such as a = ..."), statement
-        )
-
-    def _value(self, tree: ast.expr) -> Node:
-        match tree:
-            case ast.Constant(int() | float() | complex() as number):
-                with self._at(tree):
-                    return lift(number)
-            case ast.Constant():
-                raise self._error("a number or a field is needed here", tree)
-            case ast.Name(name):
-                return self._name(name, tree)
-            case ast.BinOp():
-                return self._chain(tree)
-            case ast.UnaryOp(ast.USub(), operand):
-                return -self._value(operand)
-            case ast.UnaryOp(ast.UAdd(), operand):
-                return self._value(operand)
-            case ast.UnaryOp(ast.Invert(), operand):
-                return apply(Op.EQUAL, self._value(operand), 0)
-            case ast.Compare(comparators=[ast.BinOp(op=ast.BitAnd() | ast.BitOr()), _, *_]):
-                raise self._error("& and | bind tighter than a comparison; write (a > 0) & (a < 1)", tree)
-            case ast.Compare(left, ops, rights):
-                sides = [self._value(side) for side in (left, *rights)]
-                result, *others = (
-                    self._operate(op, sides[i], sides[i + 1], tree) for i, op in enumerate(ops)
-                )
-                for other in others:
-                    result = self._operate(ast.BitAnd(), result, other, tree)
-                return result
-            case ast.List(items):
-                rows = [item.elts for item in items if isinstance(item, ast.List)]
-                if len(rows) != len(items):
-                    raise self._error("a kernel is a list of rows, such as [[1, 2, 1]]", tree)
-                with self._at(tree):
-                    return spatial.taps([[self._value(cell) for cell in row] for row in rows])
-            case ast.Call():
-                return self._call(tree)
-        kind = ast.Not if isinstance(tree, ast.UnaryOp) else type(tree)
-        raise self._error(_INSTEAD.get(kind, "this kind of expression is not allowed in a preset"), tree)
-
-    def _name(self, name: str, tree: ast.expr) -> Node:
-        if name in self._scope:
-            return self._scope[name]
-        if name in VALUES:
-            return VALUES[name].node
-        if name in FUNCTIONS:
-            raise self._error(f"{name!r} is a function; call it as {FUNCTIONS[name].usage}", tree)
-        hint = suggestion(name, [*self._scope, *VALUES]) or "; assign it first, or add it to [params]"
-        raise self._error(f"unknown name {name!r}{hint}", tree)
-
-    def _chain(self, tree: ast.expr) -> Node:
-        links = []
-        while isinstance(tree, ast.BinOp):
-            links.append(tree)
-            tree = tree.left
-        result = self._value(tree)
-        for link in reversed(links):
-            result = self._operate(link.op, result, self._value(link.right), link)
-        return result
-
-    def _operate(self, op: ast.AST, left: Node, right: Node, tree: ast.expr | ast.stmt) -> Node:
-        if type(op) not in _OPERATORS:
-            raise self._error(_INSTEAD.get(type(op), "this operator is not allowed in a preset"), tree)
-        with self._at(tree):
-            return _OPERATORS[type(op)](left, right)
-
-    def _call(self, tree: ast.Call) -> Node:
-        if not isinstance(tree.func, ast.Name):
-            raise self._error(
-                _INSTEAD.get(type(tree.func), "only functions can be called; is a * missing?"), tree
-            )
-        name = tree.func.id
-        if name not in FUNCTIONS:
-            hint = "; is a * missing?" if name in self._scope else suggestion(name, FUNCTIONS)
-            raise self._error(f"unknown function {name!r}{hint}", tree)
-        args = [self._argument(arg) for arg in tree.args]
-        keywords = {keyword.arg or "**": self._argument(keyword.value) for keyword in tree.keywords}
-        with self._at(tree):
-            if len(keywords) < len(tree.keywords):
-                raise MisuseError("an argument is given twice")
-            if (
-                name in ("min", "max")
-                and len(args) > 1
-                and isinstance(args[1], Node)
-                and args[1].attr not in (0, 1, -1, -2)
-            ):
-                raise MisuseError(f"{name} reduces one field; to compare two values, write {name}imum(a, b)")
-            result = FUNCTIONS[name].call(args, keywords, Stream(self.stream))
-            if name == "choose":
-                self._check_choice(result)
-        self.stream += FUNCTIONS[name].random
-        return result
-
-    def _check_choice(self, chosen: Node) -> None:
-        choice, *branches = chosen.args
-        if choice.op is not Op.PARAM or choice.attr not in self._choices:
-            raise MisuseError(
-                "choose starts with a choice parameter: one that has options = [...] in [params]"
-            )
-        options = self._choices[choice.attr]
-        if len(branches) != len(options):
-            raise MisuseError(
-                f"choose needs a branch for each of the {len(options)} options: {', '.join(options)}"
-            )
-
-    def _argument(self, tree: ast.expr) -> Argument:
-        match tree:
-            case ast.Constant(str() | bool() | None as literal):
-                return literal
-            case ast.Tuple(items):
-                return tuple(map(self._argument, items))
-        return self._value(tree)
-
-    @contextmanager
-    def _at(self, tree: ast.expr | ast.stmt) -> Iterator[None]:
         try:
-            yield
-        except (MisuseError, OverflowError) as error:
-            raise self._error(str(error), tree) from None
+            yield self._parsed[source]
+        except RecursionError:
+            raise source.error("functions and brackets are nested too deeply here", 1, 0) from None
 
-    def _error(self, reason: str, tree: ast.expr | ast.stmt) -> PresetError:
-        line = self._source.code.split("\n")[tree.lineno - 1 :][:1] or [""]
-        column = len(line[0].encode()[: tree.col_offset].decode(errors="ignore"))  # ast counts bytes
-        return self._source.error(reason, tree.lineno, column)
+    def _block(self, statements: Sequence[ast.stmt]) -> _Returned | None:
+        for statement in statements:
+            if returned := self._statement(statement):
+                return returned
+        return None
+
+    def _statement(self, statement: ast.stmt) -> _Returned | None:
+        match statement:
+            case ast.Assign(targets, value):
+                found = self._value(value)
+                for target in targets:
+                    self._assign(target, found, value)
+            case ast.AugAssign(target, op, value):
+                self._assign(target, self._operate(op, self._value(target), self._value(value), statement))
+            case ast.For(target, values, body, []):
+                with self._budget.charged():
+                    for value in self._unpacked(values):
+                        with self._at(statement):
+                            self._budget.spend(len(body))
+                        self._assign(target, value)
+                        if returned := self._block(body):
+                            return returned
+            case ast.If(test, yes, no):
+                return self._block(yes if self._holds(test, hints.NO_IF, statement) else no)
+            case ast.FunctionDef(name, decorator_list=[]):
+                self._bind(name, self._define(name, statement), statement)
+            case ast.Return(value) if self._calls and value:
+                return _Returned(self._value(value))
+            case ast.Pass():
+                pass
+            case ast.Expr(ast.Constant(str())) if self._calls:
+                pass  # a docstring
+            case _:
+                reason = "only assignments are allowed, such as a = ..., with def, for and if"
+                raise self._error(hints.INSTEAD.get(type(statement), reason), statement)
+        return None
+
+    def _assign(self, target: ast.expr, value: Any, given: ast.expr | None = None) -> None:
+        match target:
+            case ast.Name(name):
+                self._bind(name, value, target, given)
+            case ast.Tuple(parts) | ast.List(parts):
+                values = (
+                    sequences.items(value) if isinstance(value, tuple | Vector | vectors.Matrix) else [value]
+                )
+                if len(values) != len(parts):
+                    raise self._error(f"{_COUNTS}, not {len(parts)} and {len(values)}", target)
+                for part, each in zip(parts, values, strict=True):
+                    self._assign(part, each)
+            case ast.Subscript(ast.Name(name) as whole, index):
+                vector, place, new = self._value(whole), self._index(index), self._numeric(value, target)
+                with self._at(target), self._budget.charged():
+                    changed = _with_channels(vector, place, new)
+                self._bind(name, changed, target)
+            case _:
+                raise self._error(hints.INSTEAD.get(type(target), "only names can be assigned to"), target)
+
+    def _bind(self, name: str, value: Any, tree: Tree, given: ast.expr | None = None) -> None:
+        """Inside a function or a comprehension every name is local, as in Python."""
+        if name in self._fields and len(self._scope.maps) == 1:
+            if isinstance(value, tuple):
+                raise self._error(_COUNTS, tree)
+            with self._at(tree), self._charged_for([self._fields[name]]):
+                value = _fitted(name, self._numeric(value, given or tree), self._fields[name])
+            self.assignments[name] += 1
+            if self.assignments[name] == self._finals.get(name):
+                value = self._fields[name]
+        elif self.assignments and len(self._scope.maps) == 1:
+            self.names_after_a_field = True
+        self._scope[name] = value
+
+    def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> Definition:
+        return Definition(name, tree, self._source, self._scope.maps[:-1], self._defaults(tree))  # type: ignore[arg-type]
+
+    def _defaults(self, tree: ast.FunctionDef | ast.Lambda) -> dict[str, Any]:
+        args = tree.args
+        if args.vararg or args.kwarg or args.kwonlyargs or args.posonlyargs:
+            raise self._error("a function takes plain arguments, such as def glow(c, width=4)", tree)
+        if len({arg.arg for arg in args.args}) < len(args.args):
+            raise self._error("two arguments have the same name", tree)
+        named = args.args[len(args.args) - len(args.defaults) :]
+        return {arg.arg: self._value(default) for arg, default in zip(named, args.defaults, strict=True)}
+
+    def _run(self, function: Definition, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any:
+        tree, outside = function.tree, (self._source, self._scope)
+        if tree in self._calls:
+            raise self._error(
+                f"{function.name!r} calls itself, and recursion is not allowed; use a for loop", call
+            )
+        self._calls.append(tree)
+        try:
+            self._source, self._scope = (
+                function.source,
+                ChainMap({}, *function.enclosing, self._scope.maps[-1]),
+            )
+            with self._budget.charged():
+                defaults = self._defaults(tree) if function.defaults is None else function.defaults
+                self._scope.update(_bound(function, defaults, args, keywords))
+                if isinstance(tree, ast.Lambda):
+                    return self._value(tree.body)
+                self._budget.spend(len(tree.body))
+                if returned := self._block(tree.body):
+                    return returned.value
+            raise self._error(f"{function.name!r} gives no value; end it with return ...", tree)
+        except (PresetError, MisuseError) as error:
+            if isinstance(error, PresetError) and error.calls and len(self._calls) > 1:
+                raise  # the innermost call and the outermost say enough
+            self._source = outside[0]
+            here = self._error(str(error), call)
+            raise error.called_from(function.name, here) if isinstance(error, PresetError) else here from None
+        finally:
+            self._source, self._scope = outside
+            self._calls.pop()
 
 
-def _parts(tree: ast.expr) -> list[ast.expr]:
-    return tree.elts if isinstance(tree, ast.Tuple) else [tree]
+def _bound(
+    function: Definition, defaults: Mapping[str, Any], args: list[Any], keywords: dict[str, Any]
+) -> dict[str, Any]:
+    names, plain = [arg.arg for arg in function.tree.args.args], inspect.Parameter
+    signature = inspect.Signature(
+        [plain(name, plain.POSITIONAL_OR_KEYWORD, default=defaults.get(name, plain.empty)) for name in names]
+    )
+    try:
+        return {**defaults, **signature.bind(*args, **keywords).arguments}
+    except TypeError as error:
+        raise MisuseError(f"{function.name}({', '.join(names)}): {error}") from None
 
 
-def _fitted(name: str, value: Node, field: Type) -> Node:
+def _with_channels(vector: Any, index: Any, new: Operand) -> Vector:
+    if not isinstance(vector, Vector):
+        raise MisuseError(hints.NO_INDEXING)
+    channels, place = list(vector.channels), sequences.place(index, len(vector))
+    places = range(len(vector))[place] if isinstance(place, slice) else [place]
+    if len(given := vectors.channels(new)) not in (1, len(places)):
+        raise MisuseError(f"the channels do not match: {len(given)} are assigned to {len(places)}")
+    for number, each in enumerate(places):
+        channels[each] = given[number % len(given)]
+    return Vector(channels)
+
+
+def _fitted(name: str, value: Operand, field: Operand) -> Operand:
+    have, wanted = len(vectors.channels(value)), len(vectors.channels(field))
+    if have not in (1, wanted):
+        hint = f"give it channels = {have} in [fields], or " if isinstance(field, Node) else ""
+        raise MisuseError(
+            f"field {name!r} has {wanted} channel{'s' * (wanted > 1)}, but this value has {have}; {hint}pick some, as in c[0]"
+        )
     if value.type.domain is Domain.HALF:
         raise MisuseError(f"field {name!r} cannot hold a half spectrum; go back with irfft2(...) first")
-    if value.type.complex and not field.complex:
+    if value.type.complex and not field.type.complex:
         raise MisuseError(
             f"field {name!r} is real, but this value is complex; take real(...) or abs(...), "
             "or give the field a complex start such as 0j"
         )
-    return broadcast(as_field(value), field)
+    given = value if isinstance(field, Vector) else vectors.channels(value)[0]
+    return vectors.each(lambda new, old: broadcast(as_field(new), old.type), given, field)

@@ -1,63 +1,58 @@
 """What a checked preset holds."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from playground.errors import InputError, suggestion
-from playground.ir.graph import Node, make
+import numpy as np
+
+from playground.ir.graph import Node, leaves, make
 from playground.ir.ops import Op
-from playground.ir.types import FIELD, Shape
-from playground.language import palettes
+from playground.ir.types import Shape, table_type
+from playground.language import palettes, vectors
 from playground.language.checker import Checker
+from playground.language.inputs import Input
+from playground.language.params import Param
 from playground.language.source import Source
-
-FLOAT32_MAX = 3.4028234663852886e38
+from playground.language.vectors import Operand, Vector
 
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
 # leaves the noise of the others as it was.
-STEP_STREAMS, START_STREAMS, VIEW_STREAMS = 0, 1 << 16, 2 << 16
-
-
-@dataclass(frozen=True)
-class Param:
-    """`min`, `max` and `step` describe the slider; any finite value may be set."""
-
-    name: str
-    value: float
-    min: float
-    max: float
-    step: float = 0
-    help: str = ""
-    options: tuple[str, ...] = ()  # a choice has these, and its value is an index into them
-
-    def checked(self, given: object) -> float:
-        """A number, an option's name, or either as text, as this parameter's value."""
-        names = [option.casefold() for option in self.options]
-        if isinstance(given, str) and given.strip().casefold() in names:
-            return names.index(given.strip().casefold())
-        try:
-            number = float(given)  # type: ignore[arg-type]
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
-        if self.options:
-            if number in range(len(names)):
-                return int(number)
-            raise InputError(
-                f"{self.name} must be one of {', '.join(self.options)} (or 0 to {len(names) - 1}), "
-                f"not {given!r}{suggestion(str(given), self.options)}"
-            )
-        if not abs(number) <= FLOAT32_MAX:
-            raise InputError(f"{self.name} must be a finite number, such as 0.5, not {given!r}")
-        return number
+STEP_STREAMS, START_STREAMS, VIEW_STREAMS, INPUT_STREAMS = 0, 1 << 16, 2 << 16, 3 << 16
 
 
 @dataclass(frozen=True)
 class Field:
     name: str
-    node: Node  # the field as the step finds it
-    start: Node
+    value: Operand  # the field as the step finds it
+    starts: tuple[Node, ...]  # one for each channel
     range: tuple[float, float] | None = None  # where a picture's black and white land, if not 0 and 1
+
+    @property
+    def channels(self) -> tuple[Node, ...]:
+        """The stored arrays that it is."""
+        return vectors.channels(self.value)
+
+    @cached_property
+    def signal(self) -> Node:
+        """Itself, or the brightness of its channels: what has one spectrum."""
+        return vectors.signal(self.value)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.channels[0].dtype
+
+    @property
+    def is_colour(self) -> bool:
+        return len(self.channels) == 3 and not self.value.type.complex
+
+    def shape(self, grid: Shape) -> tuple[int, ...]:
+        """In Python and in files."""
+        return (*grid, len(self.value)) if isinstance(self.value, Vector) else grid
+
+    def nbytes(self, grid: Shape) -> int:
+        return grid[0] * grid[1] * len(self.channels) * self.dtype.itemsize
 
 
 @dataclass(frozen=True)
@@ -73,7 +68,8 @@ class View:
         """The picture as RGBA8, four bytes a cell."""
         if len(self.channels) == 3:
             return make(Op.PACK_RGB, *self.channels)
-        return make(Op.LOOKUP, Node(Op.PALETTE, (), FIELD, palettes.pixels(self.colors)), *self.channels)
+        palette = Node(Op.PALETTE, (), table_type((1, palettes.LEVELS)), palettes.pixels(self.colors))
+        return make(Op.LOOKUP, palette, *self.channels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +85,38 @@ class Preset:
     seed: int
     speed: float  # steps a second, in the window and in video
     params: Mapping[str, Param]
+    inputs: Mapping[str, Input]
+    given: frozenset[str]  # the inputs that have values
     fields: Mapping[str, Field]
-    updates: Mapping[str, Node]  # the next value of each field that the step assigns
-    temporaries: Mapping[str, Node]  # as the coming step will leave them
+    updates: Mapping[Node, Node]  # the next value of each channel that the step changes
+    temporaries: Mapping[str, Operand]
     views: Mapping[str, View]  # the first is the main one
-    scope: Mapping[str, Node]  # what a view can name: parameters, fields and temporaries
+    scope: Mapping[str, Any]  # what a view can name: parameters, inputs, fields, temporaries and functions
+    warnings: tuple[str, ...]
 
-    def expression(self, text: str, name: str = "expression") -> Node:
+    @cached_property
+    def changing(self) -> list[str]:
+        """The fields that the step changes."""
+        return [
+            name for name, each in self.fields.items() if not self.updates.keys().isdisjoint(each.channels)
+        ]
+
+    @cached_property
+    def leaves(self) -> frozenset[Node]:
+        """The parameters and arrays that anything in it is made from."""
+        groups = [
+            *(each.starts for each in self.fields.values()),
+            *(each.channels for each in self.views.values()),
+        ]
+        groups += map(vectors.channels, self.temporaries.values())
+        return frozenset(leaves([*self.updates.values(), *(node for group in groups for node in group)]))
+
+    def expression(self, text: str, name: str = "expression") -> Operand:
         """Any expression over this preset's values, as a view would read it."""
-        choices = {each.name: each.options for each in self.params.values() if each.options}
-        return Checker(choices, VIEW_STREAMS).expression(Source.alone(text, name), self.scope)
+        checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
+        checker.stream = VIEW_STREAMS
+        return checker.expression(Source.alone(text, name), self.scope)
+
+
+def make_checker(params: Mapping[str, Param], inputs: Mapping[str, bool]) -> Checker:
+    return Checker({each.name: each.options for each in params.values() if each.options}, inputs)

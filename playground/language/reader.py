@@ -1,97 +1,92 @@
-"""Reads a preset's TOML text into a checked `Preset`."""
+"""Reads a preset's text into a checked `Preset`."""
 
-import keyword
-import re
-import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
-from playground.errors import InputError, suggestion
-from playground.ir.graph import Node, as_field, param, stored
-from playground.ir.types import Domain, MisuseError
-from playground.language import palettes, rle, toml, views
-from playground.language.checker import Checker
+import numpy as np
+
+from playground.errors import InputError, UnknownNameError
+from playground.ir.graph import Node, as_field, broadcast, dependents, lift, stored, walk
+from playground.ir.types import FIELD, Domain, MisuseError
+from playground.language import palettes, rle, vectors, views
+from playground.language.inputs import Input, Signature
+from playground.language.outline import FIELD_KEYS, VIEW_KEYS, Outline, read_outline
+from playground.language.params import FLOAT32_MAX
 from playground.language.preset import (
-    FLOAT32_MAX,
+    INPUT_STREAMS,
     START_STREAMS,
     STEP_STREAMS,
     VIEW_STREAMS,
     Field,
-    Param,
     Preset,
     View,
+    make_checker,
 )
 from playground.language.sizes import DEFAULT_SHAPE, checked_seed, parse_size
-from playground.language.source import Document, PresetError, Source
+from playground.language.source import Source
+from playground.language.vectors import Matrix, Operand, Vector
 
-FORMAT = 1
-MAX_BYTES = 256 * 1024
 MAX_FIELDS = 32
+MAX_FIELD_CHANNELS = 128  # of all the fields together
 MAX_VIEWS = 128
 
-_NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
-_KINDS = {int: "a number", str: "text in quotes", list: "a list", dict: "a table"}
-_Keys = dict[str, tuple[type, ...]]
-_TOP: _Keys = {
-    **dict.fromkeys(("title", "about", "category", "credit", "size", "step"), _TEXT),
-    **dict.fromkeys(("format", "order", "seed", "speed"), _NUMBER),
-    **dict.fromkeys(("fields", "params", "views"), _TABLE),
-}
-_FIELD: _Keys = {"start": _TEXT + _NUMBER, "range": _LIST}
-_PARAM: _Keys = {
-    "value": _NUMBER + _TEXT,
-    "min": _NUMBER,
-    "max": _NUMBER,
-    "step": _NUMBER,
-    "help": _TEXT,
-    "options": _LIST,
-}
-_VIEW: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LIST}
+
+def read_preset(text: str, file: str = "preset", inputs: Mapping[str, np.ndarray] | None = None) -> Preset:
+    """`file` names the text in messages, and its stem names the preset. Of the inputs, only the shapes count."""
+    outline, given = read_outline(text, file), inputs or {}
+    for name in given.keys() - outline.inputs.keys():
+        raise UnknownNameError("input", name, outline.inputs)
+    return _read(outline, tuple(each.signature(given.get(name)) for name, each in outline.inputs.items()))
 
 
 @lru_cache(maxsize=128)
-def read_preset(text: str, file: str = "preset") -> Preset:
-    """`file` names the text in messages, and its stem names the preset."""
-    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
-        raise InputError(f"{file}: a preset may be at most {MAX_BYTES // 1024} KB")
+def _read(outline: Outline, signatures: tuple[Signature | None, ...]) -> Preset:
     with rle.sharing_limit():
-        return _Reader(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n"))).preset()
+        return _Reader(outline, dict(zip(outline.inputs, signatures, strict=True))).preset()
 
 
 class _Reader:
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, outline: Outline, signatures: Mapping[str, Signature | None]) -> None:
+        self.outline, self.document, self.signatures = outline, outline.document, signatures
+        self.checker = make_checker(outline.params, {name: bool(each) for name, each in signatures.items()})
+        self.step = Source.within(self.document, outline.top["step"], "step")
 
     def preset(self) -> Preset:
-        top = self._toml()
-        self._check_format(top)
-        self._check_keys(top, _TOP, required=("step", "fields"))
-        params = {
-            each.name: each for each in (self._param(*entry) for entry in top.get("params", {}).items())
-        }
-        checker = Checker(
-            {each.name: each.options for each in params.values() if each.options}, START_STREAMS
-        )
-        numbers = {name: param(name) for name in params}
-        fields = self._fields(top["fields"], checker, numbers)
-        before = numbers | {name: field.node for name, field in fields.items()}
+        top, at, checker = self.outline.top, self.outline.at, self.checker
+        given: dict[str, Any] = {name: each.operand for name, each in self.outline.params.items()}
+        functions = checker.definitions(self.step)
+        checker.stream = INPUT_STREAMS
+        for name, each in self.outline.inputs.items():
+            given[name] = self._input(each, functions | given)
+        checker.stream = START_STREAMS
+        fields = self._fields(top["fields"], functions, given)
+        values = {name: field.value for name, field in fields.items()}
+        before = given | values
         checker.stream = STEP_STREAMS
-        types = {name: field.node.type for name, field in fields.items()}
-        after = checker.statements(Source.within(self.document, top["step"], "step"), before, types)
-        temporaries = {
-            name: node for name, node in after.items() if name not in fields and node is not before.get(name)
+        after = checker.statements(self.step, before, values)
+        updates = {
+            old: new
+            for name, field in fields.items()
+            for old, new in zip(field.channels, vectors.channels(after[name]), strict=True)
+            if new is not old
         }
+        named = {
+            name: value
+            for name, value in after.items()
+            if name not in fields and value is not before.get(name)
+        }
+        named |= self._of_final_fields(named, before, values)
         checker.stream = VIEW_STREAMS
-        scope = before | temporaries
+        shown = self._views(top.get("views", {}), before | named, fields)
         name = PurePath(self.document.name).stem
-        with self._at("size"):
+        with at("size"):
             shape = parse_size(top["size"]) if "size" in top else DEFAULT_SHAPE
-        with self._at("seed"):
+        with at("seed"):
             seed = checked_seed(top.get("seed", 0))
-        with self._at("speed"):
+        with at("speed"):
             if not 0 < top.get("speed", 60) <= 1e6:
                 raise InputError("speed is in steps a second, above 0 and at most a million")
         return Preset(
@@ -105,116 +100,96 @@ class _Reader:
             shape=shape,
             seed=seed,
             speed=top.get("speed", 60),
-            params=params,
+            params=self.outline.params,
+            inputs=self.outline.inputs,
+            given=frozenset(name for name, each in self.signatures.items() if each),
             fields=fields,
-            updates={name: after[name] for name in fields if after[name] is not before[name]},
-            temporaries=temporaries,
-            views=self._views(top.get("views", {}), checker, scope, fields),
-            scope=scope,
+            updates=updates,
+            temporaries=_operands(named),
+            views=shown,
+            scope=before | named,
+            warnings=self._warnings(fields),
         )
 
-    def _toml(self) -> dict[str, Any]:
-        try:
-            return toml.loads(self.document.text)
-        except RecursionError:
-            raise self.document.error("the file's tables or lists are nested too deeply", 0) from None
-        except ValueError as error:
-            lines = self.document.text.split("\n")
-            place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
-            reason, line, column = (
-                (place[1], int(place[2]), int(place[3])) if place else (str(error), len(lines), 1)
-            )
-            hint = "; text and expressions go in plain quotes" if reason == "Invalid value" else ""
-            if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
-                hint = "; that is a no-break space, as web pages have: type an ordinary one"
-            if lines[line - 1].startswith("```"):
-                hint = "; the lines of ``` around a pasted preset are not part of it"
-            raise PresetError(
-                f"not valid TOML: {reason}{hint}", self.document.name, line, column, lines[line - 1]
-            ) from None
-
-    def _check_format(self, top: dict[str, Any]) -> None:
-        with self._at("format"):
-            version = top.get("format")
-            if type(version) is int and version > FORMAT:
-                raise InputError(
-                    f"this preset has format {version}, from a newer release; this one reads format {FORMAT}"
-                )
-            if type(version) is not int or version != FORMAT:
-                quotes = ", with no quotes" if isinstance(version, str) else ""
-                raise InputError(f"a preset starts with the line: format = {FORMAT}{quotes}")
-
-    def _check_keys(self, table: dict[str, Any], keys: _Keys, *path: str, required: tuple[str, ...]) -> None:
-        for key, value in table.items():
-            with self._at(*path, key):
-                if key not in keys:
-                    raise InputError(
-                        f"unknown key {key!r}{suggestion(key, keys) or '; there are: ' + ', '.join(keys)}"
-                    )
-                if type(value) not in keys[key]:
-                    raise InputError(
-                        f"{key} must be {' or '.join(_KINDS[kind] for kind in keys[key] if kind in _KINDS)}"
-                    )
-                if type(value) in _NUMBER and not abs(value) <= FLOAT32_MAX:
-                    raise InputError(f"{key} must be a finite number")
-        for key in required:
-            if key not in table:
-                hint = "; it goes above the first [table]" if key == "step" else ""
-                raise self.document.error(f"{key!r} is missing{hint}", self.document.find(*path))
-
-    def _entry(self, given: Any, keys: _Keys, *path: str) -> dict[str, Any]:
-        """A table, or a bare value that stands for the table's first key."""
-        main = next(iter(keys))
-        table = given if isinstance(given, dict) else {main: given}
-        self._check_keys(table, keys, *path, required=() if "options" in table else (main,))
-        return table
-
-    def _identifier(self, section: str, name: str) -> str:
-        # Python reads names in this normal form, so `µ` typed either way is one name.
-        normal = unicodedata.normalize("NFKC", name)
-        if not normal.isidentifier() or keyword.iskeyword(normal):
-            reason = f"{name!r} cannot be a name: use letters, digits and _, and no word like 'lambda'"
-            raise self.document.error(reason, self.document.find(section, name))
-        return normal
-
-    def _param(self, key: str, given: Any) -> Param:
-        name, table = self._identifier("params", key), self._entry(given, _PARAM, "params", key)
-        with self._at("params", key):
-            options = tuple(table.get("options", ()))
-            if "options" in table and not (options and all(isinstance(option, str) for option in options)):
-                raise InputError('options is a list of names, such as ["none", "blur"]')
-            value = Param(name, 0, 0, 0, options=options).checked(table.get("value", 0))
-            if options:
-                return Param(name, value, 0, len(options) - 1, 1, table.get("help", ""), options)
-            reach = 2 * abs(value) or 1
-            low = table.get("min", min(-reach if value < 0 else 0, table.get("max", reach) - reach))
-            high = table.get("max", max(reach, low + reach))
-            if low >= high or table.get("step", 0) < 0:
-                raise InputError("min must be below max, and step must not be negative")
-            return Param(name, value, low, high, table.get("step", 0), table.get("help", ""))
+    def _input(self, declared: Input, scope: Mapping[str, Any]) -> Any:
+        if signature := self.signatures[declared.name]:
+            return declared.value(signature)
+        source = Source.within(self.document, declared.default or "0", "inputs", declared.name, "default")
+        if declared.kind == "array":
+            return self.checker.value(source, scope)
+        channels = vectors.channels(value := self.checker.expression(source, scope))
+        with self.outline.at("inputs", declared.name):
+            if len(channels) not in (1, 3) or value.type.complex:
+                raise InputError("a picture's default is real, with 3 channels or 1")
+            return Vector([as_field(channel) for channel in channels * (3 // len(channels))])
 
     def _fields(
-        self, entries: dict[str, Any], checker: Checker, numbers: dict[str, Node]
+        self, entries: dict[str, Any], functions: Mapping[str, Any], given: Mapping[str, Any]
     ) -> dict[str, Field]:
         if not 1 <= len(entries) <= MAX_FIELDS:
             reason = f'[fields] needs from 1 to {MAX_FIELDS} fields, such as a = "noise()"'
             raise self.document.error(reason, self.document.find("fields"))
         fields: dict[str, Field] = {}
-        for key, given in entries.items():
-            name, table = self._identifier("fields", key), self._entry(given, _FIELD, "fields", key)
-            earlier = {each.name: each.node for each in fields.values()}
-            start = checker.expression(
-                Source.within(self.document, str(table["start"]), "fields", key), numbers | earlier
+        for key, entry in entries.items():
+            name, table = (
+                self.outline.identifier("fields", key),
+                self.outline.entry(entry, FIELD_KEYS, "fields", key),
             )
-            with self._at("fields", key):
-                if name in numbers:
-                    raise InputError(f"{name!r} is both a field and a parameter; rename one")
-                start = as_field(start)
-                fields[name] = Field(name, stored(name, start.type), start, _range(table))
+            room = MAX_FIELD_CHANNELS - sum(len(each.channels) for each in fields.values())
+            with self.outline.at("fields", key):
+                if name in given:
+                    other = "a parameter" if name in self.outline.params else "an input"
+                    raise InputError(f"{name!r} is both a field and {other}; rename one")
+                scope = {**functions, **given, **{each.name: each.value for each in fields.values()}}
+                start = self._start(table, key, scope, room)
+                type = FIELD.with_complex(start.type.complex)
+                starts = tuple(broadcast(as_field(channel), type) for channel in vectors.channels(start))
+                channels = [stored(f"{name}[{index}]", type) for index in range(len(starts))]
+                value = Vector(channels) if isinstance(start, Vector) else stored(name, type)
+                fields[name] = Field(name, value, starts, _range(table))
         return fields
 
+    def _start(self, table: dict[str, Any], key: str, scope: Mapping[str, Any], room: int) -> Operand:
+        """One expression is read again for each of the channels, so that each has noise of its own."""
+
+        def read(text: object) -> Any:
+            return self.checker.expression(Source.within(self.document, str(text), "fields", key), scope)
+
+        given, count = table["start"], table.get("channels")
+        if count is not None and (type(count) is not int or count < 1):
+            raise InputError("channels is a whole number, from 1 up")
+        start = Vector([read(text) for text in given]) if isinstance(given, list) else read(given)
+        if max(count or 0, len(vectors.channels(start))) > room:
+            raise InputError(f"the fields may have at most {MAX_FIELD_CHANNELS} channels in all")
+        if count and isinstance(start, Node):
+            with self.checker.unrolling():
+                return Vector([start, *(read(given) for _ in range(count - 1))])
+        if count and count != len(vectors.channels(start)):
+            raise InputError(
+                f"the channels do not match: channels = {count}, but the start has {len(vectors.channels(start))}"
+            )
+        return start
+
+    def _of_final_fields(
+        self, named: Mapping[str, Any], before: Mapping[str, Any], fields: Mapping[str, Operand]
+    ) -> dict[str, Operand]:
+        """The temporaries that are made only from what the step leaves in the fields, as of the present step.
+
+        The step is read again, with each field's last assignment giving the field itself.
+        """
+        finals = self.checker.assignments
+        if not (named and self.checker.names_after_a_field):
+            return {}
+        stale = {name: vectors.each(lambda node: stored("stale", node.type), fields[name]) for name in finals}
+        self.checker.stream = STEP_STREAMS
+        after = _operands(self.checker.statements(self.step, {**before, **stale}, fields, finals))
+        found = {name: vectors.channels(after[name]) for name in named if name in after}
+        stand_ins = {node for value in stale.values() for node in vectors.channels(value)}
+        spoilt = dependents(walk(node for nodes in found.values() for node in nodes), stand_ins.__contains__)
+        return {name: after[name] for name, nodes in found.items() if spoilt.isdisjoint(nodes)}
+
     def _views(
-        self, entries: dict[str, Any], checker: Checker, scope: dict[str, Node], fields: dict[str, Field]
+        self, entries: dict[str, Any], scope: Mapping[str, Any], fields: dict[str, Field]
     ) -> dict[str, View]:
         if len(entries) > MAX_VIEWS:
             raise self.document.error(
@@ -224,28 +199,47 @@ class _Reader:
         for index, (name, given) in enumerate((entries or fields).items()):
             colors = views.DEFAULT_COLORS[index % len(views.DEFAULT_COLORS)]
             if not entries:
-                found[name] = views.default_view(name, given.node, given.range, colors)
+                found[name] = views.default_view(name, given.value, given.range, colors)
                 continue
-            table = self._entry(given, _VIEW, "views", name)
-            with self._at("views", name):
+            table = self.outline.entry(given, VIEW_KEYS, "views", name)
+            with self.outline.at("views", name):
                 texts = table["show"] if isinstance(table["show"], list) else [table["show"]]
                 if len(texts) not in (1, 3) or not all(isinstance(text, str) for text in texts):
                     raise InputError("show is one expression, or a list of three for red, green and blue")
-                shown = [
-                    checker.expression(Source.within(self.document, text, "views", name), scope)
+                values = [
+                    self.checker.expression(Source.within(self.document, text, "views", name), scope)
                     for text in texts
                 ]
+                shown = [channel for value in values for channel in vectors.channels(value)]
                 found[name] = _view(name, shown, _range(table), table.get("colors", colors))
         return found
 
-    @contextmanager
-    def _at(self, *path: str) -> Iterator[None]:
-        try:
-            yield
-        except PresetError:
-            raise
-        except (InputError, MisuseError) as error:
-            raise self.document.error(str(error), self.document.find(*path)) from None
+    def _warnings(self, fields: Mapping[str, Field]) -> tuple[str, ...]:
+        """Red, green and blue are natural names for fields, but `r` is also the radius."""
+        if "r" not in fields:
+            return ()
+        in_starts = walk(start for field in fields.values() for start in field.starts)
+        if not (self.checker.built_ins_used & {"r", "theta"} or fields["r"].channels[0] in in_starts):
+            return ()
+        return (
+            f"{self.document.name}: the field 'r' hides the radius r; for the radius write hypot(x, y), or rename the field",
+        )
+
+
+def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
+    """Those that can be shown."""
+    found = {}
+    for name, value in named.items():
+        with suppress(MisuseError):  # a matrix of fields is no field
+            if isinstance(value, Node | Vector | Matrix | bool):
+                found[name] = (
+                    value.field()
+                    if isinstance(value, Matrix)
+                    else value
+                    if isinstance(value, Vector)
+                    else lift(value)
+                )
+    return found
 
 
 def _range(table: dict[str, Any]) -> tuple[float, float] | None:
@@ -254,7 +248,7 @@ def _range(table: dict[str, Any]) -> tuple[float, float] | None:
         return None
     if (
         len(ends) != 2
-        or not all(type(end) in _NUMBER and abs(end) <= FLOAT32_MAX for end in ends)
+        or not all(type(end) in (int, float) and abs(end) <= FLOAT32_MAX for end in ends)
         or ends[0] == ends[1]
     ):
         raise InputError("range is two different numbers, such as [-1, 1]")
@@ -264,6 +258,8 @@ def _range(table: dict[str, Any]) -> tuple[float, float] | None:
 def _view(name: str, shown: list[Node], limits: tuple[float, float] | None, colors: str | list[Any]) -> View:
     if any(node.type.domain is Domain.HALF for node in shown):
         raise InputError("a half spectrum cannot be shown; show fftshift(abs(fft2(a))) instead")
+    if len(shown) not in (1, 3):
+        raise InputError(f"a view has 1 channel or 3, not {len(shown)}; pick some, as in c[0] or c[0:3]")
     if len(shown) == 3:
         if any(node.type.complex for node in shown):
             raise InputError("red, green and blue must be real; take abs(...) or real(...)")

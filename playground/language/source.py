@@ -12,9 +12,17 @@ class PresetError(InputError):
 
     def __init__(self, reason: str, file: str, line: int, column: int, text: str = "") -> None:
         self.reason, self.file, self.line, self.column = reason, file, line, column
+        self._text, self.calls = text, 0
         start = max(0, column - 60)
         excerpt = f"\n    {text[start : start + 100].expandtabs(1)}\n    {' ' * (column - 1 - start)}^"
         super().__init__(f"{file}:{line}:{column}: {reason}{excerpt if text.strip() else ''}")
+
+    def called_from(self, function: str, call: "PresetError") -> "PresetError":
+        """The same mistake, saying which call reached it."""
+        reason = f"{self.reason} (in {function}, called at line {call.line}, column {call.column})"
+        error = PresetError(reason, self.file, self.line, self.column, self._text)
+        error.calls = self.calls + 1
+        return error
 
 
 @dataclass(frozen=True)

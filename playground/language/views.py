@@ -3,9 +3,11 @@
 import math
 
 from playground.ir.graph import Node, Value, as_field, lift
+from playground.language import vectors
 from playground.language.library import maths
 from playground.language.palettes import Colors
 from playground.language.preset import View
+from playground.language.vectors import Operand
 
 DEFAULT_RANGE = (-1.0, 1.0)
 DEFAULT_COLORS = ("magma", "viridis", "cmocean:ice", "crameri:lajolla")
@@ -22,8 +24,12 @@ def phase_as_hue(name: str, value: Node, brightness: Node) -> View:
     return View(name, tuple(as_field(channel * maths.minimum(brightness, 1)) for channel in wheel))
 
 
-def default_view(name: str, value: Node, limits: tuple[float, float] | None, colors: Colors) -> View:
-    """A real value through a colour map; a complex one with its phase as hue."""
+def default_view(name: str, operand: Operand, limits: tuple[float, float] | None, colors: Colors) -> View:
+    """A real value through a colour map, a complex one with its phase as hue, and a vector as a colour."""
+    channels = vectors.channels(operand)
+    if len(channels) >= 3 and not operand.type.complex:
+        return View(name, tuple(scaled(channel, *(limits or (0, 1))) for channel in channels[:3]))
+    value = channels[0] + 1j * channels[1] if len(channels) == 2 and not operand.type.complex else channels[0]
     low, high = limits or DEFAULT_RANGE
     if value.type.complex:
         return phase_as_hue(name, value, maths.abs_(value) / (max(abs(low), abs(high))))

@@ -117,7 +117,7 @@ def convolve(a: np.ndarray, kernel: np.ndarray, edge: str, centre: Pair) -> np.n
     for plane in np.ndindex(a.shape[:-2]):
         workers.run(
             [
-                partial(loops.convolve, source[plane], weights, top + band.start, out[plane][band])
+                partial(loops.convolve, source[plane], weights, 0, top + band.start, out[plane][band])
                 for band in bands
             ]
         )

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from playground.compiler.plan import Buffer
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import OutOfMemoryError
@@ -22,7 +21,14 @@ _ROUNDING = 1e-6  # sixty sixtieths must make a second
 _COMMAND_BYTES = 512
 
 # What replaces the picture at a stroke. Going back stops just before each.
-CUTS = (commands.Reset, commands.Resize, commands.LoadPreset, commands.Restore, commands.SetPicture)
+CUTS = (
+    commands.Reset,
+    commands.Resize,
+    commands.LoadPreset,
+    commands.Restore,
+    commands.SetPicture,
+    commands.SetInput,
+)
 
 
 @dataclass(frozen=True)
@@ -204,14 +210,12 @@ class History(Log):
 
     def _state_bytes(self) -> int:
         settings = self._engine.settings
-        fields = sum(
-            Buffer.of(field.node, settings.shape).nbytes for field in settings.preset.fields.values()
-        )
-        return fields + sum(picture.nbytes for picture in settings.pictures.values())
+        fields = sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
+        return fields + settings.state().nbytes
 
 
 def _bytes_in(command: commands.Command) -> int:
-    parts = vars(command).values()
+    parts = [*vars(command).values(), *getattr(command, "inputs", {}).values()]
     return _COMMAND_BYTES + sum(
         len(part) if isinstance(part, str) else getattr(part, "nbytes", 0) for part in parts
     )

@@ -43,4 +43,4 @@ def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterat
 
 def _loop_key(settings: Settings) -> object:
     masked = frozenset(stroke.field for stroke in settings.strokes)
-    return settings.preset.text, settings.shape, tuple(settings.choices.values()), masked
+    return settings.preset, settings.shape, tuple(settings.choices.values()), masked

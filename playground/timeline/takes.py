@@ -11,14 +11,13 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.engine.observer import Observer
 from playground.errors import DeviceLostError
 from playground.files import archive
 from playground.files.scenes import Cue, Scene
 from playground.files.state import State
 from playground.files.take_writer import TakeWriter
 from playground.files.takes import Take
-from playground.timeline.log import Entry, Moment, Replay
+from playground.timeline.log import Entry, Log, Moment, Replay
 from playground.timeline.lookahead import Lookahead
 from playground.version import __version__
 
@@ -51,56 +50,61 @@ class PlayerStatus:
     remark: str  # why it may not be exact, if so
 
 
-class TakeRecorder(Observer):
-    """Records a take from now until `stop`, under a fresh name."""
+class TakeRecorder(Log):
+    """Records a take from now until `stop`, under a fresh name: a log that goes to a file as it grows."""
 
     def __init__(self, engine: Engine, path: Path) -> None:
-        self._engine, self._steps, self._seconds = engine, 0, 0.0
+        super().__init__(engine)
         self._cut, self._since_cut = False, 0.0
-        start = engine.state()
+        self.add_keyframe()
         self._writer = TakeWriter(path, __version__, engine.backend)
-        self._begin_scene(start)
+        self._write_keyframe()
         engine.observers.append(self)
 
     def status(self) -> TakeStatus:
-        return TakeStatus(self._seconds, self._writer.error is not None)
+        return TakeStatus(self.end_seconds, self._writer.error is not None)
 
     def before_steps(self) -> None:
-        if self._cut or self._seconds >= self._due or self._cues > _SCENE_CUES:
-            self._begin_scene(self._engine.state())
+        if self._cut or self.end_seconds >= self._due or self.end.commands > self._most_commands:
+            self._begin_scene()
 
     def after_steps(self, count: int) -> None:
-        self._steps += count
-        self._seconds += count / self._engine.settings.speed
-        self._writer.add(self._steps)
+        super().after_steps(count)
+        self._writer.add(self.end.steps)
 
     def after_command(self, command: commands.Command) -> None:
-        if type(command) not in _NAMES:
+        if type(command) not in _NAMES or getattr(command, "inputs", None):
             self._cut, self._since_cut = True, 0.0
         elif not self._cut:
+            super().after_command(command)
+            moment, command = self.entries.pop()
             arguments = msgspec.to_builtins(command, enc_hook=archive.plain)
-            self._writer.add(Cue(self._steps, _NAMES[type(command)], arguments))
-            self._cues += 1
+            self._writer.add(Cue(moment.steps, _NAMES[type(command)], arguments))
 
     def tick(self, seconds: float) -> None:
         self._since_cut += seconds
         if self._cut and self._since_cut >= _SETTLED:
-            self._begin_scene(self._engine.state())
+            self._begin_scene()
 
     def stop(self) -> Callable[[], Path]:
         """Lets go of the engine. The function returned finishes the file, on any thread, and says where."""
         self._engine.observers.remove(self)
         try:
-            self._begin_scene(self._engine.state())
+            self._begin_scene()
         except Exception as error:
             if self._cut or not isinstance(error, DeviceLostError):  # otherwise the commands say it all
                 self._writer.error = self._writer.error or error
         return self._writer.finish
 
-    def _begin_scene(self, keyframe: State) -> None:
-        self._writer.begin(Scene(self._steps, self._cut), keyframe)
-        self._cut, self._cues = False, 0
-        self._due = self._seconds + max(SCENE_SECONDS, keyframe.nbytes / KEYFRAME_BYTES_A_SECOND)
+    def _begin_scene(self) -> None:
+        self.add_keyframe()
+        self._write_keyframe()
+
+    def _write_keyframe(self) -> None:
+        moment, seconds, state = self.keyframes.pop()
+        self._writer.begin(Scene(moment.steps, self._cut), state)
+        self._cut, self._most_commands = False, moment.commands + _SCENE_CUES
+        self._due = seconds + max(SCENE_SECONDS, state.nbytes / KEYFRAME_BYTES_A_SECOND)
 
 
 class Player(Replay):

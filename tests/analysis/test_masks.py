@@ -110,7 +110,7 @@ def test_a_bad_stroke_is_refused_and_changes_nothing(start, change):
 @pytest.mark.parametrize("field", ["noise()", "noise() + 0j"])
 def test_the_kernel_does_what_the_mask_does(start, field):
     engine = start(shape=(21, 27), a=field)
-    before, node = engine.field("a").real, engine.preset.fields["a"].node
+    before, node = engine.field("a").real, engine.preset.fields["a"]
     engine.apply(PaintMask(Stroke("a", "brush", (0.1, 0.2), (0.3, 0.1), 0.1, 2)))
     engine.advance()
     (kernel,) = engine.evaluate([mask_views.kernel(node)])
@@ -124,7 +124,7 @@ def test_the_kernel_does_what_the_mask_does(start, field):
 @pytest.mark.parametrize("shown", ["magnitude", "phase as hue"])
 def test_the_tint_marks_just_what_is_painted(start, shown):
     engine, analyser = start(a="0"), Analyser(shown=shown)
-    node = engine.preset.fields["a"].node
+    node = engine.preset.fields["a"]
     engine.apply(PaintMask(NOTCH))
     engine.apply(PaintMask(Stroke("a", "ring", (0.25, 0), (0.25, 0), 0.02, 2)))
     plain = analyser.view(node)

@@ -3,10 +3,12 @@
 What jumps is given exact values only, since rounding could tip any other to either side.
 """
 
+import numpy as np
 from hypothesis import strategies as st
 
 from tests.language.texts import preset
 
+INPUTS = {"M": np.array([[0.5, -1, 0.25], [1, 0.75, -0.5]], np.float32)}
 LEAVES = ["a", "b", "a", "b", "real(z)", "still", "x", "y", "f", "k", "t", "0.5", "noise()"]
 OF_ONE = [
     *("tanh({})", "sin({})", "abs({})", "-({})", "({})**2", "exp(-abs({}))", "floor(4 * a0) * {}"),
@@ -20,11 +22,19 @@ OF_ONE = [
         "warp({}, 0.2, 1.1)",
         "blur({}, 2)",
     ),
+    *("laplacian({}, edge='zero')", "box({}, 2, edge='reflect')", "blur({}, 1, edge='clamp')"),
+    *("roll({}, 2, 1, edge='reflect')", "dct2({}) / 4", "idct2({}) / 4", "warp({}, 0.2, filter='cubic')"),
+    *("rk4(lambda w: sin(w), {}, k)", "deposit({}, 0.7 * y, x + k)"),
     *("irfft2(rfft2({}) * exp(2j * fx))", "imag(ifft2(fft2({}) * exp(9j * f)))"),
 ]
 OF_TWO = [
     *("({} + {})", "({} - {})", "({} * {})", "maximum({}, {})", "where(b0 > 0, {}, {})", "abs({} + 1j * {})"),
     *("warp({}, dx={})", "irfft2(rfft2({}) + k * rfft2({}))"),
+    *(
+        "(M @ [{}, {}, a0])[1]",
+        "sum(tanh([{}, {}] @ M), axis=2)",
+        "deposit({}, x + tanh({}) / 9, y, 'reflect')",
+    ),
 ]
 
 
@@ -46,4 +56,5 @@ def presets(draw):
     step = (
         f"a0, b0 = a, b\nu = tanh({shared})\na, b = tanh({first} + u), {b}\nz = z * exp(1j * tanh({third}))"
     )
-    return preset(step, "k = 0.6", a="noise()", b="sin(9 * r)", z="exp(1j * theta)", still="uniform()")
+    text = preset(step, "k = 0.6", a="noise()", b="sin(9 * r)", z="exp(1j * theta)", still="uniform()")
+    return f'{text}\n[inputs]\nM = {{ kind = "array", shape = [2, 3] }}'

@@ -37,7 +37,7 @@ def test_a_loop_gives_the_bits_of_its_step_worked_out_afresh(backend, text, shap
     engine = Engine(State(text, "random.toml", shape), backend)
     for _ in range(3):
         updates = engine.preset.updates
-        expected = dict(zip(updates, engine.evaluate(list(updates.values())), strict=True))
+        expected = dict(zip(engine.preset.changing, engine.evaluate(list(updates.values())), strict=True))
         engine.advance()
         assert differing(expected, engine.state().fields) == []
 

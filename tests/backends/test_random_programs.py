@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.session import host_arrays
 from playground.files.state import State
 from playground.ir.interpreter import interpret
 from playground.ir.meanings import Bindings
 from tests.accuracy import tolerance
-from tests.backends.random_programs import presets
+from tests.backends.random_programs import INPUTS, presets
 
 SHAPES = [(9, 8), (37, 53), (48, 64), (35, 22), (21, 45), (280, 250)]
 SLACK = 20  # other orders of adding and other transforms round differently from NumPy's float32
@@ -22,11 +23,16 @@ def rms(values):
 
 def next_fields(engine, precision):
     """From the graph as it was written, so that lowering is under test too."""
-    arrays = {field.node: engine.field(name) for name, field in engine.preset.fields.items()}
+    arrays = {field.value: engine.field(name) for name, field in engine.preset.fields.items()}
+    arrays |= {node: cells() for node, (_, cells) in host_arrays(engine.settings, {}).items()}
     bindings = Bindings(arrays, engine.params, engine.seed, engine.step)
     updates = engine.preset.updates
     return dict(
-        zip(updates, interpret(list(updates.values()), engine.shape, bindings, precision), strict=True)
+        zip(
+            engine.preset.changing,
+            interpret(list(updates.values()), engine.shape, bindings, precision),
+            strict=True,
+        )
     )
 
 
@@ -35,7 +41,7 @@ def next_fields(engine, precision):
 )
 @settings(max_examples=60)
 def test_each_step_is_as_near_to_float64_as_float32_allows(backend, text, shape, ks):
-    engine = Engine(State(text, "random.toml", shape, seed=5), backend)
+    engine = Engine(State(text, "random.toml", shape, seed=5, inputs=INPUTS), backend)
     for k in ks:
         engine.apply(commands.SetParams({"k": k}))
         exact, rounded = next_fields(engine, np.float64), next_fields(engine, np.float32)

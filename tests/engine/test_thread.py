@@ -144,7 +144,7 @@ def test_the_old_loop_runs_and_is_shown_until_the_new_one_is_built(window, gate,
 
 
 def test_the_old_view_moves_while_a_new_one_or_a_read_is_compiled(window, gate, monkeypatch):
-    client, field, results = window.client, window.running.field("a").node, []
+    client, field, results = window.client, window.running.field("a").value, []
     show(window)
     window.settle()
     monkeypatch.setattr(Backend, "prepare", gate.before(Backend.prepare))
@@ -165,7 +165,7 @@ def test_a_view_that_will_not_compile_is_reported_once(window, monkeypatch):
     show(window)
     window.settle()
     monkeypatch.setattr(Backend, "prepare", refuse)
-    show(window, View("other", (window.running.field("a").node + 1,)))
+    show(window, View("other", (window.running.field("a").value + 1,)))
     with pytest.raises(BackendError, match="too large"):
         window.settle()
     window.client.pause(False)

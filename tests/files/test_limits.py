@@ -45,7 +45,7 @@ def test_it_is_refused_in_bounded_memory(text, message):
 def test_each_preset_has_the_whole_limit_on_patterns():
     for side in (3000, 3001):
         text = preset(f'a = pattern("{side}o2999$o!")')
-        assert "a" in read_preset.__wrapped__(text).updates  # uncached, as each is 72 MB
+        assert read_preset(text).changing == ["a"]
 
 
 def test_one_in_the_users_folder_is_listed_with_its_problem():

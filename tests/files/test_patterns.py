@@ -210,7 +210,7 @@ def test_the_whole_catalogue_loads():
     assert len(found) == 548
     for pattern in found:
         preset, entry = read_preset(pattern.state().preset_text), entries[pattern.index]
-        assert preset.fields["a"].start.attr.data == rle.decode(entry["cells"]).tobytes()
+        assert preset.fields["a"].starts[0].attr.data == rle.decode(entry["cells"]).tobytes()
         assert all(preset.params[name].value == entry["params"][name] for name in "RTms")
 
 

@@ -45,8 +45,11 @@ def test_the_verifier_names_the_fault(node, fault):
 @given(presets(), st.sampled_from(list(TARGETS.values())), st.sampled_from([(12, 10), (11, 13)]))
 def test_lowering_and_each_rewrite_keep_a_graph_valid_and_its_meaning(text, target, shape):
     settings, rng = settings_of(text, shape), np.random.default_rng(0)
-    arrays = {field.node: rng.normal(size=shape) for field in settings.preset.fields.values()}
-    bindings, written = Bindings(arrays, settings.params, 3, 4), list(settings.preset.updates.values())
+    arrays = {field.value: rng.normal(size=shape) for field in settings.preset.fields.values()}
+    arrays |= {
+        node: rng.normal(size=node.shape(shape)) for node in settings.preset.leaves if node.type.extent
+    }
+    bindings, written = Bindings(arrays, settings.numbers, 3, 4), list(settings.preset.updates.values())
     stages = [written, settings.lowered(written)]
     for rewrite in target.rewrites:
         stages.append(rewrite(stages[-1], shape, target))

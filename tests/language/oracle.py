@@ -1,11 +1,13 @@
 """The language again, slowly, in float64 NumPy and SciPy: it shares no code with the product."""
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import fft, ndimage, signal
 
 NUMPY_NAMES = """pi sin cos tan sinh cosh tanh exp log sqrt abs sign floor ceil round arctan2 hypot minimum
-    maximum where real imag conj angle roll""".split()  # noqa: SIM905
+    maximum where real imag conj angle""".split()  # noqa: SIM905
 EDGES = {"wrap": "grid-wrap", "zero": "grid-constant", "clamp": "nearest", "reflect": "reflect"}
+MODES = EDGES | {"wrap": "wrap", "zero": "constant"}
+PADS = {"wrap": "wrap", "zero": "constant", "clamp": "edge", "reflect": "symmetric"}
 TURN = 2 * np.pi
 
 
@@ -49,23 +51,40 @@ def smear(a, k, axis, reverse=False):
     return np.moveaxis(out[:: -1 if reverse else 1], 0, axis)
 
 
-def box(a, radius):
+def _moved(a, down, right, edge):
+    reach = abs(down), abs(right)
+    padded = np.pad(a, [(each, each) for each in reach], PADS[edge])
+    return padded[reach[0] - down :, reach[1] - right :][: len(a), : a.shape[1]]
+
+
+def roll(a, shift, axis, edge="wrap"):
+    return np.roll(a, shift, axis) if edge == "wrap" else _moved(a, *shift, edge)
+
+
+def box(a, radius, edge="wrap"):
     reach = int(np.round(radius))
     for axis in (0, 1):
-        a = sum(np.roll(a, shift, axis) for shift in range(-reach, reach + 1)) / (2 * reach + 1)
+        shifts = [(0, shift) if axis else (shift, 0) for shift in range(-reach, reach + 1)]
+        a = sum(_moved(a, *shift, edge) for shift in shifts) / (2 * reach + 1)
     return a
 
 
-def conv(a, kernel, method=None):
+def conv(a, kernel, method=None, edge="wrap"):
     """The sum that defines it; only a kernel as large as the field goes through the spectrum."""
     kernel = np.asarray(kernel)
-    if kernel.shape == a.shape:
-        full = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(np.fft.ifftshift(kernel)))
-        return full if np.iscomplexobj(a * kernel) else full.real
     down, right = (side // 2 for side in kernel.shape)
-    return sum(
-        weight * np.roll(a, (i - down, j - right), (0, 1)) for (i, j), weight in np.ndenumerate(kernel)
-    )
+    if kernel.shape == a.shape:
+        margins = [(side - 1 - side // 2, side // 2) for side in kernel.shape]
+        return signal.fftconvolve(np.pad(a, margins, PADS[edge]), kernel, "valid")
+    return sum(weight * _moved(a, i - down, j - right, edge) for (i, j), weight in np.ndenumerate(kernel))
+
+
+def dct2(a):
+    return fft.dctn(a, norm="ortho")
+
+
+def idct2(a):
+    return fft.idctn(a, norm="ortho")
 
 
 def _reduction(function):
@@ -87,10 +106,13 @@ class Oracle:
         self.f, self.half_f = np.hypot(self.fx, self.fy), np.hypot(self.half_fx, self.half_fy)
         self.n, self.t = n, n / 60
         self._names = {
-            **{name: getattr(np, name) for name in [*NUMPY_NAMES, "array"]},
+            **{name: getattr(np, name) for name in [*NUMPY_NAMES, "array", "stack", "argmin", "argmax"]},
             **{name: getattr(np.fft, name) for name in ("rfft2", "fft2", "ifft2", "fftshift", "ifftshift")},
             **{name: _reduction(getattr(np, name)) for name in ("sum", "mean", "std", "min", "max")},
-            **{each.__name__: each for each in (mix, smoothstep, cumsum, cummax, smear, box, conv)},
+            **{
+                each.__name__: each
+                for each in (mix, smoothstep, cumsum, cummax, smear, box, conv, roll, dct2, idct2)
+            },
             **{name: getattr(self, name) for name in dir(self) if not name.startswith("_")},
             "clip": lambda a, min=None, max=None: np.clip(a, min, max),
             "choose": lambda choice, *branches: branches[choice],
@@ -103,18 +125,24 @@ class Oracle:
     def irfft2(self, spectrum):
         return np.fft.irfft2(np.broadcast_to(spectrum, self.half_f.shape), self._shape)
 
-    def blur(self, a, sigma):
+    def blur(self, a, sigma, edge="wrap"):
+        if edge == "reflect":
+            return self.blur(np.pad(a, [(0, side) for side in a.shape], "symmetric"), sigma)[
+                : len(a), : a.shape[1]
+            ]
+        if edge != "wrap":
+            return conv(a, self.blur(self.centred([[1]]), sigma), edge=edge)
         blurred = np.fft.ifft2(ndimage.fourier_gaussian(np.fft.fft2(a), sigma))
         return blurred if np.iscomplexobj(a) else blurred.real
 
-    def laplacian(self, a):
-        return ndimage.laplace(a, mode="wrap")
+    def laplacian(self, a, edge="wrap"):
+        return ndimage.laplace(a, mode=MODES[edge])
 
-    def gradx(self, a):
-        return np.gradient(np.pad(a, 1, "wrap"), axis=1)[1:-1, 1:-1]
+    def gradx(self, a, edge="wrap"):
+        return np.gradient(np.pad(a, 1, PADS[edge]), axis=1)[1:-1, 1:-1]
 
-    def grady(self, a):
-        return self.gradx(a.T).T
+    def grady(self, a, edge="wrap"):
+        return self.gradx(a.T, edge).T
 
     def _window(self, name):
         return np.outer(*(signal.get_window(name, side) for side in self._shape))
@@ -128,10 +156,36 @@ class Oracle:
     def blackman(self):
         return self._window("blackman")
 
-    def sample(self, a, x, y, edge="wrap"):
+    def _places(self, x, y):
         places = (y * self._unit + self.height // 2, x * self._unit + self.width // 2)
-        places = [np.broadcast_to(place, self._shape) for place in places]
-        return ndimage.map_coordinates(a, places, order=1, mode=EDGES[edge])
+        return [np.broadcast_to(place, self._shape) for place in places]
+
+    def _taps(self, x, y, edge, weight, offsets):
+        """For each cell near the places: its flat index, with one past the end for a zero, and its weight."""
+        (rows, cols), count = self._places(x, y), self.height * self.width
+        numbers = np.arange(count, dtype=float).reshape(self._shape)
+        for i, j in ((np.floor(rows) + i, np.floor(cols) + j) for i in offsets for j in offsets):
+            index = ndimage.map_coordinates(numbers, (i, j), order=0, mode=EDGES[edge], cval=count)
+            yield index.astype(int), weight(abs(rows - i)) * weight(abs(cols - j))
+
+    def sample(self, a, x, y, edge="wrap", filter="linear"):
+        if filter != "cubic":
+            return ndimage.map_coordinates(
+                a, self._places(x, y), order=int(filter == "linear"), mode=EDGES[edge]
+            )
+
+        def keys(d):
+            return np.where(d < 1, 1.5 * d**3 - 2.5 * d**2 + 1, -0.5 * d**3 + 2.5 * d**2 - 4 * d + 2)
+
+        return sum(
+            np.append(a, 0)[index] * weight for index, weight in self._taps(x, y, edge, keys, range(-1, 3))
+        )
+
+    def deposit(self, amount, x, y, edge="wrap"):
+        out = np.zeros(self.height * self.width + 1, np.result_type(amount, float))
+        for index, weight in self._taps(x, y, edge, lambda d: 1 - d, range(2)):
+            np.add.at(out, index, amount * weight)
+        return out[:-1].reshape(self._shape)
 
     def warp(self, a, rotate=0, zoom=1, dx=0, dy=0, edge="wrap"):
         source = (self._across - dx + 1j * (self._down - dy)) * np.exp(-1j * rotate) / zoom / self._unit

@@ -1,14 +1,19 @@
 """A mistake is refused with its file, line, column and likely fix; so is a preset past the limits."""
 
+from contextlib import suppress
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground import PlaygroundError, Simulation
 from playground.compiler.lowering import lower
+from playground.errors import InputError
+from playground.ir.verifier import verify
 from playground.language.library import FUNCTIONS
 from playground.language.reader import read_preset
 from playground.language.source import PresetError
+from playground.language.vectors import channels
 from tests.language.texts import preset
 
 PARAMS = 'coupling = 0.1\nfilter = { options = ["none", "blur"] }'
@@ -65,21 +70,51 @@ STEPS = {
     "a = §sin(a, a)": "too many",
     "a = §value_noise(octaves=coupling)": "whole number",
     "a = §value_noise(octaves=9)": "from 1 to 8",
-    "a = conv(a, §[1, 2, 1])": "list of rows",
+    "a = §conv(a, [1, 2, 1])": "list of rows",
     "a = conv(a, §[[1, 2], [1]])": "same length",
-    "a = conv(a, §[[a]])": "not fields",
+    "a = §conv(a, [[a]])": "not fields",
     "a = §conv(a, x, method='separable')": "list of constants",
     "a = §choose(coupling, a, a)": "options = [...]",
     "a = §choose(filter, a)": "each of the 2 options: none, blur",
+    "a = §arccosh2(a)": "unknown function 'arccosh2'",
+    "a = §sinc(a)": "does not have it",
+    "a = §clamp(a, 0, 1)": "did you mean 'clip'?",
+    "a = §vec3(1, 0, 0)": "a vector is a list",
+    "a = §time": "did you mean 't'?",
+    "a = §sum(a, axis=1, keepdims=False)": "always keeps that axis",
+    "a = §irfft2(rfft2(a), s=(height, 8))": "field's own shape",
+    # Vectors
+    "§a = [a, a, a]": "has 1 channel, but this value has 3",
+    "u = §[a, a] + [1, 2, 3]": "channels do not match: 2 and 3",
+    "u = §mix([a, a], [1, 2, 3], 0.5)": "channels do not match: 2 and 3",
+    "u = §[[1, 2], [3, 4]] @ [a, a, a]": "takes 2, and the right has 3",
+    "u = [a, a]\na = §u[2]": "no item 2 among 2",
+    "u = [a, a]\na = §u[coupling]": "whole number",
+    "§p, q = [a, a, a]": "not 2 and 3",
+    "u = §[[a, a], a]": "write [*c, a]",
+    "a = §sum(a, axis=2)": "this value has none",
+    # Functions and loops
+    "def g(u):\n    return §g(u)\na = g(a)": "recursion is not allowed",
+    "def g(u):\n    return h(u)\ndef h(u):\n    return §g(u)\na = g(a)": "recursion is not allowed",
+    "def g(u):\n    return u + §v\na = g(a)": "(in g, called at line 5, column 5)",
+    "def g(u):\n    return u\na = §g(a, a)": "g(u): too many",
+    "§def g(u):\n    u = 1\na = g(a)": "gives no value",
+    "§def g(*u):\n    return 1": "plain arguments",
+    "§return a": "inside a def",
+    "for i in §range(coupling): a = a": "whole number",
+    "for i in §range(10**9): a = a": "at most 40,000",
+    "§while 1: a = a": "for i in range",
+    "a = §rk4(a, a, 1)": "name of a function",
+    "a = §has(a)": "name of an input",
     # Python that must never run
     "§import os": "only assignments",
     "a = §__import__('os')": "unknown function",
     "a = §a.__class__": "'.' is not allowed",
-    "a = §lambda: 1": "not allowed",
-    "a = §[a for a in a]": "not allowed",
+    "a = §lambda: 1": "is a function",
+    "a = [a for a in §a]": "several values are needed",
     "a = (§u := 1)": "not allowed",
     "a = §f'{a}'": "not allowed",
-    "a = sin(§*a)": "not allowed",
+    "a = sin(*§a)": "several values are needed",
 }
 HEAD = 'format = 1\nstep = "a = a"\n'
 FILES = {
@@ -119,7 +154,19 @@ def test_a_simulation_raises_it_as_a_playground_error(tmp_path):
         Simulation(tmp_path / "mine.toml", backend="cpu")
 
 
+DOUBLING = "".join(f"def g{n + 1}(u):\n    return g{n}(g{n}(u))\n" for n in range(40))
 PAST_THE_LIMITS = {
+    "loops": (preset("for i in range(999):\n    for j in range(999): a = a + i * j"), "at most 40,000"),
+    "empty loops": (
+        preset("u = range(999)\nfor i in u:\n    for j in u:\n        for k in u: pass"),
+        "at most 40,000",
+    ),
+    "calls": (preset(f"def g0(u):\n    return u\n{DOUBLING}a = g40(a)"), "at most 40,000"),
+    "comprehensions": (preset("u = [[x * i + j for i in range(999)] for j in range(999)]"), "at most 40,000"),
+    "wide calls": (preset("u = value_noise([i for i in range(999)], 8)"), "at most 40,000"),
+    "tuples": (preset("u = (a, a)\n" + "u = (*u, *u)\n" * 60), "at most 40,000"),
+    "channels": (preset("u = [a, a]\n" + "u = [*u, *u]\n" * 20), "at most 1,024"),
+    "field channels": (HEAD + "[fields]\na = { start = 0, channels = 1000000000 }", "at most 128 channels"),
     "bytes": (preset("# " + "é" * 132_000), "256 KB"),
     "brackets": (preset("a = " + "(" * 101 + "a" + ")" * 101), "100 levels"),
     "signs": (preset("a = " + "-" * 101 + "a"), "100 levels"),
@@ -172,6 +219,7 @@ ODD_ARGUMENTS = st.sampled_from(
             "[[]]",
         ),
         *("0", "1", "-1", "2.5", "1j", "1e999", "0 / 0", "None", "True", "'fft'", "()", "(0, 1)", "(a, a)"),
+        *("[a, a, a]", "[1, 2]", "[1j, a]", "2", "sin", "lambda u: -u", "lambda u, v: (v, u)", "(sin, 'x')"),
     ]
 )
 
@@ -185,8 +233,67 @@ def test_any_call_is_accepted_or_refused_with_a_message(name, data):
     except PresetError as error:
         assert (error.line, error.column >= 5) == (3, True)
     else:
-        (lowered,) = lower([checked.temporaries["u"]], (8, 9), {"filter": 0})
-        assert lowered.type == checked.temporaries["u"].type
+        assert_lowers(checked)
+
+
+def assert_lowers(checked):
+    nodes = [node for value in checked.temporaries.values() for node in channels(value)]
+    with suppress(InputError):  # a size that the grid does not have
+        lowered = lower(nodes, (8, 9), {"filter": 0})
+        verify(lowered)
+        assert [node.type for node in lowered] == [node.type for node in nodes]
+
+
+def _grown(parts):
+    forms = [
+        *(
+            "({} + {})",
+            "({} @ {})",
+            "[{}, {}]",
+            "({}, {})",
+            "[*{}, {}]",
+            "({})[{}]",
+            "({})[{}:]",
+            "g({}, {})",
+        ),
+        *(
+            "[{} for i in {}]",
+            "sum({} for i in {})",
+            "({} if {} else 1)",
+            "zip({}, {})",
+            "(lambda i: {}, {})",
+        ),
+        *("rk4(g, {}, {})", "mean({}, axis={})", "conv({}, {})", "({} and not {})", "len({}) * {}"),
+    ]
+    return st.builds(str.format, st.sampled_from(forms), parts, parts)
+
+
+ATOMS = st.sampled_from(
+    ["a", "i", "u", "g", "0", "2", "-1", "[a, 1]", "[[1, 2], [3, 4]]", "range(2)", "None", "'s'"]
+)
+STATEMENTS = st.sampled_from(
+    [
+        *(
+            "u = {}\nv = {}",
+            "u, v = {}, {}",
+            "u[0] = {}; u += {}",
+            "for i in {}: u = {}",
+            "for i, u in {}: a = {}",
+        ),
+        *("def g(i, u={}): return {}", "if {}: u = {}", "def h(i):\n    for i in {}: return {}\nu = h(u)"),
+    ]
+)
+EXPRESSIONS = st.recursive(ATOMS, _grown, max_leaves=4)
+
+
+@given(st.lists(st.builds(str.format, STATEMENTS, EXPRESSIONS, EXPRESSIONS), min_size=1, max_size=2))
+@settings(max_examples=1000)
+def test_any_mixture_of_functions_loops_and_vectors_is_accepted_or_refused_with_its_place(statements):
+    text = preset("\n".join(["i, u = 1, [a, x]", "def g(p, q=2): return p * q", *statements]), PARAMS)
+    try:
+        assert_lowers(read_preset(text))
+    except PresetError as error:
+        assert 3 <= error.line < text.count("\n")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from playground.ir.interpreter import interpret
 from playground.ir.meanings import Bindings
-from playground.language.checker import _OPERATORS
+from playground.language.expressions import OPERATORS
 from playground.language.library import FUNCTIONS, VALUES
 from playground.language.reader import read_preset
 from tests.accuracy import EPSILON, relative_error, tolerance
@@ -55,11 +55,11 @@ def test_hoisted_work_gives_numpys_answer(simulate, batch):
 @pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
 def test_the_interpreter_gives_numpys_answer(batch):
     shape, loop = SHAPES[1], read_preset(batch.text)
-    arrays = {loop.fields[name].node: values for name, values in inputs(shape).items()}
+    arrays = {loop.fields[name].value: values for name, values in inputs(shape).items()}
     bindings = Bindings(arrays, {name: each.value for name, each in loop.params.items()}, SEED, STEPS_BEFORE)
     answer = oracle(shape, STEPS_BEFORE, SEED)
     for index, (ours, theirs) in enumerate(batch.cases):
-        (actual,) = interpret([loop.updates[f"out{index}"]], shape, bindings)
+        (actual,) = interpret([loop.updates[loop.fields[f"out{index}"].value]], shape, bindings)
         assert relative_error(actual, answer(theirs)) < EPSILON, ours
 
 
@@ -67,7 +67,7 @@ def test_the_drawing_has_its_moon_and_is_what_float64_gives(simulate):
     text = preset("a = a", a=DRAWING)
     picture = simulate(text, (100, 100)).fields["a"]
     assert 0 <= picture.min() < 0.1 and picture.max() <= 1 and picture[20:28, 21:29].min() > 0.75
-    (exact,) = interpret([read_preset(text).fields["a"].start], (100, 100), Bindings())
+    (exact,) = interpret([read_preset(text).fields["a"].starts[0]], (100, 100), Bindings())
     assert relative_error(picture, exact) < 1e-4
 
 
@@ -76,7 +76,7 @@ def test_nothing_lacks_a_case():
     trees += ast.walk(ast.parse(DRAWING))
     assert FUNCTIONS.keys() - {tree.func.id for tree in trees if isinstance(tree, ast.Call)} == set()
     assert VALUES.keys() - {tree.id for tree in trees if isinstance(tree, ast.Name)} == set()
-    assert _OPERATORS.keys() - set(map(type, trees)) == set()
+    assert OPERATORS.keys() - set(map(type, trees)) == set()
 
 
 def test_every_function_has_help():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from playground.files import presets
-from playground.language.preset import Param
+from playground.language.params import Param
 from playground.ui.presets import demo, thumbnails
 from playground.ui.presets.library import matching
 from playground.ui.presets.mutation import mutated

@@ -58,7 +58,7 @@ class KernelLauncher:
             for node in code.numbers
             if node.op is not Op.CONST
         ]
-        self._preamble = [self._library_call(node, None, 0, scratch) for node in code.preamble]
+        self._preamble = [self._library_call([node], None, 0, scratch) for node in code.preamble]
         shares: list[list[Action]] = [[] for _ in range(threads)]
         for index, piece in enumerate(code.pieces):
             thread = index * threads // len(code.pieces)
@@ -83,12 +83,12 @@ class KernelLauncher:
             if self._code.pieces:
                 self._sweep()
             if self._code.kernel.axis == 0:  # a strip of columns is no run of memory
-                for node, bit in self._guards.items():
-                    _check(self._arrays, (self._code.places[node].slot, ...), bit, self._failed)
+                for node, code in self._guards.items():
+                    _check(self._arrays, (self._code.places[node].slot, ...), code, self._failed)
         finally:
             self._arrays[: len(buffers)] = [None] * len(buffers)
-        for bit in self._failed:
-            words[FAILED] |= 1 << bit
+        if self._failed:
+            words[FAILED] = max(words[FAILED], *self._failed)
 
     def warm_up(self) -> None:
         """Numba compiles a function when it is first called, so one piece is worked out, of zeros."""
@@ -120,7 +120,7 @@ class KernelLauncher:
                 call.loop, table, rows.start, rows.stop - rows.start, cols.start, cols.stop - cols.start
             )
         else:
-            action = self._library_call(call.nodes[0], piece, thread, scratch)
+            action = self._library_call(call.nodes, piece, thread, scratch)
         checks = [
             partial(_check, self._arrays, (code.places[node].slot, piece), self._guards[node], self._failed)
             for node in call.outputs
@@ -128,8 +128,10 @@ class KernelLauncher:
         ]
         return [action, *checks]
 
-    def _library_call(self, node: Node, piece: Piece | None, thread: int, scratch: Scratch) -> Action:
-        code = self._code
+    def _library_call(
+        self, nodes: Sequence[Node], piece: Piece | None, thread: int, scratch: Scratch
+    ) -> Action:
+        code, node = self._code, nodes[0]
 
         def part(value: Node, whole: bool = False) -> Part | np.ndarray:
             place = code.places[value]
@@ -146,7 +148,8 @@ class KernelLauncher:
         whole_args = 1 if node.op is Op.STENCIL else SPECS[node.op].stored_args
         site = library.Site(node, self._header, piece[0].start if piece else 0, scratch.lines[thread])
         args = [part(arg, index < whole_args) for index, arg in enumerate(node.args)]
-        return partial(_call, library.function(site), self._arrays, [*args, part(node)])
+        function = partial(library.product, nodes) if node.op is Op.MATMUL else library.function(site)
+        return partial(_call, function, self._arrays, [*args, *map(part, nodes)])
 
 
 def _call(function: Callable[..., None], arrays: list[np.ndarray], parts: list[Part | np.ndarray]) -> None:
@@ -154,6 +157,6 @@ def _call(function: Callable[..., None], arrays: list[np.ndarray], parts: list[P
     function(*args, out=out)
 
 
-def _check(arrays: list[np.ndarray], part: Part, bit: int, failed: list[int]) -> None:
+def _check(arrays: list[np.ndarray], part: Part, code: int, failed: list[int]) -> None:
     if not loops.all_finite(arrays[part[0]][part[1]].view(np.uint32).ravel()):
-        failed.append(bit)
+        failed.append(code)

@@ -88,9 +88,31 @@ def _whole(number: Array) -> int:
 
 
 def _box(site: Site, a: Array, radius: Array, out: Array) -> None:
-    (loops.box_rows if site.node.attr else loops.box_cols)(
-        a, _whole(radius), site.lines[0, : a.shape[1]], out
-    )
+    axis, edge = site.node.attr
+    if edge == "wrap":
+        (loops.box_rows if axis else loops.box_cols)(a, _whole(radius), site.lines[0, : a.shape[1]], out)
+    else:
+        a, out = _lines([a, out], axis)
+        loops.box_lines(a, _whole(radius), loops.EDGES.index(edge), site.lines[0], out)
+
+
+def _deposit(site: Site, amounts: Array, cols: Array, rows: Array, out: Array) -> None:
+    sums = np.zeros(out.shape)
+    loops.deposit(amounts.ravel(), cols.ravel(), rows.ravel(), loops.EDGES.index(site.node.attr), sums)
+    out[...] = sums
+
+
+def _element(site: Site, table: Array, out: Array) -> None:
+    out[...] = table[site.node.attr]
+
+
+def product(channels: Sequence[Node], matrix: Array, *arrays: Array, out: Array) -> None:
+    """Several channels of one `MATMUL`. The arrays are its vector, and then one for each of those."""
+    count = len(channels[0].args) - 1
+    given, outs = arrays[:count], (*arrays[count:], out)
+    weights = (matrix.T if channels[0].attr.transposed else matrix)[[node.attr.channel for node in channels]]
+    for target, values in zip(outs, weights @ np.reshape(given, (len(given), -1)), strict=True):
+        target[...] = values.reshape(out.shape)
 
 
 def _roll(site: Site, a: Array, down: Array, right: Array, out: Array) -> None:
@@ -102,7 +124,8 @@ def _roll(site: Site, a: Array, down: Array, right: Array, out: Array) -> None:
 
 
 def _stencil(site: Site, a: Array, *weights: Array, out: Array) -> None:
-    loops.convolve(a, np.array(weights).reshape(site.node.attr), site.first, out)
+    rows, cols, edge = site.node.attr
+    loops.convolve(a, np.array(weights).reshape(rows, cols), loops.EDGES.index(edge), site.first, out)
 
 
 def _convolve(site: Site, a: Array, kernel: Array, down: Array, right: Array, out: Array) -> None:
@@ -110,7 +133,9 @@ def _convolve(site: Site, a: Array, kernel: Array, down: Array, right: Array, ou
         slice(n // 2 - _whole(reach), n // 2 + _whole(reach) + 1)
         for n, reach in zip(a.shape, (down, right), strict=True)
     )
-    loops.convolve(a, np.ascontiguousarray(kernel[rows, cols]), site.first, out)
+    loops.convolve(
+        a, np.ascontiguousarray(kernel[rows, cols]), loops.EDGES.index(site.node.attr), site.first, out
+    )
 
 
 def _transform(site: Site, a: Array, out: Array) -> None:
@@ -137,6 +162,8 @@ _FUNCTIONS: dict[Op, Callable[..., None]] = {
     Op.MAX: _reduce,
     Op.SCAN: _scan,
     Op.BOX: _box,
+    Op.DEPOSIT: _deposit,
+    Op.ELEMENT: _element,
     Op.ROLL: _roll,
     Op.STENCIL: _stencil,
     Op.CONVOLVE: _convolve,

@@ -9,6 +9,7 @@ import numpy as np
 
 from playground.backends.cpu.jit import compiled, inlined
 
+EDGES = ("wrap", "zero", "clamp", "reflect")
 SCANS = ("sum", "max", "smear")
 _FAR = np.float32(2**30)  # beyond this a position has no fraction left, and would overflow an index
 
@@ -50,20 +51,62 @@ def _accumulate(target: np.ndarray, source: np.ndarray, weight: float) -> None:
         target[index] += weight * source[index]
 
 
+@inlined
+def _inside(index: int, count: int, edge: int) -> int:
+    """The cell that an index stands for, or -1 for the zero beyond an edge."""
+    if 0 <= index < count:
+        return index
+    if edge == 0:
+        return index % count
+    if edge == 1:
+        return -1
+    if edge == 2:
+        return 0 if index < 0 else count - 1
+    return min(index % (2 * count), (-1 - index) % (2 * count))
+
+
 @compiled
-def convolve(a: np.ndarray, kernel: np.ndarray, first: int, out: np.ndarray) -> None:
-    """Wrapped convolution with a kernel of any size, centred at size // 2."""
-    height, width = a.shape
+def convolve(a: np.ndarray, kernel: np.ndarray, edge: int, first: int, out: np.ndarray) -> None:
+    """With a kernel of any size, centred at size // 2."""
+    height = a.shape[0]
     for row in range(out.shape[0]):
         target = out[row]
         target[:] = 0
         for i in range(kernel.shape[0]):
-            source = a[(first + row + kernel.shape[0] // 2 - i) % height]
-            for j in range(kernel.shape[1]):
+            line = _inside(first + row + kernel.shape[0] // 2 - i, height, edge)
+            for j in range(kernel.shape[1] if line >= 0 else 0):
                 if kernel[i, j] != 0:
-                    shift = (j - kernel.shape[1] // 2) % width
-                    _accumulate(target[shift:], source[: width - shift], kernel[i, j])
-                    _accumulate(target[:shift], source[width - shift :], kernel[i, j])
+                    _accumulate_moved(target, a[line], kernel[i, j], j - kernel.shape[1] // 2, edge)
+
+
+@inlined
+def _accumulate_moved(target: np.ndarray, source: np.ndarray, weight: float, shift: int, edge: int) -> None:
+    width = target.size
+    if edge == 0:
+        _accumulate(target[shift % width :], source[: width - shift % width], weight)
+        _accumulate(target[: shift % width], source[width - shift % width :], weight)
+    else:
+        start, stop = min(max(shift, 0), width), max(min(width + shift, width), 0)
+        _accumulate(target[start:stop], source[max(-shift, 0) :], weight)
+        for beyond in range(width - (stop - start) if edge != 1 else 0):
+            col = beyond if shift > 0 else stop + beyond
+            target[col] += weight * source[_inside(col - shift, width, edge)]
+
+
+@compiled
+def deposit(amounts: np.ndarray, cols: np.ndarray, rows: np.ndarray, edge: int, sums: np.ndarray) -> None:
+    """Adds flat arrays to float64 `sums`, on one thread so that the order is fixed."""
+    height, width = sums.shape
+    for cell in range(amounts.size):
+        left, top = np.floor(cols[cell]), np.floor(rows[cell])
+        across, down = np.float64(cols[cell] - left), np.float64(rows[cell] - top)
+        for below in range(2):
+            i = _inside((int(top) if abs(top) < _FAR else 0) + below, height, edge)
+            share = amounts[cell] * (down if below else 1 - down)
+            for beside in range(2):
+                j = _inside((int(left) if abs(left) < _FAR else 0) + beside, width, edge)
+                if i >= 0 and j >= 0:
+                    sums[i, j] += share * (across if beside else 1 - across)
 
 
 @inlined
@@ -159,6 +202,35 @@ def box_cols(a: np.ndarray, radius: int, total: np.ndarray, out: np.ndarray) -> 
         for col in range(a.shape[1]):
             out[row, col] = total[col] * (1 / span)
             total[col] += np.float64(entering[col]) - leaving[col]
+
+
+@inlined
+def _extended(sums: np.ndarray, count: int, cells: int, edge: int) -> float:
+    """The sum of a line's first cells, for any number of them, as an edge that does not wrap extends it."""
+    total = sums[count]
+    if 0 <= cells <= count:
+        return sums[cells]
+    if edge == 1:
+        return 0.0 if cells < 0 else total
+    if edge == 2:
+        return cells * sums[1] if cells < 0 else total + (cells - count) * (total - sums[count - 1])
+    laps, rest = divmod(cells, 2 * count)
+    return 2 * laps * total + (sums[rest] if rest <= count else 2 * total - sums[2 * count - rest])
+
+
+@compiled
+def box_lines(a: np.ndarray, radius: int, edge: int, sums: np.ndarray, out: np.ndarray) -> None:
+    """Means down axis 0 of 2-D views, between edges. `sums` has room for a line and one more, in float64."""
+    count = a.shape[0]
+    for line in range(a.shape[1]):
+        sums[0] = 0
+        for index in range(count):
+            sums[index + 1] = sums[index] + a[index, line]
+        for index in range(count):
+            inside = _extended(sums, count, index + radius + 1, edge) - _extended(
+                sums, count, index - radius, edge
+            )
+            out[index, line] = inside / (2 * radius + 1)
 
 
 @inlined

@@ -17,9 +17,10 @@ from playground.ir.graph import Node, walk
 from playground.ir.ops import Op
 from playground.ir.types import Shape, blocks_for
 
-VECTOR_GATHERS = frozenset({Op.SAMPLE, Op.COPY})
+VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.COPY})
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length
 SAMPLE_WEIGHT = 15
+MANY_LOCALS = 32  # with more, bands are thinner so that they still fit the cache
 
 Piece = tuple[slice, slice]
 
@@ -81,7 +82,7 @@ def render(plan: Plan) -> dict[Dispatch, Code]:
 
 def _code(kernel: Kernel, grid: Shape) -> Code:
     nodes = _in_order(kernel)
-    in_pieces = min(kernel.shape) > 1 and kernel.kind not in (Kind.TOTAL, Kind.ALONG)
+    in_pieces = min(kernel.shape) > 1 and kernel.kind not in (Kind.TOTAL, Kind.ALONG, Kind.SCATTER)
     body = [
         node for node in nodes if in_pieces and (node.shape(grid) == kernel.shape or node in kernel.outgoing)
     ]
@@ -91,15 +92,15 @@ def _code(kernel: Kernel, grid: Shape) -> Code:
     numbers = list(dict.fromkeys(arg for node in nodes for arg in node.args if arg not in inside))
     shared = dict.fromkeys((*kernel.reads, *kernel.writes, *numbers, *preamble))
     places = {node: Place(index, node.shape(grid)[1]) for index, node in enumerate(shared)}
-    calls, pieces = _calls(body, kernel), _pieces(kernel) if body else []
+    calls = _calls(body, kernel)
+    slots = _slots(calls, shared)
+    pieces = _pieces(kernel, len(set(slots.values()))) if body else []
     rows, cols = (
         max((piece[axis].stop - piece[axis].start for piece in pieces), default=0) for axis in (0, 1)
     )
     if kernel.axis == 0:
         cols = 16 * blocks_for(cols, 16) + 8  # rows a power of two apart would share a few sets of the cache
-    places |= {
-        node: Place(len(shared) + slot, cols, local=True) for node, slot in _slots(calls, shared).items()
-    }
+    places |= {node: Place(len(shared) + slot, cols, local=True) for node, slot in slots.items()}
     return Code(kernel, numbers, preamble, calls, pieces, places, (rows, cols))
 
 
@@ -110,17 +111,17 @@ def _in_order(kernel: Kernel) -> list[Node]:
     return [*inner, *kernel.outgoing]
 
 
-def _pieces(kernel: Kernel) -> list[Piece]:
+def _pieces(kernel: Kernel, locals: int) -> list[Piece]:
     rows, cols = (slice(0, side) for side in kernel.shape)
     if kernel.axis == 0:
         return [(rows, strip) for strip in workers.column_strips(kernel.shape)]
-    return [(band, cols) for band in workers.row_bands(kernel.shape)]
+    return [(band, cols) for band in workers.row_bands(kernel.shape, thinner=1 + locals // MANY_LOCALS)]
 
 
 def _calls(body: Sequence[Node], kernel: Kernel) -> list[Call]:
     """Each node goes as early as it can, with fused runs and other calls taking turns."""
     turns: dict[Node, int] = {}  # even in a fused run, odd between two
-    groups: defaultdict[tuple[int, Node | None], list[Node]] = defaultdict(list)
+    groups: defaultdict[tuple[int, object], list[Node]] = defaultdict(list)
     for node in body:
         fuses = node.op in VECTOR_GATHERS or vectors.has_form(node)
         latest = (
@@ -129,7 +130,8 @@ def _calls(body: Sequence[Node], kernel: Kernel) -> list[Call]:
             else max((turns.get(arg, 0) for arg in node.args), default=0)
         )
         turns[node] = latest + (latest % 2 == fuses)
-        groups[turns[node], None if fuses else node].append(node)
+        call = (node.args, node.attr.transposed) if node.op is Op.MATMUL else node  # one for a whole product
+        groups[turns[node], None if fuses else call].append(node)
     runs = [
         (key[1] is None, run) for key in sorted(groups, key=lambda key: key[0]) for run in _cut(groups[key])
     ]
@@ -139,7 +141,9 @@ def _calls(body: Sequence[Node], kernel: Kernel) -> list[Call]:
 
 
 def _cut(nodes: Sequence[Node]) -> list[list[Node]]:
-    totals = accumulate(SAMPLE_WEIGHT if node.op is Op.SAMPLE else 1 for node in nodes)
+    totals = accumulate(
+        SAMPLE_WEIGHT if node.op in vectors.SAMPLERS else node.op is not Op.MATMUL for node in nodes
+    )
     pieces = groupby(zip(totals, nodes, strict=True), lambda pair: pair[0] // RUN_LIMIT)
     return [[node for _, node in piece] for _, piece in pieces]
 

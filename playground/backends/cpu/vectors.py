@@ -20,6 +20,7 @@ from playground.ir.types import Shape
 LANES = 16
 _FAR = 2**30  # beyond this a position has no fraction left, and would overflow an index
 _INT, _BIT = ir.IntType(32), ir.IntType(1)
+SAMPLERS = (Op.SAMPLE, Op.GATHER)
 _MOVES = (Op.REAL, Op.IMAG, Op.COMPLEX, Op.BROADCAST, Op.COPY)
 
 
@@ -118,9 +119,9 @@ class _LoopWriter:
 
     def write(self, nodes: Sequence[Node], outputs: Sequence[Node]) -> None:
         own, table = set(nodes), Array(self._table, POINTER)
-        sampled = [node.args[0] for node in nodes if node.op is Op.SAMPLE]
+        sampled = [node.args[0] for node in nodes if node.op in SAMPLERS]
         inputs = dict.fromkeys(
-            arg for node in nodes for arg in node.args[node.op is Op.SAMPLE :] if arg not in own
+            arg for node in nodes for arg in node.args[node.op in SAMPLERS :] if arg not in own
         )
         self._arrays = {
             node: Array(table.load(self._places[node].slot), FLOAT) for node in (*sampled, *inputs, *outputs)
@@ -164,7 +165,7 @@ class _LoopWriter:
         self._arrays[node].store(cell * (1 + node.type.complex), value)
 
     def _compute(self, node: Node) -> Sequence[Value]:
-        if node.op is Op.SAMPLE:
+        if node.op in SAMPLERS:
             return [self._sample(node)]
         parts = [part for arg in node.args for part in self._values[arg]]
         if node.op in (Op.REAL, Op.IMAG):
@@ -179,15 +180,17 @@ class _LoopWriter:
         across, cols = self._neighbours(self._values[x][0], width, node.attr)
         down, rows = self._neighbours(self._values[y][0], height, node.attr)
 
-        def along(i: Any, row_exists: Any) -> Value:
-            start = self.code.mul(i, self._ints(width))
-            first, second = (
-                self._gather(source, self.code.add(start, j), self.code.and_(row_exists, exists))
-                for j, exists in cols
-            )
+        def cell(row: tuple[Any, Any], col: tuple[Any, Any]) -> Value:
+            index = self.code.add(self.code.mul(row[0], self._ints(width)), col[0])
+            return self._gather(source, index, self.code.and_(row[1], col[1]))
+
+        def along(row: tuple[Any, Any]) -> Value:
+            first, second = (cell(row, col) for col in cols)
             return first + (second - first) * across
 
-        upper, lower = (along(*row) for row in rows)
+        if node.op is Op.GATHER:
+            return cell(rows[0], cols[0])
+        upper, lower = map(along, rows)
         return upper + (lower - upper) * down
 
     def _gather(self, source: Node, cells: Any, exists: Any) -> Value:

@@ -21,8 +21,8 @@ def _cut(length: int, parts: int, multiple: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(sorted(inner | {0, length}))]
 
 
-def row_bands(shape: Sequence[int]) -> list[slice]:
-    return _cut(shape[0], -(-shape[0] * shape[1] // BAND_CELLS), 16)  # whole vectors of transforms
+def row_bands(shape: Sequence[int], thinner: int = 1) -> list[slice]:
+    return _cut(shape[0], thinner * -(-shape[0] * shape[1] // BAND_CELLS), 16)  # whole vectors of transforms
 
 
 def column_shares(shape: Sequence[int], each: int = 1) -> list[slice]:

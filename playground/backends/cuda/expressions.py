@@ -43,6 +43,8 @@ FORMS = {
     Op.ROUND: "rintf({0})",
     Op.SQRT: "sqrtf({0})",
     Op.EXP: "expf({0})",
+    Op.EXPM1: "expm1f({0})",
+    Op.LOG1P: "log1pf({0})",
     Op.LOG: "logf({0})",
     Op.SIN: "sinf({0})",
     Op.COS: "cosf({0})",
@@ -58,8 +60,11 @@ FORMS = {
     Op.CONJ: "conj({0})",
     Op.ROLL: "roll({0}, {1}, {2}, {place})",
     Op.SAMPLE: "sample<Edge::{attr}>({0}, {1}, {2})",
-    Op.CONVOLVE: "convolve({0}, {1}, {2}, {3}, {place})",
-    Op.BOX_OF_SUMS: "box<{attr}>({0}, {1}, {place})",
+    Op.CONVOLVE: "convolve<Edge::{attr}>({0}, {1}, {2}, {3}, {place})",
+    Op.BOX_OF_SUMS: "box<{attr.axis}, Edge::{attr.edge}>({0}, {1}, {place})",
+    Op.GATHER: "gather<Edge::{attr}>({0}, {1}, {2})",
+    Op.ELEMENT: "{0}({attr[0]}, {attr[1]})",
+    Op.FROM_FIXED: "from_fixed({0}, {1})",
     Op.LOOKUP: "colour({0}, {1})",
     Op.PACK_RGB: "colour({0}, {1}, {2})",
     Op.RANDOM: "philox({0}, {1}, {step}, {attr.stream}, uniforms->seed_low, uniforms->seed_high)",
@@ -113,11 +118,18 @@ class Expressions:
         """Statements for the cell at `row` and `col`, and the names that they leave the roots in."""
         lines: list[str] = []
         names = dict(self._numbers)
+        products: dict[object, str] = {}
         for node in walk(roots, self._below):
             if node in names:
                 continue
             if node.op is Op.CONST:
                 names[node] = literal(node.attr)
+            elif node.op is Op.MATMUL and self._below(node):
+                key = node.args, node.attr.transposed
+                if key not in products:
+                    products[key] = f"v{len(lines)}"
+                    lines.append(f"const auto {products[key]} = {self._product(node, names)};")
+                names[node] = f"{products[key]}.channel[{node.attr.channel}]"
             elif node.type.domain is Domain.SCALAR:
                 text = self._expression(node, names)
                 names[node] = self._numbers[node] = f"s{len(self._numbers)}"
@@ -144,6 +156,13 @@ class Expressions:
             args[1] = self._divisor(node.args[1], args[1])
         step = "uniforms->step + ahead" if reads_step(node) else "0"
         return FORMS[node.op].format(*args, attr=node.attr, place=place, step=step)
+
+    def _product(self, node: Node, names: dict[Node, str]) -> str:
+        matrix, *channels = node.args
+        assert matrix.type.extent
+        count, transposed = matrix.type.extent[node.attr.transposed], str(node.attr.transposed).lower()
+        vector = f"Channels<{len(channels)}>{{{{{', '.join(names[channel] for channel in channels)}}}}}"
+        return f"matmul<{count}, {transposed}>({self.reads[matrix]}, {vector})"
 
     def _divisor(self, node: Node, name: str) -> str:
         exact = node.op is Op.CONST and not node.type.complex and math.frexp(abs(node.attr))[0] == 0.5

@@ -11,7 +11,7 @@ from playground.compiler.pipeline import KEPT_PLANS
 from playground.compiler.plan import Dispatch, Kind, Plan
 from playground.compiler.schedule import cost, halos
 from playground.ir.graph import Node
-from playground.ir.ops import Op
+from playground.ir.ops import Edge, Op
 from playground.ir.types import blocks_for
 
 REDUCTION_BLOCKS = 1024
@@ -24,8 +24,9 @@ MONOIDS = {
     "wide": "Sum<double>",
 }
 HEADERS = {
-    "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve(": "convolution", "Scan<": "scan",
+    "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve<": "convolution", "Scan<": "scan",
     "box<": "scan", "finish_reduction": "reduction", "roll(": "sampling", "sample<": "sampling",
+    "gather<": "sampling", "deposit<": "deposit", "from_fixed(": "deposit", "matmul<": "matmul",
     "philox(": "random", "colour(": "colour",
 }  # fmt: skip
 
@@ -59,6 +60,7 @@ class _Writer:
         writers = {
             Kind.TILES: self._tiles,
             Kind.TOTAL: self._total,
+            Kind.SCATTER: self._scatter,
             Kind.SCAN: self._scan,
             Kind.ALONG: self._along,
         }
@@ -148,14 +150,16 @@ class _Writer:
         stencils, (rows, cols) = self.kernel.incoming, self.kernel.shape
         items = self._items(8 if stencils else 4, 2 * self.gpu.multiprocessors)
         body = [f"const Cells cells(blockIdx.x, {rows}, {cols});"]
-        tiles: dict[Node, str] = {}
-        for source, (down, right) in halos(stencils).items():
-            tile = tiles[source] = f"halo{len(tiles)}"
+        tiles: dict[tuple[Node, Edge], str] = {}
+        for (source, edge), (down, right) in halos(stencils).items():
+            tile = tiles[source, edge] = f"halo{len(tiles)}"
             lines, (name,) = self.code.body([source])
-            wrap = f"row = wrap_halo(row, {rows}), col = wrap_halo(col, {cols});"
+            moved = f"const bool blank = into_grid<Edge::{edge}>(row, {rows}) | into_grid<Edge::{edge}>(col, {cols});"
             body.append(f"__shared__ Halo<float, Cells, {down}, {right}> {tile};")
             body += _block(
-                f"{tile}.fill(cells, [&](int row, int col) {{", [wrap, *lines, f"return {name};"], "});"
+                f"{tile}.fill(cells, [&](int row, int col) {{",
+                [moved, *lines, f"return blank ? 0.0f : {name};"],
+                "});",
             )
         arriving: list[str] = []
         for index, stencil in enumerate(stencils):
@@ -165,13 +169,22 @@ class _Writer:
                 f"const float weights{index}[] = {{{', '.join(map(self.code.number, weights))}}};"
             )
             out = self._receive(stencil, arriving)
-            shape = ", ".join(map(str, stencil.attr))
+            shape = ", ".join(map(str, stencil.attr[:2]))
             arriving.append(
-                f"{tiles[stencil.args[0]]}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});"
+                f"{tiles[stencil.args[0], stencil.attr.edge]}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});"
             )
         body += self._preload(self.kernel.stores, items)
         body += ["__syncthreads();", *arriving] if stencils else []
         return self._launch(f"Tile<{items}>", body + self._work()[0], self._tile_count(items), TILE_THREADS)
+
+    def _scatter(self) -> Launch:
+        """The runtime clears the sums first."""
+        (sums,), (rows, cols) = self.kernel.outgoing, self.kernel.shape
+        work, arrays = self._work(sums.args[:3])
+        given = ", ".join([*(f"{array}[slot]" for array in arrays), self.code.number(sums.args[3])])
+        adding = _each([f"deposit<Edge::{sums.attr}>({self.outputs[sums]}, {given});"])
+        body = [f"const Cells cells(blockIdx.x, {rows}, {cols});", *work, *adding]
+        return self._launch("Tile<1>", body, self._tile_count(1), TILE_THREADS)
 
     def _total(self) -> Launch:
         totals, (rows, cols) = self.kernel.outgoing, self.kernel.shape

@@ -71,6 +71,8 @@ class CudaRuntime(Runtime):
 
         def launch(uniforms: DeviceArray, ahead: int, *buffers: DeviceArray) -> None:
             pointers = [buffer.pointer for buffer in buffers]
+            if kernel.kind is Kind.SCATTER:
+                self.device.fill(pointers[-1], 0, buffers[-1].nbytes // 4)
             function(uniforms.pointer, ahead, workspace.pointer if workspace else 0, *pointers)
 
         return launch

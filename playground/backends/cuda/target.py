@@ -43,7 +43,12 @@ class Tuning:
 
 def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
     return Target(
-        rewrites=(rewrites.split_transforms, rewrites.gpu_transforms, rewrites.boxes_as_scans),
+        rewrites=(
+            rewrites.split_transforms,
+            rewrites.gpu_transforms,
+            rewrites.boxes_as_scans,
+            rewrites.deposits_in_fixed_point,
+        ),
         host_ops=ELEMENTWISE,
         hoist_above=24,
         line_cost=160,  # transforms and scans repeat their cell work up to 64 times, unrolled

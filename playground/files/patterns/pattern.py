@@ -10,7 +10,7 @@ from playground.files.state import State
 from playground.files.writing import safe_stem
 from playground.ir.types import Shape
 from playground.language import rle
-from playground.language.reader import MAX_BYTES
+from playground.language.outline import MAX_BYTES
 from playground.language.sizes import MAX_SIDE, checked_shape
 
 _MAX_CELL_TEXT = MAX_BYTES - 8 * 1024  # leaves room for the rule, and for line breaks

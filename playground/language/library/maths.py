@@ -1,5 +1,7 @@
 """Cell-by-cell functions. Complex ones are spelt out in real parts, which both back ends run fast."""
 
+from functools import partial, reduce
+
 from playground.ir.builders import by_parts
 from playground.ir.graph import Node, Value, apply, broadcast, is_zero, lift, make
 from playground.ir.ops import Op
@@ -174,22 +176,25 @@ def truth(a: Node) -> Node:
 
 
 @function(SELECTION)
-def minimum(a: Value, b: Value) -> Node:
-    """The smaller of two values, cell by cell."""
-    return apply(Op.MINIMUM, a, b)
+def minimum(a: Value, b: Value, *others: Value) -> Node:
+    """The smallest of two or more values, cell by cell."""
+    return reduce(partial(apply, Op.MINIMUM), (b, *others), lift(a))
 
 
 @function(SELECTION)
-def maximum(a: Value, b: Value) -> Node:
-    """The larger of two values, cell by cell."""
-    return apply(Op.MAXIMUM, a, b)
+def maximum(a: Value, b: Value, *others: Value) -> Node:
+    """The largest of two or more values, cell by cell."""
+    return reduce(partial(apply, Op.MAXIMUM), (b, *others), lift(a))
 
 
 @function(SELECTION)
-def clip(a: Node, min: Bound = None, max: Bound = None) -> Node:
-    """Holds `a` between two bounds; either may be None."""
-    raised = a if min is None else maximum(a, min)
-    return raised if max is None else minimum(raised, max)
+def clip(a: Node, min: Bound = None, max: Bound = None, *, a_min: Bound = None, a_max: Bound = None) -> Node:
+    """Holds `a` between two bounds; either may be None. `a_min` and `a_max` are other names for them."""
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise MisuseError("a bound is given twice")
+    low, high = a_min if min is None else min, a_max if max is None else max
+    raised = a if low is None else maximum(a, low)
+    return raised if high is None else minimum(raised, high)
 
 
 @function(SELECTION)

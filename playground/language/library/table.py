@@ -7,23 +7,73 @@ is the preset's signature, its annotations are the argument types, and its docst
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, NewType, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, NewType, TypeVar, get_args, get_origin, get_type_hints
 
 from playground.errors import suggestion
+from playground.ir import ops
 from playground.ir.graph import Node, Value, lift
 from playground.ir.ops import Op
 from playground.ir.types import Domain, MisuseError
+from playground.language import vectors
+from playground.language.vectors import Matrix, Operand, Vector
 
-Argument = Node | str | bool | tuple[Any, ...] | None
+
+class Callback(NamedTuple):
+    """A function that is given to another."""
+
+    name: str
+    arity: int
+    call: Callable[..., Any]
+
+
+Argument = Operand | Matrix | Callback | str | bool | tuple[Any, ...] | None
 Stream = NewType("Stream", int)  # given by the checker: which call of a random function this is
 
 
 def value(given: Argument) -> Node:
     if isinstance(given, bool):
         return lift(given)
+    if isinstance(given, Matrix):
+        return given.field()
+    if isinstance(given, Callback):
+        raise MisuseError(f"must be a value, but {given.name!r} is a function; call it as {given.name}(...)")
     if not isinstance(given, Node):
         raise MisuseError("must be a number or a field")
     return given
+
+
+def operand(given: Argument) -> Operand:
+    return given if isinstance(given, Vector) else value(given)
+
+
+def state(given: Argument, name: str = "") -> Operand | tuple[Operand, ...]:
+    try:
+        return tuple(map(operand, given)) if type(given) is tuple and given else operand(given)
+    except MisuseError as error:
+        raise MisuseError(f"{name}{error}") from None
+
+
+def _vector(given: Argument) -> Vector:
+    if not isinstance(given, Vector):
+        raise MisuseError("must be a vector, such as [a, b]")
+    return given
+
+
+def _colour(given: Argument) -> Vector:
+    channels = vectors.channels(operand(given))
+    if len(channels) not in (1, 3):
+        raise MisuseError(f"must have 3 channels, or 1 for a grey, not {len(channels)}")
+    return Vector(channels * (3 // len(channels)))
+
+
+def _callback(given: Argument) -> Callback:
+    if not isinstance(given, Callback):
+        raise MisuseError("must be the name of a function, with no brackets after it")
+    return given
+
+
+def _bound(given: Argument) -> Node | None:
+    return None if given is None else value(given)
 
 
 def _number(given: Argument) -> Node:
@@ -46,7 +96,20 @@ def _axis(given: Argument) -> int:
 
 
 def _several(given: Argument) -> tuple[Argument, ...]:
-    return given if isinstance(given, tuple) and given else (given,)
+    if isinstance(given, Vector):
+        return given.channels
+    return given if type(given) is tuple and given else (given,)
+
+
+def _reduced_axes(given: Argument) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    if not all(
+        isinstance(axis, Node) and axis.op is Op.CONST and axis.attr in (0, 1, 2, -1, -2)
+        for axis in _several(given)
+    ):
+        raise MisuseError("must be 0 (down the rows) or 1 (along them), or 2 (across the channels)")
+    return tuple(2 if _whole(axis) == 2 else _axis(axis) for axis in _several(given))
 
 
 def _axes(given: Argument) -> tuple[int, ...]:
@@ -85,9 +148,19 @@ Whole = Annotated[int, _whole]
 Axis = Annotated[int, _axis]
 Axes = Annotated[tuple[int, ...], _axes]
 AnyAxes = Annotated[tuple[int, ...] | None, lambda given: None if given is None else _axes(given)]
+ReducedAxes = Annotated[tuple[int, ...] | None, _reduced_axes]
 Flag = Annotated[bool, _flag]
 Text = Annotated[str, _text]
-Bound = Annotated[Value | None, lambda given: None if given is None else value(given)]
+Bound = Annotated[Value | None, _bound]
+Edge = Annotated[ops.Edge, one_of(*get_args(ops.Edge))]
+
+# A function is applied to each channel of a vector in turn, except where it takes one whole, as one of these.
+Channels = Annotated[Vector, _vector]
+Colour = Annotated[Vector, _colour]
+AnyChannels = Annotated[Operand, operand]
+State = Annotated[Any, state]
+Slope = Annotated[Callback, _callback]
+_BY_CHANNEL = (value, _number, _whole, _bound)
 
 
 @dataclass(frozen=True)
@@ -97,7 +170,7 @@ class Function:
     help: str
     signature: inspect.Signature
     checks: dict[str, Callable[[Argument], Any]]
-    build: Callable[..., Node]
+    build: Callable[..., Any]
     random: bool
 
     @property
@@ -106,25 +179,41 @@ class Function:
         plain = [each.replace(annotation=each.empty) for each in self.signature.parameters.values()]
         return f"{self.name}({', '.join(map(str, plain))})".replace("'", '"')
 
-    def call(self, args: list[Argument], keywords: dict[str, Argument], stream: Stream) -> Node:
+    def call(self, args: list[Argument], keywords: dict[str, Argument], stream: Stream) -> Any:
         for keyword in keywords.keys() - self.checks.keys():
             raise MisuseError(f"{self.usage} has no argument {keyword!r}{suggestion(keyword, self.checks)}")
         try:
-            bound = self.signature.bind(*args, **keywords)
+            bound = self.signature.bind(*args, **keywords).arguments
         except TypeError as error:
             raise MisuseError(f"{self.usage}: {error}") from None
-        for name, given in bound.arguments.items():
-            check: Any = self.checks[name]
-            many = self.signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
-            try:
-                bound.arguments[name] = tuple(map(check, given)) if many else check(given)
-            except MisuseError as error:
-                raise MisuseError(f"in {self.usage}, {name!r} {error}") from None
-        return self.build(*([stream] if self.random else []), *bound.args, **bound.kwargs)
+        rest = next(
+            (name for name, each in self.signature.parameters.items() if each.kind is each.VAR_POSITIONAL),
+            None,
+        )
+        given = [
+            (name, each) for name, values in bound.items() for each in (values if name == rest else [values])
+        ]
+        by_channel = [index for index, (name, _) in enumerate(given) if self.checks[name] in _BY_CHANNEL]
+
+        def build(*channels: Argument) -> Any:
+            values = dict(enumerate(each for _, each in given)) | dict(zip(by_channel, channels, strict=True))
+            checked = [self._checked(name, values[index]) for index, (name, _) in enumerate(given)]
+            named = {
+                name: each for (name, _), each in zip(given[len(args) :], checked[len(args) :], strict=True)
+            }
+            return self.build(*([stream] if self.random else []), *checked[: len(args)], **named)
+
+        return vectors.each(build, *(given[index][1] for index in by_channel))
+
+    def _checked(self, name: str, given: Argument) -> Any:
+        try:
+            return self.checks[name](given)
+        except MisuseError as error:
+            raise MisuseError(f"in {self.usage}, {name!r} {error}") from None
 
 
 FUNCTIONS: dict[str, Function] = {}
-Definition = TypeVar("Definition", bound=Callable[..., Node])
+Definition = TypeVar("Definition", bound=Callable[..., Any])
 
 
 def function(group: str, name: str = "", help: str = "") -> Callable[[Definition], Definition]:

@@ -6,7 +6,7 @@ from functools import partial
 from playground.engine import commands
 from playground.engine.client import EngineClient
 from playground.engine.settings import Settings
-from playground.language.preset import Param
+from playground.language.params import Param
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
 from playground.ui.widgets import Widgets, number

@@ -25,7 +25,7 @@ def measures(field: Node) -> list[Node]:
 
 def _table(engine: Engine) -> list[tuple[str, ...]]:
     fields = engine.preset.fields
-    found = iter(engine.evaluate([node for each in fields.values() for node in measures(each.node)]))
+    found = iter(engine.evaluate([node for each in fields.values() for node in measures(each.signal)]))
     return [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in fields]
 
 

@@ -65,7 +65,7 @@ class Views(Feature):
         field = preset.fields.get(main) or next(iter(preset.fields.values()))
         analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
         spectrum = Pane(
-            SPECTRUM, f"spectrum of {field.name}", analyser.view(field.node), analyser.controls, SPECTRUM
+            SPECTRUM, f"spectrum of {field.name}", analyser.view(field.signal), analyser.controls, SPECTRUM
         )
         if self._spectrum_first:
             shown.insert(0, spectrum)
@@ -151,10 +151,10 @@ class Views(Feature):
 @lru_cache(maxsize=4)
 def _bare_view(field: Field) -> View:
     """A field as it is, beside a picture that is made from it."""
-    if field.node.type.complex:
-        return views.default_view(field.name, field.node, field.range, _BARE_COLORS)
-    low, high = reductions.min_(field.node), reductions.max_(field.node)
-    return View(field.name, (views.scaled(field.node, low, high + 1e-6),), _BARE_COLORS)
+    if field.value.type.complex or len(field.channels) > 1:
+        return views.default_view(field.name, field.value, field.range, _BARE_COLORS)
+    low, high = reductions.min_(field.signal), reductions.max_(field.signal)
+    return View(field.name, (views.scaled(field.signal, low, high + 1e-6),), _BARE_COLORS)
 
 
 def _after(current: str, options: list[str]) -> str:

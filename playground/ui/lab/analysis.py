@@ -111,8 +111,8 @@ class Analysis(Feature):
         self.stage.arrangement = self._arrange
         field, spectrum, kernel = self.sources.field, self.analyser.view(self.sources.value), []
         if field and field.name in self.snapshot.masked:
-            spectrum = mask_views.tinted(spectrum, field.node, centred=self.analyser.centred)
-            kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field.node), space=KERNEL)]
+            spectrum = mask_views.tinted(spectrum, field, centred=self.analyser.centred)
+            kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field), space=KERNEL)]
         space = views.SPECTRUM if self.analyser.centred else SPECTRUM  # the usual zoom is on the centre
         return [
             Pane(SOURCE, self.sources.name, self.sources.view),

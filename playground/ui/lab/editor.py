@@ -7,9 +7,9 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
-from playground.ir.graph import Node
 from playground.ir.types import Domain
 from playground.language.source import PresetError
+from playground.language.vectors import Operand
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
@@ -187,7 +187,7 @@ class Editor(Feature):
         if value := self._value():
             self._extremes.update(inspection.extremes, value)
 
-    def _range(self, value: Node) -> str:
+    def _range(self, value: Operand) -> str:
         if not self._extremes.value:
             return "…"
         low, high = map(number, self._extremes.value)
@@ -204,7 +204,7 @@ class Editor(Feature):
     def _shown(self) -> str:
         return self.temporary if self.temporary in self.preset.temporaries else _NOTHING
 
-    def _value(self) -> Node | None:
+    def _value(self) -> Operand | None:
         return self.preset.temporaries.get(self.temporary) if self.is_open() else None
 
     def panes(self, panes: list[Pane]) -> list[Pane]:

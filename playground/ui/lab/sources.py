@@ -6,7 +6,7 @@ from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
 from playground.engine.session import picture_node
 from playground.ir.graph import Node, lift
-from playground.language import views
+from playground.language import vectors, views
 from playground.language.preset import Field, View
 from playground.language.source import PresetError
 from playground.ui import theme
@@ -28,7 +28,7 @@ class Sources:
     def _fields(self) -> dict[str, Field]:
         """Those that the step changes come first: a lesson's result, not the picture that it is made from."""
         preset = self._client.settings.preset
-        return {f"Field {name}": preset.fields[name] for name in (*preset.updates, *preset.fields)}
+        return {f"Field {name}": preset.fields[name] for name in (*preset.changing, *preset.fields)}
 
     def options(self) -> list[str]:
         return [*self._fields(), PICTURE, *GENERATORS, EXPRESSION]
@@ -68,7 +68,7 @@ class Sources:
 
     def _make(self) -> Node:
         if self.field:
-            return self.field.node
+            return self.field.signal
         if self.name == PICTURE:
             return picture_node(next(iter(self._client.settings.pictures)))
         if self.name in GENERATORS:
@@ -77,7 +77,7 @@ class Sources:
         # The last good expression stays up, unless it named something of a preset that has gone.
         for text in (self._typed, self._good):
             try:
-                value = self._client.settings.preset.expression(text)
+                value = vectors.signal(self._client.settings.preset.expression(text))
             except PresetError as error:
                 self._problem = self._problem or error.reason
             else:

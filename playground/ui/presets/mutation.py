@@ -3,7 +3,7 @@
 import random
 
 from playground.engine import commands
-from playground.language.preset import Param
+from playground.language.params import Param
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

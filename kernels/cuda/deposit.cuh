@@ -1,0 +1,28 @@
+// Adding amounts at any places. The sums are 64-bit fixed point, so the order of the atomics changes no bit.
+#pragma once
+#include "grid.cuh"
+
+// How far to shift a value so that `bound`, which no sum exceeds, comes just short of 2^61.
+INLINE int fixed_shift(float bound) {
+    int exponent;
+    frexpf(bound, &exponent);
+    return 61 - exponent;
+}
+
+template <Edge Kind, class Sums>
+INLINE void deposit(Sums sums, float amount, float col, float row, float bound) {
+    const float left = floorf(col), top = floorf(row), across = col - left, down = row - top;
+    const auto fixed = [&](float value) { return __float2ll_rn(ldexpf(value, fixed_shift(bound))); };
+    UNROLL for (int corner = 0; corner < 4; ++corner) {
+        const int below = corner / 2, beside = corner % 2;
+        const int i = inside<Kind>(whole(top) + below, sums.rows), j = inside<Kind>(whole(left) + beside, sums.cols);
+        const long long share = fixed(amount * (below ? down : 1 - down) * (beside ? across : 1 - across));
+        if (share && i >= 0 && j >= 0) atomicAdd(reinterpret_cast<unsigned long long*>(&sums(i, j)), share);
+    }
+}
+
+// A bound that is not finite makes every cell NaN.
+INLINE float from_fixed(Complex sum, float bound) {
+    const long long bits = (long long)__float_as_int(sum.y) << 32 | __float_as_uint(sum.x);
+    return ldexpf(__ll2float_rn(bits), -fixed_shift(bound)) + 0 * bound;
+}

@@ -1,0 +1,118 @@
+"""Reads the pictures and arrays that a preset takes as inputs."""
+
+import math
+import zipfile
+from collections.abc import Collection
+from pathlib import Path, PureWindowsPath
+from typing import IO, Any
+
+import numpy as np
+
+from playground.errors import InputError, UnknownNameError
+from playground.files import archive, images
+from playground.files.reading import PathLike, as_path, opened
+from playground.language.inputs import MAX_ELEMENTS, Input
+from playground.language.outline import read_outline
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+
+
+def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, np.ndarray]:
+    """The files that the preset at `path` names, but for the inputs to `skip`."""
+    outline, found = read_outline(text, path.name), {}
+    for name, each in outline.inputs.items():
+        if each.file is not None and name not in skip:
+            with outline.at("inputs", name):
+                found[name] = read(each, _within(path.parent, each.file))
+    return found
+
+
+def _within(folder: Path, name: str) -> Path:
+    """A preset may come from a stranger, so it reads nothing outside its own folder."""
+    relative = PureWindowsPath(name)  # which takes either kind of slash
+    try:
+        if not relative.anchor and "://" not in name:
+            path = folder.joinpath(*relative.parts).resolve()
+            if path.is_relative_to(folder.resolve()):
+                return path
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"the file {name!r} cannot be found: {error}") from None
+    raise InputError(
+        f"the file {name!r} is outside the preset's folder; move it there, or give it with --input"
+    )
+
+
+def read(declared: Input, source: PathLike) -> np.ndarray:
+    path = as_path(source)
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return checked(declared, read_array(path, declared.key, declared.name))
+    if declared.kind == "array":
+        raise InputError(
+            f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
+        )
+    return images.read_colour(path)
+
+
+def checked(declared: Input, given: Any) -> np.ndarray:
+    """An array keeps its values, in single precision. A picture becomes RGB, where 255 is white if it is uint8."""
+    name, picture = f"input {declared.name!r}", declared.kind == "picture"
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in ("biuf" if picture else "biufc"):
+        raise InputError(f"{name} cannot hold {array.dtype} values")
+    if picture and not (array.size and (array.ndim == 2 or array.shape[2:] in ((1,), (3,), (4,)))):
+        raise InputError(
+            f"{name} is a picture, of the shape (rows, cols, 3) or (rows, cols), not {array.shape}"
+        )
+    declared.signature(array)
+    with np.errstate(over="ignore"):
+        values = array.astype(
+            np.complex64 if array.dtype.kind == "c" else np.float32, order="C", copy=array.flags.writeable
+        )
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} holds NaN or infinite values")
+    if picture:
+        if array.dtype in (np.uint8, np.uint16):
+            values = values / np.float32(np.iinfo(array.dtype).max)
+        if values.shape[2:] != (3,):
+            values = np.ascontiguousarray(
+                np.broadcast_to(np.atleast_3d(values)[..., :3], (*array.shape[:2], 3))
+            )
+    values.flags.writeable = False
+    return values
+
+
+def array_names(path: Path) -> list[str]:
+    """Those in an .npz."""
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        return [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
+
+
+def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray:
+    """With no `key`, an .npz gives its only array, or else the one called `name`. Nothing is unpickled."""
+    if path.suffix.lower() == ".npy":
+        with opened(path) as file, archive.checked(path):
+            return _read_npy(file)
+    names = array_names(path)
+    key = key or (names[0] if len(names) == 1 else name)
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        if key not in names:
+            raise UnknownNameError("array", key, names)
+        with zipped.open(f"{key}.npy") as member:
+            return _read_npy(member)
+
+
+def _read_npy(file: IO[bytes]) -> np.ndarray:
+    """The header is looked at first, as a small file can claim or unpack to any size."""
+    newer = np.lib.format.read_magic(file) > (1, 0)
+    shape, _, dtype = (np.lib.format.read_array_header_2_0 if newer else np.lib.format.read_array_header_1_0)(
+        file
+    )
+    if dtype.kind not in "biufc":
+        raise InputError(f"it holds {dtype} values, not numbers")
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise InputError(f"it has the shape {shape}; an array has at most {MAX_ELEMENTS:,} numbers")
+    file.seek(0)
+    return np.lib.format.read_array(file, allow_pickle=False)
