@@ -73,7 +73,7 @@ class Simulation:
 
     @property
     def params(self) -> MutableMapping[str, Any]:
-        """The parameters. A choice reads as an index, and takes an index or an option's name; a colour is (r, g, b)."""
+        """The parameters. A choice reads as an index, and takes that or a name. A colour is (r, g, b)."""
         engine = self._engine
         return _Named(
             "parameter",
@@ -98,7 +98,7 @@ class Simulation:
 
     @property
     def inputs(self) -> MutableMapping[str, Any]:
-        """The pictures and arrays that the preset takes. Assign an array or a file's path, or None for the default.
+        """The pictures and arrays that the preset takes. Assign an array, a path, or None for the default.
 
         Reading one gives a copy, with a picture fitted to the grid, or None if nothing has been given.
         """

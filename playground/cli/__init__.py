@@ -14,7 +14,8 @@ from playground.version import __version__
 _HELP = """Play with feedback, Fourier transforms and pattern formation, live.
 
 `playground [SOURCE] [options]` opens the window. It is short for `playground play`, whose --help
-describes --size, --seed, --set, --image, --input, --pattern, --backend, --output-size, --display and --out-dir.
+describes --size, --seed, --set, --image, --input, --pattern, --backend, --output-size,
+--display and --out-dir.
 
 SOURCE is a preset's name, a preset file, a saved PNG, a take, or a Lenia or Life pattern file.
 """

@@ -54,7 +54,7 @@ def read(declared: Input, source: PathLike) -> np.ndarray:
 
 
 def checked(declared: Input, given: Any) -> np.ndarray:
-    """An array keeps its values, in single precision. A picture becomes RGB, where 255 is white if it is uint8."""
+    """An array keeps its values, in single precision. A picture becomes RGB; uint8's white is 255."""
     name, picture = f"input {declared.name!r}", declared.kind == "picture"
     try:
         array = np.asarray(given)

@@ -237,7 +237,8 @@ def _fitted(name: str, value: Operand, field: Operand) -> Operand:
     if have not in (1, wanted):
         hint = f"give it channels = {have} in [fields], or " if isinstance(field, Node) else ""
         raise MisuseError(
-            f"field {name!r} has {wanted} channel{'s' * (wanted > 1)}, but this value has {have}; {hint}pick some, as in c[0]"
+            f"field {name!r} has {wanted} channel{'s' * (wanted > 1)}, but this value has {have}; "
+            f"{hint}pick some, as in c[0]"
         )
     if value.type.domain is Domain.HALF:
         raise MisuseError(f"field {name!r} cannot hold a half spectrum; go back with irfft2(...) first")

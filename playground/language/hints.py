@@ -26,7 +26,7 @@ INSTEAD: dict[type, str] = {
 
 # Other tools' words for what is here.
 _FUNCTIONS = {
-    "acos": "arccos", "asin": "arcsin", "atan": "arctan", "atan2": "arctan2", "absolute": "abs", "fabs": "abs",
+    "acos": "arccos", "asin": "arcsin", "atan": "arctan", "atan2": "arctan2", "absolute": "abs",
     "clamp": "clip", "saturate": "clip", "lerp": "mix", "frac": "fract", "fmod": "mod", "remainder": "mod",
     "power": "pow", "norm": "length", "amax": "max", "amin": "min", "average": "mean", "rint": "round",
     "fft": "fft2", "ifft": "ifft2", "rfft": "rfft2", "irfft": "irfft2", "fftn": "fft2", "ifftn": "ifft2",

@@ -102,7 +102,8 @@ class Input:
         (rows, cols), (height, width) = plane.shape, grid
         if rows > height or cols > width:
             raise InputError(
-                f"input {self.name!r} is {cols}x{rows} cells, larger than the {width}x{height} field; choose that size"
+                f"input {self.name!r} is {cols}x{rows} cells, "
+                f"larger than the {width}x{height} field; choose that size"
             )
         top, left = height // 2 - rows // 2, width // 2 - cols // 2
         return np.pad(plane, ((top, height - rows - top), (left, width - cols - left)))

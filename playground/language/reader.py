@@ -35,7 +35,7 @@ MAX_VIEWS = 128
 
 
 def read_preset(text: str, file: str = "preset", inputs: Mapping[str, np.ndarray] | None = None) -> Preset:
-    """`file` names the text in messages, and its stem names the preset. Of the inputs, only the shapes count."""
+    """`file` names the text in messages, and its stem names the preset. Only the inputs' shapes count."""
     outline, given = read_outline(text, file), inputs or {}
     for name in given.keys() - outline.inputs.keys():
         raise UnknownNameError("input", name, outline.inputs)
@@ -166,7 +166,8 @@ class _Reader:
                 return Vector([start, *(read(given) for _ in range(count - 1))])
         if count and count != len(vectors.channels(start)):
             raise InputError(
-                f"the channels do not match: channels = {count}, but the start has {len(vectors.channels(start))}"
+                f"the channels do not match: channels = {count}, "
+                f"but the start has {len(vectors.channels(start))}"
             )
         return start
 
@@ -222,7 +223,8 @@ class _Reader:
         if not (self.checker.built_ins_used & {"r", "theta"} or fields["r"].channels[0] in in_starts):
             return ()
         return (
-            f"{self.document.name}: the field 'r' hides the radius r; for the radius write hypot(x, y), or rename the field",
+            f"{self.document.name}: the field 'r' hides the radius r; "
+            "for the radius write hypot(x, y), or rename the field",
         )
 
 

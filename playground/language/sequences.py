@@ -14,7 +14,7 @@ _ALL = slice(None)
 
 
 def listed(values: Sequence[Any]) -> Any:
-    """Numbers and fields make a vector, and vectors make a matrix. Any other list is only for looping over."""
+    """Numbers and fields make a vector, and vectors make a matrix. Any other list is for looping over."""
     if not values:
         raise MisuseError("a list needs one number or more; a kernel's rows must all have the same length")
     if all(isinstance(value, Vector) for value in values):

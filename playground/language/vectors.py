@@ -116,7 +116,7 @@ def channels(value: Operand) -> tuple[Node, ...]:
 
 
 def each(function: Callable[..., Node], *values: Any) -> Any:
-    """The function of each channel in turn. As in NumPy, one value or one channel stands for as many as needed."""
+    """The function of each channel in turn. As in NumPy, a lone value or channel serves for all."""
     lengths = {len(value) for value in values if isinstance(value, Vector)}
     if not lengths:
         return function(*values)
@@ -166,7 +166,8 @@ def product(left: object, right: object) -> Operand:
         matrix = Matrix([Vector(weights[start : start + cols]) for start in range(0, len(weights), cols)])
     if not (isinstance(matrix, Matrix) and isinstance(vector, Vector)):
         raise MisuseError(
-            "'@' needs a matrix and a vector, such as [[0, 1], [1, 0]] @ [a, b]; for convolution, write conv(a, kernel)"
+            "'@' needs a matrix and a vector, such as [[0, 1], [1, 0]] @ [a, b]; "
+            "for convolution, write conv(a, kernel)"
         )
     _check_lengths(*((len(vector), matrix.shape[0]) if transposed else (matrix.shape[1], len(vector))))
     return matrix.times(vector, transposed=transposed)

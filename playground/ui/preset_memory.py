@@ -101,7 +101,7 @@ class PresetMemory:
                 speed=speed if speed != left.preset.speed else None,
             )
         if shared:
-            same = shared.kept_by(commands.LoadPreset(new.text, file, keep_fields=True))
+            same = shared.shared_with(new)
             state = replace(
                 state,
                 pictures={name: picture for name, picture in shared.pictures.items() if name in same},

@@ -17,8 +17,9 @@ from playground.engine.commands import ClearMask, PaintMask, UndoMask
 from playground.files.state import Stroke
 from playground.ir.graph import stored
 from playground.ir.types import FIELD
+from playground.language.preset import Field
 
-REAL, COMPLEX = stored("a"), stored("a", FIELD.with_complex(True))
+REAL, COMPLEX = (Field("a", stored("a", FIELD.with_complex(each)), ()) for each in (False, True))
 NOTCH = Stroke("a", "brush", (1 / 16, 1 / 32), (1 / 16, 1 / 32), 0.02, 0)
 
 points = st.tuples(st.floats(-0.5, 0.5), st.floats(-0.5, 0.5))
@@ -117,7 +118,7 @@ def test_the_kernel_does_what_the_mask_does(start, field):
     np.testing.assert_allclose(
         scipy.ndimage.convolve(before, kernel, mode="wrap"), engine.field("a"), atol=2e-5
     )
-    (shown,) = engine.evaluate(mask_views.kernel_view(node).channels)
+    (shown,) = engine.evaluate(mask_views.kernel_view(node.signal).channels)
     assert shown[10, 13] == pytest.approx(1, abs=1e-4)
 
 
@@ -127,7 +128,7 @@ def test_the_tint_marks_just_what_is_painted(start, shown):
     node = engine.preset.fields["a"]
     engine.apply(PaintMask(NOTCH))
     engine.apply(PaintMask(Stroke("a", "ring", (0.25, 0), (0.25, 0), 0.02, 2)))
-    plain = analyser.view(node)
+    plain = analyser.view(node.signal)
     tint = engine.frame(mask_views.tinted(plain, node, centred=True), analyser.controls).astype(int)
     tint -= engine.frame(plain, analyser.controls)
     assert [tint[64 + 4, 64 + 8].argmax(), tint[64 - 4, 64 - 8].argmax(), tint[64, 96].argmax()] == [2, 2, 1]

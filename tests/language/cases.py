@@ -125,9 +125,11 @@ FAMILIES = {
         case
         for edge in EDGES[1:]
         for case in (
-            *(f'conv(a, {kernel}, "{method}", "{edge}")' for kernel in (BINOMIAL, LOPSIDED) for method in METHODS[1:]),
-            f'conv(a, {RANK_TWO}, "fft", "{edge}")', f'conv(a, b, edge="{edge}")', f'conv(z, z, edge="{edge}")',
-            f'conv(a, (abs(col - width // 2 - 1) < 2) * (abs(row - height // 2) < 3) * b, "direct", "{edge}")',
+            *(f'conv(a, {kernel}, "{method}", "{edge}")'
+              for kernel in (BINOMIAL, LOPSIDED) for method in METHODS[1:]),
+            f'conv(a, {RANK_TWO}, "fft", "{edge}")', f'conv(a, b, edge="{edge}")',
+            f'conv(z, z, edge="{edge}")',
+            f'conv(a, (abs(col - width // 2 - 1) < 2) * (abs(y) < 0.333) * b, "direct", "{edge}")',
             *(f'{name}(a + x, edge="{edge}")' for name in ("laplacian", "gradx", "grady")),
             f'laplacian(b, "{edge}") + laplacian(b)', f'blur(a, 1.5, "{edge}")', f'blur(z, k, "{edge}")',
             *(f'box(a + 1, {radius}, "{edge}")' for radius in (1, "three", 40)),
@@ -137,26 +139,32 @@ FAMILIES = {
     "cosine transforms": ["dct2(a)", "idct2(a)", "dct2(z)", "idct2(z)", "idct2(dct2(a * b) * exp(-col / 9))"],
     "vectors": [
         ("([a, b, q] * [1, 2, k] + 1)[2]", "q * k + 1"), ("sum([a, b, q][1:], axis=2)", "b + q"),
-        ("mean([a + 1, b])[0]", "mean(a + 1)"), ("mean([a + 1, b], axis=(0, 2))", "mean(a + 1 + b, axis=0) / 2"),
+        ("mean([a + 1, b])[0]", "mean(a + 1)"),
+        ("mean([a + 1, b], axis=(0, 2))", "mean(a + 1 + b, axis=0) / 2"),
         ("std([a, b], axis=2)", "abs(a - b) / 2"), ("max([a, b, q], axis=2)", "maximum(maximum(a, b), q)"),
         ("min([a, b], 2)", "minimum(a, b)"), ("sum([a + 1, b], axis=-1)[0]", "sum(a + 1, axis=1)"),
         ("argmax([q, -q, 1])", "argmax(stack([q, -q, 1 + 0 * q]), 0)"),
         ("argmin([q, -q, -1])", "argmin(stack([q, -q, -1 + 0 * q]), 0)"),
-        ("([[1, 2], [k, 4]] @ [a, b])[1]", "k * a + 4 * b"), ("([a, b] @ ([[1, 2], [k, 4]] / 2))[0]", "(a + k * b) / 2"),
+        ("([[1, 2], [k, 4]] @ [a, b])[1]", "k * a + 4 * b"),
+        ("([a, b] @ ([[1, 2], [k, 4]] / 2))[0]", "(a + k * b) / 2"),
         ("([[a, b], [b, q]] @ [1, z])[1]", "b + q * z"), ("[a, b] @ [b, q]", "a * b + b * q"),
-        ("blur([a, b], [1, 2])[-1]", "blur(b, 2)"), ("conv([a, b], [[[1, 2]], [[3], [4]]])[1]", "conv(b, [[3], [4]])"),
+        ("blur([a, b], [1, 2])[-1]", "blur(b, 2)"),
+        ("conv([a, b], [[[1, 2]], [[3], [4]]])[1]", "conv(b, [[3], [4]])"),
         ("choose(filter, 1, [a, b], 2)[1]", "b"), ("sum(a * i for i in range(4))", "6 * a"),
         ("minimum(a, b, q, k)", "minimum(minimum(a, b), minimum(q, k))"),
         ("maximum(a, b, 1)", "maximum(maximum(a, b), 1)"), ("[a, b][..., 1]", "b"),
     ],
     "numpy arguments": [
-        ("a - mean(a, axis=1, keepdims=True)", "a - mean(a, axis=1)"), ("clip(a, a_min=0, a_max=k)", "clip(a, 0, k)"),
-        ("irfft2(rfft2(a, s=a.shape), s=(height, width))", "a"), ("roll(a, [1, 2], [0, 1])", "roll(a, (1, 2), (0, 1))"),
+        ("a - mean(a, axis=1, keepdims=True)", "a - mean(a, axis=1)"),
+        ("clip(a, a_min=0, a_max=k)", "clip(a, 0, k)"),
+        ("irfft2(rfft2(a, s=a.shape), s=(height, width))", "a"),
+        ("roll(a, [1, 2], [0, 1])", "roll(a, (1, 2), (0, 1))"),
     ],
     "integrators": [
         ("rk4(lambda u: -u, a, k)", "a * (1 - k + k**2 / 2 - k**3 / 6 + k**4 / 24)"),
         ("rk4(lambda u, v: (v, -u), (a, b), k)[0]", "a * (1 - k**2 / 2 + k**4 / 24) + b * (k - k**3 / 6)"),
-        ("etdrk4(q, lambda u: b, a, k)", "exp(k * q) * a + b * where(q == 0, k, (exp(k * q) - 1) / (q + (q == 0)))"),
+        ("etdrk4(q, lambda u: b, a, k)",
+         "exp(k * q) * a + b * where(q == 0, k, (exp(k * q) - 1) / (q + (q == 0)))"),
     ],
     "shifts": [
         "roll(a, 1, axis=0)", "roll(a, -2, axis=1)", "roll(z, (1, 2), axis=(0, 1))", "roll(a, 1000, axis=-1)",

@@ -22,7 +22,7 @@ GRID = (16, 24)
         ("def g():\n    a = 5\n    return a\nu = g()\na = a + u", 6),
         ("def g():\n    return a\na = 3\na = a + g()", 6),
         (
-            "def g(by):\n    def h(u):\n        return u * by\n    return h\nthrice = g(3)\na = thrice(thrice(a))",
+            "def g(by):\n    def h(u):\n        return u * by\n    return h\nk = g(3)\na = k(k(a))",
             9,
         ),
         ("def twice(g, u):\n    return g(g(u))\na = twice(lambda u: u + 2, twice(abs, -a))", 5),

@@ -154,7 +154,8 @@ class _Writer:
         for (source, edge), (down, right) in halos(stencils).items():
             tile = tiles[source, edge] = f"halo{len(tiles)}"
             lines, (name,) = self.code.body([source])
-            moved = f"const bool blank = into_grid<Edge::{edge}>(row, {rows}) | into_grid<Edge::{edge}>(col, {cols});"
+            into = f"into_grid<Edge::{edge}>"
+            moved = f"const bool blank = {into}(row, {rows}) | {into}(col, {cols});"
             body.append(f"__shared__ Halo<float, Cells, {down}, {right}> {tile};")
             body += _block(
                 f"{tile}.fill(cells, [&](int row, int col) {{",
@@ -169,10 +170,8 @@ class _Writer:
                 f"const float weights{index}[] = {{{', '.join(map(self.code.number, weights))}}};"
             )
             out = self._receive(stencil, arriving)
-            shape = ", ".join(map(str, stencil.attr[:2]))
-            arriving.append(
-                f"{tiles[stencil.args[0], stencil.attr.edge]}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});"
-            )
+            shape, tile = ", ".join(map(str, stencil.attr[:2])), tiles[stencil.args[0], stencil.attr.edge]
+            arriving.append(f"{tile}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});")
         body += self._preload(self.kernel.stores, items)
         body += ["__syncthreads();", *arriving] if stencils else []
         return self._launch(f"Tile<{items}>", body + self._work()[0], self._tile_count(items), TILE_THREADS)

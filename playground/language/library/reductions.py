@@ -106,7 +106,8 @@ def _extreme(op: Op) -> Callable[..., Node]:
 
 @function(REDUCTIONS, "sum")
 def _sum(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
-    """The total, over the cells or along an axis, which is kept one cell long. `axis=2` adds up the channels."""
+    """The total, over the cells or along an axis, which is kept one cell long. `axis=2` adds up the
+    channels."""
     return _over(sum_, lambda *channels: reduce(Node.__add__, channels), a, _kept(axis, keepdims))
 
 

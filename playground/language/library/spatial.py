@@ -117,7 +117,8 @@ def _cubic(points: list[Node], u: Node) -> Node:
 
 @function(MOTION)
 def sample(a: Node, x: Node, y: Node, edge: Edge = "wrap", filter: Filter = "linear") -> Node:
-    """Reads `a` at the position (x, y). `filter` is "linear", "cubic" (bicubic, which stays sharp) or "nearest"."""
+    """Reads `a` at the position (x, y). `filter` is "linear", "cubic" (bicubic, which stays sharp)
+    or "nearest"."""
     return _read(a, *_cells_of(x, y), edge, filter)
 
 

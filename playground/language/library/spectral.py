@@ -43,7 +43,7 @@ def rfft2(a: Node, s: GridShape = None) -> Node:
 
 @function(FOURIER)
 def irfft2(spectrum: Node, s: GridShape = None) -> Node:
-    """The real field with this half spectrum, at the field's own shape. `s`, as NumPy has it, can only repeat that."""
+    """The real field with this half spectrum, at the field's own shape. NumPy's `s` can only repeat that."""
     if spectrum.type.domain is Domain.FIELD:
         raise MisuseError("irfft2 needs a half spectrum, from rfft2; after fft2, use ifft2")
     return builders.fft2(spectrum, real=True, inverse=True, shape=s)
@@ -86,7 +86,7 @@ def filtered(a: Node, gain: Node) -> Node:
 
 
 def _folded(index: Node, count: Node) -> Node:
-    """Makhoul's order, in which a cosine transform is a Fourier one: the even cells, then the odd ones backwards."""
+    """Makhoul's order, which makes a cosine transform a Fourier one: even cells, then odd ones backwards."""
     return maths.where(2 * index < count, 2 * index, 2 * (count - index) - 1)
 
 
@@ -101,7 +101,7 @@ def _orthonormal(col: Node, row: Node) -> Node:
 
 @function(FOURIER)
 def dct2(a: Node) -> Node:
-    """The cosine transform, as `scipy.fft.dctn(a, norm="ortho")`. It is a field, with the mean at its top left."""
+    """The cosine transform, as `scipy.fft.dctn(a, norm="ortho")`. It has the mean at its top left."""
     col, row, width, height = values.col, values.row, values.width, values.height
 
     def transform(part: Node) -> Node:
