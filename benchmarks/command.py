@@ -11,12 +11,12 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import trials, upkeep
+from benchmarks import scale, trials, upkeep
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
 from playground.backends.cpu.workers import CORES
 
-UPKEEP = {"starting": upkeep.starting, "memory": upkeep.memory}
+UPKEEP = {"starting": upkeep.starting, "memory": upkeep.memory, "scale": scale.figures}
 LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 

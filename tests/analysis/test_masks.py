@@ -118,7 +118,7 @@ def test_the_kernel_does_what_the_mask_does(start, field):
     np.testing.assert_allclose(
         scipy.ndimage.convolve(before, kernel, mode="wrap"), engine.field("a"), atol=2e-5
     )
-    (shown,) = engine.evaluate(mask_views.kernel_view(node.signal).channels)
+    (shown,) = engine.evaluate(mask_views.kernel_view(node).channels)
     assert shown[10, 13] == pytest.approx(1, abs=1e-4)
 
 
