@@ -159,7 +159,7 @@ class Expressions(ABC):
             return VALUES[name].node
         if name in FUNCTIONS:
             return FUNCTIONS[name]
-        raise self._error(f"unknown name {name!r}{hints.for_value(name, [*self._scope, *VALUES])}", tree)
+        raise self._error(f"unknown name {name!r}{hints.for_value(name, VALUES, self._scope)}", tree)
 
     def _chain(self, tree: ast.expr) -> Any:
         links = []
@@ -250,11 +250,9 @@ class Expressions(ABC):
         if name == "has" and not function:
             return self._has(tree)
         if not function and name not in sequences.BUILT_INS:
-            known = [
-                *FUNCTIONS,
-                *(key for key, value in self._scope.items() if isinstance(value, Definition)),
-            ]
-            hint = "; is a * missing?" if name in self._scope else hints.for_function(name, known)
+            defined = [key for key, value in self._scope.items() if isinstance(value, Definition)]
+            hint = hints.for_function(name, [*FUNCTIONS, *sequences.BUILT_INS], defined)
+            hint = "; is a * missing?" if name in self._scope else hint
             raise self._error(f"unknown function {name!r}{hint}", tree)
         args = self._items(tree.args)
         keywords = {keyword.arg or "**": self._value(keyword.value) for keyword in tree.keywords}

@@ -1,7 +1,9 @@
 """What to tell someone who has typed what the language lacks."""
 
 import ast
-from collections.abc import Iterable
+import math
+from collections.abc import Collection
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -24,32 +26,76 @@ INSTEAD: dict[type, str] = {
     ast.Return: "'return' belongs inside a def",
 }
 
-# Other tools' words for what is here.
-_FUNCTIONS = {
-    "acos": "arccos", "asin": "arcsin", "atan": "arctan", "atan2": "arctan2", "absolute": "abs",
-    "clamp": "clip", "saturate": "clip", "lerp": "mix", "frac": "fract", "fmod": "mod", "remainder": "mod",
-    "power": "pow", "norm": "length", "amax": "max", "amin": "min", "average": "mean", "rint": "round",
-    "fft": "fft2", "ifft": "ifft2", "rfft": "rfft2", "irfft": "irfft2", "fftn": "fft2", "ifftn": "ifft2",
-    "dct": "dct2", "dctn": "dct2", "idct": "idct2", "idctn": "idct2", "conjugate": "conj",
-    "convolve": "conv", "convolve2d": "conv", "gaussian_filter": "blur", "uniform_filter": "box",
-    "laplace": "laplacian", "gradient": "gradx", "texture": "sample", "texture2D": "sample",
-    "rand": "uniform", "random": "uniform", "randn": "noise", "rotate": "warp", "scale": "warp",
-    "scroll": "warp", "modulate": "warp", "hue": "hue_shift", "hsv_to_rgb": "hsv",
-}  # fmt: skip
-_VALUES = {"time": "t", "iTime": "t", "iFrame": "n", "PI": "pi"}
-_VECTORS = ("vec2", "vec3", "vec4", "array", "stack", "concatenate")
+# fmt: off
+# Other tools' names for what is here.
+SYNONYMS = {
+    "acos": "arccos", "asin": "arcsin", "atan2": "arctan2", "acosh": "arccosh", "asinh": "arcsinh",
+    "atanh": "arctanh", "absolute": "abs", "fabs": "abs", "clamp": "clip", "lerp": "mix", "blend": "mix",
+    "frac": "fract", "remainder": "mod", "power": "pow", "ln": "log", "norm": "length",
+    "normalise": "normalize", "amax": "max", "amin": "min", "fmax": "maximum", "fmin": "minimum",
+    "average": "mean", "rint": "round", "conjugate": "conj", "fft": "fft2", "ifft": "ifft2",
+    "rfft": "rfft2", "irfft": "irfft2", "fftn": "fft2", "ifftn": "ifft2", "rfftn": "rfft2",
+    "irfftn": "irfft2", "dct": "dct2", "dctn": "dct2", "idct": "idct2", "idctn": "idct2",
+    "convolve": "conv", "convolve2d": "conv", "gaussian_filter": "blur", "laplace": "laplacian",
+    "texture": "sample", "texture2D": "sample", "dFdx": "gradx", "dFdy": "grady", "rand": "uniform",
+    "random": "uniform", "randn": "noise", "perlin": "value_noise", "snoise": "value_noise",
+    "fbm": "value_noise", "hue": "hue_shift", "hsv_to_rgb": "hsv", "hsv2rgb": "hsv",
+    "rgb2hsv": "rgb_to_hsv", "luminance": "luma", "mult": "multiply", "kaleidoscope": "kaleid",
+}
+# Their words that take other arguments here, or a short expression.
+RECIPES = {
+    "atan": "arctan(a) or arctan2(y, x)", "fmod": "sign(a) * mod(abs(a), abs(b))",
+    "trunc": "sign(a) * floor(abs(a))", "inversesqrt": "1 / sqrt(a)", "square": "a * a",
+    "exp10": "10**a", "cosm1": "-2 * sin(a / 2)**2",
+    "radians": "a * pi / 180", "degrees": "a * 180 / pi", "heaviside": "step(0, a)",
+    "sigmoid": "1 / (1 + exp(-a))", "relu": "maximum(a, 0)", "distance": "length(a - b)",
+    "gradient": "[gradx(a), grady(a)]", "uniform_filter": "box(a, size // 2)",
+    "saturate": "clip(c, 0, 1) or mix(luma(c), c, amount)", "rotate": "warp(c, rotate=amount)",
+    "scale": "warp(c, zoom=amount)", "scroll": "warp(c, dx=a, dy=b)", "modulate": "warp(c, dx=a, dy=b)",
+    "diff": "difference(a, b) or roll(a, -1, axis=1) - a", "add": "a + b", "invert": "1 - c",
+    "thresh": "step(amount, luma(c))", "posterize": "floor(c * size) / size",
+    "pixelate": "sample(c, round(x * size) / size, round(y * size) / size)",
+}
+VALUE_RECIPES = {
+    "time": "t", "iTime": "t", "iFrame": "n", "PI": "pi", "tau": "2 * pi", "e": "exp(1)",
+    "resolution": "[width, height]", "iResolution": "[width, height]", "fragCoord": "[col, row]",
+    "gl_FragCoord": "[col, row]", "uv": "[col / width, row / height]",
+}
+_VECTORS = ("vec2", "vec3", "vec4", "array", "stack", "concatenate", "solid")
+# These are no slips, so a near name would be a wrong answer.
+_ELSEWHERE = {
+    *np.__all__, *dir(math), "dst", "dst2", "idst2", "hfft2", "ihfft2", "ihfft", "radian",
+    "exp1", "expi", "expn", "rgb_to_hsl",
+}
+# fmt: on
 
 
-def for_function(name: str, known: Iterable[str]) -> str:
-    """A real function of NumPy's that is missing here is no slip, so a near name would be a wrong answer."""
+def for_function(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:
     if name in _VECTORS:
         return "; a vector is a list, such as [r, g, b] or [*c, alpha]"
-    if name in _FUNCTIONS:
-        return f"; did you mean {_FUNCTIONS[name]!r}?"
-    return "; the language does not have it" if name in np.__all__ else suggestion(name, known)
+    if name in SYNONYMS:
+        return f"; did you mean {SYNONYMS[name]!r}?"
+    if name in RECIPES:
+        return f"; write {RECIPES[name]}"
+    if name in _ELSEWHERE:
+        return "; the language does not have it"
+    return suggestion(name, [*own, *_mistyped(name, built_in)])
 
 
-def for_value(name: str, known: Iterable[str]) -> str:
-    if name in _VALUES:
-        return f"; did you mean {_VALUES[name]!r}?"
-    return suggestion(name, known) or "; assign it first, or add it to [params]"
+def for_value(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:
+    if name in VALUE_RECIPES:
+        return f"; did you mean {VALUE_RECIPES[name]!r}?"
+    return suggestion(name, [*own, *_mistyped(name, built_in)]) or "; assign it first, or add it to [params]"
+
+
+def _mistyped(name: str, known: Collection[str]) -> list[str]:
+    return [each for each in known if _is_slip(name.casefold(), each)]
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """Looser likeness would offer `t` for `dt`, or `log` for `logit`."""
+    if abs(len(typed) - len(meant)) > 1:
+        return False
+    if len(meant) < 4:  # one more letter makes another word, as in `phi` or `expi`
+        return set(typed) == set(meant)
+    return sorted(typed) == sorted(meant) or SequenceMatcher(None, typed, meant).ratio() >= 0.8

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from playground.language.reader import MAX_FIELDS
-from tests.language.oracle import Oracle
+from tests.language.oracle import BLENDS, Oracle
 
 # A power of two, primes, the smallest size, and one made of 2, 3, 5 and 7 that the CPU cuts into bands.
 SHAPES = [(32, 64), (37, 53), (9, 8), (280, 315)]
@@ -47,6 +47,33 @@ FAMILIES = {
         "log(abs(a) + 0.1)", "sqrt(abs(a))", "sign(q)", "floor(q)", "ceil(q)", "round(q)", "round(q / 4, 1)",
         "round(q * 16, -1)", "arctan2(a, b)", "arctan2(q, 0)", "hypot(a, b)", "sin(64 * q)", "tanh(64 * a)",
         "exp(-64 * q * q)", "sin(k)", "sqrt(2)",
+    ],
+    "more maths": [
+        "fract(q)", "mod(q, 0.75)", "mod(q, -1.5)", "pow(abs(a), k)", "pow(a, 3)", "pow(z, 2)",
+        "step(0.5, q)", "step(a, b)",
+        "arcsin(q / 4)", "arcsin(sign(q))", "arccos(q / 4)", "arccos(sign(q))", "arctan(9 * a)",
+        "arcsinh(a)", "arcsinh(1e-9 * a)", "arcsinh(1e30 * a)", "arccosh(1 + abs(q))", "arctanh(q / 4)",
+        "arctanh(1e-9 * a)", "expm1(a)", "expm1(1e-9 * a)", "expm1(z)", "expm1(1e-9 * z)", "log1p(abs(a))",
+        "log1p(1e-9 * a)", "exp2(a)", "log2(abs(a) + 0.1)", "log10(abs(a) + 0.1)", "log10(z)",
+        ("floor(log2(exp2(8 * q)))", "8 * q"), ("floor(log10(1000))", "3"),
+    ],
+    "geometry": [
+        ("length([a, b, q])", "sqrt(a * a + b * b + q * q)"), ("length(a)", "abs(a)"),
+        ("length([z, a])", "sqrt(abs(z)**2 + a * a)"), ("normalize([a, b])[1]", "sin(arctan2(b, a))"),
+        ("normalize([q, 0])[0]", "sign(q)"), ("normalize([3e-30 * q, 4e-30 * q])[1]", "0.8 * sign(q)"),
+        ("normalize(q)", "sign(q)"), ("dot([a, b], [q, 2])", "a * q + 2 * b"), ("dot(a, b)", "a * b"),
+        ("dot([[1, 2], [k, 4]], [a, b])[1]", "k * a + 4 * b"),
+    ],
+    "colour": [
+        *(f"{call}[{channel}]" for channel in range(3) for call in (
+            "hsv(q / 4, fract(a), abs(b))", "rgb_to_hsv([fract(q), abs(q) / 4, q > 1])",
+            "hue_shift([abs(a), abs(b), abs(q)], k)",
+        )),
+        "luma([a, b, q])", ("luma(a)", "a"), ("hsv([q / 4, k, b])[1]", "hsv(q / 4, k, b)[1]"),
+        ("hsv(q / 4)[2]", "hsv(q / 4, 1, 1)[2]"), ("hue_shift([a, b, q], 1 / 3)[1]", "a"),
+        ("hue_shift(a, b)[0]", "a"),
+        *(f"{mode}(abs(q) / 3, clip(round(4 * a) / 4, 0, 1))" for mode in BLENDS),
+        ("screen([a, b], q, k)[1]", "mix(b, screen(b, q), k)"),
     ],
     "complex": [
         "z + a", "a - z", "z * z", "z * a", "z / (abs(a) + 1j)", "a / (z + 9)", "-z", "1j * a + 2", "z**2",
@@ -181,12 +208,16 @@ FAMILIES = {
         "deposit(z, y, x)", "deposit(1, k, 0)", 'sample(a, -x, -y, filter="nearest")',
         "sample(a, x, y)", "sample(z, y, x)", "warp(a)", "warp(a, dx=0.5)", "warp(a, zoom=1 + k)",
         "warp(z, k)", "warp(a, rotate=0.3 * r)", "warp(a, dx=b, dy=q)", "warp(a * b, 0.1) + a",
+        "kaleid(a)", 'kaleid(a, three, "wrap")',
     ],
     "noise": [
         "noise()", "uniform()", "noise() + a", "uniform() - uniform()", "checkerboard()", "checkerboard(7)",
     ],
     "generators": [
         "value_noise()", "value_noise(three, octaves=3, dx=k, dy=-t)", ("radial()", "cos(8 * pi * r)"),
+        "moving_noise()", "moving_noise(three, 2, 2, dx=k)", "voronoi()", "voronoi(three, 9, 1)",
+        ("osc()", "0.5 + 0.5 * sin(60 * (col + 0.5) / width + 6 * t)"),
+        ("osc(9, 2, k)[0]", "0.5 + 0.5 * sin(9 * (col + 0.5) / width + 18 * t - k)"),
         ("radial(2, k)", "cos(4 * pi * r - k)"),
         ("sinusoids(1, k)",
          "(sin(2 * pi * x + k) + sin(1.6 * pi * y - k) + sin(1.2 * pi * (x + y) + k / 2)) / 3"),

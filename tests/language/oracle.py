@@ -1,10 +1,13 @@
 """The language again, slowly, in float64 NumPy and SciPy: it shares no code with the product."""
 
+import colorsys
+
 import numpy as np
 from scipy import fft, ndimage, signal
 
 NUMPY_NAMES = """pi sin cos tan sinh cosh tanh exp log sqrt abs sign floor ceil round arctan2 hypot minimum
-    maximum where real imag conj angle""".split()  # noqa: SIM905
+    maximum where real imag conj angle mod arcsin arccos arctan arcsinh arccosh arctanh expm1 log1p exp2 log2
+    log10""".split()  # noqa: SIM905
 EDGES = {"wrap": "grid-wrap", "zero": "grid-constant", "clamp": "nearest", "reflect": "reflect"}
 MODES = EDGES | {"wrap": "wrap", "zero": "constant"}
 PADS = {"wrap": "wrap", "zero": "constant", "clamp": "edge", "reflect": "symmetric"}
@@ -31,6 +34,41 @@ def mix(a, b, amount):
 def smoothstep(low, high, a):
     along = np.clip((a - low) / (high - low), 0, 1)
     return 3 * along**2 - 2 * along**3
+
+
+def hsv(h, s, v):
+    return np.vectorize(colorsys.hsv_to_rgb, [float] * 3)(h % 1, s, v)
+
+
+def rgb_to_hsv(c):
+    return np.vectorize(colorsys.rgb_to_hsv, [float] * 3)(*(1.0 * channel for channel in c))
+
+
+def hue_shift(c, turns):
+    h, s, v = rgb_to_hsv(c)
+    return hsv(h + turns, s, v)
+
+
+def _soft_light(b, s):
+    if s <= 0.5:
+        return b - (1 - 2 * s) * b * (1 - b)
+    return b + (2 * s - 1) * ((16 * b**3 - 12 * b**2 + 4 * b if b <= 0.25 else b**0.5) - b)
+
+
+# Of one backdrop and one source value, as in W3C Compositing and Blending Level 1.
+BLENDS = {
+    "multiply": lambda b, s: b * s,
+    "screen": lambda b, s: 1 - (1 - b) * (1 - s),
+    "overlay": lambda b, s: 2 * b * s if b <= 0.5 else 1 - 2 * (1 - b) * (1 - s),
+    "hard_light": lambda b, s: 2 * b * s if s <= 0.5 else 1 - 2 * (1 - b) * (1 - s),
+    "soft_light": _soft_light,
+    "color_dodge": lambda b, s: 0 if b == 0 else 1 if s == 1 else min(1, b / (1 - s)),
+    "color_burn": lambda b, s: 1 if b == 1 else 0 if s == 0 else 1 - min(1, (1 - b) / s),
+    "darken": min,
+    "lighten": max,
+    "difference": lambda b, s: abs(b - s),
+    "exclusion": lambda b, s: b * (1 - s) + s * (1 - b),
+}
 
 
 def cumsum(a, axis, exclusive=False, reverse=False):
@@ -114,6 +152,11 @@ class Oracle:
                 for each in (mix, smoothstep, cumsum, cummax, smear, box, conv, roll, dct2, idct2)
             },
             **{name: getattr(self, name) for name in dir(self) if not name.startswith("_")},
+            **{each.__name__: each for each in (hsv, rgb_to_hsv, hue_shift)},
+            **{name: np.vectorize(blend, [float]) for name, blend in BLENDS.items()},
+            "luma": lambda c: np.average(c, 0, [299, 587, 114]),
+            "fract": lambda a: a % 1,
+            "step": lambda edge, x: np.heaviside(x - edge, 1),
             "clip": lambda a, min=None, max=None: np.clip(a, min, max),
             "choose": lambda choice, *branches: branches[choice],
             **values,
@@ -205,14 +248,34 @@ class Oracle:
         self._stream += 1
         return np.sqrt(-2 * np.log(first)) * np.cos(TURN * second)
 
-    def value_noise(self, scale=4, octaves=1, dx=0, dy=0):
+    def kaleid(self, a, sides=4, edge="reflect"):
+        source = self.r * np.exp(1j * abs(np.angle(np.exp(1j * sides * self.theta))) / sides)
+        return self.sample(a, source.real, source.imag, edge)
+
+    def voronoi(self, scale=5, speed=0.3, blending=0.3):
+        """Looks further than it should need to."""
+        u, v = self.x * scale / 2, self.y * scale / 2
+        i, j = np.mgrid[-2:3, -2:3].reshape(2, -1, 1, 1) + np.floor([u, v])[:, None]
+        draws = self._draw(i, j, 0)
+        self._stream += 1
+        right, down = 0.5 + 0.32 * np.sin(TURN * np.array(draws) + speed * self.t)
+        distances = np.hypot(i + right - u, j + down - v)
+        return np.choose(distances.argmin(0), draws[0]) * (1 - blending * distances.min(0).clip(0, 1))
+
+    def moving_noise(self, scale=4, speed=0.1, octaves=1, dx=0, dy=0):
+        def height(phase, rate):
+            return (1 + np.sin(TURN * (phase + (rate + 0.5) * speed * self.t))) / 2
+
+        return self.value_noise(scale, octaves, dx, dy, height)
+
+    def value_noise(self, scale=4, octaves=1, dx=0, dy=0, height=lambda first, _: first):
         layers = []
         for octave in range(octaves):
             u, v = (place * scale * 2**octave + 37.3 * octave for place in (self.x - dx, self.y - dy))
             corners = [(np.floor(u) + i, np.floor(v) + j) for i in (0, 1) for j in (0, 1)]
             layers.append(
                 sum(
-                    self._draw(i, j, 0)[0] * smoothstep(1, 0, abs(u - i)) * smoothstep(1, 0, abs(v - j))
+                    height(*self._draw(i, j, 0)) * smoothstep(1, 0, abs(u - i)) * smoothstep(1, 0, abs(v - j))
                     for i, j in corners
                 )
             )

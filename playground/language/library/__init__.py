@@ -1,6 +1,18 @@
 """Every built-in function and value. Importing a module here adds its records to the table."""
 
-from playground.language.library import generators, integrators, maths, reductions, scene, spatial, spectral
+from playground.language.library import (
+    colour,
+    generators,
+    geometry,
+    integrators,
+    inverses,
+    maths,
+    reductions,
+    scene,
+    spatial,
+    spectral,
+    synth,
+)
 from playground.language.library.table import FUNCTIONS, Function
 from playground.language.library.values import VALUES
 
@@ -8,11 +20,15 @@ __all__ = [
     "FUNCTIONS",
     "VALUES",
     "Function",
+    "colour",
     "generators",
+    "geometry",
     "integrators",
+    "inverses",
     "maths",
     "reductions",
     "scene",
     "spatial",
     "spectral",
+    "synth",
 ]

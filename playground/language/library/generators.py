@@ -1,6 +1,7 @@
 """Pictures from nothing: noise, patterns, and the analyser's moving sources."""
 
 import math
+from collections.abc import Callable
 
 from playground.errors import InputError
 from playground.ir.graph import Node, Value, apply, lift, make
@@ -29,7 +30,8 @@ MAX_OCTAVES = 8
 TURN = 2 * math.pi
 
 
-def _random(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
+def random_pair(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
+    """Two uniform numbers for each pair of whole ones, as the parts of a complex value."""
     if join([i.type, j.type]).domain is not Domain.FIELD or i.type.complex:
         raise MisuseError("noise needs a real scale and real positions")
     return make(Op.RANDOM, i, j, attr=Random(stream, moving))
@@ -38,20 +40,39 @@ def _random(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
 @function(NOISE)
 def noise(stream: Stream) -> Node:
     """Standard normal noise, new in every cell, step and call, and fixed by the seed."""
-    pair = _random(col, row, stream, moving=True)
+    pair = random_pair(col, row, stream, moving=True)
     return sqrt(-2 * log(real(pair))) * cos(TURN * imag(pair))
 
 
 @function(NOISE)
 def uniform(stream: Stream) -> Node:
     """As noise(), but spread evenly over 0..1."""
-    return real(_random(col, row, stream, moving=True))
+    return real(random_pair(col, row, stream, moving=True))
 
 
 @function(NOISE)
 def value_noise(stream: Stream, scale: Value = 4, octaves: Whole = 1, dx: Value = 0, dy: Value = 0) -> Node:
     """Smooth clouds in -1..1, `scale` lumps to a unit of x, the same at every step. Each octave adds
     detail at half the size and strength; `dx` and `dy` slide it, in the units of x."""
+    return _clouds(lambda i, j: real(random_pair(i, j, stream, moving=False)), scale, octaves, dx, dy)
+
+
+@function(NOISE)
+def moving_noise(
+    stream: Stream, scale: Value = 4, speed: Value = 0.1, octaves: Whole = 1, dx: Value = 0, dy: Value = 0
+) -> Node:
+    """As value_noise(), but each lump swells and sinks smoothly, about `speed` times a second."""
+
+    def height(i: Node, j: Node) -> Node:
+        # Each has a phase and a rate of its own, so the whole never pauses or repeats.
+        pair = random_pair(i, j, stream, moving=False)
+        return 0.5 + 0.5 * sin(TURN * (real(pair) + (0.5 + imag(pair)) * (t * speed)))
+
+    return _clouds(height, scale, octaves, dx, dy)
+
+
+def _clouds(height: Callable[[Node, Node], Node], scale: Value, octaves: int, dx: Value, dy: Value) -> Node:
+    """Joins up the heights, in 0..1, of the points of a lattice."""
     if not 1 <= octaves <= MAX_OCTAVES:
         raise MisuseError(f"octaves must be from 1 to {MAX_OCTAVES}")
     total = lift(0)
@@ -60,14 +81,7 @@ def value_noise(stream: Stream, scale: Value = 4, octaves: Whole = 1, dx: Value 
         u, v = ((axis - slide) * scale * 2**octave + 37.3 * octave for axis, slide in ((x, dx), (y, dy)))
         i, j = floor(u), floor(v)
         across, down = smoothstep(0, 1, u - i), smoothstep(0, 1, v - j)
-        top, bottom = (
-            mix(
-                real(_random(i, line, stream, moving=False)),
-                real(_random(i + 1, line, stream, moving=False)),
-                across,
-            )
-            for line in (j, j + 1)
-        )
+        top, bottom = (mix(height(i, line), height(i + 1, line), across) for line in (j, j + 1))
         total += mix(top, bottom, down) * 0.5**octave
     return total * (2 / (2 - 0.5 ** (octaves - 1))) - 1
 

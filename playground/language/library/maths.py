@@ -139,6 +139,18 @@ def round_(a: Node, decimals: Whole = 0) -> Node:
 
 
 @function(MATHS)
+def fract(a: Node) -> Node:
+    """`a - floor(a)`, in 0..1."""
+    return a - floor(a)
+
+
+@function(MATHS)
+def mod(a: Value, divisor: Value) -> Node:
+    """`a % divisor`, which has the divisor's sign."""
+    return apply(Op.REMAINDER, a, divisor)
+
+
+@function(MATHS)
 def arctan2(y: Value, x: Value) -> Node:
     """The angle of the point (x, y), in -pi..pi."""
     return apply(Op.ARCTAN2, y, x)
@@ -150,8 +162,9 @@ def hypot(x: Value, y: Value) -> Node:
     return apply(Op.HYPOT, x, y)
 
 
+@function(MATHS, "pow")
 def power(base: Node, exponent: Node) -> Node:
-    """The `**` operator."""
+    """`base**exponent`."""
     if exponent.op is Op.CONST and base.op is not Op.CONST and not exponent.type.complex:
         if exponent.attr == 0.5:
             return sqrt(base)
@@ -207,6 +220,12 @@ def where(condition: Node, yes: Value, no: Value) -> Node:
 def mix(a: Value, b: Value, amount: Value) -> Node:
     """From `a` at amount 0 to `b` at amount 1, in a straight line."""
     return lift(a) + (lift(b) - a) * amount
+
+
+@function(SELECTION)
+def step(edge: Node, x: Node) -> Node:
+    """0 where `x` is below `edge`, else 1."""
+    return edge <= x
 
 
 @function(SELECTION)
