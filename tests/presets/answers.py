@@ -1,6 +1,6 @@
 """The known systems' right answers, and how each is measured on its built-in preset.
 
-`python -m tests.presets.answers [cpu|cuda]` prints the table in docs/systems.md.
+`python -m tests.presets.answers [cpu|cuda [PRESET...]]` prints the table in docs/systems.md.
 """
 
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from playground import Simulation
 
@@ -237,6 +238,16 @@ def ripple_tank(backend):
     yield Answer("Path difference at the first calm line, in wavelengths", 0.5, difference / 16, 0.05)
 
 
+def physarum(backend):
+    sim = started("physarum", backend, (128, 160))
+    sim.step(400)
+    trail = sim.fields["trail"]
+    veins, _ = ndimage.label(trail > 1.5)
+    sizes = np.bincount(veins.ravel())[1:]
+    yield Answer("Total trail after 400 steps, over the number of agents", 1, trail.mean(dtype=float), 1e-5)
+    yield Answer("Share of the veins that is one connected net", 1, sizes.max() / sizes.sum(), 0.25)
+
+
 MEASURES = {
     "lenia": lenia,
     "smoothlife": smoothlife,
@@ -250,10 +261,12 @@ MEASURES = {
     "talbot": talbot,
     "turing": turing,
     "ripple-tank": ripple_tank,
+    "physarum": physarum,
 }
 
 if __name__ == "__main__":
+    backend, *names = sys.argv[1:] or ["cpu"]
     print("| Preset | Quantity | Expected | Obtained | Allowed |\n|---|---|--:|--:|--:|")
-    for name, measure in MEASURES.items():
-        for quantity, expected, obtained, allowed in measure(sys.argv[1] if sys.argv[1:] else "cpu"):
+    for name in names or MEASURES:
+        for quantity, expected, obtained, allowed in MEASURES[name](backend):
             print(f"| `{name}` | {quantity} | {expected:.4g} | {obtained:.4g} | ±{allowed:g} |")
