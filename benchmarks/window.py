@@ -14,7 +14,7 @@ from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
-from playground.cli import options
+from playground import opening
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
@@ -45,7 +45,7 @@ def play(script: Script, backend: str, display: str) -> None:
             if next(self._frames, "over"):
                 dpg.stop_dearpygui()
 
-    engine = options.engine_for(presets.DEFAULT, None, None, None, None, None, backend)
+    engine = opening.start(presets.DEFAULT, backend)
     with redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as folder:
         window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=(*FEATURES, Scripted))
 
@@ -85,13 +85,20 @@ def picture_rate(context: Context, seconds: float) -> Timing:
     return rate
 
 
-def switch(context: Context, mode: str) -> Iterator[None]:
-    """Until the new mode's first step is on the screen."""
-    context.switcher.open_named(mode)
-    while context.is_loading():
+def switch(context: Context, mode: str) -> Timing:
+    """The time from the key's action until the new mode's first step is on the screen."""
+    started: list[float] = []
+
+    def press(_: object) -> None:
+        started.append(time.perf_counter())
+        context.switcher.open_named(mode)
+
+    context.client.call(bool, press)  # a reply comes at the point of a frame where a key does
+    while not started or context.is_loading():
         yield
     context.client.step()
     yield from caught_up(context)
+    return time.perf_counter() - started[0]
 
 
 def drawing_time(frames: int = 50) -> float:
@@ -100,13 +107,6 @@ def drawing_time(frames: int = 50) -> float:
     for _ in range(frames):
         dpg.render_dearpygui_frame()
     return (time.perf_counter() - started) / frames
-
-
-def switch_time(context: Context, mode: str) -> Timing:
-    """From the key's action until the new mode's first step is on the screen."""
-    started = time.perf_counter()
-    yield from switch(context, mode)
-    return time.perf_counter() - started
 
 
 def history_cost(context: Context, seconds: float) -> Timing:
@@ -127,7 +127,7 @@ def measure(context: Context, asked: argparse.Namespace, lines: list[str]) -> It
     rows = {mode: [title] for mode, title in SIX_MODES.items()}
     for warm in (False, True):
         for mode in SIX_MODES:
-            spent = yield from switch_time(context, mode)
+            spent = yield from switch(context, mode)
             rows[mode] += [f"{1000 * spent:.0f}"] * warm
     switched_at = "{1}x{0}".format(*context.client.settings.shape)
     for size in asked.sizes:

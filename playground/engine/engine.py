@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,6 +34,11 @@ class NotCompiledError(Exception):
 
     def __init__(self, backend: Backend, roots: tuple[Node, ...]) -> None:
         self.build: Callable[[], None] = partial(backend.prepare, roots)
+
+
+@lru_cache(maxsize=32)  # the window asks about the same views at every frame
+def _arrays_read(roots: tuple[Node, ...]) -> frozenset[Node]:
+    return frozenset(leaf for leaf in leaves(roots) if leaf.op is Op.INPUT)
 
 
 class Engine:
@@ -155,7 +160,7 @@ class Engine:
 
     def can_compute(self, roots: Sequence[Node]) -> bool:
         """False of a graph that reads a mask or a picture which has gone."""
-        return all(leaf in self._session.bindings.arrays for leaf in leaves(roots) if leaf.op is Op.INPUT)
+        return _arrays_read(tuple(roots)) <= self._session.bindings.arrays.keys()
 
     def compute(self, roots: Sequence[Node], controls: Controls | None = None) -> list[Array]:
         """The value of any graph over the current state, left on the back end."""

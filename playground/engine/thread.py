@@ -38,7 +38,7 @@ class EngineThread:
         self.crash: BaseException | None = None  # a bug that has ended the thread
         self._engine, self._clock = engine, Clock(self._take)
         self._compiler = ThreadPoolExecutor(1, thread_name_prefix="playground-compiler")
-        self._pictures, self._keyframe = Pictures(engine, self._compiler.submit), HostKeyframe(engine)
+        self._pictures, self._keyframe = Pictures(engine, self._in_background), HostKeyframe(engine)
         self._waiting: deque[Request] = deque()
         self._compiling: Future[None] | None = None  # for the first of those
         self._transition: Transition | None = None  # likewise
@@ -74,7 +74,7 @@ class EngineThread:
             self._guarded(partial(self._keyframe.tick, seconds))
             for observer in list(self._engine.observers):
                 self._guarded(partial(observer.tick, seconds))
-            if frames:
+            if frames or self._replies:  # even to a stalled window, which must see each loop in turn
                 self._publish()
             frames = self._receive(_STALLED)
         while self._waiting:
@@ -135,8 +135,14 @@ class EngineThread:
             return self._compile(missing.build)
 
     def _compile(self, build: Callable[[], None]) -> None:
-        self._compiling = self._compiler.submit(build)
+        self._compiling = self._in_background(build)
         raise _NotYet
+
+    def _in_background(self, build: Callable[[], None]) -> Future[None]:
+        """Its end is a cue too, so that what waits for it does not then wait for a frame as well."""
+        future = self._compiler.submit(build)
+        future.add_done_callback(lambda _: self.requests.put(()))
+        return future
 
     def _next_show(self) -> Show:
         return next((each for each in self._waiting if isinstance(each, Show)), self._pictures.showing)

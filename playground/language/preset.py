@@ -63,7 +63,7 @@ class View:
     channels: tuple[Node, ...]  # real fields, scaled so that 0..1 is what shows
     colors: str | tuple[str, ...] = "gray"  # a colour map's name, or its stops
 
-    @property
+    @cached_property
     def pixels(self) -> Node:
         """The picture as RGBA8, four bytes a cell."""
         if len(self.channels) == 3:

@@ -35,6 +35,7 @@ SIZE, SMALLEST = (1280, 720), (640, 400)
 _TITLE_BAR = 40
 _FASTEST_FRAME = 1 / 250  # for screens that do not hold the frames back themselves
 _QUIET_FRAME, _IDLE_FRAME, _IDLE_AFTER = 1 / 70, 1 / 15, 1.0
+_QUICK_READ = 0.006  # seconds that a frame gives the loader, so that a key takes effect in its own frame
 _SWITCH_INTERVAL = 0.0005  # seconds that a thread waits for its turn at Python; the usual 5 ms drops frames
 
 
@@ -159,7 +160,8 @@ def _run(context: Context, calls: Iterator[Callable[[], object]]) -> None:
 def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
     """Replies, input, features, drawing. Says whether any control was used."""
     guard, client = context.notices.guard, context.client
-    before = (client.settings, client.paused)
+    before, loader = (client.settings, client.paused), context.workers.loader
+    was_loading = loader.busy
     _run(context, _replies(context))
     jobs = dpg.get_callback_queue() or ()
     for job in jobs:
@@ -167,6 +169,8 @@ def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
             dpg.run_callbacks([job])
     with guard():
         _run(context, keyboard.poll(seconds))
+    if not was_loading:  # what has proved slow is not waited for again
+        _run(context, loader.poll(_QUICK_READ))
     with guard():
         context.stage.follow_pointer()
     for feature in context.features:

@@ -1,8 +1,9 @@
 """Threads for the slow work, on files above all, that neither the window nor the engine should wait for."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,8 +36,10 @@ class JobQueue:
         else:
             then()
 
-    def poll(self) -> Iterator[Callable[[], object]]:
-        while self._jobs and self._jobs[0][0].done():
+    def poll(self, patience: float = 0) -> Iterator[Callable[[], object]]:
+        """Waits for at most `patience` seconds in all, for these jobs and for any that they lead to."""
+        deadline = time.perf_counter() + patience
+        while self._jobs and wait([self._jobs[0][0]], max(0, deadline - time.perf_counter())).done:
             job, then, failed = self._jobs.popleft()
             reply = Reply(error=job.exception()) if job.exception() else Reply(job.result())
             yield partial(deliver, reply, then, failed)
