@@ -1,5 +1,6 @@
 """A runtime, and the programs that have been built for it."""
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
 
@@ -13,6 +14,8 @@ from playground.compiler.plan import Buffer
 from playground.ir.graph import Node
 
 KEPT_PROGRAMS = 16  # views, brushes and readouts that stay built; the window uses fewer at once
+KEPT_LOOP_CELLS = 1 << 23  # over all their fields; past this, a step outweighs building its loop again
+KEPT_LOOPS = 8
 
 
 class Backend:
@@ -21,6 +24,7 @@ class Backend:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self.name, self.grid = runtime, runtime.name, runtime.grid
         self._programs: LRUCache[object, Program] = LRUCache(KEPT_PROGRAMS)
+        self._loops: LRUCache[object, Stepper] = LRUCache(KEPT_LOOPS)
         self._lock = threading.Lock()
 
     def array(self, node: Node, values: Array) -> Array:
@@ -33,9 +37,15 @@ class Backend:
         return array
 
     def loop(self, updates: Mapping[Node, Node]) -> Stepper:
-        """A step that gives each field its next value."""
-        values, fields = tuple(updates.values()), tuple(updates)
-        return self.runtime.loop(lambda target: make_plan(values, self.grid, target, fields))
+        """A step that gives each field its next value. Small ones stay built, for a switch back."""
+        values, fields = key = tuple(updates.values()), tuple(updates)
+        with self._lock:
+            loop = self._loops.get(key)
+        loop = loop or self.runtime.loop(lambda target: make_plan(values, self.grid, target, fields))
+        if math.prod(self.grid) * len(fields) * KEPT_LOOPS <= KEPT_LOOP_CELLS:
+            with self._lock:
+                self._loops[key] = loop
+        return loop
 
     def program(self, roots: tuple[Node, ...], *, guarded: bool = False) -> Program:
         with self._lock:

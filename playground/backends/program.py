@@ -49,7 +49,7 @@ class _Executor:
         own = set(range(len(plan.buffers))) - {*plan.inputs.values(), *plan.outputs, *passing}
         self.nbytes = sum(plan.buffers[place].nbytes for place in own)
         runtime.check_room(self.nbytes + extra_bytes)
-        self._launchers = runtime.load(plan)
+        self._launchers, self._warm = runtime.load(plan), False
         self._buffers: list[Any] = [
             runtime.allocate(buffer) if place in own else None for place, buffer in enumerate(plan.buffers)
         ]
@@ -61,7 +61,9 @@ class _Executor:
         self._reads_step = any(reads_step(node) for each in plan.dispatches for node in each.kernel.work)
 
     def warm_up(self) -> None:
-        self.runtime.warm_up(self._launchers)
+        if not self._warm:
+            self.runtime.warm_up(self._launchers)
+            self._warm = True
 
     def _bind(self, bindings: Bindings) -> list[Any]:
         """All the buffers, with whatever is made from the parameters and arrays brought up to date."""

@@ -198,6 +198,27 @@ def test_a_field_that_blows_up_pauses_the_loop_until_it_is_told_to_go_on(window)
     window.until(lambda: client.snapshot.step > 5)
 
 
+def test_a_window_that_stalls_still_sees_each_loop_in_turn(window):
+    client, seen = window.client, []
+    client.send(LoadPreset(OTHER, "other.toml"), lambda: seen.append(window.running.file))
+    client.send(LoadPreset(COUNTER, "counter.toml"), lambda: seen.append(window.running.file))
+    done = threading.Event()
+    client.call(lambda _: done.set())
+    client.flush()
+    assert done.wait(PATIENCE)
+    window.settle()
+    assert seen == ["other.toml", "counter.toml"]
+
+
+def test_a_loop_that_is_gone_back_to_is_not_built_again_and_starts_afresh(window, monkeypatch):
+    window.client.step(3)
+    window.apply(LoadPreset(OTHER, "other.toml"))
+    monkeypatch.setattr("playground.backends.program.Loop.__init__", None)
+    window.apply(LoadPreset(COUNTER, "counter.toml", params={"k": 5}))
+    window.client.step(2)
+    assert cell(window) == 10
+
+
 def test_closing_carries_out_what_is_left(engine):
     with Driver(engine) as window:
         window.client.send(LoadPreset(OTHER, "other.toml"))
