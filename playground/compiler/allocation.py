@@ -71,9 +71,10 @@ class Allocator:
         return Stage(tuple(dispatches), tuple(scratch), tuple(leaves))
 
     def _can_overwrite(self, kernel: Kernel, old: Node, node: Node) -> bool:
-        """A lone outgoing transform comes after all of its kernel's loads, on any target."""
+        """On any target, a lone outgoing transform follows all loads, and any transform can work in place."""
         comes_last = kernel.kind in (Kind.ROWS, Kind.COLUMNS) and kernel.outgoing == (node,)
-        return old not in kernel.scattered and (self._target.in_place or comes_last)
+        in_place = node.op is Op.FFT and kernel.users(old) == [node]
+        return old not in kernel.scattered and (self._target.in_place or comes_last or in_place)
 
     def _new(self, node: Node) -> int:
         self.buffers.append(self._buffer(node))

@@ -42,6 +42,9 @@ class Kernel:
     def writes(self) -> tuple[Node, ...]:
         return *self.stores, *self.outgoing
 
+    def users(self, value: Node) -> list[Node]:
+        return [node for node in (*self.incoming, *self.work, *self.outgoing) if value in node.args]
+
 
 @dataclass(frozen=True)
 class Buffer:

@@ -117,9 +117,9 @@ def narrow(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
             done[node] = done[node.args[0]]
         elif node.op in ELEMENTWISE:
             done[node] = make(node.op, *(done[arg] for arg in node.args))
-        elif node.op in (Op.SAMPLE, Op.GATHER):
-            source, cols, rows = node.args
-            done[node] = node.with_args([widened(source), done[cols], done[rows]])
+        elif node.op in (Op.SAMPLE, Op.GATHER, Op.RANDOM):  # these fill the grid from places of any shape
+            *source, cols, rows = node.args
+            done[node] = node.with_args([*map(widened, source), done[cols], done[rows]])
         else:
             done[node] = node.with_args([widened(arg) for arg in node.args])
     return [widened(root) for root in roots]

@@ -18,6 +18,8 @@ MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every c
 LARGEST_TILE = (32, 64)
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
 
+_SWEEPS = (Kind.TILES, Kind.ROWS, Kind.COLUMNS, Kind.SCAN)
+
 
 def cost(node: Node) -> int:
     """Roughly, instructions a cell. A number is worked out once for many cells, which is next to nothing."""
@@ -157,7 +159,7 @@ class _Scheduler:
         kind = self.kernels[index].kind
         if kind is Kind.TILES:
             return self._has_room(index, node, 2 * CHAIN_LIMIT)
-        fused = kind in (Kind.ROWS, Kind.COLUMNS, Kind.SCAN) and index == self._needs[node]
+        fused = kind in _SWEEPS and index == self._needs[node]
         return fused and self._has_room(index, node, self._target.line_cost)
 
     def _collective(self, node: Node) -> int:
@@ -201,7 +203,15 @@ class _Scheduler:
     def _lines(self, kind: Kind, node: Node, axis: int) -> int:
         for arg in node.args:
             self._lighten(arg, self._target.line_cost // 2, axis)
-        index = self._new(kind, node.args[0], axis)
+        first = max(map(self._earliest, node.args)) if self._target.mixes_work else len(self.kernels)
+        able = (
+            index
+            for index in range(first, len(self.kernels))
+            if self._walks_alike(index, kind, node, axis)
+            and all(self._suits(index, axis, arg) for arg in node.args)
+        )
+        if (index := next(able, None)) is None:
+            index = self._new(kind, node.args[0], axis)
         self._fuse(index, *node.args)
         return index
 
@@ -221,7 +231,7 @@ class _Scheduler:
 
     def _takes_stencil(self, index: int, node: Node) -> bool:
         kernel, limit, (rows, cols) = self.kernels[index], self._target.halo_cost, LARGEST_TILE
-        if kernel.kind is not Kind.TILES or kernel.shape != self._shape(node):
+        if not self._walks_alike(index, Kind.TILES, node, None):
             return False
         if limit is None:
             return True
@@ -244,7 +254,7 @@ class _Scheduler:
         for index in candidates:
             kernel = self.kernels[index]
             held = len(kernel.incoming if comes_in else kernel.outgoing)
-            alike = (kernel.kind, kernel.shape, kernel.fft) == (kind, self._shape(cells), fft)
+            alike = self._walks_alike(index, kind, cells, axis) and kernel.fft == fft
             if alike and not (fft and held >= fft.capacity):
                 break
         else:
@@ -252,6 +262,15 @@ class _Scheduler:
         if not comes_in:
             self._fuse(index, source)
         return index
+
+    def _walks_alike(self, index: int, kind: Kind, cells: Node, axis: int | None) -> bool:
+        """Whether a kernel goes over its cells as one of this kind would."""
+        kernel = self.kernels[index]
+        if kernel.shape != self._shape(cells):
+            return False
+        if self._target.mixes_work and kernel.kind in _SWEEPS:
+            return (kernel.axis == 0) == (axis == 0)
+        return kernel.kind is kind
 
     def _shape(self, node: Node) -> Shape:
         return node.shape(self._grid)

@@ -22,5 +22,6 @@ class Target:
     fuses_reductions: bool  # if not, a reduction or a deposit reads its arguments from memory
     in_place: bool  # whether all of a kernel's stores follow all of its loads
     shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
+    mixes_work: bool = False  # whether a kernel can take all the transforms, scans and stencils of its axis
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows

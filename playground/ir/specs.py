@@ -141,7 +141,7 @@ SPECS: dict[Op, Spec] = {
     Op.IMAG: _cell(lambda z: z.imag, 0, _real, complex=True),
     Op.CONJ: _cell(np.conjugate, complex=True),
     # (i, j): two uniform numbers in (0, 1), as one complex value
-    Op.RANDOM: Spec(_GATHER, meanings.random, 2, _complex, Random, cost=70),
+    Op.RANDOM: Spec(_GATHER, meanings.random, 2, lambda *_: FIELD.with_complex(True), Random, cost=70),
     # (a, down, right)
     Op.ROLL: Spec(_GATHER, meanings.roll, 3, _first, cost=15, stored_args=1),
     # (a, col, row), bilinearly

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu import fft, library, loops, workers
+from playground.backends.cpu import fft, library, loops, memory, workers
 from playground.backends.cpu.renderer import Call, Code, Piece
 from playground.compiler.plan import FAILED, HEADER_WORDS, Plan
 from playground.ir.graph import Node
 from playground.ir.ops import Op
 from playground.ir.specs import SPECS
-from playground.ir.types import Shape
+from playground.ir.types import Shape, blocks_for
 
 Action = Callable[[], object]
 Part = tuple[int, Any]  # a place, and which of its cells
@@ -35,7 +35,9 @@ class Scratch:
 
 
 def _local_bytes(code: Code) -> int:
-    return -(-8 * code.local_shape[0] * code.local_shape[1] // _CACHE_LINE) * _CACHE_LINE
+    return (
+        blocks_for(8 * code.local_shape[0] * code.local_shape[1], memory.PAGE) * memory.PAGE + memory.STAGGER
+    )
 
 
 class KernelLauncher:
@@ -83,8 +85,8 @@ class KernelLauncher:
             if self._code.pieces:
                 self._sweep()
             if self._code.kernel.axis == 0:  # a strip of columns is no run of memory
-                for node, code in self._guards.items():
-                    _check(self._arrays, (self._code.places[node].slot, ...), code, self._failed)
+                for node in self._guards:
+                    self._check(node, ...)()
         finally:
             self._arrays[: len(buffers)] = [None] * len(buffers)
         if self._failed:
@@ -92,41 +94,46 @@ class KernelLauncher:
 
     def warm_up(self) -> None:
         """Numba compiles a function when it is first called, so one piece is worked out, of zeros."""
-        kernel, grid = self._code.kernel, self._plan.grid
-        for node in (*kernel.reads, *kernel.writes):
-            self._put(node, np.zeros(node.shape(grid), node.dtype))
+        buffers = (*self._code.kernel.reads, *self._code.kernel.writes)
+        for node in buffers:
+            self._put(node, np.zeros(node.shape(self._plan.grid), node.dtype))
         try:
             workers.run([partial(workers.in_turn, [*self._preamble, *self._first_piece])])
         finally:
-            self._arrays[: len(kernel.reads) + len(kernel.writes)] = [None] * (
-                len(kernel.reads) + len(kernel.writes)
-            )
+            self._arrays[: len(buffers)] = [None] * len(buffers)
 
     def _put(self, node: Node, array: np.ndarray) -> None:
-        index = self._code.places[node].slot
-        self._arrays[index], self._addresses[:, index] = array, array.ctypes.data
+        slot = self._code.places[node].slot
+        self._arrays[slot], self._addresses[:, slot] = array, array.ctypes.data
 
     def _actions(self, call: Call, piece: Piece, thread: int, scratch: Scratch) -> list[Action]:
-        code, (rows, cols) = self._code, piece
+        code, table = self._code, self._addresses[thread]
         for node in call.outputs:
             if code.places[node].local:
-                self._addresses[thread, code.places[node].slot] = scratch.local(
-                    thread, code, node
-                ).ctypes.data
+                table[code.places[node].slot] = scratch.local(thread, code, node).ctypes.data
         action: Action
         if call.loop:
-            table = self._addresses[thread].ctypes.data
-            action = partial(
-                call.loop, table, rows.start, rows.stop - rows.start, cols.start, cols.stop - cols.start
-            )
+            bounds = [number for side in piece for number in (side.start, side.stop - side.start)]
+            action = partial(call.loop, self._header.ctypes.data, table.ctypes.data, *bounds)
         else:
             action = self._library_call(call.nodes, piece, thread, scratch)
-        checks = [
-            partial(_check, self._arrays, (code.places[node].slot, piece), self._guards[node], self._failed)
-            for node in call.outputs
-            if node in self._guards and code.kernel.axis != 0
-        ]
-        return [action, *checks]
+        guarded = [node for node in call.outputs if node in self._guards and code.kernel.axis != 0]
+        return [action, *(self._check(node, piece) for node in guarded)]
+
+    def _check(self, node: Node, cells: Any) -> Action:
+        """It does not refer to this object, as a cycle would keep a replaced loop's memory alive."""
+        arrays, slot, failed, code = (
+            self._arrays,
+            self._code.places[node].slot,
+            self._failed,
+            self._guards[node],
+        )
+
+        def check() -> None:
+            if not loops.all_finite(arrays[slot][cells].view(np.uint32).ravel()):
+                failed.append(code)
+
+        return check
 
     def _library_call(
         self, nodes: Sequence[Node], piece: Piece | None, thread: int, scratch: Scratch
@@ -155,8 +162,3 @@ class KernelLauncher:
 def _call(function: Callable[..., None], arrays: list[np.ndarray], parts: list[Part | np.ndarray]) -> None:
     *args, out = [arrays[part[0]][part[1]] if isinstance(part, tuple) else part for part in parts]
     function(*args, out=out)
-
-
-def _check(arrays: list[np.ndarray], part: Part, code: int, failed: list[int]) -> None:
-    if not loops.all_finite(arrays[part[0]][part[1]].view(np.uint32).ravel()):
-        failed.append(code)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from playground.backends.cpu import elementary, fft, loops
-from playground.compiler.plan import SEED_HIGH, SEED_LOW, STEP
+from playground.compiler.plan import STEP
 from playground.ir.graph import Node
 from playground.ir.ops import Op
 from playground.ir.specs import SPECS
@@ -50,12 +50,6 @@ def _copy(site: Site, a: Array, out: Array) -> None:
 
 def _elementary(which: int, a: Array, out: Array) -> None:
     elementary.fill(which, a.ravel(), out.ravel())
-
-
-def _random(site: Site, i: Array, j: Array, out: Array) -> None:
-    stream, moving = site.node.attr
-    step, low, high = (int(site.header[word]) for word in (STEP, SEED_LOW, SEED_HIGH))
-    loops.philox(i.ravel(), j.ravel(), step * moving, stream, low, high, out.view(np.float32).ravel())
 
 
 def _reduce(site: Site, a: Array, out: Array) -> None:
@@ -156,7 +150,6 @@ _FUNCTIONS: dict[Op, Callable[..., None]] = {
     Op.COL: _index,
     Op.ROW: _index,
     Op.COPY: _copy,
-    Op.RANDOM: _random,
     Op.SUM: _reduce,
     Op.MIN: _reduce,
     Op.MAX: _reduce,

@@ -24,28 +24,6 @@ def all_finite(bits: np.ndarray) -> bool:
 
 
 @inlined
-def _lattice(position: np.float32) -> np.uint32:
-    return np.uint32(np.int32(position if abs(position) < _FAR else np.float32(0)))
-
-
-@compiled
-def philox(
-    i: np.ndarray, j: np.ndarray, step: int, stream: int, key0: int, key1: int, out: np.ndarray
-) -> None:
-    """Philox4x32-10 on the counter (i, j, step, stream). Flat arrays; two uniform numbers a cell."""
-    for cell in range(i.size):
-        a, b, c, d = _lattice(i[cell]), _lattice(j[cell]), np.uint32(step), np.uint32(stream)
-        low, high = np.uint32(key0), np.uint32(key1)
-        for _ in range(10):
-            p, q = np.uint64(a) * np.uint64(0xD2511F53), np.uint64(c) * np.uint64(0xCD9E8D57)
-            a, b = np.uint32(np.uint32(q >> np.uint64(32)) ^ b ^ low), np.uint32(q)
-            c, d = np.uint32(np.uint32(p >> np.uint64(32)) ^ d ^ high), np.uint32(p)
-            low, high = np.uint32(low + 0x9E3779B9), np.uint32(high + 0xBB67AE85)
-        out[2 * cell] = (np.float32(np.int32(a >> 9)) + np.float32(0.5)) * np.float32(2.0**-23)
-        out[2 * cell + 1] = (np.float32(np.int32(b >> 9)) + np.float32(0.5)) * np.float32(2.0**-23)
-
-
-@inlined
 def _accumulate(target: np.ndarray, source: np.ndarray, weight: float) -> None:
     for index in range(target.size):
         target[index] += weight * source[index]

@@ -97,8 +97,8 @@ class Value:
         return Value(self.code, self.code.shuffle_vector(self.item, other.item, mask))
 
     def splat(self, lanes: int) -> "Value":
-        """A float in every lane."""
-        empty = ir.VectorType(FLOAT, 1)(None)
+        """A number in every lane."""
+        empty = ir.VectorType(self.item.type, 1)(None)
         single = Value(self.code, self.code.insert_element(empty, self.item, INDEX(0)))
         return single.shuffled(single, [0] * lanes)
 

@@ -17,9 +17,9 @@ from playground.ir.graph import Node, walk
 from playground.ir.ops import Op
 from playground.ir.types import Shape, blocks_for
 
-VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.COPY})
+VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.RANDOM, Op.COPY})
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length
-SAMPLE_WEIGHT = 15
+GATHER_WEIGHT = 15
 MANY_LOCALS = 32  # with more, bands are thinner so that they still fit the cache
 
 Piece = tuple[slice, slice]
@@ -54,7 +54,7 @@ class Code:
 
     @cached_property
     def shared_places(self) -> int:
-        return sum(not place.local for place in self.places.values())
+        return len({place.slot for place in self.places.values() if not place.local})
 
     @property
     def locals(self) -> int:
@@ -64,7 +64,7 @@ class Code:
 @lru_cache(maxsize=KEPT_PLANS)
 def render(plan: Plan) -> dict[Dispatch, Code]:
     """All of a plan's loops are compiled together."""
-    codes = {dispatch: _code(dispatch.kernel, plan.grid) for dispatch in plan.dispatches}
+    codes = {dispatch: _code(dispatch, plan.grid) for dispatch in plan.dispatches}
     fused = {
         call: Loop(
             call.nodes, call.outputs, code.places, min(cols.stop - cols.start for _, cols in code.pieces)
@@ -80,7 +80,8 @@ def render(plan: Plan) -> dict[Dispatch, Code]:
     }
 
 
-def _code(kernel: Kernel, grid: Shape) -> Code:
+def _code(dispatch: Dispatch, grid: Shape) -> Code:
+    kernel = dispatch.kernel
     nodes = _in_order(kernel)
     in_pieces = min(kernel.shape) > 1 and kernel.kind not in (Kind.TOTAL, Kind.ALONG, Kind.SCATTER)
     body = [
@@ -93,7 +94,8 @@ def _code(kernel: Kernel, grid: Shape) -> Code:
     shared = dict.fromkeys((*kernel.reads, *kernel.writes, *numbers, *preamble))
     places = {node: Place(index, node.shape(grid)[1]) for index, node in enumerate(shared)}
     calls = _calls(body, kernel)
-    slots = _slots(calls, shared)
+    places |= {node: places[node.args[0]] for node in _in_place(dispatch)}
+    slots = _slots(calls, places)
     pieces = _pieces(kernel, len(set(slots.values()))) if body else []
     rows, cols = (
         max((piece[axis].stop - piece[axis].start for piece in pieces), default=0) for axis in (0, 1)
@@ -102,6 +104,19 @@ def _code(kernel: Kernel, grid: Shape) -> Code:
         cols = 16 * blocks_for(cols, 16) + 8  # rows a power of two apart would share a few sets of the cache
     places |= {node: Place(len(shared) + slot, cols, local=True) for node, slot in slots.items()}
     return Code(kernel, numbers, preamble, calls, pieces, places, (rows, cols))
+
+
+def _in_place(dispatch: Dispatch) -> list[Node]:
+    """The incoming transforms that need no local, as the kernel is going to overwrite their source anyway."""
+    kernel = dispatch.kernel
+    buffers = dict(zip((*kernel.reads, *kernel.writes), dispatch.buffers, strict=True))
+    doomed = {buffers[node] for node in kernel.outgoing}
+    transforms = [node for node in kernel.incoming if node.op is Op.FFT and node not in kernel.stores]
+    return [
+        node
+        for node in transforms
+        if node.attr.axis == 0 and buffers[node.args[0]] in doomed and kernel.users(node.args[0]) == [node]
+    ]
 
 
 def _in_order(kernel: Kernel) -> list[Node]:
@@ -142,7 +157,8 @@ def _calls(body: Sequence[Node], kernel: Kernel) -> list[Call]:
 
 def _cut(nodes: Sequence[Node]) -> list[list[Node]]:
     totals = accumulate(
-        SAMPLE_WEIGHT if node.op in vectors.SAMPLERS else node.op is not Op.MATMUL for node in nodes
+        GATHER_WEIGHT if node.op in (*vectors.SAMPLERS, Op.RANDOM) else node.op is not Op.MATMUL
+        for node in nodes
     )
     pieces = groupby(zip(totals, nodes, strict=True), lambda pair: pair[0] // RUN_LIMIT)
     return [[node for _, node in piece] for _, piece in pieces]

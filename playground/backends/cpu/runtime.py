@@ -23,6 +23,7 @@ TARGET = Target(
     halo_cost=None,
     fuses_reductions=False,
     in_place=False,
+    mixes_work=True,
     # These loops take whole rows.
     row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is Kind.GATHER)})
     - renderer.VECTOR_GATHERS,

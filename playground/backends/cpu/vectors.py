@@ -13,6 +13,7 @@ from llvmlite import ir
 
 from playground.backends.cpu import machine_code
 from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
+from playground.compiler.plan import SEED_HIGH, SEED_LOW, STEP
 from playground.ir.graph import Node
 from playground.ir.ops import Edge, Op
 from playground.ir.types import Shape
@@ -92,10 +93,10 @@ class Loop(NamedTuple):
 
 
 def compiled(loops: Sequence[Loop], grid: Shape) -> list[Callable[..., None]]:
-    """Each takes a table of addresses, and its piece's top, rows, left and columns."""
+    """Each takes the uniforms' header, a table of addresses, and its piece's top, rows, left and columns."""
 
     def write() -> ir.Module:
-        module, kind = ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER, *[INDEX] * 4])
+        module, kind = ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER, POINTER, *[INDEX] * 4])
         for index, (nodes, outputs, places, cols) in enumerate(loops):
             lanes = min(LANES, 1 << cols.bit_length() - 1)
             _LoopWriter(ir.Function(module, kind, f"loop{index}"), grid, places, lanes).write(nodes, outputs)
@@ -104,14 +105,16 @@ def compiled(loops: Sequence[Loop], grid: Shape) -> list[Callable[..., None]]:
     if not loops:
         return []
     find = machine_code.compiled(write, (grid, [loop.outline() for loop in loops]))
-    return [find(f"loop{index}", ctypes.c_void_p, *[ctypes.c_int64] * 4) for index in range(len(loops))]
+    return [
+        find(f"loop{index}", *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 4) for index in range(len(loops))
+    ]
 
 
 class _LoopWriter:
     def __init__(self, function: ir.Function, grid: Shape, places: Mapping[Node, Place], lanes: int) -> None:
         self.code = code = ir.IRBuilder(function.append_basic_block())
         self._grid, self._places, self._lanes = grid, places, lanes
-        self._table, self._top, self._rows, self._left, self._cols = (
+        self._header, self._table, self._top, self._rows, self._left, self._cols = (
             Value(code, arg) for arg in function.args
         )
         self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(_INT, lanes)
@@ -167,12 +170,39 @@ class _LoopWriter:
     def _compute(self, node: Node) -> Sequence[Value]:
         if node.op in SAMPLERS:
             return [self._sample(node)]
+        if node.op is Op.RANDOM:
+            return self._random(node)
         parts = [part for arg in node.args for part in self._values[arg]]
         if node.op in (Op.REAL, Op.IMAG):
             return [parts[node.op is Op.IMAG]]
         if node.op in _MOVES:
             return parts
         return [Value(self.code, _FORMS[node.op](self.code, *(part.item for part in parts)))]
+
+    def _whole(self, position: Any) -> Any:
+        near = self.code.fcmp_ordered("<", _intrinsic("fabs", self.code, position), self._floats(float(_FAR)))
+        return self.code.fptosi(self.code.select(near, position, self._floats(None)), self._ints)
+
+    def _random(self, node: Node) -> list[Value]:
+        """Philox4x32-10. Each word has a 64-bit lane, of which a widening multiply reads the low half."""
+        code, wide = self.code, ir.VectorType(INDEX, self._lanes)
+
+        def word(index: int) -> Any:
+            return code.zext(Array(self._header, _INT).load(index).splat(self._lanes).item, wide)
+
+        a, b = (code.zext(self._whole(self._values[arg][0].item), wide) for arg in node.args)
+        c, d = word(STEP) if node.attr.moving else wide(0), wide(node.attr.stream)
+        low, high = word(SEED_LOW), word(SEED_HIGH)
+        for _ in range(10):
+            p, q = (
+                code.mul(code.and_(x, wide(2**32 - 1)), wide(by))
+                for x, by in ((a, 0xD2511F53), (c, 0xCD9E8D57))
+            )
+            a, b = code.xor(code.xor(code.lshr(q, wide(32)), b), low), q
+            c, d = code.xor(code.xor(code.lshr(p, wide(32)), d), high), p
+            low, high = code.add(low, wide(0x9E3779B9)), code.add(high, wide(0xBB67AE85))
+        tops = (code.lshr(code.trunc(each, self._ints), self._ints(9)) for each in (a, b))
+        return [(Value(code, code.sitofp(top, self._floats)) + 0.5) * 2.0**-23 for top in tops]
 
     def _sample(self, node: Node) -> Value:
         source, x, y = node.args
@@ -207,8 +237,7 @@ class _LoopWriter:
         """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""
         code, ints = self.code, self._ints
         low = _intrinsic("floor", code, position.item)
-        near = code.fcmp_ordered("<", _intrinsic("fabs", code, low), self._floats(float(_FAR)))
-        first = code.fptosi(code.select(near, low, self._floats(None)), ints)
+        first = self._whole(low)
         sides = [first, code.add(first, ints(1))]
         fraction = position - Value(code, low)
         if edge == "zero":

@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
 
@@ -52,11 +53,16 @@ def run(tasks: Sequence[Callable[[], object]]) -> None:
     """Runs the tasks at once, the first on this thread."""
     if len(tasks) == 1:
         return _quietly(tasks[0])
-    others = [_pool(os.getpid()).submit(_quietly, task) for task in tasks[1:]]
+    others: list[Future[None]] = []
     try:
+        others.extend(_pool(os.getpid()).submit(_quietly, task) for task in tasks[1:])
         _quietly(tasks[0])
-    finally:
         wait(others)
+    except BaseException:  # after Ctrl-C too, the others must be done with the buffers before those can go
+        while not all(other.done() for other in others):
+            with suppress(KeyboardInterrupt):
+                wait(others)
+        raise
     for other in others:
         other.result()
 
