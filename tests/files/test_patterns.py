@@ -14,6 +14,7 @@ from playground.files.sources import open_source
 from playground.language import rle
 from playground.language.reader import read_preset
 from tests.files.loops import ROOT, SAMPLES
+from tests.lenia import lenia_step
 
 ANIMALS = Path(os.environ.get("LENIA_ANIMALS", ROOT.parent / "shared/data/lenia/animals.json"))
 needs_catalogue = pytest.mark.skipif(not ANIMALS.exists(), reason="Lenia's animals.json is not here")
@@ -34,19 +35,6 @@ def opened(tmp_path, backend):
 def life_step(cells, born, stay):
     count = sum(np.roll(cells, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1)) - cells
     return np.where(cells, np.isin(count, stay), np.isin(count, born)).astype(float)
-
-
-def lenia_step(a, R, T, b, m, s, kn, gn):
-    rows, cols = (np.fft.fftfreq(side, 1 / side) for side in a.shape)
-    reach = len(b) * np.hypot(rows[:, None], cols) / R
-    q = reach % 1
-    band = 1.0 * ((q >= 0.25) & (q <= 0.75))
-    with np.errstate(divide="ignore"):
-        core = [(4 * q * (1 - q)) ** 4, np.exp(4 - 1 / (q * (1 - q))), band, band + 0.5 * (q < 0.25)][kn - 1]
-    kernel = np.take([*b, 0], reach.astype(int), mode="clip") * core
-    d = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(kernel / kernel.sum())).real - m
-    bell = [np.maximum(0, 1 - d**2 / (9 * s**2)) ** 4, np.exp(-(d**2) / (2 * s**2)), abs(d) <= s][gn - 1]
-    return np.clip(a + (2 * bell - 1) / T, 0, 1)
 
 
 def test_a_glider_starts_in_the_centre_and_moves_a_cell_in_four_steps(backend):
@@ -145,10 +133,54 @@ def test_cells_that_cannot_be_used_say_why(opened, body, message):
 def test_every_family_of_lenia_rule_matches_its_formula(opened, kn, gn):
     params = {"R": 6, "T": 5, "b": "1/2,1,2/3", "m": 0.21, "s": 0.07, "kn": kn, "gn": gn}
     sim = opened("a.json", BLOB | {"params": params}, shape=(32, 40))
-    expected = lenia_step(sim.fields["a"].astype(float), **params | {"b": [1 / 2, 1, 2 / 3]})
+    expected = lenia_step(sim.fields["a"], [params])
     sim.step()
     assert expected.sum() > 5
     np.testing.assert_allclose(sim.fields["a"], expected, atol=2e-5)
+
+
+FIRST = {"R": 7, "T": 4, "b": "1,1/3", "m": 0.2, "s": 0.06, "kn": 1, "gn": 2}
+OTHERS = [  # only the first kernel's R, T and gn count
+    {"b": "1", "m": 0.1, "s": 0.05, "kn": 2, "r": 0.6, "h": 0.4, "c": [0, 1]},
+    {
+        "b": "1/4,1,2/3",
+        "m": 0,
+        "s": 0.15,
+        "R": 30,
+        "T": 1,
+        "gn": 3,
+        "c": [1, 0],
+    },
+    {"b": "1", "m": 0.3, "s": 0.1, "kn": 4, "r": 1.3, "h": 1.5, "c": [1, 1]},
+]
+LAYERS = ["2.3tA$.5wC$7o$.5rX$2.3pB!", "7qA$7sD$2uA3.2uA$7sD$7yO!", "7H$7H$7pA$7H$7H!"]
+
+
+@pytest.mark.parametrize(
+    ("kernels", "cells"),
+    [
+        ([FIRST | {"r": 0.8, "h": 0.5}], LAYERS[0]),
+        ([FIRST, *(kernel | {"c": [0, 0]} for kernel in OTHERS)], LAYERS[0]),
+        ([FIRST, *OTHERS], LAYERS[:2]),
+        ([FIRST, *OTHERS, OTHERS[0] | {"c": [2, 0]}], LAYERS),  # nothing leads into the last channel
+        ([FIRST | {"c": [i % 16, i // 4], "r": 1 + i / 101} for i in range(64)], LAYERS[:2] * 8),
+    ],
+)
+def test_several_kernels_and_channels_match_their_formula(opened, kernels, cells):
+    sim = opened("a.json", {"params": kernels, "cells": cells}, shape=(33, 40))
+    expected = sim.fields["a"]
+    assert expected.shape[2:] == ((len(cells),) if isinstance(cells, list) else ())
+    for _ in range(3):
+        expected = lenia_step(expected, kernels)
+    sim.step(3)
+    assert expected.sum() > 5
+    np.testing.assert_allclose(sim.fields["a"], expected, atol=2e-5)
+
+
+def test_channels_of_unequal_size_share_their_corner(opened):
+    cells = ["o4.$$$4.o!", "o2$!", "o3$.o!", "o$5.!", "!"]
+    a = opened("a.json", {"params": [FIRST], "cells": cells}, shape=(8, 9)).fields["a"]
+    assert np.argwhere(a).tolist() == [[2, 2, 0], [2, 2, 1], [2, 2, 2], [2, 2, 3], [5, 3, 2], [5, 6, 0]]
 
 
 def test_lenias_own_rle_is_the_same_pattern(opened):
@@ -162,7 +194,16 @@ def test_lenias_own_rle_is_the_same_pattern(opened):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (BLOB | {"params": [BLOB["params"]] * 2}, "unsupported rule"),
+        (BLOB | {"params": [BLOB["params"]] * 65}, "at most 64 kernels"),
+        (BLOB | {"cells": ["o!"] * 17}, "16 channels"),
+        (BLOB | {"cells": "o%o!"}, "two dimensions"),
+        (BLOB | {"cells": ["o!", 3]}, "must be text"),
+        (BLOB | {"cells": ["!", "!"]}, "no cells"),
+        (BLOB | {"cells": ["o!", "o$3!"]}, "cannot be read"),
+        (BLOB | {"cells": ["bo" * 70_000] * 2}, "too large for a preset"),
+        (BLOB | {"params": []}, 'no "params"'),
+        (BLOB | {"params": BLOB["params"] | {"c": [0, 1]}}, r"have 1 channel, not \[0, 1\]"),
+        (BLOB | {"params": BLOB["params"] | {"r": 0}}, "its r must be above 0"),
         (BLOB | {"params": BLOB["params"] | {"kn": 7}}, "unsupported rule"),
         (BLOB | {"params": BLOB["params"] | {"b": "1/0"}}, "its b must be a number"),
         (BLOB | {"params": BLOB["params"] | {"R": "R + 1"}}, "its R must be a number"),
@@ -212,6 +253,19 @@ def test_the_whole_catalogue_loads():
         preset, entry = read_preset(pattern.state().preset_text), entries[pattern.index]
         assert preset.fields["a"].starts[0].attr.data == rle.decode(entry["cells"]).tobytes()
         assert all(preset.params[name].value == entry["params"][name] for name in "RTms")
+
+
+@needs_catalogue
+@pytest.mark.parametrize(("name", "count"), [("found-212.json", 44), ("found-222.json", 9)])
+def test_lenias_lists_of_several_kernels_load(name, count, backend):
+    path = ANIMALS.with_name(name)
+    found = patterns.read(path)
+    assert len([read_preset(pattern.state().preset_text) for pattern in found]) == count
+    first = next(line for line in path.read_text("utf-8").splitlines() if '"cells"' in line)
+    sim = Simulation(path, backend=backend)
+    expected = lenia_step(sim.fields["a"], json.loads(first.rstrip(", "))["params"])
+    sim.step()
+    np.testing.assert_allclose(sim.fields["a"], expected, atol=2e-5)
 
 
 @needs_catalogue

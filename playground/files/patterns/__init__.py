@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from playground.errors import InputError
-from playground.files.patterns import golly, lenia
+from playground.files.patterns import golly, lenia_lists
 from playground.files.patterns.pattern import Pattern
 from playground.files.reading import read_text
 
@@ -18,7 +18,7 @@ def read(path: Path) -> list[Pattern]:
     """Every pattern in a file: at least one. Each is checked only when its state is asked for."""
     text = read_text(path, "pattern file", MAX_BYTES)
     if path.suffix.lower() == ".json":
-        return lenia.read_json(text, path)
+        return lenia_lists.read_json(text, path)
     return [(golly.read_mcell if path.suffix.lower() == ".mcl" else golly.read_rle)(text, path)]
 
 

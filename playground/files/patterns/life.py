@@ -5,7 +5,14 @@ from collections.abc import Iterator
 
 from playground.errors import InputError, warn_once
 from playground.files.patterns import rules
-from playground.files.patterns.pattern import compact, fields_table, quoted, roomy_shape, size_text
+from playground.files.patterns.pattern import (
+    compact,
+    fields_table,
+    pattern_call,
+    quoted,
+    roomy_shape,
+    size_text,
+)
 from playground.files.patterns.rules import Rule, Spans
 from playground.language import rle
 from playground.language.sizes import MIN_SIDE
@@ -54,7 +61,7 @@ def preset_text(name: str, author: str, notation: str, cells: str, corner: tuple
     about = f"A pattern under the rule {notation}. Pause, and go through it a step at a time."
     return _PRESET.format(
         title=quoted(name), about=quoted(about), credit=quoted(author), size=size_text(_shape(rule, extent)),
-        step="\n".join(_step(rule)), fields=fields_table(cells, start),
+        step="\n".join(_step(rule)), fields=fields_table(start.format(pattern_call(cells))),
     )  # fmt: skip
 
 

@@ -65,9 +65,12 @@ def compact(cells: str) -> str:
     return body
 
 
-def fields_table(cells: str, start: str = "{}") -> str:
-    """The `[fields]` table that centres the pattern in `a`. It stands at the braces in `start`."""
+def pattern_call(cells: str) -> str:
+    """The expression that centres a pattern in the field."""
     rle.extent(rle.read_runs(cells))  # which proves that the text is only cells
     lines = "\n".join(textwrap.wrap(compact(cells) + "!", 100))
-    call = f'pattern("""\n{lines}\n""")'
-    return f"[fields.a]\nrange = [0, 1]\nstart = '''{start.format(call)}'''"
+    return f'pattern("""\n{lines}\n""")'
+
+
+def fields_table(start: str) -> str:
+    return f"[fields.a]\nrange = [0, 1]\nstart = '''{start}'''"
