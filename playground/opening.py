@@ -73,7 +73,11 @@ def start(
     for name, file in (pictures or {}).items():
         state = _started_from(state, name, as_path(file))
     engine = Engine(state, backend)
-    engine.source = path
+    engine.source, engine.replaced = path, frozenset(given)
+    for fitted, whole in ((engine.settings.inputs, state.inputs), (engine.settings.pictures, state.pictures)):
+        engine.originals += [
+            (fitted[name], each) for name, each in whole.items() if fitted[name].shape != each.shape
+        ]
     for warning in engine.preset.warnings:
         warn_once(warning)
     return engine

@@ -10,7 +10,7 @@ from playground.cli import options
 from playground.display import probe
 from playground.files import presets
 from playground.files.reading import as_path
-from playground.files.sources import PlainPictureError
+from playground.files.sources import PlainPictureError, open_source
 
 
 def play(
@@ -41,11 +41,11 @@ def play(
     try:
         engine = options.engine_for(source, size, seed, settings, pictures, inputs, pattern, backend)
     except PlainPictureError as plain:
-        print(
-            f"{plain.path} has no saved state, so it is the starting image of {presets.DEFAULT}",
-            file=sys.stderr,
-        )
-        pictures = [f"a={plain.path}", *(pictures or ())]
+        if name := open_source(presets.DEFAULT).preset.picture_input:
+            use, inputs = f"the input {name}", [f"{name}={plain.path}", *(inputs or ())]
+        else:
+            use, pictures = "the starting image", [f"a={plain.path}", *(pictures or ())]
+        print(f"{plain.path} has no saved state, so it is {use} of {presets.DEFAULT}", file=sys.stderr)
         engine = options.engine_for(presets.DEFAULT, size, seed, settings, pictures, inputs, pattern, backend)
 
     probe.screen()  # says why, where the window could not even be imported

@@ -48,6 +48,8 @@ class Engine:
         asked = backends.checked_name(backend)
         self._may_fall_back = asked == "auto"
         self.source: Path | None = None  # the file that it was started from; never saved
+        self.originals: list[tuple[np.ndarray, np.ndarray]] = []  # its pictures, fitted and as they came
+        self.replaced: frozenset[str] = frozenset()  # the inputs that were given in place of their files
         self.observers: list[Observer] = []
         self.version = 0  # goes up with every change
         self._compiles = True

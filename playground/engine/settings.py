@@ -109,6 +109,11 @@ class Settings:
         ours, theirs = self.preset.fields, other.fields
         return {name for name in ours if name in theirs and theirs[name].value == ours[name].value}
 
+    def alike_inputs(self, declared: Mapping[str, Input]) -> set[str]:
+        """The inputs that could carry on into a preset which declares these."""
+        ours = self.preset.inputs
+        return {name for name in ours if name in declared and _alike(declared[name], ours[name])}
+
     def is_continued_by(self, command: commands.LoadPreset) -> bool:
         return command.keep_fields and command.shape in (None, self.shape)
 
@@ -187,13 +192,11 @@ class Settings:
         )
         if not self.is_continued_by(command):
             return fresh
-        declared = read_outline(command.text, command.file).inputs
-        same = [
-            name
-            for name in self.inputs
-            if name in declared and _alike(declared[name], self.preset.inputs[name])
-        ]
-        fresh = replace(fresh, inputs={**{name: self.inputs[name] for name in same}, **command.inputs})
+        same = self.inputs.keys() & self.alike_inputs(read_outline(command.text, command.file).inputs)
+        fresh = replace(
+            fresh,
+            inputs={**{name: each for name, each in self.inputs.items() if name in same}, **command.inputs},
+        )
         kept = self._carried_into(fresh.preset)
         edited = (
             PurePath(command.file).name == PurePath(self.file).name and self.main_view in fresh.preset.views

@@ -96,7 +96,7 @@ def prepare(
             if develop:
                 stills.write_png(draft.file, develop(), moment)
             elif moment:
-                stills.write_npz(draft.file, moment.fields)
+                stills.write_npz(draft.file, moment.fields, moment if state else None)
         return draft.path
 
     return write

@@ -69,15 +69,23 @@ def write_array(archive: zipfile.ZipFile, member: str, values: Any) -> None:
         np.lib.format.write_array(file, array, version=(1, 0), allow_pickle=False)
 
 
-def write_state(archive: zipfile.ZipFile, state: State, folder: str = "") -> None:
+def described(state: State) -> bytes:
+    """All but its arrays, as JSON."""
+    return msgspec.json.encode(_saved(state), enc_hook=plain)
+
+
+def _saved(state: State) -> _Saved:
     assert state.shape is not None and state.seed is not None
     name = state.preset_file.encode(errors="replace").decode()  # a file's name need not be valid Unicode
-    saved = _Saved(
+    return _Saved(
         FORMAT, name, state.preset_text, state.shape, state.seed, state.step, dict(state.params),
         list(state.fields), list(state.pictures), state.strokes, state.view, dict(state.colors), state.speed,
         list(state.inputs),
     )  # fmt: skip
-    write_json(archive, f"{folder}state.json", saved)
+
+
+def write_state(archive: zipfile.ZipFile, state: State, folder: str = "") -> None:
+    write_json(archive, f"{folder}state.json", _saved(state))
     for kind, arrays in (("fields", state.fields), ("pictures", state.pictures), ("inputs", state.inputs)):
         for index, values in enumerate(arrays.values()):
             write_array(archive, f"{folder}{kind}/{index}.npy", values)
@@ -102,6 +110,10 @@ def read_json(archive: zipfile.ZipFile, member: str, kind: type[Record], newest:
         data = file.read(MAX_JSON_BYTES + 1)
     if len(data) > MAX_JSON_BYTES:
         raise InputError(f"its {member} is over the limit of {MAX_JSON_BYTES >> 20} MB")
+    return _decoded(data, kind, newest)
+
+
+def _decoded(data: bytes, kind: type[Record], newest: int | None) -> Record:
     if newest is not None and (version := msgspec.json.decode(data, type=_Versioned).format) > newest:
         raise InputError(f"it has format {version}, from a newer release; this one reads format {newest}")
     return msgspec.json.decode(data, type=kind)
@@ -109,6 +121,17 @@ def read_json(archive: zipfile.ZipFile, member: str, kind: type[Record], newest:
 
 def read_state(archive: zipfile.ZipFile, folder: str = "") -> State:
     saved = read_json(archive, f"{folder}state.json", _Saved, FORMAT)
+    members = [f"{folder}fields/{index}.npy" for index in range(len(saved.fields))]
+    return _state(archive, saved, folder, members)
+
+
+def read_described(archive: zipfile.ZipFile, description: bytes) -> State:
+    """From what `described` gave, and an .npz of the fields."""
+    saved = _decoded(description, _Saved, FORMAT)
+    return _state(archive, saved, "", [f"{name}.npy" for name in saved.fields])
+
+
+def _state(archive: zipfile.ZipFile, saved: _Saved, folder: str, field_members: Sequence[str]) -> State:
     shape = checked_shape(saved.shape)
     inputs = {
         name: _read_array(archive, f"{folder}inputs/{index}.npy") for index, name in enumerate(saved.inputs)
@@ -121,13 +144,8 @@ def read_state(archive: zipfile.ZipFile, folder: str = "") -> State:
     if sum(field.nbytes(shape) for field in preset.fields.values()) > psutil.virtual_memory().available:
         raise MemoryError
     fields = {
-        name: _read_array(
-            archive,
-            f"{folder}fields/{index}.npy",
-            [preset.fields[name].shape(shape)],
-            preset.fields[name].dtype,
-        )
-        for index, name in enumerate(saved.fields)
+        name: _read_array(archive, member, [preset.fields[name].shape(shape)], preset.fields[name].dtype)
+        for name, member in zip(saved.fields, field_members, strict=True)
     }
     pictures = {
         name: _read_array(archive, f"{folder}pictures/{index}.npy", [shape, (*shape, 3)], np.dtype("<f4"))

@@ -26,10 +26,18 @@ class EditorDraft(_Versioned, frozen=True):
     base: str  # the good text that was edited, so that the draft opens even without that file
     text: str
     written: float  # seconds since 1970
+    path: str | None = None  # of the preset's file, beside which lie the files that it names
 
     @classmethod
-    def now(cls, file: str, base: str, text: str) -> "EditorDraft":
-        return cls(FORMAT, stored_name(file), base, text, time.time())
+    def now(cls, file: str, base: str, text: str, path: Path | None = None) -> "EditorDraft":
+        return cls(
+            FORMAT,
+            stored_name(file),
+            base,
+            text,
+            time.time(),
+            stored_name(str(path.absolute())) if path else None,
+        )
 
 
 def folder() -> Path:

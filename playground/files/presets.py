@@ -1,17 +1,24 @@
 """The preset library on disk: the built-in presets, and the user's own."""
 
+import hashlib
+import io
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from playground import resources
-from playground.errors import InputError, suggestion
+from playground.errors import InputError, PlaygroundError, suggestion
+from playground.files import inputs, stills
 from playground.files.reading import PathLike, as_path, read_text
 from playground.files.writing import Draft, numbered, safe_stem
 from playground.language import toml
-from playground.language.outline import MAX_BYTES
+from playground.language.inputs import Input
+from playground.language.outline import MAX_BYTES, read_outline
 from playground.language.reader import read_preset
 
 DEFAULT = "fft"
@@ -66,10 +73,48 @@ def find(name: str) -> Entry:
     raise InputError(f"there is no preset or file named {name!r}{hint}")
 
 
+def origin(text: str, file: str, source: Path | None) -> Path | None:
+    """The file that holds this very text: `source`, or one in the library.
+
+    A preset that came out of a saved picture has none, though it has a file's name.
+    """
+    paths = [source]
+    with suppress(PlaygroundError):
+        paths.append(find(Path(file).stem).path)
+    for path in paths:
+        with suppress(PlaygroundError):
+            if path and path.name == file and read_outline(read(path), file).document.text == text:
+                return path
+    return None
+
+
+def save_input(declared: Input, values: np.ndarray) -> str:
+    """Puts an input's values where the user's presets can name them, and gives that name.
+
+    Files are named by their contents, so presets share them, and none is ever changed.
+    """
+    content = io.BytesIO()
+    if declared.kind == "array":
+        np.save(content, values, allow_pickle=False)
+    else:
+        stills.write_png(content, _samples(values))
+    digest = hashlib.sha256(content.getbuffer()).hexdigest()[:16]
+    name = f"inputs/{safe_stem(declared.name)}-{digest}{'.npy' if declared.kind == 'array' else '.png'}"
+    with Draft(user_folder() / name) as draft:
+        draft.file.write(content.getbuffer())
+    return name
+
+
+def _samples(picture: np.ndarray) -> np.ndarray:
+    """In 8 bits where that loses nothing, and otherwise in 16."""
+    levels = np.rint(np.clip(picture, 0, 1) * 65535).astype(np.uint16)
+    return levels if (levels % 257).any() else (levels // 257).astype(np.uint8)
+
+
 def save(name: str, text: str) -> Entry:
     """Adds a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
     wanted = user_folder() / f"{safe_stem(name.strip().removesuffix('.toml'))}.toml"
-    read_preset(text, wanted.name)
+    read_preset(text, wanted.name, inputs.load(text, wanted))
     taken = {_key(entry.name) for entry in listing()}
     with Draft(next(path for path in numbered(wanted) if _key(path.stem) not in taken), fresh=True) as draft:
         draft.file.write(text.encode())

@@ -10,8 +10,8 @@ from playground.files import decoders, images, inputs, patterns, presets, stills
 from playground.files.reading import PathLike, as_path, opened
 from playground.files.state import State
 
-Kind = Literal["preset", "picture", "take", "patterns"]
-SUFFIXES = (".toml", *takes.SUFFIXES, *patterns.SUFFIXES, *images.SUFFIXES)
+Kind = Literal["preset", "picture", "take", "patterns", "arrays"]
+SUFFIXES = (".toml", *takes.SUFFIXES, *patterns.SUFFIXES, *images.SUFFIXES, *inputs.ARRAY_SUFFIXES)
 
 
 class PlainPictureError(InputError):
@@ -38,6 +38,8 @@ def kind_of(path: Path) -> Kind:
     with opened(path) as file:
         start = file.read(decoders.START_BYTES)
     suffix = path.suffix.lower()
+    if suffix in inputs.ARRAY_SUFFIXES:  # an .npz is a ZIP, as the oldest takes are
+        return "arrays"
     if start.startswith(takes.MAGICS) or suffix in takes.SUFFIXES:
         return "take"
     if decoders.format_of(start) or suffix in images.SUFFIXES:
@@ -62,6 +64,13 @@ def open_source(source: PathLike, pattern: str | None = None, replaced: Collecti
     if kind == "preset":
         text = presets.read(path)
         return State(text, path.name, inputs=inputs.load(text, path, replaced))
+    if kind == "arrays":
+        if state := stills.read_npz_state(path):
+            return state
+        raise InputError(
+            f"{path} holds arrays, but no preset to run them in; name one too: playground PRESET "
+            f"--image FIELD={path} for a field, or --input NAME={path} for an input"
+        )
     if state := stills.read_state(path):
         return state
     images.read_image(path)  # a damaged picture is refused, not offered

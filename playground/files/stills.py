@@ -21,6 +21,8 @@ PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 # Ancillary, private and unsafe to copy: viewers skip it, and an editor that changes the picture drops it.
 STATE_CHUNK = b"tpST"
 _CHUNK_BYTES = 4 << 20  # libpng objects to chunks above 8 MB
+_NPZ_MARK = b"Tensor Playground state\n"  # opens a ZIP comment of ours
+_COMMENT_BYTES = 0xFFFF
 _END_BYTES = 12  # the IEND chunk
 
 
@@ -46,10 +48,23 @@ def write_png(file: BinaryIO, pixels: np.ndarray, state: State | None = None) ->
     file.write(encoded[-_END_BYTES:])
 
 
-def write_npz(file: BinaryIO, fields: Mapping[str, Any]) -> None:
+def write_npz(file: BinaryIO, fields: Mapping[str, Any], state: State | None = None) -> None:
+    """Its members are the fields alone. The rest of `state` is the ZIP's comment, if all of it fits there."""
     with zipfile.ZipFile(file, "w") as zipped:  # numpy.savez would trip on a field named `file`
         for name, values in fields.items():
             archive.write_array(zipped, f"{name}.npy", values)
+        if state and not (state.inputs or state.pictures):
+            comment = _NPZ_MARK + archive.described(state)
+            zipped.comment = comment if len(comment) <= _COMMENT_BYTES else b""
+
+
+def read_npz_state(path: Path) -> State | None:
+    """The state in a saved .npz, or None for any other arrays."""
+    if path.suffix.lower() != ".npz":
+        return None
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        ours = zipped.comment.startswith(_NPZ_MARK)
+        return archive.read_described(zipped, zipped.comment.removeprefix(_NPZ_MARK)) if ours else None
 
 
 def read_state(path: Path) -> State | None:

@@ -77,6 +77,14 @@ class Param:
         )
 
 
+def colour_text(colour: Colour) -> str:
+    """As it may be typed: "#ff8800" where that is exact, and otherwise its three numbers."""
+    levels = [round(255 * part) for part in colour]
+    if all(0 <= level <= 255 and level / 255 == part for level, part in zip(levels, colour, strict=True)):
+        return f"#{bytes(levels).hex()}"
+    return ", ".join(f"{part:.4g}" for part in colour)
+
+
 def kind_of(value: object) -> Literal["number", "switch", "colour"]:
     """What a parameter with this value and no options is."""
     if isinstance(value, bool):

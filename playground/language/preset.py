@@ -101,6 +101,11 @@ class Preset:
             name for name, each in self.fields.items() if not self.updates.keys().isdisjoint(each.channels)
         ]
 
+    @property
+    def picture_input(self) -> str | None:
+        """The input that a photo goes to."""
+        return next((name for name, each in self.inputs.items() if each.kind == "picture"), None)
+
     @cached_property
     def leaves(self) -> frozenset[Node]:
         """The parameters and arrays that anything in it is made from."""

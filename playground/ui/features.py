@@ -7,6 +7,7 @@ from playground.ui.chrome.top_bar import TopBar
 from playground.ui.chrome.viewport import Viewport
 from playground.ui.controls.brush import Brush
 from playground.ui.controls.parameters import Parameters
+from playground.ui.controls.photos import Photos
 from playground.ui.controls.playback import Playback
 from playground.ui.controls.statistics import Statistics
 from playground.ui.controls.timeline import Timeline
@@ -32,6 +33,7 @@ FEATURES: tuple[type[Feature], ...] = (
     PresetSelector,
     Library,
     Mutation,
+    Photos,
     Parameters,
     Views,
     Transport,

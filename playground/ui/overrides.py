@@ -1,6 +1,7 @@
 """What a user has set in place of a preset's own values: carried to another text, or written into one."""
 
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
@@ -9,17 +10,18 @@ from tomlkit.items import InlineTable, Table
 
 from playground.engine.settings import Settings
 from playground.language.palettes import Colors
+from playground.language.params import Param, Setting, colour_text
 from playground.language.preset import Preset
 
 
-def params_for(new: Preset, settings: Settings) -> dict[str, float]:
+def params_for(new: Preset, settings: Settings) -> dict[str, Setting]:
     """The moved sliders, but for those to which the other text gives another value of its own."""
     old = settings.preset.params
     return {
         name: value
         for name, value in settings.params.items()
         if value != old[name].value and (each := new.params.get(name))
-        if (each.value, each.options) == (old[name].value, old[name].options)
+        if (each.kind, each.value, each.options) == (old[name].kind, old[name].value, old[name].options)
     }
 
 
@@ -33,8 +35,11 @@ def colors_for(new: Preset, settings: Settings) -> dict[str, Colors]:
     }
 
 
-def as_preset(settings: Settings, title: str) -> str:
-    """The text of a preset that starts as these settings stand. Its comments are kept."""
+def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = None) -> str:
+    """The text of a preset that starts as these settings stand. Its comments are kept.
+
+    `files` says where the values of its inputs are.
+    """
     preset, document = settings.preset, tomlkit.parse(settings.preset.text)
     document["title"] = title
     for key in ("category", "order"):  # they gave the original its place in the library
@@ -46,13 +51,44 @@ def as_preset(settings: Settings, title: str) -> str:
     if settings.shape != preset.shape:
         document["size"] = "{1}x{0}".format(*settings.shape)
     for name, value in params_for(preset, settings).items():
-        options, table = preset.params[name].options, document["params"]
-        key = next(key for key in table if unicodedata.normalize("NFKC", key) == name)
+        table = document["params"]
+        key = _key(table, name)
         holder, key = (table[key], "value") if isinstance(table[key], dict) else (table, key)
-        holder[key] = options[int(value)] if options else value
+        holder[key] = _written(preset.params[name], value)
+    for name in preset.inputs:
+        _name_file(document["inputs"], name, (files or {}).get(name))
     if settings.colors or settings.main_view != next(iter(preset.views)):
         document["views"] = _views(settings, document.pop("views", {}))
     return tomlkit.dumps(document)
+
+
+def _key(table: Any, name: str) -> str:
+    return next(key for key in table if unicodedata.normalize("NFKC", key) == name)
+
+
+def _written(param: Param, value: Setting) -> object:
+    match param.kind:
+        case "choice":
+            return param.options[int(value)]
+        case "switch":
+            return bool(value)
+        case "colour":
+            return text if (text := colour_text(value)).startswith("#") else list(value)
+    return value
+
+
+def _name_file(table: Any, name: str, file: str | None) -> None:
+    key = _key(table, name)
+    if isinstance(entry := table[key], Table):
+        for each in ("file", "key"):
+            entry.pop(each, None)
+        entry.update({"file": file} if file else {})
+    elif file or isinstance(entry, dict):
+        given = dict(entry) if isinstance(entry, dict) else {"kind": str(entry)}
+        inline = tomlkit.inline_table()
+        inline.update({each: value for each, value in given.items() if each not in ("file", "key")})
+        inline.update({"file": file} if file else {})
+        table[key] = inline
 
 
 def _views(settings: Settings, written: Any) -> Table:

@@ -1,5 +1,6 @@
 """Remembers how each preset was left, so that going back to it brings back what the user made there."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from cachetools import LRUCache
@@ -8,6 +9,7 @@ from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.files.state import State
 from playground.ir.types import Shape
+from playground.language.params import Param, Setting
 from playground.language.preset import Preset
 from playground.ui import overrides
 
@@ -18,23 +20,24 @@ SIX_MODES = {
 FIELD_BYTES = 256 << 20
 
 
-def _owner(preset: Preset) -> str:
-    """Of the fields, with their pictures and masks, which the six modes share."""
-    return "/six modes" if preset.name in SIX_MODES else preset.name
+def _owner(preset: str) -> str:
+    """Of the inputs, and the fields with their pictures and masks, which the six modes share."""
+    return "/six modes" if preset in SIX_MODES else preset
 
 
 class PresetMemory:
     def __init__(self, first: Settings) -> None:
         self._left: dict[str, Settings] = {}  # by preset, and by owner
         self._fields: LRUCache[str, State] = LRUCache(FIELD_BYTES, lambda state: state.nbytes)
-        self._carried: dict[str, float] = {}
+        self._carried: dict[str, Setting] = {}
+        self._replaced: defaultdict[str, set[str]] = defaultdict(set)
         # These two carry on from preset to preset, and are remembered only where they were changed.
-        self._speeds: dict[str, float] = {_owner(first.preset): first.speed}
-        self._shapes: dict[str, Shape] = {_owner(first.preset): first.shape}
+        self._speeds: dict[str, float] = {_owner(first.preset.name): first.speed}
+        self._shapes: dict[str, Shape] = {_owner(first.preset.name): first.shape}
         self._arrived = self._latest = first
 
     def note(self, settings: Settings) -> None:
-        before, self._latest, owner = self._latest, settings, _owner(settings.preset)
+        before, self._latest, owner = self._latest, settings, _owner(settings.preset.name)
         if settings.file != before.file:
             self._arrived = settings
         if settings.speed != before.speed:
@@ -43,16 +46,22 @@ class PresetMemory:
             self._shapes[owner] = settings.shape
         self._left[settings.preset.name] = self._left[owner] = settings
 
+    def left(self, preset: str) -> Settings | None:
+        return self._left.get(_owner(preset))
+
+    def replaced(self, preset: str) -> set[str]:
+        return self._replaced[_owner(preset)]
+
     def keep_fields(self, preset: Preset, state: State) -> None:
-        self._fields.pop(_owner(preset), None)
+        self._fields.pop(_owner(preset.name), None)
         if state.preset_text == preset.text and state.nbytes <= FIELD_BYTES:
-            self._fields[_owner(preset)] = state
+            self._fields[_owner(preset.name)] = state
 
     def forget_fields(self, preset: Preset) -> None:
-        self._fields.pop(_owner(preset), None)
+        self._fields.pop(_owner(preset.name), None)
 
     def has_fields(self, preset: Preset) -> bool:
-        return _owner(preset) in self._fields
+        return _owner(preset.name) in self._fields
 
     def forget_params(self, preset: str, names: set[str] | None = None) -> None:
         """Some of them, or all."""
@@ -62,36 +71,43 @@ class PresetMemory:
             }
             self._left[preset] = replace(left, params={**left.params, **own})
 
-    def switch(self, old: Settings, new: Preset, file: str) -> list[commands.Command]:
-        """The commands that go to `new`. Between modes, the fields and the moved parameters carry on."""
+    def switch(self, old: Settings, opened: State) -> list[commands.Command]:
+        """The commands that go to a preset. Between modes, the fields and the moved parameters carry on."""
         self.note(old)
+        new, file = opened.preset, opened.preset_file
         touched = {name for name, value in old.params.items() if value != self._arrived.params.get(name)}
         if touched and old.preset.name in SIX_MODES:
             for mode in SIX_MODES.keys() - {old.preset.name}:
                 self.forget_params(mode, touched)
-        state = self._recalled(old, new, file)
+        state = replace(self._recalled(old, new, file), inputs=opened.inputs)
         if old.preset.name in SIX_MODES and new.name in SIX_MODES:
             self._carried = self._moved(old, new)
             return [
                 commands.LoadPreset(
-                    new.text, file, keep_fields=True, params={**state.params, **self._carried}
+                    new.text,
+                    file,
+                    keep_fields=True,
+                    params={**state.params, **self._carried},
+                    inputs=state.inputs,
                 ),
                 *(commands.SetColors(*entry) for entry in state.colors.items()),
                 *([commands.SetView(state.view)] if state.view else ()),
             ]
         self._carried = {}
-        if any((state.fields, state.pictures, state.strokes, state.view, state.colors, state.speed)):
+        if any(
+            (state.fields, state.pictures, state.strokes, state.view, state.colors, state.speed, state.inputs)
+        ):
             return [commands.Restore(state)]
         return [commands.LoadPreset(new.text, file, shape=state.shape, params=state.params)]
 
     def _recalled(self, old: Settings, new: Preset, file: str) -> State:
         """All that still suits its text, which may have changed meanwhile."""
-        shared, kept = self._left.get(_owner(new)), self._fields.get(_owner(new))
+        shared, kept = self._left.get(_owner(new.name)), self._fields.get(_owner(new.name))
         chosen = old.shape != old.preset.shape  # a size that was chosen stays
-        shape = old.shape if chosen else self._shapes.get(_owner(new), new.shape)
+        shape = old.shape if chosen else self._shapes.get(_owner(new.name), new.shape)
         state = State(new.text, file, shape, old.seed)
         if left := self._left.get(new.name):
-            speed = self._speeds.get(_owner(new))
+            speed = self._speeds.get(_owner(new.name))
             reordered = left.main_view != next(iter(left.preset.views)) and left.main_view in new.views
             state = replace(
                 state,
@@ -112,11 +128,17 @@ class PresetMemory:
                 state = replace(state, step=kept.step, fields=fields)
         return state
 
-    def _moved(self, old: Settings, new: Preset) -> dict[str, float]:
+    def _moved(self, old: Settings, new: Preset) -> dict[str, Setting]:
         """Only those that fit the new mode's sliders: a turn that suits one mode would tear another apart."""
         return {
             name: value
             for name, value in old.params.items()
             if value != old.preset.params[name].value or value == self._carried.get(name)
-            if name in new.params and new.params[name].min <= value <= new.params[name].max
+            if name in new.params and _suits(new.params[name], value)
         }
+
+
+def _suits(param: Param, value: Setting) -> bool:
+    if isinstance(value, tuple) or param.kind == "colour":
+        return isinstance(value, tuple) and param.kind == "colour"
+    return param.min <= value <= param.max and (param.kind != "switch" or value in (0, 1))

@@ -1,18 +1,24 @@
-"""Changes the preset: reads the new one in the background, and asks `PresetMemory` what goes with it."""
+"""Changes the preset or its size: reads in the background, and asks `PresetMemory` what goes with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
+
+import numpy as np
 
 from playground.engine import commands
 from playground.engine.client import EngineClient, Failed
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import presets
+from playground.files import inputs, presets
 from playground.files.state import State
+from playground.ir.types import Shape
+from playground.language.outline import read_outline
 from playground.language.preset import Preset
 from playground.language.reader import read_preset
+from playground.ui.originals import Originals
 from playground.ui.preset_memory import SIX_MODES, PresetMemory
 from playground.ui.workers import JobQueue
 
@@ -22,13 +28,27 @@ Callback = Callable[[], object]
 class PresetSwitcher:
     """Call `tick` in each frame, since an opened file leaves a preset too."""
 
-    def __init__(self, client: EngineClient, loader: JobQueue, source: Path | None) -> None:
+    def __init__(
+        self,
+        client: EngineClient,
+        loader: JobQueue,
+        source: Path | None,
+        originals: Iterable[tuple[np.ndarray, np.ndarray]] = (),
+        replaced: Collection[str] = (),
+    ) -> None:
         self._client, self._loader, self._memory = client, loader, PresetMemory(client.settings)
         self.source = source  # the file that was opened last
+        self.originals = Originals(originals)
         self.painted = False  # whether the fields hold something that starting again would not give
         self.copying = 0  # how many sets of such fields the engine has been asked for
         self._refused: str | None = None  # Up and Down go on from a preset that would not load
         self._unlisted: Settings | None = None  # the last from outside the library, which follows its end
+        self.replaced.update(replaced)
+
+    @property
+    def replaced(self) -> set[str]:
+        """The inputs that the user has given or taken away, and whose files are therefore not read."""
+        return self._memory.replaced(self._client.settings.preset.name)
 
     def tick(self) -> None:
         self._memory.note(self._client.settings)
@@ -52,29 +72,36 @@ class PresetSwitcher:
 
     def _reopen(self, settings: Settings) -> None:
         if self.source and self._is_source(settings):
-            self.load(partial(presets.read, self.source), settings.file)
+            self.load(partial(presets.read, self.source), settings.file, self.source)
         else:
-            self.load(lambda: settings.preset.text, settings.file)
+            self.load(lambda: settings.preset.text, settings.file, None)
 
     def open_named(self, name: str) -> None:
         self._loader.run(partial(presets.find, name), self.open)
 
     def open(self, entry: presets.Entry, *, sent: Callback = bool, then: Callback | None = None) -> None:
-        self.load(lambda: entry.text, entry.path.name, sent=sent, then=then)
+        self.load(lambda: entry.text, entry.path.name, entry.path, sent=sent, then=then)
 
     def load(
         self,
         text: Callable[[], str],
         file: str,
+        path: Path | None,
         *,
         sent: Callback = bool,
         then: Callback | None = None,
         failed: Failed = None,
     ) -> None:
-        """`sent` is called once the client foresees the new preset, and `then` once that is running."""
+        """The files that the text names lie beside `path`. With none, no file is read.
+
+        `sent` is called once the client foresees the new preset, and `then` once that is running.
+        """
+        self.tick()
+        name = PurePath(file).stem
+        left, replaced = self._memory.left(name), frozenset(self._memory.replaced(name))
 
         def refused(error: PlaygroundError) -> None:
-            self._refused = PurePath(file).stem
+            self._refused = name
             if not failed:
                 raise error
             failed(error)
@@ -82,19 +109,30 @@ class PresetSwitcher:
         def would_not_start(new: Preset, error: PlaygroundError) -> None:
             self._memory.forget_params(new.name)  # or one of these could shut it for good
             self._memory.forget_fields(new)
+            self._memory.replaced(new.name).clear()
             refused(error)
 
-        def send(new: Preset) -> None:
-            self._refused, old = None, self._client.settings
-            self._leave(old.preset, new)
-            first, *others = self._memory.switch(old, new, file)
+        def recall(new: State) -> None:
+            first, *others = self._memory.switch(self._client.settings, new)
+            if isinstance(first, commands.Restore) and (first.state.inputs or first.state.pictures):
+                self._loader.run(
+                    partial(self.originals.fit_state, first.state),
+                    lambda state: send(new.preset, commands.Restore(state), *others),
+                    refused,
+                )
+            else:
+                send(new.preset, first, *others)
+
+        def send(new: Preset, first: commands.Command, *others: commands.Command) -> None:
+            self._refused = None
+            self._leave(self._client.settings.preset, new)
             self._client.send(first, then, partial(would_not_start, new))
             for command in others:
                 self._client.send(command)
             self.tick()
             sent()
 
-        self._loader.run(lambda: read_preset(text(), file), send, refused)
+        self._loader.run(lambda: _read(text(), file, path, left, replaced), recall, refused)
 
     def _leave(self, old: Preset, new: Preset) -> None:
         if old.name in SIX_MODES and new.name in SIX_MODES:
@@ -113,8 +151,46 @@ class PresetSwitcher:
         self.copying -= 1
         raise error
 
+    def resize(self, shape: Shape) -> None:
+        now = self._client.settings
+        if now.inputs or now.pictures:
+            self._restore(partial(replace, now.state(), shape=shape))
+        else:
+            self._client.send(commands.Resize(shape))
+
     def restore_defaults(self) -> None:
         """The running preset as its text has it, at the present size."""
-        now, self.painted = self._client.settings, False
+        now, source, self.painted = self._client.settings, self.source, False
+        self.replaced.clear()
         state = State(now.preset.text, now.file, now.shape, speed=now.preset.speed)
-        self._client.send(commands.Restore(state))
+        if any(each.file for each in now.preset.inputs.values()):
+            self._restore(lambda: replace(state, inputs=_own_inputs(now, source)))
+        else:
+            self._client.send(commands.Restore(state))
+
+    def _restore(self, state: Callable[[], State]) -> None:
+        self._loader.run(
+            lambda: _checked(self.originals.fit_state(state())),
+            lambda fitted: self._client.send(commands.Restore(fitted)),
+        )
+
+
+def _read(text: str, file: str, path: Path | None, left: Settings | None, replaced: Collection[str]) -> State:
+    """Inputs are as they were `left`, but for those that the preset's own files give, which may be newer."""
+    declared = read_outline(text, file).inputs
+    alike = left.alike_inputs(declared) if left else ()
+    own = inputs.load(text, path, skip=[name for name in alike if name in replaced]) if path else {}
+    given = {name: values for name, values in left.inputs.items() if name in alike} if left else {}
+    return _checked(State(text, file, inputs=given | own))
+
+
+def _own_inputs(settings: Settings, source: Path | None) -> dict[str, np.ndarray]:
+    """A preset that came out of a saved frame has no files but the copies that came with it."""
+    if path := presets.origin(settings.preset.text, settings.file, source):
+        return inputs.load(settings.preset.text, path)
+    return {name: values for name, values in settings.inputs.items() if settings.preset.inputs[name].file}
+
+
+def _checked(state: State) -> State:
+    read_preset(state.preset_text, state.preset_file, state.inputs)  # and so cached for the window's thread
+    return state

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 ROW = 26  # the height of a control
 PANEL_WIDTH = 264  # of what the side panel holds
-_INSET = 9
+INSET = 9
 _CALM_SECONDS = 1 / 20
 
 
@@ -175,9 +175,9 @@ class Widgets:
             dpg.set_value(grip, value)
             dpg.configure_item(caption, show=not typing)
             dpg.set_value(
-                caption, self.fitted(label, self.px(width - 2.5 * _INSET) - self.width_of(number(value)))
+                caption, self.fitted(label, self.px(width - 2.5 * INSET) - self.width_of(number(value)))
             )
-            self.right_aligned(figure, "" if typing else number(value), width - _INSET)
+            self.right_aligned(figure, "" if typing else number(value), width - INSET)
 
         def state() -> tuple[float, bool]:
             touched = dpg.get_item_state(grip)
@@ -195,7 +195,7 @@ class Widgets:
                 callback=moved,
                 user_data=name or label,
             )
-            caption, figure = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
+            caption, figure = self.text(label, indent=self.px(INSET)), self.text("", theme.DIM)
         wash = (255, 255, 255, 12)
         glass = self.theme.style(
             FrameBg=theme.CLEAR, FrameBgHovered=wash, FrameBgActive=wash,
@@ -226,15 +226,15 @@ class Widgets:
                 height_mode=dpg.mvComboHeight_Large,
                 callback=lambda item, option: (dpg.set_value(item, ""), write(option)),
             )
-            caption, chosen = self.text(label, indent=self.px(_INSET)), self.text("", theme.DIM)
+            caption, chosen = self.text(label, indent=self.px(INSET)), self.text("", theme.DIM)
         self.hint(caption, hint)
         self.watch(combo, options, lambda items: dpg.configure_item(combo, items=list(items)))
-        room = self.px(width - 3 * _INSET - 20) - self.width_of(label)
+        room = self.px(width - 3 * INSET - 20) - self.width_of(label)
         self.watch(
             combo,
             read,
             lambda option: self.right_aligned(
-                chosen, f"{self.fitted(option, room)} {icons.CHEVRON_DOWN}", width - _INSET
+                chosen, f"{self.fitted(option, room)} {icons.CHEVRON_DOWN}", width - INSET
             ),
         )
 

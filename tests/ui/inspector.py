@@ -65,6 +65,7 @@ class Inspector(Feature):
             "machine": bar.machine(),
             "notice": self.notices.showing and self.notices.showing.text,
             "options": {name: dpg.get_item_configuration(item).get("items") for name, item in drawn.items()},
+            "texts": {name: dpg.get_value(item) for name, item in drawn.items()},
             "typing": {name: dpg.get_value(item) for name, item in drawn.items() if dpg.is_item_active(item)},
             "uploaded": uploaded_bytes(),
             "menu": keyboard.menu_is_open(),

@@ -10,6 +10,7 @@ from playground.analysis import inspection
 from playground.engine.commands import LoadPreset, Restore, SetColors, SetParams
 from playground.files import drafts, presets
 from playground.ui.lab.editing import Editing
+from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import Workers
 from tests.engine.driver import Driver
 
@@ -53,7 +54,7 @@ class Editor(Driver):
     def __init__(self, engine):
         workers, source = Workers(), engine.source
         super().__init__(engine, *workers)
-        self.editing = Editing(self.client, workers, lambda: source)
+        self.editing = Editing(self.client, workers, PresetSwitcher(self.client, workers.loader, source))
         self.settle()
 
     def frame(self):

@@ -295,8 +295,9 @@ def test_each_kind_of_file_opens_from_the_window(noisy, tmp_path):
     noisy.printed("mode edited")
 
 
-def test_a_png_without_state_becomes_the_starting_image(launch, tmp_path):
+def test_a_png_without_state_goes_to_the_default_mode(launch, tmp_path):
     Image.radial_gradient("L").save(tmp_path / "plain.png")
     window = launch(tmp_path / "plain.png", "--size", "32")
-    assert "starting image" in window.errors
-    assert list(stills.read_state(window.save()).pictures) == ["a"]
+    state = stills.read_state(window.save())
+    assert "has no saved state, so it is" in window.errors
+    assert [*state.inputs, *state.pictures] == [state.preset.picture_input or "a"]

@@ -29,7 +29,9 @@ def test_sliders_pace_size_seed_colours_and_the_main_view_are_saved(text, colors
     before = Settings.of(State(text, "before.toml", (24, 40), seed=2**40))
     params, last = before.preset.params, list(before.preset.views)[-1]
     changes = [
-        commands.SetParams({name: each.max for name, each in params.items()}),
+        commands.SetParams(
+            {name: (1, 0.3, 0) if each.kind == "colour" else each.max for name, each in params.items()}
+        ),
         commands.SetSpeed(7.5),
         commands.SetView(last),
         *([commands.SetColors(last, colors)] if len(before.view(last).channels) == 1 else ()),

@@ -3,14 +3,17 @@
 import dearpygui.dearpygui as dpg
 
 from playground.engine import commands
+from playground.language.params import Colour
 from playground.language.preset import Field
 from playground.language.views import DEFAULT_RANGE
 from playground.ui import theme
 from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Point
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
+from playground.ui.pickers import add_colour
 
 _UNDER_POINTER = "the pane's own"
+_COLOUR = (1.0, 0.6, 0.2)
 
 
 class Brush(Feature):
@@ -19,6 +22,7 @@ class Brush(Feature):
         self._field = _UNDER_POINTER
         self._size = 4.0  # the radius, in hundredths of the picture's shorter side
         self._level = 1.0  # from the low end of the field's range to the high end
+        self._colour: Colour = _COLOUR
         self._last: Point = (0, 0)  # the end of the last line sent
 
     def tools(self) -> list[Tool]:
@@ -35,10 +39,23 @@ class Brush(Feature):
         """In cells. It keeps its size on the screen, so zooming in makes it finer."""
         return max(0.75, self._size / 100 * min(placed.shape) / placed.pan_zoom.zoom)
 
+    def _value(self, field: Field, level: float) -> tuple[float, ...]:
+        """For each channel. Three or more are shown as a colour, from 0 to 1."""
+        count = len(field.channels)
+        low, high = sorted(field.range or ((0, 1) if count >= 3 else DEFAULT_RANGE))
+        return tuple(
+            low + level * part * (high - low) for part in (self._colour if field.is_colour else [1] * count)
+        )
+
+    def _paints_colour(self) -> bool:
+        fields = self.preset.fields
+        reached = [fields[self._field]] if self._field in fields else fields.values()
+        return any(field.is_colour for field in reached)
+
     def _paint(self, drag: Drag) -> None:
         field = self._target(drag.placed.pane)
-        low, high = sorted(field.range or DEFAULT_RANGE)
-        value = low if drag.erasing else low + self._level * (high - low)
+        values = self._value(field, 0 if drag.erasing else self._level)
+        value = values if len(values) > 1 else values[0]
         if drag.began:
             self._last, self.context.switcher.painted = drag.start, True
         elif not drag.ended and self.client.is_waiting_for(commands.Brush):
@@ -71,3 +88,10 @@ class Brush(Feature):
                 "level", lambda: self._level, lambda level: setattr(self, "_level", level), 0, 1, step=0.01,
                 default=1, width=130, hint="Within the field's range. The right button paints level 0.",
             )  # fmt: skip
+        ui.made_when(
+            self._paints_colour,
+            lambda: add_colour(
+                ui, "colour", lambda: self._colour, lambda colour: setattr(self, "_colour", colour),
+                name="brush colour", default=_COLOUR, hint="For a field of three channels",
+            ),
+        )  # fmt: skip

@@ -6,9 +6,10 @@ from functools import partial
 from playground.engine import commands
 from playground.engine.client import EngineClient
 from playground.engine.settings import Settings
-from playground.language.params import Param
+from playground.language.params import Param, Setting, colour_text
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
+from playground.ui.pickers import add_colour, add_switch
 from playground.ui.widgets import Widgets, number
 
 FILTERS = ("none", "Gaussian", "Sobel", "Laplacian", "emboss")
@@ -18,22 +19,33 @@ _BETWEEN_LINES = 0.25  # seconds, so that a held key does not flood the terminal
 
 
 def add_parameter_controls(ui: Widgets, client: EngineClient) -> None:
-    """A slider or a list for each parameter, for any panel. They follow a change of preset."""
+    """A control for each parameter, for any panel. They follow a change of preset."""
 
     def add(param: Param) -> None:
         label, name = param.name.replace("_", " "), f"param.{param.name}"
 
-        def write(value: float | str) -> None:
+        def write(value: Setting) -> None:
             client.adjust(commands.SetParams({param.name: value}))
 
-        def read() -> str:
-            return _value_text(client.settings, param.name)
+        def read() -> Setting:
+            return client.settings.params[param.name]
 
-        if param.options:
-            ui.choice(label, lambda: param.options, read, write, name=name, hint=param.help)
+        if param.kind == "choice":
+            ui.choice(
+                label,
+                lambda: param.options,
+                lambda: param.options[int(read())],
+                write,
+                name=name,
+                hint=param.help,
+            )
+        elif param.kind == "switch":
+            add_switch(ui, label, read, write, name=name, default=param.value, hint=param.help)
+        elif param.kind == "colour":
+            add_colour(ui, label, read, write, name=name, default=param.value, hint=param.help)
         else:
             ui.slider(
-                label, lambda: client.settings.params[param.name], write, param.min, param.max,
+                label, read, write, param.min, param.max,
                 name=name, step=param.step, default=param.value, hint=param.help,
             )  # fmt: skip
 
@@ -49,8 +61,15 @@ def add_parameter_controls(ui: Widgets, client: EngineClient) -> None:
 def _value_text(settings: Settings, name: str) -> str:
     if name not in settings.params:
         return ""
-    options, value = settings.preset.params[name].options, settings.params[name]
-    return options[int(value)] if options else "off" if name == "noise" and not value else number(value)
+    param, value = settings.preset.params[name], settings.params[name]
+    match param.kind:
+        case "choice":
+            return param.options[int(value)]
+        case "switch":
+            return "on" if value else "off"
+        case "colour":
+            return colour_text(value)
+    return "off" if name == "noise" and not value else number(value)
 
 
 class Parameters(Feature):
@@ -97,7 +116,7 @@ class Parameters(Feature):
         )  # fmt: skip
 
     def _has(self, name: str) -> bool:
-        return name in self.settings.params
+        return name in self.preset.params and self.preset.params[name].kind != "colour"
 
     def _filter_is(self, name: str) -> bool:
         return self._shown("filter").casefold() == name.casefold()
@@ -111,7 +130,7 @@ class Parameters(Feature):
     def _toggle_noise(self) -> None:
         preset, level = self.preset, self.settings.params["noise"]
         each = preset.params["noise"]
-        audible = math.ceil(each.max / 4) if each.options else each.max / 4
+        audible = math.ceil(each.max / 4) if each.kind != "number" else each.max / 4
         self._set("noise", 0 if level else self._noise.get(preset.text) or each.value or audible)
         self._noise[preset.text] = level
 

@@ -1,10 +1,14 @@
 """Each field's mean, spread, range and energy, over the picture. Only those numbers leave the back end."""
 
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+
 import dearpygui.dearpygui as dpg
 
 from playground.engine.engine import Engine
 from playground.ir.graph import Node
 from playground.language.library import maths, reductions
+from playground.language.preset import Preset
 from playground.ui import theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
@@ -14,19 +18,45 @@ from playground.ui.readout import Readout
 _HEADINGS = ("mean", "std", "min", "max", "energy")
 _EVERY = 0.2  # seconds
 _COLUMN, _ROW = 74, 21
+_MOST_ROWS = 24
+_FEW_CHANNELS = 4
 
 
-def measures(field: Node) -> list[Node]:
-    """A complex field is measured by its magnitude."""
-    value = maths.abs_(field) if field.type.complex else field
-    kinds = (reductions.mean, reductions.std, reductions.min_, reductions.max_)
-    return [*(kind(value) for kind in kinds), reductions.mean(value * value)]
+def measures(channels: Sequence[Node]) -> list[Node]:
+    """Of all their cells together. A complex channel is measured by its magnitude."""
+    values = [maths.abs_(each) if each.type.complex else each for each in channels]
+
+    def mean(parts: Sequence[Node]) -> Node:
+        return reductions.mean(reduce(Node.__add__, parts)) / len(parts)
+
+    centre = mean(values)
+    return [
+        centre,
+        maths.sqrt(mean([(each - centre) * (each - centre) for each in values])),
+        reductions.min_(reduce(maths.minimum, values)),
+        reductions.max_(reduce(maths.maximum, values)),
+        mean([each * each for each in values]),
+    ]
 
 
-def _table(engine: Engine) -> list[tuple[str, ...]]:
-    fields = engine.preset.fields
-    found = iter(engine.evaluate([node for each in fields.values() for node in measures(each.signal)]))
-    return [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in fields]
+@lru_cache(maxsize=2)
+def _rows(preset: Preset) -> dict[str, list[Node]]:
+    """One for each channel. If those are too many, a long vector has one for all of its own."""
+    crowded = sum(len(field.channels) for field in preset.fields.values()) > _MOST_ROWS
+    rows = {}
+    for name, field in preset.fields.items():
+        count = len(field.channels)
+        if count == 1 or (crowded and count > _FEW_CHANNELS):
+            rows[name if count == 1 else f"{name}[0:{count}]"] = measures(field.channels)
+        else:
+            rows |= {f"{name}[{index}]": measures([each]) for index, each in enumerate(field.channels)}
+    return rows
+
+
+def table(engine: Engine) -> list[tuple[str, ...]]:
+    rows = _rows(engine.preset)
+    found = iter(engine.evaluate([node for row in rows.values() for node in row]))
+    return [(name, *(_figure(next(found).item()) for _ in _HEADINGS)) for name in rows]
 
 
 class Statistics(Feature):
@@ -47,16 +77,19 @@ class Statistics(Feature):
 
     def tick(self, seconds: float) -> None:
         if self._shown:
-            self._rows.update(_table)
+            self._rows.update(table)
 
     def draw(self) -> None:
         if not (self._shown and self._rows.value and self.stage.placed):
             return
         px, pane = self.ui.px, self.stage.placed[0].box
         rows = [("", *_HEADINGS), *self._rows.value]
+        if len(rows) > (fitting := max(3, int(self.stage.room.height - px(60)) // px(_ROW))):
+            rows[fitting - 1 :] = [(f"{len(rows) - fitting + 1} more",)]
         names = max(self.ui.width_of(row[0]) for row in rows) + px(12)
         height = len(rows) * px(_ROW) + px(14)
-        card = Box(pane.left + px(8), pane.end[1] - px(8) - height, names + px(5 * _COLUMN + 12), height)
+        top = max(pane.end[1] - px(8) - height, min(pane.top + px(40), self.stage.room.height - height))
+        card = Box(pane.left + px(8), top, names + px(5 * _COLUMN + 12), height)
         dpg.draw_rectangle(card.start, card.end, color=theme.CLEAR, fill=(*theme.STAGE, 225), rounding=px(6))
         for line, row in enumerate(rows):
             for column, words in enumerate(row):

@@ -96,5 +96,5 @@ class Transport(Feature):
             dpg.show_item(self._typed)
             dpg.focus_item(self._typed)
         else:
-            self.client.send(commands.Resize(parse_size(size)))
+            self.context.switcher.resize(parse_size(size))
             dpg.hide_item(self._typed)

@@ -1,4 +1,4 @@
-"""The dialogs that open a picture, a saved frame, a take, a preset or a pattern, and search a catalogue.
+"""The dialogs that open a file of any kind, and that search a catalogue of patterns.
 
 The file list is our own, because Dear PyGui's dialog cannot open non-ASCII paths on Windows.
 """
@@ -10,33 +10,36 @@ from pathlib import Path
 from typing import Any
 
 import dearpygui.dearpygui as dpg
-import numpy as np
 
 from playground.engine import commands
+from playground.engine.client import Failed
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import images, patterns, presets, sources, stills
+from playground.files import inputs, patterns, presets, sources, stills
 from playground.files.patterns.pattern import Pattern
 from playground.files.reading import as_path
 from playground.files.state import State
 from playground.files.takes import Take
-from playground.ir.types import Shape
 from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
+from playground.ui.files import feeding
 from playground.ui.files.list_dialog import ListDialog, Row
 from playground.ui.modes import Mode
+from playground.ui.originals import Originals
 from playground.ui.widgets import legible
 
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
+_ICONS |= dict.fromkeys(inputs.ARRAY_SUFFIXES, icons.LAYOUT_GRID)
+_AUTOMATIC = "what suits it"
 
-Contents = str | list[Pattern] | tuple[Take, State] | State | np.ndarray
+Contents = str | list[Pattern] | tuple[Take, State] | State | feeding.Feed
 
 
-def _read(path: Path, shape: Shape) -> Contents:
-    """All that is slow about opening a file. A plain picture is fitted to `shape`."""
+def _read(path: Path, settings: Settings, target: str | None, originals: Originals) -> Contents:
+    """All that is slow about opening a file."""
     match sources.kind_of(path):
         case "patterns":
             return patterns.read(path)
@@ -45,7 +48,9 @@ def _read(path: Path, shape: Shape) -> Contents:
         case "take":
             take = Take(path).verified()
             return take, take.keyframe(0)
-    return stills.read_state(path) or images.fit(images.read_image(path), shape)
+        case "arrays":
+            return feeding.arrays(path, settings, target, originals)
+    return stills.read_state(path) or feeding.picture(path, settings, target, originals)
 
 
 def _start_of(pattern: Pattern) -> State:
@@ -62,7 +67,7 @@ class OpenDialogs(Feature):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._folder = (context.export.folder if context.export.folder.is_dir() else Path()).resolve()
-        self._field = "a"
+        self._target = _AUTOMATIC
         self._catalogue: list[Pattern] = []
 
     def build(self) -> None:
@@ -112,17 +117,17 @@ class OpenDialogs(Feature):
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(12)):
             with dpg.group():
                 ui.choice(
-                    "a picture starts field", lambda: list(self.preset.fields), self._picture_field,
-                    partial(setattr, self, "_field"), width=230, hint="A saved frame opens whole instead",
+                    "open into", lambda: [_AUTOMATIC, *feeding.targets(self.preset)], self._chosen,
+                    partial(setattr, self, "_target"), width=230,
+                    hint="For a picture or an array. An input feeds the loop; a field only starts from it",
                 )  # fmt: skip
             ui.text(lambda: ui.fitted(str(self._folder), ui.px(390), keep_end=True), theme.DIM)
 
     def _pattern_extras(self) -> None:
         self.ui.text(lambda: legible(self._catalogue[0].path.name) if self._catalogue else "", theme.DIM)
 
-    def _picture_field(self) -> str:
-        fields = self.preset.fields
-        return self._field if self._field in fields else next(iter(fields))
+    def _chosen(self) -> str:
+        return self._target if self._target in feeding.targets(self.preset) else _AUTOMATIC
 
     def _file_rows(self, typed: str) -> list[Row]:
         """What is typed may be a part of a name, or a path that ends in one."""
@@ -160,7 +165,10 @@ class OpenDialogs(Feature):
 
     def open(self, path: Path) -> None:
         """The list makes way for the running loop. A file that cannot be opened brings it back."""
-        self._load(partial(_read, path, self.settings.shape), partial(self._take_up, path), self._files)
+        target, originals = feeding.targets(self.preset).get(self._target), self.context.switcher.originals
+        self._load(
+            partial(_read, path, self.settings, target, originals), partial(self._take_up, path), self._files
+        )
 
     def _load(self, read: Callable[[], Contents], then: Callable[[Any], object], dialog: ListDialog) -> None:
         self.modes.close(self.modes.overlay)
@@ -181,21 +189,27 @@ class OpenDialogs(Feature):
                 self._patterns.show()
             case str(text):
                 self.context.switcher.source = path
-                self.context.switcher.load(lambda: text, path.name, then=opened, failed=refused)
-            case tuple((take, start)):
+                self.context.switcher.load(lambda: text, path.name, path, then=opened, failed=refused)
+            case tuple((Take() as take, start)):
                 self.client.send(commands.Restore(start), opened, refused)
                 self.client.call(partial(_play, take, start))
                 self.client.pause(False)
             case State():
                 self.client.send(commands.Restore(contents), opened, refused)
-            case np.ndarray():
-                field = self._picture_field()
-                message += (
-                    f" as the starting image of field {field}. {self.key('reset')} starts from it again"
-                )
-                self.client.send(
-                    commands.SetPicture(field, contents), partial(self.notices.announce, message), refused
-                )
+            case feeding.Feed():
+                self._feed(contents, f"{message} {contents.where}", refused)
+
+    def _feed(self, feed: feeding.Feed, message: str, refused: Failed) -> None:
+        switcher, (*first, last) = self.context.switcher, feed.commands
+        if isinstance(last, commands.SetPicture):
+            message += f". {self.key('reset')} starts from it again"
+        elif isinstance(last, commands.SetInput):
+            message += f". {self.key('remove_photo')} takes it away"
+        for command in first:
+            self.client.send(command, failed=refused)
+        self.client.send(last, partial(self.notices.announce, message), refused)
+        switcher.replaced.update(feed.inputs)
+        switcher.painted |= isinstance(last, commands.SetField)
 
     def _open_pattern(self, pattern: Pattern, dialog: ListDialog) -> None:
         def start(state: State) -> None:

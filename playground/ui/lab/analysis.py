@@ -115,7 +115,7 @@ class Analysis(Feature):
             kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field), space=KERNEL)]
         space = views.SPECTRUM if self.analyser.centred else SPECTRUM  # the usual zoom is on the centre
         return [
-            Pane(SOURCE, self.sources.name, self.sources.view),
+            Pane(SOURCE, self.sources.title, self.sources.view),
             Pane(SPECTRUM, f"Spectrum: {self.analyser.shown}", spectrum, self.analyser.controls, space),
             *kernel,
         ]

@@ -1,27 +1,34 @@
 """Editing the running preset: a draft that takes over when it is good, and the file that it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from playground.engine import commands
 from playground.engine.client import EngineClient, Failed
 from playground.engine.settings import Settings
-from playground.errors import PlaygroundError
-from playground.files import drafts, presets
+from playground.errors import InputError, PlaygroundError
+from playground.files import drafts, inputs, presets
+from playground.files.state import State
+from playground.language.outline import read_outline
 from playground.language.preset import Preset
 from playground.language.reader import read_preset
 from playground.ui import overrides
 from playground.ui.lab.draft_store import DraftStore
 from playground.ui.lab.file_watch import FileWatch
+from playground.ui.originals import Originals
+from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import Workers
 
 
 class Editing:
-    """Call `follow` in each frame, and `poll` a few times a second. `source` gives the file last opened."""
+    """Call `follow` in each frame, and `poll` a few times a second."""
 
-    def __init__(self, client: EngineClient, workers: Workers, source: Callable[[], Path | None]) -> None:
-        self._client, self._workers, self._source = client, workers, source
+    def __init__(self, client: EngineClient, workers: Workers, switcher: PresetSwitcher) -> None:
+        self._client, self._workers, self._switcher = client, workers, switcher
         self.text = ""  # the draft, good or bad
         self.problem: PlaygroundError | None = None
         self._watch: FileWatch | None = None
@@ -57,7 +64,7 @@ class Editing:
         self.text = text
         if self.edited:
             self._draft = self._draft or drafts.new_path()
-            self.drafts.put(self._draft, drafts.EditorDraft.now(self._file, self._base, text))
+            self.drafts.put(self._draft, drafts.EditorDraft.now(self._file, self._base, text, self.path))
         else:
             self._drop_draft()
 
@@ -75,28 +82,35 @@ class Editing:
             self.drafts.remove(self._draft)
         self._draft = None
 
-    def edit(self, text: str, then: Callable[[], object] = bool) -> None:
+    def edit(self, text: str, then: Callable[[], object] = bool, *, reread: bool = False) -> None:
         """Good text takes over, with the fields and the moved sliders kept. Bad text only sets `problem`.
 
-        `then` is called when it is known which.
+        `then` is called when it is known which. A file is read if its name is new, or to `reread`.
         """
         self.type(text)
-        file = self._file
+        file, now, switcher = self._file, self._client.settings, self._switcher
+        settled = frozenset(switcher.replaced if reread else now.preset.inputs)
 
         def judged(problem: PlaygroundError | None = None) -> None:
             if (self.text, self._file) == (text, file):
                 self.problem = problem
                 then()
 
-        def load(new: Preset) -> None:
+        def load(found: tuple[Preset, Mapping[str, np.ndarray]]) -> None:
+            new, files = found
             if (self.text, self._client.settings.file) != (text, file):
                 return
-            if new.text == self._client.settings.preset.text == self._running:
+            if new.text == self._client.settings.preset.text == self._running and not files:
                 judged()
             else:
-                self._load(new, file, judged, judged)
+                self._load(new, file, files, judged, judged)
 
-        self._workers.loader.run(partial(read_preset, text, file), load, judged)
+        def read() -> tuple[Preset, Mapping[str, np.ndarray]]:
+            path = watched or presets.origin(base, file, switcher.source)  # the watch may not have begun
+            return _read(State(text, file, now.shape), path, now, settled, switcher.originals)
+
+        watched, base = self.path, self._base
+        self._workers.loader.run(read, load, judged)
 
     def revert(self) -> None:
         self._draft = None
@@ -108,13 +122,15 @@ class Editing:
         def save() -> None:
             if self.problem:
                 raise self.problem
-            self._workers.loader.run(partial(_saved, self._client.settings, title), carry_on)
+            self._workers.loader.run(
+                partial(_saved, self._client.settings, title, self._switcher.originals), carry_on
+            )
 
         def carry_on(saved: tuple[Path, Preset]) -> None:
             path, preset = saved
             if self.text == text:
                 self._drop_draft()
-            self._load(preset, path.name, self._adopt)
+            self._load(preset, path.name, self._client.settings.inputs, self._adopt)
             then(path)
 
         self.edit(text := self.text, save)
@@ -131,12 +147,19 @@ class Editing:
         def reload(text: str | None) -> None:
             if text is not None and watch is self._watch:
                 self._draft, self._original = None, text
-                self.edit(text, reloaded)
+                self.edit(text, reloaded, reread=True)
 
         if (watch := self._watch) and not self._workers.watcher.busy:
             self._workers.watcher.run(watch.new_text, reload)
 
-    def _load(self, new: Preset, file: str, then: Callable[[], object], failed: Failed = None) -> None:
+    def _load(
+        self,
+        new: Preset,
+        file: str,
+        files: Mapping[str, np.ndarray],
+        then: Callable[[], object],
+        failed: Failed = None,
+    ) -> None:
         old = self._client.settings
 
         def running() -> None:
@@ -144,7 +167,9 @@ class Editing:
             self._base = new.text if new.text == self._original else self._base
             then()
 
-        command = commands.LoadPreset(new.text, file, keep_fields=True, params=overrides.params_for(new, old))
+        command = commands.LoadPreset(
+            new.text, file, keep_fields=True, params=overrides.params_for(new, old), inputs=files
+        )
         self._client.send(command, running, failed)
         for view, colors in overrides.colors_for(new, old).items():
             self._client.send(commands.SetColors(view, colors))
@@ -160,9 +185,32 @@ class Editing:
             if watch and file == self._file:
                 self._watch, self._original, self._base = watch, text, text
 
-        self._workers.watcher.run(partial(FileWatch.find, settings, self._source()), found)
+        self._workers.watcher.run(partial(FileWatch.find, settings, self._switcher.source), found)
 
 
-def _saved(settings: Settings, title: str) -> tuple[Path, Preset]:
-    entry = presets.save(title, overrides.as_preset(settings, title))
-    return entry.path, read_preset(entry.text, entry.path.name)
+def _read(
+    edit: State, path: Path | None, running: Settings, settled: Collection[str], originals: Originals
+) -> tuple[Preset, Mapping[str, np.ndarray]]:
+    """The preset, and the files that had to be read for it: those of `settled` inputs only if renamed."""
+    text, file = edit.preset_text, edit.preset_file
+    outline = read_outline(text, file)
+    alike = running.alike_inputs(outline.inputs)
+    skip = alike.intersection(settled)
+    for name, each in outline.inputs.items():
+        if each.file and name not in skip and not path:
+            with outline.at("inputs", name):
+                raise InputError(
+                    f"this preset has no folder to find {each.file!r} in; save it as yours first"
+                )
+    files = originals.fit_state(replace(edit, inputs=inputs.load(text, path, skip))).inputs if path else {}
+    kept = {name: values for name, values in running.inputs.items() if name in alike}
+    return read_preset(text, file, {**kept, **files}), files
+
+
+def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, Preset]:
+    files = {
+        name: presets.save_input(settings.preset.inputs[name], originals.of(values))
+        for name, values in settings.inputs.items()
+    }
+    entry = presets.save(title, overrides.as_preset(settings, title, files))
+    return entry.path, read_preset(entry.text, entry.path.name, settings.inputs)

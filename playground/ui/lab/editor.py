@@ -35,7 +35,7 @@ class Editor(Feature):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.editing = Editing(self.client, self.workers, lambda: context.switcher.source)
+        self.editing = Editing(self.client, self.workers, context.switcher)
         self.temporary = _NOTHING
         self._reference = False
         self._due: float | None = None  # seconds until what was typed is tried
@@ -71,9 +71,9 @@ class Editor(Feature):
             self.editing.take_up(path)
         else:
             draft = self.editing.drafts[path]
-            self.context.switcher.load(
-                lambda: draft.base, draft.file, then=partial(self.editing.take_up, path)
-            )
+            switcher, source = self.context.switcher, Path(draft.path) if draft.path else None
+            switcher.source = source or switcher.source
+            switcher.load(lambda: draft.base, draft.file, source, then=partial(self.editing.take_up, path))
 
     def _offer_draft(self, *, of_any: bool) -> None:
         if (path := self._best_draft()) and not (Mode.DEMO in self.modes or Mode.TOUR in self.modes):
@@ -124,11 +124,13 @@ class Editor(Feature):
     def _footer(self) -> None:
         ui, px = self.ui, self.ui.px
         with dpg.child_window(border=False, height=px(_FOOTER - 38)):
-            message = ui.text(self.message, wrap=0)
+            message = ui.text(self.message, wrap=0, user_data="editor message")
         ui.watch(
             message,
-            lambda: self.editing.problem is None,
-            lambda good: dpg.configure_item(message, color=theme.DIM if good else theme.DANGER),
+            lambda: (
+                theme.DANGER if self.editing.problem else theme.ACCENT if self.preset.warnings else theme.DIM
+            ),
+            lambda color: dpg.configure_item(message, color=color),
         )
         with dpg.group(horizontal=True):
             self.title_box = dpg.add_input_text(
@@ -149,6 +151,8 @@ class Editor(Feature):
             return f"Line {problem.line}: {problem.reason}\nThe last good version is still running."
         if problem:
             return str(problem)
+        if self.preset.warnings:
+            return "\n".join(self.preset.warnings)
         watching = (
             f"\nWatching {self.ui.fitted(str(path), self.ui.px(WIDTH - 120), keep_end=True)}" if path else ""
         )
@@ -191,7 +195,7 @@ class Editor(Feature):
         if not self._extremes.value:
             return "…"
         low, high = map(number, self._extremes.value)
-        return low if value.type.domain is Domain.SCALAR else f"{low} to {high}"
+        return low if value.type.domain is Domain.SCALAR and low == high else f"{low} to {high}"
 
     def _report_reload(self) -> None:
         if line := self._wrong_line():

@@ -1,12 +1,9 @@
 """Finds the file that a running preset came from, and notices when it changes. None of it is quick."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from playground.engine.settings import Settings
-from playground.errors import PlaygroundError
 from playground.files import presets
-from playground.language.reader import read_preset
 
 
 class FileWatch:
@@ -16,17 +13,11 @@ class FileWatch:
 
     @classmethod
     def find(cls, settings: Settings, source: Path | None) -> "FileWatch | None":
-        """A preset that came out of a saved picture has no file, though it has a file's name."""
-        paths = [source]
-        with suppress(PlaygroundError):
-            paths.append(presets.find(settings.preset.name).path)
-        for path in paths:
-            if path and path.name == settings.file:
-                watch = cls(path)
-                with suppress(PlaygroundError):
-                    if read_preset(presets.read(path), path.name).text == settings.preset.text:
-                        return watch
-        return None
+        path = presets.origin(settings.preset.text, settings.file, source)
+        if not path:
+            return None
+        watch = cls(path)  # and it is looked at again, as it may have changed before the watch began
+        return watch if presets.origin(settings.preset.text, settings.file, path) else None
 
     def new_text(self) -> str | None:
         """The file's text, once a change to it has settled between two calls."""

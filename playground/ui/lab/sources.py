@@ -9,6 +9,7 @@ from playground.ir.graph import Node, lift
 from playground.language import vectors, views
 from playground.language.preset import Field, View
 from playground.language.source import PresetError
+from playground.language.vectors import Operand
 from playground.ui import theme
 from playground.ui.feature import Context
 from playground.ui.widgets import PANEL_WIDTH
@@ -20,10 +21,12 @@ _EXAMPLE = "sin(90 * r + 5 * theta - t)"
 class Sources:
     def __init__(self, context: Context) -> None:
         self._client, self._ui, self._actions = context.client, context.ui, context.actions
-        self._chosen = ""
+        self._chosen = self._channel = ""
         self._typed = self._good = _EXAMPLE
         self._problem = ""
-        self._made: tuple[object, Node] | None = None  # the value, with all that it was made from
+        self._made: tuple[object, Operand, Node] | None = (
+            None  # the source and its signal, with all that it was made from
+        )
 
     def _fields(self) -> dict[str, Field]:
         """Those that the step changes come first: a lesson's result, not the picture that it is made from."""
@@ -41,43 +44,72 @@ class Sources:
     @property
     def name(self) -> str:
         options = self.options()
-        missing = self._chosen not in options or (
-            self._chosen == PICTURE and not self._client.settings.pictures
-        )
+        missing = self._chosen not in options or (self._chosen == PICTURE and not self._picture())
         return options[0] if missing else self._chosen
 
     @property
     def field(self) -> Field | None:
         return self._fields().get(self.name)
 
-    @property
-    def value(self) -> Node:
+    def _picture(self) -> Operand | None:
+        settings = self._client.settings
+        for name in settings.inputs:
+            if settings.preset.inputs[name].kind == "picture":
+                return settings.preset.scope[name]
+        return next(map(picture_node, settings.pictures), None)
+
+    def _current(self) -> tuple[Operand, Node]:
         settings = self._client.settings
         key = (settings.preset, tuple(settings.pictures), self.name, self._typed)
         if not self._made or self._made[0] != key:
-            self._made = key, self._make()
-        return self._made[1]
+            self._made = key, (whole := self._make()), vectors.signal(whole)
+        return self._made[1:]
+
+    def _channels(self) -> dict[str, Node]:
+        """What can be analysed of the source: first all of it, and then each channel of a vector."""
+        whole, signal = self._current()
+        if isinstance(whole, Node):
+            return {"all": signal}
+        if len(whole) == 3:
+            return dict(zip(("brightness", "red", "green", "blue"), (signal, *whole.channels), strict=True))
+        return {"their mean": signal} | {str(index): each for index, each in enumerate(whole.channels)}
+
+    @property
+    def channel(self) -> str:
+        channels = self._channels()
+        return self._channel if self._channel in channels else next(iter(channels))
+
+    @property
+    def title(self) -> str:
+        return self.name if self.value is self._current()[1] else f"{self.name}, channel {self.channel}"
+
+    @property
+    def value(self) -> Node:
+        return self._channels().get(self._channel) or self._current()[1]
 
     @property
     def view(self) -> View:
+        whole, signal = self._current()
+        if self.value is not signal:
+            return inspection.any_view(as_signal(self.value))
         if self.field and (name := inspection.plain_view_of(self._client.settings.preset, self.field.name)):
             return self._client.settings.view(name)
         if self.name in GENERATORS:
             return views.default_view(self.name, self.value, None, inspection.COLORS)
-        return inspection.any_view(as_signal(self.value))
+        return inspection.any_view(as_signal(whole) if isinstance(whole, Node) else whole)
 
-    def _make(self) -> Node:
+    def _make(self) -> Operand:
         if self.field:
-            return self.field.signal
-        if self.name == PICTURE:
-            return picture_node(next(iter(self._client.settings.pictures)))
+            return self.field.value
+        if self.name == PICTURE and (picture := self._picture()):
+            return picture
         if self.name in GENERATORS:
             return GENERATORS[self.name]()
         self._problem = ""
         # The last good expression stays up, unless it named something of a preset that has gone.
         for text in (self._typed, self._good):
             try:
-                value = vectors.signal(self._client.settings.preset.expression(text))
+                value = self._client.settings.preset.expression(text)
             except PresetError as error:
                 self._problem = self._problem or error.reason
             else:
@@ -91,6 +123,12 @@ class Sources:
     def panel(self) -> None:
         ui = self._ui
         ui.choice("source", self.options, lambda: self.name, self.choose)
+        with dpg.group() as channels:
+            ui.choice(
+                "channel", lambda: list(self._channels()), lambda: self.channel,
+                lambda name: setattr(self, "_channel", name), hint="A painted mask acts on all of them",
+            )  # fmt: skip
+        ui.shown_when(channels, lambda: len(self._channels()) > 1)
         with dpg.group() as typing:
             box = dpg.add_input_text(
                 default_value=self._typed, width=ui.px(PANEL_WIDTH), on_enter=True,

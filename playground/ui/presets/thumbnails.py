@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -16,9 +17,8 @@ from PIL import Image, ImageOps
 from playground import cache
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
-from playground.files import presets
+from playground.files import inputs, presets
 from playground.files.state import State
-from playground.language.reader import read_preset
 from playground.version import __version__
 
 SIZE = (216, 162)
@@ -37,10 +37,12 @@ def load(entry: Path) -> Image.Image | None:
     return None if content is None else Image.open(io.BytesIO(content))
 
 
-def render(text: str) -> Image.Image:
-    preset = read_preset(text)
-    rows, cols = preset.shape
-    engine = Engine(State(text, "preset", (min(rows, _SIDE), min(cols, _SIDE))), "cpu")
+def render(text: str, path: Path) -> Image.Image:
+    state = State(text, path.name, inputs=inputs.load(text, path))
+    preset, (rows, cols) = state.preset, state.preset.shape
+    arrays = [values for name, values in state.inputs.items() if preset.inputs[name].kind == "array"]
+    side = max([_SIDE, *(length for each in arrays for length in each.shape[:2])])  # an array is never shrunk
+    engine = Engine(replace(state, shape=(min(rows, side), min(cols, side))), "cpu")
     deadline = time.process_time() + _PATIENCE
     with suppress(DivergedError):  # its last good step will do
         while engine.step < _SHOWN_AFTER * preset.speed and time.process_time() < deadline:
@@ -52,7 +54,7 @@ def make(path: Path | str) -> None:
     with suppress(PlaygroundError):  # its card stays blank, and opening it says why
         text = presets.read(path)
         png = io.BytesIO()
-        render(text).save(png, "PNG")
+        render(text, Path(path)).save(png, "PNG")
         cache.remember(cached(text), png.getvalue())
 
 

@@ -1,0 +1,101 @@
+"""Where an opened picture or array goes in the running preset. None of it is quick."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from playground.engine import commands
+from playground.engine.session import field_values
+from playground.engine.settings import Settings
+from playground.errors import InputError
+from playground.files import images, inputs, stills
+from playground.files.state import State
+from playground.language.preset import Preset
+from playground.language.sizes import checked_shape
+from playground.ui.originals import Originals
+
+
+@dataclass(frozen=True)
+class Feed:
+    commands: list[commands.Command]
+    where: str  # completes "Opened cat.jpg ..."
+    inputs: tuple[str, ...] = ()  # those that it replaces
+
+
+def targets(preset: Preset) -> dict[str, str]:
+    """The names of the inputs and the fields, by what a list calls them."""
+    return {f"input {name}": name for name in preset.inputs} | {
+        f"field {name}": name for name in preset.fields
+    }
+
+
+def picture(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:
+    """Into what was `chosen`, or else the first picture input, or else the start of the main field."""
+    preset = settings.preset
+    name = chosen or preset.picture_input or _main_field(preset)
+    if name in preset.inputs:
+        fitted = originals.fit(inputs.read(preset.inputs[name], path), settings.shape)
+        settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
+        return Feed([command], f"as the input {name}", (name,))
+    read = images.read_colour if preset.fields[name].is_colour else images.read_image
+    start = commands.SetPicture(name, originals.fit(read(path), settings.shape))
+    return Feed([start], f"as the starting image of field {name}")
+
+
+def arrays(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed | State:
+    """Into the inputs and fields of the same names. What was saved from another preset opens whole."""
+    preset = settings.preset
+    keys = inputs.array_names(path) if path.suffix.lower() == ".npz" else [path.stem]
+    places = {name: name for name in preset.fields} | {
+        name: each.key if each.key in keys else name for name, each in preset.inputs.items()
+    }
+    found = {name: key for name, key in places.items() if key in keys}
+    if chosen:
+        found = {chosen: keys[0] if len(keys) == 1 else places[chosen]}
+    elif not set(keys) <= set(found.values()) and (state := stills.read_npz_state(path)):
+        return state
+    elif not found and len(keys) == 1:
+        tables = [name for name, each in preset.inputs.items() if each.kind == "array"]
+        found = {tables[0] if tables else _main_field(preset): keys[0]}
+    if not found:
+        raise InputError(
+            f"{path.name} holds {', '.join(keys[:8]) or 'no arrays'}, and {preset.name} has no field "
+            f"or input of such a name: it has {', '.join(places)}"
+        )
+    return _fed({name: inputs.read_array(path, key) for name, key in found.items()}, settings, originals)
+
+
+def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals) -> Feed:
+    """Fields bring their size with them, and keep their values."""
+    declared = settings.preset.inputs
+    given = {name: inputs.checked(declared[name], each) for name, each in arrays.items() if name in declared}
+    grids = [each.shape[:2] for name, each in arrays.items() if name not in declared and each.ndim > 1]
+    shape = checked_shape(grids[0]) if grids else settings.shape
+    state = originals.fit_state(replace(settings.state(), shape=shape, inputs={**settings.inputs, **given}))
+    fields = {
+        name: field_values(state.preset.fields[name], each, shape)
+        for name, each in arrays.items()
+        if name not in declared
+    }
+    changes: list[commands.Command] = []
+    if shape != settings.shape:
+        changes.append(commands.Restore(state))
+    elif given:  # all at once, as the shape of one may have to suit another's
+        changes.append(
+            commands.LoadPreset(
+                state.preset_text,
+                state.preset_file,
+                keep_fields=True,
+                params=state.params,
+                inputs=state.inputs,
+            )
+        )
+        changes += [commands.SetColors(*entry) for entry in state.colors.items()]
+    Settings.of(state)  # reads the preset, which is then cached
+    changes += [commands.SetField(name, values) for name, values in fields.items()]
+    return Feed(changes, f"into {', '.join(arrays)}", tuple(given))
+
+
+def _main_field(preset: Preset) -> str:
+    return "a" if "a" in preset.fields else next(iter(preset.fields))
