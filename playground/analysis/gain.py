@@ -54,7 +54,7 @@ def small_signal_gain(probe: Probe) -> Gain:
     if not probe.fed_back:
         raise NoGainError("nothing is fed back from one step to the next")
     if math.prod(probe.shape) > MAX_CELLS or len(probe.mean_parts) > MAX_PARTS:
-        raise NoGainError(f"the probe takes at most {MAX_PARTS} changing fields, of up to 4096x2160 cells")
+        raise NoGainError(f"the probe takes at most {MAX_PARTS} changing channels, of up to 4096x2160 cells")
     with np.errstate(all="ignore"):
         if (steady := _steady_state(probe)) is not None:
             with suppress(NoGainError):  # it may lie on the corner of a clip, where the means do not

@@ -120,6 +120,7 @@ def _open_picker(
             default_value=colour_text(read()), width=px(_PICKER), on_enter=True, auto_select_all=True,
             callback=typed, user_data="typed colour",
         )  # fmt: skip
+    dpg.bind_item_theme(box, ui.theme.style(FrameBg=theme.PANEL))
 
 
 def _levels(colour: Colour) -> list[int]:

@@ -124,13 +124,13 @@ class Window:
     def click_on(self, name, button=1):
         self.click(*within(self.box(name)), button)
 
-    def choose(self, name, option):
+    def choose(self, name, option, spacing=side_panel.SPACING):
         """From a drop-down list. Its rows are not widgets, so they are counted down from the control."""
         box = self.box(name)
         row = self.inspect()["options"][name].index(option)
         self.click_on(name)
         self.menu_open()
-        self.click(within(box)[0], box.end[1] + (row + 1) * (theme.TEXT_SIZE + side_panel.SPACING))
+        self.click(within(box)[0], box.end[1] + (row + 1) * (theme.TEXT_SIZE + spacing))
         self.menu_open(False)
 
     def printed(self, text, count=1):

@@ -66,7 +66,11 @@ class Inspector(Feature):
             "notice": self.notices.showing and self.notices.showing.text,
             "options": {name: dpg.get_item_configuration(item).get("items") for name, item in drawn.items()},
             "texts": {name: dpg.get_value(item) for name, item in drawn.items()},
-            "typing": {name: dpg.get_value(item) for name, item in drawn.items() if dpg.is_item_active(item)},
+            "typing": {
+                name: dpg.get_value(item)
+                for name, item in drawn.items()
+                if dpg.get_item_state(item).get("active")
+            },
             "uploaded": uploaded_bytes(),
             "menu": keyboard.menu_is_open(),
             "modes": [mode.value for mode in Mode if mode in self.modes],

@@ -188,7 +188,7 @@ def test_a_photo_is_opened_kept_and_taken_away_with_keys(launch, file, tmp_path)
 def test_a_colour_field_can_start_from_the_photo_instead(launch, file, tmp_path):
     window = launch(file, "--size", "96x64")
     window.press("o")
-    window.choose("open into", "field c")
+    window.choose("open into", "field c", spacing=6)
     window.click_on("search")
     window.typing_in("search")
     window.type(str(tmp_path / "photo.png"))

@@ -48,7 +48,7 @@ class Photos(Feature):
         self.ui.made_when(lambda: bool(self._removals()), self._section)
 
     def _section(self) -> None:
-        self.ui.heading("Your picture")
+        self.ui.heading("Photo")
         self.ui.rebuilt(lambda: list(self._removals()), self._rows)
 
     def _rows(self) -> None:

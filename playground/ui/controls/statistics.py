@@ -100,4 +100,4 @@ class Statistics(Feature):
 
 
 def _figure(value: float) -> str:
-    return (f"{value:.4f}" if abs(value) < 100 else f"{value:.3g}").replace("-", "−")
+    return (f"{value:z.4f}" if abs(value) < 100 else f"{value:.3g}").replace("-", "−")

@@ -24,7 +24,7 @@ class Export(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("save_frame", "Save a frame", self._save, "P", "File", icons.CAMERA),
+            Action("save_frame", "Save a frame", self._save, "P", "File", icons.CAMERA, divides=True),
             Action(
                 "save_picture", "Save the picture alone", partial(self._save, state=False), "Shift+P", "File"
             ),

@@ -97,7 +97,7 @@ class OpenDialogs(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("open", "Open…", lambda: self._files.show(), "O", "File", icons.FOLDER_OPEN, divides=True),
+            Action("open", "Open…", lambda: self._files.show(), "O", "File", icons.FOLDER_OPEN),
             Action(
                 "find_pattern", "Find a pattern…", lambda: self._patterns.show(), "Ctrl+F", "File",
                 enabled=lambda: bool(self._catalogue),

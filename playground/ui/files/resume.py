@@ -35,7 +35,7 @@ class Resume(Feature):
         return [
             Action(
                 "resume", "Resume the last session", self._resume, "Ctrl+R", "File",
-                enabled=lambda: self._previous is not None,
+                enabled=lambda: self._previous is not None, divides=True,
             )
         ]  # fmt: skip
 
