@@ -34,6 +34,11 @@ STEPS = {
     "ginzburg-landau": 2500,
     "schrodinger": 290,
     "ripple-tank": 900,
+    "physarum": 900,
+    "cylinder": 1700,
+    "heat": 9000,
+    "standing-waves": 9000,
+    "flow-lenia": 1500,
 }
 
 HERO_TILE = (264, 148)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from playground import Simulation
+from tests.lenia import lenia_step
 
 
 class Answer(NamedTuple):
@@ -248,6 +249,106 @@ def physarum(backend):
     yield Answer("Share of the veins that is one connected net", 1, sizes.max() / sizes.sum(), 0.25)
 
 
+def navier_stokes(backend):
+    sim = started("navier-stokes", backend, (64, 64), nu=0.01, stirring=0, drag=0, dt=0.02)
+    y, x = 2 * np.pi * np.mgrid[:64, :64] / 64
+    k = np.maximum(64 * radial_power(x)[0], 1)
+
+    def energy():
+        return 0.5 * np.sum(radial_power(sim.fields["w"].astype(float))[1] / k**2) / 64**4
+
+    sim.fields["w"] = 2 * np.cos(x) * np.cos(y)
+    sim.step(250)
+    yield Answer("Taylor-Green energy at ν = 0.01, t = 5: exp(−4νt)/4", np.exp(-0.2) / 4, energy(), 1e-5)
+
+    # That flow does not carry its own vorticity anywhere, and this one does.
+    sim.params.update(nu=0, dt=0.002)
+    sim.fields["w"] = before = np.cos(x) + np.cos(2 * y)
+    sim.step()
+    rate = 4 * np.mean((sim.fields["w"] - before) * np.sin(x) * np.sin(2 * y)) / 0.002
+    yield Answer("Rate at which cos x + cos 2y makes sin x sin 2y: 2 − 1/2", 1.5, rate, 0.001)
+
+
+def cylinder(backend):
+    sim, diameter, wind = started("cylinder", backend, (96, 192)), 12, 0.5
+    sim.step(800)
+    wake = []
+    for _ in range(140):
+        sim.step(5)
+        wake.append(sim.fields["w"][48, 32 + 3 * diameter])
+    wake = np.array(wake)
+    rising = np.flatnonzero((wake[:-1] < 0) & (wake[1:] >= 0))
+    period = 5 * np.diff(rising - wake[rising] / np.diff(wake)[rising]).mean()
+    yield Answer("Strouhal number at Re = 100, in a periodic box", 0.18, diameter / wind / period, 0.01)
+
+
+def slowest_modes(cells):
+    """Between reflecting walls and between walls at zero: a square's slowest mode, and -lap's eigenvalue."""
+    j = np.arange(cells)
+    mirrored, held = np.cos(np.pi * (j + 0.5) / cells), np.sin(np.pi * (j + 1) / (cells + 1))
+    yield np.outer(mirrored, mirrored), 8 * np.sin(np.pi / (2 * cells)) ** 2
+    yield np.outer(held, held), 8 * np.sin(np.pi / (2 * cells + 2)) ** 2
+
+
+def heat(backend):
+    formulas = {"insulated": "8D sin²(π/2N)", "cooled": "8D sin²(π/(2N + 2))"}
+    for walls, (mode, eigenvalue) in zip(formulas, slowest_modes(32), strict=True):
+        sim = started("heat", backend, mode.shape, walls=walls, torches=0)
+        sim.fields["u"] = mode
+        sim.step(300)
+        rate = -np.log(np.vdot(mode, sim.fields["u"]) / np.vdot(mode, mode)) / 300
+        yield Answer(f"Decay a step, {walls}, N = 32: {formulas[walls]}", 0.2 * eigenvalue, rate, 1e-5)
+
+    sim = started("heat", backend, (48, 64), torches=0)
+    before = sim.fields["u"].mean(dtype=float)
+    sim.step(1000)
+    change = sim.fields["u"].mean(dtype=float) - before
+    yield Answer("Change of the mean in 1,000 steps, insulated", 0, change, 1e-6)
+
+
+def standing_waves(backend):
+    formulas = {"free": "√2 sin(π/2N)", "fixed": "√2 sin(π/(2N + 2))"}
+    for walls, (mode, eigenvalue) in zip(formulas, slowest_modes(32), strict=True):
+        sim = started("standing-waves", backend, mode.shape, walls=walls, drive=0, damping=0)
+        sim.fields["h"] = mode
+        heights = []
+        for _ in range(200):
+            sim.step()
+            heights.append(np.vdot(mode, sim.fields["h"]))
+        middle = heights[1:-1]
+        pitch = np.sqrt(-np.dot(np.diff(heights, 2), middle) / np.dot(middle, middle))
+        yield Answer(
+            f"Radians a step, {walls}, N = 32: {formulas[walls]}", np.sqrt(eigenvalue) / 2, pitch, 1e-5
+        )
+
+
+def lenia_channels(backend):
+    sim = started("lenia-channels", backend, (192, 256))
+    sim.step(30)
+    mu, sigma, appetite, R, T = (sim.params[name] for name in ("mu", "sigma", "appetite", "R", "T"))
+    kernels = [
+        {"c": [(to + offset) % 3, to], "R": R, "T": T, "b": "1"} | kernel
+        for to in range(3)
+        for offset, kernel in enumerate([
+            {"m": mu, "s": sigma},
+            {"m": 0.25, "s": 0.08, "r": 0.6, "h": appetite},
+            {"m": 0, "s": 0.05, "r": 0.6, "h": appetite},
+        ])
+    ]  # fmt: skip
+    expected = lenia_step(sim.fields["a"], kernels)
+    sim.step()
+    wrong = np.abs(sim.fields["a"] - expected).max()
+    yield Answer("Largest difference of a step from float64 NumPy's", 0, wrong, 1e-5)
+
+
+def flow_lenia(backend):
+    sim = started("flow-lenia", backend, (96, 128))
+    before = sim.fields["a"].sum((0, 1), dtype=float)
+    sim.step(500)
+    change = np.abs(sim.fields["a"].sum((0, 1), dtype=float) / before - 1).max()
+    yield Answer("Largest relative change of a channel's mass in 500 steps", 0, change, 1e-5)
+
+
 MEASURES = {
     "lenia": lenia,
     "smoothlife": smoothlife,
@@ -262,6 +363,12 @@ MEASURES = {
     "turing": turing,
     "ripple-tank": ripple_tank,
     "physarum": physarum,
+    "navier-stokes": navier_stokes,
+    "cylinder": cylinder,
+    "heat": heat,
+    "standing-waves": standing_waves,
+    "lenia-channels": lenia_channels,
+    "flow-lenia": flow_lenia,
 }
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation
-from tests.presets.aliveness import correlation
+from tests.presets.aliveness import assert_alive, correlation
 from tests.presets.answers import MEASURES, started
 from tests.presets.shelves import SYSTEMS
 
@@ -23,6 +23,32 @@ def test_the_soup_neither_dies_nor_fills_nor_settles(name, backend):
         sim.step(300)
         assert 0.01 < sim.fields["a"].mean() < 0.3
         assert correlation(before, sim.fields["a"]) < 0.5
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["physarum", "navier-stokes", "cylinder", "heat", "standing-waves", "lenia-channels", "flow-lenia"],
+)
+def test_keeps_moving_on_a_wide_field(name, backend):
+    sim = Simulation(name, shape=(108, 192), backend=backend)
+    sim.step(SYSTEMS[name].speed * 2)
+    assert_alive(sim, looks=3)
+
+
+@pytest.mark.parametrize("survivor", [[0, 0, 0], [1, 0, 0]])
+def test_lenias_three_species_come_back(survivor, backend):
+    sim = Simulation("lenia-channels", shape=(160, 160), backend=backend)
+    sim.fields["a"] = sim.fields["a"] * survivor
+    sim.step(190)
+    assert sim.fields["a"].mean((0, 1)).min() > 0.01
+
+
+def test_the_cylinders_wake_is_steady_in_a_slow_wind(backend):
+    sim = started("cylinder", backend, (64, 128), reynolds=20)
+    sim.step(1000)
+    before = sim.fields["w"]
+    sim.step(50)
+    assert np.abs(sim.fields["w"] - before).max() < 0.01 * np.abs(before).max()
 
 
 def test_an_empty_lenia_is_sown_again(backend):
