@@ -191,7 +191,7 @@ def test_a_pattern_is_rendered_and_printed_as_a_preset(run, tmp_path):
             "render starts.toml -o a.png --steps 99 --set gain=1000",
             "field 'a' became NaN or infinite at step 12",
         ),
-        (f"render '{SAMPLES}/fields.npz' -o a.png", "not a take"),
+        (f"render '{SAMPLES}/fields.npz' -o a.png", "no preset to run them in"),
         ("check bad.toml", "did you mean 'gain'"),
         ("check .", "folder"),
         ("rendr fft -o a.png", "did you mean 'render'"),
