@@ -41,6 +41,7 @@ SYNONYMS = {
     "random": "uniform", "randn": "noise", "perlin": "value_noise", "snoise": "value_noise",
     "fbm": "value_noise", "hue": "hue_shift", "hsv_to_rgb": "hsv", "hsv2rgb": "hsv",
     "rgb2hsv": "rgb_to_hsv", "luminance": "luma", "mult": "multiply", "kaleidoscope": "kaleid",
+    "sobel": "outline",
 }
 # Their words that take other arguments here, or a short expression.
 RECIPES = {

@@ -163,6 +163,7 @@ FAMILIES = {
             f'roll(a, (2, -3), (0, 1), "{edge}")',
         )
     ],
+    "filters": [f'{name}(a, "{edge}")' for name in ("soften", "outline", "emboss") for edge in EDGES],
     "cosine transforms": ["dct2(a)", "idct2(a)", "dct2(z)", "idct2(z)", "idct2(dct2(a * b) * exp(-col / 9))"],
     "vectors": [
         ("([a, b, q] * [1, 2, k] + 1)[2]", "q * k + 1"), ("sum([a, b, q][1:], axis=2)", "b + q"),

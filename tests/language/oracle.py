@@ -181,6 +181,15 @@ class Oracle:
     def laplacian(self, a, edge="wrap"):
         return ndimage.laplace(a, mode=MODES[edge])
 
+    def soften(self, a, edge="wrap"):
+        return ndimage.convolve(a, np.outer([1, 2, 1], [1, 2, 1]) / 16, mode=MODES[edge])
+
+    def outline(self, a, edge="wrap"):
+        return sum(abs(ndimage.sobel(a, axis, mode=MODES[edge])) for axis in (0, 1))
+
+    def emboss(self, a, edge="wrap"):
+        return ndimage.convolve(a, np.add.outer([-1, 0, 1], [-1, 0, 1]), mode=MODES[edge])
+
     def gradx(self, a, edge="wrap"):
         return np.gradient(np.pad(a, 1, PADS[edge]), axis=1)[1:-1, 1:-1]
 

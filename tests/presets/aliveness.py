@@ -61,7 +61,7 @@ def watch(sim, looks=LOOKS):
     previous, start = sim.frame(), sim.steps
     for look in range(1, looks + 1):
         sim.step(start + look * EVERY - sim.steps)
-        frame, fields = sim.frame(), list(sim.fields.values())
+        frame, fields = sim.frame(), [np.atleast_3d(field).mean(axis=2) for field in sim.fields.values()]
         sim.step()
         yield measure(frame, sim.frame(), previous, fields)
         previous = frame

@@ -2,6 +2,7 @@
 
 from playground.language.library import (
     colour,
+    filters,
     generators,
     geometry,
     integrators,
@@ -21,6 +22,7 @@ __all__ = [
     "VALUES",
     "Function",
     "colour",
+    "filters",
     "generators",
     "geometry",
     "integrators",

@@ -36,8 +36,8 @@ def _rgb(hue: Node, top: Node, chroma: Node) -> Vector:
 
 @function(COLOUR)
 def luma(c: Colour) -> Node:
-    """Brightness: 0.299 of red, 0.587 of green and 0.114 of blue."""
-    return vectors.luma(c)
+    """Brightness: 0.299 of red, 0.587 of green and 0.114 of blue. A grey is its own brightness."""
+    return c.channels[0] if len(set(c.channels)) == 1 else vectors.luma(c)
 
 
 @function(COLOUR)
