@@ -19,7 +19,8 @@ THUMBNAIL = (384, 216)
 COLUMNS = 3
 
 SECTIONS = {
-    "modes": "Keys 1 to 6. The fields carry over, so each mode melts into the next.",
+    "modes": "Keys 1 to 6. The fields carry over, so each mode melts into the next."
+    " With `--input photo=cat.jpg`, `a` has three channels, and the photo feeds it in colour at every step.",
     "showpieces": "Made for a wall or a projector. They are laid out in `x` and `y`, so they fit any size.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
 }
