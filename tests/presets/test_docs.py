@@ -7,14 +7,15 @@ import numpy as np
 from PIL import Image
 
 from docs.make_gallery import page
+from playground.language.reader import read_preset
+from tests.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
 from tests.presets.answers import MEASURES, radial_power
 from tests.presets.shelves import EVERYTHING
 
 DOCS = Path(__file__).parents[2] / "docs"
-CAMERA, FINGERPRINT, CHASE = re.findall(
-    r"```toml\n(.*?)```", (DOCS / "first-preset.md").read_text("utf-8"), re.S
-)
+TUTORIAL = (DOCS / "first-preset.md").read_text("utf-8")
+CAMERA, FINGERPRINT, CHASE, POOL, ECHO = re.findall(r"```toml\n(.*?)```", TUTORIAL, re.S)
 
 
 def test_the_camera_leaves_a_trail(simulate):
@@ -39,6 +40,33 @@ def test_the_chase_keeps_moving(simulate):
     sim = simulate(CHASE, SHAPE)
     assert sim.views == ("relief", "mixed")
     assert_alive(sim, looks=3)
+
+
+def test_the_pool_has_walls_and_keeps_rippling(simulate):
+    sim = simulate(POOL, SHAPE)
+    sim.step(50)  # the first drop falls near the bottom, and its ring has now met that wall
+    change = np.ptp(sim.fields["level"], axis=1)
+    assert change[-1] > 0.05 and change[0] < 1e-4
+    assert_alive(sim, looks=3)
+
+
+def test_the_echo_is_alive_and_holds_a_photos_highlights(simulate):
+    sim = simulate(ECHO, SHAPE)
+    assert_alive(sim, looks=3)
+    photo = np.zeros((*SHAPE, 3))
+    photo[100:140, 150:190] = 1, 0.8, 0.2
+    sim.inputs["photo"] = photo
+    sim.step(200)
+    assert np.allclose(sim.fields["c"][120, 170], photo[120, 170], atol=0.06)
+    assert sim.fields["c"][120, 215, 0] > 2 * sim.fields["c"][120, 215, 1] > 0  # yellow has turned red
+
+
+def test_each_translation_from_hydra_and_glsl_is_in_the_language():
+    table = TUTORIAL.partition("| You would write | Here |\n")[2].partition("\n\n")[0]
+    ours = [code for row in table.splitlines() for code in re.findall("`(.*?)`", row.split("|")[2])]
+    assert len(ours) > 25
+    text = preset("\n".join(f"u = {code}" for code in ours), c="[x, y, r]", d="photo")
+    assert "u" in read_preset(f'{text}\n[inputs]\nphoto = {{ kind = "picture" }}').temporaries
 
 
 def test_the_gallery_is_up_to_date():
