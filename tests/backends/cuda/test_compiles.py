@@ -40,7 +40,7 @@ def test_a_preset_compiles_with_its_starts_views_and_every_choice(path):
         texts += cuda_sources(make_plan(settings.lowered([view.pixels]), preset.shape, GPU))
     for field in preset.fields.values():
         texts += cuda_sources(
-            make_plan(settings.lowered([field.start]), preset.shape, GPU, guarded=True, hoist=False)
+            make_plan(settings.lowered(field.starts), preset.shape, GPU, guarded=True, hoist=False)
         )
     assert_compile(texts)
 
