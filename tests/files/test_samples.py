@@ -53,3 +53,22 @@ def test_take_format_1(backend):
         "Reset", "UndoMask", "Resize", "SetView", "ClearMask",
     ]  # fmt: skip
     assert (engine.shape, engine.seed, engine.step, engine.view().name) == ((8, 10), 7, 6, "z")
+
+
+def colour_after(steps):
+    row, col = np.indices((8, 12))
+    return np.dstack([col, row, np.ones_like(row)]) + steps
+
+
+def test_frame_format_1_with_vectors_colours_and_inputs(backend):
+    sim = Simulation(SAMPLES / "colour-1.png", backend=backend)
+    assert dict(sim.params) == {"tint": (1, 0.5, 0.25), "lit": 0}
+    assert sim.inputs["gains"].tolist() == [2, 4, 8]
+    sim.step()
+    np.testing.assert_allclose(sim.fields["c"], colour_after(3), atol=1e-6)
+
+
+def test_fields_with_their_state_in_format_1(backend):
+    sim = Simulation(SAMPLES / "colour-1.npz", backend=backend)
+    assert (sim.steps, sim.params["tint"]) == (2, (1, 0.5, 0.25))
+    np.testing.assert_allclose(sim.fields["c"], colour_after(2), atol=1e-6)

@@ -1,8 +1,14 @@
-"""The language's page is current, and its example runs."""
+"""The language's page is current, and its examples run."""
 
 import re
 
+import pytest
+
 from docs import reference
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", reference.PAGE.read_text(encoding="utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_current():
@@ -10,7 +16,14 @@ def test_the_reference_is_current():
 
 
 def test_the_example_runs(simulate):
-    (text,) = re.findall(r"```toml\n(.*?)```", reference.page(), re.DOTALL)
+    text = examples("toml")[0]
     sim = simulate(text, (64, 64))
     sim.step(50)
     assert all(sim.frame(view).std() > 10 for view in sim.views)
+
+
+def test_the_example_of_functions_and_loops_runs(simulate):
+    (step,) = examples("python")
+    sim = simulate(f'format = 1\nstep = """\n{step}"""\n[fields]\na = 0.15')
+    sim.step()
+    assert sim.fields["a"] == pytest.approx(0.45, abs=1e-5)  # each of three growths is at its peak

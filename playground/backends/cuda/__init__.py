@@ -1,1 +1,1 @@
-"""The CUDA back end: schedule, then source, then launch."""
+"""The CUDA back end: a renderer that writes C++, and a runtime that compiles and launches it."""
