@@ -10,7 +10,8 @@ from docs.make_gallery import page
 from playground.language.reader import read_preset
 from tests.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
-from tests.presets.answers import MEASURES, radial_power
+from tests.presets.answers import MEASURES
+from tests.presets.measuring import radial_power
 from tests.presets.shelves import EVERYTHING
 
 DOCS = Path(__file__).parents[2] / "docs"

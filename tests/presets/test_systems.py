@@ -5,7 +5,8 @@ import pytest
 
 from playground import Simulation
 from tests.presets.aliveness import assert_alive, correlation
-from tests.presets.answers import MEASURES, started
+from tests.presets.answers import MEASURES
+from tests.presets.measuring import started
 from tests.presets.shelves import SYSTEMS
 
 
