@@ -218,3 +218,13 @@ def test_a_draft_finds_its_files_in_another_window(launch, file):
     window.press("shift+e")
     window.wait(lambda: stills.read_state(window.save()).preset_text == edited)
     assert stills.read_state(window.save()).inputs["W"].tolist() == [0.5, 1, 0.25]
+
+
+def test_a_photo_carries_from_mode_to_mode_and_comes_back_with_them(launch, file, tmp_path):
+    window = launch(tmp_path / "photo.png", "--size", "96x64")
+    window.press("1", "Up", "Down", "2")
+    state = stills.read_state(window.save())
+    assert state.preset_file == "cross.toml"
+    np.testing.assert_allclose(state.inputs["photo"], PHOTO / 255, atol=1e-6)
+    window.press("shift+o", "5")
+    assert not stills.read_state(window.save()).inputs
