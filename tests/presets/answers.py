@@ -219,14 +219,23 @@ def ripple_tank(backend):
     yield Answer("Path difference at the first calm line, in wavelengths", 0.5, difference / 16, 0.05)
 
 
+def connected_share(cells):
+    """Of the cells that are set, how many are in the largest piece, on a grid that wraps around."""
+    rows, cols = cells.shape
+    pieces, _ = ndimage.label(np.tile(cells, (3, 3)), np.ones((3, 3)))
+    return np.bincount(pieces[rows : 2 * rows, cols : 2 * cols].ravel())[1:].max() / cells.sum()
+
+
 def physarum(backend):
     sim = started("physarum", backend, (128, 160))
     sim.step(400)
     trail = sim.fields["trail"]
-    veins, _ = ndimage.label(trail > 1.5)
-    sizes = np.bincount(veins.ravel())[1:]
     yield Answer("Total trail after 400 steps, over the number of agents", 1, trail.mean(dtype=float), 1e-5)
-    yield Answer("Share of the veins that is one connected net", 1, sizes.max() / sizes.sum(), 0.25)
+    shares = []
+    for _ in range(40):  # links break and form again, so one moment says little
+        sim.step(20)
+        shares.append(connected_share(sim.fields["trail"] > 1.5))
+    yield Answer("Share of the veins that is one net: the median over 800 more", 1, np.median(shares), 0.25)
 
 
 def lenia_channels(backend):

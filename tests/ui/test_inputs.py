@@ -38,7 +38,7 @@ def file(tmp_path):
     return known.preset(folder.parent, TEXT)
 
 
-class Desk(Driver):
+class InputWindow(Driver):
     def __init__(self, source, **options):
         engine, self.workers = opening.start(source, "cpu", **options), Workers()
         super().__init__(engine, *self.workers)
@@ -70,7 +70,7 @@ class Desk(Driver):
 
 
 def test_a_presets_own_files_are_read_again_and_a_given_photo_stays(file, tmp_path):
-    with Desk(file, inputs={"photo": tmp_path / "photo.png"}) as window:
+    with InputWindow(file, inputs={"photo": tmp_path / "photo.png"}) as window:
         photo = window.running.inputs["photo"]
         np.save(file.parent / "data/w.npy", [1, 2, 3])
         window.there_and_back()
@@ -79,7 +79,7 @@ def test_a_presets_own_files_are_read_again_and_a_given_photo_stays(file, tmp_pa
 
 
 def test_what_was_given_in_place_of_a_file_stays_until_the_defaults_are_asked_for(file):
-    with Desk(file, inputs={"W": [7, 8, 9]}) as window:
+    with InputWindow(file, inputs={"W": [7, 8, 9]}) as window:
         window.there_and_back()
         assert window.weights == [7, 8, 9]
         window.do(window.switcher.restore_defaults)
@@ -88,7 +88,7 @@ def test_what_was_given_in_place_of_a_file_stays_until_the_defaults_are_asked_fo
 
 def test_a_new_size_is_fitted_from_the_original(file, tmp_path):
     photo = tmp_path / "photo.png"
-    with Desk(file, inputs={"photo": photo}, pictures={"c": photo, "g": photo}) as window:
+    with InputWindow(file, inputs={"photo": photo}, pictures={"c": photo, "g": photo}) as window:
         window.do(window.switcher.resize, (8, 8))
         window.there_and_back()
         window.do(window.switcher.resize, (64, 96))
@@ -100,7 +100,7 @@ def test_a_new_size_is_fitted_from_the_original(file, tmp_path):
 def test_an_edit_reads_the_file_that_it_names_but_none_outside_the_folder(file, tmp_path):
     for folder in (file.parent, tmp_path):
         np.save(folder / "other.npy", [4, 5, 6])
-    with Desk(file) as window:
+    with InputWindow(file) as window:
         window.do(window.editing.edit, TEXT.replace("photo * W", "photo + W"))
         assert (window.editing.problem, window.weights) == (None, [0.5, 1, 0.25])
         window.do(window.editing.edit, TEXT.replace("data/w", "../other"))
@@ -110,7 +110,7 @@ def test_an_edit_reads_the_file_that_it_names_but_none_outside_the_folder(file, 
 
 
 def test_a_watched_file_that_is_saved_again_reads_its_files_again(file):
-    with Desk(file) as window:
+    with InputWindow(file) as window:
         np.save(file.parent / "data/w.npy", [1, 2, 3])
         saved_as(file, TEXT.encode())
         for _ in range(2):
@@ -122,7 +122,7 @@ def test_a_saved_frame_has_its_own_copies_and_no_folder(file, tmp_path):
     Simulation(file, backend="cpu").save(frame := file.with_suffix(".png"))
     np.save(file.parent / "other.npy", [4, 5, 6])
     np.save(file.parent / "data/w.npy", [1, 2, 3])
-    with Desk(frame) as window:
+    with InputWindow(frame) as window:
         window.there_and_back()
         window.do(window.switcher.restore_defaults)
         window.do(window.editing.edit, TEXT.replace("data/w", "other"))
@@ -135,12 +135,12 @@ def test_a_saved_frame_has_its_own_copies_and_no_folder(file, tmp_path):
 )
 def test_my_preset_takes_its_inputs_along(file, tmp_path, photo):
     file.write_text(TEXT.replace('photo = { kind = "picture" }', photo))
-    with Desk(file, inputs={"photo": tmp_path / "photo.png"}) as window:
+    with InputWindow(file, inputs={"photo": tmp_path / "photo.png"}) as window:
         window.do(window.editing.save_as, "Mine", bool)
         assert (window.running.file, window.weights) == ("mine.toml", [0.5, 1, 0.25])
     (file.parent / "data/w.npy").unlink()
     (tmp_path / "photo.png").unlink()
-    with Desk("direct", shape=(64, 96)) as window:
+    with InputWindow("direct", shape=(64, 96)) as window:
         window.do(window.switcher.open_named, "mine")
         assert window.weights == [0.5, 1, 0.25]
         np.testing.assert_allclose(window.running.inputs["photo"], PHOTO / 255, atol=1e-6)
@@ -156,7 +156,7 @@ def test_arrays_go_to_the_fields_and_inputs_of_their_names_unscaled(file, tmp_pa
     np.savez(tmp_path / "all.npz", c=values, W=[3, 2, 1], notes=[0])
     np.save(tmp_path / "trained.npy", [9, 9, 9])
     np.savez(tmp_path / "strange.npz", p=[1], q=[2])
-    with Desk(file) as window:
+    with InputWindow(file) as window:
         window.feed(tmp_path / "all.npz")
         np.testing.assert_array_equal(window.ask(lambda engine: engine.field("c")), values)
         window.apply(commands.SetColors("g", "bone"))
@@ -211,7 +211,7 @@ def test_an_npz_from_another_preset_opens_whole(launch, file, tmp_path):
 
 
 def test_a_draft_finds_its_files_in_another_window(launch, file):
-    with Desk(file) as window:
+    with InputWindow(file) as window:
         window.do(window.editing.edit, edited := TEXT.replace("photo * W", "photo + W"))
     window = launch(presets.DEFAULT, "--size", "32")
     window.printed("restores your unsaved draft")
