@@ -59,6 +59,7 @@ def starting(backend: str) -> list[Figure]:
     """With a warm cache on disk, which `fill_cache` has left."""
     sim = Simulation(MODES[0], SHAPE, backend=backend)
     switches = [_switcher(sim, mode, SHAPE) for mode in MODES]
+    gc.freeze()  # as the window does, once it is open
     first, *rounds = [[_seconds(switch) for switch in switches] for _ in range(4)]
     slowest = max(map(statistics.median, zip(*rounds, strict=True)))
     script = f"from playground import Simulation; s = Simulation('fft', {SHAPE}, backend={backend!r})"

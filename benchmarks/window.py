@@ -109,16 +109,34 @@ def drawing_time(frames: int = 50) -> float:
     return (time.perf_counter() - started) / frames
 
 
+class StillHistory(Observer):
+    """Keeps nothing, but leaves the timeline on the screen."""
+
+    def __init__(self, history: History) -> None:
+        self._status = history.status()
+
+    def status(self) -> object:
+        return self._status
+
+
 def history_cost(context: Context, seconds: float) -> Timing:
     """The share of the picture rate that it takes, from alternating runs with and without it."""
-    client, found = context.client, []
-    client.call(lambda engine: found.append(engine.observer(History)))
-    costs = []
+    client, costs = context.client, []
+    aside: list[Observer] = []
+
+    def swap(engine: Engine) -> None:
+        history = engine.observer(History)
+        if history:
+            aside.append(history)
+            engine.observers[engine.observers.index(history)] = StillHistory(history)
+        else:
+            engine.observers[engine.observers.index(engine.observer(StillHistory))] = aside.pop()
+
     for _ in range(5):
         kept = yield from picture_rate(context, seconds)
-        client.call(lambda engine: engine.observers.remove(found[0]))
+        client.call(swap)
         bare = yield from picture_rate(context, seconds)
-        client.call(lambda engine: engine.observers.insert(0, found[0]))
+        client.call(swap)
         costs.append(1 - kept / bare)
     return statistics.median(costs)
 

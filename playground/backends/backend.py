@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from cachetools import LRUCache
@@ -41,7 +42,8 @@ class Backend:
         values, fields = key = tuple(updates.values()), tuple(updates)
         with self._lock:
             loop = self._loops.get(key)
-        loop = loop or self.runtime.loop(lambda target: make_plan(values, self.grid, target, fields))
+        # The planner must not refer to `self`: a cycle would hold every buffer until the collector ran.
+        loop = loop or self.runtime.loop(partial(make_plan, values, self.grid, fields=fields))
         if math.prod(self.grid) * len(fields) * KEPT_LOOPS <= KEPT_LOOP_CELLS:
             with self._lock:
                 self._loops[key] = loop

@@ -1,5 +1,6 @@
 """Opens the window, runs its frames, and closes it in the order that CUDA and OpenGL need."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -90,6 +91,8 @@ def run(
         keyboard = Keyboard(context.actions, context.is_loading)
         keyboard.catch_up(early)
         closing.callback(_finish, context, keyboard)
+        gc.freeze()  # or each full collection would stop both threads for several frames
+        closing.callback(gc.unfreeze)
         _loop(context, keyboard, stopped, paced=vsync)
 
 

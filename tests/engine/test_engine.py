@@ -1,7 +1,9 @@
 """Commands, the NaN guard and the choice of back end."""
 
+import gc
 import itertools
 import sys
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -183,3 +185,16 @@ def test_a_size_that_will_not_fit_is_refused_before_anything_is_allocated(monkey
         running.apply(commands.Resize((16384, 16384)))
     running.advance()
     assert running.field("a")[0, 0] == 1
+
+
+def test_a_change_of_size_frees_the_old_buffers_without_the_collector(backend):
+    sim = Simulation("fft", (32, 32), backend=backend)
+    sim.step()
+    sim.frame()
+    old = weakref.ref(sim._engine._session.backend)
+    gc.disable()
+    try:
+        sim._engine.apply(commands.Resize((48, 48)))
+        assert old() is None
+    finally:
+        gc.enable()
