@@ -41,8 +41,9 @@ def _local_bytes(code: Code) -> int:
 
 
 class KernelLauncher:
-    def __init__(self, plan: Plan, code: Code, scratch: Scratch) -> None:
-        self._plan, self._code = plan, code
+    def __init__(self, plan: Plan, code: Code, scratch: Scratch, threading: workers.Threading) -> None:
+        self._plan, self._code, self._threading = plan, code, threading
+        self._is_last = any(each.kernel is code.kernel for each in plan.main.dispatches[-1:])
         threads = max(1, min(len(scratch.lines), len(code.pieces)))
         self._header = np.zeros(HEADER_WORDS, np.uint32)
         self._failed: list[int] = []
@@ -68,7 +69,7 @@ class KernelLauncher:
                 action for call in code.calls for action in self._actions(call, piece, thread, scratch)
             ]
         self._first_piece = shares[0][: len(shares[0]) * threads // max(1, len(code.pieces))]
-        self._sweep = workers.ParallelTasks([partial(workers.in_turn, share) for share in shares])
+        self._shares = [partial(workers.in_turn, share) for share in shares]
         self._scratch = scratch  # the loops have only its addresses
 
     def __call__(self, uniforms: np.ndarray, ahead: int, *buffers: np.ndarray) -> None:
@@ -83,7 +84,9 @@ class KernelLauncher:
             if self._preamble:
                 workers.run([partial(workers.in_turn, self._preamble)])
             if self._code.pieces:
-                self._sweep()
+                self._threading.run(self._shares)
+            if self._is_last:
+                self._threading.end_round()
             if self._code.kernel.axis == 0:  # a strip of columns is no run of memory
                 for node in self._guards:
                     self._check(node, ...)()

@@ -7,6 +7,7 @@ import numpy as np
 
 from playground.backends.cpu import elementary, memory, renderer
 from playground.backends.cpu.launcher import KernelLauncher, Scratch
+from playground.backends.cpu.workers import Threading
 from playground.backends.program import Loop
 from playground.backends.runtime import Array, Launcher, Planner, Runtime, Stepper
 from playground.compiler import rewrites
@@ -49,7 +50,11 @@ class CpuRuntime(Runtime):
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         rendered = renderer.render(plan)
         scratch = Scratch(plan.grid, list(rendered.values()))
-        return {dispatch: KernelLauncher(plan, code, scratch) for dispatch, code in rendered.items()}
+        main, setup = Threading(), Threading()  # what runs only now and then is no part of a round
+        return {
+            dispatch: KernelLauncher(plan, code, scratch, main if dispatch in plan.main.dispatches else setup)
+            for dispatch, code in rendered.items()
+        }
 
     def loop(self, planner: Planner) -> Stepper:
         return Loop(self, planner(self.target))

@@ -13,7 +13,7 @@ import numpy as np
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BAND_CELLS = 1 << 16  # a handful of these fit a core's cache, and each outlasts a call into NumPy
 _STRIP_COLUMNS = 64
-_BETWEEN_TRIALS = 20  # times its own length, before the slower way to run some tasks is tried again
+_BETWEEN_TRIALS = 60  # times its own length, before the slower way to run a round is tried again
 
 
 def _cut(length: int, parts: int, multiple: int) -> list[slice]:
@@ -67,28 +67,36 @@ def run(tasks: Sequence[Callable[[], object]]) -> None:
         other.result()
 
 
-class ParallelTasks:
-    """Runs the same tasks again and again, at once or in turn, whichever has lately been quicker.
+class Threading:
+    """Runs the tasks of one plan at once or in turn, whichever has lately made its rounds quicker.
 
-    Waking a thread can take longer than its share of a small grid, above all in a virtual machine.
+    Waking a thread can take longer than its share of a small grid, above all in a virtual machine. A plan's
+    kernels choose together: one that tried alone would find the other cores asleep and their caches cold.
+    For the same reason, the first round after a change is not counted.
     """
 
-    def __init__(self, tasks: Sequence[Callable[[], object]]) -> None:
-        self._ways: list[Sequence[Callable[[], object]]] = [tasks, [partial(in_turn, tasks)]]  # quicker first
-        self._seconds = [0.0, 0.0]
-        self._since_trial = 0.0
+    def __init__(self) -> None:
+        self._at_once, self._settled = True, False
+        self._seconds = {True: 0.0, False: 0.0}  # for a round, each way
+        self._taken = self._since_trial = 0.0
 
-    def __call__(self) -> None:
-        tries = self._since_trial >= _BETWEEN_TRIALS * self._seconds[1]
-        way = int(tries and self._seconds[0] > 0)
+    def run(self, tasks: Sequence[Callable[[], object]]) -> None:
         began = time.perf_counter()
-        run(self._ways[way])
-        taken, before = time.perf_counter() - began, self._seconds[way]
-        self._seconds[way] = before + (min(taken, 2 * before) - before) / 3 if before else taken
-        self._since_trial = 0 if way else self._since_trial + taken
-        if 0 < self._seconds[1] < self._seconds[0]:
-            self._ways.reverse()
-            self._seconds.reverse()
+        run(tasks if self._at_once else [partial(in_turn, tasks)])
+        self._taken += time.perf_counter() - began
+
+    def end_round(self) -> None:
+        taken, self._taken = self._taken, 0.0
+        if not self._settled:
+            self._settled = True
+            return
+        before, other = self._seconds[self._at_once], self._seconds[not self._at_once]
+        # A slow round may be another program's doing, so the estimate rises slowly. It falls at once.
+        now = min(taken, before + (min(taken, 2 * before) - before) / 3) if before else taken
+        self._seconds[self._at_once] = now
+        self._since_trial += taken
+        if other < now or self._since_trial >= _BETWEEN_TRIALS * other:
+            self._at_once, self._settled, self._since_trial = not self._at_once, False, 0.0
 
 
 def in_turn(tasks: Sequence[Callable[[], object]]) -> None:

@@ -26,8 +26,9 @@ def test_parallel_tasks_take_the_quicker_way_and_notice_a_change(monkeypatch, fi
 
     monkeypatch.setattr(workers, "run", run)
     monkeypatch.setattr(workers, "time", SimpleNamespace(perf_counter=lambda: machine.now))
-    tasks = workers.ParallelTasks([int, int])
+    threading = workers.Threading()
     for machine.quickest in (first, later):
         for _ in range(300):
-            tasks()
+            threading.run([int, int])
+            threading.end_round()
         assert machine.threads[-100:].count(machine.quickest) >= 95
