@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
-import scipy.fft
 
 from playground.backends.cpu import fft_code, machine_code
 from playground.backends.cpu.fft_code import Kind
@@ -42,6 +41,8 @@ def _is_plain(a: np.ndarray) -> bool:
 
 
 def _by_scipy(a: np.ndarray, out: np.ndarray, axis: int, inverse: bool, scale: float) -> None:
+    import scipy.fft  # here, as it takes a quarter of a second and the usual sizes do without it
+
     norm, length = "forward" if inverse else "backward", (out if inverse else a).shape[axis]
     if a.dtype != out.dtype:
         result = (scipy.fft.irfft if inverse else scipy.fft.rfft)(a, length, axis, norm)
