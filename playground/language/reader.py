@@ -230,17 +230,15 @@ class _Reader:
 
 def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
     """Those that can be shown."""
-    found = {}
+    found: dict[str, Operand] = {}
     for name, value in named.items():
-        with suppress(MisuseError):  # a matrix of fields is no field
-            if isinstance(value, Node | Vector | Matrix | bool):
-                found[name] = (
-                    value.field()
-                    if isinstance(value, Matrix)
-                    else value
-                    if isinstance(value, Vector)
-                    else lift(value)
-                )
+        if isinstance(value, Vector):
+            found[name] = value
+        elif isinstance(value, Node | bool):
+            found[name] = lift(value)
+        elif isinstance(value, Matrix):
+            with suppress(MisuseError):  # a matrix of fields is no field
+                found[name] = value.field()
     return found
 
 

@@ -1,6 +1,6 @@
 """The controls for a colour and for what is on or off, in the style of the sliders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import dearpygui.dearpygui as dpg
@@ -31,11 +31,8 @@ def add_switch(
 ) -> None:
     def show(on: bool) -> None:
         px = ui.px
-        dpg.delete_item(mark, children_only=True)
         track, knob = (theme.ACCENT, theme.PANEL) if on else (theme.FILLED, theme.DIM)
-        dpg.draw_rectangle(
-            (0, px(5)), (px(_MARK), px(ROW - 5)), color=theme.CLEAR, fill=track, rounding=px(8), parent=mark
-        )
+        _redraw(ui, mark, outline=theme.CLEAR, fill=track, rounding=8)
         centre = (px(_MARK - 8 if on else 8), px(ROW / 2))
         dpg.draw_circle(centre, px(6), color=theme.CLEAR, fill=knob, parent=mark)
 
@@ -56,15 +53,19 @@ def add_colour(
     """A bar with a swatch, which opens a picker. A right click restores `default`."""
 
     def show(colour: Colour) -> None:
-        px = ui.px
-        dpg.delete_item(mark, children_only=True)
-        dpg.draw_rectangle(
-            (0, px(5)), (px(_MARK), px(ROW - 5)), color=theme.FAINT, fill=_levels(colour), rounding=px(4),
-            parent=mark,
-        )  # fmt: skip
+        _redraw(ui, mark, outline=theme.FAINT, fill=_levels(colour), rounding=4)
 
     bar, mark = _bar(ui, label, lambda: _open_picker(ui, bar, read, write), name, hint)
     ui.watch(bar, _resetting(bar, read, write, default), show)
+
+
+def _redraw(ui: Widgets, mark: Item, *, outline: Sequence[int], fill: Sequence[int], rounding: int) -> None:
+    """Leaves a mark as one rounded box."""
+    px = ui.px
+    dpg.delete_item(mark, children_only=True)
+    dpg.draw_rectangle(
+        (0, px(5)), (px(_MARK), px(ROW - 5)), color=outline, fill=fill, rounding=px(rounding), parent=mark
+    )
 
 
 def _bar(ui: Widgets, label: str, run: Callable[[], object], name: str, hint: str) -> tuple[Item, Item]:
