@@ -173,13 +173,23 @@ def test_any_frame_is_the_same_however_it_is_reached(tmp_path, name, codec, opti
     assert not movie.damaged
 
 
-def test_two_places_in_a_short_video_do_not_fight_over_one_decoder(tmp_path, monkeypatch):
-    movie, decoded = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, []
+@pytest.mark.parametrize("apart", [*range(-12, 13), 45])
+def test_two_places_in_a_video_do_not_fight_over_one_decoder(tmp_path, monkeypatch, apart):
+    movie, last, seeks = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, {}, []
     decode = decoding.Decoder.frame
-    monkeypatch.setattr(decoding.Decoder, "frame", lambda *given: decoded.append(given[1]) or decode(*given))
-    for number in range(1, 30):
-        movie.frame(number), movie.frame(number + 45)
-    assert len(decoded) < 80
+
+    def watched(decoder, number):
+        if number and number != last.get(decoder, -1) + 1:
+            seeks.append(number)
+        last[decoder] = number
+        return decode(decoder, number)
+
+    monkeypatch.setattr(decoding.Decoder, "frame", watched)
+    for number in range(200):
+        movie.frame(number % 90)
+        if number > 30:
+            movie.frame((number + apart) % 90)
+    assert len(seeks) <= 2
 
 
 def test_frames_are_decoded_on_another_thread(simulate, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from playground.files.frames import Frame, Layout
 from playground.files.movies import decoding, planes
 from playground.files.spans import SharedFile
 
-_AHEAD, _BEHIND = 5, 2  # decoded frames that are kept
+_AHEAD, _BEHIND = 5, 5  # decoded frames that are kept
 _NEAR = 120  # frames that a cursor will go forward before another is thought better placed
 
 
@@ -64,11 +64,18 @@ class Movie:
     def frame(self, number: int) -> Frame:
         """For any thread. It waits only if the frame was not foreseen, or the decoder is behind."""
         with self._lock:
-            nearest = min(self._cursors, key=lambda each: each.distance(number))
-            cursor = nearest if nearest.distance(number) <= _NEAR else self._cursors[-1]
-            self._cursors.sort(key=lambda each: each is not cursor)
-            coming = cursor.move_to(number)
+            coming = self._coming(number)
         return coming.result() if number else self._first
+
+    def _coming(self, number: int) -> Future[Frame]:
+        """Two loops may play a few frames apart, and neither must pull the other's cursor back."""
+        nearest = min(self._cursors, key=lambda each: each.distance(number))
+        passed = [each.frames[number] for each in self._cursors if number in each.frames]
+        if passed and nearest.distance(number) > _AHEAD:
+            return passed[0]
+        cursor = nearest if nearest.distance(number) <= _NEAR else self._cursors[-1]
+        self._cursors.sort(key=lambda each: each is not cursor)
+        return cursor.move_to(number)
 
 
 def _decoded(
@@ -88,24 +95,23 @@ class _Cursor:
 
     def __init__(self, decode: Callable[[int], Frame], count: int) -> None:
         self._decode, self._count, self._place = decode, count, 0
-        self._frames: dict[int, Future[Frame]] = {}
+        self.frames: dict[int, Future[Frame]] = {}
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-decoder")
 
     def distance(self, number: int) -> float:
         """The frames that it would have to pass, without going back."""
-        if number in self._frames:
-            return 0
-        return number - self._place if number >= self._place else math.inf
+        ahead = (number - self._place) % self._count
+        return ahead if number >= self._place or ahead <= _AHEAD else math.inf
 
     def move_to(self, number: int) -> Future[Frame]:
         self._place = number
         for each in self._around(0, _AHEAD):
-            if each not in self._frames:
-                self._frames[each] = self._thread.submit(self._decode, each)
-        self._frames = {
-            each: self._frames[each] for each in self._frames.keys() & self._around(-_BEHIND, _AHEAD)
+            if each not in self.frames:
+                self.frames[each] = self._thread.submit(self._decode, each)
+        self.frames = {
+            each: self.frames[each] for each in self.frames.keys() & self._around(-_BEHIND, _AHEAD)
         }
-        return self._frames[number]
+        return self.frames[number]
 
     def _around(self, first: int, last: int) -> list[int]:
         return [(self._place + offset) % self._count for offset in range(first, last + 1)]
