@@ -24,6 +24,12 @@ struct Halo {
         }
     }
 
+    INLINE void own_cells(const Cells& tile, T* out) const {
+        UNROLL for (int slot = 0; slot < Cells::COUNT; ++slot) {
+            out[slot] = cell[tile.layer * Cells::COUNT + slot + Down][tile.lane + Right];
+        }
+    }
+
     // The kernel's centre is at size / 2. With `Sparse`, its weights are constants and zeros cost nothing.
     template <int Rows, int Cols, bool Sparse>
     INLINE void convolve(const Cells& tile, const T* kernel, T* out) const {

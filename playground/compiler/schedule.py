@@ -236,8 +236,20 @@ class _Scheduler:
         index = next((i for i in range(first, len(self.kernels)) if self._takes_stencil(i, node)), None)
         if index is None:
             index = self._new(Kind.TILES, node)
+        self._store_if_fewer(index, source)
         self._fuse(index, *node.args)
         return index
+
+    def _store_if_fewer(self, index: int, node: Node) -> None:
+        """Has an earlier kernel store a value, where it would otherwise store several of its parts."""
+        homes = {part: self._home.get(part, index) for part in self._region(index, node)}
+        unstored = [
+            part
+            for part, home in homes.items()
+            if home < index and part not in (*self.kernels[home].stores, *self.kernels[home].outgoing)
+        ]
+        if len(unstored) > 1 and any(i < index and self._takes_store(i, node) for i in self._able(node)):
+            self.store(node)
 
     def _takes_stencil(self, index: int, node: Node) -> bool:
         kernel, limit, (rows, cols) = self.kernels[index], self._target.halo_cost, LARGEST_TILE

@@ -175,6 +175,12 @@ def test_awkward_sizes_are_fused_too(shape):
     assert kinds(LENIA, shape) == ["columns", "rows"]
 
 
+def test_a_stencils_source_is_stored_rather_than_several_of_its_parts():
+    step = "p, q = warp([a, b], 0.1)\na, b = laplacian(0.9 * p + 0.1 * q), laplacian(0.9 * q + 0.1 * p)"
+    first, _ = step_plan(preset(step, a="noise()", b="x"), on=GPU).main.dispatches
+    assert len(first.kernel.stores) == 2
+
+
 def test_a_box_is_one_pass_along_each_axis():
     assert sorted(kinds(preset("a = tanh(box(a, 9))"))) == ["scan", "slide"]
 

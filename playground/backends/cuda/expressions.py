@@ -106,11 +106,12 @@ class Expressions:
         )
         return () if ready else cell_args(node)
 
+    def needed(self, roots: Sequence[Node]) -> list[Node]:
+        """What the roots would load or work out, cell by cell."""
+        return [node for node in walk(roots, self._below) if node not in self.registers]
+
     def loads(self, roots: Sequence[Node]) -> list[Node]:
-        """The stored values that the roots read cell by cell."""
-        return [
-            node for node in walk(roots, self._below) if node in self.reads and node not in self.registers
-        ]
+        return [node for node in self.needed(roots) if node in self.reads]
 
     def number(self, node: Node) -> str:
         return self.body([node])[1][0]

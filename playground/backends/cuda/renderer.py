@@ -182,6 +182,9 @@ class _Writer:
                 "});",
             )
         arriving = self._convolved(tiles)
+        for source, tile in {source: tile for (source, _), tile in tiles.items()}.items():
+            if source in self.code.needed(self.kernel.stores):
+                arriving.append(f"{tile}.own_cells(cells, {self._receive(source, arriving)});")
         body += self._preload(self.kernel.stores, items)
         body += ["__syncthreads();", *arriving] if stencils else []
         return self._launch(f"Tile<{items}>", body + self._work()[0], self._tile_count(items), TILE_THREADS)
