@@ -4,16 +4,23 @@
 
 constexpr int REDUCTION_THREADS = 256;
 
+// Halves the values again and again, all in the first warp. The result is right in thread 0 only.
 template <class Op>
 INLINE float block_total(float value) {
+    constexpr int WARPS = REDUCTION_THREADS / 32;
     __shared__ float values[REDUCTION_THREADS];
     __syncthreads();
     values[threadIdx.x] = value;
-    for (unsigned half = REDUCTION_THREADS / 2; half; half /= 2) {
-        __syncthreads();
-        if (threadIdx.x < half) values[threadIdx.x] = value = Op::join(value, values[threadIdx.x + half]);
+    __syncthreads();
+    if (threadIdx.x >= 32) return value;
+    float column[WARPS];
+    UNROLL for (int warp = 0; warp < WARPS; ++warp) column[warp] = values[32 * warp + threadIdx.x];
+    UNROLL for (int half = WARPS / 2; half; half /= 2) {
+        UNROLL for (int warp = 0; warp < half; ++warp) column[warp] = Op::join(column[warp], column[warp + half]);
     }
-    return value;  // right in thread 0 only
+    value = column[0];
+    UNROLL for (int half = 16; half; half /= 2) value = Op::join(value, __shfl_down_sync(~0u, value, half));
+    return value;
 }
 
 // `scratch` holds a ticket, which starts and ends at zero, and then one partial result for each block.
