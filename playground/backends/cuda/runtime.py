@@ -32,6 +32,7 @@ class CudaRuntime(Runtime):
         self.device, self.tuning = current(), tuning or Tuning.usual(grid)
         self.target = target(self.device.properties, self.tuning)
         self._graphs: LRUCache[object, Graph] = LRUCache(KEPT_GRAPHS)
+        self._met_once: LRUCache[object, bool] = LRUCache(KEPT_GRAPHS)
 
     def allocate(self, buffer: Buffer) -> DeviceArray:
         return DeviceArray(self.device, buffer.storage.shape, np.dtype(buffer.storage.dtype), buffer.nbytes)
@@ -114,6 +115,11 @@ class CudaRuntime(Runtime):
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
         key = key, *(buffer and buffer.pointer for buffer in buffers)
         if key not in self._graphs:
+            # With a video or sound the buffers are seldom the same twice, and recording would not pay.
+            if len(self._graphs) == KEPT_GRAPHS and not self._met_once.pop(key, False):
+                self._met_once[key] = True
+                enqueue()
+                return
             self._graphs[key] = self.device.capture(enqueue)
         self._graphs[key].launch()
 

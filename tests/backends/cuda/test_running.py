@@ -116,6 +116,22 @@ def test_tuning_leaves_the_run_alone_and_is_remembered(tmp_path, monkeypatch, ca
     assert remembered.done and remembered.best == tuned._session.loop.best
 
 
+def test_steps_are_recorded_only_if_they_recur_once_no_more_graphs_can_be_kept(monkeypatch):
+    from playground.backends.cuda import device, runtime
+
+    usual = start(LENIA, (64, 64))
+    usual.advance(23)
+    monkeypatch.setattr(runtime, "KEPT_GRAPHS", 1)
+    engine, captures, capture = start(LENIA, (64, 64)), [], device.Device.capture
+    monkeypatch.setattr(device.Device, "capture", lambda *given: captures.append(1) or capture(*given))
+    counts = []
+    for steps in (1, 2, 8, 4, 4, 4):
+        engine.advance(steps)
+        counts.append(len(captures))
+    assert counts == [1, 1, 1, 1, 2, 2]
+    assert bits(engine) == bits(usual)
+
+
 def test_moving_a_slider_never_compiles(monkeypatch):
     engine = start(EVERYTHING, (32, 48))
     engine.advance(2)
