@@ -41,14 +41,10 @@ class DeviceArray:
         """Of a picture: these cells (left, top, right, bottom), averaged down to `shape`, on the host."""
         (rows, cols), result = self.shape, DeviceArray(self.device, Buffer(shape))
         wanted = DeviceArray.holding(self.device, np.array([*cells, *shape[::-1], 0, 0], np.uint32).tobytes())
-        run_once(
-            self.device,
-            chores.excerpt((rows, cols), self.device.limits),
-            self.memory,
-            result.memory,
-            wanted.memory,
-        )
-        return np.asarray(result)
+        code = chores.excerpt((rows, cols), self.device.limits)
+        with self.device.active():  # one submission
+            run_once(self.device, code, self.memory, result.memory, wanted.memory)
+            return np.asarray(result)
 
     def copy_to(self, target: "DeviceArray") -> Copy:
         return Copy(self.memory.buffer, self.offset, target.memory.buffer, target.offset, target.nbytes)
