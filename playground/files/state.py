@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -76,7 +77,7 @@ class State:
     def preset(self) -> Preset:
         return read_preset(self.preset_text, self.preset_file, self.inputs)
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         arrays = (*self.fields.values(), *self.pictures.values(), *self.inputs.values())
         outgoing = self.live and self.live.outgoing
