@@ -14,8 +14,9 @@ from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
+from benchmarks import trials
 from benchmarks.prints import WHOLE_FINISH
-from playground import opening
+from playground import Simulation, opening
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
@@ -212,6 +213,8 @@ def main() -> None:
         if asked.first_frame:
             play(first_frame, asked.backend, asked.display)
             return
+        # The tuner would otherwise be at work through history's rounds.
+        trials.tuned(Simulation(presets.DEFAULT, parse_size(asked.history_size), backend=asked.backend))
         lines: list[str] = []
         play(lambda context: measure(context, asked, lines), asked.backend, asked.display)
     if not lines:
