@@ -197,7 +197,7 @@ class OpusEncoder:
         self._pending, self._count = _Pending(), 0
         self._container = av.open(self._pending, "w", "ogg", container_options={"flush_packets": "1"})
         self._stream: Any = self._container.add_stream("libopus", RATE, {"compression_level": "5"})
-        self._stream.layout, self._stream.bit_rate = "stereo", _BIT_RATE
+        self._stream.codec_context.layout, self._stream.codec_context.bit_rate = "stereo", _BIT_RATE
 
     def encode(self, samples: np.ndarray, *, last: bool = False) -> bytes:
         if len(samples):

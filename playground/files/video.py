@@ -80,7 +80,8 @@ class VideoWriter:
                 raise
             if sound and kind.sound_codec:
                 self._sound = self._container.add_stream(kind.sound_codec, sounds.RATE)
-                self._sound.layout, self._sound.bit_rate = "stereo", _SOUND_BIT_RATE
+                codec = self._sound.codec_context
+                codec.layout, codec.bit_rate = "stereo", _SOUND_BIT_RATE
 
     def write_sound(self, samples: np.ndarray) -> None:
         """Adds to the sound, which starts with the first frame."""

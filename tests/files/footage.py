@@ -35,13 +35,14 @@ def film(path, pictures, codec="libx264", pixels="yuv420p", *, rate=30, times=No
     matrix, full = tags.get("matrix", "ITU601"), tags.get("full", False)
     with av.open(str(path), "w", options=tags.get("muxing")) as video:
         stream = video.add_stream(codec, rate=rate, options=options or {})
-        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], pixels
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *pictures[0].shape[:2], pixels
         if pixels.startswith("yuv"):
-            stream.colorspace, stream.color_range = {"ITU601": 6, "ITU709": 1}[matrix], 1 + full
+            context.colorspace, context.color_range = {"ITU601": 6, "ITU709": 1}[matrix], 1 + full
         if times:
-            stream.codec_context.time_base = stream.time_base = Fraction(1, 1000)
+            context.time_base = stream.time_base = Fraction(1, 1000)
         if "aspect" in tags:
-            stream.codec_context.sample_aspect_ratio = tags["aspect"]
+            context.sample_aspect_ratio = tags["aspect"]
         for number, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
             if pixels.startswith("yuv"):

@@ -71,7 +71,11 @@ def test_mp4_is_what_browsers_and_phones_play(tmp_path):
     engine.advance(90)
     with av.open(str(recorder.stop()())) as file:
         stream = file.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == ("h264", "yuv420p", 90)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.frames) == (
+            "h264",
+            "yuv420p",
+            90,
+        )
         assert (stream.average_rate, file.duration) == (60, 1_500_000)
     data = recorder.path.read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")

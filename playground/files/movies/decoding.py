@@ -48,7 +48,7 @@ def _open(opener: Opener) -> tuple[InputContainer, av.VideoStream]:
     for stream in container.streams.video:
         if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
             stream.codec_context.options = dict(_LIMITS)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             return container, stream
     container.close()
     raise ValueError("it has no pictures that can be decoded")
