@@ -21,7 +21,6 @@ from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.files import images
 from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
 from playground.files.state import State
 from playground.ir.graph import Node, stored
 from playground.ir.meanings import Bindings
@@ -183,9 +182,6 @@ class Transition:
             self.backend.prepare(self._brush(self.command), guarded=True)
         for roots in self._programs():
             self.backend.prepare(roots)
-        for given in self._restored.inputs.values() if self._restored else ():
-            if isinstance(given, MovieFrame):
-                given.movie.frame(given.number)  # which may mean a seek
         for name in self._restarted:
             self._starts[name] = self._start_program(self.settings.field(name))
             self._starts[name].warm_up()

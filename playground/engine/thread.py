@@ -18,6 +18,7 @@ from playground.engine.pictures import Pictures
 from playground.engine.rescue import HostKeyframe
 from playground.engine.session import Transition
 from playground.errors import DeviceLostError, DivergedError, PlaygroundError, UnknownNameError
+from playground.files.movies import MovieFrame
 
 _STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
 
@@ -218,6 +219,10 @@ def _build(transition: Transition, show: Show) -> None:
     """The new loop takes over only when it can be seen too."""
     transition.build()
     settings = transition.settings
+    if isinstance(transition.command, commands.Restore | commands.CrossFade):
+        for given in transition.command.state.inputs.values():
+            if isinstance(given, MovieFrame):
+                given.movie.frame(given.number)  # which may mean a seek
     if show.main:
         transition.backend.prepare(settings.lowered([settings.view().pixels]))
     if transition.old and isinstance(transition.command, commands.CrossFade):

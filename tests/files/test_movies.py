@@ -13,8 +13,12 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError, Simulation
+from playground.engine import commands
+from playground.engine.settings import Settings
 from playground.files import movies
 from playground.files.movies import decoding
+from playground.files.state import State
+from playground.timeline.lookahead import Lookahead
 from tests.files.footage import SHOW, busy, film, number_of, numbered, turned
 
 COLOURS = np.array([[(200, 40, 40), (40, 180, 60)], [(40, 60, 200), (230, 230, 230)]], np.uint8)
@@ -173,8 +177,17 @@ def test_any_frame_is_the_same_however_it_is_reached(tmp_path, name, codec, opti
     assert not movie.damaged
 
 
+def test_two_places_in_a_short_video_do_not_fight_over_one_decoder(tmp_path, monkeypatch):
+    movie, decoded = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, []
+    decode = decoding.Decoder.frame
+    monkeypatch.setattr(decoding.Decoder, "frame", lambda *given: decoded.append(given[1]) or decode(*given))
+    for number in range(1, 30):
+        movie.frame(number), movie.frame(number + 45)
+    assert len(decoded) < 80
+
+
 @pytest.mark.parametrize("apart", [*range(-12, 13), 45])
-def test_two_places_in_a_video_do_not_fight_over_one_decoder(tmp_path, monkeypatch, apart):
+def test_two_places_any_way_apart_seek_only_at_the_start(tmp_path, monkeypatch, apart):
     movie, last, seeks = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, {}, []
     decode = decoding.Decoder.frame
 
@@ -190,6 +203,17 @@ def test_two_places_in_a_video_do_not_fight_over_one_decoder(tmp_path, monkeypat
         if number > 30:
             movie.frame((number + apart) % 90)
     assert len(seeks) <= 2
+
+
+def test_compiling_a_scene_ahead_leaves_its_video_alone(tmp_path, monkeypatch):
+    movie, asked = movies.first_frame(film(tmp_path / "a.mp4", busy(40))).movie, []
+    scene = State(SHOW, "show.toml", (32, 48), inputs={"photo": movies.MovieFrame(movie, 30)})
+    before = Settings.of(State(SHOW, "show.toml", (16, 16)))
+    monkeypatch.setattr(movie, "frame", asked.append)
+    lookahead = Lookahead(before, [commands.CrossFade(scene, 1)], "cpu")
+    lookahead.tick()
+    lookahead._job.result()
+    assert not lookahead.done and not asked
 
 
 def test_frames_are_decoded_on_another_thread(simulate, tmp_path, monkeypatch):
