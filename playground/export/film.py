@@ -10,10 +10,10 @@ import numpy as np
 
 from playground.errors import InputError
 from playground.files import stills, video
-from playground.files.background import Worker
 from playground.files.encoders import FORMATS, Encoding
 from playground.files.writing import Draft, Replacements, make_room
 from playground.ir.types import Shape
+from playground.worker import Worker
 
 NUMBER = re.compile(r"%(0?\d{0,2})d")  # where a frame's number goes in its name
 _QUEUE_BYTES = 128 << 20
@@ -62,7 +62,9 @@ class Film:
 
     def add(self, develop: Develop, nbytes: int, copies: int, rate: float, sound: np.ndarray | None) -> None:
         """`nbytes` is what the frame holds while it waits its turn."""
-        self._worker = self._worker or Worker(min(_QUEUE_FRAMES, max(2, math.ceil(_QUEUE_BYTES / nbytes))))
+        self._worker = self._worker or Worker(
+            "film", min(_QUEUE_FRAMES, max(2, math.ceil(_QUEUE_BYTES / nbytes)))
+        )
         number, self.frames, self.seconds = self.frames, self.frames + copies, self.seconds + copies / rate
         self._worker.submit(partial(self._write, develop, number, copies, rate, sound))
 

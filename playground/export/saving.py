@@ -14,12 +14,12 @@ from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError
 from playground.export import page, prints
 from playground.files import stills
-from playground.files.background import Worker
 from playground.files.writing import Draft, safe_stem
 from playground.ir.types import Shape
 from playground.language import views
 from playground.language.preset import Preset, View
 from playground.language.sizes import checked_shape
+from playground.worker import Worker
 
 SUFFIXES = (".png", ".npz", page.SUFFIX)
 SPECTRUM, PANES = "spectrum", "panes"
@@ -127,7 +127,7 @@ class Saver:
 
     def __init__(self, folder: Path, shape: Shape | None = None) -> None:
         self.folder, self._framing = folder, Framing(shape=shape)
-        self._worker = Worker(_WAITING)
+        self._worker = Worker("saver", _WAITING)
 
     def save(
         self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True

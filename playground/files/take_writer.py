@@ -10,13 +10,13 @@ from typing import BinaryIO
 
 from playground.errors import DeviceLostError, PlaygroundError
 from playground.files import journal, recovery
-from playground.files.background import Worker
 from playground.files.journal import EmptyJournalError, Event, JournalWriter
 from playground.files.movies.embedded import VideoWriter
 from playground.files.reading import open_file
 from playground.files.scenes import Scene
 from playground.files.state import State
 from playground.files.writing import WriteError, claim
+from playground.worker import Worker
 
 _INTERVAL = 0.25  # seconds between writes
 _KEYFRAMES = 3  # that may wait for the disk before the loop does, which bounds the memory
@@ -35,8 +35,8 @@ class TakeWriter:
             place.unlink()
             raise
         self._events: deque[Event] = deque()
-        self._scenes, self._keyframes = 0, Worker(_KEYFRAMES)
-        self._media, self.videos = Worker(_MEDIA), VideoWriter(self.add_media)
+        self._scenes, self._keyframes = 0, Worker("keyframes", _KEYFRAMES)
+        self._media, self.videos = Worker("media", _MEDIA), VideoWriter(self.add_media)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
         self._thread.start()

@@ -10,9 +10,9 @@ from playground.engine.commands import Command
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.export import saving
-from playground.files.background import Worker
 from playground.files.writing import DRAFT_PATTERN
 from playground.language.sizes import MIN_SIDE
+from playground.worker import Worker
 
 KEPT = 3  # earlier runs, so that one careless start does not push out a good one
 _FIRST, _INTERVAL = 5.0, 15.0  # seconds
@@ -29,7 +29,7 @@ class Autosave(Observer):
     """Each run has a file of its own, so two windows never write the same one."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._worker = engine, Worker(2)
+        self._engine, self._worker = engine, Worker("autosave", 2)
         self.previous = _tidied()  # the newest from an earlier run
         self._path: Path | None = None
         self._writing: Future[Path] | None = None

@@ -13,12 +13,12 @@ from playground.engine.commands import SetFrame
 from playground.errors import InputError
 from playground.files import movies
 from playground.files.archive import Count
-from playground.files.background import Worker
 from playground.files.frames import Frame, Layout
 from playground.files.movies import MovieFrame
 from playground.files.movies.embedded import Place
 from playground.files.take_writer import TakeWriter
 from playground.files.takes import Take
+from playground.worker import Worker
 
 CLIPS = "clips/"
 _CLIP_FRAMES, _CLIP_SECONDS = 30, 1.5  # a crash loses the clip that is open
@@ -64,7 +64,7 @@ class FootageWriter:
     """Turns frames into cues, and sees that the take gets the media which those name."""
 
     def __init__(self, writer: TakeWriter) -> None:
-        self._writer, self._encoder = writer, Worker(_WAITING)
+        self._writer, self._encoder = writer, Worker("clips", _WAITING)
         self._clips: dict[str, _Clip] = {}  # those that are open, by input
         self._clip_numbers = itertools.count()
 

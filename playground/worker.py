@@ -1,0 +1,36 @@
+"""A background thread that runs jobs in order, for slow work that a loop or a window must not wait for."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Worker:
+    """Runs jobs one at a time, in order, on a thread that starts with the first. Its maker closes it.
+
+    With a `limit`, it holds at most so many jobs. One more waits for room, so memory is bounded and
+    nothing is dropped.
+    """
+
+    def __init__(self, name: str, limit: int | None = None) -> None:
+        self._room = threading.Semaphore(limit) if limit else None
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"playground-{name}")
+
+    def submit(self, job: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        if room := self._room:
+            room.acquire()
+        future = self._thread.submit(job, *arguments)
+        if room:
+            future.add_done_callback(lambda _: room.release())
+        return future
+
+    def close(self) -> None:
+        """Finish the jobs that are left, and end the thread."""
+        self._thread.shutdown()
+
+    def cancel(self) -> None:
+        """Drop the jobs that have not begun, wait for the one that has, and end the thread."""
+        self._thread.shutdown(cancel_futures=True)
