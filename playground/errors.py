@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import traceback
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -57,6 +58,26 @@ class DivergedError(PlaygroundError, FloatingPointError):
         super().__init__(f"field {field!r} became NaN or infinite at step {step}")
         self.field = field
         self.step = step
+
+
+_traced: set[tuple[object, ...]] = set()  # the places of the faults whose tracebacks have been logged
+
+
+def explained(error: Exception) -> PlaygroundError:
+    """Any exception as one to show. A fault of the program's own has its traceback logged, once."""
+    if isinstance(error, PlaygroundError):
+        return error
+    if isinstance(error, MemoryError):
+        return OutOfMemoryError("there is not enough memory for that; try a smaller size")
+    if isinstance(error, OSError):
+        return PlaygroundError(str(error))
+    place = (type(error), *((frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)))
+    if place not in _traced:
+        _traced.add(place)
+        logging.getLogger("playground").error("An unexpected fault:", exc_info=error)
+    return PlaygroundError(
+        f"Something went wrong ({type(error).__name__}: {error}); the terminal has details"
+    )
 
 
 @cache

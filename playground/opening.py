@@ -14,7 +14,7 @@ from playground.engine.engine import Engine
 from playground.engine.session import field_values
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError, warn_once
-from playground.files import archive, images, sets, sources
+from playground.files import archive, images, periodic, sets, sources
 from playground.files import inputs as input_files
 from playground.files.movies import Clock, MovieFrame, embedded
 from playground.files.reading import PathLike, as_path
@@ -134,7 +134,7 @@ def _altered(state: State, asked: State, pictures: Mapping[str, PathLike], path:
     if fields and shape and shape != state.shape:
         origin = f"{path} was saved at" if path else "The simulation has"
         warn_once(f"{origin} another size: its fields are resampled to {shape[1]}x{shape[0]}")
-        fields = _resampled(fields, shape)
+        fields = periodic.resample_all(fields, shape)
     state = replace(
         state,
         shape=shape,
@@ -172,12 +172,6 @@ def _engine(
     for warning in engine.preset.warnings:
         warn_once(warning)
     return engine
-
-
-def _resampled(fields: Mapping[str, Any], shape: Shape) -> dict[str, np.ndarray]:
-    from playground.files import periodic  # here, as SciPy is slow to load
-
-    return {name: periodic.resample(values, shape) for name, values in fields.items()}
 
 
 def _start_take(take: Take, asked: State, pictures: Mapping[str, PathLike], backend: str) -> Engine:
@@ -265,7 +259,7 @@ def input_values(declared: Mapping[str, Input], name: str, given: Any) -> Any:
         if declared[name].kind != "picture":
             raise InputError(f"input {name!r} is an array, and cannot take a moving picture")
         return Camera(given)
-    convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.checked
+    convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.from_array
     return convert(declared[name], given)
 
 

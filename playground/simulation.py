@@ -13,7 +13,7 @@ from playground import backends, copying, opening
 from playground.analysis import measures as measuring
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.errors import InputError, UnknownNameError
+from playground.errors import InputError, UnknownNameError, warn_once
 from playground.export import filming, page, requests, saving
 from playground.export.film import is_film
 from playground.export.series import SeriesRecorder
@@ -280,7 +280,8 @@ class Simulation:
             self._record(steps or 0, lambda complete: series.finish(complete=complete))
         else:
             self.step(steps or 0)
-            saving.prepare(engine, file, framing, state=state)()
+            if note := saving.prepare(engine, file, framing, state=state)().note:
+                warn_once(f"Saving a {ending}: {note}")
 
     def show(self, view: str | None = None) -> page.Embedded:
         """For a notebook: the live web page, which runs on from this step by itself."""
@@ -294,6 +295,16 @@ class Simulation:
             complete = True
         finally:
             finish(complete)
+
+    def close(self) -> None:
+        """Turn off any camera, video or sound, and end their threads. The fields can still be read."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def copy(self) -> Self:
         """Another simulation, which carries on from here to the same bits. Neither affects the other."""

@@ -27,10 +27,10 @@ class Worker:
             future.add_done_callback(lambda _: room.release())
         return future
 
-    def close(self) -> None:
+    def close(self, *, wait: bool = True) -> None:
         """Finish the jobs that are left, and end the thread."""
-        self._thread.shutdown()
+        self._thread.shutdown(wait)
 
-    def cancel(self) -> None:
-        """Drop the jobs that have not begun, wait for the one that has, and end the thread."""
-        self._thread.shutdown(cancel_futures=True)
+    def cancel(self, *, wait: bool = True) -> None:
+        """Drop the jobs that have not begun, and end the thread after the one that has."""
+        self._thread.shutdown(wait, cancel_futures=True)

@@ -1,11 +1,12 @@
 """Keeps the predicted gain up to date, on a thread of its own."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 from playground.analysis.gain import Gain, small_signal_gain
 from playground.analysis.probe import Probe
 from playground.engine.client import EngineClient
 from playground.errors import PlaygroundError
+from playground.worker import Worker
 
 _SETTLE = 0.2  # seconds without a change, so that dragging a slider starts one probe and not fifty
 _REFRESH = 5.0  # seconds; the fields' means move, and a step may depend on time
@@ -16,7 +17,7 @@ class GainEstimator:
         self.gain: Gain | None = None
         self.reason = ""  # why there is no gain; empty while the first is being worked out
         self._client = client
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-probe")
+        self._thread = Worker("probe")
         self._job: tuple[Probe, Future[Gain]] | None = None
         self._reading = False  # whether the engine has been asked for a probe
         self._loop: object = None
@@ -55,7 +56,7 @@ class GainEstimator:
     def close(self) -> None:
         self._cancel()
         self._step = None
-        self._thread.shutdown()
+        self._thread.close()
 
     def _cancel(self) -> None:
         if self._job:

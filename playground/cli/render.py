@@ -147,8 +147,9 @@ def render(
         else:
             run(lambda: bool(signals))
             if not signals:
-                saving.prepare(engine, path, framing, state=not plain)()
+                saved = saving.prepare(engine, path, framing, state=not plain)()
                 print(f"Wrote {path}")
+                _remark(saved.note)
     if signals:
         print(f"Stopped at step {engine.step}", file=sys.stderr)
         raise typer.Exit(128 + signals[0])

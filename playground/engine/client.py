@@ -10,7 +10,7 @@ from playground.engine.commands import Command, SetFinish, SetParams, SetSpeed
 from playground.engine.engine import Engine
 from playground.engine.messages import Call, Pause, Picture, Read, Reply, Request, Show, Snapshot, Step
 from playground.engine.thread import EngineThread
-from playground.errors import OutOfMemoryError, PlaygroundError
+from playground.errors import PlaygroundError, explained
 
 Adjustment = SetParams | SetFinish | SetSpeed
 Result = TypeVar("Result")
@@ -148,11 +148,7 @@ def _loop_of(snapshot: Snapshot) -> object:
 
 
 def deliver(reply: Reply, then: Callable[[Any], object] | None, failed: Failed) -> None:
-    error = reply.error
-    if isinstance(error, MemoryError) and not isinstance(error, PlaygroundError):
-        error = OutOfMemoryError("there is not enough memory for that; try a smaller size")
-    elif isinstance(error, OSError) and not isinstance(error, PlaygroundError):
-        error = PlaygroundError(str(error))
+    error = explained(reply.error) if isinstance(reply.error, Exception) else reply.error
     if failed and isinstance(error, PlaygroundError):
         failed(error)
     elif error:

@@ -4,11 +4,11 @@ import logging
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -19,6 +19,7 @@ from playground.backends.program import Program
 from playground.backends.runtime import Array, PixelFormat
 from playground.backends.sampler import Sampler
 from playground.engine import commands, fading, planes, textures
+from playground.engine.fading import Fade
 from playground.engine.observer import Observer
 from playground.engine.session import Keep, Session, Transition
 from playground.engine.settings import Settings
@@ -133,6 +134,13 @@ class Engine:
 
     def observer(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.observers if isinstance(each, kind)), None)
+
+    def close(self) -> None:
+        """Close the observers, which ends their threads and lets go of their devices."""
+        with ExitStack() as closing:
+            for observer in self.observers:
+                closing.callback(observer.close)
+            self.observers = []
 
     def advance(self, count: int = 1) -> None:
         """Takes whole steps, even if interrupted. A `DivergedError` leaves the last good one."""
@@ -273,17 +281,22 @@ class Engine:
         """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out."""
         if not self.is_covered(view):
             return self.compute([view.pixels], controls)[0]
-        if self.settings.blackout or not self._fade:
+        if self.settings.blackout:
             return self.compute([textures.BLACK])[0]
-        leaving = self._fade.session
-        mix = self.program(self._session.backend, (textures.mixed(leaving.settings.shape, self.shape),))
-        (old,) = self._computed(leaving, [leaving.settings.view().pixels], None)
-        (new,) = self.compute([view.pixels], controls)
+        return self._faded(self._session, self._fade, controls)
+
+    def _faded(self, session: Session, fade: Fade | None, controls: Controls | None = None) -> Array:
+        """A session's main picture, over those of the loops that are fading out."""
+        (new,) = self._computed(session, [session.settings.view().pixels], controls)
+        if fade is None:
+            return new
+        old_shape, new_shape = fade.session.settings.shape, session.settings.shape
+        mix = self.program(session.backend, (textures.mixed(old_shape, new_shape),))
         pictures = {
-            textures.pixels("old", leaving.settings.shape): old,
-            textures.pixels("new", self.shape): new,
+            textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier),
+            textures.pixels("new", new_shape): new,
         }
-        return mix.run(Bindings(pictures, {textures.SHARE.attr: self._fade.share}))[0]
+        return mix.run(Bindings(pictures, {textures.SHARE.attr: fade.share}))[0]
 
     def is_covered(self, view: View) -> bool:
         """Whether a cross-fade or a blackout lies over this view."""
@@ -316,3 +329,16 @@ class Engine:
             yield
         finally:
             self.observers = usual
+
+
+def developed_fields(state: State, backend: str) -> dict[str, Any]:
+    """The fields of a state that starting again would not give."""
+    changed = state.preset.changing if state.step else ()
+    if not state.fields.keys() - set(changed):
+        return dict(state.fields)
+    fresh = Engine(replace(state, step=0, fields={}), backend)
+    return {
+        name: values
+        for name, values in state.fields.items()
+        if name in changed or not np.array_equal(fresh.field(name), values)
+    }

@@ -7,30 +7,39 @@ from playground.engine import commands
 from playground.engine.session import Keep, Session, Transition
 from playground.files.frames import Frame
 from playground.files.movies import MovieFrame
-from playground.files.state import Outgoing
+from playground.files.state import MAX_FADES, Live, Outgoing
 
 Prepare = Callable[[Session, commands.Command], Transition]
 
 
 @dataclass(eq=False)
 class Fade:
+    """The outgoing loop, and how far the fade has come."""
+
     session: Session
     steps: int  # of the new loop, from start to end
     pace: float  # the old loop's steps to one of those
     done: int = 0
+    earlier: "Fade | None" = None  # the fade into the old loop, if this one began before that had ended
+
+    def __iter__(self) -> Iterator["Fade"]:
+        """This fade and the earlier ones, newest first."""
+        yield self
+        yield from self.earlier or ()
 
     @property
     def share(self) -> float:
-        """Of the new picture. It starts and ends gently."""
+        """How much of the picture is the new loop's. It starts and ends gently."""
         part = self.done / self.steps
         return part * part * (3 - 2 * part)
 
     def advance(self, count: int, transition: Prepare) -> "Fade | None":
-        """None once it is over. An old loop that diverges just stays on its last good step."""
+        """Follow the new loop's steps. None once it is over. An old loop that diverges just stands still."""
         before, self.done = self.done, self.done + count
         if self.done >= self.steps:
             return None
         left = int(self.done * self.pace) - int(before * self.pace)
+        self.earlier = self.earlier and self.earlier.advance(left, transition)
         while left:
             turn = min([left, *self._play_videos(transition)])
             self.session.advance(turn)
@@ -38,7 +47,7 @@ class Fade:
         return self
 
     def _play_videos(self, transition: Prepare) -> Iterator[int]:
-        """Gives each its frame for the coming step, and says for how many steps that will do."""
+        """Give each video its frame for the coming step, and yield for how many steps that will do."""
         settings, step = self.session.settings, self.session.bindings.step
         for name, shown in settings.inputs.items():
             if isinstance(shown, MovieFrame):
@@ -47,7 +56,10 @@ class Fade:
                 yield frame.steps_left(step)
 
     def state(self, keep: Keep | None = None) -> Outgoing:
-        return Outgoing(self.session.state(keep), self.steps, self.pace, self.done)
+        state = self.session.state(keep)
+        if self.earlier:
+            state = replace(state, live=Live(outgoing=self.earlier.state(keep)))
+        return Outgoing(state, self.steps, self.pace, self.done)
 
 
 def after(
@@ -56,22 +68,56 @@ def after(
     """The fade that goes with the `new` session."""
     match command:
         case commands.CrossFade(_, seconds):
-            leaving = fade.session if fade and fade.share < 0.5 else old  # whichever shows more
-            steps = round(seconds * new.settings.speed)
-            return Fade(leaving, steps, leaving.settings.speed / new.settings.speed) if steps else None
+            steps, pace = round(seconds * new.settings.speed), old.settings.speed / new.settings.speed
+            return _thinned(Fade(old, steps, pace, earlier=fade)) if steps else None
         case commands.Restore(state):
-            if not (state.live and (kept := state.live.outgoing)):
-                return None
-            like = fade.session if fade else new
-            restore = commands.Restore(replace(kept.state, live=replace(state.live, outgoing=None)))
-            return Fade(transition(like, restore).finish(), kept.steps, kept.pace, kept.done)
-    if fade and _reaches(command, fade.session):
-        return replace(fade, session=transition(fade.session, command).finish())
-    return fade
+            live = state.live or Live()
+            return _restored(live, live.outgoing, fade, new, transition)
+    if fade is None:
+        return None
+    reached = _reaches(command, fade.session)
+    session = transition(fade.session, command).finish() if reached else fade.session
+    return replace(fade, session=session, earlier=after(fade.earlier, old, new, command, transition))
+
+
+def _restored(
+    live: Live, kept: Outgoing | None, running: Fade | None, new: Session, transition: Prepare
+) -> Fade | None:
+    """The fade that was `kept`. The one that is `running` may have its loops built already."""
+    if kept is None:
+        return None
+    restore = commands.Restore(replace(kept.state, live=replace(live, outgoing=None)))
+    session = transition(running.session if running else new, restore).finish()
+    outgoing = (kept.state.live or Live()).outgoing
+    earlier = _restored(live, outgoing, running and running.earlier, session, transition)
+    return Fade(session, kept.steps, kept.pace, kept.done, earlier)
+
+
+def _thinned(fade: Fade) -> Fade:
+    """The fade without its faintest loop, if too many are running."""
+    fades = list(fade)
+    if len(fades) <= MAX_FADES:
+        return fade
+    weights, left = [], 1.0
+    for each in fades:
+        weights.append(left * (each.earlier.share if each.earlier else 1))
+        left -= weights[-1]
+    place = weights.index(min(weights))
+    if place == len(fades) - 1:
+        kept = fades[:-1]
+    else:  # the loop behind it takes its place
+        newer, older = fades[place], fades[place + 1]
+        merged = replace(newer, session=older.session, pace=newer.pace * older.pace)
+        kept = [*fades[:place], merged, *fades[place + 2 :]]
+    rebuilt = None
+    for each in reversed(kept):
+        rebuilt = replace(each, earlier=rebuilt)
+    assert rebuilt
+    return rebuilt
 
 
 def _reaches(command: commands.Command, leaving: Session) -> bool:
-    """The old loop still hears the music and sees the camera. Its videos are its own."""
+    """Whether an old loop gets this command: it still hears the music and sees the camera."""
     if isinstance(command, commands.SetFrame):
         shown = leaving.settings.inputs.get(command.name)
         filmed = isinstance(shown, MovieFrame) or isinstance(command.frame, MovieFrame)

@@ -21,6 +21,9 @@ class Observer:
     def after_command(self, command: Command) -> None:
         """Told only of those that took effect."""
 
+    def close(self) -> None:
+        """End its threads and let go of its devices. The engine calls this for those that it still has."""
+
     def tick(self, seconds: float) -> None:
         """Wall time has passed. Only an engine on its own thread calls this and the two below."""
 

@@ -52,9 +52,13 @@ class Session:
         if not self.settings.following.moves:
             return self.loop.advance(self.bindings, count, sampler)
         for _ in range(count):
-            if failed := self.loop.advance(self.bindings, 1, sampler):
+            due = sampler and sampler.until(self.bindings.step) == 1
+            if failed := self.loop.advance(self.bindings, 1):
                 return failed
             self.follow()
+            if sampler and due:  # only now, as a measure may read a bound parameter
+                with self.backend.runtime.active():
+                    sampler.take(self.bindings)
         return None
 
     def follow(self, *, with_fields: bool = True) -> None:

@@ -127,6 +127,10 @@ class Settings:
         """The signals that the preset and its bindings use, and "spectrum" if they use that."""
         return self.following.signals
 
+    def uses_input(self, name: str) -> bool:
+        """Whether anything in the preset, or a binding, reads an input's values."""
+        return self.preset.inputs[name].is_among(self.following.leaves)
+
     def _bindings_checked(self) -> "Settings":
         _ = self.following
         return self

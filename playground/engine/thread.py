@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from playground.engine.rescue import HostKeyframe
 from playground.engine.session import Transition
 from playground.errors import DeviceLostError, DivergedError, PlaygroundError, UnknownNameError
 from playground.files.movies import MovieFrame
+from playground.worker import Worker
 
 _STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
 
@@ -39,7 +40,7 @@ class EngineThread:
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         self.crash: BaseException | None = None  # a bug that has ended the thread
         self._engine, self._clock = engine, Clock(self._take)
-        self._compiler = ThreadPoolExecutor(1, thread_name_prefix="playground-compiler")
+        self._compiler = Worker("compiler")
         self._pictures, self._keyframe = Pictures(engine, self.in_background), HostKeyframe(engine)
         self._waiting: deque[Request] = deque()
         self._deferred: commands.Command | None = None  # the one of those that a live source gave
@@ -68,7 +69,7 @@ class EngineThread:
             self.crash = error
         finally:
             self._engine.driver = None
-            self._compiler.shutdown(cancel_futures=True)
+            self._compiler.cancel()
 
     def _loop(self) -> None:
         frames = self._receive(None)  # nothing moves before the window is there to show it

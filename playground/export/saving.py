@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from playground.analysis.analyser import Analyser
+from playground.analysis.panes import panes_of
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError
-from playground.export import page, prints
+from playground.export import page, prints, sharing
 from playground.files import stills
 from playground.files.writing import Draft, safe_stem
 from playground.ir.types import Shape
@@ -45,6 +47,11 @@ class Framing:
             object.__setattr__(self, "shape", checked_shape(self.shape))
 
 
+class Saved(NamedTuple):
+    path: Path
+    note: str = ""  # on the user's pictures, if any are inside or were left out
+
+
 def view_names(preset: Preset) -> list[str]:
     return list(dict.fromkeys([*preset.views, *preset.fields, SPECTRUM, PANES]))
 
@@ -60,7 +67,9 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     if name == SPECTRUM:
         return [Analyser().view(next(iter(preset.fields.values())).signal)]
     if name == PANES:
-        return [*map(engine.view, list(preset.views)[:2]), *views_named(engine, SPECTRUM)][:3]
+        panes = panes_of(engine.settings)
+        added = [panes.adds_spectrum and Analyser().view(panes.field.signal), panes.bare]
+        return [*panes.views, *(view for view in added if view)]
     raise UnknownNameError("view", name, view_names(preset))
 
 
@@ -94,25 +103,28 @@ def _expose_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray |
 
 def prepare(
     engine: Engine, path: Path, framing: Framing, *, state: bool = True, fresh: bool = False
-) -> Callable[[], Path]:
+) -> Callable[[], Saved]:
     """Copies out this moment. The function returned writes it, on any thread, and says where."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
     if suffix == page.SUFFIX:
-        return partial(page.write, page.prepare(engine, framing.view, state=state), path, fresh=fresh)
+        made = page.prepare(engine, framing.view, state=state)
+        return lambda: Saved(page.write(made, path, fresh=fresh))
     develop = _expose_still(engine, framing) if suffix == ".png" else None
-    moment = engine.state() if state or not develop else None
+    shown = views_named(engine, framing.view)[0] if develop else None
+    moment = sharing.shareable_state(engine, shown) if state or not develop else None
     if moment and framing.view in engine.preset.views:
         moment = replace(moment, view=framing.view)  # so that it reopens as it looks
+    note = sharing.contents_note(engine.settings) if state else ""
 
-    def write() -> Path:
+    def write() -> Saved:
         with Draft(path, fresh=fresh) as draft:
             if develop:
                 stills.write_png(draft.file, develop(), moment, framing.dpi)
             elif moment:
                 stills.write_npz(draft.file, moment.fields, moment if state else None)
-        return draft.path
+        return Saved(draft.path, note)
 
     return write
 
@@ -131,7 +143,7 @@ class Saver:
 
     def save(
         self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True
-    ) -> Future[Path]:
+    ) -> Future[Saved]:
         """The future gives the file's path, or raises a `PlaygroundError` that says why there is none."""
         path = dated(self.folder, engine, suffix)
         return self._worker.submit(prepare(engine, path, framing or self._framing, state=state, fresh=True))

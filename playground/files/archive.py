@@ -17,11 +17,11 @@ from playground.files import packing
 from playground.files.frames import Frame, Layout
 from playground.files.movies import MovieFrame
 from playground.files.movies.embedded import Place, VideoReader, VideoWriter
-from playground.files.state import MAX_SPEED, Live, Outgoing, State, Stroke
+from playground.files.state import MAX_FADES, MAX_SPEED, Live, Outgoing, State, Stroke
 from playground.language.reader import read_preset
 from playground.language.sizes import checked_shape
 
-FORMAT = 2
+FORMAT = 3
 _PACKED = ".packed"  # ends the name of a member that stands in for an .npy
 MAX_JSON_BYTES = 32 << 20
 
@@ -94,8 +94,8 @@ def _write_packed(archive: zipfile.ZipFile, member: str, array: np.ndarray) -> N
 
 
 def described(state: State) -> bytes:
-    """All but its arrays, as JSON."""
-    return msgspec.json.encode(_saved(state), enc_hook=plain)
+    """All but a state's arrays, as the JSON of format 2. Sweeps are known by this, so it must not change."""
+    return msgspec.json.encode(msgspec.structs.replace(_saved(state), format=2), enc_hook=plain)
 
 
 def _saved(state: State) -> _Saved:
@@ -130,15 +130,19 @@ def write_state(
     *,
     packed: bool = False,
     videos: VideoWriter | None = None,
+    fields: bool = True,
 ) -> None:
-    """Packing takes longer, and makes a smaller file. With no `videos`, a video leaves only its picture."""
+    """Write a state's members. Packing takes longer, and makes a smaller file.
+
+    With no `videos`, a video leaves only its picture. Without `fields`, they are named but not written.
+    """
     saved = _saved(state)
     for name, each in state.inputs.items():
         if videos and isinstance(each, MovieFrame):
             saved.videos[name] = videos.place(each)
     write_json(archive, f"{folder}state.json", saved)
     kinds: dict[str, Iterable[Any]] = {
-        "fields": state.fields.values(),
+        "fields": state.fields.values() if fields else (),
         "pictures": state.pictures.values(),
         "inputs": _still_inputs(state).values(),
         **{f"frames/{index}": each.planes for index, each in enumerate(_frames(state).values())},
@@ -180,24 +184,29 @@ def _decoded(data: bytes, kind: type[Record], newest: int | None) -> Record:
     return msgspec.json.decode(data, type=kind)
 
 
-def read_state(archive: zipfile.ZipFile, folder: str = "", videos: VideoReader | None = None) -> State:
+def read_state(
+    archive: zipfile.ZipFile, folder: str = "", videos: VideoReader | None = None, *, whole: bool = True
+) -> State:
+    """Read a state's members. Unless it must be `whole`, it may leave fields to start afresh."""
     saved = read_json(archive, f"{folder}state.json", _Saved, FORMAT)
-    members = [f"{folder}fields/{index}.npy" for index in range(len(saved.fields))]
-    return _state(archive, saved, folder, members, videos)
+    return _state(archive, saved, folder, videos, whole=whole)
 
 
-def read_described(archive: zipfile.ZipFile, description: bytes) -> State:
-    """From what `described` gave, and an .npz of the fields."""
-    saved = _decoded(description, _Saved, FORMAT)
-    return _state(archive, saved, "", [f"{name}.npy" for name in saved.fields])
+def read_npz_state(npz: zipfile.ZipFile, rest: zipfile.ZipFile | bytes) -> State:
+    """Read a state whose fields are in an .npz. The rest is in another archive, or is JSON alone."""
+    if isinstance(rest, bytes):
+        return _state(npz, _decoded(rest, _Saved, FORMAT), npz=npz)
+    return _state(rest, read_json(rest, "state.json", _Saved, FORMAT), npz=npz)
 
 
 def _state(
     archive: zipfile.ZipFile,
     saved: _Saved,
-    folder: str,
-    field_members: Sequence[str],
+    folder: str = "",
     videos: VideoReader | None = None,
+    npz: zipfile.ZipFile | None = None,
+    *,
+    whole: bool = True,
 ) -> State:
     shape = checked_shape(saved.shape)
     inputs: dict[str, Any] = {
@@ -212,15 +221,21 @@ def _state(
         if videos and (place := saved.videos.get(name)) and not videos.is_lost(place):
             inputs[name] = videos.frame(place)
     preset = read_preset(saved.preset_text, saved.preset_file, inputs)
-    if sorted(saved.fields) != sorted(preset.fields) or not set(saved.pictures) <= set(saved.fields):
+    missing = whole and preset.fields.keys() - saved.fields
+    if missing or not {*saved.fields, *saved.pictures} <= preset.fields.keys():
         raise ValueError("its fields are not those of its preset")
     if not all(stroke.radius > 0 for stroke in saved.strokes):
         raise ValueError("a stroke has no width")
     if sum(field.nbytes(shape) for field in preset.fields.values()) > psutil.virtual_memory().available:
         raise MemoryError
     fields = {
-        name: _read_array(archive, member, [preset.fields[name].shape(shape)], preset.fields[name].dtype)
-        for name, member in zip(saved.fields, field_members, strict=True)
+        name: _read_array(
+            npz or archive,
+            f"{name}.npy" if npz else f"{folder}fields/{index}.npy",
+            [preset.fields[name].shape(shape)],
+            preset.fields[name].dtype,
+        )
+        for index, name in enumerate(saved.fields)
     }
     pictures = {
         name: _read_array(archive, f"{folder}pictures/{index}.npy", [shape, (*shape, 3)], np.dtype("<f4"))
@@ -234,7 +249,7 @@ def _state(
 
 
 def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: VideoReader | None) -> Live:
-    if saved.fade and (saved.fade[2] >= saved.fade[0] or folder.endswith("outgoing/")):
+    if saved.fade and (saved.fade[2] >= saved.fade[0] or folder.count("outgoing/") >= MAX_FADES):
         raise ValueError("its cross-fade is not one that can be under way")
     outgoing = saved.fade and Outgoing(read_state(archive, f"{folder}outgoing/", videos), *saved.fade)
     return Live(saved.signals, saved.spectrum, saved.blackout, outgoing)

@@ -100,9 +100,7 @@ def _difference(header: bytes) -> str:
         return "is not a sweep's checkpoint"
     if (version := _HEADER.unpack(header)[1]) > FORMAT:
         return f"has format {version}, from a newer release; this one reads format {FORMAT}"
-    return (
-        "belongs to another sweep: its source, values, steps, measures, pictures, back end or release differ"
-    )
+    return "belongs to another sweep: its source, values, steps, measures, pictures or back end differ"
 
 
 def _records(file: BinaryIO) -> Iterator[tuple[int, bytes]]:

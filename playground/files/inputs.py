@@ -8,14 +8,16 @@ from typing import IO, Any
 
 import numpy as np
 
-from playground.errors import InputError, UnknownNameError
+from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import archive, images, movies
 from playground.files.frames import Frame
 from playground.files.reading import PathLike, as_path, opened
 from playground.language.inputs import MAX_ELEMENTS, Input
 from playground.language.outline import read_outline
+from playground.language.sizes import MIN_SIDE
 
 ARRAY_SUFFIXES = (".npy", ".npz")
+_BRIGHTEST = 4  # of a picture in 0..1, which may have highlights above its white
 
 
 def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
@@ -47,12 +49,40 @@ def read(declared: Input, source: PathLike, *, own: bool = False) -> np.ndarray 
     """Of a video, the first frame. It is the preset's `own` if the preset names it."""
     path = as_path(source)
     if path.suffix.lower() in ARRAY_SUFFIXES:
-        return checked(declared, read_array(path, declared.key, declared.name))
+        return from_array(declared, read_array(path, declared.key, declared.name))
     if declared.kind == "array":
         raise InputError(
             f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
         )
     return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path)
+
+
+def from_array(declared: Input, given: Any) -> np.ndarray:
+    """An array from the user, as an input's values. A picture in 0..255 is scaled to 0..1."""
+    shape = np.shape(given) if hasattr(given, "shape") else ()
+    if len(shape) == 3 and shape != declared.shape and _has_channels_first(shape):
+        raise InputError(
+            f"input {declared.name!r} has the shape {shape}, which looks like channels first; "
+            "channels go last, as numpy.moveaxis(array, 0, -1) gives them"
+        )
+    values = checked(declared, given)
+    if declared.kind != "picture" or values.max() <= _BRIGHTEST:
+        return values
+    white = next((white for white in (255, 65535) if values.max() < white + 1), None)
+    if white is None or values.min() <= -1:
+        raise InputError(
+            f"input {declared.name!r} is a picture, in 0..1, 0..255 or 0..65535, "
+            f"but this array runs from {values.min():g} to {values.max():g}; scale it first"
+        )
+    if not np.array_equal(values, np.rint(values)) or not white / 16 < values.max() <= white:
+        warn_once(f"Input {declared.name!r} reaches {values.max():g}, so its white is taken to be {white}")
+    return checked(declared, values / np.float32(white))
+
+
+def _has_channels_first(shape: tuple[int, ...]) -> bool:
+    """Whether only the last two axes could be a grid's, or the first is far too short beside them."""
+    first, shorter = shape[0], min(shape[1:])
+    return shorter >= MIN_SIDE and (first < MIN_SIDE or (shorter > 32 and 2 * first <= shorter))
 
 
 def checked(declared: Input, given: Any) -> np.ndarray:

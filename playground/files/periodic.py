@@ -1,13 +1,18 @@
 """Resampling a field so that its opposite edges still meet."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
-from scipy import ndimage, sparse
-from scipy.interpolate import BSpline
 
 from playground.ir.types import Shape
 
 _FADE = 1 / 8  # the share of a side, at each end, over which cropped edges are blended
 _UNRELATED = 0.1  # the correlation of neighbours, below which an average of them means nothing
+
+
+def resample_all(fields: Mapping[str, Any], shape: Shape) -> dict[str, np.ndarray]:
+    return {name: resample(np.asarray(values), shape) for name, values in fields.items()}
 
 
 def resample(values: np.ndarray, shape: Shape) -> np.ndarray:
@@ -38,18 +43,23 @@ def _nearest(old: int, new: int, scale: float) -> np.ndarray:
 
 def _resampled_rows(field: np.ndarray, rows: int, scale: float) -> np.ndarray:
     # Splines, since a view that lights the field's slope shows every kink of a plainer cubic.
+    from scipy import ndimage  # here, as SciPy is slow to load
+
     if scale < 1:
         field = ndimage.gaussian_filter1d(field, np.sqrt(1 / scale**2 - 1) / 2, axis=0, mode="wrap")
     coefficients = ndimage.spline_filter1d(field, axis=0, mode="grid-wrap")
     return _weights(len(field), rows, scale) @ coefficients
 
 
-def _weights(old: int, new: int, scale: float) -> sparse.coo_array:
+def _weights(old: int, new: int, scale: float) -> Any:
     """Each new row's share of each old row's spline.
 
     Cropping parts edges that met, so rows from beyond each end wrap around and fade in at the other.
     Where nothing is cropped, the two that are blended are the same row.
     """
+    from scipy import sparse
+    from scipy.interpolate import BSpline
+
     margin = max(1, int(_FADE * new))
     rows = np.arange(-margin, new + margin)
     inside = np.clip((np.minimum(rows, new - 1 - rows) + 0.5) / margin, -1, 1)

@@ -14,6 +14,7 @@ from playground.language.preset import Preset
 from playground.language.reader import read_preset
 
 MAX_SPEED = 1e9
+MAX_FADES = 6  # cross-fades under way at once, when each began before the last had ended
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Stroke:
 
 @dataclass(frozen=True, eq=False)
 class Outgoing:
-    """The loop that is fading out."""
+    """The loop that is fading out. Its state has an `outgoing` of its own if it was still fading in."""
 
     state: "State"
     steps: int  # of the new loop, from the fade's start to its end

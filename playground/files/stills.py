@@ -1,6 +1,7 @@
 """Stills on disk: PNG pictures that carry the state which made them, and .npz fields."""
 
 import io
+import re
 import struct
 import zipfile
 import zlib
@@ -22,7 +23,7 @@ PNG_MAGIC = png.MAGIC
 STATE_CHUNK = b"tpST"
 _CHUNK_BYTES = 4 << 20  # libpng objects to chunks above 8 MB
 _NPZ_MARK = b"Tensor Playground state\n"  # opens a ZIP comment of ours
-_COMMENT_BYTES = 0xFFFF
+_NPZ_PLACE = re.compile(rb"at (\d+), (\d+) bytes")  # follows the mark, in place of format 2's JSON
 
 
 def resampled(pixels: np.ndarray, shape: Shape | None) -> np.ndarray:
@@ -59,13 +60,18 @@ def write_png(
 
 
 def write_npz(file: BinaryIO, fields: Mapping[str, Any], state: State | None = None) -> None:
-    """Its members are the fields alone. The rest of `state` is the ZIP's comment, if all of it fits there."""
+    """Write an .npz whose members are the fields alone.
+
+    The rest of `state` is an archive between the last member and the directory, where NumPy does not look.
+    """
     with zipfile.ZipFile(file, "w") as zipped:  # numpy.savez would trip on a field named `file`
         for name, values in fields.items():
             archive.write_array(zipped, f"{name}.npy", values)
-        if state and not (state.inputs or state.pictures):
-            comment = _NPZ_MARK + archive.described(state)
-            zipped.comment = comment if len(comment) <= _COMMENT_BYTES else b""
+        if state:
+            with zipfile.ZipFile(rest := io.BytesIO(), "w") as inner:
+                archive.write_state(inner, state, packed=True, fields=False)
+            zipped.comment = _NPZ_MARK + b"at %d, %d bytes" % (file.tell(), file.write(rest.getbuffer()))
+            zipped.start_dir = file.tell()
 
 
 def read_npz_state(path: Path) -> State | None:
@@ -73,8 +79,14 @@ def read_npz_state(path: Path) -> State | None:
     if path.suffix.lower() != ".npz":
         return None
     with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
-        ours = zipped.comment.startswith(_NPZ_MARK)
-        return archive.read_described(zipped, zipped.comment.removeprefix(_NPZ_MARK)) if ours else None
+        if not zipped.comment.startswith(_NPZ_MARK):
+            return None
+        comment = zipped.comment.removeprefix(_NPZ_MARK)
+        if not (place := _NPZ_PLACE.fullmatch(comment)):
+            return archive.read_npz_state(zipped, comment)
+        file.seek(int(place[1]))
+        rest = file.read(min(int(place[2]), path.stat().st_size))
+        return archive.read_npz_state(zipped, zipfile.ZipFile(io.BytesIO(rest)))
 
 
 def read_state(path: Path) -> State | None:

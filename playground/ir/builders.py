@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from playground.ir.graph import Node, Value, apply, as_complex, as_field, broadcast, lift, make
+from playground.ir.graph import Node, Value, apply, as_complex, as_field, broadcast, lift, make, walk
 from playground.ir.ops import Edge, Fft2, Op
+from playground.ir.specs import ELEMENTWISE
 from playground.ir.types import FIELD, HALF, SCALAR, Domain, Shape
 
 col, row = Node(Op.COL, (), FIELD), Node(Op.ROW, (), FIELD)
@@ -25,6 +26,22 @@ def roll(a: Node, down: Node, right: Node) -> Node:
 def gather(a: Node, cols: Node, rows: Node, edge: Edge) -> Node:
     """The cells of `a` at these whole-number places."""
     return by_parts(lambda part: make(Op.GATHER, part, cols, rows, attr=edge), a)
+
+
+def as_scalar(a: Node) -> Node:
+    """A field that is the same in every cell, such as one point of `sample`, as a number. Others stay."""
+
+    def sources(node: Node) -> Sequence[Node]:
+        if node.type.domain is Domain.SCALAR:
+            return ()
+        return node.args[1:] if node.op in (Op.SAMPLE, Op.GATHER) else node.args
+
+    if a.type.domain is Domain.FIELD and all(
+        node.type.domain is Domain.SCALAR or node.op in ELEMENTWISE or node.op in (Op.SAMPLE, Op.GATHER)
+        for node in walk([a], sources)
+    ):
+        return by_parts(lambda part: make(Op.MAX, as_field(part)), a)
+    return a
 
 
 def phase(angle: Node) -> Node:

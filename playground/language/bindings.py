@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from playground.errors import InputError
+from playground.ir import builders
 from playground.ir.graph import Node, leaves, walk
 from playground.ir.types import Domain
 from playground.language import vectors
@@ -13,6 +14,7 @@ from playground.language.vectors import Operand
 
 def followed(slider: Param, value: Operand) -> dict[Node, Node]:
     """Each of the slider's `PARAM` nodes, and what it follows."""
+    value = vectors.each(builders.as_scalar, value)
     own, given = vectors.channels(slider.operand), vectors.channels(value)
     if slider.kind == "choice":
         raise InputError(f"{slider.name} is a choice, and cannot follow an expression")

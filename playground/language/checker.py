@@ -111,7 +111,7 @@ class Checker(Expressions):
                     for value in self._unpacked(values):
                         with self._at(statement):
                             self._budget.spend(len(body))
-                        self._assign(target, value)
+                        self._assign(target, value, values)
                         if returned := self._block(body):
                             return returned
             case ast.If(test, yes, no):
@@ -139,8 +139,10 @@ class Checker(Expressions):
                 )
                 if len(values) != len(parts):
                     raise self._error(f"{_COUNTS}, not {len(parts)} and {len(values)}", target)
-                for part, each in zip(parts, values, strict=True):
-                    self._assign(part, each)
+                written = given.elts if isinstance(given, ast.Tuple | ast.List) else []
+                trees = written if len(written) == len(parts) else [None] * len(parts)
+                for part, each, tree in zip(parts, values, trees, strict=True):
+                    self._assign(part, each, tree)
             case ast.Subscript(ast.Name(name) as whole, index):
                 vector, place, new = self._value(whole), self._index(index), self._numeric(value, target)
                 with self._at(target), self._budget.charged():
@@ -159,8 +161,9 @@ class Checker(Expressions):
             self.assignments[name] += 1
             if self.assignments[name] == self._finals.get(name):
                 value = self._fields[name]
-        elif self.assignments and len(self._scope.maps) == 1:
-            self.names_after_a_field = True
+        else:
+            self.names_after_a_field |= bool(self.assignments) and len(self._scope.maps) == 1
+            value = self._as_written(value, given)
         self._scope[name] = value
 
     def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> Definition:
@@ -173,7 +176,10 @@ class Checker(Expressions):
         if len({arg.arg for arg in args.args}) < len(args.args):
             raise self._error("two arguments have the same name", tree)
         named = args.args[len(args.args) - len(args.defaults) :]
-        return {arg.arg: self._value(default) for arg, default in zip(named, args.defaults, strict=True)}
+        return {
+            arg.arg: self._as_written(self._value(default), default)
+            for arg, default in zip(named, args.defaults, strict=True)
+        }
 
     def _run(self, function: Definition, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any:
         tree, outside = function.tree, (self._source, self._scope)

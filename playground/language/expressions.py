@@ -12,7 +12,7 @@ from typing import Any
 from playground.ir.budget import Budget
 from playground.ir.graph import Node, apply, lift
 from playground.ir.ops import Op
-from playground.ir.types import MisuseError
+from playground.ir.types import Domain, MisuseError
 from playground.language import hints, sequences, vectors
 from playground.language.library import FUNCTIONS, VALUES, maths
 from playground.language.library.table import Callback, Function, Stream
@@ -65,6 +65,7 @@ class Expressions(ABC):
     def __init__(self, choices: Mapping[str, tuple[str, ...]], inputs: Mapping[str, bool]) -> None:
         self.stream = 0
         self.built_ins_used: set[str] = set()
+        self.warnings: dict[str, None] = {}  # in order, and each once
         self._choices, self._inputs = choices, inputs
         self._budget = Budget(MAX_UNROLLED)
         self._source: Source
@@ -77,7 +78,7 @@ class Expressions(ABC):
     def _run(self, function: Definition, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any: ...
 
     @abstractmethod
-    def _assign(self, target: ast.expr, value: Any) -> None: ...
+    def _assign(self, target: ast.expr, value: Any, given: ast.expr | None = None) -> None: ...
 
     def _value(self, tree: ast.expr) -> Any:
         if budget := Budget.current():
@@ -153,13 +154,27 @@ class Expressions(ABC):
 
     def _name(self, name: str, tree: ast.expr) -> Any:
         if name in self._scope:
-            return self._scope[name]
+            value = self._scope[name]
+            return lift(value) if isinstance(value, float) else value
         if name in VALUES:
             self.built_ins_used.add(name)
             return VALUES[name].node
         if name in FUNCTIONS:
             return FUNCTIONS[name]
         raise self._error(f"unknown name {name!r}{hints.for_value(name, VALUES, self._scope)}", tree)
+
+    def _is_float(self, tree: ast.expr) -> bool:
+        """Whether Python would make a float of this, as of `0.`, and not a whole number."""
+        return any(
+            isinstance(part, ast.Div)
+            or (isinstance(part, ast.Constant) and isinstance(part.value, float))
+            or (isinstance(part, ast.Name) and isinstance(self._scope.get(part.id), float))
+            for part in ast.walk(tree)
+        )
+
+    def _as_written(self, value: Any, tree: ast.expr | None) -> Any:
+        """The value to keep under a name. One that could pass for an axis stays a float, if it was one."""
+        return value.attr if tree and _is_axis(value) and self._is_float(tree) else value
 
     def _chain(self, tree: ast.expr) -> Any:
         links = []
@@ -234,7 +249,7 @@ class Expressions(ABC):
         try:
             with self._budget.charged():
                 for value in self._unpacked(loops[0].iter):
-                    self._assign(loops[0].target, value)
+                    self._assign(loops[0].target, value, loops[0].iter)
                     if all(self._holds(test, hints.NO_IF, test) for test in loops[0].ifs):
                         found += self._comprehension(item, loops[1:])
         finally:
@@ -256,6 +271,7 @@ class Expressions(ABC):
             raise self._error(f"unknown function {name!r}{hint}", tree)
         args = self._items(tree.args)
         keywords = {keyword.arg or "**": self._value(keyword.value) for keyword in tree.keywords}
+        written = [keyword.value for keyword in tree.keywords]
         if len(keywords) < len(tree.keywords):
             raise self._error("an argument is given twice", tree)
         if not function:
@@ -263,7 +279,34 @@ class Expressions(ABC):
                 return sequences.call(name, args, keywords)
         if function.name in _ACROSS_CHANNELS and [type(arg) for arg in tree.args] == [ast.GeneratorExp]:
             args, keywords = [self._list(list(args[0]), tree)], {"axis": lift(2)} | keywords
+        if isinstance(function, Definition):
+            if len(args) == len(tree.args):
+                args = list(map(self._as_written, args, tree.args))
+            keywords = dict(zip(keywords, map(self._as_written, keywords.values(), written), strict=True))
+        elif function.name in ("min", "max") and len(args) > 1 and self._compares(function.name, args, tree):
+            function = FUNCTIONS[f"{function.name}imum"]
         return self._invoke(function, args, keywords, tree)
+
+    def _compares(self, name: str, args: list[Any], tree: ast.Call) -> bool:
+        """Whether `min` or `max` compares its arguments cell by cell, as in a shader, or takes an axis."""
+        second = args[1]
+        if second is None or isinstance(second, tuple):
+            return False
+        axes = second.channels if isinstance(second, Vector) else (second,)
+        is_number = isinstance(args[0], Node) and args[0].type.domain is Domain.SCALAR
+        if len(args) > 2 or is_number or self._is_float(tree.args[-1]) or not all(map(_is_axis, axes)):
+            return True
+        if isinstance(second, Node):
+            if second.attr == 2 and not isinstance(args[0], Vector):
+                return True
+            first, number = ast.unparse(tree.args[0]), int(second.attr)
+            call, place = f"{name}({first if len(first) <= 20 else '...'}", self._error("", tree)
+            self.warnings[
+                f"{place.file}:{place.line}:{place.column}: {call}, {number}) reduces along axis {number}, "
+                f"as in NumPy; write {call}, axis={number}) for that, "
+                f"or {call}, {number}.0) to compare cell by cell"
+            ] = None
+        return False
 
     def _invoke(
         self, function: Definition | Function, args: list[Any], keywords: dict[str, Any], tree: Tree
@@ -281,11 +324,6 @@ class Expressions(ABC):
             )
             return Callback(value.name, arity, lambda *given: self._invoke(value, list(given), {}, tree))
 
-        if function.name in ("min", "max") and len(args) > 1 and _is_no_axis(args[0], args[1]):
-            name = function.name
-            raise self._error(
-                f"{name} reduces one field; to compare two values, write {name}imum(a, b)", tree
-            )
         stream, self.stream = Stream(self.stream), self.stream + function.random
         with self._at(tree), self._charged_for([*args, *keywords.values()]):
             result = function.call(
@@ -326,6 +364,5 @@ class Expressions(ABC):
         return self._source.error(reason, tree.lineno, column)
 
 
-def _is_no_axis(first: Any, second: Any) -> bool:
-    axes = (0, 1, -1, -2, *[2] * isinstance(first, Vector))
-    return isinstance(second, Node) and second.attr not in axes
+def _is_axis(value: Any) -> bool:
+    return isinstance(value, Node) and value.op is Op.CONST and value.attr in (0, 1, 2, -1, -2)

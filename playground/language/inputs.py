@@ -1,7 +1,7 @@
 """What a preset takes from outside: pictures and arrays, and the values that they are in the language."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -96,6 +96,10 @@ class Input:
     def colours(self) -> list[Node]:
         """The stored arrays that a picture is."""
         return [self._plane(PICTURE, index) for index in range(3)]
+
+    def is_among(self, leaves: Iterable[Node]) -> bool:
+        """Whether any of these is one of its stored arrays."""
+        return any(leaf.attr.partition("[")[0] == f"input {self.name}" for leaf in leaves)
 
     def _table(self, signature: Signature) -> Node:
         rows, cols = (1, 1, *signature.shape)[-2:]

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from playground.errors import InputError
+from playground.ir import builders
 from playground.ir.graph import Node
 from playground.ir.types import Domain
+from playground.language import vectors
 from playground.language.params import FLOAT32_MAX, Param
 from playground.language.vectors import Operand
 
@@ -157,7 +159,7 @@ def _note(entry: object, params: Mapping[str, Param], read: Callable[[str], Oper
         raise InputError('a note is text, or such as { text = "too hot", when = "max(a) > 1" }')
 
     def number(text: str) -> Node:
-        value = read(text.strip())
+        value = vectors.each(builders.as_scalar, read(text.strip()))
         if not isinstance(value, Node) or value.type.domain is not Domain.SCALAR or value.type.complex:
             raise InputError(f"a note needs one real number, as mean(a) is, and {text!r} is not")
         return value

@@ -1,6 +1,7 @@
 """A preset's parameters: numbers, choices, switches and colours."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,7 +67,10 @@ class Param:
                 f"not {given!r}{suggestion(str(given), self.options)}"
             )
         if not abs(number) <= FLOAT32_MAX:
-            raise InputError(f"{self.name} must be a finite number, such as 0.5, not {given!r}")
+            comma = (
+                "; write the decimal comma as a point" if re.fullmatch(r"[-+]?\d*,\d+", word or "") else ""
+            )
+            raise InputError(f"{self.name} must be a finite number, such as 0.5, not {given!r}{comma}")
         return number
 
     def _colour(self, given: Any) -> Colour:
@@ -76,11 +80,21 @@ class Param:
                 text = given.strip().lower()
                 parts = text.strip("[]()").split(",") if "," in text else cmap.Color(text).rgba[:3]
             red, green, blue = map(_number, parts)
+            if isinstance(given, str) and _is_in_bytes(text):
+                return red / 255, green / 255, blue / 255
             if all(abs(part) <= FLOAT32_MAX for part in (red, green, blue)):
                 return red, green, blue
         raise InputError(
             f'{self.name} must be a colour, such as "#ff8800", "teal" or [1, 0.5, 0], not {given!r}'
         )
+
+
+def _is_in_bytes(text: str) -> bool:
+    """Whether a colour is typed as "255, 128, 0". Small whole numbers, as in "2, 1, 0", are bright light."""
+    return (
+        bool(re.fullmatch(r"[\[(]?[\d\s,]+[\])]?", text))
+        and 8 < max(map(int, re.findall(r"\d+", text))) < 256
+    )
 
 
 def colour_text(colour: Colour) -> str:

@@ -9,6 +9,7 @@ from playground.language.source import Source
 MAX_NESTING = 100
 MAX_NODES = 10_000
 _BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])|(?i:\b(r?fr?)["'])""")
+_LINE = re.compile(r"\bline (\d+)")  # in Python's messages, which count from the start of the code
 _TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; name its parts in steps of their own"
 _TOO_LONG = (
     f"an expression has thousands of terms, or is nested more than {MAX_NESTING} levels deep; "
@@ -26,6 +27,7 @@ def parse(source: Source) -> tuple[list[ast.stmt], int]:
     except SyntaxError as error:
         # Python's own words on a huge integer advise a change to the interpreter's settings.
         reason = "this number has too many digits" if "int_max_str_digits" in error.msg else error.msg
+        reason = _LINE.sub(lambda cited: f"line {source.error('', int(cited[1]), 0).line}", reason)
         raise source.error(reason, error.lineno or 1, max(error.offset or 1, 1) - 1) from None
     except ValueError as error:
         raise source.error(str(error), 1, 0) from None

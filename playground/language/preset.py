@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from playground.errors import InputError, UnknownNameError
+from playground.errors import InputError, UnknownNameError, warn_once
+from playground.ir import builders
 from playground.ir.graph import Node, leaves, make
 from playground.ir.ops import Op
 from playground.ir.types import Domain, Shape, table_type
@@ -127,6 +128,7 @@ class Preset:
             *(each.starts for each in self.fields.values()),
             *(each.channels for each in self.views.values()),
         ]
+        groups += (each.nodes for each in self.legends.values())
         groups += map(vectors.channels, [*self.temporaries.values(), *self.measures.values()])
         return frozenset(leaves([*self.updates.values(), *(node for group in groups for node in group)]))
 
@@ -149,12 +151,16 @@ class Preset:
     def _read(self, source: Source, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
         checker.stream = VIEW_STREAMS
-        return checker.expression(source, scope)
+        value = checker.expression(source, scope)
+        for warning in checker.warnings:
+            warn_once(warning)
+        return value
 
 
 def as_measure(name: str, value: Operand) -> Node:
     if name == "step":
         raise InputError("a measure cannot be called 'step', which is the column of the steps")
+    value = vectors.each(builders.as_scalar, value)
     if value.type.domain is not Domain.SCALAR:
         raise InputError(
             f"measure {name!r} is not a scalar: it differs from cell to cell; take its mean(...)"

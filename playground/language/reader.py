@@ -117,7 +117,7 @@ class _Reader:
             measures=self._measures(top.get("measures", {}), before | named),
             legends=self._legends(shown, before | named),
             scope=before | named,
-            warnings=self._warnings(fields),
+            warnings=(*checker.warnings, *self._warnings(fields)),
         )
         followed: dict[Node, Node] = {}
         for name, (text, path) in bound.items():
@@ -298,7 +298,7 @@ def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
     for name, value in named.items():
         if isinstance(value, Vector):
             found[name] = value
-        elif isinstance(value, Node | bool):
+        elif isinstance(value, Node | bool | float):
             found[name] = lift(value)
         elif isinstance(value, Matrix):
             with suppress(MisuseError):  # a matrix of fields is no field

@@ -78,12 +78,19 @@ class SetPlayer(Observer):
         # Beats count from the nearest whole one, so that the next change lands on a beat.
         self._seconds, self._beats = 0.0, math.remainder(self._last_beat or 0, 1)
         if self._ahead < len(self.set_list.scenes):
-            self._lookahead = None
+            self.close()
+
+    def close(self) -> None:
+        """Stop compiling ahead, until the next tick."""
+        lookahead, self._lookahead = self._lookahead, None
+        if lookahead:
+            lookahead.close()
 
     def play(self, set_list: SetList, *, compiled: bool = True) -> None:
         """Another list, or this one edited."""
-        self.set_list, self._lookahead = set_list, self._lookahead if compiled else None
-        self._unmarked = True
+        self.set_list, self._unmarked = set_list, True
+        if not compiled:
+            self.close()
 
     def __getstate__(self) -> dict[str, object]:
         """A copy has the set and the place in it. It belongs to no engine until `attach`."""

@@ -1,6 +1,7 @@
 """What a sweep varies, and the values that each takes."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -89,6 +90,7 @@ def _axis(name: str, param: Param | None, given: Sequence[Any]) -> Axis:
 
 def _listed(name: str, given: Any) -> Sequence[Any]:
     if isinstance(given, str):
+        _check_decimal_commas(name, given)
         given = _range(name, given) if ":" in given else [word for word in given.split(",") if word.strip()]
     if not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
         raise InputError(f"{name} varies over a list of values, such as [{given}], and not a single one")
@@ -98,6 +100,19 @@ def _listed(name: str, given: Any) -> Sequence[Any]:
     if len(values) > MAX_MEMBERS:
         raise InputError(f"a sweep has at most {MAX_MEMBERS:,} members, and {name} alone has more values")
     return values
+
+
+def _check_decimal_commas(name: str, text: str) -> None:
+    """Refuse text such as 0,01,0,05, whose commas stand for decimal points and would make other values."""
+    if "," not in text or not re.fullmatch(r"[-+\d\s,;:]*", text):
+        return
+    words = [word.strip() for word in text.split(",") if word.strip()]
+    pairs = len(words) % 2 == 0 and len(set(words)) < len(words) and name != SEED
+    if pairs or re.search(r",0\d|\d,\d+(\s*[;:]|\s+\d)|[;:]\s*-?\d+,\d", text):
+        raise InputError(
+            f"the values of {name}, {text!r}, seem to have decimal commas; "
+            "write decimals with a point, and commas between values, as in 0.01,0.05"
+        )
 
 
 def _range(name: str, text: str) -> Iterable[int | float]:

@@ -20,6 +20,8 @@ from playground.sweeps import layout
 from playground.sweeps.axes import Axis
 from playground.sweeps.job import Job, Member
 
+_FIRST_RELEASE = "1.0.0"  # in every digest, so that a checkpoint serves later releases too
+
 
 class Study:
     """A row for each combination of the axes' values, with the last axis changing fastest."""
@@ -55,7 +57,7 @@ class Study:
         job, state = self.job, self.job.state
         digest = hashlib.sha256(archive.described(state))
         varied = [(axis.name, axis.values) for axis in self.axes]
-        digest.update(msgspec.json.encode([job.release, backend, job.steps, job.tile, job.views, varied]))
+        digest.update(msgspec.json.encode([_FIRST_RELEASE, backend, job.steps, job.tile, job.views, varied]))
         digest.update(ascii(job.measures).encode())
         for given in (*state.fields.values(), *state.pictures.values(), *state.inputs.values()):
             for array in given.planes if isinstance(given, Frame) else [np.ascontiguousarray(given)]:

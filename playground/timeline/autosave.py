@@ -1,9 +1,13 @@
 """Keeps the latest state on disk, as an ordinary saved PNG, for the next start to offer."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
 
 from playground import resources
 from playground.engine.commands import Command
@@ -25,16 +29,25 @@ def folder() -> Path:
     return resources.data_folder() / "autosave"
 
 
+@dataclass(frozen=True)
+class AutosaveStatus:
+    path: Path | None  # None until the first save
+
+
 class Autosave(Observer):
-    """Each run has a file of its own, so two windows never write the same one."""
+    """Saves the engine's state now and then, to a file of this run's own, which it locks against pruning."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._worker = engine, Worker("autosave", 2)
         self.previous = _tidied()  # the newest from an earlier run
         self._path: Path | None = None
         self._writing: Future[Path] | None = None
+        self._lock: BaseFileLock | None = None
         self._changed, self._wait = False, _FIRST
         engine.observers.append(self)
+
+    def status(self) -> AutosaveStatus:
+        return AutosaveStatus(self._path)
 
     def after_command(self, command: Command) -> None:
         self._changed = True
@@ -59,6 +72,8 @@ class Autosave(Observer):
                 self._collect()
         finally:
             self._worker.close()
+            if self._lock:
+                _release(self._lock)
 
     def _save(self) -> None:
         rows, cols = self._engine.shape
@@ -67,7 +82,15 @@ class Autosave(Observer):
         shrink = max(1, max(rows, cols) // _PREVIEW)
         preview = saving.Framing(shape=(max(MIN_SIDE, rows // shrink), max(MIN_SIDE, cols // shrink)))
         path = self._path or folder() / time.strftime("%Y%m%d-%H%M%S.png")
-        self._writing = self._worker.submit(saving.prepare(self._engine, path, preview, fresh=not self._path))
+        write = saving.prepare(self._engine, path, preview, fresh=not self._path)
+        self._writing = self._worker.submit(self._written, write)
+
+    def _written(self, write: Callable[[], saving.Saved]) -> Path:
+        path = write().path
+        if not self._lock:
+            self._lock = _lock_of(path)
+            self._lock.acquire(timeout=1)  # another window may be looking
+        return path
 
     def _collect(self) -> None:
         writing, self._writing = self._writing, None
@@ -77,13 +100,34 @@ class Autosave(Observer):
 
 
 def _tidied() -> Path | None:
-    """Deletes all but the newest few, and gives the newest."""
+    """Delete all but the newest few of the runs that have ended, and return the newest."""
     with suppress(OSError):  # another window may be tidying too
         for draft in folder().glob(DRAFT_PATTERN):
             if time.time() - draft.stat().st_mtime > _ABANDONED:
                 draft.unlink()
         saves = sorted(folder().glob("[0-9]*-[0-9]*.png"), key=lambda path: path.stat().st_mtime_ns)
+        saves = [path for path in saves if not _is_in_use(path)]
         for old in saves[:-KEPT]:
             old.unlink()
         return saves[-1] if saves else None
     return None
+
+
+def _lock_of(save: Path) -> BaseFileLock:
+    """The system lets go of it however the process ends."""
+    return FileLock(save.with_name(f".{save.stem}.lock"), timeout=0, thread_local=False)
+
+
+def _is_in_use(save: Path) -> bool:
+    try:
+        (lock := _lock_of(save)).acquire()
+    except Timeout:
+        return True
+    _release(lock)
+    return False
+
+
+def _release(lock: BaseFileLock) -> None:
+    lock.release()
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()

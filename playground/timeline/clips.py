@@ -1,8 +1,9 @@
 """Moving pictures in takes: a video is embedded once, and live pictures are packed into short clips."""
 
 import itertools
+import weakref
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import lru_cache, partial
 from typing import Any
 
@@ -121,7 +122,10 @@ class Footage:
 
     def __init__(self, take: Take) -> None:
         self._take = take
-        opener = ThreadPoolExecutor(1, thread_name_prefix="playground-clips")
+        opener = Worker("clips")
+        weakref.finalize(
+            self, opener.cancel, wait=False
+        )  # its frames hold it, and may outlive the take's player
         self._clip: Callable[[str], Future[Any]] = lru_cache(_OPEN_CLIPS)(
             lambda media: opener.submit(_movie, take, media)
         )

@@ -170,7 +170,8 @@ class History(Log):
         if (
             self._engine.backend != self._backend
         ):  # the other would not give these bits again, and may be gone
-            self._backend, self.keyframes, self._spill = self._engine.backend, [], None
+            self.close()
+            self._backend, self.keyframes = self._engine.backend, []
         self._keep(
             at_once=isinstance(command, commands.CrossFade)
         )  # given again, it might meet another speed
@@ -251,8 +252,14 @@ class History(Log):
         if 2 * (size := self._state_bytes()) < self._budget:
             return None
         if not self._spill or self._spill.size != size:
+            self.close()
             self._spill = Spill(size)
         return self._spill
+
+    def close(self) -> None:
+        spill, self._spill = self._spill, None
+        if spill:
+            spill.close()
 
     def _is_over_budget(self, coming: int, spill: Spill | None) -> bool:
         states = [keyframe.state for keyframe in self.keyframes]

@@ -1,7 +1,7 @@
 """Compiles the loops that a take or a set will need ahead of time, so that they come from the cache."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
 
 from playground import backends
@@ -9,14 +9,15 @@ from playground.engine import commands
 from playground.engine.session import Transition
 from playground.engine.settings import Settings
 from playground.files.frames import Frame
+from playground.worker import Worker
 
 
 class Lookahead:
-    """Builds one loop at a time on its own thread, and only while it is ticked, so it needs no closing."""
+    """Builds one loop at a time on its own thread, and only while it is ticked."""
 
     def __init__(self, settings: Settings, coming: Iterable[commands.Command], backend: str) -> None:
         self._loops, self._backend = _new_loops(settings, coming), backend
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-lookahead")
+        self._thread = Worker("lookahead")
         self._job: Future[None] | None = None
         self.done = False
 
@@ -24,6 +25,9 @@ class Lookahead:
         """A fault is left in its job: playing meets it again, and reports it in its place."""
         if not self.done and (not self._job or self._job.done()):
             self._job = self._thread.submit(self._build_next)
+
+    def close(self) -> None:
+        self._thread.cancel(wait=False)
 
     def _build_next(self) -> None:
         if settings := next(self._loops, None):

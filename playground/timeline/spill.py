@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from playground.errors import OutOfMemoryError
 from playground.files.state import State
 from playground.files.writing import reported
 from playground.resources import cache_folder
+from playground.worker import Worker
 
 _HOST_SHARE, _DISK_SHARE = 1 / 4, 1 / 2  # of what is free
 _MOST_KEYFRAMES, _FEWEST_KEYFRAMES = 6.5, 3.5  # the half is for the commands between them
@@ -65,7 +66,7 @@ class Spill:
         else:
             room = min(spare, _MOST_KEYFRAMES * size)
         self.budget = int(room) if room > 2 * size else 0
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="playground-history")
+        self._thread = Worker("history")
         self._moving: Future[object] | None = None
 
     @property
@@ -77,6 +78,9 @@ class Spill:
         moving, self._moving = self._moving, None
         if moving:
             moving.result()
+
+    def close(self) -> None:
+        self._thread.close()
 
     def keyframe(self, engine: Engine) -> State:
         """A GPU copies the fields for itself, which is quick, and steps on while that copy is fetched.

@@ -213,6 +213,10 @@ class Player(Replay, Soundtrack):
         if self.playing:
             self.playing = False
             self._engine.observers.remove(self)
+            self.lookahead.close()
+
+    def close(self) -> None:
+        self.lookahead.close()
 
     def catch_up(self) -> None:
         scenes = self.take.contents.scenes

@@ -1,5 +1,6 @@
 """Where and how pictures and video are written: the export panel sets it for saving and recording."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from playground.engine.client import EngineClient
@@ -28,8 +29,10 @@ class ExportSettings:
         self._client, self.folder, self.shape = client, folder, shape
         self._encoder = encoder
         size = "{1}×{0}".format(*shape) if shape else _OWN_SIZE
+        sizes = list(dict.fromkeys((_OWN_SIZE, size, *_SIZES, CUSTOM)))
         self._options = {
-            "size": list(dict.fromkeys((_OWN_SIZE, size, *_SIZES, CUSTOM))),
+            "size": sizes,
+            "video size": sizes,
             "print at": list(_DOTS),
             "depth": list(_DEPTHS),
             "file": list(_CONTENTS),
@@ -39,10 +42,11 @@ class ExportSettings:
         }
         self._chosen = {
             "size": size,
+            "video size": size,
             "at most": f"{gifs.BUDGET // gifs.MEGABYTE} MB",
             "length": f"{loops.SECONDS:g} seconds",
         }
-        self.custom_size = "6000×4000"  # as it was typed
+        self.custom_sizes = {"size": "6000×4000", "video size": "1080×1350"}  # as they were typed
 
     def options(self, name: str) -> list[str]:
         return (
@@ -58,10 +62,6 @@ class ExportSettings:
 
     def set(self, name: str, option: str) -> None:
         self._chosen[name] = option
-
-    @property
-    def depth(self) -> int:
-        return _DEPTHS[self.get("depth")]
 
     @property
     def with_state(self) -> bool:
@@ -80,16 +80,26 @@ class ExportSettings:
         encoder = self._encoder if self.video_suffix == ".mp4" else None
         return Encoding(encoder, live, gif_bytes=_GIF_SIZES[self.get("at most")])
 
-    def framing(self, depth: int) -> saving.Framing:
-        """Raises `InputError` if what was typed is no size."""
-        view, size = self.get("view"), self.get("size")
-        shape = None if size == _OWN_SIZE else parse_size(self.custom_size if size == CUSTOM else size)
-        return saving.Framing(None if view == _MAIN else view, shape, depth, _DOTS[self.get("print at")])
+    def framing(self) -> saving.Framing:
+        """What a saved picture shows. Raises `InputError` if what was typed is no size."""
+        return replace(
+            self._framing("size"), depth=_DEPTHS[self.get("depth")], dpi=_DOTS[self.get("print at")]
+        )
+
+    def video_framing(self) -> saving.Framing:
+        return self._framing("video size")
+
+    def _framing(self, setting: str) -> saving.Framing:
+        view, size = self.get("view"), self.get(setting)
+        shape = (
+            None if size == _OWN_SIZE else parse_size(self.custom_sizes[setting] if size == CUSTOM else size)
+        )
+        return saving.Framing(None if view == _MAIN else view, shape)
 
     def printed_size(self) -> str:
         """How large the picture is on paper, or what is wrong with its size."""
         try:
-            framing = self.framing(self.depth)
+            framing = self.framing()
         except InputError as error:
             return str(error)
         if not framing.dpi or not (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from playground.display.routes import Display
 from playground.engine.client import EngineClient
@@ -54,8 +55,8 @@ class Context:
 class Feature:
     """One thing that the window does. Override what it needs.
 
-    A `PlaygroundError` or `OSError` from an action, a control, a tool, `tick` or `draw` is shown to the
-    user, and the window carries on. Everything is called on the window's thread.
+    An exception from an action, a control, a tool, `tick` or `draw` is shown to the user, and the window
+    carries on. Everything is called on the window's thread.
     """
 
     mode: Mode | None = None  # the one that shows it, if it is not always there
@@ -109,7 +110,7 @@ class Feature:
         return False
 
     def has_audience(self) -> bool:
-        """While this holds, Esc asks before it quits."""
+        """Whether others may be watching: on a projector, or through a set list."""
         return False
 
     def tick(self, seconds: float) -> None:
@@ -125,6 +126,13 @@ class Feature:
     def status(self) -> str:
         """A few words for the status bar."""
         return ""
+
+    def note(self) -> Any:
+        """What to give `recall` if the window crashes and starts again: any value that JSON can hold."""
+        return None
+
+    def recall(self, note: Any) -> None:
+        """Turn on again whatever was on when the last window crashed."""
 
     def close(self) -> None:
         """Finishes its work, however the window ends. What it asks of the client and the workers is done."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from playground.errors import PlaygroundError
+from playground.errors import explained
 
 _OFFERED_FOR = 10  # seconds
 
@@ -62,7 +62,7 @@ class Notices:
         self._latest = Notice(str(problem), True, time.monotonic() + 8)
 
     def guard(self) -> "_Guard":
-        """Shows a fault that the user can put right, and lets the window carry on."""
+        """A context that shows any exception as a message, and lets the window carry on."""
         return self._guard
 
 
@@ -76,13 +76,9 @@ class _Guard(ContextDecorator):
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if isinstance(error, PlaygroundError | OSError):
-            self._notices.error(error)
-        elif isinstance(error, MemoryError):
-            self._notices.error("there is not enough memory for that; try a smaller size")
-        else:
-            return False
-        return True
+        if isinstance(error, Exception):
+            self._notices.error(explained(error))
+        return isinstance(error, Exception)
 
 
 def _print(line: str, stream: TextIO) -> None:

@@ -8,7 +8,9 @@ from cachetools import LRUCache
 
 from playground.engine import commands
 from playground.engine.settings import Settings
+from playground.files.frames import Frame
 from playground.files.state import State
+from playground.files.tunings import Tuning
 from playground.ir.types import Shape
 from playground.language.params import Param, Setting
 from playground.language.preset import Preset
@@ -36,6 +38,8 @@ class PresetMemory:
         self._speeds: dict[str, float] = {_owner(first.preset.name): first.speed}
         self._shapes: dict[str, Shape] = {_owner(first.preset.name): first.shape}
         self._arrived = self._latest = first
+        self.chosen_shape = None if first.shape == first.preset.shape else first.shape  # for every preset
+        self.unsaved = {first.preset.name}  # the presets that have been on since their tunings were saved
 
     def copy(self) -> "PresetMemory":
         """For another thread to read."""
@@ -53,6 +57,11 @@ class PresetMemory:
             self._speeds[owner] = settings.speed
         if settings.shape != before.shape:
             self._shapes[owner] = settings.shape
+            if settings.shape != settings.preset.shape:
+                self.chosen_shape = settings.shape
+            elif settings.file == before.file:  # going back to a preset's own size takes the choice back
+                self.chosen_shape = None
+        self.unsaved.add(settings.preset.name)
         self._left[settings.preset.name] = self._left[owner] = settings
 
     def left(self, preset: str) -> Settings | None:
@@ -80,6 +89,33 @@ class PresetMemory:
             }
             bindings = left.bindings if names else left.preset.bindings
             self._left[preset] = replace(left, params={**left.params, **own}, bindings=bindings)
+            self.unsaved.add(preset)
+
+    def tuning(self, preset: str) -> Tuning | None:
+        """All that the user has made in a preset, for a file. None if it is as its text has it."""
+        left, shared = self._left[preset], self._left[_owner(preset)]
+        stills = {name: each for name, each in shared.inputs.items() if not isinstance(each, Frame)}
+        stills = {name: each for name, each in stills.items() if name in left.preset.inputs}
+        state = self.recalled(left, State(left.preset.text, left.file, inputs=stills))
+        replaced = frozenset(self.replaced(preset))
+        made = (state.params, state.finish, state.bindings, state.colors, state.view, state.speed)
+        if not any((*made, state.pictures, state.strokes, state.fields, replaced)):
+            return None
+        fields = state.fields if state.shape == shared.shape else {}
+        return Tuning(replace(state, shape=shared.shape, fields=fields), replaced)
+
+    def adopt(self, tuning: Tuning, settings: Settings) -> None:
+        """Take a tuning from an earlier run, unless its preset has been tuned in this one."""
+        name, owner = settings.preset.name, _owner(settings.preset.name)
+        is_tuned = name in self._left and self.tuning(name)
+        self._replaced[owner] |= tuning.replaced
+        if is_tuned:
+            return
+        self._left[name] = self._left[owner] = settings
+        self._speeds[owner] = settings.speed
+        if tuning.state.fields:
+            self._shapes[owner] = settings.shape
+            self.keep_fields(settings.preset, tuning.state)
 
     def switch(self, old: Settings, opened: State) -> list[commands.Command]:
         """The commands that go to a preset. Between modes, the fields and the moved parameters carry on."""
@@ -125,8 +161,7 @@ class PresetMemory:
         """All that still suits its text, which may have changed meanwhile."""
         new = opened.preset
         shared, kept = self._left.get(_owner(new.name)), self._fields.get(_owner(new.name))
-        chosen = old.shape != old.preset.shape  # a size that was chosen stays
-        shape = old.shape if chosen else self._shapes.get(_owner(new.name), new.shape)
+        shape = self.chosen_shape or self._shapes.get(_owner(new.name), new.shape)
         state = State(new.text, opened.preset_file, shape, old.seed, inputs=opened.inputs)
         if left := self._left.get(new.name):
             speed = self._speeds.get(_owner(new.name))

@@ -9,10 +9,10 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.client import EngineClient, Failed
-from playground.engine.engine import Engine
+from playground.engine.engine import Engine, developed_fields
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import inputs, presets
+from playground.files import inputs, periodic, presets, tunings
 from playground.files.state import State
 from playground.ir.types import Shape
 from playground.language.outline import read_outline
@@ -21,7 +21,7 @@ from playground.language.reader import read_preset
 from playground.live.pictures import follows, is_users
 from playground.ui.originals import Originals
 from playground.ui.preset_memory import SIX_MODES, PresetMemory
-from playground.ui.workers import JobQueue
+from playground.ui.workers import Workers
 
 Callback = Callable[[], object]
 
@@ -32,12 +32,14 @@ class PresetSwitcher:
     def __init__(
         self,
         client: EngineClient,
-        loader: JobQueue,
+        workers: Workers,
         source: Path | None,
         originals: Iterable[tuple[np.ndarray, np.ndarray]] = (),
         replaced: Collection[str] = (),
     ) -> None:
-        self._client, self._loader, self._memory = client, loader, PresetMemory(client.settings)
+        self._client, self._loader, self._writer = client, workers.loader, workers.writer
+        self._memory = PresetMemory(client.settings)
+        self._stored: set[str] = set()  # the presets whose tunings on disk this run has written or read
         self.source = source  # the file that was opened last
         self.originals = Originals(originals)
         self.painted = False  # whether the fields hold something that starting again would not give
@@ -56,6 +58,30 @@ class PresetSwitcher:
         self._memory.note(settings := self._client.settings)
         if name := settings.preset.picture_input:
             self._moving = settings.inputs.get(name)
+        if len(self._memory.unsaved) > 1 and not self.copying:
+            self.save_tunings()
+
+    def save_tunings(self, *, closing: bool = False) -> None:
+        """Write what was made in each preset that has been left; when `closing`, in the present one too."""
+        names = self._memory.unsaved - (set() if closing else {self._client.settings.preset.name})
+        self._memory.unsaved -= names
+        for name in names:
+            if (tuning := self._memory.tuning(name)) or name in self._stored:
+                self._stored.add(name)
+                self._writer.run(partial(tunings.write, name, tuning))
+
+    def load_tunings(self) -> None:
+        """Bring back what earlier runs made in every preset. A damaged file costs only its own preset."""
+
+        def read(path: Path) -> tuple[tunings.Tuning, Settings]:
+            return (tuning := tunings.read(path)), Settings.of(tuning.state)
+
+        def adopt(found: tuple[tunings.Tuning, Settings]) -> None:
+            self._memory.adopt(*found)
+            self._stored.add(found[1].preset.name)
+
+        for path in tunings.stored():
+            self._loader.run(partial(read, path), adopt)
 
     def move(self, by: int) -> None:
         self._loader.run(presets.listing, partial(self._move, by))
@@ -151,8 +177,8 @@ class PresetSwitcher:
         def state_of(entry: presets.Entry) -> State:
             left, file = memory.left(entry.name), entry.path.name
             if left is None:  # so there is no need to check its text yet
-                chosen = now.shape if now.shape != now.preset.shape else None
-                return State(entry.text, file, chosen, now.seed, inputs=inputs.load(entry.text, entry.path))
+                own = inputs.load(entry.text, entry.path)
+                return State(entry.text, file, memory.chosen_shape, now.seed, inputs=own)
             opened = _read(entry.text, file, entry.path, left, memory.replaced(entry.name))
             return self.originals.fit_state(memory.recalled(now, opened))
 
@@ -176,11 +202,19 @@ class PresetSwitcher:
         raise error
 
     def resize(self, shape: Shape) -> None:
-        now = self._client.settings
-        if now.inputs or now.pictures:
-            self._restore(partial(replace, now.state(), shape=shape))
-        else:
-            self._client.send(commands.Resize(shape))
+        """Go to another size. Fields that have developed are resampled, and the rest are drawn anew."""
+
+        def resized(state: State, backend: str) -> State:
+            fields = periodic.resample_all(developed_fields(state, backend), shape)
+            return replace(state, shape=shape, fields=fields)
+
+        def resample(state: State) -> None:
+            self.copying -= 1
+            self._restore(partial(resized, state, self._client.snapshot.backend))
+
+        if shape != self._client.settings.shape:
+            self.copying += 1
+            self._client.read(Engine.state, resample, self._no_fields)
 
     def restore_defaults(self) -> None:
         """The running preset as its text has it, at the present size."""

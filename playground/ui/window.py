@@ -75,11 +75,12 @@ def run(
         sys.setswitchinterval(_SWITCH_INTERVAL)
         start, workers = (engine.source, engine.originals, engine.replaced), Workers()
         player = set_player(engine)
+        closing.callback(engine.close)
         client = EngineClient(engine)
         for each in (client, *workers):
             closing.callback(each.close)
         stage = Stage(client, screen, layout, ui, notices)
-        switcher = PresetSwitcher(client, workers.loader, *start)
+        switcher = PresetSwitcher(client, workers, *start)
         export = ExportSettings(client, out_dir, output_shape, encoder)
         show = Show(client, switcher, player, workers.writer, notices, out_dir, rig or Rig())
         context = Context(client, workers, screen, modes, layout, stage, ui, notices, switcher, export, show)

@@ -3,12 +3,13 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
 from playground.engine.client import Failed, deliver
 from playground.engine.messages import Reply
+from playground.worker import Worker
 
 Result = TypeVar("Result")
 
@@ -17,7 +18,7 @@ class JobQueue:
     """Runs jobs in order. As with the engine's client, `poll` gives back the calls to `then` and `failed`."""
 
     def __init__(self, name: str) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"playground-{name}")
+        self._thread = Worker(name)
         self._jobs: deque[tuple[Future[Any], Callable[[Any], object] | None, Failed]] = deque()
 
     @property
@@ -45,7 +46,7 @@ class JobQueue:
             yield partial(deliver, reply, then, failed)
 
     def close(self) -> None:
-        self._thread.shutdown()
+        self._thread.close()
 
 
 class Workers:

@@ -7,7 +7,7 @@ import scipy.ndimage
 import scipy.signal
 
 from docs import lessons as manual
-from playground.engine.commands import SetPicture
+from playground.engine.commands import SetParams, SetPicture
 from playground.engine.engine import Engine
 from playground.files.state import State
 from playground.language.reader import read_preset
@@ -185,3 +185,15 @@ def test_scans(run, option, axis, kind):
 def test_the_manual_shows_every_lesson():
     assert manual.PAGE.read_text(encoding="utf-8") == manual.page(), "run: python -m docs.lessons"
     assert {path.stem for path in manual.PICTURES.iterdir()} == {entry.name for entry in LESSONS}
+
+
+@pytest.mark.parametrize(
+    "entry", [each for each in LESSONS if each.name != "voice"], ids=lambda each: each.name
+)
+def test_it_shows_its_result_at_step_0_and_follows_its_sliders_while_paused(entry):
+    engine = Engine(State(entry.text, entry.name, (32, 32)), "cpu")
+    engine.apply(SetParams({name: each.max for name, each in engine.preset.params.items()}))
+    roots = [channel for view in engine.preset.views.values() for channel in view.channels]
+    paused = engine.evaluate(roots)
+    engine.advance()
+    np.testing.assert_array_equal(paused, engine.evaluate(roots))

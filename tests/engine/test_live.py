@@ -14,7 +14,7 @@ from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.files import archive
 from playground.files.frames import FORMATS, Frame, Layout
-from playground.files.state import State
+from playground.files.state import MAX_FADES, State
 from playground.ir.interpreter import interpret
 from playground.ir.meanings import Bindings
 from playground.live.mailbox import Mailbox
@@ -221,3 +221,34 @@ def test_a_blackout_outlasts_a_change_of_preset_but_is_no_part_of_a_look(backend
     engine.apply(commands.Restore(replace(engine.state(), seed=2)))
     engine.advance()
     assert not engine.frame().any() and Engine(engine.state(), backend).frame().all()
+
+
+def flat(colour):
+    return State(preset("a = a", a="0") + f'\n[views]\nmain = "{colour}"', "flat.toml", SHAPE)
+
+
+def test_interrupting_a_cross_fade_changes_nothing_in_that_frame(backend):
+    engine = Engine(flat("[1, 0, 0]"), backend)
+    engine.apply(commands.CrossFade(flat("[0, 1, 0]"), 1))
+    engine.advance(30)
+    before = engine.frame()
+    engine.apply(commands.CrossFade(flat("[0, 0, 1]"), 1))
+    assert (engine.frame() == before).all()
+    engine.advance(15)
+    assert engine.frame().min() > 20  # all three show
+    twin = Engine(reopened(engine.state(live=True)), backend)
+    for each in (engine, twin):
+        each.advance(5)
+    assert (twin.frame() == engine.frame()).all()
+    engine.advance(40)
+    assert not engine.fading and (engine.frame() == [0, 0, 255]).all()
+
+
+def test_a_flurry_of_changes_runs_few_loops_and_never_jumps():
+    engine = Engine(flat("[1, 0, 0]"), "cpu")
+    for number in range(20):
+        before = engine.frame().astype(int)
+        engine.apply(commands.CrossFade(flat(f"[0, {number % 2}, {1 - number % 2}]"), 2))
+        assert abs(engine.frame() - before).max() < 16
+        engine.advance(3)
+    assert engine.state(live=True).nbytes <= (1 + MAX_FADES) * engine.state().nbytes

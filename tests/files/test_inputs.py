@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -186,3 +187,31 @@ def test_a_refused_input_changes_nothing(simulate):
             sim.inputs[name] = bad
     sim.step()
     assert (sim.fields["a"] == 3).all()
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int16", "uint32", "float64", "float32"])
+def test_a_picture_in_bytes_is_scaled_whatever_its_type(dtype):
+    levels = np.load(Path(__file__).parent / "inputs" / "picture-int64.npy")
+    as_bytes, given = (
+        Simulation("fft", levels.shape[:2], backend="cpu", inputs={"photo": levels.astype(each)}).inputs[
+            "photo"
+        ]
+        for each in ("uint8", dtype)
+    )
+    np.testing.assert_array_equal(given, as_bytes)
+    assert 0.5 < given.max() <= 1
+
+
+def test_a_picture_of_no_usual_scale_is_refused():
+    with pytest.raises(PlaygroundError, match="runs from -100 to 100"):
+        Simulation("fft", (8, 8), backend="cpu", inputs={"photo": np.array([[-100.0, 100]])})
+
+
+@pytest.mark.parametrize("kind", ["array", "picture"])
+@pytest.mark.parametrize(
+    "given", [Path(__file__).parent / "inputs" / "channels-first.npy", np.ones((16, 64, 64))]
+)
+def test_channels_first_is_refused(kind, given):
+    text = f'format = 1\nstep = "a = a"\nfields = {{ a = "0" }}\ninputs = {{ u = "{kind}" }}'
+    with pytest.raises(PlaygroundError, match="channels go last"):
+        Simulation.from_text(text, (64, 64), backend="cpu", inputs={"u": given})

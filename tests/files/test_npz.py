@@ -1,11 +1,13 @@
 """A saved .npz holds the fields alone for NumPy, and opens again as a SOURCE."""
 
+import shutil
 import zipfile
 
 import numpy as np
 import pytest
 
 from playground import PlaygroundError, Simulation
+from tests.files.loops import SAMPLES
 
 
 @pytest.fixture
@@ -37,10 +39,10 @@ def test_bare_arrays_get_a_message_that_says_how_to_use_them(tmp_path, name, sav
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [(b'{"format":', b'{"format":9', "newer release"), (b"[24,", b"[25,", "damaged")],
+    [(b'{"format":', b'{"format":9', "newer release"), (b"[8,", b"[9,", "damaged")],
 )
-def test_a_state_that_does_not_suit_is_refused(saved, old, new, message):
-    with zipfile.ZipFile(path := saved[1], "a") as zipped:
+def test_a_state_that_does_not_suit_is_refused(tmp_path, old, new, message):
+    with zipfile.ZipFile(path := shutil.copy(SAMPLES / "colour-1.npz", tmp_path), "a") as zipped:
         zipped.comment = zipped.comment.replace(old, new)
     with pytest.raises(PlaygroundError, match=message):
         Simulation(path, backend="cpu")

@@ -1,10 +1,12 @@
 """One file of each stored format, never to be made again: every release must open them."""
 
+import shutil
+
 import numpy as np
 import pytest
 
-from playground import Simulation, opening
-from playground.files import drafts
+from playground import Simulation, opening, sweep
+from playground.files import drafts, tunings
 from playground.files.sources import open_source
 from playground.files.state import Stroke
 from playground.timeline.takes import Player
@@ -82,3 +84,31 @@ def test_frame_format_2_with_packed_fields_and_a_finish(backend):
     assert (state.fields["c"] == np.dstack([col, row, -col])).all()
     assert (state.step, state.finish["bloom"]) == (2, 0.25)
     assert Simulation(SAMPLES / "frame-2.png", backend=backend).frame().shape == (24, 32, 3)
+
+
+def test_frame_format_3_in_a_fade_within_a_fade():
+    state = open_source(SAMPLES / "frame-3.png")
+    middle = state.live.outgoing.state
+    assert [each.params["keep"] for each in (state, middle, middle.live.outgoing.state)] == [0.75, 0.25, 0.5]
+    np.testing.assert_array_equal(state.fields["a"][0], 0.75**2 * np.arange(12))
+
+
+def test_npz_format_3_with_inputs():
+    sim = Simulation(SAMPLES / "colour-3.npz", backend="cpu")
+    assert (sim.steps, sim.inputs["gains"].tolist()) == (3, [2, 4, 8])
+    np.testing.assert_allclose(sim.fields["c"], colour_after(3), atol=1e-6)
+
+
+def test_tuning_format_1():
+    state = tunings.read(SAMPLES / "ramp-1.tuning").state
+    assert (state.preset.name, state.params, state.fields) == ("preset-1", {"keep": 0.25}, {})
+
+
+def test_a_checkpoint_of_release_1_is_resumed(tmp_path, caplog):
+    kept = shutil.copy(SAMPLES / "sweep-1-ramp.checkpoint", tmp_path)
+    table = sweep(
+        SAMPLES / "preset-1.toml", vary={"keep": [0.5, 0.25]}, steps=2, measures={"top": "max(a)"},
+        backend="cpu", checkpoint=kept,
+    )  # fmt: skip
+    assert table["top"].tolist() == [11 / 4, 11 / 16]
+    assert "2 of 2 members are done" in caplog.text

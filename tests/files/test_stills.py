@@ -46,7 +46,7 @@ def test_whatever_was_done_is_in_the_png(backend, tmp_path):
     for command in PERFORMANCE:
         engine.apply(command)
         engine.advance(2)
-        again = opening.start(saving.prepare(engine, tmp_path / "a.png", saving.Framing())(), backend)
+        again = opening.start(saving.prepare(engine, tmp_path / "a.png", saving.Framing())().path, backend)
         for each in (engine, again):
             each.advance(3)
         assert bits(again) == bits(engine), command
@@ -118,7 +118,7 @@ def test_the_saver_keeps_the_moment_and_overwrites_nothing(backend, tmp_path):
         futures.append(saver.save(engine))
         engine.advance(1)
     saver.close()
-    assert [stills.read_state(future.result()).step for future in futures] == list(range(12))
+    assert [stills.read_state(future.result().path).step for future in futures] == list(range(12))
     assert len(list(saver.folder.iterdir())) == 12
 
 
@@ -164,7 +164,7 @@ def altered(path, **changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 3, "shape": "anything"}, "newer release"),
+        ({"format": 99, "shape": "anything"}, "newer release"),
         ({"shape": [10**6, 10**6]}, "out of range"),
         ({"shape": [4096, 4096]}, "damaged"),
         ({"step": -1}, "damaged"),
@@ -188,3 +188,11 @@ def test_damage_anywhere_is_refused(tmp_path, place, truncate):
     (tmp_path / "a.png").write_bytes(data)
     with pytest.raises(InputError, match=r"a\.png.*damaged"):
         Simulation(tmp_path / "a.png", backend="cpu")
+
+
+def test_a_lessons_panes_are_its_own_views_as_in_the_window(tmp_path):
+    sim = Simulation("wave", (16, 16), backend="cpu")
+    sim.save(tmp_path / "panes.png", view="panes")
+    assert (
+        np.asarray(Image.open(tmp_path / "panes.png")) == np.hstack(list(map(sim.frame, sim.views)))
+    ).all()

@@ -163,7 +163,7 @@ def test_a_back_end_that_is_named_never_falls_back(family, monkeypatch):
         ({"vary": {"gain": "0:nan:3"}}, "FIRST:LAST:COUNT"),
         ({"vary": {"gain": "0:1e99999999:3"}}, "FIRST:LAST:COUNT"),
         ({"vary": {"gain": "0:1:2.5"}}, "FIRST:LAST:COUNT"),
-        ({"vary": {"gain": "0,1:0,5:3"}}, "FIRST:LAST:COUNT"),
+        ({"vary": {"gain": "0,1:0,5:3"}}, "decimal commas"),
         ({"vary": {"gain": "0:1:1e12"}}, "at most 1,000,000 members"),
         ({"vary": {"gain": itertools.count()}}, "at most 1,000,000 members"),
         ({"vary": {"gain": range(2000), "seed": range(2000)}}, "these values make 4,000,000"),
@@ -209,3 +209,14 @@ def test_a_range_has_the_numbers_that_one_would_type(first, gap, count):
     (axis,) = read_axes({"k": Param("k", 0)}, {"k": f" {typed[0]} : {typed[-1]} : {count} "})
     assert list(axis.values) == list(map(float, typed))
     assert len({axis.label(index) for index in range(count)}) == count
+
+
+@pytest.mark.parametrize("text", ["0,01,0,05", "0,5,0,7", "0,5;0,7", "0,5 0,7", "0,01:0,07:4", "1,5,2,5"])
+def test_decimal_commas_are_named(text):
+    with pytest.raises(PlaygroundError, match="decimal commas"):
+        read_axes({"k": Param("k", 0)}, {"k": text})
+
+
+@pytest.mark.parametrize("text", ["0,1", "0,5,10,15", "1, 2, 4", "0.01,0.05", "-1,0,1", "0,0.5"])
+def test_a_plain_list_is_not_taken_for_them(text):
+    assert read_axes({"k": Param("k", 0)}, {"k": text})[0].values == tuple(map(float, text.split(",")))

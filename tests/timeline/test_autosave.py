@@ -25,7 +25,22 @@ def test_the_next_run_is_offered_the_last_state(backend):
 
 def test_a_run_that_changes_nothing_leaves_the_offer_as_it_was():
     run(9)
-    assert run(0)[1].previous == run(0)[1].previous
+    (saved,) = autosave.folder().iterdir()
+    run(0)
+    assert run(0)[1].previous == saved
+    assert opening.start(saved, "cpu").step == 9
+
+
+def test_other_windows_leave_a_paused_windows_autosave_alone():
+    engine = noisy("cpu")
+    paused = Autosave(engine)
+    engine.advance(99)
+    while not paused.status().path:
+        paused.tick(60)
+    for steps in range(1, 7):
+        assert run(steps)[1].previous != paused.status().path
+    assert opening.start(paused.status().path, "cpu").step == 99
+    paused.close()
 
 
 def test_each_run_keeps_one_file_and_old_runs_are_dropped():

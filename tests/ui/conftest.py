@@ -46,7 +46,7 @@ def launch(screen, tmp_path):
         for window in windows:
             window.kill()
     for window in windows:
-        assert "Traceback" not in window.errors, window.errors
+        assert ("Traceback" in window.errors) == window.expect_traceback, window.errors
 
 
 @pytest.fixture(scope="module")

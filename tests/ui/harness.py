@@ -60,7 +60,7 @@ class Window:
     def __init__(self, display, folder, arguments, program=("-m", "tests.ui.inspector")):
         folder.mkdir(parents=True, exist_ok=True)
         self.display, self.out_dir = display, folder / "out"
-        self.folder = folder
+        self.folder, self.expect_traceback = folder, False
         self._logs = folder / "stdout.txt", folder / "stderr.txt"
         self._environment = os.environ | {"DISPLAY": display, "INSPECTOR": str(folder)}
         self.move(*REST)  # with no window manager, keys go to the window under the pointer
@@ -213,7 +213,7 @@ class Window:
         return self.process.wait(PATIENCE)
 
     def quit(self):
-        self.press("Escape")
+        self.press("Escape", "Return")
         return self.finish()
 
     def kill(self):

@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -21,6 +21,7 @@ from playground.backends.sampler import Sampler
 from playground.errors import OutOfMemoryError
 from playground.ir.graph import Node
 from playground.ir.meanings import Bindings
+from playground.worker import Worker
 
 CHECKSUM = Launch("checksum", '#include "checksum.cu"\n', "PqP", 256, 256)
 PATIENCE_SECONDS, PATIENCE_STEPS = 3, 120  # a loop is worth tuning once it has outlasted both
@@ -104,9 +105,9 @@ class TunedLoop:
             except OutOfMemoryError:
                 self.done = True  # a trial needs a second set of buffers; the loop is as right without one
         elif self._rounds:
-            thread = ThreadPoolExecutor(1, thread_name_prefix="playground-tuner")
+            thread = Worker("tuner")
             self._compiling = thread.submit(self._compile, self.best, self._rounds.pop(0), urgent)
-            thread.shutdown(wait=False)
+            thread.close(wait=False)
         else:
             cache.remember(self._path, json.dumps(asdict(self.best)).encode())
             self.done = True

@@ -82,11 +82,13 @@ def _over(cells: Callable[[Node, Axes], Node], fold: Callable[..., Node], a: Ope
     """Each channel is reduced by itself, unless axis 2 is named: then `fold` joins them first."""
     if not axis or 2 not in axis:
         return vectors.each(lambda channel: cells(channel, axis), a)
+    rest = tuple(each for each in axis if each != 2)
     if not isinstance(a, Vector):
+        if set(rest) == {0, 1}:  # all of it, however many channels it has
+            return cells(a, rest)
         raise MisuseError(
             "axis=2 goes across a vector's channels, and this value has none; it has axes 0 and 1"
         )
-    rest = tuple(each for each in axis if each != 2)
     return cells(fold(*a.channels), rest) if rest else fold(*a.channels)
 
 
@@ -106,8 +108,8 @@ def _extreme(op: Op) -> Callable[..., Node]:
 
 @function(REDUCTIONS, "sum")
 def _sum(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
-    """The total, over the cells or along an axis, which is kept one cell long. `axis=2` adds up the
-    channels."""
+    """The total of each channel, over the cells or along an axis, which is kept one cell long. `axis=2` adds
+    up the channels, and `axis=(0, 1, 2)` everything."""
     return _over(sum_, lambda *channels: reduce(Node.__add__, channels), a, _kept(axis, keepdims))
 
 
@@ -128,13 +130,13 @@ def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> 
 
 @function(REDUCTIONS, "min")
 def _min(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
-    """The smallest cell. For the smaller of two values, use `minimum`."""
+    """The smallest cell. With a float or a field in place of `axis`, as in `min(c, 1.)`, it is `minimum`."""
     return _over(min_, _extreme(Op.MINIMUM), a, _kept(axis, keepdims))
 
 
 @function(REDUCTIONS, "max")
 def _max(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
-    """The largest cell. For the larger of two values, use `maximum`."""
+    """The largest cell. With a float or a field in place of `axis`, as in `max(c, 0.)`, it is `maximum`."""
     return _over(max_, _extreme(Op.MAXIMUM), a, _kept(axis, keepdims))
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, NewType, TypeVar, get_args, get_o
 
 from playground.errors import suggestion
 from playground.ir import ops
+from playground.ir.builders import as_scalar
 from playground.ir.graph import Node, Value, lift
 from playground.ir.ops import Op
 from playground.ir.types import Domain, MisuseError
@@ -77,7 +78,7 @@ def _bound(given: Argument) -> Node | None:
 
 
 def _number(given: Argument) -> Node:
-    node = value(given)
+    node = as_scalar(value(given))
     if node.type.domain is not Domain.SCALAR or node.type.complex:
         raise MisuseError("must be one real number, the same in every cell")
     return node

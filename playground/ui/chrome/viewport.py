@@ -22,11 +22,17 @@ class Viewport(Feature):
                 on=lambda: modes.full_screen,
             ),
             Action("quit", "Quit", dpg.stop_dearpygui, menu="File", divides=True),
-            Action("back", "Go back, or quit", self._back, "Esc", "Help"),
+            Action("back", "Go back, or ask to quit", self._back, "Esc", "Help"),
         ]  # fmt: skip
 
     def status(self) -> str:
         return "flash limiter" if self.modes.flash_limiter else ""
+
+    def note(self) -> list[bool]:
+        return [self.modes.flash_limiter, self.modes.panels, self.modes.full_screen]
+
+    def recall(self, note: list[bool]) -> None:
+        self.modes.flash_limiter, self.modes.panels, self.modes.full_screen = note
 
     def _toggle_limiter(self) -> None:
         self.modes.flash_limiter = not self.modes.flash_limiter
@@ -44,10 +50,4 @@ class Viewport(Feature):
         if keyboard.menu_is_open():
             dpg.focus_item(self.layout.root)
         elif not self.modes.back():
-            self._leave()
-
-    def _leave(self) -> None:
-        if any(feature.has_audience() for feature in self.context.features):
             self.modes.open(Mode.ENDING)
-        else:
-            dpg.stop_dearpygui()

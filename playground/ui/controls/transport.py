@@ -80,7 +80,7 @@ class Transport(Feature):
             lambda: (*SIZES, _OTHER),
             self._size,
             self._resize,
-            hint="The grid, in cells. A new size starts again.",
+            hint="The grid, in cells. The picture is resampled to a new size, and R starts it afresh.",
         )
         self._typed = dpg.add_input_text(
             hint="WIDTHxHEIGHT, then Enter", width=ui.px(PANEL_WIDTH), on_enter=True, show=False,

@@ -1,14 +1,13 @@
 """What the stage shows: the preset's views and the live spectrum, their arrangement, colours and zoom."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
+from playground.analysis.panes import panes_of
 from playground.engine import commands
-from playground.language import palettes, views
-from playground.language.library import reductions
-from playground.language.preset import Field, View
+from playground.language import palettes
 from playground.ui import geometry, icons
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
@@ -17,8 +16,6 @@ from playground.ui.spectrum import SPECTRUM, SpectrumFit
 from playground.ui.widgets import PANEL_WIDTH
 
 LAYOUTS = {"Overview": icons.LAYOUT_PANEL_LEFT, "Side by side": icons.COLUMNS_3, "One view": icons.SQUARE}
-_MOST_VIEWS = 4  # on the stage at once
-_BARE_COLORS = "cmocean:ice"
 _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
@@ -61,24 +58,18 @@ class Views(Feature):
         self._spectrum.tick(seconds)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        preset, main = self.preset, self.settings.view().name
-        names = [main, *(name for name in preset.views if name != main)][:_MOST_VIEWS]
-        shown = [Pane(name, name, self.settings.view(name)) for name in names]
-        field = preset.fields.get(main) or next(iter(preset.fields.values()))
+        found = panes_of(self.settings)
+        shown, field = [Pane(view.name, view.name, view) for view in found.views], found.field
         analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
         spectrum = self._spectrum.pane(f"spectrum of {field.name}", analyser, field.signal)
         if self._spectrum_first:
             shown.insert(0, spectrum)
-        elif not any(map(self._is_spectrum, names)):  # a lesson shows its own
+        elif found.adds_spectrum:
             shown.append(spectrum)
-            if len(names) == 1 and main != field.name:
-                shown.append(Pane(field.name, f"field {field.name}", _bare_view(field)))
+            if found.bare:
+                shown.append(Pane(field.name, f"field {field.name}", found.bare))
         self.stage.arrangement = geometry.featured if self._layout_name == "Overview" else geometry.grid
         return shown[:1] if self._layout_name == "One view" else shown
-
-    def _is_spectrum(self, view: str) -> bool:
-        legend = self.preset.legends.get(view)
-        return "spectrum" in view or bool(legend and legend.zoom)
 
     def _set_layout(self, name: str) -> None:
         self._layout_name = name
@@ -151,15 +142,6 @@ class Views(Feature):
 
     def _layout_is(self, name: str) -> bool:
         return self._layout_name == name
-
-
-@lru_cache(maxsize=4)
-def _bare_view(field: Field) -> View:
-    """A field as it is, beside a picture that is made from it."""
-    if field.value.type.complex or len(field.channels) > 1:
-        return views.default_view(field.name, field.value, field.range, _BARE_COLORS)
-    low, high = reductions.min_(field.signal), reductions.max_(field.signal)
-    return View(field.name, (views.scaled(field.signal, low, high + 1e-6),), _BARE_COLORS)
 
 
 def _after(current: str, options: list[str]) -> str:

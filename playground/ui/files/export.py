@@ -2,7 +2,6 @@
 
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
@@ -37,12 +36,12 @@ class Export(Feature):
     ) -> None:
         self.client.read(partial(self._saver.save, framing=framing, suffix=suffix, state=state), self._report)
 
-    def _report(self, writing: Future[Path]) -> None:
+    def _report(self, writing: Future[saving.Saved]) -> None:
         """Tells the user where the file went, or why it did not, once that is known."""
-        self.workers.writer.run(writing.result, self.notices.saved)
+        self.workers.writer.run(writing.result, lambda saved: self.notices.saved(*saved))
 
     def _save_as_set(self) -> None:
-        self._save(self._settings.framing(self._settings.depth), state=self._settings.with_state)
+        self._save(self._settings.framing(), state=self._settings.with_state)
 
     def _save_page(self) -> None:
         self.notices.toast("Making the web page")
@@ -70,16 +69,19 @@ class Export(Feature):
         with dpg.group(horizontal=True, xoffset=wide - ui.px(30)):
             ui.text("Export", font=ui.theme.title)
             self.context.close_button(self.mode)
-        choice("view", "panes is the first two views and the spectrum, side by side")
-        choice(
-            "size", "The picture covers this, cropped about the centre. A larger one is drawn anew, crisply"
-        )
-        typed = dpg.add_input_text(
-            default_value=self._settings.custom_size, hint="WIDTH×HEIGHT", width=wide, auto_select_all=True,
-            callback=lambda _, text: setattr(self._settings, "custom_size", text), user_data="custom size",
-        )  # fmt: skip
-        ui.shown_when(typed, lambda: self._settings.get("size") == CUSTOM)
+
+        def size(name: str, hint: str) -> None:
+            choice(name, hint)
+            typed = dpg.add_input_text(
+                default_value=self._settings.custom_sizes[name], hint="WIDTH×HEIGHT", width=wide,
+                callback=lambda _, text: self._settings.custom_sizes.update({name: text}),
+                auto_select_all=True, user_data=f"custom {name}",
+            )  # fmt: skip
+            ui.shown_when(typed, lambda: self._settings.get(name) == CUSTOM)
+
+        choice("view", "panes is every pane of the window, side by side")
         ui.heading("Picture")
+        size("size", "The picture covers this, cropped about the centre. A larger one is drawn anew, crisply")
         choice("depth")
         choice("print at", "The resolution that the PNG states, which sets its size on paper")
         ui.shown_when(ui.paragraph(self._settings.printed_size), lambda: bool(self._settings.printed_size()))
@@ -88,6 +90,7 @@ class Export(Feature):
         ui.button(f"{icons.DOWNLOAD}  Save the fields as .npz", partial(self._save, None, ".npz"), width=wide)
         ui.button(f"{icons.CODE}  Save a web page", self._save_page, width=wide)
         ui.heading("Recording")
+        size("video size", "Of videos and loops. The picture covers this, cropped about the centre")
         choice("format")
         with dpg.group() as for_gifs:
             choice("at most", "A larger GIF gives up frames, then colours, then pixels, and says which")

@@ -79,7 +79,9 @@ def arrays(path: Path, settings: Settings, chosen: str | None, originals: Origin
 def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals) -> Feed:
     """Fields bring their size with them, and keep their values."""
     declared = settings.preset.inputs
-    given = {name: inputs.checked(declared[name], each) for name, each in arrays.items() if name in declared}
+    given = {
+        name: inputs.from_array(declared[name], each) for name, each in arrays.items() if name in declared
+    }
     grids = [each.shape[:2] for name, each in arrays.items() if name not in declared and each.ndim > 1]
     shape = checked_shape(grids[0]) if grids else settings.shape
     state = originals.fit_state(replace(settings.state(), shape=shape, inputs={**settings.inputs, **given}))

@@ -32,7 +32,7 @@ class Looping(Feature):
             self._wanted = False
             return
         export = self.context.export
-        framing, suffix, encoding = export.framing(depth=8), export.video_suffix, export.encoding(live=False)
+        framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=False)
         plan = partial(Loop, framing=framing, seconds=export.loop_seconds, encoding=encoding)
 
         def make(moment: copying.Captured, backend: str) -> Film | None:

@@ -63,7 +63,7 @@ class Recording(Feature):
 
     def _film(self) -> None:
         export = self.context.export
-        framing, suffix, encoding = export.framing(depth=8), export.video_suffix, export.encoding(live=True)
+        framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=True)
 
         def start(engine: Engine) -> str:
             path = claim(saving.dated(export.folder, engine, suffix))

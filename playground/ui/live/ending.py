@@ -1,4 +1,4 @@
-"""The question that Esc asks before it ends a show."""
+"""The question that Esc asks before it quits."""
 
 import dearpygui.dearpygui as dpg
 
@@ -15,13 +15,16 @@ class Ending(Feature):
     mode = Mode.ENDING
 
     def actions(self) -> list[Action]:
-        return [Action("end_show", "End the show", dpg.stop_dearpygui, "Enter", enabled=self.is_open)]
+        return [Action("end_show", "Quit, when asked", dpg.stop_dearpygui, "Enter", enabled=self.is_open)]
+
+    def _is_show(self) -> bool:
+        return any(feature.has_audience() for feature in self.context.features)
 
     def build(self) -> None:
         ui, px, hint = self.ui, self.ui.px, self.context.actions.hint
         with inside(self.layout.overlay(self.mode, no_scrollbar=True)), dpg.group() as question:
-            ui.text("End the show?", font=ui.theme.title)
-            ui.text("The picture goes, and the program quits.", theme.DIM)
+            ui.text(lambda: "End the show?" if self._is_show() else "Quit?", font=ui.theme.title)
+            ui.text(f"Next time, {self.key('resume')} brings your work back.", theme.DIM)
             dpg.add_spacer(height=px(8))
             with dpg.group(horizontal=True):
                 ui.button(hint("Carry on", "back"), self.toggle, name="carry on", on=lambda: True)
