@@ -74,7 +74,7 @@ class Draft:
     """
 
     def __init__(self, path: Path, *, fresh: bool = False) -> None:
-        self.path, self._fresh = path, fresh
+        self.path, self.fresh = path, fresh
         self.hidden = path.parent / DRAFT_PATTERN.replace("*", secrets.token_hex(6))
         make_room(self.hidden if fresh and path.is_dir() else path)
         with reported(path):
@@ -86,7 +86,7 @@ class Draft:
                 self.file.flush()
                 os.fsync(self.file.fileno())
                 self.file.close()
-                if self._fresh:
+                if self.fresh:
                     self.path = claim(self.path)
                 self.hidden.replace(self.path)
         finally:
