@@ -1,17 +1,21 @@
 """Pictures in: colour or luminance from a file, fitted to a field."""
 
 import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from playground.errors import InputError
+from playground.errors import InputError, warn_once
 from playground.files import decoders, srgb
 from playground.files.decoders.raster import MAX_PIXELS, Raster
 from playground.files.reading import PathLike, as_path, opened
 from playground.ir.types import Shape
 from playground.language.vectors import LUMA
+
+Tell = Callable[[str], object]  # gets a sentence about what a picture has lost
 
 SUFFIXES = tuple(suffix for each in decoders.FORMATS for suffix in each.suffixes)
 _LUMA = np.array(LUMA)
@@ -23,18 +27,18 @@ _ORIENTATIONS: dict[object, tuple[bool, int, int]] = {
 }  # fmt: skip
 
 
-def read_colour(path: PathLike) -> np.ndarray:
+def read_colour(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
     """A picture in sRGB, upright, opaque and at its own size: (rows, cols, 3) float32 in 0..1."""
-    return _read(as_path(path), 3)
+    return _read(as_path(path), 3, tell)
 
 
-def read_image(path: PathLike) -> np.ndarray:
+def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
     """The luminance of what `read_colour` gives, in a third of the memory: (rows, cols) float32 in 0..1."""
-    return _read(as_path(path), 1)[..., 0]
+    return _read(as_path(path), 1, tell)[..., 0]
 
 
 def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
-    """Scaled to cover `shape` and cropped about the centre, with no value outside the original range."""
+    """Scale a picture to cover `shape` and crop it about the centre. No value leaves the original range."""
     if np.iscomplexobj(values):
         return fit(values.real, shape) + 1j * fit(values.imag, shape)
     picture = np.asarray(values, np.float32)
@@ -46,12 +50,32 @@ def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
     return np.clip(fitted, picture.min(), picture.max())
 
 
+def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None:
+    """Say what `fit` does to a picture that has been read, if it is a TIFF: that is often a measurement."""
+    with opened(path := as_path(path)) as file:
+        kind = decoders.format_of(file.read(decoders.START_BYTES))
+        file.seek(0)
+        if not kind or kind.name != "TIFF" or (shape := decoders.tiff.shape_of(file)) == grid:
+            return
+    scale = min(shape[0] / grid[0], shape[1] / grid[1])
+    kept = (max(1, round(scale * grid[0])), max(1, round(scale * grid[1])))
+    changes = [f"cropped to its middle {kept[1]}x{kept[0]}"] * (kept != shape) + ["resampled"] * (
+        kept != grid
+    )
+    tell(f"{path.name} is {shape[1]}x{shape[0]}, and is {' and '.join(changes)} to fit {grid[1]}x{grid[0]}")
+
+
 def grey(picture: np.ndarray) -> np.ndarray:
     """A grey or RGB picture's luminance."""
     return picture if picture.ndim == 2 else _luminance(picture)[..., 0]
 
 
-def _read(path: Path, channels: int) -> np.ndarray:
+def backdrop(picture: np.ndarray, alpha: np.ndarray) -> Literal[0, 1]:
+    """What a transparent picture is laid over so that it shows: white if it is dark, and otherwise black."""
+    return 1 if (_luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
+
+
+def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
     with opened(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
         kind = decoders.format_of(file.read(decoders.START_BYTES))
@@ -61,7 +85,8 @@ def _read(path: Path, channels: int) -> np.ndarray:
         file.seek(0)
         try:
             raster = kind.decode(file)
-            return _upright(_developed(raster, channels), raster.orientation)
+            levels = _levels(raster.colours, raster.bits)
+            picture = _upright(_developed(raster, levels, channels), raster.orientation)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except Image.DecompressionBombError:
@@ -74,11 +99,23 @@ def _read(path: Path, channels: int) -> np.ndarray:
             raise InputError(f"{path}: there is not enough memory for the picture") from None
         except Exception as error:  # each decoder fails on bad data in ways of its own
             raise InputError(f"{path}: the picture is truncated or damaged ({error})") from None
+    for loss in _losses(raster, *levels):
+        tell(f"{path.name} {loss}")
+    return picture
 
 
-def _developed(raster: Raster, channels: int) -> np.ndarray:
+def _losses(raster: Raster, low: float, high: float) -> Iterator[str]:
+    if raster.pages > 1:
+        yield f"holds {raster.pages:,} pictures, and only one is used"
+    if raster.unread_channels:
+        yield f"has more channels than a picture, and loses {raster.unread_channels}"
+    if (low, high) != (0, 1) and not _has_own_range(raster.colours):
+        yield f"has values outside 0..1, so {low:g}..{high:g} is stretched to 0..1"
+
+
+def _developed(raster: Raster, levels: tuple[float, float], channels: int) -> np.ndarray:
     rows, cols = raster.colours.shape[:2]
-    low, high = _levels(raster.colours, raster.bits)
+    low, high = levels
     convert = srgb.conversion(raster.model, raster.profile)
     alpha = None
     if raster.alpha is not None:
@@ -93,8 +130,7 @@ def _developed(raster: Raster, channels: int) -> np.ndarray:
         colours = convert(1 - colours if raster.white_is_zero else colours)
         picture[band] = _luminance(colours) if channels == 1 else colours
     if alpha is not None:
-        dark = (_luminance(picture) * alpha).sum() < 0.5 * alpha.sum()
-        picture = picture * alpha + (1 - alpha) * np.float32(dark)
+        picture = picture * alpha + (1 - alpha) * np.float32(backdrop(picture, alpha))
     return np.clip(picture, 0, 1, out=picture)
 
 
@@ -102,9 +138,13 @@ def _luminance(colours: np.ndarray) -> np.ndarray:
     return colours if colours.shape[2] == 1 else (colours @ _LUMA.astype(colours.dtype))[..., None]
 
 
+def _has_own_range(samples: np.ndarray) -> bool:
+    return samples.dtype.kind == "u" and samples.itemsize <= 2
+
+
 def _levels(samples: np.ndarray, bits: int | None) -> tuple[float, float]:
     """Black and white: those of unsigned samples of up to 16 bits, else 0 and 1, else the extremes."""
-    if samples.dtype.kind == "u" and samples.itemsize <= 2:
+    if _has_own_range(samples):
         return 0, 2 ** (bits or 8 * samples.itemsize) - 1
     low, high = float(samples.min()), float(samples.max())
     if not np.isfinite(high - low):

@@ -32,8 +32,9 @@ def _decode_heic(file: BinaryIO) -> Raster:
     check_size(*picture.size[::-1])
     # libheif has already turned it upright, and its EXIF only repeats that turn.
     return Raster.of(
-        np.array(picture), profile=picture.info.get("icc_profile"), premultiplied=picture.premultiplied_alpha
-    )
+        np.array(picture), profile=picture.info.get("icc_profile"), premultiplied=picture.premultiplied_alpha,
+        pages=len(picture),
+    )  # fmt: skip
 
 
 def _decode_npy(file: BinaryIO) -> Raster:

@@ -2,6 +2,7 @@
 
 import logging
 import struct
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -17,7 +18,8 @@ class _Jpeg(JpegImagePlugin.JpegImageFile):
 
 
 def decode(file: BinaryIO) -> Raster:
-    return _raster(Image.open(file, formats=("AVIF", "WEBP", "BMP", "GIF")))
+    image = Image.open(file, formats=("AVIF", "WEBP", "BMP", "GIF"))
+    return replace(_raster(image), pages=getattr(image, "n_frames", 1))
 
 
 def decode_jpeg(file: BinaryIO) -> Raster:
@@ -26,6 +28,10 @@ def decode_jpeg(file: BinaryIO) -> Raster:
 
 def decode_png(file: BinaryIO) -> Raster:
     image = PngImagePlugin.PngImageFile(file)
+    return replace(_png_raster(file, image), pages=image.n_frames)
+
+
+def _png_raster(file: BinaryIO, image: PngImagePlugin.PngImageFile) -> Raster:
     check_size(image.height, image.width)
     layout = str(image.tile[0].args)  # Pillow's "raw mode"
     if not layout.endswith(";16B"):

@@ -21,10 +21,12 @@ class Raster:
     bits: int | None = None  # where the samples do not fill their type
     white_is_zero: bool = False
     premultiplied: bool = False
+    pages: int = 1  # the pictures in its file, of which this is one
+    unread_channels: int = 0
 
     @classmethod
     def of(cls, samples: np.ndarray, **meaning: Any) -> "Raster":
-        """From grey or RGB, either of which may be followed by alpha."""
+        """A raster from grey or RGB samples, either of which may be followed by alpha."""
         samples = np.atleast_3d(samples)
         channels = 3 if samples.shape[2] >= 3 else 1
         alpha = samples[..., channels] if samples.shape[2] > channels else None

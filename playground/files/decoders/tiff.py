@@ -9,7 +9,7 @@ from playground.errors import InputError
 from playground.files.decoders.raster import Model, Raster, check_array, check_size
 
 if TYPE_CHECKING:
-    from tifffile import TiffPage
+    from tifffile import TiffFile, TiffPage
 
 # By photometric interpretation: the colour model, and the samples that a pixel has of it.
 _MODELS: dict[str, tuple[Model, int]] = {
@@ -48,11 +48,31 @@ def decode(file: BinaryIO) -> Raster:
             bits=page.bitspersample if kind != "PALETTE" and isinstance(page.bitspersample, int) else None,
             white_is_zero=kind == "MINISWHITE",
             premultiplied=extra == tifffile.EXTRASAMPLE.ASSOCALPHA,
+            pages=_pages(tiff),
+            unread_channels=samples.shape[2] - count - has_alpha,
         )
 
 
+def shape_of(file: BinaryIO) -> tuple[int, int]:
+    """The rows and columns of the first page, once it is upright. Nothing is decoded."""
+    import tifffile
+
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        rows, cols = page.imagelength, page.imagewidth
+        return (cols, rows) if page.tags.valueof("Orientation") in (5, 6, 7, 8) else (rows, cols)
+
+
+def _pages(tiff: "TiffFile") -> int:
+    """Thumbnails and masks do not count. ImageJ lists only the first page of a large stack."""
+    listed = sum(
+        not (each.keyframe.is_reduced or each.keyframe.is_mask) for each in tiff.pages if each.keyframe
+    )
+    return max(listed, int((tiff.imagej_metadata or {}).get("images", 1)))
+
+
 def _samples(page: "TiffPage") -> np.ndarray:
-    """As (rows, cols, samples a pixel)."""
+    """The page as (rows, cols, samples a pixel)."""
     if page.dtype is None:
         raise InputError(f"a TIFF with these {page.bitspersample}-bit samples is not supported")
     planar = page.axes.startswith("S")
