@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from playground.files import srgb
 from playground.files.frames import FORMATS, Layout
 from playground.ir.builders import col, row
 from playground.ir.graph import Node, as_field, lift, make, param, stored
@@ -11,11 +12,10 @@ from playground.language.library import maths
 
 SHARE = param("share of the new picture")
 BLACK = make(Op.PACK_RGB, *[as_field(lift(0))] * 3)
-_LUMA = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}  # of red and blue
 
 
 def planes(layout: Layout, name: str = "frame") -> list[Node]:
-    """The arrays that hold its bytes, four to a cell."""
+    """The arrays that hold a frame's bytes, four to a cell."""
     return [
         stored(f"{name} plane {index}", table_type((rows, size // 4)))
         for index, (rows, size) in enumerate(layout.plane_shapes())
@@ -24,18 +24,8 @@ def planes(layout: Layout, name: str = "frame") -> list[Node]:
 
 @lru_cache(maxsize=16)
 def colours(layout: Layout, grid: Shape, name: str = "frame") -> tuple[Node, ...]:
-    """Red, green and blue in 0..1: upright, scaled to cover the grid, and cropped about the centre."""
-    first, second, third = _components(layout, grid, name)
-    black, span, chroma = (0, 255, 255) if layout.full_range else (16, 219, 224)
-    if layout.matrix == "rgb":
-        channels = [(each - black) / span for each in (first, second, third)]
-    else:
-        of_red, of_blue = _LUMA[layout.matrix]
-        luma = (first - black) / span
-        red = luma + (third - 128) * (2 * (1 - of_red) / chroma)
-        blue = luma + (second - 128) * (2 * (1 - of_blue) / chroma)
-        channels = [red, (luma - of_red * red - of_blue * blue) * (1 / (1 - of_red - of_blue)), blue]
-    return tuple(maths.clip(channel, 0, 1) for channel in channels)
+    """A frame's sRGB colours in 0..1: upright, scaled to cover the grid, and cropped about the centre."""
+    return tuple(srgb.from_video(_components(layout, grid, name), layout, maths))
 
 
 def _components(layout: Layout, grid: Shape, name: str) -> list[Node]:
@@ -55,7 +45,11 @@ def _components(layout: Layout, grid: Shape, name: str) -> list[Node]:
         reach = max(1.0, scale / wide), max(1.0, scale / tall)  # or fine stripes would alias
         places = across * (1 / wide) + (cols / part.across - 1) / 2, down * (1 / tall) + (rows / tall - 1) / 2
         texture = Texture(part.first, part.stride, blocks_for(cols, part.across), *reach)
-        found.append(make(Op.TEXTURE, arrays[part.plane], *places, attr=texture))
+        level = make(Op.TEXTURE, arrays[part.plane], *places, attr=texture)
+        if part.bits > 8:  # the filter is linear, so each byte can go through it alone
+            high = texture._replace(first=part.first + 1)
+            level = level + 256 * make(Op.TEXTURE, arrays[part.plane], *places, attr=high)
+        found.append(level)
     return found
 
 

@@ -12,34 +12,43 @@ MAX_SIDE = 16384
 
 
 class Component(NamedTuple):
-    """Where one of a picture's three components lies."""
+    """Where one component of a picture lies among its bytes."""
 
     plane: int
     first: int = 0  # its first byte in a row
     stride: int = 1  # bytes from one sample to the next
     across: int = 1  # pixels to a sample
     down: int = 1
+    bits: int = 8  # a sample of more has two bytes, the low one first
 
 
-def _planar(across: int, down: int) -> tuple[Component, ...]:
-    return Component(0), Component(1, 0, 1, across, down), Component(2, 0, 1, across, down)
+def _planar(across: int, down: int, bits: int = 8) -> tuple[Component, ...]:
+    stride = blocks_for(bits, 8)
+    chroma = (Component(plane, 0, stride, across, down, bits) for plane in (1, 2))
+    return Component(0, 0, stride, bits=bits), *chroma
 
 
 def _packed(stride: int, *firsts: int) -> tuple[Component, ...]:
     return tuple(Component(0, first, stride) for first in firsts)
 
 
-# By FFmpeg's names: Y, Cb and Cr, or red, green and blue.
+# By FFmpeg's names: Y, Cb and Cr, or red, green and blue. A fourth component is alpha, which has a plane of
+# its own, and by which the other three have been multiplied.
 FORMATS = {
     "yuv420p": _planar(2, 2),
     "yuv422p": _planar(2, 1),
     "yuv444p": _planar(1, 1),
+    "yuv420p10le": _planar(2, 2, 10),
+    "yuv422p10le": _planar(2, 1, 10),
+    "yuv444p10le": _planar(1, 1, 10),
+    "yuva444p": (*_planar(1, 1), Component(3)),
     "nv12": (Component(0), Component(1, 0, 2, 2, 2), Component(1, 1, 2, 2, 2)),
     "yuyv422": (Component(0, 0, 2), Component(0, 1, 4, 2), Component(0, 3, 4, 2)),
     "uyvy422": (Component(0, 1, 2), Component(0, 0, 4, 2), Component(0, 2, 4, 2)),
     "rgb24": _packed(3, 0, 1, 2),
     "rgb0": _packed(4, 0, 1, 2),
     "bgr0": _packed(4, 2, 1, 0),
+    "gbrap": (Component(2), Component(0), Component(1), Component(3)),
 }
 
 
@@ -53,9 +62,21 @@ class Layout(NamedTuple):
     turns: int = 0  # quarter turns clockwise that set it upright
     mirrored: bool = False  # left for right, after those
     aspect: float = 1  # a stored pixel's width over its height
+    primaries: Literal["bt709", "bt2020", "p3"] = "bt709"
+    transfer: Literal["sdr", "hlg", "pq"] = "sdr"
+    backdrop: Literal[0, 1] = 0  # black or white: what shows through it in a picture input
+
+    @property
+    def has_alpha(self) -> bool:
+        return len(FORMATS[self.format]) == 4
+
+    @property
+    def is_srgb(self) -> bool:
+        """Whether its red, green and blue can be shown as they are."""
+        return (self.primaries, self.transfer) == ("bt709", "sdr")
 
     def plane_shapes(self) -> list[Shape]:
-        """In bytes, with each row a whole number of four-byte words."""
+        """The size of each plane in bytes, with each row a whole number of four-byte words."""
         if self.format not in FORMATS or not all(0 < side <= MAX_SIDE for side in self.shape):
             raise InputError(f"a moving picture cannot be {self.shape[1]}x{self.shape[0]} in {self.format}")
         if not 1 / 16 <= self.aspect <= 16:
@@ -63,12 +84,15 @@ class Layout(NamedTuple):
         (rows, cols), parts = self.shape, {part.plane: part for part in FORMATS[self.format]}
         return [
             (blocks_for(rows, part.down), 4 * blocks_for(blocks_for(cols, part.across) * part.stride, 4))
-            for part in parts.values()
+            for _, part in sorted(parts.items())
         ]
 
 
 class Frame:
-    """A subclass that can decode its planes again need not hold them, and then costs rewind no memory."""
+    """A picture as planes of bytes.
+
+    A subclass that can decode its planes again need not hold them, and then costs rewind no memory.
+    """
 
     def __init__(self, layout: Layout, planes: Sequence[np.ndarray] = (), seconds: float = 0) -> None:
         """Each plane is rows of bytes, at any pitch, that nothing will change. `seconds` is its place."""
@@ -84,7 +108,7 @@ class Frame:
         return sum(plane.nbytes for plane in self._planes)
 
     def restarted(self) -> "Frame":
-        """What takes its place at a reset."""
+        """The frame that takes its place at a reset."""
         return self
 
 

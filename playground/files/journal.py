@@ -25,7 +25,7 @@ from playground.files.spans import Span, open_spans
 from playground.files.state import State
 from playground.files.writing import WriteError, reported
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".journal"
 MAGIC = b"\x89tpJ\r\n\x1a\n"
 _HEAD = struct.Struct("<BII")  # a record's kind, its length and its checksum

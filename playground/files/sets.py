@@ -1,29 +1,42 @@
 """The set list: a ZIP archive of scenes, each a whole look with its fade and what ends it."""
 
+import logging
 import shutil
-import tempfile
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from weakref import WeakKeyDictionary
 
 import msgspec
+from filelock import FileLock
 
 from playground.errors import InputError
 from playground.files import archive
-from playground.files.movies.embedded import VideoReader, VideoWriter
+from playground.files.frames import Frame
+from playground.files.movies import MovieFrame
+from playground.files.movies.embedded import Place, VideoReader, VideoWriter
 from playground.files.reading import opened
+from playground.files.spans import scratch_file
 from playground.files.state import State
-from playground.files.writing import Draft
+from playground.files.writing import Draft, WriteError, reported
+from playground.resources import cache_folder
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from playground.files.movies.movie import Movie
+
+FORMAT = 2
 SUFFIX = ".set"
 MAX_SCENES, MAX_NAME = 64, 80
 MAX_FADE, MIN_LENGTH, MAX_LENGTH = 600, 0.01, 86_400
 THUMBNAIL = (192, 108)
 _THUMBNAIL_BYTES = 3 * THUMBNAIL[0] * THUMBNAIL[1]
+# What zipfile raises for a member that is missing or damaged.
+_DAMAGE = KeyError, EOFError, NotImplementedError, UnicodeError, zipfile.BadZipFile, zlib.error
 
 Trigger = Literal["key", "seconds", "beats"]
 
@@ -41,12 +54,12 @@ class Scene:
 @dataclass(frozen=True)
 class SetList:
     scenes: tuple[Scene, ...] = ()
-    notes: Mapping[int, str] = field(
-        default_factory=dict
-    )  # the MIDI notes that were learnt, and their actions
+    notes: Mapping[int, str] = field(default_factory=dict)  # the actions of the MIDI notes that were learnt
+    fingerprint: int | None = None  # of the file that it was read from, if that was whole
+    damage: str = ""  # otherwise, a message that says what has been lost
 
     def place_of(self, state: State | None) -> int | None:
-        """A scene is known by its state, which stays through renaming and reordering."""
+        """The index of the scene with this state, which stays through renaming and reordering."""
         return next((index for index, scene in enumerate(self.scenes) if scene.state is state), None)
 
 
@@ -65,49 +78,173 @@ class _Saved(msgspec.Struct):
     notes: dict[Annotated[int, msgspec.Meta(ge=0, le=127)], str] = {}
 
 
+class _Videos(msgspec.Struct):
+    """The part of a scene's state.json that names its videos."""
+
+    videos: dict[str, Place] = {}
+
+
 def write(set_list: SetList, path: Path, *, fresh: bool = False) -> Path:
-    """Whole or not at all. With `fresh`, a name that is taken gets a number."""
+    """Write a set list, whole or not at all. With `fresh`, a name that is taken gets a number."""
+    with Draft(path, fresh=fresh) as draft:
+        _write(set_list, draft.file)
+    return draft.path
+
+
+def _write(set_list: SetList, file: BinaryIO) -> int:
+    """Gives the fingerprint of what it wrote."""
     scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
-    with Draft(path, fresh=fresh) as draft, zipfile.ZipFile(draft.file, "w") as zipped:
+    with zipfile.ZipFile(file, "w") as zipped:
         archive.write_json(zipped, "set.json", _Saved(FORMAT, scenes, dict(set_list.notes)))
         videos = VideoWriter(partial(_store, zipped))
         for index, scene in enumerate(set_list.scenes):
             archive.write_state(zipped, scene.state, f"{index}/", videos=videos)
             zipped.writestr(zipfile.ZipInfo(f"{index}/thumbnail.rgb"), scene.thumbnail, zipfile.ZIP_DEFLATED)
-    return draft.path
+        return _fingerprint(zipped)
 
 
-def _store(zipped: zipfile.ZipFile, name: str, video: BinaryIO) -> None:
-    with video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+def _store(zipped: zipfile.ZipFile, name: str, movie: "Movie") -> None:
+    with movie.open() as video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
         shutil.copyfileobj(video, member)
 
 
-def _unpacked(zipped: zipfile.ZipFile, name: str) -> BinaryIO:
-    """A copy, since the set list's own file is replaced at every edit."""
-    if zipped.getinfo(name).compress_type != zipfile.ZIP_STORED:  # so the copy is no larger than the file
-        raise ValueError(f"its {name} has been compressed")
-    copy = tempfile.TemporaryFile()  # noqa: SIM115 - the video closes it
-    with zipped.open(name) as member:
-        shutil.copyfileobj(member, copy)
-    return copy
+def _fingerprint(zipped: zipfile.ZipFile) -> int:
+    """Tells one set list from another, by its members' checksums."""
+    return zlib.crc32(repr([(each.filename, each.CRC) for each in zipped.infolist()]).encode())
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keeps other windows from replacing a set list there, between our look at it and our own write."""
+    with FileLock(path := folder / ".playground-sets.lock"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release
+                path.unlink()
+
+
+class SetFile:
+    """The file to which one window saves its set list. It replaces only what it has read or written.
+
+    So where another window has saved since, or the file is damaged, the list goes under a fresh name.
+    """
+
+    def __init__(self, path: Path, fingerprint: int | None = None) -> None:
+        self.path, self._fingerprint = path, fingerprint
+        self._stills: WeakKeyDictionary[State, State] = WeakKeyDictionary()
+
+    def save(self, set_list: SetList, tell: Callable[[str], object]) -> None:
+        """`tell` is told of any video that could not be stored."""
+        scenes = tuple(replace(each, state=self._storable(each, tell)) for each in set_list.scenes)
+        draft = Draft(self.path, fresh=True)
+        try:
+            with reported(self.path):
+                fingerprint = _write(replace(set_list, scenes=scenes), draft.file)
+                with _locked(self.path.parent):
+                    draft.fresh = not self._is_ours()
+                    self.path, self._fingerprint = draft.publish(), fingerprint
+        finally:
+            draft.discard()
+
+    def _is_ours(self) -> bool:
+        try:
+            with zipfile.ZipFile(self.path) as zipped:
+                return _fingerprint(zipped) == self._fingerprint
+        except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+            return False
+
+    def _storable(self, scene: Scene, tell: Callable[[str], object]) -> State:
+        """Its state, with one picture in place of a video that cannot be had: that must not cost the set."""
+        state = self._stills.get(scene.state, scene.state)
+        for name, given in state.inputs.items():
+            if isinstance(given, MovieFrame):
+                try:
+                    given.movie.keep()
+                except InputError as error:
+                    still = Frame(given.layout, given.planes, given.seconds)
+                    state = self._stills[scene.state] = replace(state, inputs={**state.inputs, name: still})
+                    tell(f"{error}, so the scene {scene.name} is saved with only one picture of it")
+        return state
 
 
 def read(path: Path) -> SetList:
-    """It has at least one scene."""
+    """Read a set list from a file. It has at least one scene.
+
+    A damaged part costs only itself. What has been lost is logged, and is the list's `damage`.
+    """
     with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
-        if "set.json" not in zipped.namelist():
+        reader = _Reader(zipped, path.name)
+        set_list = reader.set_list()
+        if not reader.losses:
+            return replace(set_list, fingerprint=_fingerprint(zipped))
+    losses = reader.losses if len(reader.losses) <= 4 else [*reader.losses[:3], "more besides"]
+    damage = f"{path} is damaged: {'; '.join(losses)}. The rest opens, and the file is left as it is"
+    logging.getLogger("playground").warning("%s", damage)
+    return replace(set_list, damage=damage)
+
+
+class _Reader:
+    """Reads what can be read of a set list, and keeps a list of the `losses`, in words."""
+
+    def __init__(self, zipped: zipfile.ZipFile, name: str) -> None:
+        self._zipped, self._videos = zipped, VideoReader(partial(_unpacked, zipped), name)
+        self.losses: list[str] = []
+
+    def set_list(self) -> SetList:
+        saved, scenes, faults = self._contents(), [], []
+        for index, each in enumerate(saved.scenes):
+            try:
+                scenes.append(self._scene(f"{index}/", f"scene {index + 1} ({each.name})", each))
+            except (MemoryError, WriteError):  # this machine's fault, and not the file's
+                raise
+            except Exception as error:  # zipfile, zlib and NumPy each fail on bad data in several ways
+                faults.append(error)
+                self.losses.append(f"scene {index + 1} ({each.name}) cannot be read ({error})")
+        if not scenes:
+            raise faults[0] if faults else InputError("it has no scenes")
+        return SetList(tuple(scenes), saved.notes)
+
+    def _contents(self) -> _Saved:
+        names = self._zipped.namelist()
+        if "set.json" not in names:
             raise InputError("it is not a set list")
-        saved = archive.read_json(zipped, "set.json", _Saved, FORMAT)
-        if not saved.scenes:
-            raise InputError("it has no scenes")
-        videos = VideoReader(partial(_unpacked, zipped), path.name)
-        return SetList(tuple(_scene(zipped, videos, *each) for each in enumerate(saved.scenes)), saved.notes)
+        try:
+            return archive.read_json(self._zipped, "set.json", _Saved, FORMAT)
+        except _DAMAGE:
+            self.losses.append("it has lost its scenes' names and timings, and its MIDI notes")
+        count = sum(f"{index}/state.json" in names for index in range(MAX_SCENES))
+        scenes = [
+            _SavedScene(f"Scene {n + 1}", Scene.fade, Scene.trigger, Scene.length) for n in range(count)
+        ]
+        return _Saved(FORMAT, scenes)
+
+    def _scene(self, folder: str, called: str, saved: _SavedScene) -> Scene:
+        state, thumbnail = archive.read_state(self._zipped, folder, self._videos), b""
+        places = archive.read_json(self._zipped, f"{folder}state.json", _Videos).videos.values()
+        if any(map(self._videos.is_lost, places)):
+            self.losses.append(f"{called} has lost its video, and keeps one picture of it")
+        try:
+            with self._zipped.open(f"{folder}thumbnail.rgb") as file:
+                if len(found := file.read(_THUMBNAIL_BYTES + 1)) not in (0, _THUMBNAIL_BYTES):
+                    raise zipfile.BadZipFile
+            thumbnail = found
+        except _DAMAGE:
+            self.losses.append(f"{called} has lost its thumbnail")
+        return Scene(saved.name, state, saved.fade, saved.trigger, saved.length, thumbnail)
 
 
-def _scene(zipped: zipfile.ZipFile, videos: VideoReader, index: int, saved: _SavedScene) -> Scene:
-    with zipped.open(f"{index}/thumbnail.rgb") as file:
-        thumbnail = file.read(_THUMBNAIL_BYTES + 1)
-    if len(thumbnail) not in (0, _THUMBNAIL_BYTES):
-        raise ValueError(f"the thumbnail of scene {index + 1} has the wrong size")
-    state = archive.read_state(zipped, f"{index}/", videos)
-    return Scene(saved.name, state, saved.fade, saved.trigger, saved.length, thumbnail)
+def _unpacked(zipped: zipfile.ZipFile, name: str) -> BinaryIO:
+    """A copy of a video, since the set list's own file is replaced at every edit."""
+    with ExitStack() as on_failure, reported(cache_folder()):
+        copy = on_failure.enter_context(scratch_file())
+        try:
+            if zipped.getinfo(name).compress_type != zipfile.ZIP_STORED:  # it could unpack to any size
+                raise zipfile.BadZipFile
+            with zipped.open(name) as member:
+                shutil.copyfileobj(member, copy)
+        except _DAMAGE:
+            raise InputError(f"its {name} is damaged") from None
+        copy.flush()
+        on_failure.pop_all()
+    return copy

@@ -7,14 +7,14 @@ import threading
 import weakref
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from playground.errors import InputError
-from playground.files.containers import contained
+from playground.files import containers
 from playground.files.reading import open_file
 
 RATE = 48_000
@@ -24,7 +24,6 @@ SUFFIXES = (".wav", ".mp3", ".flac", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".
 _CONTAINERS = "wav,w64,mp3,flac,ogg,mov,aac,ac3,aiff,au,caf,asf,wv,matroska,avi,flv,mpeg,mpegts"
 _SAMPLE_BYTES = 4
 _BIT_RATE = 160_000
-_LONGEST_GAP = 60  # seconds of silence that a track's own times may call for
 
 
 def silence(count: int) -> np.ndarray:
@@ -32,13 +31,13 @@ def silence(count: int) -> np.ndarray:
 
 
 def quantised(samples: np.ndarray) -> np.ndarray:
-    """From floats in -1..1. What is not a number becomes silence."""
+    """Samples of 16 bits from floats in -1..1. What is not a number becomes silence."""
     scaled = np.nan_to_num(samples, posinf=0, neginf=0).clip(-1, 1) * FULL_SCALE
     return scaled.round().clip(max=FULL_SCALE - 1).astype(np.int16)
 
 
 def frame_of(samples: np.ndarray, start: int) -> Any:
-    """As an encoder takes them. `start` is the number of the first."""
+    """The samples as an encoder takes them. `start` is the number of the first."""
     import av
 
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples).reshape(1, -1), "s16", "stereo")
@@ -68,14 +67,15 @@ class SoundFile:
             self.checksum = zlib.crc32(start, file.seek(0, io.SEEK_END))  # tells one file from another
             file.seek(0)
             try:
-                container = contained(file, _CONTAINERS)
+                joins = _joins(file)
+                container = containers.contained(file, _CONTAINERS)
             except (av.FFmpegError, OSError):
                 raise InputError(f"{name} is damaged, or is not a sound file") from None
             closing.enter_context(container)
             if not container.streams.audio:
                 raise InputError(f"{name} has no sound in it")
             self.seconds = (container.duration or 0) / av.time_base  # as it claims; 0 if it does not say
-            self._blocks = _decode(container)
+            self._blocks = _decode(container, joins)
             closing.callback(self._blocks.close)
             self._store = closing.enter_context(tempfile.TemporaryFile())
             self._decode_to(1)
@@ -94,7 +94,7 @@ class SoundFile:
         return self._decoded / RATE
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """There is silence before its start and after its end."""
+        """These samples, with silence before its start and after its end."""
         samples, first = silence(stop - start), max(start, 0)
         with self._lock:
             self._decode_to(stop)
@@ -124,24 +124,43 @@ class SoundFile:
             self.length = self._decoded
 
 
-def _decode(container: Any) -> Generator[np.ndarray | str, None, None]:
+def _joins(file: BinaryIO) -> dict[int, float]:
+    """Where each later recording begins in a joined film, in bytes, and the seconds added to its times."""
+    import av
+
+    found, last = {}, 0
+    with suppress(av.FFmpegError), containers.contained(file, ",".join(containers.JOINABLE)) as container:
+        for packet, shift in containers.joined(container.demux(video=0) if container.streams.video else ()):
+            if shift != last and packet.pos is not None:
+                found[packet.pos], last = float(shift * packet.time_base), shift
+    file.seek(0)
+    return found
+
+
+def _decode(container: Any, joins: dict[int, float]) -> Generator[np.ndarray | str, None, None]:
     """Blocks of samples, and words for whatever is wrong on the way."""
     import av
 
     stream, converter = container.streams.best("audio") or container.streams.audio[0], _Converter()
     # A film's sound keeps to the picture's clock, even where it starts late or has a hole.
-    origin = (container.start_time or 0) / av.time_base if container.streams.video else None
-    due = 0.0
+    origin = containers.start_seconds(container) if container.streams.video else None
+    due, shift, last_dts, position = 0.0, 0.0, None, 0
     try:
         for packet in container.demux(stream):
+            position = packet.pos or position
+            if joins and containers.is_jump(packet, last_dts):
+                shift = joins[min(joins, key=lambda each: abs(each - position))]
+            last_dts = last_dts if packet.dts is None else packet.dts
             try:
                 frames = packet.decode()
             except av.FFmpegError:
                 yield "is damaged in places, which are left out"
                 continue
             for frame in frames:
-                gap = 0 if origin is None or frame.time is None else frame.time - origin - due
-                if 0.01 < gap < _LONGEST_GAP:
+                gap = 0 if origin is None or frame.time is None else frame.time + shift - origin - due
+                if shift and -containers.LONGEST_GAP < gap < -frame.samples / frame.sample_rate / 2:
+                    continue  # the sound of the recording before has outlasted its picture
+                if 0.01 < gap < containers.LONGEST_GAP:
                     yield silence(round(gap * RATE))
                     due += gap
                 yield from converter.convert(frame)
@@ -152,14 +171,14 @@ def _decode(container: Any) -> Generator[np.ndarray | str, None, None]:
 
 
 class _Converter:
-    """To our rate and to stereo, from frames whose own may change part of the way through."""
+    """Converts to our rate and to stereo, from frames whose own may change part of the way through."""
 
     def __init__(self) -> None:
         self._resampler: Any = None
         self._source: tuple[object, ...] = ()
 
     def convert(self, frame: Any) -> Iterator[np.ndarray | str]:
-        """None gives what is left."""
+        """A frame's samples, or for None, those that are left."""
         import av
 
         source = (frame.format.name, frame.layout.name, frame.sample_rate) if frame else ()
@@ -181,7 +200,7 @@ class _Converter:
 
 
 def _stereo(samples: np.ndarray) -> np.ndarray:
-    """FFmpeg's own mix makes mono quieter, and leaves out channels that it has no place for."""
+    """Mix to two channels. FFmpeg's own mix makes mono quieter, and drops channels that have no place."""
     channels = samples.shape[1]
     if channels == 1:
         return np.repeat(samples, 2, axis=1)

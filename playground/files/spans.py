@@ -1,6 +1,7 @@
 """Stretches of a file, read as one seekable file: a video inside a take, without unpacking it."""
 
 import io
+import tempfile
 import threading
 import weakref
 from bisect import bisect_right
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from playground.files.reading import open_file
+from playground.resources import cache_folder
 
 
 class Span(NamedTuple):
@@ -23,11 +25,17 @@ def open_spans(path: Path, spans: Sequence[Span]) -> BinaryIO:
     return io.BufferedReader(_Joined(partial(_read, file), spans, file.close))
 
 
+def scratch_file() -> BinaryIO:
+    """A nameless file for a copy of a video. It is in the cache folder, as /tmp often lies in memory."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryFile(dir=cache_folder())
+
+
 class SharedFile:
-    """Lets any number of readers, on any threads, each have a place of their own. It closes with the last."""
+    """A file in which any number of readers, on any threads, each have a place. It closes with the last."""
 
     def __init__(self, file: BinaryIO) -> None:
-        weakref.finalize(self, file.close)
+        self.close = weakref.finalize(self, file.close)
         self._file, self._lock, self._whole = file, threading.Lock(), Span(0, file.seek(0, io.SEEK_END))
 
     def open(self) -> BinaryIO:

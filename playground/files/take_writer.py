@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from playground.errors import DeviceLostError, PlaygroundError
 from playground.files import journal, recovery
@@ -18,6 +18,9 @@ from playground.files.state import State
 from playground.files.writing import WriteError, claim
 from playground.worker import Worker
 
+if TYPE_CHECKING:
+    from playground.files.movies.movie import Movie
+
 _INTERVAL = 0.25  # seconds between writes
 _KEYFRAMES = 3  # that may wait for the disk before the loop does, which bounds the memory
 _MEDIA = 64  # likewise
@@ -28,6 +31,7 @@ Media = bytes | Path | BinaryIO | Callable[[], bytes]
 class TakeWriter:
     def __init__(self, path: Path, release: str, backend: str) -> None:
         self.error: Exception | None = None  # what stopped the writing
+        self._left_out: PlaygroundError | None = None  # why a video could not be stored
         place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), recovery.Bookmark()
         try:
             self._journal = JournalWriter(place, release, backend)
@@ -36,7 +40,7 @@ class TakeWriter:
             raise
         self._events: deque[Event] = deque()
         self._scenes, self._keyframes = 0, Worker("keyframes", _KEYFRAMES)
-        self._media, self.videos = Worker("media", _MEDIA), VideoWriter(self.add_media)
+        self._media, self.videos = Worker("media", _MEDIA), VideoWriter(self._add_video)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
         self._thread.start()
@@ -46,7 +50,7 @@ class TakeWriter:
             self._events.append(event)
 
     def begin(self, scene: Scene, keyframe: State | None) -> None:
-        """A bare scene has no keyframe."""
+        """Begin a scene. A bare one has no keyframe."""
         if not self.error:
             self._events.append(scene)
             if keyframe:
@@ -62,7 +66,7 @@ class TakeWriter:
         self._media.submit(partial(self._write_media, name, media))
 
     def finish(self) -> Path:
-        """Says where the take is. If the writing stopped early, it raises an error that says so."""
+        """Make the take, and say where it is. If anything is missing from it, an error says so instead."""
         self._keyframes.close()
         self._media.close()
         self._closing.set()
@@ -74,7 +78,22 @@ class TakeWriter:
         if self.error:
             kind = WriteError if isinstance(self.error, OSError) else PlaygroundError
             raise kind(f"{self.error}; the take up to then is in {path}") from self.error
+        if self._left_out:
+            raise PlaygroundError(f"{self._left_out}; the take is in {path}, without that video")
         return path
+
+    def _add_video(self, name: str, movie: "Movie") -> None:
+        self._media.submit(partial(self._write_video, name, movie))
+
+    def _write_video(self, name: str, movie: "Movie") -> None:
+        """One that cannot be had leaves an empty file, as the take would end where one was missing."""
+        try:
+            self._write_media(name, movie.open())
+        except PlaygroundError as error:
+            self._left_out = self._left_out or error
+            self._write_media(name, b"")
+        except Exception as error:
+            self.error = self.error or error
 
     def _write_keyframe(self, scene: int, keyframe: State, needed: bool) -> None:
         try:

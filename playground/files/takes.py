@@ -3,6 +3,7 @@
 import shutil
 import struct
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -14,19 +15,21 @@ import msgspec
 from playground.errors import InputError
 from playground.files import archive, journal
 from playground.files.journal import Journal
-from playground.files.movies.embedded import VideoReader
+from playground.files.movies.embedded import FOLDER, VideoReader
 from playground.files.reading import opened
 from playground.files.scenes import Contents, Cue
 from playground.files.spans import Span, open_spans
 from playground.files.state import State
 from playground.files.writing import Draft
 
-FORMAT = 3
+FORMAT = 4
 MAX_STEPS = 10**11  # over a day at the fastest pace that the window allows
 SUFFIX = ".take"
 SUFFIXES = (SUFFIX, journal.SUFFIX)
 MAGICS = (b"PK\x03\x04", journal.MAGIC)
 _MEDIA = "media/"
+CLIPS = "clips/"  # the media that hold live pictures
+_BLOCK = 1 << 20  # bytes
 _LOCAL_HEADER = struct.Struct("<26xHH")  # a member's, up to the lengths of its name and its extra field
 
 
@@ -65,9 +68,12 @@ class Take:
         self.path = path
         self._journal = Journal(path) if _is_journal(path) else None
         self.contents = self._journal.contents if self._journal else self._read_contents()
+        self._checksums: dict[str, int] = {}  # of the media; a journal's have been checked already
         self._media = self._journal.media if self._journal else self._find_media()
         self.media = tuple(self._media)  # the names of its sounds and videos, in the order of their writing
-        self.videos = VideoReader(partial(_open_media, path, self._media), path.name, self.media)
+        self.videos = VideoReader(partial(_open_whole, path, self._media, self._checksums), path.name)
+        self._lost_clips: set[str] = set()
+        self.lost = ""  # once it is verified: which of its videos cannot be played, in words
         ticks = [scene.tick for scene in self.contents.scenes]
         self.steps = ticks[-1] if self.contents.steps is None else self.contents.steps
         with archive.checked(path):
@@ -81,12 +87,27 @@ class Take:
                 raise ValueError(f"it claims {self.steps:,} steps")
 
     def verified(self) -> "Take":
-        """Reads it through once, so that damage is found before an hour's rendering and not during it."""
+        """Read it through once, so that damage is found before an hour's rendering and not during it.
+
+        A damaged video costs only itself: its input holds still between keyframes.
+        """
         if not self._journal:  # which was read through on opening
             with self._zipped() as zipped:
-                if member := zipped.testzip():
-                    raise ValueError(f"{member} fails its checksum")
+                for member in zipped.infolist():
+                    name = member.filename.removeprefix(_MEDIA)
+                    if name.startswith(FOLDER) or _is_whole(zipped, member):
+                        continue
+                    if not name.startswith(CLIPS):
+                        raise ValueError(f"{member.filename} fails its checksum")
+                    self._lost_clips.add(name)
+        if lost := [name for name in self.media if self._is_lost(name)]:
+            self.lost = f"has lost its {', '.join(lost[:3])}{' and more' * (len(lost) > 3)} to damage"
         return self
+
+    def _is_lost(self, name: str) -> bool:
+        if name.startswith(FOLDER) and name in self._media:
+            return not self.videos.movie(name)
+        return name in self._lost_clips
 
     def keyframe(self, index: int) -> State:
         if self._journal:
@@ -96,17 +117,20 @@ class Take:
             return archive.read_state(zipped, f"{index}/", self.videos)
 
     def cues(self, index: int) -> list[Cue]:
+        """A scene's commands, but for the frames of any video that is lost."""
         if self._journal:
-            return self._journal.cues(index)
-        with self._zipped() as zipped:
-            return archive.read_json(zipped, f"{index}/cues.json", list[Cue])
+            cues = self._journal.cues(index)
+        else:
+            with self._zipped() as zipped:
+                cues = archive.read_json(zipped, f"{index}/cues.json", list[Cue])
+        return [cue for cue in cues if not (isinstance(cue.media, str) and self._is_lost(cue.media))]
 
     def open_media(self, name: str) -> BinaryIO:
         """A seekable file, for the caller to close. Any number may be open, on any threads."""
         return _open_media(self.path, self._media, name)
 
     def _find_media(self) -> dict[str, list[Span]]:
-        """They are stored as they are, to be read in place: `zipfile` seeks by reading from the start."""
+        """Where each of the media lies, to be read in place: `zipfile` seeks by reading from the start."""
         found = {}
         with self._zipped() as zipped, opened(self.path) as file:
             for member in zipped.infolist():
@@ -115,9 +139,11 @@ class Take:
                         raise ValueError(f"its {member.filename} has been compressed")
                     file.seek(member.header_offset)
                     skipped = sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size)))
-                    found[member.filename.removeprefix(_MEDIA)] = [
-                        Span(file.tell() + skipped, member.file_size)
-                    ]
+                    name = member.filename.removeprefix(_MEDIA)
+                    found[name], self._checksums[name] = (
+                        [Span(file.tell() + skipped, member.file_size)],
+                        member.CRC,
+                    )
         return found
 
     def _read_contents(self) -> Contents:
@@ -139,6 +165,30 @@ def _open_media(path: Path, media: Mapping[str, list[Span]], name: str) -> Binar
     if name not in media:
         raise InputError(f"{path} is damaged (it lacks its {name})")
     return open_spans(path, media[name])
+
+
+def _open_whole(
+    path: Path, media: Mapping[str, list[Span]], checksums: Mapping[str, int], name: str
+) -> BinaryIO:
+    """One of the media, if it passes its checksum."""
+    if name in checksums:
+        with _open_media(path, media, name) as file:
+            checksum = 0
+            while block := file.read(_BLOCK):
+                checksum = zlib.crc32(block, checksum)
+        if checksum != checksums[name]:
+            raise InputError(f"{name} fails its checksum")
+    return _open_media(path, media, name)
+
+
+def _is_whole(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
+    try:
+        with zipped.open(member) as file:
+            while file.read(_BLOCK):
+                pass
+    except zipfile.BadZipFile:
+        return False
+    return True
 
 
 def _is_journal(path: Path) -> bool:

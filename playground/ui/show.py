@@ -1,5 +1,6 @@
 """What the live features share: the set list and its file, and what was asked for on the command line."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,6 +20,7 @@ from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import JobQueue
 
 FILE = f"show{sets.SUFFIX}"
+RETRY_SECONDS = 10  # between tries at saving to a full disk
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class SetRemote:
 
     @property
     def place(self) -> int | None:
-        """Of the scene that is on, once all that has been asked for is done."""
+        """The index of the scene that is on, once all that has been asked for is done."""
         return self.set_list.place_of(
             self._coming[-1] if self._coming else self._refused or self.status.state
         )
@@ -106,7 +108,7 @@ class SetRemote:
 
 
 class Show(SetRemote):
-    """Every edit of the set list is saved."""
+    """The window's set list. Every edit of it is saved."""
 
     def __init__(
         self, client: EngineClient, switcher: PresetSwitcher, player: SetPlayer, writer: JobQueue,
@@ -117,7 +119,9 @@ class Show(SetRemote):
         self.learning: Learning | None = None
         self.before: tuple[Scene, ...] | None = None  # the last scene was deleted or replaced
         self._writer, self._notices, self._folder = writer, notices, folder
-        self._file = _SetFile(player.path)
+        self._savings = [_Saving(player.set_list, player.path, folder)]  # the last is of the open set list
+        if player.set_list.damage:  # the terminal has had it already
+            notices.offer(player.set_list.damage)
 
     @property
     def scenes(self) -> tuple[Scene, ...]:
@@ -125,12 +129,15 @@ class Show(SetRemote):
 
     @property
     def path(self) -> Path | None:
-        return self._file.path
+        return self._saving.path
 
     def open(self, set_list: SetList, path: Path) -> None:
-        self._file, self.before = _SetFile(path), None
+        unsaved = [each for each in self._savings if each.unsaved]
+        self._savings, self.before = [*unsaved, _Saving(set_list, path, self._folder)], None
         self.play(set_list, compiled=False)
         self.go(0)
+        if set_list.damage:
+            self._notices.offer(set_list.damage)
 
     def edit(self, scenes: Sequence[Scene], *, undoable: bool = False) -> None:
         self.before = self.scenes if undoable else None
@@ -139,31 +146,72 @@ class Show(SetRemote):
     def map_notes(self, notes: Mapping[int, str]) -> None:
         self._change(replace(self.set_list, notes=notes))
 
+    def retry(self, seconds: float) -> None:
+        """Now and then, try again with any set list that could not be saved. Call it in each frame."""
+        for saving in self._savings:
+            saving.wait -= seconds
+            if saving.unsaved and saving.wait <= 0:
+                self._save(saving)
+
+    def close(self) -> None:
+        """Try for the last time."""
+        for saving in self._savings:
+            if saving.unsaved:
+                self._writer.run(saving.save, partial(self._saved, saving))
+
     def _change(self, set_list: SetList) -> None:
         self.play(set_list)
         if set_list.scenes or self.path:
-            self._file.unsaved = set_list
-            self._writer.run(partial(self._file.save, self._folder), self._saved)
+            self._saving.latest, self._saving.failure = set_list, ""
+            self._save(self._saving)
 
-    def _saved(self, path: Path | None) -> None:
-        if path and path != self._notices.last_saved:
-            self._notices.last_saved = path
-            self._notices.log(f"Saved {path}")
+    @property
+    def _saving(self) -> "_Saving":
+        return self._savings[-1]
+
+    def _save(self, saving: "_Saving") -> None:
+        def failed(error: PlaygroundError) -> None:
+            saving.wait = RETRY_SECONDS
+            if str(error) != saving.failure:
+                saving.failure = str(error)
+                self._notices.error(f"{error}; the set list will be saved once that is possible")
+
+        saving.wait = math.inf  # until this try has failed
+        self._writer.run(saving.save, partial(self._saved, saving), failed)
+
+    def _saved(self, saving: "_Saving", remarks: list[str]) -> None:
+        if saving.path and (saving.failure or saving.path != self._notices.last_saved):
+            self._notices.last_saved, saving.failure = saving.path, ""
+            self._notices.log(f"Saved {saving.path}")
+        for remark in remarks:
+            self._notices.offer(remark)
+            self._notices.log(remark)
 
 
-@dataclass
-class _SetFile:
-    path: Path | None  # None until it is first written, under a fresh name
-    unsaved: SetList | None = None
-    _written: SetList | None = None
+class _Saving:
+    """A set list on its way to its file."""
 
-    def save(self, folder: Path) -> Path | None:
-        """Only the latest, so that a drag does not queue a write for each frame."""
-        if (set_list := self.unsaved) is None or set_list is self._written:
-            return None
-        self._written = set_list
-        self.path = sets.write(set_list, self.path or folder / FILE, fresh=self.path is None)
-        return self.path
+    def __init__(self, set_list: SetList, path: Path | None, folder: Path) -> None:
+        self.path = path  # None until it is first written, under a fresh name
+        self.latest = self._written = set_list
+        self.failure, self.wait = "", 0.0  # why it was last not saved, and the seconds until the next try
+        self._damaged = path if set_list.damage else None
+        self._file = sets.SetFile(path or folder / FILE, set_list.fingerprint if path else None)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.latest is not self._written
+
+    def save(self) -> list[str]:
+        """Write only the latest, so that a drag does not queue a write for each frame. Gives any remarks."""
+        remarks: list[str] = []
+        if (set_list := self.latest) is not self._written:
+            self._file.save(set_list, remarks.append)
+            if self.path and self.path != self._file.path:
+                why = "is damaged" if self.path == self._damaged else "has been changed by another window"
+                remarks.append(f"{self.path.name} {why}, so this set list is saved as {self._file.path.name}")
+            self.path, self._written = self._file.path, set_list
+        return remarks
 
 
 def set_player(engine: Engine) -> SetPlayer:

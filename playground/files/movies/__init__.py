@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from bisect import bisect_right
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -25,17 +26,19 @@ _EARLY = 0.001  # seconds: many files round their times to that, which must not 
 
 
 def is_movie(path: Path) -> bool:
-    """By its first bytes if they tell, and otherwise by its name. An animated GIF is one."""
+    """Whether a file is a video or an animation: by its first bytes if they tell, or else by its name."""
     with opened(path) as file:
         start = file.read(decoders.START_BYTES)
         if picture := decoders.format_of(start):
-            return picture.name == "GIF" and _is_animated(file)
+            return picture.name in ("GIF", "PNG", "WebP") and _is_animated(file)
     return bool(re.match(_SIGNATURE, start, re.DOTALL)) or path.suffix.lower() in SUFFIXES
 
 
 def _is_animated(file: BinaryIO) -> bool:
     try:
-        return getattr(Image.open(file), "is_animated", False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about a size that its reader checks
+            return getattr(Image.open(file), "is_animated", False)
     except Exception:  # the picture's reader will say what is wrong
         return False
 
@@ -57,7 +60,7 @@ def as_picture(frame: Frame) -> np.ndarray:
 
 
 class Clock(NamedTuple):
-    """At this step a video was so many seconds in, and this many steps make one more."""
+    """Ties a video to the loop: at `step` it was `seconds` in, and `speed` steps make one more second."""
 
     step: int
     seconds: float
@@ -65,7 +68,7 @@ class Clock(NamedTuple):
 
 
 class MovieFrame(Frame):
-    """It holds no bytes, and knows how its video goes on. So whatever keeps a state keeps the video's place.
+    """A frame of a video. It holds no bytes, but the video's place, so whatever keeps a state keeps that too.
 
     With no `clock`, it has yet to start playing. It is a preset's `own` if the preset names its file.
     """
@@ -96,7 +99,7 @@ class MovieFrame(Frame):
         return MovieFrame(self.movie, number, Clock(step, place - _EARLY, speed), self.own)
 
     def steps_left(self, step: int) -> int:
-        """At least so many steps, from this one, have this frame."""
+        """How many steps at least, from this one on, show this frame."""
         assert self.clock
         times, following = self.movie.times, self.number + 1
         end = times[following] if following < len(times) else self.movie.duration

@@ -3,14 +3,18 @@
 import itertools
 import math
 import threading
-from collections.abc import Callable, Collection
-from typing import Annotated, Any, BinaryIO
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 from weakref import WeakKeyDictionary
 
 import msgspec
 
+from playground.errors import InputError
 from playground.files import movies
 from playground.files.movies import Clock, MovieFrame
+
+if TYPE_CHECKING:
+    from playground.files.movies.movie import Movie
 
 FOLDER = "videos/"
 
@@ -23,38 +27,47 @@ class Place(msgspec.Struct, frozen=True):
 
 
 class VideoWriter:
-    """For any thread. `store` is given each video's name and file, which it closes, when it is first met."""
+    """Names the videos of one file, from any thread. `store` is given each when it is first met."""
 
-    def __init__(self, store: Callable[[str, BinaryIO], object]) -> None:
+    def __init__(self, store: Callable[[str, "Movie"], object]) -> None:
         self._store, self._lock, self._numbers = store, threading.Lock(), itertools.count()
-        self._names: WeakKeyDictionary[object, str] = WeakKeyDictionary()
+        self._names: WeakKeyDictionary[Movie, str] = WeakKeyDictionary()
 
     def place(self, frame: MovieFrame) -> Place:
         with self._lock:
             if frame.movie not in self._names:
                 self._names[frame.movie] = f"{FOLDER}{next(self._numbers)}"
-                self._store(self._names[frame.movie], frame.movie.open())
+                self._store(self._names[frame.movie], frame.movie)
             return Place(self._names[frame.movie], frame.number, frame.clock, frame.own)
 
 
 class VideoReader:
-    """For any thread. Each video is opened once. After a crash, a take has only those `kept`."""
+    """Opens the videos of one file, each once, from any thread.
 
-    def __init__(
-        self, open_media: Callable[[str], BinaryIO], within: str, kept: Collection[str] | None = None
-    ) -> None:
-        self._open_media, self._within, self._kept = open_media, within, kept
-        self._movies: dict[str, Any] = {}
+    One that is missing or damaged is lost, and a state then keeps only its picture of the moment. For such a
+    video, `open_media` raises `InputError`.
+    """
+
+    def __init__(self, open_media: Callable[[str], BinaryIO], within: str) -> None:
+        self._open_media, self._within = open_media, within
+        self._movies: dict[str, Movie | None] = {}
         self._lock = threading.Lock()
 
-    def is_lost(self, place: Place) -> bool:
-        return self._kept is not None and place.media not in self._kept
-
-    def frame(self, place: Place) -> MovieFrame:
-        media, clock = place.media, place.clock
-        if clock and not (math.isfinite(clock.seconds) and 1e-9 < clock.speed < math.inf):
-            raise ValueError("a video's clock makes no sense")
+    def movie(self, media: str) -> "Movie | None":
         with self._lock:
             if media not in self._movies:
-                self._movies[media] = movies.read(self._open_media(media), f"{media} in {self._within}")
-        return MovieFrame(self._movies[media], place.number, clock, place.own)
+                try:
+                    self._movies[media] = movies.read(self._open_media(media), f"{media} in {self._within}")
+                except InputError:
+                    self._movies[media] = None
+            return self._movies[media]
+
+    def is_lost(self, place: Place) -> bool:
+        return not self.movie(place.media)
+
+    def frame(self, place: Place) -> MovieFrame:
+        if (clock := place.clock) and not (math.isfinite(clock.seconds) and 1e-9 < clock.speed < math.inf):
+            raise ValueError("a video's clock makes no sense")
+        if not (movie := self.movie(place.media)):
+            raise ValueError(f"its {place.media} cannot be played")
+        return MovieFrame(movie, place.number, clock, place.own)

@@ -27,13 +27,13 @@ Look = tuple[State, np.ndarray]
 
 
 def _look(engine: Engine) -> Look:
-    """With its own picture, whatever fade or blackout lies over that."""
+    """The state and its own picture, whatever fade or blackout lies over that."""
     pixels = engine.compute([engine.view().pixels])[0]
     return engine.state(), on_host(pixels)
 
 
 def _as_scene(look: Look) -> Scene:
-    """On the host, so that a long set takes no room on the card, and outlives it."""
+    """A scene on the host, so that a long set takes no room on the card, and outlives it."""
     state, pixels = look
     state = replace(state, fields={name: np.asarray(values) for name, values in state.fields.items()})
     thumbnail = ImageOps.fit(Image.fromarray(pixels).convert("RGB"), sets.THUMBNAIL)
@@ -83,7 +83,7 @@ class Scenes(Feature):
         return self._storing > 0
 
     def _store(self, over: State | None = None) -> None:
-        """At the end of the list, or in place of the scene with that state."""
+        """Store the look at the end of the list, or in place of the scene with that state."""
         if over is None and len(self._show.scenes) + self._storing >= sets.MAX_SCENES:
             raise InputError(f"a set list holds at most {sets.MAX_SCENES} scenes")
 
@@ -119,7 +119,11 @@ class Scenes(Feature):
         place = self._show.place
         return "" if place is None else f"scene {place + 1} of {len(self._show.scenes)}"
 
+    def close(self) -> None:
+        self._show.close()
+
     def tick(self, seconds: float) -> None:
+        self._show.retry(seconds)
         if Mode.DEMO not in self.modes:
             self._show.tick()
 
