@@ -17,10 +17,9 @@ from playground.files.frames import Frame, Layout
 from playground.files.movies import MovieFrame
 from playground.files.movies.embedded import Place
 from playground.files.take_writer import TakeWriter
-from playground.files.takes import Take
+from playground.files.takes import CLIPS, Take
 from playground.worker import Worker
 
-CLIPS = "clips/"
 _CLIP_FRAMES, _CLIP_SECONDS = 30, 1.5  # a crash loses the clip that is open
 _WAITING = 16  # frames that may wait for the encoder before the loop does
 _OPEN_CLIPS = 6

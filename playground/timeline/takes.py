@@ -170,7 +170,9 @@ class Player(Replay, Soundtrack):
         super().__init__(engine, self._read(0))
         self.lookahead = Lookahead(engine.settings, self._commands(), engine.backend)
         made = take.contents
-        if (made.backend, made.release) != (engine.backend, __version__):
+        if take.lost:
+            self._say(take.lost)
+        elif (made.backend, made.release) != (engine.backend, __version__):
             self._say(
                 f"was recorded on {made.backend} with release {made.release}, and is playing on "
                 f"{engine.backend} with release {__version__}: rounding differs"
