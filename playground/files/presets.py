@@ -107,8 +107,7 @@ def save_input(declared: Input, values: np.ndarray | Frame) -> str:
 
 def _as_file(declared: Input, values: np.ndarray | Frame) -> tuple[Any, str]:
     if isinstance(values, movies.MovieFrame):
-        suffix = Path(values.movie.name).suffix.lower()
-        return values.movie.open(), suffix if suffix in (*movies.SUFFIXES, ".gif") else ".mp4"
+        return values.movie.open(), values.movie.keep()
     content, array = io.BytesIO(), movies.as_picture(values) if isinstance(values, Frame) else values
     if declared.kind == "array":
         np.save(content, array, allow_pickle=False)
