@@ -153,8 +153,17 @@ def _altered(state: State, asked: State, pictures: Mapping[str, PathLike], path:
 def _started(
     state: State, asked: State, pictures: Mapping[str, PathLike], backend: str, path: Path | None = None
 ) -> Engine:
+    files = [*pictures.values(), *asked.inputs.values()]
     asked, cameras = _switched_on([state], asked)
-    return _engine(_altered(state, asked, pictures, path), backend, path, asked.inputs, cameras)
+    engine = _engine(_altered(state, asked, pictures, path), backend, path, asked.inputs, cameras)
+    _tell_of_fitting(files, engine.shape)
+    return engine
+
+
+def _tell_of_fitting(given: Sequence[Any], grid: Shape) -> None:
+    for each in given:
+        if isinstance(each, str | os.PathLike) and not is_device(each):
+            images.tell_of_fitting(each, grid)
 
 
 def _engine(
@@ -201,6 +210,7 @@ def _start_set(path: Path, asked: State, pictures: Mapping[str, PathLike], backe
     """What was asked for goes to every scene that it suits. Such a set is never saved over its file."""
     set_list = sets.read(path)
     saved = [scene.state for scene in set_list.scenes]
+    files = [*pictures.values(), *asked.inputs.values()]
     asked, cameras = _switched_on(saved, asked)
 
     def suiting(given: Mapping[str, Any], state: State, kind: str) -> dict[str, Any]:
@@ -215,6 +225,7 @@ def _start_set(path: Path, asked: State, pictures: Mapping[str, PathLike], backe
 
     states = list(map(altered, saved))
     engine = _engine(states[0], backend, path, asked.inputs, cameras)
+    _tell_of_fitting(files, engine.shape)
     with archive.checked(path):
         for state in states:
             Settings.of(state)  # a fault is found now, and not in the middle of the show
@@ -229,6 +240,7 @@ def set_input(engine: Engine, name: str, given: Any) -> None:
     values = None if given is None else input_values(engine.preset.inputs, name, given)
     if not isinstance(values, Camera):
         engine.apply(commands.SetInput(name, values))
+        _tell_of_fitting([given], engine.shape)
     elif frame := values.wait():
         engine.apply(commands.SetInput(name, frame))
     set_going(engine, {name: values} if isinstance(values, Camera) else {})

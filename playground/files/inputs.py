@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from playground.errors import InputError, UnknownNameError
+from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import archive, images, movies
 from playground.files.frames import Frame
 from playground.files.reading import PathLike, as_path, opened
@@ -43,7 +43,9 @@ def _within(folder: Path, name: str) -> Path:
     )
 
 
-def read(declared: Input, source: PathLike, *, own: bool = False) -> np.ndarray | Frame:
+def read(
+    declared: Input, source: PathLike, *, own: bool = False, tell: images.Tell = warn_once
+) -> np.ndarray | Frame:
     """Of a video, the first frame. It is the preset's `own` if the preset names it."""
     path = as_path(source)
     if path.suffix.lower() in ARRAY_SUFFIXES:
@@ -52,7 +54,7 @@ def read(declared: Input, source: PathLike, *, own: bool = False) -> np.ndarray 
         raise InputError(
             f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
         )
-    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path)
+    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path, tell)
 
 
 def checked(declared: Input, given: Any) -> np.ndarray:

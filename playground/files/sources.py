@@ -97,5 +97,5 @@ def open_source(source: PathLike, pattern: str | None = None, replaced: Collecti
         raise PlainPictureError(path, moving=True)
     if state := stills.read_state(path):
         return state
-    images.read_image(path)  # a damaged picture is refused, not offered
+    images.read_image(path, tell=bool)  # a damaged picture is refused, not offered
     raise PlainPictureError(path)

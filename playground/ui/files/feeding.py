@@ -21,6 +21,7 @@ class Feed:
     commands: list[commands.Command]
     where: str  # completes "Opened cat.jpg ..."
     inputs: tuple[str, ...] = ()  # those that it replaces
+    remarks: tuple[str, ...] = ()  # on what the picture has lost
 
 
 def targets(preset: Preset) -> dict[str, str]:
@@ -34,13 +35,16 @@ def picture(path: Path, settings: Settings, chosen: str | None, originals: Origi
     """Into what was `chosen`, or else the first picture input, or else the start of the main field."""
     preset = settings.preset
     name = chosen or preset.picture_input or _main_field(preset)
+    remarks: list[str] = []
     if name in preset.inputs:
-        fitted = originals.fit(inputs.read(preset.inputs[name], path), settings.shape)
+        fitted = originals.fit(inputs.read(preset.inputs[name], path, tell=remarks.append), settings.shape)
+        images.tell_of_fitting(path, settings.shape, remarks.append)
         settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
-        return Feed([command], f"as the input {name}", (name,))
+        return Feed([command], f"as the input {name}", (name,), tuple(remarks))
     read = images.read_colour if preset.fields[name].is_colour else images.read_image
-    start = commands.SetPicture(name, originals.fit(read(path), settings.shape))
-    return Feed([start], f"as the starting image of field {name}")
+    start = commands.SetPicture(name, originals.fit(read(path, remarks.append), settings.shape))
+    images.tell_of_fitting(path, settings.shape, remarks.append)
+    return Feed([start], f"as the starting image of field {name}", remarks=tuple(remarks))
 
 
 def video(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:

@@ -207,8 +207,8 @@ class OpenDialogs(Feature):
                 self.client.call(partial(_play, take, start))
                 self.client.pause(False)
             case sets.SetList():
-                self.context.show.open(contents, path)
                 opened()
+                self.context.show.open(contents, path)
             case State():
                 self.client.send(commands.Restore(contents), opened, refused)
             case FileSource():
@@ -223,6 +223,7 @@ class OpenDialogs(Feature):
             message += f". {self.key('reset')} starts from it again"
         elif isinstance(last, commands.SetInput):
             message += f". {self.key('remove_photo')} takes it away"
+        message = "\n".join([message, *feed.remarks])
         for command in first:
             self.client.send(command, failed=refused)
         self.client.send(last, partial(self.notices.announce, message), refused)
