@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 
 # Compiled kernels are keyed by their content, so one cache can serve every run.
 os.environ.setdefault("PLAYGROUND_CACHE", str(Path(tempfile.gettempdir()) / "tensor-playground-test-cache"))
+# The tests' screens are Xvfb's, whatever the desktop is.
+for variable in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
+    os.environ.pop(variable, None)
 
 
 @cache
@@ -40,6 +43,7 @@ ON_A_SOFTWARE_ADAPTER = re.compile(
     | timeline/test_(history|takes) | engine/test_batch.py::(?!test_random)
     | test_a_step_gives_numpys_answer\[webgpu-(?!edges[12]|cosine).*-64x32
     | whole_and_zoomed\[shrunk-webgpu-opengl | test_programs.py::.*deposit
+    | test_movie_kinds.py::.*(chart|logo)
     """,
     re.VERBOSE,
 )

@@ -1,10 +1,14 @@
 """Real video files, made by PyAV, and a preset that shows its picture input."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 
+from playground.files import sounds
+
+INPUTS = Path(__file__).parent / "inputs"
 SHOW = """\
 format = 1
 size = "48x32"
@@ -52,6 +56,35 @@ def film(path, pictures, codec="libx264", pixels="yuv420p", *, rate=30, times=No
             video.mux(stream.encode(frame))
         video.mux(stream.encode())
     return path
+
+
+def encoded(path, frames, codec, pixels, *, options=None, sound=None, start=0, secret="", **settings):
+    """From FFmpeg's frames at 25 a second, the first `start` frames in. `settings` are the codec's.
+
+    `sound` is samples and the second at which they start. A `secret` goes into every tag.
+    """
+    with av.open(str(path), "w") as video:
+        stream = video.add_stream(codec, rate=25, options=options or {})
+        stream.height, stream.width, stream.pix_fmt = frames[0].height, frames[0].width, pixels
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        if secret:
+            video.metadata.update(title=secret, comment=secret, location="+48.8584+002.2945/")
+            stream.metadata.update(title=secret, handler_name=secret)
+        packets = []
+        if sound:
+            track = video.add_stream("mp2" if path.suffix in (".ts", ".mpg") else "aac", sounds.RATE)
+            packets += track.encode(sounds.frame_of(sound[0], round(sound[1] * sounds.RATE))) + track.encode()
+        for number, frame in enumerate(frames):
+            frame.pts, frame.time_base = start + number, Fraction(1, 25)
+            packets += stream.encode(frame)
+        packets += stream.encode()
+        video.mux(sorted(packets, key=lambda each: each.dts * each.time_base))
+    return path
+
+
+def as_frames(pictures):
+    return [av.VideoFrame.from_ndarray(each, "rgba" if each.shape[2] == 4 else "rgb24") for each in pictures]
 
 
 def turned(path, a, b, c, d):

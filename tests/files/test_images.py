@@ -10,8 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground.errors import InputError
+from playground import Simulation, opening
+from playground.errors import InputError, warn_once
 from playground.files import images, stills
+from playground.ui.files import feeding
+from playground.ui.originals import Originals
+from tests.files.footage import SHOW
 
 RAMP = np.tile(np.linspace(0, 255, 64).round().astype(np.uint8), (40, 1))
 DEEP = np.arange(65536, dtype=np.uint16).reshape(256, 256)
@@ -186,3 +190,62 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         images.read_image(tmp_path / "gone.png")
     with pytest.raises(InputError, match="a folder"):
         images.read_image(tmp_path)
+
+
+def with_thumbnail(path):
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(RAMP)
+        tiff.write(RAMP[::4, ::4], subfiletype=1)
+
+
+@pytest.mark.parametrize(
+    ("write", "told"),
+    [
+        (lambda path: tifffile.imwrite(path, DEEP), []),
+        (lambda path: tifffile.imwrite(path, RAMP / np.float32(255)), []),
+        (with_thumbnail, []),
+        (lambda path: tifffile.imwrite(path, RAMP - np.float32(5)),
+         ["has values outside 0..1, so -5..250 is stretched to 0..1"]),
+        (lambda path: tifffile.imwrite(path, np.stack([RAMP] * 5)),
+         ["holds 5 pictures, and only one is used"]),
+        (
+            lambda path: tifffile.imwrite(path, np.stack([RAMP] * 5), imagej=True, truncate=True),
+            ["holds 5 pictures, and only one is used"],
+        ),
+        (
+            lambda path: tifffile.imwrite(path, np.dstack([RAMP] * 6),
+                                          photometric="minisblack", planarconfig="contig"),
+            ["has more channels than a picture, and loses 5"],
+        ),
+        (
+            lambda path: Image.fromarray(RAMP).save(path, "GIF", save_all=True,
+                                                    append_images=[Image.fromarray(~RAMP)]),
+            ["holds 2 pictures, and only one is used"],
+        ),
+    ],
+)  # fmt: skip
+def test_what_a_picture_loses_is_said(tmp_path, write, told):
+    write(tmp_path / "a.tif")
+    images.read_image(tmp_path / "a.tif", (heard := []).append)
+    assert heard == [f"a.tif {each}" for each in told]
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "told"),
+    [
+        ("a.tif", (40, 64), []),
+        ("a.tif", (40, 40), ["a.tif is 64x40, and is cropped to its middle 40x40 to fit 40x40"]),
+        ("a.tif", (20, 32), ["a.tif is 64x40, and is resampled to fit 32x20"]),
+        ("a.tif", (8, 32), ["a.tif is 64x40, and is cropped to its middle 64x16 and resampled to fit 32x8"]),
+        ("a.jpg", (8, 32), []),
+    ],
+)
+def test_fitting_a_tiff_is_said_and_fitting_a_photo_is_not(tmp_path, caplog, name, shape, told):
+    Image.fromarray(RAMP).save(path := tmp_path / name)
+    (preset := tmp_path / "show.toml").write_text(SHOW)
+    warn_once.cache_clear()
+    Simulation(preset, backend="cpu", shape=shape, inputs={"photo": path})
+    assert caplog.messages == told
+    settings = opening.start(preset, "cpu", shape=shape).settings
+    for target in ("photo", "trail"):
+        assert feeding.picture(path, settings, target, Originals()).remarks == tuple(told)

@@ -1,9 +1,11 @@
 """Video files as inputs: the right picture at the right step, from any file that people have."""
 
+import gc
 import io
 import random
 import socket
 import threading
+from contextlib import closing
 from fractions import Fraction
 from functools import partial
 
@@ -16,10 +18,11 @@ from playground import PlaygroundError, Simulation
 from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.files import movies
-from playground.files.movies import decoding
+from playground.files.movies import indexing
 from playground.files.state import State
 from playground.timeline.lookahead import Lookahead
 from tests.files.footage import SHOW, busy, film, number_of, numbered, turned
+from tests.timeline.test_recovery import until
 
 COLOURS = np.array([[(200, 40, 40), (40, 180, 60)], [(40, 60, 200), (230, 230, 230)]], np.uint8)
 
@@ -177,32 +180,74 @@ def test_any_frame_is_the_same_however_it_is_reached(tmp_path, name, codec, opti
     assert not movie.damaged
 
 
-def test_two_places_in_a_short_video_do_not_fight_over_one_decoder(tmp_path, monkeypatch):
-    movie, decoded = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, []
-    decode = decoding.Decoder.frame
-    monkeypatch.setattr(decoding.Decoder, "frame", lambda *given: decoded.append(given[1]) or decode(*given))
-    for number in range(1, 30):
-        movie.frame(number), movie.frame(number + 45)
-    assert len(decoded) < 80
+class Watched:
+    """A decoder that notes each frame that it is asked for, and on which thread."""
+
+    def __init__(self, decoder, asked):
+        self._decoder, self._asked = decoder, asked
+
+    def frame(self, number):
+        self._asked.append((threading.current_thread(), number))
+        return self._decoder.frame(number)
+
+
+def watched(movie):
+    """Only this movie's decoders: those of other tests' movies may still be running."""
+    asked, video = [], movie._video
+    for cursor in movie._cursors:
+        cursor._decoder = Watched(video.decoder(video.source), asked)
+    return asked
+
+
+@pytest.fixture(scope="module")
+def three_seconds(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("movies") / "a.mp4", busy(90))
+
+
+def test_two_places_in_a_short_video_do_not_fight_over_one_decoder(three_seconds):
+    with closing(movies.first_frame(three_seconds).movie) as movie:
+        asked = watched(movie)
+        for number in range(1, 30):
+            movie.frame(number), movie.frame(number + 45)
+    assert 58 <= len(asked) < 80
 
 
 @pytest.mark.parametrize("apart", [*range(-12, 13), 45])
-def test_two_places_any_way_apart_seek_only_at_the_start(tmp_path, monkeypatch, apart):
-    movie, last, seeks = movies.first_frame(film(tmp_path / "a.mp4", busy(90))).movie, {}, []
-    decode = decoding.Decoder.frame
+def test_two_places_any_way_apart_seek_only_at_the_start(three_seconds, apart):
+    with closing(movies.first_frame(three_seconds).movie) as movie:
+        asked, last, seeks = watched(movie), {}, 0
+        for number in range(200):
+            movie.frame(number % 90)
+            if number > 30:
+                movie.frame((number + apart) % 90)
+    for thread, number in asked:
+        seeks += number not in (0, last.get(thread, -1) + 1)
+        last[thread] = number
+    assert len(asked) >= 200 and seeks <= 2
 
-    def watched(decoder, number):
-        if number and number != last.get(decoder, -1) + 1:
-            seeks.append(number)
-        last[decoder] = number
-        return decode(decoder, number)
 
-    monkeypatch.setattr(decoding.Decoder, "frame", watched)
-    for number in range(200):
-        movie.frame(number % 90)
-        if number > 30:
-            movie.frame((number + apart) % 90)
-    assert len(seeks) <= 2
+def test_closing_a_movie_ends_its_threads_and_closes_its_file(three_seconds):
+    movie = movies.read(file := three_seconds.open("rb"), "a.mp4")
+    asked = watched(movie)
+    movie.frame(60), movie.frame(20)
+    movie.close()
+    assert file.closed and [thread.is_alive() for thread in dict(asked)] == [False, False]
+    with pytest.raises(ValueError, match="closed"):
+        movie.frame(1)
+    movie.close()
+
+
+def test_a_movie_that_nobody_holds_ends_its_threads_with_no_help_from_the_collector(three_seconds):
+    gc.disable()
+    try:
+        movie = movies.read(file := three_seconds.open("rb"), "a.mp4")
+        asked = watched(movie)
+        movie.frame(60), movie.frame(20)
+        del movie
+        until(lambda: not any(thread.is_alive() for thread, _ in asked))
+    finally:
+        gc.enable()
+    until(lambda: gc.collect() < 0 or file.closed)
 
 
 def test_compiling_a_scene_ahead_leaves_its_video_alone(tmp_path, monkeypatch):
@@ -216,15 +261,12 @@ def test_compiling_a_scene_ahead_leaves_its_video_alone(tmp_path, monkeypatch):
     assert not lookahead.done and not asked
 
 
-def test_frames_are_decoded_on_another_thread(simulate, tmp_path, monkeypatch):
-    sim, threads = simulate(SHOW, inputs={"photo": film(tmp_path / "a.mp4", numbered(30))}), set()
-    decode = decoding.Decoder.frame
-    monkeypatch.setattr(
-        decoding.Decoder, "frame", lambda *given: threads.add(threading.current_thread()) or decode(*given)
-    )
+def test_frames_are_decoded_on_another_thread(simulate, tmp_path):
+    sim = simulate(SHOW, inputs={"photo": film(tmp_path / "a.mp4", numbered(30))})
+    asked = watched(sim._engine.settings.inputs["photo"].movie)
     (tmp_path / "a.mp4").unlink()
     assert shown(sim, 50)[-1] == 24
-    assert threads and threading.current_thread() not in threads
+    assert asked and threading.current_thread() not in dict(asked)
 
 
 @pytest.mark.parametrize("harm", ["cut short", "garbled"])
@@ -245,7 +287,7 @@ def test_a_damaged_video_plays_on_with_one_message(simulate, tmp_path, caplog, h
 def test_a_video_cut_at_any_byte_is_known_to_break_off(tmp_path):
     data = film(tmp_path / "a.mp4", busy(40), muxing={"movflags": "faststart"}).read_bytes()
     sizes = range(len(data) - 200, len(data) + 1)
-    whole = [size for size in sizes if decoding.index_of(partial(io.BytesIO, data[:size])).whole]
+    whole = [size for size in sizes if indexing.index_of(partial(io.BytesIO, data[:size])).whole]
     assert whole == [len(data)]
 
 

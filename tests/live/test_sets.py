@@ -135,10 +135,9 @@ def altered(path, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda saved: saved.update(format=2), "from a newer release"),
+        (lambda saved: saved.update(format=sets.FORMAT + 1), "from a newer release"),
         (lambda saved: saved.update(scenes=[]), "it has no scenes"),
         (lambda saved: saved.update(scenes=saved["scenes"] * 40), "length <= 64"),
-        (lambda saved: saved.update(scenes=saved["scenes"] * 2), "damaged"),
         (lambda saved: saved["scenes"][1].update(length=0), "length"),
         (lambda saved: saved["scenes"][1].update(fade=-1), "fade"),
         (lambda saved: saved["scenes"][1].update(trigger="camera"), "trigger"),

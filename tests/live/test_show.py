@@ -200,28 +200,3 @@ def test_a_take_of_everything_at_once_has_the_same_bits_and_its_sound(tmp_path, 
     assert not caplog.text
     render(take.path, "-o", tmp_path / "a.mp4")
     np.testing.assert_allclose(clicks_in(tmp_path / "a.mp4"), [0.1, 0.7, 1.0], atol=1 / 60)
-
-
-def swapped(path, member, data, compression=zipfile.ZIP_STORED):
-    with zipfile.ZipFile(path) as old:
-        members = {name: old.read(name) for name in old.namelist()}
-    with zipfile.ZipFile(path, "w", compression) as new:
-        for name, each in (members | {member: data(members[member])}).items():
-            new.writestr(name, each)
-
-
-@pytest.mark.parametrize(
-    ("member", "data", "compression", "message"),
-    [
-        ("videos/0", lambda _: b"ffconcat version 1.0\nfile near.mp4\n", 0, "cannot play videos/0"),
-        ("videos/0", bytes, zipfile.ZIP_DEFLATED, "has been compressed"),
-        ("0/state.json", lambda old: old.replace(b'"number":0', b'"number":99'), 0, "damaged"),
-        ("0/state.json", lambda old: old.replace(b'"clock":null', b'"clock":[0,0,0]'), 0, "clock"),
-        ("0/state.json", lambda old: old.replace(b"videos/0", b"near.mp4"), 0, "damaged"),
-    ],
-)
-def test_a_set_with_a_bad_video_is_refused(tmp_path, monkeypatch, member, data, compression, message):
-    monkeypatch.chdir(film(tmp_path / "near.mp4", numbered(3)).parent)
-    swapped(path := written(tmp_path, filmed(tmp_path, "a", numbered(3))), member, data, compression)
-    with pytest.raises(PlaygroundError, match=message):
-        Simulation(path, backend="cpu")

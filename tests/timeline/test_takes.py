@@ -148,7 +148,7 @@ def test_a_cuda_take_ends_on_its_own_bits_on_the_cpu(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("take.json", lambda _: {"format": 4}, "newer release"),
+        ("take.json", lambda _: {"format": 99}, "newer release"),
         ("take.json", lambda old: old | {"scenes": old["scenes"][::-1]}, "out of order"),
         ("take.json", lambda old: old | {"scenes": [*old["scenes"], {"tick": 99, "cut": False}]}, "damaged"),
         (

@@ -121,3 +121,17 @@ def test_a_set_plays_on_its_timer_and_on_keys_and_blacks_out(launch, tmp_path):
     window.press("shift+b", "Next", "Next")
     window.printed("mode green", 2)
     assert window.errors == ""
+
+
+def test_a_set_that_could_not_be_saved_is_saved_on_quitting(launch, tmp_path):
+    (folder := tmp_path / "stick").mkdir()
+    window = launch(path := written(folder, scene("old")))
+    folder.rename(tmp_path / "unplugged")
+    folder.touch()
+    window.press("shift+s")
+    window.complained("the set list will be saved once that is possible")
+    folder.unlink()
+    (tmp_path / "unplugged").rename(folder)
+    window.process.terminate()
+    window.finish()
+    assert names(sets.read(path)) == ["old", "old 2"]
