@@ -88,11 +88,18 @@ def add_stream(container: Any, kind: Format, shape: Shape, rate: float, encoding
     codec.pix_fmt, codec.max_b_frames, codec.thread_type = _pixel_format(codec.codec, kind), 0, "SLICE"
     if name == "libx264" and pixels > _SLICED_PIXELS and (held := int(_HELD * rate)) >= min(CORES, 8):
         codec.thread_type, codec.thread_count = "FRAME", min(held, CORES * 3 // 2)
+    name_for_apple(stream, kind.container)
     if kind.pixels == "yuv420p":
         codec.color_primaries = codec.color_trc = BT709
         if not codec.format.is_rgb:
             codec.colorspace, codec.color_range = BT709, LIMITED_RANGE
     return stream
+
+
+def name_for_apple(stream: Any, container: str) -> None:
+    """Tag HEVC in an MP4 as `hvc1`. QuickTime and iPhones refuse FFmpeg's default, `hev1`."""
+    if container == "mp4" and stream.codec_context.codec.canonical_name == "hevc":
+        stream.codec_context.codec_tag = "hvc1"
 
 
 def _for_loop(name: str, frames: int) -> dict[str, str]:

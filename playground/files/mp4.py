@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from playground.files.encoders import name_for_apple
 from playground.files.writing import Draft
 
 _UNDECODED = {"skip_frame": "all", "probesize": "32"}  # or opening decodes frames, which is slow
@@ -21,6 +22,8 @@ def defragment(path: Path) -> None:
             av.open(copy, "w", "mp4", container_options=options) as whole,
         ):
             streams, copied = [whole.add_stream_from_template(each, True) for each in fragments.streams], 0
+            for stream in streams:
+                name_for_apple(stream, "mp4")
             for packet in fragments.demux():
                 if packet.size:
                     packet.stream, copied = streams[packet.stream.index], copied + packet.size

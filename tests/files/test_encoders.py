@@ -59,6 +59,7 @@ def test_any_encoder_can_be_picked(run, tmp_path, name, encoder, codec):
     )
     with av.open(tmp_path / name) as file:
         assert file.streams.video[0].codec_context.name == codec
+        assert codec != "hevc" or file.streams.video[0].codec_tag == "hvc1"
     assert counts(decoded(tmp_path / name)[0]) == list(range(1, 13))
 
 
