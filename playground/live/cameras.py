@@ -2,11 +2,12 @@
 
 import os
 import re
+import struct
 import sys
 import threading
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ CAMERA, SCREEN = "camera", "screen"
 STALLED = 3.0  # seconds with no picture
 _STARTING = 5.0  # seconds that a device may take to give its first
 _RETRY = 2.0  # seconds between tries at one that has gone
+_CLOSING = 1.0  # seconds that closing waits for a device that has hung
+_NAP = 0.002  # seconds between asks, where a device answers "try again" and does not wait
+_QUERY_CAPABILITIES, _VIDEO_CAPTURE = 0x80685600, 1  # of Video4Linux
 _AT_ONCE = {"probesize": "32", "fflags": "nobuffer"}  # or the first pictures come seconds late
 _RATE = {"framerate": "30"}
 _HD = {**_RATE, "video_size": "1280x720"}
@@ -29,7 +33,7 @@ class Device(NamedTuple):
 
 
 def is_device(source: object) -> bool:
-    """A file of such a name is written ./camera."""
+    """Whether it names a camera or the screen. A file of such a name is written ./camera."""
     return isinstance(source, str) and bool(re.fullmatch(r"screen|camera(:.*)?", source.strip().lower()))
 
 
@@ -44,7 +48,9 @@ def find_camera(number: int) -> Device:
     names = [
         each.name
         for each in listed
-        if "audio" not in each.media_types and not each.description.startswith("Capture screen")
+        if "audio" not in each.media_types
+        and not each.description.startswith("Capture screen")
+        and (kind != "v4l2" or _gives_pictures(each.name))
     ]
     if number >= len(names):
         raise InputError(
@@ -58,11 +64,29 @@ def find_camera(number: int) -> Device:
     return Device(kind, f"video={names[number]}" if kind == "dshow" else names[number], (_HD, _RATE, {}))
 
 
+def _gives_pictures(node: str) -> bool:
+    """Whether a Video4Linux node does. A camera has a second one for its metadata, which FFmpeg lists too."""
+    import fcntl
+
+    try:
+        with open(node, "rb", buffering=0) as file:  # noqa: PTH123
+            answer = fcntl.ioctl(file, _QUERY_CAPABILITIES, bytes(104))
+    except OSError:
+        return True  # so that opening it says what is wrong
+    whole_device, this_node = struct.unpack_from("=2I", answer, 84)
+    return bool((this_node or whole_device) & _VIDEO_CAPTURE)
+
+
 def find_screen() -> Device:
     if sys.platform == "win32":
         return Device("gdigrab", "desktop", ({**_RATE, "draw_mouse": "0"},))
     if sys.platform == "darwin":
         return Device("avfoundation", "Capture screen 0", (_RATE,))
+    if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
+        raise InputError(
+            "the screen cannot be captured under Wayland, where it would be black; log in with X11, "
+            "or share it through OBS's virtual camera"
+        )
     if not (display := os.environ.get("DISPLAY")):
         raise InputError("there is no screen to capture: that needs X11, and DISPLAY is not set")
     return Device("x11grab", display, ({**_RATE, "draw_mouse": "0"},))
@@ -80,7 +104,7 @@ class LiveFrame(Frame):
 
 
 class Camera:
-    """`camera`, `camera:N` or `screen`: on from now until it is closed or dropped. Only `wait` waits.
+    """`camera`, `camera:N` or `screen`: on from now until it is closed or dropped.
 
     Make one only where the user has asked for it, and never for a file.
     """
@@ -90,8 +114,14 @@ class Camera:
         if colon and not re.fullmatch(r"\s*[0-9]{1,4}", number):
             raise InputError(f"a camera has a number, as in camera:1, not {number!r}")
         self._capture = _Capture(self.kind, int(number or 0))
-        self.close = weakref.finalize(self, self._capture.closed.set)
-        threading.Thread(target=self._capture.run, name="playground-camera", daemon=True).start()
+        # Not a `Worker`: Python waits for those as it exits, and a device can hang for ever.
+        thread = threading.Thread(target=self._capture.run, name="playground-camera", daemon=True)
+        thread.start()
+        self._stop = weakref.finalize(self, _stop, self._capture.closed, thread)
+
+    def close(self) -> None:
+        """Turn the device off, and wait for its thread to end."""
+        self._stop()
 
     @property
     def latest(self) -> LiveFrame | None:
@@ -108,9 +138,15 @@ class Camera:
         return capture.lost or time.monotonic() - capture.heard > (STALLED if capture.latest else _STARTING)
 
     def wait(self) -> LiveFrame | None:
-        """For its first picture, or until there is little hope of one."""
+        """Wait for its first picture, or until there is little hope of one."""
         self._capture.answered.wait(_STARTING)
         return self.latest
+
+
+def _stop(closed: threading.Event, thread: threading.Thread) -> None:
+    closed.set()
+    if thread is not threading.current_thread():  # on which the garbage collector may run
+        thread.join(_CLOSING)
 
 
 class _Capture:
@@ -144,21 +180,36 @@ class _Capture:
                     self._read(device)
 
     def _read(self, device: Device) -> None:
-        import av
-
         from playground.files.movies import planes
 
         with _opened(device) as container:
-            for packet in container.demux(video=0):
-                if self.closed.is_set():
-                    return
-                with suppress(av.InvalidDataError):  # a camera's JPEGs are often torn
-                    for frame in packet.decode():
-                        # A copy, since a device has only a few buffers, and rewind keeps frames.
-                        own = planes.from_ffmpeg(frame, planes.layout_of(frame), copy=True)
-                        self.latest = LiveFrame(own, self._kind, self.closed)
-                        self.lost, self.heard = False, time.monotonic()
-                        self.answered.set()
+            before = waiting = None
+            for coming in self._frames(container):
+                frame = coming
+                if coming.interlaced_frame:  # it is shown a frame late, as deinterlacing needs the next
+                    frame = planes.deinterlaced(before, waiting or coming, waiting and coming)
+                    before, waiting = waiting, coming
+                # The fourth byte of a screen's pixels is no alpha, whatever its format says.
+                layout = planes.layout_of(frame, opaque=True)
+                # A copy, since a device has only a few buffers, and rewind keeps frames.
+                self.latest = LiveFrame(planes.from_ffmpeg(frame, layout, copy=True), self._kind, self.closed)
+                self.lost, self.heard = False, time.monotonic()
+                self.answered.set()
+
+    def _frames(self, container: Any) -> Iterator[Any]:
+        """FFmpeg's frames, until the device ends or is closed."""
+        import av
+
+        while not self.closed.is_set():
+            try:
+                for packet in container.demux(video=0):
+                    if self.closed.is_set():
+                        break
+                    with suppress(av.InvalidDataError):  # a camera's JPEGs are often torn
+                        yield from packet.decode()
+                return
+            except BlockingIOError:  # as macOS says between two frames
+                self.closed.wait(_NAP)
 
 
 def _opened(device: Device) -> Any:

@@ -1,9 +1,14 @@
 """Cameras and the screen, and the loop that outlives them."""
 
+import errno
 import gc
 import shutil
 import signal
+import struct
 import threading
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import av.device
 import numpy as np
@@ -12,10 +17,12 @@ import pytest
 
 from playground import PlaygroundError, opening
 from playground.engine import commands
+from playground.files import movies
 from playground.live import cameras
 from playground.live.pictures import MovingPictures
 from tests.engine.driver import Driver
-from tests.files.footage import SHOW
+from tests.files.footage import INPUTS, SHOW
+from tests.files.test_movie_kinds import CHART, PATCHES, comb
 from tests.live import stand_ins
 from tests.timeline.test_recovery import until
 from tests.ui.harness import virtual_screen
@@ -79,15 +86,89 @@ def test_with_no_camera_the_loop_runs_and_says_what_is_missing(simulate, monkeyp
     assert (sim.inputs["photo"], caplog.messages) == (None, ["no camera was found"])
 
 
-def test_cameras_are_counted_from_0(monkeypatch):
-    listed = [av.device.DeviceInfo(f"/dev/video{number}", "", False, []) for number in (10, 2)]
+def test_cameras_are_counted_from_0_without_their_metadata_nodes(monkeypatch, tmp_path):
+    pictures, metadata = 0x04200001, 0x04A00000  # what a webcam's two nodes say of themselves
+    nodes = {str(tmp_path / f"video{n}"): metadata if n % 2 else pictures for n in (11, 10, 3, 2)}
+    for node, own in nodes.items():
+        Path(node).write_bytes(bytes(84) + struct.pack("=5I", pictures | metadata, own, 0, 0, 0))
+    monkeypatch.setattr("fcntl.ioctl", lambda file, request, room: file.read())
+    listed = [av.device.DeviceInfo(node, "", False, []) for node in nodes]
     monkeypatch.setattr(av.device, "enumerate_input_devices", lambda kind: listed)
     monkeypatch.setattr(cameras.sys, "platform", "linux")
-    assert [cameras.find_camera(number).url for number in (0, 1)] == ["/dev/video2", "/dev/video10"]
+    assert [Path(cameras.find_camera(number).url).name for number in (0, 1)] == ["video2", "video10"]
     with pytest.raises(PlaygroundError, match="no camera:2; the last is camera:1"):
         cameras.find_camera(2)
     with pytest.raises(PlaygroundError, match="has a number"):
         cameras.Camera("camera:/dev/null")
+
+
+def test_closing_a_camera_ends_its_thread(plug_in, monkeypatch):
+    monkeypatch.setattr(cameras, "_CLOSING", 90)
+    plug_in()
+    camera = cameras.Camera("camera")
+    frame = camera.wait()
+    assert running() and frame.is_live
+    camera.close()
+    assert not running() and not frame.is_live
+
+
+class Hesitant:
+    """A device that says "try again" before each picture of a file, and ever after, as macOS's do."""
+
+    def __init__(self, path):
+        with av.open(str(path)) as video:
+            self._frames = list(video.decode(video=0))
+        self._ready, self.drained = False, threading.Event()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        pass
+
+    def demux(self, video):
+        if self._ready and self._frames:
+            yield SimpleNamespace(decode=lambda: [self._frames.pop(0)])
+        self._ready = True
+        if not self._frames:
+            self.drained.set()
+        raise av.error.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+
+@pytest.fixture
+def last_picture(plug_in, monkeypatch):
+    def of(path):
+        plug_in()
+        device = Hesitant(path)
+        monkeypatch.setattr(cameras, "_opened", lambda _: device)
+        with closing(cameras.Camera("camera")) as camera:
+            until(device.drained.is_set)
+            assert not camera.refusal and not camera.is_stalled
+            return camera.latest
+
+    return of
+
+
+def test_a_device_that_says_try_again_is_asked_again_and_its_hdr_is_tone_mapped(last_picture):
+    picture = movies.as_picture(last_picture(INPUTS / "chart-hlg.mov"))
+    np.testing.assert_allclose(picture[PATCHES][0], CHART[PATCHES][0], atol=4 / 255)
+
+
+def test_a_capture_card_s_pictures_are_deinterlaced(last_picture):
+    assert comb(last_picture(INPUTS / "interlaced.mts").planes[0]) < 20
+
+
+def test_a_screen_is_opaque_whatever_its_fourth_byte_holds(last_picture):
+    assert movies.as_picture(last_picture(INPUTS / "logo.gif")).min() > 0.99
+
+
+@pytest.mark.parametrize("variable", ["WAYLAND_DISPLAY", "XDG_SESSION_TYPE"])
+def test_under_wayland_the_screen_is_refused_with_the_reason(simulate, monkeypatch, caplog, variable):
+    monkeypatch.setattr(cameras.sys, "platform", "linux")
+    monkeypatch.setattr(cameras, "_opened", pytest.fail)
+    monkeypatch.setenv(variable, "wayland")
+    assert simulate(SHOW, inputs={"photo": "screen"}).inputs["photo"] is None
+    assert ["under Wayland" in each for each in caplog.messages] == [True]
 
 
 def test_a_camera_that_vanishes_is_reported_once_and_taken_up_again(simulate, plug_in, monkeypatch, caplog):
