@@ -45,7 +45,9 @@ def _within(folder: Path, name: str) -> Path:
     )
 
 
-def read(declared: Input, source: PathLike, *, own: bool = False) -> np.ndarray | Frame:
+def read(
+    declared: Input, source: PathLike, *, own: bool = False, tell: images.Tell = warn_once
+) -> np.ndarray | Frame:
     """Of a video, the first frame. It is the preset's `own` if the preset names it."""
     path = as_path(source)
     if path.suffix.lower() in ARRAY_SUFFIXES:
@@ -54,7 +56,7 @@ def read(declared: Input, source: PathLike, *, own: bool = False) -> np.ndarray 
         raise InputError(
             f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
         )
-    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path)
+    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path, tell)
 
 
 def from_array(declared: Input, given: Any) -> np.ndarray:
