@@ -23,6 +23,10 @@ _QUIETEST_PEAK = 3e-4  # below which nothing is turned up any further
 _WEAKEST_BAND = 0.06  # of the whole sound's peak: likewise, so that what leaks into a band stays small
 _RELEASE, _MEMORY, _BEAT_DECAY = 0.12, 8.0, 0.15  # seconds to fall by 1/e: a level, a peak, `beat`
 _ONSET_EDGES = np.unique(np.geomspace(1, 340, 24).round().astype(int))  # bins
+_KNEE = 0.03  # of the peak: a band that is much quieter makes no onset
+_METRE_EDGES = (0, 3, 10, 16, len(_ONSET_EDGES))  # which join those bands at 190 Hz, 1 kHz and 4.5 kHz
+# The metre hears faint hi-hats, but in the bass only what is as loud as a kick drum.
+_METRE_KNEES = np.repeat([0.3, 0.01, 0.01, 0.01], np.diff(_METRE_EDGES))
 _PADDED = 4 * SPECTRUM_WINDOW  # so that even the narrowest band has a bin
 _BAND_EDGES = (np.geomspace(LOWEST, HIGHEST, BANDS + 1) * _PADDED / RATE).round().astype(int)
 _BAND_GAINS = np.maximum(6 / np.diff(_BAND_EDGES).clip(min=1), 1)  # a tone's 6 bins overflow a low band
@@ -58,19 +62,18 @@ class Listener:
         rows["peak"] = peak = np.maximum(peaks[:, 0], _QUIETEST_PEAK)
         for name, level, own_peak in zip(LEVELS, levels.T, peaks.T, strict=True):
             rows[name] = level / np.maximum(own_peak, np.maximum(_WEAKEST_BAND * peak, _QUIETEST_PEAK))
-        flux = self._rise(_gated(np.add.reduceat(power, _ONSET_EDGES, axis=1)), peak)
+        now, before = self._with_past(_gated(np.add.reduceat(power, _ONSET_EDGES, axis=1)))
+        flux = _rise(now, before, _KNEE * peak[:, None]).mean(axis=1)
         beat = _held(self._onsets(flux)[:, None], self._beat, _BEAT_DECAY)
         rows["beat"], self._beat = beat[:, 0], beat[-1]
-        rows["tempo"], rows["beats"] = self._metre.follow(flux)
+        rows["tempo"], rows["beats"] = self._metre.follow(_metre_onsets(now, before, peak))
         return rows
 
-    def _rise(self, bands: np.ndarray, peak: np.ndarray) -> np.ndarray:
-        """Spectral flux: how much louder the bands are than they just were, on a logarithmic scale."""
+    def _with_past(self, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These bands, and the loudest that each was in the few hops before."""
         history = np.concatenate([self._bands, bands])
         self._bands = history[-_LOOK_BACK:]
-        before = sliding_window_view(history, _LOOK_BACK - 1, axis=0)[: len(bands)].max(axis=-1)
-        knee = 0.03 * peak[:, None]
-        return np.log((bands + knee) / (before + knee)).clip(min=0).mean(axis=1)
+        return bands, sliding_window_view(history, _LOOK_BACK - 1, axis=0)[: len(bands)].max(axis=-1)
 
     def _onsets(self, flux: np.ndarray) -> np.ndarray:
         """1 where the flux stands out from that of the last second."""
@@ -107,6 +110,17 @@ def _power(frames: np.ndarray, size: int) -> np.ndarray:
     centred = frames - (frames @ window / window.sum())[..., None]  # a cheap microphone has an offset
     spectra = np.fft.rfft(centred * window, size)
     return (spectra.real**2 + spectra.imag**2).sum(axis=-2) / (size * (window @ window) * FULL_SCALE**2)
+
+
+def _rise(now: np.ndarray, before: np.ndarray, knee: np.ndarray) -> np.ndarray:
+    """Spectral flux: how much louder each band is than it just was, on a scale logarithmic above `knee`."""
+    return np.log((now + knee) / (before + knee)).clip(min=0)
+
+
+def _metre_onsets(now: np.ndarray, before: np.ndarray, peak: np.ndarray) -> np.ndarray:
+    """The flux in each of the metre's wide bands."""
+    rises = _rise(now, before, _METRE_KNEES * peak[:, None])
+    return np.add.reduceat(rises, _METRE_EDGES[:-1], axis=1) / np.diff(_METRE_EDGES)
 
 
 def _gated(power: np.ndarray) -> np.ndarray:

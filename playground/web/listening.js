@@ -7,6 +7,8 @@ export const WINDOW = 1024;
 export const SPECTRUM_WINDOW = 2048;
 const LEVELS = /** @type {const} */ (["level", "bass", "mid", "treble"]);
 const QUIETEST_PEAK = 3e-4;
+const METRE_EDGES = [0, 3, 10, 16];
+const METRE_KNEES = [0.3, 0.01, 0.01, 0.01];
 
 /** Whole numbers, evenly spaced on a log scale. @param {number} first @param {number} last @param {number} count */
 function logSpaced(first, last, count) {
@@ -80,20 +82,28 @@ export class Listener {
       this.signals[LEVELS[index]] =
         this.#levels[index] / Math.max(this.#peaks[index], 0.06 * this.#peak, QUIETEST_PEAK);
     }
-    const flux = this.#rise(this.#edges.map((edge, index) => amplitude(power, edge, this.#edges[index + 1])));
-    this.signals.beat = held(this.signals.beat, Number(this.#isOnset(flux)), 0.15);
-    [this.signals.tempo, this.signals.beats] = this.#metre.follow(flux);
+    const bands = this.#edges.map((edge, index) => amplitude(power, edge, this.#edges[index + 1]));
+    const onsets = METRE_KNEES.map((knee, at) =>
+      this.#rise(bands, knee, METRE_EDGES[at], METRE_EDGES[at + 1]),
+    );
+    this.signals.beat = held(this.signals.beat, Number(this.#isOnset(this.#rise(bands, 0.03))), 0.15);
+    [this.signals.tempo, this.signals.beats] = this.#metre.follow(onsets);
+    this.#bands = [...this.#bands.slice(1), bands];
   }
 
-  /** Spectral flux: how much louder the bands are than they just were. @param {number[]} bands */
-  #rise(bands) {
-    const knee = 0.03 * this.#peak;
-    const earlier = this.#bands.slice(0, -1);
-    const rises = bands.map((now, band) =>
-      Math.log((now + knee) / (Math.max(...earlier.map((each) => each[band])) + knee)),
-    );
-    this.#bands = [...this.#bands.slice(1), bands];
-    return rises.reduce((sum, each) => sum + Math.max(each, 0), 0) / bands.length;
+  /**
+   * Spectral flux: how much louder some bands are than they just were.
+   * @param {number[]} bands
+   * @param {number} knee the share of the peak above which the scale is logarithmic
+   */
+  #rise(bands, knee, first = 0, end = bands.length) {
+    const [floor, earlier] = [knee * this.#peak, this.#bands.slice(0, -1)];
+    let sum = 0;
+    for (let band = first; band < end; band++) {
+      const before = Math.max(...earlier.map((each) => each[band]));
+      sum += Math.max(Math.log((bands[band] + floor) / (before + floor)), 0);
+    }
+    return sum / (end - first);
   }
 
   /** Whether it stands out from the last second. @param {number} flux */
