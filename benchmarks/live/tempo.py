@@ -2,8 +2,8 @@
 
     python -m benchmarks.live.tempo FOLDER_OR_FILE... [--each]
 
-Beside each sound file lies NAME.beats, whose lines each start with a beat's time in seconds, and perhaps
-NAME.bpm. Without that, the tempo is that of the median gap between beats. librosa must be installed. It is
+Beside each sound file lies NAME.bpm, or NAME.beats, whose lines each start with a beat's time in seconds, or
+both. With no NAME.bpm, the tempo is that of the median gap between beats. librosa must be installed. It is
 given the whole track at once, while ours hears it in order, as in a show.
 """
 
@@ -35,8 +35,9 @@ class Estimate(NamedTuple):
 
 
 def annotation(path: Path) -> Annotation:
-    beats, given = np.loadtxt(path.with_suffix(".beats"), usecols=0), path.with_suffix(".bpm")
-    return Annotation(float(given.read_text()) if given.exists() else 60 / np.median(np.diff(beats)), beats)
+    times, tempo = path.with_suffix(".beats"), path.with_suffix(".bpm")
+    beats = np.loadtxt(times, usecols=0, ndmin=1) if times.exists() else np.zeros(0)
+    return Annotation(float(tempo.read_text()) if tempo.exists() else 60 / np.median(np.diff(beats)), beats)
 
 
 def ours(samples: np.ndarray) -> Estimate:
@@ -56,8 +57,9 @@ def librosas(samples: np.ndarray) -> Estimate:
 
 
 def f_measure(found: np.ndarray, annotated: np.ndarray) -> float:
-    """Over the annotated stretch. Beats are too far apart for one to match two."""
-    annotated = annotated[annotated >= SKIPPED]
+    """Over the annotated stretch, or NaN if there is none. Beats are too far apart for one to match two."""
+    if not len(annotated := annotated[annotated >= SKIPPED]):
+        return np.nan
     found = found[(found >= annotated[0] - BEAT_TOLERANCE) & (found <= annotated[-1] + BEAT_TOLERANCE)]
     hits = (abs(found[:, None] - annotated) <= BEAT_TOLERANCE).any(axis=0).sum()
     return float(2 * hits / (len(found) + len(annotated)))
@@ -71,7 +73,8 @@ def scores(estimate: Estimate, truth: Annotation) -> tuple[bool, bool, float, fl
 
 def annotated_files(given: list[Path]) -> list[Path]:
     paths = [path for each in given for path in (sorted(each.rglob("*")) if each.is_dir() else [each])]
-    return [path for path in paths if path.suffix.lower() in SUFFIXES and path.with_suffix(".beats").exists()]
+    sounds = [path for path in paths if path.suffix.lower() in SUFFIXES]
+    return [path for path in sounds if any(path.with_suffix(kind).exists() for kind in (".bpm", ".beats"))]
 
 
 def main() -> None:
@@ -80,7 +83,7 @@ def main() -> None:
     parser.add_argument("--each", action="store_true", help="print a line for each track")
     options = parser.parse_args()
     if not (paths := annotated_files(options.tracks)):
-        parser.error("none of these is a sound file with a .beats file beside it")
+        parser.error("none of these is a sound file with a .bpm or .beats file beside it")
     results, spent, heard = [], 0.0, 0.0
     for path in paths:
         file, truth = SoundFile.open(path), annotation(path)
@@ -93,8 +96,11 @@ def main() -> None:
             print(f"{path}: {truth.tempo:.1f}, ours {live.tempos[-1]:.1f}, librosa {whole.tempos[-1]:.1f}")
     print(f"| {len(paths)} tracks | Tempo right | Or a multiple | Right, of the time | Beats, F |")
     print("|---|--:|--:|--:|--:|")
-    for name, (right, multiple, share, f) in zip(("Ours", "librosa"), np.sum(results, axis=0), strict=True):
-        print(f"| {name} | {right:.0f} | {multiple:.0f} | {share / len(paths):.0%} | {f / len(paths):.2f} |")
+    for name, (right, multiple, share, f) in zip(
+        ("Ours", "librosa"), np.moveaxis(results, 0, 2), strict=True
+    ):
+        beats = f"{np.nanmean(f):.2f}" if np.isfinite(f).any() else ""
+        print(f"| {name} | {right.sum():.0f} | {multiple.sum():.0f} | {share.mean():.0%} | {beats} |")
     print(f"Listening takes {spent / heard:.1%} of a core")
 
 

@@ -11,9 +11,9 @@ BAND_COUNT = 4  # of onsets, from the bass up
 
 _RATE = 120  # frames a second
 _INTERVAL = _RATE // 2  # frames from one estimate to the next
-_SHORTEST, _LONGEST, _MEMORY = 3, 12, 6  # seconds of onsets: needed, kept, and to fade by 1/e
-_SMOOTHING = np.hanning(10)[1:-1] / 4.5  # forgives a human drummer
-_DELAY = 5  # frames by which a smoothed onset trails its sound
+_SHORTEST, _LONGEST, _MEMORY = 3, 12, 8  # seconds of onsets: needed, kept, and to fade by 1/e
+_SMOOTHING = np.hanning(12)[1:-1] / 5.5  # forgives a human drummer
+_DELAY = 6  # frames by which a smoothed onset trails its sound
 _FAINTEST = 0.003  # standard deviation of a band's onsets, below which they are only ripple
 
 _SLOWEST, _FASTEST, _LIKELIEST = 58, 190, 120  # beats a minute
@@ -24,7 +24,7 @@ _LAGS = round(4 * _PERIODS[0]) + 2
 # Lags in beats, and what a repeat at each counts for. A beat that falls into thirds is usually a dotted one.
 _MULTIPLES = {1: 1, 2: 1, 3: 0.5, 4: 1}
 _FRACTIONS = {1 / 2: 0.5, 1 / 3: -0.25, 2 / 3: -0.25}
-_CHANCE = 0.45  # over the root of the seconds heard: an autocorrelation that noise does not reach
+_CHANCE = 0.4  # over the root of the seconds heard: an autocorrelation that noise does not reach
 _BAND_WEIGHTS = np.array([2, 1, 1, 1])  # for the phase: the bass is the likeliest to be on the beat
 
 

@@ -8,7 +8,7 @@ const FASTEST = 190;
 const LIKELIEST = 120;
 const TEMPOS = Array.from({ length: 1000 }, (_, index) => SLOWEST * (FASTEST / SLOWEST) ** (index / 999));
 const LAGS = Math.round((4 * 60 * FRAME_RATE) / SLOWEST) + 2;
-const SMOOTHING = Array.from({ length: 8 }, (_, tap) => Math.sin((Math.PI * (tap + 1)) / 9) ** 2 / 4.5);
+const SMOOTHING = Array.from({ length: 10 }, (_, tap) => Math.sin((Math.PI * (tap + 1)) / 11) ** 2 / 5.5);
 
 /** @param {number[]} values */
 function average(values) {
@@ -72,7 +72,7 @@ function laggedSums(values) {
 /** Each band's, by lag, with the latest pulses counting most. @param {number[][]} pulses */
 function autocorrelation(pulses) {
   const { length } = pulses[0];
-  const fade = new Float64Array(length).map((_, at) => Math.exp((at + 1 - length) / (2 * 6 * FRAME_RATE)));
+  const fade = new Float64Array(length).map((_, at) => Math.exp((at + 1 - length) / (2 * 8 * FRAME_RATE)));
   const overlap = laggedSums(fade);
   return pulses.map((band) => {
     const sums = laggedSums(fade.map((each, at) => each * band[at]));
@@ -99,7 +99,7 @@ function phaseError(pulses, period, beats) {
     for (let beat = 0; beat < 16; beat++) sum += between(latestFirst, age + period * beat) * 0.88 ** beat;
     return sum;
   });
-  const errors = comb.map((_, age) => (age + 5) / period - beats).map((each) => each - Math.round(each));
+  const errors = comb.map((_, age) => (age + 6) / period - beats).map((each) => each - Math.round(each));
   const least = Math.min(...comb);
   const scores = comb.map((each, age) => (each - least) * (1 + 0.15 * Math.cos(2 * Math.PI * errors[age])));
   return errors[indexOfMost(scores)];
@@ -167,7 +167,7 @@ export class Metre {
       return { tempo, multiples, score };
     });
     const { tempo, multiples } = candidates[indexOfMost(candidates.map((each) => each.score))];
-    if (multiples < 0.45 / Math.sqrt(this.#frames.length / FRAME_RATE)) return 0;
+    if (multiples < 0.4 / Math.sqrt(this.#frames.length / FRAME_RATE)) return 0;
     const enough = this.#tempo > this.#favourite ? 0.55 : 0.7;
     this.#favourite = tempo;
     return 2 * tempo <= FASTEST && evenness(bands, (60 * FRAME_RATE) / tempo) > enough ? 2 * tempo : tempo;
