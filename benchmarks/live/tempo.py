@@ -37,7 +37,9 @@ class Estimate(NamedTuple):
 def annotation(path: Path) -> Annotation:
     times, tempo = path.with_suffix(".beats"), path.with_suffix(".bpm")
     beats = np.loadtxt(times, usecols=0, ndmin=1) if times.exists() else np.zeros(0)
-    return Annotation(float(tempo.read_text()) if tempo.exists() else 60 / np.median(np.diff(beats)), beats)
+    if tempo.exists():
+        return Annotation(float(tempo.read_text().split()[0]), beats)
+    return Annotation(60 / np.median(np.diff(beats)), beats)
 
 
 def ours(samples: np.ndarray) -> Estimate:
