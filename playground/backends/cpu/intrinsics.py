@@ -1,6 +1,5 @@
 """What Numba lacks for sharing work among threads: words at raw addresses, atomics, and calls by address."""
 
-import platform
 from typing import Any
 
 from llvmlite import ir
@@ -10,16 +9,20 @@ from numba.core import cgutils
 intrinsic: Any = extending.intrinsic
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
-_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 
 def _word_at(code: ir.IRBuilder, address: Any, index: Any) -> Any:
     return code.inttoptr(code.add(address, code.mul(index, _WORD(8))), _WORD.as_pointer())
 
 
-def _x86(code: ir.IRBuilder, name: str, *args: Any) -> None:
+def _processor(code: ir.IRBuilder) -> str:
+    """What the code is for, such as "x86_64". Under emulation that is not what `platform` reports."""
+    return str(code.module.triple.partition("-")[0])
+
+
+def _instruction(code: ir.IRBuilder, name: str, *args: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [arg.type for arg in args])
-    code.call(cgutils.get_or_insert_function(code.module, kind, f"llvm.x86.{name}"), args)
+    code.call(cgutils.get_or_insert_function(code.module, kind, f"llvm.{name}"), args)
 
 
 @intrinsic
@@ -79,11 +82,13 @@ def floats_at(_: Any, address: Any) -> Any:
 
 @intrinsic
 def pause(_: Any) -> Any:
-    """Tells the core that this is a wait."""
+    """Idles the core for a few tens of nanoseconds, in a loop that waits for another thread."""
 
     def write(context: Any, code: Any, signature: Any, args: Any) -> None:
-        if _IS_X86:
-            _x86(code, "sse2.pause")
+        if _processor(code) == "x86_64":
+            _instruction(code, "x86.sse2.pause")
+        elif _processor(code) in ("aarch64", "arm64"):  # whose `yield` does nothing on most cores
+            _instruction(code, "aarch64.isb", _INT(15))
 
     return types.void(), write
 
@@ -93,14 +98,14 @@ def exchange_float_mode(_: Any, mode: Any) -> Any:
     """Sets this thread's MXCSR, and gives the old one. Other processors take denormals at full speed."""
 
     def write(context: Any, code: Any, signature: Any, args: Any) -> Any:
-        if not _IS_X86:
+        if _processor(code) != "x86_64":
             return args[0]
         slot = cgutils.alloca_once(code, _INT)
         pointer = code.bitcast(slot, ir.IntType(8).as_pointer())
-        _x86(code, "sse.stmxcsr", pointer)
+        _instruction(code, "x86.sse.stmxcsr", pointer)
         old = code.zext(code.load(slot), _WORD)
         code.store(code.trunc(args[0], _INT), slot)
-        _x86(code, "sse.ldmxcsr", pointer)
+        _instruction(code, "x86.sse.ldmxcsr", pointer)
         return old
 
     return types.int64(types.int64), write

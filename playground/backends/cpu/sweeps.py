@@ -25,7 +25,8 @@ SWEEP, MEMBER, MOVE, CALL, LAST_MOVE, TRIED, SEEN, CURSOR_WORDS = range(8)
 # How often a job is done. After each round, the step in its uniforms goes up, unless their flag is set.
 WANTED, DONE, UNIFORMS = range(3)
 # The words that a team shares. Those that are written while others wait have a cache line each.
-OPEN, OPENED, ACTIVE, STOP, ACQUIRE, RELEASE, NAP, ASLEEP = 0, 1, 16, 32, 33, 34, 35, 48
+# From ASLEEP on, each thread has two: whether it wants waking, and the lock that it sleeps on.
+OPEN, OPENED, ACTIVE, STOP, ACQUIRE, RELEASE, ASLEEP = 0, 1, 16, 32, 33, 34, 48
 
 FLUSHING = 0x9FC0  # the MXCSR that takes denormals for zero, in and out
 _PATIENCE = 6000  # pauses, a few hundred microseconds, before a thread that has no work goes to sleep
@@ -101,6 +102,12 @@ def _begin(cursor: int, sweep: int) -> None:
 
 
 @inlined
+def _sleep(team: int, thread: int) -> None:
+    """Until `_wake`. It has no time limit, as Windows would round that up to 15.6 ms."""
+    call(load(team, ACQUIRE), (load(team, ASLEEP + 2 * thread + 1), -1, 0))
+
+
+@inlined
 def _wake(team: int, thread: int) -> None:
     if load(team, ASLEEP + 2 * thread) and exchange(team, ASLEEP + 2 * thread, 0):
         call(load(team, RELEASE), (load(team, ASLEEP + 2 * thread + 1),))
@@ -113,6 +120,13 @@ def _wake_next(team: int, thread: int, threads: int) -> None:
         _wake(team, other)
 
 
+@inlined
+def _leave(team: int) -> None:
+    """The last one out of a sweep wakes the leader."""
+    if add(team, ACTIVE, -1) == 1:
+        _wake(team, 0)
+
+
 @compiled
 def close(team: int) -> None:
     """Returns when no other thread is in the sweep that was open."""
@@ -121,8 +135,11 @@ def close(team: int) -> None:
     while load(team, ACTIVE):
         pause()
         waited += 1
-        if waited > _PATIENCE:  # it may be waiting for this core
-            call(load(team, ACQUIRE), (load(team, NAP), 50, 0))
+        if waited > _PATIENCE:  # the other may be waiting for this core
+            exchange(team, ASLEEP, 1)
+            # If all have left meanwhile, take the request back. If it is gone, a wake is on its way.
+            if load(team, ACTIVE) or not exchange(team, ASLEEP, 0):
+                _sleep(team, 0)
 
 
 @compiled
@@ -166,7 +183,7 @@ def follow(team: int, cursor: int, thread: int) -> bool:
             if _work(cursor, thread):
                 return True
             store(cursor, SWEEP, 0)
-            add(team, ACTIVE, -1)
+            _leave(team)
             waited = 0
         elif load(team, OPENED) != load(cursor, SEEN):
             store(cursor, SEEN, load(team, OPENED))
@@ -176,7 +193,7 @@ def follow(team: int, cursor: int, thread: int) -> bool:
                 _wake_next(team, thread, load(sweep, THREADS))
                 _begin(cursor, sweep)
             else:
-                add(team, ACTIVE, -1)
+                _leave(team)
         elif waited < _PATIENCE:
             pause()
             waited += 1
@@ -184,7 +201,7 @@ def follow(team: int, cursor: int, thread: int) -> bool:
             # A sweep that opens just now is missed, which only leaves its pieces to the others.
             exchange(team, ASLEEP + 2 * thread, 1)
             if not load(team, STOP):
-                call(load(team, ACQUIRE), (load(team, ASLEEP + 2 * thread + 1), -1, 0))
+                _sleep(team, thread)
             waited = 0
     return False
 

@@ -1,13 +1,12 @@
 """The threads that share a step's sweeps, and the choice of how many to use."""
 
-import atexit
 import ctypes
 import math
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +15,15 @@ from playground.backends.cpu import sweeps, workers
 
 _TRIAL = 4  # rounds
 _BETWEEN_TRIALS = 150  # times its own length, before a slower way to run a round is tried again
+_PATIENCE = 1.0  # seconds for a team's threads to end
+
+# CPython's own locks, which machine code can wait for on any system.
 _ALLOCATE_LOCK = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
 _ACQUIRE_LOCK = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
     ("PyThread_acquire_lock", ctypes.pythonapi)
 )
+_RELEASE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock", ctypes.pythonapi))
+_FREE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 
 class Sweep(NamedTuple):
@@ -45,14 +49,22 @@ def address_of(function: Any) -> int:
 
 
 def _held_lock() -> int:
-    """CPython's own, which machine code can wait for on any system."""
     lock = int(_ALLOCATE_LOCK())
     _ACQUIRE_LOCK(lock, 1)
     return lock
 
 
+def _free(lock: int) -> None:
+    _ACQUIRE_LOCK(lock, 0)
+    _RELEASE_LOCK(lock)
+    _FREE_LOCK(lock)
+
+
 class _Team:
-    """Its threads live in machine code: they wait a moment for the next sweep, and then sleep."""
+    """Threads that help with sweeps. They run machine code, wait a moment for the next sweep, and then sleep.
+
+    They are not a `Worker`'s, as Python would wait for those at exit before anything could stop them.
+    """
 
     def __init__(self, size: int) -> None:
         self.size, self.turn = size, threading.Lock()
@@ -62,15 +74,15 @@ class _Team:
         self._words = words = np.zeros(sweeps.ASLEEP + 2 * size, np.int64)
         words[sweeps.ACQUIRE] = address_of(ctypes.pythonapi.PyThread_acquire_lock_timed)
         words[sweeps.RELEASE] = address_of(ctypes.pythonapi.PyThread_release_lock)
-        words[sweeps.NAP], words[sweeps.ASLEEP + 1 :: 2] = _held_lock(), [_held_lock() for _ in range(size)]
+        words[sweeps.ASLEEP + 1 :: 2] = [_held_lock() for _ in range(size)]
         self.address = words.ctypes.data
         self._threads = [
             threading.Thread(target=self._follow, args=[number], name=f"playground-cpu-{number}", daemon=True)
             for number in range(1, size)
         ]
+        sweeps.stop.compile("int64, int64")  # now, since it may be called in the middle of another compile
         for thread in self._threads:
             thread.start()
-        atexit.register(self._stop)
 
     def _follow(self, thread: int) -> None:
         cursor = np.zeros(sweeps.CURSOR_WORDS, np.int64)
@@ -84,17 +96,33 @@ class _Team:
                     self.errors.append(error)
                     self.rounds.words[sweeps.WANTED] = 0
 
-    def _stop(self) -> None:
-        """Or one could still be running when its code is unloaded."""
+    def stop(self) -> None:
+        """Ends the threads. One that ran on at exit would crash when its code is unloaded."""
+        idle, deadline = self.turn.acquire(blocking=False), time.monotonic() + _PATIENCE
         sweeps.stop(self.address, self.size)
         for thread in self._threads:
-            thread.join(1)
+            if thread is not threading.current_thread():
+                thread.join(max(0, deadline - time.monotonic()))
+        if idle and not any(thread.is_alive() for thread in self._threads):
+            for lock in self._words[sweeps.ASLEEP + 1 :: 2].tolist():
+                _free(lock)
 
 
-@cache
-def _team(process: int, size: int) -> _Team:
-    """One for each process: threads do not survive a fork."""
-    return _Team(size)
+class _Lease:
+    """Owns a team, and stops it when no plan holds the lease any longer, or at exit."""
+
+    def __init__(self, size: int) -> None:
+        self.team = _Team(size)
+        weakref.finalize(self, self.team.stop)
+
+
+_leases: weakref.WeakValueDictionary[tuple[int, int], _Lease] = weakref.WeakValueDictionary()
+
+
+def _lease() -> _Lease:
+    """The one that all plans share. Each process has its own, as threads do not survive a fork."""
+    key = os.getpid(), workers.CORES
+    return _leases.get(key) or _leases.setdefault(key, _Lease(workers.CORES))
 
 
 def _call_python(job: Sequence[Sweep], cursor: np.ndarray, thread: int) -> None:
@@ -105,7 +133,8 @@ def _call_python(job: Sequence[Sweep], cursor: np.ndarray, thread: int) -> None:
 
 def run(job: Sequence[Sweep], rounds: Rounds, threads: int) -> None:
     """While the team is at another thread's job, this one does its own alone."""
-    team = _team(os.getpid(), workers.CORES) if threads > 1 else None
+    lease = _lease() if threads > 1 else None
+    team = lease.team if lease else None
     if not (team and team.turn.acquire(blocking=False)):
         return _lead(job, rounds, 0, 1)
     try:
@@ -144,8 +173,11 @@ class Threading:
         self._since_trial = dict(self._seconds)
         self._threads, self._taken, self._age = most, 0.0, 0.0
         self._rounds: list[float] = []
+        self._lease: _Lease | None = None  # keeps the team for as long as the plan lives
 
     def run(self, job: Sequence[Sweep], rounds: Rounds) -> None:
+        if self._threads > 1:
+            self._lease = _lease()
         began = time.perf_counter()
         run(job, rounds, self._threads)
         self._taken += (time.perf_counter() - began) / max(1, rounds.done)

@@ -1,18 +1,24 @@
 """Cutting work up, and choosing whether to share it."""
 
+import gc
 import platform
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import llvmlite.binding as llvm
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from llvmlite import ir
 
 from playground import Simulation
-from playground.backends.cpu import fft, library, team, workers
+from playground.backends.cpu import fft, intrinsics, library, sweeps, team, workers
 from playground.ir.ops import Op
 from tests.language.texts import preset
+from tests.timeline.test_recovery import until
 
 
 @given(st.integers(8, 16384), st.integers(8, 16384))
@@ -31,12 +37,13 @@ def test_jobs_take_the_quickest_count_of_threads_and_notice_a_change(monkeypatch
         machine.now += 1 if threads == machine.quickest else 1.5
 
     monkeypatch.setattr(team, "run", run)
+    monkeypatch.setattr(team, "_lease", lambda: None)
     monkeypatch.setattr(team, "time", SimpleNamespace(perf_counter=lambda: machine.now))
-    threading = team.Threading(16)
+    chooser = team.Threading(16)
     for machine.quickest in (first, later):
         for _ in range(600):
-            threading.run([], team.Rounds())
-            threading.end_round()
+            chooser.run([], team.Rounds())
+            chooser.end_round()
         assert machine.threads[-200:].count(machine.quickest) >= 184
 
 
@@ -54,6 +61,64 @@ def test_a_fault_in_any_thread_is_raised_and_the_team_works_on(monkeypatch):
             sim.step(5)
     sim.step(40)
     np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), 40))
+
+
+def test_the_leader_sleeps_until_the_last_thread_leaves_the_sweep(monkeypatch):
+    """It asks to be woken, where a timed nap would last 15.6 ms on Windows."""
+    monkeypatch.setattr(workers, "CORES", 3)
+    sim = Simulation.from_text(preset("a = roll(a, 1, axis=0)", a="row"), (512, 300), backend="cpu")
+    lease, leader, helped = team._lease(), threading.current_thread(), threading.Event()
+    words, roll = lease.team._words, library._FUNCTIONS[Op.ROLL]
+
+    def slowly(*arguments, **options):
+        if threading.current_thread() is not leader:
+            helped.set()
+            until(lambda: words[sweeps.ASLEEP])
+        elif words[sweeps.OPEN]:
+            helped.wait(0.05)
+        roll(*arguments, **options)
+
+    monkeypatch.setitem(library._FUNCTIONS, Op.ROLL, slowly)
+    until(lambda: sim.step() is None and helped.is_set())
+    assert not words[sweeps.ASLEEP]
+    np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), sim.steps))
+
+
+def test_the_team_ends_with_the_last_loop_that_used_it(monkeypatch):
+    monkeypatch.setattr(workers, "CORES", 5)  # a size that no other test's loop has
+    sims = [Simulation.from_text(preset("a = a + 1"), (512, 300), backend="cpu") for _ in range(2)]
+    for index in range(2):
+        sims[index].step(2)
+    threads = team._lease().team._threads
+    for alive in (True, False):
+        sims.pop()
+        gc.collect()
+        assert [thread.is_alive() for thread in threads] == [alive] * 4
+
+
+@pytest.mark.parametrize(
+    ("triple", "instruction"),
+    [
+        ("x86_64-pc-windows-msvc", "pause"),
+        ("aarch64-unknown-linux-gnu", "isb"),
+        ("aarch64-pc-windows-msvc", "isb"),
+        ("arm64-apple-darwin23.0.0", "isb"),
+    ],
+)
+def test_a_spin_pauses_on_each_processor(triple, instruction):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    module, word = ir.Module(), ir.IntType(64)
+    module.triple = triple
+    function = ir.Function(module, ir.FunctionType(word, [word]), "spin")
+    code = ir.IRBuilder(function.append_basic_block())
+    intrinsics.pause._defn(None)[1](None, code, None, ())
+    code.ret(intrinsics.exchange_float_mode._defn(None, numba.int64)[1](None, code, None, function.args))
+    try:
+        target = llvm.Target.from_triple(triple)
+    except RuntimeError:
+        pytest.skip("this LLVM is built without that processor")
+    assert instruction in target.create_target_machine().emit_assembly(llvm.parse_assembly(str(module)))
 
 
 def test_loops_on_several_threads_at_once_keep_their_bits():
