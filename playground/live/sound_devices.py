@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,36 +18,66 @@ from playground.files.sounds import RATE, quantised, silence
 
 SYSTEM, MICROPHONE = "system", "mic"
 _MONITOR = b"@DEFAULT_MONITOR@"
-_CAPTURE_MS, _PLAYBACK_MS = 5, 15  # the length of a packet
+_CAPTURE_MS, _PLAYBACK_MS, _SILENCE_MS = 5, 15, 100  # the length of a packet
 _BACKLOG = 2000  # packets that wait to be collected; older ones are dropped
-_STALLED, _SLOW_TO_OPEN = 2.0, 10.0  # seconds
+_STALLED, _SLOW_TO_OPEN, _SLOW_TO_CLOSE = 2.0, 10.0, 0.5  # seconds
 
 
 class SoundError(PlaygroundError):
     """There is no sound system, or a device has failed."""
 
 
-def list_into(names: list[str]) -> None:
-    """Fills in, a moment later, all that can be listened to. With no sound system, that is nothing."""
+class _SoundThread:
+    """A thread that talks to the sound system. Making one returns at once, and its maker closes it.
 
-    def fill() -> None:
+    It is not a `Worker`, because a frozen sound server would then keep the program from ending.
+    """
+
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="playground-sound", daemon=True)
+        atexit.register(self.close)  # a packet must not call into an interpreter that is shutting down
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Tells the thread to end, and does not wait. Any thread may call it, as may a finalizer."""
+        self._stopping.set()
+
+    def close(self) -> None:
+        """Ends the thread. One that the sound system holds up is left to end when it can."""
+        self.stop()
+        self._thread.join(_SLOW_TO_CLOSE)
+
+    def _serve(self) -> None:
+        try:
+            self._run()
+        finally:
+            atexit.unregister(self.close)
+
+    def _run(self) -> None:
+        raise NotImplementedError
+
+
+class Listing(_SoundThread):
+    """Fills in `names`, a moment later, with all that can be listened to: nothing, with no sound system."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+        super().__init__()
+
+    def _run(self) -> None:
         with suppress(SoundError):
-            names[:] = [each["name"] for each in _sources(_system())]
-
-    threading.Thread(target=fill, name="playground-sound", daemon=True).start()
+            self._names[:] = [each["name"] for each in _sources(_system())]
 
 
-class _Stream:
-    """Making and closing one return at once, however the sound system behaves."""
+class _Stream(_SoundThread):
+    """A device that is open, and passes packets of sound."""
 
     def __init__(self, label: str) -> None:
         self.label = label
         self.error: PlaygroundError | None = None  # what ended it
         self._made, self._last = time.perf_counter(), 0.0  # when the latest packet passed
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="playground-sound", daemon=True)
-        atexit.register(self._leave)  # a packet must not call into an interpreter that is shutting down
-        self._thread.start()
+        super().__init__()
 
     @property
     def opened(self) -> bool:
@@ -58,10 +88,8 @@ class _Stream:
         since, patience = (self._last, _STALLED) if self._last else (self._made, _SLOW_TO_OPEN)
         return time.perf_counter() - since > patience
 
-    def close(self) -> None:
-        self._closing.set()
-
-    def _open(self, miniaudio: Any, system: Any) -> Any:
+    def _open(self, miniaudio: Any, system: Any, closing: ExitStack) -> Any:
+        """The device, not yet started. Whatever else it needs is left to `closing`."""
         raise NotImplementedError
 
     def _packets(self) -> Generator[Any, Any, None]:
@@ -70,25 +98,18 @@ class _Stream:
     def _run(self) -> None:
         try:
             system = _system()
-            with _library(f"{self.label} cannot be opened") as miniaudio:
-                next(packets := self._packets())
-                with self._open(miniaudio, system) as device:
-                    device.start(packets)
-                    while not self._closing.wait(0.1):
-                        if not device.running:
-                            raise SoundError(f"{self.label} has gone")
+            with _library(f"{self.label} cannot be opened") as miniaudio, ExitStack() as closing:
+                device = closing.enter_context(self._open(miniaudio, system, closing))
+                _start(device, self._packets())
+                while not self._stopping.wait(0.1):
+                    if not device.running:
+                        raise SoundError(f"{self.label} has gone")
         except PlaygroundError as error:
             self.error = error
-        finally:
-            atexit.unregister(self._leave)
-
-    def _leave(self) -> None:
-        self.close()
-        self._thread.join(1)
 
 
 class Capture(_Stream):
-    """`source` is `system`, `mic`, or a device's name or a part of it."""
+    """Records from `source`, which is `system`, `mic`, or a device's name or a part of it."""
 
     def __init__(self, source: str) -> None:
         self.source = source.casefold() if source.casefold() in (SYSTEM, MICROPHONE) else source
@@ -110,9 +131,11 @@ class Capture(_Stream):
             self._waiting.append(np.frombuffer((yield), np.float32))
             self._last = time.perf_counter()
 
-    def _open(self, miniaudio: Any, system: Any) -> Any:
+    def _open(self, miniaudio: Any, system: Any, closing: ExitStack) -> Any:
         kind, identity = miniaudio.CaptureDevice, None
         if self.source == SYSTEM and system.backend == "WASAPI":
+            # Windows sends no packets while nothing plays, so play silence for as long as this listens.
+            _start(closing.enter_context(_loudspeaker(miniaudio, _SILENCE_MS)), _silent_packets())
             kind = _loopback(miniaudio)
         elif self.source == SYSTEM and system.backend == "PulseAudio":
             identity = miniaudio.ffi.new("ma_device_id *")  # which there is a name
@@ -140,9 +163,25 @@ class Output(_Stream):
             self._last = time.perf_counter()
             count = yield self._pull(count).tobytes()
 
-    def _open(self, miniaudio: Any, system: Any) -> Any:
-        signed16 = miniaudio.SampleFormat.SIGNED16
-        return miniaudio.PlaybackDevice(signed16, 2, RATE, _PLAYBACK_MS, **_options(miniaudio))
+    def _open(self, miniaudio: Any, system: Any, closing: ExitStack) -> Any:
+        return _loudspeaker(miniaudio, _PLAYBACK_MS)
+
+
+def _loudspeaker(miniaudio: Any, packet_ms: int) -> Any:
+    return miniaudio.PlaybackDevice(
+        miniaudio.SampleFormat.SIGNED16, 2, RATE, packet_ms, **_options(miniaudio)
+    )
+
+
+def _silent_packets() -> Generator[bytes, int, None]:
+    count = yield b""
+    while True:
+        count = yield silence(count).tobytes()
+
+
+def _start(device: Any, packets: Generator[Any, Any, None]) -> None:
+    next(packets)
+    device.start(packets)
 
 
 @contextmanager
@@ -158,7 +197,7 @@ def _library(failure: str) -> Iterator[Any]:
 
 
 def _options(miniaudio: Any) -> dict[str, Any]:
-    """Left to itself it settles for a dummy, and ALSA with no card fills the terminal with complaints."""
+    """Which sound systems miniaudio may use. It would take a dummy, and ALSA with no card prints errors."""
     known = miniaudio.Backend
     alsa = [known.ALSA] if Path("/dev/snd").exists() and "PULSE_SERVER" not in os.environ else []
     backends = {"win32": [known.WASAPI], "darwin": [known.COREAUDIO]}.get(sys.platform)
@@ -172,7 +211,7 @@ def _system() -> Any:
 
 
 def _sources(system: Any) -> list[dict[str, Any]]:
-    """Each has a `name` and an `id`. On PulseAudio it has an `alias` too: what `pactl` calls it."""
+    """The capture devices, each with a `name` and an `id`, and on PulseAudio `pactl`'s name as `alias`."""
     with _library("the sound devices cannot be listed") as miniaudio:
         found = system.get_captures()
         for each in found if system.backend == "PulseAudio" else ():

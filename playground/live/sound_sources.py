@@ -119,7 +119,7 @@ class DeviceSource:
     def __init__(self, source: str, *, paces: bool) -> None:
         self._capture, self._paces = Capture(source), paces
         self.name = self._capture.source
-        self.close = weakref.finalize(self, self._capture.close)
+        weakref.finalize(self, self._capture.stop)  # a Simulation is dropped, not closed
         self._listener = Listener()
         self._recent = silence(SPECTRUM_WINDOW)
         self._fresh = silence(0)  # what this turn's steps hear
@@ -143,6 +143,9 @@ class DeviceSource:
         if not self._capture.not_numbers:
             return None
         return SoundError(f"{self._capture.label} gives samples that are not numbers; they are silenced")
+
+    def close(self) -> None:
+        self._capture.close()
 
     def wait_until_open(self) -> None:
         while not self.opened:

@@ -1,15 +1,19 @@
 """Listening to a real PulseAudio, and playing through it."""
 
+import gc
 import signal
+import threading
 import time
+from types import SimpleNamespace
 
+import miniaudio
 import numpy as np
 import pytest
 
 from playground import PlaygroundError, Simulation, opening
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.files.sounds import RATE, SoundFile
+from playground.files.sounds import RATE, SoundFile, silence
 from playground.live import sound, sound_devices
 from playground.live.listening import LEVELS
 from playground.live.sound import Sound
@@ -52,6 +56,54 @@ def test_each_source_hears_its_own_sound_and_is_let_go(engine, pulse):
             step_until(engine, hears(band))
     Sound.of(engine).play(None)
     until(lambda: not pulse.listeners())
+
+
+def sound_threads():
+    return {each for each in threading.enumerate() if each.name == "playground-sound"}
+
+
+def test_each_owner_ends_its_thread(engine, pulse, monkeypatch):
+    monkeypatch.setattr(sound_devices, "_SLOW_TO_CLOSE", 60)
+    others, names = sound_threads(), []
+    sound.attach(engine, "system")
+    owners = [sound_devices.Output(silence), sound_devices.Listing(names)]
+    for owner in owners:
+        owner.close()
+    assert "Monitor of Room" in names
+    assert len(sound_threads() - others) == 1
+    Sound.of(engine).play(None)
+    assert sound_threads() <= others
+
+    sim = Simulation("fft", (8, 8), backend="cpu", audio="system")
+    assert len(sound_threads() - others) == 1
+    del sim
+    gc.collect()
+    until(lambda: sound_threads() <= others)
+
+
+def test_on_windows_the_computer_s_sound_stays_on_while_nothing_plays(engine, pulse, monkeypatch, caplog):
+    """PulseAudio stands in, with Windows' rule that loopback sends packets only while something plays."""
+    players = []
+
+    class Player(miniaudio.PlaybackDevice):
+        def start(self, packets):
+            super().start(packets)
+            players.append(self)
+
+    class Loopback(miniaudio.CaptureDevice):
+        def _data_callback(self, *packet):
+            if any(each.running for each in players):
+                super()._data_callback(*packet)
+
+    monkeypatch.setattr(miniaudio, "PlaybackDevice", Player)
+    monkeypatch.setattr(sound_devices, "_loopback", lambda _: Loopback)
+    monkeypatch.setattr(sound_devices, "_system", lambda: SimpleNamespace(backend="WASAPI"))
+    monkeypatch.setattr(sound_devices, "_SLOW_TO_CLOSE", 60)
+    sound.attach(engine, "system")
+    engine.advance(30)
+    assert (Sound.of(engine).on, caplog.messages) == (True, [])
+    Sound.of(engine).play(None)
+    assert [each.running for each in players] == [False]
 
 
 def test_a_wrong_name_is_answered_with_the_right_ones(engine, pulse):
@@ -112,6 +164,8 @@ class Scripted:
 
     def close(self):
         pass
+
+    stop = close
 
 
 @pytest.mark.parametrize("steps_a_second", [60, 59, 25])

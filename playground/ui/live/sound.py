@@ -60,6 +60,7 @@ class SoundControls(Feature):
         super().__init__(context)
         self._deck, self._sound = _Deck(), SoundStatus("", opened=False)
         self._devices: list[str] = []
+        self._listing: sound_devices.Listing | None = None
         self.client.call(self._deck.connect)
 
     def actions(self) -> list[Action]:
@@ -124,7 +125,9 @@ class SoundControls(Feature):
         if (video := self.snapshot.status(VideoStatus)) and not video.has_sound:
             message += "\nThe video began without sound, and stays silent"
         self.notices.announce(message)
-        sound_devices.list_into(self._devices)
+        if self._listing:
+            self._listing.close()
+        self._listing = sound_devices.Listing(self._devices)
 
     def panel(self) -> None:
         self.ui.made_when(self._is_on, self._section)
@@ -144,3 +147,5 @@ class SoundControls(Feature):
 
     def close(self) -> None:
         self.client.call(self._deck.disconnect)
+        if self._listing:
+            self._listing.close()
