@@ -90,13 +90,14 @@ def _opened() -> "Device":
     return Device(adapter)
 
 
-def _limits(offered: dict[str, int]) -> Limits:
+def _limits(offered: dict[str, int], backend: str) -> Limits:
     buffers = offered["max-storage-buffers-per-shader-stage"]
+    threads = min(offered["max-compute-invocations-per-workgroup"], offered["max-compute-workgroup-size-x"])
     return Limits(
         shared_bytes=offered["max-compute-workgroup-storage-size"],
-        threads=min(
-            offered["max-compute-invocations-per-workgroup"], offered["max-compute-workgroup-size-x"]
-        ),
+        # Metal offers 1024, but allows a pipeline with many registers as few as 384. It drops a larger
+        # dispatch with no error, and wgpu does not tell a pipeline's own limit.
+        threads=GUARANTEED.threads if backend == "Metal" else threads,
         # Metal's count includes the slots that wgpu takes for itself.
         storage_buffers=min(buffers, max(GUARANTEED.storage_buffers, buffers - 3), 200),
         workgroups=offered["max-compute-workgroups-per-dimension"],
@@ -114,7 +115,7 @@ class Device:
         guaranteed |= (
             self.is_software
         )  # which gains nothing from more, and so tests what every adapter can do
-        self.limits = GUARANTEED if guaranteed else _limits(offered)
+        self.limits = GUARANTEED if guaranteed else _limits(offered, info["backend_type"])
         self._lock, self._depth, self._lost = threading.RLock(), 0, ""
         self.pending: list[Launch | Copy] = []
         self._pipelines: LRUCache[str, Pipeline] = LRUCache(KEPT_PIPELINES)

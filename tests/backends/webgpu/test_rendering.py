@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import yardstick
+from playground.backends.webgpu import device
 from playground.backends.webgpu.renderer import render
 from playground.backends.webgpu.target import GUARANTEED, target
 from playground.compiler.pipeline import make_plan
@@ -52,6 +53,24 @@ def test_the_yardstick_is_two_passes_a_step(shape):
         "columns",
         "rows",
     ]
+
+
+@pytest.mark.parametrize(("backend", "most"), [("Metal", 256), ("Vulkan", 400)])
+def test_metal_gets_no_workgroup_that_a_pipeline_with_many_registers_would_drop(backend, most):
+    offered = {
+        "max-compute-workgroup-storage-size": 32_768,
+        "max-compute-invocations-per-workgroup": 1024,
+        "max-compute-workgroup-size-x": 1024,
+        "max-storage-buffers-per-shader-stage": 31,
+        "max-compute-workgroups-per-dimension": 65_535,
+        "max-storage-buffer-binding-size": 1 << 30,
+        "max-buffer-size": 1 << 30,
+    }
+    limits = device._limits(offered, backend)
+    plan = step_plan(yardstick.PRESET.read_text(encoding="utf-8"), (500, 500), target(limits))
+    sources = [each.source for passes in render(plan, limits).passes.values() for each in passes]
+    widest = max(int(re.search(r"@workgroup_size\((\d+)\)", each)[1]) for each in sources)
+    assert widest == most
 
 
 def test_an_array_that_no_binding_holds_is_refused():
