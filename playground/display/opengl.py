@@ -3,7 +3,6 @@
 import math
 from typing import Any, cast
 
-import dearpygui.dearpygui as dpg
 import numpy as np
 from OpenGL import GL
 
@@ -25,6 +24,8 @@ def take_over(count: int, registry: int | str) -> list[Names]:
     Dear PyGui gives out no names. But it uploads a static texture once and then leaves it alone,
     so a single pixel of a marker colour can be found by reading textures back.
     """
+    import dearpygui.dearpygui as dpg  # not in the projector's child, where macOS would see two GLFWs clash
+
     colors = [(*_MARKER, number) for number in range(count)]
     tags = [dpg.add_static_texture(1, 1, [part / 255 for part in color], parent=registry) for color in colors]
     dpg.render_dearpygui_frame()

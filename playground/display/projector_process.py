@@ -86,7 +86,10 @@ class ProjectorProcess:
 
 
 def _serve(pipe: Connection, screen: str) -> None:
-    """The child. It ends when its parent does, however that happens."""
+    """Runs in the child, which ends when its parent does, however that happens.
+
+    The child must not import Dear PyGui: that has a GLFW of its own, and on macOS two of them clash.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the first window's to handle
     if sys.platform == "linux":  # on the first window's desktop
         os.environ.update(PYOPENGL_PLATFORM="glx", PYGLFW_LIBRARY_VARIANT="x11")

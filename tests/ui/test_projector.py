@@ -3,6 +3,7 @@
 import ctypes
 import os
 import subprocess
+import sys
 
 import numpy as np
 import psutil
@@ -131,3 +132,9 @@ def test_a_screen_that_is_not_there_is_named_and_the_key_then_takes_the_one_that
 )
 def test_the_screen_may_be_left_out(typed, meant):
     assert cli._with_screen(typed.split()) == meant.split()
+
+
+def test_the_child_does_not_load_dear_pygui_whose_glfw_would_clash_with_its_own_on_macos():
+    modules = "playground.cli, playground.display.projector_process, playground.display.projector_window"
+    program = f"import sys, {modules}; print([name in sys.modules for name in ('glfw', 'dearpygui')])"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[True, False]"
