@@ -1,6 +1,7 @@
 """Listens for Open Sound Control messages on a UDP port."""
 
 import logging
+import math
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -27,7 +28,27 @@ class Address(NamedTuple):
 
 class Message(NamedTuple):
     address: str
-    values: list[Any]
+    values: list[Any]  # a value of OSC's colour type is given as "#rrggbb"
+
+
+class ColourScale:
+    """Brings the colours that are sent to one parameter into 0..1, from that or from 0..255.
+
+    A number of 2 or more shows that the sender counts to 255. Its whole numbers are read so from then on,
+    or a fade to black would flash white at (1, 1, 1).
+    """
+
+    def __init__(self) -> None:
+        self._to_255 = False
+
+    def scaled(self, given: Any) -> Any:
+        """Red, green and blue, without any alpha. Anything else is left for the parameter to judge."""
+        is_list = isinstance(given, list) and len(given) in (3, 4)
+        if not (is_list and all(isinstance(part, int | float) and math.isfinite(part) for part in given)):
+            return given
+        parts = given[:3]
+        self._to_255 = max(parts) >= 2 or (self._to_255 and all(part % 1 == 0 for part in parts))
+        return [part / 255 for part in parts] if self._to_255 else parts
 
 
 def parse_address(text: str) -> Address:
@@ -38,7 +59,7 @@ def parse_address(text: str) -> Address:
 
 
 def _unbundled(packet: bytes) -> Iterator[bytes]:
-    """python-osc's own reader never returns from a bundle with a negative size in it."""
+    """A packet's messages. python-osc's own reader never returns from a bundle with a negative size in it."""
     if packet.startswith(b"/"):
         yield packet
         return
@@ -52,13 +73,23 @@ def _unbundled(packet: bytes) -> Iterator[bytes]:
         yield from _unbundled(packet[start:end])
 
 
+def _message(data: bytes) -> Message:
+    from pythonosc.osc_message import OscMessage
+    from pythonosc.parsing.osc_types import get_string
+
+    read = OscMessage(data)
+    if data.startswith(b",r\0", get_string(data, 0)[1]):  # python-osc gives RGBA as a plain integer
+        return Message(read.address, [f"#{read.params[0] >> 8:06x}"])
+    return Message(read.address, read.params)
+
+
 def _is_ours(record: logging.LogRecord) -> bool:
     """python-osc logs every value of a type that it does not know."""
     return "pythonosc" not in record.pathname
 
 
 class OscInput:
-    """It only listens, and has no thread: call `receive` in each frame. Port 0 takes any that is free."""
+    """Receives OSC on a UDP port, or any free one for 0. It has no thread: call `receive` in each frame."""
 
     def __init__(self, address: Address, tell: Callable[[str], object]) -> None:
         self.complaints = Complaints("OSC", tell)
@@ -77,7 +108,7 @@ class OscInput:
         self.address = Address(address.host, self._socket.getsockname()[1])
 
     def receive(self) -> list[Message]:
-        """A bundle takes effect as it arrives, whatever its date."""
+        """The messages that have come. Those of a bundle are given at once, whatever its date."""
         messages: list[Message] = []
         deadline, packets = time.thread_time() + _BUDGET, 0
         with suppress(BlockingIOError):
@@ -88,10 +119,8 @@ class OscInput:
         return messages
 
     def _parsed(self, packet: bytes) -> list[Message]:
-        from pythonosc.osc_message import OscMessage
-
         try:
-            return [Message(each.address, each.params) for each in map(OscMessage, _unbundled(packet))]
+            return [_message(each) for each in _unbundled(packet)]
         except Exception:  # bad bytes fail in several ways
             self.complaints.make("packet", "a packet that is not OSC was skipped")
             return []

@@ -1,5 +1,6 @@
 """The OSC port hears what is well formed, and outlives what is not."""
 
+import math
 import socket
 import struct
 import time
@@ -9,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_bundle_builder import OscBundleBuilder
-from pythonosc.osc_message_builder import build_msg
+from pythonosc.osc_message_builder import OscMessageBuilder, build_msg
 
 from playground import PlaygroundError
-from playground.live.osc import Address, Message, OscInput, parse_address
+from playground.live.osc import Address, ColourScale, Message, OscInput, parse_address
 
 BUNDLE = b"#bundle\0" + bytes(8)
 END = build_msg("/end").dgram
@@ -64,6 +65,39 @@ def test_a_bundle_dated_next_year_is_heard_now():
     outer.add_content(build_msg("/a", [0.5]))
     outer.add_content(inner.build())
     assert heard(outer.build().dgram) == ([Message("/a", [0.5]), Message("/b", ["two"])], [])
+
+
+def colour_packet(address, rgba):
+    builder = OscMessageBuilder(address)
+    builder.add_arg(rgba, "r")
+    return builder.build().dgram
+
+
+def test_osc_s_own_colour_type_is_told_from_an_integer():
+    messages, _ = heard(
+        colour_packet("/a", 0xFF800040), colour_packet("/long", 0x0000FFFF), packet("/a", 255)
+    )
+    assert [each.values for each in messages] == [["#ff8000"], ["#0000ff"], [255]]
+
+
+@pytest.mark.parametrize(
+    ("sent", "colour"),
+    [
+        ([[255, 51, 0]], [1, 0.2, 0]),
+        ([[255.0, 127.5, 0.0, 255.0]], [1, 0.5, 0]),
+        ([[1, 0, 0]], [1, 0, 0]),
+        ([[1.5, 0.5, 0.0, 255]], [1.5, 0.5, 0]),
+        ([[3, 3, 3], [0, 0, 0], [1, 1, 1]], [1 / 255] * 3),
+        ([[255, 0, 0], [1.0, 0.5, 0.0]], [1, 0.5, 0]),
+        ([[math.inf, 0, 0], [1, 1, 1]], [1, 1, 1]),
+        ([[255, 0]], [255, 0]),
+        ([[255, "x", None]], [255, "x", None]),
+        (["teal"], "teal"),
+    ],
+)
+def test_a_colour_may_count_to_1_or_to_255(sent, colour):
+    scale = ColourScale()
+    assert [scale.scaled(each) for each in sent][-1] == colour
 
 
 def test_malformed_packets_get_one_message(caplog):

@@ -12,7 +12,7 @@ import pytest
 from playground.files.stills import read_state
 from playground.live.remote import HARMLESS
 from tests.live import jack
-from tests.live.test_osc import packet, send
+from tests.live.test_osc import colour_packet, packet, send
 from tests.live.test_sets import scene, written
 from tests.ui import known
 from tests.ui.test_scenes import in_file
@@ -105,6 +105,19 @@ def test_notes_play_scenes_and_can_be_learnt_and_the_server_may_end(launch, thre
     assert window.output.count("mode two") == 1
     window.press("Escape", "Escape", "Return")
     assert window.finish() == 0
+
+
+def test_osc_sets_a_colour_however_it_is_sent(launch, tmp_path):
+    window = launch(known.preset(tmp_path, f'{HEARING}tint = "#000000"'), "--osc", "0")
+    port = int(re.search(r"Listening for OSC on 127\.0\.0\.1:(\d+)", window.output)[1])
+    for sent, colour in (
+        (packet("/param/tint", 255, 51, 0), [1, 0.2, 0]),
+        (colour_packet("/param/tint", 0x0033FFFF), [0, 0.2, 1]),
+        (packet("/param/tint", 0.5, 1.0, 0.25, 1.0), [0.5, 1, 0.25]),
+    ):
+        send(port, sent)
+        window.wait(lambda c=colour: window.inspect()["params"]["tint"] == pytest.approx(c), "a colour")
+    assert not window.errors
 
 
 def test_osc_reaches_parameters_scenes_and_harmless_actions_only(launch, three_scenes):

@@ -1,12 +1,12 @@
 """Turns what controllers say into the window's own commands and actions, at a pace that it can keep."""
 
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 from playground.engine import commands
 from playground.errors import InputError, UnknownNameError
 from playground.language.params import Setting
-from playground.live.osc import Message
+from playground.live.osc import ColourScale, Message
 from playground.live.remote import HARMLESS, SCENES
 from playground.ui.feature import Context
 
@@ -24,6 +24,7 @@ class Cues:
         self._context, self._client = context, context.client
         self._actions: deque[tuple[str, bool | None]] = deque(maxlen=_MOST_WAITING)
         self._values: dict[str, Setting] = {}
+        self._colours: defaultdict[str, ColourScale] = defaultdict(ColourScale)
 
     def act(self, name: str, on: bool | None = None) -> None:
         """With `on`, a switch is set and not turned over."""
@@ -51,7 +52,10 @@ class Cues:
         sliders = self._client.settings.preset.sliders
         if name not in sliders:
             raise UnknownNameError("parameter", name[:80], self._client.settings.preset.params)
-        self._values[name] = sliders[name].checked(values[0] if len(values) == 1 else values)
+        given = values[0] if len(values) == 1 else values
+        if sliders[name].kind == "colour":
+            given = self._colours[name].scaled(given)
+        self._values[name] = sliders[name].checked(given)
 
     def _scene(self, which: object) -> str:
         """By its number from 1, or its name; or "next" or "previous"."""
