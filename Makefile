@@ -1,7 +1,8 @@
 # Every target sets up what it needs in .venv. Pass options on with ARGS: make run ARGS="fft --size 1024"
 
-PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
-	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+# The first Python within pyproject.toml's range. If there is none, uv fetches one.
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
@@ -70,5 +71,5 @@ node_modules/.has-tools: package.json
 	@touch $@
 
 $(BIN)/pip:
-	$(if $(PYTHON),,$(error Python 3.11 or newer is needed; name it with PYTHON=/path/to/python))
-	$(PYTHON) -m venv .venv
+	$(if $(PYTHON)$(shell command -v uv),,$(error Python 3.11 to 3.14 is needed; install uv, or name one with PYTHON=/path/to/python))
+	$(if $(PYTHON),$(PYTHON) -m venv,uv venv --seed --python 3.13) .venv
