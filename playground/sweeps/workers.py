@@ -152,7 +152,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise ClusterError("a scheduler needs Dask: pip install 'tensor-playground[dask]'") from None
+        raise ClusterError("a scheduler needs Dask: pip install distributed") from None
     if not (address := address.strip()):  # Dask would start a cluster of its own
         raise InputError("a scheduler has an address, such as tcp://127.0.0.1:8786")
     try:
