@@ -105,7 +105,7 @@ def spectrum(samples: np.ndarray, peak: float) -> bytes:
 
 
 def _power(frames: np.ndarray, size: int) -> np.ndarray:
-    """Of (..., channels, samples), by frequency. The bins add up to the mean square."""
+    """The power spectrum of (..., channels, samples). The bins add up to the mean square."""
     window, frames = _hann(frames.shape[-1]), frames.astype(float, order="C")
     centred = frames - (frames @ window / window.sum())[..., None]  # a cheap microphone has an offset
     spectra = np.fft.rfft(centred * window, size)

@@ -71,7 +71,7 @@ class Metre:
         """The best tempo for each band's autocorrelation, or 0 if nothing repeats."""
         repeats = (bands.mean(axis=0) + bands.max(axis=0)) / 2  # one instrument alone may keep the time
         multiples, fractions = (
-            sum(weight * _at(repeats, beats * _PERIODS) for beats, weight in lags.items())
+            np.dot(list(lags.values()), _at(repeats, np.outer(list(lags), _PERIODS)))
             / sum(_MULTIPLES.values())
             for lags in (_MULTIPLES, _FRACTIONS)
         )
