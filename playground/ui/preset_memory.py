@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
-from playground.engine import commands
+from playground.engine import commands, overrides
 from playground.engine.settings import Settings
 from playground.files.state import State
 from playground.ir.types import Shape
 from playground.language.params import Param, Setting
 from playground.language.preset import Preset
-from playground.ui import overrides
 
 SIX_MODES = {
     "direct": "Direct", "cross": "Cross", "interference": "Interference",

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.engine import commands
+from playground.engine import commands, overrides
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.files.state import State
 from playground.files.stills import read_state
-from playground.ui import overrides, theme
+from playground.ui import theme
 from playground.ui.controls.bindings import knob, offers
 from tests.ui import known
 from tests.ui.test_preset_memory import Browser

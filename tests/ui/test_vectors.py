@@ -12,13 +12,13 @@ from playground.analysis.mutation import mutated
 from playground.analysis.probe import Probe
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
 from playground.files import stills
 from playground.files.state import State
 from playground.language.params import Param
 from playground.ui.controls import statistics
 from playground.ui.lab.reference import entries
-from playground.ui.overrides import as_preset
 from tests.ui import known
 from tests.ui.harness import within
 

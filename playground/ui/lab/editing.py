@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.engine import commands
+from playground.engine import commands, overrides
 from playground.engine.client import EngineClient, Failed
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
@@ -17,7 +17,6 @@ from playground.language.outline import read_outline
 from playground.language.preset import Preset
 from playground.language.reader import read_preset
 from playground.live.cameras import LiveFrame
-from playground.ui import overrides
 from playground.ui.lab.draft_store import DraftStore
 from playground.ui.lab.file_watch import FileWatch
 from playground.ui.originals import Originals

@@ -82,7 +82,7 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
         document["size"] = "{1}x{0}".format(*settings.shape)
     for name, value in params_for(preset, settings).items():
         table = document["params"]
-        key = _key(table, name)
+        key = key_of(table, name)
         holder, key = (table[key], "value") if isinstance(table[key], dict) else (table, key)
         holder[key] = _written(preset.params[name], value)
     for name, value in finish_for(preset, settings).items():
@@ -94,11 +94,12 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
     for name in preset.inputs:
         _name_file(document["inputs"], name, (files or {}).get(name))
     if settings.colors or settings.main_view != next(iter(preset.views)):
-        document["views"] = _views(settings, document.pop("views", {}))
+        document["views"] = view_tables(settings, document.pop("views", {}))
     return tomlkit.dumps(document)
 
 
-def _key(table: Any, name: str) -> str:
+def key_of(table: Any, name: str) -> str:
+    """The key that stands for this name, which may be written in another Unicode form."""
     return next(key for key in table if unicodedata.normalize("NFKC", key) == name)
 
 
@@ -116,7 +117,7 @@ def _written(param: Param, value: Setting) -> object:
 def _bind(document: Any, slider: Param, text: str) -> None:
     section, _, name = slider.name.rpartition(".")
     table = document.setdefault(section or "params", tomlkit.table())
-    key = name if section else _key(table, name)
+    key = name if section else key_of(table, name)
     if not isinstance(entry := table.get(key, slider.value), Table):
         given = dict(entry) if isinstance(entry, dict) else {"value": entry}
         entry = tomlkit.inline_table()
@@ -128,7 +129,7 @@ def _bind(document: Any, slider: Param, text: str) -> None:
 
 
 def _name_file(table: Any, name: str, file: str | None) -> None:
-    key = _key(table, name)
+    key = key_of(table, name)
     if isinstance(entry := table[key], Table):
         for each in ("file", "key"):
             entry.pop(each, None)
@@ -141,8 +142,8 @@ def _name_file(table: Any, name: str, file: str | None) -> None:
         table[key] = inline
 
 
-def _views(settings: Settings, written: Any) -> Table:
-    """The main view first. Each names its colours, since the default ones go by place."""
+def view_tables(settings: Settings, written: Any) -> Table:
+    """The views as TOML tables, the main one first. Each names its colours, as the defaults go by place."""
     views = tomlkit.table(is_super_table=True)
     for name in dict.fromkeys([settings.main_view, *settings.preset.views]):
         view = settings.plain_view(name)
