@@ -69,7 +69,9 @@ export class Gpu {
     const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
     const staging = this.device.createBuffer({ size: buffer.size, usage });
     this.copy(buffer, staging);
-    await staging.mapAsync(GPUMapMode.READ);
+    // Firefox looks for finished work only every 100 ms, or when something is submitted.
+    const polling = setInterval(() => this.device.queue.submit([]), 1);
+    await staging.mapAsync(GPUMapMode.READ).finally(() => clearInterval(polling));
     const values = new Float32Array(staging.getMappedRange().slice(0));
     staging.destroy();
     return values;

@@ -19,7 +19,9 @@ async function start() {
   const leftOut = settings.readFragment();
   player = new Player(new Simulation(new Gpu(device, page), page, settings));
   device.lost.then(() => player.stop("the graphics card was lost. Reload the page to start again"));
-  device.onuncapturederror = ({ error }) => player.stop(`WebGPU failed: ${error.message.split("\n")[0]}`);
+  device.addEventListener("uncapturederror", ({ error }) =>
+    player.stop(`WebGPU failed: ${error.message.split("\n")[0]}`),
+  );
   addControls(settings, page);
   addButtons(page, settings);
   addKeys(settings);

@@ -194,17 +194,29 @@ export class Player {
     if (!this.paused) {
       this.#owed += clamp(seconds * this.settings.number("page.speed"), 0, this.#affordable);
       const count = Math.round(this.#owed);
-      const began = performance.now();
       this.#owed -= count;
-      await this.advance(count);
-      const fitting = (1000 * LONGEST_FRAME * count) / (performance.now() - began);
-      if (count)
-        this.#affordable = clamp(fitting, Math.max(1, count / 2), Math.min(2 * count + 1, MOST_STEPS));
+      if (count) await this.#advanceTimed(count);
     }
     if (!this.#stale) return;
     this.#stale = false;
     await this.panes.draw(!this.paused);
     byId("status").textContent = ` · step ${this.sim.store.step.toLocaleString("en")}`;
+  }
+
+  /**
+   * Takes a frame's steps, and learns how many the next frame can afford. The card may still be drawing
+   * the last frame. That time is not counted, since fewer steps would not shorten it.
+   * @param {number} count
+   */
+  async #advanceTimed(count) {
+    let began = performance.now();
+    const drawn = () => {
+      began = performance.now();
+    };
+    this.sim.gpu.device.queue.onSubmittedWorkDone().then(drawn, drawn); // a lost card is reported elsewhere
+    await this.advance(count);
+    const fitting = (1000 * LONGEST_FRAME * count) / (performance.now() - began);
+    this.#affordable = clamp(fitting, Math.max(1, count / 2), Math.min(2 * count + 1, MOST_STEPS));
   }
 }
 

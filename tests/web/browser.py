@@ -23,21 +23,14 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=chromium(), args=[*QUIET, *WEBGPU, *STAND_IN_DEVICES])
 
 
-class Tab:
-    """A page, with all that it has asked for and complained of."""
-
-    def __init__(self, context):
-        self.page, self.requests, self.errors = context.new_page(), [], []
-        self.page.set_default_timeout(PATIENCE)
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("console", lambda entry: entry.type == "error" and self.errors.append(entry.text))
+class Scripted:
+    """What a test can do with a page in any browser. A subclass has `evaluate(function, argument)`."""
 
     def call(self, method, *args):
-        return self.page.evaluate("([method, args]) => playground[method](...args)", [method, args])
+        return self.evaluate("([method, args]) => playground[method](...args)", [method, args])
 
     def field(self, name):
-        encoded = self.page.evaluate(
+        encoded = self.evaluate(
             """async (name) => {
                 const bytes = new Uint8Array((await playground.field(name)).buffer);
                 return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
@@ -48,7 +41,7 @@ class Tab:
 
     def until(self, condition):
         """The page's policy forbids the `eval` that Playwright's own wait needs."""
-        self.page.evaluate(
+        self.evaluate(
             f"""async () => {{
                 for (const end = performance.now() + {PATIENCE}; !(await ({condition})); ) {{
                     if (performance.now() > end) throw new Error("it never came true");
@@ -59,4 +52,16 @@ class Tab:
 
     @property
     def message(self):
-        return self.page.locator("#message").text_content()
+        return self.evaluate("() => document.querySelector('#message').textContent")
+
+
+class Tab(Scripted):
+    """A page in Chromium, with all that it has asked for and complained of."""
+
+    def __init__(self, context):
+        self.page, self.requests, self.errors = context.new_page(), [], []
+        self.page.set_default_timeout(PATIENCE)
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda entry: entry.type == "error" and self.errors.append(entry.text))
+        self.evaluate = self.page.evaluate

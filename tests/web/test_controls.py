@@ -341,8 +341,18 @@ def test_hostile_words_stay_text_and_reduced_motion_waits(visit):
             }""",
             "the graphics card was lost",
         ),
+        (
+            """delete GPUDevice.prototype.onuncapturederror;
+            const request = GPUAdapter.prototype.requestDevice;
+            GPUAdapter.prototype.requestDevice = async function () {
+                const device = await request.call(this);
+                playground.ready.then(() => device.createBuffer({ size: 4, usage: 0 }));
+                return device;
+            }""",
+            "WebGPU failed",
+        ),
     ],
-    ids=["no WebGPU", "no adapter", "lost device"],
+    ids=["no WebGPU", "no adapter", "lost device", "an error, with only Safari's way to hear of it"],
 )
 def test_with_no_device_it_shows_a_still_and_says_why(visit, script, why):
     tab = visit(start(), script=script, ready=False)

@@ -69,7 +69,7 @@ def test_a_developed_state_carries_on_exactly_with_its_pictures_and_masks(visit)
     tab = visit(sim)
     np.testing.assert_array_equal(tab.field("c"), sim.fields["c"].ravel())
     step_both(tab, sim, 2)
-    tab.page.click("#reset")
+    tab.evaluate("() => document.querySelector('#reset').click()")
     sim.reset()
     step_both(tab, sim, 1)
 
@@ -103,7 +103,52 @@ def test_nan_pauses_at_the_last_good_step_until_it_is_put_right(visit):
     tab = visit(sim, "page.speed=600&page.overview=off")
     tab.until("document.querySelector('#message').textContent")
     assert "step 21 would make b NaN" in tab.message
-    assert tab.page.get_attribute("#play", "aria-label") == "Play"
+    assert tab.evaluate("() => document.querySelector('#play').ariaLabel") == "Play"
     assert set(tab.field("a")) == {20}
     tab.call("set", "k", 100)
     assert tab.call("step", 5) == 25
+
+
+def test_it_steps_in_a_browser_that_finds_finished_work_only_when_more_is_submitted(visit):
+    """Firefox also looks every 100 ms, which is too seldom."""
+    script = """
+        const [{ mapAsync }, { submit }, waiting] = [GPUBuffer.prototype, GPUQueue.prototype, []];
+        GPUBuffer.prototype.mapAsync = async function (...args) {
+            await mapAsync.apply(this, args);
+            await new Promise((resolve) => waiting.push(resolve));
+        };
+        GPUQueue.prototype.submit = function (buffers) {
+            submit.call(this, buffers);
+            for (const resolve of waiting.splice(0)) resolve();
+        };
+    """
+    tab = visit(start('step = "a = a + 1"\nfields.a = "0"'), "page.overview=off", script=script, ready=False)
+    tab.until("/step [1-9]/.test(document.querySelector('#status').textContent)")
+    assert tab.field("a")[0] >= 1
+
+
+def test_slow_drawing_does_not_starve_the_steps(visit):
+    """On this made-up clock a picture takes the card 200 ms, and a step takes no time."""
+    script = """
+        let [clock, owed] = [0, 0];
+        window.pictures = 0;
+        performance.now = () => clock;
+        const { getCurrentTexture } = GPUCanvasContext.prototype;
+        GPUCanvasContext.prototype.getCurrentTexture = function () {
+            owed += 200;
+            if (++pictures == 9) window.reached = playground.pause().then(() => playground.step(0));
+            return getCurrentTexture.call(this);
+        };
+        for (const [owner, name] of [[GPUBuffer, "mapAsync"], [GPUQueue, "onSubmittedWorkDone"]]) {
+            const wait = owner.prototype[name];
+            owner.prototype[name] = function (...args) {
+                const due = clock + owed;
+                owed = 0;
+                return wait.apply(this, args).then(() => { clock = Math.max(clock, due); });
+            };
+        }
+    """
+    sim = start('step = "a = a + 1"\nfields.a = "0"\nspeed = 1e6')
+    tab = visit(sim, "page.overview=off", script=script)
+    tab.until("window.reached")
+    assert tab.evaluate("() => reached") > 200  # the steps of a frame double
