@@ -70,7 +70,8 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
 
     `files` says where the values of its inputs are.
     """
-    preset, document = settings.preset, tomlkit.parse(settings.preset.text)
+    preset = settings.preset
+    document = tomlkit.parse(preset.text.removesuffix("\n") + "\n")  # or a new key could join the last line
     document["title"] = title
     for key in ("category", "order"):  # they gave the original its place in the library
         document.pop(key, None)

@@ -17,6 +17,7 @@ WAYS_TO_WRITE_VIEWS = {
     "mixed": TOP + REST + '[views]\none = "a"\ntwo = { show = "b" }\n[views.three]\nshow = "a"  # why\n',
     "inline": TOP + 'views = { one = "a", two = { show = "b", colors = "gray" } }\n' + REST,
     "dotted": TOP + REST + '[views]\none.show = "a"\none.range = [0, 3]\ntwo.show = "b"\n',
+    "with no table, and no end to the last line": TOP + 'fields = { a = "x", b = "y" }\nparams.k = 1',
     "dotted at the top": TOP + 'views.one.show = "a"\nviews.two.show = "b"\n' + REST,
     "scattered": TOP + '[views.one]\nshow = "a"  # why\n' + REST + '[views.two]\nshow = "b"',
 }
