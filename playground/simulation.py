@@ -285,7 +285,7 @@ class Simulation:
     def show(self, view: str | None = None) -> page.Embedded:
         """For a notebook: the live web page, which runs on from this step by itself."""
         saving.views_named(self._engine, view)
-        return page.Embedded(page.prepare(self._engine, view)(), self._engine.preset.title)
+        return page.Embedded(page.prepare(self._engine, view)().text, self._engine.preset.title)
 
     def _record(self, steps: int, finish: Callable[[bool], object]) -> None:
         complete = False

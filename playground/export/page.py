@@ -2,28 +2,41 @@
 
 import html
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from playground.engine.engine import Engine
+from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files.frames import Frame
-from playground.files.state import State
+from playground.export import page_inputs
+from playground.files.state import Live, State
 from playground.files.writing import Draft
 from playground.language.outline import read_outline
 from playground.language.preset import Preset
 
 SUFFIX = ".html"
 MAX_PACKED = 256 << 20  # bytes: as text, browsers read little more
+MAX_SPEED = 1e6  # steps a second, as in a preset; controls.js has the same
 _SMALL_PAGE = 148_000  # bytes: the still takes the room that is left
 _STILL_SIDE, _STILL_BYTES = 1024, (6_000, 45_000)
 _FRAME_HEIGHT = 560  # in a notebook
+
+
+class Page(NamedTuple):
+    """A page's text, and what it holds of the user's own besides the fields."""
+
+    text: str
+    photos: tuple[str, ...]  # the picture inputs: each a photo, or one frame of a video
+    starts: tuple[str, ...]  # the fields whose starting pictures it holds
+    arrays: tuple[str, ...]  # the array inputs
+    left_out: tuple[str, ...]  # the picture inputs that were given, and that it does not hold
 
 
 def prepare(
@@ -33,23 +46,39 @@ def prepare(
     state: bool = True,
     still: np.ndarray | None = None,
     links: Mapping[str, str] | None = None,
-) -> Callable[[], str]:
-    """Copies out this moment, or with no `state` only its settings. Any thread may call what it returns."""
-    preset, masks, backend, moment = engine.preset, engine.masks, engine.backend, engine.state()
-    frozen = {name: engine.input(name) for name, each in moment.inputs.items() if isinstance(each, Frame)}
-    settings = replace(engine.settings, inputs={**moment.inputs, **frozen}, spectrum=b"")
-    knobs = {name: value for name, value in settings.signals.items() if name.startswith("cc")}
-    views = _names(preset, view)
-    main = next((name for name in views if name in preset.views), settings.main_view)
-    settings = replace(settings, signals=knobs, main_view=main)
-    picture = engine.frame(settings.view()) if still is None else still
+) -> Callable[[], Page]:
+    """Copies out this moment. The function returned makes its page, on any thread.
 
-    def build() -> str:
-        from playground.export import page_data
+    With no `state`, the page starts from step 0, and has none of the user's pictures.
+    """
+    running, masks, backend = engine.settings, engine.masks, engine.backend
+    views = _names(engine.preset, view)
+    main = next((name for name in views if name in engine.preset.views), running.main_view)
+    knobs = {name: value for name, value in running.signals.items() if name.startswith("cc")}
+    moment = replace(
+        running.state(engine.step, engine.state().fields) if state else replace(running.state(), pictures={}),
+        inputs=page_inputs.shareable(engine, plain=not state),
+        view=main,
+        speed=min(running.speed, MAX_SPEED),
+        live=Live(knobs),
+    )
+    picture = engine.frame(engine.view(main)) if state and still is None else still
+
+    def build() -> Page:
+        from playground.export import page_data, page_preset
         from playground.web import document
 
-        fields = developed(replace(moment, inputs=settings.inputs), backend) if state else {}
-        data, arrays = page_data.describe(settings, masks, moment.step if state else 0, fields, views)
+        with _blamed_on([name for name in running.inputs if name not in moment.inputs]):
+            settings = Settings.of(moment)
+            # As in the window, a field starts again if it changes its form when an input goes.
+            carried = running.shared_with(settings.preset)
+            kept = replace(
+                moment, fields={name: each for name, each in moment.fields.items() if name in carried}
+            )
+            fields = developed(kept, backend) if kept.fields else {}
+            shown = Engine(kept, backend).frame() if picture is None else picture
+        preset = settings.preset
+        data, arrays = page_data.describe(settings, masks, moment.step, fields, views)
         packed = list(map(document.packed, arrays))
         if (held := sum(map(len, packed))) > MAX_PACKED:
             raise InputError(f"a page holds at most {MAX_PACKED >> 20} MB of fields; choose a smaller size")
@@ -60,20 +89,52 @@ def prepare(
             "credit": preset.credit,
         }
         words["experiment"] = preset.experiment and f"Try: {preset.experiment}"
-        outline = read_outline(preset.text, settings.file)
-        code = {"step": outline.top["step"]}
-        words["preset"] = outline.document.text
-        around = partial(document.document, words, code, links or {}, data, packed)
+        step = read_outline(preset.text, settings.file).top["step"]
+        listing = page_preset.listing(settings, [each["name"] for each in data["params"]])
+        around = partial(document.document, words, step, listing, links or {}, data, packed)
         least, most = _STILL_BYTES
         room = _SMALL_PAGE - (held if held > _SMALL_PAGE else len(around(b"").encode()))
         fits = room * 3 // 4  # it is held as base 64
-        return around(_webp(picture, most if room < 0 else min(max(least, fits), most)))
+        text = around(_webp(shown, most if room < 0 else min(max(least, fits), most)))
+        return _with_contents(text, running, settings, data["arrays"])
 
     return build
 
 
+@contextmanager
+def _blamed_on(left_out: Sequence[str]) -> Iterator[None]:
+    """Explains a fault that the running look does not have by the inputs that its page leaves out."""
+    try:
+        yield
+    except InputError as error:
+        if not left_out:
+            raise
+        raise InputError(
+            f"the page leaves out the input {' and '.join(map(repr, left_out))}, and cannot run without it: "
+            f"{error}. Give the input a default in the preset, or save a photo in a page that is not plain"
+        ) from None
+
+
+def _with_contents(text: str, running: Settings, settings: Settings, held: Collection[str]) -> Page:
+    """`held` names the stored arrays that the page has."""
+    declared = settings.preset.inputs
+    inside = [
+        name
+        for name, values in settings.inputs.items()
+        if any(node.attr in held for node in declared[name].arrays(values, settings.shape))
+    ]
+    pictures = [name for name in running.inputs if declared[name].kind == "picture"]
+    return Page(
+        text,
+        photos=tuple(name for name in pictures if name in inside),
+        starts=tuple(settings.pictures),
+        arrays=tuple(name for name in inside if name not in pictures),
+        left_out=tuple(name for name in pictures if name not in inside),
+    )
+
+
 def _names(preset: Preset, view: str | None) -> list[str]:
-    """Of the views, fields and spectrum that `view` asks for. A page's panes are all of its views."""
+    """The views, fields and spectrum that `view` asks for. A page's panes are all of its views."""
     if view is None:
         return []
     if view in preset.views or view in preset.fields:
@@ -83,10 +144,11 @@ def _names(preset: Preset, view: str | None) -> list[str]:
     return [*preset.views, "spectrum"] if view == "panes" else [view]
 
 
-def write(build: Callable[[], str], path: Path, *, fresh: bool = False) -> Path:
+def write(build: Callable[[], Page], path: Path, *, fresh: bool = False) -> tuple[Path, Page]:
+    """Gives the file's path, and the page, which says what it holds."""
     with Draft(path, fresh=fresh) as draft:
-        draft.file.write(build().encode())
-    return draft.path
+        draft.file.write((page := build()).text.encode())
+    return draft.path, page
 
 
 def developed(moment: State, backend: str) -> Mapping[str, Any]:
@@ -99,7 +161,7 @@ def developed(moment: State, backend: str) -> Mapping[str, Any]:
 
 
 def _webp(pixels: np.ndarray, most: int) -> bytes:
-    """As large as fits so many bytes."""
+    """The picture as WebP, shrunk until it takes at most so many bytes."""
     picture, side = Image.fromarray(pixels), _STILL_SIDE
     while True:
         file, small = io.BytesIO(), picture.copy()

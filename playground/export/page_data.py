@@ -12,7 +12,7 @@ from playground.analysis import framing
 from playground.analysis.analyser import Analyser
 from playground.engine import brush, commands, planes, session
 from playground.engine.settings import Settings
-from playground.errors import warn_once
+from playground.errors import InputError, warn_once
 from playground.export.page_plans import Plans
 from playground.ir.graph import Node, leaves, param, stored, walk
 from playground.ir.ops import Op
@@ -41,7 +41,8 @@ def describe(
     """
     preset, plans, free = settings.preset, Plans(settings.shape), _free_choices(settings)
     variants, used, steering = {}, set[Node](), set[Node]()
-    for camera, base in enumerate(_with_and_without_camera(settings)):
+    bases = _without_and_with_photo(settings)
+    for camera, base in enumerate(bases):
         for options in itertools.product(*(range(len(preset.params[name].options)) for name in free)):
             chosen = base.after(commands.SetParams(dict(zip(free, options, strict=True))))
             variant = _Variant(chosen, plans)
@@ -85,6 +86,7 @@ def describe(
         "camera": [node.attr for node in preset.inputs[name].colours]
         if (name := preset.picture_input or "")
         else [],
+        "photo": bases[0] is not settings,
         "choices": free,
         "variants": variants,
         "arrays": places,
@@ -105,10 +107,15 @@ def _free_choices(settings: Settings) -> list[str]:
     return list(counts)
 
 
-def _with_and_without_camera(settings: Settings) -> list[Settings]:
+def _without_and_with_photo(settings: Settings) -> list[Settings]:
     """A preset that asks `has(photo)` is another preset once it has one."""
     if not (name := settings.preset.picture_input):
         return [settings]
+    if name in settings.inputs:
+        try:
+            return [settings.after(commands.SetInput(name, None)), settings]
+        except InputError:  # it cannot do without its photo, which a reader's own can only cover
+            return [settings, settings]
     return [settings, settings.after(commands.SetInput(name, np.zeros((*settings.shape, 3), np.float32)))]
 
 

@@ -100,7 +100,8 @@ def prepare(
     if suffix not in SUFFIXES:
         raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
     if suffix == page.SUFFIX:
-        return partial(page.write, page.prepare(engine, framing.view, state=state), path, fresh=fresh)
+        build = page.prepare(engine, framing.view, state=state)
+        return lambda: page.write(build, path, fresh=fresh)[0]
     develop = _expose_still(engine, framing) if suffix == ".png" else None
     moment = engine.state() if state or not develop else None
     if moment and framing.view in engine.preset.views:

@@ -4,19 +4,40 @@ import { make } from "./dom.js";
 
 /** @import { Simulation } from "./simulation.js" */
 
+const SAMPLED_SIDE = 1024;
+
 /** @type {OffscreenCanvasRenderingContext2D | null} */
 let easel = null;
 
+/** What shows through a photo's transparent parts: white if it is dark, as in files/images.py. @param {ImageBitmap} photo */
+function backdrop(photo) {
+  const [width, height] = [photo.width, photo.height].map((side) => Math.min(side, SAMPLED_SIDE));
+  const sample = new OffscreenCanvas(width, height).getContext("2d");
+  if (!sample) throw new Error("there is no room to draw it");
+  sample.drawImage(photo, 0, 0, width, height);
+  const { data } = sample.getImageData(0, 0, width, height);
+  let aboveGrey = 0;
+  for (let at = 0; at < data.length; at += 4)
+    aboveGrey += (0.299 * data[at] + 0.587 * data[at + 1] + 0.114 * data[at + 2] - 127.5) * data[at + 3];
+  return aboveGrey < 0 ? "white" : "black";
+}
+
+/** Makes a photo the picture input. @param {Simulation} sim @param {ImageBitmap} photo */
+export function givePhoto(sim, photo) {
+  givePicture(sim, photo, photo.width, photo.height, backdrop(photo));
+}
+
 /**
- * Scaled to cover the grid, and cropped about the centre.
+ * Writes a picture into the input, scaled to cover the grid and cropped about the centre.
  * @param {Simulation} sim @param {CanvasImageSource} picture @param {number} width @param {number} height
  */
-export function givePicture(sim, picture, width, height) {
+function givePicture(sim, picture, width, height, ground = "black") {
   const [rows, cols] = sim.page.grid;
   easel ??= new OffscreenCanvas(cols, rows).getContext("2d", { willReadFrequently: true, alpha: false });
   if (!easel) throw new Error("there is no room to draw it");
   const scale = Math.max(cols / width, rows / height);
-  easel.reset();
+  easel.fillStyle = ground;
+  easel.fillRect(0, 0, cols, rows);
   easel.imageSmoothingQuality = "medium";
   easel.drawImage(
     picture,

@@ -5,6 +5,15 @@ import { hex } from "./settings.js";
 
 /** @import { Settings } from "./settings.js" */
 
+const MAX_SPEED = 1e6; // as in a preset
+const SHARE = { allows: (/** @type {number} */ number) => number >= 0 && number <= 1, words: "from 0 to 1" };
+
+/** @param {number} most @returns {Param["limit"]} */
+function positive(most) {
+  const words = `above 0 and at most ${most.toLocaleString("en")}`;
+  return { allows: (number) => number > 0 && number <= most, words };
+}
+
 /** The settings that belong to the page, and not to its preset. @param {Page} page @param {Variant} variant */
 export function pageParams(page, variant) {
   /** @type {(name: string, kind: Param["kind"], value: Setting, rest?: Partial<Param>) => Param} */
@@ -28,8 +37,9 @@ export function pageParams(page, variant) {
     param("page.overview", "switch", Number(page.overview || roomy)),
     param("page.speed", "number", page.speed, {
       min: 1,
-      max: 4 * page.speed,
+      max: clamp(4 * page.speed, 4, MAX_SPEED),
       step: 1,
+      limit: positive(MAX_SPEED),
       help: "Steps a second",
     }),
     param("brush.field", "choice", 0, {
@@ -40,10 +50,14 @@ export function pageParams(page, variant) {
       min: 0.5,
       max: 25,
       step: 0.5,
+      limit: positive(100),
       help: "In hundredths of the picture",
     }),
-    param("brush.level", "number", 1, { help: "Within the field's range. The right button paints level 0" }),
-    param("brush.colour", "colour", [1, 0.6, 0.2], { help: "For a field of three channels" }),
+    param("brush.level", "number", 1, {
+      limit: SHARE,
+      help: "Within the field's range. The right button paints level 0",
+    }),
+    param("brush.colour", "colour", [1, 0.6, 0.2], { limit: SHARE, help: "For a field of three channels" }),
   ];
 }
 

@@ -11,7 +11,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,14 @@ _FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?<=[;,]) // .*|^export |^ +", 
 _TOKEN = re.compile(r"(?P<i>#.*)|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)")
 _ORDERS = range(3)
 _TRIAL_WORDS = 1 << 14
+
+
+class Listing(NamedTuple):
+    """A preset's text, in the parts that a page keeps in step with its controls."""
+
+    text: str  # all but the views
+    views: Mapping[str, str]  # the table of each, the main one first
+    slots: Mapping[str, tuple[str, str]]  # for each marker in the text: a setting's name, and its value
 
 
 def source(name: str) -> str:
@@ -59,18 +67,20 @@ def packed(data: bytes) -> bytes:
 
 def document(
     words: Mapping[str, str],
-    code: Mapping[str, str],
+    step: str,
+    preset: Listing,
     links: Mapping[str, str],
     data: Mapping[str, Any],
     arrays: Sequence[bytes],
     still: bytes,
 ) -> str:
-    """`words` and `code` fill the places of their names, as text. `arrays` are `packed`; `still` is WebP."""
+    """`words` fill the places of their names, as text. `arrays` are `packed`; `still` is WebP."""
     style = _compact(source("page.css"))
     description = json.dumps({"format": FORMAT, **data}, separators=(",", ":"), allow_nan=False)
     return Template(source("page.html")).substitute(
         {name: html.escape(text) for name, text in words.items()},
-        **{name: _highlighted(text) for name, text in code.items()},
+        step=_highlighted(step),
+        preset=_listed(preset),
         links="".join(f'<a href="{html.escape(to)}">{html.escape(label)}</a>' for label, to in links.items()),
         policy=f"default-src 'none'; script-src {_digest(script())}; style-src {_digest(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
@@ -85,15 +95,24 @@ def document(
     )
 
 
+def _listed(preset: Listing) -> str:
+    """As HTML, for `followSettings` in listing.js."""
+    text = _highlighted(preset.text)
+    for marker, (name, value) in preset.slots.items():
+        text = text.replace(marker, f'<u data-setting="{html.escape(name)}">{html.escape(value)}</u>')
+    return text + "".join(
+        f'<code data-view="{html.escape(name)}"><span>\n</span>{_highlighted(table)}</code>'
+        for name, table in preset.views.items()
+    )
+
+
 def _highlighted(code: str) -> str:
     def marked(token: re.Match[str]) -> str:
         text, tag = html.escape(token[0], quote=False), token.lastgroup
         return f"<{tag}>{text}</{tag}>" if tag else text
 
     # A line is a block, so that where it wraps it can hang.
-    return "".join(
-        f"<span>{_TOKEN.sub(marked, line)}</span>" for line in code.strip().splitlines(keepends=True)
-    )
+    return "".join(f"<span>{_TOKEN.sub(marked, line)}\n</span>" for line in code.strip().split("\n"))
 
 
 def _base64(data: bytes) -> str:

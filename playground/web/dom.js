@@ -37,3 +37,10 @@ export function clamp(value, low, high) {
 export function figure(value, digits = 6) {
   return String(Number(value.toPrecision(digits))).replace("-", "−");
 }
+
+/** Has the browser save a file. @param {Blob} content @param {string} name */
+export function download(content, name) {
+  const href = URL.createObjectURL(content);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -2,9 +2,10 @@
 
 import { addControls, pageParams } from "./controls.js";
 import { readPage } from "./data.js";
-import { byId, make, nameButton, say } from "./dom.js";
+import { byId, download, make, nameButton, say } from "./dom.js";
 import { Gpu, openDevice } from "./gpu.js";
 import { addKeys } from "./keys.js";
+import { followSettings } from "./listing.js";
 import { Player, showStill } from "./player.js";
 import { Settings } from "./settings.js";
 import { Simulation } from "./simulation.js";
@@ -16,6 +17,7 @@ async function start() {
   const [page, device] = await Promise.all([readPage(), openDevice()]);
   const settings = new Settings([...page.params, ...pageParams(page, Object.values(page.variants)[0])]);
   const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  followSettings(settings, page);
   const leftOut = settings.readFragment();
   player = new Player(new Simulation(new Gpu(device, page), page, settings));
   device.lost.then(() => player.stop("the graphics card was lost. Reload the page to start again"));
@@ -47,7 +49,7 @@ function addButtons(page, settings) {
       player.act(() => player.sim.reset());
     },
     camera: () => player.toggle("camera"),
-    photo: () => picker.click(),
+    photo: () => (player.showsPhoto ? player.removePhoto() : picker.click()),
     microphone: () => player.toggle("microphone"),
     layout: () => settings.set("page.overview", !settings.number("page.overview")),
     save: () => player.act(savePicture),
@@ -95,9 +97,7 @@ function showAlone(alone) {
 
 async function savePicture() {
   const { page, store } = player.sim;
-  const href = URL.createObjectURL(await player.panes.shown[0].picture());
-  make("a", { href, download: `${page.name}-${store.step}.png` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  download(await player.panes.picture(), `${page.name}-${store.step}.png`);
 }
 
 const ready = start();

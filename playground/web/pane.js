@@ -43,6 +43,13 @@ export class Pane {
     return this.sim.variant.views[this.index];
   }
 
+  /** The point of the view that is in the middle of the pane, across and down, in cells. */
+  get #centre() {
+    return this.sim.page.grid
+      .toReversed()
+      .map((cells) => (this.#zoom === 1 ? cells / 2 : (cells >> 1) + 0.5));
+  }
+
   /** In CSS pixels. @param {number[]} box */
   place([left, top, width, height]) {
     this.size = [width, height];
@@ -54,7 +61,7 @@ export class Pane {
     });
   }
 
-  /** Gives the view's results, which are on their way. */
+  /** Draws the view on its canvas, and gives the buffers that will hold its results. */
   async draw() {
     const { canvas, sim } = this;
     const { device } = sim.gpu;
@@ -67,8 +74,7 @@ export class Pane {
     );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 
-    const centre = [cols, rows].map((cells) => (this.#zoom === 1 ? cells / 2 : (cells >> 1) + 0.5));
-    device.queue.writeBuffer(this.region, 0, new Float32Array([cols, rows, ...centre, this.#zoom]));
+    device.queue.writeBuffer(this.region, 0, new Float32Array([cols, rows, ...this.#centre, this.#zoom]));
     const entries = [this.region, results[0]].map((buffer, binding) => ({ binding, resource: { buffer } }));
     const encoder = device.createCommandEncoder();
     const view = this.context.getCurrentTexture().createView();
@@ -109,13 +115,18 @@ export class Pane {
       this.#zoom = ZOOMS.findLast((zoom) => zoom <= best) ?? 1;
   }
 
-  /** The view as a PNG, a pixel for each cell. @returns {Promise<Blob>} */
-  async picture() {
+  /**
+   * Draws what the pane shows, zoomed as it is, at the size of the grid.
+   * @param {OffscreenCanvasRenderingContext2D} sheet @param {number} left
+   */
+  async print(sheet, left) {
     const [rows, cols] = this.sim.page.grid;
     const [pixels] = await this.sim.run(this.view.plan);
     const bytes = new Uint8ClampedArray((await this.sim.gpu.read(pixels)).buffer, 0, 4 * rows * cols);
-    const canvas = new OffscreenCanvas(cols, rows);
-    canvas.getContext("2d")?.putImageData(new ImageData(bytes, cols), 0, 0);
-    return canvas.convertToBlob();
+    const whole = await createImageBitmap(new ImageData(bytes, cols));
+    const [[x, y], width, height] = [this.#centre, cols / this.#zoom, rows / this.#zoom];
+    sheet.imageSmoothingQuality = this.#zoom === 1 ? "low" : "high";
+    sheet.drawImage(whole, x - width / 2, y - height / 2, width, height, left, 0, cols, rows);
+    whole.close();
   }
 }

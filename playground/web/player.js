@@ -1,6 +1,6 @@
 // Paces the loop and draws it. All that touches the loop goes through one queue, so it happens in order.
 
-import { Camera, givePicture } from "./camera.js";
+import { Camera, givePhoto } from "./camera.js";
 import { byId, clamp, nameButton, say } from "./dom.js";
 import { Microphone } from "./microphone.js";
 import { Pointer } from "./pointer.js";
@@ -21,7 +21,8 @@ export class Player {
   #queue = Promise.resolve();
   /** @type {Record<string, number>[]} where the pointer has been pressed or released, and where it is */
   #pointed = [];
-  #photo = false;
+  /** @type {"saved" | "chosen" | null} the photo in the picture input, which the camera covers while it is on */
+  #photo;
   #stale = true;
   /** @type {unknown} why, once it has */
   #stopped = null;
@@ -34,6 +35,7 @@ export class Player {
   constructor(sim) {
     this.sim = sim;
     this.settings = sim.settings;
+    this.#photo = sim.page.photo ? "saved" : null;
     this.panes = new Panes(sim, sim.settings);
     this.pointers = this.panes.all
       .filter(({ view }) => view.field !== null)
@@ -41,7 +43,16 @@ export class Player {
     this.settings.listeners.push((name) => (name.startsWith("page.") ? this.arrange() : this.redraw()));
   }
 
+  get showsPhoto() {
+    return this.#photo !== null && !this.camera;
+  }
+
+  get #hasPicture() {
+    return this.#photo !== null || this.camera !== null;
+  }
+
   async begin() {
+    this.#markPhoto();
     this.arrange();
     await this.act(() => this.sim.load());
     await this.act(() => this.panes.draw(false));
@@ -75,7 +86,7 @@ export class Player {
   act(change) {
     return this.queue(async () => {
       await this.#guarded(async () => {
-        await this.sim.follow(this.#photo || this.camera !== null);
+        await this.sim.follow(this.#hasPicture);
         await change?.();
       });
       this.redraw();
@@ -147,7 +158,7 @@ export class Player {
       if (this[kind]) {
         this[kind].close(this.sim);
         this[kind] = null;
-        if (kind === "camera") await this.#restorePicture();
+        if (kind === "camera") await this.#restorePicture(this.#photo === "saved" ? "saved" : null);
       } else {
         const device = await { camera: Camera, microphone: Microphone }[kind].open();
         Object.assign(this, { [kind]: device });
@@ -161,10 +172,23 @@ export class Player {
     }
     button.ariaBusy = null;
     button.ariaPressed = String(this[kind] !== null);
+    this.#markPhoto();
   }
 
-  #restorePicture() {
-    this.#photo = false;
+  #markPhoto() {
+    byId("photo").ariaPressed = String(this.showsPhoto);
+    nameButton("photo", this.showsPhoto ? "Take the photo off" : "Use a photo");
+  }
+
+  /** The input goes back to its default. */
+  removePhoto() {
+    return this.#restorePicture(null);
+  }
+
+  /** Puts back the page's own picture, if it has one, in place of the reader's. @param {"saved" | null} photo */
+  #restorePicture(photo) {
+    this.#photo = photo;
+    this.#markPhoto();
     return this.act(() => this.sim.loadArrays(this.sim.page.camera));
   }
 
@@ -173,8 +197,10 @@ export class Player {
     const photo = await createImageBitmap(file).catch(() => null);
     if (!photo) return say(`${file.name} is not a picture that this browser can read.`);
     if (this.camera) await this.toggle("camera");
-    givePicture(this.sim, photo, photo.width, photo.height);
-    this.#photo = true;
+    givePhoto(this.sim, photo);
+    photo.close();
+    this.#photo = "chosen";
+    this.#markPhoto();
     this.play();
   }
 
@@ -189,7 +215,7 @@ export class Player {
 
   /** @param {number} seconds since the last frame */
   async #update(seconds) {
-    await this.sim.follow(this.#photo || this.camera !== null);
+    await this.sim.follow(this.#hasPicture);
     for (const pointer of this.pointers) if (await pointer.drag()) this.redraw();
     if (!this.paused) {
       this.#owed += clamp(seconds * this.settings.number("page.speed"), 0, this.#affordable);

@@ -4,6 +4,8 @@ import { clamp } from "./dom.js";
 
 const BETWEEN_WRITES = 350; // ms: Safari refuses more than 100 changes of address in 30 s
 const SWITCH_WORDS = ["off", "on", "false", "true", "no", "yes"];
+const DECIMAL = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i; // `Number` alone also takes "" and "0x10"
+const MOST_FAULTS = 3; // in one message
 
 /** @param {number[]} colour */
 export function hex(colour) {
@@ -11,37 +13,57 @@ export function hex(colour) {
   return `#${pairs.join("")}`;
 }
 
-/** @param {unknown} given */
+/** As `hex`, but null where that would round it. @param {number[]} colour */
+export function exactHex(colour) {
+  return colour.every((part) => Math.round(255 * clamp(part, 0, 1)) / 255 === part) ? hex(colour) : null;
+}
+
+/** NaN for all but a finite float32. @param {unknown} given */
 function asNumber(given) {
-  const number = Number(typeof given === "boolean" ? given : String(given).trim() || Number.NaN);
+  const number = typeof given === "boolean" || DECIMAL.test(String(given)) ? Number(given) : Number.NaN;
   return Number.isFinite(Math.fround(number)) ? number : Number.NaN;
 }
 
-/** A value, an option's name, or either as text. @param {Param} param @param {unknown} given @returns {Setting} */
-function checked(param, given) {
+/** @param {Param} param @param {string} wanted @param {unknown} given */
+function refusal(param, wanted, given) {
+  return new Error(`${param.name} must be ${wanted}, not “${String(given).trim().slice(0, 40)}”`);
+}
+
+/** Reads a value, an option's name, or either as text. @param {Param} param @param {unknown} given @returns {Setting} */
+function parsed(param, given) {
   const word = String(given).trim().toLowerCase();
   const number = asNumber(given);
-  /** @param {string} wanted */
-  const refusal = (wanted) => new Error(`${param.name} must be ${wanted}, not “${word.slice(0, 40)}”`);
   if (param.kind === "colour") {
     const pairs = /^#?([\da-f]{2})([\da-f]{2})([\da-f]{2})$/.exec(word)?.slice(1);
     const parts = pairs?.map((pair) => Number.parseInt(pair, 16) / 255) ?? word.split(",").map(asNumber);
-    if (parts.length !== 3 || parts.some(Number.isNaN)) throw refusal("a colour, such as #ff8800");
+    if (parts.length !== 3 || parts.some(Number.isNaN))
+      throw refusal(param, "a colour, such as #ff8800", given);
     return parts;
   }
   if (param.kind === "switch") {
     if (SWITCH_WORDS.includes(word)) return SWITCH_WORDS.indexOf(word) % 2;
-    if (number !== 0 && number !== 1) throw refusal("on or off");
+    if (number !== 0 && number !== 1) throw refusal(param, "on or off", given);
   }
   if (param.kind === "choice") {
-    const named = param.options.findIndex((option) => option.toLowerCase() === word);
+    const exact = param.options.indexOf(String(given));
+    const named = exact < 0 ? param.options.findIndex((each) => each.trim().toLowerCase() === word) : exact;
     const index = named < 0 || typeof given === "number" ? number : named;
-    if (!(index in param.options)) throw refusal(`one of ${param.options.join(", ")}`);
-    if (param.fixed && index !== param.value) throw refusal("left as it is on this page");
+    if (!(index in param.options)) throw refusal(param, `one of ${param.options.join(", ")}`, given);
     return index;
   }
-  if (Number.isNaN(number)) throw refusal("a finite number");
+  if (Number.isNaN(number)) throw refusal(param, "a finite number", given);
   return number;
+}
+
+/** As `parsed`, if the setting may have that value on this page. @param {Param} param @param {unknown} given */
+function checked(param, given) {
+  const [value, { limit, fixed, follows }] = [parsed(param, given), param];
+  if (limit && ![value].flat().every(limit.allows)) throw refusal(param, limit.words, given);
+  if (fixed && String(value) !== String(param.value))
+    throw new Error(
+      `${param.name} cannot be set: it ${follows ? `follows ${follows}` : "is fixed on this page"}`,
+    );
+  return value;
 }
 
 export class Settings {
@@ -60,6 +82,11 @@ export class Settings {
   /** @param {string} name */
   number(name) {
     return Number(this.values.get(name));
+  }
+
+  /** Whether it differs from its value as saved. @param {string} name */
+  isMoved(name) {
+    return String(this.values.get(name)) !== String(this.params.get(name)?.value);
   }
 
   /** @param {string} name @param {unknown} given */
@@ -90,7 +117,8 @@ export class Settings {
         faults.push(/** @type {Error} */ (error).message);
       }
     }
-    return faults.length ? `Part of this link was left out: ${faults[0]}.` : "";
+    if (faults.length > MOST_FAULTS) faults.splice(MOST_FAULTS, faults.length, "and more");
+    return faults.length ? `Part of this link was left out: ${faults.join("; ")}.` : "";
   }
 
   #write() {
@@ -99,9 +127,8 @@ export class Settings {
     const entries = new URLSearchParams();
     for (const [name, param] of this.params) {
       const value = this.values.get(name);
-      if (String(value) === String(param.value)) continue;
-      const exact = Array.isArray(value) && String(checked(param, hex(value))) === String(value);
-      entries.set(name, exact ? hex(value).slice(1) : (param.options[Number(value)] ?? String(value)));
+      const word = Array.isArray(value) ? exactHex(value)?.slice(1) : param.options[Number(value)];
+      if (this.isMoved(name)) entries.set(name, word ?? String(value));
     }
     history.replaceState(
       null,

@@ -18,26 +18,26 @@ export class Simulation {
     this.page = page;
     this.settings = settings;
     this.store = new Store(gpu, page);
-    this.variant = this.#chosen(false);
+    this.variant = this.#chosen(page.photo);
   }
 
-  /** At the exported step. A field that the page does not hold is at its start. */
+  /** Loads the arrays of the exported step. A field that the page does not hold is at its start. */
   async load() {
     const { arrays } = this.page;
     await this.loadArrays(Object.keys(arrays));
     await this.#start(this.variant.fields.filter(({ channels }) => !Object.hasOwn(arrays, channels[0])));
   }
 
-  /** Those of these that the page holds, as they were exported. @param {string[]} names */
+  /** Loads these arrays as they were exported, if the page holds them. @param {string[]} names */
   async loadArrays(names) {
     const held = Object.entries(this.page.arrays).filter(([name]) => names.includes(name));
     for (const [name, index] of held) this.store.write(name, await readArray(index));
   }
 
-  /** Takes up the settings. A field that changes its form, as for the camera, starts again. @param {boolean} camera */
-  async follow(camera) {
+  /** Takes up the settings. A field that changes its form, as for a photo, starts again. @param {boolean} hasPicture */
+  async follow(hasPicture) {
     this.#readSliders();
-    const [old, variant] = [this.variant, this.#chosen(camera)];
+    const [old, variant] = [this.variant, this.#chosen(hasPicture)];
     if (variant === old) return;
     this.variant = variant;
     const plans = [variant.loop, ...variant.views.flatMap((view) => [view.plan, view.figures])];
@@ -48,10 +48,10 @@ export class Simulation {
     await this.#start(variant.fields.filter((field, index) => form(field) !== form(old.fields[index])));
   }
 
-  /** @param {boolean} camera */
-  #chosen(camera) {
+  /** @param {boolean} hasPicture */
+  #chosen(hasPicture) {
     const options = this.page.choices.map((name) => this.settings.number(name));
-    return this.page.variants[String([Number(camera), ...options])];
+    return this.page.variants[String([Number(hasPicture), ...options])];
   }
 
   #readSliders() {

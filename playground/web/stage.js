@@ -96,4 +96,16 @@ export class Panes {
       }),
     );
   }
+
+  /** The views that are shown, side by side, as a PNG. */
+  async picture() {
+    await this.draw(false); // which brings each zoom up to date
+    const [rows, cols] = this.sim.page.grid;
+    const panes = this.shown;
+    const sheet = new OffscreenCanvas(panes.length * cols, rows).getContext("2d");
+    for (const [index, pane] of panes.entries()) if (sheet) await pane.print(sheet, index * cols);
+    const png = await sheet?.canvas.convertToBlob().catch(() => null);
+    if (!png) throw new RangeError(`This browser cannot save a picture of ${panes.length * cols}×${rows}.`);
+    return png;
+  }
 }

@@ -43,6 +43,7 @@ interface Param {
   help: string;
   options: string[];
   follows?: string;
+  limit?: { allows(number: number): boolean; words: string }; // with none, any finite number may be set
   fixed?: boolean; // a choice whose other options were left out, or a value that only follows
 }
 
@@ -75,7 +76,7 @@ interface View {
   zoom: number | null;
 }
 
-/** All that a choice, or turning the camera on, can change. Plans are named by their index. */
+/** All that a choice, or a photo or the camera, can change. Plans are named by their index. */
 interface Variant {
   loop: number | null;
   fields: Field[];
@@ -95,6 +96,7 @@ interface Page {
   numbers: Record<string, number>; // of the PARAM nodes that no slider sets
   signals: string[];
   camera: string[]; // the arrays that it fills
+  photo: boolean; // whether it opens with a photo that can be taken off
   choices: string[];
   variants: Record<string, Variant>;
   arrays: Record<string, number>;

@@ -1,14 +1,20 @@
 """The page, driven as a person would drive it."""
 
+import base64
 import html
+import io
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from playground import Simulation
+from playground.engine import commands
+from playground.export import saving
+from playground.files import images
 
 SHAPE = (16, 16)
+BLUE = Image.new("RGB", (4, 4), "blue")
 PLAIN = """\
 format = 1
 title = "Plain"
@@ -57,15 +63,24 @@ def fingers(tab):
     return touch
 
 
-def drop_photo(tab):
-    """A blue one. The page must keep the browser from opening it."""
-    assert tab.page.evaluate("""async () => {
-        const [canvas, dataTransfer] = [new OffscreenCanvas(4, 4), new DataTransfer()];
-        Object.assign(canvas.getContext("2d"), { fillStyle: "#00f" }).fillRect(0, 0, 4, 4);
-        dataTransfer.items.add(new File([await canvas.convertToBlob()], "blue.png"));
+def saved(tab, action):
+    with tab.page.expect_download() as download:
+        action()
+    return download.value.path()
+
+
+def drop_photo(tab, photo=BLUE):
+    """The page must keep the browser from opening it."""
+    photo.save(png := io.BytesIO(), "PNG")
+    assert tab.page.evaluate(
+        """(png) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([Uint8Array.from(atob(png), (each) => each.charCodeAt())], "a.png"));
         const given = { dataTransfer, bubbles: true, cancelable: true };
         return ["dragover", "drop"].every((kind) => !document.body.dispatchEvent(new DragEvent(kind, given)));
-    }""")
+    }""",
+        base64.b64encode(png.getvalue()).decode(),
+    )
 
 
 def test_the_controls_set_the_loop_and_a_link_shares_them(visit, tmp_path):
@@ -119,7 +134,10 @@ def test_the_keys_play_paint_save_and_reset(visit, tmp_path):
     page.keyboard.press("r")
     assert (tab.call("step", 0), tab.field("a").any()) == (0, False)
     page.get_by_role("button", name="Read the maths").click()
-    assert page.locator("#maths > pre").inner_text() == "count = count + 1; echo = [k, how, on] + tint"
+    assert (
+        page.locator("#maths pre").first.inner_text().strip()
+        == "count = count + 1; echo = [k, how, on] + tint"
+    )
 
 
 def test_a_control_keeps_its_keys_only_if_it_was_reached_by_tab(visit):
@@ -296,6 +314,8 @@ def test_a_photo_the_camera_and_the_microphone_each_open_only_on_a_click(visit, 
     np.testing.assert_allclose(tab.field("a").reshape(-1, 3), [[1, 0.2, 0]] * 256)
     drop_photo(tab)
     tab.until("playground.field('a').then((a) => a[2] == 1)")
+    tab.page.get_by_role("button", name="Take the photo off").click()
+    tab.until("playground.field('a').then((a) => a.length == 256)")
     with tab.page.expect_file_chooser() as choosing:
         tab.page.keyboard.press("o")
     assert choosing.value.element.input_value() == ""  # or choosing it again would be no change
@@ -309,6 +329,118 @@ def test_a_photo_the_camera_and_the_microphone_each_open_only_on_a_click(visit, 
     tab.until("playground.field('heard').then((heard) => heard.every((each) => each > 0.3))")  # it beeps
     tab.page.click("#microphone")
     assert tab.page.evaluate("streams.map((stream) => stream.active)") == [False, False]
+
+
+def test_the_photo_that_a_page_holds_can_be_taken_off(visit):
+    sim = Simulation.from_text(LISTENING, SHAPE, backend="cpu", inputs={"photo": np.full((*SHAPE, 3), 0.25)})
+    tab = visit(sim)
+    assert set(tab.field("a")) == {0.25}
+    tab.page.click("#camera")
+    tab.until("playground.field('a').then((a) => a[0] != 0.25)")
+    tab.page.click("#camera")
+    tab.until("playground.field('a').then((a) => a[0] == 0.25)")
+    tab.page.get_by_role("button", name="Take the photo off", pressed=True).click()
+    tab.call("step", 0)
+    np.testing.assert_allclose(tab.field("a"), start(LISTENING).fields["a"].ravel(), atol=1e-6)
+    assert tab.page.get_by_role("button", name="Use a photo", pressed=False).is_visible()
+
+
+def test_a_transparent_photo_is_laid_on_what_the_window_lays_it_on(visit, tmp_path):
+    tab = visit(start(LISTENING))
+    for ink, ground in (((0, 0, 255), 1), ((255, 255, 0), 0), ((120, 120, 120), 1), ((135, 135, 135), 0)):
+        logo = Image.new("RGBA", SHAPE, (255 * ground,) * 3 + (0,))  # what is clear has no say
+        logo.paste((*ink, 255), (4, 4, 8, 8))
+        logo.paste((*ink, 128), (8, 8, 12, 12))
+        logo.save(tmp_path / "logo.png")
+        drop_photo(tab, logo)
+        tab.until(f"playground.field('a').then((a) => a.length == 768 && a[0] == {ground})")
+        np.testing.assert_allclose(
+            tab.field("a"), images.read_colour(tmp_path / "logo.png").ravel(), atol=0.005
+        )
+
+
+def test_a_saved_picture_has_every_view_that_is_shown_at_its_zoom(visit):
+    text = (
+        'format = 1\nstep = "a = a"\nfields.a = "blur(noise(), 6)"\nviews.first = "20 * a"\nviews.other = "x"'
+    )
+    sim = Simulation.from_text(text, (64, 64), backend="cpu")
+    tab = visit(sim, "paused&page.overview=on&page.view=spectrum")
+    picture = np.asarray(Image.open(saved(tab, lambda: tab.page.keyboard.press("p"))).convert("RGB"))
+    spectrum, *others = np.hsplit(picture.astype(int), 3)
+    np.testing.assert_allclose(others, [sim.frame("first"), sim.frame("other")], atol=2)
+    assert "zoom 2×" in tab.page.locator(".pane:visible").last.text_content()
+    whole = Image.fromarray(saving.expose(sim._engine, saving.Framing("spectrum"))())
+    zoomed = np.asarray(whole.resize((64, 64), box=(16.5, 16.5, 48.5, 48.5)))  # about the centre cell
+    assert abs(spectrum - zoomed).mean() < 0.1 * abs(spectrum - np.asarray(whole)).mean()
+
+
+@pytest.mark.parametrize("touch", [False, True], ids=["mouse", "finger"])
+def test_the_click_that_closes_the_maths_does_nothing_else(visit, touch):
+    tab = visit(start(), viewport={"width": 700, "height": 700}, has_touch=touch)
+    page = tab.page
+    box = page.locator("#actions #reset").bounding_box()
+    tab.call("step", 1)
+    for place in (on_picture(tab, 0.5, 0.05), (box["x"] + 9, box["y"] + 9)):
+        page.get_by_role("button", name="Read the maths").click()
+        page.locator("#maths section").evaluate("(sheet) => { sheet.style.marginTop = '600px'; }")
+        (page.touchscreen.tap if touch else page.mouse.click)(*place)
+        page.locator("#maths").wait_for(state="hidden")
+    assert (tab.call("step", 0), tab.field("a").any()) == (1, False)
+
+
+def test_the_whole_preset_opens_as_the_look_that_the_page_now_has(visit):
+    sim = Simulation.from_text(
+        PLAIN, SHAPE, seed=7, backend="cpu", params={"coupling": 0.25}, finish={"exposure": 1}
+    )
+    sim._engine.apply(commands.SetColors("a spectrum", "magma"))
+    tab = visit(sim, "paused&k=1e-7&how=1&on=on&tint=ff0033&page.speed=5&page.view=a spectrum")
+    tab.call("set", "finish.exposure", -0.5)
+    tab.page.get_by_role("button", name="Read the maths").click()
+    tab.page.get_by_text("The whole preset").click()
+    text = saved(tab, tab.page.locator("#keep").click).read_text("utf-8")
+    assert text.split() == tab.page.locator("#preset").inner_text().split()
+    settings = Simulation.from_text(text, backend="cpu")._engine.settings
+    assert settings.params == {"k": 1e-7, "how": 1, "on": 1, "coupling": 0.25, "tint": (1, 0, 0.2)}
+    assert (settings.shape, settings.seed, settings.speed, settings.finish["exposure"]) == (SHAPE, 7, 5, -0.5)
+    assert (settings.main_view, settings.plain_view().colors) == ("a spectrum", "magma")
+
+
+def test_a_link_and_a_script_refuse_the_same_values(visit):
+    refused = {
+        "page.speed": ["-5", "0", "1e7", "Infinity", ""],
+        "brush.radius": ["-1", "0", "101"],
+        "brush.level": ["-0.1", "2"],
+        "brush.colour": ["-1,0,0", "0,2,0", "0,0", "#12345"],
+        "brush.field": ["-1", "4", "0.5", "b"],
+        "page.view": ["2", "length"],
+        "page.overview": ["2", "maybe"],
+        "k": ["0x10", "1,5", "1e39", "NaN", " "],
+        "coupling": ["0.1"],  # it only follows
+    }
+    tab = visit(Simulation.from_text(PLAIN, SHAPE, backend="cpu", bindings={"coupling": "t"}))
+    controls = "() => [...document.querySelectorAll('.value')].map((each) => each.textContent)"
+    before = tab.evaluate(controls)
+    messages = tab.evaluate(
+        """async (cases) => {
+            const messages = [];
+            for (const [name, value] of cases) {
+                const set = async () => playground.set(name, value);
+                const thrown = await set().catch((error) => error.message);
+                location.hash = `paused&${new URLSearchParams({ [name]: value })}`;
+                await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+                messages.push([name, thrown, document.querySelector("#message").textContent]);
+            }
+            return messages;
+        }""",
+        [(name, value) for name, values in refused.items() for value in values],
+    )
+    for name, thrown, said in messages:
+        assert thrown.startswith((f"{name} must be", f"{name} cannot be set: it follows t"))
+        assert said == f"Part of this link was left out: {thrown}."
+    assert messages[0][1] == "page.speed must be above 0 and at most 1,000,000, not “-5”"
+    assert tab.evaluate(controls) == before
+    tab.call("set", "k", -30)  # as in Python, a parameter may go past its slider
+    assert echo(tab)[0] == -30
 
 
 def test_hostile_words_stay_text_and_reduced_motion_waits(visit):

@@ -1,0 +1,50 @@
+"""Writes a look as the preset that its web page lists, with a slot for each value that the page sets."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import tomlkit
+
+from playground.engine import overrides
+from playground.engine.settings import Settings
+from playground.web.document import Listing
+
+
+def listing(settings: Settings, sliders: Collection[str]) -> Listing:
+    """`sliders` names those that the page has. The text names no file."""
+    preset = settings.preset
+    with_own_views = replace(settings, colors={}, main_view=next(iter(preset.views)))
+    document: Any = tomlkit.parse(overrides.as_preset(with_own_views, preset.title))
+    views = overrides.view_tables(settings, document.pop("views", {}))
+    prefix = f"slot{hashlib.sha256(preset.text.encode()).hexdigest()}"  # which the text cannot contain
+    slots: dict[str, tuple[str, str]] = {}
+
+    def make_slot(setting: str, table: Any, key: str, absent: object) -> None:
+        if isinstance(table.get(key), dict):
+            table, key = table[key], "value"
+        marker = f"{prefix}_{len(slots)}"
+        slots[f'"{marker}"'] = setting, tomlkit.item(table.get(key, absent)).as_string()
+        table[key] = marker
+
+    make_slot("page.speed", document, "speed", preset.speed)
+    for name in sliders:
+        slider, (section, _, key) = preset.sliders[name], name.rpartition(".")
+        table = document.setdefault(section or "params", tomlkit.table())
+        make_slot(name, table, key if section else overrides.key_of(table, key), slider.value)
+    return Listing(
+        _left_out(settings) + tomlkit.dumps(document),
+        {name: tomlkit.dumps({"views": {name: table}}) for name, table in views.items()},
+        slots,
+    )
+
+
+def _left_out(settings: Settings) -> str:
+    """A comment on each part of the look that a preset's text cannot hold."""
+    parts = [
+        *(f"the input {name}: give it with --input {name}=FILE" for name in settings.inputs),
+        *(f"the picture that {name} starts from" for name in settings.pictures),
+        *(f"the mask painted on {name}" for name in dict.fromkeys(each.field for each in settings.strokes)),
+    ]
+    return "".join(f"# This text lacks {part}.\n" for part in parts)
