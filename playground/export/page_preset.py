@@ -22,6 +22,7 @@ def listing(settings: Settings, sliders: Collection[str]) -> Listing:
     slots: dict[str, tuple[str, str]] = {}
 
     def make_slot(setting: str, table: Any, key: str, absent: object) -> None:
+        """Puts a marker in place of the value at `key`, which is `absent` if the text leaves it out."""
         if isinstance(table.get(key), dict):
             table, key = table[key], "value"
         marker = f"{prefix}_{len(slots)}"
@@ -32,7 +33,8 @@ def listing(settings: Settings, sliders: Collection[str]) -> Listing:
     for name in sliders:
         slider, (section, _, key) = preset.sliders[name], name.rpartition(".")
         table = document.setdefault(section or "params", tomlkit.table())
-        make_slot(name, table, key if section else overrides.key_of(table, key), slider.value)
+        absent = slider.options[slider.value] if slider.options else slider.value
+        make_slot(name, table, key if section else overrides.key_of(table, key), absent)
     return Listing(
         _left_out(settings) + tomlkit.dumps(document),
         {name: tomlkit.dumps({"views": {name: table}}) for name, table in views.items()},

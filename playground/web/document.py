@@ -22,7 +22,9 @@ _FOLDER = Path(__file__).resolve().parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 # A third of the runtime is types, comments and indentation, which the source keeps for its readers.
 _FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?<=[;,]) // .*|^export |^ +", re.MULTILINE)
-_TOKEN = re.compile(r"(?P<i>#.*)|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)")
+_TOKEN = re.compile(
+    r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
+)
 _ORDERS = range(3)
 _TRIAL_WORDS = 1 << 14
 

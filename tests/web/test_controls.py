@@ -72,7 +72,7 @@ def saved(tab, action):
 def drop_photo(tab, photo=BLUE):
     """The page must keep the browser from opening it."""
     photo.save(png := io.BytesIO(), "PNG")
-    assert tab.page.evaluate(
+    assert tab.evaluate(
         """(png) => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([Uint8Array.from(atob(png), (each) => each.charCodeAt())], "a.png"));

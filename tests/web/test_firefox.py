@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
-from tests.web import firefox, test_fields
+from tests.web import firefox, test_controls, test_fields
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +54,10 @@ def test_a_preset_steps_as_on_the_cpu(visit, name):
 )
 def test_as_in_chromium(visit, test):
     test(visit)
+
+
+def test_a_dropped_photo_is_read_as_the_window_reads_it(visit, tmp_path):
+    test_controls.test_a_transparent_photo_is_laid_on_what_the_window_lays_it_on(visit, tmp_path)
 
 
 def test_a_click_paints_and_the_picture_shows_it(visit):
