@@ -21,7 +21,7 @@ FORMAT = 1  # of the data; data.js has the same
 _FOLDER = Path(__file__).resolve().parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 # A third of the runtime is types, comments and indentation, which the source keeps for its readers.
-_FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?<=[;,]) // .*|^export |^ +", re.MULTILINE)
+_FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?:(?<=[;,]) |^ *)// .*|^export |^ +", re.MULTILINE)
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
