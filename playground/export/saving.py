@@ -109,8 +109,8 @@ def prepare(
     if suffix not in SUFFIXES:
         raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
     if suffix == page.SUFFIX:
-        made = page.prepare(engine, framing.view, state=state)
-        return lambda: Saved(page.write(made, path, fresh=fresh))
+        build = page.prepare(engine, framing.view, state=state)
+        return lambda: Saved(*page.write(build, path, fresh=fresh))
     develop = _expose_still(engine, framing) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if develop else None
     moment = sharing.shareable_state(engine, shown) if state or not develop else None
