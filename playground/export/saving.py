@@ -110,7 +110,12 @@ def prepare(
         raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
     if suffix == page.SUFFIX:
         build = page.prepare(engine, framing.view, state=state)
-        return lambda: Saved(*page.write(build, path, fresh=fresh))
+
+        def write_page() -> Saved:
+            written, made = page.write(build, path, fresh=fresh)
+            return Saved(written, sharing.note_on(made.photos, made.starts, made.left_out))
+
+        return write_page
     develop = _expose_still(engine, framing) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if develop else None
     moment = sharing.shareable_state(engine, shown) if state or not develop else None

@@ -4,7 +4,7 @@ A camera or the screen is left out, and the file's own picture stands in for it.
 to what the grid uses.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,20 +44,25 @@ def contents_note(settings: Settings) -> str:
         if settings.preset.inputs[name].kind == "picture" and settings.uses_input(name)
     }
     live = [name for name, each in given.items() if _is_live(each)]
-    held = [
-        *(f"input {name}" for name in given if name not in live),
-        *(f"the start of field {name}" for name in settings.pictures),
-    ]
+    return note_on([name for name in given if name not in live], list(settings.pictures), live)
+
+
+def has_pictures(settings: Settings) -> bool:
+    """Whether any picture of the user's is in the loop."""
+    return bool(contents_note(settings))
+
+
+def note_on(photos: Sequence[str], starts: Sequence[str], left_out: Sequence[str]) -> str:
+    """Tell of the picture inputs and starting pictures that a file holds, and the inputs that it lacks."""
+    held = " and ".join(
+        [*(f"input {name}" for name in photos), *(f"the start of field {name}" for name in starts)]
+    )
     return " ".join(
-        [f"Your photo is inside it ({_listed(held)}), at the grid's size."] * bool(held)
-        + [f"The camera or screen is left out ({_listed(f'input {name}' for name in live)})."] * bool(live)
+        [f"Your photo is inside it ({held}), at the grid's size."] * bool(held)
+        + [f"What feeds the input {' and '.join(left_out)} is left out."] * bool(left_out)
     )
 
 
 def _is_live(given: object) -> bool:
     """Whether it may be a picture from a camera or the screen."""
     return isinstance(given, Frame) and not isinstance(given, MovieFrame)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return " and ".join(names)

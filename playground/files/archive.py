@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -13,7 +14,7 @@ import numpy as np
 import psutil
 
 from playground.errors import InputError, OutOfMemoryError
-from playground.files import packing
+from playground.files import movies, packing
 from playground.files.frames import Frame, Layout
 from playground.files.movies import MovieFrame
 from playground.files.movies.embedded import Place, VideoReader, VideoWriter
@@ -136,8 +137,12 @@ def write_state(
 
     With no `videos`, a video leaves only its picture. Without `fields`, they are named but not written.
     """
+    assert state.shape
+    frames = _frames(state)
+    fitted = {name: movies.fitted(each, state.shape) for name, each in frames.items()}
+    state = replace(state, inputs={**state.inputs, **fitted})
     saved = _saved(state)
-    for name, each in state.inputs.items():
+    for name, each in frames.items():
         if videos and isinstance(each, MovieFrame):
             saved.videos[name] = videos.place(each)
     write_json(archive, f"{folder}state.json", saved)

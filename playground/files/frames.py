@@ -1,5 +1,6 @@
 """One picture of a video, a camera or a screen, as the bytes that its decoder gave."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -74,6 +75,23 @@ class Layout(NamedTuple):
     def is_srgb(self) -> bool:
         """Whether its red, green and blue can be shown as they are."""
         return (self.primaries, self.transfer) == ("bt709", "sdr")
+
+    def shown_on(self, grid: Shape) -> tuple[Shape, Shape]:
+        """The size of the central part that covers a grid, before and after shrinking it to a pixel a cell."""
+        cells = grid[::-1] if self.turns % 2 else grid
+        rows, cols = self.shape
+        scale = max(cells[0] / rows, cells[1] / (cols * self.aspect))
+
+        def even(wanted: float, most: int) -> int:
+            return min(most, 2 * math.ceil(wanted / 2 - 1e-6))
+
+        part = even(cells[0] / scale, rows), even(cells[1] / scale / self.aspect, cols)
+        return part, (even(cells[0], part[0]), even(cells[1], part[1]))
+
+    def fitted(self, grid: Shape) -> "Layout":
+        """The layout of what `movies.fitted` gives."""
+        part, size = self.shown_on(grid)
+        return self._replace(shape=size, aspect=self.aspect * (part[1] / size[1]) / (part[0] / size[0]))
 
     def plane_shapes(self) -> list[Shape]:
         """The size of each plane in bytes, with each row a whole number of four-byte words."""

@@ -56,6 +56,9 @@ class MovingPictures(Observer):
         """Cameras, screens or both. Their last pictures stay."""
         self._close([camera for camera in self._cameras.values() if kind in (None, camera.kind)])
 
+    def close(self) -> None:
+        self.turn_off()
+
     def status(self) -> CameraStatus:
         return CameraStatus(frozenset(camera.kind for camera in self._cameras.values()))
 

@@ -75,6 +75,9 @@ class Sound(Soundtrack):
             self.source.close()
         self.source, self._complained = source, False
 
+    def close(self) -> None:
+        self.play(None)
+
     def restart(self) -> None:
         if isinstance(self.source, FileSource):
             self.source.go_to(0)

@@ -19,6 +19,7 @@ from playground.files.movies import MovieFrame
 from playground.files.movies.embedded import Place
 from playground.files.take_writer import TakeWriter
 from playground.files.takes import CLIPS, Take
+from playground.ir.types import Shape
 from playground.worker import Worker
 
 _CLIP_FRAMES, _CLIP_SECONDS = 30, 1.5  # a crash loses the clip that is open
@@ -50,11 +51,11 @@ class _Clip:
         self.media, self.layout, self.count, self.age = media, layout, 0, 0.0
         self._encoder: Any = None
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, grid: Shape) -> None:
         from playground.files.movies.encoding import ClipEncoder
 
         self._encoder = self._encoder or ClipEncoder(self.layout)
-        self._encoder.add(frame)
+        self._encoder.add(movies.fitted(frame, grid))
 
     def store(self, writer: TakeWriter) -> None:
         writer.add_media(self.media, self._encoder.finish())
@@ -68,16 +69,16 @@ class FootageWriter:
         self._clips: dict[str, _Clip] = {}  # those that are open, by input
         self._clip_numbers = itertools.count()
 
-    def cue(self, command: SetFrame) -> VideoCue | ClipCue:
+    def cue(self, command: SetFrame, grid: Shape) -> VideoCue | ClipCue:
         name, frame = command.name, command.frame
         if isinstance(frame, MovieFrame):
             return VideoCue(name=name, **msgspec.structs.asdict(self._writer.videos.place(frame)))
-        layout = _packed(frame.layout)
+        layout = _packed(frame.layout.fitted(grid))
         if (clip := self._clips.get(name)) and (clip.layout != layout or clip.count == _CLIP_FRAMES):
             self._store(name)
         if not (clip := self._clips.get(name)):
             clip = self._clips[name] = _Clip(f"{CLIPS}{next(self._clip_numbers)}.mkv", layout)
-        self._submit(partial(clip.add, frame))
+        self._submit(partial(clip.add, frame, grid))
         clip.count += 1
         return ClipCue(name, clip.media, clip.count - 1, layout)
 

@@ -123,7 +123,7 @@ class TakeRecorder(Log):
     def _add_cue(self, command: commands.Command) -> None:
         cued: object = command
         if isinstance(command, commands.SetFrame):
-            cued = self._footage.cue(command)
+            cued = self._footage.cue(command, self._engine.shape)
         elif isinstance(command, commands.CrossFade):
             cued = self._looks.cue(command)
         self._drifts |= isinstance(cued, clips.ClipCue)
@@ -137,7 +137,11 @@ class TakeRecorder(Log):
         unheld = [each for each in settings.inputs.values() if isinstance(each, Frame) and not each.nbytes]
         return (1 + self._engine.fading) * (
             sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
-            + sum(math.prod(shape) for frame in unheld for shape in frame.layout.plane_shapes())
+            + sum(
+                math.prod(shape)
+                for each in unheld
+                for shape in each.layout.fitted(settings.shape).plane_shapes()
+            )
             + settings.state().nbytes
         )
 

@@ -131,11 +131,11 @@ class Show(SetRemote):
     def path(self) -> Path | None:
         return self._saving.path
 
-    def open(self, set_list: SetList, path: Path) -> None:
+    def open(self, set_list: SetList, path: Path, place: int = 0) -> None:
         unsaved = [each for each in self._savings if each.unsaved]
         self._savings, self.before = [*unsaved, _Saving(set_list, path, self._folder)], None
         self.play(set_list, compiled=False)
-        self.go(0)
+        self.go(place)
         if set_list.damage:
             self._notices.offer(set_list.damage)
 

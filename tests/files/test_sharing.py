@@ -3,17 +3,21 @@
 import io
 import zipfile
 
+import av
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from playground import Simulation
-from playground.engine.commands import SetInput, SetPicture
+from playground import Simulation, opening
+from playground.engine.commands import SetFrame, SetInput, SetPicture
 from playground.engine.engine import Engine
 from playground.export import saving
 from playground.files import sources, stills
 from playground.files.frames import Frame, Layout
+from playground.files.movies import planes
 from playground.files.state import State
+from playground.files.takes import Take
+from playground.timeline.takes import TakeRecorder
 
 SHAPE = (16, 16)
 TEXT = """
@@ -43,7 +47,7 @@ def test_nothing_of_a_screen_is_kept_but_the_files_own_picture(tmp_path, name):
     own = engine.frame() / np.float32(255) if name.endswith(".png") else 0
     assert_array_equal(state.inputs["photo"], np.broadcast_to(own, (*SHAPE, 3)))
     assert_array_equal(state.fields["a"], engine.field("a"))
-    assert note == "The camera or screen is left out (input photo)."
+    assert note == "What feeds the input photo is left out."
     assert (tmp_path / name).stat().st_size < SECRET.nbytes / 4
 
 
@@ -76,6 +80,29 @@ def test_an_npz_reopens_with_its_inputs_however_long_its_state(tmp_path, padding
         each.step(2)
     assert reopened.steps == 5
     assert_array_equal(reopened.fields["a"], sim.fields["a"])
+
+
+@pytest.mark.parametrize("format", ["rgb24", "bgr0", "yuv420p", "yuyv422", "nv12"])
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_take_holds_a_live_picture_only_as_the_grid_has_it(tmp_path, format, turns):
+    ramps = np.dstack(
+        [*np.meshgrid(np.linspace(0, 255, 160), np.linspace(0, 255, 90)), np.full((90, 160), 99)]
+    )
+    source = av.VideoFrame.from_ndarray(ramps.astype(np.uint8), "rgb24").reformat(format=format)
+    frame = planes.from_ffmpeg(source, planes.layout_of(source)._replace(turns=turns))
+    engine = started(photo=frame)
+    recorder = TakeRecorder(engine, tmp_path / "show.take")
+    engine.advance(1)
+    engine.apply(SetFrame("photo", frame))
+    engine.advance(1)
+    take = Take(recorder.stop()())
+    assert take.keyframe(0).inputs["photo"].layout.shape == SHAPE
+    with av.open(take.open_media("clips/0.mkv")) as clip:
+        assert (clip.streams.video[0].height, clip.streams.video[0].width) == SHAPE
+    played = opening.start(take.path, "cpu")
+    for _ in range(2):
+        assert abs(played.input("photo") - engine.input("photo")).mean() < 0.02
+        played.advance(1)
 
 
 def test_a_plain_npz_holds_the_fields_alone():

@@ -54,7 +54,7 @@ class Editor(Driver):
     def __init__(self, engine):
         workers, source = Workers(), engine.source
         super().__init__(engine, *workers)
-        self.editing = Editing(self.client, workers, PresetSwitcher(self.client, workers.loader, source))
+        self.editing = Editing(self.client, workers, PresetSwitcher(self.client, workers, source))
         self.settle()
 
     def frame(self):

@@ -156,7 +156,7 @@ def test_every_way_out_finishes_the_video_and_the_take(counter, way_out):
     if way_out == "close":
         ask_to_close(counter)
     else:
-        counter.press(way_out) if way_out == "Escape" else counter.process.send_signal(way_out)
+        counter.press(way_out, "Return") if way_out == "Escape" else counter.process.send_signal(way_out)
     counter.finish()
     take = next(counter.out_dir.glob("*.take"))
     assert {take, video_of(counter)} <= set(counter.saved())

@@ -197,7 +197,7 @@ def test_a_draft_with_a_mistake_is_offered_back_in_the_next_window(lab, way_out)
     window.typing_in("code")
     window.type(" + hlaf")
     if way_out == "Escape":
-        window.press("Escape", "Escape", "Escape")
+        window.press("Escape", "Escape", "Escape", "Return")
         assert window.finish() == 0
     else:
         window.wait(lambda: any("hlaf" in draft.text for draft in drafts.load_all().values()), "draft")

@@ -120,7 +120,7 @@ def test_the_picture_moves_while_a_file_is_written_and_quitting_waits_for_it(win
         window.press(*keys)
         reached()
         assert goes_on(window)
-        window.press("Escape")
+        window.press("Escape", "Return")
         assert not window.saved()
     assert window.finish() == 0
     assert [path.exists() for path in window.saved()] == [True]

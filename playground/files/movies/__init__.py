@@ -13,6 +13,7 @@ from PIL import Image
 from playground.files import decoders
 from playground.files.frames import Frame
 from playground.files.reading import open_file, opened
+from playground.ir.types import Shape
 
 if TYPE_CHECKING:
     from playground.files.movies.movie import Movie
@@ -51,6 +52,15 @@ def read(file: BinaryIO, name: str) -> "Movie":
 
 def first_frame(path: Path, *, own: bool = False) -> "MovieFrame":
     return MovieFrame(read(open_file(path), path.name), own=own)
+
+
+def fitted(frame: Frame, grid: Shape) -> Frame:
+    """The frame cropped and shrunk to what a grid uses of it, for a file that may be shared."""
+    if frame.layout.fitted(grid) == frame.layout:
+        return frame
+    from playground.files.movies import planes
+
+    return planes.fitted(frame, grid)
 
 
 def as_picture(frame: Frame) -> np.ndarray:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from playground.files import srgb
 from playground.files.frames import FORMATS, Frame, Layout
+from playground.ir.types import Shape, blocks_for
 
 LIMITED, FULL = 1, 2  # FFmpeg's numbers for the ranges
 MATRICES = {"bt601": 6, "bt709": 1, "bt2020": 9, "rgb": 0}  # and for these
@@ -143,6 +144,24 @@ def reformatted(frame: av.VideoFrame, name: str, layout: Layout, matrix: str | N
         *layout.shape[::-1], name, interpolation=_SAME_EVERYWHERE, dst_colorspace=matrix,
         src_color_range=frame.color_range, dst_color_range=FULL if layout.full_range else LIMITED,
     )  # fmt: skip
+
+
+def fitted(frame: Frame, grid: Shape) -> Frame:
+    """The frame cropped and shrunk to what a grid uses of it."""
+    layout, (part, _) = frame.layout, frame.layout.shown_on(grid)
+    top, left = ((whole - side) // 4 * 2 for whole, side in zip(layout.shape, part, strict=True))
+    components = {each.plane: each for each in FORMATS[layout.format]}.values()
+    cropped = [
+        plane[top // each.down :, left // each.across * each.stride :]
+        for plane, each in zip(frame.planes, components, strict=True)
+    ]
+    small = layout.fitted(grid)
+    shrunk = reformatted(to_ffmpeg(Frame(layout._replace(shape=part), cropped)), layout.format, small)
+    rows = [_rows(plane) for plane in shrunk.planes]
+    used = {each.plane: blocks_for(small.shape[1], each.across) * each.stride for each in components}
+    return Frame(
+        small, [plane[:, :width] for plane, width in zip(rows, used.values(), strict=True)], frame.seconds
+    )
 
 
 def as_picture(frame: Frame) -> np.ndarray:

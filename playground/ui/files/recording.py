@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
-from playground.export import saving
+from playground.export import saving, sharing
 from playground.export.filming import VideoRecorder, VideoStatus, take_frame
 from playground.files import recovery, takes
 from playground.files.writing import claim
@@ -82,7 +82,8 @@ class Recording(Feature):
 
         def start(engine: Engine) -> str:
             TakeRecorder(engine, saving.dated(folder, engine, takes.SUFFIX))
-            return message
+            held = sharing.has_pictures(engine.settings)
+            return message + "\nIt will hold your photo, video, camera or screen, for playing again" * held
 
         self._start("take", start)
 

@@ -60,6 +60,17 @@ class Controllers(Feature):
             with self.notices.guard():
                 self._listen(True)
 
+    def note(self) -> list[Any]:
+        return [self._midi and self._midi.port.name, self._osc and list(self._osc.address)]
+
+    def recall(self, note: list[Any]) -> None:
+        name, address = note
+        if address and not self._osc:
+            self._address = osc.Address(*address)
+            self._listen(True)
+        if name and not self._midi:
+            self._lost = name  # so it is opened at the next look
+
     def status(self) -> str:
         return ", ".join(name for name, source in (("MIDI", self._midi), ("OSC", self._osc)) if source)
 

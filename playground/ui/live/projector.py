@@ -41,6 +41,14 @@ class Projection(Feature):
             with self.notices.guard():
                 self._toggle()
 
+    def note(self) -> list[str] | None:
+        return [self._screen] if self._projector else None
+
+    def recall(self, note: list[str]) -> None:
+        if not self._projector:
+            (self._screen,) = note
+            self._toggle()
+
     def _toggle(self) -> None:
         if self._projector:
             self.close()

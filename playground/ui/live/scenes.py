@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -11,6 +13,7 @@ from playground.display.texture import on_host
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
+from playground.export import sharing
 from playground.files import sets
 from playground.files.sets import Scene
 from playground.files.state import State
@@ -29,7 +32,7 @@ Look = tuple[State, np.ndarray]
 def _look(engine: Engine) -> Look:
     """The state and its own picture, whatever fade or blackout lies over that."""
     pixels = engine.compute([engine.view().pixels])[0]
-    return engine.state(), on_host(pixels)
+    return sharing.shareable_state(engine, engine.view(), keep_videos=True), on_host(pixels)
 
 
 def _as_scene(look: Look) -> Scene:
@@ -110,7 +113,21 @@ class Scenes(Feature):
         self._show.edit(scenes, undoable=over is not None)
         self._show.stand_at(new.state)
         where = "" if self.is_open() else f". {self.key('scenes')} shows the set list"
-        self.notices.announce(f"Stored scene {place + 1}, {scenes[place].name}{where}")
+        note = sharing.contents_note(self.settings)
+        self.notices.announce(f"Stored scene {place + 1}, {scenes[place].name}{where}\n{note}".rstrip())
+
+    def note(self) -> list[Any] | None:
+        show = self._show
+        return [str(show.path.absolute()), show.place, show.status.running] if show.path else None
+
+    def recall(self, note: list[Any]) -> None:
+        path, place, running = Path(note[0]), *note[1:]
+
+        def reopen(set_list: sets.SetList) -> None:
+            self._show.open(set_list, path, min(place or 0, len(set_list.scenes) - 1))
+            self._show.run(running)
+
+        self.workers.loader.run(partial(sets.read, path), reopen)
 
     def has_audience(self) -> bool:
         return bool(self._show.scenes)

@@ -4,6 +4,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from playground.engine.engine import Engine
 from playground.export.filming import VideoStatus
@@ -82,6 +83,22 @@ class SoundControls(Feature):
             Action("tap", "Tap the tempo", self._tap, "Shift+T", "Live"),
             Action("tap.forget", "Forget the tapped tempo", forget, menu="Live", enabled=self._is_tapped),
         ]  # fmt: skip
+
+    def note(self) -> list[Any] | None:
+        place = self._sound.seconds
+        return [self._sound.name, place and int(place)] if self._is_on() else None
+
+    def recall(self, note: list[Any]) -> None:
+        name, seconds = note
+
+        def play(source: FileSource) -> None:
+            source.go_to(seconds)
+            self.client.call(lambda engine: Sound.of(engine).play(source))
+
+        if seconds is None:
+            self._listen(name)
+        else:
+            self.workers.loader.run(partial(FileSource, Path(name)), play)
 
     def _is_on(self) -> bool:
         return bool(self._sound.name)
