@@ -77,7 +77,7 @@ class Layout(NamedTuple):
         return (self.primaries, self.transfer) == ("bt709", "sdr")
 
     def shown_on(self, grid: Shape) -> tuple[Shape, Shape]:
-        """The size of the central part that covers a grid, before and after shrinking it to a pixel a cell."""
+        """The size of the central part that covers a grid, before and after shrinking it to the grid."""
         cells = grid[::-1] if self.turns % 2 else grid
         rows, cols = self.shape
         scale = max(cells[0] / rows, cells[1] / (cols * self.aspect))

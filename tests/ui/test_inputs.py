@@ -43,7 +43,7 @@ class InputWindow(Driver):
         engine, self.workers = opening.start(source, "cpu", **options), Workers()
         super().__init__(engine, *self.workers)
         self.switcher = PresetSwitcher(
-            self.client, self.workers.loader, engine.source, engine.originals, engine.replaced
+            self.client, self.workers, engine.source, engine.originals, engine.replaced
         )
         self.editing = Editing(self.client, self.workers, self.switcher)
         self.settle()

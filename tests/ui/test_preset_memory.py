@@ -9,7 +9,7 @@ from playground.engine.engine import Engine
 from playground.files import presets
 from playground.files.state import Stroke
 from playground.ui.switcher import PresetSwitcher
-from playground.ui.workers import JobQueue
+from playground.ui.workers import Workers
 from tests.engine.driver import Driver
 from tests.files.loops import SAMPLES
 from tests.ui import known
@@ -21,10 +21,10 @@ MINE = known.COUNTER.replace('"0"', '"0 / k"') + 'b = "x"\n[params]\nk = 1\n'
 
 class Browser(Driver):
     def __init__(self, source, **options):
-        engine, loader = opening.start(source, "cpu", **options), JobQueue("loader")
+        engine, workers = opening.start(source, "cpu", **options), Workers()
         source = engine.source
-        super().__init__(engine, loader)
-        self.switcher = PresetSwitcher(self.client, loader, source)
+        super().__init__(engine, *workers)
+        self.switcher = PresetSwitcher(self.client, workers, source)
 
     def frame(self):
         super().frame()
