@@ -16,13 +16,13 @@ from pathlib import Path
 
 import psutil
 
-from playground import opening
+from playground.api import opening
+from playground.core.ir.types import Shape
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.ir.types import Shape
-from playground.language.sizes import parse_size
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
 

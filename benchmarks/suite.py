@@ -11,7 +11,7 @@ import scipy.fft
 
 from benchmarks.trials import Trial
 from playground import Simulation
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 PRESETS = Path(__file__).with_name("presets")
 CHECKED_STEPS = 2

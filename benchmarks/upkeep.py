@@ -15,9 +15,9 @@ import psutil
 from benchmarks.trials import tuned
 from benchmarks.yardstick import PRESET
 from playground import Simulation
+from playground.core.ir.types import Shape
 from playground.engine.commands import LoadPreset
-from playground.files.sources import open_source
-from playground.ir.types import Shape
+from playground.formats.sources import open_source
 
 MODES = ("direct", "cross", "interference", "convolution", "fft", "scan")
 SHAPE = (512, 512)

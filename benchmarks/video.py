@@ -17,18 +17,18 @@ from pathlib import Path
 
 import av
 
-from playground import opening
+from playground.api import opening
+from playground.core.ir.types import Shape
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
-from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
-from playground.engine.messages import Picture
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.files import encoders, video
-from playground.files.encoders import Encoding
-from playground.ir.types import Shape
-from playground.language.sizes import parse_size
+from playground.media import encoders, video
+from playground.media.encoders import Encoding
 from playground.timeline.history import History
+from playground.workspace.client import EngineClient
+from playground.workspace.messages import Picture
 
 RATE = 60
 _READY_BYTES = 2 << 30

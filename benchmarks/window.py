@@ -16,12 +16,13 @@ import dearpygui.dearpygui as dpg
 
 from benchmarks import trials
 from benchmarks.prints import WHOLE_FINISH
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.files import presets
-from playground.language.sizes import parse_size
+from playground.formats import presets
 from playground.timeline.history import History
 from playground.ui import window
 from playground.ui.feature import Context, Feature

@@ -10,10 +10,10 @@ import scipy.fft
 
 from benchmarks.trials import Trial
 from playground import Simulation
+from playground.core.ir.types import Shape
 from playground.engine.batch import Batch
 from playground.engine.settings import Settings
-from playground.files import sources
-from playground.ir.types import Shape
+from playground.formats import sources
 
 PRESET = Path(__file__).with_name("presets") / "yardstick.toml"
 M, S = (tomllib.loads(PRESET.read_text(encoding="utf-8"))["params"][name] for name in "ms")

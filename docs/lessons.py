@@ -5,10 +5,10 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from playground.analysis import readouts
+from playground.core.language.reader import read_preset
 from playground.engine.engine import Engine
-from playground.files import presets
-from playground.files.state import State
-from playground.language.reader import read_preset
+from playground.formats import presets
+from playground.formats.state import State
 from playground.ui import theme
 from playground.ui.geometry import Box
 from playground.ui.lab.marks import INK, SHADE, Mark, Patch, marks

@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image
 
 from playground import Simulation
-from playground.language.preset import Preset
-from playground.language.reader import read_preset
+from playground.core.language.preset import Preset
+from playground.core.language.reader import read_preset
 from playground.resources import PRESETS
 
 DOCS = Path(__file__).resolve().parent

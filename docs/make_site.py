@@ -13,10 +13,11 @@ from string import Template
 import numpy as np
 from PIL import Image
 
-from playground import PlaygroundError, opening, progress
+from playground import PlaygroundError, progress
+from playground.api import opening
 from playground.export import page
-from playground.files import presets
-from playground.files.presets import Entry
+from playground.formats import presets
+from playground.formats.presets import Entry
 
 DOCS = Path(__file__).resolve().parent
 INTRODUCTIONS = {

@@ -9,7 +9,7 @@ import argparse
 import math
 from concurrent.futures import ProcessPoolExecutor
 
-from playground.files import presets
+from playground.formats import presets
 from playground.ui.presets import thumbnails
 
 

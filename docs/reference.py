@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from playground.language.library import FUNCTIONS, VALUES
+from playground.core.language.library import FUNCTIONS, VALUES
 
 PAGE = Path(__file__).with_name("language.md")
 MARK = "<!-- The rest is written by `python -m docs.reference`. -->\n"

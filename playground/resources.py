@@ -1,9 +1,7 @@
-"""Where the presets, the kernel sources and the caches are."""
+"""Where the presets, the kernel sources and the user's folders are."""
 
 import os
 from pathlib import Path
-
-import platformdirs
 
 APPLICATION = "tensor-playground"
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,10 +14,14 @@ FONTS = _PACKAGE / "ui" / "fonts"
 
 
 def cache_folder() -> Path:
-    """Compiled kernels, tuning results and thumbnails: all safe to delete."""
-    return Path(os.environ.get("PLAYGROUND_CACHE") or platformdirs.user_cache_path(APPLICATION))
+    """The folder of compiled kernels, tuning results and thumbnails, which is safe to delete."""
+    from platformdirs import user_cache_path  # here, as the core runs without it
+
+    return Path(os.environ.get("PLAYGROUND_CACHE") or user_cache_path(APPLICATION))
 
 
 def data_folder() -> Path:
-    """What belongs to the user: their presets and the autosave."""
-    return Path(os.environ.get("PLAYGROUND_DATA") or platformdirs.user_data_path(APPLICATION))
+    """The folder of what belongs to the user: their presets, drafts and autosaves."""
+    from platformdirs import user_data_path
+
+    return Path(os.environ.get("PLAYGROUND_DATA") or user_data_path(APPLICATION))

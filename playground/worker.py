@@ -1,10 +1,12 @@
 """A background thread that runs jobs in order, for slow work that a loop or a window must not wait for."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 Result = TypeVar("Result")
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 from playground import Simulation, backends
 from playground.cli import main
 from playground.errors import BackendError
-from playground.files import stills
+from playground.formats import stills
 from tests.files.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded
 
 STARTS = """\

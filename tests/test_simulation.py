@@ -15,7 +15,7 @@ from PIL import Image
 from playground import PlaygroundError, Simulation
 from playground.cli import main
 from playground.export import series
-from playground.files import sets
+from playground.formats import sets
 from tests.files.footage import film, numbered
 from tests.files.loops import COUNTER, NOISY, ROOT, SAMPLES, decoded
 

@@ -10,7 +10,7 @@ from benchmarks import command, costs, suite, yardstick
 from benchmarks.gpu import in_cupy, in_torch, passes, transforms
 from benchmarks.races import Race, Unit
 from playground import PlaygroundError, backends
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 SIZES = [
     (256, 256),

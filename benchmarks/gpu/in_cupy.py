@@ -10,7 +10,7 @@ from benchmarks import suite, yardstick
 from benchmarks.gpu import passes
 from benchmarks.trials import Trial
 from playground import ops
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 REPEATS = 20  # in one graph
 GROW = f"""

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import suite, yardstick
 from benchmarks.gpu import passes
 from benchmarks.trials import Trial
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 REPEATS = 20  # in one graph
 _BETWEEN_COPIES = 32  # steps, after which the fields go back into the arrays that the graph starts from

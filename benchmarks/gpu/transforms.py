@@ -9,7 +9,7 @@ import numpy as np
 import scipy.fft
 
 from benchmarks.trials import Trial
-from playground.compiler.fft import plan_passes
+from playground.core.schedule.fft import plan_passes
 
 REPEATS = 20  # in one graph
 _CUFFT_TYPES = {"R2C": 0x2A, "C2R": 0x2C}

@@ -25,12 +25,12 @@ from typing import IO
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground import opening
+from playground.api import opening
+from playground.core.language.sizes import parse_size
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.files.sounds import RATE
-from playground.language.sizes import parse_size
 from playground.live import sound
+from playground.media.sounds import RATE
 from playground.ui import window
 from playground.ui.feature import Feature
 from playground.ui.features import FEATURES

@@ -15,12 +15,12 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.recording import memory_in_use
-from playground import opening
+from playground.api import opening
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
-from playground.files.sounds import RATE
-from playground.language.sizes import parse_size
 from playground.live import sound
 from playground.live.mailbox import Mailbox
+from playground.media.sounds import RATE
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
 from tests.live.music import groove, stereo

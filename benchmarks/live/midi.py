@@ -21,9 +21,9 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 import numpy as np
 
+from playground.core.language.sizes import parse_size
 from playground.engine.engine import Engine
-from playground.files.state import State
-from playground.language.sizes import parse_size
+from playground.formats.state import State
 from playground.ui import window
 from playground.ui.feature import Feature
 from playground.ui.features import FEATURES

@@ -19,10 +19,11 @@ import dearpygui.dearpygui as dpg
 
 from benchmarks import trials
 from benchmarks.window import caught_up
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
-from playground.files import sources
-from playground.language.sizes import parse_size
+from playground.formats import sources
 from playground.live import sound
 from playground.ui import window
 from playground.ui.feature import Context, Feature

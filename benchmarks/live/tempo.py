@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.files.sounds import FULL_SCALE, RATE, SUFFIXES, SoundFile
 from playground.live.listening import HOPS_A_SECOND, Listener
+from playground.media.sounds import FULL_SCALE, RATE, SUFFIXES, SoundFile
 
 # The field's usual allowances.
 TEMPO_TOLERANCE = 0.04

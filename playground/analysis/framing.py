@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.analysis.analyser import Analyser, as_signal
+from playground.core.ir.builders import roll
+from playground.core.ir.graph import Node, lift
+from playground.core.language.library import maths, reductions
 from playground.engine.engine import Engine
-from playground.ir.builders import roll
-from playground.ir.graph import Node, lift
-from playground.language.library import maths, reductions
 
 ZOOMS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 SEAM_SHOWS, SEAM_GONE = 3, 1.5  # apart, so that a field near one of them keeps its window or its lack of one

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.analysis.probe import Probe
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape
 from playground.errors import PlaygroundError
-from playground.ir.ops import Op
-from playground.ir.types import Shape
 
 MAX_CELLS = 4096 * 2160
 MAX_PARTS = 8

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache, reduce
 
 from playground.analysis.analyser import laid_out
+from playground.core.ir.graph import Node, as_field, broadcast, lift, walk
+from playground.core.ir.ops import Op
+from playground.core.ir.types import HALF, Domain
+from playground.core.language import vectors, views
+from playground.core.language.library import maths, reductions, spectral
+from playground.core.language.preset import Preset, View
+from playground.core.language.vectors import Operand
 from playground.engine.engine import Engine
-from playground.ir.graph import Node, as_field, broadcast, lift, walk
-from playground.ir.ops import Op
-from playground.ir.types import HALF, Domain
-from playground.language import vectors, views
-from playground.language.library import maths, reductions, spectral
-from playground.language.preset import Preset, View
-from playground.language.vectors import Operand
 
 COLORS = "bone"
 _FLAT = 1e-5  # a spread this small beside the values themselves is rounding, and is not stretched

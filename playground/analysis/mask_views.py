@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 
 from playground.analysis.analyser import laid_out
+from playground.core.ir.graph import Node
+from playground.core.language import palettes, views
+from playground.core.language.library import maths, reductions, spatial, spectral, values
+from playground.core.language.preset import Field, View
 from playground.engine.masks import mask_node
-from playground.ir.graph import Node
-from playground.language import palettes, views
-from playground.language.library import maths, reductions, spatial, spectral, values
-from playground.language.preset import Field, View
 
 CUT, BOOST = (70, 150, 255), (70, 230, 140)
 _KERNEL_REACH = 40  # cells from the centre of the kernel's view to its nearer edge

@@ -8,12 +8,12 @@ from contextlib import suppress
 import numpy as np
 
 from playground.backends.sampler import Sampler
+from playground.core.ir.graph import Node
+from playground.core.language.preset import Preset
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import DeviceLostError, InputError
-from playground.ir.graph import Node
-from playground.language.preset import Preset
 
 Table = dict[str, np.ndarray]  # columns of one length
 

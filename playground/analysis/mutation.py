@@ -4,7 +4,7 @@ import colorsys
 import random
 from collections.abc import Iterable, Mapping, Sequence
 
-from playground.language.params import Colour, Param, Setting
+from playground.core.language.params import Colour, Param, Setting
 
 SPREAD = 0.12  # of a slider's length: far enough to surprise, near enough to keep the character
 _CHOICE_ODDS = 0.2

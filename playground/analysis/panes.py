@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from playground.core.language import views
+from playground.core.language.library import reductions
+from playground.core.language.preset import Field, Preset, View
 from playground.engine.settings import Settings
-from playground.language import views
-from playground.language.library import reductions
-from playground.language.preset import Field, Preset, View
 
 _MOST_VIEWS = 4
 _BARE_COLORS = "cmocean:ice"

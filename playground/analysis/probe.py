@@ -10,14 +10,14 @@ import numpy as np
 
 from playground import backends
 from playground.backends.backend import Backend
+from playground.core.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape
+from playground.core.language.library import reductions
 from playground.engine.engine import Engine
 from playground.engine.session import HostArrays, host_arrays
-from playground.files.frames import Frame
-from playground.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op
-from playground.ir.types import Shape
-from playground.language.library import reductions
+from playground.media.frames import Frame
 
 _NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
 

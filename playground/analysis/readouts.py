@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from playground.analysis.analyser import WINDOWS, Analyser, Frequency, at_bins, laid_out, power
+from playground.core.ir.graph import Node, as_field, param
+from playground.core.ir.types import Domain
+from playground.core.language.library import maths, reductions, values
 from playground.engine.engine import Engine
-from playground.ir.graph import Node, as_field, param
-from playground.ir.types import Domain
-from playground.language.library import maths, reductions, values
 
 _ACROSS, _DOWN = param("readout across"), param("readout down")
 _REACH = 3  # bins to either side: every window's main lobe fits

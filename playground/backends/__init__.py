@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from playground.backends.backend import Backend
 from playground.backends.webgpu import adapters
+from playground.core.ir.types import Shape
 from playground.errors import BackendError, UnknownNameError
-from playground.ir.types import Shape
 
 NAMES = ("auto", "cuda", "webgpu", "cpu")
 

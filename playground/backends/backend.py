@@ -12,9 +12,9 @@ from playground.backends.loop import BatchLoop
 from playground.backends.program import Program
 from playground.backends.runtime import Array, Runtime, Stepper
 from playground.backends.sampler import Sampler
-from playground.compiler.pipeline import make_plan
-from playground.compiler.plan import Buffer, Members
-from playground.ir.graph import Node
+from playground.core.ir.graph import Node
+from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.plan import Buffer, Members
 
 KEPT_PROGRAMS = 16  # views, brushes and readouts that stay built; the window uses fewer at once
 KEPT_LOOP_CELLS = 1 << 23  # over all their fields; past this, a step outweighs building its loop again

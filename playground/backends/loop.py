@@ -8,9 +8,9 @@ import numpy as np
 from playground.backends.program import Executor
 from playground.backends.runtime import Array, Runtime
 from playground.backends.sampler import Sampler
-from playground.compiler.plan import Plan, Stage
-from playground.ir.graph import Node
-from playground.ir.meanings import Bindings
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Bindings
+from playground.core.schedule.plan import Plan, Stage
 
 REPLAYED_KERNELS = 256  # enough that the gaps between replays vanish, few enough to record in a blink
 

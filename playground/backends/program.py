@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from playground.backends.runtime import Array, Runtime
-from playground.compiler.plan import FAILED, HEADER_WORDS, SEED_HIGH, SEED_LOW, STEP, Buffer, Plan, Stage
-from playground.ir.graph import Node, leaves, reads_step
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings, Member
-from playground.ir.ops import Op
+from playground.core.ir.graph import Node, leaves, reads_step
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings, Member
+from playground.core.ir.ops import Op
+from playground.core.schedule.plan import FAILED, HEADER_WORDS, SEED_HIGH, SEED_LOW, STEP, Buffer, Plan, Stage
 
 
 class _Version:

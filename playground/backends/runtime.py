@@ -9,11 +9,11 @@ from typing import Any, Literal, Protocol
 import numpy as np
 import psutil
 
-from playground.compiler.plan import Buffer, Dispatch, Plan
-from playground.compiler.target import Target
-from playground.ir.graph import Node
-from playground.ir.meanings import Bindings
-from playground.ir.types import Shape, blocks_for
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.plan import Buffer, Dispatch, Plan
+from playground.core.schedule.target import Target
 
 BUSY_CELLS = 1 << 21  # a launch of so many fills a large GPU
 BATCH_WORK = 1 << 39  # cells stepped

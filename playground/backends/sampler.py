@@ -8,9 +8,9 @@ import numpy as np
 
 from playground.backends.program import Executor
 from playground.backends.runtime import Array, Runtime
-from playground.compiler.plan import Buffer, Plan
-from playground.ir.graph import Node
-from playground.ir.meanings import Bindings
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Bindings
+from playground.core.schedule.plan import Buffer, Plan
 
 BLOCK = 4096  # samples
 _IN_A_REPLAY = 128

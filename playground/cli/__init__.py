@@ -10,7 +10,7 @@ import typer
 
 from playground.cli import play, render, reports, sweep
 from playground.errors import InputError, PlaygroundError, UnknownNameError
-from playground.files import sources
+from playground.formats import sources
 from playground.version import __version__
 
 _HELP = """Play with feedback, Fourier transforms and pattern formation, live.

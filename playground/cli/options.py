@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from playground import opening
+from playground.api import opening
+from playground.core.ir.types import Shape
+from playground.core.language.sizes import parse_size
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.files.state import State
-from playground.ir.types import Shape
-from playground.language.sizes import parse_size
+from playground.formats.state import State
 
 SOURCE_HELP = (
     "A preset's name, a preset file, a saved PNG, a take, a set, or a Lenia .json or Golly .rle or .mcl file."

@@ -11,12 +11,13 @@ from playground.cli import options
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.export.filming import frame_rate
-from playground.files import presets, sounds, video
-from playground.files.encoders import Encoding
-from playground.files.reading import as_path
-from playground.files.sources import PlainPictureError, open_source
+from playground.files import as_path
+from playground.formats import presets
+from playground.formats.sources import PlainPictureError, open_source
 from playground.live import sound
 from playground.live.osc import parse_address
+from playground.media import sounds, video
+from playground.media.encoders import Encoding
 
 _SOURCE_HELP = f"{options.SOURCE_HELP} A photo, a video or a sound is fed to {presets.DEFAULT}."
 

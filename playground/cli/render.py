@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from playground import interrupts, opening, progress
+from playground import interrupts, progress
 from playground.analysis import measures as measuring
+from playground.api import loops, opening
 from playground.cli import options
 from playground.engine.engine import Engine
 from playground.engine.pacing import Stopwatch, in_pieces
@@ -18,13 +19,11 @@ from playground.errors import InputError
 from playground.export import filming, page, requests, saving
 from playground.export.film import Film, check_request, is_film
 from playground.export.series import SeriesRecorder
-from playground.files import gifs, tables
-from playground.files.encoders import Encoding
-from playground.files.reading import as_path
-from playground.files.writing import make_room
+from playground.files import as_path, make_room
 from playground.live import sound
 from playground.live.scenes import SetPlayer
-from playground.timeline import loops
+from playground.media import gifs, tables
+from playground.media.encoders import Encoding
 from playground.timeline.takes import Player
 
 _LONGEST = 10_000_000  # seconds

@@ -9,13 +9,13 @@ import typer
 
 from playground import backends, resources
 from playground.cli import options
+from playground.core.ir.printer import format_graph
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import BackendError, warn_once
-from playground.files import patterns, sources
-from playground.files import presets as library
-from playground.ir.printer import format_graph
+from playground.formats import patterns, sources
+from playground.formats import presets as library
 from playground.version import __version__
 
 _PACKAGES = ("numpy", "scipy", "numba", "pillow", "av", "dearpygui", "pycuda", "cuda-bindings", "wgpu")
@@ -83,11 +83,11 @@ def check(
     elif ir:
         print(format_graph({field.attr: value for field, value in settings.updates().items()}))
     elif cuda:
-        from playground.backends.cuda.listing import listing
+        from playground.core.codegen.cuda.listing import listing
 
         print(listing(settings.updates(), settings.shape))
     elif wgsl:
-        from playground.backends.webgpu import listing as in_wgsl
+        from playground.core.codegen.wgsl import listing as in_wgsl
 
         print(in_wgsl.listing(settings.updates(), settings.shape))
     else:

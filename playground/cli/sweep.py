@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from playground import interrupts, opening, progress
+from playground import interrupts, progress
+from playground.api import opening
 from playground.cli import options
-from playground.files.reading import as_path
+from playground.files import as_path
 
 _VARY = "--vary NAME=FIRST:LAST:COUNT or NAME=A,B,C, such as --vary F=0.01:0.07:16"
 

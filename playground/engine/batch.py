@@ -11,15 +11,15 @@ from cachetools import LRUCache
 from playground import backends
 from playground.backends.program import Program
 from playground.backends.runtime import Array
-from playground.compiler.plan import Buffer, Members
+from playground.core.ir.graph import Node, param
+from playground.core.ir.meanings import Bindings, Member
+from playground.core.language.preset import Field, View
+from playground.core.schedule.plan import Buffer, Members
 from playground.engine import commands, following, planes
 from playground.engine.session import Transition, start_from_picture
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files.state import State
-from playground.ir.graph import Node, param
-from playground.ir.meanings import Bindings, Member
-from playground.language.preset import Field, View
+from playground.formats.state import State
 
 MAX_MEMBERS = 65535  # as many as a launch's second axis has room for
 

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from playground.core.ir.graph import Node, param
+from playground.core.language.library import maths, values
+from playground.core.language.preset import Field
 from playground.engine.commands import Brush
-from playground.ir.graph import Node, param
-from playground.language.library import maths, values
-from playground.language.preset import Field
 
 _NAMES = ("brush col", "brush row", "brush across", "brush down", "brush radius")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from playground.files.frames import Frame
-from playground.files.state import State, Stroke
-from playground.ir.types import Shape
-from playground.language.palettes import Colors
-from playground.language.params import Colour
+from playground.core.ir.types import Shape
+from playground.core.language.palettes import Colors
+from playground.core.language.params import Colour
+from playground.formats.state import State, Stroke
+from playground.media.frames import Frame
 
 
 @dataclass(frozen=True)

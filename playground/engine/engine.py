@@ -18,20 +18,21 @@ from playground.backends.backend import Backend
 from playground.backends.program import Program
 from playground.backends.runtime import Array, PixelFormat
 from playground.backends.sampler import Sampler
-from playground.engine import commands, fading, planes, textures
+from playground.core.ir.graph import Node, leaves
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape
+from playground.core.language.params import Setting
+from playground.core.language.preset import Preset, View
+from playground.engine import commands, fading, planes
 from playground.engine.fading import Fade
 from playground.engine.observer import Observer
 from playground.engine.session import Keep, Session, Transition
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
-from playground.files.frames import Frame
-from playground.files.state import State
-from playground.ir.graph import Node, leaves
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op
-from playground.ir.types import Shape
-from playground.language.params import Setting
-from playground.language.preset import Preset, View
+from playground.formats.state import State
+from playground.media import textures
+from playground.media.frames import Frame
 
 Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
 Result = TypeVar("Result")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from playground.engine import commands
 from playground.engine.session import Keep, Session, Transition
-from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
-from playground.files.state import MAX_FADES, Live, Outgoing
+from playground.formats.state import MAX_FADES, Live, Outgoing
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
 
 Prepare = Callable[[Session, commands.Command], Transition]
 

@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from playground.backends.backend import Backend
-from playground.compiler.lowering import lower
-from playground.ir.graph import Node, leaves, reads_step, walk
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
-from playground.ir.types import Domain, Shape
-from playground.language import bindings
-from playground.language.library import signals
-from playground.language.params import FLOAT32_MAX
-from playground.language.preset import Preset
+from playground.core.ir.graph import Node, leaves, reads_step, walk
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.types import Domain, Shape
+from playground.core.language import bindings
+from playground.core.language.library import signals
+from playground.core.language.params import FLOAT32_MAX
+from playground.core.language.preset import Preset
+from playground.core.transforms.lowering import lower
 
 
 @dataclass(frozen=True)

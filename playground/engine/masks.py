@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from playground.core.ir.graph import Node, stored
+from playground.core.ir.types import FIELD, HALF, Shape
+from playground.core.language.library import spectral
+from playground.core.language.preset import Field
 from playground.errors import InputError, UnknownNameError
-from playground.files.state import Stroke
-from playground.ir.graph import Node, stored
-from playground.ir.types import FIELD, HALF, Shape
-from playground.language.library import spectral
-from playground.language.preset import Field
+from playground.formats.state import Stroke
 
 MAX_GAIN = 100
 _TILE = 32  # bins to a side; a tile that a stroke cannot reach is skipped

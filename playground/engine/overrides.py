@@ -8,12 +8,12 @@ import tomlkit
 from tomlkit.container import OutOfOrderTableProxy
 from tomlkit.items import InlineTable, Table
 
+from playground.core.language.palettes import Colors
+from playground.core.language.params import Param, Setting, colour_text
+from playground.core.language.preset import Preset
+from playground.core.language.vectors import Vector
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.language.palettes import Colors
-from playground.language.params import Param, Setting, colour_text
-from playground.language.preset import Preset
-from playground.language.vectors import Vector
 
 
 def params_for(new: Preset, settings: Settings) -> dict[str, Setting]:

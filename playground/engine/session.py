@@ -14,19 +14,19 @@ from playground.backends.backend import Backend
 from playground.backends.program import Program
 from playground.backends.runtime import Array, Stepper
 from playground.backends.sampler import Sampler
-from playground.compiler.plan import Buffer
-from playground.engine import brush, commands, following, masks, planes, textures
+from playground.core.ir.graph import Node, stored
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.types import Shape
+from playground.core.language.library import signals
+from playground.core.language.preset import Field
+from playground.core.schedule.plan import Buffer
+from playground.engine import brush, commands, following, masks, planes
 from playground.engine.planes import Planes
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files import images
-from playground.files.frames import Frame
-from playground.files.state import State
-from playground.ir.graph import Node, stored
-from playground.ir.meanings import Bindings
-from playground.ir.types import Shape
-from playground.language.library import signals
-from playground.language.preset import Field
+from playground.formats.state import State
+from playground.media import images, textures
+from playground.media.frames import Frame
 
 # For each stored array that is no field: what it is made from, and a function that gives its cells.
 HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]

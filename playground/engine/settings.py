@@ -8,23 +8,24 @@ from typing import Any, assert_never
 
 import numpy as np
 
-from playground.compiler.lowering import lower
+from playground.core.ir.graph import Node
+from playground.core.ir.types import Shape
+from playground.core.language import finish, palettes, views
+from playground.core.language.inputs import Input
+from playground.core.language.library import signals
+from playground.core.language.outline import read_outline
+from playground.core.language.params import Setting
+from playground.core.language.preset import Field, Preset, View
+from playground.core.language.reader import read_preset
+from playground.core.language.sizes import checked_seed, checked_shape
+from playground.core.transforms.lowering import lower
 from playground.engine import commands, masks
 from playground.engine.following import Following, following, is_usable
 from playground.errors import InputError, UnknownNameError
-from playground.files import images, inputs
-from playground.files.frames import Frame
-from playground.files.state import MAX_SPEED, Live, State, Stroke
-from playground.ir.graph import Node
-from playground.ir.types import Shape
-from playground.language import finish, palettes, views
-from playground.language.inputs import Input
-from playground.language.library import signals
-from playground.language.outline import read_outline
-from playground.language.params import Setting
-from playground.language.preset import Field, Preset, View
-from playground.language.reader import read_preset
-from playground.language.sizes import checked_seed, checked_shape
+from playground.formats import inputs
+from playground.formats.state import MAX_SPEED, Live, State, Stroke
+from playground.media import images
+from playground.media.frames import Frame
 
 MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)

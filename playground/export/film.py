@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from playground.core.ir.types import Shape
 from playground.errors import InputError
-from playground.files import stills, video
-from playground.files.encoders import FORMATS, Encoding
-from playground.files.writing import Draft, Replacements, make_room
-from playground.ir.types import Shape
+from playground.files import Draft, Replacements, make_room
+from playground.formats import stills
+from playground.media import video
+from playground.media.encoders import FORMATS, Encoding
 from playground.worker import Worker
 
 NUMBER = re.compile(r"%(0?\d{0,2})d")  # where a frame's number goes in its name

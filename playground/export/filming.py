@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from playground.analysis.analyser import Analyser
+from playground.analysis.prints import Placement, Plate, tile_shape
 from playground.backends.runtime import Array
+from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.engine.prints import Placement, Plate, tile_shape
+from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
 from playground.errors import UnknownNameError
 from playground.export import prints
 from playground.export.film import Develop, Film
 from playground.export.saving import Framing, expose, views_named
-from playground.export.soundtrack import Splicer, has_sound, passage_of, stretched
-from playground.files import sounds
-from playground.files.encoders import FORMATS, Encoding
-from playground.ir.types import Shape
+from playground.media import sounds
+from playground.media.encoders import FORMATS, Encoding
 
 _RATE = 60  # frames a second that a fast simulation is thinned to
 _SLACK = 1e-6  # of a step, so that rounding delays no frame

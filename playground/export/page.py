@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from playground.core.language.outline import read_outline
+from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.export import page_inputs
-from playground.files.state import Live, State
-from playground.files.writing import Draft
-from playground.language.outline import read_outline
-from playground.language.preset import Preset
+from playground.files import Draft
+from playground.formats.state import Live, State
 
 SUFFIX = ".html"
 MAX_PACKED = 256 << 20  # bytes: as text, browsers read little more

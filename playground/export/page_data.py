@@ -10,17 +10,17 @@ import numpy as np
 
 from playground.analysis import framing
 from playground.analysis.analyser import Analyser
+from playground.core.ir.graph import Node, leaves, param, stored, walk
+from playground.core.ir.ops import Op
+from playground.core.language import palettes, views
+from playground.core.language.legends import Figure, Legend
+from playground.core.language.library import maths
+from playground.core.language.params import FLOAT32_MAX, Param
+from playground.core.language.preset import Field, View
 from playground.engine import brush, commands, planes, session
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
 from playground.export.page_plans import Plans
-from playground.ir.graph import Node, leaves, param, stored, walk
-from playground.ir.ops import Op
-from playground.language import palettes, views
-from playground.language.legends import Figure, Legend
-from playground.language.library import maths
-from playground.language.params import FLOAT32_MAX, Param
-from playground.language.preset import Field, View
 from playground.web import document
 
 MAX_COMBINATIONS = 32  # of options: each has plans of its own

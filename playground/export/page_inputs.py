@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from playground.core.ir.graph import Node, leaves
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
-from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
-from playground.ir.graph import Node, leaves
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
 
 
 def shareable(engine: Engine, *, plain: bool) -> dict[str, Any]:

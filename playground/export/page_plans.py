@@ -6,14 +6,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from playground.backends.webgpu.code import Binding, Code
-from playground.backends.webgpu.renderer import render
-from playground.backends.webgpu.target import GUARANTEED, target
-from playground.compiler.pipeline import make_plan
-from playground.compiler.plan import Plan, Stage
-from playground.ir.graph import Node, walk
-from playground.ir.ops import Op
-from playground.ir.types import Shape
+from playground.core.codegen.wgsl.code import Binding, Code
+from playground.core.codegen.wgsl.renderer import render
+from playground.core.codegen.wgsl.target import GUARANTEED, target
+from playground.core.ir.graph import Node, walk
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape
+from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.plan import Plan, Stage
 
 Item = TypeVar("Item", bound=Hashable)
 _PIECE, _INDENT = re.compile(r"\n(?=fn |@|var|alias)"), re.compile(r"^ +", re.MULTILINE)

@@ -7,8 +7,8 @@ from pathlib import Path
 from playground.errors import InputError
 from playground.export import page, saving
 from playground.export.film import NUMBER, is_film
-from playground.files import tables
-from playground.files.encoders import FORMATS
+from playground.media import tables
+from playground.media.encoders import FORMATS
 
 _FILM = "film"
 _VIDEO = ("a video", {_FILM})

@@ -12,15 +12,15 @@ import numpy as np
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.panes import panes_of
+from playground.core.ir.types import Shape
+from playground.core.language import views
+from playground.core.language.preset import Preset, View
+from playground.core.language.sizes import checked_shape
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError
 from playground.export import page, prints, sharing
-from playground.files import stills
-from playground.files.writing import Draft, safe_stem
-from playground.ir.types import Shape
-from playground.language import views
-from playground.language.preset import Preset, View
-from playground.language.sizes import checked_shape
+from playground.files import Draft, safe_stem
+from playground.formats import stills
 from playground.worker import Worker
 
 SUFFIXES = (".png", ".npz", page.SUFFIX)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from playground.analysis.measures import Series, Table
+from playground.core.ir.graph import Node
 from playground.engine.engine import Engine
-from playground.files import tables
-from playground.files.writing import Replacements, WriteError, make_room, reported
-from playground.ir.graph import Node
+from playground.files import Replacements, WriteError, make_room, reported
+from playground.media import tables
 
 _BLOCK_ROWS = 4096
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from playground.core.language.preset import View
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
-from playground.files.state import State
-from playground.language.preset import View
+from playground.formats.state import State
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
 
 
 def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = False) -> State:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from playground.errors import InputError
-from playground.files.frames import Frame
+from playground.media.frames import Frame
 
 CAMERA, SCREEN = "camera", "screen"
 STALLED = 3.0  # seconds with no picture
@@ -180,7 +180,7 @@ class _Capture:
                     self._read(device)
 
     def _read(self, device: Device) -> None:
-        from playground.files.movies import planes
+        from playground.media.movies import planes
 
         with _opened(device) as container:
             before = waiting = None

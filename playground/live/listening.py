@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from playground.files.sounds import FULL_SCALE, RATE, silence
 from playground.live.metre import Metre
+from playground.media.sounds import FULL_SCALE, RATE, silence
 
 HOP = 200  # samples from one row of measurements to the next
 HOPS_A_SECOND = RATE // HOP

@@ -8,8 +8,8 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import InputError
-from playground.files.movies import MovieFrame
 from playground.live.cameras import Camera, LiveFrame
+from playground.media.movies import MovieFrame
 from playground.timeline.takes import Player
 
 _LOOKS = 60  # at a camera, in a second of simulation time

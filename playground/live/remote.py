@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from playground.errors import PlaygroundError
-from playground.files.sets import MAX_SCENES
+from playground.formats.sets import MAX_SCENES
 
 # No file, recording, editor, device or quitting is among these.
 HARMLESS = (

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.lookahead import Lookahead
 from playground.engine.observer import Observer
-from playground.files.sets import MAX_SCENES, Scene, SetList
-from playground.files.state import State
+from playground.formats.sets import MAX_SCENES, Scene, SetList
+from playground.formats.state import State
 from playground.live.pictures import MovingPictures
 from playground.live.sound import Sound
-from playground.timeline.lookahead import Lookahead
 from playground.timeline.takes import Player
 
 _PLAIN_TEMPO = 120  # beats a minute, while there is no other

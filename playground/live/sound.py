@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import InputError
-from playground.export.soundtrack import Passage, Soundtrack
-from playground.files import sounds
-from playground.files.reading import PathLike, as_path
+from playground.files import PathLike, as_path
 from playground.live.listening import LEVELS
 from playground.live.sound_devices import MICROPHONE, SYSTEM
 from playground.live.sound_sources import WHICH, DeviceSource, FileSource, Heard
 from playground.live.tempo import Tempo
+from playground.media import sounds
 from playground.timeline.takes import Player
 
 Source = FileSource | DeviceSource

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from playground.errors import InputError, PlaygroundError, suggestion
-from playground.files.sounds import RATE, quantised, silence
+from playground.media.sounds import RATE, quantised, silence
 
 SYSTEM, MICROPHONE = "system", "mic"
 _MONITOR = b"@DEFAULT_MONITOR@"

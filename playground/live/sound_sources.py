@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playground.engine.soundtrack import Passage
 from playground.errors import InputError, PlaygroundError
-from playground.export.soundtrack import Passage
-from playground.files.sounds import RATE, SoundFile, silence
 from playground.live import listening
 from playground.live.listening import HOP, HOPS_A_SECOND, SPECTRUM_WINDOW, Listener
 from playground.live.sound_devices import Capture, SoundError
+from playground.media.sounds import RATE, SoundFile, silence
 
 # Signals that no preset reads, but that a rewind brings back: which sound is on, and for a file, the step at
 # which this turn began and the seconds that it covers.

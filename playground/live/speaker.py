@@ -6,9 +6,9 @@ import numpy as np
 
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.export.soundtrack import has_sound, passage_of
-from playground.files.sounds import RATE, SoundFile, silence
+from playground.engine.soundtrack import has_sound, passage_of
 from playground.live.sound_devices import Output, SoundError
+from playground.media.sounds import RATE, SoundFile, silence
 
 # In seconds.
 _OVERRUN = 0.15  # played past the loop's place, which rides out a late frame; then it has paused

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.compiler import convolution
+from playground.core.ir import convolution
 from playground.errors import InputError, UnknownNameError
 from playground.ops.operands import Array, as_dtype, inexact
 from playground.ops.placement import run

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from playground.backends.cpu import fft, loops, workers
-from playground.compiler.fft import Pass, plan_passes
+from playground.core.schedule.fft import Pass, plan_passes
 
 Pair = tuple[int, int]
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from playground.core.language.params import Colour, Param, Setting, colour_text
+from playground.core.language.sizes import checked_seed
 from playground.errors import InputError, UnknownNameError
-from playground.language.params import Colour, Param, Setting, colour_text
-from playground.language.sizes import checked_seed
 
 MAX_MEMBERS = 1_000_000
 SEED = "seed"

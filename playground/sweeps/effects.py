@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
+from playground.core.ir.graph import Node, leaves, walk
+from playground.core.ir.ops import Op
 from playground.engine import commands
 from playground.engine.settings import Settings
-from playground.ir.graph import Node, leaves, walk
-from playground.ir.ops import Op
 from playground.sweeps.axes import Axis
 from playground.sweeps.study import Study
 

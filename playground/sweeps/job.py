@@ -11,14 +11,14 @@ import numpy as np
 from PIL import Image
 
 from playground import backends
+from playground.core.ir.types import Shape
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.pacing import in_pieces
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
-from playground.files.checkpoints import Rows
-from playground.files.state import State
-from playground.ir.types import Shape
+from playground.formats.checkpoints import Rows
+from playground.formats.state import State
 from playground.version import __version__
 
 MAX_BATCH = 512  # members: more gain nothing, and each takes some of the host's memory

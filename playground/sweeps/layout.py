@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 MAX_TILES = 32  # along a side of a contact sheet
 MAX_PANELS = 16

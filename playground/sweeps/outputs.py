@@ -8,8 +8,9 @@ import numpy as np
 
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError
-from playground.files import stills, tables
-from playground.files.writing import Draft
+from playground.files import Draft
+from playground.formats import stills
+from playground.media import tables
 from playground.sweeps import layout, pictures
 from playground.sweeps.study import Study
 

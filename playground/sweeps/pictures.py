@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from playground.export import charts
-from playground.export.charts import Chart, Picture, Scale
-from playground.sweeps import layout
+from playground.sweeps import charts, layout
 from playground.sweeps.axes import SEED, Axis
+from playground.sweeps.charts import Chart, Picture, Scale
 from playground.sweeps.layout import Layout
 from playground.sweeps.study import Study
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from playground import backends, progress
 from playground.analysis import measures as measuring
+from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
-from playground.files import checkpoints
-from playground.files.checkpoints import Checkpoint
-from playground.files.state import State
-from playground.files.writing import make_room, reported
-from playground.ir.types import blocks_for
+from playground.files import make_room, reported
+from playground.formats import checkpoints
+from playground.formats.checkpoints import Checkpoint
+from playground.formats.state import State
 from playground.sweeps import outputs
 from playground.sweeps.axes import read_axes
 from playground.sweeps.effects import idle_axes

@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 
 from playground.analysis.measures import Table
+from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files import archive
-from playground.files.checkpoints import Rows
-from playground.files.frames import Frame
-from playground.files.state import State
-from playground.ir.types import blocks_for
+from playground.formats import archive
+from playground.formats.checkpoints import Rows
+from playground.formats.state import State
+from playground.media.frames import Frame
 from playground.sweeps import layout
 from playground.sweeps.axes import Axis
 from playground.sweeps.job import Job, Member

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from playground import backends
 from playground.errors import InputError, PlaygroundError
-from playground.files.checkpoints import Rows
+from playground.formats.checkpoints import Rows
 from playground.sweeps.job import Job, Member, Sizing
 
 CONNECT_SECONDS = 4

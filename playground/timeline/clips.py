@@ -10,16 +10,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from playground.core.ir.types import Shape
 from playground.engine.commands import SetFrame
 from playground.errors import InputError
-from playground.files import movies
-from playground.files.archive import Count
-from playground.files.frames import Frame, Layout
-from playground.files.movies import MovieFrame
-from playground.files.movies.embedded import Place
-from playground.files.take_writer import TakeWriter
-from playground.files.takes import CLIPS, Take
-from playground.ir.types import Shape
+from playground.formats.archive import Count
+from playground.formats.embedded import Place
+from playground.formats.take_writer import TakeWriter
+from playground.formats.takes import CLIPS, Take
+from playground.media import movies
+from playground.media.frames import Frame, Layout
+from playground.media.movies import MovieFrame
 from playground.worker import Worker
 
 _CLIP_FRAMES, _CLIP_SECONDS = 30, 1.5  # a crash loses the clip that is open
@@ -52,7 +52,7 @@ class _Clip:
         self._encoder: Any = None
 
     def add(self, frame: Frame, grid: Shape) -> None:
-        from playground.files.movies.encoding import ClipEncoder
+        from playground.media.movies.encoding import ClipEncoder
 
         self._encoder = self._encoder or ClipEncoder(self.layout)
         self._encoder.add(movies.fitted(frame, grid))

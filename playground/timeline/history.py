@@ -12,8 +12,8 @@ import numpy as np
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import OutOfMemoryError, PlaygroundError
-from playground.files.state import State
-from playground.files.writing import WriteError
+from playground.files import WriteError
+from playground.formats.state import State
 from playground.timeline.log import Log, Moment, Replay
 from playground.timeline.spill import Spill
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.files.state import State
+from playground.formats.state import State
 
 
 class Moment(NamedTuple):

@@ -10,11 +10,11 @@ import msgspec
 
 from playground.engine.commands import CrossFade
 from playground.engine.engine import Engine
-from playground.files import archive
-from playground.files.movies import MovieFrame
-from playground.files.state import State
-from playground.files.take_writer import TakeWriter
-from playground.files.takes import Take
+from playground.formats import archive
+from playground.formats.state import State
+from playground.formats.take_writer import TakeWriter
+from playground.formats.takes import Take
+from playground.media.movies import MovieFrame
 
 
 class FadeCue(msgspec.Struct, frozen=True):

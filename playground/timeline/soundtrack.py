@@ -12,11 +12,11 @@ import numpy as np
 from cachetools import cached
 
 from playground.engine.engine import Engine
-from playground.export.soundtrack import Passage, Splicer, passage_of
-from playground.files import archive
-from playground.files.sounds import RATE, OpusEncoder, SoundFile, silence
-from playground.files.take_writer import Media
-from playground.files.takes import Take
+from playground.engine.soundtrack import Passage, Splicer, passage_of
+from playground.formats import archive
+from playground.formats.take_writer import Media
+from playground.formats.takes import Take
+from playground.media.sounds import RATE, OpusEncoder, SoundFile, silence
 
 _PIECE, _MARKS = "sound/{}.opus", "sound/{}.json"
 _PIECE_SECONDS = 2.0  # about what a crash loses

@@ -11,8 +11,8 @@ import psutil
 from playground.backends.runtime import Array
 from playground.engine.engine import Engine
 from playground.errors import OutOfMemoryError
-from playground.files.state import State
-from playground.files.writing import reported
+from playground.files import reported
+from playground.formats.state import State
 from playground.resources import cache_folder
 from playground.worker import Worker
 

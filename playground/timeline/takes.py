@@ -13,18 +13,18 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.lookahead import Lookahead
+from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import DeviceLostError
-from playground.export.soundtrack import Passage, Soundtrack
-from playground.files import archive
-from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
-from playground.files.scenes import Cue, Scene
-from playground.files.state import State
-from playground.files.take_writer import Media, TakeWriter
-from playground.files.takes import Take
+from playground.formats import archive
+from playground.formats.scenes import Cue, Scene
+from playground.formats.state import State
+from playground.formats.take_writer import Media, TakeWriter
+from playground.formats.takes import Take
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
 from playground.timeline import clips, looks
 from playground.timeline.log import Entry, Log, Moment, Replay
-from playground.timeline.lookahead import Lookahead
 from playground.timeline.soundtrack import SoundRecorder, sound_of
 from playground.version import __version__
 

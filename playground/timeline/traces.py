@@ -8,11 +8,11 @@ import numpy as np
 from cachetools import LRUCache
 
 from playground.analysis.measures import Series
+from playground.core.ir.graph import Node
+from playground.core.language.preset import Preset
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.ir.graph import Node
-from playground.language.preset import Preset
 from playground.timeline.history import History
 
 KEPT_SAMPLES = 4096  # of each measure: over a minute, at one a frame

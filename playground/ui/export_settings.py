@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from playground.engine.client import EngineClient
+from playground.api import loops
+from playground.core.ir.types import Shape
+from playground.core.language.sizes import parse_size
 from playground.errors import InputError
 from playground.export import saving
-from playground.files import gifs
-from playground.files.encoders import Encoding
-from playground.ir.types import Shape
-from playground.language.sizes import parse_size
-from playground.timeline import loops
+from playground.media import gifs
+from playground.media.encoders import Encoding
+from playground.workspace.client import EngineClient
 
 _MAIN, _OWN_SIZE = "main view", "the field's"
 _SIZES = ("1080×1080", "1280×720", "1920×1080", "1080×1920", "3840×2160", "4096×4096", "7680×4320")

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from playground.core.language.preset import Preset
 from playground.display.routes import Display
-from playground.engine.client import EngineClient
-from playground.engine.messages import Snapshot
 from playground.engine.settings import Settings
-from playground.language.preset import Preset
 from playground.ui import icons
 from playground.ui.actions import Action, ActionTable
 from playground.ui.export_settings import ExportSettings
@@ -21,6 +19,8 @@ from playground.ui.stage import Stage
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets
 from playground.ui.workers import Workers
+from playground.workspace.client import EngineClient
+from playground.workspace.messages import Snapshot
 
 
 @dataclass(frozen=True)

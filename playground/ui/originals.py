@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.files import images
-from playground.files.frames import Frame
-from playground.files.state import State
-from playground.ir.types import Shape
-from playground.language.outline import read_outline
+from playground.core.ir.types import Shape
+from playground.core.language.outline import read_outline
+from playground.formats.state import State
+from playground.media import images
+from playground.media.frames import Frame
 
 KEPT_BYTES = 1 << 30
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from playground.backends.runtime import Array
-from playground.ir.types import Shape
-from playground.language.legends import Legend
-from playground.language.preset import View
+from playground.core.ir.types import Shape
+from playground.core.language.legends import Legend
+from playground.core.language.preset import View
 from playground.ui.geometry import Box, PanZoom, Point
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from playground.core.ir.types import Shape
+from playground.core.language.params import Param, Setting
+from playground.core.language.preset import Preset
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings
-from playground.files.frames import Frame
-from playground.files.state import State
-from playground.files.tunings import Tuning
-from playground.ir.types import Shape
-from playground.language.params import Param, Setting
-from playground.language.preset import Preset
+from playground.formats.state import State
+from playground.formats.tunings import Tuning
+from playground.media.frames import Frame
 
 SIX_MODES = {
     "direct": "Direct", "cross": "Cross", "interference": "Interference",

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
-from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
+from playground.workspace.client import EngineClient
 
 Value = TypeVar("Value")
 

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
-from playground.files import sets
-from playground.files.sets import Scene, SetList
-from playground.files.state import State
+from playground.formats import sets
+from playground.formats.sets import Scene, SetList
+from playground.formats.state import State
 from playground.live.osc import Address
 from playground.live.scenes import SetPlayer, SetStatus, cross_fade
 from playground.ui.notices import Notices
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import JobQueue
+from playground.workspace.client import EngineClient
 
 FILE = f"show{sets.SUFFIX}"
 RETRY_SECONDS = 10  # between tries at saving to a full disk

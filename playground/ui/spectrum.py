@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.framing import Framing, framing
+from playground.core.ir.graph import Node
 from playground.engine.engine import Engine
-from playground.ir.graph import Node
 from playground.ui.feature import Context
 from playground.ui.panes import Pane
 from playground.ui.readout import Readout

@@ -8,13 +8,11 @@ from itertools import chain, repeat
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
+from playground.core.ir.types import Shape
 from playground.display.routes import Display
 from playground.display.texture import Texture
-from playground.engine.client import EngineClient
-from playground.engine.messages import Picture
-from playground.engine.prints import Detail, Zoom
-from playground.ir.types import Shape
 from playground.ui import geometry, theme
 from playground.ui.geometry import Box, PanZoom, Point
 from playground.ui.layout import DockLayout
@@ -24,6 +22,8 @@ from playground.ui.pointer import Pointer
 from playground.ui.theme import Color
 from playground.ui.transitions import Transitions
 from playground.ui.widgets import Widgets, inside, legible
+from playground.workspace.client import EngineClient
+from playground.workspace.messages import Picture
 
 _GAP = 8
 _REDRAWN_FROM = 1.5  # pixels a cell

@@ -7,21 +7,21 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from playground.core.ir.types import Shape
+from playground.core.language.outline import read_outline
+from playground.core.language.preset import Preset
+from playground.core.language.reader import read_preset
 from playground.engine import commands
-from playground.engine.client import EngineClient, Failed
 from playground.engine.engine import Engine, developed_fields
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import inputs, periodic, presets, tunings
-from playground.files.state import State
-from playground.ir.types import Shape
-from playground.language.outline import read_outline
-from playground.language.preset import Preset
-from playground.language.reader import read_preset
+from playground.formats import inputs, periodic, presets, tunings
+from playground.formats.state import State
 from playground.live.pictures import follows, is_users
 from playground.ui.originals import Originals
 from playground.ui.preset_memory import SIX_MODES, PresetMemory
 from playground.ui.workers import Workers
+from playground.workspace.client import EngineClient, Failed
 
 Callback = Callable[[], object]
 

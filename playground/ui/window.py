@@ -11,12 +11,11 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground import interrupts
+from playground.core.ir.types import Shape
 from playground.display import probe
 from playground.display.routes import Display
-from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.ir.types import Shape
 from playground.ui import theme
 from playground.ui.export_settings import ExportSettings
 from playground.ui.feature import Context, Feature
@@ -31,6 +30,7 @@ from playground.ui.stage import Stage
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.widgets import Widgets, inside
 from playground.ui.workers import Workers
+from playground.workspace.client import EngineClient
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)

@@ -7,9 +7,9 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, TypeVar
 
-from playground.engine.client import Failed, deliver
-from playground.engine.messages import Reply
 from playground.worker import Worker
+from playground.workspace.client import Failed, deliver
+from playground.workspace.messages import Reply
 
 Result = TypeVar("Result")
 

@@ -1,4 +1,4 @@
-// Works out a plan's uniforms from the parameters, in float32, as playground/ir/specs.py defines them.
+// Works out a plan's uniforms from the parameters, in float32, as playground/core/ir/specs.py defines them.
 
 /** @type {Record<string, (...args: number[]) => number | boolean>} */
 const REAL_OPS = {

@@ -5,7 +5,7 @@ import pytest
 from playground import Simulation
 from playground.engine.commands import SetParams
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.analysis.lessons import LESSONS, SIDE
 
 

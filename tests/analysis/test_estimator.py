@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from playground.analysis.estimator import GainEstimator
 from playground.engine.commands import SetParams
+from playground.workspace.estimator import GainEstimator
 from tests.engine.driver import Driver
 
 

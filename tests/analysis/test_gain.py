@@ -8,7 +8,7 @@ from playground.analysis.gain import NoGainError, small_signal_gain
 from playground.analysis.probe import Probe
 from playground.analysis.readouts import radial_power
 from playground.engine.commands import PaintMask
-from playground.files.state import Stroke
+from playground.formats.state import Stroke
 
 BAND = "irfft2(rfft2({}) * (0.5 + 0.7 * exp(-((f - 0.08) / 0.03)**2)))"
 

@@ -7,10 +7,10 @@ import scipy.ndimage
 import scipy.signal
 
 from docs import lessons as manual
+from playground.core.language.reader import read_preset
 from playground.engine.commands import SetParams, SetPicture
 from playground.engine.engine import Engine
-from playground.files.state import State
-from playground.language.reader import read_preset
+from playground.formats.state import State
 from tests.analysis.lessons import LESSONS, SIDE, likeness, shown
 
 DRAW_THEIR_OWN = ("wave", "sum-of-waves", "voice")

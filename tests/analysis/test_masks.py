@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from playground import PlaygroundError
 from playground.analysis import mask_views
 from playground.analysis.analyser import Analyser
+from playground.core.ir.graph import stored
+from playground.core.ir.types import FIELD
+from playground.core.language.preset import Field
 from playground.engine import masks
 from playground.engine.commands import ClearMask, PaintMask, UndoMask
-from playground.files.state import Stroke
-from playground.ir.graph import stored
-from playground.ir.types import FIELD
-from playground.language.preset import Field
+from playground.formats.state import Stroke
 
 REAL, COMPLEX = (Field("a", stored("a", FIELD.with_complex(each)), ()) for each in (False, True))
 NOTCH = Stroke("a", "brush", (1 / 16, 1 / 32), (1 / 16, 1 / 32), 0.02, 0)

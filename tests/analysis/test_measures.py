@@ -5,11 +5,11 @@ import pytest
 
 from playground.analysis import measures
 from playground.backends import sampler
+from playground.core.language.reader import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, InputError
-from playground.files.state import State
-from playground.language.reader import read_preset
+from playground.formats.state import State
 from tests.language.texts import preset
 
 MEASURES = '\n[measures]\ntotal = "mean(a)"\ntop = "max(a) + k"\nwhen = "n"\nstill = "k"\n'

@@ -1,11 +1,11 @@
 """Plans for a preset's step, made with no back end running."""
 
 from playground.backends.cpu.runtime import TARGET as CPU
-from playground.backends.cuda.renderer import render
-from playground.backends.cuda.target import TYPICAL, Tuning, target
-from playground.compiler.pipeline import make_plan
+from playground.core.codegen.cuda.renderer import render
+from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
+from playground.core.schedule.pipeline import make_plan
 from playground.engine.settings import Settings
-from playground.files.state import State
+from playground.formats.state import State
 
 GPU = target(TYPICAL, Tuning(4, 2, 4))
 TARGETS = {"cpu": CPU, "gpu": GPU}

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.backends.cpu import workers
-from playground.compiler.pipeline import make_plan
+from playground.core.schedule.pipeline import make_plan
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.accuracy import relative_error
 from tests.backends.random_programs import presets
 from tests.language.texts import preset
@@ -75,7 +75,7 @@ def test_cutting_long_chains_changes_no_bit(simulate, text):
     for limit in (10_000, 20):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("playground.backends.cpu.renderer.RUN_LIMIT", limit // 10)
-            patch.setattr("playground.compiler.schedule.CHAIN_LIMIT", limit)
+            patch.setattr("playground.core.schedule.grouping.CHAIN_LIMIT", limit)
             make_plan.cache_clear()
             sim = simulate(text, (48, 64), seed=7)
             sim.step(3)

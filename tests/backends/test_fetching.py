@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.language.texts import preset
 
 NOISE = preset("a = a") + '\n[views]\nmain = ["uniform()", "x > 0", "uniform() > 0.5"]'

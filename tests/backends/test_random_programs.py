@@ -4,12 +4,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.session import host_arrays
-from playground.files.state import State
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
+from playground.formats.state import State
 from tests.accuracy import tolerance
 from tests.backends.random_programs import INPUTS, presets
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.backends.cuda.listing import listing
-from playground.compiler.fft import Pass, Stockham
-from playground.compiler.pipeline import make_plan
-from playground.compiler.radices import PRIMES, radix_plan
-from playground.compiler.schedule import CHAIN_LIMIT
-from playground.ir.graph import Node, walk
-from playground.ir.specs import SPECS
+from playground.core.codegen.cuda.listing import listing
+from playground.core.ir.graph import Node, walk
+from playground.core.ir.specs import SPECS
+from playground.core.schedule.fft import Pass, Stockham
+from playground.core.schedule.grouping import CHAIN_LIMIT
+from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.radices import PRIMES, radix_plan
 from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.plans import CPU, GPU, TARGETS, settings_of, step_plan
 from tests.backends.random_programs import presets

@@ -2,7 +2,7 @@
 
 import time
 
-from playground.engine.client import EngineClient
+from playground.workspace.client import EngineClient
 
 PATIENCE = 90  # seconds: a cold cache on a busy machine
 

@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.backends.cuda.target import TYPICAL, Tuning, target
-from playground.compiler.pipeline import make_plan
-from playground.compiler.plan import Members
+from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
+from playground.core.ir.graph import param
+from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.plan import Members
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files import sources
-from playground.files.state import State
-from playground.ir.graph import param
+from playground.formats import sources
+from playground.formats.state import State
 from tests.backends.random_programs import INPUTS, presets
 from tests.language.texts import preset
 

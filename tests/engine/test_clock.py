@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.engine.clock import BUDGET, Clock
+from playground.engine.pacing import BUDGET, Clock
 
 
 class Machine:

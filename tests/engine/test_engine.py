@@ -17,7 +17,7 @@ from playground.backends.program import Executor
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import BackendError, warn_once
-from playground.files.state import State
+from playground.formats.state import State
 from tests.language.texts import preset
 
 COUNTING = preset("a, b = a + k, b - k", "k = 1", a="0", b="x")

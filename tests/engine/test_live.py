@@ -9,15 +9,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.engine import commands, textures
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
+from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.files import archive
-from playground.files.frames import FORMATS, Frame, Layout
-from playground.files.state import MAX_FADES, State
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
+from playground.formats import archive
+from playground.formats.state import MAX_FADES, State
 from playground.live.mailbox import Mailbox
+from playground.media import textures
+from playground.media.frames import FORMATS, Frame, Layout
 from playground.timeline.history import History
 from tests.language.texts import preset
 

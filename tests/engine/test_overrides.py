@@ -5,8 +5,8 @@ import pytest
 from playground.engine import commands
 from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
-from playground.files import presets
-from playground.files.state import State
+from playground.formats import presets
+from playground.formats.state import State
 
 TOP = 'format = 1\norder = 4\nstep = "a = a * k"\n'
 REST = '[fields]\na = { start = "x", range = [0, 2] }\nz = "x + 1j"\nb = "y"\n[params]\nk = 1\n'

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from playground.backends.backend import Backend
+from playground.core.language.preset import View
 from playground.engine.commands import LoadPreset, Reset, SetParams, SetPicture, SetSpeed
 from playground.engine.engine import Engine
-from playground.engine.messages import Picture
 from playground.engine.observer import Observer
 from playground.engine.session import Transition
 from playground.errors import BackendError, InputError, PlaygroundError
-from playground.files.state import State
-from playground.language.preset import View
+from playground.formats.state import State
+from playground.workspace.messages import Picture
 from tests.engine.driver import PATIENCE, Driver
 
 COUNTER = """

@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from playground.files import sounds
+from playground.media import sounds
 
 INPUTS = Path(__file__).parent / "inputs"
 SHOW = """\

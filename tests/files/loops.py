@@ -10,7 +10,7 @@ import numpy as np
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.files.state import State, Stroke
+from playground.formats.state import State, Stroke
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "tests" / "samples"

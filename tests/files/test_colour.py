@@ -12,7 +12,8 @@ import tifffile
 from PIL import Image, ImageCms
 
 from playground.errors import InputError
-from playground.files import images, sources
+from playground.formats import sources
+from playground.media import images
 
 INPUTS = Path(__file__).parent / "inputs"
 RAMP = np.tile(np.linspace(0, 1, 64), (32, 1))

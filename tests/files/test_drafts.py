@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.files import drafts
-from playground.files.drafts import EditorDraft
+from playground.formats import drafts
+from playground.formats.drafts import EditorDraft
 
 
 @given(st.text())

@@ -13,9 +13,9 @@ from PIL import Image, ImageSequence
 from playground.engine.engine import Engine
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing, expose
-from playground.files import encoders, gifs, video
-from playground.files.encoders import Encoding
-from playground.files.state import State
+from playground.formats.state import State
+from playground.media import encoders, gifs, video
+from playground.media.encoders import Encoding
 from tests import test_cli
 from tests.files.loops import counts, decoded
 from tests.files.test_filming import seconds_of

@@ -3,12 +3,12 @@
 import av
 import pytest
 
-from playground import opening
+from playground.api import opening
 from playground.cli import main
 from playground.engine import commands
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing, prepare
-from playground.files.writing import WriteError
+from playground.files import WriteError
 from tests.files.loops import counts, decoded, disk_with_room_for, noisy
 from tests.files.test_video import SUFFIXES, counter, film
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from playground.core.language import rle
 from playground.errors import InputError
-from playground.files.patterns import rules
-from playground.language import rle
+from playground.formats.patterns import rules
 
 LIBRARY = Path("/usr/share/golly/Patterns")
 ALGORITHMS = {"Generations": "Generations", "Larger-than-Life": "Larger than Life"}

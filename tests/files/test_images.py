@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
 from playground.errors import InputError, warn_once
-from playground.files import images, stills
+from playground.formats import stills
+from playground.media import images
 from playground.ui.files import feeding
 from playground.ui.originals import Originals
 from tests.files.footage import SHOW

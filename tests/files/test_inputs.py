@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from playground import PlaygroundError, Simulation, cli, opening
+from playground import PlaygroundError, Simulation, cli
+from playground.api import opening
 from playground.engine import commands
 from playground.timeline.takes import TakeRecorder
 from tests.accuracy import relative_error

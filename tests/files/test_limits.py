@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from playground.core.language import toml
+from playground.core.language.reader import read_preset
 from playground.errors import InputError
-from playground.files import presets
-from playground.language import toml
-from playground.language.reader import read_preset
+from playground.formats import presets
 
 
 def preset(step="a = a", rest=""):

@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from playground import opening
+from playground.api import opening
 from playground.errors import InputError
-from playground.files import movies, presets, sets, sounds
-from playground.files.movies import metadata, planes
-from playground.files.writing import WriteError
+from playground.files import WriteError
+from playground.formats import presets, sets
+from playground.media import movies, sounds
+from playground.media.movies import metadata, planes
 from playground.timeline.takes import TakeRecorder
 from tests.files.footage import INPUTS, SHOW, as_frames, busy, encoded, film, turned
 from tests.files.loops import disk_with_room_for

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
-from playground.files import images, movies, sounds
-from playground.files.movies import planes
+from playground.media import images, movies, sounds
+from playground.media.movies import planes
 from tests.files.footage import INPUTS, SHOW, as_frames, busy, encoded, number_of, numbered
 from tests.files.test_movies import COLOURS, quarters, shown
 

@@ -16,11 +16,11 @@ from PIL import Image
 
 from playground import PlaygroundError, Simulation
 from playground.engine import commands
+from playground.engine.lookahead import Lookahead
 from playground.engine.settings import Settings
-from playground.files import movies
-from playground.files.movies import indexing
-from playground.files.state import State
-from playground.timeline.lookahead import Lookahead
+from playground.formats.state import State
+from playground.media import movies
+from playground.media.movies import indexing
 from tests.files.footage import SHOW, busy, film, number_of, numbered, turned
 from tests.timeline.test_recovery import until
 

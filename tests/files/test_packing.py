@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from playground.files import packing
+from playground.formats import packing
 
 
 def packed(values):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from playground.core.language import rle
+from playground.core.language.reader import read_preset
 from playground.errors import InputError
-from playground.files import patterns, presets
-from playground.files.sources import open_source
-from playground.language import rle
-from playground.language.reader import read_preset
+from playground.formats import patterns, presets
+from playground.formats.sources import open_source
 from tests.files.loops import SAMPLES
 from tests.lenia import lenia_step
 

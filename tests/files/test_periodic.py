@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import Simulation
-from playground.files import periodic
+from playground.formats import periodic
 
 WAVES = """\
 format = 1

@@ -4,7 +4,7 @@ import pytest
 
 from playground import Simulation
 from playground.errors import InputError
-from playground.files import presets
+from playground.formats import presets
 from tests.files.loops import NOISY
 
 

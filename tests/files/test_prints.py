@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError
-from playground.engine import commands, prints
+from playground.analysis import prints
+from playground.engine import commands
 from playground.export import saving
 
 GRID = (24, 32)

@@ -5,10 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
-from playground import Simulation, opening, sweep
-from playground.files import drafts, tunings
-from playground.files.sources import open_source
-from playground.files.state import Stroke
+from playground import Simulation, sweep
+from playground.api import opening
+from playground.formats import drafts, tunings
+from playground.formats.sources import open_source
+from playground.formats.state import Stroke
 from playground.timeline.takes import Player
 from tests.files.loops import SAMPLES, listen
 

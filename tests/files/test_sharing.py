@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
 from playground.engine.commands import SetFrame, SetInput, SetPicture
 from playground.engine.engine import Engine
 from playground.export import saving
-from playground.files import sources, stills
-from playground.files.frames import Frame, Layout
-from playground.files.movies import planes
-from playground.files.state import State
-from playground.files.takes import Take
+from playground.formats import sources, stills
+from playground.formats.state import State
+from playground.formats.takes import Take
+from playground.media.frames import Frame, Layout
+from playground.media.movies import planes
 from playground.timeline.takes import TakeRecorder
 
 SHAPE = (16, 16)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from playground.errors import InputError
-from playground.files import sounds, video
-from playground.files.sounds import RATE, SoundFile
+from playground.media import sounds, video
+from playground.media.sounds import RATE, SoundFile
 from tests.live.music import clicks, encode, starts, stereo, tone, write_wav
 
 TIMES = [0.25, 0.75]

@@ -12,12 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground import PlaygroundError, Simulation, opening
+from playground import PlaygroundError, Simulation
+from playground.api import opening
 from playground.errors import InputError
 from playground.export import saving
-from playground.files import stills
-from playground.files.sources import PlainPictureError
-from playground.files.writing import WriteError
+from playground.files import WriteError
+from playground.formats import stills
+from playground.formats.sources import PlainPictureError
 from tests.files.loops import NOISY, PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
 
 

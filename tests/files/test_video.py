@@ -11,9 +11,9 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.files import mp4
-from playground.files.state import State
-from playground.files.writing import WriteError
+from playground.files import WriteError
+from playground.formats.state import State
+from playground.media import mp4
 from tests.files.loops import COUNTER, counts, decoded, disk_with_room_for, noisy
 
 SUFFIXES = [".mp4", ".webm", ".gif"]

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.ir.graph import Node, lift, stored
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op
-from playground.ir.printer import format_graph
-from playground.ir.specs import BEFORE_LOWERING, SPECS
-from playground.ir.types import FIELD, HALF, SCALAR
-from playground.ir.verifier import InvalidGraphError, verify
+from playground.core.ir.graph import Node, lift, stored
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op
+from playground.core.ir.printer import format_graph
+from playground.core.ir.specs import BEFORE_LOWERING, SPECS
+from playground.core.ir.types import FIELD, HALF, SCALAR
+from playground.core.ir.verifier import InvalidGraphError, verify
 from tests.backends.plans import TARGETS, settings_of
 from tests.backends.random_programs import presets
 from tests.language.texts import preset

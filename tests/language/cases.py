@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playground.language.reader import MAX_FIELDS
+from playground.core.language.reader import MAX_FIELDS
 from tests.language.oracle import BLENDS, Oracle
 
 # A power of two, primes, the smallest size, and one made of 2, 3, 5 and 7 that the CPU cuts into bands.

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground import PlaygroundError, Simulation
-from playground.compiler.lowering import lower
+from playground.core.ir.verifier import verify
+from playground.core.language.library import FUNCTIONS
+from playground.core.language.reader import read_preset
+from playground.core.language.source import PresetError
+from playground.core.language.vectors import channels
+from playground.core.transforms.lowering import lower
 from playground.errors import InputError
-from playground.ir.verifier import verify
-from playground.language.library import FUNCTIONS
-from playground.language.reader import read_preset
-from playground.language.source import PresetError
-from playground.language.vectors import channels
 from tests.language.texts import preset
 
 PARAMS = 'coupling = 0.1\nfilter = { options = ["none", "blur"] }'

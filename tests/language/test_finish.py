@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
+from playground.core.language import finish
 from playground.engine import commands
-from playground.files import images
-from playground.language import finish
+from playground.media import images
 
 EVERYTHING = {
     "relief": 0.6, "bloom": 0.6, "star": 0.5, "exposure": 0.2, "tone": 0.5,

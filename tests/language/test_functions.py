@@ -5,13 +5,13 @@ import ast
 import numpy as np
 import pytest
 
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
+from playground.core.language.expressions import OPERATORS
+from playground.core.language.library import FUNCTIONS, VALUES, signals
+from playground.core.language.reader import read_preset
 from playground.engine.settings import Settings
-from playground.files.state import State
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
-from playground.language.expressions import OPERATORS
-from playground.language.library import FUNCTIONS, VALUES, signals
-from playground.language.reader import read_preset
+from playground.formats.state import State
 from tests.accuracy import EPSILON, relative_error, tolerance
 from tests.language.cases import BATCHES, SHAPES, inputs, oracle
 from tests.language.texts import preset

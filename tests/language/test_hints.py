@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import fft, ndimage, special
 
-from playground.language import hints
-from playground.language.library import FUNCTIONS, VALUES
-from playground.language.reader import read_preset
+from playground.core.language import hints
+from playground.core.language.library import FUNCTIONS, VALUES
+from playground.core.language.reader import read_preset
 from tests.language.texts import preset
 
 GLSL = "cross reflect refract faceforward fwidth inverse determinant transpose mat2 texelFetch smootherstep"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from playground.language.legends import Axes, ColourBar, Scale
-from playground.language.reader import read_preset
-from playground.language.source import PresetError
+from playground.core.language.legends import Axes, ColourBar, Scale
+from playground.core.language.reader import read_preset
+from playground.core.language.source import PresetError
 
 
 def legend(keys, show="a"):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
+from playground.core.language.reader import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.state import State, Stroke
-from playground.language.reader import read_preset
+from playground.formats.state import State, Stroke
 from tests.accuracy import relative_error
 from tests.language.texts import preset
 

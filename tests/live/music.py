@@ -5,7 +5,7 @@ import wave
 import av
 import numpy as np
 
-from playground.files.sounds import RATE
+from playground.media.sounds import RATE
 
 # A loop that keeps what it hears, and is white at an onset.
 EARS = """\

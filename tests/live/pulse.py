@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.files.sounds import RATE
+from playground.media.sounds import RATE
 from tests.live.music import stereo
 
 TOOLS = ("pulseaudio", "pacat", "pactl")

@@ -15,11 +15,12 @@ import numpy as np
 import psutil
 import pytest
 
-from playground import PlaygroundError, opening
+from playground import PlaygroundError
+from playground.api import opening
 from playground.engine import commands
-from playground.files import movies
 from playground.live import cameras
 from playground.live.pictures import MovingPictures
+from playground.media import movies
 from tests.engine.driver import Driver
 from tests.files.footage import INPUTS, SHOW
 from tests.files.test_movie_kinds import CHART, PATCHES, comb

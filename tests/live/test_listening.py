@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.files.sounds import RATE
 from playground.live import listening
 from playground.live.listening import HOPS_A_SECOND, LEVELS, Listener
+from playground.media.sounds import RATE
 from tests.live.music import clicks, groove, stereo, tone
 
 

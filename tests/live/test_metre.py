@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playground.files.sounds import FULL_SCALE, RATE, SoundFile
 from playground.live.listening import HOP, HOPS_A_SECOND
+from playground.media.sounds import FULL_SCALE, RATE, SoundFile
 from tests.live.music import clicks, groove, stereo, tone
 from tests.live.test_listening import heard
 from tests.web.test_modules import node

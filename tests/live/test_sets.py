@@ -8,12 +8,13 @@ import av
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, Simulation, cli, opening
+from playground import PlaygroundError, Simulation, cli
+from playground.api import opening
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files import sets
-from playground.files.sets import Scene, SetList
-from playground.files.state import State
+from playground.formats import sets
+from playground.formats.sets import Scene, SetList
+from playground.formats.state import State
 from playground.live import sound
 from playground.live.scenes import SetPlayer
 from tests.files.loops import SAMPLES

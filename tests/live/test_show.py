@@ -8,15 +8,16 @@ import av
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, Simulation, cli, opening
+from playground import PlaygroundError, Simulation, cli
+from playground.api import opening
 from playground.engine import commands
-from playground.files import sets
-from playground.files.frames import Frame, Layout
-from playground.files.sets import Scene
-from playground.files.takes import Take
+from playground.formats import sets
+from playground.formats.sets import Scene
+from playground.formats.takes import Take
 from playground.live import cameras, sound
 from playground.live.mailbox import Mailbox
 from playground.live.scenes import SetPlayer, cross_fade
+from playground.media.frames import Frame, Layout
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
 from tests.files.footage import SHOW, busy, film, number_of, numbered

@@ -7,13 +7,14 @@ import av
 import numpy as np
 import pytest
 
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
 from playground.cli import main
 from playground.engine import commands
 from playground.errors import InputError
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.files.takes import Take
+from playground.formats.takes import Take
 from playground.live import sound
 from playground.live.listening import LEVELS
 from playground.live.sound import Sound

@@ -10,14 +10,15 @@ import miniaudio
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, Simulation, opening
+from playground import PlaygroundError, Simulation
+from playground.api import opening
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
-from playground.files.sounds import RATE, SoundFile, silence
 from playground.live import sound, sound_devices
 from playground.live.listening import LEVELS
 from playground.live.sound import Sound
 from playground.live.speaker import Playhead
+from playground.media.sounds import RATE, SoundFile, silence
 from playground.timeline.takes import TakeRecorder
 from tests.live.music import clicks, clicks_in, flashes_in, stereo, tone, write_ears, write_wav
 from tests.live.test_sound import render

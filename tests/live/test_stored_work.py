@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, Simulation, opening
+from playground import PlaygroundError, Simulation
+from playground.api import opening
 from playground.engine import commands
-from playground.files import sets
-from playground.files.frames import Frame, Layout
-from playground.files.movies import MovieFrame, remuxing
-from playground.files.sets import Scene, SetFile, SetList
+from playground.formats import sets
+from playground.formats.sets import Scene, SetFile, SetList
 from playground.live.scenes import SetPlayer
+from playground.media.frames import Frame, Layout
+from playground.media.movies import MovieFrame, remuxing
 from playground.timeline.takes import TakeRecorder
 from playground.ui import show
 from playground.ui.notices import Notices

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from playground import opening
+from playground.api import opening
 from playground.live import sound
 from playground.live.tempo import Tempo
 from tests.live.music import clicks, write_ears, write_wav

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from docs.make_gallery import page
-from playground.language.reader import read_preset
+from playground.core.language.reader import read_preset
 from tests.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
 from tests.presets.answers import MEASURES

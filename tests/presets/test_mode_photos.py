@@ -7,7 +7,7 @@ from scipy import ndimage
 from playground import Simulation
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.presets.aliveness import correlation, luminance, watch
 from tests.presets.shelves import MODES
 

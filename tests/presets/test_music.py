@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from playground.core.language.library.signals import BANDS
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.state import State
-from playground.language.library.signals import BANDS
+from playground.formats.state import State
 from tests.presets.aliveness import correlation, luminance
 from tests.presets.measuring import radial_power
 from tests.presets.shelves import MODES, SHOWPIECES

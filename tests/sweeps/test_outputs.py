@@ -17,8 +17,7 @@ from PIL import Image
 
 from playground import sweep
 from playground.cli import main
-from playground.export import charts
-from playground.sweeps import layout
+from playground.sweeps import charts, layout
 from tests.files.loops import ROOT
 from tests.sweeps.family import SPREAD, watch
 

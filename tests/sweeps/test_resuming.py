@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError, sweep
-from playground.files.checkpoints import Checkpoint
+from playground.formats.checkpoints import Checkpoint
 from tests.files.loops import SAMPLES
 from tests.sweeps.family import FAMILY, assert_same, watch
 

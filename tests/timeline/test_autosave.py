@@ -2,10 +2,10 @@
 
 import pytest
 
-from playground import opening
-from playground.files.writing import WriteError
-from playground.timeline import autosave
-from playground.timeline.autosave import Autosave
+from playground.api import opening
+from playground.files import WriteError
+from playground.workspace import autosave
+from playground.workspace.autosave import Autosave
 from tests.files.loops import bits, disk_with_room_for, noisy
 
 

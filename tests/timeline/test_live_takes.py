@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from playground import opening
+from playground.api import opening
 from playground.engine import commands
-from playground.files import movies
-from playground.files.frames import Frame, Layout
-from playground.files.state import State
-from playground.files.takes import Take
+from playground.formats.state import State
+from playground.formats.takes import Take
+from playground.media import movies
+from playground.media.frames import Frame, Layout
 from playground.timeline import takes
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder

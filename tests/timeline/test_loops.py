@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground import opening
+from playground.api import opening
+from playground.api.loops import Loop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import InputError
 from playground.export import seams
 from playground.export.saving import Framing
-from playground.files.state import State
+from playground.formats.state import State
 from playground.live import sound
-from playground.timeline.loops import Loop
 from tests.files.loops import COUNTER, decoded, noisy
 from tests.live import music
 

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from playground.errors import InputError, PlaygroundError
-from playground.files import journal
-from playground.files.scenes import Cue, Scene
-from playground.files.take_writer import TakeWriter
-from playground.files.takes import Take
+from playground.formats import journal
+from playground.formats.scenes import Cue, Scene
+from playground.formats.take_writer import TakeWriter
+from playground.formats.takes import Take
 from tests.files.loops import noisy
 from tests.timeline.test_recovery import until
 

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground import opening
+from playground.api import opening
 from playground.engine import commands
 from playground.errors import DeviceLostError, InputError, PlaygroundError
-from playground.files import journal, recovery
-from playground.files.journal import EmptyJournalError, Journal
-from playground.files.takes import Take
-from playground.files.writing import WriteError
+from playground.files import WriteError
+from playground.formats import journal, recovery
+from playground.formats.journal import EmptyJournalError, Journal
+from playground.formats.takes import Take
 from playground.timeline.takes import TakeRecorder
 from tests.engine.driver import PATIENCE
 from tests.files.loops import PERFORMANCE, ROOT, bits, disk_with_room_for, noisy
@@ -94,7 +94,7 @@ def whole(tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLAYGROUND_DATA", str(folder))
-        patch.setattr("playground.files.take_writer._INTERVAL", 0.002)
+        patch.setattr("playground.formats.take_writer._INTERVAL", 0.002)
         patch.setattr(journal, "_PART_BYTES", 1000)
         engine, path = noisy("cpu", (8, 12)), folder / "a.journal"
         recorder, seen = record(engine, path), [[bits(engine)]]

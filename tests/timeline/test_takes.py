@@ -7,11 +7,12 @@ import zipfile
 import numpy as np
 import pytest
 
-from playground import Simulation, opening
+from playground import Simulation
+from playground.api import opening
 from playground.engine import commands
 from playground.engine.session import Transition
 from playground.errors import InputError
-from playground.files.takes import Take
+from playground.formats.takes import Take
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder
 from tests.engine.driver import Driver

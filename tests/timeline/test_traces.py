@@ -2,7 +2,7 @@
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from playground.timeline.history import History
 from playground.timeline.traces import KEPT_SAMPLES, Traces
 from tests.language.texts import preset

@@ -13,7 +13,8 @@ from playground.backends.cpu.loop import BurstLoop
 from playground.display.portable import PortableTexture
 from playground.engine.session import Transition
 from playground.errors import DeviceLostError
-from playground.files import images, presets, stills, takes
+from playground.formats import presets, stills, takes
+from playground.media import images
 from tests.ui.inspector import main
 
 FOLDER = Path(os.environ["INSPECTOR"])

@@ -10,7 +10,7 @@ import numpy as np
 from playground.display import opengl
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.sources import open_source
+from playground.formats.sources import open_source
 from playground.ui import window
 from playground.ui.feature import Feature
 from playground.ui.features import FEATURES

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from playground.engine import commands, overrides
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.files.state import State
-from playground.files.stills import read_state
+from playground.formats.state import State
+from playground.formats.stills import read_state
 from playground.ui import theme
 from playground.ui.controls.bindings import knob, offers
 from tests.ui import known

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from playground.files.stills import read_state
+from playground.formats.stills import read_state
 from playground.live.remote import HARMLESS
 from tests.live import jack
 from tests.live.test_osc import colour_packet, packet, send

@@ -5,10 +5,11 @@ import os
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, Simulation, opening
+from playground import PlaygroundError, Simulation
 from playground.analysis import inspection
+from playground.api import opening
 from playground.engine.commands import LoadPreset, Restore, SetColors, SetParams
-from playground.files import drafts, presets
+from playground.formats import drafts, presets
 from playground.ui.lab.editing import Editing
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import Workers

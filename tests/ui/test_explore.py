@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.files.state import State
+from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
 from playground.ui.explore import measure_plots, measures, sheet_marks
 from playground.ui.geometry import Box

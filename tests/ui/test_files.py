@@ -14,11 +14,12 @@ from PIL import Image
 
 from playground import Simulation
 from playground.cli import main
-from playground.files import images, stills
-from playground.files.takes import Take
-from playground.timeline import autosave
+from playground.formats import stills
+from playground.formats.takes import Take
+from playground.media import images
 from playground.ui.geometry import Box
 from playground.ui.window import TITLE
+from playground.workspace import autosave
 from tests.files.loops import COUNTER, NOISY, SAMPLES, counts, decoded
 from tests.timeline.test_recovery import recorded_steps
 from tests.ui import known

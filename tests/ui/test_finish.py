@@ -8,7 +8,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
-from playground.files.state import State
+from playground.formats.state import State
 from playground.ui.preset_memory import PresetMemory
 from tests.ui import known
 from tests.ui.harness import within

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playground import PlaygroundError, Simulation, opening
+from playground import PlaygroundError, Simulation
+from playground.api import opening
 from playground.engine import commands
-from playground.files import images, presets, stills
+from playground.formats import presets, stills
+from playground.media import images
 from playground.ui.files import feeding
 from playground.ui.lab.editing import Editing
 from playground.ui.presets import thumbnails

@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from playground import Simulation, supervisor
-from playground.files import periodic
-from playground.files.sources import open_source
-from playground.timeline import autosave
+from playground.formats import periodic
+from playground.formats.sources import open_source
+from playground.workspace import autosave
 from tests.ui import known
 from tests.ui.harness import PATIENCE
 
@@ -66,7 +66,7 @@ def test_another_size_resamples_what_has_developed_and_stays_chosen(launch, tmp_
 
 def test_a_fault_in_a_background_job_is_only_a_message(launch):
     broken = (
-        "from playground.files import stills; stills.write_png = lambda *_: 1 / 0;"
+        "from playground.formats import stills; stills.write_png = lambda *_: 1 / 0;"
         "from tests.ui.inspector import main; main()"
     )
     window = launch("fft", "--size", "32", program=("-c", broken))

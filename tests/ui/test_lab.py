@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
-from playground.files import drafts, presets
+from playground.formats import drafts, presets
 from playground.ui.geometry import Box
 from tests.ui import known
 from tests.ui.harness import within

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from playground import Simulation
 from playground.analysis.analyser import Analyser
-from playground.language.legends import Scale
+from playground.core.language.legends import Scale
 from playground.ui.geometry import Box, PanZoom
 from playground.ui.lab.marks import Words, marks, ticks
 from playground.ui.panes import PlacedPane

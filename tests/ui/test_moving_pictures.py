@@ -6,9 +6,9 @@ import pytest
 from playground import PlaygroundError, Simulation
 from playground.analysis.probe import Probe
 from playground.engine import commands
-from playground.files import presets, stills
-from playground.files.frames import Frame
-from playground.files.movies import MovieFrame
+from playground.formats import presets, stills
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
 from playground.ui.files import feeding
 from tests.files.footage import SHOW, film, number_of, numbered
 from tests.ui.test_files import open_file

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from playground import PlaygroundError, opening
+from playground import PlaygroundError
+from playground.api import opening
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files import presets
-from playground.files.state import Stroke
+from playground.formats import presets
+from playground.formats.state import Stroke
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import Workers
 from tests.engine.driver import Driver

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from playground.analysis.mutation import mutated
+from playground.core.language.params import Param
 from playground.display.flash_limiter import FlashLimiter
-from playground.files import presets
-from playground.language.params import Param
+from playground.formats import presets
 from playground.ui.presets import demo, thumbnails
 from playground.ui.presets.library import matching
 from tests.ui import known

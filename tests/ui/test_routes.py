@@ -8,8 +8,8 @@ from PIL import Image
 
 from playground import Simulation
 from playground.display import probe
-from playground.files import stills
-from playground.files.takes import Take
+from playground.formats import stills
+from playground.formats.takes import Take
 from playground.ui.preset_memory import SIX_MODES
 from tests.files.loops import decoded
 from tests.ui import known

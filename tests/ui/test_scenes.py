@@ -7,8 +7,8 @@ from PIL import Image
 
 from playground import Simulation
 from playground.errors import InputError
-from playground.files import sets, stills
-from playground.files.takes import Take
+from playground.formats import sets, stills
+from playground.formats.takes import Take
 from tests.files.footage import busy
 from tests.live.music import groove, write_wav
 from tests.live.test_sets import scene, written

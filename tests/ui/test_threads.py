@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playground.files import stills
-from playground.files.takes import Take
+from playground.formats import stills
+from playground.formats.takes import Take
 from tests.ui import known
 from tests.ui.harness import within
 from tests.ui.test_files import open_file

@@ -1,6 +1,6 @@
 """The library's ready-made thumbnails. Each is named by its preset's text, so no pixels are compared."""
 
-from playground.files import presets
+from playground.formats import presets
 from playground.ui.presets import thumbnails
 
 

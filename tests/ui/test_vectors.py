@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from playground.analysis.gain import small_signal_gain
 from playground.analysis.mutation import mutated
 from playground.analysis.probe import Probe
+from playground.core.language.params import Param
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
-from playground.files import stills
-from playground.files.state import State
-from playground.language.params import Param
+from playground.formats import stills
+from playground.formats.state import State
 from playground.ui.controls import statistics
 from playground.ui.lab.reference import entries
 from tests.ui import known

@@ -10,9 +10,9 @@ from playground import PlaygroundError, Simulation
 from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.export import page, page_preset
-from playground.files import presets
-from playground.files.frames import Frame, Layout
-from playground.files.state import State, Stroke
+from playground.formats import presets
+from playground.formats.state import State, Stroke
+from playground.media.frames import Frame, Layout
 from playground.web import document
 from tests.web.test_document import data_of
 

@@ -11,7 +11,7 @@ from PIL import Image
 from playground import Simulation
 from playground.engine import commands
 from playground.export import saving
-from playground.files import images
+from playground.media import images
 
 SHAPE = (16, 16)
 BLUE = Image.new("RGB", (4, 4), "blue")

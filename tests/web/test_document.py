@@ -11,7 +11,7 @@ import pytest
 from docs import make_site
 from playground import Simulation
 from playground.export import page_plans
-from playground.files import presets
+from playground.formats import presets
 from playground.web import document
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from playground import Simulation
 from playground.engine import commands
-from playground.files.state import Stroke
+from playground.formats.state import Stroke
 
 SHAPE = (24, 32)
 

@@ -8,9 +8,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from playground.files.sounds import FULL_SCALE, RATE
-from playground.ir.specs import ELEMENTWISE, SPECS
+from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.live import listening
+from playground.media.sounds import FULL_SCALE, RATE
 from playground.web import document
 from tests.live import music
 

@@ -9,7 +9,7 @@ from playground.analysis import mutation
 from playground.analysis.sheets.sheet import Look, lively, varying
 from playground.analysis.sheets.vitality import Fault, Judge
 from playground.engine.settings import Settings
-from playground.files.state import State
+from playground.formats.state import State
 
 SPREAD = 0.18  # bolder than a single mutation, as there are many to choose from
 REVIEW_STEPS = 120  # at least, between two looks at the members

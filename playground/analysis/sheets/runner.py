@@ -9,11 +9,11 @@ import numpy as np
 from playground.analysis.sheets.family import Family
 from playground.analysis.sheets.sheet import Look, Sheet
 from playground.backends.runtime import Array
-from playground.engine.clock import BUDGET, Clock
+from playground.core.ir.types import Shape
+from playground.core.language.params import Param
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.ir.types import Shape
-from playground.language.params import Param
+from playground.engine.pacing import BUDGET, Clock
 
 _BETWEEN_REVIEWS = 1.0  # seconds
 _SHARE = 0.3  # of the engine's time, at most, beside a loop that someone is watching

@@ -11,18 +11,18 @@ import numpy as np
 from playground import backends
 from playground.backends.cpu.workers import CORES
 from playground.backends.runtime import Array
+from playground.core.ir.builders import col, gather, row
+from playground.core.ir.graph import Node, leaves, stored
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape, table_type
+from playground.core.language.library import maths
+from playground.core.language.params import Param, Setting
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.files.state import State
-from playground.ir.builders import col, gather, row
-from playground.ir.graph import Node, leaves, stored
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op
-from playground.ir.types import Shape, table_type
-from playground.language.library import maths
-from playground.language.params import Param, Setting
+from playground.formats.state import State
 
 Look = Mapping[str, Setting]  # the parameters in which members differ
 

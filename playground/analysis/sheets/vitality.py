@@ -8,12 +8,12 @@ import numpy as np
 
 from playground import backends
 from playground.analysis.sheets.sheet import Sheet
-from playground.compiler.lowering import lower
-from playground.ir.builders import col, row
-from playground.ir.graph import Node, make, stored
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op, Texture
-from playground.language.library import maths, reductions
+from playground.core.ir.builders import col, row
+from playground.core.ir.graph import Node, make, stored
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op, Texture
+from playground.core.language.library import maths, reductions
+from playground.core.transforms.lowering import lower
 
 _SAMPLES = 1024
 # The multiples of each fall evenly, on no lattice that a pattern might have, and unrelated to the other's.

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import extending
 
 from playground.backends.cpu.jit import compiled, inlined
-from playground.ir.ops import Op
+from playground.core.ir.ops import Op
 
 OPS = (Op.EXP, Op.TANH, Op.SIN, Op.COS)
 

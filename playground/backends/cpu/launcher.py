@@ -11,11 +11,11 @@ from playground.backends.cpu import fft, library, memory, natives, sweeps, team,
 from playground.backends.cpu.natives import Operand, Word
 from playground.backends.cpu.renderer import Call, Code
 from playground.backends.cpu.workers import Move, Piece, Share
-from playground.compiler.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan
-from playground.ir.graph import Node
-from playground.ir.ops import Op
-from playground.ir.specs import SPECS
-from playground.ir.types import Shape, blocks_for
+from playground.core.ir.graph import Node
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import SPECS
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan
 
 _CACHE_LINE = 64
 _FIRST_PLACE = sweeps.FIRST_SHARED + 1  # after the uniforms

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from playground.backends.cpu import workers
 from playground.backends.cpu.workers import Move, Share
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
 
 # The arrays that a step goes between. The old fields are never written, so a leap that fails is not taken.
 OLD_TO_SPARE, SPARE_TO_NEW, NEW_TO_SPARE = range(3)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from playground.backends.cpu import fft, loops
-from playground.compiler.plan import STEP
-from playground.ir.graph import Node
-from playground.ir.ops import Op
-from playground.ir.specs import SPECS
+from playground.core.ir.graph import Node
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import SPECS
+from playground.core.schedule.plan import STEP
 
 Array = np.ndarray
 

@@ -10,10 +10,10 @@ from playground.backends.cpu.team import Rounds
 from playground.backends.loop import Loop
 from playground.backends.runtime import Runtime
 from playground.backends.sampler import Sampler
-from playground.compiler.plan import Plan, Stage
-from playground.ir.graph import Node
-from playground.ir.meanings import Bindings
-from playground.ir.types import blocks_for
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.types import blocks_for
+from playground.core.schedule.plan import Plan, Stage
 
 _BURST_SECONDS = 0.004  # long enough to hide Python's share of a step, and short enough for Ctrl-C
 

@@ -10,10 +10,10 @@ import numpy as np
 from playground.backends.cpu import elementary, fft, jit, sweeps
 from playground.backends.cpu.intrinsics import call, floats_at, store
 from playground.backends.cpu.team import address_of
-from playground.ir.graph import Node
-from playground.ir.ops import Op
-from playground.ir.specs import SPECS
-from playground.ir.types import Shape
+from playground.core.ir.graph import Node
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import SPECS
+from playground.core.ir.types import Shape
 
 
 class Word(NamedTuple):

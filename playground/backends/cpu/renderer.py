@@ -12,12 +12,12 @@ from itertools import accumulate, groupby
 from playground.backends.cpu import leaps, vectors, workers
 from playground.backends.cpu.vectors import Loop, Place
 from playground.backends.cpu.workers import Move, Piece, Share
-from playground.compiler.leaps import reach
-from playground.compiler.pipeline import KEPT_PLANS
-from playground.compiler.plan import Dispatch, Kernel, Kind, Plan
-from playground.ir.graph import Node, walk
-from playground.ir.ops import Op
-from playground.ir.types import Shape, blocks_for
+from playground.core.ir.graph import Node, walk
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.leaps import reach
+from playground.core.schedule.pipeline import KEPT_PLANS
+from playground.core.schedule.plan import Dispatch, Kernel, Kind, Plan
 
 VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.RANDOM, Op.COPY})
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length

@@ -11,12 +11,12 @@ from playground.backends.cpu.loop import BurstLoop
 from playground.backends.cpu.team import Threading
 from playground.backends.cpu.workers import CORES
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
-from playground.compiler import rewrites
-from playground.compiler.plan import Buffer, Dispatch, Plan
-from playground.compiler.schedule import CHAIN_LIMIT
-from playground.compiler.target import Target
-from playground.ir.specs import ELEMENTWISE, SPECS, Kind
-from playground.ir.types import Shape
+from playground.core.ir.specs import ELEMENTWISE, SPECS, Kind
+from playground.core.ir.types import Shape
+from playground.core.schedule import rewrites
+from playground.core.schedule.grouping import CHAIN_LIMIT
+from playground.core.schedule.plan import Buffer, Dispatch, Plan
+from playground.core.schedule.target import Target
 
 CACHE_BYTES = 4 << 20  # about a core's share of the last level
 CORE_WORK = 1 << 26  # cells that a core steps in about a second

@@ -7,9 +7,9 @@ import numpy as np
 from llvmlite import ir
 
 from playground.backends.cpu.machine_code import FLOAT, INDEX, Array, Value
-from playground.ir.meanings import inside
-from playground.ir.ops import Edge
-from playground.ir.types import Shape
+from playground.core.ir.meanings import inside
+from playground.core.ir.ops import Edge
+from playground.core.ir.types import Shape
 
 
 def clear_of_the_end(col: Value, last: Value, reach: int) -> Value:

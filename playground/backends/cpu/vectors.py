@@ -14,10 +14,10 @@ from llvmlite import ir
 
 from playground.backends.cpu import machine_code, stencils
 from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
-from playground.compiler.plan import FAILED, SEED_HIGH, SEED_LOW, STEP
-from playground.ir.graph import Node, is_zero
-from playground.ir.ops import Edge, Op
-from playground.ir.types import Shape
+from playground.core.ir.graph import Node, is_zero
+from playground.core.ir.ops import Edge, Op
+from playground.core.ir.types import Shape
+from playground.core.schedule.plan import FAILED, SEED_HIGH, SEED_LOW, STEP
 
 LANES = 16
 _MOST_TAPS, _FARTHEST = 25, 4  # of a stencil that is fused

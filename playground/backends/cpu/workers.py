@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from playground.worker import CORES
+
 BAND_CELLS = 1 << 16  # a handful of these fit a core's cache, and each outlasts a call into NumPy
 LEAST_CELLS = 1 << 13  # that are worth claiming, for machine code
 _STRIP_COLUMNS = 64

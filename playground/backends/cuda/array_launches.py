@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.cuda.launch import TILE_COLS, TILE_LAYERS, Launch
-from playground.backends.cuda.lines import FftShape, ScanShape
-from playground.backends.cuda.target import DeviceProperties, Tuning
-from playground.compiler.convolution import fits_a_tile
-from playground.compiler.fft import Pass, Stockham
-from playground.ir.types import blocks_for
+from playground.core.codegen.cuda.launch import TILE_COLS, TILE_LAYERS, Launch
+from playground.core.codegen.cuda.lines import FftShape, ScanShape
+from playground.core.codegen.cuda.target import DeviceProperties, Tuning
+from playground.core.ir.convolution import fits_a_tile
+from playground.core.ir.types import blocks_for
+from playground.core.schedule.fft import Pass, Stockham
 
 THREADS = 256
 Dtype = np.dtype[Any]

@@ -9,9 +9,9 @@ import numpy as np
 from playground.backends.cuda import array_launches as launches
 from playground.backends.cuda import cufft
 from playground.backends.cuda.device import Device, Memory, current
-from playground.backends.cuda.target import Tuning
-from playground.compiler.fft import TALLEST, Pass, Stockham
-from playground.ir.types import blocks_for
+from playground.core.codegen.cuda.target import Tuning
+from playground.core.ir.types import blocks_for
+from playground.core.schedule.fft import TALLEST, Pass, Stockham
 
 Dtype = np.dtype[Any]
 _SMALL_FACTORS = (2 * 3 * 5 * 7 * 11 * 13) ** 16

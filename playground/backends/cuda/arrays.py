@@ -12,12 +12,12 @@ from pycuda import gpuarray
 from playground.backends.cuda import array_launches as launches
 from playground.backends.cuda import array_transforms
 from playground.backends.cuda.device import current
-from playground.backends.cuda.launch import Launch
-from playground.backends.cuda.lines import ScanShape
 from playground.backends.cuda.memory import LentMemory
-from playground.compiler.fft import Pass, plan_passes, resized
+from playground.core.codegen.cuda.launch import Launch
+from playground.core.codegen.cuda.lines import ScanShape
+from playground.core.ir.types import blocks_for
+from playground.core.schedule.fft import Pass, plan_passes, resized
 from playground.errors import InputError
-from playground.ir.types import blocks_for
 
 MAX_CELLS = 2**31 - 2**16  # the kernels count lines and places in 32 bits
 SCAN_BLOCKS = (

@@ -8,7 +8,7 @@ import numpy as np
 from cuda import pathfinder
 
 from playground.backends.cuda.device import Device, Resource
-from playground.compiler.fft import Pass
+from playground.core.schedule.fft import Pass
 from playground.errors import BackendError, OutOfMemoryError
 
 _TYPES = {"R2C": 0x2A, "C2R": 0x2C, "C2C": 0x29, "D2Z": 0x6A, "Z2D": 0x6C, "Z2Z": 0x69}

@@ -14,10 +14,10 @@ from cachetools import LRUCache
 from cuda.bindings import driver
 
 from playground.backends.cuda import compiler, graphs
-from playground.backends.cuda.launch import Launch
 from playground.backends.cuda.status import checked
-from playground.backends.cuda.target import DeviceProperties
-from playground.compiler.radices import RadixPlan
+from playground.core.codegen.cuda.launch import Launch
+from playground.core.codegen.cuda.target import DeviceProperties
+from playground.core.schedule.radices import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 KEPT_KERNELS = 256

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.cuda import cufft, renderer
+from playground.backends.cuda import cufft
 from playground.backends.cuda.device import Graph, current
-from playground.backends.cuda.launch import Launch
 from playground.backends.cuda.memory import DeviceArray, DeviceView
-from playground.backends.cuda.target import Tuning, target
 from playground.backends.cuda.tuner import TunedLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
-from playground.compiler.fft import Pass
-from playground.compiler.plan import Buffer, Dispatch, Kernel, Kind, Plan
-from playground.ir.types import Shape, blocks_for
+from playground.core.codegen.cuda import renderer
+from playground.core.codegen.cuda.launch import Launch
+from playground.core.codegen.cuda.target import Tuning, target
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.fft import Pass
+from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Plan
 
 BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard
 BATCH_CELLS = 1 << 33

@@ -10,17 +10,18 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from playground import cache
-from playground.backends.cuda import compiler, renderer
+from playground.backends.cuda import compiler
 from playground.backends.cuda.device import Device
-from playground.backends.cuda.launch import Launch
 from playground.backends.cuda.memory import DeviceArray
-from playground.backends.cuda.target import Tuning, target
 from playground.backends.loop import Loop
 from playground.backends.runtime import Planner, Runtime
 from playground.backends.sampler import Sampler
+from playground.core.codegen.cuda import renderer
+from playground.core.codegen.cuda.launch import Launch
+from playground.core.codegen.cuda.target import Tuning, target
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Bindings
 from playground.errors import OutOfMemoryError
-from playground.ir.graph import Node
-from playground.ir.meanings import Bindings
 from playground.worker import Worker
 
 CHECKSUM = Launch("checksum", '#include "checksum.cu"\n', "PqP", 256, 256)

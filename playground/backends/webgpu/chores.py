@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 from playground.backends.runtime import PixelFormat
-from playground.backends.webgpu.code import Binding, Pass
-from playground.backends.webgpu.shader import Shader
-from playground.backends.webgpu.target import Limits
-from playground.ir.types import Shape
+from playground.core.codegen.wgsl.code import Binding, Pass
+from playground.core.codegen.wgsl.shader import Shader
+from playground.core.codegen.wgsl.target import Limits
+from playground.core.ir.types import Shape
 
 
 def _shader(shape: Shape, limits: Limits) -> Shader:

@@ -5,8 +5,8 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from playground.backends.webgpu.code import Pass
 from playground.backends.webgpu.device import Device, Launch, Memory, ahead_offsets
+from playground.core.codegen.wgsl.code import Pass
 
 KEPT_BIND_GROUPS = 16
 

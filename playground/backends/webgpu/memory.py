@@ -9,8 +9,8 @@ import numpy as np
 from playground.backends.webgpu import chores
 from playground.backends.webgpu.device import Copy, Device, Memory
 from playground.backends.webgpu.launches import run_once
-from playground.compiler.plan import Buffer
-from playground.ir.types import Shape
+from playground.core.ir.types import Shape
+from playground.core.schedule.plan import Buffer
 
 
 class DeviceArray:

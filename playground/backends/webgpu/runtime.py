@@ -12,14 +12,14 @@ from playground.backends.loop import Loop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.backends.webgpu import chores
 from playground.backends.webgpu import device as devices
-from playground.backends.webgpu.code import Pass
 from playground.backends.webgpu.device import Copy, Device, Launch
 from playground.backends.webgpu.launches import LoadedPass, run_once
 from playground.backends.webgpu.memory import DeviceArray, DeviceView
-from playground.backends.webgpu.renderer import render
-from playground.backends.webgpu.target import target
-from playground.compiler.plan import Buffer, Dispatch, Plan
-from playground.ir.types import Shape, blocks_for
+from playground.core.codegen.wgsl.code import Pass
+from playground.core.codegen.wgsl.renderer import render
+from playground.core.codegen.wgsl.target import target
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.plan import Buffer, Dispatch, Plan
 
 BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard
 BATCH_CELLS = 1 << 31

@@ -5,11 +5,11 @@ import numpy as np
 from playground.backends.backend import Backend
 from playground.backends.webgpu.device import Device
 from playground.backends.webgpu.runtime import WebGpuRuntime
-from playground.ir.builders import col, fft2, row
-from playground.ir.graph import Node, apply, lift, make, stored
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Box, Op, Random
+from playground.core.ir.builders import col, fft2, row
+from playground.core.ir.graph import Node, apply, lift, make, stored
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Box, Op, Random
 
 GRID = (72, 160)  # enough for an exchange between several subgroups, along either axis
 ALLOWED = 2e-5  # relative error. A driver's own sine, or a sum that it has reordered, is far outside this

@@ -8,9 +8,9 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.language.params import Param
 from playground.engine import commands
 from playground.errors import PlaygroundError
-from playground.language.params import Param
 from playground.ui import theme
 from playground.ui.feature import Context
 from playground.ui.show import Learning

@@ -2,10 +2,10 @@
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.language.params import Colour
+from playground.core.language.preset import Field
+from playground.core.language.views import DEFAULT_RANGE
 from playground.engine import commands
-from playground.language.params import Colour
-from playground.language.preset import Field
-from playground.language.views import DEFAULT_RANGE
 from playground.ui import theme
 from playground.ui.feature import Context, Feature
 from playground.ui.geometry import Point

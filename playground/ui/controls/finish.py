@@ -5,8 +5,8 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.language.finish import CONTROLS
 from playground.engine import commands
-from playground.language.finish import CONTROLS
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.chrome.side_panel import SPACING

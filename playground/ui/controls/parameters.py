@@ -5,9 +5,9 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.language.params import Param, Setting, colour_text
 from playground.engine import commands
 from playground.engine.settings import Settings
-from playground.language.params import Param, Setting, colour_text
 from playground.ui.actions import Action
 from playground.ui.controls.bindings import add_slider
 from playground.ui.feature import Context, Feature

@@ -5,9 +5,9 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.engine import commands
-from playground.files.movies import MovieFrame
 from playground.live.cameras import LiveFrame
 from playground.live.pictures import is_users
+from playground.media.movies import MovieFrame
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Feature

@@ -5,10 +5,10 @@ from functools import lru_cache, reduce
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.ir.graph import Node
+from playground.core.language.library import maths, reductions
+from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
-from playground.ir.graph import Node
-from playground.language.library import maths, reductions
-from playground.language.preset import Preset
 from playground.ui import theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

@@ -5,13 +5,13 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.language.sizes import parse_size
 from playground.engine import commands
-from playground.engine.messages import Step
-from playground.language.sizes import parse_size
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Feature
 from playground.ui.widgets import PANEL_WIDTH, number
+from playground.workspace.messages import Step
 
 SIZES = (*(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160")
 _OTHER = "other…"

@@ -6,8 +6,8 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.panes import panes_of
+from playground.core.language import palettes
 from playground.engine import commands
-from playground.language import palettes
 from playground.ui import geometry, icons
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

@@ -6,7 +6,7 @@ from itertools import cycle
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.language.legends import Scale
+from playground.core.language.legends import Scale
 from playground.timeline.traces import SAMPLE
 from playground.ui import theme
 from playground.ui.geometry import Box, Point

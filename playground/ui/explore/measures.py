@@ -7,11 +7,11 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.ir.graph import Node
+from playground.core.language.library import maths, reductions
+from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
-from playground.ir.graph import Node
-from playground.language.library import maths, reductions
-from playground.language.preset import Preset
 from playground.timeline.traces import Traces, TracesStatus
 from playground.ui import icons, theme
 from playground.ui.actions import Action

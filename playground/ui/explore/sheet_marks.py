@@ -6,7 +6,7 @@ from typing import NamedTuple
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.sheets.runner import SheetStatus
-from playground.language.params import Param, Setting
+from playground.core.language.params import Param, Setting
 from playground.ui import icons, theme
 from playground.ui.geometry import Box, Point
 from playground.ui.panes import PlacedPane

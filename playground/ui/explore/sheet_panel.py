@@ -5,7 +5,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.sheets.family import SPREAD
-from playground.language.params import Param, Setting
+from playground.core.language.params import Param, Setting
 from playground.ui import theme
 from playground.ui.explore.browsing import Browsing
 from playground.ui.explore.sheet_marks import value_text, write

@@ -9,11 +9,11 @@ from playground.analysis.sheets import sheet
 from playground.analysis.sheets.family import SPREAD, Family
 from playground.analysis.sheets.runner import SheetRunner, SheetStatus
 from playground.analysis.sheets.sheet import Axis, Sheet
-from playground.engine.client import EngineClient
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
-from playground.files.state import State
+from playground.formats.state import State
 from playground.ui.workers import JobQueue
+from playground.workspace.client import EngineClient
 
 Axes = tuple[Axis, Axis]
 

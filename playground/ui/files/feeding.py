@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from playground.core.language.preset import Preset
+from playground.core.language.sizes import checked_shape
 from playground.engine import commands
 from playground.engine.session import field_values
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.files import images, inputs, stills
-from playground.files.state import State
-from playground.language.preset import Preset
-from playground.language.sizes import checked_shape
+from playground.formats import inputs, stills
+from playground.formats.state import State
+from playground.media import images
 from playground.ui.originals import Originals
 
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from playground import copying
+from playground.api import copying
+from playground.api.loops import Loop
 from playground.engine.engine import Engine
 from playground.export import saving
 from playground.export.film import Film
-from playground.files.writing import claim
-from playground.timeline.loops import Loop
+from playground.files import claim
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

@@ -12,17 +12,17 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 
 from playground.engine import commands
-from playground.engine.client import Failed
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
-from playground.files import inputs, movies, patterns, presets, sets, sounds, sources, stills
-from playground.files.patterns.pattern import Pattern
-from playground.files.reading import as_path
-from playground.files.state import State
-from playground.files.takes import Take
+from playground.files import as_path
+from playground.formats import inputs, patterns, presets, sets, sources, stills
+from playground.formats.patterns.pattern import Pattern
+from playground.formats.state import State
+from playground.formats.takes import Take
 from playground.live.sound import Sound
 from playground.live.sound_sources import FileSource
+from playground.media import movies, sounds
 from playground.timeline.soundtrack import sound_of
 from playground.timeline.takes import Player
 from playground.ui import icons, theme
@@ -33,6 +33,7 @@ from playground.ui.files.list_dialog import ListDialog, Row
 from playground.ui.modes import Mode
 from playground.ui.originals import Originals
 from playground.ui.widgets import legible
+from playground.workspace.client import Failed
 
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
 _ICONS |= {sets.SUFFIX: icons.PRESENTATION} | dict.fromkeys(inputs.ARRAY_SUFFIXES, icons.LAYOUT_GRID)

@@ -8,8 +8,8 @@ from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.export import saving, sharing
 from playground.export.filming import VideoRecorder, VideoStatus, take_frame
-from playground.files import recovery, takes
-from playground.files.writing import claim
+from playground.files import claim
+from playground.formats import recovery, takes
 from playground.timeline.takes import Player, TakeRecorder, TakeStatus
 from playground.ui import icons, theme
 from playground.ui.actions import Action

@@ -11,12 +11,12 @@ from typing import Any
 from playground import supervisor
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files import sources
-from playground.files.movies import MovieFrame
-from playground.files.state import State
-from playground.timeline.autosave import Autosave, AutosaveStatus
+from playground.formats import sources
+from playground.formats.state import State
+from playground.media.movies import MovieFrame
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature
+from playground.workspace.autosave import Autosave, AutosaveStatus
 
 _BETWEEN_NOTES = 0.25  # seconds
 

@@ -9,9 +9,8 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis import mask_views, readouts
 from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser, Frequency
-from playground.analysis.estimator import GainEstimator
+from playground.core.ir.graph import Node
 from playground.engine.engine import Engine
-from playground.ir.graph import Node
 from playground.ui import geometry, theme
 from playground.ui.actions import Action
 from playground.ui.controls.parameters import add_parameter_controls
@@ -25,6 +24,7 @@ from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.readout import Readout
 from playground.ui.spectrum import SpectrumFit
 from playground.ui.widgets import PANEL_WIDTH
+from playground.workspace.estimator import GainEstimator
 
 SOURCE, SPECTRUM, KERNEL = "lab source", "lab spectrum", "lab kernel"
 _BETWEEN_READINGS = 0.06  # seconds

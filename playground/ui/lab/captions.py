@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import dearpygui.dearpygui as dpg
 
-from playground.language.preset import Preset
+from playground.core.language.preset import Preset
 from playground.ui import theme
 from playground.ui.widgets import Widgets
 

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from playground.files import drafts
-from playground.files.drafts import EditorDraft
+from playground.formats import drafts
+from playground.formats.drafts import EditorDraft
 from playground.ui.workers import Workers
 
 

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from playground.core.language.outline import read_outline
+from playground.core.language.preset import Preset
+from playground.core.language.reader import read_preset
 from playground.engine import commands, overrides
-from playground.engine.client import EngineClient, Failed
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
-from playground.files import drafts, inputs, presets
-from playground.files.state import State
-from playground.language.outline import read_outline
-from playground.language.preset import Preset
-from playground.language.reader import read_preset
+from playground.formats import drafts, inputs, presets
+from playground.formats.state import State
 from playground.live.cameras import LiveFrame
 from playground.ui.lab.draft_store import DraftStore
 from playground.ui.lab.file_watch import FileWatch
 from playground.ui.originals import Originals
 from playground.ui.switcher import PresetSwitcher
 from playground.ui.workers import Workers
+from playground.workspace.client import EngineClient, Failed
 
 
 class Editing:

@@ -8,9 +8,9 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
-from playground.ir.types import Domain
-from playground.language.source import PresetError
-from playground.language.vectors import Operand
+from playground.core.ir.types import Domain
+from playground.core.language.source import PresetError
+from playground.core.language.vectors import Operand
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.controls.parameters import add_parameter_controls

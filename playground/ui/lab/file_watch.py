@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from playground.engine.settings import Settings
-from playground.files import presets
+from playground.formats import presets
 
 
 class FileWatch:

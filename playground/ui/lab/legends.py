@@ -5,7 +5,7 @@ from dataclasses import replace
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import readouts
-from playground.ir.graph import Node
+from playground.core.ir.graph import Node
 from playground.ui import theme
 from playground.ui.feature import Context, Feature
 from playground.ui.lab.marks import INK, SHADE, Patch, Words, marks

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from playground.core.ir.types import Shape
+from playground.core.language import palettes
+from playground.core.language.legends import Axes, ColourBar, Legend, Scale
 from playground.display.texture import Region
-from playground.ir.types import Shape
-from playground.language import palettes
-from playground.language.legends import Axes, ColourBar, Legend, Scale
 from playground.ui.geometry import Box, Point
 
 INK, SHADE = (204, 207, 216), (9, 10, 13, 185)  # of the words, and behind them

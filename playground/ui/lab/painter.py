@@ -12,7 +12,7 @@ import dearpygui.dearpygui as dpg
 from playground.analysis import mask_views
 from playground.analysis.analyser import Analyser, Frequency
 from playground.engine import commands
-from playground.files.state import Stroke
+from playground.formats.state import Stroke
 from playground.ui import icons, theme
 from playground.ui.feature import Context
 from playground.ui.geometry import Point

@@ -8,13 +8,13 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from playground.analysis import mask_views
-from playground.analysis.estimator import GainEstimator
 from playground.analysis.gain import NEUTRAL, Gain
 from playground.analysis.readouts import Profile
 from playground.ui import theme
 from playground.ui.geometry import Box, Point
 from playground.ui.theme import Color
 from playground.ui.widgets import Widgets, number
+from playground.workspace.estimator import GainEstimator
 
 Curve = list[list[list[float]]]  # stretches of points
 

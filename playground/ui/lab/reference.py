@@ -4,7 +4,7 @@ import re
 
 import dearpygui.dearpygui as dpg
 
-from playground.language.library import FUNCTIONS, VALUES
+from playground.core.language.library import FUNCTIONS, VALUES
 from playground.ui import theme
 from playground.ui.widgets import ROW, Widgets
 

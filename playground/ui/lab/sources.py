@@ -4,15 +4,15 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
+from playground.core.ir.graph import Node, lift
+from playground.core.language import vectors, views
+from playground.core.language.preset import Field, View
+from playground.core.language.source import PresetError
+from playground.core.language.vectors import Operand
 from playground.engine.session import picture_node
-from playground.files.movies import MovieFrame
-from playground.ir.graph import Node, lift
-from playground.language import vectors, views
-from playground.language.preset import Field, View
-from playground.language.source import PresetError
-from playground.language.vectors import Operand
 from playground.live.cameras import CAMERA, SCREEN, LiveFrame
 from playground.live.pictures import follows
+from playground.media.movies import MovieFrame
 from playground.ui import theme
 from playground.ui.feature import Context
 from playground.ui.widgets import PANEL_WIDTH

@@ -6,7 +6,7 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from playground.engine import commands
-from playground.files import presets
+from playground.formats import presets
 from playground.ui import geometry, icons, theme
 from playground.ui.actions import Action
 from playground.ui.controls.parameters import add_parameter_controls

@@ -5,7 +5,7 @@ from functools import partial
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.files import presets
+from playground.formats import presets
 from playground.live.cameras import CAMERA, SCREEN, Camera, LiveFrame
 from playground.live.pictures import CameraStatus, MovingPictures
 from playground.timeline.takes import Player

@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from typing import Any
 
+from playground.core.language.params import Setting
 from playground.engine import commands
 from playground.errors import InputError, UnknownNameError
-from playground.language.params import Setting
 from playground.live.osc import ColourScale, Message
 from playground.live.remote import HARMLESS, SCENES
 from playground.ui.feature import Context

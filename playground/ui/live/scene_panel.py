@@ -8,9 +8,9 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.files import sets
-from playground.files.sets import Scene
-from playground.files.state import State
+from playground.formats import sets
+from playground.formats.sets import Scene
+from playground.formats.state import State
 from playground.ui import icons, theme
 from playground.ui.feature import Context
 from playground.ui.modes import Mode

@@ -14,9 +14,9 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.export import sharing
-from playground.files import sets
-from playground.files.sets import Scene
-from playground.files.state import State
+from playground.formats import sets
+from playground.formats.sets import Scene
+from playground.formats.state import State
 from playground.live.remote import SCENES
 from playground.ui import theme
 from playground.ui.actions import Action

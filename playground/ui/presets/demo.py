@@ -5,9 +5,9 @@ from itertools import chain, zip_longest
 
 import dearpygui.dearpygui as dpg
 
-from playground.files import presets
-from playground.files.sets import Scene, SetList
-from playground.files.state import State
+from playground.formats import presets
+from playground.formats.sets import Scene, SetList
+from playground.formats.state import State
 from playground.live.scenes import SetPlayer
 from playground.ui import icons, theme
 from playground.ui.actions import Action

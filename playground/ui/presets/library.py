@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from playground.errors import PlaygroundError
-from playground.files import presets
+from playground.formats import presets
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

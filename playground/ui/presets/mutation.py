@@ -3,8 +3,8 @@
 import random
 
 from playground.analysis.mutation import mutated
+from playground.core.language.params import Setting
 from playground.engine import commands
-from playground.language.params import Setting
 from playground.ui import icons
 from playground.ui.actions import Action
 from playground.ui.feature import Context, Feature

@@ -4,7 +4,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.files import presets
+from playground.formats import presets
 from playground.ui import icons, theme
 from playground.ui.actions import Action
 from playground.ui.feature import Feature

@@ -18,8 +18,8 @@ from PIL import Image, ImageOps
 from playground import cache
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
-from playground.files import inputs, presets
-from playground.files.state import State
+from playground.formats import inputs, presets
+from playground.formats.state import State
 from playground.version import __version__
 
 SIZE = (216, 162)

@@ -10,7 +10,7 @@ from playground.analysis.sheets.runner import SheetRunner
 from playground.analysis.sheets.sheet import Sheet
 from playground.analysis.sheets.vitality import Fault, Judge
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.language.texts import preset
 
 FATES = preset(

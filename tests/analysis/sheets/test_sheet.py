@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from playground.analysis.sheets import sheet as sheets
 from playground.analysis.sheets.sheet import Axis, Sheet
 from playground.analysis.sheets.vitality import vital_signs
-from playground.compiler.lowering import lower
-from playground.compiler.pipeline import make_plan
+from playground.core.ir.graph import stored
+from playground.core.ir.types import table_type
+from playground.core.language.params import Param
+from playground.core.schedule.pipeline import make_plan
+from playground.core.transforms.lowering import lower
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.files.state import State
-from playground.ir.graph import stored
-from playground.ir.types import table_type
-from playground.language.params import Param
+from playground.formats.state import State
 from playground.timeline.history import History
 from tests.backends.plans import GPU, cuda_sources
 from tests.language.texts import preset

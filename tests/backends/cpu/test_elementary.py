@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground.backends.cpu import elementary
-from playground.ir.ops import Op
+from playground.core.ir.ops import Op
 
 EDGES = np.float32([0, -0.0, np.inf, -np.inf, np.nan, 88.72, 88.73, -103.9, -104, 2**24, 1e38, np.pi])
 EVERY_KIND = np.append(np.arange(0, 2**32, 4099).astype(np.uint32).view(np.float32), EDGES)

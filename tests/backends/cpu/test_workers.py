@@ -16,7 +16,7 @@ from llvmlite import ir
 
 from playground import Simulation
 from playground.backends.cpu import fft, intrinsics, library, sweeps, team, workers
-from playground.ir.ops import Op
+from playground.core.ir.ops import Op
 from tests.language.texts import preset
 from tests.timeline.test_recovery import until
 

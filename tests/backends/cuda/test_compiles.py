@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from playground.backends.cuda import array_launches as launches
-from playground.backends.cuda.lines import ScanShape
-from playground.backends.cuda.renderer import render
-from playground.backends.cuda.target import TYPICAL, Tuning, target
-from playground.compiler.enlargement import enlargement
-from playground.compiler.fft import Pass, Stockham
-from playground.compiler.pipeline import make_plan
-from playground.compiler.plan import Members
+from playground.core.codegen.cuda.lines import ScanShape
+from playground.core.codegen.cuda.renderer import render
+from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
+from playground.core.language import finish
+from playground.core.schedule.fft import Pass, Stockham
+from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.plan import Members
+from playground.core.transforms.enlargement import enlargement
 from playground.errors import BackendError
-from playground.language import finish
 from playground.resources import PRESETS
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
 from tests.backends.plans import GPU, cuda_sources, settings_of, step_plan

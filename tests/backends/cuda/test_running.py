@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError, ops
-from playground.backends.cuda.target import Tuning
+from playground.core.codegen.cuda.target import Tuning
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.files.state import State
+from playground.formats.state import State
 from tests.accuracy import relative_error, tolerance
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
 from tests.language.texts import preset
@@ -160,7 +160,7 @@ def test_memory_that_the_card_lacks_is_refused_and_the_loop_runs_on():
 def test_exit_is_silent_after_use_from_several_threads():
     script = f"""
         import threading, numpy
-        from playground.files.state import State
+        from playground.formats.state import State
         from playground.engine.engine import Engine
         def run():
             engine = Engine(State({EVERYTHING!r}, "test.toml", (22, 32)), "cuda")
@@ -181,12 +181,12 @@ def test_after_a_lasting_error_the_loop_carries_on_on_the_cpu_and_exits_cleanly(
     script = f"""
         import time
         from playground.backends.cuda.device import current
-        from playground.backends.cuda.launch import Launch
+        from playground.core.codegen.cuda.launch import Launch
         from playground.engine import rescue
-        from playground.engine.client import EngineClient
+        from playground.workspace.client import EngineClient
         from playground.engine.engine import Engine
         from playground.errors import PlaygroundError
-        from playground.files.state import State
+        from playground.formats.state import State
         from playground.timeline.history import History
 
         def frames_until(done):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from playground import backends
-from playground.ir.graph import apply, stored
-from playground.ir.meanings import Bindings
-from playground.ir.ops import Op
-from playground.ir.specs import SPECS
+from playground.core.ir.graph import apply, stored
+from playground.core.ir.meanings import Bindings
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import SPECS
 
 pytestmark = pytest.mark.webgpu
 

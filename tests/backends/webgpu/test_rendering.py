@@ -9,12 +9,12 @@ import pytest
 
 from benchmarks import yardstick
 from playground.backends.webgpu import device
-from playground.backends.webgpu.renderer import render
-from playground.backends.webgpu.target import GUARANTEED, target
-from playground.compiler.pipeline import make_plan
+from playground.core.codegen.wgsl.renderer import render
+from playground.core.codegen.wgsl.target import GUARANTEED, target
+from playground.core.schedule.pipeline import make_plan
 from playground.engine.settings import Settings
 from playground.errors import OutOfMemoryError
-from playground.files import presets, sources
+from playground.formats import presets, sources
 from tests.backends.loops import EVERYTHING
 from tests.backends.plans import step_plan
 
@@ -80,7 +80,7 @@ def test_an_array_that_no_binding_holds_is_refused():
 
 def test_neither_the_renderer_nor_a_machine_with_no_card_loads_wgpu():
     program = (
-        "import sys, playground.backends.webgpu.listing, playground.backends.webgpu.adapters as adapters\n"
+        "import sys, playground.core.codegen.wgsl.listing, playground.backends.webgpu.adapters as adapters\n"
         "adapters.may_have_gpu = lambda: False\n"
         "try: adapters.describe_trusted()\n"
         "except RuntimeError: print('wgpu' in sys.modules)"

@@ -9,20 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground import Simulation, backends
+from playground.analysis.prints import Zoom
 from playground.backends.backend import Backend
 from playground.backends.webgpu import adapters, device, self_check
 from playground.backends.webgpu.memory import DeviceArray
 from playground.backends.webgpu.runtime import WebGpuRuntime
-from playground.backends.webgpu.target import GUARANTEED
-from playground.engine import excerpts
+from playground.core.codegen.wgsl.target import GUARANTEED
+from playground.core.ir.builders import fft2
+from playground.core.ir.graph import stored
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import Bindings
 from playground.engine.engine import Engine
-from playground.engine.prints import Zoom
 from playground.errors import BackendError, DeviceLostError, DivergedError
-from playground.files.state import State
-from playground.ir.builders import fft2
-from playground.ir.graph import stored
-from playground.ir.interpreter import interpret
-from playground.ir.meanings import Bindings
+from playground.formats.state import State
+from playground.workspace import excerpts
 from tests.accuracy import relative_error, tolerance
 from tests.backends import test_random_programs
 from tests.backends.loops import EVERYTHING, LENIA

@@ -1,0 +1,1 @@
+"""The Python interface, and the way from a SOURCE to a running engine."""

@@ -1,0 +1,78 @@
+"""A running engine as plain data, from which another carries on to the same bits."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from playground.api import opening
+from playground.engine.engine import Engine
+from playground.export import page
+from playground.formats.state import State
+from playground.live.cameras import LiveFrame
+from playground.live.scenes import SetPlayer
+from playground.live.sound import Sound
+from playground.live.sound_sources import Bookmark, FileSource
+from playground.media.frames import Frame
+from playground.timeline.takes import Player
+
+
+@dataclass(frozen=True)
+class Moment:
+    state: State
+    set_player: SetPlayer | None
+    sound: Bookmark | None
+
+    def resumed(self, backend: str) -> Engine:
+        engine = Engine(self.state, backend)
+        opening.set_going(engine, {})
+        if self.set_player:
+            self.set_player.attach(engine)
+        if self.sound:
+            Sound.of(engine).play(self.sound.reopened())
+        return engine
+
+
+@dataclass(frozen=True)
+class Playback:
+    """A take goes on giving commands, so it is played again up to the same place."""
+
+    take: Path
+    steps: int
+
+    def resumed(self, backend: str) -> Engine:
+        engine = opening.start(self.take, backend)
+        engine.advance(self.steps)
+        return engine
+
+
+Captured = Moment | Playback
+
+
+def captured(engine: Engine) -> Captured:
+    if player := engine.observer(Player):
+        return Playback(player.take.path.absolute(), player.steps)
+    sound = engine.observer(Sound)  # a device stays with the original, and leaves its last values
+    bookmark = sound.source.bookmark() if sound and isinstance(sound.source, FileSource) else None
+    return Moment(_on_host(engine.state(live=True)), copy(engine.observer(SetPlayer)), bookmark)
+
+
+def look_of(engine: Engine) -> State:
+    """As a saved frame has it. Fields that are still at their start are left to be worked out."""
+    state = _on_host(engine.state())
+    return replace(state, fields=page.developed(state, engine.backend))
+
+
+def _on_host(state: State) -> State:
+    """A camera stays with the original, and leaves its last picture."""
+    live = state.live
+    if live and live.outgoing:
+        live = replace(live, outgoing=replace(live.outgoing, state=_on_host(live.outgoing.state)))
+    stills = {
+        name: Frame(each.layout, each.planes)
+        for name, each in state.inputs.items()
+        if isinstance(each, LiveFrame)
+    }
+    fields = {name: np.asarray(values) for name, values in state.fields.items()}
+    return replace(state, fields=fields, inputs={**state.inputs, **stills}, live=live)

@@ -1,0 +1,197 @@
+"""Films that end where they begin.
+
+The run is first scouted for the best cut, and logged, so that sound, videos, takes and sets all come again.
+It is then replayed and filmed. Towards the end a second replay, of the frames that lead up to the first,
+runs beside it, and the film's fields are steered to that one's.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.engine.planes import Planes
+from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
+from playground.errors import DivergedError, InputError
+from playground.export import filming, seams
+from playground.export.film import Film
+from playground.export.saving import Framing
+from playground.formats.state import State
+from playground.media import sounds
+from playground.media.encoders import Encoding
+from playground.timeline.log import Entry, Log, Replay
+
+SECONDS = 6.0
+LONGEST = 600.0
+_OVERLAP, _LONGEST_OVERLAP = 0.4, 4.0  # the share of a loop that is steered, and the most seconds
+_LONGEST_SEARCH = 6.0  # seconds
+_SOUND_OVERLAP = 0.3  # seconds: two pieces of music are best not heard together for long
+
+
+class _Scout(Log):
+    def __init__(self, engine: Engine, listens: bool) -> None:
+        super().__init__(engine)
+        self.add_keyframe()
+        self._splicer = Splicer() if listens else None
+        self.sound, self.samples = [sounds.silence(0)], 0
+
+    def after_steps(self, count: int) -> None:
+        super().after_steps(count)
+        if self._splicer:
+            self.sound.append(self._splicer.add(passage_of(self._engine, count), self._duration(count)))
+            self.samples += len(self.sound[-1])
+
+
+class _Run:
+    """A replay of the log, on an engine of its own."""
+
+    def __init__(self, state: State, backend: str, entries: list[Entry], steps: int = 0) -> None:
+        self.engine, self._entries = Engine(state, backend), entries
+        self._replay = Replay(self.engine, entries, steps)
+        self.engine.observers.append(self._replay)
+
+    def go_to(self, steps: int) -> None:
+        self.engine.advance(steps - self._replay.steps)
+
+    def fork(self) -> "_Run":
+        engine, replay = self.engine, self._replay
+        return _Run(engine.state(live=True), engine.backend, self._entries[replay.given :], replay.steps)
+
+    def channels(self) -> list[np.ndarray]:
+        fields = map(self.engine.field, self.engine.preset.changing)
+        return [plane for each in fields for plane in (np.moveaxis(each, 2, 0) if each.ndim == 3 else [each])]
+
+    def state_with(self, channels: list[np.ndarray]) -> State:
+        state, preset, given = self.engine.state(live=True), self.engine.preset, iter(channels)
+        changed = {
+            name: Planes([next(given) for _ in preset.fields[name].channels]) for name in preset.changing
+        }
+        return replace(state, fields={**state.fields, **changed})
+
+
+class _Seam:
+    """Joins the `late` run, which is being filmed, to the `early` one."""
+
+    def __init__(self, late: _Run, early: _Run) -> None:
+        self._late, self._early, self._kind = late, early, self._kind_of(early)
+        self._steering = seams.Steering(late.channels(), early.channels()) if self._are_alike() else None
+        self._twin = Engine(early.engine.state(live=True), early.engine.backend)
+
+    @staticmethod
+    def _kind_of(run: _Run) -> object:
+        return (
+            run.engine.preset.text,
+            run.engine.shape,
+            [each.value for each in run.engine.preset.fields.values()],
+        )
+
+    def _are_alike(self) -> bool:
+        """A take or a set may have gone on to another preset. Then there is only the picture to mix."""
+        return self._kind_of(self._late) == self._kind_of(self._early) == self._kind
+
+    def pictured(self, done: float) -> tuple[Engine, Engine]:
+        """The steered fields, at the late run's time and with its sliders, and at the early one's."""
+        late, early = self._late, self._early
+        if not (self._steering and self._are_alike()):
+            return late.engine, early.engine
+        pairs = enumerate(zip(late.channels(), early.channels(), strict=True))
+        channels = [self._steering.steered(index, *pair, done) for index, pair in pairs]
+        late.engine.apply(commands.Restore(late.state_with(channels)))
+        self._twin.apply(commands.Restore(early.state_with(channels)))
+        return late.engine, self._twin
+
+
+class Loop:
+    """Writes `film`, a piece of `work` at a time. The engine is left where the scouting ended."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        path: Path,
+        framing: Framing,
+        seconds: float = SECONDS,
+        every: int | None = None,
+        rate: float | None = None,
+        encoding: Encoding | None = None,
+    ) -> None:
+        if not 0 < seconds <= LONGEST:
+            raise InputError(f"a loop lasts more than 0 seconds and at most {LONGEST:g}, not {seconds:g}")
+        self._engine, speed = engine, engine.settings.speed
+        self._rate = rate = filming.frame_rate(path.suffix, speed, every, rate)
+        self._pace = every or speed / rate  # steps a frame
+        self._length = max(1, round(seconds * speed / self._pace))
+        self._overlap = max(1, round(min(_OVERLAP * self._length, _LONGEST_OVERLAP * rate)))
+        self._search = min(self._length, round(_LONGEST_SEARCH * rate))
+        self._scouted = self._overlap + self._search + self._length
+        self._framing = replace(framing, shape=filming.frame_shape(engine, framing))
+        looping = replace(encoding or Encoding(), loop_frames=self._length)
+        self.film = Film(path, filming.frame_shape(engine, framing), framing.depth, rate, looping)
+        self.total = self._scouted + self._overlap + self._search + self._length
+        self.start = 0  # the frame of the run at which the film begins, once that is known
+
+    def work(self) -> Iterator[int]:
+        """Gives how much of `total` is done. The film is whole if this comes to its end."""
+        engine, length, overlap = self._engine, self._length, self._overlap
+        scout = _Scout(engine, self.film.takes_sound and has_sound(engine))
+        glimpses, samples = [], [0]
+        engine.observers.append(scout)
+        try:
+            for frame in range(self._scouted):
+                engine.advance(self._steps(frame) - scout.end.steps)
+                if frame < self._scouted - length or frame >= length:  # no cut lies between
+                    glimpses.append(seams.glimpse(self._picture(engine, Framing(self._framing.view))))
+                samples.append(scout.samples)
+                yield frame + 1
+        finally:
+            engine.observers.remove(scout)
+        count = self._scouted - length
+        self.start = start = seams.best_start(glimpses[:count], glimpses[-count:], overlap)
+        sound = self._sound(np.concatenate(scout.sound), samples) if scout.samples else None
+        yield from self._film(_Run(scout.keyframes.pop().state, engine.backend, scout.entries), start, sound)
+
+    def _film(self, run: _Run, start: int, sound: np.ndarray | None) -> Iterator[int]:
+        length, overlap, seam = self._length, self._overlap, None
+        cuts = np.arange(1, length) * len(sound) // length if sound is not None else ()
+        pieces = [None] * length if sound is None else np.split(sound, cuts)
+        for frame in range(start):
+            if frame == start - overlap:
+                early = run.fork()
+            run.go_to(self._steps(frame))
+            yield self._scouted + (frame + 1) * (overlap + self._search) // start
+        for number in range(length):
+            frame, left = start + number, length - 1 - number
+            if left >= overlap:
+                run.go_to(self._steps(frame))
+                develop, nbytes = filming.take_frame(run.engine, self._framing)
+            else:
+                seam = seam or _Seam(run, early)
+                with suppress(DivergedError):  # the steering takes it on from its last good step
+                    run.go_to(self._steps(frame))
+                early.go_to(self._steps(frame - length))
+                done = seams.eased(1 - left / overlap)
+                old, new = (self._picture(each, self._framing) for each in seam.pictured(done))
+                develop, nbytes = partial(seams.mixed, old, new, done), 4 * old.nbytes
+            self.film.add(develop, nbytes, 1, self._rate, pieces[number])
+            yield self.total - left
+
+    def _steps(self, frame: int) -> int:
+        """Those behind a frame."""
+        return math.floor((frame + 1) * self._pace + 1e-6)
+
+    def _picture(self, engine: Engine, framing: Framing) -> np.ndarray:
+        return filming.take_frame(engine, framing)[0]()
+
+    def _sound(self, heard: np.ndarray, samples: list[int]) -> np.ndarray:
+        """That of the film's frames. Its end gives way, at an even loudness, to what led up to its start."""
+        first, last = samples[self.start], samples[self.start + self._length]
+        sound, count = heard[first:last].astype(np.float32), round(_SOUND_OVERLAP * sounds.RATE)
+        if count := min(count, first, len(sound) // 2):
+            turn = np.linspace(0, np.pi / 2, count)[:, None]
+            sound[-count:] = np.cos(turn) * sound[-count:] + np.sin(turn) * heard[first - count : first]
+        return stretched(sound.clip(-32768, 32767), round(self._length / self._rate * sounds.RATE))

@@ -1,0 +1,343 @@
+"""`Simulation`: the Python front."""
+
+import io
+import operator
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from playground import backends
+from playground.analysis import measures as measuring
+from playground.api import copying, loops, opening
+from playground.core.language import vectors
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.errors import InputError, UnknownNameError, warn_once
+from playground.export import filming, page, requests, saving
+from playground.export.film import is_film
+from playground.export.series import SeriesRecorder
+from playground.files import as_path, make_room
+from playground.formats import stills
+from playground.live import sound
+from playground.media import tables
+
+_INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
+
+
+class _Named(MutableMapping[str, Any]):
+    """A fixed set of names whose values are read from the engine and written through commands."""
+
+    def __init__(
+        self, kind: str, names: Collection[str], read: Callable[[str], Any], write: Callable[[str, Any], None]
+    ) -> None:
+        self._kind, self._names, self._read, self._write = kind, names, read, write
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._names:
+            raise UnknownNameError(self._kind, name, self._names)
+        return self._read(name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._write(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        raise TypeError(f"a {self._kind} cannot be removed")
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Simulation:
+    """A running loop.
+
+    `source` is a built-in name, a preset file, a saved PNG, a recording or a pattern file. `shape`
+    (rows, cols), `seed` and `pattern` default to the source's own. `backend` is "auto", "cuda", "webgpu"
+    or "cpu".
+    `params` and `inputs` are in place before the fields start. `bindings` has parameters follow expressions,
+    and `finish` sets controls such as "bloom". `audio` is a sound file, which plays as you step, or "system",
+    "mic" or a device's name, which hold the steps to real time.
+
+    A saved PNG carries on from its step; at another `shape` its fields are resampled. A recording
+    gives its commands as you step, until it ends or you change something.
+    """
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        shape: tuple[int, int] | None = None,
+        seed: int | None = None,
+        backend: str = "auto",
+        pattern: str | None = None,
+        *,
+        params: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Any] | None = None,
+        audio: str | os.PathLike[str] | None = None,
+        bindings: Mapping[str, str] | None = None,
+        finish: Mapping[str, Any] | None = None,
+    ) -> None:
+        if isinstance(source, str) and "\n" in source.strip():
+            raise InputError("a source is a name or a file; for a preset's text, use Simulation.from_text")
+        self._backend = backends.checked_name(backend)
+        self._engine = opening.start(
+            source, backend, shape=shape, seed=seed, pattern=pattern, params=params, inputs=inputs,
+            bindings=bindings, finish=finish,
+        )  # fmt: skip
+        self._listen(audio)
+
+    @classmethod
+    def from_text(
+        cls,
+        text: str,
+        shape: tuple[int, int] | None = None,
+        seed: int | None = None,
+        backend: str = "auto",
+        *,
+        params: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Any] | None = None,
+        audio: str | os.PathLike[str] | None = None,
+        bindings: Mapping[str, str] | None = None,
+        finish: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """From a preset's text. It reads no files: an input that names one must be among the `inputs`."""
+        if not isinstance(text, str):
+            raise TypeError(
+                f"a preset's text is a str, not {type(text).__name__}; Simulation(path) opens a file"
+            )
+        asked = opening.asking(shape, seed, params, inputs, bindings, finish)
+        sim = cls._around(opening.start_text(text, asked, backend), backend)
+        sim._listen(audio)
+        return sim
+
+    def _listen(self, audio: str | os.PathLike[str] | None) -> None:
+        if audio is not None:
+            sound.attach(self._engine, audio)
+
+    @classmethod
+    def _around(cls, engine: Engine, backend: str) -> Self:
+        sim = cls.__new__(cls)
+        sim._engine, sim._backend = engine, backends.checked_name(backend)
+        return sim
+
+    @property
+    def params(self) -> MutableMapping[str, Any]:
+        """The parameters. A choice reads as an index, and takes that or a name. A colour is (r, g, b).
+
+        One that is bound reads as the value that it has followed.
+        """
+        engine = self._engine
+        return _Named(
+            "parameter",
+            engine.preset.params,
+            lambda name: engine.followed.get(name, engine.params[name]),
+            lambda name, value: engine.apply(commands.SetParams({name: value})),
+        )
+
+    @property
+    def fields(self) -> MutableMapping[str, Any]:
+        """The fields. Reading one gives a NumPy copy; assign an array to change it.
+
+        A vector field is (rows, cols, channels).
+        """
+        engine = self._engine
+        return _Named(
+            "field",
+            engine.preset.fields,
+            engine.field,
+            lambda name, array: engine.apply(commands.SetField(name, array)),
+        )
+
+    @property
+    def inputs(self) -> MutableMapping[str, Any]:
+        """The pictures and arrays that the preset takes. Assign an array, a path, or None for the default.
+
+        A picture also takes a video's path, "camera", "camera:N" or "screen".
+        Reading one gives a copy, with a picture fitted to the grid, or None if nothing has been given.
+        """
+        engine = self._engine
+        return _Named("input", engine.preset.inputs, engine.input, partial(opening.set_input, engine))
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        """The names that `frame` takes."""
+        return tuple(self._engine.preset.views)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._engine.shape
+
+    @property
+    def seed(self) -> int:
+        return self._engine.seed
+
+    @property
+    def steps(self) -> int:
+        """How many steps have been taken: the preset language's `n`."""
+        return self._engine.step
+
+    @property
+    def backend(self) -> str:
+        """The back end in use: "cuda", "webgpu" or "cpu"."""
+        return self._engine.backend
+
+    def step(self, count: int = 1) -> None:
+        """Takes steps, and returns when they are done.
+
+        A field that turns NaN or infinite raises a `FloatingPointError`, with the last good state kept.
+        """
+        self._engine.advance(count)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Starts again from step 0 and the start of a sound file, with the current parameters."""
+        self._engine.apply(commands.Reset(seed))
+        if heard := self._engine.observer(sound.Sound):
+            heard.restart()
+
+    def frame(self, view: str | None = None) -> np.ndarray:
+        """A view, by default the main one, at the field's size: (rows, cols, 3) uint8."""
+        return self._engine.frame(self._engine.view(view))
+
+    def evaluate(self, expression: str) -> np.ndarray:
+        """Any expression, as a view would read it now. It has a field's shape, or none if it is a number.
+
+        A reduction along one axis keeps that axis, at length 1. A vector's channels come last.
+        """
+        value = self._engine.preset.expression(expression)
+        arrays = self._engine.evaluate(vectors.channels(value))
+        if isinstance(value, vectors.Vector):
+            return np.stack(np.broadcast_arrays(*arrays), axis=-1)
+        return np.array(arrays[0])
+
+    def measure(
+        self, steps: int, every: int = 1, measures: Mapping[str, str] | None = None
+    ) -> dict[str, np.ndarray]:
+        """Takes steps, and gives columns: "step", the preset's measures and these, after every so many."""
+        series = measuring.Series(self._engine, measuring.chosen(self._engine.preset, measures), every)
+        try:
+            self.step(steps)
+        finally:
+            table = series.stop()
+        return table
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        steps: int | None = None,
+        every: int | None = None,
+        fps: float | None = None,
+        loop: bool = False,
+        view: str | None = None,
+        shape: tuple[int, int] | None = None,
+        depth: int = 8,
+        state: bool = True,
+        dpi: float | None = None,
+        measures: Mapping[str, str] | None = None,
+    ) -> None:
+        """Takes any `steps`, and writes what `playground render` would, replacing `path`.
+
+        A .png reopens at its very step, an .npz has the fields, and an .html runs on in a browser. A video or
+        numbered frames film the steps, and a .csv has their measures: these need `steps`, and take `every`.
+        With `loop`, a video ends where it begins, and lasts 6 seconds unless `steps` says otherwise.
+
+        `view` may also be a field, "spectrum" or "panes"; a larger `shape` draws it anew; `depth` is 8 or 16
+        bits; `dpi` is for a printer; and `state=False` saves the picture alone.
+        """
+        engine, file, framing = self._engine, as_path(path), saving.Framing(view, shape, depth, dpi)
+        ending = file.suffix.lower()
+        options = {"every": every, "fps": fps, "loop": loop, "view": view, "shape": shape, "dpi": dpi}
+        requests.check(file, {**options, "measures": measures or None})
+        if steps is None and not loop and (is_film(file) or ending == tables.SUFFIX):
+            raise InputError(f"say how long {file.name} runs, such as steps=600")
+        if (every is not None and operator.index(every) < 1) or (fps is not None and not 0.1 <= fps <= 240):
+            raise InputError("every is 1 or more, and fps is from 0.1 to 240")
+        saving.views_named(engine, view)
+        make_room(file)  # a fault is found now, and not after the steps
+        if loop:
+            seconds = loops.SECONDS if steps is None else steps / engine.settings.speed
+            looper, done = loops.Loop(engine, file, framing, seconds, every, fps), 0
+            try:
+                done = max(looper.work())
+            finally:
+                looper.film.finish(complete=done == looper.total)
+        elif is_film(file):
+            film = filming.VideoRecorder(engine, file, framing, every, fps)
+            self._record(steps or 0, lambda complete: film.stop(complete=complete)())
+        elif ending == tables.SUFFIX:
+            chosen = measuring.chosen(engine.preset, measures)
+            series = SeriesRecorder(engine, file, chosen, 1 if every is None else every)
+            self._record(steps or 0, lambda complete: series.finish(complete=complete))
+        else:
+            self.step(steps or 0)
+            if note := saving.prepare(engine, file, framing, state=state)().note:
+                warn_once(f"Saving a {ending}: {note}")
+
+    def show(self, view: str | None = None) -> page.Embedded:
+        """For a notebook: the live web page, which runs on from this step by itself."""
+        saving.views_named(self._engine, view)
+        return page.Embedded(page.prepare(self._engine, view)().text, self._engine.preset.title)
+
+    def _record(self, steps: int, finish: Callable[[bool], object]) -> None:
+        complete = False
+        try:
+            self.step(steps)
+            complete = True
+        finally:
+            finish(complete)
+
+    def close(self) -> None:
+        """Turn off any camera, video or sound, and end their threads. The fields can still be read."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def copy(self) -> Self:
+        """Another simulation, which carries on from here to the same bits. Neither affects the other."""
+        return self._resumed(*self._captured())
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._resumed, self._captured()
+
+    def _captured(self) -> tuple[copying.Captured, str]:
+        return copying.captured(self._engine), self._portable_backend
+
+    @property
+    def _portable_backend(self) -> str:
+        """What "auto" put on a GPU may be carried on where there is none."""
+        return "cpu" if self.backend == "cpu" else self._backend
+
+    @classmethod
+    def _resumed(cls, captured: copying.Captured, backend: str) -> Self:
+        return cls._around(captured.resumed(backend), backend)
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        (rows, cols), shrink = self.shape, max(1, max(self.shape) / _INLINE_PIXELS)
+        shape, file = (max(1, round(rows / shrink)), max(1, round(cols / shrink))), io.BytesIO()
+        stills.write_png(file, stills.resampled(self.frame(), shape))
+        return file.getvalue()
+
+    def __repr__(self) -> str:
+        rows, cols = self.shape
+        return f"<Simulation {self._engine.preset.name!r} {cols}x{rows} on {self.backend}, step {self.steps}>"

@@ -1,0 +1,1 @@
+"""CUDA C++, built on the headers in kernels/cuda/."""

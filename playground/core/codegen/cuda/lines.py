@@ -1,0 +1,109 @@
+"""The launch shapes of the kernels that have a choice of them: transforms, scans and leaps."""
+
+from dataclasses import dataclass
+
+from playground.core.codegen.cuda.target import DeviceProperties, Tuning
+from playground.core.ir.types import blocks_for
+from playground.core.schedule import leaps
+from playground.core.schedule.fft import REGISTERS, Stockham
+from playground.core.schedule.grouping import halos
+from playground.core.schedule.plan import Kernel
+from playground.core.schedule.radices import MAX_THREADS
+
+_STATIC_SHARED = 48 * 1024
+
+
+@dataclass(frozen=True)
+class FftShape:
+    """Transforms along one axis, by kernels/cuda/fft.cuh."""
+
+    cells: str  # the C++ type
+    lines: int
+    threads: int
+    resident: int  # blocks that should fit a multiprocessor together
+    shared_bytes: int
+    roomy: bool  # whether there are registers to ask for other arrays before the transform, hiding the wait
+
+    @classmethod
+    def of(cls, fft: Stockham, gpu: DeviceProperties, tuning: Tuning, live: int = 1) -> "FftShape":
+        """`live` is how many transforms' worth of points a thread holds at once."""
+        plan = fft.radices
+
+        def fits(lines: int) -> bool:
+            return (
+                lines * plan.threads <= MAX_THREADS
+                and fft.shared_bytes(lines) <= gpu.shared_bytes
+                and fft.most_registers(lines) >= 2 * plan.points * live + (64 if plan.chirped else 32)
+            )
+
+        lines = tuning.col_lines if fft.columns else tuning.row_lines
+        while lines * plan.threads < 32 and lines < fft.count:
+            lines *= 2
+        while lines > 1 and not fits(lines):
+            lines //= 2
+        registers = tuning.col_registers if fft.columns else tuning.row_registers
+        needed = 2 * plan.points * live + (32 if plan.points <= 16 and not plan.chirped else 64)
+        registers = min(max(registers, needed, 64), fft.most_registers(lines))
+        threads = lines * plan.threads
+        resident = max(1, min(16, 1024 // threads, REGISTERS // (registers * blocks_for(threads, 32) * 32)))
+        radices = ", ".join(map(str, plan.radices))
+        sizes = f"{plan.threads}, {plan.points}, {lines}, {fft.pitch(lines)}"
+        line = f"Stockham<Radices<{radices}>, {sizes}>"
+        cells = f"{fft.walker}<{f'Bluestein<{plan.chirped}, {line}>' if plan.chirped else line}>"
+        return cls(
+            cells, lines, threads, resident, fft.shared_bytes(lines), registers >= needed + 2 * plan.points
+        )
+
+
+@dataclass(frozen=True)
+class ScanShape:
+    """Scans along one axis, by kernels/cuda/scan.cuh. `threads` and `items` fix the order of the sums."""
+
+    axis: int
+    lines: int
+    threads: int
+    items: int
+
+    @classmethod
+    def along(cls, axis: int, length: int, value_bytes: int = 4) -> "ScanShape":
+        items = 16 if length > 1024 and value_bytes <= 8 else 8 if length > 256 else 4
+        if axis == 0:
+            return cls(axis, 16, 32 if length > 64 else 8, items)
+        return cls(
+            axis, 1, next((threads for threads in (32, 64, 128) if threads * items >= length), 256), items
+        )
+
+    @classmethod
+    def whole(cls, axis: int, length: int) -> "ScanShape | None":
+        """One whose threads hold a whole line at once, if there is such."""
+        usual = cls.along(axis, length)
+        if usual.threads * usual.items >= length:
+            return usual
+        threads = 64 if length <= 1152 else 128 if length <= 2304 else 256
+        lines, items = min(8, MAX_THREADS // threads), blocks_for(length, threads)
+        return cls(axis, lines, threads, items) if axis == 0 and items <= 18 else None
+
+    def cells(self, monoid: str, reverse: bool) -> str:
+        return (
+            f"Scan<{monoid}, {self.axis}, {str(reverse).lower()}, {self.lines}, {self.threads}, {self.items}>"
+        )
+
+
+@dataclass(frozen=True)
+class PatchShape:
+    """A leap, by kernels/cuda/patch.cuh."""
+
+    cells: str  # the C++ type
+    blocks: int
+    threads: int
+
+    @classmethod
+    def of(cls, kernel: Kernel, steps: int, tuning: Tuning) -> "PatchShape":
+        width, (down, right), grid = leaps.width(kernel), leaps.reach(kernel), kernel.shape
+        rows = min(tuning.patch_rows, 8 if width <= 2 else 4 if width <= 5 else 2)
+        rim = blocks_for(steps * down, rows) * rows, blocks_for(steps * right, 4) * 4
+        shared = sum(1024 * max(each, 1) for each, _ in halos(kernel.incoming).values())  # bytes to a warp
+        warps = min(max(tuning.patch_warps, 4 * rim[0] // rows), 16, _STATIC_SHARED // max(shared, 1))
+        tall, wide = warps * rows - 2 * rim[0], 128 - 2 * rim[1]
+        cells = "Patch<{}, {}, {}, {}, {}, {}>".format(rows, warps, *rim, *grid)
+        return cls(cells, blocks_for(grid[0], tall) * blocks_for(grid[1], wide), 32 * warps)

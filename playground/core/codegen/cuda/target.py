@@ -1,0 +1,73 @@
+"""What the compiler and the renderer know of a GPU. It is plain numbers, so neither needs one."""
+
+from dataclasses import dataclass
+
+from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import Shape
+from playground.core.schedule import rewrites
+from playground.core.schedule.target import Target
+
+
+@dataclass(frozen=True)
+class DeviceProperties:
+    name: str
+    architecture: int  # compute capability, as in sm_86
+    multiprocessors: int
+    shared_bytes: int  # the most that one block may have
+
+
+TYPICAL = DeviceProperties("a typical laptop GPU", 86, 30, 99 * 1024)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Launch shapes, layouts, and how much is fused. None of these changes a bit of the result."""
+
+    strip: int  # columns of a spectrum that are stored together
+    row_lines: int  # lines to a block, unless they are so short that more are needed to fill a warp
+    col_lines: int
+    row_registers: int = 0  # to a thread, at most; 0 for as few as the points need
+    col_registers: int = 0
+    leap_steps: int = 8
+    patch_rows: int = 8  # to a thread of a leap, at most
+    patch_warps: int = 8
+    # Transforms and scans repeat their cell work up to 64 times, unrolled. These are as in `Target`.
+    line_cost: int = 160
+    scan_cost: int = 160
+    halo_cost: int = 80
+    hoist_above: int = 24
+
+    @classmethod
+    def usual(cls, grid: Shape) -> "Tuning":
+        """Memory moves in sectors of four points, so four columns to a block suit both kinds of kernel.
+
+        Tall columns leave room for too few such blocks, and short ones make too few to fill the card.
+        Then two columns from each of two rows make up a sector.
+        """
+        strip = 4 if 512 < grid[0] <= 2048 else 2
+        registers = 128 if grid[0] * grid[1] <= 512 * 512 else 0
+        if grid[0] * grid[1] <= 1 << 20:
+            return cls(strip, 2, strip, registers, registers, patch_rows=4)
+        # Out of the cache, a pass over memory costs more than a launch does, and a crowded scan more still.
+        return cls(strip, 2, strip, line_cost=400, scan_cost=60, hoist_above=48)
+
+
+def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
+    return Target(
+        rewrites=(
+            rewrites.split_transforms,
+            rewrites.gpu_transforms,
+            rewrites.long_boxes_as_scans,
+            rewrites.deposits_in_fixed_point,
+        ),
+        host_ops=ELEMENTWISE,
+        hoist_above=tuning.hoist_above,
+        line_cost=tuning.line_cost,
+        scan_cost=tuning.scan_cost,
+        halo_cost=tuning.halo_cost,
+        fuses_reductions=True,
+        in_place=True,
+        shared_bytes=gpu.shared_bytes,
+        leap_steps=tuning.leap_steps,
+        strip=tuning.strip,
+    )

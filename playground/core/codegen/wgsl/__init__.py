@@ -1,0 +1,1 @@
+"""WGSL for WebGPU, built on the functions in kernels/wgsl/."""

@@ -1,0 +1,122 @@
+"""Puts one pass's WGSL together: its bindings, its declarations and its entry point."""
+
+from collections.abc import Iterable
+from string import Template
+
+from playground.core.codegen.wgsl import library
+from playground.core.codegen.wgsl.code import Binding, Pass
+from playground.core.codegen.wgsl.target import Limits
+from playground.core.ir.types import blocks_for
+from playground.errors import OutOfMemoryError
+
+THREADS = 256  # in a workgroup, unless a kernel has reason for another number
+
+_BUILT_INS = (
+    "@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u, "
+    "@builtin(local_invocation_index) thread: u32"
+)
+
+
+def block(head: str, lines: Iterable[str]) -> list[str]:
+    return [f"{head} {{", *(f"    {line}" for line in lines), "}"]
+
+
+def only_if(condition: str, lines: list[str]) -> list[str]:
+    return block(f"if {condition}", lines) if condition and lines else lines
+
+
+def check_fits(nbytes: int, limits: Limits) -> None:
+    if nbytes > limits.binding_bytes:
+        raise OutOfMemoryError(
+            f"this needs an array of {blocks_for(nbytes, 1 << 20)} MB, and WebGPU here allows "
+            f"{limits.binding_bytes >> 20} MB; choose a smaller size"
+        )
+
+
+class Resources:
+    """The scratch and the tables that a plan's passes share."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.scratch_bytes: list[int] = []
+        self.tables: dict[bytes, int] = {}
+        self._taken = 0
+
+    def next_dispatch(self) -> None:
+        self._taken = 0
+
+    def scratch(self, nbytes: int) -> Binding:
+        """One that nothing else in this dispatch has."""
+        check_fits(nbytes, self.limits)
+        place, self._taken = self._taken, self._taken + 1
+        self.scratch_bytes[place : place + 1] = [max([nbytes, *self.scratch_bytes[place : place + 1]])]
+        return Binding("scratch", place, writes=True)
+
+    def table(self, content: bytes) -> Binding:
+        return Binding("table", self.tables.setdefault(content, len(self.tables)))
+
+
+class Shader:
+    """Whatever the entry point turns out not to use is left out, bindings too."""
+
+    def __init__(self, limits: Limits, members: int = 0) -> None:
+        self._limits, self._members = limits, members
+        self._declared = {"member": "var<private> member: u32;"}
+        self._bindings: dict[str, Binding] = {}
+        self._instances: dict[object, str] = {}
+        self.first: list[str] = []  # statements that the entry point begins with
+        self.last: list[str] = []
+
+    def declare(self, name: str, text: str) -> str:
+        self._declared[name] = text
+        return name
+
+    def has(self, name: str) -> bool:
+        return name in self._declared
+
+    def new_name(self, stem: str) -> str:
+        return f"{stem}{len(self._declared)}"
+
+    def function(self, name: str, signature: str, lines: Iterable[str]) -> str:
+        return self.declare(name, "\n".join(block(f"fn {name}{signature}", lines)))
+
+    def instance(self, template: str, **values: object) -> str:
+        """One of the library's functions with its $names filled in."""
+        key = template, *values.items()
+        if key not in self._instances:
+            name = self._instances[key] = f"{template}_{len(self._instances)}"
+            text = Template(library.declarations()[template]).substitute(values)
+            self.declare(name, text.replace(template, name, 1))
+        return self._instances[key]
+
+    def bind(self, name: str, binding: Binding, type: str) -> str:
+        space = "uniform" if binding.kind == "ahead" else f"storage, read{'_write' * binding.writes}"
+        self._bindings[name] = binding
+        return self.declare(name, f"var<{space}> {name}: {type};")
+
+    def finish(self, entry: str, body: list[str], groups: int, threads: int = THREADS) -> Pass:
+        """In the body, `group` counts the workgroups, and `thread` the threads in one."""
+        layers = blocks_for(groups, self._limits.workgroups)
+        across = blocks_for(groups, layers)
+        start = [
+            f"let group = id.y * {across}u + id.x;",
+            *([f"if group >= {groups}u {{ return; }}"] if across * layers > groups else []),
+            f"unknown_zero = groups.x - {across}u;",
+            "member = id.z;",
+        ]
+        head = f"@compute @workgroup_size({threads})\nfn {entry}({_BUILT_INS})"
+        main = "\n".join(block(head, [*start, *self.first, *body, *self.last]))
+        used = library.linked(main, self._declared)
+        bound = [name for name in self._bindings if name in used]
+        for number, name in enumerate(bound):
+            used[name] = f"@group(0) @binding({number}) {used[name]}"
+        source = "\n".join([*used.values(), main, ""])
+        return Pass(
+            source, entry, (across, layers, self._members or 1), tuple(map(self._bindings.__getitem__, bound))
+        )
+
+    def for_each(self, entry: str, count: int, body: list[str]) -> Pass:
+        """A thread for each `item`."""
+        threads = min(THREADS, blocks_for(count, 32) * 32)
+        lines = [f"let item = group * {threads}u + thread;", *block(f"if item < {count}u", body)]
+        return self.finish(entry, lines, blocks_for(count, threads), threads)

@@ -1,0 +1,57 @@
+"""What the compiler and the renderer know of an adapter. It is plain numbers, so neither needs one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from playground.core.ir.graph import Node, make, rewrite
+from playground.core.ir.ops import Op, Scan
+from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import Shape
+from playground.core.schedule import rewrites
+from playground.core.schedule.target import Target
+
+STRIP = 4  # columns of a spectrum that are stored together: they fill a sector of memory
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The defaults are what WebGPU guarantees."""
+
+    shared_bytes: int = 16_384  # of workgroup memory
+    threads: int = 256  # in a workgroup
+    storage_buffers: int = 8  # bound to one pass
+    workgroups: int = 65_535  # along one axis of a dispatch
+    binding_bytes: int = 128 << 20
+
+
+GUARANTEED = Limits()
+
+
+def boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    def by_scan(node: Node) -> Node | None:
+        if node.op is not Op.BOX:
+            return None
+        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr.axis))
+        return make(Op.BOX_OF_SUMS, sums, node.args[1], attr=node.attr)
+
+    return rewrite(roots, by_scan)
+
+
+def target(limits: Limits) -> Target:
+    return Target(
+        rewrites=(
+            rewrites.split_transforms,
+            rewrites.gpu_transforms,
+            boxes_as_scans,
+            rewrites.deposits_in_fixed_point,
+        ),
+        host_ops=ELEMENTWISE,
+        hoist_above=24,
+        line_cost=160,
+        scan_cost=160,
+        halo_cost=None,
+        fuses_reductions=True,
+        in_place=True,
+        shared_bytes=limits.shared_bytes,
+        strip=STRIP,
+    )

@@ -1,0 +1,76 @@
+"""Small graphs that both the language's functions and the compiler's passes are built from."""
+
+from collections.abc import Callable, Sequence
+
+from playground.core.ir.graph import Node, Value, apply, as_complex, as_field, broadcast, lift, make, walk
+from playground.core.ir.ops import Edge, Fft2, Op
+from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Shape
+
+col, row = Node(Op.COL, (), FIELD), Node(Op.ROW, (), FIELD)
+width, height = Node(Op.WIDTH, (), SCALAR), Node(Op.HEIGHT, (), SCALAR)
+centre_col, centre_row = apply(Op.FLOOR, width / 2), apply(Op.FLOOR, height / 2)
+
+
+def by_parts(linear: Callable[[Node], Node], a: Node) -> Node:
+    """Carries an operation on real values over to complex ones."""
+    if not a.type.complex:
+        return linear(a)
+    return apply(Op.COMPLEX, linear(apply(Op.REAL, a)), linear(apply(Op.IMAG, a)))
+
+
+def roll(a: Node, down: Node, right: Node) -> Node:
+    return by_parts(lambda part: make(Op.ROLL, part, down, right), a)
+
+
+def gather(a: Node, cols: Node, rows: Node, edge: Edge) -> Node:
+    """The cells of `a` at these whole-number places."""
+    return by_parts(lambda part: make(Op.GATHER, part, cols, rows, attr=edge), a)
+
+
+def as_scalar(a: Node) -> Node:
+    """A field that is the same in every cell, such as one point of `sample`, as a number. Others stay."""
+
+    def sources(node: Node) -> Sequence[Node]:
+        if node.type.domain is Domain.SCALAR:
+            return ()
+        return node.args[1:] if node.op in (Op.SAMPLE, Op.GATHER) else node.args
+
+    if a.type.domain is Domain.FIELD and all(
+        node.type.domain is Domain.SCALAR or node.op in ELEMENTWISE or node.op in (Op.SAMPLE, Op.GATHER)
+        for node in walk([a], sources)
+    ):
+        return by_parts(lambda part: make(Op.MAX, as_field(part)), a)
+    return a
+
+
+def phase(angle: Node) -> Node:
+    return apply(Op.COMPLEX, apply(Op.COS, angle), apply(Op.SIN, angle))
+
+
+def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = None) -> Node:
+    if real:
+        source = broadcast(a, HALF.with_complex(True)) if inverse else as_field(a)
+    else:
+        source = as_complex(as_field(a))
+    return make(Op.FFT2, source, attr=Fft2(inverse, real, shape))
+
+
+def taps(rows: Sequence[Sequence[Value]]) -> Node:
+    """A field that holds these real numbers about its origin cell, and zero elsewhere."""
+    return make(Op.TAPS, *(lift(weight) for line in rows for weight in line), attr=(len(rows), len(rows[0])))
+
+
+def scaled_taps(kernel: Node) -> tuple[Node, Node] | None:
+    """The list and the number that a kernel such as `[[1, 2, 1]] / 4` is the product of."""
+    scale = lift(1)
+    while kernel.op is not Op.TAPS:
+        if kernel.op is Op.NEGATIVE:
+            kernel, scale = kernel.args[0], -scale
+        elif kernel.op in (Op.MULTIPLY, Op.DIVIDE) and kernel.args[1].type.domain is Domain.SCALAR:
+            kernel, scale = kernel.args[0], apply(kernel.op, scale, kernel.args[1])
+        elif kernel.op is Op.MULTIPLY and kernel.args[0].type.domain is Domain.SCALAR:
+            kernel, scale = kernel.args[1], scale * kernel.args[0]
+        else:
+            return None
+    return kernel, scale

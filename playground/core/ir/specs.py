@@ -1,0 +1,203 @@
+"""One spec for each operation: what it takes, what type it gives, what it means, and what it costs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from playground.core.ir import meanings
+from playground.core.ir.ops import Box, Conv, Edge, Fft, Fft2, Matmul, Op, Random, Scan, Stencil, Texture
+from playground.core.ir.table import Palette, Table
+from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Type, join
+
+TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute
+
+
+class Kind(Enum):
+    LEAF = auto()
+    ELEMENTWISE = auto()  # a function of its arguments' values alone, so it can be folded and simplified
+    GATHER = auto()  # each cell is worked out alone, from the seed or from any cells of stored arrays
+    COLLECTIVE = auto()  # a line or a tile of cells is worked out together, which shapes the kernel
+
+
+@dataclass(frozen=True)
+class Spec:
+    kind: Kind
+    meaning: Callable[..., Any]  # of the arguments; unless it is elementwise, a `Context` comes first
+    arity: int | None = 0  # None for any number
+    result: TypeRule | None = None  # without one, whoever makes the node states its type
+    attr: Any = None  # the attribute's type
+    cost: int = 0  # roughly, in GPU instructions a cell: it decides what is worth storing or fusing
+    stored_args: int = 0  # how many leading arguments must be in memory
+    takes_complex: bool = False
+
+
+def _joined(types: Sequence[Type], attr: Any) -> Type:
+    return join(types)
+
+
+def _real(types: Sequence[Type], attr: Any) -> Type:
+    return join(types).with_complex(False)
+
+
+def _complex(types: Sequence[Type], attr: Any) -> Type:
+    return join(types).with_complex(True)
+
+
+def _first(types: Sequence[Type], attr: Any) -> Type:
+    return types[0]
+
+
+def _field(types: Sequence[Type], attr: Any) -> Type:
+    return FIELD
+
+
+def _of_the_rest(types: Sequence[Type], attr: Any) -> Type:
+    return Type(max(join(types[1:]).domain, Domain.FIELD))
+
+
+def _reduced(types: Sequence[Type], axis: int | None) -> Type:
+    return types[0].reduced(axis)
+
+
+def _scanned(types: Sequence[Type], scan: Scan) -> Type:
+    return types[0].with_complex(scan.kind == "wide")
+
+
+def _transformed(types: Sequence[Type], fft: Fft | Fft2) -> Type:
+    if fft.real:
+        return FIELD if fft.inverse else HALF.with_complex(True)
+    return types[0]
+
+
+def _leaf(meaning: Callable[[meanings.Context], Any], attr: Any = None) -> Spec:
+    return Spec(Kind.LEAF, meaning, attr=attr)
+
+
+def _cell(
+    meaning: Callable[..., Any], cost: int = 1, result: TypeRule | None = _joined, *, complex: bool = False
+) -> Spec:
+    arity = meaning.nin if isinstance(meaning, np.ufunc) else meaning.__code__.co_argcount
+    return Spec(Kind.ELEMENTWISE, meaning, arity, result, cost=cost, takes_complex=complex)
+
+
+def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
+    """Unlike real + 1j * imag, this keeps an infinite part out of the other."""
+    parts = np.stack(np.broadcast_arrays(real, imag), axis=-1)
+    return parts.view(np.result_type(parts, np.complex64))[..., 0]
+
+
+_GATHER, _COLLECTIVE = Kind.GATHER, Kind.COLLECTIVE
+
+SPECS: dict[Op, Spec] = {
+    Op.CONST: _leaf(lambda at: at.attr, float | complex),
+    Op.PARAM: _leaf(lambda at: at.bindings.params[at.attr], str),
+    Op.INPUT: _leaf(lambda at: at.bindings.arrays[at.node], str),
+    Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), Table),
+    Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), Palette),
+    Op.STEP: _leaf(lambda at: at.bindings.step),
+    Op.COL: _leaf(meanings.col),
+    Op.ROW: _leaf(meanings.row),
+    Op.BROADCAST: _cell(lambda a: a, 0, None, complex=True),
+    Op.ADD: _cell(np.add, complex=True),
+    Op.SUBTRACT: _cell(np.subtract, complex=True),
+    Op.MULTIPLY: _cell(np.multiply, complex=True),
+    Op.DIVIDE: _cell(np.divide, 8, complex=True),
+    Op.NEGATIVE: _cell(np.negative, complex=True),
+    Op.REMAINDER: _cell(np.remainder, 50),
+    Op.FLOOR_DIVIDE: _cell(np.floor_divide, 60),
+    Op.POWER: _cell(np.power, 70),
+    Op.LESS: _cell(np.less),
+    Op.LESS_EQUAL: _cell(np.less_equal),
+    Op.EQUAL: _cell(np.equal, 1, _real, complex=True),
+    Op.NOT_EQUAL: _cell(np.not_equal, 1, _real, complex=True),
+    Op.AND: _cell(np.logical_and, 2),
+    Op.OR: _cell(np.logical_or, 2),
+    Op.WHERE: _cell(lambda condition, yes, no: np.where(condition != 0, yes, no), 2, complex=True),
+    Op.MINIMUM: _cell(np.minimum),
+    Op.MAXIMUM: _cell(np.maximum),
+    Op.ABS: _cell(np.abs, 4, _real, complex=True),
+    Op.SIGN: _cell(np.sign, 3),
+    Op.FLOOR: _cell(np.floor),
+    Op.CEIL: _cell(np.ceil),
+    Op.ROUND: _cell(np.rint),
+    Op.SQRT: _cell(np.sqrt, 8),
+    Op.EXP: _cell(np.exp, 10),
+    Op.EXPM1: _cell(np.expm1, 25),
+    Op.LOG: _cell(np.log, 25),
+    Op.LOG1P: _cell(np.log1p, 30),
+    Op.SIN: _cell(np.sin, 60),
+    Op.COS: _cell(np.cos, 60),
+    Op.TAN: _cell(np.tan, 60),
+    Op.SINH: _cell(np.sinh, 25),
+    Op.COSH: _cell(np.cosh, 15),
+    Op.TANH: _cell(np.tanh, 18),
+    Op.ARCTAN2: _cell(np.arctan2, 50),
+    Op.HYPOT: _cell(np.hypot, 25),
+    Op.COMPLEX: _cell(_pair, 0, _complex),
+    Op.REAL: _cell(lambda z: z.real, 0, _real, complex=True),
+    Op.IMAG: _cell(lambda z: z.imag, 0, _real, complex=True),
+    Op.CONJ: _cell(np.conjugate, complex=True),
+    # (i, j): two uniform numbers in (0, 1), as one complex value
+    Op.RANDOM: Spec(_GATHER, meanings.random, 2, lambda *_: FIELD.with_complex(True), Random, cost=70),
+    # (a, down, right)
+    Op.ROLL: Spec(_GATHER, meanings.roll, 3, _first, cost=15, stored_args=1),
+    # (a, col, row), bilinearly
+    Op.SAMPLE: Spec(_GATHER, meanings.sample, 3, _field, Edge, cost=60, stored_args=1),
+    # (a, col, row): the cell that the position lies in
+    Op.GATHER: Spec(_GATHER, meanings.gather, 3, _of_the_rest, Edge, cost=20, stored_args=1),
+    # (table), with a row and a column
+    Op.ELEMENT: Spec(_GATHER, lambda at, a: a[at.attr], 1, lambda *_: SCALAR, tuple[int, int], stored_args=1),
+    # (matrix, *channels). It is a loop, so its cost is that of its code and not of its time
+    Op.MATMUL: Spec(_GATHER, meanings.matmul, None, _of_the_rest, Matmul, cost=1, stored_args=1),
+    # (a, kernel, reach down, reach right): the kernel is zero beyond that reach of its origin cell
+    Op.CONVOLVE: Spec(_GATHER, meanings.convolve, 4, _field, Edge, cost=400, stored_args=2),
+    # (bytes, col, row): a level from 0 to 255. The bytes travel four to a cell
+    Op.TEXTURE: Spec(_GATHER, meanings.texture, 3, _field, Texture, cost=120, stored_args=1),
+    # (table, value): the nearest entry of one row, for a value in 0..1. A palette's entries are pixels
+    Op.LOOKUP: Spec(_GATHER, meanings.lookup, 2, lambda types, _: types[1], cost=10, stored_args=1),
+    # (red, green, blue): values in 0..1 as a pixel
+    Op.PACK_RGB: Spec(_GATHER, meanings.pack_rgb, 3, _field, cost=10),
+    # Along an axis, or over both
+    Op.SUM: Spec(_COLLECTIVE, meanings.reduction(np.sum), 1, _reduced, int | None),
+    Op.MIN: Spec(_COLLECTIVE, meanings.reduction(np.min), 1, _reduced, int | None),
+    Op.MAX: Spec(_COLLECTIVE, meanings.reduction(np.max), 1, _reduced, int | None),
+    # (a), or (a, weight) for a smear
+    Op.SCAN: Spec(_COLLECTIVE, meanings.scan, None, _scanned, Scan),
+    # (a, radius): a mean along an axis
+    Op.BOX: Spec(_COLLECTIVE, meanings.box, 2, _first, Box),
+    # (a, *weights)
+    Op.STENCIL: Spec(_COLLECTIVE, meanings.stencil, None, _field, Stencil),
+    # (amount, col, row): the transpose of SAMPLE
+    Op.DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 3, _field, Edge),
+    Op.FFT2: Spec(_COLLECTIVE, meanings.fft2, 1, _transformed, Fft2, takes_complex=True),
+    Op.WIDTH: _leaf(lambda at: at.grid[1]),
+    Op.HEIGHT: _leaf(lambda at: at.grid[0]),
+    Op.FX: _leaf(meanings.fx),
+    Op.FY: _leaf(meanings.fy),
+    # (choice, *branches)
+    Op.CHOOSE: Spec(
+        _GATHER, lambda at, i, *options: options[int(i.item())], None, _joined, takes_complex=True
+    ),
+    # (*weights), with their shape: a list, as a field that holds it about the origin cell
+    Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
+    # (a, kernel)
+    Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, Conv, takes_complex=True),
+    # A buffer of its own for the result with this index
+    Op.COPY: Spec(_GATHER, lambda at, a: a, 1, _first, int, takes_complex=True),
+    Op.FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
+    Op.LIBRARY_FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
+    # (wide scan, radius): BOX, as the difference of two running sums
+    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, Box, 60, 1, takes_complex=True),
+    # (amount, col, row, bound) and (sums, bound): DEPOSIT in 64-bit fixed point, which travels as a complex
+    # value. No sum exceeds the bound, which sets the scale
+    Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 4, _complex, Edge),
+    Op.FROM_FIXED: Spec(_GATHER, lambda at, sums, bound: sums.real, 2, _real, cost=8, takes_complex=True),
+}
+
+ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.ELEMENTWISE)
+COLLECTIVE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.COLLECTIVE)
+REDUCTIONS = frozenset({Op.SUM, Op.MIN, Op.MAX})
+BEFORE_LOWERING = frozenset({Op.WIDTH, Op.HEIGHT, Op.FX, Op.FY, Op.CHOOSE, Op.TAPS, Op.CONV})

@@ -1,0 +1,120 @@
+"""What a preset takes from outside: pictures and arrays, and the values that they are in the language."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from playground.core.ir.graph import Node, make, stored
+from playground.core.ir.ops import Op
+from playground.core.ir.types import FIELD, Shape, table_type
+from playground.core.language.vectors import MAX_CHANNELS, StoredMatrix, Vector
+from playground.errors import InputError
+
+MAX_ELEMENTS = 1 << 26
+
+
+class Signature(NamedTuple):
+    """All that reading a preset needs to know of an array."""
+
+    shape: tuple[int, ...]
+    complex: bool = False
+
+
+PICTURE = Signature((0, 0, 3))  # of any size, as it is fitted to the grid
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    kind: Literal["picture", "array"]
+    file: str | None = None  # in or below the preset's folder
+    key: str | None = None  # which array of an .npz
+    default: str | None = None  # the expression that it is when nothing is given
+    shape: tuple[int, ...] | None = None  # of the zeros that an array is when nothing is given
+    help: str = ""
+
+    def signature(self, values: Any) -> Signature | None:
+        """None if it has no values."""
+        if values is None:
+            return None if self.shape is None else self._checked(Signature(self.shape))
+        if self.kind == "array" and not hasattr(values, "dtype"):
+            raise InputError(f"input {self.name!r} is an array, and cannot take a moving picture")
+        return (
+            PICTURE
+            if self.kind == "picture"
+            else self._checked(Signature(values.shape, values.dtype.kind == "c"))
+        )
+
+    def _checked(self, signature: Signature) -> Signature:
+        shape = signature.shape
+        if len(shape) > 3 or min(shape, default=1) < 1:
+            raise InputError(
+                f"input {self.name!r} has the shape {shape}; an array has at most three axes, none empty"
+            )
+        if math.prod(shape) > MAX_ELEMENTS:
+            raise InputError(
+                f"input {self.name!r} has the shape {shape}; an array has at most {MAX_ELEMENTS:,} numbers"
+            )
+        if len(shape) in (1, 3) and shape[-1] > MAX_CHANNELS:
+            raise InputError(
+                f"input {self.name!r} has {shape[-1]:,} channels; a vector has at most {MAX_CHANNELS:,}"
+            )
+        if signature.complex and len(shape) < 2:
+            raise InputError(f"input {self.name!r} is complex, so it needs the axes of a field")
+        return signature
+
+    def value(self, signature: Signature) -> Any:
+        """A number, a vector of numbers, a matrix or a field, or a vector of fields, by its count of axes."""
+        match signature.shape:
+            case ():
+                return make(Op.ELEMENT, self._table(signature), attr=(0, 0))
+            case (count,):
+                return Vector(
+                    [make(Op.ELEMENT, self._table(signature), attr=(0, index)) for index in range(count)]
+                )
+            case (_, _):
+                plane = self._plane(signature, 0)
+                return plane if signature.complex else StoredMatrix(self._table(signature), plane)
+        return Vector([self._plane(signature, index) for index in range(signature.shape[2])])
+
+    def arrays(self, values: np.ndarray, grid: Shape) -> Mapping[Node, Callable[[], np.ndarray]]:
+        """Each stored array that `value` may be made from, and a function that gives its cells."""
+        signature = self.signature(values)
+        assert signature
+        found = {self._table(signature): partial(np.atleast_2d, values)} if values.ndim < 3 else {}
+        planes = list(np.moveaxis(np.atleast_3d(values), 2, 0)) if values.ndim > 1 else []
+        return found | {
+            self._plane(signature, index): partial(self._centred, plane, grid)
+            for index, plane in enumerate(planes)
+        }
+
+    @property
+    def colours(self) -> list[Node]:
+        """The stored arrays that a picture is."""
+        return [self._plane(PICTURE, index) for index in range(3)]
+
+    def is_among(self, leaves: Iterable[Node]) -> bool:
+        """Whether any of these is one of its stored arrays."""
+        return any(leaf.attr.partition("[")[0] == f"input {self.name}" for leaf in leaves)
+
+    def _table(self, signature: Signature) -> Node:
+        rows, cols = (1, 1, *signature.shape)[-2:]
+        return stored(f"input {self.name}", table_type((rows, cols)))
+
+    def _plane(self, signature: Signature, channel: int) -> Node:
+        return stored(f"input {self.name}[{channel}]", FIELD.with_complex(signature.complex))
+
+    def _centred(self, plane: np.ndarray, grid: Shape) -> np.ndarray:
+        """As a list is: about the origin cell, with zero around it."""
+        (rows, cols), (height, width) = plane.shape, grid
+        if rows > height or cols > width:
+            raise InputError(
+                f"input {self.name!r} is {cols}x{rows} cells, "
+                f"larger than the {width}x{height} field; choose that size"
+            )
+        top, left = height // 2 - rows // 2, width // 2 - cols // 2
+        return np.pad(plane, ((top, height - rows - top), (left, width - cols - left)))

@@ -1,0 +1,183 @@
+"""What is written on a view's picture: its axes, its colour bar and its notes."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from playground.core.ir import builders
+from playground.core.ir.graph import Node
+from playground.core.ir.types import Domain
+from playground.core.language import vectors
+from playground.core.language.params import FLOAT32_MAX, Param
+from playground.core.language.vectors import Operand
+from playground.errors import InputError
+
+MAX_NOTES, MAX_LETTERS = 4, 200
+FREQUENCY_UNIT = "cycles a cell"
+_NYQUIST = 0.5
+
+
+class Scale(NamedTuple):
+    """The values at the two ends of an axis or a colour bar."""
+
+    start: float
+    end: float
+    log: bool = False
+
+    def share(self, value: float) -> float:
+        if self.log:
+            return math.log(value / self.start) / math.log(self.end / self.start)
+        return (value - self.start) / (self.end - self.start)
+
+    def value(self, share: float) -> float:
+        if self.log:
+            return float(self.start * (self.end / self.start) ** share)
+        return self.start + share * (self.end - self.start)
+
+
+class Axes(NamedTuple):
+    """The middle of each scale lies on the centre cell. `y` starts at the top."""
+
+    x: Scale | None
+    y: Scale | None
+    unit: str
+
+    @classmethod
+    def of_spectrum(cls, zoom: float = 1) -> "Axes":
+        scale = Scale(-_NYQUIST / zoom, _NYQUIST / zoom)
+        return cls(scale, scale, FREQUENCY_UNIT)
+
+
+class ColourBar(NamedTuple):
+    marks: tuple[tuple[float, float], ...]  # each a share of the colour map, and the value there
+    unit: str
+
+    @classmethod
+    def even(cls, low: float, high: float, unit: str) -> "ColourBar":
+        return cls(((0, low), (0.5, (low + high) / 2), (1, high)), unit)
+
+
+class Figure(NamedTuple):
+    """A number in a note, which is read from the running loop. A choice is shown by its option's name."""
+
+    node: Node
+    options: tuple[str, ...] = ()
+
+    def words(self, value: float) -> str:
+        if self.options:
+            return self.options[int(value)]
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}"
+
+
+@dataclass(frozen=True)
+class Note:
+    parts: tuple[str | Figure, ...]
+    when: Node | None = None
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        figures = tuple(part.node for part in self.parts if isinstance(part, Figure))
+        return figures if self.when is None else (*figures, self.when)
+
+    def words(self, values: Mapping[Node, float]) -> str:
+        """Empty while it does not apply, or a value is still to come."""
+        if any(node not in values for node in self.nodes) or (
+            self.when is not None and not values[self.when]
+        ):
+            return ""
+        return "".join(
+            part if isinstance(part, str) else part.words(values[part.node]) for part in self.parts
+        )
+
+
+@dataclass(frozen=True)
+class Legend:
+    axes: Axes | None = None
+    bar: ColourBar | None = None
+    notes: tuple[Note, ...] = ()
+    zoom: float | None = None  # of a spectrum that its view has enlarged
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(node for note in self.notes for node in note.nodes)
+
+    def lines(self, values: Mapping[Node, float]) -> tuple[str, ...]:
+        """The notes that apply, with the zoom at the head of the first."""
+        lines = [words for note in self.notes if (words := note.words(values))]
+        if self.zoom:
+            lines[:1] = [" · ".join([f"zoom {self.zoom:g}×", *lines[:1]])]
+        return tuple(lines)
+
+
+def read_legend(
+    table: Mapping[str, Any],
+    limits: tuple[float, float] | None,
+    params: Mapping[str, Param],
+    read: Callable[[str], Operand],
+) -> Legend:
+    """From a view's keys. `limits` are its colour map's, if it has one, and `read` checks an expression."""
+    if "unit" in table and limits is None:
+        raise InputError("unit names a colour bar, and this view has no colour map")
+    bar = ColourBar.even(*limits, _short(table["unit"])) if limits and "unit" in table else None
+    given = table.get("note", [])
+    entries = [given] if isinstance(given, str) else given
+    if len(entries) > MAX_NOTES:
+        raise InputError(f"a view may have at most {MAX_NOTES} notes")
+    notes = tuple(_note(entry, params, read) for entry in entries)
+    if "axes" not in table:
+        return Legend(None, bar, notes)
+    return Legend(_axes(table["axes"]), bar, notes, table["axes"].get("zoom"))
+
+
+def _axes(table: Mapping[str, Any]) -> Axes:
+    if table.keys() == {"zoom"} and _is_number(table["zoom"]) and table["zoom"] >= 1 / FLOAT32_MAX:
+        return Axes.of_spectrum(table["zoom"])
+    log = table.get("log", False)
+    if not table.keys() & {"x", "y"} or table.keys() - {"x", "y", "unit", "log"} or type(log) is not bool:
+        raise InputError(
+            "axes is { zoom = 2 } for a centred spectrum, with a zoom above 0, "
+            'or else such as { x = [0, 1], y = [0, 1], unit = "metres", log = false }'
+        )
+    x = _scale(table["x"], log=log) if "x" in table else None
+    y = _scale(table["y"], log=False) if "y" in table else None
+    return Axes(x, y, _short(table.get("unit", "")))
+
+
+def _scale(ends: object, *, log: bool) -> Scale:
+    if not (isinstance(ends, list) and len(ends) == 2 and all(map(_is_number, ends)) and ends[0] != ends[1]):
+        raise InputError("an axis is two different numbers, such as [0, 1]")
+    if log and min(ends) < 1 / FLOAT32_MAX:
+        raise InputError("a log axis needs numbers above 0")
+    return Scale(float(ends[0]), float(ends[1]), log)
+
+
+def _note(entry: object, params: Mapping[str, Param], read: Callable[[str], Operand]) -> Note:
+    table = entry if isinstance(entry, dict) else {"text": entry}
+    if "text" not in table or table.keys() - {"text", "when"}:
+        raise InputError('a note is text, or such as { text = "too hot", when = "max(a) > 1" }')
+
+    def number(text: str) -> Node:
+        value = vectors.each(builders.as_scalar, read(text.strip()))
+        if not isinstance(value, Node) or value.type.domain is not Domain.SCALAR or value.type.complex:
+            raise InputError(f"a note needs one real number, as mean(a) is, and {text!r} is not")
+        return value
+
+    def figure(text: str) -> Figure:
+        node = number(text)
+        return Figure(node, next((each.options for each in params.values() if each.operand is node), ()))
+
+    pieces = re.split(r"\{([^{}]*)\}", _short(table["text"]))
+    parts = tuple(figure(piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    return Note(parts, number(_short(table["when"])) if "when" in table else None)
+
+
+def _short(text: object) -> str:
+    if not isinstance(text, str) or len(text) > MAX_LETTERS:
+        raise InputError(f"a note or a unit is text in quotes, of at most {MAX_LETTERS} characters")
+    return " ".join(text.split())
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= FLOAT32_MAX

@@ -1,0 +1,203 @@
+"""Reductions and scans: functions whose cells depend on a whole line or field."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+from playground.core.ir.builders import by_parts
+from playground.core.ir.graph import Node, Value, apply, as_array, as_field, broadcast, lift, make
+from playground.core.ir.ops import Box, Op, Scan
+from playground.core.ir.types import Domain, MisuseError, join
+from playground.core.language import vectors
+from playground.core.language.library import maths, values
+from playground.core.language.library.table import (
+    AnyChannels,
+    Axis,
+    Channels,
+    Edge,
+    Flag,
+    Number,
+    ReducedAxes,
+    Whole,
+    function,
+)
+from playground.core.language.vectors import Operand, Vector
+
+REDUCTIONS, SCANS = "Reductions", "Scans"
+Axes = tuple[int, ...] | None
+
+
+def length(a: Node, axis: int) -> Node:
+    """How many cells `a` has along an axis."""
+    if not (a.type.rows, a.type.cols)[axis]:
+        return lift(1)
+    if axis == 0:
+        return values.height
+    return values.centre_col + 1 if a.type.domain is Domain.HALF else values.width
+
+
+def _reduce(op: Op, a: Node, axes: Axes) -> Node:
+    if a.type.domain is Domain.SCALAR:
+        return a
+    a = as_array(a)
+    axis = axes[0] if axes and len(set(axes)) == 1 else None
+    return make(op, a, attr=axis)
+
+
+def _ordered(a: Node) -> Node:
+    if a.type.complex:
+        raise MisuseError("complex values have no order; take abs(...) or real(...) first")
+    return a
+
+
+def sum_(a: Node, axis: Axes = None) -> Node:
+    return by_parts(lambda part: _reduce(Op.SUM, part, axis), a)
+
+
+def mean(a: Node, axis: Axes = None) -> Node:
+    count = lift(1)
+    for each in sorted(set(axis or (0, 1))):
+        count *= length(a, each)
+    return sum_(a, axis) / count
+
+
+def std(a: Node, axis: Axes = None) -> Node:
+    return maths.sqrt(mean(_square(a - mean(a, axis)), axis))
+
+
+def min_(a: Node, axis: Axes = None) -> Node:
+    return _reduce(Op.MIN, _ordered(a), axis)
+
+
+def max_(a: Node, axis: Axes = None) -> Node:
+    return _reduce(Op.MAX, _ordered(a), axis)
+
+
+def _square(a: Node) -> Node:
+    size = maths.abs_(a) if a.type.complex else a
+    return size * size
+
+
+def _over(cells: Callable[[Node, Axes], Node], fold: Callable[..., Node], a: Operand, axis: Axes) -> Any:
+    """Each channel is reduced by itself, unless axis 2 is named: then `fold` joins them first."""
+    if not axis or 2 not in axis:
+        return vectors.each(lambda channel: cells(channel, axis), a)
+    rest = tuple(each for each in axis if each != 2)
+    if not isinstance(a, Vector):
+        if set(rest) == {0, 1}:  # all of it, however many channels it has
+            return cells(a, rest)
+        raise MisuseError(
+            "axis=2 goes across a vector's channels, and this value has none; it has axes 0 and 1"
+        )
+    return cells(fold(*a.channels), rest) if rest else fold(*a.channels)
+
+
+def _kept(axis: Axes, keepdims: bool) -> Axes:
+    if not keepdims and axis and 1 in axis and 0 not in axis:
+        raise MisuseError("a reduction along the rows always keeps that axis here; leave keepdims out")
+    return axis
+
+
+def _average(*channels: Node) -> Node:
+    return reduce(Node.__add__, channels) / len(channels)
+
+
+def _extreme(op: Op) -> Callable[..., Node]:
+    return lambda *channels: reduce(partial(apply, op), map(_ordered, channels))
+
+
+@function(REDUCTIONS, "sum")
+def _sum(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The total of each channel, over the cells or along an axis, which is kept one cell long. `axis=2` adds
+    up the channels, and `axis=(0, 1, 2)` everything."""
+    return _over(sum_, lambda *channels: reduce(Node.__add__, channels), a, _kept(axis, keepdims))
+
+
+@function(REDUCTIONS, "mean")
+def _mean(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The average."""
+    return _over(mean, _average, a, _kept(axis, keepdims))
+
+
+@function(REDUCTIONS, "std")
+def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The standard deviation."""
+    squares = vectors.each(
+        lambda value, centre: _square(value - centre), a, _mean(a, axis, keepdims=keepdims)
+    )
+    return vectors.each(maths.sqrt, _mean(squares, axis))
+
+
+@function(REDUCTIONS, "min")
+def _min(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The smallest cell. With a float or a field in place of `axis`, as in `min(c, 1.)`, it is `minimum`."""
+    return _over(min_, _extreme(Op.MINIMUM), a, _kept(axis, keepdims))
+
+
+@function(REDUCTIONS, "max")
+def _max(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The largest cell. With a float or a field in place of `axis`, as in `max(c, 0.)`, it is `maximum`."""
+    return _over(max_, _extreme(Op.MAXIMUM), a, _kept(axis, keepdims))
+
+
+def _index_of_best(channels: Vector, better: Callable[[Node, Node], Node], axis: int) -> Node:
+    if axis != 2:
+        raise MisuseError("this picks among a vector's channels, which are axis 2")
+    best, index = _ordered(channels.channels[0]), lift(0)
+    for number, channel in enumerate(channels.channels[1:], 1):
+        wins = better(_ordered(channel), best)
+        best, index = maths.where(wins, channel, best), maths.where(wins, number, index)
+    return index
+
+
+@function(REDUCTIONS)
+def argmin(c: Channels, axis: Whole = 2) -> Node:
+    """Which channel is the smallest, in each cell: the first, where several are."""
+    return _index_of_best(c, Node.__lt__, axis)
+
+
+@function(REDUCTIONS)
+def argmax(c: Channels, axis: Whole = 2) -> Node:
+    """Which channel is the largest, in each cell."""
+    return _index_of_best(c, Node.__gt__, axis)
+
+
+def _scan(scan: Scan, a: Node, *weight: Node) -> Node:
+    return by_parts(lambda part: make(Op.SCAN, part, *weight, attr=scan), as_array(a))
+
+
+@function(SCANS)
+def cumsum(a: Node, axis: Axis, exclusive: Flag = False, reverse: Flag = False) -> Node:
+    """The running sum from the edge. An exclusive one leaves each cell out of its own sum."""
+    return _scan(Scan("sum", axis, reverse, exclusive), a)
+
+
+@function(SCANS)
+def cummax(a: Node, axis: Axis, reverse: Flag = False) -> Node:
+    """The running maximum from the edge."""
+    return _scan(Scan("max", axis, reverse), _ordered(a))
+
+
+@function(SCANS)
+def smear(a: Node, k: Value, axis: Axis, reverse: Flag = False) -> Node:
+    """Streaks: y[i] = k y[i-1] + (1-k) a[i], wrapped with no seam. `k`, in 0..1, may be a field."""
+    if lift(k).type.complex:
+        raise MisuseError("smear needs a real k")
+    # At k = 1 nothing would ever enter the sum; just below, the result is the limit, the line's mean.
+    weight = maths.maximum(1 - lift(k), 2.0**-40)
+    a = as_array(a)
+    wide = join([a.type, weight.type])
+    a, weight = broadcast(a, wide), broadcast(weight, wide.with_complex(False))
+    return _scan(Scan("smear", axis, reverse), a, weight)
+
+
+@function(SCANS)
+def box(a: Node, radius: Number, edge: Edge = "wrap") -> Node:
+    """The mean over a square 2 radius + 1 cells wide, at any radius for the same cost.
+    The radius is rounded to whole cells."""
+    whole = maths.clip(apply(Op.ROUND, radius), 0, 2**22)
+
+    def both_axes(part: Node) -> Node:
+        return make(Op.BOX, make(Op.BOX, part, whole, attr=Box(1, edge)), whole, attr=Box(0, edge))
+
+    return by_parts(both_axes, as_field(a))

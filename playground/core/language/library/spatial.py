@@ -1,0 +1,150 @@
+"""Functions that read other cells: convolution, stencils, shifts and warps."""
+
+from typing import Annotated, Any, get_args
+
+from playground.core.ir import builders, ops
+from playground.core.ir.builders import by_parts, scaled_taps, taps
+from playground.core.ir.graph import Node, Value, apply, as_array, as_field, lift, make
+from playground.core.ir.ops import Conv, Op
+from playground.core.ir.types import Domain, MisuseError
+from playground.core.language import vectors
+from playground.core.language.library import maths, values
+from playground.core.language.library.table import (
+    AnyChannels,
+    Argument,
+    Axes,
+    Edge,
+    Numbers,
+    function,
+    one_of,
+    operand,
+)
+from playground.core.language.vectors import Matrix, Operand, Vector
+
+NEIGHBOURS, MOTION = "Neighbourhoods", "Moving pictures about"
+
+
+def _kernel(given: Argument) -> Operand:
+    if isinstance(given, Vector) and given.type.domain is Domain.SCALAR:
+        raise MisuseError("is a vector; a kernel is a list of rows, such as [[1, 2, 1]]")
+    return given.kernel() if isinstance(given, Matrix) else operand(given)
+
+
+Kernel = Annotated[Operand, _kernel]
+Method = Annotated[ops.Method, one_of(*get_args(ops.Method))]
+Filter = Annotated[str, one_of("linear", "cubic", "nearest")]
+
+
+@function(NEIGHBOURS, "conv")
+def _conv(a: AnyChannels, kernel: Kernel, method: Method = "auto", edge: Edge = "wrap") -> Any:
+    """True, centred convolution. A nested list has its centre at size // 2, an expression at the origin cell.
+    `method` is "direct", "separable" (lists of constants) or "fft"; "auto" goes by cost."""
+    return vectors.each(lambda a, kernel: conv(a, kernel, method, edge), a, kernel)
+
+
+def conv(a: Node, kernel: Node, method: ops.Method = "auto", edge: ops.Edge = "wrap") -> Node:
+    a, kernel = as_field(a), as_field(kernel)
+    if kernel.op is Op.CHOOSE:
+        return maths.choose(kernel.args[0], *(conv(a, branch, method, edge) for branch in kernel.args[1:]))
+    if kernel.op is Op.COMPLEX and scaled_taps(kernel.args[0]):
+        return conv(a, kernel.args[0], method, edge) + 1j * conv(a, kernel.args[1], method, edge)
+    if method == "separable":
+        listed = scaled_taps(kernel)
+        if not listed or any(weight.op is not Op.CONST for weight in listed[0].args):
+            raise MisuseError('method="separable" needs a kernel written as a list of constants; use "fft"')
+    return make(Op.CONV, a, kernel, attr=Conv(method, edge))
+
+
+@function(NEIGHBOURS)
+def laplacian(a: Node, edge: Edge = "wrap") -> Node:
+    """The five-point Laplacian, in cell units."""
+    return conv(a, taps([[0, 1, 0], [1, -4, 1], [0, 1, 0]]), "direct", edge)
+
+
+@function(NEIGHBOURS)
+def gradx(a: Node, edge: Edge = "wrap") -> Node:
+    """The slope to the right, by central differences."""
+    return conv(a, taps([[0.5, 0, -0.5]]), "direct", edge)
+
+
+@function(NEIGHBOURS)
+def grady(a: Node, edge: Edge = "wrap") -> Node:
+    """The slope downwards, by central differences."""
+    return conv(a, taps([[0.5], [0], [-0.5]]), "direct", edge)
+
+
+@function(MOTION)
+def roll(a: Node, shift: Numbers, axis: Axes, edge: Edge = "wrap") -> Node:
+    """Moves by whole cells along an axis. Tuples move along both."""
+    if len(shift) not in (1, len(axis)) and len(axis) != 1:
+        raise MisuseError("roll needs one shift, or one for each axis")
+    moves = [lift(0), lift(0)]
+    for index in range(max(len(shift), len(axis))):
+        moves[axis[index % len(axis)]] += apply(Op.ROUND, shift[index % len(shift)])
+    if edge == "wrap":
+        return builders.roll(as_array(a), *moves)
+    return builders.gather(as_field(a), values.col - moves[1], values.row - moves[0], edge)
+
+
+def _places(col: Node, row: Node) -> tuple[Node, Node]:
+    if col.type.complex or row.type.complex:
+        raise MisuseError("positions must be real; take real(...) and imag(...) of a complex one")
+    return as_field(col), as_field(row)
+
+
+def _cells_of(x: Node, y: Node) -> tuple[Node, Node]:
+    return _places(x * values.unit + values.centre_col, y * values.unit + values.centre_row)
+
+
+def _read(a: Node, col: Node, row: Node, edge: ops.Edge, filter: str) -> Node:
+    a, (col, row) = as_field(a), _places(col, row)
+    if filter == "linear":
+        return by_parts(lambda part: make(Op.SAMPLE, part, col, row, attr=edge), a)
+    if filter == "nearest":
+        return builders.gather(a, col + 0.5, row + 0.5, edge)
+    left, top = maths.floor(col), maths.floor(row)
+    lines = ([builders.gather(a, left + j, top + i, edge) for j in range(-1, 3)] for i in range(-1, 3))
+    return _cubic([_cubic(line, col - left) for line in lines], row - top)
+
+
+def _cubic(points: list[Node], u: Node) -> Node:
+    """Catmull and Rom's spline, between the middle two of four points."""
+    weights = (
+        u * ((2 - u) * u - 1), u * u * (3 * u - 5) + 2, u * ((4 - 3 * u) * u + 1), u * u * (u - 1)
+    )  # fmt: skip
+    return 0.5 * vectors.dot(Vector(points), Vector(weights))
+
+
+@function(MOTION)
+def sample(a: Node, x: Node, y: Node, edge: Edge = "wrap", filter: Filter = "linear") -> Node:
+    """Reads `a` at the position (x, y). `filter` is "linear", "cubic" (bicubic, which stays sharp)
+    or "nearest"."""
+    return _read(a, *_cells_of(x, y), edge, filter)
+
+
+@function(MOTION)
+def deposit(amount: Node, x: Node, y: Node, edge: Edge = "wrap") -> Node:
+    """The transpose of `sample`: each cell adds its amount, bilinearly, at (x, y). So fields can hold
+    particles, one to a cell. The bits are the same on every run."""
+    return by_parts(lambda part: make(Op.DEPOSIT, part, *_cells_of(x, y), attr=edge), as_field(amount))
+
+
+@function(MOTION)
+def warp(
+    a: Node,
+    rotate: Value = 0,
+    zoom: Value = 1,
+    dx: Value = 0,
+    dy: Value = 0,
+    edge: Edge = "wrap",
+    filter: Filter = "linear",
+) -> Node:
+    """Turns `a` clockwise by `rotate` radians and enlarges it by `zoom` about the centre, then moves it
+    `dx` cells right and `dy` down. Each may be a field, which makes a swirl, a lens or a flow."""
+    across, down = values.col - values.centre_col - dx, values.row - values.centre_row - dy
+    cos, sin = maths.cos(lift(rotate)) / zoom, maths.sin(lift(rotate)) / zoom
+    if sin.op is Op.CONST and sin.attr == 0:
+        return _read(a, across * cos + values.centre_col, down * cos + values.centre_row, edge, filter)
+    col = across * cos + (down * sin + values.centre_col)
+    row = (down * cos + values.centre_row) - across * sin
+    return _read(a, col, row, edge, filter)

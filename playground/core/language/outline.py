@@ -1,0 +1,191 @@
+"""A preset's TOML: its keys, parameters and inputs. Its expressions are left as text, for `reader.py`."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from playground.core.ir.types import MisuseError
+from playground.core.language import toml
+from playground.core.language.inputs import Input
+from playground.core.language.params import FLOAT32_MAX, Param, kind_of
+from playground.core.language.source import Document, PresetError
+from playground.errors import InputError, suggestion
+
+FORMAT = 1
+MAX_BYTES = 256 * 1024
+MAX_INPUTS = 32
+
+_NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
+_KINDS = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
+_Keys = dict[str, tuple[type, ...]]
+_TOP: _Keys = {
+    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size", "step"), _TEXT),
+    **dict.fromkeys(("format", "order", "seed", "speed"), _NUMBER),
+    **dict.fromkeys(("fields", "inputs", "params", "views", "finish", "measures"), _TABLE),
+}
+FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
+_INPUT: _Keys = {
+    "kind": _TEXT,
+    "file": _TEXT,
+    "key": _TEXT,
+    "default": _TEXT + _NUMBER,
+    "shape": _LIST,
+    "help": _TEXT,
+}
+_PARAM: _Keys = {
+    "value": (*_NUMBER, *_TEXT, bool, *_LIST),
+    "min": _NUMBER,
+    "max": _NUMBER,
+    "step": _NUMBER,
+    "help": _TEXT,
+    "options": _LIST,
+    "bind": _TEXT,
+}
+_FINISH: _Keys = {"value": (*_NUMBER, *_TEXT, bool), "bind": _TEXT}
+MEASURE_KEYS: _Keys = {"value": _TEXT}
+VIEW_KEYS: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LIST}
+VIEW_KEYS |= {"axes": _TABLE, "unit": _TEXT, "note": _TEXT + _LIST}
+
+
+@lru_cache(maxsize=128)
+def read_outline(text: str, file: str = "preset") -> "Outline":
+    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
+        raise InputError(f"{file}: a preset may be at most {MAX_BYTES // 1024} KB")
+    return Outline(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n")))
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.top = self._toml()
+        self._check_format(self.top)
+        self._check_keys(self.top, _TOP, required=("step", "fields"))
+        self.params = {
+            each.name: each for each in (self._param(*entry) for entry in self.top.get("params", {}).items())
+        }
+        if len(self.top.get("inputs", {})) > MAX_INPUTS:
+            raise document.error(f"a preset may have at most {MAX_INPUTS} inputs", document.find("inputs"))
+        self.inputs = {
+            each.name: each for each in (self._input(*entry) for entry in self.top.get("inputs", {}).items())
+        }
+
+    def _toml(self) -> dict[str, Any]:
+        try:
+            return toml.loads(self.document.text)
+        except RecursionError:
+            raise self.document.error("the file's tables or lists are nested too deeply", 0) from None
+        except ValueError as error:
+            lines = self.document.text.split("\n")
+            place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
+            reason, line, column = (
+                (place[1], int(place[2]), int(place[3])) if place else (str(error), len(lines), 1)
+            )
+            hint = "; text and expressions go in plain quotes" if reason == "Invalid value" else ""
+            if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
+                hint = "; that is a no-break space, as web pages have: type an ordinary one"
+            if lines[line - 1].startswith("```"):
+                hint = "; the lines of ``` around a pasted preset are not part of it"
+            raise PresetError(
+                f"not valid TOML: {reason}{hint}", self.document.name, line, column, lines[line - 1]
+            ) from None
+
+    def _check_format(self, top: dict[str, Any]) -> None:
+        with self.at("format"):
+            version = top.get("format")
+            if type(version) is int and version > FORMAT:
+                raise InputError(
+                    f"this preset has format {version}, from a newer release; this one reads format {FORMAT}"
+                )
+            if type(version) is not int or version != FORMAT:
+                quotes = ", with no quotes" if isinstance(version, str) else ""
+                raise InputError(f"a preset starts with the line: format = {FORMAT}{quotes}")
+
+    def _check_keys(self, table: dict[str, Any], keys: _Keys, *path: str, required: tuple[str, ...]) -> None:
+        for key, value in table.items():
+            with self.at(*path, key):
+                if key not in keys:
+                    raise InputError(
+                        f"unknown key {key!r}{suggestion(key, keys) or '; there are: ' + ', '.join(keys)}"
+                    )
+                if type(value) not in keys[key]:
+                    raise InputError(
+                        f"{key} must be {' or '.join(_KINDS[kind] for kind in keys[key] if kind in _KINDS)}"
+                    )
+                if type(value) in _NUMBER and not abs(value) <= FLOAT32_MAX:
+                    raise InputError(f"{key} must be a finite number")
+        for key in required:
+            if key not in table:
+                hint = "; it goes above the first [table]" if key == "step" else ""
+                raise self.document.error(f"{key!r} is missing{hint}", self.document.find(*path))
+
+    def entry(self, given: Any, keys: _Keys, *path: str) -> dict[str, Any]:
+        """A table, or a bare value that stands for the table's first key."""
+        main = next(iter(keys))
+        table = given if isinstance(given, dict) else {main: given}
+        self._check_keys(table, keys, *path, required=() if "options" in table else (main,))
+        return table
+
+    def finish(self, name: str) -> dict[str, Any]:
+        return self.entry(self.top["finish"][name], _FINISH, "finish", name)
+
+    def identifier(self, section: str, name: str) -> str:
+        # Python reads names in this normal form, so `µ` typed either way is one name.
+        normal = unicodedata.normalize("NFKC", name)
+        if not normal.isidentifier() or keyword.iskeyword(normal):
+            reason = f"{name!r} cannot be a name: use letters, digits and _, and no word like 'lambda'"
+            raise self.document.error(reason, self.document.find(section, name))
+        return normal
+
+    def _param(self, key: str, given: Any) -> Param:
+        name, table = self.identifier("params", key), self.entry(given, _PARAM, "params", key)
+        with self.at("params", key):
+            options = tuple(table.get("options", ()))
+            if "options" in table and not (options and all(isinstance(option, str) for option in options)):
+                raise InputError('options is a list of names, such as ["none", "blur"]')
+            kind: Any = "choice" if options else kind_of(table["value"])
+            value = Param(name, 0, options=options, kind=kind).checked(table.get("value", 0))
+            if kind != "number":
+                top, step = len(options) - 1 if options else 1, int(kind != "colour")
+                return Param(name, value, 0, top, step, table.get("help", ""), options, kind)
+            reach = 2 * abs(value) or 1
+            low = table.get("min", min(-reach if value < 0 else 0, table.get("max", reach) - reach))
+            high = table.get("max", max(reach, low + reach))
+            if low >= high or table.get("step", 0) < 0:
+                raise InputError("min must be below max, and step must not be negative")
+            return Param(name, value, low, high, table.get("step", 0), table.get("help", ""))
+
+    def _input(self, key: str, given: Any) -> Input:
+        name, table = self.identifier("inputs", key), self.entry(given, _INPUT, "inputs", key)
+        with self.at("inputs", key):
+            kind, shape = table["kind"].strip().lower(), table.get("shape")
+            if kind not in ("picture", "array"):
+                raise InputError(f'kind is "picture" or "array", not {table["kind"]!r}')
+            if name in self.params:
+                raise InputError(f"{name!r} is both an input and a parameter; rename one")
+            if shape is not None and (kind != "array" or not all(type(side) is int for side in shape)):
+                raise InputError("shape is for an array, and is a list of whole numbers such as [16, 48]")
+            default = str(table["default"]) if "default" in table else None
+            found = Input(
+                name,
+                kind,
+                table.get("file"),
+                table.get("key"),
+                default,
+                shape and tuple(shape),
+                table.get("help", ""),
+            )
+            found.signature(None)
+            return found
+
+    @contextmanager
+    def at(self, *path: str) -> Iterator[None]:
+        try:
+            yield
+        except PresetError:
+            raise
+        except (InputError, MisuseError) as error:
+            raise self.document.error(str(error), self.document.find(*path)) from None

@@ -1,0 +1,123 @@
+"""A preset's parameters: numbers, choices, switches and colours."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cmap
+
+from playground.core.ir.graph import param
+from playground.core.language.vectors import Operand, Vector
+from playground.errors import InputError, suggestion
+
+FLOAT32_MAX = 3.4028234663852886e38
+_SWITCH = {"on": 1, "true": 1, "yes": 1, "1": 1, "off": 0, "false": 0, "no": 0, "0": 0}
+
+Colour = tuple[float, float, float]
+Setting = Any  # a parameter's value: a `Colour` for a colour, and otherwise a number
+
+
+@dataclass(frozen=True)
+class Param:
+    """`min`, `max` and `step` describe the slider; any finite value may be set."""
+
+    name: str
+    value: Setting
+    min: float = 0
+    max: float = 1
+    step: float = 0
+    help: str = ""
+    options: tuple[str, ...] = ()  # a choice has these, and its value is an index into them
+    kind: Literal["number", "choice", "switch", "colour"] = "number"
+
+    @property
+    def operand(self) -> Operand:
+        nodes = [param(name) for name in self.numbers(self.value)]
+        return Vector(nodes) if self.kind == "colour" else nodes[0]
+
+    def numbers(self, value: Setting) -> dict[str, float]:
+        """What its `PARAM` nodes are at this value."""
+        if self.kind == "colour":
+            return {f"{self.name}[{index}]": part for index, part in enumerate(value)}
+        return {self.name: value}
+
+    def setting(self, numbers: Mapping[str, float]) -> Setting:
+        """The value at which its `PARAM` nodes are these."""
+        parts = tuple(numbers[name] for name in self.numbers(self.value))
+        return parts if self.kind == "colour" else parts[0]
+
+    def checked(self, given: object) -> Setting:
+        """A value, an option's name, or either as text, as this parameter's value."""
+        word, number = given.strip().casefold() if isinstance(given, str) else None, _number(given)
+        if self.kind == "colour":
+            return self._colour(given)
+        if self.kind == "switch":
+            if word in _SWITCH or number in (0, 1):
+                return _SWITCH[word] if word in _SWITCH else int(number)
+            raise InputError(f"{self.name} must be on or off (true or false, 1 or 0), not {given!r}")
+        if self.kind == "choice":
+            names = [option.casefold() for option in self.options]
+            if word in names or number in range(len(names)):
+                return names.index(word) if word in names else int(number)
+            raise InputError(
+                f"{self.name} must be one of {', '.join(self.options)} (or 0 to {len(names) - 1}), "
+                f"not {given!r}{suggestion(str(given), self.options)}"
+            )
+        if not abs(number) <= FLOAT32_MAX:
+            comma = (
+                "; write the decimal comma as a point" if re.fullmatch(r"[-+]?\d*,\d+", word or "") else ""
+            )
+            raise InputError(f"{self.name} must be a finite number, such as 0.5, not {given!r}{comma}")
+        return number
+
+    def _colour(self, given: Any) -> Colour:
+        parts = given
+        with suppress(ValueError, TypeError):
+            if isinstance(given, str):
+                text = given.strip().lower()
+                parts = text.strip("[]()").split(",") if "," in text else cmap.Color(text).rgba[:3]
+            red, green, blue = map(_number, parts)
+            if isinstance(given, str) and _is_in_bytes(text):
+                return red / 255, green / 255, blue / 255
+            if all(abs(part) <= FLOAT32_MAX for part in (red, green, blue)):
+                return red, green, blue
+        raise InputError(
+            f'{self.name} must be a colour, such as "#ff8800", "teal" or [1, 0.5, 0], not {given!r}'
+        )
+
+
+def _is_in_bytes(text: str) -> bool:
+    """Whether a colour is typed as "255, 128, 0". Small whole numbers, as in "2, 1, 0", are bright light."""
+    return (
+        bool(re.fullmatch(r"[\[(]?[\d\s,]+[\])]?", text))
+        and 8 < max(map(int, re.findall(r"\d+", text))) < 256
+    )
+
+
+def colour_text(colour: Colour) -> str:
+    """As it may be typed: "#ff8800" where that is exact, and otherwise its three numbers."""
+    levels = [round(255 * part) for part in colour]
+    if all(0 <= level <= 255 and level / 255 == part for level, part in zip(levels, colour, strict=True)):
+        return f"#{bytes(levels).hex()}"
+    return ", ".join(f"{part:.4g}" for part in colour)
+
+
+def kind_of(value: object) -> Literal["number", "switch", "colour"]:
+    """What a parameter with this value and no options is."""
+    if isinstance(value, bool):
+        return "switch"
+    if isinstance(value, str):
+        with suppress(ValueError):
+            float(value)
+            return "number"
+    return "colour" if isinstance(value, str | list) else "number"
+
+
+def _number(given: Any) -> float:
+    try:
+        return float(given)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

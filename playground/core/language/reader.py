@@ -1,0 +1,335 @@
+"""Reads a preset's text into a checked `Preset`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+
+from playground.core.ir.graph import Node, as_field, broadcast, dependents, lift, stored, walk
+from playground.core.ir.types import FIELD, Domain, MisuseError
+from playground.core.language import bindings, finish, palettes, rle, vectors, views
+from playground.core.language.inputs import Input, Signature
+from playground.core.language.legends import Legend, read_legend
+from playground.core.language.outline import FIELD_KEYS, MEASURE_KEYS, VIEW_KEYS, Outline, read_outline
+from playground.core.language.params import FLOAT32_MAX, Param
+from playground.core.language.preset import (
+    INPUT_STREAMS,
+    START_STREAMS,
+    STEP_STREAMS,
+    VIEW_STREAMS,
+    Field,
+    Preset,
+    View,
+    as_measure,
+    make_checker,
+)
+from playground.core.language.sizes import DEFAULT_SHAPE, checked_seed, parse_size
+from playground.core.language.source import Source
+from playground.core.language.vectors import Matrix, Operand, Vector
+from playground.errors import InputError, UnknownNameError
+
+MAX_FIELDS = 32
+MAX_FIELD_CHANNELS = 128  # of all the fields together
+MAX_VIEWS = 128
+MAX_MEASURES = 32
+
+
+def read_preset(text: str, file: str = "preset", inputs: Mapping[str, Any] | None = None) -> Preset:
+    """`file` names the text in messages, and its stem names the preset. Only the inputs' shapes count."""
+    outline, given = read_outline(text, file), inputs or {}
+    for name in given.keys() - outline.inputs.keys():
+        raise UnknownNameError("input", name, outline.inputs)
+    return _read(outline, tuple(each.signature(given.get(name)) for name, each in outline.inputs.items()))
+
+
+@lru_cache(maxsize=128)
+def _read(outline: Outline, signatures: tuple[Signature | None, ...]) -> Preset:
+    with rle.sharing_limit():
+        return _Reader(outline, dict(zip(outline.inputs, signatures, strict=True))).preset()
+
+
+class _Reader:
+    def __init__(self, outline: Outline, signatures: Mapping[str, Signature | None]) -> None:
+        self.outline, self.document, self.signatures = outline, outline.document, signatures
+        self.checker = make_checker(outline.params, {name: bool(each) for name, each in signatures.items()})
+        self.step = Source.within(self.document, outline.top["step"], "step")
+
+    def preset(self) -> Preset:
+        top, at, checker = self.outline.top, self.outline.at, self.checker
+        given: dict[str, Any] = {name: each.operand for name, each in self.outline.params.items()}
+        functions = checker.definitions(self.step)
+        checker.stream = INPUT_STREAMS
+        for name, each in self.outline.inputs.items():
+            given[name] = self._input(each, functions | given)
+        checker.stream = START_STREAMS
+        fields = self._fields(top["fields"], functions, given)
+        values = {name: field.value for name, field in fields.items()}
+        before = given | values
+        checker.stream = STEP_STREAMS
+        after = checker.statements(self.step, before, values)
+        updates = {
+            old: new
+            for name, field in fields.items()
+            for old, new in zip(field.channels, vectors.channels(after[name]), strict=True)
+            if new is not old
+        }
+        named = {
+            name: value
+            for name, value in after.items()
+            if name not in fields and value is not before.get(name)
+        }
+        named |= self._of_final_fields(named, before, values)
+        checker.stream = VIEW_STREAMS
+        shown = self._views(top.get("views", {}), before | named, fields)
+        name = PurePath(self.document.name).stem
+        with at("size"):
+            shape = parse_size(top["size"]) if "size" in top else DEFAULT_SHAPE
+        with at("seed"):
+            seed = checked_seed(top.get("seed", 0))
+        with at("speed"):
+            if not 0 < top.get("speed", 60) <= 1e6:
+                raise InputError("speed is in steps a second, above 0 and at most a million")
+        finishing, bound = self._finish(), self._bound()
+        preset = Preset(
+            name=name,
+            text=self.document.text,
+            title=top.get("title", name),
+            about=" ".join(top.get("about", "").split()),
+            formula=top.get("formula", "").strip(),
+            experiment=" ".join(top.get("try", "").split()),
+            category=top.get("category", ""),
+            credit=" ".join(top.get("credit", "").split()),
+            order=top.get("order", 0),
+            shape=shape,
+            seed=seed,
+            speed=top.get("speed", 60),
+            params=self.outline.params,
+            finish=finishing,
+            bindings={name: text for name, (text, _) in bound.items()},
+            inputs=self.outline.inputs,
+            given=frozenset(name for name, each in self.signatures.items() if each),
+            fields=fields,
+            updates=updates,
+            temporaries=_operands(named),
+            views=shown,
+            measures=self._measures(top.get("measures", {}), before | named),
+            legends=self._legends(shown, before | named),
+            scope=before | named,
+            warnings=(*checker.warnings, *self._warnings(fields)),
+        )
+        followed: dict[Node, Node] = {}
+        for name, (text, path) in bound.items():
+            with at(*path), checker.unrolling():
+                followed |= preset.binding(name, Source.within(self.document, text, *path))
+        with at("params"):
+            bindings.resolved(followed)
+        return preset
+
+    def _finish(self) -> dict[str, Param]:
+        controls = dict(finish.CONTROLS)
+        for name in self.outline.top.get("finish", {}):
+            with self.outline.at("finish", name):
+                if name not in controls:
+                    raise UnknownNameError("finish control", name, controls)
+                value = controls[name].checked(self.outline.finish(name)["value"])
+                controls[name] = replace(controls[name], value=value)
+        return controls
+
+    def _bound(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+        """Each binding's text, and the keys that lead to it."""
+        return {
+            prefix + self.outline.identifier(section, key): (entry["bind"], (section, key, "bind"))
+            for section, prefix in (("params", ""), ("finish", "finish."))
+            for key, entry in self.outline.top.get(section, {}).items()
+            if isinstance(entry, dict) and entry.get("bind", "").strip()
+        }
+
+    def _input(self, declared: Input, scope: Mapping[str, Any]) -> Any:
+        if signature := self.signatures[declared.name]:
+            return declared.value(signature)
+        source = Source.within(self.document, declared.default or "0", "inputs", declared.name, "default")
+        if declared.kind == "array":
+            return self.checker.value(source, scope)
+        channels = vectors.channels(value := self.checker.expression(source, scope))
+        with self.outline.at("inputs", declared.name):
+            if len(channels) not in (1, 3) or value.type.complex:
+                raise InputError("a picture's default is real, with 3 channels or 1")
+            return Vector([as_field(channel) for channel in channels * (3 // len(channels))])
+
+    def _fields(
+        self, entries: dict[str, Any], functions: Mapping[str, Any], given: Mapping[str, Any]
+    ) -> dict[str, Field]:
+        if not 1 <= len(entries) <= MAX_FIELDS:
+            reason = f'[fields] needs from 1 to {MAX_FIELDS} fields, such as a = "noise()"'
+            raise self.document.error(reason, self.document.find("fields"))
+        fields: dict[str, Field] = {}
+        for key, entry in entries.items():
+            name, table = (
+                self.outline.identifier("fields", key),
+                self.outline.entry(entry, FIELD_KEYS, "fields", key),
+            )
+            room = MAX_FIELD_CHANNELS - sum(len(each.channels) for each in fields.values())
+            with self.outline.at("fields", key):
+                if name in given:
+                    other = "a parameter" if name in self.outline.params else "an input"
+                    raise InputError(f"{name!r} is both a field and {other}; rename one")
+                scope = {**functions, **given, **{each.name: each.value for each in fields.values()}}
+                start = self._start(table, key, scope, room)
+                type = FIELD.with_complex(start.type.complex)
+                starts = tuple(broadcast(as_field(channel), type) for channel in vectors.channels(start))
+                channels = [stored(f"{name}[{index}]", type) for index in range(len(starts))]
+                value = Vector(channels) if isinstance(start, Vector) else stored(name, type)
+                fields[name] = Field(name, value, starts, _range(table))
+        return fields
+
+    def _start(self, table: dict[str, Any], key: str, scope: Mapping[str, Any], room: int) -> Operand:
+        """One expression is read again for each of the channels, so that each has noise of its own."""
+
+        def read(text: object) -> Any:
+            return self.checker.expression(Source.within(self.document, str(text), "fields", key), scope)
+
+        given, count = table["start"], table.get("channels")
+        if count is not None and (type(count) is not int or count < 1):
+            raise InputError("channels is a whole number, from 1 up")
+        start = Vector([read(text) for text in given]) if isinstance(given, list) else read(given)
+        if max(count or 0, len(vectors.channels(start))) > room:
+            raise InputError(f"the fields may have at most {MAX_FIELD_CHANNELS} channels in all")
+        if count and isinstance(start, Node):
+            with self.checker.unrolling():
+                return Vector([start, *(read(given) for _ in range(count - 1))])
+        if count and count != len(vectors.channels(start)):
+            raise InputError(
+                f"the channels do not match: channels = {count}, "
+                f"but the start has {len(vectors.channels(start))}"
+            )
+        return start
+
+    def _of_final_fields(
+        self, named: Mapping[str, Any], before: Mapping[str, Any], fields: Mapping[str, Operand]
+    ) -> dict[str, Operand]:
+        """The temporaries that are made only from what the step leaves in the fields, as of the present step.
+
+        The step is read again, with each field's last assignment giving the field itself.
+        """
+        finals = self.checker.assignments
+        if not (named and self.checker.names_after_a_field):
+            return {}
+        stale = {name: vectors.each(lambda node: stored("stale", node.type), fields[name]) for name in finals}
+        self.checker.stream = STEP_STREAMS
+        after = _operands(self.checker.statements(self.step, {**before, **stale}, fields, finals))
+        found = {name: vectors.channels(after[name]) for name in named if name in after}
+        stand_ins = {node for value in stale.values() for node in vectors.channels(value)}
+        spoilt = dependents(walk(node for nodes in found.values() for node in nodes), stand_ins.__contains__)
+        return {name: after[name] for name, nodes in found.items() if spoilt.isdisjoint(nodes)}
+
+    def _views(
+        self, entries: dict[str, Any], scope: Mapping[str, Any], fields: dict[str, Field]
+    ) -> dict[str, View]:
+        if len(entries) > MAX_VIEWS:
+            raise self.document.error(
+                f"a preset may have at most {MAX_VIEWS} views", self.document.find("views")
+            )
+        found = {}
+        for index, (name, given) in enumerate((entries or fields).items()):
+            colors = views.DEFAULT_COLORS[index % len(views.DEFAULT_COLORS)]
+            if not entries:
+                found[name] = views.default_view(name, given.value, given.range, colors)
+                continue
+            table = self.outline.entry(given, VIEW_KEYS, "views", name)
+            with self.outline.at("views", name):
+                texts = table["show"] if isinstance(table["show"], list) else [table["show"]]
+                if len(texts) not in (1, 3) or not all(isinstance(text, str) for text in texts):
+                    raise InputError("show is one expression, or a list of three for red, green and blue")
+                values = [
+                    self.checker.expression(Source.within(self.document, text, "views", name), scope)
+                    for text in texts
+                ]
+                shown = [channel for value in values for channel in vectors.channels(value)]
+                found[name] = _view(name, shown, _range(table), table.get("colors", colors))
+        return found
+
+    def _legends(self, shown: Mapping[str, View], scope: Mapping[str, Any]) -> dict[str, Legend]:
+        def legend(name: str, table: dict[str, Any]) -> Legend:
+            def read(text: str) -> Any:
+                return self.checker.expression(Source.within(self.document, text, "views", name), scope)
+
+            with self.outline.at("views", name):
+                limits = _range(table) or views.DEFAULT_RANGE
+                return read_legend(
+                    table, limits if len(shown[name].channels) == 1 else None, self.outline.params, read
+                )
+
+        return {
+            name: legend(name, table)
+            for name, table in self.outline.top.get("views", {}).items()
+            if isinstance(table, dict) and table.keys() & {"axes", "unit", "note"}
+        }
+
+    def _measures(self, entries: dict[str, Any], scope: Mapping[str, Any]) -> dict[str, Node]:
+        if len(entries) > MAX_MEASURES:
+            reason = f"a preset may have at most {MAX_MEASURES} measures"
+            raise self.document.error(reason, self.document.find("measures"))
+        found = {}
+        for name, given in entries.items():
+            text = self.outline.entry(given, MEASURE_KEYS, "measures", name)["value"]
+            with self.outline.at("measures", name):
+                source = Source.within(self.document, text, "measures", name)
+                found[name] = as_measure(name, self.checker.expression(source, scope))
+        return found
+
+    def _warnings(self, fields: Mapping[str, Field]) -> tuple[str, ...]:
+        """Red, green and blue are natural names for fields, but `r` is also the radius."""
+        if "r" not in fields:
+            return ()
+        in_starts = walk(start for field in fields.values() for start in field.starts)
+        if not (self.checker.built_ins_used & {"r", "theta"} or fields["r"].channels[0] in in_starts):
+            return ()
+        return (
+            f"{self.document.name}: the field 'r' hides the radius r; "
+            "for the radius write hypot(x, y), or rename the field",
+        )
+
+
+def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
+    """Those that can be shown."""
+    found: dict[str, Operand] = {}
+    for name, value in named.items():
+        if isinstance(value, Vector):
+            found[name] = value
+        elif isinstance(value, Node | bool | float):
+            found[name] = lift(value)
+        elif isinstance(value, Matrix):
+            with suppress(MisuseError):  # a matrix of fields is no field
+                found[name] = value.field()
+    return found
+
+
+def _range(table: dict[str, Any]) -> tuple[float, float] | None:
+    ends = table.get("range")
+    if ends is None:
+        return None
+    if (
+        len(ends) != 2
+        or not all(type(end) in (int, float) and abs(end) <= FLOAT32_MAX for end in ends)
+        or ends[0] == ends[1]
+    ):
+        raise InputError("range is two different numbers, such as [-1, 1]")
+    return float(ends[0]), float(ends[1])
+
+
+def _view(name: str, shown: list[Node], limits: tuple[float, float] | None, colors: str | list[Any]) -> View:
+    if any(node.type.domain is Domain.HALF for node in shown):
+        raise InputError("a half spectrum cannot be shown; show fftshift(abs(fft2(a))) instead")
+    if len(shown) not in (1, 3):
+        raise InputError(f"a view has 1 channel or 3, not {len(shown)}; pick some, as in c[0] or c[0:3]")
+    if len(shown) == 3:
+        if any(node.type.complex for node in shown):
+            raise InputError("red, green and blue must be real; take abs(...) or real(...)")
+        return View(name, tuple(views.scaled(node, *(limits or (0, 1))) for node in shown))
+    if isinstance(colors, list) and (len(colors) < 2 or not all(isinstance(stop, str) for stop in colors)):
+        raise InputError('colors is a colour map\'s name, or two or more stops such as ["black", "#ffcc00"]')
+    stops = colors if isinstance(colors, str) else tuple(colors)
+    palettes.palette(stops)
+    return views.default_view(name, shown[0], limits, stops)

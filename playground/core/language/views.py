@@ -1,0 +1,46 @@
+"""Turns any value into something that can be shown."""
+
+import math
+from functools import lru_cache
+
+from playground.core.ir.graph import Node, Value, as_field, lift
+from playground.core.language import vectors
+from playground.core.language.library import colour, maths
+from playground.core.language.palettes import Colors
+from playground.core.language.preset import View
+from playground.core.language.vectors import Operand, Vector
+
+DEFAULT_RANGE = (-1.0, 1.0)
+DEFAULT_COLORS = ("magma", "viridis", "cmocean:ice", "crameri:lajolla")
+
+
+def scaled(value: Node, low: Value, high: Value) -> Node:
+    """A real field that runs from 0 to 1 as `value` runs from `low` to `high`."""
+    return as_field((value - low) * (1 / (lift(high) - low)))
+
+
+def phase_as_hue(name: str, value: Node, brightness: Node) -> View:
+    phase = maths.angle(value)
+    wheel = [0.5 + 0.5 * maths.cos(phase - third * 2 * math.pi / 3) for third in range(3)]
+    return View(name, tuple(as_field(channel * maths.minimum(brightness, 1)) for channel in wheel))
+
+
+@lru_cache(maxsize=32)  # the window asks at every frame
+def recoloured(view: View, colors: Colors) -> View:
+    """Through another colour map. A view that mixes its own colours gives its brightness."""
+    if len(view.channels) == 1:
+        return View(view.name, view.channels, colors)
+    shown = Vector([maths.clip(channel, 0, 1) for channel in view.channels])
+    return View(view.name, (colour.luma(shown),), colors)
+
+
+def default_view(name: str, operand: Operand, limits: tuple[float, float] | None, colors: Colors) -> View:
+    """A real value through a colour map, a complex one with its phase as hue, and a vector as a colour."""
+    channels = vectors.channels(operand)
+    if len(channels) >= 3 and not operand.type.complex:
+        return View(name, tuple(scaled(channel, *(limits or (0, 1))) for channel in channels[:3]))
+    value = channels[0] + 1j * channels[1] if len(channels) == 2 and not operand.type.complex else channels[0]
+    low, high = limits or DEFAULT_RANGE
+    if value.type.complex:
+        return phase_as_hue(name, value, maths.abs_(value) / (max(abs(low), abs(high))))
+    return View(name, (scaled(value, low, high),), colors)

@@ -1,0 +1,368 @@
+"""Groups a graph into kernels, by first fit: each piece of work joins the earliest that can take it."""
+
+from collections.abc import Container, Sequence, Set
+from dataclasses import dataclass, field
+
+from playground.core.ir.graph import Node, walk, walk_until
+from playground.core.ir.ops import Edge, Op
+from playground.core.ir.specs import COLLECTIVE, REDUCTIONS, SPECS
+from playground.core.ir.types import Domain, Shape
+from playground.core.schedule.fft import Pass, Stockham
+from playground.core.schedule.plan import Kernel, Kind
+from playground.core.schedule.target import Target
+
+LOAD_COST = 10
+WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again
+CHAIN_LIMIT = 2500  # past this a chain goes on in another kernel: compile time grows faster than its length
+MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every cell of a thread
+LARGEST_TILE = (32, 64)
+HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
+
+_SWEEPS = (Kind.TILES, Kind.ROWS, Kind.COLUMNS, Kind.SCAN, Kind.SLIDE)
+
+
+def cost(node: Node) -> int:
+    """Roughly, instructions a cell. A number is worked out once for many cells, which is next to nothing."""
+    return 0 if node.type.domain is Domain.SCALAR else SPECS[node.op].cost
+
+
+def cell_args(node: Node) -> Sequence[Node]:
+    """The arguments that a node needs at its own cell, and so need not be in memory."""
+    return node.args[SPECS[node.op].stored_args :]
+
+
+def halos(stencils: Sequence[Node]) -> dict[tuple[Node, Edge], tuple[int, int]]:
+    """How far the stencils reach, down and right, into each of their sources with each kind of edge."""
+    reach: dict[tuple[Node, Edge], tuple[int, int]] = {}
+    for stencil in stencils:
+        rows, cols, edge = stencil.attr
+        down, right = reach.get((stencil.args[0], edge), (0, 0))
+        reach[stencil.args[0], edge] = (max(down, rows // 2), max(right, cols // 2))
+    return reach
+
+
+def schedule(
+    roots: Sequence[Node], stored: Set[Node], numbers: Set[Node], grid: Shape, target: Target
+) -> list[Kernel]:
+    """The kernels that store every root, given what is `stored` already, and the host's `numbers`."""
+    known = stored | numbers
+    order = walk_until(roots, known)
+    depth: dict[Node, int] = {}
+    for node in order:
+        depth[node] = (
+            0
+            if node in known
+            else max((depth[arg] for arg in node.args), default=0) + (node.op in COLLECTIVE)
+        )
+    scheduler = _Scheduler(known, grid, target)
+    wanted = set(roots)
+    order = sorted(order, key=depth.__getitem__)
+    for node in order:
+        scheduler.place(node)
+        if node in wanted and node.type.domain is not Domain.SCALAR:
+            scheduler.store(node)
+    for node in reversed(order):  # single numbers wait, so that the kernel of the last can take them all
+        if node in wanted:
+            scheduler.store(node)
+    available, kernels = set(known), []
+    for group in scheduler.kernels:
+        kernels.append(group.finished(available, numbers))
+        available.update(kernels[-1].writes)
+    return kernels
+
+
+@dataclass(eq=False)
+class _Group:
+    """A kernel that can still take more work."""
+
+    kind: Kind
+    shape: Shape
+    axis: int | None
+    fft: Stockham | None
+    incoming: list[Node] = field(default_factory=list)
+    outgoing: list[Node] = field(default_factory=list)
+    stores: list[Node] = field(default_factory=list)
+    computed: set[Node] = field(default_factory=set)
+
+    def finished(self, available: Container[Node], numbers: Container[Node]) -> Kernel:
+        def below(node: Node) -> Sequence[Node]:
+            return () if node in available else node.args
+
+        collective = (*self.incoming, *self.outgoing)
+        reached = walk([*self.incoming, *self.stores, *self.outgoing], below)
+        work = [node for node in reached if node not in available and node not in collective]
+        reads = [node for node in reached if node in available and node not in numbers]
+        scattered = {arg for node in work for arg in node.args[: SPECS[node.op].stored_args]}
+        scattered.update(walk([node.args[0] for node in self.incoming if node.op is Op.STENCIL], below))
+        scattered.update(node.args[0] for node in self.incoming if self.kind is Kind.SLIDE)
+        scattered.update(
+            node
+            for node in reads
+            if self.kind in (Kind.LIBRARY, Kind.SCATTER) or not (node.type.rows and node.type.cols)
+        )
+        return Kernel(
+            self.kind, self.shape, self.axis, self.fft, tuple(self.incoming), tuple(work), tuple(self.stores),
+            tuple(self.outgoing), tuple(reads), frozenset(scattered.intersection(reads)),
+        )  # fmt: skip
+
+
+class _Scheduler:
+    def __init__(self, known: Container[Node], grid: Shape, target: Target) -> None:
+        self.kernels: list[_Group] = []
+        self._known, self._grid, self._target = known, grid, target
+        self._needs: dict[Node, int] = {}  # the last kernel whose results it uses
+        self._follows: dict[Node, int] = {}  # the last kernel that must be over before it is worked out
+        self._home: dict[Node, int] = {}  # the kernel that works it out, and could store it
+        self._chain: dict[Node, int] = {}  # the instructions that lead to it from what is stored, or more
+
+    def place(self, node: Node) -> None:
+        if node in self._known:
+            self._needs[node] = self._follows[node] = -1
+        elif node.op in COLLECTIVE:
+            index = self._home[node] = self._collective(node)
+            self._needs[node] = index
+            self._follows[node] = index - (node in self.kernels[index].incoming)
+        else:
+            follows = [self.store(arg) for arg in node.args[: SPECS[node.op].stored_args]]
+            for arg in node.args:
+                follows.append(
+                    self._follows[arg] if self._shape(arg) == self._shape(node) else self._needs[arg]
+                )
+            self._follows[node] = max(follows, default=-1)
+            self._needs[node] = max([self._follows[node], *(self._needs[arg] for arg in node.args)])
+            self._cut_if_long(node)
+
+    def _cut_if_long(self, node: Node) -> None:
+        chain = SPECS[node.op].cost + sum(self._chain.get(arg, LOAD_COST) for arg in node.args)
+        if chain > CHAIN_LIMIT:  # that sum is quick, but counts shared parts twice
+            index = self._earliest(node)
+            chain = sum(
+                LOAD_COST if self._is_loaded(part, index) else SPECS[part.op].cost
+                for part in self._region(index, node)
+            )
+        if chain > CHAIN_LIMIT:
+            self._needs[node] = self._follows[node] = self.store(node)
+        else:
+            self._chain[node] = chain
+
+    def store(self, node: Node) -> int:
+        """Has a value written to memory, and returns the kernel that does it."""
+        if node in self._known:
+            return -1
+        if node not in self._home:
+            index = next((i for i in self._able(node) if self._takes_store(i, node)), None)
+            if index is None:
+                index = self._new(Kind.TILES, node)
+            self._fuse(index, node)
+            self._home[node] = index
+        kernel = self.kernels[self._home[node]]
+        if node not in kernel.stores and node not in kernel.outgoing:
+            kernel.stores.append(node)
+        return self._home[node]
+
+    def _takes_store(self, index: int, node: Node) -> bool:
+        kind = self.kernels[index].kind
+        if kind is Kind.TILES:
+            return self._has_room(index, node, 2 * CHAIN_LIMIT)
+        fused = kind in _SWEEPS and index == self._needs[node]
+        limit = self._target.line_cost if kind in (Kind.ROWS, Kind.COLUMNS) else self._target.scan_cost
+        return fused and self._has_room(index, node, limit)
+
+    def _collective(self, node: Node) -> int:
+        if node.op in REDUCTIONS:
+            index, comes_in = self._reduction(node), False
+        elif node.op is Op.FFT:
+            comes_in = node.attr.inverse == (node.attr.axis == 1)
+            index = self._transform(node, comes_in)
+        elif node.op is Op.LIBRARY_FFT:
+            self.store(node.args[0])
+            index, comes_in = self._new(Kind.LIBRARY, node.args[0]), False
+        elif node.op in (Op.DEPOSIT, Op.FIXED_DEPOSIT):
+            index, comes_in = self._scatter(node), False
+        elif node.op is Op.STENCIL:
+            index, comes_in = self._stencil(node), True
+        elif node.op is Op.BOX and node.attr.axis == 0 and not self._target.mixes_work:
+            self.store(node.args[0])
+            index, comes_in = self._new(Kind.SLIDE, node, 0), True
+            self._fuse(index, *node.args)
+        else:
+            index, comes_in = self._lines(Kind.SCAN, node, node.attr.axis), True
+        (self.kernels[index].incoming if comes_in else self.kernels[index].outgoing).append(node)
+        return index
+
+    def _reduction(self, node: Node) -> int:
+        (source,), axis = node.args, node.attr
+        if not self._target.fuses_reductions:
+            self.store(source)
+            return self._new(Kind.TOTAL if axis is None else Kind.ALONG, source, axis)
+        if axis is not None:
+            return self._lines(Kind.ALONG, node, axis)
+        index = next((i for i in self._able(source) if self.kernels[i].kind is Kind.TOTAL), None)
+        if index is None:
+            index = self._new(Kind.TOTAL, source)
+        self._fuse(index, source)
+        return index
+
+    def _scatter(self, node: Node) -> int:
+        for arg in node.args:
+            self._lighten(arg, CHAIN_LIMIT if self._target.fuses_reductions else -1)
+        index = self._new(Kind.SCATTER, node)
+        self._fuse(index, *node.args)
+        return index
+
+    def _lines(self, kind: Kind, node: Node, axis: int) -> int:
+        for arg in node.args:
+            self._lighten(arg, self._target.scan_cost // 2, axis)
+        first = max(map(self._earliest, node.args)) if self._target.mixes_work else len(self.kernels)
+        able = (
+            index
+            for index in range(first, len(self.kernels))
+            if self._walks_alike(index, kind, node, axis)
+            and all(self._suits(index, axis, arg) for arg in node.args)
+        )
+        if (index := next(able, None)) is None:
+            index = self._new(kind, node.args[0], axis)
+        self._fuse(index, *node.args)
+        return index
+
+    def _stencil(self, node: Node) -> int:
+        source, limit = node.args[0], self._target.halo_cost
+        if limit is None:
+            first = self.store(source) + 1
+        else:
+            self._lighten(source, limit)
+            first = self._home.get(source, 0)
+        first = max(first, *(self._needs[arg] + 1 for arg in node.args))
+        index = next((i for i in range(first, len(self.kernels)) if self._takes_stencil(i, node)), None)
+        if index is None:
+            index = self._new(Kind.TILES, node)
+        self._store_if_fewer(index, source)
+        self._fuse(index, *node.args)
+        return index
+
+    def _store_if_fewer(self, index: int, node: Node) -> None:
+        """Has an earlier kernel store a value, where it would otherwise store several of its parts."""
+        homes = {part: self._home.get(part, index) for part in self._region(index, node)}
+        unstored = [
+            part
+            for part, home in homes.items()
+            if home < index and part not in (*self.kernels[home].stores, *self.kernels[home].outgoing)
+        ]
+        if len(unstored) > 1 and any(i < index and self._takes_store(i, node) for i in self._able(node)):
+            self.store(node)
+
+    def _takes_stencil(self, index: int, node: Node) -> bool:
+        kernel, limit, (rows, cols) = self.kernels[index], self._target.halo_cost, LARGEST_TILE
+        if not self._walks_alike(index, Kind.TILES, node, None):
+            return False
+        if limit is None:
+            return True
+        reaches = halos([*kernel.incoming, node]).values()
+        return (
+            len(kernel.incoming) < MOST_STENCILS
+            and sum((rows + 2 * down) * (cols + 2 * right) for down, right in reaches) <= HALO_CELLS
+            and self._cost(index, node.args[0]) <= limit
+        )
+
+    def _transform(self, node: Node, comes_in: bool) -> int:
+        (source,), axis, target = node.args, node.attr.axis, self._target
+        fft = Stockham.of(Pass.of(node, self._grid), target.shared_bytes) if target.shared_bytes else None
+        kind, cells = Kind.ROWS if axis else Kind.COLUMNS, node if comes_in else source
+        if comes_in:
+            candidates = list(range(self.store(source) + 1, len(self.kernels)))
+        else:
+            self._lighten(source, target.line_cost, axis)
+            candidates = [i for i in self._able(source) if self._has_room(i, source, target.line_cost)]
+        for index in candidates:
+            kernel = self.kernels[index]
+            held = len(kernel.incoming if comes_in else kernel.outgoing)
+            alike = self._walks_alike(index, kind, cells, axis) and kernel.fft == fft
+            if alike and not (fft and held >= fft.capacity):
+                break
+        else:
+            index = self._new(kind, cells, axis, fft)
+        if not comes_in:
+            self._fuse(index, source)
+        return index
+
+    def _walks_alike(self, index: int, kind: Kind, cells: Node, axis: int | None) -> bool:
+        """Whether a kernel goes over its cells as one of this kind would."""
+        kernel = self.kernels[index]
+        if kernel.shape != self._shape(cells):
+            return False
+        if self._target.mixes_work and kernel.kind in _SWEEPS:
+            return (kernel.axis == 0) == (axis == 0)
+        return kernel.kind is kind
+
+    def _shape(self, node: Node) -> Shape:
+        return node.shape(self._grid)
+
+    def _new(self, kind: Kind, like: Node, axis: int | None = None, fft: Stockham | None = None) -> int:
+        self.kernels.append(_Group(kind, self._shape(like), axis, fft))
+        return len(self.kernels) - 1
+
+    def _earliest(self, node: Node) -> int:
+        return max(self._needs[node], self._follows[node] + 1)
+
+    def _able(self, node: Node) -> list[int]:
+        """The kernels in which a thread could work out this value for its own cells."""
+        return [
+            index
+            for index in range(self._earliest(node), len(self.kernels))
+            if self.kernels[index].shape == self._shape(node)
+        ]
+
+    def _is_loaded(self, node: Node, index: int) -> bool:
+        return node in self._known or self._home.get(node, index) < index
+
+    def _region(self, index: int, *roots: Node) -> list[Node]:
+        """What a kernel would work out or load for these values."""
+
+        def below(node: Node) -> Sequence[Node]:
+            return () if node.op in COLLECTIVE or self._is_loaded(node, index) else cell_args(node)
+
+        return walk(roots, below)
+
+    def _weight(self, node: Node, index: int) -> int:
+        return (
+            LOAD_COST * (node.type.domain is not Domain.SCALAR)
+            if self._is_loaded(node, index)
+            else cost(node)
+        )
+
+    def _cost(self, index: int, node: Node) -> int:
+        return sum(self._weight(part, index) for part in self._region(index, node))
+
+    def _suits(self, index: int, axis: int | None, node: Node) -> bool:
+        """Whether a kernel that walks along this axis can work the value out."""
+        return axis != 0 or not any(
+            part.op in self._target.row_only and cost(part) and not self._is_loaded(part, index)
+            for part in self._region(index, node)
+        )
+
+    def _has_room(self, index: int, node: Node, limit: int) -> bool:
+        kernel = self.kernels[index]
+        work = kernel.computed.union(self._region(index, node))
+        return sum(self._weight(part, index) for part in work) <= limit and self._suits(
+            index, kernel.axis, node
+        )
+
+    def _lighten(self, node: Node, limit: int, axis: int | None = None) -> None:
+        """Has an argument stored first if a new kernel could not take it in."""
+        if self._cost(len(self.kernels), node) > limit or not self._suits(len(self.kernels), axis, node):
+            self.store(node)
+
+    def _fuse(self, index: int, *roots: Node) -> None:
+        kernel = self.kernels[index]
+        weights: dict[Node, int] = {}
+        for node in self._region(index, *roots):
+            kernel.computed.add(node)
+            weights[node] = self._weight(node, index)
+            if self._is_loaded(node, index):
+                self.store(node)
+            elif node.op in COLLECTIVE:
+                weights[node] = WORTH_STORING  # a later kernel could only have it from memory
+            else:
+                weights[node] += sum(weights.get(arg, 0) for arg in node.args)
+                if weights[node] > WORTH_STORING and self._shape(node) == kernel.shape:
+                    self._home.setdefault(node, index)

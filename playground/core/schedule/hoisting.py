@@ -1,0 +1,71 @@
+"""Takes out of a step whatever need not be done at every step, or need not be done by a kernel."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+
+from playground.core.ir.graph import Node, dependents, reads_step, walk, walk_until
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import COLLECTIVE, SPECS
+from playground.core.ir.types import Domain
+from playground.core.schedule.grouping import cost
+from playground.core.schedule.target import Target
+
+
+def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:
+    """The constants, and what the host works out from the parameters."""
+    order, on_host = walk(roots), target.host_ops | {Op.CONST, Op.PARAM}
+    on_device = dependents(order, lambda node: node.op not in on_host)
+    return {node for node in order if node not in on_device and node.type.domain is Domain.SCALAR}
+
+
+def hoistable(
+    roots: Sequence[Node], known: set[Node], moving: Container[Node] | None, target: Target
+) -> set[Node]:
+    """The steady values that cost more to work out than to load. With no `moving`, every array moves."""
+    order = walk(roots)
+    changing = dependents(
+        order, lambda node: reads_step(node) or (node.op is Op.INPUT and (moving is None or node in moving))
+    )
+    found: set[Node] = set()
+    weight = dict.fromkeys(known, 0)
+    for node in order:
+        if node in changing or node in known:
+            continue
+        weight[node] = cost(node) + sum(weight[arg] for arg in node.args)
+        if _reads_other_cells(node) or weight[node] > target.hoist_above:
+            found.add(node)
+            weight[node] = target.hoist_above + 1 if node.type.rows and node.type.cols else 0
+    return found
+
+
+def by_leaves(hoisted: Sequence[Node]) -> list[tuple[tuple[Node, ...], list[Node]]]:
+    """Groups values by the parameters and arrays that they are made from, each after those that it needs."""
+    order = walk(hoisted)
+    made_from: dict[Node, frozenset[Node]] = {}
+    for node in order:
+        own = frozenset([node] if node.op in (Op.PARAM, Op.INPUT) else [])
+        made_from[node] = own.union(*(made_from[arg] for arg in node.args))
+    groups: defaultdict[frozenset[Node], list[Node]] = defaultdict(list)
+    for node in hoisted:
+        groups[made_from[node]].append(node)
+    return [(tuple(node for node in order if node in key), groups[key]) for key in sorted(groups, key=len)]
+
+
+def carriable(updates: Mapping[Node, Node], known: Container[Node]) -> dict[Node, Node]:
+    """The row transforms that a step begins with, each with the same transform of the next step's fields."""
+    carried = {}
+    for node in walk_until(updates.values(), known):
+        if node.op is not Op.FFT or node.attr.axis != 1 or node.attr.inverse or node in known:
+            continue
+        parts = [part for part in walk_until(node.args, known) if part not in known]
+        if any(_reads_other_cells(part) or reads_step(part) for part in parts):
+            continue
+        following = dict(updates)
+        for part in (*parts, node):  # rebuilt as it stands: simplifying could change the bits
+            following[part] = part.with_args([following.get(arg, arg) for arg in part.args])
+        carried[node] = following[node]
+    return carried if carried.keys().isdisjoint(carried.values()) else {}
+
+
+def _reads_other_cells(node: Node) -> bool:
+    return node.op in COLLECTIVE or (SPECS[node.op].stored_args > 0 and node.op is not Op.ELEMENT)

@@ -1,0 +1,107 @@
+"""Runs the compiler's passes in order, from a lowered graph to a plan."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate
+
+from playground.core.ir.graph import Node, dependents, leaves, make, walk, walk_until
+from playground.core.ir.ops import Op
+from playground.core.ir.specs import BEFORE_LOWERING
+from playground.core.ir.types import Shape
+from playground.core.ir.verifier import verify
+from playground.core.schedule import hoisting, leaps
+from playground.core.schedule.allocation import Allocator
+from playground.core.schedule.grouping import schedule
+from playground.core.schedule.plan import HEADER_WORDS, Dispatch, Kernel, Kind, Leap, Members, Plan, Stage
+from playground.core.schedule.target import Target
+
+KEPT_PLANS = 64  # planning is most of a switch to a preset whose kernels are compiled
+
+
+@lru_cache(maxsize=KEPT_PLANS)
+def make_plan(
+    values: tuple[Node, ...],
+    grid: Shape,
+    target: Target,
+    fields: tuple[Node, ...] | None = None,
+    *,
+    guarded: bool = False,
+    hoist: bool = True,
+    members: Members | None = None,
+) -> Plan:
+    """With `fields` it is a loop, and the values are their next values. What runs once need not `hoist`."""
+    roots = list(values)
+    for rewrite in target.rewrites:
+        roots = rewrite(roots, grid, target)
+    verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2})
+
+    numbers = hoisting.host_numbers(roots, target)
+    arrays = [node for node in walk([*(fields or ()), *roots]) if node.op in (Op.INPUT, Op.TABLE, Op.PALETTE)]
+    given = numbers.union(arrays)
+    steady = given | hoisting.hoistable(roots, given, fields, target) if hoist else given
+    # A result needs a buffer of its own, and a kernel that can look at it.
+    roots = [
+        make(Op.COPY, root, attr=index)
+        if root in steady or root.op is Op.LIBRARY_FFT or roots.count(root) > 1
+        else root
+        for index, root in enumerate(roots)
+    ]
+    hoisted = [node for node in walk_until(roots, steady) if node in steady and node not in given]
+    used = walk_until(roots, given)
+    uniforms = [node for node in used if node in numbers and node.op is not Op.CONST]
+
+    strip = 0 if any(node.op is Op.LIBRARY_FFT for node in used) else target.strip
+    memory = Allocator(grid, target, strip, plain={*arrays, *roots})
+    size, own = members or (0, frozenset())
+    unshared = dependents(walk([*arrays, *roots]), lambda node: node in own or node.op is Op.RANDOM)
+    homes = {}
+    for node in arrays:
+        memory.members = size if node in own else 0
+        homes[node] = memory.keep(node)
+
+    def kernels(wanted: Iterable[Node], carried: Iterable[Node] = ()) -> list[Kernel]:
+        return schedule(list(wanted), {*memory.homes, *carried}, numbers, grid, target)
+
+    setup: list[Stage] = []
+    for made_from, group in hoisting.by_leaves(hoisted):
+        for count in sorted({0, size}):  # a batch shares what it can
+            if part := [node for node in group if size * (node in unshared) == count]:
+                memory.members = count
+                setup.append(memory.stage(kernels(part), part, leaves=made_from))
+    memory.members = size
+
+    updates = dict(zip(fields, roots, strict=True)) if fields else {}
+    # A step's first row transforms can be done at the end of the step before. There they join the inverse
+    # transforms that made the fields, so that a field is not read back for them.
+    main, carried = kernels(roots), hoisting.carriable(updates, given.union(hoisted))
+    if carried and len(rotated := kernels([*roots, *carried.values()], carried)) < len(main):
+        main = rotated
+    else:
+        carried = {}
+    prologue = memory.stage(kernels(carried), carried, leaves=leaves(carried))
+    results = roots if fields is None else []
+    leap_steps = leaps.steps(main, updates, target) if updates else 0
+    if leap_steps and main[0].incoming:  # in a leap, each field is read beyond the cells that a block stores
+        main = [replace(main[0], scattered=main[0].scattered | (updates.keys() & set(main[0].reads)))]
+    stage, leap = memory.stage(main, results, updates | carried), None
+    if leap_steps:
+        leaping = Dispatch(replace(main[0], kind=Kind.LEAP), stage.dispatches[0].buffers)
+        leap = Leap(leap_steps, leaping, tuple(updates.items()))
+    words = accumulate((1 + node.type.complex for node in uniforms), initial=HEADER_WORDS)
+    return Plan(
+        grid,
+        tuple(memory.buffers),
+        uniforms=dict(zip(uniforms, words, strict=False)),
+        inputs={node: place for node, place in homes.items() if node.op is Op.INPUT},
+        constants={node: place for node, place in homes.items() if node.op is not Op.INPUT},
+        setup=tuple(setup),
+        prologue=prologue,
+        main=stage,
+        outputs=tuple(memory.homes[root] for root in results),
+        swaps=tuple(memory.swaps),
+        fields=fields or (),
+        guards={root: len(roots) - index for index, root in enumerate(roots) if fields or guarded},
+        members=size,
+        leap=leap,
+    )

@@ -1,0 +1,154 @@
+"""What the compiler gives: buffers, and kernels to run on them. It is all plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple
+
+from playground.core.ir.graph import Node
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.fft import Stockham
+
+# The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
+FAILED, STEP, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(5)
+_ALIGNMENT = 256  # bytes, as an array of its own would have
+
+
+class Members(NamedTuple):
+    """A plan's batch axis: how many loops each kernel works on at once."""
+
+    size: int
+    own: frozenset[Node]  # the parameters and arrays that differ among them. The seed always may
+
+
+class Kind(Enum):
+    TILES = "cells"
+    ROWS = "rows"
+    COLUMNS = "columns"
+    SCAN = "scan"
+    SLIDE = "slide"
+    LEAP = "leap"
+    ALONG = "reduce_lines"
+    TOTAL = "reduce"
+    SCATTER = "scatter"
+    LIBRARY = "library_fft"
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """Results come in, cell-by-cell work is done on them, and values go out."""
+
+    kind: Kind
+    shape: Shape  # of the cells that it works on
+    axis: int | None  # that its lines lie along, if it works by lines
+    fft: Stockham | None
+    incoming: tuple[Node, ...]  # stencils, a scan, or transforms of what is in memory
+    work: tuple[Node, ...]  # the cell-by-cell work, each node after its arguments
+    stores: tuple[Node, ...]
+    outgoing: tuple[Node, ...]  # reductions, a deposit or transforms, whose results are stored
+    reads: tuple[Node, ...]
+    scattered: frozenset[Node]  # the reads of which a cell needs more than its own
+
+    @property
+    def writes(self) -> tuple[Node, ...]:
+        return *self.stores, *self.outgoing
+
+    def users(self, value: Node) -> list[Node]:
+        return [node for node in (*self.incoming, *self.work, *self.outgoing) if value in node.args]
+
+
+@dataclass(frozen=True)
+class Buffer:
+    shape: Shape
+    complex: bool = False
+    strip: int = 0  # columns that are stored together, top to bottom; 0 for plain rows
+    members: int = 0  # of a stack, which holds such an array for each; 0 for a single or shared one
+
+    @classmethod
+    def of(cls, node: Node, grid: Shape, strip: int = 0, members: int = 0) -> "Buffer":
+        return cls(node.shape(grid), node.type.complex, strip, members)
+
+    @property
+    def member(self) -> "Buffer":
+        return replace(self, members=0)
+
+    @property
+    def pitch(self) -> int:
+        """Bytes from one member's array to the next's."""
+        size = self.member.nbytes if self.members else 0
+        return size if self.shape == (1, 1) else blocks_for(size, _ALIGNMENT) * _ALIGNMENT
+
+    @property
+    def storage(self) -> "Buffer":
+        """What is allocated. A stack is a row of words for each member."""
+        return Buffer((self.members, self.pitch // 4)) if self.members else self
+
+    @property
+    def dtype(self) -> str:
+        return "complex64" if self.complex else "float32"
+
+    @property
+    def nbytes(self) -> int:
+        if self.members:
+            return self.members * self.pitch
+        (rows, cols), strip = self.shape, self.strip or 1
+        return rows * blocks_for(cols, strip) * strip * (8 if self.complex else 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Dispatch:
+    kernel: Kernel
+    buffers: tuple[int, ...]  # for its reads, and then for its writes
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    dispatches: tuple[Dispatch, ...] = ()
+    scratch: tuple[int, ...] = ()  # the buffers that nothing needs once it is over
+    leaves: tuple[Node, ...] = ()  # it must run again when the seed or one of these changes
+
+
+@dataclass(frozen=True, eq=False)
+class Leap:
+    """The main stage's one kernel, in a form that takes several steps, and swaps the buffers once."""
+
+    steps: int
+    dispatch: Dispatch
+    updates: tuple[tuple[Node, Node], ...]  # each field, and the value that it has at the next step
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Buffers are named by their index in `buffers`."""
+
+    grid: Shape
+    buffers: tuple[Buffer, ...]
+    uniforms: Mapping[Node, int]  # each number that the host works out, and its word; a complex one has two
+    inputs: Mapping[Node, int]  # the caller's arrays
+    constants: Mapping[Node, int]  # tables and palettes
+    setup: tuple[Stage, ...]  # what is hoisted
+    prologue: Stage  # the transforms that the step before would have started
+    main: Stage
+    outputs: tuple[int, ...]  # unless it is a loop, which leaves its results in its inputs
+    swaps: tuple[tuple[int, int], ...]  # buffers that trade places after each step
+    fields: tuple[Node, ...]  # the inputs that a loop changes
+    guards: Mapping[Node, int]  # a result that is not finite raises FAILED to this; the first has the most
+    members: int = 0  # of a batch, each with a row of uniforms; 0 for a single loop
+    leap: Leap | None = None
+
+    def members_of(self, dispatch: Dispatch) -> int:
+        """0 for work that a batch shares."""
+        return self.buffers[dispatch.buffers[-1]].members
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return *self.setup, self.prologue, self.main
+
+    @property
+    def dispatches(self) -> list[Dispatch]:
+        leaps = [self.leap.dispatch] if self.leap else []
+        return [*(dispatch for stage in self.stages for dispatch in stage.dispatches), *leaps]
+
+    @property
+    def uniform_words(self) -> int:
+        return HEADER_WORDS + sum(1 + node.type.complex for node in self.uniforms)

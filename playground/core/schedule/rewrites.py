@@ -1,0 +1,127 @@
+"""Passes that a target can ask for, to be left with only what its renderer writes well."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from playground.core.ir.graph import Node, apply, broadcast, make, rewrite, walk
+from playground.core.ir.ops import Fft, Op, Scan
+from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import Shape
+from playground.core.schedule.fft import Pass, Stockham, plan_passes
+from playground.core.schedule.target import Target
+
+LONGEST_BOXED_ROW = 4096
+
+
+def split_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Each 2-D transform as a pass along either axis."""
+
+    def split(node: Node) -> Node | None:
+        if node.op is not Op.FFT2:
+            return None
+        (value,), inverse = node.args, node.attr.inverse
+        for each in plan_passes(grid, (0, 1), grid, real=node.attr.real, inverse=inverse):
+            value = make(Op.FFT, value, attr=Fft(each.axis, inverse, each.real, normalised=inverse))
+        return value
+
+    return rewrite(roots, split)
+
+
+def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Leaves to a library the passes that no kernel can hold, and scales an inverse once, at its end."""
+
+    def place(node: Node) -> Node | None:
+        if node.op is not Op.FFT:
+            return None
+        (source,), fft = node.args, node.attr._replace(normalised=False)
+        if Stockham.of(Pass.of(node, grid), target.shared_bytes or 0):
+            node = make(Op.FFT, source, attr=fft)
+        else:
+            if fft.real and fft.inverse:  # this also gives the library a copy that it is free to overwrite
+                col = Node(Op.COL, (), source.type.with_complex(False))
+                ends = apply(Op.EQUAL, col * (col - grid[1] / 2), 0)
+                source = apply(Op.WHERE, ends, apply(Op.REAL, source), source)
+            node = make(Op.LIBRARY_FFT, source, attr=fft)
+        return node * (1 / (grid[0] * grid[1])) if fft.inverse and fft.axis == 1 else node
+
+    return rewrite(roots, place)
+
+
+def long_boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """The running sums of a row that is too long for shared memory are stored."""
+
+    def by_scan(node: Node) -> Node | None:
+        if node.op is not Op.BOX or node.attr.axis == 0 or grid[1] <= LONGEST_BOXED_ROW:
+            return None
+        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr.axis))
+        return make(Op.BOX_OF_SUMS, sums, node.args[1], attr=node.attr)
+
+    return rewrite(roots, by_scan)
+
+
+def deposits_in_fixed_point(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Whole numbers add up to the same bits in any order, which atomic additions do not fix."""
+
+    def fixed(node: Node) -> Node | None:
+        if node.op is not Op.DEPOSIT:
+            return None
+        amount, cols, rows = node.args
+        bound = make(Op.SUM, apply(Op.ABS, amount) + 0 * (cols + rows))  # a NaN place must show too
+        return make(Op.FROM_FIXED, make(Op.FIXED_DEPOSIT, *node.args, bound, attr=node.attr), bound)
+
+    return rewrite(roots, fixed)
+
+
+def split_complex(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Complex arithmetic as real arithmetic, which vectorises."""
+
+    def split(node: Node) -> Node | None:
+        if not (node.type.complex and node.op in ELEMENTWISE and (parts := _parts(node))):
+            return None
+        return Node(Op.COMPLEX, [broadcast(part, node.type.with_complex(False)) for part in parts], node.type)
+
+    return rewrite(roots, split)
+
+
+def _parts(node: Node) -> list[Node] | None:
+    real, imag = ([apply(part, arg) for arg in node.args] for part in (Op.REAL, Op.IMAG))
+    a, b, c, d = real[0], imag[0], real[-1], imag[-1]
+    first, last = node.args[0].type.complex, node.args[-1].type.complex
+    match node.op:
+        case Op.ADD | Op.SUBTRACT | Op.NEGATIVE:
+            return [apply(node.op, *real), apply(node.op, *imag)]
+        case Op.MULTIPLY if first and last:
+            return [a * c - b * d, a * d + b * c]
+        case Op.MULTIPLY:
+            return [a * c, b * c if first else a * d]
+        case Op.DIVIDE if not last:
+            return [a / c, b / c]
+        case Op.CONJ:
+            return [a, -b]
+        case Op.BROADCAST:
+            return [a, b]
+        case Op.WHERE:
+            return [apply(Op.WHERE, *real), apply(Op.WHERE, a, *imag[1:])]
+    return None
+
+
+def narrow(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Keeps what is made from `x` alone as one row, and from `y` as one column, as NumPy would."""
+    done: dict[Node, Node] = {}
+
+    def widened(node: Node) -> Node:
+        return done[node] if done[node].type == node.type else Node(Op.BROADCAST, [done[node]], node.type)
+
+    for node in walk(roots):
+        if node.op in (Op.COL, Op.ROW):
+            done[node] = Node(node.op, (), replace(node.type, rows=node.op is Op.ROW, cols=node.op is Op.COL))
+        elif node.op is Op.BROADCAST:
+            done[node] = done[node.args[0]]
+        elif node.op in ELEMENTWISE:
+            done[node] = make(node.op, *(done[arg] for arg in node.args))
+        elif node.op in (Op.SAMPLE, Op.GATHER, Op.RANDOM):  # these fill the grid from places of any shape
+            *source, cols, rows = node.args
+            done[node] = node.with_args([*map(widened, source), done[cols], done[rows]])
+        else:
+            done[node] = node.with_args([widened(arg) for arg in node.args])
+    return [widened(root) for root in roots]

@@ -1,0 +1,1 @@
+"""Functions from a `System`, or from its graphs, to another."""

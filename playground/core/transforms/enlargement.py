@@ -1,0 +1,183 @@
+"""Rewrites a lowered graph so that it can be worked out between the cells, at any magnification.
+
+The graph is cut wherever it reads other cells. What lies behind the cut is computed on the grid as usual.
+What lies before it reads those arrays bicubically, and is worked out anew at each pixel: so a threshold, a
+colour map or a formula in x and y is as crisp as the picture is large.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from playground.core.ir.builders import by_parts, col, row
+from playground.core.ir.graph import Node, apply, as_field, is_zero, lift, make, param, stored, walk
+from playground.core.ir.ops import Edge, Op
+from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import Domain, Shape, table_type
+
+MOST_GATHERS = 640  # for a pixel; a graph that needs more is cut nearer to its results
+
+# The pixel that a cell of the canvas is, and where that lies on the grid. Tiles differ only by whole
+# numbers, so they agree to the bit.
+pixel_col, pixel_row = col + param("print.left"), row + param("print.top")
+_COL = pixel_col * param("print.across") + param("print.col")
+_ROW = pixel_row * param("print.down") + param("print.row")
+
+_STEPS = frozenset({
+    Op.FLOOR, Op.CEIL, Op.ROUND, Op.SIGN, Op.FLOOR_DIVIDE,
+    Op.LESS, Op.LESS_EQUAL, Op.EQUAL, Op.NOT_EQUAL, Op.AND, Op.OR,
+})  # fmt: skip
+_READ_A_TABLE = (Op.LOOKUP, Op.MATMUL, Op.GATHER, Op.SAMPLE)
+
+
+@dataclass(frozen=True)
+class Enlargement:
+    sources: tuple[Node, ...]  # to compute on the grid
+    tables: tuple[Node, ...]  # what each of those is known as on the canvas
+    results: tuple[Node, ...]  # to compute on the canvas
+
+
+class _Place(NamedTuple):
+    """Whole cells away from the pixel's own place, as a stencil reads them."""
+
+    right: int = 0
+    down: int = 0
+    edge: Edge = "clamp"
+
+
+def params(col: float, row: float, across: float, down: float, left: int, top: int) -> dict[str, float]:
+    """Where the picture's first pixel lies on the grid, a pixel's size there, and the tile's first pixel."""
+    numbers = {"col": col, "row": row, "across": across, "down": down, "left": left, "top": top}
+    return {f"print.{name}": float(number) for name, number in numbers.items()}
+
+
+@lru_cache(maxsize=16)
+def enlargement(roots: tuple[Node, ...], grid: Shape) -> Enlargement:
+    for through_stencils in (True, False):
+        cut = _Cut(roots, grid)
+        results = cut.values(roots, _Place(), through_stencils)
+        if sum(node.op is Op.GATHER for node in walk(results)) <= MOST_GATHERS:
+            break
+    else:
+        cut = _Cut(roots, grid)
+        results = [cut.interpolated(root, _COL, _ROW, _Place()) for root in roots]
+    return Enlargement(tuple(cut.tables), tuple(cut.tables.values()), tuple(map(as_field, results)))
+
+
+class _Cut:
+    def __init__(self, roots: Sequence[Node], grid: Shape) -> None:
+        self._grid = grid
+        self.tables: dict[Node, Node] = {}
+        self._stepwise: set[Node] = set()  # constant between its jumps, so that == means something
+        for node in walk(roots):
+            if node.type.domain is Domain.SCALAR or (
+                self._fine_args(node) and (node.op in _STEPS or self._stepwise.issuperset(node.args))
+            ):
+                self._stepwise.add(node)
+
+    def values(self, roots: Sequence[Node], place: _Place, through_stencils: bool = False) -> list[Node]:
+        done: dict[Node, Node] = {}
+        for node in walk(roots, lambda node: self._fine_args(node) or ()):
+            if (args := self._fine_args(node)) is not None:
+                done[node] = self._worked_out(node, [done[arg] for arg in args], place)
+            elif through_stencils and _is_small_stencil(node):
+                done[node] = self._stencil(node)
+            else:
+                done[node] = self.interpolated(node, _COL, _ROW, place)
+        return [done[root] for root in roots]
+
+    def _fine_args(self, node: Node) -> Sequence[Node] | None:
+        """What a node needs at the pixel itself, or None if it has a value only at the cells."""
+        match node.op:
+            case Op.EQUAL | Op.NOT_EQUAL | Op.RANDOM:  # a lattice's noise, say, but not each cell's own
+                fine = self._stepwise.issuperset(node.args)
+            case Op.GATHER:
+                fine = bool(node.args[0].type.extent) or all(map(_is_rounded, node.args[1:]))
+            case Op.CONST | Op.PARAM | Op.STEP | Op.COL | Op.ROW | Op.LOOKUP | Op.MATMUL | Op.SAMPLE:
+                fine = True
+            case _:
+                fine = node.op in ELEMENTWISE
+        return node.args[node.op in _READ_A_TABLE :] if fine else None
+
+    def _worked_out(self, node: Node, args: list[Node], place: _Place) -> Node:
+        if node.op in (Op.COL, Op.ROW):
+            return _COL + place.right if node.op is Op.COL else _ROW + place.down
+        if node.op is Op.BROADCAST:
+            return args[0]
+        if node.op is Op.WHERE and self._fine_args(mask := node.args[0]) is None:
+            args[0] = self.interpolated(apply(Op.NOT_EQUAL, mask, 0), _COL, _ROW, place) > 0.5
+        if node.op in ELEMENTWISE:
+            return apply(node.op, *args)
+        if not args:
+            return node
+        cells = [as_field(arg) for arg in args]
+        if node.op is Op.SAMPLE and not node.args[0].type.extent:
+            return self.interpolated(node.args[0], cells[0], cells[1], _Place(edge=node.attr))
+        tables = [self._table(node.args[0])] if node.op in _READ_A_TABLE else []
+        return make(node.op, *tables, *cells, attr=node.attr)
+
+    def _stencil(self, node: Node) -> Node:
+        """Its source is worked out anew at each tap, so that the slope of a hard edge has a hard edge too."""
+        (source, *weights), (rows, cols, edge) = node.args, node.attr
+        total = lift(0)
+        for (i, j), weight in zip(np.ndindex(rows, cols), weights, strict=True):
+            if not is_zero(weight):
+                share, value = self.values([weight, source], _Place(cols // 2 - j, rows // 2 - i, edge))
+                total += share * value
+        return total
+
+    def _table(self, node: Node) -> Node:
+        if node.op is Op.PALETTE:
+            return node
+        kind = table_type(node.shape(self._grid))
+        return self.tables.setdefault(node, stored(f"print.{len(self.tables)}", kind))
+
+    def _number(self, node: Node) -> Node:
+        return make(Op.ELEMENT, self._table(node), attr=(0, 0))
+
+    def interpolated(self, node: Node, across: Node, down: Node, place: _Place) -> Node:
+        if node.type.domain is Domain.SCALAR:
+            return by_parts(self._number, node)
+        left, top = apply(Op.FLOOR, across), apply(Op.FLOOR, down)
+
+        def real(part: Node) -> Node:
+            table = self._table(part)
+            cells = [
+                [
+                    make(Op.GATHER, table, left + (j + place.right), top + (i + place.down), attr=place.edge)
+                    for j in range(-1, 3)
+                ]
+                for i in range(-1, 3)
+            ]
+            smooth = _cubic([_cubic(line, across - left) for line in cells], down - top)
+            # A cubic rings. Flat ground must stay flat, and sqrt and log must meet no value that is new.
+            first, *others = (cells[i][j] for i in (1, 2) for j in (1, 2))
+            flat = reduce(Node.__mul__, (apply(Op.EQUAL, first, each) for each in others))
+            low, high = (self._number(make(op, part)) for op in (Op.MIN, Op.MAX))
+            if place.edge == "zero":
+                low, high = apply(Op.MINIMUM, low, 0), apply(Op.MAXIMUM, high, 0)
+            held = apply(Op.WHERE, smooth < low, low, apply(Op.WHERE, smooth > high, high, smooth))
+            return apply(Op.WHERE, flat, first, held)
+
+        return by_parts(real, node)
+
+
+def _is_small_stencil(node: Node) -> bool:
+    is_small = node.op is Op.STENCIL and max(node.attr.rows, node.attr.cols) <= 3
+    return is_small and node.attr.edge != "zero" and node.args[0].op in ELEMENTWISE
+
+
+def _is_rounded(position: Node) -> bool:
+    """Whether it is a position as `sample` rounds one, and not a sum of whole numbers."""
+    if position.op is Op.ADD and position.args[1].op is Op.CONST:
+        return position.args[1].attr == 0.5 or position.args[0].op is Op.FLOOR
+    return position.op is Op.FLOOR
+
+
+def _cubic(points: Sequence[Node], u: Node) -> Node:
+    """Catmull and Rom's spline, between the middle two of four points."""
+    weights = (u * ((2 - u) * u - 1), u * u * (3 * u - 5) + 2, u * ((4 - 3 * u) * u + 1), u * u * (u - 1))
+    return reduce(Node.__add__, (point * (0.5 * each) for point, each in zip(points, weights, strict=True)))

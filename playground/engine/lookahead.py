@@ -1,0 +1,57 @@
+"""Compiles the loops that a take or a set will need ahead of time, so that they come from the cache."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from functools import partial
+
+from playground import backends
+from playground.engine import commands
+from playground.engine.session import Transition
+from playground.engine.settings import Settings
+from playground.media.frames import Frame
+from playground.worker import Worker
+
+
+class Lookahead:
+    """Builds one loop at a time on its own thread, and only while it is ticked."""
+
+    def __init__(self, settings: Settings, coming: Iterable[commands.Command], backend: str) -> None:
+        self._loops, self._backend = _new_loops(settings, coming), backend
+        self._thread = Worker("lookahead")
+        self._job: Future[None] | None = None
+        self.done = False
+
+    def tick(self) -> None:
+        """A fault is left in its job: playing meets it again, and reports it in its place."""
+        if not self.done and (not self._job or self._job.done()):
+            self._job = self._thread.submit(self._build_next)
+
+    def close(self) -> None:
+        self._thread.cancel(wait=False)
+
+    def _build_next(self) -> None:
+        if settings := next(self._loops, None):
+            start = commands.Restore(settings.state())
+            transition = Transition(None, start, partial(backends.create, self._backend))
+            transition.build()
+            transition.backend.prepare(settings.lowered([settings.view().pixels]))
+        else:
+            self.done = True
+
+
+def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterator[Settings]:
+    seen = {_loop_key(settings)}
+    for command in coming:
+        if isinstance(command, commands.SetSignals):  # most of a take, and no part of any loop
+            continue
+        settings = settings.after(command)
+        if (key := _loop_key(settings)) not in seen:
+            seen.add(key)
+            yield settings
+
+
+def _loop_key(settings: Settings) -> object:
+    masked = frozenset(stroke.field for stroke in settings.strokes)
+    layouts = frozenset(each.layout for each in settings.inputs.values() if isinstance(each, Frame))
+    choices = tuple(settings.choices.values())
+    return settings.preset, settings.shape, choices, masked, layouts, settings.following.device_roots

@@ -1,1 +1,0 @@
-"""Presets, pictures, video and saved state on disk. Everything here takes and returns plain data."""

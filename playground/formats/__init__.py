@@ -1,0 +1,1 @@
+"""Our own file formats, and the importers of other tools' patterns."""

@@ -1,0 +1,85 @@
+"""What was typed in the editor and not saved as a preset: one small JSON file for each draft."""
+
+import logging
+import secrets
+import time
+from pathlib import Path
+
+import msgspec
+
+from playground import resources
+from playground.errors import InputError
+from playground.files import Draft, read_text, reported
+from playground.formats import archive
+
+FORMAT = 1
+KEPT = 200
+
+
+class _Versioned(msgspec.Struct, frozen=True):
+    format: int
+
+
+class EditorDraft(_Versioned, frozen=True):
+    file: str  # the name of the preset's file
+    base: str  # the good text that was edited, so that the draft opens even without that file
+    text: str
+    written: float  # seconds since 1970
+    path: str | None = None  # of the preset's file, beside which lie the files that it names
+
+    @classmethod
+    def now(cls, file: str, base: str, text: str, path: Path | None = None) -> "EditorDraft":
+        return cls(
+            FORMAT,
+            stored_name(file),
+            base,
+            text,
+            time.time(),
+            stored_name(str(path.absolute())) if path else None,
+        )
+
+
+def folder() -> Path:
+    return resources.data_folder() / "drafts"
+
+
+def new_path() -> Path:
+    """One that no other window will choose."""
+    return folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}.json"
+
+
+def stored_name(file: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return file.encode(errors="replace").decode()
+
+
+def write(path: Path, draft: EditorDraft | None) -> None:
+    """None deletes it."""
+    if draft is None:
+        with reported(path):
+            path.unlink(missing_ok=True)
+        return
+    with Draft(path) as hidden:
+        hidden.file.write(msgspec.json.encode(draft))
+
+
+def read(path: Path) -> EditorDraft:
+    text = read_text(path, "draft", archive.MAX_JSON_BYTES)
+    with archive.checked(path):
+        if (version := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
+            raise InputError(f"it has format {version}, from a newer release; this one reads format {FORMAT}")
+        return msgspec.json.decode(text, type=EditorDraft)
+
+
+def load_all() -> dict[Path, EditorDraft]:
+    """Deletes all but the newest `KEPT`. One that cannot be read is named in a warning, and left alone."""
+    found = {}
+    for path in folder().glob("*.json"):
+        try:
+            found[path] = read(path)
+        except InputError as error:
+            logging.getLogger("playground").warning("%s", error)
+    for path in sorted(found, key=lambda path: found[path].written)[:-KEPT]:
+        write(path, None)
+        del found[path]
+    return found

@@ -1,0 +1,153 @@
+"""Reads the pictures, videos and arrays that a preset takes as inputs."""
+
+import math
+import zipfile
+from collections.abc import Collection
+from pathlib import Path, PureWindowsPath
+from typing import IO, Any
+
+import numpy as np
+
+from playground.core.language.inputs import MAX_ELEMENTS, Input
+from playground.core.language.outline import read_outline
+from playground.core.language.sizes import MIN_SIDE
+from playground.errors import InputError, UnknownNameError, warn_once
+from playground.files import PathLike, as_path, opened
+from playground.formats import archive
+from playground.media import images, movies
+from playground.media.frames import Frame
+
+ARRAY_SUFFIXES = (".npy", ".npz")
+_BRIGHTEST = 4  # of a picture in 0..1, which may have highlights above its white
+
+
+def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
+    """The files that the preset at `path` names, but for the inputs to `skip`."""
+    outline, found = read_outline(text, path.name), {}
+    for name, each in outline.inputs.items():
+        if each.file is not None and name not in skip:
+            with outline.at("inputs", name):
+                found[name] = read(each, _within(path.parent, each.file), own=True)
+    return found
+
+
+def _within(folder: Path, name: str) -> Path:
+    """A preset may come from a stranger, so it reads nothing outside its own folder."""
+    relative = PureWindowsPath(name)  # which takes either kind of slash
+    try:
+        if not relative.anchor and "://" not in name:
+            path = folder.joinpath(*relative.parts).resolve()
+            if path.is_relative_to(folder.resolve()):
+                return path
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"the file {name!r} cannot be found: {error}") from None
+    raise InputError(
+        f"the file {name!r} is outside the preset's folder; move it there, or give it with --input"
+    )
+
+
+def read(
+    declared: Input, source: PathLike, *, own: bool = False, tell: images.Tell = warn_once
+) -> np.ndarray | Frame:
+    """Of a video, the first frame. It is the preset's `own` if the preset names it."""
+    path = as_path(source)
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return from_array(declared, read_array(path, declared.key, declared.name))
+    if declared.kind == "array":
+        raise InputError(
+            f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
+        )
+    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path, tell)
+
+
+def from_array(declared: Input, given: Any) -> np.ndarray:
+    """An array from the user, as an input's values. A picture in 0..255 is scaled to 0..1."""
+    shape = np.shape(given) if hasattr(given, "shape") else ()
+    if len(shape) == 3 and shape != declared.shape and _has_channels_first(shape):
+        raise InputError(
+            f"input {declared.name!r} has the shape {shape}, which looks like channels first; "
+            "channels go last, as numpy.moveaxis(array, 0, -1) gives them"
+        )
+    values = checked(declared, given)
+    if declared.kind != "picture" or values.max() <= _BRIGHTEST:
+        return values
+    white = next((white for white in (255, 65535) if values.max() < white + 1), None)
+    if white is None or values.min() <= -1:
+        raise InputError(
+            f"input {declared.name!r} is a picture, in 0..1, 0..255 or 0..65535, "
+            f"but this array runs from {values.min():g} to {values.max():g}; scale it first"
+        )
+    if not np.array_equal(values, np.rint(values)) or not white / 16 < values.max() <= white:
+        warn_once(f"Input {declared.name!r} reaches {values.max():g}, so its white is taken to be {white}")
+    return checked(declared, values / np.float32(white))
+
+
+def _has_channels_first(shape: tuple[int, ...]) -> bool:
+    """Whether only the last two axes could be a grid's, or the first is far too short beside them."""
+    first, shorter = shape[0], min(shape[1:])
+    return shorter >= MIN_SIDE and (first < MIN_SIDE or (shorter > 32 and 2 * first <= shorter))
+
+
+def checked(declared: Input, given: Any) -> np.ndarray:
+    """An array keeps its values, in single precision. A picture becomes RGB; uint8's white is 255."""
+    name, picture = f"input {declared.name!r}", declared.kind == "picture"
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in ("biuf" if picture else "biufc"):
+        raise InputError(f"{name} cannot hold {array.dtype} values")
+    if picture and not (array.size and (array.ndim == 2 or array.shape[2:] in ((1,), (3,), (4,)))):
+        raise InputError(
+            f"{name} is a picture, of the shape (rows, cols, 3) or (rows, cols), not {array.shape}"
+        )
+    declared.signature(array)
+    with np.errstate(over="ignore"):
+        values = array.astype(
+            np.complex64 if array.dtype.kind == "c" else np.float32, order="C", copy=array.flags.writeable
+        )
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} holds NaN or infinite values")
+    if picture:
+        if array.dtype in (np.uint8, np.uint16):
+            values = values / np.float32(np.iinfo(array.dtype).max)
+        if values.shape[2:] != (3,):
+            values = np.ascontiguousarray(
+                np.broadcast_to(np.atleast_3d(values)[..., :3], (*array.shape[:2], 3))
+            )
+    values.flags.writeable = False
+    return values
+
+
+def array_names(path: Path) -> list[str]:
+    """Those in an .npz."""
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        return [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
+
+
+def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray:
+    """With no `key`, an .npz gives its only array, or else the one called `name`. Nothing is unpickled."""
+    if path.suffix.lower() == ".npy":
+        with opened(path) as file, archive.checked(path):
+            return _read_npy(file)
+    names = array_names(path)
+    key = key or (names[0] if len(names) == 1 else name)
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        if key not in names:
+            raise UnknownNameError("array", key, names)
+        with zipped.open(f"{key}.npy") as member:
+            return _read_npy(member)
+
+
+def _read_npy(file: IO[bytes]) -> np.ndarray:
+    """The header is looked at first, as a small file can claim or unpack to any size."""
+    newer = np.lib.format.read_magic(file) > (1, 0)
+    shape, _, dtype = (np.lib.format.read_array_header_2_0 if newer else np.lib.format.read_array_header_1_0)(
+        file
+    )
+    if dtype.kind not in "biufc":
+        raise InputError(f"it holds {dtype} values, not numbers")
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise InputError(f"it has the shape {shape}; an array has at most {MAX_ELEMENTS:,} numbers")
+    file.seek(0)
+    return np.lib.format.read_array(file, allow_pickle=False)

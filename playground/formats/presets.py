@@ -1,0 +1,160 @@
+"""The preset library on disk: the built-in presets, and the user's own."""
+
+import hashlib
+import io
+import re
+import shutil
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playground import resources
+from playground.core.language import toml
+from playground.core.language.inputs import Input
+from playground.core.language.outline import MAX_BYTES, read_outline
+from playground.core.language.reader import read_preset
+from playground.errors import InputError, PlaygroundError, suggestion
+from playground.files import Draft, PathLike, as_path, numbered, read_text, safe_stem
+from playground.formats import inputs, stills
+from playground.media import movies
+from playground.media.frames import Frame
+
+DEFAULT = "fft"
+USER_CATEGORY = "yours"
+_CATEGORY_ORDER = ("modes", "showpieces", "systems", "lessons")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a list shows of a preset. Its expressions have not been checked."""
+
+    name: str
+    path: Path
+    category: str  # the folder of a built-in preset, or USER_CATEGORY
+    title: str
+    about: str = ""
+    order: float = 0
+    problem: str = ""  # why the file cannot be read, if so
+
+    @property
+    def text(self) -> str:
+        return read(self.path)
+
+
+def user_folder() -> Path:
+    return resources.data_folder() / "presets"
+
+
+def read(path: PathLike) -> str:
+    """A preset file's text."""
+    return read_text(as_path(path), "preset", MAX_BYTES)
+
+
+def listing() -> list[Entry]:
+    """Every preset, by category and then by its `order`. The user's come last."""
+    built_in = [_entry(path, path.parent.name) for path in _files(resources.PRESETS)]
+    own = [_entry(path, USER_CATEGORY) for path in _files(user_folder())]
+    return sorted(built_in, key=_place) + sorted(own, key=_place)
+
+
+def find(name: str) -> Entry:
+    """The preset of that name or title, in any letter case. A built-in one comes before the user's."""
+    for path in _files(resources.PRESETS):
+        if _key(path.stem) == _key(name):  # the usual case, which need not read the whole library
+            return _entry(path, path.parent.name)
+    entries = listing()
+    for label in ("name", "title"):
+        for entry in entries:
+            if _key(getattr(entry, label)) == _key(name):
+                return entry
+    hint = suggestion(name, [entry.name for entry in entries]) or "; `playground presets` lists them"
+    raise InputError(f"there is no preset or file named {name!r}{hint}")
+
+
+def origin(text: str, file: str, source: Path | None) -> Path | None:
+    """The file that holds this very text: `source`, or one in the library.
+
+    A preset that came out of a saved picture has none, though it has a file's name.
+    """
+    paths = [source]
+    with suppress(PlaygroundError):
+        paths.append(find(Path(file).stem).path)
+    for path in paths:
+        with suppress(PlaygroundError):
+            if path and path.name == file and read_outline(read(path), file).document.text == text:
+                return path
+    return None
+
+
+def save_input(declared: Input, values: np.ndarray | Frame) -> str:
+    """Puts an input's values where the user's presets can name them, and gives that name.
+
+    Files are named by their contents, so presets share them, and none is ever changed.
+    """
+    content, suffix = _as_file(declared, values)
+    content.seek(0)
+    digest = hashlib.file_digest(content, "sha256").hexdigest()[:16]
+    name = f"inputs/{safe_stem(declared.name)}-{digest}{suffix}"
+    with Draft(user_folder() / name) as draft:
+        content.seek(0)
+        shutil.copyfileobj(content, draft.file)
+    return name
+
+
+def _as_file(declared: Input, values: np.ndarray | Frame) -> tuple[Any, str]:
+    if isinstance(values, movies.MovieFrame):
+        return values.movie.open(), values.movie.keep()
+    content, array = io.BytesIO(), movies.as_picture(values) if isinstance(values, Frame) else values
+    if declared.kind == "array":
+        np.save(content, array, allow_pickle=False)
+        return content, ".npy"
+    stills.write_png(content, _samples(array))
+    return content, ".png"
+
+
+def _samples(picture: np.ndarray) -> np.ndarray:
+    """In 8 bits where that loses nothing, and otherwise in 16."""
+    levels = np.rint(np.clip(picture, 0, 1) * 65535).astype(np.uint16)
+    return levels if (levels % 257).any() else (levels // 257).astype(np.uint8)
+
+
+def save(name: str, text: str) -> Entry:
+    """Adds a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
+    wanted = user_folder() / f"{safe_stem(name.strip().removesuffix('.toml'))}.toml"
+    read_preset(text, wanted.name, inputs.load(text, wanted))
+    taken = {_key(entry.name) for entry in listing()}
+    with Draft(next(path for path in numbered(wanted) if _key(path.stem) not in taken), fresh=True) as draft:
+        draft.file.write(text.encode())
+    return _entry(draft.path, USER_CATEGORY)
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*.[tT][oO][mM][lL]") if not path.name.startswith("."))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def _place(entry: Entry) -> tuple[int, str, float, str]:
+    rank = (*_CATEGORY_ORDER, entry.category).index(entry.category)
+    return rank, entry.category, entry.order, _key(entry.name)
+
+
+def _entry(path: Path, category: str) -> Entry:
+    try:
+        top = toml.loads(read(path))
+    except (ValueError, RecursionError) as error:
+        return Entry(path.stem, path, category, path.stem, problem=str(error))
+
+    def given(key: str, default: Any, *kinds: type) -> Any:
+        return top[key] if type(top.get(key)) in kinds else default
+
+    about = " ".join(given("about", "", str).split())
+    return Entry(
+        path.stem, path, category, given("title", path.stem, str), about, given("order", 0, int, float)
+    )

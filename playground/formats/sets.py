@@ -1,0 +1,248 @@
+"""The set list: a ZIP archive of scenes, each a whole look with its fade and what ends it."""
+
+import logging
+import shutil
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from weakref import WeakKeyDictionary
+
+import msgspec
+from filelock import FileLock
+
+from playground.errors import InputError
+from playground.files import Draft, WriteError, opened, reported, scratch_file
+from playground.formats import archive
+from playground.formats.embedded import Place, VideoReader, VideoWriter
+from playground.formats.state import State
+from playground.media.frames import Frame
+from playground.media.movies import MovieFrame
+from playground.resources import cache_folder
+
+if TYPE_CHECKING:
+    from playground.media.movies.movie import Movie
+
+FORMAT = 2
+SUFFIX = ".set"
+MAX_SCENES, MAX_NAME = 64, 80
+MAX_FADE, MIN_LENGTH, MAX_LENGTH = 600, 0.01, 86_400
+THUMBNAIL = (192, 108)
+_THUMBNAIL_BYTES = 3 * THUMBNAIL[0] * THUMBNAIL[1]
+# What zipfile raises for a member that is missing or damaged.
+_DAMAGE = KeyError, EOFError, NotImplementedError, UnicodeError, zipfile.BadZipFile, zlib.error
+
+Trigger = Literal["key", "seconds", "beats"]
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    state: State
+    fade: float = 2  # seconds, into this scene
+    trigger: Trigger = "key"  # what leads on to the next: a key or a note, or a `length` of time or of beats
+    length: float = 16
+    thumbnail: bytes = field(default=b"", repr=False)  # rows of RGB
+
+
+@dataclass(frozen=True)
+class SetList:
+    scenes: tuple[Scene, ...] = ()
+    notes: Mapping[int, str] = field(default_factory=dict)  # the actions of the MIDI notes that were learnt
+    fingerprint: int | None = None  # of the file that it was read from, if that was whole
+    damage: str = ""  # otherwise, a message that says what has been lost
+
+    def place_of(self, state: State | None) -> int | None:
+        """The index of the scene with this state, which stays through renaming and reordering."""
+        return next((index for index, scene in enumerate(self.scenes) if scene.state is state), None)
+
+
+class _SavedScene(msgspec.Struct):
+    name: Annotated[str, msgspec.Meta(max_length=MAX_NAME)]
+    fade: Annotated[float, msgspec.Meta(ge=0, le=MAX_FADE)]
+    trigger: Trigger
+    length: Annotated[float, msgspec.Meta(ge=MIN_LENGTH, le=MAX_LENGTH)]
+
+
+class _Saved(msgspec.Struct):
+    """set.json. Scene i has its state and its thumbnail in the folder i/."""
+
+    format: int
+    scenes: Annotated[list[_SavedScene], msgspec.Meta(max_length=MAX_SCENES)]
+    notes: dict[Annotated[int, msgspec.Meta(ge=0, le=127)], str] = {}
+
+
+class _Videos(msgspec.Struct):
+    """The part of a scene's state.json that names its videos."""
+
+    videos: dict[str, Place] = {}
+
+
+def write(set_list: SetList, path: Path, *, fresh: bool = False) -> Path:
+    """Write a set list, whole or not at all. With `fresh`, a name that is taken gets a number."""
+    with Draft(path, fresh=fresh) as draft:
+        _write(set_list, draft.file)
+    return draft.path
+
+
+def _write(set_list: SetList, file: BinaryIO) -> int:
+    """Gives the fingerprint of what it wrote."""
+    scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
+    with zipfile.ZipFile(file, "w") as zipped:
+        archive.write_json(zipped, "set.json", _Saved(FORMAT, scenes, dict(set_list.notes)))
+        videos = VideoWriter(partial(_store, zipped))
+        for index, scene in enumerate(set_list.scenes):
+            archive.write_state(zipped, scene.state, f"{index}/", videos=videos)
+            zipped.writestr(zipfile.ZipInfo(f"{index}/thumbnail.rgb"), scene.thumbnail, zipfile.ZIP_DEFLATED)
+        return _fingerprint(zipped)
+
+
+def _store(zipped: zipfile.ZipFile, name: str, movie: "Movie") -> None:
+    with movie.open() as video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+        shutil.copyfileobj(video, member)
+
+
+def _fingerprint(zipped: zipfile.ZipFile) -> int:
+    """Tells one set list from another, by its members' checksums."""
+    return zlib.crc32(repr([(each.filename, each.CRC) for each in zipped.infolist()]).encode())
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keeps other windows from replacing a set list there, between our look at it and our own write."""
+    with FileLock(path := folder / ".playground-sets.lock"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release
+                path.unlink()
+
+
+class SetFile:
+    """The file to which one window saves its set list. It replaces only what it has read or written.
+
+    So where another window has saved since, or the file is damaged, the list goes under a fresh name.
+    """
+
+    def __init__(self, path: Path, fingerprint: int | None = None) -> None:
+        self.path, self._fingerprint = path, fingerprint
+        self._stills: WeakKeyDictionary[State, State] = WeakKeyDictionary()
+
+    def save(self, set_list: SetList, tell: Callable[[str], object]) -> None:
+        """`tell` is told of any video that could not be stored."""
+        scenes = tuple(replace(each, state=self._storable(each, tell)) for each in set_list.scenes)
+        draft = Draft(self.path, fresh=True)
+        try:
+            with reported(self.path):
+                fingerprint = _write(replace(set_list, scenes=scenes), draft.file)
+                with _locked(self.path.parent):
+                    draft.fresh = not self._is_ours()
+                    self.path, self._fingerprint = draft.publish(), fingerprint
+        finally:
+            draft.discard()
+
+    def _is_ours(self) -> bool:
+        try:
+            with zipfile.ZipFile(self.path) as zipped:
+                return _fingerprint(zipped) == self._fingerprint
+        except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+            return False
+
+    def _storable(self, scene: Scene, tell: Callable[[str], object]) -> State:
+        """Its state, with one picture in place of a video that cannot be had: that must not cost the set."""
+        state = self._stills.get(scene.state, scene.state)
+        for name, given in state.inputs.items():
+            if isinstance(given, MovieFrame):
+                try:
+                    given.movie.keep()
+                except InputError as error:
+                    still = Frame(given.layout, given.planes, given.seconds)
+                    state = self._stills[scene.state] = replace(state, inputs={**state.inputs, name: still})
+                    tell(f"{error}, so the scene {scene.name} is saved with only one picture of it")
+        return state
+
+
+def read(path: Path) -> SetList:
+    """Read a set list from a file. It has at least one scene.
+
+    A damaged part costs only itself. What has been lost is logged, and is the list's `damage`.
+    """
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        reader = _Reader(zipped, path.name)
+        set_list = reader.set_list()
+        if not reader.losses:
+            return replace(set_list, fingerprint=_fingerprint(zipped))
+    losses = reader.losses if len(reader.losses) <= 4 else [*reader.losses[:3], "more besides"]
+    damage = f"{path} is damaged: {'; '.join(losses)}. The rest opens, and the file is left as it is"
+    logging.getLogger("playground").warning("%s", damage)
+    return replace(set_list, damage=damage)
+
+
+class _Reader:
+    """Reads what can be read of a set list, and keeps a list of the `losses`, in words."""
+
+    def __init__(self, zipped: zipfile.ZipFile, name: str) -> None:
+        self._zipped, self._videos = zipped, VideoReader(partial(_unpacked, zipped), name)
+        self.losses: list[str] = []
+
+    def set_list(self) -> SetList:
+        saved, scenes, faults = self._contents(), [], []
+        for index, each in enumerate(saved.scenes):
+            try:
+                scenes.append(self._scene(f"{index}/", f"scene {index + 1} ({each.name})", each))
+            except (MemoryError, WriteError):  # this machine's fault, and not the file's
+                raise
+            except Exception as error:  # zipfile, zlib and NumPy each fail on bad data in several ways
+                faults.append(error)
+                self.losses.append(f"scene {index + 1} ({each.name}) cannot be read ({error})")
+        if not scenes:
+            raise faults[0] if faults else InputError("it has no scenes")
+        return SetList(tuple(scenes), saved.notes)
+
+    def _contents(self) -> _Saved:
+        names = self._zipped.namelist()
+        if "set.json" not in names:
+            raise InputError("it is not a set list")
+        try:
+            return archive.read_json(self._zipped, "set.json", _Saved, FORMAT)
+        except _DAMAGE:
+            self.losses.append("it has lost its scenes' names and timings, and its MIDI notes")
+        count = sum(f"{index}/state.json" in names for index in range(MAX_SCENES))
+        scenes = [
+            _SavedScene(f"Scene {n + 1}", Scene.fade, Scene.trigger, Scene.length) for n in range(count)
+        ]
+        return _Saved(FORMAT, scenes)
+
+    def _scene(self, folder: str, called: str, saved: _SavedScene) -> Scene:
+        state, thumbnail = archive.read_state(self._zipped, folder, self._videos), b""
+        places = archive.read_json(self._zipped, f"{folder}state.json", _Videos).videos.values()
+        if any(map(self._videos.is_lost, places)):
+            self.losses.append(f"{called} has lost its video, and keeps one picture of it")
+        try:
+            with self._zipped.open(f"{folder}thumbnail.rgb") as file:
+                if len(found := file.read(_THUMBNAIL_BYTES + 1)) not in (0, _THUMBNAIL_BYTES):
+                    raise zipfile.BadZipFile
+            thumbnail = found
+        except _DAMAGE:
+            self.losses.append(f"{called} has lost its thumbnail")
+        return Scene(saved.name, state, saved.fade, saved.trigger, saved.length, thumbnail)
+
+
+def _unpacked(zipped: zipfile.ZipFile, name: str) -> BinaryIO:
+    """A copy of a video, since the set list's own file is replaced at every edit."""
+    with ExitStack() as on_failure, reported(cache_folder()):
+        copy = on_failure.enter_context(scratch_file())
+        try:
+            if zipped.getinfo(name).compress_type != zipfile.ZIP_STORED:  # it could unpack to any size
+                raise zipfile.BadZipFile
+            with zipped.open(name) as member:
+                shutil.copyfileobj(member, copy)
+        except _DAMAGE:
+            raise InputError(f"its {name} is damaged") from None
+        copy.flush()
+        on_failure.pop_all()
+    return copy

@@ -1,0 +1,85 @@
+"""Everything that a simulation needs to carry on from one step, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from playground.core.ir.types import Shape
+from playground.core.language.palettes import Colors
+from playground.core.language.params import Setting
+from playground.core.language.preset import Preset
+from playground.core.language.reader import read_preset
+
+MAX_SPEED = 1e9
+MAX_FADES = 6  # cross-fades under way at once, when each began before the last had ended
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """One mark on a field's spectrum. Points are (fx, fy) and lengths are in cycles a cell.
+
+    A brush covers the line between the points; a ring, the radii between them; a wedge, the angles.
+    """
+
+    field: str
+    tool: Literal["brush", "ring", "wedge"]
+    start: tuple[float, float]
+    end: tuple[float, float]
+    radius: float  # how far it reaches to either side; for a wedge, in radians
+    gain: float  # what the mask becomes there: 0 cuts, above 1 boosts, 1 erases
+    gesture: int = 0  # the strokes of one drag share this, and are undone together
+
+
+@dataclass(frozen=True, eq=False)
+class Outgoing:
+    """The loop that is fading out. Its state has an `outgoing` of its own if it was still fading in."""
+
+    state: "State"
+    steps: int  # of the new loop, from the fade's start to its end
+    pace: float  # its own steps to one of those
+    done: int
+
+
+@dataclass(frozen=True, eq=False)
+class Live:
+    """What belongs to a moment of a performance, and not to a look. Rewind and takes keep it."""
+
+    signals: Mapping[str, float] = field(default_factory=dict)
+    spectrum: bytes = b""
+    blackout: bool = False
+    outgoing: Outgoing | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Whatever is left out is the preset's own; a field that is left out takes its starting value."""
+
+    preset_text: str
+    preset_file: str  # names the text in messages; its stem is the preset's name
+    shape: Shape | None = None
+    seed: int | None = None
+    step: int = 0
+    params: Mapping[str, Setting] = field(default_factory=dict)
+    fields: Mapping[str, Any] = field(default_factory=dict)  # each goes through numpy.asarray, and has nbytes
+    pictures: Mapping[str, np.ndarray] = field(default_factory=dict)  # what a field starts from, grey or RGB
+    strokes: tuple[Stroke, ...] = ()
+    view: str | None = None  # the main view, if not the first
+    colors: Mapping[str, Colors] = field(default_factory=dict)  # colour maps that replace the views' own
+    speed: float | None = None  # steps a second
+    inputs: Mapping[str, Any] = field(default_factory=dict)  # arrays, and a `Frame` for a moving picture
+    finish: Mapping[str, float] = field(default_factory=dict)
+    bindings: Mapping[str, str] = field(default_factory=dict)  # "" takes away one of the preset's own
+    live: Live | None = None  # None leaves the signals and a blackout as they are
+
+    @property
+    def preset(self) -> Preset:
+        return read_preset(self.preset_text, self.preset_file, self.inputs)
+
+    @cached_property
+    def nbytes(self) -> int:
+        arrays = (*self.fields.values(), *self.pictures.values(), *self.inputs.values())
+        outgoing = self.live and self.live.outgoing
+        return sum(array.nbytes for array in arrays) + (outgoing.state.nbytes if outgoing else 0)

@@ -1,0 +1,140 @@
+"""Keeps a take's journal up to date from threads of its own, and makes the take from it at the end."""
+
+import io
+import threading
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from playground.errors import DeviceLostError, PlaygroundError
+from playground.files import WriteError, claim, open_file
+from playground.formats import journal, recovery
+from playground.formats.embedded import VideoWriter
+from playground.formats.journal import EmptyJournalError, Event, JournalWriter
+from playground.formats.scenes import Scene
+from playground.formats.state import State
+from playground.worker import Worker
+
+if TYPE_CHECKING:
+    from playground.media.movies.movie import Movie
+
+_INTERVAL = 0.25  # seconds between writes
+_KEYFRAMES = 3  # that may wait for the disk before the loop does, which bounds the memory
+_MEDIA = 64  # likewise
+
+Media = bytes | Path | BinaryIO | Callable[[], bytes]
+
+
+class TakeWriter:
+    def __init__(self, path: Path, release: str, backend: str) -> None:
+        self.error: Exception | None = None  # what stopped the writing
+        self._left_out: PlaygroundError | None = None  # why a video could not be stored
+        place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), recovery.Bookmark()
+        try:
+            self._journal = JournalWriter(place, release, backend)
+        except WriteError:
+            place.unlink()
+            raise
+        self._events: deque[Event] = deque()
+        self._scenes, self._keyframes = 0, Worker("keyframes", _KEYFRAMES)
+        self._media, self.videos = Worker("media", _MEDIA), VideoWriter(self._add_video)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
+        self._thread.start()
+
+    def add(self, event: Event) -> None:
+        if not self.error:
+            self._events.append(event)
+
+    def begin(self, scene: Scene, keyframe: State | None) -> None:
+        """Begin a scene. A bare one has no keyframe."""
+        if not self.error:
+            self._events.append(scene)
+            if keyframe:
+                needed = scene.cut or not self._scenes
+                self._keyframes.submit(partial(self._write_keyframe, self._scenes, keyframe, needed))
+            self._scenes += 1
+
+    def add_media(self, name: str, media: Media) -> None:
+        """Stores a file in the take, on another thread, where a function is called and an open file closed.
+
+        Any thread may add one, until `finish`. After a crash the take has each either whole or not at all.
+        """
+        self._media.submit(partial(self._write_media, name, media))
+
+    def finish(self) -> Path:
+        """Make the take, and say where it is. If anything is missing from it, an error says so instead."""
+        self._keyframes.close()
+        self._media.close()
+        self._closing.set()
+        self._thread.join()
+        try:
+            path = self._bookmark.finish(self._journal.path)
+        except EmptyJournalError as empty:
+            raise self.error or empty from None
+        if self.error:
+            kind = WriteError if isinstance(self.error, OSError) else PlaygroundError
+            raise kind(f"{self.error}; the take up to then is in {path}") from self.error
+        if self._left_out:
+            raise PlaygroundError(f"{self._left_out}; the take is in {path}, without that video")
+        return path
+
+    def _add_video(self, name: str, movie: "Movie") -> None:
+        self._media.submit(partial(self._write_video, name, movie))
+
+    def _write_video(self, name: str, movie: "Movie") -> None:
+        """One that cannot be had leaves an empty file, as the take would end where one was missing."""
+        try:
+            self._write_media(name, movie.open())
+        except PlaygroundError as error:
+            self._left_out = self._left_out or error
+            self._write_media(name, b"")
+        except Exception as error:
+            self.error = self.error or error
+
+    def _write_keyframe(self, scene: int, keyframe: State, needed: bool) -> None:
+        try:
+            self._journal.add_keyframe(scene, keyframe, self.videos)
+        except Exception as error:
+            # The engine reports a lost GPU and carries on with a cut, which the commands alone lead up to.
+            if needed or not isinstance(error, DeviceLostError):
+                self.error = self.error or error
+
+    def _write_media(self, name: str, media: Media) -> None:
+        try:
+            with _as_file(media) as file:
+                if not self.error:
+                    self._journal.add_media(name, file)
+        except Exception as error:
+            self.error = self.error or error
+
+    def _run(self) -> None:
+        try:
+            self._bookmark.point_to(self._journal.path)
+            self._write_events()
+            synced, closing = 0, False
+            while not closing:
+                closing = self._closing.wait(_INTERVAL)
+                self._write_events()
+                if (size := self._journal.path.stat().st_size) != synced:
+                    recovery.sync(self._journal.path)
+                    synced = size
+        except Exception as error:
+            self.error = self.error or error
+
+    def _write_events(self) -> None:
+        if events := [self._events.popleft() for _ in range(len(self._events))]:
+            # The latest count of steps stands for the earlier ones.
+            self._journal.add_events(
+                [*(each for each in events[:-1] if not isinstance(each, int)), events[-1]]
+            )
+
+
+def _as_file(media: Media) -> BinaryIO:
+    if isinstance(media, Path):
+        return open_file(media)
+    if isinstance(media, bytes):
+        return io.BytesIO(media)
+    return io.BytesIO(media()) if callable(media) else media

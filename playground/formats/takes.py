@@ -1,0 +1,195 @@
+"""The take file: a ZIP archive of scenes, each a keyframe and the commands that followed it, and media."""
+
+import shutil
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from playground.errors import InputError
+from playground.files import Draft, Span, open_spans, opened
+from playground.formats import archive, journal
+from playground.formats.embedded import FOLDER, VideoReader
+from playground.formats.journal import Journal
+from playground.formats.scenes import Contents, Cue
+from playground.formats.state import State
+
+FORMAT = 4
+MAX_STEPS = 10**11  # over a day at the fastest pace that the window allows
+SUFFIX = ".take"
+SUFFIXES = (SUFFIX, journal.SUFFIX)
+MAGICS = (b"PK\x03\x04", journal.MAGIC)
+_MEDIA = "media/"
+CLIPS = "clips/"  # the media that hold live pictures
+_BLOCK = 1 << 20  # bytes
+_LOCAL_HEADER = struct.Struct("<26xHH")  # a member's, up to the lengths of its name and its extra field
+
+
+def write(recorded: Journal) -> Path:
+    """Copies a journal into a take beside it, under a fresh name."""
+    with (
+        Draft(recorded.path.with_suffix(SUFFIX), fresh=True) as draft,
+        zipfile.ZipFile(draft.file, "w") as zipped,
+    ):
+        for index, scene in enumerate(recorded.contents.scenes):
+            if not scene.bare:
+                _copy(recorded.keyframe(index), zipped, f"{index}/")
+            archive.write_json(zipped, f"{index}/cues.json", recorded.cues(index))
+        for name, spans in recorded.media.items():
+            with (
+                open_spans(recorded.path, spans) as old,
+                zipped.open(zipfile.ZipInfo(_MEDIA + name), "w", force_zip64=True) as new,
+            ):
+                shutil.copyfileobj(old, new)
+        archive.write_json(zipped, "take.json", {"format": FORMAT, **msgspec.to_builtins(recorded.contents)})
+    return draft.path
+
+
+def _copy(source: zipfile.ZipFile, target: zipfile.ZipFile, folder: str) -> None:
+    for member in source.infolist():
+        copy = zipfile.ZipInfo(folder + member.filename)
+        copy.compress_type = member.compress_type
+        with source.open(member) as old, target.open(copy, "w", force_zip64=True) as new:
+            shutil.copyfileobj(old, new)
+
+
+class Take:
+    """A take on disk, or the journal of one. Keyframes are read as they are reached, to spare memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._journal = Journal(path) if _is_journal(path) else None
+        self.contents = self._journal.contents if self._journal else self._read_contents()
+        self._checksums: dict[str, int] = {}  # of the media; a journal's have been checked already
+        self._media = self._journal.media if self._journal else self._find_media()
+        self.media = tuple(self._media)  # the names of its sounds and videos, in the order of their writing
+        self.videos = VideoReader(partial(_open_whole, path, self._media, self._checksums), path.name)
+        self._lost_clips: set[str] = set()
+        self.lost = ""  # once it is verified: which of its videos cannot be played, in words
+        ticks = [scene.tick for scene in self.contents.scenes]
+        self.steps = ticks[-1] if self.contents.steps is None else self.contents.steps
+        with archive.checked(path):
+            if ticks[0] or ticks != sorted(ticks):
+                raise ValueError("its scenes are out of order")
+            if any(
+                scene.bare and (scene.cut or not index) for index, scene in enumerate(self.contents.scenes)
+            ):
+                raise ValueError("a scene lacks the keyframe that it needs")
+            if not ticks[-1] <= self.steps <= MAX_STEPS:
+                raise ValueError(f"it claims {self.steps:,} steps")
+
+    def verified(self) -> "Take":
+        """Read it through once, so that damage is found before an hour's rendering and not during it.
+
+        A damaged video costs only itself: its input holds still between keyframes.
+        """
+        if not self._journal:  # which was read through on opening
+            with self._zipped() as zipped:
+                for member in zipped.infolist():
+                    name = member.filename.removeprefix(_MEDIA)
+                    if name.startswith(FOLDER) or _is_whole(zipped, member):
+                        continue
+                    if not name.startswith(CLIPS):
+                        raise ValueError(f"{member.filename} fails its checksum")
+                    self._lost_clips.add(name)
+        if lost := [name for name in self.media if self._is_lost(name)]:
+            self.lost = f"has lost its {', '.join(lost[:3])}{' and more' * (len(lost) > 3)} to damage"
+        return self
+
+    def _is_lost(self, name: str) -> bool:
+        if name.startswith(FOLDER) and name in self._media:
+            return not self.videos.movie(name)
+        return name in self._lost_clips
+
+    def keyframe(self, index: int) -> State:
+        if self._journal:
+            with self._journal.keyframe(index) as zipped, archive.checked(self.path):
+                return archive.read_state(zipped, videos=self.videos)
+        with self._zipped() as zipped:
+            return archive.read_state(zipped, f"{index}/", self.videos)
+
+    def cues(self, index: int) -> list[Cue]:
+        """A scene's commands, but for the frames of any video that is lost."""
+        if self._journal:
+            cues = self._journal.cues(index)
+        else:
+            with self._zipped() as zipped:
+                cues = archive.read_json(zipped, f"{index}/cues.json", list[Cue])
+        return [cue for cue in cues if not (isinstance(cue.media, str) and self._is_lost(cue.media))]
+
+    def open_media(self, name: str) -> BinaryIO:
+        """A seekable file, for the caller to close. Any number may be open, on any threads."""
+        return _open_media(self.path, self._media, name)
+
+    def _find_media(self) -> dict[str, list[Span]]:
+        """Where each of the media lies, to be read in place: `zipfile` seeks by reading from the start."""
+        found = {}
+        with self._zipped() as zipped, opened(self.path) as file:
+            for member in zipped.infolist():
+                if member.filename.startswith(_MEDIA):
+                    if member.compress_type != zipfile.ZIP_STORED:
+                        raise ValueError(f"its {member.filename} has been compressed")
+                    file.seek(member.header_offset)
+                    skipped = sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size)))
+                    name = member.filename.removeprefix(_MEDIA)
+                    found[name], self._checksums[name] = (
+                        [Span(file.tell() + skipped, member.file_size)],
+                        member.CRC,
+                    )
+        return found
+
+    def _read_contents(self) -> Contents:
+        with self._zipped() as zipped:
+            if "take.json" not in zipped.namelist():
+                raise InputError("this archive is not a take; to carry on from a frame, open its PNG")
+            contents = archive.read_json(zipped, "take.json", Contents, FORMAT)
+            for index, scene in enumerate(contents.scenes):
+                zipped.getinfo(f"{index}/{'cues' if scene.bare else 'state'}.json")
+            return contents
+
+    @contextmanager
+    def _zipped(self) -> Iterator[zipfile.ZipFile]:
+        with opened(self.path) as file, archive.checked(self.path), zipfile.ZipFile(file) as zipped:
+            yield zipped
+
+
+def _open_media(path: Path, media: Mapping[str, list[Span]], name: str) -> BinaryIO:
+    if name not in media:
+        raise InputError(f"{path} is damaged (it lacks its {name})")
+    return open_spans(path, media[name])
+
+
+def _open_whole(
+    path: Path, media: Mapping[str, list[Span]], checksums: Mapping[str, int], name: str
+) -> BinaryIO:
+    """One of the media, if it passes its checksum."""
+    if name in checksums:
+        with _open_media(path, media, name) as file:
+            checksum = 0
+            while block := file.read(_BLOCK):
+                checksum = zlib.crc32(block, checksum)
+        if checksum != checksums[name]:
+            raise InputError(f"{name} fails its checksum")
+    return _open_media(path, media, name)
+
+
+def _is_whole(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
+    try:
+        with zipped.open(member) as file:
+            while file.read(_BLOCK):
+                pass
+    except zipfile.BadZipFile:
+        return False
+    return True
+
+
+def _is_journal(path: Path) -> bool:
+    with opened(path) as file:
+        start = file.read(len(journal.MAGIC))
+    return start == journal.MAGIC or (path.suffix == journal.SUFFIX and not start.startswith(MAGICS))

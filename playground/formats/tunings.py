@@ -1,0 +1,56 @@
+"""How each preset was left in the window, kept in the data folder for when the session is resumed."""
+
+import hashlib
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from playground import resources
+from playground.files import Draft, opened, reported, safe_stem
+from playground.formats import archive
+from playground.formats.state import State
+
+FORMAT = 1
+SUFFIX = ".tuning"
+
+
+class Tuning(NamedTuple):
+    state: State  # with fields only if they were painted into
+    replaced: frozenset[str]  # the inputs that the user gave, or took away, in place of the preset's files
+
+
+class _Saved(msgspec.Struct):
+    """tuning.json, which lies beside the members of a state."""
+
+    format: int
+    replaced: frozenset[str]
+
+
+def stored() -> list[Path]:
+    """Every tuning's file, from the oldest to the newest."""
+    return sorted(_folder().glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns)
+
+
+def write(preset: str, tuning: Tuning | None) -> None:
+    """Keep a preset's tuning in place of its last. None removes it."""
+    digest = hashlib.sha256(preset.encode(errors="surrogatepass")).hexdigest()
+    path = _folder() / f"{safe_stem(preset)}-{digest[:8]}{SUFFIX}"
+    if tuning is None:
+        with reported(path):
+            path.unlink(missing_ok=True)
+        return
+    with Draft(path) as draft, zipfile.ZipFile(draft.file, "w") as zipped:
+        archive.write_json(zipped, "tuning.json", _Saved(FORMAT, tuning.replaced))
+        archive.write_state(zipped, tuning.state, packed=True)
+
+
+def read(path: Path) -> Tuning:
+    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+        saved = archive.read_json(zipped, "tuning.json", _Saved, FORMAT)
+        return Tuning(archive.read_state(zipped, whole=False), saved.replaced)
+
+
+def _folder() -> Path:
+    return resources.data_folder() / "tunings"

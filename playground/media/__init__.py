@@ -1,0 +1,1 @@
+"""Other people's formats: pictures, video and sound, in and out."""

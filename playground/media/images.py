@@ -1,0 +1,160 @@
+"""Pictures in: colour or luminance from a file, fitted to a field."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from playground.core.ir.types import Shape
+from playground.core.language.vectors import LUMA
+from playground.errors import InputError, warn_once
+from playground.files import PathLike, as_path, opened
+from playground.media import decoders, srgb
+from playground.media.decoders.raster import MAX_PIXELS, Raster
+
+Tell = Callable[[str], object]  # gets a sentence about what a picture has lost
+
+SUFFIXES = tuple(suffix for each in decoders.FORMATS for suffix in each.suffixes)
+_LUMA = np.array(LUMA)
+_BAND_PIXELS = 1 << 20  # converted at a time, as a large photograph is gigabytes in float64
+# For each of EXIF's orientations: whether to swap the axes, and then the direction of each.
+_ORIENTATIONS: dict[object, tuple[bool, int, int]] = {
+    1: (False, 1, 1), 2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1),
+    5: (True, 1, 1), 6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1),
+}  # fmt: skip
+
+
+def read_colour(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
+    """A picture in sRGB, upright, opaque and at its own size: (rows, cols, 3) float32 in 0..1."""
+    return _read(as_path(path), 3, tell)
+
+
+def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
+    """The luminance of what `read_colour` gives, in a third of the memory: (rows, cols) float32 in 0..1."""
+    return _read(as_path(path), 1, tell)[..., 0]
+
+
+def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
+    """Scale a picture to cover `shape` and crop it about the centre. No value leaves the original range."""
+    if np.iscomplexobj(values):
+        return fit(values.real, shape) + 1j * fit(values.imag, shape)
+    picture = np.asarray(values, np.float32)
+    if picture.shape[:2] == shape:
+        return picture
+    if picture.ndim == 3:
+        return np.dstack([fit(plane, shape) for plane in np.moveaxis(picture, 2, 0)])
+    fitted = np.asarray(ImageOps.fit(Image.fromarray(picture), shape[::-1]))
+    return np.clip(fitted, picture.min(), picture.max())
+
+
+def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None:
+    """Say what `fit` does to a picture that has been read, if it is a TIFF: that is often a measurement."""
+    with opened(path := as_path(path)) as file:
+        kind = decoders.format_of(file.read(decoders.START_BYTES))
+        file.seek(0)
+        if not kind or kind.name != "TIFF" or (shape := decoders.tiff.shape_of(file)) == grid:
+            return
+    scale = min(shape[0] / grid[0], shape[1] / grid[1])
+    kept = (max(1, round(scale * grid[0])), max(1, round(scale * grid[1])))
+    changes = [f"cropped to its middle {kept[1]}x{kept[0]}"] * (kept != shape) + ["resampled"] * (
+        kept != grid
+    )
+    tell(f"{path.name} is {shape[1]}x{shape[0]}, and is {' and '.join(changes)} to fit {grid[1]}x{grid[0]}")
+
+
+def grey(picture: np.ndarray) -> np.ndarray:
+    """A grey or RGB picture's luminance."""
+    return picture if picture.ndim == 2 else _luminance(picture)[..., 0]
+
+
+def backdrop(picture: np.ndarray, alpha: np.ndarray) -> Literal[0, 1]:
+    """What a transparent picture is laid over so that it shows: white if it is dark, and otherwise black."""
+    return 1 if (_luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
+
+
+def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
+    with opened(path) as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
+        kind = decoders.format_of(file.read(decoders.START_BYTES))
+        if not kind:
+            *names, last = (each.name for each in decoders.FORMATS)
+            raise InputError(f"{path} is damaged, or not a {', '.join(names)} or {last} picture")
+        file.seek(0)
+        try:
+            raster = kind.decode(file)
+            levels = _levels(raster.colours, raster.bits)
+            picture = _upright(_developed(raster, levels, channels), raster.orientation)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except Image.DecompressionBombError:
+            raise InputError(
+                f"{path}: the picture is too large; the limit is {MAX_PIXELS:,} pixels"
+            ) from None
+        except NotImplementedError as error:
+            raise InputError(f"{path}: this kind of {kind.name} is not supported ({error})") from None
+        except MemoryError:
+            raise InputError(f"{path}: there is not enough memory for the picture") from None
+        except Exception as error:  # each decoder fails on bad data in ways of its own
+            raise InputError(f"{path}: the picture is truncated or damaged ({error})") from None
+    for loss in _losses(raster, *levels):
+        tell(f"{path.name} {loss}")
+    return picture
+
+
+def _losses(raster: Raster, low: float, high: float) -> Iterator[str]:
+    if raster.pages > 1:
+        yield f"holds {raster.pages:,} pictures, and only one is used"
+    if raster.unread_channels:
+        yield f"has more channels than a picture, and loses {raster.unread_channels}"
+    if (low, high) != (0, 1) and not _has_own_range(raster.colours):
+        yield f"has values outside 0..1, so {low:g}..{high:g} is stretched to 0..1"
+
+
+def _developed(raster: Raster, levels: tuple[float, float], channels: int) -> np.ndarray:
+    rows, cols = raster.colours.shape[:2]
+    low, high = levels
+    convert = srgb.conversion(raster.model, raster.profile)
+    alpha = None
+    if raster.alpha is not None:
+        alpha = (raster.alpha[..., None] / np.float32(_levels(raster.alpha, raster.bits)[1])).astype(
+            np.float32
+        )
+    picture, height = np.empty((rows, cols, channels), np.float32), max(1, _BAND_PIXELS // cols)
+    for band in (slice(top, top + height) for top in range(0, rows, height)):
+        colours = (raster.colours[band].astype(np.float64) - low) / (high - low)
+        if raster.premultiplied and alpha is not None:
+            colours = np.divide(colours, alpha[band], out=colours, where=alpha[band] > 0)
+        colours = convert(1 - colours if raster.white_is_zero else colours)
+        picture[band] = _luminance(colours) if channels == 1 else colours
+    if alpha is not None:
+        picture = picture * alpha + (1 - alpha) * np.float32(backdrop(picture, alpha))
+    return np.clip(picture, 0, 1, out=picture)
+
+
+def _luminance(colours: np.ndarray) -> np.ndarray:
+    return colours if colours.shape[2] == 1 else (colours @ _LUMA.astype(colours.dtype))[..., None]
+
+
+def _has_own_range(samples: np.ndarray) -> bool:
+    return samples.dtype.kind == "u" and samples.itemsize <= 2
+
+
+def _levels(samples: np.ndarray, bits: int | None) -> tuple[float, float]:
+    """Black and white: those of unsigned samples of up to 16 bits, else 0 and 1, else the extremes."""
+    if _has_own_range(samples):
+        return 0, 2 ** (bits or 8 * samples.itemsize) - 1
+    low, high = float(samples.min()), float(samples.max())
+    if not np.isfinite(high - low):
+        raise InputError("the picture holds NaN or infinite values")
+    if low >= 0 and high <= 1:
+        return 0, 1
+    return (low, high) if low < high else (min(low, 0), max(high, 0))
+
+
+def _upright(picture: np.ndarray, orientation: object) -> np.ndarray:
+    """Cameras that do not know write 0, which like any other odd value means no turn."""
+    transposed, down, across = _ORIENTATIONS.get(orientation, _ORIENTATIONS[1])
+    return np.ascontiguousarray((picture.swapaxes(0, 1) if transposed else picture)[::down, ::across])

@@ -1,0 +1,181 @@
+"""The parts of a labelled chart, each a picture of its own: text, axes, a colour bar, a curve and a page."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from playground import resources
+from playground.core.language import palettes
+
+Picture = Image.Image
+PAGE, BLANK, LINE = (13, 14, 18), (38, 40, 49), (74, 78, 92)
+TEXT, DIM, ACCENT, DANGER = (230, 231, 236), (154, 158, 172), (255, 184, 92), (255, 116, 108)
+HEAT = "viridis"
+_LONGEST_LABEL = 28  # characters
+_SMOOTHING = 3  # lines and letters are drawn so many times larger
+
+
+class Scale(NamedTuple):
+    """An axis: its name, and labels at shares of its length, from the left or from the bottom."""
+
+    name: str
+    ticks: Sequence[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Its `zoom` enlarges text and margins, so that a large chart can be read whole."""
+
+    zoom: float = 1
+
+    def px(self, length: float) -> int:
+        return max(1, round(length * self.zoom))
+
+    def text(self, words: str, size: int = 15, colour: tuple[int, ...] = DIM, face: str = "text") -> Picture:
+        with (resources.FONTS / f"{face}.ttf").open("rb") as file:
+            font = ImageFont.truetype(file, _SMOOTHING * self.px(size))
+        words = " ".join(words.split())
+        picture = blank(math.ceil(font.getlength(words)) + 1, sum(font.getmetrics()))
+        ImageDraw.Draw(picture).text((0, 0), words, colour, font)
+        return picture.reduce(_SMOOTHING)
+
+    def name(self, words: str, *, upright: bool = False) -> Picture:
+        """An upright axis has its name along it, unless that is a letter or two."""
+        picture = self.text(shortened(words, 40), 18, TEXT, "strong")
+        return picture.transpose(Image.Transpose.ROTATE_90) if upright and len(words) > 2 else picture
+
+    def label(self, words: str) -> Picture:
+        return self.text(shortened(words, _LONGEST_LABEL))
+
+    def with_axes(self, body: Picture, across: Scale, up: Scale) -> Picture:
+        """Labels are thinned until they stand clear of each other."""
+        gap, tick = self.px(10), self.px(5)
+        xs = self._thinned(across, body.width, lambda label: label.width + 2 * gap)
+        ys = self._thinned(up, body.height, lambda label: label.height + gap)
+        x_name, y_name = self.name(across.name), self.name(up.name, upright=True)
+        line, overhang = xs[0][1].height, max(label.width // 2 for _, label in xs)
+        left = max(y_name.width + max((label.width for _, label in ys), default=0) + 3 * gap, overhang)
+        top, bottom = line // 2, line // 2 + body.height
+        right = max(body.width, xs[-1][0] + overhang + 1)
+        picture = blank(left + right, bottom + line + x_name.height + 2 * gap)
+        picture.paste(body, (left, top))
+        draw = ImageDraw.Draw(picture)
+        for x, label in xs:
+            draw.line((left + x, bottom, left + x, bottom + tick), LINE, self.px(1))
+            picture.paste(label, (left + x - label.width // 2, bottom + gap))
+        for y, label in ys:
+            draw.line((left - tick, bottom - y, left - 1, bottom - y), LINE, self.px(1))
+            picture.paste(label, (left - gap - label.width, bottom - y - label.height // 2))
+        picture.paste(x_name, (left + (body.width - x_name.width) // 2, picture.height - x_name.height))
+        picture.paste(y_name, (0, max(0, top + (body.height - y_name.height) // 2)))
+        return picture
+
+    def _thinned(
+        self, scale: Scale, length: int, room: Callable[[Picture], int]
+    ) -> list[tuple[int, Picture]]:
+        ticks = scale.ticks
+        if len(ticks) > 1:
+            needed = room(self.label(max((words for _, words in ticks), key=len)))
+            ticks = ticks[:: math.ceil(needed / (length * (ticks[1][0] - ticks[0][0])))]
+        return [(round(share * length), self.label(words)) for share, words in ticks]
+
+    def colour_bar(self, scale: Scale, height: int) -> Picture:
+        """With as much room below it as `with_axes` leaves there."""
+        bar = Image.fromarray(heat(np.linspace(1, 0, height)[:, None])).resize((self.px(16), height))
+        labels = self._thinned(scale, height, lambda label: label.height)
+        name, gap = self.name(scale.name, upright=True), self.px(10)
+        top, widest = labels[0][1].height // 2, max(label.width for _, label in labels)
+        picture = blank(bar.width + widest + name.width + 3 * gap, height + 2 * top)
+        picture.paste(bar, (0, top))
+        for y, label in labels:
+            picture.paste(label, (bar.width + gap, top + height - y - label.height // 2))
+        picture.paste(name, (picture.width - name.width, top + (height - name.height) // 2))
+        return picture
+
+    def curve(self, shares: np.ndarray, up: Scale, size: tuple[int, int], *, joined: bool) -> Picture:
+        """Through evenly spaced points at these shares of the height. One that is NaN is a gap."""
+        (width, height), unit = (_SMOOTHING * side for side in size), self.px(_SMOOTHING)
+        picture = blank(width, height)
+        draw = ImageDraw.Draw(picture)
+        for share, _ in up.ticks:
+            draw.line((0, height * (1 - share), width, height * (1 - share)), BLANK, unit)
+        points = np.column_stack(
+            [(np.arange(len(shares)) + 0.5) / len(shares) * width, (1 - shares) * height]
+        )
+        radius = unit * (4 if len(points) <= 64 else 1.5)
+        for point, before in zip(points, [points[0], *points[:-1]], strict=True):
+            if np.isfinite(point[1]):
+                draw.circle(tuple(point), radius, ACCENT)
+                if joined and np.isfinite(before[1]):
+                    draw.line((*before, *point), ACCENT, 2 * unit)
+        return picture.reduce(_SMOOTHING)
+
+    def page(self, title: str, notes: Sequence[str], body: Picture) -> Picture:
+        margin = self.px(36)
+        lines = [self.text(shortened(title, 60), 28, TEXT, "strong")]
+        lines += [self.text(shortened(note, 140), 16) for note in notes]
+        whole = stacked([stacked(lines, self.px(3)), body], self.px(22))
+        picture = blank(whole.width + 2 * margin, whole.height + 2 * margin)
+        picture.paste(whole, (margin, margin))
+        return picture
+
+
+def blank(width: int, height: int, colour: tuple[int, ...] = PAGE) -> Picture:
+    return Image.new("RGB", (width, height), colour)
+
+
+def crossed_out(width: int, height: int) -> Picture:
+    picture = blank(_SMOOTHING * width, _SMOOTHING * height, BLANK)
+    x, y, reach = picture.width / 2, picture.height / 2, min(picture.size) / 9
+    for slant in (-reach, reach):
+        ImageDraw.Draw(picture).line((x - reach, y - slant, x + reach, y + slant), DANGER, round(reach / 4))
+    return picture.reduce(_SMOOTHING)
+
+
+def tiled(pictures: Sequence[Picture], across: int, gap: int) -> Picture:
+    """In reading order, each at the top left of a cell that would hold any of them."""
+    width, height = (max(each.size[axis] for each in pictures) + gap for axis in (0, 1))
+    whole = blank(across * width - gap, math.ceil(len(pictures) / across) * height - gap)
+    for place, picture in enumerate(pictures):
+        whole.paste(picture, (place % across * width, place // across * height))
+    return whole
+
+
+def stacked(pictures: Sequence[Picture], gap: int, align: float = 0) -> Picture:
+    """One under another: to the left at an `align` of 0, and to the right at 1."""
+    width, top = max(each.width for each in pictures), 0
+    whole = blank(width, sum(each.height + gap for each in pictures) - gap)
+    for picture in pictures:
+        whole.paste(picture, (round(align * (width - picture.width)), top))
+        top += picture.height + gap
+    return whole
+
+
+def beside(left: Picture, right: Picture, gap: int) -> Picture:
+    whole = blank(left.width + gap + right.width, max(left.height, right.height))
+    whole.paste(left)
+    whole.paste(right, (left.width + gap, 0))
+    return whole
+
+
+def heat(shares: np.ndarray) -> np.ndarray:
+    """RGB bytes for values in 0..1, and grey for NaN."""
+    colours = np.rint(255 * palettes.palette(HEAT)).astype(np.uint8)
+    levels = np.rint(np.nan_to_num(shares) * (len(colours) - 1)).astype(int)
+    return np.where(np.isnan(shares)[..., None], np.array(BLANK, np.uint8), colours[levels])
+
+
+def round_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Round numbers between two that differ."""
+    power = 10.0 ** math.floor(math.log10((high - low) / 8))
+    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 8)
+    values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [((value - low) / (high - low), f"{value:.9g}") for value in values]
+
+
+def shortened(words: str, most: int) -> str:
+    return words if len(words) <= most else f"{words[: most - 1]}…"

@@ -1,0 +1,137 @@
+"""Keeps the window's pictures up to date on the engine's thread, without ever waiting for a compiler."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from playground.analysis import prints
+from playground.backends.runtime import Array
+from playground.core.language.preset import View
+from playground.engine.engine import Engine, NotCompiledError
+from playground.workspace import excerpts
+from playground.workspace.messages import Picture, Show
+
+
+@dataclass
+class _Pane:
+    picture: Picture | None = None  # the last that could be drawn
+    preset_text: str = ""
+    version: int = -1
+    whole: Array | None = None  # on the back end
+    pixels: Array | None = None  # as the window takes them
+    crop: prints.Detail | None = None  # the part that shows, if those are too coarse for it
+    detail: prints.Detail | None = None
+    compiling: tuple[View, Future[None]] | None = None
+    broken: View | None = None  # one that would not compile, and is not tried again
+
+
+class Pictures:
+    """While a pane's new view is being compiled, its old one goes on moving."""
+
+    def __init__(self, engine: Engine, in_background: Callable[[Callable[[], None]], Future[None]]) -> None:
+        self._engine, self._in_background = engine, in_background
+        self.showing = Show((), "", on_host=True)
+        self._panes: list[_Pane] = []
+        self.main = _Pane()
+
+    def show(self, show: Show) -> None:
+        self.showing = show
+        self._panes = [*self._panes, *(_Pane() for _ in show.pictures)][: len(show.pictures)]
+        self.main = self.main if show.main else _Pane()
+
+    def forget(self) -> None:
+        self._panes, self.main = [_Pane() for _ in self._panes], _Pane()
+
+    @property
+    def compiling(self) -> bool:
+        return any(pane.compiling for pane in self._panes)
+
+    @property
+    def details(self) -> tuple[prints.Detail | None, ...]:
+        return tuple(pane.detail or pane.crop for pane in self._panes)
+
+    def draw(self, report: Callable[[Exception], None]) -> tuple[Array | None, ...]:
+        for pane, picture in zip(self._panes, self.showing.pictures, strict=True):
+            self._update(pane, picture, self.showing.preset_text, report)
+        if self.showing.main:
+            main = Picture(self._engine.view())
+            twin = next((pane for pane in self._panes if self._is_fresh(pane, main)), None)
+            if twin and not isinstance(twin.whole, excerpts.Excerptable):
+                self.main = replace(twin, compiling=None)
+            else:
+                self._update(self.main, main, self._engine.preset.text, report)
+        try:
+            if not self.showing.on_host:
+                self._engine.wait()
+        except Exception as error:
+            report(error)
+        return tuple(pane.pixels for pane in self._panes)
+
+    def _update(
+        self, pane: _Pane, picture: Picture, preset_text: str, report: Callable[[Exception], None]
+    ) -> None:
+        try:
+            self._collect(pane)
+            if picture.view == pane.broken or not self._draw(pane, picture, preset_text):
+                self._draw(pane, pane.picture, pane.preset_text)
+        except Exception as error:
+            report(error)
+
+    def _is_fresh(self, pane: _Pane, picture: Picture) -> bool:
+        """Of its whole picture, whatever the zoom."""
+        drawn = pane.picture and replace(pane.picture, zoom=picture.zoom, shown=picture.shown)
+        return (picture, self._engine.version) == (drawn, pane.version)
+
+    def _collect(self, pane: _Pane) -> None:
+        if pane.compiling and pane.compiling[1].done():
+            (view, compiled), pane.compiling = pane.compiling, None
+            pane.broken = view if compiled.exception() else None
+            compiled.result()
+
+    def _draw(self, pane: _Pane, picture: Picture | None, preset_text: str) -> bool:
+        engine = self._engine
+        if (
+            picture is None
+            or preset_text != engine.preset.text
+            or not engine.can_compute(picture.view.channels)
+        ):
+            return False
+        if is_stale := not self._is_fresh(pane, picture):
+            try:
+                with engine.without_compiling():
+                    pane.whole = engine.pixels(picture.view, picture.controls)
+            except NotCompiledError as missing:
+                pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
+                return False
+            pane.detail = None
+        if is_stale or self._has_moved(pane, picture):
+            self._hand_over(pane, picture)
+        if picture != pane.picture or not pane.detail:
+            pane.detail = self._detail(pane, picture)
+        pane.picture, pane.preset_text, pane.version = picture, preset_text, engine.version
+        return True
+
+    def _has_moved(self, pane: _Pane, picture: Picture) -> bool:
+        """Whether a pane that was given only what it showed now shows something else."""
+        shown = pane.picture and pane.picture.shown
+        return isinstance(pane.whole, excerpts.Excerptable) and picture.shown != shown
+
+    def _hand_over(self, pane: _Pane, picture: Picture) -> None:
+        pane.pixels, pane.crop = pane.whole, None
+        if self.showing.on_host and pane.whole is not None:
+            pane.pixels, pane.crop = excerpts.on_host(pane.whole, picture.shown)
+
+    def _detail(self, pane: _Pane, picture: Picture) -> prints.Detail | None:
+        """Without one, the window magnifies the whole picture's pixels."""
+        engine = self._engine
+        if not picture.zoom or picture.view == pane.broken or engine.is_covered(picture.view):
+            return None
+        try:
+            with engine.without_compiling():
+                detail = prints.detail(engine, picture.view, picture.controls, picture.zoom)
+        except NotCompiledError as missing:
+            pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
+            return None
+        return detail._replace(pixels=np.asarray(detail.pixels)) if self.showing.on_host else detail
