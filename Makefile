@@ -11,14 +11,17 @@ NVCC := $(realpath $(firstword $(wildcard $(CUDA_HOME:%=%/bin/nvcc) /usr/local/c
 CUDA := $(if $(NVCC),$(shell nvidia-smi -L >/dev/null 2>&1 && $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p'))
 WITH_CUDA := $(if $(CUDA),.venv/tried-cuda)
 
-.PHONY: run test lint site cuda bench-cpu bench-gpu
+.PHONY: run test test-exhaustive lint site cuda bench-cpu bench-gpu
 .NOTPARALLEL:
 
 run: .venv/has-app $(WITH_CUDA)
 	$(BIN)/playground $(ARGS)
 
 test: .venv/has-dev $(WITH_CUDA)
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m "not exhaustive" $(ARGS)
+
+test-exhaustive: .venv/has-dev $(WITH_CUDA)
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m exhaustive $(ARGS)
 
 lint: .venv/has-dev node_modules/.has-tools
 	$(BIN)/ruff check .
