@@ -31,7 +31,7 @@ lint: .venv/has-dev node_modules/.has-tools
 	npm run --silent lint
 
 site: .venv/has-app
-	$(BIN)/python -m docs.make_site site $(ARGS)
+	$(BIN)/python -m docs.generators.site site $(ARGS)
 
 bench-cpu bench-gpu: .venv/has-bench $(WITH_CUDA)
 	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(ARGS)

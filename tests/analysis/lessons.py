@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docs import lessons as manual
+from docs.generators import lessons as manual
 from playground.analysis import readouts
 
 LESSONS = manual.lessons()

@@ -6,7 +6,7 @@ import scipy.fft
 import scipy.ndimage
 import scipy.signal
 
-from docs import lessons as manual
+from docs.generators import lessons as manual
 from playground.core.language.reader import read_preset
 from playground.engine.commands import SetParams, SetPicture
 from playground.engine.engine import Engine
@@ -183,7 +183,7 @@ def test_scans(run, option, axis, kind):
 
 
 def test_the_manual_shows_every_lesson():
-    assert manual.PAGE.read_text(encoding="utf-8") == manual.page(), "run: python -m docs.lessons"
+    assert manual.PAGE.read_text(encoding="utf-8") == manual.page(), "run: python -m docs.generators.lessons"
     assert {path.stem for path in manual.PICTURES.iterdir()} == {entry.name for entry in LESSONS}
 
 

@@ -4,15 +4,17 @@ import re
 
 import pytest
 
-from docs import reference
+from docs.generators import functions
 
 
 def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", reference.PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", functions.PAGE.read_text(encoding="utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_current():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run: python -m docs.reference"
+    assert functions.PAGE.read_text(encoding="utf-8") == functions.page(), (
+        "run: python -m docs.generators.functions"
+    )
 
 
 def test_the_example_runs(simulate):

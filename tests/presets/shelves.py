@@ -1,6 +1,6 @@
 """The built-in presets, by folder, in the order that the window lists them."""
 
-from docs.make_gallery import shelf
+from docs.generators.gallery import shelf
 
 MODES, SYSTEMS, SHOWPIECES = (
     {preset.name: preset for preset in shelf(folder)} for folder in ("modes", "systems", "showpieces")

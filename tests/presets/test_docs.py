@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from docs.make_gallery import page
+from docs.generators.gallery import page
 from playground.core.language.reader import read_preset
 from tests.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
@@ -71,7 +71,7 @@ def test_each_translation_from_hydra_and_glsl_is_in_the_language():
 
 
 def test_the_gallery_is_up_to_date():
-    assert (DOCS / "gallery.md").read_text("utf-8") == page(), "run python docs/make_gallery.py"
+    assert (DOCS / "gallery.md").read_text("utf-8") == page(), "run python -m docs.generators.gallery"
     assert {path.stem for path in (DOCS / "images" / "gallery").iterdir()} == set(EVERYTHING)
 
 

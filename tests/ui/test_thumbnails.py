@@ -12,7 +12,7 @@ def test_every_built_in_preset_has_a_current_one_and_none_is_left_over():
     wanted = {thumbnails.shipped(entry.text): entry.name for entry in built_in()}
     present = set(thumbnails.SHIPPED.glob("*.webp"))
     stale = [name for path, name in wanted.items() if path not in present]
-    assert (stale, present - wanted.keys()) == ([], set()), "run python -m docs.make_thumbnails"
+    assert (stale, present - wanted.keys()) == ([], set()), "run python -m docs.generators.thumbnails"
 
 
 def test_they_load_with_an_empty_cache_and_are_small(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from docs import make_site
+from docs.generators import site
 from playground import Simulation
 from playground.export import page_plans
 from playground.formats import presets
@@ -86,7 +86,7 @@ def test_a_smooth_field_packs_smaller_than_its_bytes_deflate():
 
 
 def test_the_site_links_its_lessons_in_order(tmp_path):
-    make_site.write_site(tmp_path, ["low-pass", "life", "wave"])
+    site.write_site(tmp_path, ["low-pass", "life", "wave"])
     index = (tmp_path / "index.html").read_text("utf-8")
     assert re.findall(r'href="([\w-]+)\.html"', index) == ["life", "wave", "low-pass"]
     assert all((tmp_path / name).is_file() for name in re.findall(r'(?:href|src)="([\w.-]+)"', index))
@@ -100,6 +100,6 @@ def test_the_site_makes_no_folder_of_a_flag_or_a_slip(words, said, tmp_path, mon
     (folder := tmp_path / "empty").mkdir()
     monkeypatch.chdir(folder)
     with pytest.raises(SystemExit):
-        make_site.main(words)
+        site.main(words)
     assert said in "".join(capsys.readouterr())
     assert list(folder.iterdir()) == []

@@ -23,7 +23,7 @@ from playground.formats.state import State
 from playground.version import __version__
 
 SIZE = (216, 162)
-SHIPPED = Path(__file__).with_name("pictures")  # made by docs/make_thumbnails.py
+SHIPPED = Path(__file__).with_name("pictures")  # made by docs/generators/thumbnails.py
 _SIDE = 256  # the largest grid that is run
 _SHOWN_AFTER = 5  # seconds of the loop's own time
 _PATIENCE = 3  # seconds of ours

@@ -13,7 +13,7 @@ BANDS = 64  # of the spectrum as it is given
 SPECTRUM = stored("spectrum of the sound", table_type((1, 1024)))  # the same, joined up
 
 _HELP = {
-    "level": "How loud the [sound](live.md) is, in about 0..1 at any volume.",
+    "level": "How loud the sound is, in about 0..1 at any volume.",
     "bass": "As level, for the low notes.",
     "mid": "As level, for voices and melody.",
     "treble": "As level, for cymbals and hiss.",

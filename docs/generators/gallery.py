@@ -1,6 +1,6 @@
 """Makes docs/gallery.md, its pictures and the README's animation from the built-in presets.
 
-Run `python docs/make_gallery.py`, or name presets (or `hero`) to redraw only those.
+Run `python -m docs.generators.gallery`, or name presets (or `hero`) to redraw only those.
 """
 
 import sys
@@ -13,7 +13,7 @@ from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
 from playground.resources import PRESETS
 
-DOCS = Path(__file__).resolve().parent
+DOCS = Path(__file__).resolve().parents[1]
 PICTURES = DOCS / "images" / "gallery"
 THUMBNAIL = (384, 216)
 COLUMNS = 3
@@ -125,7 +125,7 @@ def page() -> str:
         "# Gallery",
         "",
         "Run any of these by name, as in `playground kaleidoscope`, and press E to edit it as it runs.",
-        "`python docs/make_gallery.py` makes this page and its pictures from the files in `presets/`.",
+        "`python -m docs.generators.gallery` makes this page and its pictures from the files in `presets/`.",
     ]
     for folder, introduction in SECTIONS.items():
         presets = shelf(folder)

@@ -1,4 +1,4 @@
-"""Rewrites the end of lab.md, and its pictures, from the lessons: `python -m docs.lessons`."""
+"""Rewrites the end of lab.md, and its pictures, from the lessons: `python -m docs.generators.lessons`."""
 
 from pathlib import Path
 
@@ -13,9 +13,9 @@ from playground.ui import theme
 from playground.ui.geometry import Box
 from playground.ui.lab.marks import INK, SHADE, Mark, Patch, marks
 
-PAGE = Path(__file__).with_name("lab.md")
+PAGE = Path(__file__).parents[1] / "lab.md"
 PICTURES = PAGE.parent / "images" / "lessons"
-MARK = "<!-- The rest is written by `python -m docs.lessons`. -->\n"
+MARK = "<!-- The rest is written by `python -m docs.generators.lessons`. -->\n"
 SIDE, GAP, TYPE = 320, 6, 14
 
 

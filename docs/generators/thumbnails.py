@@ -1,6 +1,6 @@
 """Draws the library's ready-made thumbnails that are missing or stale, and deletes those left over.
 
-python -m docs.make_thumbnails [--all]
+python -m docs.generators.thumbnails [--all]
 
 Use --all after a change to the language or the finish that alters how presets look.
 """

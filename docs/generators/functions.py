@@ -1,12 +1,12 @@
-"""Rewrites the end of language.md from the table of functions: `python -m docs.reference`."""
+"""Rewrites the end of language.md from the table of functions: `python -m docs.generators.functions`."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from playground.core.language.library import FUNCTIONS, VALUES
 
-PAGE = Path(__file__).with_name("language.md")
-MARK = "<!-- The rest is written by `python -m docs.reference`. -->\n"
+PAGE = Path(__file__).parents[1] / "language.md"
+MARK = "<!-- The rest is written by `python -m docs.generators.functions`. -->\n"
 
 
 def _table(title: str, rows: Iterable[tuple[str, str]]) -> str:

@@ -1,6 +1,6 @@
 """Writes a static gallery: a live page for every built-in preset, and an index of them.
 
-Run `make site`, or `python -m docs.make_site FOLDER [PRESET ...]`.
+Run `make site`, or `python -m docs.generators.site FOLDER [PRESET ...]`.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from playground.export import page
 from playground.formats import presets
 from playground.formats.presets import Entry
 
-DOCS = Path(__file__).resolve().parent
+DOCS = Path(__file__).resolve().parents[1]
 INTRODUCTIONS = {
     "modes": "Two fields that feed each other, in six ways. Each takes your camera and your microphone.",
     "showpieces": "Made for a wall. Try them full screen.",
@@ -70,7 +70,7 @@ def write_site(folder: Path, names: Sequence[str] = ()) -> None:
         for done, entry in enumerate(entries, 1):
             write_page(entry, shelves[entry.category], folder)
             advance(done)
-    index = Template((DOCS / "site.html").read_text("utf-8")).substitute(
+    index = Template(Path(__file__).with_name("site.html").read_text("utf-8")).substitute(
         links="".join(f'<a href="#{category}">{category.title()}</a>' for category in shelves),
         sections="".join(section(*shelf) for shelf in shelves.items()),
     )
@@ -79,7 +79,7 @@ def write_site(folder: Path, names: Sequence[str] = ()) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m docs.make_site", description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser("python -m docs.generators.site", description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, default=Path("site"))
     parser.add_argument("presets", nargs="*", help="only these")
     given = parser.parse_args(arguments)
