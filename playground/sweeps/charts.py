@@ -9,6 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from playground import resources
+from playground.analysis import marks
+from playground.analysis.marks import Tick
 from playground.core.language import palettes
 
 Picture = Image.Image
@@ -19,11 +21,11 @@ _LONGEST_LABEL = 28  # characters
 _SMOOTHING = 3  # lines and letters are drawn so many times larger
 
 
-class Scale(NamedTuple):
-    """An axis: its name, and labels at shares of its length, from the left or from the bottom."""
+class ChartAxis(NamedTuple):
+    """An axis's name, and its labels from the left or from the bottom."""
 
     name: str
-    ticks: Sequence[tuple[float, str]]
+    ticks: Sequence[Tick]
 
 
 @dataclass(frozen=True)
@@ -51,52 +53,46 @@ class Chart:
     def label(self, words: str) -> Picture:
         return self.text(shortened(words, _LONGEST_LABEL))
 
-    def with_axes(self, body: Picture, across: Scale, up: Scale) -> Picture:
-        """Labels are thinned until they stand clear of each other."""
-        gap, tick = self.px(10), self.px(5)
-        xs = self._thinned(across, body.width, lambda label: label.width + 2 * gap)
-        ys = self._thinned(up, body.height, lambda label: label.height + gap)
+    def with_axes(self, body: Picture, across: ChartAxis, up: ChartAxis) -> Picture:
+        """Put ticks, labels and names below a picture and to its left."""
+        gap, dash = self.px(10), (self.px(5), self.px(1))
+        xs = self._thinned(across.ticks, body.width, lambda label: label.width + 2 * gap)
+        ys = self._thinned(up.ticks, body.height, lambda label: label.height + gap)
         x_name, y_name = self.name(across.name), self.name(up.name, upright=True)
-        line, overhang = xs[0][1].height, max(label.width // 2 for _, label in xs)
-        left = max(y_name.width + max((label.width for _, label in ys), default=0) + 3 * gap, overhang)
+        line, overhang = self.label("").height, self._widest(xs) // 2
+        left = max(y_name.width + self._widest(ys) + 3 * gap, overhang)
         top, bottom = line // 2, line // 2 + body.height
-        right = max(body.width, xs[-1][0] + overhang + 1)
+        right = max(body.width, round(xs[-1][0] * body.width) + overhang + 1)
         picture = blank(left + right, bottom + line + x_name.height + 2 * gap)
         picture.paste(body, (left, top))
-        draw = ImageDraw.Draw(picture)
-        for x, label in xs:
-            draw.line((left + x, bottom, left + x, bottom + tick), LINE, self.px(1))
-            picture.paste(label, (left + x - label.width // 2, bottom + gap))
-        for y, label in ys:
-            draw.line((left - tick, bottom - y, left - 1, bottom - y), LINE, self.px(1))
-            picture.paste(label, (left - gap - label.width, bottom - y - label.height // 2))
+        for ticks, end, side in (xs, (left + body.width, bottom), marks.DOWN), (ys, (left, top), marks.LEFT):
+            marks.draw(picture, marks.ruler(ticks, (left, bottom), end, side, gap, dash, LINE), self.label)
         picture.paste(x_name, (left + (body.width - x_name.width) // 2, picture.height - x_name.height))
         picture.paste(y_name, (0, max(0, top + (body.height - y_name.height) // 2)))
         return picture
 
-    def _thinned(
-        self, scale: Scale, length: int, room: Callable[[Picture], int]
-    ) -> list[tuple[int, Picture]]:
-        ticks = scale.ticks
-        if len(ticks) > 1:
-            needed = room(self.label(max((words for _, words in ticks), key=len)))
-            ticks = ticks[:: math.ceil(needed / (length * (ticks[1][0] - ticks[0][0])))]
-        return [(round(share * length), self.label(words)) for share, words in ticks]
-
-    def colour_bar(self, scale: Scale, height: int) -> Picture:
-        """With as much room below it as `with_axes` leaves there."""
-        bar = Image.fromarray(heat(np.linspace(1, 0, height)[:, None])).resize((self.px(16), height))
-        labels = self._thinned(scale, height, lambda label: label.height)
-        name, gap = self.name(scale.name, upright=True), self.px(10)
-        top, widest = labels[0][1].height // 2, max(label.width for _, label in labels)
-        picture = blank(bar.width + widest + name.width + 3 * gap, height + 2 * top)
-        picture.paste(bar, (0, top))
-        for y, label in labels:
-            picture.paste(label, (bar.width + gap, top + height - y - label.height // 2))
+    def colour_bar(self, axis: ChartAxis, height: int) -> Picture:
+        ticks = self._thinned(axis.ticks, height, lambda label: label.height)
+        name, gap, width = self.name(axis.name, upright=True), self.px(10), self.px(16)
+        top = self.label("").height // 2
+        picture = blank(width + self._widest(ticks) + name.width + 3 * gap, height + 2 * top)
+        strip = marks.colour_strip(HEAT, (0, top), (width, top + height), height)
+        labels = marks.ruler(ticks, (width, top + height), (width, top), marks.RIGHT, gap)
+        marks.draw(picture, [*strip, *labels], self.label)
         picture.paste(name, (picture.width - name.width, top + (height - name.height) // 2))
         return picture
 
-    def curve(self, shares: np.ndarray, up: Scale, size: tuple[int, int], *, joined: bool) -> Picture:
+    def _thinned(self, ticks: Sequence[Tick], length: int, room: Callable[[Picture], int]) -> Sequence[Tick]:
+        """Every so many of the ticks, so that their labels stand clear of each other."""
+        if len(ticks) < 2:
+            return ticks
+        needed = room(self.label(max((words for _, words in ticks), key=len)))
+        return ticks[:: math.ceil(needed / (length * (ticks[1][0] - ticks[0][0])))]
+
+    def _widest(self, ticks: Sequence[Tick]) -> int:
+        return max((self.label(words).width for _, words in ticks), default=0)
+
+    def curve(self, shares: np.ndarray, up: ChartAxis, size: tuple[int, int], *, joined: bool) -> Picture:
         """Through evenly spaced points at these shares of the height. One that is NaN is a gap."""
         (width, height), unit = (_SMOOTHING * side for side in size), self.px(_SMOOTHING)
         picture = blank(width, height)
@@ -167,14 +163,6 @@ def heat(shares: np.ndarray) -> np.ndarray:
     colours = np.rint(255 * palettes.palette(HEAT)).astype(np.uint8)
     levels = np.rint(np.nan_to_num(shares) * (len(colours) - 1)).astype(int)
     return np.where(np.isnan(shares)[..., None], np.array(BLANK, np.uint8), colours[levels])
-
-
-def round_ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Round numbers between two that differ."""
-    power = 10.0 ** math.floor(math.log10((high - low) / 8))
-    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 8)
-    values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return [((value - low) / (high - low), f"{value:.9g}") for value in values]
 
 
 def shortened(words: str, most: int) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from playground.analysis import marks
+from playground.core.language.legends import Scale
 from playground.sweeps import charts, layout
 from playground.sweeps.axes import SEED, Axis
-from playground.sweeps.charts import Chart, Picture, Scale
+from playground.sweeps.charts import Chart, ChartAxis, Picture
 from playground.sweeps.layout import Layout
 from playground.sweeps.study import Study
 
@@ -67,16 +69,15 @@ def _curve(study: Study, measure: str) -> Picture:
     return _page(study, chart, _described(study, measure), shown, plot, "left out", shares)
 
 
-def _shares(study: Study, measure: str, shown: Layout, margin: float = 0) -> tuple[np.ndarray, Scale]:
+def _shares(study: Study, measure: str, shown: Layout, margin: float = 0) -> tuple[np.ndarray, ChartAxis]:
     """The measure, from 0 at its least to 1 at its most, and NaN where it is not finite."""
     values = study.values[shown.rows, study.measures.index(measure)].astype(float)
     finite = np.isfinite(values)
     low, high = (values[finite].min(), values[finite].max()) if finite.any() else (0, 0)
     room = (high - low) * margin if high > low else abs(low) / 2 or 1
     low, high = low - room, high + room
-    return np.where(finite, (values - low) / (high - low), np.nan), Scale(
-        measure, charts.round_ticks(low, high)
-    )
+    ticks = marks.labelled_ticks(Scale(low, high), 0, 1, room=8, digits=9)
+    return np.where(finite, (values - low) / (high - low), np.nan), ChartAxis(measure, ticks)
 
 
 def _panels(study: Study, chart: Chart, shown: Layout, bodies: Sequence[Picture]) -> Picture:
@@ -93,11 +94,11 @@ def _panels(study: Study, chart: Chart, shown: Layout, bodies: Sequence[Picture]
     return charts.tiled(panels, shown.panels_across, chart.px(28))
 
 
-def _scale(axis: Axis, indices: np.ndarray) -> Scale:
+def _scale(axis: Axis, indices: np.ndarray) -> ChartAxis:
     ticks = [
         ((place + 0.5) / len(indices), axis.label(index)) for place, index in enumerate(indices.tolist())
     ]
-    return Scale(axis.name, ticks)
+    return ChartAxis(axis.name, ticks)
 
 
 def _described(study: Study, measure: str) -> str:
