@@ -46,9 +46,9 @@ def history_cost(engine: Engine, frames: int) -> tuple[float, float]:
     rate()
     rates: dict[bool, list[float]] = {False: [], True: []}
     for kept in (False, True) * ROUNDS:
-        engine.observers = [history] if kept else []
-        rates[kept].append(rate())
-    engine.observers = []
+        with engine.observed_by(*[history] * kept):
+            rates[kept].append(rate())
+    engine.detach(history)
     return statistics.median(rates[False]), statistics.median(rates[True])
 
 
@@ -72,7 +72,8 @@ def large_history(preset: str, backend: str, shape: Shape, seconds: float) -> No
     size, count = history.keyframes[0].state.nbytes >> 20, len(history.keyframes)
     started = time.perf_counter()
     history.go_to(history.start)
-    rewind, engine.observers = time.perf_counter() - started, []
+    rewind = time.perf_counter() - started
+    engine.detach(history)
     bare = (before + frames(seconds / 2)[0]) / 2
     print(f"At {shape[1]}x{shape[0]}, with {count} keyframes of {size} MB, one restored in {rewind:.2f} s:")
     print(f"{bare:.1f} frames a second, and {kept:.1f} with history: it costs {1 - kept / bare:.1%}")

@@ -67,7 +67,7 @@ class StepForEachPicture(Observer):
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        engine.observers.append(self)
+        engine.attach(self)
 
     def tick(self, seconds: float) -> None:
         self._engine.advance(1)
@@ -85,7 +85,7 @@ def picture_rate(context: Context, seconds: float) -> Timing:
     while (spent := time.perf_counter() - started) < seconds:
         yield
     rate = (stage.pictures_shown - before) / spent
-    client.call(lambda engine: engine.observers.remove(engine.observer(StepForEachPicture)))
+    client.call(lambda engine: engine.detach(engine.observer(StepForEachPicture)))
     yield from caught_up(context)
     return rate
 
@@ -133,9 +133,11 @@ def history_cost(context: Context, seconds: float) -> Timing:
         history = engine.observer(History)
         if history:
             aside.append(history)
-            engine.observers[engine.observers.index(history)] = StillHistory(history)
+            engine.detach(history)
+            engine.attach(StillHistory(history))
         else:
-            engine.observers[engine.observers.index(engine.observer(StillHistory))] = aside.pop()
+            engine.detach(engine.observer(StillHistory))
+            engine.attach(aside.pop())
 
     for _ in range(5):
         kept = yield from picture_rate(context, seconds)

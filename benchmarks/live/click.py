@@ -90,7 +90,7 @@ def watch(engine: Engine, player: threading.Thread, folder: Path) -> dict[str, l
             elif player.ident and not player.is_alive():
                 dpg.stop_dearpygui()
 
-    engine.observers.append(stepped)
+    engine.attach(stepped)
     sound.attach(engine, "system", paces=False)
     with redirect_stdout(io.StringIO()):
         window.run(engine, out_dir=folder, features=(*FEATURES, Watcher))

@@ -58,7 +58,7 @@ class Series(Observer):
         self._building: Future[Sampler] | None = None
         self._built_for: object = None
         self._build()
-        engine.observers.append(self)
+        engine.attach(self)
 
     def before_steps(self) -> int | None:
         if self._building and self._building.done():
@@ -87,7 +87,7 @@ class Series(Observer):
         return {"step": steps, **dict(zip(self.measures, values.T.copy(), strict=True))}
 
     def stop(self) -> Table:
-        self._engine.observers.remove(self)
+        self._engine.detach(self)
         return self.read()
 
     def _fetch(self) -> None:

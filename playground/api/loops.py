@@ -54,7 +54,7 @@ class _Run:
     def __init__(self, state: State, backend: str, entries: list[Entry], steps: int = 0) -> None:
         self.engine, self._entries = Engine(state, backend), entries
         self._replay = Replay(self.engine, entries, steps)
-        self.engine.observers.append(self._replay)
+        self.engine.attach(self._replay)
 
     def go_to(self, steps: int) -> None:
         self.engine.advance(steps - self._replay.steps)
@@ -140,7 +140,7 @@ class Loop:
         engine, length, overlap = self._engine, self._length, self._overlap
         scout = _Scout(engine, self.film.takes_sound and has_sound(engine))
         glimpses, samples = [], [0]
-        engine.observers.append(scout)
+        engine.attach(scout)
         try:
             for frame in range(self._scouted):
                 engine.advance(self._steps(frame) - scout.end.steps)
@@ -149,7 +149,7 @@ class Loop:
                 samples.append(scout.samples)
                 yield frame + 1
         finally:
-            engine.observers.remove(scout)
+            engine.detach(scout)
         count = self._scouted - length
         self.start = start = seams.best_start(glimpses[:count], glimpses[-count:], overlap)
         sound = self._sound(np.concatenate(scout.sound), samples) if scout.samples else None

@@ -26,7 +26,7 @@ from playground.core.language.params import Setting
 from playground.core.language.preset import Preset, View
 from playground.engine import commands, fading, planes
 from playground.engine.fading import Fade
-from playground.engine.observer import Observer
+from playground.engine.observer import CommandSource, Observer, Rank
 from playground.engine.session import Keep, Session, Transition
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
@@ -75,7 +75,8 @@ class Engine:
         self.source: Path | None = None  # the file that it was started from; never saved
         self.originals: list[tuple[np.ndarray, np.ndarray]] = []  # its pictures, fitted and as they came
         self.replaced: frozenset[str] = frozenset()  # the inputs that were given in place of their files
-        self.observers: list[Observer] = []
+        self._sources: list[CommandSource] = []
+        self._recorders: list[Observer] = []
         self.version = 0  # goes up with every change
         self.driver: Driver | None = None
         self._compiles = True
@@ -133,6 +134,26 @@ class Engine:
     def step(self) -> int:
         return self._session.bindings.step
 
+    @property
+    def observers(self) -> list[Observer]:
+        """The sources, and then the recorders, as a new list."""
+        return [*self._sources, *self._recorders]
+
+    @property
+    def is_replaying(self) -> bool:
+        """Whether a take is playing."""
+        return any(source.rank is Rank.TAKE for source in self._sources)
+
+    def attach(self, observer: Observer) -> None:
+        if isinstance(observer, CommandSource):
+            self._sources = sorted([observer, *self._sources], key=lambda each: each.rank)
+        else:
+            self._recorders.append(observer)
+
+    def detach(self, observer: Observer) -> None:
+        self._sources = [each for each in self._sources if each is not observer]
+        self._recorders = [each for each in self._recorders if each is not observer]
+
     def observer(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.observers if isinstance(each, kind)), None)
 
@@ -141,14 +162,14 @@ class Engine:
         with ExitStack() as closing:
             for observer in self.observers:
                 closing.callback(observer.close)
-            self.observers = []
+            self._sources, self._recorders = [], []
 
     def advance(self, count: int = 1) -> None:
         """Takes whole steps, even if interrupted. A `DivergedError` leaves the last good one."""
         if (count := operator.index(count)) < 0:
             raise InputError(f"the number of steps cannot be negative: {count}")
         while count:
-            batch = min([count, *(observer.before_steps() or count for observer in list(self.observers))])
+            batch = min([count, *(observer.before_steps() or count for observer in self.observers)])
             session, first = self._session, self.step
             sampler = next(filter(None, (observer.sampler() for observer in self.observers)), None)
             try:
@@ -216,7 +237,7 @@ class Engine:
         self._tell(commands.Restore(state))
 
     def _tell(self, command: commands.Command) -> None:
-        for observer in list(self.observers):
+        for observer in self.observers:
             observer.after_command(command)
 
     def state(self, *, live: bool = False, keep: Keep | None = None) -> State:
@@ -324,12 +345,14 @@ class Engine:
 
     @contextmanager
     def observed_by(self, *observers: Observer) -> Iterator[None]:
-        """These alone, for a while."""
-        usual, self.observers = self.observers, list(observers)
+        """Have only these observers, for a while."""
+        usual, self._sources, self._recorders = (self._sources, self._recorders), [], []
+        for observer in observers:
+            self.attach(observer)
         try:
             yield
         finally:
-            self.observers = usual
+            self._sources, self._recorders = usual
 
 
 def developed_fields(state: State, backend: str) -> dict[str, Any]:

@@ -1,11 +1,17 @@
-"""How history, video and takes follow an engine, whoever drives it and in whatever batches."""
+"""What follows an engine's steps: sources, which give it commands, and recorders, which only watch."""
+
+from enum import IntEnum
 
 from playground.backends.sampler import Sampler
 from playground.engine.commands import Command
 
 
 class Observer:
-    """Observers nest: the first in the list is told first before the steps, and last after them."""
+    """Told of an engine's steps and commands, once attached. Any that is no `CommandSource` is a recorder.
+
+    Observers nest: the first is told first before the steps, and last after them. Sources come before
+    recorders, so to a recorder every command falls between two batches of steps.
+    """
 
     def before_steps(self) -> int | None:
         """The most steps that may be taken before `after_steps` is due, or None for any number."""
@@ -34,3 +40,18 @@ class Observer:
     def status(self) -> object:
         """An immutable value for the window's snapshots, or None."""
         return None
+
+
+class Rank(IntEnum):
+    """The order in which sources give their commands."""
+
+    TAKE = 0  # while one plays, live sources are silent
+    SET_LIST = 1  # live sources must see the scene and the pace of the coming steps
+    LIVE = 2
+    LOG = 3
+
+
+class CommandSource(Observer):
+    """An observer that gives commands before the steps. Within one rank, the newest goes first."""
+
+    rank = Rank.LIVE

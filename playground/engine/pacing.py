@@ -30,12 +30,12 @@ class Stopwatch(Observer):
 
     def pieces(self, seconds: float) -> Iterator[int]:
         """Numbers of steps for the caller to take, which last so long in all, to the nearest step."""
-        self._engine.observers.append(self)
+        self._engine.attach(self)
         try:
             while (left := seconds - self.seconds) * (speed := self._engine.settings.speed) >= 0.5:
                 yield max(1, int(min(speed * PIECE_SECONDS, left)))  # few enough for even a step a second
         finally:
-            self._engine.observers.remove(self)
+            self._engine.detach(self)
 
 
 BUDGET = 0.025  # seconds of stepping between two pictures; steps that do not fit are dropped, not owed

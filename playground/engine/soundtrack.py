@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.engine.engine import Engine
-from playground.engine.observer import Observer
+from playground.engine.observer import CommandSource
 from playground.media.sounds import RATE, SoundFile, silence
 
 _ROUNDING = 2  # samples by which two passages may miss each other, and still be one after the other
@@ -26,8 +26,8 @@ class Passage:
         return cls(seconds, samples, place=(file, start))
 
 
-class Soundtrack(Observer):
-    """A source of sound. It stands before the recorders among the observers, so it moves on after them."""
+class Soundtrack(CommandSource):
+    """A source of sound. As sources nest around recorders, it moves on only after they have heard it."""
 
     @property
     def on(self) -> bool:

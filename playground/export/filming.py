@@ -103,7 +103,7 @@ class VideoRecorder(Observer):
         self._splicer = Splicer() if self.film.takes_sound and has_sound(engine) else None
         self._sound: list[np.ndarray] = []  # since the last frame
         self._samples = 0  # before that
-        engine.observers.append(self)
+        engine.attach(self)
 
     @property
     def frames(self) -> int:
@@ -138,7 +138,7 @@ class VideoRecorder(Observer):
 
         A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
         """
-        self._engine.observers.remove(self)
+        self._engine.detach(self)
         try:
             if complete and not self.frames:
                 if self._splicer:

@@ -6,11 +6,10 @@ from weakref import WeakSet
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.engine.observer import Observer
+from playground.engine.observer import CommandSource
 from playground.errors import InputError
 from playground.live.cameras import Camera, LiveFrame
 from playground.media.movies import MovieFrame
-from playground.timeline.takes import Player
 
 _LOOKS = 60  # at a camera, in a second of simulation time
 
@@ -30,7 +29,7 @@ def follows(given: object) -> bool:
     return given.is_live if isinstance(given, LiveFrame) else is_users(given)
 
 
-class MovingPictures(Observer):
+class MovingPictures(CommandSource):
     """It keeps nothing of a video, whose frame in the settings says how it goes on, rewound or not.
 
     A camera feeds the input that it was given to, or in a preset with no such input the first picture.
@@ -42,7 +41,7 @@ class MovingPictures(Observer):
         self._reported: WeakSet[object] = WeakSet()
         self._due = 0.0  # when the next step is, by the wall's clock
         self.missed = ""  # why a camera that was asked for at the start is not on
-        engine.observers.insert(0, self)
+        engine.attach(self)
 
     @classmethod
     def of(cls, engine: Engine) -> "MovingPictures":
@@ -64,7 +63,7 @@ class MovingPictures(Observer):
 
     def before_steps(self) -> int | None:
         engine = self._engine
-        if engine.observer(Player):
+        if engine.is_replaying:
             return None
         self._check_cameras()
         fed, turns = self._fed(), []

@@ -7,12 +7,11 @@ from pathlib import Path
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.lookahead import Lookahead
-from playground.engine.observer import Observer
+from playground.engine.observer import CommandSource, Rank
 from playground.formats.sets import MAX_SCENES, Scene, SetList
 from playground.formats.state import State
 from playground.live.pictures import MovingPictures
 from playground.live.sound import Sound
-from playground.timeline.takes import Player
 
 _PLAIN_TEMPO = 120  # beats a minute, while there is no other
 _ROUNDING = 1e-6  # sixty sixtieths must make a second
@@ -39,12 +38,14 @@ def _steps(seconds: float, speed: float) -> int:
     return max(1, math.ceil(seconds * speed - _ROUNDING))
 
 
-class SetPlayer(Observer):
+class SetPlayer(CommandSource):
     """Time is the simulation's. After the last scene comes the first; going to another preset holds the set.
 
     With no window it changes scene itself. A window does that when one is `due`, so that the new loop takes
     over only once its pictures are compiled too. `ahead` is how many scenes are compiled before their turn.
     """
+
+    rank = Rank.SET_LIST
 
     def __init__(
         self, engine: Engine, set_list: SetList, path: Path | None = None, ahead: int = MAX_SCENES
@@ -97,11 +98,10 @@ class SetPlayer(Observer):
         return vars(self) | {"_engine": None, "_lookahead": None}
 
     def attach(self, engine: Engine) -> None:
-        """Before pictures and sound, which must see the scene and the pace of the coming steps."""
         self._engine = engine
         MovingPictures.of(engine)
         Sound.of(engine)
-        engine.observers.insert(0, self)
+        engine.attach(self)
 
     def status(self) -> SetStatus:
         scene = self.scene
@@ -119,14 +119,14 @@ class SetPlayer(Observer):
         if (steps := self._steps_left()) == 0 and not self._engine.driver:
             self._engine.apply(cross_fade(self._following()[0]))
             steps = self._steps_left()
-        if self._unmarked and not self._engine.observer(Player):
+        if self._unmarked and not self._engine.is_replaying:
             self._unmarked, place = False, self.set_list.place_of(self._state)
             if place is not None:
                 self._engine.apply(commands.SetSignals({_SCENE: place + 1}))
         return steps or None
 
     def after_steps(self, count: int) -> None:
-        if self.running and not self._engine.observer(Player):
+        if self.running and not self._engine.is_replaying:
             seconds = count / self._engine.settings.speed
             self._seconds += seconds
             self._beats += seconds * _PLAIN_TEMPO / 60 if self._beat() is None else 0
@@ -175,7 +175,7 @@ class SetPlayer(Observer):
     def _steps_left(self) -> int | None:
         """At most a beat's, where the tempo may change. None if nothing is being counted."""
         scene, settings = self.scene, self._engine.settings
-        if not (self.running and scene) or scene.trigger == "key" or self._engine.observer(Player):
+        if not (self.running and scene) or scene.trigger == "key" or self._engine.is_replaying:
             return None
         seconds = self._left(scene)
         if scene.trigger == "beats":

@@ -13,7 +13,6 @@ from playground.live.sound_devices import MICROPHONE, SYSTEM
 from playground.live.sound_sources import WHICH, DeviceSource, FileSource, Heard
 from playground.live.tempo import Tempo
 from playground.media import sounds
-from playground.timeline.takes import Player
 
 Source = FileSource | DeviceSource
 _FILE_SUFFIXES = (*sounds.SUFFIXES, ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
@@ -31,7 +30,7 @@ class SoundStatus:
 
 def attach(engine: Engine, given: PathLike, *, paces: bool = True) -> Source:
     """A device holds the steps to real time if it `paces` them. Otherwise it opens in the background."""
-    if engine.observer(Player):
+    if engine.is_replaying:
         raise InputError("a take plays with the sound that it was recorded with, and no other")
     source = _source_for(given, paces)
     Sound.of(engine).play(source)
@@ -59,7 +58,7 @@ class Sound(Soundtrack):
         self.source: Source | None = None
         self._playing: Source | None = None  # the source, during steps that hear it
         self._complained = False
-        engine.observers.insert(0, self)
+        engine.attach(self)
 
     @classmethod
     def of(cls, engine: Engine) -> "Sound":
@@ -96,7 +95,7 @@ class Sound(Soundtrack):
     def before_steps(self) -> int | None:
         self._check()
         engine, self._playing = self._engine, None
-        if engine.observer(Player):
+        if engine.is_replaying:
             return None
         heard, steps = None, None
         if self.source:

@@ -72,7 +72,7 @@ class Speaker(Observer):
         self._output: Output | None = None
         self._failed_on: SoundFile | None = None  # another file gets another try
         self._file: SoundFile | None = None
-        engine.observers.append(self)
+        engine.attach(self)
 
     def after_steps(self, count: int) -> None:
         passage = passage_of(self._engine, count)

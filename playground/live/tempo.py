@@ -10,8 +10,7 @@ from statistics import linear_regression
 
 from playground.engine.commands import SetSignals
 from playground.engine.engine import Engine
-from playground.engine.observer import Observer
-from playground.timeline.takes import Player
+from playground.engine.observer import CommandSource
 
 _TICKS_A_BEAT = 24
 _PATIENCE = 2.0  # seconds after which a tap begins a new count, and a silent clock has stopped
@@ -38,7 +37,7 @@ class _Pulse:
         return self.beats + (moment - self.time) / self.period
 
 
-class Tempo(Observer):
+class Tempo(CommandSource):
     """Any thread may call `tap`, `clock_tick`, `clock_start` and `release`. Times are `perf_counter`'s."""
 
     def __init__(self, engine: Engine, now: Callable[[], float] = time.perf_counter) -> None:
@@ -49,7 +48,7 @@ class Tempo(Observer):
         self._pulse: _Pulse | None = None
         self._shown = 0.0  # the loop's `beats`, from which a new count carries on
         self.leading = False  # whether the loop's tempo is this one
-        engine.observers.insert(0, self)
+        engine.attach(self)
 
     @classmethod
     def of(cls, engine: Engine) -> "Tempo":
@@ -101,7 +100,7 @@ class Tempo(Observer):
 
     def before_steps(self) -> None:
         engine = self._engine
-        if engine.observer(Player):
+        if engine.is_replaying:
             return
         if status := self.status():
             engine.offer(SetSignals({"tempo": status.tempo, "beats": status.beats}))

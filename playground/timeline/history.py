@@ -69,7 +69,7 @@ class History(Log):
         self._spilled: WeakKeyDictionary[State, int] = WeakKeyDictionary()  # with the budget of each
         self._rested = -math.inf  # when the loop can afford to wait for another of those
         self._keep()
-        engine.observers.append(self)
+        engine.attach(self)
 
     @property
     def start(self) -> Moment:
@@ -134,7 +134,7 @@ class History(Log):
             self._replay(moment)
         finally:
             arrived = commands.Restore(engine.state(live=True))
-            for observer in list(engine.observers):
+            for observer in engine.observers:
                 if observer is not self:
                     observer.after_command(arrived)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
-from playground.engine.observer import Observer
+from playground.engine.observer import CommandSource, Observer, Rank
 from playground.formats.state import State
 
 
@@ -63,11 +63,13 @@ class Log(Observer):
         return steps / self._engine.settings.speed
 
 
-class Replay(Observer):
+class Replay(CommandSource):
     """Gives an engine the commands of a log, each after as many steps as it first came, as that engine steps.
 
     A command waits until a step needs it: a live video takes its frame before it is given, too.
     """
+
+    rank = Rank.LOG
 
     def __init__(self, engine: Engine, entries: Iterable[Entry], steps: int = 0) -> None:
         self._engine, self._entries, self.steps = engine, deque(entries), steps

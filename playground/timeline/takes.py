@@ -14,6 +14,7 @@ import numpy as np
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.lookahead import Lookahead
+from playground.engine.observer import Rank
 from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import DeviceLostError
 from playground.formats import archive
@@ -75,7 +76,7 @@ class TakeRecorder(Log):
         self._footage, self._looks = clips.FootageWriter(self._writer), looks.LookWriter(engine, self._writer)
         self._sound = SoundRecorder(engine, self._writer.add_media)
         self._begin_scene(first)
-        engine.observers.append(self)
+        engine.attach(self)
 
     def status(self) -> TakeStatus:
         return TakeStatus(self.end_seconds, self._writer.error is not None)
@@ -106,7 +107,7 @@ class TakeRecorder(Log):
 
     def stop(self) -> Callable[[], Path]:
         """Lets go of the engine. The function returned finishes the file, on any thread, and says where."""
-        self._engine.observers.remove(self)
+        self._engine.detach(self)
         self._sound.finish()
         try:
             if self._cut or self._drifts or self._state_bytes() <= _LAST_KEYFRAME_BYTES:
@@ -166,6 +167,8 @@ class Player(Replay, Soundtrack):
     It lets go at the take's end, or as soon as anyone else changes more than the speed.
     """
 
+    rank = Rank.TAKE
+
     def __init__(self, engine: Engine, take: Take) -> None:
         self.take, self.playing, self.remark = take, True, ""
         self._sound = sound_of(take)
@@ -183,7 +186,7 @@ class Player(Replay, Soundtrack):
             )
         elif any(name.startswith(clips.CLIPS) for name in take.media):
             self._say("holds live pictures: they are stored compressed")
-        engine.observers.insert(0, self)  # outermost, so that to the others its commands come between batches
+        engine.attach(self)
         self.after_steps(0)
 
     @property
@@ -218,7 +221,7 @@ class Player(Replay, Soundtrack):
     def stop(self) -> None:
         if self.playing:
             self.playing = False
-            self._engine.observers.remove(self)
+            self._engine.detach(self)
             self.lookahead.close()
 
     def close(self) -> None:

@@ -45,7 +45,7 @@ class Traces(Observer):
         self._series: Series | None = None
         self._place, self._step, self._rewound = history.now.steps, engine.step, False
         self._since_read = 0.0
-        engine.observers.append(self)
+        engine.attach(self)
 
     def follow(self, preset: Preset, measures: Mapping[str, Node]) -> None:
         """Samples these, whenever that preset runs, in place of those before. Their past is kept."""

@@ -44,7 +44,7 @@ class Autosave(Observer):
         self._writing: Future[Path] | None = None
         self._lock: BaseFileLock | None = None
         self._changed, self._wait = False, _FIRST
-        engine.observers.append(self)
+        engine.attach(self)
 
     def status(self) -> AutosaveStatus:
         return AutosaveStatus(self._path)

@@ -86,7 +86,7 @@ class EngineThread:
                 self._guarded(partial(self._clock.tick, seconds, self._engine.settings.speed, BUDGET + idle))
                 slow = time.perf_counter() - started > _STALLED
             self._guarded(partial(self._keyframe.tick, seconds))
-            for observer in list(self._engine.observers):
+            for observer in self._engine.observers:
                 self._guarded(partial(observer.tick, seconds))
             if frames or self._replies:  # even to a stalled window, which must see each loop in turn
                 self._publish()

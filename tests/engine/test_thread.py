@@ -113,7 +113,7 @@ def test_a_picture_is_the_engines_and_stays_one_object_until_something_changes(w
 def test_controls_answer_during_a_step_and_a_drag_does_not_pile_up(engine, window, gate):
     client, listener = window.client, Listener()
     listener.before_steps = gate.before(lambda: None)
-    client.call(lambda engine: engine.observers.append(listener))
+    client.call(lambda engine: engine.attach(listener))
     client.pause(False)
     window.until(gate.reached.is_set)
     for value in range(2, 50):
@@ -229,6 +229,6 @@ def test_closing_carries_out_what_is_left(engine):
 def test_a_bug_on_the_engines_thread_is_not_waited_out(window):
     broken = Observer()
     broken.status = lambda: 1 / 0
-    window.client.call(lambda engine: engine.observers.append(broken))
+    window.client.call(lambda engine: engine.attach(broken))
     with pytest.raises(RuntimeError, match="has stopped"):
         window.settle()

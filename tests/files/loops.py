@@ -62,7 +62,7 @@ def noisy(backend, shape=(32, 48)):
 
 
 def listen(engine, hear):
-    engine.observers.append(observer := Observer())
+    engine.attach(observer := Observer())
     observer.after_command = hear
 
 

@@ -100,7 +100,7 @@ def test_a_run_that_changes_preset_and_size_is_closed_too(tmp_path):
             return 1
 
     engine = Engine(State(SLIDING, "sliding.toml", (16, 32)), "cpu")
-    engine.observers.append(Switch())
+    engine.attach(Switch())
     frames, loop = frames_of(engine, tmp_path, 1)
     before = Engine(State(SLIDING, "sliding.toml", (16, 32), step=min(loop.start, 27)), "cpu")
     assert frames.shape == (20, 16, 32, 3)

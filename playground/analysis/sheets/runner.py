@@ -50,7 +50,7 @@ class SheetRunner(Observer):
         self._spared: Collection[int] = ()
         self._clock, self._owed, self._since_review = Clock(self._take), 0, 0.0
         self._credit = 0.0  # seconds that it may spend beside a watched loop
-        engine.observers.append(self)
+        engine.attach(self)
 
     def show(self, shown: Family | Sheet | None) -> None:
         self._family = shown if isinstance(shown, Family) else None

@@ -107,5 +107,5 @@ class Resume(Feature):
 
 def _save_last(engine: Engine) -> None:
     if autosave := engine.observer(Autosave):
-        engine.observers.remove(autosave)
+        engine.detach(autosave)
         autosave.close()

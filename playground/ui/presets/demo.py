@@ -80,7 +80,7 @@ class Demo(Feature):
     def _stop(self) -> None:
         if self._set:
             player, self._set = self._set.player, None
-            self.client.call(lambda engine: engine.observers.remove(player))
+            self.client.call(lambda engine: engine.detach(player))
 
     def tick(self, seconds: float) -> None:
         if not self.is_open():
