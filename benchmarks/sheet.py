@@ -11,14 +11,14 @@ import numpy as np
 
 from benchmarks.window import caught_up, play
 from playground.analysis.sheets.runner import SheetStatus
-from playground.ui.feature import Context
-from playground.ui.modes import Mode
+from playground.ui.feature import WindowContext
+from playground.workspace.modes import Mode
 
 HEADS = ("Preset", "Members", "Ready, s", "Pace", "Steps/s", "Pictures/s", "Longest wait, ms", "Replaced")
 _WARM_STEPS = 10
 
 
-def timed(context: Context, name: str, seconds: float, rows: list[tuple[str, ...]]) -> Iterator[None]:
+def timed(context: WindowContext, name: str, seconds: float, rows: list[tuple[str, ...]]) -> Iterator[None]:
     """At the preset's own pace, with the replacing of dead members left on."""
     client, stage = context.client, context.stage
 
@@ -64,7 +64,7 @@ def main() -> None:
     rows: list[tuple[str, ...]] = [HEADS, ("---",) * len(HEADS)]
     notes: list[str] = []
 
-    def script(context: Context) -> Iterator[None]:
+    def script(context: WindowContext) -> Iterator[None]:
         for name in asked.presets:
             yield from timed(context, name, asked.seconds, rows)
         notes.append(f"- Back end {context.client.snapshot.backend}, route {context.display.route}")

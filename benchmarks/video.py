@@ -113,11 +113,11 @@ def recorded_unseen(engine: Engine, path: Path, seconds: float) -> float:
 
 def recorded_in_window(engine: Engine, path: Path, seconds: float) -> float:
     from benchmarks import window  # it needs a display
-    from playground.ui.feature import Context
+    from playground.ui.feature import WindowContext
 
     rates = []
 
-    def script(context: Context) -> Iterator[None]:
+    def script(context: WindowContext) -> Iterator[None]:
         context.client.send(commands.Restore(engine.state()))
         yield from window.caught_up(context)
         rates.append((yield from recorded(context.client, path, seconds)))

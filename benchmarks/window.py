@@ -25,12 +25,12 @@ from playground.engine.observer import Observer
 from playground.formats import presets
 from playground.timeline.history import History
 from playground.ui import window
-from playground.ui.feature import Context, Feature
+from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import FEATURES
-from playground.ui.lab.analysis import Analysis
-from playground.ui.preset_memory import SIX_MODES
+from playground.ui.features.analyser import Analysis
+from playground.workspace.preset_memory import SIX_MODES
 
-Script = Callable[[Context], Iterator[None]]  # each `yield` lets one frame be drawn
+Script = Callable[[WindowContext], Iterator[None]]  # each `yield` lets one frame be drawn
 Timing = Generator[None, None, float]
 
 FIRST_FRAME = "first frame"
@@ -55,7 +55,7 @@ def play(script: Script, backend: str, display: str) -> None:
         window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=(*FEATURES, Scripted))
 
 
-def caught_up(context: Context) -> Iterator[None]:
+def caught_up(context: WindowContext) -> Iterator[None]:
     """Until all that was asked for has taken effect, and is on the screen."""
     while context.is_loading() or context.client.is_waiting_for() or context.client.snapshot.compiling:
         yield
@@ -73,7 +73,7 @@ class StepForEachPicture(Observer):
         self._engine.advance(1)
 
 
-def picture_rate(context: Context, seconds: float) -> Timing:
+def picture_rate(context: WindowContext, seconds: float) -> Timing:
     """New pictures on the screen in a second, with one step for each."""
     client, stage = context.client, context.stage
     client.call(StepForEachPicture)
@@ -90,7 +90,7 @@ def picture_rate(context: Context, seconds: float) -> Timing:
     return rate
 
 
-def switch(context: Context, mode: str) -> Timing:
+def switch(context: WindowContext, mode: str) -> Timing:
     """The time from the key's action until the new mode's first step is on the screen."""
     started: list[float] = []
 
@@ -124,7 +124,7 @@ class StillHistory(Observer):
         return self._status
 
 
-def history_cost(context: Context, seconds: float) -> Timing:
+def history_cost(context: WindowContext, seconds: float) -> Timing:
     """The share of the picture rate that it takes, from alternating runs with and without it."""
     client, costs = context.client, []
     aside: list[Observer] = []
@@ -148,7 +148,7 @@ def history_cost(context: Context, seconds: float) -> Timing:
     return statistics.median(costs)
 
 
-def measure(context: Context, asked: argparse.Namespace, lines: list[str]) -> Iterator[None]:
+def measure(context: WindowContext, asked: argparse.Namespace, lines: list[str]) -> Iterator[None]:
     rows = {mode: [title] for mode, title in SIX_MODES.items()}
     for warm in (False, True):
         for mode in SIX_MODES:
@@ -186,7 +186,7 @@ def measure(context: Context, asked: argparse.Namespace, lines: list[str]) -> It
     lines += [f"- History at {asked.history_size}: {cost:.1%} of the picture rate"]
 
 
-def first_frame(context: Context) -> Iterator[None]:
+def first_frame(context: WindowContext) -> Iterator[None]:
     context.client.step()
     yield from caught_up(context)
     print(FIRST_FRAME, file=sys.__stdout__, flush=True)

@@ -26,9 +26,9 @@ from playground.engine import commands
 from playground.formats import sources
 from playground.live import sound
 from playground.ui import window
-from playground.ui.feature import Context, Feature
+from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import FEATURES
-from playground.ui.show import Rig
+from playground.workspace.show import Rig
 from tests.live.music import clicks, write_wav
 
 SCENES, FADE = ("cross", "fft"), 4.0
@@ -48,7 +48,7 @@ def write_video(path: Path) -> Path:
     return path
 
 
-def perform(context: Context, fades: int, rates: list[tuple[float, float]]) -> Iterator[None]:
+def perform(context: WindowContext, fades: int, rates: list[tuple[float, float]]) -> Iterator[None]:
     client, stage = context.client, context.stage
     for action in ("record_video", "record_take"):
         context.actions[action].run()

@@ -10,8 +10,8 @@ from playground.engine.engine import Engine
 from playground.formats import presets
 from playground.formats.state import State
 from playground.ui import theme
-from playground.ui.geometry import Box
-from playground.ui.lab.marks import INK, SHADE, Mark, Patch, marks
+from playground.ui.geometry import Rect
+from playground.ui.marks import INK, SHADE, Mark, Patch, marks
 
 PAGE = Path(__file__).parents[1] / "lab.md"
 PICTURES = PAGE.parent / "images" / "lessons"
@@ -33,7 +33,7 @@ def picture(entry: presets.Entry) -> Image.Image:
         small = Image.fromarray(engine.frame(view)).resize((SIDE, SIDE), Image.Resampling.LANCZOS)
         if legend := engine.preset.legends.get(view.name):
             lines = legend.lines(readouts.numbers(engine, legend.nodes) or {})
-            frame = (Box(0, 0, SIDE, SIDE), (0, 0, 1, 1), engine.shape, TYPE, GAP)
+            frame = (Rect(0, 0, SIDE, SIDE), (0, 0, 1, 1), engine.shape, TYPE, GAP)
             _draw(small, marks(legend, lines, view.colors, *frame))
         row.paste(small, (index * (SIDE + GAP), 0))
     return row

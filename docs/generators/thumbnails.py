@@ -10,7 +10,7 @@ import math
 from concurrent.futures import ProcessPoolExecutor
 
 from playground.formats import presets
-from playground.ui.presets import thumbnails
+from playground.workspace import thumbnails
 
 
 def draw(entry: presets.Entry) -> str:

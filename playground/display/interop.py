@@ -12,8 +12,8 @@ from playground.backends.cuda.memory import DeviceArray
 from playground.backends.cuda.status import checked
 from playground.backends.runtime import Array
 from playground.display import opengl
+from playground.display.interfaces import WHOLE
 from playground.display.probe import DisplayError
-from playground.display.texture import WHOLE
 from playground.errors import DeviceLostError
 
 _PIXEL_BYTES = 4

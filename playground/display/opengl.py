@@ -7,9 +7,8 @@ import numpy as np
 from OpenGL import GL
 
 from playground.backends.runtime import Array
-from playground.display.blending import BlendBuffer
+from playground.display.interfaces import SAMPLE_SIDE, WHOLE, DisplayTexture, Easing, Region, on_host
 from playground.display.probe import DisplayError
-from playground.display.texture import WHOLE, Easing, Region, Texture, on_host
 
 Names = tuple[int | str, int]  # one texture's, in Dear PyGui and in OpenGL
 
@@ -56,7 +55,7 @@ def _bound_shape() -> tuple[int, int]:
     return rows, cols
 
 
-class OpenGLTexture(Texture):
+class OpenGLTexture(DisplayTexture):
     def __init__(self, own: Names, spare: Names) -> None:
         self._own_tag, self.name = own
         self._blend_tag, self._blend_name, self._blend = *spare, BlendBuffer(spare[1])
@@ -128,3 +127,77 @@ class OpenGLTexture(Texture):
 
 def _set(parameter: int, value: int) -> None:
     GL.glTexParameteri(GL.GL_TEXTURE_2D, parameter, value)
+
+
+class _RenderTarget:
+    """A texture to draw into. It holds floats, as a slow fade would stall between 8-bit levels."""
+
+    def __init__(self, name: int) -> None:
+        self.name = name
+        self.size = (0, 0)
+        self._framebuffer = 0
+
+    def resize(self, size: tuple[int, int]) -> None:
+        self.size, self._framebuffer = size, self._framebuffer or GL.glGenFramebuffers(1)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA32F, *size, 0, GL.GL_RGBA, GL.GL_FLOAT, None)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
+        for axis in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, axis, GL.GL_CLAMP_TO_EDGE)
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
+        GL.glFramebufferTexture2D(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_TEXTURE_2D, self.name, 0)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
+
+    def mix_in(self, source: int, region: Region, share: float) -> None:
+        left, top, right, bottom = region
+        GL.glPushAttrib(GL.GL_ENABLE_BIT | GL.GL_COLOR_BUFFER_BIT | GL.GL_VIEWPORT_BIT)
+        GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, self._framebuffer)
+        GL.glViewport(0, 0, *self.size)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, source)
+        GL.glEnable(GL.GL_TEXTURE_2D)
+        GL.glEnable(GL.GL_BLEND)
+        GL.glBlendColor(0, 0, 0, share)
+        GL.glBlendFunc(GL.GL_CONSTANT_ALPHA, GL.GL_ONE_MINUS_CONSTANT_ALPHA)
+        GL.glBegin(GL.GL_TRIANGLE_STRIP)
+        for y, v in ((-1, top), (1, bottom)):
+            for x, u in ((-1, left), (1, right)):
+                GL.glTexCoord2f(u, v)
+                GL.glVertex2f(x, y)
+        GL.glEnd()
+        GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
+        GL.glPopAttrib()
+
+    def read(self) -> np.ndarray:
+        values = np.empty((*self.size[::-1], 4), np.float32)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
+        GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA, GL.GL_FLOAT, cast(Any, values))
+        return values[..., :3]
+
+
+class BlendBuffer:
+    def __init__(self, name: int) -> None:
+        self._shown = _RenderTarget(name)
+        self._small = _RenderTarget(int(GL.glGenTextures(1)))
+
+    def forget(self) -> None:
+        self._shown.size = (0, 0)
+
+    def follow(self, source: int, region: Region, size: tuple[int, int], easing: Easing) -> float:
+        shown = self._shown
+        if shown.size == (0, 0):
+            shown.resize(size)
+            shown.mix_in(source, region, 1)
+        elif shown.size != size:
+            kept = self._shrunk(shown.name, WHOLE)
+            shown.resize(size)
+            shown.mix_in(kept.name, WHOLE, 1)
+        share = easing(lambda: (self._shrunk(shown.name, WHOLE).read(), self._shrunk(source, region).read()))
+        shown.mix_in(source, region, share)
+        return share
+
+    def _shrunk(self, source: int, region: Region) -> _RenderTarget:
+        if self._small.size == (0, 0):
+            self._small.resize((SAMPLE_SIDE, SAMPLE_SIDE))
+        self._small.mix_in(source, region, 1)
+        return self._small

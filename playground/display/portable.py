@@ -5,14 +5,14 @@ import numpy as np
 from PIL import Image
 
 from playground.backends.runtime import Array
-from playground.display.texture import SAMPLE_SIDE, Easing, Region, Texture, on_host
+from playground.display.interfaces import SAMPLE_SIDE, DisplayTexture, Easing, Region, on_host
 
 # A raw texture cannot be resized or safely deleted, so there are a few sizes to pick from. Dear PyGui
 # uploads all that are in a registry in every frame, so those not in use wait in a staging container.
 SIDES = (128, 256, 384, 512, 768, 1024, 1536, 2048)
 
 
-class PortableTexture(Texture):
+class PortableTexture(DisplayTexture):
     def __init__(self, registry: int | str) -> None:
         self._registry, self._staging = registry, dpg.add_stage()
         self._side: int | None = None  # of the one in the registry

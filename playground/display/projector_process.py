@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.backends.runtime import Array
+from playground.display.interfaces import Event, on_host
 from playground.display.probe import DisplayError
-from playground.display.projector import Event
-from playground.display.texture import on_host
 
 _TAKEN, _NEXT_SCREEN = "taken", "next screen"
 _IDLE = 1 / 60  # seconds that the child waits for a picture before it sees to its keys

@@ -12,10 +12,9 @@ from OpenGL import GL
 
 from playground.backends.runtime import Array
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
+from playground.display.interfaces import WHOLE, WINDOWED, DisplayTexture, Event
 from playground.display.opengl import OpenGLTexture
 from playground.display.probe import DisplayError
-from playground.display.projector import WINDOWED, Event
-from playground.display.texture import WHOLE, Texture
 
 glfw.ERROR_REPORTING = "ignore"  # results are checked here, and Dear PyGui's own faults are not ours
 
@@ -60,7 +59,7 @@ def _name(monitor: Any) -> str:
 class ProjectorWindow:
     """With a `texture` of the current context, it shares that. With none, it is its process's only window."""
 
-    def __init__(self, screen: str, texture: Texture | None = None, *, vsync: bool = True) -> None:
+    def __init__(self, screen: str, texture: DisplayTexture | None = None, *, vsync: bool = True) -> None:
         self.paces = vsync
         self._events: list[Event] = []
         self._home = glfw.get_current_context() if texture else None

@@ -10,10 +10,9 @@ from functools import cache
 import dearpygui.dearpygui as dpg
 
 from playground.display import probe
+from playground.display.interfaces import DisplayTexture, Projector
 from playground.display.portable import PortableTexture
 from playground.display.probe import DisplayError
-from playground.display.projector import Projector
-from playground.display.texture import Texture
 from playground.errors import BackendError
 
 TEXTURES = 10  # the last is the projector's. Made once: Dear PyGui can crash or leak when one is deleted
@@ -39,7 +38,7 @@ class Display:
                     raise DisplayError(f"the {self.route} display route cannot be used: {error}") from None
                 _say(f"the {self.route} route failed: {error}")
 
-    def _open(self) -> list[Texture]:
+    def _open(self) -> list[DisplayTexture]:
         if self.route == "portable":
             return [PortableTexture(self._registry) for _ in range(TEXTURES)]
         os.environ["PYOPENGL_PLATFORM"] = "glx"  # as Dear PyGui draws, whatever the desktop or the shell says

@@ -8,31 +8,31 @@ from playground.core.language.preset import Preset
 from playground.display.routes import Display
 from playground.engine.settings import Settings
 from playground.ui import icons
-from playground.ui.actions import Action, ActionTable
-from playground.ui.export_settings import ExportSettings
 from playground.ui.layout import DockLayout
-from playground.ui.modes import Mode, Modes
-from playground.ui.notices import Notices
 from playground.ui.panes import Pane, Tool
-from playground.ui.show import Show
-from playground.ui.stage import Stage
-from playground.ui.switcher import PresetSwitcher
+from playground.ui.stage import PictureStage
 from playground.ui.widgets import Widgets
-from playground.ui.workers import Workers
+from playground.workspace.actions import Action, ActionTable
 from playground.workspace.client import EngineClient
+from playground.workspace.export import ExportSettings
+from playground.workspace.jobs import JobQueues
 from playground.workspace.messages import Snapshot
+from playground.workspace.modes import Mode, Modes
+from playground.workspace.notices import Notices
+from playground.workspace.show import Show
+from playground.workspace.switcher import PresetSwitcher
 
 
 @dataclass(frozen=True)
-class Context:
+class WindowContext:
     """All that features share. None of these parts knows any feature, and no feature knows another."""
 
     client: EngineClient  # the only way to the engine
-    workers: Workers
+    workers: JobQueues
     display: Display
     modes: Modes
     layout: DockLayout
-    stage: Stage
+    stage: PictureStage
     ui: Widgets
     notices: Notices
     switcher: PresetSwitcher
@@ -61,7 +61,7 @@ class Feature:
 
     mode: Mode | None = None  # the one that shows it, if it is not always there
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: WindowContext) -> None:
         self.context = context
         self.client, self.workers, self.modes = context.client, context.workers, context.modes
         self.layout, self.stage, self.ui = context.layout, context.stage, context.ui

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from playground.display.texture import Region
+from playground.display.interfaces import Region
 
 Point = tuple[float, float]
 MAX_ZOOM = 256
 
 
-class Box(NamedTuple):
+class Rect(NamedTuple):
     left: float
     top: float
     width: float
@@ -28,22 +28,24 @@ class Box(NamedTuple):
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] < self.end[0] and self.top <= point[1] < self.end[1]
 
-    def overlaps(self, other: "Box") -> bool:
+    def overlaps(self, other: "Rect") -> bool:
         return all(self[axis] < other.end[axis] and other[axis] < self.end[axis] for axis in (0, 1))
 
-    def inset(self, margin: float) -> "Box":
+    def inset(self, margin: float) -> "Rect":
         width, height = (max(1, side - 2 * margin) for side in self[2:])
-        return Box(self.left + margin, self.top + margin, width, height)
+        return Rect(self.left + margin, self.top + margin, width, height)
 
-    def centred(self, width: float, height: float) -> "Box":
-        return Box(self.left + (self.width - width) / 2, self.top + (self.height - height) / 2, width, height)
+    def centred(self, width: float, height: float) -> "Rect":
+        return Rect(
+            self.left + (self.width - width) / 2, self.top + (self.height - height) / 2, width, height
+        )
 
-    def rounded(self) -> "Box":
+    def rounded(self) -> "Rect":
         left, top, right, bottom = map(round, (*self.start, *self.end))
-        return Box(left, top, max(1, right - left), max(1, bottom - top))
+        return Rect(left, top, max(1, right - left), max(1, bottom - top))
 
 
-def lifted(box: Box, others: Iterable[Box], gap: float) -> Box:
+def lifted(box: Rect, others: Iterable[Rect], gap: float) -> Rect:
     """Raised until it covers none of the others, unless that would take it off the top."""
     clear = box
     for other in sorted(others, key=lambda each: -each.end[1]):
@@ -52,7 +54,7 @@ def lifted(box: Box, others: Iterable[Box], gap: float) -> Box:
     return clear if clear.top >= 0 else box
 
 
-def grid(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
+def grid(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     """Equal panes, `aspect` times as wide as high, in the rows and columns that make them largest."""
 
     def width_with(columns: int) -> float:
@@ -69,12 +71,12 @@ def grid(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
     block = room.centred(columns * (width + gap) - gap, rows * (height + gap) - gap)
     places = (divmod(index, columns) for index in range(count))
     return [
-        Box(block.left + col * (width + gap), block.top + row * (height + gap), width, height).rounded()
+        Rect(block.left + col * (width + gap), block.top + row * (height + gap), width, height).rounded()
         for row, col in places
     ]
 
 
-def featured(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
+def featured(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     """The first pane large, with the others along its right side or under it."""
     if count < 2:
         return grid(room, count, aspect, gap)
@@ -83,7 +85,7 @@ def featured(room: Box, count: int, aspect: float, gap: float) -> list[Box]:
     return [box.rounded() for box in max(beside, under, key=lambda boxes: boxes[0].width)]
 
 
-def _beside(room: Box, others: int, aspect: float, gap: float) -> list[Box]:
+def _beside(room: Rect, others: int, aspect: float, gap: float) -> list[Rect]:
     places = max(others, 2)
     gaps = gap * (places - 1)
     fitting = ((room.width - gap) / aspect + gaps / places) / (1 + 1 / places)
@@ -91,12 +93,12 @@ def _beside(room: Box, others: int, aspect: float, gap: float) -> list[Box]:
     small = max((large - gaps) / places, 1)
     block = room.centred((large + small) * aspect + gap, large)
     left = block.left + large * aspect + gap
-    column = (Box(left, block.top + index * (small + gap), small * aspect, small) for index in range(others))
-    return [Box(block.left, block.top, large * aspect, large), *column]
+    column = (Rect(left, block.top + index * (small + gap), small * aspect, small) for index in range(others))
+    return [Rect(block.left, block.top, large * aspect, large), *column]
 
 
-def _flipped(box: Box) -> Box:
-    return Box(box.top, box.left, box.height, box.width)
+def _flipped(box: Rect) -> Rect:
+    return Rect(box.top, box.left, box.height, box.width)
 
 
 @dataclass

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
-from playground.ui.geometry import Box
-from playground.ui.modes import Mode, Modes
+from playground.ui.geometry import Rect
 from playground.ui.theme import Item, Lengths, Theme
+from playground.workspace.modes import Mode, Modes
 
 Side = Literal["top", "bottom", "left", "right"]
 
@@ -21,9 +21,9 @@ class Dock:
     side: Side
     size: float  # across it, before the UI scale
     shown: Callable[[], bool]
-    box: Box | None = None  # where it is, while it shows
+    box: Rect | None = None  # where it is, while it shows
 
-    def move(self, box: Box | None) -> None:
+    def move(self, box: Rect | None) -> None:
         if box != self.box:
             self.box = box
             _place(self.tag, box)
@@ -33,7 +33,7 @@ class DockLayout:
     def __init__(self, look: Theme, modes: Modes) -> None:
         self._theme, self.modes = look, modes
         self._full_screen = False
-        self.stage_box = Box(0, 0, 1, 1)
+        self.stage_box = Rect(0, 0, 1, 1)
         self.docks: list[Dock] = []
         self.overlays: list[Dock] = []
         self.root = dpg.add_window()
@@ -71,7 +71,7 @@ class DockLayout:
         if self._full_screen != self.modes.full_screen:
             self._full_screen = self.modes.full_screen
             dpg.toggle_viewport_fullscreen()
-        rest = Box(0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height())
+        rest = Rect(0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height())
         for dock in self.docks:
             box = None
             if self.modes.panels and dock.shown():
@@ -87,19 +87,19 @@ class DockLayout:
         dpg.set_viewport_clear_color([*(theme.STAGE if self.modes.panels else theme.BLACK), 255])
 
 
-def _cut(box: Box, side: Side, size: float) -> tuple[Box, Box]:
+def _cut(box: Rect, side: Side, size: float) -> tuple[Rect, Rect]:
     """The strip along one side, and the rest."""
     left, top, width, height = box
     size = max(1, min(size, (width if side in ("left", "right") else height) * 2 // 3))
     return {
-        "top": (Box(left, top, width, size), Box(left, top + size, width, height - size)),
-        "bottom": (Box(left, top + height - size, width, size), Box(left, top, width, height - size)),
-        "left": (Box(left, top, size, height), Box(left + size, top, width - size, height)),
-        "right": (Box(left + width - size, top, size, height), Box(left, top, width - size, height)),
+        "top": (Rect(left, top, width, size), Rect(left, top + size, width, height - size)),
+        "bottom": (Rect(left, top + height - size, width, size), Rect(left, top, width, height - size)),
+        "left": (Rect(left, top, size, height), Rect(left + size, top, width - size, height)),
+        "right": (Rect(left + width - size, top, size, height), Rect(left, top, width - size, height)),
     }[side]
 
 
-def _place(item: Item, box: Box | None) -> None:
+def _place(item: Item, box: Rect | None) -> None:
     dpg.configure_item(item, show=box is not None)
     if box is not None:
         dpg.configure_item(item, pos=box.start, width=int(box.width), height=int(box.height))

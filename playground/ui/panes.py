@@ -1,13 +1,20 @@
 """A pane is one picture on the stage, and a tool is what the pointer does in it."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import dearpygui.dearpygui as dpg
 
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
 from playground.core.language.legends import Legend
 from playground.core.language.preset import View
-from playground.ui.geometry import Box, PanZoom, Point
+from playground.ui.geometry import PanZoom, Point, Rect
+
+_BUTTONS = (dpg.mvMouseButton_Left, dpg.mvMouseButton_Right, dpg.mvMouseButton_Middle)
+_ZOOM_A_NOTCH = 1.25
+_RESTS_AFTER = 1.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class PlacedPane:
     """A pane where it is drawn. Points are the stage's pixels; cells are (col, row), whole at centres."""
 
     pane: Pane
-    box: Box
+    box: Rect
     pan_zoom: PanZoom
     shape: Shape
 
@@ -72,3 +79,74 @@ class Tool:
     drag: Callable[[Drag], object]
     # Called with the cell under the pointer while the stage is drawn, so `dpg.draw_*` shows a cursor.
     hover: Callable[[PlacedPane, Point], object] | None = None
+
+
+@dataclass
+class _Capture:
+    button: int
+    placed: PlacedPane
+    tool: Tool | None  # None pans
+    last: Point
+
+
+class Pointer:
+    def __init__(self) -> None:
+        self.tools: list[Tool] = []
+        self.point: Point = (0, 0)
+        self.over: PlacedPane | None = None  # the pane under it, or the one where its drag began
+        self._capture: _Capture | None = None
+        self._down: set[int] = set()
+        self._notches = 0
+        self._used = 0.0
+        with dpg.handler_registry():
+            dpg.add_mouse_wheel_handler(callback=self._wheel)
+
+    def _wheel(self, _: object, notches: int) -> None:
+        self._notches += notches
+
+    @property
+    def resting(self) -> bool:
+        return time.monotonic() - self._used > _RESTS_AFTER
+
+    @property
+    def tool(self) -> Tool | None:
+        accepting = (tool for tool in reversed(self.tools) if self.over and tool.accepts(self.over.pane))
+        return next(accepting, None)
+
+    def move(self, point: Point, panes: Sequence[PlacedPane]) -> None:
+        """`panes` are those that the pointer can reach: none while something covers the stage."""
+        down = set(filter(dpg.is_mouse_button_down, _BUTTONS))
+        pressed, self._down = down - self._down, down
+        notches, self._notches = self._notches, 0
+        if point != self.point or down:
+            self.point, self._used = point, time.monotonic()
+        if self._capture:
+            self._drag(self._capture, began=False)
+            return
+        self.over = next((placed for placed in panes if placed.box.holds(point)), None)
+        if self.over and notches:
+            box = self.over.box
+            about = (point[0] - box.left) / box.width, (point[1] - box.top) / box.height
+            self.over.pan_zoom.magnify(_ZOOM_A_NOTCH**notches, about)
+        if self.over and pressed:
+            button = min(pressed)
+            pans = button == dpg.mvMouseButton_Middle or dpg.is_key_down(dpg.mvKey_ModShift)
+            self._capture = _Capture(button, self.over, None if pans else self.tool, point)
+            self._drag(self._capture, began=True)
+
+    def release(self) -> None:
+        """Ends a drag, as its pane is gone."""
+        self._capture = self.over = None
+
+    def _drag(self, capture: _Capture, *, began: bool) -> None:
+        placed, last, capture.last = capture.placed, capture.last, self.point
+        if ended := capture.button not in self._down:
+            self._capture = None
+        if capture.tool is None:
+            placed.pan_zoom.pan(
+                (self.point[0] - last[0]) / placed.box.width, (self.point[1] - last[1]) / placed.box.height
+            )
+        elif capture.tool.accepts(placed.pane):
+            start, end = placed.cell_at(last), placed.cell_at(self.point)
+            erasing = capture.button == dpg.mvMouseButton_Right
+            capture.tool.drag(Drag(placed, start, end, erasing, began, ended))

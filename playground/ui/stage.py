@@ -11,30 +11,30 @@ import dearpygui.dearpygui as dpg
 from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
+from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
+from playground.display.interfaces import DisplayTexture, Samples
 from playground.display.routes import Display
-from playground.display.texture import Texture
 from playground.ui import geometry, theme
-from playground.ui.geometry import Box, PanZoom, Point
+from playground.ui.geometry import PanZoom, Point, Rect
 from playground.ui.layout import DockLayout
-from playground.ui.notices import Notices
-from playground.ui.panes import Pane, PlacedPane
-from playground.ui.pointer import Pointer
+from playground.ui.panes import Pane, PlacedPane, Pointer
 from playground.ui.theme import Color
-from playground.ui.transitions import Transitions
 from playground.ui.widgets import Widgets, inside, legible
 from playground.workspace.client import EngineClient
 from playground.workspace.messages import Picture
+from playground.workspace.modes import Modes
+from playground.workspace.notices import Notices
 
 _GAP = 8
 _REDRAWN_FROM = 1.5  # pixels a cell
 _CRISP_FROM = 4  # pixels a cell: zooming in this far is a wish to see the cells
 
-Arrangement = Callable[[Box, int, float, float], list[Box]]
+Arrangement = Callable[[Rect, int, float, float], list[Rect]]
 
 
 @dataclass(eq=False)
 class _Slot:
-    texture: Texture
+    texture: DisplayTexture
     pixels: Array | None = None  # what was loaded last
     framing: object = None  # and how
     drawable: bool = False
@@ -45,7 +45,7 @@ def _shown(placed: PlacedPane) -> Zoom:
     return Zoom(placed.pan_zoom.region, (int(placed.box.height), int(placed.box.width)))
 
 
-class Stage:
+class PictureStage:
     def __init__(
         self, client: EngineClient, display: Display, layout: DockLayout, ui: Widgets, notices: Notices
     ) -> None:
@@ -58,7 +58,7 @@ class Stage:
         self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()
         self.placed: list[PlacedPane] = []
-        self.cards: list[Box] = []  # what has been laid over the pictures in this frame
+        self.cards: list[Rect] = []  # what has been laid over the pictures in this frame
         self.changed = False  # whether a texture changed in this frame
         self.pictures_shown = 0  # how many new ones the first pane has had
         self._asked: dict[str, Sequence[Pane]] = {}  # by the text of their preset
@@ -66,8 +66,8 @@ class Stage:
         self.canvas = dpg.add_drawlist(1, 1, parent=layout.stage)
 
     @property
-    def room(self) -> Box:
-        return Box(0, 0, *self._layout.stage_box[2:])
+    def room(self) -> Rect:
+        return Rect(0, 0, *self._layout.stage_box[2:])
 
     def follow_pointer(self) -> None:
         x, y = dpg.get_mouse_pos(local=False)
@@ -163,7 +163,7 @@ class Stage:
             title = self._ui.fitted(pane.title + zoom, box.width - self._ui.px(32))
             self.label(title, (box.left + self._ui.px(8), box.top + self._ui.px(8)))
 
-    def card(self, box: Box) -> Box:
+    def card(self, box: Rect) -> Rect:
         """Where to draw something that would like to be in `box`, so that it hides no earlier card."""
         self.cards.append(geometry.lifted(box, self.cards, self._ui.px(_GAP)))
         return self.cards[-1]
@@ -178,13 +178,13 @@ class Stage:
         fill: Color = (*theme.STAGE, 215),
         *,
         card: bool = False,
-    ) -> Box:
+    ) -> Rect:
         """Draws words on a dark chip. `anchor` is the chip's own point, in shares, that lies at `at`."""
         px, words = self._ui.px, legible(words)
         across, down = map(px, padding)
         width, height = dpg.get_text_size(words, font=self._ui.theme.text)
         width, height = width + 2 * across, height + 2 * down
-        chip = Box(at[0] - anchor[0] * width, at[1] - anchor[1] * height, width, height).rounded()
+        chip = Rect(at[0] - anchor[0] * width, at[1] - anchor[1] * height, width, height).rounded()
         chip = self.card(chip) if card else chip
         dpg.draw_rectangle(chip.start, chip.end, color=theme.CLEAR, fill=fill, rounding=px(6))
         dpg.draw_text((chip.left + across, chip.top + down), words, color=color, size=px(theme.TEXT_SIZE))
@@ -195,3 +195,22 @@ class Stage:
         in_the_way = self.pointer.resting and not self._layout.modes.panels
         if over and tool and tool.hover and not in_the_way:
             tool.hover(over, over.cell_at(self.pointer.point))
+
+
+class Transitions:
+    def __init__(self, modes: Modes) -> None:
+        self._modes = modes
+        self._now = self._seconds = 0.0
+        self._limiters: defaultdict[int, FlashLimiter] = defaultdict(FlashLimiter)
+
+    @property
+    def active(self) -> bool:
+        return self._modes.flash_limiter
+
+    def tick(self, seconds: float) -> None:
+        self._seconds = min(seconds, LONGEST_FRAME)
+        self._now += self._seconds
+
+    def share(self, pane: int, samples: Samples) -> float:
+        """How far a pane goes towards its new picture in this frame."""
+        return self._limiters[pane].share(*samples(), self._now, self._seconds)

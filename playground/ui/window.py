@@ -17,20 +17,20 @@ from playground.display.routes import Display
 from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.ui import theme
-from playground.ui.export_settings import ExportSettings
-from playground.ui.feature import Context, Feature
+from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import FEATURES
 from playground.ui.keyboard import Keyboard, keys_down
 from playground.ui.layout import DockLayout
-from playground.ui.modes import Modes
-from playground.ui.notices import Notices
 from playground.ui.panes import Pane
-from playground.ui.show import Rig, Show, set_player
-from playground.ui.stage import Stage
-from playground.ui.switcher import PresetSwitcher
+from playground.ui.stage import PictureStage
 from playground.ui.widgets import Widgets, inside
-from playground.ui.workers import Workers
 from playground.workspace.client import EngineClient
+from playground.workspace.export import ExportSettings
+from playground.workspace.jobs import JobQueues
+from playground.workspace.modes import Modes
+from playground.workspace.notices import Notices
+from playground.workspace.show import Rig, Show, set_player
+from playground.workspace.switcher import PresetSwitcher
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)
@@ -52,7 +52,7 @@ def run(
     encoder: str | None = None,
     rig: Rig | None = None,
     vsync: bool = True,
-    features: Sequence[Callable[[Context], Feature]] = FEATURES,
+    features: Sequence[Callable[[WindowContext], Feature]] = FEATURES,
 ) -> None:
     """Returns when the window is closed. `scale` is the UI's, by default the desktop's own.
 
@@ -73,17 +73,19 @@ def run(
         closing.callback(screen.close)
         closing.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        start, workers = (engine.source, engine.originals, engine.replaced), Workers()
+        start, workers = (engine.source, engine.originals, engine.replaced), JobQueues()
         player = set_player(engine)
         closing.callback(engine.close)
         client = EngineClient(engine)
         for each in (client, *workers):
             closing.callback(each.close)
-        stage = Stage(client, screen, layout, ui, notices)
+        stage = PictureStage(client, screen, layout, ui, notices)
         switcher = PresetSwitcher(client, workers, *start)
         export = ExportSettings(client, out_dir, output_shape, encoder)
         show = Show(client, switcher, player, workers.writer, notices, out_dir, rig or Rig())
-        context = Context(client, workers, screen, modes, layout, stage, ui, notices, switcher, export, show)
+        context = WindowContext(
+            client, workers, screen, modes, layout, stage, ui, notices, switcher, export, show
+        )
         closing.callback(_finish, context)
         for make in features:
             context.features.append(feature := make(context))
@@ -129,7 +131,7 @@ def _viewport(scale: float, vsync: bool) -> Iterator[theme.Theme]:
         dpg.destroy_context()
 
 
-def _loop(context: Context, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
+def _loop(context: WindowContext, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
     last = touched = time.perf_counter()
     mouse = None
     while dpg.is_dearpygui_running() and not stopped:
@@ -147,7 +149,7 @@ def _loop(context: Context, keyboard: Keyboard, stopped: list[int], *, paced: bo
             )
 
 
-def _finish(context: Context, keyboard: Keyboard | None = None) -> None:
+def _finish(context: WindowContext, keyboard: Keyboard | None = None) -> None:
     """Waits for all that has been asked for, and for whatever that leads to."""
     context.client.pause()
     while context.client.is_waiting_for() or any(each.busy for each in context.workers):
@@ -156,17 +158,17 @@ def _finish(context: Context, keyboard: Keyboard | None = None) -> None:
         _run(context, chain(_replies(context), keyboard.queued() if keyboard else ()))
 
 
-def _replies(context: Context) -> Iterator[Callable[[], object]]:
+def _replies(context: WindowContext) -> Iterator[Callable[[], object]]:
     return chain.from_iterable(each.poll() for each in (context.client, *context.workers))
 
 
-def _run(context: Context, calls: Iterator[Callable[[], object]]) -> None:
+def _run(context: WindowContext, calls: Iterator[Callable[[], object]]) -> None:
     for call in calls:
         with context.notices.guard():
             call()
 
 
-def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
+def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
     """Replies, input, features, drawing. Says whether any control was used."""
     guard, client = context.notices.guard, context.client
     before, loader = (client.settings, client.paused), context.workers.loader
@@ -197,7 +199,7 @@ def _frame(context: Context, keyboard: Keyboard, seconds: float) -> bool:
     return used
 
 
-def _draw(context: Context) -> None:
+def _draw(context: WindowContext) -> None:
     panes: list[Pane] = []
     for feature in context.features:
         with context.notices.guard():

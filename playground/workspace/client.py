@@ -9,7 +9,17 @@ from typing import Any, NamedTuple, TypeVar, get_args
 from playground.engine.commands import Command, SetFinish, SetParams, SetSpeed
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError, explained
-from playground.workspace.messages import Call, Pause, Picture, Read, Reply, Request, Show, Snapshot, Step
+from playground.workspace.messages import (
+    Pause,
+    Picture,
+    Read,
+    Reply,
+    Request,
+    ShowPictures,
+    Snapshot,
+    Step,
+    Task,
+)
 from playground.workspace.thread import EngineThread
 
 Adjustment = SetParams | SetFinish | SetSpeed
@@ -39,7 +49,7 @@ class EngineClient:
         self.settings, self.paused = engine.settings, False
         self._unsent: list[Request] = []
         self._pending: deque[_Pending] = deque()
-        self._show: Show | None = None
+        self._show: ShowPictures | None = None
         self._adjustments: list[Adjustment] = []  # that have had no reply
         self._thread = EngineThread(engine)
 
@@ -84,11 +94,11 @@ class EngineClient:
         then: Callable[[Result], object] | None = None,
         failed: Failed = None,
     ) -> None:
-        self._request(Call(job), then, failed)
+        self._request(Task(job), then, failed)
 
     def show(self, pictures: Sequence[Picture], *, on_host: bool, main: bool = False) -> None:
         """Views of `settings.preset`. Snapshots carry their pixels, in this order, as they become ready."""
-        if (show := Show(tuple(pictures), self.settings.preset.text, on_host, main)) != self._show:
+        if (show := ShowPictures(tuple(pictures), self.settings.preset.text, on_host, main)) != self._show:
             self._show = show
             self._request(show)
 

@@ -26,7 +26,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Show:
+class ShowPictures:
     """The pictures that snapshots carry from now on. They are views of the preset with this text."""
 
     pictures: tuple[Picture, ...]
@@ -53,13 +53,13 @@ class Read:
 
 
 @dataclass(frozen=True)
-class Call:
+class Task:
     """A job that is run once, between two steps. The picture waits for it, so it should be quick."""
 
     job: Callable[[Engine], Any]
 
 
-Request = Command | Show | Pause | Step | Read | Call
+Request = Command | ShowPictures | Pause | Step | Read | Task
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,23 @@
 """Keeps the window's pictures up to date on the engine's thread, without ever waiting for a compiler."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from playground.analysis import prints
+from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
+from playground.core.ir.types import Shape
 from playground.core.language.preset import View
 from playground.engine.engine import Engine, NotCompiledError
-from playground.workspace import excerpts
-from playground.workspace.messages import Picture, Show
+from playground.workspace.messages import Picture, ShowPictures
+
+_MARGIN = 0.1  # of the part that shows, on every side, so that a pan does not outrun it
+_BACKDROP = 512  # pixels along the whole picture, which is seen only when a pan does
 
 
 @dataclass
@@ -32,11 +38,11 @@ class Pictures:
 
     def __init__(self, engine: Engine, in_background: Callable[[Callable[[], None]], Future[None]]) -> None:
         self._engine, self._in_background = engine, in_background
-        self.showing = Show((), "", on_host=True)
+        self.showing = ShowPictures((), "", on_host=True)
         self._panes: list[_Pane] = []
         self.main = _Pane()
 
-    def show(self, show: Show) -> None:
+    def show(self, show: ShowPictures) -> None:
         self.showing = show
         self._panes = [*self._panes, *(_Pane() for _ in show.pictures)][: len(show.pictures)]
         self.main = self.main if show.main else _Pane()
@@ -58,7 +64,7 @@ class Pictures:
         if self.showing.main:
             main = Picture(self._engine.view())
             twin = next((pane for pane in self._panes if self._is_fresh(pane, main)), None)
-            if twin and not isinstance(twin.whole, excerpts.Excerptable):
+            if twin and not isinstance(twin.whole, Excerptable):
                 self.main = replace(twin, compiling=None)
             else:
                 self._update(self.main, main, self._engine.preset.text, report)
@@ -116,12 +122,12 @@ class Pictures:
     def _has_moved(self, pane: _Pane, picture: Picture) -> bool:
         """Whether a pane that was given only what it showed now shows something else."""
         shown = pane.picture and pane.picture.shown
-        return isinstance(pane.whole, excerpts.Excerptable) and picture.shown != shown
+        return isinstance(pane.whole, Excerptable) and picture.shown != shown
 
     def _hand_over(self, pane: _Pane, picture: Picture) -> None:
         pane.pixels, pane.crop = pane.whole, None
         if self.showing.on_host and pane.whole is not None:
-            pane.pixels, pane.crop = excerpts.on_host(pane.whole, picture.shown)
+            pane.pixels, pane.crop = on_host(pane.whole, picture.shown)
 
     def _detail(self, pane: _Pane, picture: Picture) -> prints.Detail | None:
         """Without one, the window magnifies the whole picture's pixels."""
@@ -135,3 +141,33 @@ class Pictures:
             pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
             return None
         return detail._replace(pixels=np.asarray(detail.pixels)) if self.showing.on_host else detail
+
+
+@runtime_checkable
+class Excerptable(Protocol):
+    def excerpt(self, cells: tuple[int, int, int, int], shape: Shape) -> np.ndarray:
+        """These cells (left, top, right, bottom), averaged down to `shape`, on the host."""
+
+
+def on_host(pixels: Array, shown: Zoom | None) -> tuple[np.ndarray, Detail | None]:
+    """The whole picture, perhaps smaller. If only a little of it shows, that part too, and sharper."""
+    if not shown or not isinstance(pixels, Excerptable):
+        return np.asarray(pixels), None
+    (rows, cols), (left, top, right, bottom) = pixels.shape, shown.region
+    scale = min(1, max(shown.shape[1] / ((right - left) * cols), shown.shape[0] / ((bottom - top) * rows)))
+
+    def excerpt(cells: tuple[int, int, int, int], scale: float) -> np.ndarray:
+        height, width = (max(1, round(scale * side)) for side in (cells[3] - cells[1], cells[2] - cells[0]))
+        return pixels.excerpt(cells, (height, width))
+
+    (x0, x1), (y0, y1), whole = _span(left, right, cols), _span(top, bottom, rows), (0, 0, cols, rows)
+    backdrop = _BACKDROP / max(rows, cols)
+    if (x1 - x0) * (y1 - y0) * scale**2 + rows * cols * backdrop**2 >= rows * cols * scale**2:
+        return np.asarray(pixels) if scale == 1 else excerpt(whole, scale), None
+    region = x0 / cols, y0 / rows, x1 / cols, y1 / rows
+    return excerpt(whole, backdrop), Detail(excerpt((x0, y0, x1, y1), scale), region)
+
+
+def _span(start: float, end: float, count: int) -> tuple[int, int]:
+    margin = _MARGIN * (end - start)
+    return max(0, math.floor((start - margin) * count) - 1), min(count, math.ceil((end + margin) * count) + 1)

@@ -15,14 +15,16 @@ from playground.engine.engine import Engine, NotCompiledError, Result
 from playground.engine.pacing import BUDGET, Clock
 from playground.engine.session import Transition
 from playground.errors import DeviceLostError, DivergedError, PlaygroundError, UnknownNameError
+from playground.formats.state import State
 from playground.media import textures
 from playground.media.movies import MovieFrame
 from playground.worker import Worker
-from playground.workspace.messages import Call, Pause, Read, Reply, Request, Show, Snapshot, Step
+from playground.workspace.messages import Pause, Read, Reply, Request, ShowPictures, Snapshot, Step, Task
 from playground.workspace.pictures import Pictures
-from playground.workspace.rescue import HostKeyframe
 
 _STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
+_KEYFRAME_INTERVAL = 2.0  # seconds, at least
+_BYTES_A_SECOND = 4 << 20  # large fields are fetched less often, as the loop waits for the copy
 
 
 class _NotYet(Exception):
@@ -95,7 +97,7 @@ class EngineThread:
         while self._waiting:
             wait([self._compiling] if self._compiling else [])
             self._serve()
-        self._pictures.show(Show((), "", on_host=True))
+        self._pictures.show(ShowPictures((), "", on_host=True))
         self._publish()
 
     def _receive(self, patience: float | None) -> list[Sequence[Request] | None]:
@@ -125,13 +127,13 @@ class EngineThread:
 
     def _carry_out(self, request: Request) -> Any:
         match request:
-            case Show():
+            case ShowPictures():
                 self._pictures.show(request)
             case Pause(paused):
                 self._paused = paused
             case Step(count):
                 self._take(count)
-            case Call(job):
+            case Task(job):
                 return job(self._engine)
             case Read(job):
                 return self._read(job)
@@ -163,8 +165,10 @@ class EngineThread:
         future.add_done_callback(lambda _: self.requests.put(()))
         return future
 
-    def _next_show(self) -> Show:
-        return next((each for each in self._waiting if isinstance(each, Show)), self._pictures.showing)
+    def _next_show(self) -> ShowPictures:
+        return next(
+            (each for each in self._waiting if isinstance(each, ShowPictures)), self._pictures.showing
+        )
 
     def _take(self, count: int) -> None:
         try:
@@ -217,7 +221,7 @@ class EngineThread:
         self._replies, self._errors = [], []
 
 
-def _build(transition: Transition, show: Show) -> None:
+def _build(transition: Transition, show: ShowPictures) -> None:
     """The new loop takes over only when it can be seen too."""
     transition.build()
     settings = transition.settings
@@ -232,3 +236,32 @@ def _build(transition: Transition, show: Show) -> None:
         transition.backend.prepare(settings.lowered([settings.view().pixels]))
     for picture in show.pictures if show.preset_text == settings.preset.text else ():
         transition.backend.prepare(settings.lowered([picture.view.pixels]))
+
+
+class HostKeyframe:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._kept: State | None = None
+        self._version, self._wait = -1, _KEYFRAME_INTERVAL
+
+    def tick(self, seconds: float) -> None:
+        engine = self._engine
+        self._wait -= seconds
+        if self._wait <= 0 and engine.backend != "cpu" and engine.version != self._version:
+            fields = {name: engine.field(name) for name in engine.preset.fields}
+            self._kept, self._version = engine.settings.state(engine.step, fields), engine.version
+            self._wait = max(_KEYFRAME_INTERVAL, self._kept.nbytes / _BYTES_A_SECOND)
+
+    def state(self) -> State:
+        """The present settings, with the kept fields that still suit them. The others start again."""
+        settings, kept = self._engine.settings, self._kept
+        if not kept or (kept.shape, kept.preset_file) != (settings.shape, settings.file):
+            return settings.state()
+        suiting = {
+            name: values
+            for name, values in kept.fields.items()
+            if name in settings.preset.fields
+            and (values.dtype, values.shape)
+            == ((field := settings.field(name)).dtype, field.shape(settings.shape))
+        }
+        return settings.state(kept.step, suiting)

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from playground.engine.commands import SetParams
-from playground.workspace.estimator import GainEstimator
+from playground.workspace.readings import GainEstimator
 from tests.engine.driver import Driver
 
 

@@ -15,8 +15,8 @@ from playground.api import opening
 from playground.errors import InputError, warn_once
 from playground.formats import stills
 from playground.media import images
-from playground.ui.files import feeding
-from playground.ui.originals import Originals
+from playground.workspace import feeding
+from playground.workspace.feeding import Originals
 from tests.files.footage import SHOW
 
 RAMP = np.tile(np.linspace(0, 255, 64).round().astype(np.uint8), (40, 1))

@@ -17,8 +17,8 @@ from playground.live.scenes import SetPlayer
 from playground.media.frames import Frame, Layout
 from playground.media.movies import MovieFrame, remuxing
 from playground.timeline.takes import TakeRecorder
-from playground.ui import show
-from playground.ui.notices import Notices
+from playground.workspace import show
+from playground.workspace.notices import Notices
 from tests.files.footage import SHOW, film, number_of, numbered
 from tests.files.loops import SAMPLES, bits, disk_with_room_for
 from tests.live.test_sets import scene, written

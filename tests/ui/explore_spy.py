@@ -3,7 +3,7 @@
 from playground.cli import main
 from playground.timeline.traces import TracesStatus
 from playground.ui import features
-from playground.ui.explore.sheet import ContactSheet
+from playground.ui.features.sheet import ContactSheet
 from tests.ui.inspector import Inspector
 
 

@@ -16,8 +16,8 @@ import numpy as np
 from PIL import ImageGrab
 
 from playground.ui import theme
-from playground.ui.chrome import side_panel
-from playground.ui.geometry import Box
+from playground.ui.features import bars
+from playground.ui.geometry import Rect
 from playground.ui.window import SIZE, TITLE
 
 ROOT = Path(__file__).parents[2]
@@ -110,10 +110,10 @@ class Window:
             first, second = (self.inspect()["boxes"].get(name) for _ in range(2))
             return first == second and second
 
-        return Box(*self.wait(at_rest, f"widget named {name!r}"))
+        return Rect(*self.wait(at_rest, f"widget named {name!r}"))
 
     def pane(self, index=0):
-        return Box(*self.inspect()["panes"][index])
+        return Rect(*self.inspect()["panes"][index])
 
     def in_modes(self, *modes):
         """Waits until just these are open."""
@@ -129,7 +129,7 @@ class Window:
     def click_on(self, name, button=1):
         self.click(*within(self.box(name)), button)
 
-    def choose(self, name, option, spacing=side_panel.SPACING):
+    def choose(self, name, option, spacing=bars.SPACING):
         """From a drop-down list. Its rows are not widgets, so they are counted down from the control."""
         # Until its panel has opened, the name may be that of another panel's list.
         self.wait(lambda: option in (self.inspect()["options"].get(name) or ()), f"{option!r} in {name!r}")

@@ -11,10 +11,10 @@ import dearpygui.dearpygui as dpg
 
 from playground.cli import main
 from playground.ui import features, keyboard
-from playground.ui.chrome.messages import Messages
-from playground.ui.chrome.status_bar import StatusBar
 from playground.ui.feature import Feature
-from playground.ui.modes import Mode
+from playground.ui.features.bars import StatusBar
+from playground.ui.features.overlays import Messages
+from playground.workspace.modes import Mode
 
 
 def rectangle(item):

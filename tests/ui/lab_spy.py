@@ -2,9 +2,9 @@
 
 from playground.ui import features
 from playground.ui.feature import Feature
-from playground.ui.lab.analysis import Analysis
-from playground.ui.lab.editor import Editor
-from playground.ui.lab.plot import verdict
+from playground.ui.features.analyser import Analysis
+from playground.ui.features.editor import Editor
+from playground.ui.features.radial_plot import verdict
 from tests.ui.inspector import main
 
 

@@ -14,7 +14,7 @@ from playground.formats.sources import open_source
 from playground.ui import window
 from playground.ui.feature import Feature
 from playground.ui.features import FEATURES
-from playground.ui.spectrum import SpectrumFit
+from playground.ui.features.views import SpectrumFit
 
 SHAPES = [(256, 256), (61, 97), (1080, 1920), (8, 8), (256, 256)]
 

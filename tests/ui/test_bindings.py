@@ -11,7 +11,7 @@ from playground.engine.settings import Settings
 from playground.formats.state import State
 from playground.formats.stills import read_state
 from playground.ui import theme
-from playground.ui.controls.bindings import knob, offers
+from playground.ui.features.parameters import knob, offers
 from tests.ui import known
 from tests.ui.test_preset_memory import Browser
 

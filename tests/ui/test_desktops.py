@@ -9,8 +9,8 @@ import pytest
 from playground import Simulation
 from playground.display import probe
 from playground.ui import theme
-from playground.ui.switcher import SIX_MODES
 from playground.ui.window import first_box
+from playground.workspace.switcher import SIX_MODES
 from tests.ui import known
 from tests.ui.harness import virtual_screen
 

@@ -10,9 +10,9 @@ from playground.analysis import inspection
 from playground.api import opening
 from playground.engine.commands import LoadPreset, Restore, SetColors, SetParams
 from playground.formats import drafts, presets
-from playground.ui.lab.editing import Editing
-from playground.ui.switcher import PresetSwitcher
-from playground.ui.workers import Workers
+from playground.workspace.editing import Editing
+from playground.workspace.jobs import JobQueues
+from playground.workspace.switcher import PresetSwitcher
 from tests.engine.driver import Driver
 
 TEXT = '''format = 1
@@ -53,7 +53,7 @@ class Editor(Driver):
     """`Editing` as the window drives it."""
 
     def __init__(self, engine):
-        workers, source = Workers(), engine.source
+        workers, source = JobQueues(), engine.source
         super().__init__(engine, *workers)
         self.editing = Editing(self.client, workers, PresetSwitcher(self.client, workers, source))
         self.settle()

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
-from playground.ui.explore import measure_plots, measures, sheet_marks
-from playground.ui.geometry import Box
+from playground.ui.features import measure_plots, measures, sheet_marks
+from playground.ui.geometry import Rect
 from tests.language.texts import preset
 from tests.ui import known
 from tests.ui.harness import REST, within
@@ -115,7 +115,7 @@ def test_the_gpu_runs_64_members_of_256_cells_a_side(launch):
     sheet = sheet_with(window, side=8, shape=[256, 256])
     window.wait(lambda: window.inspect()["sheet"]["step"] > sheet["step"] + 300, "300 steps")
     for member in range(0, 64, 9):
-        assert window.look(Box(*tile(window, sheet, member), 0, 0).inset(-20)).std(axis=(0, 1)).max() > 5
+        assert window.look(Rect(*tile(window, sheet, member), 0, 0).inset(-20)).std(axis=(0, 1)).max() > 5
     assert window.errors == ""
 
 

@@ -9,7 +9,7 @@ from playground.engine.engine import Engine
 from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
 from playground.formats.state import State
-from playground.ui.preset_memory import PresetMemory
+from playground.workspace.preset_memory import PresetMemory
 from tests.ui import known
 from tests.ui.harness import within
 

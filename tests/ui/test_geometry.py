@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.ui.geometry import Box, PanZoom, featured, grid, lifted
-from playground.ui.lab.analysis import arranged
+from playground.ui.features.analyser import arranged
+from playground.ui.geometry import PanZoom, Rect, featured, grid, lifted
 from playground.ui.panes import PlacedPane
 from playground.ui.widgets import number
 
@@ -16,7 +16,7 @@ sides, shares = st.integers(300, 4000), st.floats(0, 1)
 
 @given(st.sampled_from([grid, featured]), sides, sides, st.integers(1, 6), st.floats(0.25, 4))
 def test_panes_fit_without_stretching_or_overlap(arrange, width, height, count, aspect):
-    boxes = arrange(Box(0, 0, width, height), count, aspect, 8)
+    boxes = arrange(Rect(0, 0, width, height), count, aspect, 8)
     assert len(boxes) == count
     for box in boxes:
         assert min(*box.start, width - box.end[0], height - box.end[1]) >= 0
@@ -29,7 +29,7 @@ def test_panes_fit_without_stretching_or_overlap(arrange, width, height, count, 
 
 @given(st.floats(1, 50), shares, shares)
 def test_zooming_keeps_the_cell_under_the_pointer(factor, across, down):
-    placed = PlacedPane(None, Box(10, 20, 400, 200), PanZoom(), (50, 100))
+    placed = PlacedPane(None, Rect(10, 20, 400, 200), PanZoom(), (50, 100))
     point = (10 + 400 * across, 20 + 200 * down)
     cell = placed.cell_at(point)
     placed.pan_zoom.magnify(factor, (across, down))
@@ -55,7 +55,7 @@ def test_slider_figures(value, text):
 
 @given(st.floats(0.1, 10), st.integers(2, 3))
 def test_the_analysers_plot_can_be_read_whatever_the_fields_shape(aspect, count):
-    room = Box(0, 0, 970, 610)
+    room = Rect(0, 0, 970, 610)
     *panes, plot = arranged(room, count, aspect, 8)
     assert len(panes) == count
     assert plot.width >= 390
@@ -64,7 +64,7 @@ def test_the_analysers_plot_can_be_read_whatever_the_fields_shape(aspect, count)
 
 
 def test_a_card_is_lifted_over_those_in_its_way_but_never_off_the_stage():
-    card, low, high = Box(0, 90, 20, 10), Box(10, 80, 50, 20), Box(0, 60, 20, 15)
-    assert lifted(card, [Box(20, 0, 9, 100)], 2) == card
-    assert lifted(card, [high, low], 2) == Box(0, 48, 20, 10)
-    assert lifted(card, [Box(0, 5, 20, 95)], 2) == card
+    card, low, high = Rect(0, 90, 20, 10), Rect(10, 80, 50, 20), Rect(0, 60, 20, 15)
+    assert lifted(card, [Rect(20, 0, 9, 100)], 2) == card
+    assert lifted(card, [high, low], 2) == Rect(0, 48, 20, 10)
+    assert lifted(card, [Rect(0, 5, 20, 95)], 2) == card

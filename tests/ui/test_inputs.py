@@ -9,11 +9,10 @@ from playground.api import opening
 from playground.engine import commands
 from playground.formats import presets, stills
 from playground.media import images
-from playground.ui.files import feeding
-from playground.ui.lab.editing import Editing
-from playground.ui.presets import thumbnails
-from playground.ui.switcher import PresetSwitcher
-from playground.ui.workers import Workers
+from playground.workspace import feeding, thumbnails
+from playground.workspace.editing import Editing
+from playground.workspace.jobs import JobQueues
+from playground.workspace.switcher import PresetSwitcher
 from tests.engine.driver import Driver
 from tests.ui import known
 from tests.ui.test_editing import saved_as
@@ -42,7 +41,7 @@ def file(tmp_path):
 
 class InputWindow(Driver):
     def __init__(self, source, **options):
-        engine, self.workers = opening.start(source, "cpu", **options), Workers()
+        engine, self.workers = opening.start(source, "cpu", **options), JobQueues()
         super().__init__(engine, *self.workers)
         self.switcher = PresetSwitcher(
             self.client, self.workers, engine.source, engine.originals, engine.replaced

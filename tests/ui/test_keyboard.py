@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import dearpygui.dearpygui as dpg
 import pytest
 
-from playground.ui import keymap
-from playground.ui.actions import Action, ActionTable
+from playground.ui import keyboard
 from playground.ui.keyboard import Keyboard
+from playground.workspace.actions import Action, ActionTable
 
 SHIFT, X, P = dpg.mvKey_ModShift, dpg.mvKey_X, dpg.mvKey_P
 CTRL, ALT, SUPER, ALT_GR = dpg.mvKey_ModCtrl, dpg.mvKey_ModAlt, dpg.mvKey_ModSuper, dpg.mvKey_RAlt
@@ -20,14 +20,14 @@ def pressed(monkeypatch):
     """Gives the keys whose actions ran, for the codes that are down in each frame."""
 
     def run_frames(frames, strokes=()):
-        keyboard = Keyboard([Action(key, key, lambda key=key: key, key) for key in KEYS])
-        monkeypatch.setattr(keymap, "keystrokes", lambda: strokes)
+        keys = Keyboard([Action(key, key, lambda key=key: key, key) for key in KEYS])
+        monkeypatch.setattr(keyboard, "keystrokes", lambda: strokes)
         monkeypatch.setattr(dpg, "is_mouse_button_down", lambda _: False)
         monkeypatch.setattr(dpg, "get_all_items", list)
         done = []
         for down in frames:
             monkeypatch.setattr(dpg, "is_key_down", down.__contains__)
-            done += [run() for run in keyboard.poll(0.1)]
+            done += [run() for run in keys.poll(0.1)]
         return done
 
     return run_frames
@@ -75,4 +75,4 @@ def test_a_german_keyboard_on_windows(pressed, down, meant):
         VkKeyScanW=lambda code: virtual_keys.get(chr(code), -1),
         MapVirtualKeyW=lambda key, _: {0xBB: 27}.get(key, 0),
     )
-    assert pressed([down], list(keymap.on_windows(user32))) == [meant]
+    assert pressed([down], list(keyboard.on_windows(user32))) == [meant]

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
-from playground.ui.geometry import Box
+from playground.ui.geometry import Rect
 from tests.ui import known
 from tests.ui.harness import within
 
@@ -87,7 +87,7 @@ def test_escape_leaves_help_a_menu_and_full_screen_before_it_quits(paused):
     paused.wait(lambda: not np.array_equal(paused.look(panel), closed), "menu")
     paused.press("Escape")
     paused.wait(lambda: np.array_equal(paused.look(panel), closed), "menu to close")
-    beyond = Box(*paused.box("window").end, 500, 360)  # as far as the bottom of the screen
+    beyond = Rect(*paused.box("window").end, 500, 360)  # as far as the bottom of the screen
     paused.press("F11")
     paused.wait(lambda: paused.look(beyond).any(), "full screen")
     paused.press("Escape")
@@ -111,7 +111,7 @@ def test_tab_gives_the_window_to_the_pictures_and_keys_still_work(paused):
 
 def test_statistics_come_and_go(paused):
     pane = paused.pane()
-    corner = Box(pane.left + 10, pane.end[1] - 80, 200, 70)
+    corner = Rect(pane.left + 10, pane.end[1] - 80, 200, 70)
     paused.save()
     assert paused.box("stage").holds(corner.start)
     paused.wait(lambda: np.median(paused.look(corner).max(axis=2)) > 60, "picture")

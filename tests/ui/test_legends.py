@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from playground import Simulation
 from playground.analysis.analyser import Analyser
 from playground.core.language.legends import Scale
-from playground.ui.geometry import Box, PanZoom
-from playground.ui.lab.marks import Words, marks, ticks
+from playground.ui.geometry import PanZoom, Rect
+from playground.ui.marks import Words, marks, ticks
 from playground.ui.panes import PlacedPane
 from tests.ui.harness import within
 
@@ -24,7 +24,7 @@ k = { value = 4, min = 4, max = 50, step = 1 }
 @pytest.mark.parametrize("shape", [(64, 64), (45, 63)])
 @pytest.mark.parametrize("zoom", [1, 5])
 def test_each_tick_is_over_the_bin_of_its_frequency(shape, zoom):
-    analyser, pan_zoom, box = Analyser(), PanZoom(), Box(100, 50, 600, 600)
+    analyser, pan_zoom, box = Analyser(), PanZoom(), Rect(100, 50, 600, 600)
     pan_zoom.magnify(zoom, (0.7, 0.4))
     placed = PlacedPane(None, box, pan_zoom, shape)
     found = marks(analyser.legend, (), "inferno", box, pan_zoom.region, shape, 14, 0)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.ui.modes import OVERLAYS, Mode, Modes
+from playground.workspace.modes import OVERLAYS, Mode, Modes
 
 MOVES = st.lists(st.sampled_from([*(mode.value for mode in Mode), "back", "panels"]), max_size=12)
 

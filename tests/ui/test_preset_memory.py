@@ -9,8 +9,8 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats import presets
 from playground.formats.state import Stroke
-from playground.ui.switcher import PresetSwitcher
-from playground.ui.workers import Workers
+from playground.workspace.jobs import JobQueues
+from playground.workspace.switcher import PresetSwitcher
 from tests.engine.driver import Driver
 from tests.files.loops import SAMPLES
 from tests.ui import known
@@ -22,7 +22,7 @@ MINE = known.COUNTER.replace('"0"', '"0 / k"') + 'b = "x"\n[params]\nk = 1\n'
 
 class Browser(Driver):
     def __init__(self, source, **options):
-        engine, workers = opening.start(source, "cpu", **options), Workers()
+        engine, workers = opening.start(source, "cpu", **options), JobQueues()
         source = engine.source
         super().__init__(engine, *workers)
         self.switcher = PresetSwitcher(self.client, workers, source)

@@ -14,8 +14,9 @@ from playground.analysis.mutation import mutated
 from playground.core.language.params import Param
 from playground.display.flash_limiter import FlashLimiter
 from playground.formats import presets
-from playground.ui.presets import demo, thumbnails
-from playground.ui.presets.library import matching
+from playground.ui.features.library import matching
+from playground.ui.features.presets import playlist
+from playground.workspace import thumbnails
 from tests.ui import known
 
 PLAIN = """
@@ -142,7 +143,7 @@ def test_demo_mode_fades_to_the_next_preset_the_right_way_up(launch, tmp_path, b
     window.wait(lambda: (window.look(middle(window.pane())) == (0, 255, 0)).all(), "green")
     window.press("Down", "space")
     frame = np.asarray(Image.open(window.save()).convert("RGB"))
-    assert f"mode {demo.playlist()[0].name}" in window.output
+    assert f"mode {playlist()[0].name}" in window.output
     window.wait(lambda: known.difference(window.look(window.pane()), frame) <= 3, "the next preset")
     window.press("Escape")
     window.ready()
@@ -151,5 +152,5 @@ def test_demo_mode_fades_to_the_next_preset_the_right_way_up(launch, tmp_path, b
 
 def test_demo_mode_moves_on_by_itself_from_a_loop_that_blows_up(launch, tmp_path):
     window = launch(known.preset(tmp_path, known.COUNTER.replace("a + 1", "1 / a")), "--demo", ready=False)
-    window.printed(f"mode {demo.playlist()[0].name}")
+    window.printed(f"mode {playlist()[0].name}")
     window.wait(lambda: known.reopened(window.save()).steps > 0, "steps")

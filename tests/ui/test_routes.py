@@ -10,7 +10,7 @@ from playground import Simulation
 from playground.display import probe
 from playground.formats import stills
 from playground.formats.takes import Take
-from playground.ui.preset_memory import SIX_MODES
+from playground.workspace.preset_memory import SIX_MODES
 from tests.files.loops import decoded
 from tests.ui import known
 from tests.ui.harness import ROOT, within

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from playground.ui import theme
-from playground.ui.geometry import Box
+from playground.ui.geometry import Rect
 from tests.live.music import clicks_in, groove, tone, write_ears, write_wav
 from tests.ui.test_files import open_file
 
@@ -13,7 +13,7 @@ from tests.ui.test_files import open_file
 def has_meter(window):
     """The preset's own picture is black and white."""
     right, bottom = window.pane().end
-    return (window.look(Box(right - 290, bottom - 130, 290, 130)) == theme.ACCENT).all(axis=-1).any()
+    return (window.look(Rect(right - 290, bottom - 130, 290, 130)) == theme.ACCENT).all(axis=-1).any()
 
 
 def test_the_computer_s_sound_is_switched_on_metered_filmed_and_switched_off(pulse, launch, tmp_path):
@@ -47,7 +47,7 @@ def test_the_meter_the_statistics_and_a_message_do_not_cover_each_other(pulse, l
         window.press("shift+t")
         return (seen := window.inspect())["notice"] and len(seen["cards"]) > 2 and seen["cards"]
 
-    cards = [Box(*card) for card in window.wait(with_a_message)]
+    cards = [Rect(*card) for card in window.wait(with_a_message)]
     assert not any(first.overlaps(second) for first, second in combinations(cards, 2))
 
 

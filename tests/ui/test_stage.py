@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation
-from playground.ui.geometry import Box
+from playground.ui.geometry import Rect
 from playground.ui.widgets import PANEL_WIDTH, ROW
 from tests.ui import known
 from tests.ui.harness import within
@@ -103,5 +103,5 @@ def test_the_ui_scale_enlarges_everything(launch, card):
 def test_a_long_name_stays_on_its_slider(launch, tmp_path):
     window = launch(known.preset(tmp_path, f"{known.COUNTER}[params]\n{'m' * 60} = 1"))
     slider = window.box(f"param.{'m' * 60}")
-    past_the_controls = Box(slider.end[0] + 1, slider.top, 12, slider.height)
+    past_the_controls = Rect(slider.end[0] + 1, slider.top, 12, slider.height)
     assert window.look(past_the_controls).max() < 100

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from playground.ui.actions import MENUS, Action, ActionTable
+from playground.workspace.actions import MENUS, Action, ActionTable
 from tests.ui.harness import ROOT
 
 

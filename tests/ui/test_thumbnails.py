@@ -1,7 +1,7 @@
 """The library's ready-made thumbnails. Each is named by its preset's text, so no pixels are compared."""
 
 from playground.formats import presets
-from playground.ui.presets import thumbnails
+from playground.workspace import thumbnails
 
 
 def built_in():

@@ -17,8 +17,8 @@ from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
 from playground.formats import stills
 from playground.formats.state import State
-from playground.ui.controls import statistics
-from playground.ui.lab.reference import entries
+from playground.ui.features import statistics
+from playground.ui.features.editor import entries
 from tests.ui import known
 from tests.ui.harness import within
 

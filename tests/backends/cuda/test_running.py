@@ -182,7 +182,7 @@ def test_after_a_lasting_error_the_loop_carries_on_on_the_cpu_and_exits_cleanly(
         import time
         from playground.backends.cuda.device import current
         from playground.core.codegen.cuda.launch import Launch
-        from playground.engine import rescue
+        from playground.workspace import thread
         from playground.workspace.client import EngineClient
         from playground.engine.engine import Engine
         from playground.errors import PlaygroundError
@@ -205,7 +205,7 @@ def test_after_a_lasting_error_the_loop_carries_on_on_the_cpu_and_exits_cleanly(
             with current().active():
                 kernel(0)
 
-        rescue._INTERVAL = 0.1
+        thread._KEYFRAME_INTERVAL = 0.1
         engine, said = Engine(State({LENIA!r}, "test.toml", (32, 32)), "cuda"), []
         History(engine)
         client = EngineClient(engine)

@@ -22,7 +22,7 @@ from playground.core.ir.meanings import Bindings
 from playground.engine.engine import Engine
 from playground.errors import BackendError, DeviceLostError, DivergedError
 from playground.formats.state import State
-from playground.workspace import excerpts
+from playground.workspace import pictures
 from tests.accuracy import relative_error, tolerance
 from tests.backends import test_random_programs
 from tests.backends.loops import EVERYTHING, LENIA
@@ -133,12 +133,12 @@ def test_a_pane_is_given_only_what_it_shows():
     pixels = engine.pixels(engine.view())
     whole = np.asarray(pixels).view(np.uint8).reshape(600, 1200, 4)
 
-    shrunk, crop = excerpts.on_host(pixels, Zoom((0, 0, 1, 1), (200, 400)))
+    shrunk, crop = pictures.on_host(pixels, Zoom((0, 0, 1, 1), (200, 400)))
     means = whole.reshape(200, 3, 400, 3, 4).mean(axis=(1, 3))
     assert crop is None and np.abs(shrunk.view(np.uint8).reshape(means.shape) - means).max() <= 0.5
 
     region = (0.5, 0.25, 0.6, 0.35)
-    backdrop, crop = excerpts.on_host(pixels, Zoom(region, (200, 400)))
+    backdrop, crop = pictures.on_host(pixels, Zoom(region, (200, 400)))
     left, top, right, bottom = np.rint(np.multiply(crop.region, (1200, 600) * 2)).astype(int)
     assert crop.part(region) and backdrop.nbytes + crop.pixels.nbytes < whole.nbytes / 4
     assert crop.pixels.tobytes() == whole[top:bottom, left:right].tobytes()

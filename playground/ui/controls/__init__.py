@@ -1,1 +1,0 @@
-"""The controls of a running loop: parameters, views, transport, timeline, brush and statistics."""

@@ -1,1 +1,0 @@
-"""Exploring a family of looks: the contact sheet, and the plot of measures."""

@@ -1,0 +1,172 @@
+"""The top bar: every action in a menu, the modes as tabs, and the commonest actions as buttons."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dearpygui.dearpygui as dpg
+
+from playground.ui import theme
+from playground.ui.feature import Feature, WindowContext
+from playground.ui.theme import Item
+from playground.ui.widgets import PANEL_WIDTH, ROW, inside
+from playground.workspace.actions import MENUS, Action
+
+_TOP_HEIGHT = 42
+_MENUS_WIDTH = 330
+_BUTTON, _GAP, _BETWEEN = 28, 2, 14
+_CLUSTERS = (("Loop",), ("Presets",), ("File",), ("Live", "Lab"), ("View", "Help"))
+_STATUS_HEIGHT = 26
+_COUNTED_OVER = 0.5  # seconds
+_SEPARATOR = "   ·   "
+WIDTH = PANEL_WIDTH + 28
+SPACING = 4
+
+
+class TopBar(Feature):
+    def build(self) -> None:
+        self._dock = self.layout.dock(
+            "top bar", "top", _TOP_HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
+        )
+        px, tabbed = self.ui.px, [action for action in self.context.actions if action.tab]
+        with inside(self._dock.tag):
+            self._menus()
+            with dpg.group(horizontal=True, horizontal_spacing=px(_GAP)) as tabs:
+                for action in tabbed:
+                    self._button(action, action.label)
+            clusters = [self._cluster(menu) for menu in _CLUSTERS]
+        tabs_end = px(_MENUS_WIDTH) + sum(self.ui.width_of(action.label) + px(18 + _GAP) for action in tabbed)
+
+        def place(width: float) -> None:
+            """In a narrow window the later clusters give way, and then the tabs. The menus hold it all."""
+            top, shown = px((_TOP_HEIGHT - ROW) / 2), list(clusters)
+            while len(shown) > 1 and sum(size for _, size in shown) > width - tabs_end:
+                shown.pop()
+            left = width - sum(size for _, size in shown)
+            dpg.configure_item(tabs, pos=(px(_MENUS_WIDTH), top), show=left >= tabs_end)
+            for cluster, size in clusters:
+                dpg.configure_item(cluster, pos=(left, top), show=(cluster, size) in shown)
+                left += size
+
+        self.ui.watch(tabs, dpg.get_viewport_client_width, place)
+
+    def _cluster(self, menus: tuple[str, ...]) -> tuple[Item, int]:
+        """The buttons of some menus, and the width that they take with the space after them."""
+        px = self.ui.px
+        actions = [each for menu in menus for each in self.context.actions if each.icon and each.menu == menu]
+        with dpg.group(horizontal=True, horizontal_spacing=0) as cluster:
+            for action in actions:
+                self._button(action, action.icon, width=px(_BUTTON))
+        return cluster, len(actions) * px(_BUTTON) + px(_BETWEEN)
+
+    def _menus(self) -> None:
+        px = self.ui.px
+        with (
+            dpg.child_window(
+                menubar=True, border=False, no_scrollbar=True, pos=(px(4), px((_TOP_HEIGHT - ROW) / 2)),
+                width=px(_MENUS_WIDTH - 4), height=px(ROW), user_data="menus",
+            ) as strip,
+            dpg.menu_bar(),
+        ):  # fmt: skip
+            for name in MENUS:
+                if actions := [action for action in self.context.actions if action.menu == name]:
+                    with dpg.menu(label=name):
+                        for action in actions:
+                            self._entry(action, first=action is actions[0])
+        dpg.bind_item_theme(strip, self.ui.theme.style({"ItemSpacing": (7, 9)}, Header=theme.HOVERED))
+
+    def _entry(self, action: Action, *, first: bool) -> None:
+        if action.divides and not first:
+            dpg.add_separator()
+
+        def chosen() -> None:
+            dpg.set_value(item, bool(action.on and action.on()))  # the click ticked it; only `on` should
+            action.run()
+
+        item = dpg.add_menu_item(
+            label=action.label, shortcut=action.key_label, check=bool(action.on), callback=chosen
+        )
+        if action.on:
+            self.ui.watch(item, action.on, lambda on: dpg.set_value(item, on))
+        self._enable(item, action)
+
+    def _button(self, action: Action, label: str | Callable[[], str], **options: Any) -> Item:
+        hint = self.context.actions.hint(action.label, action.name)
+        item = self.ui.button(
+            label, action.run, name=action.name, on=action.on, hint=hint, flat=True, **options
+        )
+        self._enable(item, action)
+        return item
+
+    def _enable(self, item: Item, action: Action) -> None:
+        self.ui.watch(item, action.enabled, lambda enabled: dpg.configure_item(item, enabled=enabled))
+
+
+class StatusBar(Feature):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._rates = ""
+        self._seconds, self._frames, self._steps = 0.0, 0, 0
+
+    def build(self) -> None:
+        dock = self.layout.dock(
+            "status bar", "bottom", _STATUS_HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
+        )
+        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"WindowPadding": (14, 1)}))
+        small = self.ui.theme.small
+        with inside(dock.tag), dpg.group(horizontal=True):
+            self.ui.text(self._line, theme.DIM, small)
+            machine = self.ui.text("", theme.DIM, small)
+
+        def align(state: tuple[str, int]) -> None:
+            words, width = state
+            dpg.set_value(machine, words)
+            dpg.set_item_pos(
+                machine, [width - self.ui.width_of(words, small) - self.ui.px(14), self.ui.px(1)]
+            )
+
+        self.ui.watch(machine, lambda: (self.machine(), dpg.get_viewport_client_width()), align)
+
+    def _line(self) -> str:
+        small = self.ui.theme.small
+        room = dpg.get_viewport_client_width() - self.ui.width_of(self.machine(), small) - self.ui.px(56)
+        line = _SEPARATOR.join(filter(None, (feature.status() for feature in self.context.features)))
+        if saved := self.notices.last_saved:
+            line += _SEPARATOR
+            line += self.ui.fitted(
+                f"Saved {saved}", room - self.ui.width_of(line, small), small, keep_end=True
+            )
+        return self.ui.fitted(line, room, small)
+
+    def machine(self) -> str:
+        backend, route = self.snapshot.backend, self.context.display.route
+        route = "opengl" if route == "interop" and backend != "cuda" else route
+        return _SEPARATOR.join(filter(None, (self._rates, backend.upper(), route)))
+
+    def tick(self, seconds: float) -> None:
+        self._seconds += seconds
+        self._frames += 1
+        if self._seconds >= _COUNTED_OVER:
+            taken = self.snapshot.steps_taken
+            frames, steps = self._frames / self._seconds, (taken - self._steps) / self._seconds
+            self._rates = f"{frames:.0f} frames/s{_SEPARATOR}{steps:,.0f} steps/s"
+            self._seconds, self._frames, self._steps = 0, 0, taken
+
+
+class SidePanel(Feature):
+    def build(self) -> None:
+        dock = self.layout.dock("side panel", "left", WIDTH, self._wanted)
+        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"ItemSpacing": (SPACING, SPACING)}))
+        for feature in self.context.features:
+            with inside(dock.tag), dpg.group() as section:
+                feature.panel()
+            if dpg.get_item_children(section, 1):
+                self.ui.shown_when(section, partial(self._shows, feature))
+            else:
+                dpg.delete_item(section)
+
+    def _wanted(self) -> bool:
+        return not any(feature.hides_panel() for feature in self.context.features)
+
+    def _shows(self, feature: Feature) -> bool:
+        return self.modes.side_panel in (None, feature.mode)

@@ -1,0 +1,137 @@
+"""The brush that paints into a field."""
+
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from playground.core.language.params import Colour
+from playground.core.language.preset import Field
+from playground.core.language.views import DEFAULT_RANGE
+from playground.engine import commands
+from playground.live.mailbox import Mailbox
+from playground.ui import theme
+from playground.ui.feature import Feature, WindowContext
+from playground.ui.geometry import Point
+from playground.ui.panes import Drag, Pane, PlacedPane, Tool
+from playground.ui.pickers import add_colour
+
+_UNDER_POINTER = "the pane's own"
+_COLOUR = (1.0, 0.6, 0.2)
+_SIGNALS = frozenset({"mouse_x", "mouse_y", "mouse_down"})
+
+
+class BrushTool(Feature):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._field = _UNDER_POINTER
+        self._size = 4.0  # the radius, in hundredths of the picture's shorter side
+        self._level = 1.0  # from the low end of the field's range to the high end
+        self._colour: Colour = _COLOUR
+        self._last: Point = (0, 0)  # the end of the last line sent
+
+    def tools(self) -> list[Tool]:
+        return [Tool(self._accepts, self._paint, self._cursor)]
+
+    def _accepts(self, pane: Pane) -> bool:
+        return pane.space == "field" and pane.name in (*self.preset.views, *self.preset.fields)
+
+    def _target(self, pane: Pane) -> Field:
+        fields = self.preset.fields
+        return fields.get(self._field) or fields.get(pane.name) or next(iter(fields.values()))
+
+    def _radius(self, placed: PlacedPane) -> float:
+        """In cells. It keeps its size on the screen, so zooming in makes it finer."""
+        return max(0.75, self._size / 100 * min(placed.shape) / placed.pan_zoom.zoom)
+
+    def _value(self, field: Field, level: float) -> tuple[float, ...]:
+        """For each channel. Three or more are shown as a colour, from 0 to 1."""
+        count = len(field.channels)
+        low, high = sorted(field.range or ((0, 1) if count >= 3 else DEFAULT_RANGE))
+        return tuple(
+            low + level * part * (high - low) for part in (self._colour if field.is_colour else [1] * count)
+        )
+
+    def _paints_colour(self) -> bool:
+        fields = self.preset.fields
+        reached = [fields[self._field]] if self._field in fields else fields.values()
+        return any(field.is_colour for field in reached)
+
+    def _paint(self, drag: Drag) -> None:
+        field = self._target(drag.placed.pane)
+        values = self._value(field, 0 if drag.erasing else self._level)
+        value = values if len(values) > 1 else values[0]
+        if drag.began:
+            self._last, self.context.switcher.painted = drag.start, True
+        elif not drag.ended and self.client.is_waiting_for(commands.Brush):
+            return
+        if drag.began or self._last != drag.end or not (drag.ended or self.client.paused):
+            self.client.send(
+                commands.Brush(field.name, self._last, drag.end, self._radius(drag.placed), value)
+            )
+            self._last = drag.end
+
+    def _cursor(self, placed: PlacedPane, cell: Point) -> None:
+        radius = self._radius(placed) * placed.cell_size
+        for color, thickness in (((*theme.BLACK, 110), 3), ((*theme.TEXT, 220), 1)):
+            dpg.draw_circle(placed.point_of(cell), radius, color=color, thickness=self.ui.px(thickness))
+
+    def panel(self) -> None:
+        ui = self.ui
+        ui.heading("Brush")
+        ui.choice(
+            "field", lambda: [_UNDER_POINTER, *self.preset.fields],
+            lambda: self._field if self._field in self.preset.fields else _UNDER_POINTER,
+            lambda name: setattr(self, "_field", name), hint="Drag on a picture to paint into this field",
+        )  # fmt: skip
+        with dpg.group(horizontal=True):
+            ui.slider(
+                "radius", lambda: self._size, lambda size: setattr(self, "_size", size), 0.5, 25, step=0.5,
+                default=4, width=130, hint="In hundredths of the picture",
+            )  # fmt: skip
+            ui.slider(
+                "level", lambda: self._level, lambda level: setattr(self, "_level", level), 0, 1, step=0.01,
+                default=1, width=130, hint="Within the field's range. The right button paints level 0.",
+            )  # fmt: skip
+        ui.made_when(
+            self._paints_colour,
+            lambda: add_colour(
+                ui, "colour", lambda: self._colour, lambda colour: setattr(self, "_colour", colour),
+                name="brush colour", default=_COLOUR, hint="For a field of three channels",
+            ),
+        )  # fmt: skip
+
+
+class Mouse(Feature):
+    """Its tool comes after the brush, and so takes the brush's place."""
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._tool = Tool(self._accepts, self._drag)
+        self._mailbox: Mailbox | None = None
+        self._down = False
+        self.client.call(Mailbox.of, partial(setattr, self, "_mailbox"))
+
+    def tools(self) -> list[Tool]:
+        return [self._tool]
+
+    def _accepts(self, pane: Pane) -> bool:
+        return pane.space == "field" and not _SIGNALS.isdisjoint(self.settings.reads)
+
+    def _drag(self, drag: Drag) -> None:
+        self._down = not drag.ended
+
+    def tick(self, seconds: float) -> None:
+        pointer = self.stage.pointer
+        if self._mailbox and pointer.over and pointer.tool is self._tool:
+            x, y = position(pointer.over, pointer.point)
+            self._mailbox.post({"mouse_x": x, "mouse_y": y, "mouse_down": float(self._down)})
+        elif self._mailbox:
+            self._down = False
+            self._mailbox.post({"mouse_down": 0.0})
+
+
+def position(placed: PlacedPane, point: Point) -> Point:
+    """In the units of `x` and `y`. A drag that leaves the picture stays at its edge."""
+    (rows, cols), (col, row) = placed.shape, placed.cell_at(point)
+    unit = min(rows, cols) / 2
+    return (min(max(col, 0), cols - 1) - cols // 2) / unit, (min(max(row, 0), rows - 1) - rows // 2) / unit

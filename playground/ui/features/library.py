@@ -1,0 +1,196 @@
+"""The library: every preset as a thumbnail, by category, with search."""
+
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+from PIL import Image
+
+from playground.errors import PlaygroundError
+from playground.formats import presets
+from playground.ui import icons, theme
+from playground.ui.feature import Feature, WindowContext
+from playground.ui.keyboard import ENTER
+from playground.ui.theme import Item
+from playground.ui.widgets import inside
+from playground.workspace import thumbnails
+from playground.workspace.actions import Action
+from playground.workspace.modes import Mode
+
+_CARD, _GAP = 140, 12  # a card's least width
+_LOOK_EVERY = 0.25  # seconds between looks for new thumbnails
+
+
+def matching(entries: Sequence[presets.Entry], typed: str) -> list[presets.Entry]:
+    """Those that hold every word, whatever its case and accents. Names count before descriptions."""
+    words = _plain(typed).split()
+
+    def holding(*parts: str) -> bool:
+        return all(word in _plain(" ".join(parts)) for word in words)
+
+    named = [each for each in entries if holding(each.name, each.title, each.category)]
+    return named + [each for each in entries if each not in named and holding(each.title, each.about)]
+
+
+def _plain(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def _catalogue() -> tuple[list[presets.Entry], dict[presets.Entry, Path]]:
+    entries, files = presets.listing(), {}
+    for entry in entries:
+        with suppress(PlaygroundError):  # a card with no picture; opening it says why
+            files[entry] = thumbnails.place(entry.text)
+    return entries, files
+
+
+def _loaded(files: set[Path]) -> dict[Path, Image.Image]:
+    return {file: picture.convert("RGBA") for file in files if (picture := thumbnails.load(file))}
+
+
+class Library(Feature):
+    mode = Mode.LIBRARY
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._entries: list[presets.Entry] = []
+        self._files: dict[presets.Entry, Path] = {}  # where each thumbnail is, or will be
+        self._textures: dict[Path, Item] = {}
+        self._worker: thumbnails.ThumbnailMaker | None = None
+        self._since_look = 0.0
+        self._entering = False  # Enter has been pressed, perhaps before the list is there
+
+    def actions(self) -> list[Action]:
+        return [Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open)]
+
+    def build(self) -> None:
+        ui = self.ui
+        self._registry = dpg.add_texture_registry()
+        self._blank = self._texture(Image.new("RGB", thumbnails.SIZE, theme.RAISED))
+        with inside(self.layout.overlay(self.mode, no_scrollbar=True)):
+            with dpg.group(horizontal=True, horizontal_spacing=ui.px(14)):
+                self._search = dpg.add_input_text(
+                    hint=f"{icons.SEARCH}  Search the presets", width=ui.px(320), user_data="search"
+                )
+                ui.text(self._summary, theme.FAINT)
+            with dpg.child_window(border=False):
+                ui.rebuilt(self._shown, self._fill)
+
+    def toggle(self) -> None:
+        super().toggle()
+        if self.is_open():
+            self._entering = False
+            self.workers.loader.run(_catalogue, self._load_thumbnails)
+            dpg.set_value(self._search, "")
+            dpg.focus_item(self._search)
+
+    def _load_thumbnails(self, catalogue: tuple[list[presets.Entry], dict[presets.Entry, Path]]) -> None:
+        """The cards come only then, as one with no thumbnail has it drawn."""
+
+        def show(pictures: dict[Path, Image.Image]) -> None:
+            self._entries, self._files = catalogue
+            self._collect(pictures)
+
+        self.workers.loader.run(partial(_loaded, catalogue[1].values() - self._textures.keys()), show)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.stop()
+
+    def tick(self, seconds: float) -> None:
+        if not self.is_open():
+            return
+        if dpg.is_item_deactivated(self._search):  # the search box has the keys, so these two are its own
+            if dpg.is_key_down(dpg.mvKey_Escape):
+                self.modes.close(self.mode)
+            elif any(map(dpg.is_key_down, ENTER)):
+                self._entering = True
+        if self._entering and not self.workers.loader.busy:
+            self._entering = False
+            if found := self._found():
+                self._choose(found[0])
+        self._since_look += seconds
+        if self._since_look >= _LOOK_EVERY and not self.workers.watcher.busy:
+            self._since_look = 0
+            missing = self._files.values() - self._textures.keys()
+            self.workers.watcher.run(partial(_loaded, missing), self._collect)
+
+    def _order(self, first: Sequence[presets.Entry]) -> None:
+        """Asks for the thumbnails that are missing, with those on show ahead of the rest."""
+        missing = [entry.path for entry in (*first, *self._entries) if self._picture(entry) == self._blank]
+        if self._worker and self._worker.busy:
+            self._worker.wanted = missing
+        elif missing:
+            self._worker = thumbnails.ThumbnailMaker(missing)
+
+    def _collect(self, pictures: dict[Path, Image.Image]) -> None:
+        for file in pictures.keys() - self._textures.keys():
+            self._textures[file] = self._texture(pictures[file])
+
+    def _texture(self, picture: Image.Image) -> Item:
+        values = np.asarray(picture.convert("RGBA"), np.float32).ravel() / 255
+        return dpg.add_static_texture(*picture.size, values, parent=self._registry)
+
+    def _found(self) -> list[presets.Entry]:
+        return matching(self._entries, dpg.get_value(self._search))
+
+    def _summary(self) -> str:
+        if self.is_open() and self._worker and self._worker.busy:
+            done = sum(file in self._textures for file in self._files.values())
+            return f"Drawing thumbnails: {done} of {len(self._files)}"
+        return "Enter opens the first, and Esc goes back"
+
+    def _shown(self) -> object:
+        return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width, self._entries)
+
+    def _fill(self) -> None:
+        if not self.is_open() or not self._entries:
+            return
+        px, found = self.ui.px, self._found()
+        self._order(found)
+        room = self.layout.stage_box.width - px(60) + px(_GAP)
+        columns = max(1, int(room // px(_CARD + _GAP)))
+        searching = dpg.get_value(self._search).strip()
+        for heading, group in groupby(
+            found, lambda entry: f"{len(found)} found" if searching else entry.category
+        ):
+            self.ui.heading(heading)
+            entries = list(group)
+            for first in range(0, len(entries), columns):
+                with dpg.group(horizontal=True, horizontal_spacing=px(_GAP)):
+                    for entry in entries[first : first + columns]:
+                        self._card(entry, int(room // columns) - px(_GAP))
+        if not found:
+            self.ui.text("No preset has those words in its name or description.", theme.DIM)
+
+    def _card(self, entry: presets.Entry, width: int) -> None:
+        ui, edge = self.ui, self.ui.px(2)
+        current = entry.name == self.preset.name
+        with dpg.group() as card:
+            button = dpg.add_image_button(
+                self._blank, width=width - 2 * edge, height=width * thumbnails.SIZE[1] // thumbnails.SIZE[0],
+                callback=lambda: self._choose(entry), user_data=f"thumbnail.{entry.name}",
+            )  # fmt: skip
+            ui.hint(button, entry.problem or entry.about)
+            title = ui.fitted(entry.title, width - edge, ui.theme.small)
+            ui.text(title, theme.ACCENT if current else theme.TEXT, ui.theme.small, indent=edge)
+        style = ui.theme.style(
+            {"FramePadding": (2, 2), "ItemSpacing": (0, 3), "FrameRounding": 6},
+            Button=theme.ACCENT if current else theme.CLEAR, ButtonHovered=theme.TEXT,
+            ButtonActive=theme.ACCENT,
+        )  # fmt: skip
+        dpg.bind_item_theme(card, style)
+        ui.watch(
+            button, partial(self._picture, entry), lambda tag: dpg.configure_item(button, texture_tag=tag)
+        )
+
+    def _picture(self, entry: presets.Entry) -> Item:
+        return self._textures.get(self._files.get(entry, Path()), self._blank)
+
+    def _choose(self, entry: presets.Entry) -> None:
+        self.context.switcher.open(entry, sent=partial(self.modes.close, self.mode))

@@ -1,0 +1,187 @@
+"""The help overlay: every key in the table, with the value that it acts on."""
+
+import textwrap
+
+import dearpygui.dearpygui as dpg
+
+from playground.ui import icons, keyboard, theme
+from playground.ui.feature import Feature, WindowContext
+from playground.ui.widgets import inside, stacked
+from playground.workspace.actions import MENUS, Action
+from playground.workspace.modes import Mode
+
+_COLUMN, _KEY, _GUTTER = 280, 80, 42
+_MOUSE = {
+    "Drag": "Paint into a field",
+    "Right": "Paint its low value",
+    "Wheel": "Zoom",
+    "Middle": "Pan (or Shift and drag)",
+}
+_A_MOMENT = 0.4  # seconds of preparing that pass with no sign
+_FADE_IN = 0.3  # seconds that the sign takes to appear
+_QUESTION_SIZE = (340, 130)
+
+
+class Help(Feature):
+    mode = Mode.HELP
+
+    def actions(self) -> list[Action]:
+        return [Action("help", "Keys", self.toggle, "H", "Help", icons.CIRCLE_HELP, on=self.is_open)]
+
+    def build(self) -> None:
+        with inside(self.layout.overlay(self.mode)):
+            sheet = self.ui.rebuilt(lambda: self.is_open() and self.layout.stage_box.width, self._sheet)
+        dpg.bind_item_theme(sheet, self.ui.theme.style({"FramePadding": (0, 1), "ItemSpacing": (0, 3)}))
+
+    def _sheet(self) -> None:
+        if not self.is_open():
+            return
+        px = self.ui.px
+        groups = {name: [a for a in self.context.actions if a.menu == name and a.key] for name in MENUS}
+        groups["Mouse"] = [Action(key, label, bool, key) for key, label in _MOUSE.items()]
+        room = self.layout.stage_box.width - px(48)
+        count = min(3, max(1, int((room + px(_GUTTER)) // px(_COLUMN + _GUTTER))))
+        columns: list[list[str]] = [[] for _ in range(count)]
+        for name in sorted(filter(groups.get, groups), key=lambda name: -len(groups[name])):
+            min(columns, key=lambda names: sum(len(groups[each]) + 2 for each in names)).append(name)
+        margin = max(0, int(room + px(_GUTTER) - count * px(_COLUMN + _GUTTER)) // 2)
+        with dpg.group(horizontal=True, horizontal_spacing=px(_GUTTER), indent=margin):
+            for names in columns:
+                with dpg.group():
+                    for name in names:
+                        self.ui.heading(name)
+                        for action in groups[name]:
+                            if action.divides and action is not groups[name][0]:
+                                dpg.add_spacer(height=px(2))
+                            self._row(action)
+                        dpg.add_spacer(width=px(_COLUMN), height=px(4))
+
+    def _row(self, action: Action) -> None:
+        with stacked():
+            self.ui.text(action.key_label, theme.ACCENT)
+            label = self.ui.text(
+                self.ui.fitted(action.label, self.ui.px(_COLUMN - _KEY)), indent=self.ui.px(_KEY)
+            )
+            value = self.ui.text("", theme.DIM)
+        room = self.ui.px(_COLUMN - _KEY - 10) - self.ui.width_of(action.label)
+
+        def current() -> str:
+            return action.value() if action.value else icons.CHECK if action.on and action.on() else ""
+
+        self.ui.watch(
+            value, current, lambda new: self.ui.right_aligned(value, self.ui.fitted(new, room), _COLUMN)
+        )
+        self.ui.watch(
+            label,
+            action.enabled,
+            lambda on: dpg.configure_item(label, color=theme.TEXT if on else theme.FAINT),
+        )
+
+
+class Messages(Feature):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._preparing = 0.0  # seconds
+
+    def build(self) -> None:
+        self._front = dpg.add_draw_node(parent=dpg.add_viewport_drawlist(front=True))
+
+    def tick(self, seconds: float) -> None:
+        busy = self.snapshot.compiling or self.context.is_loading()
+        self._preparing = self._preparing + seconds if busy else 0
+
+    @property
+    def sign_strength(self) -> float:
+        """Of the sign that something is being prepared, from 0 to 1. An audience is not shown it."""
+        strength = min(max((self._preparing - _A_MOMENT) / _FADE_IN, 0), 1)
+        return 0 if Mode.DEMO in self.modes else strength
+
+    def draw(self) -> None:
+        stage, px = self.stage, self.ui.px
+        if strength := self.sign_strength:
+            color, fill = (*theme.DIM, round(255 * strength)), (*theme.RAISED, round(255 * strength))
+            stage.label("Preparing…", stage.room.inset(px(16)).end, color, (1, 1), fill=fill, card=True)
+        dpg.delete_item(self._front, children_only=True)
+        if notice := self.notices.showing:
+            columns = max(20, int(stage.room.width / px(8)))
+            text = f"{icons.TRIANGLE_ALERT}  {notice.text}" if notice.error else notice.text
+            lines = [part for line in text.splitlines() for part in textwrap.wrap(line, columns)]
+            dpg.apply_transform(self._front, dpg.create_translation_matrix(self.layout.stage_box.start))
+            with inside(self._front):
+                stage.label(
+                    "\n".join(lines[:8]), (stage.room.width / 2, stage.room.height - px(28)),
+                    theme.DANGER if notice.error else theme.TEXT, (0.5, 1), (14, 9), (*theme.HOVERED, 245),
+                    card=True,
+                )  # fmt: skip
+
+
+class Ending(Feature):
+    mode = Mode.ENDING
+
+    def actions(self) -> list[Action]:
+        return [Action("end_show", "Quit, when asked", dpg.stop_dearpygui, "Enter", enabled=self.is_open)]
+
+    def _is_show(self) -> bool:
+        return any(feature.has_audience() for feature in self.context.features)
+
+    def build(self) -> None:
+        ui, px, hint = self.ui, self.ui.px, self.context.actions.hint
+        with inside(self.layout.overlay(self.mode, no_scrollbar=True)), dpg.group() as question:
+            ui.text(lambda: "End the show?" if self._is_show() else "Quit?", font=ui.theme.title)
+            ui.text(f"Next time, {self.key('resume')} brings your work back.", theme.DIM)
+            dpg.add_spacer(height=px(8))
+            with dpg.group(horizontal=True):
+                ui.button(hint("Carry on", "back"), self.toggle, name="carry on", on=lambda: True)
+                ui.button(hint("Quit", "end_show"), dpg.stop_dearpygui, name="end the show")
+        ui.watch(
+            question,
+            lambda: self.layout.stage_box,
+            lambda box: dpg.set_item_pos(
+                question, [(box.width - px(_QUESTION_SIZE[0])) / 2, (box.height - px(_QUESTION_SIZE[1])) / 2]
+            ),
+        )
+
+
+class Viewport(Feature):
+    def actions(self) -> list[Action]:
+        modes = self.modes
+        return [
+            Action(
+                "flash_limiter", "Flash limiter", self._toggle_limiter, "K", "View",
+                on=lambda: modes.flash_limiter,
+            ),
+            Action("panels", "Hide the panels", self._toggle_panels, "Tab", "View", divides=True),
+            Action(
+                "full_screen", "Full screen", self._toggle_full_screen, "F11", "View", icons.MAXIMIZE,
+                on=lambda: modes.full_screen,
+            ),
+            Action("quit", "Quit", dpg.stop_dearpygui, menu="File", divides=True),
+            Action("back", "Go back, or ask to quit", self._back, "Esc", "Help"),
+        ]  # fmt: skip
+
+    def status(self) -> str:
+        return "flash limiter" if self.modes.flash_limiter else ""
+
+    def note(self) -> list[bool]:
+        return [self.modes.flash_limiter, self.modes.panels, self.modes.full_screen]
+
+    def recall(self, note: list[bool]) -> None:
+        self.modes.flash_limiter, self.modes.panels, self.modes.full_screen = note
+
+    def _toggle_limiter(self) -> None:
+        self.modes.flash_limiter = not self.modes.flash_limiter
+        self.notices.toast(f"Flash limiter {'on' if self.modes.flash_limiter else 'off'}")
+
+    def _toggle_panels(self) -> None:
+        self.modes.toggle_panels()
+        if not self.modes.panels:
+            self.notices.toast(f"{self.key('panels')} brings the panels back", 1.5)
+
+    def _toggle_full_screen(self) -> None:
+        self.modes.full_screen = not self.modes.full_screen
+
+    def _back(self) -> None:
+        if keyboard.menu_is_open():
+            dpg.focus_item(self.layout.root)
+        elif not self.modes.back():
+            self.modes.open(Mode.ENDING)

@@ -1,0 +1,311 @@
+"""A slider that can follow an expression, and the menu that writes one for it."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dearpygui.dearpygui as dpg
+
+from playground.core.language.params import Param, Setting, colour_text
+from playground.engine import commands
+from playground.engine.settings import Settings
+from playground.errors import PlaygroundError
+from playground.ui import theme
+from playground.ui.feature import Feature, WindowContext
+from playground.ui.pickers import add_colour, add_switch
+from playground.ui.theme import Item
+from playground.ui.widgets import PANEL_WIDTH, number
+from playground.workspace.actions import Action
+from playground.workspace.show import Learning
+
+_FINISH = "finish."
+_POPUP = "binding menu"  # the alias of the only one
+_WIDTH, _HEIGHT = 250, 330
+_SOUNDS = {"bass": "Bass", "treble": "Treble", "beat": "Beat", "level": "Level"}
+_REACH = 0.35  # of the slider: how far a signal at its height moves it
+FILTERS = ("none", "Gaussian", "Sobel", "Laplacian", "emboss")
+_REPORTED = ("filter", "coupling", "rotation", "noise")
+_A_TAP, _A_SECOND = 0.01, 0.3  # how far a key moves a parameter, as shares of its slider
+_BETWEEN_LINES = 0.25  # seconds, so that a held key does not flood the terminal
+
+
+def offers(param: Param, value: float) -> dict[str, str]:
+    """Expressions that move a slider about from this value, and not past its ends."""
+    own, above, below = param.name.removeprefix(_FINISH), param.max - value, value - param.min
+    reach = _REACH * (param.max - param.min)
+    push = (
+        f"{own} + {_rough(min(reach, above))}" if above >= min(reach, below) else f"{own} - {_rough(reach)}"
+    )
+    swings = min(above, below) >= reach / 2
+    wave = f"{own} + {_rough(reach / 2)} * sin(t)" if swings else f"{push} * sin(t / 2)**2"
+    return {**{name: f"{push} * {name}" for name in _SOUNDS}, "lfo": wave}
+
+
+def knob(param: Param, control: int) -> str:
+    """The control's travel is the slider's."""
+    turned = f"{param.max - param.min:.6g} * cc({control})"
+    if param.step:
+        turned = f"{param.step:.6g} * floor({(param.max - param.min) / param.step:.6g} * cc({control}) + 0.5)"
+    return f"{param.min:.6g} + {turned}" if param.min else turned
+
+
+def _rough(amount: float) -> str:
+    return f"{amount:.2g}"
+
+
+def add_slider(context: WindowContext, param: Param, *, width: float = PANEL_WIDTH) -> None:
+    """For one of `Preset.sliders`: a parameter, or a control of the finish such as "finish.bloom"."""
+    slider = _Slider(context, param)
+    context.ui.slider(
+        slider.label, slider.read, slider.write, param.min, param.max,
+        name=param.name if slider.of_finish else f"param.{param.name}", step=param.step, width=width,
+        hint="\n".join(filter(None, (param.help, "Right click: follow sound, a wave or a knob"))),
+        menu=slider.open_menu, followed=slider.followed,
+    )  # fmt: skip
+
+
+class _Slider:
+    def __init__(self, context: WindowContext, param: Param) -> None:
+        self._context, self._client, self._param = context, context.client, param
+        self._own = param.name.removeprefix(_FINISH)
+        self.of_finish, self.label = self._own != param.name, self._own.replace("_", " ")
+
+    def read(self) -> float:
+        settings = self._client.settings
+        return (settings.finish if self.of_finish else settings.params)[self._own]
+
+    def followed(self) -> Any:
+        """None too for a preset's own binding that is only waiting for sound or a knob."""
+        name, settings = self._param.name, self._client.settings
+        value = self._client.snapshot.followed.get(name)
+        own = settings.bindings.get(name) == settings.preset.bindings.get(name)
+        waits = own and bool(settings.reads) and not any(map(settings.signals.get, _SOUNDS))
+        return (
+            None if waits and value is not None and math.isclose(value, self.read(), rel_tol=1e-6) else value
+        )
+
+    def write(self, value: float) -> None:
+        self._client.adjust(
+            (commands.SetFinish if self.of_finish else commands.SetParams)({self._own: value})
+        )
+
+    def _bind(self, expression: str | None) -> None:
+        self._client.send(commands.Bind(self._param.name, expression))
+
+    def _reset(self) -> None:
+        name, settings = self._param.name, self._client.settings
+        self.write(settings.preset.sliders[name].value)
+        if settings.bindings.get(name) != settings.preset.bindings.get(name):
+            self._bind(settings.preset.bindings.get(name))
+
+    def _learn(self) -> None:
+        def learnt(control: int) -> None:
+            self._bind(knob(self._param, control))
+            self._context.notices.toast(f"{self.label} follows control {control}")
+
+        self._context.show.learning = Learning("control_change", self.label, learnt)
+
+    def open_menu(self, grip: Item) -> None:
+        ui, px = self._context.ui, self._context.ui.px
+        bound = self._client.settings.bindings.get(self._param.name, "")
+        if dpg.does_alias_exist(_POPUP):
+            dpg.delete_item(_POPUP)
+        left, top = dpg.get_item_rect_max(grip)[0] + px(8), dpg.get_item_rect_min(grip)[1] - px(8)
+        place = (
+            min(left, dpg.get_viewport_client_width() - px(_WIDTH + 28)),
+            max(0, min(top, dpg.get_viewport_client_height() - px(_HEIGHT))),
+        )
+        entry, offered = partial(self._entry, grip), offers(self._param, self.read())
+        with dpg.window(tag=_POPUP, popup=True, pos=place):
+            own = self._client.settings.preset.sliders[self._param.name].value
+            entry("reset", f"Back to the preset's {number(own)}", self._reset)
+            ui.heading("Follow")
+            for name, words in {**_SOUNDS, "lfo": "A slow wave (LFO)"}.items():
+                entry(name, words, partial(self._bind, offered[name]), on=_kind(bound) == name)
+            entry("knob", "Learn a MIDI control", self._learn, on=_kind(bound) == "knob")
+            entry("none", "None", partial(self._bind, None), on=not bound)
+            self._expression_box(grip, bound)
+        dpg.bind_item_theme(_POPUP, ui.theme.style({"ItemSpacing": (6, 8)}, FrameBg=theme.PANEL))
+
+    def _entry(
+        self, grip: Item, name: str, words: str, run: Callable[[], object], *, on: bool = False
+    ) -> None:
+        dpg.add_selectable(
+            label=words, default_value=on, user_data=f"bind.{name}",
+            callback=lambda: dpg.does_item_exist(grip) and run(),  # or the preset has changed under the menu
+        )  # fmt: skip
+
+    def _expression_box(self, grip: Item, bound: str) -> None:
+        def typed(_: Item, text: str) -> None:
+            try:
+                if dpg.does_item_exist(grip):
+                    self._bind(text)
+            except PlaygroundError:
+                dpg.focus_item(box)  # the menu stays, with what was typed
+                raise
+            dpg.delete_item(_POPUP)
+
+        box = dpg.add_input_text(
+            default_value=bound, hint=f"Or type: {self._own} + 0.1 * mid", width=self._context.ui.px(_WIDTH),
+            on_enter=True, callback=typed, user_data="bind.expression",
+        )  # fmt: skip
+
+
+def _kind(expression: str) -> str:
+    """Which entry of the menu an expression is like."""
+    words = set(re.findall(r"\w+", expression))
+    kinds = {**{name: name for name in _SOUNDS}, "cc": "knob", "sin": "lfo"}
+    return next((kind for word, kind in kinds.items() if word in words), "")
+
+
+def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
+    """A control for each parameter, for any panel. They follow a change of preset."""
+    ui, client = context.ui, context.client
+
+    def add(param: Param) -> None:
+        label, name = param.name.replace("_", " "), f"param.{param.name}"
+
+        def write(value: Setting) -> None:
+            client.adjust(commands.SetParams({param.name: value}))
+
+        def read() -> Setting:
+            return client.settings.params[param.name]
+
+        if param.kind == "choice":
+            ui.choice(
+                label,
+                lambda: param.options,
+                lambda: param.options[int(read())],
+                write,
+                name=name,
+                hint=param.help,
+            )
+        elif param.kind == "switch":
+            add_switch(ui, label, read, write, name=name, default=param.value, hint=param.help)
+        elif param.kind == "colour":
+            add_colour(ui, label, read, write, name=name, default=param.value, hint=param.help)
+        else:
+            add_slider(context, param)
+
+    def add_all() -> None:
+        params = list(client.settings.preset.params.values())
+        if columns > 1:
+            with dpg.table(header_row=False, policy=dpg.mvTable_SizingStretchSame):
+                for _ in range(columns):
+                    dpg.add_table_column()
+                for first in range(0, len(params), columns):
+                    with dpg.table_row():
+                        for param in params[first : first + columns]:
+                            with dpg.group():
+                                add(param)
+        elif params:
+            ui.heading("Parameters")
+            for param in params:
+                add(param)
+
+    ui.rebuilt(lambda: client.settings.preset.params, add_all)
+
+
+def _value_text(settings: Settings, name: str) -> str:
+    if name not in settings.params:
+        return ""
+    param, value = settings.preset.params[name], settings.params[name]
+    match param.kind:
+        case "choice":
+            return param.options[int(value)]
+        case "switch":
+            return "on" if value else "off"
+        case "colour":
+            return colour_text(value)
+    return "off" if name == "noise" and not value else number(value)
+
+
+class Parameters(Feature):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._noise: dict[str, float] = {}  # each preset's level before it was switched off
+        self._printed: tuple[object, str] = (None, "")
+        self._since_printed = 0.0
+
+    def actions(self) -> list[Action]:
+        filters = [
+            Action(
+                f"filter.{name.lower()}", f"Filter: {name}", partial(self._set, "filter", name), f"F{key}",
+                "Loop", divides=key == 1,
+                on=partial(self._filter_is, name), enabled=partial(self._has, "filter"),
+            )
+            for key, name in enumerate(FILTERS, 1)
+        ]  # fmt: skip
+        return [
+            *filters,
+            self._nudge("More coupling", "W", "coupling", 1),
+            self._nudge("Less coupling", "S", "coupling", -1),
+            self._nudge("More rotation", "D", "rotation", 1),
+            self._nudge("Less rotation", "A", "rotation", -1),
+            Action(
+                "noise", "Noise", self._toggle_noise, "N", "Loop",
+                on=lambda: bool(self.settings.params.get("noise")),
+                value=partial(self._shown, "noise"), enabled=partial(self._has, "noise"),
+            ),
+        ]  # fmt: skip
+
+    def _nudge(self, label: str, key: str, name: str, sign: int) -> Action:
+        def move(share: float) -> None:
+            each, value = self.preset.params[name], self.settings.params[name]
+            moved = value + sign * max(share * (each.max - each.min), each.step)
+            # A value that was typed past the slider's end is not snapped back.
+            moved = min(max(moved, min(each.min, value)), max(each.max, value))
+            self.client.adjust(commands.SetParams({name: moved}))
+
+        return Action(
+            f"{name}.{'up' if sign > 0 else 'down'}", label, partial(move, _A_TAP), key, "Loop",
+            held=lambda seconds: move(seconds * _A_SECOND),
+            value=partial(self._shown, name), enabled=partial(self._has, name), divides=key == "W",
+        )  # fmt: skip
+
+    def _has(self, name: str) -> bool:
+        return name in self.preset.params and self.preset.params[name].kind != "colour"
+
+    def _filter_is(self, name: str) -> bool:
+        return self._shown("filter").casefold() == name.casefold()
+
+    def _shown(self, name: str) -> str:
+        return _value_text(self.settings, name)
+
+    def _set(self, name: str, value: float | str) -> None:
+        self.client.send(commands.SetParams({name: value}))
+
+    def _toggle_noise(self) -> None:
+        preset, level = self.preset, self.settings.params["noise"]
+        each = preset.params["noise"]
+        audible = math.ceil(each.max / 4) if each.kind != "number" else each.max / 4
+        self._set("noise", 0 if level else self._noise.get(preset.text) or each.value or audible)
+        self._noise[preset.text] = level
+
+    def panel(self) -> None:
+        add_parameter_controls(self.context)
+
+    def status(self) -> str:
+        return f"filter {self._shown('filter')}" if self._has("filter") else ""
+
+    def build(self) -> None:
+        self._report(now=True)
+
+    def tick(self, seconds: float) -> None:
+        self._since_printed += seconds
+        self._report(now=self._since_printed >= _BETWEEN_LINES)
+
+    def close(self) -> None:
+        self._report(now=True)
+
+    def _report(self, *, now: bool) -> None:
+        """Of what has taken effect, not of what is foreseen."""
+        settings = self.snapshot.settings
+        mode, shown = settings.preset.name, {name: _value_text(settings, name) for name in _REPORTED}
+        switches = (mode, shown["filter"], shown["noise"] == "off")
+        line = " | ".join([f"mode {mode}", *(f"{name} {words}" for name, words in shown.items() if words)])
+        if line != self._printed[1] and (now or switches != self._printed[0]):
+            self.notices.log(line)
+            self._printed, self._since_printed = (switches, line), 0

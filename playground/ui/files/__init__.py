@@ -1,1 +1,0 @@
-"""The File menu: opening, saving, recording, and resuming from the autosave."""

@@ -1,1 +1,0 @@
-"""The Live menu: sound, cameras, controllers, scenes and the projector."""

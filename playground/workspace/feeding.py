@@ -1,0 +1,167 @@
+"""Keeps the full-sized picture behind each one that was fitted to a grid, for when the size changes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from playground.core.ir.types import Shape
+from playground.core.language.outline import read_outline
+from playground.core.language.preset import Preset
+from playground.core.language.sizes import checked_shape
+from playground.engine import commands
+from playground.engine.session import field_values
+from playground.engine.settings import Settings
+from playground.errors import InputError
+from playground.formats import inputs, stills
+from playground.formats.state import State
+from playground.media import images
+from playground.media.frames import Frame
+
+KEPT_BYTES = 1 << 30
+
+
+class Originals:
+    """Fitting is slow, so this belongs to the loader's thread.
+
+    A picture is known by its identity, which lasts through settings, rewinds and the memory of presets.
+    """
+
+    def __init__(self, pairs: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -> None:
+        """Each pair is a fitted picture and its original."""
+        self._pairs: LRUCache[int, tuple[np.ndarray, np.ndarray]] = LRUCache(
+            KEPT_BYTES, lambda pair: min(pair[0].nbytes + pair[1].nbytes, KEPT_BYTES)
+        )
+        self._pairs.update((id(pair[0]), pair) for pair in pairs)
+
+    def of(self, picture: Any) -> Any:
+        return self._pairs.get(id(picture), (picture, picture))[1]
+
+    def fit(self, picture: Any, shape: Shape) -> Any:
+        """A moving picture's frame suits any size."""
+        if isinstance(picture, Frame) or (picture.shape[:2] == shape and not picture.flags.writeable):
+            return picture
+        original = self.of(picture)
+        fitted = np.ascontiguousarray(images.fit(original, shape))
+        fitted.flags.writeable = False  # or the settings would take a copy
+        self._pairs[id(fitted)] = fitted, original
+        return fitted
+
+    def fit_state(self, state: State) -> State:
+        """With its starting pictures and its picture inputs at its own size."""
+        assert state.shape
+        declared = read_outline(state.preset_text, state.preset_file).inputs
+        return replace(
+            state,
+            pictures={name: self.fit(each, state.shape) for name, each in state.pictures.items()},
+            inputs={
+                name: self.fit(each, state.shape) if declared[name].kind == "picture" else each
+                for name, each in state.inputs.items()
+            },
+        )
+
+
+@dataclass(frozen=True)
+class Feed:
+    commands: list[commands.Command]
+    where: str  # completes "Opened cat.jpg ..."
+    inputs: tuple[str, ...] = ()  # those that it replaces
+    remarks: tuple[str, ...] = ()  # on what the picture has lost
+
+
+def targets(preset: Preset) -> dict[str, str]:
+    """The names of the inputs and the fields, by what a list calls them."""
+    return {f"input {name}": name for name in preset.inputs} | {
+        f"field {name}": name for name in preset.fields
+    }
+
+
+def picture(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:
+    """Into what was `chosen`, or else the first picture input, or else the start of the main field."""
+    preset = settings.preset
+    name = chosen or preset.picture_input or _main_field(preset)
+    remarks: list[str] = []
+    if name in preset.inputs:
+        fitted = originals.fit(inputs.read(preset.inputs[name], path, tell=remarks.append), settings.shape)
+        images.tell_of_fitting(path, settings.shape, remarks.append)
+        settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
+        return Feed([command], f"as the input {name}", (name,), tuple(remarks))
+    read = images.read_colour if preset.fields[name].is_colour else images.read_image
+    start = commands.SetPicture(name, originals.fit(read(path, remarks.append), settings.shape))
+    images.tell_of_fitting(path, settings.shape, remarks.append)
+    return Feed([start], f"as the starting image of field {name}", remarks=tuple(remarks))
+
+
+def video(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:
+    """Only an input can take one."""
+    preset = settings.preset
+    if chosen and chosen not in preset.inputs:
+        raise InputError(f"a video feeds a picture input, and {chosen} is a field")
+    if not (chosen or preset.picture_input):
+        raise InputError(f"{preset.name} has no picture input for a video to feed; the six modes do")
+    return picture(path, settings, chosen, originals)
+
+
+def arrays(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed | State:
+    """Into the inputs and fields of the same names. What was saved from another preset opens whole."""
+    preset = settings.preset
+    keys = inputs.array_names(path) if path.suffix.lower() == ".npz" else [path.stem]
+    places = {name: name for name in preset.fields} | {
+        name: each.key if each.key in keys else name for name, each in preset.inputs.items()
+    }
+    found = {name: key for name, key in places.items() if key in keys}
+    if chosen:
+        found = {chosen: keys[0] if len(keys) == 1 else places[chosen]}
+    elif not set(keys) <= set(found.values()) and (state := stills.read_npz_state(path)):
+        return state
+    elif not found and len(keys) == 1:
+        tables = [name for name, each in preset.inputs.items() if each.kind == "array"]
+        found = {tables[0] if tables else _main_field(preset): keys[0]}
+    if not found:
+        raise InputError(
+            f"{path.name} holds {', '.join(keys[:8]) or 'no arrays'}, and {preset.name} has no field "
+            f"or input of such a name: it has {', '.join(places)}"
+        )
+    return _fed({name: inputs.read_array(path, key) for name, key in found.items()}, settings, originals)
+
+
+def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals) -> Feed:
+    """Fields bring their size with them, and keep their values."""
+    declared = settings.preset.inputs
+    given = {
+        name: inputs.from_array(declared[name], each) for name, each in arrays.items() if name in declared
+    }
+    grids = [each.shape[:2] for name, each in arrays.items() if name not in declared and each.ndim > 1]
+    shape = checked_shape(grids[0]) if grids else settings.shape
+    state = originals.fit_state(replace(settings.state(), shape=shape, inputs={**settings.inputs, **given}))
+    fields = {
+        name: field_values(state.preset.fields[name], each, shape)
+        for name, each in arrays.items()
+        if name not in declared
+    }
+    changes: list[commands.Command] = []
+    if shape != settings.shape:
+        changes.append(commands.Restore(state))
+    elif given:  # all at once, as the shape of one may have to suit another's
+        changes.append(
+            commands.LoadPreset(
+                state.preset_text,
+                state.preset_file,
+                keep_fields=True,
+                params=state.params,
+                inputs=state.inputs,
+                finish=state.finish,
+                bindings=state.bindings,
+            )
+        )
+        changes += [commands.SetColors(*entry) for entry in state.colors.items()]
+    Settings.of(state)  # reads the preset, which is then cached
+    changes += [commands.SetField(name, values) for name, values in fields.items()]
+    return Feed(changes, f"into {', '.join(arrays)}", tuple(given))
+
+
+def _main_field(preset: Preset) -> str:
+    return "a" if "a" in preset.fields else next(iter(preset.fields))

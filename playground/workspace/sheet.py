@@ -1,0 +1,198 @@
+"""Builds the sheet that the window wants on a thread of its own, and hands it to the engine's."""
+
+import random
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from playground.analysis.sheets import sheet
+from playground.analysis.sheets.family import SPREAD, Family
+from playground.analysis.sheets.runner import SheetRunner, SheetStatus
+from playground.analysis.sheets.sheet import Axis, Sheet, varying
+from playground.engine.engine import Engine
+from playground.engine.settings import Settings
+from playground.errors import PlaygroundError
+from playground.formats.state import State
+from playground.workspace.client import EngineClient
+from playground.workspace.jobs import JobQueue
+from playground.workspace.notices import Notices
+
+Axes = tuple[Axis, Axis]
+
+
+@dataclass(frozen=True, eq=False)
+class _Order:
+    axes: Axes | None
+
+
+def _present(engine: Engine) -> tuple[State, str]:
+    """Nothing grows out of a dead picture, so a sheet starts afresh in its place."""
+    state = engine.state()
+    return replace(state, step=0, fields={}) if sheet.is_blank(engine) else state, engine.backend
+
+
+def _map(axes: Axes, state: State, backend: str) -> Sheet:
+    looks = sheet.mapped(state.preset.params, axes, sheet.members_across(backend))
+    return sheet.lively(replace(state, step=0, fields={}), looks, backend)
+
+
+class SheetSource:
+    """The sheet that is showing runs on until the next is ready. Mutations wait while a map shows."""
+
+    def __init__(self, client: EngineClient, failed: Callable[[], object], *, on_host: bool) -> None:
+        self.spread = SPREAD
+        self.building = False
+        self._client, self._on_host, self._failed = client, on_host, failed
+        self._builder, self._chance = JobQueue("sheet"), random.Random()
+        self._order: _Order | None = None  # the latest
+        self._family: Family | None = None
+        self._showing = False
+        self._heeded: object = None
+
+    @property
+    def status(self) -> SheetStatus | None:
+        return self._client.snapshot.status(SheetStatus) if self._showing else None
+
+    def keep_running(self, axes: Axes | None) -> None:
+        """Call it in each frame. With no axes, the sheet is of mutations."""
+        if self.building or (self._order and self._order.axes == axes):
+            return
+        self._order = order = _Order(axes)
+        if self._family and not axes:
+            self.tell(SheetRunner.show, self._family)
+            return
+        self.building, build = True, partial(_map, axes) if axes else self._mutations
+        built, failed = partial(self._built, order), partial(self._not_built, order)
+        self._client.read(
+            _present, lambda now: self._builder.run(partial(build, *now), built, failed), failed
+        )
+
+    def _mutations(self, state: State, backend: str) -> Family:
+        return Family(state, sheet.members_across(backend), backend, self.spread, self._chance)
+
+    def _built(self, order: _Order, built: Family | Sheet) -> None:
+        self.building = False
+        if order is self._order:
+            self._family = built if isinstance(built, Family) else self._family
+            self.tell(SheetRunner.show, built)
+            self._client.call(bool, lambda _: setattr(self, "_showing", self._order is not None))
+
+    def _not_built(self, order: _Order, error: PlaygroundError) -> None:
+        self.building = False
+        if order is self._order:
+            self._failed()
+            raise PlaygroundError(f"The sheet cannot be made: {error}")
+
+    def heed(self, watched: bool, spared: Collection[int]) -> None:
+        if self._heeded != (watched, spared):
+            self._heeded = watched, spared
+            self.tell(SheetRunner.heed, watched, spared)
+
+    def tell(self, method: Callable[..., object], *arguments: object) -> None:
+        """Calls a method of the runner, on the engine's thread."""
+
+        def call(engine: Engine) -> None:
+            method(engine.observer(SheetRunner) or SheetRunner(engine, on_host=self._on_host), *arguments)
+
+        self._client.call(call)
+
+    def poll(self) -> None:
+        for call in self._builder.poll():
+            call()
+
+    def stop(self) -> None:
+        """Frees all that the sheets hold, and lets the main loop go on."""
+        if self._heeded:
+            self.heed(True, set())
+        if self._order:
+            self._order, self._family, self._showing = None, None, False
+            self.tell(SheetRunner.show, None)
+
+    def close(self) -> None:
+        self.stop()
+        self._builder.close()
+
+
+class Browsing:
+    """It lasts as long as the sheet is of one preset, with one view and the same choices."""
+
+    def __init__(self, source: SheetSource, settings: Settings, notices: Notices) -> None:
+        self.source, self._notices = source, notices
+        self.cursor: int | None = None  # the member that the pointer or the arrows are on
+        self.chosen: list[int] = []
+        self.sliders = {each.name: each for each in varying(settings, starts=True) if each.kind == "number"}
+        self._maps: list[Axes] = []  # each within the one before; none while the sheet is of mutations
+
+    @property
+    def status(self) -> SheetStatus | None:
+        return self.source.status
+
+    @property
+    def axes(self) -> Axes | None:
+        return self._maps[-1] if self._maps else None
+
+    @property
+    def in_mind(self) -> set[int]:
+        """The members that must not be replaced under someone's eyes."""
+        return {*self.chosen, *([] if self.cursor is None else [self.cursor])}
+
+    def move(self, across: int, down: int) -> None:
+        if self.status and self.cursor is not None:
+            side = self.status.side
+            row, col = divmod(self.cursor, side)
+            self.cursor = (row + down) % side * side + (col + across) % side
+        else:
+            self.cursor = 0
+
+    def choose(self, member: int | None) -> None:
+        """Or, if it is chosen, lets it go."""
+        if member is not None:
+            others = [each for each in self.chosen if each != member]
+            self.chosen = others if member in self.chosen else [*others, member]
+
+    def breed(self) -> None:
+        """On a map, this closes in on the chosen members."""
+        if not self.status or self.source.building:
+            return
+        if not self.axes:
+            breed = partial(Family.breed, chosen=self.chosen, spread=self.source.spread)
+            self.source.tell(SheetRunner.change, breed)
+        elif members := self.chosen or self.in_mind:
+            (across, up), side = self.axes, self.status.side
+            columns, rows = [each % side for each in members], [side - 1 - each // side for each in members]
+            self._maps.append((across.narrowed(columns, side), up.narrowed(rows, side)))
+        else:
+            self._notices.toast("First choose the members to close in on")
+        self.chosen = []
+
+    def can_go_back(self) -> bool:
+        return len(self._maps) > 1 if self._maps else bool(self.status and self.status.can_go_back)
+
+    def go_back(self) -> None:
+        self.chosen = []
+        if not self._maps:
+            self.source.tell(SheetRunner.change, Family.go_back)
+        elif len(self._maps) > 1:
+            self._maps.pop()
+
+    def show_map(self, wanted: bool) -> None:
+        if wanted and len(self.sliders) < 2:
+            self._notices.toast("A map needs two sliders, and this look has fewer")
+        elif wanted != bool(self._maps):
+            self._map(list(self.sliders)[:2] if wanted else [])
+
+    def axis(self, index: int) -> str:
+        return self.axes[index].name if self.axes else ""
+
+    def set_axis(self, index: int, name: str) -> None:
+        """Naming the other's parameter swaps the two."""
+        other = self.axis(index if name == self.axis(1 - index) else 1 - index)
+        self._map([other, name] if index else [name, other])
+
+    def next_axis(self, index: int) -> None:
+        names = [name for name in self.sliders if name != self.axis(1 - index) or len(self.sliders) == 2]
+        self.set_axis(index, names[(names.index(self.axis(index)) + 1) % len(names)])
+
+    def _map(self, names: list[str]) -> None:
+        axes = [Axis(name, self.sliders[name].min, self.sliders[name].max) for name in names]
+        self._maps, self.chosen = [(axes[0], axes[1])] if axes else [], []

@@ -1,0 +1,114 @@
+"""Small pictures of presets, shipped or cached by their text. As a program, it draws each file it is fed."""
+
+import hashlib
+import io
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+from PIL import Image, ImageOps
+
+from playground import cache
+from playground.engine.engine import Engine
+from playground.errors import DivergedError, PlaygroundError
+from playground.formats import inputs, presets
+from playground.formats.state import State
+from playground.version import __version__
+
+SIZE = (216, 162)
+SHIPPED = Path(__file__).with_name("shipped_thumbnails")  # made by docs/generators/thumbnails.py
+_SIDE = 256  # the largest grid that is run
+_SHOWN_AFTER = 5  # seconds of the loop's own time
+_PATIENCE = 3  # seconds of ours
+
+
+def cached(text: str) -> Path:
+    return cache.entry("thumbnails", f"{__version__} {SIZE} {text}")
+
+
+def shipped(text: str) -> Path:
+    key = "\n".join([str(SIZE), *text.splitlines()])
+    return SHIPPED / f"{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()[:16]}.webp"
+
+
+def place(text: str) -> Path:
+    """Where its thumbnail is, or will be."""
+    return ready if (ready := shipped(text)).is_file() else cached(text)
+
+
+def load(entry: Path) -> Image.Image | None:
+    """Nothing if it is not made yet, or is damaged and so has to be made anew."""
+    content = entry.read_bytes() if entry.parent == SHIPPED else cache.recall(entry)
+    return None if content is None else Image.open(io.BytesIO(content))
+
+
+def render(text: str, path: Path, patience: float = _PATIENCE) -> Image.Image:
+    state = State(text, path.name, inputs=inputs.load(text, path))
+    preset, (rows, cols) = state.preset, state.preset.shape
+    arrays = [values for name, values in state.inputs.items() if preset.inputs[name].kind == "array"]
+    side = max([_SIDE, *(length for each in arrays for length in each.shape[:2])])  # an array is never shrunk
+    engine = Engine(replace(state, shape=(min(rows, side), min(cols, side))), "cpu")
+    deadline = time.process_time() + patience
+    with suppress(DivergedError):  # its last good step will do
+        while engine.step < _SHOWN_AFTER * preset.speed and time.process_time() < deadline:
+            engine.advance(10)
+    return ImageOps.fit(Image.fromarray(engine.frame()), SIZE, Image.Resampling.LANCZOS)
+
+
+def make(path: Path | str) -> None:
+    with suppress(PlaygroundError):  # its card stays blank, and opening it says why
+        text = presets.read(path)
+        png = io.BytesIO()
+        render(text, Path(path)).save(png, "PNG")
+        cache.remember(cached(text), png.getvalue())
+
+
+class ThumbnailMaker:
+    """Works through `wanted`, which may be replaced at any time, and then ends.
+
+    A process of its own shares no lock with the window, and the system can make it wait its turn.
+    """
+
+    def __init__(self, wanted: Sequence[Path]) -> None:
+        self.wanted = wanted
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parents[2],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is the window's to handle
+        )
+        psutil.Process(self._process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+        self._feeder = threading.Thread(target=self._feed, daemon=True)
+        self._feeder.start()
+
+    @property
+    def busy(self) -> bool:
+        return self._feeder.is_alive()
+
+    def _feed(self) -> None:
+        asked: set[Path] = set()
+        with suppress(OSError), self._process as process:  # the pipe breaks when it is stopped
+            assert process.stdin and process.stdout
+            while path := next((each for each in self.wanted if each not in asked), None):
+                asked.add(path)
+                print(json.dumps(str(path.resolve())), file=process.stdin, flush=True)
+                process.stdout.readline()
+
+    def stop(self) -> None:
+        self._process.terminate()
+        self._feeder.join()
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        make(json.loads(line))
+        print(flush=True)
