@@ -15,7 +15,7 @@ from playground import Simulation, backends
 from playground.cli import main
 from playground.errors import BackendError
 from playground.formats import stills
-from tests.files.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded
+from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded
 
 STARTS = """\
 format = 1

@@ -6,7 +6,7 @@ import os
 import nbformat
 from nbclient import NotebookClient
 
-from tests.files.loops import ROOT
+from tests.loops import ROOT
 
 
 def test_the_examples_give_what_they_show(tmp_path, monkeypatch):

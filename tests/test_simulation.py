@@ -16,8 +16,8 @@ from playground import PlaygroundError, Simulation
 from playground.cli import main
 from playground.export import series
 from playground.formats import sets
-from tests.files.footage import film, numbered
-from tests.files.loops import COUNTER, NOISY, ROOT, SAMPLES, decoded
+from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, decoded
+from tests.media.footage import film, numbered
 
 GROWING = """\
 format = 1

@@ -19,7 +19,7 @@ from playground.api import opening
 from playground.core.language.sizes import parse_size
 from playground.engine import commands
 from playground.live import sound
-from playground.live.mailbox import Mailbox
+from playground.live.controllers import Mailbox
 from playground.media.sounds import RATE
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder

@@ -12,8 +12,7 @@ from playground.export import page
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
 from playground.live.scenes import SetPlayer
-from playground.live.sound import Sound
-from playground.live.sound_sources import Bookmark, FileSource
+from playground.live.sound import FileSource, Sound, SoundPosition
 from playground.media.frames import Frame
 from playground.timeline.takes import Player
 
@@ -22,7 +21,7 @@ from playground.timeline.takes import Player
 class Moment:
     state: State
     set_player: SetPlayer | None
-    sound: Bookmark | None
+    sound: SoundPosition | None
 
     def resumed(self, backend: str) -> Engine:
         engine = Engine(self.state, backend)

@@ -25,7 +25,7 @@ from playground.export.saving import Framing
 from playground.formats.state import State
 from playground.media import sounds
 from playground.media.encoders import Encoding
-from playground.timeline.log import Entry, Log, Replay
+from playground.timeline.log import Log, LogEntry, Replay
 
 SECONDS = 6.0
 LONGEST = 600.0
@@ -51,7 +51,7 @@ class _Scout(Log):
 class _Run:
     """A replay of the log, on an engine of its own."""
 
-    def __init__(self, state: State, backend: str, entries: list[Entry], steps: int = 0) -> None:
+    def __init__(self, state: State, backend: str, entries: list[LogEntry], steps: int = 0) -> None:
         self.engine, self._entries = Engine(state, backend), entries
         self._replay = Replay(self.engine, entries, steps)
         self.engine.attach(self._replay)

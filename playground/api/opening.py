@@ -19,7 +19,7 @@ from playground.engine.session import field_values
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path
-from playground.formats import archive, embedded, periodic, sets, sources
+from playground.formats import archive, periodic, sets, sources
 from playground.formats import inputs as input_files
 from playground.formats.state import State
 from playground.formats.takes import Take
@@ -28,7 +28,7 @@ from playground.live.pictures import MovingPictures
 from playground.live.scenes import SetPlayer
 from playground.live.sound import Sound
 from playground.media import images
-from playground.media.movies import Clock, MovieFrame
+from playground.media.movies import MovieFrame, VideoClock
 from playground.timeline.takes import Player
 
 # The options that go by name, each with the part of a preset that has those names.
@@ -194,7 +194,7 @@ def _start_take(take: Take, asked: State, pictures: Mapping[str, PathLike], back
         )
     take.verified()
     engine = Engine(state, backend)
-    if any(name.startswith(embedded.FOLDER) for name in take.media):
+    if any(name.startswith(archive.VIDEOS) for name in take.media):
         MovingPictures(engine)  # for when the take is over
     if Player(engine, take).on:
         Sound.of(engine)  # for silence after its end
@@ -221,7 +221,7 @@ def _start_set(path: Path, asked: State, pictures: Mapping[str, PathLike], backe
     states = list(map(altered, saved))
     engine = _engine(states[0], backend, path, asked.inputs, cameras)
     _tell_of_fitting(files, engine.shape)
-    with archive.checked(path):
+    with archive.damage_reported(path):
         for state in states:
             Settings.of(state)  # a fault is found now, and not in the middle of the show
     scenes = tuple(replace(scene, state=state) for scene, state in zip(set_list.scenes, states, strict=True))
@@ -258,7 +258,7 @@ def _videos_placed(state: State, given: Mapping[str, Any]) -> State:
     videos = {name: each for name, each in given.items() if isinstance(each, MovieFrame) and state.step}
     speed = state.speed or state.preset.speed
     placed = {
-        name: MovieFrame(each.movie, 0, Clock(0, 0, speed)).at(state.step, speed)
+        name: MovieFrame(each.movie, 0, VideoClock(0, 0, speed)).at(state.step, speed)
         for name, each in videos.items()
     }
     return replace(state, inputs={**state.inputs, **placed})

@@ -1,13 +1,16 @@
 """A state as members of a ZIP archive, JSON and .npy: the form that saved pictures and takes share."""
 
+import itertools
 import math
+import threading
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -17,11 +20,10 @@ from playground.core.language.reader import read_preset
 from playground.core.language.sizes import checked_shape
 from playground.errors import InputError, OutOfMemoryError
 from playground.formats import packing
-from playground.formats.embedded import Place, VideoReader, VideoWriter
 from playground.formats.state import MAX_FADES, MAX_SPEED, Live, Outgoing, State, Stroke
 from playground.media import movies
 from playground.media.frames import Frame, Layout
-from playground.media.movies import MovieFrame
+from playground.media.movies import MovieFrame, VideoClock
 
 FORMAT = 3
 _PACKED = ".packed"  # ends the name of a member that stands in for an .npy
@@ -29,6 +31,63 @@ MAX_JSON_BYTES = 32 << 20
 
 Record = TypeVar("Record")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+
+VIDEOS = "videos/"
+
+
+class VideoPlace(msgspec.Struct, frozen=True):
+    media: str
+    number: Annotated[int, msgspec.Meta(ge=0)]
+    clock: VideoClock | None
+    own: bool
+
+
+class EmbeddedVideoWriter:
+    """Names the videos of one file, from any thread. `store` is given each when it is first met."""
+
+    def __init__(self, store: Callable[[str, "Movie"], object]) -> None:
+        self._store, self._lock, self._numbers = store, threading.Lock(), itertools.count()
+        self._names: WeakKeyDictionary[Movie, str] = WeakKeyDictionary()
+
+    def place(self, frame: MovieFrame) -> VideoPlace:
+        with self._lock:
+            if frame.movie not in self._names:
+                self._names[frame.movie] = f"{VIDEOS}{next(self._numbers)}"
+                self._store(self._names[frame.movie], frame.movie)
+            return VideoPlace(self._names[frame.movie], frame.number, frame.clock, frame.own)
+
+
+class EmbeddedVideoReader:
+    """Opens the videos of one file, each once, from any thread.
+
+    One that is missing or damaged is lost, and a state then keeps only its picture of the moment. For such a
+    video, `open_media` raises `InputError`.
+    """
+
+    def __init__(self, open_media: Callable[[str], BinaryIO], within: str) -> None:
+        self._open_media, self._within = open_media, within
+        self._movies: dict[str, Movie | None] = {}
+        self._lock = threading.Lock()
+
+    def movie(self, media: str) -> "Movie | None":
+        with self._lock:
+            if media not in self._movies:
+                try:
+                    self._movies[media] = movies.read(self._open_media(media), f"{media} in {self._within}")
+                except InputError:
+                    self._movies[media] = None
+            return self._movies[media]
+
+    def is_lost(self, place: VideoPlace) -> bool:
+        return not self.movie(place.media)
+
+    def frame(self, place: VideoPlace) -> MovieFrame:
+        if (clock := place.clock) and not (math.isfinite(clock.seconds) and 1e-9 < clock.speed < math.inf):
+            raise ValueError("a video's clock makes no sense")
+        if not (movie := self.movie(place.media)):
+            raise ValueError(f"its {place.media} cannot be played")
+        return MovieFrame(movie, place.number, clock, place.own)
 
 
 class _Versioned(msgspec.Struct):
@@ -63,7 +122,7 @@ class _Saved(_Versioned):
     finish: dict[str, float] = {}
     bindings: dict[str, str] = {}
     live: _Live | None = None
-    videos: dict[str, Place] = {}  # how those `frames` go on, where the file holds their videos
+    videos: dict[str, VideoPlace] = {}  # how those `frames` go on, where the file holds their videos
 
 
 def write_json(archive: zipfile.ZipFile, member: str, record: object) -> None:
@@ -131,7 +190,7 @@ def write_state(
     folder: str = "",
     *,
     packed: bool = False,
-    videos: VideoWriter | None = None,
+    videos: EmbeddedVideoWriter | None = None,
     fields: bool = True,
 ) -> None:
     """Write a state's members. Packing takes longer, and makes a smaller file.
@@ -163,7 +222,7 @@ def write_state(
 
 
 @contextmanager
-def checked(path: Path) -> Iterator[None]:
+def damage_reported(path: Path) -> Iterator[None]:
     """Turns whatever is wrong with an archive into one message that names the file."""
     try:
         yield
@@ -191,7 +250,11 @@ def _decoded(data: bytes, kind: type[Record], newest: int | None) -> Record:
 
 
 def read_state(
-    archive: zipfile.ZipFile, folder: str = "", videos: VideoReader | None = None, *, whole: bool = True
+    archive: zipfile.ZipFile,
+    folder: str = "",
+    videos: EmbeddedVideoReader | None = None,
+    *,
+    whole: bool = True,
 ) -> State:
     """Read a state's members. Unless it must be `whole`, it may leave fields to start afresh."""
     saved = read_json(archive, f"{folder}state.json", _Saved, FORMAT)
@@ -209,7 +272,7 @@ def _state(
     archive: zipfile.ZipFile,
     saved: _Saved,
     folder: str = "",
-    videos: VideoReader | None = None,
+    videos: EmbeddedVideoReader | None = None,
     npz: zipfile.ZipFile | None = None,
     *,
     whole: bool = True,
@@ -254,7 +317,7 @@ def _state(
     )  # fmt: skip
 
 
-def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: VideoReader | None) -> Live:
+def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: EmbeddedVideoReader | None) -> Live:
     if saved.fade and (saved.fade[2] >= saved.fade[0] or folder.count("outgoing/") >= MAX_FADES):
         raise ValueError("its cross-fade is not one that can be under way")
     outgoing = saved.fade and Outgoing(read_state(archive, f"{folder}outgoing/", videos), *saved.fade)
@@ -288,3 +351,7 @@ def _read_array(
     if not np.isfinite(array).all():
         raise ValueError(f"{member} holds NaN or infinite values")
     return array
+
+
+if TYPE_CHECKING:
+    from playground.media.movies.movie import Movie

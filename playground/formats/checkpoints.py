@@ -21,7 +21,7 @@ _HEADER = struct.Struct("<8sI32s")  # the magic, the format and the sweep's iden
 _HEAD = struct.Struct("<III")  # a record's number of members, its data's length, and their checksum
 
 
-class Rows(NamedTuple):
+class MemberResults(NamedTuple):
     """What came of some members."""
 
     members: np.ndarray  # int64: their rows in the table
@@ -33,7 +33,9 @@ class Rows(NamedTuple):
 class Checkpoint:
     """One process at a time may have it open. A file that is not this very sweep's is left as it is."""
 
-    def __init__(self, path: Path, identity: bytes, measures: int, take: Callable[[Rows], None]) -> None:
+    def __init__(
+        self, path: Path, identity: bytes, measures: int, take: Callable[[MemberResults], None]
+    ) -> None:
         """Gives `take` all that was finished before. That may refuse some with a `ValueError`."""
         from filelock import FileLock, Timeout  # here, as it is slow to load
 
@@ -51,7 +53,7 @@ class Checkpoint:
             self._resume(_HEADER.pack(MAGIC, FORMAT, identity), take)
             self._stack = stack.pop_all()
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: MemberResults) -> None:
         parts = rows.members.astype("<i8"), rows.diverged.astype("u1"), rows.values.astype("<f4"), rows.tiles
         count, data = len(rows.members), b"".join(part.tobytes() for part in parts)
         with reported(self.path):
@@ -66,7 +68,7 @@ class Checkpoint:
         self._file.flush()
         os.fsync(self._file.fileno())
 
-    def _resume(self, header: bytes, take: Callable[[Rows], None]) -> None:
+    def _resume(self, header: bytes, take: Callable[[MemberResults], None]) -> None:
         file = self._file
         file.seek(0)
         found = file.read(len(header))
@@ -85,9 +87,9 @@ class Checkpoint:
             whole = file.tell()
         file.truncate(whole)  # nothing after a broken record would be read
 
-    def _rows(self, count: int, data: bytes) -> Rows:
+    def _rows(self, count: int, data: bytes) -> MemberResults:
         values = np.frombuffer(data, "<f4", count * self._measures, 9 * count)
-        return Rows(
+        return MemberResults(
             np.frombuffer(data, "<i8", count),
             np.frombuffer(data, "u1", count, 8 * count) > 0,
             values.reshape(count, self._measures),

@@ -65,7 +65,7 @@ def write(path: Path, draft: EditorDraft | None) -> None:
 
 def read(path: Path) -> EditorDraft:
     text = read_text(path, "draft", archive.MAX_JSON_BYTES)
-    with archive.checked(path):
+    with archive.damage_reported(path):
         if (version := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
             raise InputError(f"it has format {version}, from a newer release; this one reads format {FORMAT}")
         return msgspec.json.decode(text, type=EditorDraft)

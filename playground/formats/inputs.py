@@ -121,18 +121,18 @@ def checked(declared: Input, given: Any) -> np.ndarray:
 
 def array_names(path: Path) -> list[str]:
     """Those in an .npz."""
-    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
         return [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
 
 
 def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray:
     """With no `key`, an .npz gives its only array, or else the one called `name`. Nothing is unpickled."""
     if path.suffix.lower() == ".npy":
-        with opened(path) as file, archive.checked(path):
+        with opened(path) as file, archive.damage_reported(path):
             return _read_npy(file)
     names = array_names(path)
     key = key or (names[0] if len(names) == 1 else name)
-    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
         if key not in names:
             raise UnknownNameError("array", key, names)
         with zipped.open(f"{key}.npy") as member:

@@ -11,16 +11,14 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 import msgspec
 
 from playground.errors import InputError
 from playground.files import Span, WriteError, open_spans, opened, reported
 from playground.formats import archive
-from playground.formats.archive import Count
-from playground.formats.embedded import VideoWriter
-from playground.formats.scenes import Contents, Cue, Scene
+from playground.formats.archive import Count, EmbeddedVideoWriter
 from playground.formats.state import State
 
 FORMAT = 3
@@ -29,7 +27,34 @@ MAGIC = b"\x89tpJ\r\n\x1a\n"
 _HEAD = struct.Struct("<BII")  # a record's kind, its length and its checksum
 _PART_BYTES = 1 << 20  # a keyframe goes in parts, so that events never wait long behind a large one
 
-Event = Scene | Cue | Count  # a number says that so many steps have been taken
+
+class TakeScene(msgspec.Struct, frozen=True, omit_defaults=True):
+    tick: Count  # steps since the take began; unlike the preset's `n`, it never goes back
+    cut: bool  # the keyframe does not follow from the scene before, as after a rewind
+    bare: bool = False  # it has no keyframe, and only keeps the list of cues short
+
+
+class Cue(NamedTuple):
+    """A command by name, given after `tick` steps."""
+
+    tick: Count
+    name: str
+    arguments: dict[str, Any]
+
+    @property
+    def media(self) -> str | None:
+        """The name of a file in the take that it cannot be given without."""
+        return self.arguments.get("media")
+
+
+class TakeContents(msgspec.Struct, frozen=True):
+    release: str
+    backend: str
+    scenes: Annotated[list[TakeScene], msgspec.Meta(min_length=1)]
+    steps: Count | None = None  # format 1 has none: it always ends on its last keyframe
+
+
+Event = TakeScene | Cue | Count  # a number says that so many steps have been taken
 
 
 class _Kind(IntEnum):
@@ -93,7 +118,7 @@ class JournalWriter:
     def add_events(self, events: Sequence[Event]) -> None:
         self.append(_Kind.EVENTS, msgspec.json.encode(events))
 
-    def add_keyframe(self, scene: int, state: State, videos: VideoWriter | None = None) -> None:
+    def add_keyframe(self, scene: int, state: State, videos: EmbeddedVideoWriter | None = None) -> None:
         parts = _Parts(self, _Kind.PART)
         with io.BufferedWriter(parts, _PART_BYTES) as file, zipfile.ZipFile(file, "w") as zipped:
             archive.write_state(zipped, state, packed=True, videos=videos)
@@ -149,22 +174,22 @@ class Journal:
         self.path = path
         self._keyframes: list[list[Span]] = []  # the parts of each scene's
         self._bounds: list[_Place] = []  # where each scene begins, and the last one ends
-        with opened(path) as file, archive.checked(path):
+        with opened(path) as file, archive.damage_reported(path):
             index = _scan(file)
             self.media, self._records = index.media, index.events
             scenes, steps = self._arrange(self._events(file, _Place(0, 0)), index.keyframes)
         if not index.header or not scenes:
             raise EmptyJournalError(path)
-        self.contents = Contents(index.header.release, index.header.backend, scenes, steps)
+        self.contents = TakeContents(index.header.release, index.header.backend, scenes, steps)
 
     def keyframe(self, index: int) -> zipfile.ZipFile:
         """The archive of a scene's starting state."""
-        with open_spans(self.path, self._keyframes[index]) as file, archive.checked(self.path):
+        with open_spans(self.path, self._keyframes[index]) as file, archive.damage_reported(self.path):
             return zipfile.ZipFile(io.BytesIO(file.read()))
 
     def cues(self, index: int) -> list[Cue]:
         first, last = self._bounds[index : index + 2]
-        with opened(self.path) as file, archive.checked(self.path):
+        with opened(self.path) as file, archive.damage_reported(self.path):
             events = takewhile(lambda each: each[0] < last, self._events(file, first))
             return [event for _, event in events if isinstance(event, Cue)]
 
@@ -178,18 +203,18 @@ class Journal:
 
     def _arrange(
         self, events: Iterator[tuple[_Place, Event]], keyframes: dict[int, list[Span]]
-    ) -> tuple[list[Scene], int]:
+    ) -> tuple[list[TakeScene], int]:
         """A scene that has lost its keyframe joins the one before. If it is a cut, the take has to end there.
 
         So it has at a cue whose media were not written in time.
         """
-        scenes: list[Scene] = []
+        scenes: list[TakeScene] = []
         begun = steps = 0
         for place, event in events:
             steps = event if isinstance(event, int) else event.tick
             if isinstance(event, Cue) and event.media is not None and event.media not in self.media:
                 break
-            if isinstance(event, Scene):
+            if isinstance(event, TakeScene):
                 if begun in keyframes or (event.bare and scenes):
                     scenes.append(event)
                     self._bounds.append(place)

@@ -18,7 +18,7 @@ from filelock import FileLock
 from playground.errors import InputError
 from playground.files import Draft, WriteError, opened, reported, scratch_file
 from playground.formats import archive
-from playground.formats.embedded import Place, VideoReader, VideoWriter
+from playground.formats.archive import EmbeddedVideoReader, EmbeddedVideoWriter, VideoPlace
 from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
@@ -79,7 +79,7 @@ class _Saved(msgspec.Struct):
 class _Videos(msgspec.Struct):
     """The part of a scene's state.json that names its videos."""
 
-    videos: dict[str, Place] = {}
+    videos: dict[str, VideoPlace] = {}
 
 
 def write(set_list: SetList, path: Path, *, fresh: bool = False) -> Path:
@@ -94,7 +94,7 @@ def _write(set_list: SetList, file: BinaryIO) -> int:
     scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
     with zipfile.ZipFile(file, "w") as zipped:
         archive.write_json(zipped, "set.json", _Saved(FORMAT, scenes, dict(set_list.notes)))
-        videos = VideoWriter(partial(_store, zipped))
+        videos = EmbeddedVideoWriter(partial(_store, zipped))
         for index, scene in enumerate(set_list.scenes):
             archive.write_state(zipped, scene.state, f"{index}/", videos=videos)
             zipped.writestr(zipfile.ZipInfo(f"{index}/thumbnail.rgb"), scene.thumbnail, zipfile.ZIP_DEFLATED)
@@ -171,7 +171,7 @@ def read(path: Path) -> SetList:
 
     A damaged part costs only itself. What has been lost is logged, and is the list's `damage`.
     """
-    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
         reader = _Reader(zipped, path.name)
         set_list = reader.set_list()
         if not reader.losses:
@@ -186,7 +186,7 @@ class _Reader:
     """Reads what can be read of a set list, and keeps a list of the `losses`, in words."""
 
     def __init__(self, zipped: zipfile.ZipFile, name: str) -> None:
-        self._zipped, self._videos = zipped, VideoReader(partial(_unpacked, zipped), name)
+        self._zipped, self._videos = zipped, EmbeddedVideoReader(partial(_unpacked, zipped), name)
         self.losses: list[str] = []
 
     def set_list(self) -> SetList:

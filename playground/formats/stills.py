@@ -16,9 +16,7 @@ from playground.core.ir.types import Shape
 from playground.files import opened
 from playground.formats import archive
 from playground.formats.state import State
-from playground.media import images, png
-
-PNG_MAGIC = png.MAGIC
+from playground.media import images
 
 # Ancillary, private and unsafe to copy: viewers skip it, and an editor that changes the picture drops it.
 STATE_CHUNK = b"tpST"
@@ -50,14 +48,14 @@ def write_png(
     """`pixels` is (rows, cols, 3), uint8 or uint16. The state comes last, so a viewer need not read it."""
     if isinstance(pixels, np.ndarray):
         pixels = Bands([pixels], (pixels.shape[0], pixels.shape[1]), 8 * pixels.itemsize)
-    png.write_picture(file, *pixels, dpi)
+    write_picture(file, *pixels, dpi)
     if state is not None:
         with (
             io.BufferedWriter(_StateChunks(file), _CHUNK_BYTES) as chunks,
             zipfile.ZipFile(chunks, "w") as zipped,
         ):
             archive.write_state(zipped, state, packed=True)
-    png.write_chunk(file, b"IEND")
+    write_chunk(file, b"IEND")
 
 
 def write_npz(file: BinaryIO, fields: Mapping[str, Any], state: State | None = None) -> None:
@@ -79,7 +77,7 @@ def read_npz_state(path: Path) -> State | None:
     """The state in a saved .npz, or None for any other arrays."""
     if path.suffix.lower() != ".npz":
         return None
-    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
         if not zipped.comment.startswith(_NPZ_MARK):
             return None
         comment = zipped.comment.removeprefix(_NPZ_MARK)
@@ -92,7 +90,7 @@ def read_npz_state(path: Path) -> State | None:
 
 def read_state(path: Path) -> State | None:
     """The state in a saved PNG, or None for any other picture."""
-    with opened(path) as file, archive.checked(path):
+    with opened(path) as file, archive.damage_reported(path):
         if file.read(len(PNG_MAGIC)) != PNG_MAGIC:
             return None
         payload = b"".join(_state_chunks(file))
@@ -110,7 +108,7 @@ class _StateChunks(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         part = data[:_CHUNK_BYTES]
-        png.write_chunk(self._file, STATE_CHUNK, part)
+        write_chunk(self._file, STATE_CHUNK, part)
         return len(part)
 
 
@@ -128,3 +126,49 @@ def _state_chunks(file: BinaryIO) -> Iterator[bytes]:
             raise ValueError("a chunk fails its checksum")
         if kind == STATE_CHUNK:
             yield data
+
+
+PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
+_RGB, _PERCEPTUAL, _A_METRE = 2, 0, 1  # the format's own codes
+_PAETH = 4
+_INCH = 0.0254
+_PIECE_BYTES = 1 << 17  # filtered at a time, so that the temporaries stay in the cache
+
+
+def write_chunk(file: BinaryIO, kind: bytes, data: Any = b"") -> None:
+    file.write(struct.pack(">I4s", len(data), kind))
+    file.write(data)
+    file.write(struct.pack(">I", zlib.crc32(data, zlib.crc32(kind))))
+
+
+def write_picture(
+    file: BinaryIO, bands: Iterable[np.ndarray], shape: Shape, depth: int, dpi: float | None
+) -> None:
+    """All but the closing IEND chunk. Each band is (rows, cols, 3) of sRGB."""
+    file.write(PNG_MAGIC)
+    write_chunk(file, b"IHDR", struct.pack(">IIBBBBB", shape[1], shape[0], depth, _RGB, 0, 0, 0))
+    write_chunk(file, b"sRGB", bytes([_PERCEPTUAL]))
+    if dpi:
+        write_chunk(file, b"pHYs", struct.pack(">IIB", round(dpi / _INCH), round(dpi / _INCH), _A_METRE))
+    pixel_bytes = 3 * depth // 8
+    above = np.zeros((1, shape[1] * pixel_bytes), np.uint8)
+    deflate, rows = zlib.compressobj(3, strategy=zlib.Z_FILTERED), max(1, _PIECE_BYTES // above.size)
+    for band in bands:
+        for top in range(0, len(band), rows):
+            piece = np.ascontiguousarray(band[top : top + rows], f">u{depth // 8}")
+            lines = np.vstack([above, piece.view(np.uint8).reshape(len(piece), -1)])
+            above = lines[-1:]
+            if data := deflate.compress(_filtered(lines, pixel_bytes).tobytes()):
+                write_chunk(file, b"IDAT", data)
+    write_chunk(file, b"IDAT", deflate.flush())
+
+
+def _filtered(lines: np.ndarray, pixel_bytes: int) -> np.ndarray:
+    """All the lines but the first, less Paeth's prediction from the pixels to the left and above."""
+    padded = np.pad(lines, ((0, 0), (pixel_bytes, 0))).astype(np.int16)
+    left, up, corner = padded[1:, :-pixel_bytes], padded[:-1, pixel_bytes:], padded[:-1, :-pixel_bytes]
+    across, down = up - corner, left - corner
+    miss_left, miss_up, miss_corner = np.abs(across), np.abs(down), np.abs(across + down)
+    takes_left = miss_left <= np.minimum(miss_up, miss_corner)
+    guess = corner + takes_left * down + (~takes_left & (miss_up <= miss_corner)) * across
+    return np.pad(lines[1:] - guess.astype(np.uint8), ((0, 0), (1, 0)), constant_values=_PAETH)

@@ -1,19 +1,25 @@
 """Keeps a take's journal up to date from threads of its own, and makes the take from it at the end."""
 
 import io
+import logging
+import os
+import secrets
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from filelock import FileLock, Timeout
+
+from playground import resources
 from playground.errors import DeviceLostError, PlaygroundError
-from playground.files import WriteError, claim, open_file
-from playground.formats import journal, recovery
-from playground.formats.embedded import VideoWriter
-from playground.formats.journal import EmptyJournalError, Event, JournalWriter
-from playground.formats.scenes import Scene
+from playground.files import WriteError, claim, open_file, reported
+from playground.formats import journal, takes
+from playground.formats.archive import EmbeddedVideoWriter
+from playground.formats.journal import EmptyJournalError, Event, Journal, JournalWriter, TakeScene
 from playground.formats.state import State
 from playground.worker import Worker
 
@@ -31,7 +37,7 @@ class TakeWriter:
     def __init__(self, path: Path, release: str, backend: str) -> None:
         self.error: Exception | None = None  # what stopped the writing
         self._left_out: PlaygroundError | None = None  # why a video could not be stored
-        place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), recovery.Bookmark()
+        place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), PendingTake()
         try:
             self._journal = JournalWriter(place, release, backend)
         except WriteError:
@@ -39,7 +45,7 @@ class TakeWriter:
             raise
         self._events: deque[Event] = deque()
         self._scenes, self._keyframes = 0, Worker("keyframes", _KEYFRAMES)
-        self._media, self.videos = Worker("media", _MEDIA), VideoWriter(self._add_video)
+        self._media, self.videos = Worker("media", _MEDIA), EmbeddedVideoWriter(self._add_video)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
         self._thread.start()
@@ -48,7 +54,7 @@ class TakeWriter:
         if not self.error:
             self._events.append(event)
 
-    def begin(self, scene: Scene, keyframe: State | None) -> None:
+    def begin(self, scene: TakeScene, keyframe: State | None) -> None:
         """Begin a scene. A bare one has no keyframe."""
         if not self.error:
             self._events.append(scene)
@@ -119,7 +125,7 @@ class TakeWriter:
                 closing = self._closing.wait(_INTERVAL)
                 self._write_events()
                 if (size := self._journal.path.stat().st_size) != synced:
-                    recovery.sync(self._journal.path)
+                    sync(self._journal.path)
                     synced = size
         except Exception as error:
             self.error = self.error or error
@@ -138,3 +144,82 @@ def _as_file(media: Media) -> BinaryIO:
     if isinstance(media, bytes):
         return io.BytesIO(media)
     return io.BytesIO(media()) if callable(media) else media
+
+
+def folder() -> Path:
+    return resources.data_folder() / "recording"
+
+
+class PendingTake:
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path or folder() / f"{secrets.token_hex(8)}.path"
+        self._lock = FileLock(self._path.with_suffix(".lock"), timeout=0, thread_local=False)
+
+    def point_to(self, journal: Path) -> None:
+        try:
+            folder().mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+            self._path.write_bytes(os.fsencode(journal.absolute()))
+            sync(self._path)
+        except OSError as error:
+            logging.getLogger("playground").warning(
+                "After a crash, %s will have to be opened by hand, as %s cannot be written: %s",
+                journal, folder(), error.strerror,
+            )  # fmt: skip
+
+    def finish(self, journal: Path) -> Path:
+        """Replaces the journal with a take. If that cannot be written, both journal and bookmark stay."""
+        try:
+            take = takes.write(Journal(journal))
+            sync(take)
+        except EmptyJournalError:
+            self.discard(journal)
+            raise
+        except WriteError as error:
+            raise WriteError(f"{error}; the recording is kept in {journal}, which opens as a take") from None
+        else:
+            self.discard(journal)
+            return take
+        finally:
+            self._lock.release()
+
+    def recover(self, spared: Path | None = None) -> Path | None:
+        """The take, unless its journal is in use, is `spared`, or has gone."""
+        try:
+            with self._lock:
+                journal = Path(os.fsdecode(self._path.read_bytes()))
+                if journal.is_file():
+                    return None if spared and spared.resolve() == journal.resolve() else self.finish(journal)
+                if journal.parent.is_dir():  # otherwise its disk may only be unplugged
+                    self._remove()
+        except (Timeout, FileNotFoundError, EmptyJournalError):
+            pass  # another window has it, or has seen to it, or nothing was recorded
+        return None
+
+    def discard(self, journal: Path) -> None:
+        with reported(journal):
+            journal.unlink(missing_ok=True)
+        self._remove()
+
+    def _remove(self) -> None:
+        with suppress(OSError):  # one that stays points to nothing, and goes at the next start
+            self._path.unlink()
+        self._lock.release()
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+
+
+def pending_takes() -> list[PendingTake]:
+    return [PendingTake(path) for path in sorted(folder().glob("*.path"))]
+
+
+def sync(path: Path) -> None:
+    """Returns when a file, and its name, would survive a power cut."""
+    with reported(path), path.open("r+b") as file:
+        os.fsync(file.fileno())
+    with suppress(OSError):  # Windows and some network disks cannot do this for a folder
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

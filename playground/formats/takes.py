@@ -15,9 +15,8 @@ import msgspec
 from playground.errors import InputError
 from playground.files import Draft, Span, open_spans, opened
 from playground.formats import archive, journal
-from playground.formats.embedded import FOLDER, VideoReader
-from playground.formats.journal import Journal
-from playground.formats.scenes import Contents, Cue
+from playground.formats.archive import VIDEOS, EmbeddedVideoReader
+from playground.formats.journal import Cue, Journal, TakeContents
 from playground.formats.state import State
 
 FORMAT = 4
@@ -69,12 +68,12 @@ class Take:
         self._checksums: dict[str, int] = {}  # of the media; a journal's have been checked already
         self._media = self._journal.media if self._journal else self._find_media()
         self.media = tuple(self._media)  # the names of its sounds and videos, in the order of their writing
-        self.videos = VideoReader(partial(_open_whole, path, self._media, self._checksums), path.name)
+        self.videos = EmbeddedVideoReader(partial(_open_whole, path, self._media, self._checksums), path.name)
         self._lost_clips: set[str] = set()
         self.lost = ""  # once it is verified: which of its videos cannot be played, in words
         ticks = [scene.tick for scene in self.contents.scenes]
         self.steps = ticks[-1] if self.contents.steps is None else self.contents.steps
-        with archive.checked(path):
+        with archive.damage_reported(path):
             if ticks[0] or ticks != sorted(ticks):
                 raise ValueError("its scenes are out of order")
             if any(
@@ -93,7 +92,7 @@ class Take:
             with self._zipped() as zipped:
                 for member in zipped.infolist():
                     name = member.filename.removeprefix(_MEDIA)
-                    if name.startswith(FOLDER) or _is_whole(zipped, member):
+                    if name.startswith(VIDEOS) or _is_whole(zipped, member):
                         continue
                     if not name.startswith(CLIPS):
                         raise ValueError(f"{member.filename} fails its checksum")
@@ -103,13 +102,13 @@ class Take:
         return self
 
     def _is_lost(self, name: str) -> bool:
-        if name.startswith(FOLDER) and name in self._media:
+        if name.startswith(VIDEOS) and name in self._media:
             return not self.videos.movie(name)
         return name in self._lost_clips
 
     def keyframe(self, index: int) -> State:
         if self._journal:
-            with self._journal.keyframe(index) as zipped, archive.checked(self.path):
+            with self._journal.keyframe(index) as zipped, archive.damage_reported(self.path):
                 return archive.read_state(zipped, videos=self.videos)
         with self._zipped() as zipped:
             return archive.read_state(zipped, f"{index}/", self.videos)
@@ -144,18 +143,18 @@ class Take:
                     )
         return found
 
-    def _read_contents(self) -> Contents:
+    def _read_contents(self) -> TakeContents:
         with self._zipped() as zipped:
             if "take.json" not in zipped.namelist():
                 raise InputError("this archive is not a take; to carry on from a frame, open its PNG")
-            contents = archive.read_json(zipped, "take.json", Contents, FORMAT)
+            contents = archive.read_json(zipped, "take.json", TakeContents, FORMAT)
             for index, scene in enumerate(contents.scenes):
                 zipped.getinfo(f"{index}/{'cues' if scene.bare else 'state'}.json")
             return contents
 
     @contextmanager
     def _zipped(self) -> Iterator[zipfile.ZipFile]:
-        with opened(self.path) as file, archive.checked(self.path), zipfile.ZipFile(file) as zipped:
+        with opened(self.path) as file, archive.damage_reported(self.path), zipfile.ZipFile(file) as zipped:
             yield zipped
 
 

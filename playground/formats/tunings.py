@@ -16,7 +16,7 @@ FORMAT = 1
 SUFFIX = ".tuning"
 
 
-class Tuning(NamedTuple):
+class PresetTuning(NamedTuple):
     state: State  # with fields only if they were painted into
     replaced: frozenset[str]  # the inputs that the user gave, or took away, in place of the preset's files
 
@@ -33,7 +33,7 @@ def stored() -> list[Path]:
     return sorted(_folder().glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns)
 
 
-def write(preset: str, tuning: Tuning | None) -> None:
+def write(preset: str, tuning: PresetTuning | None) -> None:
     """Keep a preset's tuning in place of its last. None removes it."""
     digest = hashlib.sha256(preset.encode(errors="surrogatepass")).hexdigest()
     path = _folder() / f"{safe_stem(preset)}-{digest[:8]}{SUFFIX}"
@@ -46,10 +46,10 @@ def write(preset: str, tuning: Tuning | None) -> None:
         archive.write_state(zipped, tuning.state, packed=True)
 
 
-def read(path: Path) -> Tuning:
-    with opened(path) as file, archive.checked(path), zipfile.ZipFile(file) as zipped:
+def read(path: Path) -> PresetTuning:
+    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
         saved = archive.read_json(zipped, "tuning.json", _Saved, FORMAT)
-        return Tuning(archive.read_state(zipped, whole=False), saved.replaced)
+        return PresetTuning(archive.read_state(zipped, whole=False), saved.replaced)
 
 
 def _folder() -> Path:

@@ -26,7 +26,7 @@ _RATE = {"framerate": "30"}
 _HD = {**_RATE, "video_size": "1280x720"}
 
 
-class Device(NamedTuple):
+class CameraDevice(NamedTuple):
     format: str  # FFmpeg's
     url: str
     modes: tuple[Mapping[str, str], ...] = ({},)  # options to open it with, the best first
@@ -37,7 +37,7 @@ def is_device(source: object) -> bool:
     return isinstance(source, str) and bool(re.fullmatch(r"screen|camera(:.*)?", source.strip().lower()))
 
 
-def find_camera(number: int) -> Device:
+def find_camera(number: int) -> CameraDevice:
     import av.device
 
     kind = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
@@ -60,8 +60,10 @@ def find_camera(number: int) -> Device:
         )
     if kind == "v4l2":  # uncompressed, most give only a few large pictures a second
         names.sort(key=lambda name: (len(name), name))
-        return Device(kind, names[number], ({**_HD, "input_format": "mjpeg"}, {}))
-    return Device(kind, f"video={names[number]}" if kind == "dshow" else names[number], (_HD, _RATE, {}))
+        return CameraDevice(kind, names[number], ({**_HD, "input_format": "mjpeg"}, {}))
+    return CameraDevice(
+        kind, f"video={names[number]}" if kind == "dshow" else names[number], (_HD, _RATE, {})
+    )
 
 
 def _gives_pictures(node: str) -> bool:
@@ -77,11 +79,11 @@ def _gives_pictures(node: str) -> bool:
     return bool((this_node or whole_device) & _VIDEO_CAPTURE)
 
 
-def find_screen() -> Device:
+def find_screen() -> CameraDevice:
     if sys.platform == "win32":
-        return Device("gdigrab", "desktop", ({**_RATE, "draw_mouse": "0"},))
+        return CameraDevice("gdigrab", "desktop", ({**_RATE, "draw_mouse": "0"},))
     if sys.platform == "darwin":
-        return Device("avfoundation", "Capture screen 0", (_RATE,))
+        return CameraDevice("avfoundation", "Capture screen 0", (_RATE,))
     if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
         raise InputError(
             "the screen cannot be captured under Wayland, where it would be black; log in with X11, "
@@ -89,7 +91,7 @@ def find_screen() -> Device:
         )
     if not (display := os.environ.get("DISPLAY")):
         raise InputError("there is no screen to capture: that needs X11, and DISPLAY is not set")
-    return Device("x11grab", display, ({**_RATE, "draw_mouse": "0"},))
+    return CameraDevice("x11grab", display, ({**_RATE, "draw_mouse": "0"},))
 
 
 class LiveFrame(Frame):
@@ -179,7 +181,7 @@ class _Capture:
                 if not self.closed.wait(_RETRY):
                     self._read(device)
 
-    def _read(self, device: Device) -> None:
+    def _read(self, device: CameraDevice) -> None:
         from playground.media.movies import planes
 
         with _opened(device) as container:
@@ -212,7 +214,7 @@ class _Capture:
                 self.closed.wait(_NAP)
 
 
-def _opened(device: Device) -> Any:
+def _opened(device: CameraDevice) -> Any:
     import av
 
     *better, plainest = ({**_AT_ONCE, **mode} for mode in device.modes)

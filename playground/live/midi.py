@@ -1,17 +1,19 @@
 """Listens to a MIDI input: its controls, notes, programs and clock."""
 
+import atexit
 import ctypes
 import math
 import os
 import sys
 import time
 from collections.abc import Callable
-from itertools import islice
+from contextlib import suppress
+from functools import cache
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from playground.errors import suggestion
-from playground.live import jack
-from playground.live.remote import MOST_AT_ONCE, SCENES, Complaints, ControllerError
+from playground.live.controllers import MOST_AT_ONCE, SCENES, Complaints, ControllerError
 
 # The first sixteen pads of most controllers, and the white keys from middle C.
 DEFAULT_NOTES = {
@@ -37,7 +39,7 @@ def note_name(note: int) -> str:
 
 
 def _library() -> Any:
-    jack.library()
+    jack_library()
     try:
         import supriya_midi
     except ImportError as error:
@@ -49,7 +51,7 @@ def _inputs(midi: Any, api: Any) -> list[str] | None:
     """Of one MIDI system, or None if that is not running."""
     system = midi.get_api_name(api)
     if system == "jack":
-        server = jack.Server.running()
+        server = _JackServer.running()
         return server.midi_sources() if server else None
     if system == "dummy" or (system == "alsa" and not os.access(_ALSA_SEQUENCER, os.R_OK)):
         return None
@@ -91,7 +93,7 @@ class MidiInput:
             self._client.open_port(self._client.get_ports().index(port.name), "in")
         except (midi.RtMidiError, RuntimeError, ValueError) as error:
             raise ControllerError(f"cannot open the MIDI input {port.name}: {error}") from None
-        self._server = jack.Server.running() if midi.get_api_name(port.api) == "jack" else None
+        self._server = _JackServer.running() if midi.get_api_name(port.api) == "jack" else None
         self._elapsed, self._origin = 0.0, math.inf  # on the driver's clock, and where that began on ours
 
     @property
@@ -126,3 +128,47 @@ class MidiInput:
         else:
             self._client.close_port()
             self._client.delete()
+
+
+_NO_START_SERVER, _IS_OUTPUT = 1, 2
+_SILENT = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda _: None)
+_Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+@cache
+def jack_library() -> ctypes.CDLL | None:
+    """The system's, which talks to the system's server. Loaded first, it replaces the MIDI library's copy."""
+    with suppress(OSError):
+        jack = ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
+        jack.jack_client_open.restype = ctypes.c_void_p
+        jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
+        jack.jack_set_error_function(_SILENT)  # a missing server gets one message, which is ours
+        jack.jack_set_info_function(_SILENT)
+        return jack
+    return None
+
+
+class _JackServer:
+    """Once it has `gone`, libjack frees every client of it, so none may be touched again."""
+
+    _latest: "_JackServer | None" = None
+
+    def __init__(self, jack: ctypes.CDLL, client: ctypes.c_void_p) -> None:
+        self.gone, self._jack, self._client = False, jack, client
+        self._callback = _Shutdown(lambda _: setattr(self, "gone", True))
+        jack.jack_on_shutdown(client, self._callback, None)
+        atexit.register(lambda: self.gone or jack.jack_client_close(client))
+
+    def midi_sources(self) -> list[str]:
+        """Asked of this client, since making another would hold up a frame, or for seconds a busy server."""
+        found = self._jack.jack_get_ports(self._client, None, b"midi", ctypes.c_ulong(_IS_OUTPUT))
+        names = [name.decode(errors="replace") for name in takewhile(bool, found)] if found else []
+        self._jack.jack_free(found)
+        return names
+
+    @classmethod
+    def running(cls) -> "_JackServer | None":
+        if (cls._latest is None or cls._latest.gone) and (jack := jack_library()):
+            client = ctypes.c_void_p(jack.jack_client_open(b"playground-watch", _NO_START_SERVER, None))
+            cls._latest = cls(jack, client) if client else None
+        return cls._latest

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from playground.errors import InputError
-from playground.live.remote import MOST_AT_ONCE, Complaints, ControllerError
+from playground.live.controllers import MOST_AT_ONCE, Complaints, ControllerError
 
 LOCAL, PORT = "127.0.0.1", 9000
 _BUNDLE, _DATE_BYTES = b"#bundle\0", 8

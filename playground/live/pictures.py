@@ -19,14 +19,14 @@ class CameraStatus:
     on: frozenset[str]  # "camera", "screen", or both
 
 
-def is_users(given: object) -> bool:
+def is_user_video(given: object) -> bool:
     """Whether it is a frame of a video or a camera that the user, and not a preset, has set going."""
     return isinstance(given, LiveFrame) or (isinstance(given, MovieFrame) and not given.own)
 
 
-def follows(given: object) -> bool:
+def is_running_user_video(given: object) -> bool:
     """Whether it is such a frame and still moves, and so goes with them from preset to preset."""
-    return given.is_live if isinstance(given, LiveFrame) else is_users(given)
+    return given.is_live if isinstance(given, LiveFrame) else is_user_video(given)
 
 
 class MovingPictures(CommandSource):

@@ -58,7 +58,7 @@ class _SoundThread:
         raise NotImplementedError
 
 
-class Listing(_SoundThread):
+class DeviceListing(_SoundThread):
     """Fills in `names`, a moment later, with all that can be listened to: nothing, with no sound system."""
 
     def __init__(self, names: list[str]) -> None:
@@ -150,7 +150,7 @@ class Capture(_Stream):
         return kind(miniaudio.SampleFormat.FLOAT32, 2, RATE, _CAPTURE_MS, identity, **_options(miniaudio))
 
 
-class Output(_Stream):
+class OutputStream(_Stream):
     """Plays through the default device what `pull` gives when it is asked for so many samples."""
 
     def __init__(self, pull: Callable[[int], np.ndarray]) -> None:

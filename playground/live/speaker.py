@@ -7,7 +7,7 @@ import numpy as np
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.engine.soundtrack import has_sound, passage_of
-from playground.live.sound_devices import Output, SoundError
+from playground.live.sound_devices import OutputStream, SoundError
 from playground.media.sounds import RATE, SoundFile, silence
 
 # In seconds.
@@ -69,7 +69,7 @@ class Speaker(Observer):
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._playhead = engine, Playhead()
-        self._output: Output | None = None
+        self._output: OutputStream | None = None
         self._failed_on: SoundFile | None = None  # another file gets another try
         self._file: SoundFile | None = None
         engine.attach(self)
@@ -80,7 +80,7 @@ class Speaker(Observer):
             self._file, start = passage.place
             self._playhead.cue(self._file, start, passage.seconds)
             if not self._output and self._file is not self._failed_on:
-                self._output = Output(self._playhead.pull)
+                self._output = OutputStream(self._playhead.pull)
 
     def tick(self, seconds: float) -> None:
         if not self._output:

@@ -22,7 +22,7 @@ _BITS_A_PIXEL = 0.25  # for an encoder whose scale of quality we do not know
 
 
 @dataclass(frozen=True)
-class Format:
+class VideoFormat:
     container: str
     encoder: str
     max_rate: int  # frames a second that players keep up with
@@ -33,14 +33,14 @@ class Format:
 
 FORMATS = {
     # Written as fragments of half a second, and copied into an ordinary MP4 on closing.
-    ".mp4": Format(
+    ".mp4": VideoFormat(
         "mp4", "libx264", 60, {"movflags": "empty_moov+default_base_moof", "frag_duration": "500000"},
         sound_codec="aac",
     ),
-    ".webm": Format("webm", "libvpx-vp9", 60, {"cluster_time_limit": "500"}, sound_codec="libopus"),
-    ".webp": Format("webp", "libwebp", 60, {"loop": "0"}, "bgra"),
+    ".webm": VideoFormat("webm", "libvpx-vp9", 60, {"cluster_time_limit": "500"}, sound_codec="libopus"),
+    ".webp": VideoFormat("webp", "libwebp", 60, {"loop": "0"}, "bgra"),
     # Browsers slow a GIF down to 10 frames a second if it asks for more than 50.
-    ".gif": Format("gif", "gif", 50, {"loop": "0"}, "pal8"),
+    ".gif": VideoFormat("gif", "gif", 50, {"loop": "0"}, "pal8"),
 }  # fmt: skip
 
 _OPTIONS = {
@@ -67,7 +67,7 @@ class Encoding:
     gif_bytes: int | None = None  # a larger GIF is made smaller
 
 
-def add_stream(container: Any, kind: Format, shape: Shape, rate: float, encoding: Encoding) -> Any:
+def add_stream(container: Any, kind: VideoFormat, shape: Shape, rate: float, encoding: Encoding) -> Any:
     name = _encoder(kind.encoder if encoding.encoder is None else encoding.encoder).name
     pixels = math.prod(shape)
     bit_rate = max(500_000, round(_BITS_A_PIXEL * pixels * rate))
@@ -128,6 +128,6 @@ def _encoder(name: str) -> Any:
     raise InputError(f"PyAV has no video encoder named {name!r}{hint}")
 
 
-def _pixel_format(codec: Any, kind: Format) -> str:
+def _pixel_format(codec: Any, kind: VideoFormat) -> str:
     offered = [each.name for each in codec.video_formats or ()] or [kind.pixels]
     return next(each for each in (kind.pixels, "nv12", *offered) if each in offered)

@@ -13,7 +13,7 @@ from playground.core.language.vectors import LUMA
 from playground.errors import InputError, warn_once
 from playground.files import PathLike, as_path, opened
 from playground.media import decoders, srgb
-from playground.media.decoders.raster import MAX_PIXELS, Raster
+from playground.media.decoders import MAX_PIXELS, Raster
 
 Tell = Callable[[str], object]  # gets a sentence about what a picture has lost
 
@@ -55,7 +55,7 @@ def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None
     with opened(path := as_path(path)) as file:
         kind = decoders.format_of(file.read(decoders.START_BYTES))
         file.seek(0)
-        if not kind or kind.name != "TIFF" or (shape := decoders.tiff.shape_of(file)) == grid:
+        if not kind or kind.name != "TIFF" or (shape := decoders.tiff_shape(file)) == grid:
             return
     scale = min(shape[0] / grid[0], shape[1] / grid[1])
     kept = (max(1, round(scale * grid[0])), max(1, round(scale * grid[1])))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.media.decoders.raster import Model
+from playground.media.decoders import Model
 from playground.media.frames import FORMATS, Layout
 
 Conversion = Callable[[np.ndarray], np.ndarray]  # of (rows, cols, channels) in 0..1

@@ -15,8 +15,8 @@ import numpy as np
 from playground.core.ir.types import Shape
 from playground.errors import InputError
 from playground.files import Draft, WriteError, make_room, reported
-from playground.media import encoders, gifs, mp4, sounds
-from playground.media.encoders import CLOCK, FORMATS, Encoding
+from playground.media import encoders, gifs, sounds
+from playground.media.encoders import CLOCK, FORMATS, Encoding, name_for_apple
 
 _SOUND_BIT_RATE = 192_000
 _BUFFER_BYTES = 4 << 20  # each write has to wait for the GIL, so they should be few
@@ -134,11 +134,11 @@ class VideoWriter:
             finally:
                 self._container.close()
                 if self._file.error and self._is_mp4:
-                    mp4.drop_torn_fragment(self.path)
+                    drop_torn_fragment(self.path)
             self._file.check()
         if self._is_mp4:
             with _reported(self.path):
-                mp4.defragment(self.path)
+                defragment(self.path)
 
     def fit_budget(self) -> str:
         """Once it is closed, makes a GIF that is too large smaller, and says what that gave up."""
@@ -201,3 +201,43 @@ def _reported(path: Path) -> Iterator[None]:
             yield
         except av.FFmpegError as error:
             raise WriteError(f"cannot write {path}: {error.strerror}") from None
+
+
+_UNDECODED = {"skip_frame": "all", "probesize": "32"}  # or opening decodes frames, which is slow
+
+
+def defragment(path: Path) -> None:
+    """Copies it into an MP4 with one index at the front, as editors and phones want.
+
+    FFmpeg can add an index in place, but on a full disk that ruins the whole file.
+    """
+    import av
+
+    with Draft(path) as draft:
+        copy, options = str(draft.hidden.absolute()), {"movflags": "faststart"}
+        with (
+            av.open(str(path.absolute()), options=_UNDECODED) as fragments,
+            av.open(copy, "w", "mp4", container_options=options) as whole,
+        ):
+            streams, copied = [whole.add_stream_from_template(each, True) for each in fragments.streams], 0
+            for stream in streams:
+                name_for_apple(stream, "mp4")
+            for packet in fragments.demux():
+                if packet.size:
+                    packet.stream, copied = streams[packet.stream.index], copied + packet.size
+                    whole.mux(packet)
+        with av.open(
+            copy, options=_UNDECODED
+        ) as written:  # FFmpeg does not always say when the last writes failed
+            if sum(packet.size for packet in written.demux()) != copied:
+                raise OSError("there is no room to index it; it plays as it is")
+
+
+def drop_torn_fragment(path: Path) -> None:
+    """Players refuse a whole MP4 that ends inside a fragment's header, as a full disk can leave it."""
+    with path.open("r+b") as file:
+        size, position, kept = path.stat().st_size, 0, 0
+        while (length := int.from_bytes(file.read(4))) >= 8 and (position := position + length) <= size:
+            kept = position if file.read(4) == b"mdat" else kept
+            file.seek(position)
+        file.truncate(kept)

@@ -17,7 +17,7 @@ from playground.engine.batch import Batch
 from playground.engine.pacing import in_pieces
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
-from playground.formats.checkpoints import Rows
+from playground.formats.checkpoints import MemberResults
 from playground.formats.state import State
 from playground.version import __version__
 
@@ -60,7 +60,7 @@ class Job:
                 raise
             return replace(self, backend="cpu")._size(member)._replace(fallback=str(error))
 
-    def run(self, members: Sequence[Member], report: Callable[[int], None] | None = None) -> Rows:
+    def run(self, members: Sequence[Member], report: Callable[[int], None] | None = None) -> MemberResults:
         """`report` hears of the steps that members have taken, summed over them, and may raise to stop."""
         try:
             with _gpu_turn if self.backend != "cpu" else nullcontext():
@@ -70,7 +70,7 @@ class Job:
                 raise
         half = len(members) // 2
         halves = self.run(members[:half], report), self.run(members[half:], report)
-        return Rows(*map(np.concatenate, zip(*halves, strict=True)))
+        return MemberResults(*map(np.concatenate, zip(*halves, strict=True)))
 
     def _size(self, member: Member) -> Sizing:
         batch = self._batch([member])
@@ -90,7 +90,7 @@ class Job:
         ]
         return Batch(state, settings, self.backend, list(members[0].params))
 
-    def _run(self, members: Sequence[Member], report: Callable[[int], None] | None) -> Rows:
+    def _run(self, members: Sequence[Member], report: Callable[[int], None] | None) -> MemberResults:
         batch = self._batch(members)
         for count in in_pieces(self.steps):
             if not batch.diverged.all():
@@ -107,7 +107,7 @@ class Job:
             values[:, column] = np.where(batch.diverged, np.nan, found)
         shown = [index for index, each in enumerate(members) if each.shown]
         rows = np.array([each.row for each in members], np.int64)
-        return Rows(rows, batch.diverged, values, self._tiles(batch, shown).ravel())
+        return MemberResults(rows, batch.diverged, values, self._tiles(batch, shown).ravel())
 
     def _tiles(self, batch: Batch, shown: Sequence[int]) -> np.ndarray:
         tiles = np.zeros((len(shown), len(self.views), *self.tile, 3), np.uint8)

@@ -13,7 +13,7 @@ from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.formats import archive
-from playground.formats.checkpoints import Rows
+from playground.formats.checkpoints import MemberResults
 from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.sweeps import layout
@@ -84,7 +84,7 @@ class Study:
                 for part in np.array_split(left, blocks_for(left.size, size)):
                     yield list(map(self.member, part.tolist()))
 
-    def take(self, rows: Rows) -> None:
+    def take(self, rows: MemberResults) -> None:
         if not 0 <= rows.members.min() <= rows.members.max() < self.count:
             raise ValueError("it has members that the sweep lacks")
         places = [self._places[row] for row in rows.members.tolist() if row in self._places]

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from playground import backends
 from playground.errors import InputError, PlaygroundError
-from playground.formats.checkpoints import Rows
+from playground.formats.checkpoints import MemberResults
 from playground.sweeps.job import Job, Member, Sizing
 
 CONNECT_SECONDS = 4
@@ -37,7 +37,7 @@ class Workers:
     def size(self, job: Job, member: Member, report: Report) -> Sizing:
         return job.size(member)
 
-    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[Rows]:
+    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[MemberResults]:
         """In the order in which they finish."""
         return (job.run(members, report) for members in batches)
 
@@ -53,7 +53,7 @@ class Pool(Workers):
         (sizing,) = self._results([partial(job.size, member)], job.backend, report)
         return sizing
 
-    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[Rows]:
+    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[MemberResults]:
         for rows in self._results((partial(job.run, members) for members in batches), job.backend, report):
             yield rows
             report(len(rows.members) * job.steps)

@@ -26,7 +26,7 @@ class Keyframe(NamedTuple):
     state: State
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     moment: Moment  # the one just before
     command: Command
 
@@ -38,20 +38,20 @@ class Log(Observer):
         self._engine = engine
         self.end, self.end_seconds = Moment(0, 0), 0.0
         self.keyframes: list[Keyframe] = []
-        self.entries: list[Entry] = []
+        self.entries: list[LogEntry] = []
 
     def after_steps(self, count: int) -> None:
         self.end = Moment(self.end.steps + count, self.end.commands)
         self.end_seconds += self._duration(count)
 
     def after_command(self, command: Command) -> None:
-        self.entries.append(Entry(self.end, command))
+        self.entries.append(LogEntry(self.end, command))
         self.end = Moment(self.end.steps, self.end.commands + 1)
 
     def add_keyframe(self, state: State | None = None) -> None:
         self.keyframes.append(Keyframe(self.end, self.end_seconds, state or self._engine.state(live=True)))
 
-    def between(self, first: Moment, last: Moment) -> list[Entry]:
+    def between(self, first: Moment, last: Moment) -> list[LogEntry]:
         return [entry for entry in self.entries if first <= entry.moment < last]
 
     def crop(self, first: Moment, last: Moment) -> None:
@@ -71,7 +71,7 @@ class Replay(CommandSource):
 
     rank = Rank.LOG
 
-    def __init__(self, engine: Engine, entries: Iterable[Entry], steps: int = 0) -> None:
+    def __init__(self, engine: Engine, entries: Iterable[LogEntry], steps: int = 0) -> None:
         self._engine, self._entries, self.steps = engine, deque(entries), steps
         self.given = 0  # commands
 

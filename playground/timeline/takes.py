@@ -18,15 +18,24 @@ from playground.engine.observer import Rank
 from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import DeviceLostError
 from playground.formats import archive
-from playground.formats.scenes import Cue, Scene
+from playground.formats.journal import Cue, TakeScene
 from playground.formats.state import State
 from playground.formats.take_writer import Media, TakeWriter
-from playground.formats.takes import Take
+from playground.formats.takes import CLIPS, Take
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
-from playground.timeline import clips, looks
-from playground.timeline.log import Entry, Log, Moment, Replay
-from playground.timeline.soundtrack import SoundRecorder, sound_of
+from playground.timeline.log import Log, LogEntry, Moment, Replay
+from playground.timeline.take_media import (
+    ClipCue,
+    FadeCue,
+    Footage,
+    FootageWriter,
+    Looks,
+    LookWriter,
+    SoundRecorder,
+    VideoCue,
+    sound_of,
+)
 from playground.version import __version__
 
 SCENE_SECONDS = 10
@@ -45,7 +54,7 @@ _CUES: dict[str, type] = {
     "SetView": commands.SetView, "SetColors": commands.SetColors, "Reset": commands.Reset,
     "Resize": commands.Resize, "LoadPreset": commands.LoadPreset, "Signals": commands.SetSignals,
     "Bind": commands.Bind, "SetFinish": commands.SetFinish, "SetBlackout": commands.SetBlackout,
-    "VideoFrame": clips.VideoCue, "ClipFrame": clips.ClipCue, "CrossFade": looks.FadeCue,
+    "VideoFrame": VideoCue, "ClipFrame": ClipCue, "CrossFade": FadeCue,
 }  # fmt: skip
 _NAMES = {kind: name for name, kind in _CUES.items()}
 _CUED = {*_NAMES, commands.SetFrame, commands.CrossFade}
@@ -73,7 +82,7 @@ class TakeRecorder(Log):
         self._drifts = False  # whether live pictures have come since the last keyframe
         first = engine.state(live=True)
         self._writer = TakeWriter(path, __version__, engine.backend)
-        self._footage, self._looks = clips.FootageWriter(self._writer), looks.LookWriter(engine, self._writer)
+        self._footage, self._looks = FootageWriter(self._writer), LookWriter(engine, self._writer)
         self._sound = SoundRecorder(engine, self._writer.add_media)
         self._begin_scene(first)
         engine.attach(self)
@@ -127,7 +136,7 @@ class TakeRecorder(Log):
             cued = self._footage.cue(command, self._engine.shape)
         elif isinstance(command, commands.CrossFade):
             cued = self._looks.cue(command)
-        self._drifts |= isinstance(cued, clips.ClipCue)
+        self._drifts |= isinstance(cued, ClipCue)
         arguments = msgspec.to_builtins(cued, enc_hook=archive.plain)
         self._writer.add(Cue(self.end.steps, _NAMES[type(cued)], arguments))
         self.end = Moment(self.end.steps, self.end.commands + 1)
@@ -151,7 +160,7 @@ class TakeRecorder(Log):
         return self._state_bytes() <= rate * (self.end_seconds - self._keyframe_seconds)
 
     def _begin_scene(self, keyframe: State | None) -> None:
-        self._writer.begin(Scene(self.end.steps, self._cut, bare=keyframe is None), keyframe)
+        self._writer.begin(TakeScene(self.end.steps, self._cut, bare=keyframe is None), keyframe)
         self._cut, self._most_commands = False, self.end.commands + _SCENE_CUES
         self._due = self.end_seconds + SCENE_SECONDS
         if keyframe:
@@ -173,7 +182,7 @@ class Player(Replay, Soundtrack):
         self.take, self.playing, self.remark = take, True, ""
         self._sound = sound_of(take)
         self._scene, self._own = 0, False
-        self._footage, self._looks = clips.Footage(take), looks.Looks(take)
+        self._footage, self._looks = Footage(take), Looks(take)
         super().__init__(engine, self._read(0))
         self.lookahead = Lookahead(engine.settings, self._commands(), engine.backend)
         made = take.contents
@@ -184,7 +193,7 @@ class Player(Replay, Soundtrack):
                 f"was recorded on {made.backend} with release {made.release}, and is playing on "
                 f"{engine.backend} with release {__version__}: rounding differs"
             )
-        elif any(name.startswith(clips.CLIPS) for name in take.media):
+        elif any(name.startswith(CLIPS) for name in take.media):
             self._say("holds live pictures: they are stored compressed")
         engine.attach(self)
         self.after_steps(0)
@@ -251,7 +260,7 @@ class Player(Replay, Soundtrack):
         scenes, following = self.take.contents.scenes, self._scene + 1
         return scenes[following].tick if following < len(scenes) else self.take.steps
 
-    def _meet(self, keyframe: State, scene: Scene) -> None:
+    def _meet(self, keyframe: State, scene: TakeScene) -> None:
         if not scene.cut:
             if all(np.array_equal(self._engine.field(name), kept) for name, kept in keyframe.fields.items()):
                 return
@@ -270,13 +279,13 @@ class Player(Replay, Soundtrack):
                 yield commands.Restore(self.take.keyframe(index))
             yield from (entry.command for entry in self._read(index))
 
-    def _read(self, scene: int) -> list[Entry]:
+    def _read(self, scene: int) -> list[LogEntry]:
         cues = self.take.cues(scene)
-        with archive.checked(self.take.path):
-            return [Entry(Moment(cue.tick, index), self._command(cue)) for index, cue in enumerate(cues)]
+        with archive.damage_reported(self.take.path):
+            return [LogEntry(Moment(cue.tick, index), self._command(cue)) for index, cue in enumerate(cues)]
 
     def _command(self, cue: Cue) -> commands.Command:
         cued: Any = msgspec.convert(cue.arguments, _CUES[cue.name])
-        if isinstance(cued, looks.FadeCue):
+        if isinstance(cued, FadeCue):
             return self._looks.command(cued)
-        return self._footage.command(cued) if isinstance(cued, clips.VideoCue | clips.ClipCue) else cued
+        return self._footage.command(cued) if isinstance(cued, VideoCue | ClipCue) else cued

@@ -7,8 +7,8 @@ from typing import Any
 from playground.core.language.params import Setting
 from playground.engine import commands
 from playground.errors import InputError, UnknownNameError
+from playground.live.controllers import REMOTE_ACTIONS, SCENES
 from playground.live.osc import ColourScale, Message
-from playground.live.remote import HARMLESS, SCENES
 from playground.workspace.actions import ActionTable
 from playground.workspace.client import EngineClient
 from playground.workspace.show import Show
@@ -33,8 +33,8 @@ class Cues:
 
     def act(self, name: str, on: bool | None = None) -> None:
         """With `on`, a switch is set and not turned over."""
-        if name not in HARMLESS and name not in SCENES:
-            raise UnknownNameError("action", name, HARMLESS)
+        if name not in REMOTE_ACTIONS and name not in SCENES:
+            raise UnknownNameError("action", name, REMOTE_ACTIONS)
         self._actions.append((name, on))
 
     def hear(self, message: Message) -> None:

@@ -12,7 +12,7 @@ from playground.core.language.preset import Preset
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings
 from playground.formats.state import State
-from playground.formats.tunings import Tuning
+from playground.formats.tunings import PresetTuning
 from playground.media.frames import Frame
 
 SIX_MODES = {
@@ -90,7 +90,7 @@ class PresetMemory:
             self._left[preset] = replace(left, params={**left.params, **own}, bindings=bindings)
             self.unsaved.add(preset)
 
-    def tuning(self, preset: str) -> Tuning | None:
+    def tuning(self, preset: str) -> PresetTuning | None:
         """All that the user has made in a preset, for a file. None if it is as its text has it."""
         left, shared = self._left[preset], self._left[_owner(preset)]
         stills = {name: each for name, each in shared.inputs.items() if not isinstance(each, Frame)}
@@ -101,9 +101,9 @@ class PresetMemory:
         if not any((*made, state.pictures, state.strokes, state.fields, replaced)):
             return None
         fields = state.fields if state.shape == shared.shape else {}
-        return Tuning(replace(state, shape=shared.shape, fields=fields), replaced)
+        return PresetTuning(replace(state, shape=shared.shape, fields=fields), replaced)
 
-    def adopt(self, tuning: Tuning, settings: Settings) -> None:
+    def adopt(self, tuning: PresetTuning, settings: Settings) -> None:
         """Take a tuning from an earlier run, unless its preset has been tuned in this one."""
         name, owner = settings.preset.name, _owner(settings.preset.name)
         is_tuned = name in self._left and self.tuning(name)

@@ -17,7 +17,7 @@ from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.formats import inputs, periodic, presets, tunings
 from playground.formats.state import State
-from playground.live.pictures import follows, is_users
+from playground.live.pictures import is_running_user_video, is_user_video
 from playground.workspace.client import EngineClient, Failed
 from playground.workspace.feeding import Originals
 from playground.workspace.jobs import JobQueues
@@ -73,10 +73,10 @@ class PresetSwitcher:
     def load_tunings(self) -> None:
         """Bring back what earlier runs made in every preset. A damaged file costs only its own preset."""
 
-        def read(path: Path) -> tuple[tunings.Tuning, Settings]:
+        def read(path: Path) -> tuple[tunings.PresetTuning, Settings]:
             return (tuning := tunings.read(path)), Settings.of(tuning.state)
 
-        def adopt(found: tuple[tunings.Tuning, Settings]) -> None:
+        def adopt(found: tuple[tunings.PresetTuning, Settings]) -> None:
             self._memory.adopt(*found)
             self._stored.add(found[1].preset.name)
 
@@ -237,7 +237,7 @@ def _read(text: str, file: str, path: Path | None, left: Settings | None, replac
     """Inputs are as they were `left`, but for those that the preset's own files give, which may be newer."""
     declared = read_outline(text, file).inputs
     alike = left.alike_inputs(declared) if left else set()
-    if left and is_users(left.inputs.get(name := left.preset.picture_input or "")):
+    if left and is_user_video(left.inputs.get(name := left.preset.picture_input or "")):
         alike.discard(name)  # it has gone on with the user, who may have taken it away since
     own = inputs.load(text, path, skip=[name for name in alike if name in replaced]) if path else {}
     given = {name: values for name, values in left.inputs.items() if name in alike} if left else {}
@@ -246,7 +246,7 @@ def _read(text: str, file: str, path: Path | None, left: Settings | None, replac
 
 def _fed(state: State, moving: object) -> State:
     """A running video or camera follows into the first picture input."""
-    if not follows(moving):
+    if not is_running_user_video(moving):
         return state
     declared = read_outline(state.preset_text, state.preset_file).inputs
     name = next((name for name, each in declared.items() if each.kind == "picture"), None)

@@ -16,7 +16,7 @@ from playground.engine.engine import Engine
 from playground.errors import InputError
 from playground.formats import archive
 from playground.formats.state import MAX_FADES, State
-from playground.live.mailbox import Mailbox
+from playground.live.controllers import Mailbox
 from playground.media import textures
 from playground.media.frames import FORMATS, Frame, Layout
 from playground.timeline.history import History

@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playground.live import jack, midi
+from playground.live import midi
 
 ROOT = Path(__file__).parents[2]
 
@@ -72,7 +72,7 @@ def controller(name="Knobs"):
 
 def _be_controller(name):
     deadline = time.monotonic() + 60
-    while not (running := jack.Server.running()):
+    while not (running := midi._JackServer.running()):
         assert time.monotonic() < deadline, "JACK did not start"
         time.sleep(0.1)
     library = midi._library()

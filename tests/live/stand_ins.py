@@ -7,7 +7,7 @@ STRIPES = "nullsrc=size=160x90:rate=15,geq=lum='128+90*sin(0.6*(X*cos(T)+Y*sin(T
 
 
 def camera(graph=MOVING):
-    return lambda number: cameras.Device("lavfi", f"{graph},realtime=limit=1000")
+    return lambda number: cameras.CameraDevice("lavfi", f"{graph},realtime=limit=1000")
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ from playground.formats.sets import Scene, SetList
 from playground.formats.state import State
 from playground.live import sound
 from playground.live.scenes import SetPlayer
-from tests.files.loops import SAMPLES
 from tests.live.music import tone, write_wav
+from tests.loops import SAMPLES
 
 PLAIN = """
 format = 1

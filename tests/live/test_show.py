@@ -15,16 +15,16 @@ from playground.formats import sets
 from playground.formats.sets import Scene
 from playground.formats.takes import Take
 from playground.live import cameras, sound
-from playground.live.mailbox import Mailbox
+from playground.live.controllers import Mailbox
 from playground.live.scenes import SetPlayer, cross_fade
 from playground.media.frames import Frame, Layout
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
-from tests.files.footage import SHOW, busy, film, number_of, numbered
-from tests.files.loops import SAMPLES, bits
 from tests.live import stand_ins
 from tests.live.music import clicks, clicks_in, write_wav
 from tests.live.test_sets import scene, written
+from tests.loops import SAMPLES, bits
+from tests.media.footage import SHOW, busy, film, number_of, numbered
 
 PLAYED = SHOW.replace("c = photo", "c = gain * photo") + "[params]\ngain = 1\n"
 

@@ -20,9 +20,9 @@ from playground.live.listening import LEVELS
 from playground.live.sound import Sound
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
-from tests.files.loops import SAMPLES
 from tests.live import music
 from tests.live.music import EARS, clicks_in, flashes_in, write_ears, write_wav
+from tests.loops import SAMPLES
 from tests.timeline.test_recovery import until
 
 TIMES = np.array([0.31, 0.905, 1.52, 2.108])

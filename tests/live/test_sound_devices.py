@@ -67,7 +67,7 @@ def test_each_owner_ends_its_thread(engine, pulse, monkeypatch):
     monkeypatch.setattr(sound_devices, "_SLOW_TO_CLOSE", 60)
     others, names = sound_threads(), []
     sound.attach(engine, "system")
-    owners = [sound_devices.Output(silence), sound_devices.Listing(names)]
+    owners = [sound_devices.OutputStream(silence), sound_devices.DeviceListing(names)]
     for owner in owners:
         owner.close()
     assert "Monitor of Room" in names
@@ -173,8 +173,8 @@ class Scripted:
 def test_recordings_have_all_of_a_live_sound_in_sync(engine, tmp_path, monkeypatch, steps_a_second):
     times = 0.3 + 0.41 * np.arange(7)
     capture = Scripted(clicks(times, 4))
-    monkeypatch.setattr("playground.live.sound_sources.Capture", lambda _: capture)
-    monkeypatch.setattr("playground.live.sound_sources._PAUSE", 1e9)
+    monkeypatch.setattr("playground.live.sound.Capture", lambda _: capture)
+    monkeypatch.setattr("playground.live.sound._PAUSE", 1e9)
     sound.attach(engine, "system", paces=False)
     recorders = (
         VideoRecorder(engine, tmp_path / "a.mp4", Framing()),

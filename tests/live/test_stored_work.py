@@ -19,10 +19,10 @@ from playground.media.movies import MovieFrame, remuxing
 from playground.timeline.takes import TakeRecorder
 from playground.workspace import show
 from playground.workspace.notices import Notices
-from tests.files.footage import SHOW, film, number_of, numbered
-from tests.files.loops import SAMPLES, bits, disk_with_room_for
 from tests.live.test_sets import scene, written
 from tests.live.test_show import filmed, numbers
+from tests.loops import SAMPLES, bits, disk_with_room_for
+from tests.media.footage import SHOW, film, number_of, numbered
 from tests.ui.test_inputs import InputWindow
 
 HARMS = {

@@ -5,7 +5,7 @@ import pytest
 
 from playground.api import opening
 from playground.live import sound
-from playground.live.tempo import Tempo
+from playground.live.controllers import Tempo
 from tests.live.music import clicks, write_ears, write_wav
 
 

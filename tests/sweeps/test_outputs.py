@@ -18,7 +18,7 @@ from PIL import Image
 from playground import sweep
 from playground.cli import main
 from playground.sweeps import charts, layout
-from tests.files.loops import ROOT
+from tests.loops import ROOT
 from tests.sweeps.family import SPREAD, watch
 
 # Each member's picture is one colour, which tells its parameters.

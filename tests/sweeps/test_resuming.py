@@ -9,7 +9,7 @@ import pytest
 
 from playground import PlaygroundError, sweep
 from playground.formats.checkpoints import Checkpoint
-from tests.files.loops import SAMPLES
+from tests.loops import SAMPLES
 from tests.sweeps.family import FAMILY, assert_same, watch
 
 

@@ -13,8 +13,8 @@ from playground.core.language.params import Param
 from playground.errors import BackendError, OutOfMemoryError
 from playground.sweeps import job
 from playground.sweeps.axes import read_axes
-from tests.files.footage import film, numbered
-from tests.files.loops import SAMPLES
+from tests.loops import SAMPLES
+from tests.media.footage import film, numbered
 from tests.sweeps.family import SPREAD, assert_rows_are_as_alone, assert_same, watch
 
 

@@ -15,7 +15,7 @@ from playground import PlaygroundError, backends, sweep
 from playground.cli import main
 from playground.sweeps import workers
 from playground.sweeps.study import Study
-from tests.files.loops import ROOT
+from tests.loops import ROOT
 from tests.sweeps.family import SPREAD, assert_same, watch
 
 VARY = {"gain": [0.1, 0.5, 1e30], "rule": [0, 1], "seed": range(4)}

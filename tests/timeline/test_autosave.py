@@ -6,7 +6,7 @@ from playground.api import opening
 from playground.files import WriteError
 from playground.workspace import autosave
 from playground.workspace.autosave import Autosave
-from tests.files.loops import bits, disk_with_room_for, noisy
+from tests.loops import bits, disk_with_room_for, noisy
 
 
 def run(steps, backend="cpu"):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from playground.engine import commands
 from playground.errors import DivergedError
-from playground.timeline import spill
+from playground.timeline import history as rewind
 from playground.timeline.history import LONGEST, History
-from tests.files.loops import PERFORMANCE, bits, listen, noisy
+from tests.loops import PERFORMANCE, bits, listen, noisy
 
 SPEED = 10
 KEYFRAME = 32 * 48 * 12
@@ -112,8 +112,8 @@ def test_commands_alone_cannot_pass_the_budget():
 
 
 def with_free(monkeypatch, memory, disk):
-    monkeypatch.setattr(spill, "free_memory", lambda: memory)
-    monkeypatch.setattr(spill, "free_disk", lambda: disk)
+    monkeypatch.setattr(rewind, "free_memory", lambda: memory)
+    monkeypatch.setattr(rewind, "free_disk", lambda: disk)
 
 
 @pytest.mark.parametrize(("memory", "keyframes"), [(1 << 30, 6.5), (0, 3.5)], ids=["host", "disk"])
@@ -124,7 +124,7 @@ def test_a_state_too_large_for_the_budget_is_kept_elsewhere(
     engine.apply(commands.SetSpeed(SPEED))
     engine.advance(1)
     with_free(monkeypatch, memory, 1 << 30)
-    monkeypatch.setattr(spill, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(rewind, "cache_folder", lambda: tmp_path)
     history = History(engine, KEYFRAME, clock=lambda: 0)
     for second in range(1, 100):
         engine.advance(SPEED)
@@ -143,7 +143,7 @@ def test_a_state_too_large_for_the_budget_is_kept_elsewhere(
 
 def test_a_keyframe_reads_the_same_while_it_is_fetched(backend):
     engine = noisy(backend)
-    place, before = spill.Spill(KEYFRAME), bits(engine)
+    place, before = rewind.Spill(KEYFRAME), bits(engine)
     state = place._fetched_later(engine)
     for _ in ("while", "after"):
         engine.advance(3)
@@ -192,7 +192,7 @@ def test_keyframes_that_hold_the_loop_up_are_taken_less_often():
 
 def test_a_disk_that_fails_ends_history_with_one_message(monkeypatch, tmp_path, caplog):
     with_free(monkeypatch, 0, 1 << 30)
-    monkeypatch.setattr(spill, "cache_folder", lambda: tmp_path / "unplugged")
+    monkeypatch.setattr(rewind, "cache_folder", lambda: tmp_path / "unplugged")
     engine, history = followed("cpu", budget=KEYFRAME)
     engine.advance(50 * SPEED)
     assert (history.fits, history.nbytes, caplog.text.count("No more history is kept")) == (False, 0, 1)

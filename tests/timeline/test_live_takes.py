@@ -13,8 +13,8 @@ from playground.timeline import takes
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder
 from tests.engine.driver import Driver
-from tests.files.footage import SHOW, busy, film, number_of, numbered
-from tests.files.loops import SAMPLES, bits, noisy
+from tests.loops import SAMPLES, bits, noisy
+from tests.media.footage import SHOW, busy, film, number_of, numbered
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from playground.export import seams
 from playground.export.saving import Framing
 from playground.formats.state import State
 from playground.live import sound
-from tests.files.loops import COUNTER, decoded, noisy
 from tests.live import music
+from tests.loops import COUNTER, decoded, noisy
 
 SLIDING = 'format = 1\nspeed = 20\nstep = "a = a"\n[fields]\na = "0"\n[views]\nwave = "sin(6 * x + 1.3 * t)"'
 CELLS = """\

@@ -7,10 +7,10 @@ import pytest
 
 from playground.errors import InputError, PlaygroundError
 from playground.formats import journal
-from playground.formats.scenes import Cue, Scene
+from playground.formats.journal import Cue, TakeScene
 from playground.formats.take_writer import TakeWriter
 from playground.formats.takes import Take
-from tests.files.loops import noisy
+from tests.loops import noisy
 from tests.timeline.test_recovery import until
 
 DATA = random.Random(1).randbytes(50_000)
@@ -20,7 +20,7 @@ DATA = random.Random(1).randbytes(50_000)
 def writer(tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "_PART_BYTES", 1000)
     writer = TakeWriter(tmp_path / "a.take", "1.0", "cpu")
-    writer.begin(Scene(0, False), noisy("cpu", (8, 12)).state())
+    writer.begin(TakeScene(0, False), noisy("cpu", (8, 12)).state())
     return writer
 
 

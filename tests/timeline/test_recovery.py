@@ -15,12 +15,12 @@ from playground.api import opening
 from playground.engine import commands
 from playground.errors import DeviceLostError, InputError, PlaygroundError
 from playground.files import WriteError
-from playground.formats import journal, recovery
+from playground.formats import journal, take_writer
 from playground.formats.journal import EmptyJournalError, Journal
 from playground.formats.takes import Take
 from playground.timeline.takes import TakeRecorder
 from tests.engine.driver import PATIENCE
-from tests.files.loops import PERFORMANCE, ROOT, bits, disk_with_room_for, noisy
+from tests.loops import PERFORMANCE, ROOT, bits, disk_with_room_for, noisy
 from tests.timeline.test_takes import record
 
 BRUSH, CUT = PERFORMANCE[1], PERFORMANCE[5]
@@ -41,7 +41,7 @@ def until(condition):
 
 
 def recovered():
-    return [take for bookmark in recovery.bookmarks() if (take := bookmark.recover())]
+    return [take for pending in take_writer.pending_takes() if (take := pending.recover())]
 
 
 def played(path):
@@ -77,12 +77,12 @@ def test_a_killed_take_is_recovered_but_never_while_it_is_written(tmp_path):
         try:
             assert child.stdout.readline()
             until(lambda: recorded_steps(left) > 50)
-            assert (len(recovery.bookmarks()), recovered()) == (1, [])
+            assert (len(take_writer.pending_takes()), recovered()) == (1, [])
         finally:
             child.kill()
     direct = played(left)
     assert recovered() == [take]
-    assert (list(tmp_path.iterdir()), list(recovery.folder().iterdir())) == ([take], [])
+    assert (list(tmp_path.iterdir()), list(take_writer.folder().iterdir())) == ([take], [])
     assert len(Take(take).contents.scenes) == 1
     assert played(take) == direct
     assert direct[4] == bits(perform(noisy("cpu"), Take(take).steps))[4]
@@ -121,7 +121,7 @@ def test_a_journal_cut_at_any_byte_is_a_beginning_of_the_performance(whole, tmp_
         return
     direct = played(path)
     assert direct in seen[steps]
-    assert played(recovery.Bookmark().finish(path)) == direct
+    assert played(take_writer.PendingTake().finish(path)) == direct
     assert not caplog.text
 
 
@@ -234,11 +234,11 @@ def test_a_disk_too_full_for_the_first_keyframe_leaves_nothing(tmp_path):
     engine = noisy("cpu")
     with disk_with_room_for(5000), pytest.raises(WriteError, match=r"cannot write .*a\.journal"):
         record(engine, tmp_path / "a.take").stop()()
-    assert (list(tmp_path.iterdir()), recovery.bookmarks()) == ([], [])
+    assert (list(tmp_path.iterdir()), take_writer.pending_takes()) == ([], [])
 
 
 def test_a_take_is_recorded_even_where_no_bookmark_can_be_kept(tmp_path, caplog):
-    recovery.folder().touch()
+    take_writer.folder().touch()
     engine = noisy("cpu")
     recorder = record(engine, tmp_path / "a.take")
     engine.advance(3)

@@ -16,7 +16,7 @@ from playground.formats.takes import Take
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder
 from tests.engine.driver import Driver
-from tests.files.loops import PERFORMANCE, SAMPLES, bits, noisy
+from tests.loops import PERFORMANCE, SAMPLES, bits, noisy
 
 
 def record(engine, path):

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from playground.formats.stills import read_state
-from playground.live.remote import HARMLESS
+from playground.live.controllers import REMOTE_ACTIONS
 from tests.live import jack
 from tests.live.test_osc import colour_packet, packet, send
 from tests.live.test_sets import scene, written
@@ -124,8 +124,8 @@ def test_osc_reaches_parameters_scenes_and_harmless_actions_only(launch, three_s
     window = launch(three_scenes, "--osc", "0")
     port = int(re.search(r"Listening for OSC on 127\.0\.0\.1:(\d+)", window.output)[1])
     actions = {name for name, _, _ in window.inspect()["actions"]}
-    assert set(HARMLESS) <= actions
-    forbidden = [name for name in actions - set(HARMLESS) if not name.startswith("scene.")]
+    assert set(REMOTE_ACTIONS) <= actions
+    forbidden = [name for name in actions - set(REMOTE_ACTIONS) if not name.startswith("scene.")]
     assert {"quit", "editor", "open", "save_frame", "record_take", "store_scene", "projector"} <= set(
         forbidden
     )

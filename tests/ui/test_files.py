@@ -20,7 +20,7 @@ from playground.media import images
 from playground.ui.geometry import Rect
 from playground.ui.window import TITLE
 from playground.workspace import autosave
-from tests.files.loops import COUNTER, NOISY, SAMPLES, counts, decoded
+from tests.loops import COUNTER, NOISY, SAMPLES, counts, decoded
 from tests.timeline.test_recovery import recorded_steps
 from tests.ui import known
 from tests.ui.harness import within

@@ -1,6 +1,6 @@
 """Making a loop from the export panel."""
 
-from tests.files.loops import NOISY, decoded
+from tests.loops import NOISY, decoded
 from tests.ui import known
 from tests.ui.test_files import run_past, step_of
 

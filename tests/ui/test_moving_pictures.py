@@ -10,7 +10,7 @@ from playground.formats import presets, stills
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
 from playground.workspace import feeding
-from tests.files.footage import SHOW, film, number_of, numbered
+from tests.media.footage import SHOW, film, number_of, numbered
 from tests.ui.test_files import open_file
 from tests.ui.test_inputs import InputWindow
 

@@ -12,7 +12,7 @@ from playground.formats.state import Stroke
 from playground.workspace.jobs import JobQueues
 from playground.workspace.switcher import PresetSwitcher
 from tests.engine.driver import Driver
-from tests.files.loops import SAMPLES
+from tests.loops import SAMPLES
 from tests.ui import known
 
 PHOTO = np.linspace(0, 1, 32 * 32, dtype=np.float32).reshape(32, 32)

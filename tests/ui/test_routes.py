@@ -11,7 +11,7 @@ from playground.display import probe
 from playground.formats import stills
 from playground.formats.takes import Take
 from playground.workspace.preset_memory import SIX_MODES
-from tests.files.loops import decoded
+from tests.loops import decoded
 from tests.ui import known
 from tests.ui.harness import ROOT, within
 from tests.ui.read_back import SHAPES

@@ -9,10 +9,10 @@ from playground import Simulation
 from playground.errors import InputError
 from playground.formats import sets, stills
 from playground.formats.takes import Take
-from tests.files.footage import busy
 from tests.live.music import groove, write_wav
 from tests.live.test_sets import scene, written
 from tests.live.test_show import filmed
+from tests.media.footage import busy
 from tests.ui import known
 from tests.ui.harness import within
 from tests.ui.test_presets import middle

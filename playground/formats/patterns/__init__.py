@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playground.errors import InputError
 from playground.files import read_text
-from playground.formats.patterns import golly, lenia_lists
+from playground.formats.patterns import lenia, life
 from playground.formats.patterns.pattern import Pattern
 
 SUFFIXES = (".json", ".rle", ".mcl")
@@ -18,8 +18,8 @@ def read(path: Path) -> list[Pattern]:
     """Every pattern in a file: at least one. Each is checked only when its state is asked for."""
     text = read_text(path, "pattern file", MAX_BYTES)
     if path.suffix.lower() == ".json":
-        return lenia_lists.read_json(text, path)
-    return [(golly.read_mcell if path.suffix.lower() == ".mcl" else golly.read_rle)(text, path)]
+        return lenia.read_json(text, path)
+    return [(life.read_mcell if path.suffix.lower() == ".mcl" else life.read_rle)(text, path)]
 
 
 def search(patterns: Sequence[Pattern], words: str) -> list[Pattern]:

@@ -1,13 +1,19 @@
 """Lenia's kernels and cells, written out as a preset."""
 
+import itertools
+import json
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from playground.core.ir.types import Shape
 from playground.core.language import rle
 from playground.errors import InputError
 from playground.formats.patterns.pattern import (
+    Pattern,
     compact,
     fields_table,
     pattern_call,
@@ -90,7 +96,7 @@ a = "a @ [[1, 0.5, 0.15], [0.1, 0.5, 0.9]]"
 """
 
 
-class Kernel(NamedTuple):
+class _Kernel(NamedTuple):
     source: int
     target: int
     core: int
@@ -129,7 +135,7 @@ def preset_text(name: str, params: Any, cells: Any) -> str:
     )  # fmt: skip
 
 
-def _one_kernel(kernel: Kernel, growth: str) -> str:
+def _one_kernel(kernel: _Kernel, growth: str) -> str:
     rings = len(kernel.heights)
     return _ONE_KERNEL.format(
         count=f"{rings} rings" if rings > 1 else "one ring",
@@ -140,7 +146,7 @@ def _one_kernel(kernel: Kernel, growth: str) -> str:
     )
 
 
-def _several_kernels(kernels: Sequence[Kernel], channels: int, growth: str) -> str:
+def _several_kernels(kernels: Sequence[_Kernel], channels: int, growth: str) -> str:
     cores = sorted({kernel.core for kernel in kernels})
     return _SEVERAL_KERNELS.format(
         cores="\n".join(f"def core{core}(q):\n    return {_CORES[core]}" for core in cores),
@@ -151,7 +157,7 @@ def _several_kernels(kernels: Sequence[Kernel], channels: int, growth: str) -> s
     )
 
 
-def _row(number: int, kernel: Kernel) -> str:
+def _row(number: int, kernel: _Kernel) -> str:
     heights = ", ".join(f"{height:.9g}" for height in kernel.heights)
     return (
         f"    ({kernel.source}, {kernel.target}, core{kernel.core}, [{heights}], "
@@ -159,7 +165,7 @@ def _row(number: int, kernel: Kernel) -> str:
     )
 
 
-def _band(number: str, kernel: Kernel) -> str:
+def _band(number: str, kernel: _Kernel) -> str:
     m, s = kernel.m, kernel.s
     return _BAND.format(n=number, m=m, m_max=2 * (m or s), s=s, s_min=s / 4, s_max=3 * s)
 
@@ -185,7 +191,7 @@ def _start(layers: Sequence[str]) -> tuple[str, Shape]:
     return f"[{', '.join(map(pattern_call, map(filled, layers, runs)))}]", (rows, cols)
 
 
-def _kernel(rule: Mapping[str, Any], channels: int) -> Kernel:
+def _kernel(rule: Mapping[str, Any], channels: int) -> _Kernel:
     rule = {"c": [0, 0], "b": 1, "r": 1, "h": 1, **rule}
     ends = rule["c"]
     if not (isinstance(ends, list) and len(ends) == 2 and all(end in range(channels) for end in ends)):
@@ -193,7 +199,7 @@ def _kernel(rule: Mapping[str, Any], channels: int) -> Kernel:
             f"a kernel's c must be [from, to], each from 0 to {channels - 1} "
             f"as its cells have {channels} channel{'s' * (channels > 1)}, not {str(ends)[:40]}"
         )
-    return Kernel(
+    return _Kernel(
         int(ends[0]), int(ends[1]), _family(rule, "kn", _CORES), _heights(rule["b"]), _positive(rule, "r"),
         _positive(rule, "m", or_zero=True), _positive(rule, "s"), _number(rule["h"], "h"),
     )  # fmt: skip
@@ -234,3 +240,37 @@ def _family(params: Mapping[str, Any], key: str, known: Mapping[int, str]) -> in
     if number not in known:
         raise InputError(f"unsupported rule: {key} is {number:g}, and only 1 to {len(known)} are known")
     return int(number)
+
+
+MAX_ENTRIES = 100_000
+_VALUE = re.compile(r"[^\s,]")
+
+
+def read_json(text: str, path: Path) -> list[Pattern]:
+    try:
+        loaded = list(itertools.islice(_entries(text), MAX_ENTRIES + 1))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    if len(loaded) > MAX_ENTRIES:
+        raise InputError(f"{path}: a list may have at most {MAX_ENTRIES:,} entries")
+    patterns = []
+    for index, entry in enumerate(loaded):
+        if isinstance(entry, dict) and "cells" in entry:
+            code = str(entry.get("code") or "")
+            name = str(entry.get("name") or code or path.stem)
+            patterns.append(
+                Pattern(
+                    path, index, name, code, partial(preset_text, name, entry.get("params"), entry["cells"])
+                )
+            )
+    if not patterns:
+        raise InputError(f'{path} holds no Lenia pattern: none of its entries has "cells"')
+    return patterns
+
+
+def _entries(text: str) -> Iterator[Any]:
+    """Lenia saves a list as objects with a comma after each and no brackets, and its catalogue as JSON."""
+    decoder, position = json.JSONDecoder(), 0
+    while start := _VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield from value if isinstance(value, list) else [value]

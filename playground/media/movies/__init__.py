@@ -69,7 +69,7 @@ def as_picture(frame: Frame) -> np.ndarray:
     return planes.as_picture(frame)
 
 
-class Clock(NamedTuple):
+class VideoClock(NamedTuple):
     """Ties a video to the loop: at `step` it was `seconds` in, and `speed` steps make one more second."""
 
     step: int
@@ -84,7 +84,7 @@ class MovieFrame(Frame):
     """
 
     def __init__(
-        self, movie: "Movie", number: int = 0, clock: Clock | None = None, own: bool = False
+        self, movie: "Movie", number: int = 0, clock: VideoClock | None = None, own: bool = False
     ) -> None:
         super().__init__(movie.layout, seconds=movie.times[number])
         self.movie, self.number, self.clock, self.own = movie, number, clock, own
@@ -101,12 +101,14 @@ class MovieFrame(Frame):
 
         Where the count of steps has started again, as in another preset, the video just goes on.
         """
-        clock = self.clock if self.clock and step >= self.clock.step else Clock(step, self.seconds, speed)
+        clock = (
+            self.clock if self.clock and step >= self.clock.step else VideoClock(step, self.seconds, speed)
+        )
         place = self._place(clock, step)
         number = bisect_right(self.movie.times, place) - 1
         if (number, clock, speed) == (self.number, self.clock, clock.speed):
             return self
-        return MovieFrame(self.movie, number, Clock(step, place - _EARLY, speed), self.own)
+        return MovieFrame(self.movie, number, VideoClock(step, place - _EARLY, speed), self.own)
 
     def steps_left(self, step: int) -> int:
         """How many steps at least, from this one on, show this frame."""
@@ -115,5 +117,5 @@ class MovieFrame(Frame):
         end = times[following] if following < len(times) else self.movie.duration
         return max(1, math.floor((end - self._place(self.clock, step)) * self.clock.speed))
 
-    def _place(self, clock: Clock, step: int) -> float:
+    def _place(self, clock: VideoClock, step: int) -> float:
         return (clock.seconds + (step - clock.step) / clock.speed + _EARLY) % self.movie.duration

@@ -11,7 +11,7 @@ from playground.core.language.source import PresetError
 from playground.core.language.vectors import Operand
 from playground.engine.session import picture_node
 from playground.live.cameras import CAMERA, SCREEN, LiveFrame
-from playground.live.pictures import follows
+from playground.live.pictures import is_running_user_video
 from playground.media.movies import MovieFrame
 from playground.ui import theme
 from playground.ui.feature import WindowContext
@@ -58,7 +58,7 @@ class Sources:
         if self._chosen in options and self._chosen not in _GIVEN:
             return self._chosen
         given = self._client.settings.inputs.get(self._input())
-        if not (self._chosen in _GIVEN or follows(given)) or not self._picture():
+        if not (self._chosen in _GIVEN or is_running_user_video(given)) or not self._picture():
             return options[0]
         if isinstance(given, LiveFrame) and given.is_live:
             return _DEVICES[given.kind]

@@ -8,7 +8,7 @@ from playground.core.language.params import Colour
 from playground.core.language.preset import Field
 from playground.core.language.views import DEFAULT_RANGE
 from playground.engine import commands
-from playground.live.mailbox import Mailbox
+from playground.live.controllers import Mailbox
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.geometry import Point

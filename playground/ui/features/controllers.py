@@ -8,9 +8,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.errors import PlaygroundError
 from playground.live import midi, osc
-from playground.live.mailbox import Mailbox
-from playground.live.remote import HARMLESS, SCENES, ControllerError
-from playground.live.tempo import Tempo
+from playground.live.controllers import REMOTE_ACTIONS, SCENES, ControllerError, Mailbox, Tempo
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.pickers import add_switch
@@ -174,7 +172,9 @@ class Controllers(Feature):
 
     def _notes(self) -> dict[int, str]:
         """A learnt note takes the place of its action's usual one. A set's file may name any action."""
-        learnt = {note: name for note, name in self._show.set_list.notes.items() if name in HARMLESS + SCENES}
+        learnt = {
+            note: name for note, name in self._show.set_list.notes.items() if name in REMOTE_ACTIONS + SCENES
+        }
         return {
             note: name for note, name in midi.DEFAULT_NOTES.items() if name not in learnt.values()
         } | learnt
@@ -216,7 +216,7 @@ class Controllers(Feature):
         ui.rebuilt(lambda: len(self._show.scenes), self._note_rows)
 
     def _note_rows(self) -> None:
-        names = (*SCENES[: len(self._show.scenes)], *HARMLESS)
+        names = (*SCENES[: len(self._show.scenes)], *REMOTE_ACTIONS)
         playable = [action for action in self.context.actions if action.name in names]
         for action in sorted(playable, key=lambda each: names.index(each.name)):
             self._note_row(action)

@@ -15,13 +15,12 @@ from playground.export.filming import VideoStatus
 from playground.formats import presets
 from playground.live import sound_devices
 from playground.live.cameras import CAMERA, SCREEN, Camera, LiveFrame
+from playground.live.controllers import Tempo, TempoStatus
 from playground.live.listening import BANDS, LEVELS
 from playground.live.pictures import CameraStatus, MovingPictures
-from playground.live.sound import Sound, SoundStatus
+from playground.live.sound import WHICH, DeviceSource, FileSource, Sound, SoundStatus
 from playground.live.sound_devices import MICROPHONE, SYSTEM
-from playground.live.sound_sources import WHICH, DeviceSource, FileSource
 from playground.live.speaker import Speaker
-from playground.live.tempo import Tempo, TempoStatus
 from playground.timeline.takes import Player, PlayerStatus
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
@@ -79,7 +78,7 @@ class SoundControls(Feature):
         super().__init__(context)
         self._deck, self._sound = _Deck(), SoundStatus("", opened=False)
         self._devices: list[str] = []
-        self._listing: sound_devices.Listing | None = None
+        self._listing: sound_devices.DeviceListing | None = None
         self.client.call(self._deck.connect)
 
     def actions(self) -> list[Action]:
@@ -162,7 +161,7 @@ class SoundControls(Feature):
         self.notices.announce(message)
         if self._listing:
             self._listing.close()
-        self._listing = sound_devices.Listing(self._devices)
+        self._listing = sound_devices.DeviceListing(self._devices)
 
     def panel(self) -> None:
         self.ui.made_when(self._is_on, self._section)

@@ -22,7 +22,7 @@ from playground.export import page, saving, sharing
 from playground.export.film import Film
 from playground.export.filming import VideoRecorder, VideoStatus, take_frame
 from playground.files import claim
-from playground.formats import recovery, sources, takes
+from playground.formats import sources, take_writer, takes
 from playground.formats.state import State
 from playground.media.movies import MovieFrame
 from playground.timeline.takes import Player, TakeRecorder, TakeStatus
@@ -161,8 +161,8 @@ class Recording(Feature):
 
     def _recover(self, playing: Path | None) -> None:
         """A journal that this window was started on must stay where it is while it plays."""
-        for bookmark in recovery.bookmarks():
-            self.workers.writer.run(partial(bookmark.recover, playing), self._recovered)
+        for pending in take_writer.pending_takes():
+            self.workers.writer.run(partial(pending.recover, playing), self._recovered)
 
     def _recovered(self, take: Path | None) -> None:
         if take:

@@ -18,12 +18,11 @@ from playground.formats.patterns.pattern import Pattern
 from playground.formats.state import State
 from playground.formats.takes import Take
 from playground.live.cameras import LiveFrame
-from playground.live.pictures import is_users
-from playground.live.sound import Sound
-from playground.live.sound_sources import FileSource
+from playground.live.pictures import is_user_video
+from playground.live.sound import FileSource, Sound
 from playground.media import movies, sounds
 from playground.media.movies import MovieFrame
-from playground.timeline.soundtrack import sound_of
+from playground.timeline.take_media import sound_of
 from playground.timeline.takes import Player
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
@@ -373,7 +372,7 @@ class Photos(Feature):
             f"input {name}": commands.SetInput(name, None)
             for name, given in self.settings.inputs.items()
             if declared[name].kind == "picture"
-            and (name in replaced or not declared[name].file or is_users(given))
+            and (name in replaced or not declared[name].file or is_user_video(given))
         }
         return fed | {f"start of {name}": commands.SetPicture(name, None) for name in self.settings.pictures}
 

@@ -5,13 +5,21 @@ import dearpygui.dearpygui as dpg
 from playground.display.interfaces import Event, Projector
 from playground.display.probe import DisplayError
 from playground.display.routes import stay_awake
-from playground.live.remote import HARMLESS, SCENES
+from playground.live.controllers import REMOTE_ACTIONS, SCENES
 from playground.ui.feature import Feature, WindowContext
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
 
 # The keys that work in the projector's window: those that need no sight of the first.
-_BLIND = (*HARMLESS, *SCENES, "projector", "projector.move", "store_scene", "demo.next", "demo.previous")
+_BLIND = (
+    *REMOTE_ACTIONS,
+    *SCENES,
+    "projector",
+    "projector.move",
+    "store_scene",
+    "demo.next",
+    "demo.previous",
+)
 
 
 class Projection(Feature):

@@ -19,7 +19,7 @@ from playground.export import sharing
 from playground.formats import sets
 from playground.formats.sets import Scene
 from playground.formats.state import State
-from playground.live.remote import SCENES
+from playground.live.controllers import SCENES
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.theme import Item

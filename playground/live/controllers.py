@@ -1,16 +1,78 @@
-"""A tempo that the performer gives, by tapping or by MIDI clock. It overrules the one heard in the sound."""
+"""What controllers have in common: the actions that they may run, and how a flood is noticed."""
 
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import linear_regression
 
+from playground.engine import commands
 from playground.engine.commands import SetSignals
 from playground.engine.engine import Engine
 from playground.engine.observer import CommandSource
+from playground.errors import PlaygroundError
+from playground.formats.sets import MAX_SCENES
+
+# No file, recording, editor, device or quitting is among these.
+REMOTE_ACTIONS = (
+    "next_scene", "previous_scene", "blackout", "tap", "pause", "reset", "reseed", "slower", "faster",
+    "mutate", "undo_mutation", "next_colors", "next_view", "noise", "next_preset", "previous_preset",
+)  # fmt: skip
+SCENES = tuple(f"scene.{number}" for number in range(1, MAX_SCENES + 1))
+
+MOST_AT_ONCE = 2000  # messages that one frame sees to
+_FLOOD = 3000  # messages a second: three times what a MIDI cable carries
+
+
+class ControllerError(PlaygroundError, OSError):
+    """A MIDI device or an OSC port cannot be had."""
+
+
+class Complaints:
+    """Each kind of fault is told once, however often it comes."""
+
+    def __init__(self, source: str, tell: Callable[[str], object]) -> None:
+        self._source, self._tell = source, tell
+        self._told: set[str] = set()
+        self._since, self._count = time.monotonic(), 0
+
+    def make(self, kind: str, words: object) -> None:
+        if kind not in self._told:
+            self._told.add(kind)
+            self._tell(f"{self._source}: {words}")
+
+    def count(self, messages: int) -> None:
+        if time.monotonic() - self._since > 1:
+            self._since, self._count = time.monotonic(), 0
+        self._count += messages
+        if self._count > _FLOOD:
+            self.make("flood", f"over {_FLOOD:,} messages a second are coming in, so some are skipped")
+
+
+class Mailbox(CommandSource):
+    """It keeps only the latest of each, so a flood costs a step no more than one message does."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._latest: dict[str, float] = {}
+        engine.attach(self)
+
+    @classmethod
+    def of(cls, engine: Engine) -> "Mailbox":
+        return engine.observer(cls) or cls(engine)
+
+    def post(self, values: Mapping[str, float]) -> None:
+        self._latest.update({name: value for name, value in values.items() if math.isfinite(value)})
+
+    def before_steps(self) -> None:
+        """After a rewind too, the loop carries on with the knobs where they really are."""
+        given = self._engine.settings.signals
+        moved = {name: value for name, value in self._latest.copy().items() if value != given.get(name, 0)}
+        if moved and not self._engine.is_replaying:
+            self._engine.offer(commands.SetSignals(moved))
+
 
 _TICKS_A_BEAT = 24
 _PATIENCE = 2.0  # seconds after which a tap begins a new count, and a silent clock has stopped

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError, Simulation
-from tests.files.loops import SAMPLES
+from tests.loops import SAMPLES
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from playground.engine.settings import Settings
 from playground.formats.state import State
 from playground.media import movies
 from playground.media.movies import indexing
-from tests.files.footage import SHOW, busy, film, number_of, numbered, turned
+from tests.media.footage import SHOW, busy, film, number_of, numbered, turned
 from tests.timeline.test_recovery import until
 
 COLOURS = np.array([[(200, 40, 40), (40, 180, 60)], [(40, 60, 200), (230, 230, 230)]], np.uint8)

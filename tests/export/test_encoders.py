@@ -17,9 +17,9 @@ from playground.formats.state import State
 from playground.media import encoders, gifs, video
 from playground.media.encoders import Encoding
 from tests import test_cli
-from tests.files.loops import counts, decoded
-from tests.files.test_filming import seconds_of
-from tests.files.test_video import DRIFT
+from tests.export.test_filming import seconds_of
+from tests.export.test_video import DRIFT
+from tests.loops import counts, decoded
 
 run = test_cli.run
 

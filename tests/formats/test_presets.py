@@ -5,7 +5,7 @@ import pytest
 from playground import Simulation
 from playground.errors import InputError
 from playground.formats import presets
-from tests.files.loops import NOISY
+from tests.loops import NOISY
 
 
 def test_the_six_modes_come_first_in_the_order_of_their_keys():

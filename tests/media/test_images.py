@@ -17,7 +17,7 @@ from playground.formats import stills
 from playground.media import images
 from playground.workspace import feeding
 from playground.workspace.feeding import Originals
-from tests.files.footage import SHOW
+from tests.media.footage import SHOW
 
 RAMP = np.tile(np.linspace(0, 255, 64).round().astype(np.uint8), (40, 1))
 DEEP = np.arange(65536, dtype=np.uint16).reshape(256, 256)

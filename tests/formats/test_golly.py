@@ -11,7 +11,7 @@ import pytest
 from playground import Simulation
 from playground.core.language import rle
 from playground.errors import InputError
-from playground.formats.patterns import rules
+from playground.formats.patterns import life
 
 LIBRARY = Path("/usr/share/golly/Patterns")
 ALGORITHMS = {"Generations": "Generations", "Larger-than-Life": "Larger than Life"}
@@ -27,7 +27,7 @@ def agrees(tmp_path):
         command = ["bgolly", "-q", "-q", "-a", algorithm, "-m", str(steps), "-o", result, path]
         subprocess.run(command, check=True, capture_output=True)
         header, cells = result.read_text().split("\n", 1)
-        states = rules.parse(header.rpartition("= ")[2]).states
+        states = life.parse_rule(header.rpartition("= ")[2]).states
         sim = Simulation(path, backend=backend)
         sim.step(steps)
         found = -np.rint(sim.fields["a"] * (states - 1)) % states
@@ -63,7 +63,7 @@ def soup(states):
     ],
 )  # fmt: skip
 def test_a_soup_runs_as_in_golly(agrees, backend, tmp_path, algorithm, rule):
-    (tmp_path / "a.rle").write_text(f"x = 24, y = 21, rule = {rule}\n{soup(rules.parse(rule).states)}\n")
+    (tmp_path / "a.rle").write_text(f"x = 24, y = 21, rule = {rule}\n{soup(life.parse_rule(rule).states)}\n")
     agrees(tmp_path / "a.rle", algorithm, 12, backend)
 
 
@@ -92,7 +92,7 @@ def test_gollys_own_patterns_run_as_in_golly(agrees, folder):
 
 @pytest.mark.parametrize("notation", ["B2/S345/C4", "b2/s345/4", "B2S345G4", "g4b2s345", "S345/B2/C4"])
 def test_generations_rules_have_several_spellings(notation):
-    assert rules.parse(notation) == rules.parse("345/2/4")
+    assert life.parse_rule(notation) == life.parse_rule("345/2/4")
 
 
 @pytest.mark.parametrize(

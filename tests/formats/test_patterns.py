@@ -13,8 +13,8 @@ from playground.core.language.reader import read_preset
 from playground.errors import InputError
 from playground.formats import patterns, presets
 from playground.formats.sources import open_source
-from tests.files.loops import SAMPLES
 from tests.lenia import lenia_step
+from tests.loops import SAMPLES
 
 ANIMALS = Path(os.environ.get("LENIA_ANIMALS", "animals.json"))
 needs_catalogue = pytest.mark.skipif(not ANIMALS.exists(), reason="LENIA_ANIMALS names no animals.json")

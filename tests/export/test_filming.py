@@ -9,8 +9,8 @@ from playground.engine import commands
 from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing, prepare
 from playground.files import WriteError
-from tests.files.loops import counts, decoded, disk_with_room_for, noisy
-from tests.files.test_video import SUFFIXES, counter, film
+from tests.export.test_video import SUFFIXES, counter, film
+from tests.loops import counts, decoded, disk_with_room_for, noisy
 
 NAMES = [*(f"old{suffix}" for suffix in SUFFIXES), "old%d.png"]
 

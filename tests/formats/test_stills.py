@@ -19,7 +19,7 @@ from playground.export import saving
 from playground.files import WriteError
 from playground.formats import stills
 from playground.formats.sources import PlainPictureError
-from tests.files.loops import NOISY, PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
+from tests.loops import NOISY, PERFORMANCE, SAMPLES, bits, disk_with_room_for, noisy
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from playground.export.filming import VideoRecorder
 from playground.export.saving import Framing
 from playground.files import WriteError
 from playground.formats.state import State
-from playground.media import mp4
-from tests.files.loops import COUNTER, counts, decoded, disk_with_room_for, noisy
+from playground.media.video import defragment
+from tests.loops import COUNTER, counts, decoded, disk_with_room_for, noisy
 
 SUFFIXES = [".mp4", ".webm", ".gif"]
 DRIFT = """\
@@ -139,7 +139,7 @@ def test_an_mp4_with_no_room_for_its_index_is_left_playing(tmp_path):
     size = recorder.stop()().stat().st_size
     for room in (0, size // 2, size - 1):
         with disk_with_room_for(room), pytest.raises((OSError, av.FFmpegError)):
-            mp4.defragment(recorder.path)
+            defragment(recorder.path)
         assert (list(tmp_path.iterdir()), len(decoded(recorder.path)[0])) == ([recorder.path], 75)
 
 

@@ -18,9 +18,9 @@ from playground.formats import presets, sets
 from playground.media import movies, sounds
 from playground.media.movies import metadata, planes
 from playground.timeline.takes import TakeRecorder
-from tests.files.footage import INPUTS, SHOW, as_frames, busy, encoded, film, turned
-from tests.files.loops import disk_with_room_for
-from tests.files.test_movie_kinds import animated
+from tests.loops import disk_with_room_for
+from tests.media.footage import INPUTS, SHOW, as_frames, busy, encoded, film, turned
+from tests.media.test_movie_kinds import animated
 
 SECRET = "at home with Ada"
 SOUND = sounds.silence(sounds.RATE // 2), 0

@@ -11,7 +11,7 @@ from playground.formats import drafts, tunings
 from playground.formats.sources import open_source
 from playground.formats.state import Stroke
 from playground.timeline.takes import Player
-from tests.files.loops import SAMPLES, listen
+from tests.loops import SAMPLES, listen
 
 
 def test_preset_format_1(backend):

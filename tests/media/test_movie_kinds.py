@@ -11,8 +11,8 @@ from PIL import Image
 from playground import Simulation
 from playground.media import images, movies, sounds
 from playground.media.movies import planes
-from tests.files.footage import INPUTS, SHOW, as_frames, busy, encoded, number_of, numbered
-from tests.files.test_movies import COLOURS, quarters, shown
+from tests.media.footage import INPUTS, SHOW, as_frames, busy, encoded, number_of, numbered
+from tests.media.test_movies import COLOURS, quarters, shown
 
 CHART = images.read_colour(INPUTS / "chart.png")
 PATCHES = np.s_[16::32, 16::32]

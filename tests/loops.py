@@ -12,7 +12,7 @@ from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.formats.state import State, Stroke
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
 
 NOISY = '''\
