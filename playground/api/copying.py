@@ -11,6 +11,7 @@ from playground.engine.engine import Engine
 from playground.export import page
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
+from playground.live.pictures import start_moving_inputs
 from playground.live.scenes import SetPlayer
 from playground.live.sound import FileSource, Sound, SoundPosition
 from playground.media.frames import Frame
@@ -25,7 +26,7 @@ class Moment:
 
     def resumed(self, backend: str) -> Engine:
         engine = Engine(self.state, backend)
-        opening.set_going(engine, {})
+        start_moving_inputs(engine, {})
         if self.set_player:
             self.set_player.attach(engine)
         if self.sound:

@@ -1,6 +1,5 @@
 """From SOURCE and the options that go with it to a running engine."""
 
-import os
 from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +9,8 @@ from typing import Any
 import numpy as np
 
 from playground.core.ir.types import Shape
-from playground.core.language.inputs import Input
 from playground.core.language.outline import read_outline
 from playground.core.language.sizes import checked_shape
-from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.session import field_values
 from playground.engine.settings import Settings
@@ -24,7 +21,13 @@ from playground.formats import inputs as input_files
 from playground.formats.state import State
 from playground.formats.takes import Take
 from playground.live.cameras import Camera, is_device
-from playground.live.pictures import MovingPictures
+from playground.live.pictures import (
+    MovingPictures,
+    read_input,
+    start_moving_inputs,
+    tell_of_fitting,
+    wait_for_cameras,
+)
 from playground.live.scenes import SetPlayer
 from playground.live.sound import Sound
 from playground.media import images
@@ -118,14 +121,12 @@ def held_still(
 
 def _given(states: Sequence[State], inputs: Mapping[str, Any]) -> dict[str, Any]:
     declared = ChainMap(*(dict(read_outline(each.preset_text, each.preset_file).inputs) for each in states))
-    return {name: input_values(declared, name, each) for name, each in inputs.items()}
+    return {name: read_input(declared, name, each) for name, each in inputs.items()}
 
 
 def _switched_on(states: Sequence[State], asked: State) -> tuple[State, dict[str, Camera]]:
     """With its inputs read, and a camera's first picture in place of the camera."""
-    given = _given(states, asked.inputs)
-    cameras = {name: given.pop(name) for name, each in list(given.items()) if isinstance(each, Camera)}
-    given |= {name: frame for name, camera in cameras.items() if (frame := camera.wait())}
+    given, cameras = wait_for_cameras(_given(states, asked.inputs))
     return replace(asked, inputs=given), cameras
 
 
@@ -157,21 +158,15 @@ def _started(
     files = [*pictures.values(), *asked.inputs.values()]
     asked, cameras = _switched_on([state], asked)
     engine = _engine(_altered(state, asked, pictures, path), backend, path, asked.inputs, cameras)
-    _tell_of_fitting(files, engine.shape)
+    tell_of_fitting(files, engine.shape)
     return engine
-
-
-def _tell_of_fitting(given: Sequence[Any], grid: Shape) -> None:
-    for each in given:
-        if isinstance(each, str | os.PathLike) and not is_device(each):
-            images.tell_of_fitting(each, grid)
 
 
 def _engine(
     state: State, backend: str, path: Path | None, replaced: Collection[str], cameras: Mapping[str, Camera]
 ) -> Engine:
     engine = Engine(state, backend)
-    set_going(engine, cameras)
+    start_moving_inputs(engine, cameras)
     engine.source, engine.replaced = path, frozenset(replaced)
     for fitted, whole in ((engine.settings.inputs, state.inputs), (engine.settings.pictures, state.pictures)):
         engine.originals += [
@@ -220,7 +215,7 @@ def _start_set(path: Path, asked: State, pictures: Mapping[str, PathLike], backe
 
     states = list(map(altered, saved))
     engine = _engine(states[0], backend, path, asked.inputs, cameras)
-    _tell_of_fitting(files, engine.shape)
+    tell_of_fitting(files, engine.shape)
     with archive.damage_reported(path):
         for state in states:
             Settings.of(state)  # a fault is found now, and not in the middle of the show
@@ -228,29 +223,6 @@ def _start_set(path: Path, asked: State, pictures: Mapping[str, PathLike], backe
     changes = (asked.shape, asked.seed is not None, pictures, *(getattr(asked, kind) for kind in _NAMED))
     SetPlayer(engine, replace(set_list, scenes=scenes), None if any(changes) else path).begin(states[0])
     return engine
-
-
-def set_input(engine: Engine, name: str, given: Any) -> None:
-    """To whatever `start` takes, or None for its default. A video plays from its beginning."""
-    values = None if given is None else input_values(engine.preset.inputs, name, given)
-    if not isinstance(values, Camera):
-        engine.apply(commands.SetInput(name, values))
-        _tell_of_fitting([given], engine.shape)
-    elif frame := values.wait():
-        engine.apply(commands.SetInput(name, frame))
-    set_going(engine, {name: values} if isinstance(values, Camera) else {})
-
-
-def set_going(engine: Engine, cameras: Mapping[str, Camera]) -> None:
-    """Its videos, and these cameras."""
-    if any(isinstance(each, MovieFrame) for each in engine.settings.inputs.values()):
-        MovingPictures.of(engine)
-    for name, camera in cameras.items():
-        if camera.refusal:
-            MovingPictures.of(engine).missed = camera.refusal
-            engine.report(InputError(camera.refusal))
-        else:
-            MovingPictures.of(engine).watch(name, camera)
 
 
 def _videos_placed(state: State, given: Mapping[str, Any]) -> State:
@@ -262,18 +234,6 @@ def _videos_placed(state: State, given: Mapping[str, Any]) -> State:
         for name, each in videos.items()
     }
     return replace(state, inputs={**state.inputs, **placed})
-
-
-def input_values(declared: Mapping[str, Input], name: str, given: Any) -> Any:
-    """An array; of a video, its first frame; or a `Camera`, which is then on."""
-    if name not in declared:
-        raise UnknownNameError("input", name, declared)
-    if is_device(given):
-        if declared[name].kind != "picture":
-            raise InputError(f"input {name!r} is an array, and cannot take a moving picture")
-        return Camera(given)
-    convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.from_array
-    return convert(declared[name], given)
 
 
 def _started_from(state: State, name: str, path: Path) -> State:

@@ -21,7 +21,7 @@ from playground.export.film import is_film
 from playground.export.series import SeriesRecorder
 from playground.files import as_path, make_room
 from playground.formats import stills
-from playground.live import sound
+from playground.live import pictures, sound
 from playground.media import tables
 
 _INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
@@ -166,7 +166,7 @@ class Simulation:
         Reading one gives a copy, with a picture fitted to the grid, or None if nothing has been given.
         """
         engine = self._engine
-        return _Named("input", engine.preset.inputs, engine.input, partial(opening.set_input, engine))
+        return _Named("input", engine.preset.inputs, engine.input, partial(pictures.set_input, engine))
 
     @property
     def views(self) -> tuple[str, ...]:

@@ -1,14 +1,21 @@
 """Gives picture inputs their next frames: a video's by simulation time, and a camera's as they come."""
 
+import os
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakSet
 
+from playground.core.ir.types import Shape
+from playground.core.language.inputs import Input
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import CommandSource
-from playground.errors import InputError
-from playground.live.cameras import Camera, LiveFrame
+from playground.errors import InputError, UnknownNameError
+from playground.formats import inputs as input_files
+from playground.live.cameras import Camera, LiveFrame, is_device
+from playground.media import images
 from playground.media.movies import MovieFrame
 
 _LOOKS = 60  # at a camera, in a second of simulation time
@@ -133,3 +140,51 @@ class MovingPictures(CommandSource):
         if source not in self._reported:
             self._reported.add(source)
             self._engine.report(InputError(message))
+
+
+def read_input(declared: Mapping[str, Input], name: str, given: Any) -> Any:
+    """Turn what was given for an input into an array, a video's first frame, or a `Camera` that is on."""
+    if name not in declared:
+        raise UnknownNameError("input", name, declared)
+    if is_device(given):
+        if declared[name].kind != "picture":
+            raise InputError(f"input {name!r} is an array, and cannot take a moving picture")
+        return Camera(given)
+    convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.from_array
+    return convert(declared[name], given)
+
+
+def wait_for_cameras(inputs: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Camera]]:
+    """Return the inputs with each camera's first picture, if any, in its place; and the cameras."""
+    cameras = {name: each for name, each in inputs.items() if isinstance(each, Camera)}
+    others = {name: each for name, each in inputs.items() if name not in cameras}
+    return others | {name: frame for name, camera in cameras.items() if (frame := camera.wait())}, cameras
+
+
+def start_moving_inputs(engine: Engine, cameras: Mapping[str, Camera]) -> None:
+    """Start playing the engine's video inputs, and attach these cameras."""
+    if any(isinstance(each, MovieFrame) for each in engine.settings.inputs.values()):
+        MovingPictures.of(engine)
+    for name, camera in cameras.items():
+        if camera.refusal:
+            MovingPictures.of(engine).missed = camera.refusal
+            engine.report(InputError(camera.refusal))
+        else:
+            MovingPictures.of(engine).watch(name, camera)
+
+
+def set_input(engine: Engine, name: str, given: Any) -> None:
+    """Give an input anything that `read_input` takes, or None for its default."""
+    values = None if given is None else read_input(engine.preset.inputs, name, given)
+    inputs, cameras = wait_for_cameras({name: values})
+    if inputs:
+        engine.apply(commands.SetInput(name, inputs[name]))
+    tell_of_fitting([given], engine.shape)
+    start_moving_inputs(engine, cameras)
+
+
+def tell_of_fitting(given: Iterable[Any], grid: Shape) -> None:
+    """Warn of each TIFF file among these that is cropped or resampled to fit the grid."""
+    for each in given:
+        if isinstance(each, str | os.PathLike) and not is_device(each):
+            images.tell_of_fitting(each, grid)
