@@ -1,28 +1,32 @@
-"""Rewrites the end of language.md from the table of functions: `python -m docs.generators.functions`."""
+"""Writes the reference's page of functions and values: `python -m docs.generators.functions`."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from playground.core.language.library import FUNCTIONS, VALUES
 
-PAGE = Path(__file__).parents[1] / "language.md"
-MARK = "<!-- The rest is written by `python -m docs.generators.functions`. -->\n"
+PAGE = Path(__file__).parents[1] / "reference" / "functions.md"
+HEAD = """\
+<!-- Written by `python -m docs.generators.functions`. -->
+
+# Functions and values
+"""
 
 
 def _table(title: str, rows: Iterable[tuple[str, str]]) -> str:
-    return f"\n### {title}\n\n| | |\n|---|---|\n" + "".join(
+    return f"\n## {title}\n\n| | |\n|---|---|\n" + "".join(
         f"| `{usage}` | {help} |\n" for usage, help in rows
     )
 
 
 def page() -> str:
-    """The page as it should be."""
+    """Return the page's text."""
     tables = [_table("Values", ((name, value.help) for name, value in VALUES.items()))]
     for group in dict.fromkeys(function.group for function in FUNCTIONS.values()):
         tables.append(
             _table(group, ((each.usage, each.help) for each in FUNCTIONS.values() if each.group == group))
         )
-    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "".join(tables)
+    return HEAD + "".join(tables)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Makes docs/gallery.md, its pictures and the README's animation from the built-in presets.
+"""Writes the reference's gallery, its pictures and the README's animation from the built-in presets.
 
 Run `python -m docs.generators.gallery`, or name presets (or `hero`) to redraw only those.
 """
@@ -14,6 +14,7 @@ from playground.core.language.reader import read_preset
 from playground.resources import PRESETS
 
 DOCS = Path(__file__).resolve().parents[1]
+PAGE = DOCS / "reference" / "gallery.md"
 PICTURES = DOCS / "images" / "gallery"
 THUMBNAIL = (384, 216)
 COLUMNS = 3
@@ -22,7 +23,7 @@ SECTIONS = {
     "modes": "Keys 1 to 6. The fields carry over, so each mode melts into the next."
     " With `--input photo=cat.jpg`, `a` has three channels, and the photo feeds it in colour at every step.",
     "showpieces": "Made for a wall or a projector. They are laid out in `x` and `y`, so they fit any size."
-    " Like the modes, they all move to [sound](live.md). Cymatics, Ridgelines and Fountain are made for it,"
+    " Like the modes, they all move to [sound](sound.md). Cymatics, Ridgelines and Fountain are made for it,"
     " and Wildfire and Engraving for `--input photo=camera`.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
 }
@@ -113,7 +114,7 @@ def draw_hero() -> None:
 
 def card(preset: Preset) -> str:
     credit = f"<br><sub>{preset.credit}</sub>" if preset.credit else ""
-    image = f'<img src="images/gallery/{preset.name}.webp" alt="{preset.title}">'
+    image = f'<img src="../images/gallery/{preset.name}.webp" alt="{preset.title}">'
     return (
         f'<td width="33%" valign="top">{image}<br>\n'
         f"<b>{preset.title}</b> <code>{preset.name}</code><br>{preset.about}{credit}</td>"
@@ -122,10 +123,11 @@ def card(preset: Preset) -> str:
 
 def page() -> str:
     lines = [
+        "<!-- Written by `python -m docs.generators.gallery`. -->",
+        "",
         "# Gallery",
         "",
         "Run any of these by name, as in `playground kaleidoscope`, and press E to edit it as it runs.",
-        "`python -m docs.generators.gallery` makes this page and its pictures from the files in `presets/`.",
     ]
     for folder, introduction in SECTIONS.items():
         presets = shelf(folder)
@@ -146,7 +148,7 @@ def main(names: list[str]) -> None:
             draw_hero()
         else:
             draw_thumbnail(name, folders[name])
-    (DOCS / "gallery.md").write_text(page(), encoding="utf-8")
+    PAGE.write_text(page(), encoding="utf-8")
 
 
 if __name__ == "__main__":

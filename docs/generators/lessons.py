@@ -1,4 +1,4 @@
-"""Rewrites the end of lab.md, and its pictures, from the lessons: `python -m docs.generators.lessons`."""
+"""Writes the reference's page of lessons, and its pictures: `python -m docs.generators.lessons`."""
 
 from pathlib import Path
 
@@ -13,9 +13,17 @@ from playground.ui import theme
 from playground.ui.geometry import Rect
 from playground.ui.marks import INK, SHADE, Mark, Patch, marks
 
-PAGE = Path(__file__).parents[1] / "lab.md"
-PICTURES = PAGE.parent / "images" / "lessons"
-MARK = "<!-- The rest is written by `python -m docs.generators.lessons`. -->\n"
+PAGE = Path(__file__).parents[1] / "reference" / "lessons.md"
+PICTURES = PAGE.parents[1] / "images" / "lessons"
+HEAD = """\
+<!-- Written by `python -m docs.generators.lessons`. -->
+
+# Lessons
+
+[Teach](../guides/teach.md) shows how to use these. All but the first two and the last work on the picture in
+the field `a`. In the formulas a capital is a spectrum, and `*` is convolution. Decibels are 20 log₁₀ of the
+orthonormal transform's magnitude, so white noise of variance 1 lies at 0 dB.
+"""
 SIDE, GAP, TYPE = 320, 6, 14
 
 
@@ -54,15 +62,15 @@ def _draw(image: Image.Image, found: tuple[Mark, ...]) -> None:
 def _section(entry: presets.Entry) -> str:
     preset = read_preset(entry.text)
     return (
-        f"\n### {entry.title}\n\n![{entry.title}](images/lessons/{entry.name}.webp)\n\n"
+        f"\n## {entry.title}\n\n![{entry.title}](../images/lessons/{entry.name}.webp)\n\n"
         f"*{' · '.join(preset.views)}*\n\n`playground {entry.name}`. {entry.about}\n\n"
         f"```text\n{preset.formula}\n```\n\n**Try:** {preset.experiment}\n"
     )
 
 
 def page() -> str:
-    """The page as it should be."""
-    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "".join(map(_section, lessons()))
+    """Return the page's text."""
+    return HEAD + "".join(map(_section, lessons()))
 
 
 if __name__ == "__main__":

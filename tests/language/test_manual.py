@@ -6,9 +6,11 @@ import pytest
 
 from docs.generators import functions
 
+LANGUAGE = functions.PAGE.with_name("language.md")
+
 
 def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", functions.PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", LANGUAGE.read_text(encoding="utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_current():

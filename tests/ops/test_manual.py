@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playground import ops
 
-PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "ops.md"
 
 
 def test_the_examples_give_what_they_show():

@@ -1,6 +1,6 @@
 """The known systems' right answers, and how each is measured on its built-in preset.
 
-`python -m tests.presets.answers [cpu|cuda [PRESET...]]` prints the table in docs/systems.md.
+`python -m tests.presets.answers [cpu|cuda [PRESET...]]` prints the table in docs/reference/systems.md.
 """
 
 import sys

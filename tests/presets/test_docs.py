@@ -15,7 +15,7 @@ from tests.presets.measuring import radial_power
 from tests.presets.shelves import EVERYTHING
 
 DOCS = Path(__file__).parents[2] / "docs"
-TUTORIAL = (DOCS / "first-preset.md").read_text("utf-8")
+TUTORIAL = (DOCS / "guides/write-a-loop.md").read_text("utf-8")
 CAMERA, FINGERPRINT, CHASE, POOL, ECHO = re.findall(r"```toml\n(.*?)```", TUTORIAL, re.S)
 
 
@@ -63,7 +63,8 @@ def test_the_echo_is_alive_and_holds_a_photos_highlights(simulate):
 
 
 def test_each_translation_from_hydra_and_glsl_is_in_the_language():
-    table = TUTORIAL.partition("| You would write | Here |\n")[2].partition("\n\n")[0]
+    text = (DOCS / "reference/hydra-and-glsl.md").read_text("utf-8")
+    table = text.partition("| You would write | Here |\n")[2].partition("\n\n")[0]
     ours = [code for row in table.splitlines() for code in re.findall("`(.*?)`", row.split("|")[2])]
     assert len(ours) > 25
     text = preset("\n".join(f"u = {code}" for code in ours), c="[x, y, r]", d="photo")
@@ -71,7 +72,9 @@ def test_each_translation_from_hydra_and_glsl_is_in_the_language():
 
 
 def test_the_gallery_is_up_to_date():
-    assert (DOCS / "gallery.md").read_text("utf-8") == page(), "run python -m docs.generators.gallery"
+    assert (DOCS / "reference/gallery.md").read_text("utf-8") == page(), (
+        "run python -m docs.generators.gallery"
+    )
     assert {path.stem for path in (DOCS / "images" / "gallery").iterdir()} == set(EVERYTHING)
 
 
@@ -83,4 +86,6 @@ def test_the_animation_moves_and_is_small():
 
 
 def test_the_table_of_answers_lists_every_system():
-    assert set(re.findall(r"^\| `(.*?)`", (DOCS / "systems.md").read_text("utf-8"), re.M)) >= set(MEASURES)
+    assert set(re.findall(r"^\| `(.*?)`", (DOCS / "reference/systems.md").read_text("utf-8"), re.M)) >= set(
+        MEASURES
+    )

@@ -23,6 +23,8 @@ def test_every_key_has_one_menu_entry_and_is_in_the_manual(launch):
     assert "help" in report["boxes"]  # the top bar's last button, which is the first to give way
     in_menus = [key for _, key, menu in table if key and menu in MENUS]
     assert len(in_menus) == len(set(in_menus))
-    keys = (ROOT / "docs" / "window.md").read_text(encoding="utf-8").split("## Keys")[1].split("\n## ")[0]
+    keys = (
+        (ROOT / "docs/reference/window.md").read_text(encoding="utf-8").split("## Keys")[1].split("\n## ")[0]
+    )
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", keys, re.MULTILINE))
     assert set(re.findall(r"`(.+?)`", first_cells)) == set(in_menus)
