@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.ui.harness import TITLE, Window, virtual_screen
+from tests.ui.forking import warm_parent
+from tests.ui.harness import ROOT, TITLE, Window, virtual_screen
 
 
 @pytest.fixture(scope="session")
@@ -26,18 +27,31 @@ def screen():
             yield display
 
 
+@pytest.fixture(scope="session")
+def fork(screen):
+    """None on a screen that a GPU draws, whose driver is loaded on import and may not outlive a fork."""
+    if os.environ.get("__GLX_VENDOR_LIBRARY_NAME"):
+        yield None
+    else:
+        with warm_parent(ROOT) as start:
+            yield start
+
+
 @pytest.fixture
-def launch(screen, tmp_path):
-    """`launch("fft", "--size", "64")` gives a `Window` that is showing, by default on the CPU."""
+def launch(screen, fork, tmp_path):
+    """`launch("fft", "--size", "64")` gives a `Window` that is showing, by default on the CPU.
+
+    A `fresh` one starts a new interpreter, as does any on another back end or under the supervisor.
+    """
     import fcntl
 
     windows, numbers = [], itertools.count()
 
-    def start(*arguments, ready=True, display=screen, **options):
-        backend = () if "--backend" in arguments else ("--backend", "cpu")
-        windows.append(
-            Window(display, tmp_path / f"window{next(numbers)}", (*arguments, *backend), **options)
-        )
+    def start(*arguments, ready=True, display=screen, program="tests.ui.inspector", fresh=False):
+        arguments = arguments if "--backend" in arguments else (*arguments, "--backend", "cpu")
+        fresh = fresh or program == "playground" or arguments[arguments.index("--backend") + 1] != "cpu"
+        folder = tmp_path / f"window{next(numbers)}"
+        windows.append(Window(display, folder, arguments, program, None if fresh else fork))
         return windows[-1].ready() if ready else windows[-1]
 
     with Path(tempfile.gettempdir(), f"playground-screen{screen}.lock").open("w") as turn:
@@ -49,7 +63,7 @@ def launch(screen, tmp_path):
         assert ("Traceback" in window.errors) == window.expect_traceback, window.errors
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def small_screen(screen):
     """Software draws it quickly. A screen that a GPU draws is kept, as interop needs it."""
     if os.environ.get("__GLX_VENDOR_LIBRARY_NAME"):

@@ -77,4 +77,6 @@ if __name__ == "__main__":
     Transition.build = gated_for("scan", Transition.build)
     if os.environ.get("PRETEND_A_GPU"):
         pretend_a_gpu()
+    if os.environ.get("BROKEN_SAVING"):
+        stills.write_png = lambda *_: 1 / 0
     main()

@@ -55,20 +55,26 @@ def virtual_screen(*options):
 
 
 class Window:
-    """`playground ARGUMENTS`, or another Python `program`, in its own process. It saves into `out_dir`."""
+    """`playground ARGUMENTS`, or another Python `program`, in its own process. It saves into `out_dir`.
 
-    def __init__(self, display, folder, arguments, program=("-m", "tests.ui.inspector")):
+    With `fork`, the process comes from the warm parent of `forking.py`, and not from a new interpreter.
+    """
+
+    def __init__(self, display, folder, arguments, program="tests.ui.inspector", fork=None):
         folder.mkdir(parents=True, exist_ok=True)
         self.display, self.out_dir = display, folder / "out"
         self.folder, self.expect_traceback = folder, False
         self._logs = folder / "stdout.txt", folder / "stderr.txt"
         self._environment = os.environ | {"DISPLAY": display, "INSPECTOR": str(folder)}
         self.move(*REST)  # with no window manager, keys go to the window under the pointer
-        command = [sys.executable, *program, "--out-dir", self.out_dir, *arguments]
+        words = list(map(str, [program, "--out-dir", self.out_dir, *arguments]))
         with self._logs[0].open("w") as out, self._logs[1].open("w") as errors:
-            self.process = subprocess.Popen(
-                list(map(str, command)), cwd=ROOT, env=self._environment, stdout=out, stderr=errors
-            )
+            if fork:
+                self.process = fork(words, self._environment, self._logs)
+            else:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-m", *words], cwd=ROOT, env=self._environment, stdout=out, stderr=errors
+                )
 
     @property
     def output(self):
@@ -82,12 +88,12 @@ class Window:
         """Gives the condition's first true value."""
         deadline = time.monotonic() + PATIENCE
         while True:
-            running = self.process.poll() is None
+            running, started = self.process.poll() is None, time.process_time()
             if found := condition():
                 return found
             assert running, f"the window closed while waiting for {what or condition}\n{self.errors}"
             assert time.monotonic() < deadline, f"no {what or condition}\n{self.output}\n{self.errors}"
-            time.sleep(0.05)
+            time.sleep(0.005 + time.process_time() - started)  # a costly look leaves the window its turn
 
     def ready(self):
         """Waits for the first status line, and then for the side panel and the pictures to show."""
@@ -218,4 +224,4 @@ class Window:
 
     def kill(self):
         self.process.send_signal(signal.SIGKILL)
-        self.process.wait()
+        self.process.wait(PATIENCE)

@@ -80,7 +80,7 @@ def test_the_keypad_works_and_super_does_not(launch):
 
 def test_fonts_load_from_a_folder_whose_name_is_not_ascii(launch, tmp_path, monkeypatch):
     monkeypatch.setenv("FONTS", str(shutil.copytree(theme.FONTS, tmp_path / "Zoë 漢")))
-    window = launch("fft", "--size", "32", program=("-m", "tests.ui.strict_fonts"))
+    window = launch("fft", "--size", "32", program="tests.ui.strict_fonts")
     assert window.box("param.coupling").height == 26  # Dear ImGui's own font is smaller
     assert (window.quit(), window.errors) == (0, "")
 
@@ -108,7 +108,7 @@ def test_the_first_window_fits_a_windows_laptop_at_150_percent():
 @pytest.mark.parametrize("platform", ["osmesa", "egl"])
 def test_an_inherited_pyopengl_platform_is_ignored(launch, monkeypatch, platform):
     monkeypatch.setenv("PYOPENGL_PLATFORM", platform)
-    window = launch("fft", "--size", "32", "--display", "opengl")
+    window = launch("fft", "--size", "32", "--display", "opengl", fresh=True)
     assert (window.quit(), window.errors) == (0, "")
 
 

@@ -15,7 +15,7 @@ from tests.ui.harness import REST, within
 from tests.ui.test_presets import ROUTES
 from tests.ui.test_projector import shows_only
 
-SPY = {"program": ("-m", "tests.ui.explore_spy")}
+SPY = {"program": "tests.ui.explore_spy"}
 # Its red and green are its parameters, and its blue is a still ramp.
 SWATCH = """
 format = 1

@@ -18,7 +18,7 @@ from playground.workspace import autosave
 from tests.ui import known
 from tests.ui.harness import PATIENCE
 
-SUPERVISED = ("-m", "playground")
+SUPERVISED = "playground"
 LAVAPIPE = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
 
 
@@ -64,12 +64,9 @@ def test_another_size_resamples_what_has_developed_and_stays_chosen(launch, tmp_
     np.testing.assert_array_equal(after.fields["wall"][0], np.arange(256))
 
 
-def test_a_fault_in_a_background_job_is_only_a_message(launch):
-    broken = (
-        "from playground.formats import stills; stills.write_png = lambda *_: 1 / 0;"
-        "from tests.ui.inspector import main; main()"
-    )
-    window = launch("fft", "--size", "32", program=("-c", broken))
+def test_a_fault_in_a_background_job_is_only_a_message(launch, monkeypatch):
+    monkeypatch.setenv("BROKEN_SAVING", "1")
+    window = launch("fft", "--size", "32", program="tests.ui.gated")
     window.complained("Something went wrong (ZeroDivisionError")  # the autosave
     window.press("2")
     window.printed("mode cross")

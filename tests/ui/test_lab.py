@@ -37,7 +37,7 @@ b = "0"
 def lab(launch, tmp_path):
     def start(text, *options):
         source = known.preset(tmp_path, text) if "\n" in text else text
-        return launch(source, *options, program=("-m", "tests.ui.lab_spy"))
+        return launch(source, *options, program="tests.ui.lab_spy")
 
     return start
 

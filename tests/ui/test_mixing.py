@@ -5,7 +5,7 @@ import pytest
 
 @pytest.mark.parametrize("route", ["opengl", "portable"])
 def test_keys_pressed_before_the_first_frame_are_not_lost(launch, route):
-    window = launch("fft", "--size", "32", "--display", route, program=("-m", "tests.ui.early_key"))
+    window = launch("fft", "--size", "32", "--display", route, program="tests.ui.early_key")
     assert window.wait(window.saved)[0].name.startswith("cross")
     assert [line.split()[1] for line in window.output.splitlines() if " | " in line] == ["fft", "cross"]
 
@@ -59,7 +59,7 @@ def test_an_overlay_takes_the_editors_room_and_gives_it_back(launch):
 
 
 def test_the_command_itself_opens_saves_and_quits_with_no_inspector(launch):
-    window = launch("fft", "--size", "32", program=("-m", "playground"), ready=False)
+    window = launch("fft", "--size", "32", program="playground", ready=False)
     window.printed("mode fft")
     assert window.save().name.startswith("fft")
     assert (window.quit(), window.errors) == (0, "")

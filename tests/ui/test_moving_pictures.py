@@ -102,7 +102,7 @@ def dot(window):
 
 
 def test_stripes_before_the_camera_are_two_moving_dots_in_the_analyser(launch):
-    window = launch("swift-hohenberg", "--size", "160x90", program=("-m", "tests.live.stand_ins"))
+    window = launch("swift-hohenberg", "--size", "160x90", program="tests.live.stand_ins")
     window.press("i")
     window.complained("swift-hohenberg has no picture input")
     window.press("7", "i")

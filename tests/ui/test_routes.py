@@ -27,7 +27,7 @@ EVERY += [pytest.param("webgpu", route, marks=pytest.mark.webgpu) for route in (
 
 @pytest.mark.parametrize(("back_end", "route"), DIRECT)
 def test_textures_read_back_as_the_engines_frames(launch, back_end, route):
-    program = ("-m", "tests.ui.read_back")
+    program = "tests.ui.read_back"
     window = launch("--backend", back_end, "--display", route, program=program, ready=False)
     assert (window.finish(), window.errors) == (0, "")
     assert window.output.count(f"3 panes match by {route}") == len(SHAPES)

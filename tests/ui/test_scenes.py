@@ -1,5 +1,6 @@
 """Scenes are stored, edited and played in the window."""
 
+import signal
 from contextlib import suppress
 
 import numpy as np
@@ -132,6 +133,6 @@ def test_a_set_that_could_not_be_saved_is_saved_on_quitting(launch, tmp_path):
     window.complained("the set list will be saved once that is possible")
     folder.unlink()
     (tmp_path / "unplugged").rename(folder)
-    window.process.terminate()
+    window.process.send_signal(signal.SIGTERM)
     window.finish()
     assert names(sets.read(path)) == ["old", "old 2"]

@@ -12,7 +12,7 @@ from tests.ui import known
 from tests.ui.harness import within
 from tests.ui.test_files import open_file
 
-GATED = ("-m", "tests.ui.gated")
+GATED = "tests.ui.gated"
 COUNTER = known.COUNTER + "[params]\ncoupling = { value = 0.5, min = 0, max = 1 }\n"
 
 
