@@ -21,7 +21,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.sizes import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.window import caught_up, play
-from playground.analysis.sheets.runner import SheetStatus
+from playground.analysis.sheet_runner import SheetStatus
 from playground.ui.feature import WindowContext
 from playground.workspace.modes import Mode
 

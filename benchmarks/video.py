@@ -22,7 +22,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.sizes import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing
 from playground.media import encoders, video
 from playground.media.encoders import Encoding

@@ -8,13 +8,12 @@ from playground.version import __version__
 
 if TYPE_CHECKING:
     from playground import ops
-    from playground.api.simulation import Simulation
-    from playground.api.sweep import sweep
+    from playground.api.simulation import Simulation, sweep
 
 __all__ = ["PlaygroundError", "Simulation", "__version__", "ops", "sweep"]
 
 # These are imported on first use, so that the compiler can be loaded without the engine and its libraries.
-_HOMES = {"Simulation": "playground.api.simulation", "sweep": "playground.api.sweep"}
+_HOMES = {"Simulation": "playground.api.simulation", "sweep": "playground.api.simulation"}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError, Simulation
+from playground.analysis import measures
 from playground.cli import main
-from playground.export import series
 from playground.formats import sets
 from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, decoded
 from tests.media.footage import film, numbered
@@ -215,9 +215,11 @@ def test_render_and_save_write_the_same_series(capsys):
 
 
 def test_a_series_is_written_as_it_comes(monkeypatch):
-    blocks, write = [], series.tables.write_rows
-    monkeypatch.setattr(series, "_BLOCK_ROWS", 8)
-    monkeypatch.setattr(series.tables, "write_rows", lambda *given: (blocks.append(given[1]), write(*given)))
+    blocks, write = [], measures.tables.write_rows
+    monkeypatch.setattr(measures, "_BLOCK_ROWS", 8)
+    monkeypatch.setattr(
+        measures.tables, "write_rows", lambda *given: (blocks.append(given[1]), write(*given))
+    )
     assert rendered("-o series.csv --steps 100 --set k=1") == 0
     assert [row[0] for row in rows_of("series.csv")[1:]] == [str(step) for step in range(1, 101)]
     assert len(blocks) > 2

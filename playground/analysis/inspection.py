@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
 
 from playground.analysis.analyser import laid_out
 from playground.core.ir.graph import Node, as_field, broadcast, lift, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import HALF, Domain
-from playground.core.language import vectors, views
-from playground.core.language.library import maths, reductions, spectral
-from playground.core.language.preset import Preset, View
+from playground.core.language import palettes, vectors, views
+from playground.core.language.library import maths, reductions, spatial, spectral, values
+from playground.core.language.preset import Field, Preset, View
 from playground.core.language.vectors import Operand
 from playground.engine.engine import Engine
+from playground.engine.masks import mask_node
+from playground.engine.settings import Settings
 
 COLORS = "bone"
 _FLAT = 1e-5  # a spread this small beside the values themselves is rounding, and is not stretched
@@ -68,3 +73,84 @@ def plain_view_of(preset: Preset, field: str) -> str | None:
         if read == set(preset.fields[field].channels):
             return name
     return None
+
+
+CUT, BOOST = (70, 150, 255), (70, 230, 140)
+_KERNEL_REACH = 40  # cells from the centre of the kernel's view to its nearer edge
+_KERNEL_COLORS = ("#b8dcff", "#2f78c4", "#07080c", "#d0502a", "#ffdca8")
+_TINT = 0.35
+_STOPS = 32  # for each of the three parts of a tinted colour map
+_UNPAINTED = 1e-3
+
+
+@lru_cache(maxsize=8)
+def tinted_spectrum(spectrum: View, field: Field, *, centred: bool) -> View:
+    """The analyser's view, blue where the field's mask cuts and green where it boosts."""
+    mask = laid_out(mask_node(field), centred=centred)
+    cut, boost = mask < 1 - _UNPAINTED, mask > 1 + _UNPAINTED
+    if len(spectrum.channels) == 3:
+        channels = (
+            maths.mix(channel, cut * (blue / 255) + boost * (green / 255), _TINT * (cut + boost))
+            for channel, blue, green in zip(spectrum.channels, CUT, BOOST, strict=True)
+        )
+        return View(spectrum.name, tuple(channels))
+    # Three copies of the colour map, end to end, cost far less than mixing three channels.
+    stop = (1 + boost - cut) * _STOPS + 0.1 + maths.clip(spectrum.channels[0], 0, 1) * (_STOPS - 1.2)
+    plain = 255 * palettes.palette(spectrum.colors, _STOPS)
+    stops = np.concatenate([plain + _TINT * (CUT - plain), plain, plain + _TINT * (BOOST - plain)])
+    colors = tuple(f"#{bytes(color).hex()}" for color in np.rint(stops).astype(np.uint8))
+    return View(spectrum.name, (stop / (3 * _STOPS - 1),), colors)
+
+
+def mask_kernel(field: Field) -> Node:
+    """What the mask convolves the field with, centred on the origin cell."""
+    mask = mask_node(field)
+    return spectral.fftshift(
+        maths.real(spectral.ifft2(mask)) if field.value.type.complex else spectral.irfft2(mask)
+    )
+
+
+@lru_cache(maxsize=8)
+def kernel_view(field: Field) -> View:
+    """The middle of the kernel, enlarged, less the spike that stands for leaving the field as it is."""
+    change = mask_kernel(field) - (values.r <= 0)
+    zoom = values.unit / maths.minimum(_KERNEL_REACH, values.unit)
+    enlarged = spatial.warp(change, zoom=zoom) / (reductions.max_(maths.abs_(change)) + 1e-30)
+    # The square root brings up the faint outer ripples.
+    lifted = maths.sign(enlarged) * maths.sqrt(maths.abs_(enlarged))
+    return View("kernel", (views.scaled(lifted, -1, 1),), _KERNEL_COLORS)
+
+
+_MOST_VIEWS = 4
+_BARE_COLORS = "cmocean:ice"
+
+
+class Panes(NamedTuple):
+    """The preset's views, with the main one first, and then what is added to them."""
+
+    views: list[View]
+    field: Field  # the one whose spectrum is shown
+    adds_spectrum: bool  # False where a view is a spectrum already, as in a lesson
+    bare: View | None  # the field as it is, beside a lone picture that is made from it
+
+
+def panes_of(settings: Settings) -> Panes:
+    preset, main = settings.preset, settings.main_view
+    names = [main, *(name for name in preset.views if name != main)][:_MOST_VIEWS]
+    field = preset.fields.get(main) or next(iter(preset.fields.values()))
+    adds_spectrum = not any(_is_spectrum(preset, name) for name in names)
+    bare = _bare_view(field) if adds_spectrum and len(names) == 1 and main != field.name else None
+    return Panes(list(map(settings.view, names)), field, adds_spectrum, bare)
+
+
+def _is_spectrum(preset: Preset, view: str) -> bool:
+    legend = preset.legends.get(view)
+    return "spectrum" in view or bool(legend and legend.zoom)
+
+
+@lru_cache(maxsize=4)
+def _bare_view(field: Field) -> View:
+    if field.value.type.complex or len(field.channels) > 1:
+        return views.default_view(field.name, field.value, field.range, _BARE_COLORS)
+    low, high = reductions.min_(field.signal), reductions.max_(field.signal)
+    return View(field.name, (views.scaled(field.signal, low, high + 1e-6),), _BARE_COLORS)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import DeviceLostError, InputError
+from playground.files import Replacements, WriteError, make_room, reported
+from playground.media import tables
 
 Table = dict[str, np.ndarray]  # columns of one length
 
 
-def as_texts(given: object) -> Mapping[str, str]:
+def checked_texts(given: object) -> Mapping[str, str]:
     if not isinstance(given, Mapping):
         raise InputError(f"measures are named expressions, such as {{'spread': 'std(a)'}}, not {given!r}")
     for name, text in given.items():
@@ -27,11 +30,11 @@ def as_texts(given: object) -> Mapping[str, str]:
     return given
 
 
-def chosen(preset: Preset, extra: Mapping[str, str] | None = None) -> dict[str, Node]:
+def select_measures(preset: Preset, extra: Mapping[str, str] | None = None) -> dict[str, Node]:
     """The preset's own measures and these others, of which there must be one at least."""
     measures = {
         **preset.measures,
-        **{name: preset.measure(name, text) for name, text in as_texts(extra or {}).items()},
+        **{name: preset.measure(name, text) for name, text in checked_texts(extra or {}).items()},
     }
     if not measures:
         example = f'spread="std({next(iter(preset.fields))})"'
@@ -114,3 +117,50 @@ class Series(Observer):
     def _use(self, sampler: Sampler) -> None:
         self._sampler = sampler
         sampler.start_at(self._origin)
+
+
+_BLOCK_ROWS = 4096
+
+
+class SeriesRecorder(Series):
+    """Records from now until `finish`."""
+
+    def __init__(self, engine: Engine, path: Path, measures: Mapping[str, Node], every: int = 1) -> None:
+        make_room(path)
+        super().__init__(engine, measures, every)
+        self.path, self.rows, self._unwritten = path, 0, 0
+        self._replacements = Replacements()
+        self._place: Path | None = None
+        self._error: Exception | None = None
+        self.remark = ""  # why it has gaps, if so
+
+    def after_steps(self, count: int) -> None:
+        super().after_steps(count)
+        if count and self._engine.preset is not self._preset:
+            self.remark = f"The table has only the steps of {self._preset.name}, whose measures these are"
+        self._unwritten += count
+        if self._unwritten >= _BLOCK_ROWS * self.every:
+            self._write(self.read())
+
+    def finish(self, *, complete: bool = True) -> Path:
+        """Says where it is. A complete series replaces an earlier file, and any other is left beside it."""
+        place = self._write(self.stop())
+        if not complete:
+            return place
+        self._replacements.publish()
+        return self.path
+
+    def _write(self, table: Table) -> Path:
+        if self._error:
+            raise self._error
+        first, self._place = not self._place, self._place or self._replacements.place_for(self.path)
+        try:
+            with reported(self._place), self._place.open("ab") as file:
+                if first:
+                    tables.write_header(file, table)
+                tables.write_rows(file, table)
+        except WriteError as error:
+            self._error = self._replacements.abandon(error)
+            raise self._error from None
+        self.rows, self._unwritten = self.rows + len(table["step"]), 0
+        return self._place

@@ -19,12 +19,12 @@ from playground.timeline.takes import Player
 
 
 @dataclass(frozen=True)
-class Moment:
+class StateSnapshot:
     state: State
     set_player: SetPlayer | None
     sound: SoundPosition | None
 
-    def resumed(self, backend: str) -> Engine:
+    def resume(self, backend: str) -> Engine:
         engine = Engine(self.state, backend)
         start_moving_inputs(engine, {})
         if self.set_player:
@@ -35,30 +35,30 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Playback:
+class TakeSnapshot:
     """A take goes on giving commands, so it is played again up to the same place."""
 
     take: Path
     steps: int
 
-    def resumed(self, backend: str) -> Engine:
+    def resume(self, backend: str) -> Engine:
         engine = opening.start(self.take, backend)
         engine.advance(self.steps)
         return engine
 
 
-Captured = Moment | Playback
+Snapshot = StateSnapshot | TakeSnapshot
 
 
-def captured(engine: Engine) -> Captured:
+def snapshot(engine: Engine) -> Snapshot:
     if player := engine.observer(Player):
-        return Playback(player.take.path.absolute(), player.steps)
+        return TakeSnapshot(player.take.path.absolute(), player.steps)
     sound = engine.observer(Sound)  # a device stays with the original, and leaves its last values
     bookmark = sound.source.bookmark() if sound and isinstance(sound.source, FileSource) else None
-    return Moment(_on_host(engine.state(live=True)), copy(engine.observer(SetPlayer)), bookmark)
+    return StateSnapshot(_on_host(engine.state(live=True)), copy(engine.observer(SetPlayer)), bookmark)
 
 
-def look_of(engine: Engine) -> State:
+def portable_state(engine: Engine) -> State:
     """As a saved frame has it. Fields that are still at their start are left to be worked out."""
     state = _on_host(engine.state())
     return replace(state, fields=page.developed(state, engine.backend))

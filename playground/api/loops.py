@@ -13,14 +13,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.planes import Planes
 from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
 from playground.errors import DivergedError, InputError
-from playground.export import filming, seams
-from playground.export.film import Film
+from playground.export.film import Film, capture_frame, frame_rate, frame_shape
 from playground.export.saving import Framing
 from playground.formats.state import State
 from playground.media import sounds
@@ -80,7 +80,7 @@ class _Seam:
 
     def __init__(self, late: _Run, early: _Run) -> None:
         self._late, self._early, self._kind = late, early, self._kind_of(early)
-        self._steering = seams.Steering(late.channels(), early.channels()) if self._are_alike() else None
+        self._steering = Steering(late.channels(), early.channels()) if self._are_alike() else None
         self._twin = Engine(early.engine.state(live=True), early.engine.backend)
 
     @staticmethod
@@ -107,7 +107,7 @@ class _Seam:
         return late.engine, self._twin
 
 
-class Loop:
+class SeamlessLoop:
     """Writes `film`, a piece of `work` at a time. The engine is left where the scouting ended."""
 
     def __init__(
@@ -123,15 +123,15 @@ class Loop:
         if not 0 < seconds <= LONGEST:
             raise InputError(f"a loop lasts more than 0 seconds and at most {LONGEST:g}, not {seconds:g}")
         self._engine, speed = engine, engine.settings.speed
-        self._rate = rate = filming.frame_rate(path.suffix, speed, every, rate)
+        self._rate = rate = frame_rate(path.suffix, speed, every, rate)
         self._pace = every or speed / rate  # steps a frame
         self._length = max(1, round(seconds * speed / self._pace))
         self._overlap = max(1, round(min(_OVERLAP * self._length, _LONGEST_OVERLAP * rate)))
         self._search = min(self._length, round(_LONGEST_SEARCH * rate))
         self._scouted = self._overlap + self._search + self._length
-        self._framing = replace(framing, shape=filming.frame_shape(engine, framing))
+        self._framing = replace(framing, shape=frame_shape(engine, framing))
         looping = replace(encoding or Encoding(), loop_frames=self._length)
-        self.film = Film(path, filming.frame_shape(engine, framing), framing.depth, rate, looping)
+        self.film = Film(path, frame_shape(engine, framing), framing.depth, rate, looping)
         self.total = self._scouted + self._overlap + self._search + self._length
         self.start = 0  # the frame of the run at which the film begins, once that is known
 
@@ -145,13 +145,13 @@ class Loop:
             for frame in range(self._scouted):
                 engine.advance(self._steps(frame) - scout.end.steps)
                 if frame < self._scouted - length or frame >= length:  # no cut lies between
-                    glimpses.append(seams.glimpse(self._picture(engine, Framing(self._framing.view))))
+                    glimpses.append(glimpse(self._picture(engine, Framing(self._framing.view))))
                 samples.append(scout.samples)
                 yield frame + 1
         finally:
             engine.detach(scout)
         count = self._scouted - length
-        self.start = start = seams.best_start(glimpses[:count], glimpses[-count:], overlap)
+        self.start = start = best_start(glimpses[:count], glimpses[-count:], overlap)
         sound = self._sound(np.concatenate(scout.sound), samples) if scout.samples else None
         yield from self._film(_Run(scout.keyframes.pop().state, engine.backend, scout.entries), start, sound)
 
@@ -168,15 +168,15 @@ class Loop:
             frame, left = start + number, length - 1 - number
             if left >= overlap:
                 run.go_to(self._steps(frame))
-                develop, nbytes = filming.take_frame(run.engine, self._framing)
+                develop, nbytes = capture_frame(run.engine, self._framing)
             else:
                 seam = seam or _Seam(run, early)
                 with suppress(DivergedError):  # the steering takes it on from its last good step
                     run.go_to(self._steps(frame))
                 early.go_to(self._steps(frame - length))
-                done = seams.eased(1 - left / overlap)
+                done = eased(1 - left / overlap)
                 old, new = (self._picture(each, self._framing) for each in seam.pictured(done))
-                develop, nbytes = partial(seams.mixed, old, new, done), 4 * old.nbytes
+                develop, nbytes = partial(mixed, old, new, done), 4 * old.nbytes
             self.film.add(develop, nbytes, 1, self._rate, pieces[number])
             yield self.total - left
 
@@ -185,7 +185,7 @@ class Loop:
         return math.floor((frame + 1) * self._pace + 1e-6)
 
     def _picture(self, engine: Engine, framing: Framing) -> np.ndarray:
-        return filming.take_frame(engine, framing)[0]()
+        return capture_frame(engine, framing)[0]()
 
     def _sound(self, heard: np.ndarray, samples: list[int]) -> np.ndarray:
         """That of the film's frames. Its end gives way, at an even loudness, to what led up to its start."""
@@ -195,3 +195,105 @@ class Loop:
             turn = np.linspace(0, np.pi / 2, count)[:, None]
             sound[-count:] = np.cos(turn) * sound[-count:] + np.sin(turn) * heard[first - count : first]
         return stretched(sound.clip(-32768, 32767), round(self._length / self._rate * sounds.RATE))
+
+
+_GLIMPSE = (32, 32)
+_PATCHES = 6  # across the shorter side, of a field that is replaced in patches
+_ROUGH = 0.6  # neighbours that differ by this share of what cells four apart do have little in common
+_MOST_GAIN = 1.5  # a little over the square root of 2, which is what half and half of unlike pictures needs
+
+
+def eased(part: float) -> float:
+    """From 0 to 1, gently at both ends, and never much faster than evenly."""
+    return 0.3 * part + 0.7 * part * part * (3 - 2 * part)
+
+
+def glimpse(frame: np.ndarray) -> np.ndarray:
+    """Enough of a frame to tell how like another it is."""
+    return np.asarray(Image.fromarray(frame).resize(_GLIMPSE, Image.Resampling.BOX))
+
+
+def best_start(early: list[np.ndarray], late: list[np.ndarray], overlap: int) -> int:
+    """The frame whose `overlap` forerunners are most like the `late` glimpses, which are a loop later."""
+    unlike = [np.square(a.astype(np.float32) - b).mean() for a, b in zip(early, late, strict=True)]
+    return overlap + int(np.convolve(unlike, np.ones(overlap), "valid").argmin())
+
+
+def mixed(old: np.ndarray, new: np.ndarray, share: float) -> np.ndarray:
+    """Two RGB pictures, with the contrast that a plain cross-fade would lose in the middle."""
+    if np.array_equal(old, new):
+        return new
+    colours = [
+        _between(old[..., index].astype(np.float32), new[..., index].astype(np.float32), share)
+        for index in range(3)
+    ]
+    return np.rint(np.dstack(colours)).astype(new.dtype)
+
+
+def _between(ours: np.ndarray, theirs: np.ndarray, share: float) -> np.ndarray:
+    """Its spread lies between theirs, as its mean does, and it stays within their range."""
+    values = ours + np.float32(share) * (theirs - ours)
+    if (spread := _spread(values)) > 0:
+        gain = min(((1 - share) * _spread(ours) + share * _spread(theirs)) / spread, _MOST_GAIN)
+        values += np.float32(gain - 1) * (values - values.mean())
+    if np.iscomplexobj(values):
+        return values
+    return values.clip(min(ours.min(), theirs.min()), max(ours.max(), theirs.max()))
+
+
+def _spread(values: np.ndarray) -> float:
+    return _size(values - values.mean())
+
+
+def _size(values: np.ndarray) -> float:
+    """The root mean square, in doubles, since the square of a large single would overflow."""
+    parts = values.ravel().view(np.float32)
+    return math.sqrt(np.einsum("i,i", parts, parts, dtype=np.float64) / values.size)
+
+
+def _is_rough(values: np.ndarray) -> bool:
+    near, far = (
+        _size(values[apart:] - values[:-apart]) ** 2 + _size(values[:, apart:] - values[:, :-apart]) ** 2
+        for apart in (1, 4)
+    )
+    return near > _ROUGH * far
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return not np.iscomplexobj(values) and values.min() < values.max() and not (values % 1).any()
+
+
+def _turns(shape: tuple[int, ...], in_patches: bool) -> np.ndarray:
+    """When each cell is replaced, spread evenly over 0..1."""
+    random = np.random.default_rng(0)
+    if not in_patches:
+        return random.random(shape, np.float32)
+    coarse = random.random([max(2, _PATCHES * side // min(shape)) for side in shape], np.float32)
+    smooth = np.asarray(Image.fromarray(coarse).resize((shape[1], shape[0]), Image.Resampling.BICUBIC))
+    shares = np.linspace(0, 0.999, 64)
+    return np.interp(smooth, np.quantile(smooth, shares), shares).astype(np.float32)
+
+
+class Steering:
+    """Brings one run's channels to another's, a little after each frame.
+
+    The loop's own step then makes one picture of what a cross-fade would show as two. A smooth channel is
+    pulled only as hard as keeps its distance falling on time. Averaging would ruin the cells of an automaton,
+    which are replaced in growing patches, and particles, which change over one at a time.
+    """
+
+    def __init__(self, ours: list[np.ndarray], theirs: list[np.ndarray]) -> None:
+        self._distances = [_size(a - b) for a, b in zip(ours, theirs, strict=True)]
+        moving = [each for each, distance in zip(ours, self._distances, strict=True) if distance]
+        automaton = any(map(_is_whole, moving))
+        self._replaced = [automaton or _is_rough(each) for each in ours]
+        self._turns = _turns(ours[0].shape, automaton) if any(self._replaced) else np.zeros(0)
+
+    def steered(self, index: int, ours: np.ndarray, theirs: np.ndarray, done: float) -> np.ndarray:
+        """A channel, with so much of the way behind it."""
+        if self._replaced[index]:
+            return np.where(self._turns < done, theirs, ours)
+        distance, allowed = _size(ours - theirs), (1 - done) * self._distances[index]
+        if distance <= allowed:
+            return ours
+        return _between(ours, theirs, 1 - allowed / distance) if allowed else theirs

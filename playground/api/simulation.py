@@ -3,23 +3,25 @@
 import io
 import operator
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from playground import backends
+from playground import progress as bars
 from playground.analysis import measures as measuring
+from playground.analysis.measures import SeriesRecorder
 from playground.api import copying, loops, opening
 from playground.core.language import vectors
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError, warn_once
-from playground.export import filming, page, requests, saving
+from playground.export import film as filming
+from playground.export import page, requests, saving
 from playground.export.film import is_film
-from playground.export.series import SeriesRecorder
-from playground.files import as_path, make_room
+from playground.files import PathLike, as_path, make_room
 from playground.formats import stills
 from playground.live import pictures, sound
 from playground.media import tables
@@ -223,7 +225,9 @@ class Simulation:
         self, steps: int, every: int = 1, measures: Mapping[str, str] | None = None
     ) -> dict[str, np.ndarray]:
         """Takes steps, and gives columns: "step", the preset's measures and these, after every so many."""
-        series = measuring.Series(self._engine, measuring.chosen(self._engine.preset, measures), every)
+        series = measuring.Series(
+            self._engine, measuring.select_measures(self._engine.preset, measures), every
+        )
         try:
             self.step(steps)
         finally:
@@ -266,7 +270,7 @@ class Simulation:
         make_room(file)  # a fault is found now, and not after the steps
         if loop:
             seconds = loops.SECONDS if steps is None else steps / engine.settings.speed
-            looper, done = loops.Loop(engine, file, framing, seconds, every, fps), 0
+            looper, done = loops.SeamlessLoop(engine, file, framing, seconds, every, fps), 0
             try:
                 done = max(looper.work())
             finally:
@@ -275,7 +279,7 @@ class Simulation:
             film = filming.VideoRecorder(engine, file, framing, every, fps)
             self._record(steps or 0, lambda complete: film.stop(complete=complete)())
         elif ending == tables.SUFFIX:
-            chosen = measuring.chosen(engine.preset, measures)
+            chosen = measuring.select_measures(engine.preset, measures)
             series = SeriesRecorder(engine, file, chosen, 1 if every is None else every)
             self._record(steps or 0, lambda complete: series.finish(complete=complete))
         else:
@@ -319,8 +323,8 @@ class Simulation:
     def __reduce__(self) -> tuple[Any, ...]:
         return self._resumed, self._captured()
 
-    def _captured(self) -> tuple[copying.Captured, str]:
-        return copying.captured(self._engine), self._portable_backend
+    def _captured(self) -> tuple[copying.Snapshot, str]:
+        return copying.snapshot(self._engine), self._portable_backend
 
     @property
     def _portable_backend(self) -> str:
@@ -328,8 +332,8 @@ class Simulation:
         return "cpu" if self.backend == "cpu" else self._backend
 
     @classmethod
-    def _resumed(cls, captured: copying.Captured, backend: str) -> Self:
-        return cls._around(captured.resumed(backend), backend)
+    def _resumed(cls, captured: copying.Snapshot, backend: str) -> Self:
+        return cls._around(captured.resume(backend), backend)
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
@@ -341,3 +345,51 @@ class Simulation:
     def __repr__(self) -> str:
         rows, cols = self.shape
         return f"<Simulation {self._engine.preset.name!r} {cols}x{rows} on {self.backend}, step {self.steps}>"
+
+
+def sweep(
+    source: PathLike | Simulation,
+    vary: Mapping[str, Iterable[Any]],
+    steps: int,
+    measures: Mapping[str, str] | None = None,
+    shape: tuple[int, int] | None = None,
+    seed: int | None = None,
+    backend: str = "auto",
+    client: Any = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    bindings: Mapping[str, str] | None = None,
+    finish: Mapping[str, Any] | None = None,
+    pattern: str | None = None,
+    output: PathLike | Sequence[PathLike] | None = None,
+    show: str | Sequence[str] | None = None,
+    checkpoint: PathLike | None = None,
+    progress: bool = True,
+) -> dict[str, np.ndarray]:
+    """Takes `steps` for every combination of the values in `vary`, and gives a table of columns.
+
+    `vary` names parameters, or "seed"; the last changes fastest. The table has those columns, and then the
+    preset's measures and `measures`, after the last step. A row has the bits of a `Simulation` with the same
+    arguments, and a member that diverges has NaN measures. A `Simulation` as the `source` is left as it is:
+    the members carry on from it, or start for themselves if its fields are at their start.
+
+    `client` is a Dask client or a `concurrent.futures` executor. `output` is any number of .csv and .png
+    files, and `show` names a view or a measure for each picture. Finished work is kept in `checkpoint`, and
+    the same call then carries on from it. The progress bar shows only in a terminal or a notebook.
+    """
+    from playground.sweeps.running import SweepRun  # here, so that `import playground` stays quick
+    from playground.sweeps.workers import workers_for
+
+    asked = opening.asking(shape, seed, params, inputs, bindings, finish)
+    if isinstance(source, Simulation):
+        state = opening.held_still(copying.portable_state(source._engine), asked)
+        backend = source._portable_backend if backend == "auto" else backend
+    else:
+        state = opening.still_state(source, asked, pattern)
+    paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
+    shown = [show] if isinstance(show, str) else show or ()
+    kept = None if checkpoint is None else as_path(checkpoint)
+    planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept)
+    planned.run(workers_for(client), bars.if_watched if progress else bars.none)
+    return planned.study.table()

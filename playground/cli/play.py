@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from playground.analysis.measures import chosen
+from playground.analysis.measures import select_measures
 from playground.cli import options
 from playground.display import probe
 from playground.engine.engine import Engine
-from playground.export.filming import frame_rate
+from playground.export.film import frame_rate
 from playground.files import as_path
 from playground.formats import presets
 from playground.formats.sources import PlainPictureError, open_source
@@ -82,7 +82,7 @@ def play(
         engine = started(presets.DEFAULT)
 
     if plotted := options.measures_of(measures):
-        chosen(engine.preset, plotted)  # a fault in one is told now, and not in the window
+        select_measures(engine.preset, plotted)  # a fault in one is told now, and not in the window
 
     if encoder is not None:
         rate = frame_rate(".mp4", engine.settings.speed)

@@ -11,14 +11,15 @@ import typer
 
 from playground import interrupts, progress
 from playground.analysis import measures as measuring
+from playground.analysis.measures import SeriesRecorder
 from playground.api import loops, opening
 from playground.cli import options
 from playground.engine.engine import Engine
 from playground.engine.pacing import Stopwatch, in_pieces
 from playground.errors import InputError
-from playground.export import filming, page, requests, saving
+from playground.export import film as filming
+from playground.export import page, requests, saving
 from playground.export.film import Film, check_request, is_film
-from playground.export.series import SeriesRecorder
 from playground.files import as_path, make_room
 from playground.live import sound
 from playground.live.scenes import SetPlayer
@@ -122,13 +123,15 @@ def render(
             raise InputError("say how long it runs, such as --steps 600 or --seconds 10")
         steps = player.take.steps if player else 0
     saving.views_named(engine, view)  # mistakes are found now, and not after an hour's run
-    measured = measuring.chosen(engine.preset, options.measures_of(measures)) if series or measures else {}
+    measured = (
+        measuring.select_measures(engine.preset, options.measures_of(measures)) if series or measures else {}
+    )
     make_room(path)
     if film:
         rate = filming.frame_rate(path.suffix, speed, every, fps)
         check_request(path, filming.frame_shape(engine, framing), depth, rate, encoding)
     looper = (
-        loops.Loop(engine, path, framing, seconds, every, fps, encoding)
+        loops.SeamlessLoop(engine, path, framing, seconds, every, fps, encoding)
         if loop and seconds is not None
         else None
     )
@@ -153,7 +156,9 @@ def render(
         print(f"Stopped at step {engine.step}", file=sys.stderr)
         raise typer.Exit(128 + signals[0])
     if measured and not series:
-        measured = measuring.chosen(engine.preset, options.measures_of(measures))  # it may be another by now
+        measured = measuring.select_measures(
+            engine.preset, options.measures_of(measures)
+        )  # it may be another by now
         for name, value in zip(measured, engine.evaluate(list(measured.values())), strict=True):
             print(f"{name} = {value!s}")
 
@@ -168,7 +173,7 @@ def _film(run: Callable[[Stopped], None], recorder: filming.VideoRecorder, stopp
         _tell(film, recorder.stop(complete=complete)())
 
 
-def _loop(loop: loops.Loop, stopped: Stopped) -> None:
+def _loop(loop: loops.SeamlessLoop, stopped: Stopped) -> None:
     film, done = loop.film, 0
     _remark(film.padding)
     try:

@@ -59,13 +59,13 @@ def sweep(
 ) -> None:
     """Run every combination of some values, and write a table and pictures of what came of each."""
     from playground.sweeps import workers  # here, so that the window starts without them
-    from playground.sweeps.running import StoppedError, Sweep
+    from playground.sweeps.running import StoppedError, SweepRun
 
     varied = options.pairs(vary, _VARY, columns=True)
     asked = options.asking(size, seed, settings, inputs, bindings, finish)
     state = opening.still_state(source, asked, pattern, options.pictures_of(pictures))
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
-    planned = Sweep(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
+    planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)
     with connection as client, interrupts.noted() as signals:

@@ -3,16 +3,25 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from playground.analysis.analyser import Analyser
+from playground.analysis.prints import Placement, Plate, tile_shape
+from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
-from playground.errors import InputError
+from playground.engine.engine import Engine
+from playground.engine.observer import Observer
+from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
+from playground.errors import InputError, UnknownNameError
+from playground.export import prints
+from playground.export.saving import Framing, capture, views_named
 from playground.files import Draft, Replacements, make_room
 from playground.formats import stills
-from playground.media import video
+from playground.media import sounds, video
 from playground.media.encoders import FORMATS, Encoding
 from playground.worker import Worker
 
@@ -115,3 +124,149 @@ class Film:
                 self._video.close()
         except Exception as error:
             self.error = self.error or error
+
+
+_RATE = 60  # frames a second that a fast simulation is thinned to
+_SLACK = 1e-6  # of a step, so that rounding delays no frame
+_SOUND_SLACK = sounds.RATE // 60  # samples by which live sound may run ahead of the frames, or behind
+
+
+def frame_rate(suffix: str, speed: float, every: int | None = None, rate: float | None = None) -> float:
+    """Where the rate is ours to choose, a frame is a whole number of steps, so that motion is even."""
+    kind = FORMATS.get(suffix.lower())
+    most = kind.max_rate if kind else math.inf
+    if rate:
+        return min(rate, most) if kind and kind.pixels != "yuv420p" else rate
+    return min(speed / (every or max(1, math.ceil(speed / _RATE - 0.05))), most)
+
+
+def frame_shape(engine: Engine, framing: Framing) -> Shape:
+    rows, cols = engine.shape
+    return framing.shape or (rows, cols * len(views_named(engine, framing.view)))
+
+
+def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[Develop, int]:
+    """As `capture`, with the bytes that it holds. Where it can, the back end makes the encoder's planes."""
+    if framing.view:
+        try:
+            views_named(engine, framing.view)
+        except UnknownNameError:  # the view went with the preset that had it
+            framing = replace(framing, view=None)
+    kind, shape = FORMATS.get(suffix.lower()), frame_shape(engine, framing)
+    if kind and kind.pixels == "yuv420p" and (pixels := _drawn_whole(engine, framing, shape)) is not None:
+        planes = engine.fetch(pixels, "yuv420p")
+        return lambda: planes, planes.nbytes
+    return capture(engine, framing), 12 * max(math.prod(shape), math.prod(engine.shape))
+
+
+def _drawn_whole(engine: Engine, framing: Framing, shape: Shape) -> Array | None:
+    """The frame as one array on the back end, unless it is several views or tiles, or must be resampled."""
+    (view, *others), controls = views_named(engine, framing.view), Analyser().controls
+    if others:
+        return None
+    if shape == engine.shape:
+        return engine.pixels(view, controls)
+    if prints.is_print(engine, [view], shape) and tile_shape(shape, engine.backend) == shape:
+        plate = Plate.of(engine, view, controls)
+        program = engine.program(engine.canvas(shape), plate.pixels)
+        return plate.draw(program, Placement.covering(engine.shape, shape))[0]
+    return None
+
+
+@dataclass(frozen=True)
+class VideoStatus:
+    seconds: float
+    failed: bool
+    has_sound: bool = False
+
+
+class VideoRecorder(Observer):
+    """Records from now until `stop`.
+
+    A video keeps the engine's speed at any `rate` of frames, by skipping steps or repeating frames.
+    With `every`, it has a frame after each so many steps instead. Numbered frames take every step by default.
+    If there is sound when it starts, a video carries it.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        path: Path,
+        framing: Framing,
+        every: int | None = None,
+        rate: float | None = None,
+        encoding: Encoding | None = None,
+    ) -> None:
+        self.path, shape = path, frame_shape(engine, framing)
+        self._engine, self._framing = engine, replace(framing, shape=shape)
+        self._every, self._rate = every if path.suffix.lower() in FORMATS else every or 1, rate
+        self._pace = engine.settings.speed  # of the steps being taken
+        self._steps = 0  # since the last frame, with `every`
+        self._unfilmed = 0.0  # seconds of simulation time that no frame covers yet, without it
+        self.film = Film(path, shape, framing.depth, self._frame_rate(), encoding or Encoding())
+        self._splicer = Splicer() if self.film.takes_sound and has_sound(engine) else None
+        self._sound: list[np.ndarray] = []  # since the last frame
+        self._samples = 0  # before that
+        engine.attach(self)
+
+    @property
+    def frames(self) -> int:
+        return self.film.frames
+
+    def status(self) -> VideoStatus:
+        return VideoStatus(self.film.seconds, self.film.error is not None, self._splicer is not None)
+
+    def before_steps(self) -> int:
+        self._pace = self._engine.settings.speed
+        if self._every:
+            return self._every - self._steps
+        return max(1, math.ceil((1 / self._frame_rate() - self._unfilmed) * self._pace - _SLACK))
+
+    def after_steps(self, count: int) -> None:
+        seconds = count / self._pace
+        if self._splicer:
+            passage = passage_of(self._engine, count)
+            self._sound.append(self._splicer.add(passage, seconds))
+            seconds = passage.seconds if passage else seconds
+        if self._every:
+            due, self._steps = divmod(self._steps + count, self._every)
+        else:
+            self._unfilmed += seconds
+            due = int((self._unfilmed + _SLACK / self._pace) * self._frame_rate())
+            self._unfilmed -= due / self._frame_rate()
+        if due:
+            self._shoot(due)
+
+    def stop(self, *, complete: bool = True) -> Callable[[], Path]:
+        """Lets go of the engine. The function returned finishes the film, on any thread, and says where.
+
+        A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
+        """
+        self._engine.detach(self)
+        try:
+            if complete and not self.frames:
+                if self._splicer:
+                    self._sound.append(self._splicer.add(None, 1 / self._frame_rate()))
+                self._shoot(1)
+        except Exception as error:
+            self.film.error = self.film.error or error
+        return partial(self.film.finish, complete)
+
+    def _frame_rate(self) -> float:
+        return frame_rate(self.path.suffix, self._pace, self._every, self._rate)
+
+    def _shoot(self, copies: int) -> None:
+        rate, frame = self._frame_rate(), capture_frame(self._engine, self._framing, self.path.suffix)
+        sound = self._sound_for_frame(copies, rate) if self._splicer else None
+        self.film.add(*frame, copies, rate, sound)
+
+    def _sound_for_frame(self, copies: int, rate: float) -> np.ndarray:
+        """With `every`, a video may be slower or faster than the loop, and then so is its sound."""
+        samples, self._sound = np.concatenate([sounds.silence(0), *self._sound]), []
+        room = max(0, round((self.film.seconds + copies / rate) * sounds.RATE) - self._samples)
+        if self._every:
+            in_real_time = math.isclose(self._every * rate, self._pace)
+            if not in_real_time or abs(room - len(samples)) > _SOUND_SLACK:
+                samples = stretched(samples, room)
+        self._samples += len(samples)
+        return samples

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.analysis import framing
+from playground.analysis import readouts
 from playground.analysis.analyser import Analyser
 from playground.core.ir.graph import Node, leaves, param, stored, walk
 from playground.core.ir.ops import Op
@@ -213,7 +213,7 @@ class _Variant:
 
     def _spectrum(self) -> dict[str, Any]:
         analyser, value = Analyser(), self._field_under(self._settings.main_view).signal
-        view, light = analyser.view(value), framing.profiles(analyser.for_brightness, value)[:2]
+        view, light = analyser.view(value), readouts.profiles(analyser.for_brightness, value)[:2]
         plan = self._plan([view.pixels, *light])
         return {"name": SPECTRUM, "plan": plan, "field": None, "live": True} | self._legend(
             analyser.legend, view

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.panes import panes_of
+from playground.analysis.inspection import panes_of
 from playground.core.ir.types import Shape
 from playground.core.language import views
 from playground.core.language.preset import Preset, View
@@ -73,7 +73,7 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     raise UnknownNameError("view", name, view_names(preset))
 
 
-def expose(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
+def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     """Copies out what the picture needs now. The function returned makes its RGB pixels, on any thread."""
     shown, controls = views_named(engine, framing.view), Analyser().controls
     if framing.shape and prints.is_print(engine, shown, framing.shape):
@@ -91,11 +91,11 @@ def expose(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     return develop
 
 
-def _expose_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray | stills.Bands]:
-    """As `expose`. A print is left to be drawn a band at a time, as it is written."""
+def _capture_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray | stills.Bands]:
+    """As `capture`. A print is left to be drawn a band at a time, as it is written."""
     shown, shape, depth = views_named(engine, framing.view), framing.shape, framing.depth
     if not (shape and prints.is_print(engine, shown, shape)):
-        return expose(engine, framing)
+        return capture(engine, framing)
     return partial(
         stills.Bands, prints.deferred(engine, shown, Analyser().controls, shape, depth), shape, depth
     )
@@ -116,7 +116,7 @@ def prepare(
             return Saved(written, sharing.note_on(made.photos, made.starts, made.left_out))
 
         return write_page
-    develop = _expose_still(engine, framing) if suffix == ".png" else None
+    develop = _capture_still(engine, framing) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if develop else None
     moment = sharing.shareable_state(engine, shown) if state or not develop else None
     if moment and framing.view in engine.preset.views:
@@ -134,7 +134,7 @@ def prepare(
     return write
 
 
-def dated(folder: Path, engine: Engine, suffix: str, kind: str = "") -> Path:
+def dated_path(folder: Path, engine: Engine, suffix: str, kind: str = "") -> Path:
     """A name for what is saved now, such as `fft-20261225-170500.png`."""
     return folder / f"{safe_stem(f'{engine.preset.name} {kind}')}-{datetime.now():%Y%m%d-%H%M%S}{suffix}"
 
@@ -150,7 +150,7 @@ class Saver:
         self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True
     ) -> Future[Saved]:
         """The future gives the file's path, or raises a `PlaygroundError` that says why there is none."""
-        path = dated(self.folder, engine, suffix)
+        path = dated_path(self.folder, engine, suffix)
         return self._worker.submit(prepare(engine, path, framing or self._framing, state=state, fresh=True))
 
     def close(self) -> None:

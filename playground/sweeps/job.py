@@ -27,7 +27,7 @@ _LEAST_CELLS = 1 << 13  # a smaller grid takes hardly less time
 _gpu_turn = threading.Lock()  # a batch is sized for having the card to itself
 
 
-class Member(NamedTuple):
+class SweepMember(NamedTuple):
     row: int
     params: Mapping[str, Any]
     seed: int | None
@@ -50,7 +50,7 @@ class Job:
     backend: str
     release: str = __version__
 
-    def size(self, member: Member) -> Sizing:
+    def size(self, member: SweepMember) -> Sizing:
         """Which back end runs here, and how many members suit it. It builds one, but takes no step."""
         try:
             name = backends.best_gpu().backend if self.backend == "auto" else self.backend
@@ -60,7 +60,9 @@ class Job:
                 raise
             return replace(self, backend="cpu")._size(member)._replace(fallback=str(error))
 
-    def run(self, members: Sequence[Member], report: Callable[[int], None] | None = None) -> MemberResults:
+    def run(
+        self, members: Sequence[SweepMember], report: Callable[[int], None] | None = None
+    ) -> MemberResults:
         """`report` hears of the steps that members have taken, summed over them, and may raise to stop."""
         try:
             with _gpu_turn if self.backend != "cpu" else nullcontext():
@@ -72,7 +74,7 @@ class Job:
         halves = self.run(members[:half], report), self.run(members[half:], report)
         return MemberResults(*map(np.concatenate, zip(*halves, strict=True)))
 
-    def _size(self, member: Member) -> Sizing:
+    def _size(self, member: SweepMember) -> Sizing:
         batch = self._batch([member])
         cells = max(math.prod(batch.settings.shape), _LEAST_CELLS)
         runtime = batch.backend.runtime
@@ -80,7 +82,7 @@ class Job:
         suit = runtime.batch_members(batch.nbytes, max(1, self.steps) * cells)
         return Sizing(self.backend, max(1, min(fit, suit, MAX_BATCH)))
 
-    def _batch(self, members: Sequence[Member]) -> Batch:
+    def _batch(self, members: Sequence[SweepMember]) -> Batch:
         if self.release != __version__:
             raise BackendError(f"a worker has release {__version__}, and the sweep is from {self.release}")
         state = replace(self.state, params={**self.state.params, **members[0].params})  # for its choices
@@ -90,7 +92,7 @@ class Job:
         ]
         return Batch(state, settings, self.backend, list(members[0].params))
 
-    def _run(self, members: Sequence[Member], report: Callable[[int], None] | None) -> MemberResults:
+    def _run(self, members: Sequence[SweepMember], report: Callable[[int], None] | None) -> MemberResults:
         batch = self._batch(members)
         for count in in_pieces(self.steps):
             if not batch.diverged.all():

@@ -15,7 +15,7 @@ _TILE_PIXELS = 96, 256  # along a tile's longer side: a smaller grid is enlarged
 
 
 @dataclass(frozen=True)
-class Layout:
+class PanelLayout:
     """The first axis runs across and the second up. Each combination of any others has a panel."""
 
     across: np.ndarray  # which of the first axis's values are shown
@@ -28,14 +28,14 @@ class Layout:
         return _side(len(self.panels))
 
 
-def lay_out(lengths: Sequence[int], most: int) -> Layout:
+def lay_out(lengths: Sequence[int], most: int) -> PanelLayout:
     """With at most so many members along each side of the whole picture, evenly chosen."""
     across, up, *others = *lengths, 1
     rest = math.prod(others)
     panels = evenly(rest, MAX_PANELS)
     share = most // _side(len(panels))
     xs, ys = evenly(across, most * most if len(lengths) == 1 else share), evenly(up, share)
-    return Layout(xs, ys, panels, (xs * up + ys[:, None]) * rest + panels[:, None, None])
+    return PanelLayout(xs, ys, panels, (xs * up + ys[:, None]) * rest + panels[:, None, None])
 
 
 def evenly(count: int, most: int) -> np.ndarray:
@@ -48,7 +48,7 @@ def strip_across(count: int) -> int:
     return count if count <= 6 else min(MAX_TILES, _side(2 * count))
 
 
-def tile_shape(layout: Layout, grid: Shape, axes: int) -> Shape:
+def tile_shape(layout: PanelLayout, grid: Shape, axes: int) -> Shape:
     side = max(layout.rows.shape[1:]) * layout.panels_across if axes > 1 else strip_across(layout.rows.size)
     least, most = _TILE_PIXELS
     scale = min(max(*grid, least), most, _SHEET_PIXELS // side) / max(grid)

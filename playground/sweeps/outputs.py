@@ -1,18 +1,142 @@
-"""The files that a sweep writes: tables, and pictures that each show a view or a measure."""
+"""A finished sweep as a picture: a contact sheet of a view, or a heat map of a measure."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
+from playground.analysis import marks
+from playground.core.language.legends import Scale
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError
 from playground.files import Draft
 from playground.formats import stills
 from playground.media import tables
-from playground.sweeps import layout, pictures
+from playground.sweeps import charts, layout
+from playground.sweeps.axes import SEED, Axis
+from playground.sweeps.charts import Chart, ChartAxis, Picture
+from playground.sweeps.layout import PanelLayout
 from playground.sweeps.study import Study
+
+_MAP_PIXELS = 1024  # along a side of a heat map, which has at most as many cells
+_CELL_PIXELS = 120
+_CURVE_SIZE = 900, 480
+_PLAIN_WIDTH = 1200  # past which text grows with the picture
+
+
+def chart_of(study: Study, measure: str) -> Picture:
+    return _heat_map(study, measure) if len(study.axes) > 1 else _curve(study, measure)
+
+
+def contact_sheet(study: Study, view: str) -> Picture:
+    shown, (height, width) = study.sheet, study.job.tile
+    crossed, pixels = charts.crossed_out(width, height), study.tiles[:, study.job.views.index(view)]
+    tiles = [
+        crossed if study.diverged[row] else Image.fromarray(tile)
+        for row, tile in zip(shown.rows.flat, pixels, strict=True)
+    ]
+    gap = max(2, width // 40)
+    if len(study.axes) == 1:
+        chart, (axis,) = Chart(), study.axes
+        captions = [f"{axis.name} = " * (width >= 160) + axis.label(index) for index in shown.across]
+        labels = [chart.label(charts.shortened(words, max(6, width // 8))) for words in captions]
+        cells = [charts.stacked(pair, 4, 0.5) for pair in zip(tiles, labels, strict=True)]
+        body = charts.tiled(cells, layout.strip_across(len(cells)), 3 * gap)
+        return _page(study, chart, f"{view} for each {axis.name}", shown, body)
+    places = np.arange(len(tiles)).reshape(shown.rows.shape)[:, ::-1]
+    bodies = [
+        charts.tiled([tiles[place] for place in panel.flat], len(shown.across), gap) for panel in places
+    ]
+    chart = Chart(max(1, max(bodies[0].size) * shown.panels_across / _PLAIN_WIDTH) ** 0.85)
+    return _page(study, chart, view, shown, _panels(study, chart, shown, bodies))
+
+
+def _heat_map(study: Study, measure: str) -> Picture:
+    chart, shown = Chart(), layout.lay_out(study.lengths, _MAP_PIXELS)
+    shares, scale = _shares(study, measure, shown)
+    side = _MAP_PIXELS // shown.panels_across
+    width, height = (count * min(_CELL_PIXELS, side // count) for count in shares.shape[:0:-1])
+    bodies = [
+        Image.fromarray(charts.heat(panel[::-1])).resize((width, height), Image.Resampling.NEAREST)
+        for panel in shares
+    ]
+    body = charts.beside(_panels(study, chart, shown, bodies), chart.colour_bar(scale, max(240, height)), 28)
+    return _page(study, chart, _described(study, measure), shown, body, "grey", shares)
+
+
+def _curve(study: Study, measure: str) -> Picture:
+    chart, shown, (axis,) = Chart(), layout.lay_out(study.lengths, 64), study.axes
+    shares, scale = _shares(study, measure, shown, margin=0.06)
+    in_order = axis.kind == "number" and sorted(axis.values) in (list(axis.values), list(axis.values[::-1]))
+    body = chart.curve(shares.ravel(), scale, _CURVE_SIZE, joined=in_order)
+    plot = chart.with_axes(body, _scale(axis, shown.across), scale)
+    return _page(study, chart, _described(study, measure), shown, plot, "left out", shares)
+
+
+def _shares(
+    study: Study, measure: str, shown: PanelLayout, margin: float = 0
+) -> tuple[np.ndarray, ChartAxis]:
+    """The measure, from 0 at its least to 1 at its most, and NaN where it is not finite."""
+    values = study.values[shown.rows, study.measures.index(measure)].astype(float)
+    finite = np.isfinite(values)
+    low, high = (values[finite].min(), values[finite].max()) if finite.any() else (0, 0)
+    room = (high - low) * margin if high > low else abs(low) / 2 or 1
+    low, high = low - room, high + room
+    ticks = marks.labelled_ticks(Scale(low, high), 0, 1, room=8, digits=9)
+    return np.where(finite, (values - low) / (high - low), np.nan), ChartAxis(measure, ticks)
+
+
+def _panels(study: Study, chart: Chart, shown: PanelLayout, bodies: Sequence[Picture]) -> Picture:
+    across, up, *others = study.axes
+    scales = _scale(across, shown.across), _scale(up, shown.up)
+    panels = [chart.with_axes(body, *scales) for body in bodies]
+    for place, panel in enumerate(shown.panels if others else ()):
+        indices = np.unravel_index(panel, study.lengths[2:])
+        words = ", ".join(
+            f"{axis.name} = {axis.label(int(at))}" for axis, at in zip(others, indices, strict=True)
+        )
+        heading = chart.text(charts.shortened(words, 48), 16, charts.TEXT)
+        panels[place] = charts.stacked([heading, panels[place]], 0, 1)
+    return charts.tiled(panels, shown.panels_across, chart.px(28))
+
+
+def _scale(axis: Axis, indices: np.ndarray) -> ChartAxis:
+    ticks = [
+        ((place + 0.5) / len(indices), axis.label(index)) for place, index in enumerate(indices.tolist())
+    ]
+    return ChartAxis(axis.name, ticks)
+
+
+def _described(study: Study, measure: str) -> str:
+    text = study.job.measures.get(measure)
+    return f"{measure} = {charts.shortened(text, 48)}" if text else measure
+
+
+def _page(
+    study: Study,
+    chart: Chart,
+    what: str,
+    shown: PanelLayout,
+    body: Picture,
+    marked: str = "crossed out",
+    shares: np.ndarray | None = None,
+) -> Picture:
+    state = study.job.state
+    assert state.shape
+    facts = [f"{what} at step {state.step + study.job.steps:,}", f"{state.shape[1]}×{state.shape[0]} cells"]
+    if not any(axis.kind == SEED for axis in study.axes):
+        facts.append(f"seed {state.seed}")
+    remarks = []
+    if shown.rows.size < math.prod(study.lengths):
+        remarks.append(f"{shown.rows.size:,} of {study.count:,} members are shown")
+    if lost := int(study.diverged[shown.rows].sum()):
+        remarks.append(f"{lost:,} diverged ({marked})")
+    if shares is not None and (blank := int(np.isnan(shares).sum()) - lost):
+        remarks.append(f"{blank:,} not finite ({marked})")
+    return chart.page(study.preset.title, [" · ".join(line) for line in (facts, remarks) if line], body)
 
 
 class Output(NamedTuple):
@@ -52,7 +176,7 @@ def planned(
 def write(output: Output, study: Study) -> None:
     with Draft(output.path) as draft:
         if output.shows:
-            draw = pictures.contact_sheet if output.is_view else pictures.chart_of
+            draw = contact_sheet if output.is_view else chart_of
             stills.write_png(draft.file, np.asarray(draw(study, output.shows)))
         else:
             table = study.table()

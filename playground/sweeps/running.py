@@ -1,8 +1,9 @@
 """A sweep from end to end: checked, sized, resumed, run and written."""
 
+import itertools
 import logging
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,10 @@ from typing import Any
 
 from playground import backends, progress
 from playground.analysis import measures as measuring
+from playground.core.ir.graph import Node, leaves, walk
+from playground.core.ir.ops import Op
 from playground.core.ir.types import blocks_for
+from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
 from playground.files import make_room, reported
@@ -18,8 +22,7 @@ from playground.formats import checkpoints
 from playground.formats.checkpoints import Checkpoint
 from playground.formats.state import State
 from playground.sweeps import outputs
-from playground.sweeps.axes import read_axes
-from playground.sweeps.effects import idle_axes
+from playground.sweeps.axes import Axis, read_axes
 from playground.sweeps.study import Study
 from playground.sweeps.workers import Workers
 
@@ -30,7 +33,7 @@ class StoppedError(Exception):
     """`stopped` has said so."""
 
 
-class Sweep:
+class SweepRun:
     """Making one finds every mistake that it can, and starts no work."""
 
     def __init__(
@@ -47,10 +50,12 @@ class Sweep:
         """With no `checkpoint`, one is kept beside the first of the `paths` until they are written."""
         settings = Settings.of(state)
         preset, axes = settings.preset, read_axes(settings.preset.params, vary)
-        names = list({**measuring.as_texts(measures), **preset.measures})  # a picture prefers the user's own
+        names = list(
+            {**measuring.checked_texts(measures), **preset.measures}
+        )  # a picture prefers the user's own
         self.outputs = outputs.planned(paths, show, settings, names, list(map(len, axes)))
         if names or not all(each.shows for each in self.outputs) or not paths:
-            measuring.chosen(preset, measures)  # pictures alone need none
+            measuring.select_measures(preset, measures)  # pictures alone need none
         views = list({each.shows: None for each in self.outputs if each.shows and each.is_view})
         backend = backends.checked_name(backend)
         self.study = Study(settings, state, axes, _checked_steps(steps), measures, views, backend)
@@ -121,3 +126,50 @@ def _checked_steps(steps: int) -> int:
         if 0 <= operator.index(steps) <= MAX_STEPS:
             return int(steps)
     raise InputError(f"the steps are a whole number from 0 to {MAX_STEPS:,}, not {steps!r}")
+
+
+def idle_axes(study: Study, settings: Settings) -> Iterator[str]:
+    """A remark on each axis that no measure and no picture depends on, with any of the choices."""
+    idle = [axis for axis in study.axes if axis.kind != "choice" and len(axis) > 1]
+    choices = {axis.name: set(axis.values) for axis in study.axes if axis.kind == "choice"}
+    for options in itertools.product(*choices.values()):
+        chosen = settings.after(commands.SetParams(dict(zip(choices, options, strict=True))))
+        nodes = _behind_results(study, chosen)
+        if not (idle := [axis for axis in idle if not _is_read(axis, nodes)]):
+            return
+    for axis in idle:
+        yield f"Varying {axis.name} changes nothing: {_reason(axis, study, chosen)}"
+
+
+def _behind_results(study: Study, settings: Settings) -> list[Node]:
+    job, preset = study.job, settings.preset
+    roots = [*preset.measures.values(), *(preset.measure(*each) for each in job.measures.items())]
+    roots += [settings.view(name).pixels for name in job.views]
+    for name, field in preset.fields.items():
+        roots += () if name in job.state.fields or name in settings.pictures else field.starts
+    nodes = list(walk([*settings.lowered(roots), *(settings.updates().values() if job.steps else ())]))
+    bound = {**settings.following.on_host, **settings.following.on_device}
+    followed = {node: bound[node.attr] for node in nodes if node.op is Op.PARAM and node.attr in bound}
+    return [*(node for node in nodes if node not in followed), *walk(followed.values())]
+
+
+def _is_read(axis: Axis, nodes: list[Node]) -> bool:
+    if not axis.param:
+        return any(node.op is Op.RANDOM for node in nodes)
+    keys = axis.param.numbers(axis.param.value)
+    return any(node.op is Op.PARAM and node.attr in keys for node in nodes)
+
+
+def _reason(axis: Axis, study: Study, settings: Settings) -> str:
+    preset = settings.preset
+    starts = [start for field in preset.fields.values() for start in field.starts]
+    if axis.name in settings.bindings:
+        return f"it follows {settings.bindings[axis.name]}"
+    if _is_read(axis, list(walk(settings.lowered(starts)))):
+        return "only the starting values use it, and the fields are given"
+    if not axis.param:
+        return "nothing here is random"
+    if settings.choices and _is_read(axis, leaves([*starts, *preset.updates.values()])) and study.job.steps:
+        options = (f"{name} is {preset.params[name].options[at]}" for name, at in settings.choices.items())
+        return f"nothing reads it while {' and '.join(options)}"
+    return "nothing that is measured or shown reads it"

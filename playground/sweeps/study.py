@@ -18,7 +18,7 @@ from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.sweeps import layout
 from playground.sweeps.axes import Axis
-from playground.sweeps.job import Job, Member
+from playground.sweeps.job import Job, SweepMember
 
 _FIRST_RELEASE = "1.0.0"  # in every digest, so that a checkpoint serves later releases too
 
@@ -65,7 +65,7 @@ class Study:
                 digest.update(array.data)
         return digest.digest()
 
-    def member(self, row: int) -> Member:
+    def member(self, row: int) -> SweepMember:
         params, seed, rest = {}, None, row
         for axis in self.axes[::-1]:
             rest, index = divmod(rest, len(axis))
@@ -73,9 +73,9 @@ class Study:
                 params[axis.name] = axis.values[index]
             else:
                 seed = axis.values[index]
-        return Member(row, params, seed, row in self._places)
+        return SweepMember(row, params, seed, row in self._places)
 
-    def batches(self, size: int) -> Iterator[list[Member]]:
+    def batches(self, size: int) -> Iterator[list[SweepMember]]:
         """Of those that are still to do. A choice is compiled in, so each batch has one option of it."""
         choices = [place for place, axis in enumerate(self.axes) if axis.kind == "choice"]
         rows = np.moveaxis(np.arange(self.count).reshape(self.lengths), choices, range(len(choices)))

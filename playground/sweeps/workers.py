@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from playground import backends
 from playground.errors import InputError, PlaygroundError
 from playground.formats.checkpoints import MemberResults
-from playground.sweeps.job import Job, Member, Sizing
+from playground.sweeps.job import Job, Sizing, SweepMember
 
 CONNECT_SECONDS = 4
 _POLL_SECONDS = 0.1
@@ -34,10 +34,12 @@ class Workers:
         """How many batches can run at once."""
         return 1
 
-    def size(self, job: Job, member: Member, report: Report) -> Sizing:
+    def size(self, job: Job, member: SweepMember, report: Report) -> Sizing:
         return job.size(member)
 
-    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[MemberResults]:
+    def run(
+        self, job: Job, batches: Iterable[Sequence[SweepMember]], report: Report
+    ) -> Iterator[MemberResults]:
         """In the order in which they finish."""
         return (job.run(members, report) for members in batches)
 
@@ -49,11 +51,13 @@ class Pool(Workers):
     def slots(self, backend: str) -> int:
         return getattr(self._executor, "_max_workers", None) or os.cpu_count() or 1  # it has no public count
 
-    def size(self, job: Job, member: Member, report: Report) -> Sizing:
+    def size(self, job: Job, member: SweepMember, report: Report) -> Sizing:
         (sizing,) = self._results([partial(job.size, member)], job.backend, report)
         return sizing
 
-    def run(self, job: Job, batches: Iterable[Sequence[Member]], report: Report) -> Iterator[MemberResults]:
+    def run(
+        self, job: Job, batches: Iterable[Sequence[SweepMember]], report: Report
+    ) -> Iterator[MemberResults]:
         for rows in self._results((partial(job.run, members) for members in batches), job.backend, report):
             yield rows
             report(len(rows.members) * job.steps)

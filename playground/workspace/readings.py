@@ -6,8 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Generic, TypeVar
 
-from playground.analysis.gain import Gain, small_signal_gain
-from playground.analysis.probe import Probe
+from playground.analysis.gain import Gain, Probe, small_signal_gain
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.worker import Worker

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-from playground.analysis.sheets import sheet
-from playground.analysis.sheets.family import SPREAD, Family
-from playground.analysis.sheets.runner import SheetRunner, SheetStatus
-from playground.analysis.sheets.sheet import Axis, Sheet, varying
+from playground.analysis import sheet
+from playground.analysis.mutation import FAMILY_SPREAD, Family
+from playground.analysis.sheet import MapAxis, Sheet, visible_params
+from playground.analysis.sheet_runner import SheetRunner, SheetStatus
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
@@ -17,7 +17,7 @@ from playground.workspace.client import EngineClient
 from playground.workspace.jobs import JobQueue
 from playground.workspace.notices import Notices
 
-Axes = tuple[Axis, Axis]
+Axes = tuple[MapAxis, MapAxis]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +32,22 @@ def _present(engine: Engine) -> tuple[State, str]:
 
 
 def _map(axes: Axes, state: State, backend: str) -> Sheet:
-    looks = sheet.mapped(state.preset.params, axes, sheet.members_across(backend))
-    return sheet.lively(replace(state, step=0, fields={}), looks, backend)
+    looks = sheet.map_looks(state.preset.params, axes, sheet.members_across(backend))
+    return sheet.largest_sheet(replace(state, step=0, fields={}), looks, backend)
 
 
 class SheetSource:
     """The sheet that is showing runs on until the next is ready. Mutations wait while a map shows."""
 
     def __init__(self, client: EngineClient, failed: Callable[[], object], *, on_host: bool) -> None:
-        self.spread = SPREAD
+        self.spread = FAMILY_SPREAD
         self.building = False
         self._client, self._on_host, self._failed = client, on_host, failed
         self._builder, self._chance = JobQueue("sheet"), random.Random()
         self._order: _Order | None = None  # the latest
         self._family: Family | None = None
         self._showing = False
-        self._heeded: object = None
+        self._told: object = None
 
     @property
     def status(self) -> SheetStatus | None:
@@ -83,10 +83,10 @@ class SheetSource:
             self._failed()
             raise PlaygroundError(f"The sheet cannot be made: {error}")
 
-    def heed(self, watched: bool, spared: Collection[int]) -> None:
-        if self._heeded != (watched, spared):
-            self._heeded = watched, spared
-            self.tell(SheetRunner.heed, watched, spared)
+    def set_watched(self, watched: bool, spared: Collection[int]) -> None:
+        if self._told != (watched, spared):
+            self._told = watched, spared
+            self.tell(SheetRunner.set_watched, watched, spared)
 
     def tell(self, method: Callable[..., object], *arguments: object) -> None:
         """Calls a method of the runner, on the engine's thread."""
@@ -102,8 +102,8 @@ class SheetSource:
 
     def stop(self) -> None:
         """Frees all that the sheets hold, and lets the main loop go on."""
-        if self._heeded:
-            self.heed(True, set())
+        if self._told:
+            self.set_watched(True, set())
         if self._order:
             self._order, self._family, self._showing = None, None, False
             self.tell(SheetRunner.show, None)
@@ -120,7 +120,9 @@ class Browsing:
         self.source, self._notices = source, notices
         self.cursor: int | None = None  # the member that the pointer or the arrows are on
         self.chosen: list[int] = []
-        self.sliders = {each.name: each for each in varying(settings, starts=True) if each.kind == "number"}
+        self.sliders = {
+            each.name: each for each in visible_params(settings, starts=True) if each.kind == "number"
+        }
         self._maps: list[Axes] = []  # each within the one before; none while the sheet is of mutations
 
     @property
@@ -194,5 +196,5 @@ class Browsing:
         self.set_axis(index, names[(names.index(self.axis(index)) + 1) % len(names)])
 
     def _map(self, names: list[str]) -> None:
-        axes = [Axis(name, self.sliders[name].min, self.sliders[name].max) for name in names]
+        axes = [MapAxis(name, self.sliders[name].min, self.sliders[name].max) for name in names]
         self._maps, self.chosen = [(axes[0], axes[1])] if axes else [], []

@@ -5,14 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.framing import ZOOMS, Framing, framing
+from playground.analysis.readouts import ZOOMS, SpectrumExtent, spectrum_extent
 
 PLAIN = Analyser(window="none")
 PLAID = "cos(2 * pi * {k} * col / width) + cos(2 * pi * {k} * row / height)"
 
 
 def framed(engine):
-    return framing(engine, PLAIN, engine.preset.fields["a"].signal)
+    return spectrum_extent(engine, PLAIN, engine.preset.fields["a"].signal)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,6 @@ def test_only_a_seam_calls_for_a_window(start, a, window, present):
 @settings(derandomize=True, deadline=None)
 @given(st.floats(1, 128), st.floats(0.85, 1.2))
 def test_a_spectrum_that_breathes_does_not_move_the_zoom(best, breath):
-    zoom = Framing(best, 0).zoom_after(None)
+    zoom = SpectrumExtent(best, 0).zoom_after(None)
     assert zoom in ZOOMS and best / 1.5 <= zoom <= best
-    assert Framing(best * breath, 0).zoom_after(zoom) == zoom
+    assert SpectrumExtent(best * breath, 0).zoom_after(zoom) == zoom

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.gain import NoGainError, small_signal_gain
-from playground.analysis.probe import Probe
+from playground.analysis.gain import NoGainError, Probe, small_signal_gain
 from playground.analysis.readouts import radial_power
 from playground.engine.commands import PaintMask
 from playground.formats.state import Stroke

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import PlaygroundError
-from playground.analysis import mask_views
+from playground.analysis import inspection
 from playground.analysis.analyser import Analyser
 from playground.core.ir.graph import stored
 from playground.core.ir.types import FIELD
@@ -114,11 +114,11 @@ def test_the_kernel_does_what_the_mask_does(start, field):
     before, node = engine.field("a").real, engine.preset.fields["a"]
     engine.apply(PaintMask(Stroke("a", "brush", (0.1, 0.2), (0.3, 0.1), 0.1, 2)))
     engine.advance()
-    (kernel,) = engine.evaluate([mask_views.kernel(node)])
+    (kernel,) = engine.evaluate([inspection.mask_kernel(node)])
     np.testing.assert_allclose(
         scipy.ndimage.convolve(before, kernel, mode="wrap"), engine.field("a"), atol=2e-5
     )
-    (shown,) = engine.evaluate(mask_views.kernel_view(node).channels)
+    (shown,) = engine.evaluate(inspection.kernel_view(node).channels)
     assert shown[10, 13] == pytest.approx(1, abs=1e-4)
 
 
@@ -129,7 +129,7 @@ def test_the_tint_marks_just_what_is_painted(start, shown):
     engine.apply(PaintMask(NOTCH))
     engine.apply(PaintMask(Stroke("a", "ring", (0.25, 0), (0.25, 0), 0.02, 2)))
     plain = analyser.view(node.signal)
-    tint = engine.frame(mask_views.tinted(plain, node, centred=True), analyser.controls).astype(int)
+    tint = engine.frame(inspection.tinted_spectrum(plain, node, centred=True), analyser.controls).astype(int)
     tint -= engine.frame(plain, analyser.controls)
     assert [tint[64 + 4, 64 + 8].argmax(), tint[64 - 4, 64 - 8].argmax(), tint[64, 96].argmax()] == [2, 2, 1]
     assert np.abs(tint[:20]).max() <= 3

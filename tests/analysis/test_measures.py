@@ -85,4 +85,4 @@ def test_a_measure_is_one_real_number(line, words):
 
 def test_a_preset_with_none_says_how_to_name_one():
     with pytest.raises(InputError, match=r'spread="std\(a\)"'):
-        measures.chosen(read_preset(preset("a = a")))
+        measures.select_measures(read_preset(preset("a = a")))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 
 from playground.engine.engine import Engine
-from playground.export.filming import VideoRecorder
-from playground.export.saving import Framing, expose
+from playground.export.film import VideoRecorder
+from playground.export.saving import Framing, capture
 from playground.formats.state import State
 from playground.media import encoders, gifs, video
 from playground.media.encoders import Encoding
@@ -121,7 +121,7 @@ def test_planes_from_the_back_end_show_what_a_picture_does(backend, tmp_path, sh
     engine = Engine(State(DRIFT.replace("4 * x + 3 * y", "x + y"), "drift.toml", (96, 128)), backend)
     recorder = VideoRecorder(engine, tmp_path / "a.mp4", Framing(shape=shape))
     engine.advance(1)
-    picture = expose(engine, Framing(shape=shape))().astype(int)
+    picture = capture(engine, Framing(shape=shape))().astype(int)
     (frame,), _ = decoded(recorder.stop()())
     assert np.abs(frame[: len(picture)] - picture).mean() < 2.5
 

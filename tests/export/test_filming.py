@@ -6,7 +6,7 @@ import pytest
 from playground.api import opening
 from playground.cli import main
 from playground.engine import commands
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing, prepare
 from playground.files import WriteError
 from tests.export.test_video import SUFFIXES, counter, film

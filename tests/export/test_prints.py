@@ -67,7 +67,7 @@ def test_a_finished_print_has_no_seams_and_a_film_has_the_same_frames(sim, print
     sim._engine.apply(FINISH)
     framing, whole = saving.Framing("other", (72, 96)), printed(sim, (72, 96), view="other")
     assert np.abs(whole[1::3, 1::3].astype(int) - sim.frame("other")).mean() < 1
-    np.testing.assert_allclose(saving.expose(sim._engine, framing)(), whole, atol=1)
+    np.testing.assert_allclose(saving.capture(sim._engine, framing)(), whole, atol=1)
     monkeypatch.setitem(prints.TILES, "cpu", (17, 40))
     assert (printed(sim, (72, 96), view="other") == whole).all()
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing
 from playground.files import WriteError
 from playground.formats.state import State

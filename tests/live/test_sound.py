@@ -12,7 +12,7 @@ from playground.api import opening
 from playground.cli import main
 from playground.engine import commands
 from playground.errors import InputError
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing
 from playground.formats.takes import Take
 from playground.live import sound

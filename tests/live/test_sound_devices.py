@@ -12,7 +12,7 @@ import pytest
 
 from playground import PlaygroundError, Simulation
 from playground.api import opening
-from playground.export.filming import VideoRecorder
+from playground.export.film import VideoRecorder
 from playground.export.saving import Framing
 from playground.live import sound, sound_devices
 from playground.live.listening import LEVELS

@@ -7,13 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground.api import opening
-from playground.api.loops import Loop
+from playground.api import loops, opening
+from playground.api.loops import SeamlessLoop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import InputError
-from playground.export import seams
 from playground.export.saving import Framing
 from playground.formats.state import State
 from playground.live import sound
@@ -36,7 +35,7 @@ a = ["a", "a", "a"]
 
 
 def written(engine, path, seconds, **options):
-    loop = Loop(engine, path, Framing(), seconds, **options)
+    loop = SeamlessLoop(engine, path, Framing(), seconds, **options)
     assert list(loop.work())[-1] == loop.total
     loop.film.finish(complete=True)
     return loop
@@ -111,7 +110,7 @@ def test_a_run_that_changes_preset_and_size_is_closed_too(tmp_path):
 def test_the_cut_is_where_the_run_repeats(start, seed):
     early, late = np.random.default_rng(seed).integers(0, 256, (2, 20, 4, 4), np.uint8)
     late[start - 3 : start] = early[start - 3 : start]
-    assert seams.best_start(list(early), list(late), 3) == start
+    assert loops.best_start(list(early), list(late), 3) == start
 
 
 def test_sound_fits_and_keeps_time(tmp_path):
@@ -139,4 +138,4 @@ def test_the_shortest_loops_are_whole(tmp_path, seconds, count):
 @pytest.mark.parametrize("seconds", [0, -1, 601, float("nan")])
 def test_an_absurd_length_is_refused(tmp_path, seconds):
     with pytest.raises(InputError, match="a loop lasts"):
-        Loop(noisy("cpu"), tmp_path / "a.mp4", Framing(), seconds)
+        SeamlessLoop(noisy("cpu"), tmp_path / "a.mp4", Framing(), seconds)

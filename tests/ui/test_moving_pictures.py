@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError, Simulation
-from playground.analysis.probe import Probe
+from playground.analysis.gain import Probe
 from playground.engine import commands
 from playground.formats import presets, stills
 from playground.media.frames import Frame

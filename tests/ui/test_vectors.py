@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.analysis.gain import small_signal_gain
+from playground.analysis.gain import Probe, small_signal_gain
 from playground.analysis.mutation import mutated
-from playground.analysis.probe import Probe
 from playground.core.language.params import Param
 from playground.engine import commands
 from playground.engine.engine import Engine

@@ -369,7 +369,7 @@ def test_a_saved_picture_has_every_view_that_is_shown_at_its_zoom(visit):
     spectrum, *others = np.hsplit(picture.astype(int), 3)
     np.testing.assert_allclose(others, [sim.frame("first"), sim.frame("other")], atol=2)
     assert "zoom 2×" in tab.page.locator(".pane:visible").last.text_content()
-    whole = Image.fromarray(saving.expose(sim._engine, saving.Framing("spectrum"))())
+    whole = Image.fromarray(saving.capture(sim._engine, saving.Framing("spectrum"))())
     zoomed = np.asarray(whole.resize((64, 64), box=(16.5, 16.5, 48.5, 48.5)))  # about the centre cell
     assert abs(spectrum - zoomed).mean() < 0.1 * abs(spectrum - np.asarray(whole)).mean()
 

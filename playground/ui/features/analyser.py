@@ -7,7 +7,7 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from playground.analysis import mask_views, readouts
+from playground.analysis import inspection, readouts
 from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser, Frequency
 from playground.core.ir.graph import Node
 from playground.engine.engine import Engine
@@ -113,9 +113,9 @@ class Analysis(Feature):
         field, kernel = self.sources.field, []
         spectrum = self._fit.pane(f"Spectrum: {self.analyser.shown}", self.analyser, self.sources.value)
         if field and field.name in self.snapshot.masked:
-            tinted = mask_views.tinted(spectrum.view, field, centred=self.analyser.centred)
+            tinted = inspection.tinted_spectrum(spectrum.view, field, centred=self.analyser.centred)
             spectrum = replace(spectrum, view=tinted, bar_colors=spectrum.view.colors)
-            kernel = [Pane(KERNEL, "Mask as a kernel", mask_views.kernel_view(field), space=KERNEL)]
+            kernel = [Pane(KERNEL, "Mask as a kernel", inspection.kernel_view(field), space=KERNEL)]
         return [Pane(SOURCE, self.sources.title, self.sources.view), spectrum, *kernel]
 
     def _arrange(self, room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:

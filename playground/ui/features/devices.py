@@ -11,7 +11,7 @@ import dearpygui.dearpygui as dpg
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.export.filming import VideoStatus
+from playground.export.film import VideoStatus
 from playground.formats import presets
 from playground.live import sound_devices
 from playground.live.cameras import CAMERA, SCREEN, Camera, LiveFrame

@@ -14,13 +14,12 @@ import dearpygui.dearpygui as dpg
 
 from playground import supervisor
 from playground.api import copying
-from playground.api.loops import Loop
+from playground.api.loops import SeamlessLoop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.export import page, saving, sharing
-from playground.export.film import Film
-from playground.export.filming import VideoRecorder, VideoStatus, take_frame
+from playground.export.film import Film, VideoRecorder, VideoStatus, capture_frame
 from playground.files import claim
 from playground.formats import sources, take_writer, takes
 from playground.formats.state import State
@@ -188,7 +187,7 @@ class Recording(Feature):
         framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=True)
 
         def start(engine: Engine) -> str:
-            path = claim(saving.dated(export.folder, engine, suffix))
+            path = claim(saving.dated_path(export.folder, engine, suffix))
             try:
                 recorder = VideoRecorder(engine, path, framing, encoding=encoding)
             except PlaygroundError:  # the encoder does not take this size
@@ -196,14 +195,14 @@ class Recording(Feature):
                 raise
             return f"Recording video to {path}\n{recorder.film.padding}".rstrip()
 
-        self.client.read(lambda engine: bool(take_frame(engine, framing, suffix)))  # compiles beforehand
+        self.client.read(lambda engine: bool(capture_frame(engine, framing, suffix)))  # compiles beforehand
         self._start("video", start)
 
     def _record(self) -> None:
         folder, message = self.context.export.folder, f"Recording a take. {self.key('record_take')} ends it"
 
         def start(engine: Engine) -> str:
-            TakeRecorder(engine, saving.dated(folder, engine, takes.SUFFIX))
+            TakeRecorder(engine, saving.dated_path(folder, engine, takes.SUFFIX))
             held = sharing.has_pictures(engine.settings)
             return message + "\nIt will hold your photo, video, camera or screen, for playing again" * held
 
@@ -275,27 +274,27 @@ class Looping(Feature):
             return
         export = self.context.export
         framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=False)
-        plan = partial(Loop, framing=framing, seconds=export.loop_seconds, encoding=encoding)
+        plan = partial(SeamlessLoop, framing=framing, seconds=export.loop_seconds, encoding=encoding)
 
-        def make(moment: copying.Captured, backend: str) -> Film | None:
-            engine = moment.resumed(backend)
-            path = claim(saving.dated(export.folder, engine, suffix, "loop"))
+        def make(moment: copying.Snapshot, backend: str) -> Film | None:
+            engine = moment.resume(backend)
+            path = claim(saving.dated_path(export.folder, engine, suffix, "loop"))
             try:
                 return self._written(plan(engine, path))
             except BaseException:
                 path.unlink(missing_ok=True)
                 raise
 
-        def capture(engine: Engine) -> tuple[copying.Captured, str]:
-            return copying.captured(engine), engine.backend
+        def capture(engine: Engine) -> tuple[copying.Snapshot, str]:
+            return copying.snapshot(engine), engine.backend
 
-        def start(copy: tuple[copying.Captured, str]) -> None:
+        def start(copy: tuple[copying.Snapshot, str]) -> None:
             self._queue.run(partial(make, *copy), self._made, self._failed)
 
         self._done, self._wanted = 0, True
         self.client.call(capture, start, self._failed)
 
-    def _written(self, loop: Loop) -> Film | None:
+    def _written(self, loop: SeamlessLoop) -> Film | None:
         """Half a loop is of no use, so one that is cancelled leaves no file."""
         try:
             for done in loop.work():

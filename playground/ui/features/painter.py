@@ -9,7 +9,7 @@ from typing import Literal
 
 import dearpygui.dearpygui as dpg
 
-from playground.analysis import mask_views
+from playground.analysis import inspection
 from playground.analysis.analyser import Analyser, Frequency
 from playground.engine import commands
 from playground.formats.state import Stroke
@@ -21,7 +21,7 @@ from playground.ui.widgets import PANEL_WIDTH
 
 ToolName = Literal["brush", "ring", "wedge"]
 _TOOLS: dict[ToolName, str] = {"brush": icons.BRUSH, "ring": icons.CIRCLE_DASHED, "wedge": icons.CHART_PIE}
-_EFFECTS = {"boost": mask_views.BOOST, "cut": mask_views.CUT, "erase": theme.TEXT}
+_EFFECTS = {"boost": inspection.BOOST, "cut": inspection.CUT, "erase": theme.TEXT}
 _GAIN_LIMITS = {"boost": (1.01, 8), "cut": (0, 0.99)}
 _WEDGE = 6  # radians for each unit of size
 _CURSOR_POINTS = 64

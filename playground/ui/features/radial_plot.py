@@ -7,7 +7,7 @@ from typing import NamedTuple
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.analysis import mask_views
+from playground.analysis import inspection
 from playground.analysis.gain import NEUTRAL, Gain
 from playground.analysis.readouts import Profile
 from playground.ui import theme
@@ -18,7 +18,7 @@ from playground.workspace.readings import GainEstimator
 
 Curve = list[list[list[float]]]  # stretches of points
 
-GAIN = mask_views.BOOST
+GAIN = inspection.BOOST
 _DECADES = 8  # of power, from the top of the plot to the bottom
 _ROOM_FOR_STATE = 560
 _HIGHEST = math.sqrt(0.5)  # the corners of the spectrum

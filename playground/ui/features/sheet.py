@@ -5,9 +5,9 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.analysis.sheets.family import SPREAD
-from playground.analysis.sheets.runner import SheetRunner
-from playground.analysis.sheets.sheet import varying
+from playground.analysis.mutation import FAMILY_SPREAD
+from playground.analysis.sheet import visible_params
+from playground.analysis.sheet_runner import SheetRunner
 from playground.core.language.params import Param, Setting
 from playground.ui import geometry, theme
 from playground.ui.feature import Feature, WindowContext
@@ -88,7 +88,7 @@ class ContactSheet(Feature):
         if self.browsing:
             self._follow_pointer(self.browsing)
             self.source.keep_running(self.browsing.axes)
-            self.source.heed(self._is_watched(), self.browsing.in_mind)
+            self.source.set_watched(self._is_watched(), self.browsing.in_mind)
 
     def _follow_subject(self) -> None:
         settings = self.settings
@@ -107,7 +107,7 @@ class ContactSheet(Feature):
             self.client.pause()
         self.source.stop()
         self.stage.pan_zooms.pop(SHEET, None)
-        if self.is_open() and not varying(self.settings):
+        if self.is_open() and not visible_params(self.settings):
             self.modes.close(self.mode)
             why = " with these choices" if self.settings.choices else ""
             self.notices.toast(f"{self.preset.title} has no parameter to vary{why}", 4)
@@ -116,7 +116,7 @@ class ContactSheet(Feature):
         # A sheet is there to be seen moving. The loop that was paused behind it stays where it is.
         self._was_paused = self.is_open() and self.client.paused and not self._is_watched()
         if self._was_paused:
-            self.source.heed(False, set())
+            self.source.set_watched(False, set())
             self.client.pause(False)
 
     def _is_watched(self) -> bool:
@@ -235,7 +235,7 @@ class SheetPanel:
         source = self._browsing.source
         self._ui.slider(
             "variation", lambda: source.spread, lambda spread: setattr(source, "spread", min(abs(spread), 1)),
-            0.01, 0.5, log=True, default=SPREAD,
+            0.01, 0.5, log=True, default=FAMILY_SPREAD,
             hint="How far the next generation strays, as a share of each slider",
         )  # fmt: skip
         self._ui.text(self._generation, theme.DIM, indent=self._ui.px(INSET))

@@ -6,8 +6,8 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.framing import Framing, framing
-from playground.analysis.panes import panes_of
+from playground.analysis.inspection import panes_of
+from playground.analysis.readouts import SpectrumExtent, spectrum_extent
 from playground.core.ir.graph import Node
 from playground.core.language import palettes
 from playground.engine import commands
@@ -28,8 +28,10 @@ _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
 
-def _read(engine: Engine, analyser: Analyser, value: Node, subject: object) -> tuple[object, Framing | None]:
-    return subject, framing(engine, analyser, value)
+def _read(
+    engine: Engine, analyser: Analyser, value: Node, subject: object
+) -> tuple[object, SpectrumExtent | None]:
+    return subject, spectrum_extent(engine, analyser, value)
 
 
 class SpectrumFit:
@@ -38,7 +40,7 @@ class SpectrumFit:
     def __init__(self, context: WindowContext, name: str, *, picks_window: bool) -> None:
         self._client, self._stage = context.client, context.stage
         self._name, self._picks_window = name, picks_window
-        self._readings = Readout[tuple[object, Framing | None]](self._client, _BETWEEN_READINGS)
+        self._readings = Readout[tuple[object, SpectrumExtent | None]](self._client, _BETWEEN_READINGS)
         self._subject: object = None
         self._zoom: float | None = None
         self._window = "none"
@@ -75,7 +77,7 @@ class SpectrumFit:
             zoom = self._zoom if abs(left - 1) < 0.01 else pan_zoom.zoom * left ** min(1, seconds / _GLIDE)
             pan_zoom.look_at(((cols // 2 + 0.5) / cols, (rows // 2 + 0.5) / rows), zoom)
 
-    def _follow(self, found: Framing, seconds: float) -> None:
+    def _follow(self, found: SpectrumExtent, seconds: float) -> None:
         wanted = (found.zoom_after(self._zoom), found.window_after(self._window))
         self._called_for = 0 if wanted == (self._zoom, self._window) else self._called_for + seconds
         if self._zoom is None or self._called_for > _PATIENCE:

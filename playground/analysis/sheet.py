@@ -90,7 +90,7 @@ def is_blank(engine: Engine) -> bool:
     return bool(np.std(engine.frame()[::stride, ::stride], axis=(0, 1)).max() < _BLANK)
 
 
-def varying(settings: Settings, *, starts: bool = False) -> list[Param]:
+def visible_params(settings: Settings, *, starts: bool = False) -> list[Param]:
     """The parameters that show in the main picture with the present choices; if asked, by way of a start.
 
     A choice is left out, as each of its options is another program.
@@ -108,7 +108,7 @@ def members_across(backend: str) -> int:
     return 4 if backend == "cpu" and CORES < _MANY_CORES else 8
 
 
-def lively(state: State, looks: Sequence[Look], backend: str) -> Sheet:
+def largest_sheet(state: State, looks: Sequence[Look], backend: str) -> Sheet:
     """A sheet of the largest members that this machine keeps moving.
 
     Where those have the state's size, they carry on from its fields. Otherwise they start afresh.
@@ -151,7 +151,7 @@ def _seconds(work: Callable[[], object]) -> float:
     return min(taken)
 
 
-class Axis(NamedTuple):
+class MapAxis(NamedTuple):
     """One side of a map."""
 
     name: str
@@ -164,14 +164,14 @@ class Axis(NamedTuple):
             values = param.min + np.round((values - param.min) / param.step) * param.step
         return list(values.tolist())
 
-    def narrowed(self, places: Collection[int], count: int) -> "Axis":
+    def narrowed(self, places: Collection[int], count: int) -> "MapAxis":
         """To these of its `count` values, and halfway to their neighbours."""
         ends = min(places) - 0.5, max(places) + 0.5
         low, high = np.interp(ends, (0, count - 1), (self.low, self.high)).tolist()
-        return Axis(self.name, low, high)
+        return MapAxis(self.name, low, high)
 
 
-def mapped(params: Mapping[str, Param], axes: Iterable[Axis], side: int) -> list[Look]:
+def map_looks(params: Mapping[str, Param], axes: Iterable[MapAxis], side: int) -> list[Look]:
     """The first axis rises to the right, and the second upwards."""
     across, up = axes
     columns, rows = (axis.values(params[axis.name], side) for axis in (across, up))

@@ -5,10 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from playground.analysis.sheets.family import REVIEW_STEPS, Family
-from playground.analysis.sheets.runner import SheetRunner
-from playground.analysis.sheets.sheet import Sheet
-from playground.analysis.sheets.vitality import Fault, Judge
+from playground.analysis.mutation import REVIEW_STEPS, Family, Fault, FaultFinder
+from playground.analysis.sheet import Sheet
+from playground.analysis.sheet_runner import SheetRunner
 from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.language.texts import preset
@@ -31,7 +30,7 @@ CARRIED = preset(
 
 def faults(backend, looks):
     sheet = Sheet(State(FATES, "p.toml", (33, 31)), looks, backend)
-    judge = Judge(sheet)
+    judge = FaultFinder(sheet)
     sheet.batch.advance(20)
     sheet.draw()
     return judge.faults()
@@ -94,13 +93,13 @@ def test_it_takes_the_main_loops_steps_unless_that_is_watched(backend):
     engine = Engine(State(CARRIED, "p.toml", (16, 16)), backend)
     runner, family = SheetRunner(engine, on_host=True), family_of(CARRIED, backend)
     assert not runner.takes_steps(5)
-    runner.heed(False, ())
+    runner.set_watched(False, ())
     runner.show(family)
     first = family.sheet.batch.step
     assert runner.takes_steps(5)
     runner.tick(0.1)
     assert (runner.status().step, runner.status().pixels.shape) == (first + 5, (48, 48))
-    runner.heed(True, ())
+    runner.set_watched(True, ())
     assert not runner.takes_steps(1)
     engine.advance(1)
     runner.tick(0.1)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.analysis.sheets import sheet as sheets
-from playground.analysis.sheets.sheet import Axis, Sheet
-from playground.analysis.sheets.vitality import vital_signs
+from playground.analysis import sheet as sheets
+from playground.analysis.mutation import vital_signs
+from playground.analysis.sheet import MapAxis, Sheet
 from playground.core.ir.graph import stored
 from playground.core.ir.types import table_type
 from playground.core.language.params import Param
@@ -70,7 +70,7 @@ def test_only_parameters_that_show_are_varied():
 
     def names(rule, **options):
         settings = Settings.of(replace(state, params={"rule": rule}))
-        return [each.name for each in sheets.varying(settings, **options)]
+        return [each.name for each in sheets.visible_params(settings, **options)]
 
     assert (names(0), names(1), names(1, starts=True)) == (["first"], ["second"], ["second", "sown"])
 
@@ -78,7 +78,7 @@ def test_only_parameters_that_show_are_varied():
 @pytest.mark.parametrize(("seconds", "shape"), [(0.001, (128, 128)), (0.02, (96, 96)), (1, (64, 64))])
 def test_a_slower_cpu_gets_smaller_members(monkeypatch, seconds, shape):
     monkeypatch.setattr(sheets, "_seconds", lambda work: seconds)
-    assert sheets.lively(State(FADING, "p.toml", (256, 256)), LOOKS, "cpu").base.shape == shape
+    assert sheets.largest_sheet(State(FADING, "p.toml", (256, 256)), LOOKS, "cpu").base.shape == shape
 
 
 @given(st.tuples(st.integers(8, 4096), st.integers(8, 4096)), st.sampled_from([64, 128, 256]))
@@ -99,6 +99,6 @@ def test_the_tiling_and_the_judging_compile_for_a_card():
 
 def test_a_map_rises_to_the_right_and_upwards_and_closes_in():
     params = {"p": Param("p", 0, 0, 3), "q": Param("q", 1, 1, 9, step=2)}
-    looks = sheets.mapped(params, [Axis("p", 0, 3), Axis("q", 1, 8.5)], 2)
+    looks = sheets.map_looks(params, [MapAxis("p", 0, 3), MapAxis("q", 1, 8.5)], 2)
     assert looks == [{"p": 0, "q": 9}, {"p": 3, "q": 9}, {"p": 0, "q": 1}, {"p": 3, "q": 1}]
-    assert Axis("p", 0, 3).narrowed([1, 3], 4) == Axis("p", 0.5, 3)
+    assert MapAxis("p", 0, 3).narrowed([1, 3], 4) == MapAxis("p", 0.5, 3)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playground.analysis.sheets.family import Family
-from playground.analysis.sheets.sheet import Look, Sheet
+from playground.analysis.mutation import Family
+from playground.analysis.sheet import Look, Sheet
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
 from playground.core.language.params import Param
@@ -57,7 +57,7 @@ class SheetRunner(Observer):
         self._sheet = shown.sheet if isinstance(shown, Family) else shown
         self._status, self._stale, self._owed = self._status if shown else None, True, 0
 
-    def heed(self, watched: bool, spared: Collection[int]) -> None:
+    def set_watched(self, watched: bool, spared: Collection[int]) -> None:
         """Unless it is watched, the main loop waits, even for a sheet to come. `spared` are not replaced."""
         self._watched, self._spared = watched, spared
 
