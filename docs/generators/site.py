@@ -45,7 +45,7 @@ def write_page(entry: Entry, shelf: Sequence[Entry], folder: Path) -> None:
         if 0 <= other < len(shelf):
             links[label] = f"{shelf[other].name}.html"
     build = page.prepare(engine, state=False, still=np.asarray(picture), links=links)
-    page.write(build, folder / f"{entry.name}.html")
+    (folder / f"{entry.name}.html").write_bytes(build().text.encode())
 
 
 def section(category: str, shelf: Sequence[Entry]) -> str:

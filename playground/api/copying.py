@@ -1,4 +1,4 @@
-"""A running engine as plain data, from which another carries on to the same bits."""
+"""Snapshots of a running engine, as plain data from which another carries on to the same bits."""
 
 from copy import copy
 from dataclasses import dataclass, replace
@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from playground.api import opening
-from playground.engine.engine import Engine
-from playground.export import page
+from playground.engine.engine import Engine, developed_fields
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
 from playground.live.pictures import start_moving_inputs
@@ -20,6 +19,8 @@ from playground.timeline.takes import Player
 
 @dataclass(frozen=True)
 class StateSnapshot:
+    """An engine's state, with its place in any set and sound file."""
+
     state: State
     set_player: SetPlayer | None
     sound: SoundPosition | None
@@ -36,7 +37,7 @@ class StateSnapshot:
 
 @dataclass(frozen=True)
 class TakeSnapshot:
-    """A take goes on giving commands, so it is played again up to the same place."""
+    """A place in a take. A take goes on giving commands, so resuming plays it again up to there."""
 
     take: Path
     steps: int
@@ -59,13 +60,13 @@ def snapshot(engine: Engine) -> Snapshot:
 
 
 def portable_state(engine: Engine) -> State:
-    """As a saved frame has it. Fields that are still at their start are left to be worked out."""
+    """The state on the host, as a saved frame has it, but with no fields if all are still at their start."""
     state = _on_host(engine.state())
-    return replace(state, fields=page.developed(state, engine.backend))
+    return state if state.step or developed_fields(state, engine.backend) else replace(state, fields={})
 
 
 def _on_host(state: State) -> State:
-    """A camera stays with the original, and leaves its last picture."""
+    """Copy a state's arrays to the host. A camera stays with the original, and leaves its last picture."""
     live = state.live
     if live and live.outgoing:
         live = replace(live, outgoing=replace(live.outgoing, state=_on_host(live.outgoing.state)))

@@ -1,6 +1,6 @@
-"""Films that end where they begin.
+"""Seamless loops: films that end where they begin.
 
-The run is first scouted for the best cut, and logged, so that sound, videos, takes and sets all come again.
+The run is first searched for the best cut, and logged, so that sound, videos, takes and sets all come again.
 It is then replayed and filmed. Towards the end a second replay, of the frames that lead up to the first,
 runs beside it, and the film's fields are steered to that one's.
 """
@@ -32,9 +32,15 @@ LONGEST = 600.0
 _OVERLAP, _LONGEST_OVERLAP = 0.4, 4.0  # the share of a loop that is steered, and the most seconds
 _LONGEST_SEARCH = 6.0  # seconds
 _SOUND_OVERLAP = 0.3  # seconds: two pieces of music are best not heard together for long
+_THUMBNAIL = (32, 32)
+_PATCHES = 6  # across the shorter side, of a field that is replaced in patches
+_ROUGH = 0.6  # neighbours that differ by this share of what cells four apart do have little in common
+_MOST_GAIN = 1.5  # a little over the square root of 2, which is what half and half of unlike pictures needs
 
 
-class _Scout(Log):
+class _SearchLog(Log):
+    """The log of the first run, and its sound."""
+
     def __init__(self, engine: Engine, listens: bool) -> None:
         super().__init__(engine)
         self.add_keyframe()
@@ -48,7 +54,7 @@ class _Scout(Log):
             self.samples += len(self.sound[-1])
 
 
-class _Run:
+class _Rerun:
     """A replay of the log, on an engine of its own."""
 
     def __init__(self, state: State, backend: str, entries: list[LogEntry], steps: int = 0) -> None:
@@ -59,9 +65,9 @@ class _Run:
     def go_to(self, steps: int) -> None:
         self.engine.advance(steps - self._replay.steps)
 
-    def fork(self) -> "_Run":
+    def fork(self) -> "_Rerun":
         engine, replay = self.engine, self._replay
-        return _Run(engine.state(live=True), engine.backend, self._entries[replay.given :], replay.steps)
+        return _Rerun(engine.state(live=True), engine.backend, self._entries[replay.given :], replay.steps)
 
     def channels(self) -> list[np.ndarray]:
         fields = map(self.engine.field, self.engine.preset.changing)
@@ -78,13 +84,13 @@ class _Run:
 class _Seam:
     """Joins the `late` run, which is being filmed, to the `early` one."""
 
-    def __init__(self, late: _Run, early: _Run) -> None:
+    def __init__(self, late: _Rerun, early: _Rerun) -> None:
         self._late, self._early, self._kind = late, early, self._kind_of(early)
-        self._steering = Steering(late.channels(), early.channels()) if self._are_alike() else None
+        self._steering = _Steering(late.channels(), early.channels()) if self._are_alike() else None
         self._twin = Engine(early.engine.state(live=True), early.engine.backend)
 
     @staticmethod
-    def _kind_of(run: _Run) -> object:
+    def _kind_of(run: _Rerun) -> object:
         return (
             run.engine.preset.text,
             run.engine.shape,
@@ -92,11 +98,11 @@ class _Seam:
         )
 
     def _are_alike(self) -> bool:
-        """A take or a set may have gone on to another preset. Then there is only the picture to mix."""
+        """Whether both runs have the same fields. A take or a set may have gone on to another preset."""
         return self._kind_of(self._late) == self._kind_of(self._early) == self._kind
 
-    def pictured(self, done: float) -> tuple[Engine, Engine]:
-        """The steered fields, at the late run's time and with its sliders, and at the early one's."""
+    def engines_to_film(self, done: float) -> tuple[Engine, Engine]:
+        """Two engines with the steered fields: one with the late run's time and sliders, one the early's."""
         late, early = self._late, self._early
         if not (self._steering and self._are_alike()):
             return late.engine, early.engine
@@ -108,7 +114,7 @@ class _Seam:
 
 
 class SeamlessLoop:
-    """Writes `film`, a piece of `work` at a time. The engine is left where the scouting ended."""
+    """Makes a looping `film`, a piece of `work` at a time. The engine is left where the search ended."""
 
     def __init__(
         self,
@@ -128,34 +134,34 @@ class SeamlessLoop:
         self._length = max(1, round(seconds * speed / self._pace))
         self._overlap = max(1, round(min(_OVERLAP * self._length, _LONGEST_OVERLAP * rate)))
         self._search = min(self._length, round(_LONGEST_SEARCH * rate))
-        self._scouted = self._overlap + self._search + self._length
+        self._searched = self._overlap + self._search + self._length
         self._framing = replace(framing, shape=frame_shape(engine, framing))
         looping = replace(encoding or Encoding(), loop_frames=self._length)
         self.film = Film(path, frame_shape(engine, framing), framing.depth, rate, looping)
-        self.total = self._scouted + self._overlap + self._search + self._length
+        self.total = self._searched + self._overlap + self._search + self._length
         self.start = 0  # the frame of the run at which the film begins, once that is known
 
     def work(self) -> Iterator[int]:
-        """Gives how much of `total` is done. The film is whole if this comes to its end."""
+        """Make the film, yielding how much of `total` is done. It is complete if this runs to its end."""
         engine, length, overlap = self._engine, self._length, self._overlap
-        scout = _Scout(engine, self.film.takes_sound and has_sound(engine))
-        glimpses, samples = [], [0]
-        engine.attach(scout)
+        log = _SearchLog(engine, self.film.takes_sound and has_sound(engine))
+        thumbnails, samples = [], [0]
+        engine.attach(log)
         try:
-            for frame in range(self._scouted):
-                engine.advance(self._steps(frame) - scout.end.steps)
-                if frame < self._scouted - length or frame >= length:  # no cut lies between
-                    glimpses.append(glimpse(self._picture(engine, Framing(self._framing.view))))
-                samples.append(scout.samples)
+            for frame in range(self._searched):
+                engine.advance(self._steps(frame) - log.end.steps)
+                if frame < self._searched - length or frame >= length:  # no cut lies between
+                    thumbnails.append(_thumbnail(self._picture(engine, Framing(self._framing.view))))
+                samples.append(log.samples)
                 yield frame + 1
         finally:
-            engine.detach(scout)
-        count = self._scouted - length
-        self.start = start = best_start(glimpses[:count], glimpses[-count:], overlap)
-        sound = self._sound(np.concatenate(scout.sound), samples) if scout.samples else None
-        yield from self._film(_Run(scout.keyframes.pop().state, engine.backend, scout.entries), start, sound)
+            engine.detach(log)
+        count = self._searched - length
+        self.start = start = best_start(thumbnails[:count], thumbnails[-count:], overlap)
+        sound = self._sound(np.concatenate(log.sound), samples) if log.samples else None
+        yield from self._film(_Rerun(log.keyframes.pop().state, engine.backend, log.entries), start, sound)
 
-    def _film(self, run: _Run, start: int, sound: np.ndarray | None) -> Iterator[int]:
+    def _film(self, run: _Rerun, start: int, sound: np.ndarray | None) -> Iterator[int]:
         length, overlap, seam = self._length, self._overlap, None
         cuts = np.arange(1, length) * len(sound) // length if sound is not None else ()
         pieces = [None] * length if sound is None else np.split(sound, cuts)
@@ -163,32 +169,32 @@ class SeamlessLoop:
             if frame == start - overlap:
                 early = run.fork()
             run.go_to(self._steps(frame))
-            yield self._scouted + (frame + 1) * (overlap + self._search) // start
+            yield self._searched + (frame + 1) * (overlap + self._search) // start
         for number in range(length):
             frame, left = start + number, length - 1 - number
             if left >= overlap:
                 run.go_to(self._steps(frame))
-                develop, nbytes = capture_frame(run.engine, self._framing)
+                render, nbytes = capture_frame(run.engine, self._framing)
             else:
                 seam = seam or _Seam(run, early)
                 with suppress(DivergedError):  # the steering takes it on from its last good step
                     run.go_to(self._steps(frame))
                 early.go_to(self._steps(frame - length))
-                done = eased(1 - left / overlap)
-                old, new = (self._picture(each, self._framing) for each in seam.pictured(done))
-                develop, nbytes = partial(mixed, old, new, done), 4 * old.nbytes
-            self.film.add(develop, nbytes, 1, self._rate, pieces[number])
+                done = _eased(1 - left / overlap)
+                old, new = (self._picture(each, self._framing) for each in seam.engines_to_film(done))
+                render, nbytes = partial(_cross_faded, old, new, done), 4 * old.nbytes
+            self.film.add(render, nbytes, 1, self._rate, pieces[number])
             yield self.total - left
 
     def _steps(self, frame: int) -> int:
-        """Those behind a frame."""
+        """How many steps have been taken when a frame is shown."""
         return math.floor((frame + 1) * self._pace + 1e-6)
 
     def _picture(self, engine: Engine, framing: Framing) -> np.ndarray:
         return capture_frame(engine, framing)[0]()
 
     def _sound(self, heard: np.ndarray, samples: list[int]) -> np.ndarray:
-        """That of the film's frames. Its end gives way, at an even loudness, to what led up to its start."""
+        """The film's sound. Its end fades, at an even loudness, into what led up to its start."""
         first, last = samples[self.start], samples[self.start + self._length]
         sound, count = heard[first:last].astype(np.float32), round(_SOUND_OVERLAP * sounds.RATE)
         if count := min(count, first, len(sound) // 2):
@@ -197,41 +203,34 @@ class SeamlessLoop:
         return stretched(sound.clip(-32768, 32767), round(self._length / self._rate * sounds.RATE))
 
 
-_GLIMPSE = (32, 32)
-_PATCHES = 6  # across the shorter side, of a field that is replaced in patches
-_ROUGH = 0.6  # neighbours that differ by this share of what cells four apart do have little in common
-_MOST_GAIN = 1.5  # a little over the square root of 2, which is what half and half of unlike pictures needs
-
-
-def eased(part: float) -> float:
-    """From 0 to 1, gently at both ends, and never much faster than evenly."""
+def _eased(part: float) -> float:
+    """Ease from 0 to 1: gently at both ends, and never much faster than evenly."""
     return 0.3 * part + 0.7 * part * part * (3 - 2 * part)
 
 
-def glimpse(frame: np.ndarray) -> np.ndarray:
-    """Enough of a frame to tell how like another it is."""
-    return np.asarray(Image.fromarray(frame).resize(_GLIMPSE, Image.Resampling.BOX))
+def _thumbnail(frame: np.ndarray) -> np.ndarray:
+    return np.asarray(Image.fromarray(frame).resize(_THUMBNAIL, Image.Resampling.BOX))
 
 
 def best_start(early: list[np.ndarray], late: list[np.ndarray], overlap: int) -> int:
-    """The frame whose `overlap` forerunners are most like the `late` glimpses, which are a loop later."""
+    """The frame whose `overlap` forerunners are most like the `late` thumbnails, which are a loop later."""
     unlike = [np.square(a.astype(np.float32) - b).mean() for a, b in zip(early, late, strict=True)]
     return overlap + int(np.convolve(unlike, np.ones(overlap), "valid").argmin())
 
 
-def mixed(old: np.ndarray, new: np.ndarray, share: float) -> np.ndarray:
-    """Two RGB pictures, with the contrast that a plain cross-fade would lose in the middle."""
+def _cross_faded(old: np.ndarray, new: np.ndarray, share: float) -> np.ndarray:
+    """Mix two RGB pictures, keeping the contrast that a plain cross-fade loses in the middle."""
     if np.array_equal(old, new):
         return new
     colours = [
-        _between(old[..., index].astype(np.float32), new[..., index].astype(np.float32), share)
+        _blend(old[..., index].astype(np.float32), new[..., index].astype(np.float32), share)
         for index in range(3)
     ]
     return np.rint(np.dstack(colours)).astype(new.dtype)
 
 
-def _between(ours: np.ndarray, theirs: np.ndarray, share: float) -> np.ndarray:
-    """Its spread lies between theirs, as its mean does, and it stays within their range."""
+def _blend(ours: np.ndarray, theirs: np.ndarray, share: float) -> np.ndarray:
+    """Interpolate two arrays, so that the spread as well as the mean lies between theirs."""
     values = ours + np.float32(share) * (theirs - ours)
     if (spread := _spread(values)) > 0:
         gain = min(((1 - share) * _spread(ours) + share * _spread(theirs)) / spread, _MOST_GAIN)
@@ -242,10 +241,10 @@ def _between(ours: np.ndarray, theirs: np.ndarray, share: float) -> np.ndarray:
 
 
 def _spread(values: np.ndarray) -> float:
-    return _size(values - values.mean())
+    return _rms(values - values.mean())
 
 
-def _size(values: np.ndarray) -> float:
+def _rms(values: np.ndarray) -> float:
     """The root mean square, in doubles, since the square of a large single would overflow."""
     parts = values.ravel().view(np.float32)
     return math.sqrt(np.einsum("i,i", parts, parts, dtype=np.float64) / values.size)
@@ -253,7 +252,7 @@ def _size(values: np.ndarray) -> float:
 
 def _is_rough(values: np.ndarray) -> bool:
     near, far = (
-        _size(values[apart:] - values[:-apart]) ** 2 + _size(values[:, apart:] - values[:, :-apart]) ** 2
+        _rms(values[apart:] - values[:-apart]) ** 2 + _rms(values[:, apart:] - values[:, :-apart]) ** 2
         for apart in (1, 4)
     )
     return near > _ROUGH * far
@@ -263,7 +262,7 @@ def _is_whole(values: np.ndarray) -> bool:
     return not np.iscomplexobj(values) and values.min() < values.max() and not (values % 1).any()
 
 
-def _turns(shape: tuple[int, ...], in_patches: bool) -> np.ndarray:
+def _replacement_times(shape: tuple[int, ...], in_patches: bool) -> np.ndarray:
     """When each cell is replaced, spread evenly over 0..1."""
     random = np.random.default_rng(0)
     if not in_patches:
@@ -274,7 +273,7 @@ def _turns(shape: tuple[int, ...], in_patches: bool) -> np.ndarray:
     return np.interp(smooth, np.quantile(smooth, shares), shares).astype(np.float32)
 
 
-class Steering:
+class _Steering:
     """Brings one run's channels to another's, a little after each frame.
 
     The loop's own step then makes one picture of what a cross-fade would show as two. A smooth channel is
@@ -283,17 +282,19 @@ class Steering:
     """
 
     def __init__(self, ours: list[np.ndarray], theirs: list[np.ndarray]) -> None:
-        self._distances = [_size(a - b) for a, b in zip(ours, theirs, strict=True)]
+        self._distances = [_rms(a - b) for a, b in zip(ours, theirs, strict=True)]
         moving = [each for each, distance in zip(ours, self._distances, strict=True) if distance]
         automaton = any(map(_is_whole, moving))
         self._replaced = [automaton or _is_rough(each) for each in ours]
-        self._turns = _turns(ours[0].shape, automaton) if any(self._replaced) else np.zeros(0)
+        self._replacement_times = (
+            _replacement_times(ours[0].shape, automaton) if any(self._replaced) else np.zeros(0)
+        )
 
     def steered(self, index: int, ours: np.ndarray, theirs: np.ndarray, done: float) -> np.ndarray:
-        """A channel, with so much of the way behind it."""
+        """Move a channel towards the other run's, until the share `done` of the way is behind it."""
         if self._replaced[index]:
-            return np.where(self._turns < done, theirs, ours)
-        distance, allowed = _size(ours - theirs), (1 - done) * self._distances[index]
+            return np.where(self._replacement_times < done, theirs, ours)
+        distance, allowed = _rms(ours - theirs), (1 - done) * self._distances[index]
         if distance <= allowed:
             return ours
-        return _between(ours, theirs, 1 - allowed / distance) if allowed else theirs
+        return _blend(ours, theirs, 1 - allowed / distance) if allowed else theirs

@@ -1,4 +1,4 @@
-"""`Simulation`: the Python front."""
+"""The Python interface: `Simulation` and `sweep`."""
 
 import io
 import operator
@@ -12,24 +12,22 @@ import numpy as np
 from playground import backends
 from playground import progress as bars
 from playground.analysis import measures as measuring
-from playground.analysis.measures import SeriesRecorder
-from playground.api import copying, loops, opening
+from playground.api import copying, opening
+from playground.api.opening import Overrides
+from playground.api.writing import FileRequest, FileWriter
 from playground.core.language import vectors
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError, warn_once
-from playground.export import film as filming
-from playground.export import page, requests, saving
-from playground.export.film import is_film
-from playground.files import PathLike, as_path, make_room
+from playground.export import page, saving
+from playground.files import PathLike, as_path
 from playground.formats import stills
 from playground.live import pictures, sound
-from playground.media import tables
 
 _INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
 
 
-class _Named(MutableMapping[str, Any]):
+class _EngineMapping(MutableMapping[str, Any]):
     """A fixed set of names whose values are read from the engine and written through commands."""
 
     def __init__(
@@ -112,13 +110,13 @@ class Simulation:
         bindings: Mapping[str, str] | None = None,
         finish: Mapping[str, Any] | None = None,
     ) -> Self:
-        """From a preset's text. It reads no files: an input that names one must be among the `inputs`."""
+        """Start from a preset's text. It reads no files: an input that names one must be among `inputs`."""
         if not isinstance(text, str):
             raise TypeError(
                 f"a preset's text is a str, not {type(text).__name__}; Simulation(path) opens a file"
             )
-        asked = opening.asking(shape, seed, params, inputs, bindings, finish)
-        sim = cls._around(opening.start_text(text, asked, backend), backend)
+        overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
+        sim = cls._from_engine(opening.start_text(text, overrides, backend), backend)
         sim._listen(audio)
         return sim
 
@@ -127,7 +125,7 @@ class Simulation:
             sound.attach(self._engine, audio)
 
     @classmethod
-    def _around(cls, engine: Engine, backend: str) -> Self:
+    def _from_engine(cls, engine: Engine, backend: str) -> Self:
         sim = cls.__new__(cls)
         sim._engine, sim._backend = engine, backends.checked_name(backend)
         return sim
@@ -139,7 +137,7 @@ class Simulation:
         One that is bound reads as the value that it has followed.
         """
         engine = self._engine
-        return _Named(
+        return _EngineMapping(
             "parameter",
             engine.preset.params,
             lambda name: engine.followed.get(name, engine.params[name]),
@@ -153,7 +151,7 @@ class Simulation:
         A vector field is (rows, cols, channels).
         """
         engine = self._engine
-        return _Named(
+        return _EngineMapping(
             "field",
             engine.preset.fields,
             engine.field,
@@ -168,7 +166,9 @@ class Simulation:
         Reading one gives a copy, with a picture fitted to the grid, or None if nothing has been given.
         """
         engine = self._engine
-        return _Named("input", engine.preset.inputs, engine.input, partial(pictures.set_input, engine))
+        return _EngineMapping(
+            "input", engine.preset.inputs, engine.input, partial(pictures.set_input, engine)
+        )
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -194,14 +194,14 @@ class Simulation:
         return self._engine.backend
 
     def step(self, count: int = 1) -> None:
-        """Takes steps, and returns when they are done.
+        """Take steps, and return when they are done.
 
         A field that turns NaN or infinite raises a `FloatingPointError`, with the last good state kept.
         """
         self._engine.advance(count)
 
     def reset(self, seed: int | None = None) -> None:
-        """Starts again from step 0 and the start of a sound file, with the current parameters."""
+        """Start again from step 0 and the start of a sound file, with the current parameters."""
         self._engine.apply(commands.Reset(seed))
         if heard := self._engine.observer(sound.Sound):
             heard.restart()
@@ -211,7 +211,7 @@ class Simulation:
         return self._engine.frame(self._engine.view(view))
 
     def evaluate(self, expression: str) -> np.ndarray:
-        """Any expression, as a view would read it now. It has a field's shape, or none if it is a number.
+        """Evaluate an expression now. The result has a field's shape, or none if it is a number.
 
         A reduction along one axis keeps that axis, at length 1. A vector's channels come last.
         """
@@ -224,7 +224,7 @@ class Simulation:
     def measure(
         self, steps: int, every: int = 1, measures: Mapping[str, str] | None = None
     ) -> dict[str, np.ndarray]:
-        """Takes steps, and gives columns: "step", the preset's measures and these, after every so many."""
+        """Take steps, and return columns: "step", the preset's measures and these, after every so many."""
         series = measuring.Series(
             self._engine, measuring.select_measures(self._engine.preset, measures), every
         )
@@ -249,7 +249,7 @@ class Simulation:
         dpi: float | None = None,
         measures: Mapping[str, str] | None = None,
     ) -> None:
-        """Takes any `steps`, and writes what `playground render` would, replacing `path`.
+        """Take any `steps`, and write what `playground render` would, replacing `path`.
 
         A .png reopens at its very step, an .npz has the fields, and an .html runs on in a browser. A video or
         numbered frames film the steps, and a .csv has their measures: these need `steps`, and take `every`.
@@ -258,47 +258,20 @@ class Simulation:
         `view` may also be a field, "spectrum" or "panes"; a larger `shape` draws it anew; `depth` is 8 or 16
         bits; `dpi` is for a printer; and `state=False` saves the picture alone.
         """
-        engine, file, framing = self._engine, as_path(path), saving.Framing(view, shape, depth, dpi)
-        ending = file.suffix.lower()
-        options = {"every": every, "fps": fps, "loop": loop, "view": view, "shape": shape, "dpi": dpi}
-        requests.check(file, {**options, "measures": measures or None})
-        if steps is None and not loop and (is_film(file) or ending == tables.SUFFIX):
-            raise InputError(f"say how long {file.name} runs, such as steps=600")
+        framing = saving.Framing(view, shape, depth, dpi)
+        request = FileRequest(as_path(path), framing, every, fps, loop, state, measures or None)
+        request.check()
+        if steps is None and request.needs_length:
+            raise InputError(f"say how long {request.path.name} runs, such as steps=600")
         if (every is not None and operator.index(every) < 1) or (fps is not None and not 0.1 <= fps <= 240):
             raise InputError("every is 1 or more, and fps is from 0.1 to 240")
-        saving.views_named(engine, view)
-        make_room(file)  # a fault is found now, and not after the steps
-        if loop:
-            seconds = loops.SECONDS if steps is None else steps / engine.settings.speed
-            looper, done = loops.SeamlessLoop(engine, file, framing, seconds, every, fps), 0
-            try:
-                done = max(looper.work())
-            finally:
-                looper.film.finish(complete=done == looper.total)
-        elif is_film(file):
-            film = filming.VideoRecorder(engine, file, framing, every, fps)
-            self._record(steps or 0, lambda complete: film.stop(complete=complete)())
-        elif ending == tables.SUFFIX:
-            chosen = measuring.select_measures(engine.preset, measures)
-            series = SeriesRecorder(engine, file, chosen, 1 if every is None else every)
-            self._record(steps or 0, lambda complete: series.finish(complete=complete))
-        else:
-            self.step(steps or 0)
-            if note := saving.prepare(engine, file, framing, state=state)().note:
-                warn_once(f"Saving a {ending}: {note}")
+        if note := FileWriter(self._engine, request).write(steps):
+            warn_once(f"Saving a {request.path.suffix.lower()}: {note}")
 
-    def show(self, view: str | None = None) -> page.Embedded:
-        """For a notebook: the live web page, which runs on from this step by itself."""
+    def show(self, view: str | None = None) -> page.NotebookPage:
+        """Show the live web page in a notebook. It runs on from this step by itself."""
         saving.views_named(self._engine, view)
-        return page.Embedded(page.prepare(self._engine, view)().text, self._engine.preset.title)
-
-    def _record(self, steps: int, finish: Callable[[bool], object]) -> None:
-        complete = False
-        try:
-            self.step(steps)
-            complete = True
-        finally:
-            finish(complete)
+        return page.NotebookPage(page.prepare(self._engine, view)().text, self._engine.preset.title)
 
     def close(self) -> None:
         """Turn off any camera, video or sound, and end their threads. The fields can still be read."""
@@ -312,7 +285,7 @@ class Simulation:
 
     def copy(self) -> Self:
         """Another simulation, which carries on from here to the same bits. Neither affects the other."""
-        return self._resumed(*self._captured())
+        return self._from_snapshot(*self._snapshot())
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -321,19 +294,19 @@ class Simulation:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._resumed, self._captured()
+        return self._from_snapshot, self._snapshot()
 
-    def _captured(self) -> tuple[copying.Snapshot, str]:
+    def _snapshot(self) -> tuple[copying.Snapshot, str]:
         return copying.snapshot(self._engine), self._portable_backend
 
     @property
     def _portable_backend(self) -> str:
-        """What "auto" put on a GPU may be carried on where there is none."""
+        """The back end for a copy. What "auto" put on a GPU may be carried on where there is none."""
         return "cpu" if self.backend == "cpu" else self._backend
 
     @classmethod
-    def _resumed(cls, captured: copying.Snapshot, backend: str) -> Self:
-        return cls._around(captured.resume(backend), backend)
+    def _from_snapshot(cls, snapshot: copying.Snapshot, backend: str) -> Self:
+        return cls._from_engine(snapshot.resume(backend), backend)
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
@@ -367,7 +340,7 @@ def sweep(
     checkpoint: PathLike | None = None,
     progress: bool = True,
 ) -> dict[str, np.ndarray]:
-    """Takes `steps` for every combination of the values in `vary`, and gives a table of columns.
+    """Take `steps` for every combination of the values in `vary`, and return a table of columns.
 
     `vary` names parameters, or "seed"; the last changes fastest. The table has those columns, and then the
     preset's measures and `measures`, after the last step. A row has the bits of a `Simulation` with the same
@@ -381,12 +354,12 @@ def sweep(
     from playground.sweeps.running import SweepRun  # here, so that `import playground` stays quick
     from playground.sweeps.workers import workers_for
 
-    asked = opening.asking(shape, seed, params, inputs, bindings, finish)
+    overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
     if isinstance(source, Simulation):
-        state = opening.held_still(copying.portable_state(source._engine), asked)
+        state = opening.state_to_sweep(copying.portable_state(source._engine), overrides)
         backend = source._portable_backend if backend == "auto" else backend
     else:
-        state = opening.still_state(source, asked, pattern)
+        state = opening.state_to_sweep(source, overrides, pattern)
     paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
     shown = [show] if isinstance(show, str) else show or ()
     kept = None if checkpoint is None else as_path(checkpoint)

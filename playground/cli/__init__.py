@@ -51,14 +51,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _write_utf8() -> None:
-    """Whatever the locale, so that any title can be printed and a printed preset can be read back."""
+    """Print UTF-8 in any locale, so that any title can be printed and a printed preset read back."""
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
 
 
 def _with_screen(words: list[str]) -> list[str]:
-    """Typer has no option whose value may be left out, as that of --projector may."""
+    """Give a bare --projector an empty value, as Typer has no option whose value may be left out."""
     return [
         "--projector=" if word == "--projector" and not _is_screen(after) else word
         for word, after in pairwise([*words, "--"])
@@ -76,6 +76,7 @@ def _is_screen(word: str) -> bool:
 
 
 def _with_command(words: list[str]) -> list[str]:
+    """Put `play` first, unless a command is named."""
     names = [command.__name__ for command in _COMMANDS]
     if words and words[0] in ("-h", "--help", *names):
         return words

@@ -1,16 +1,14 @@
-"""The options that the commands share, and the engine that they describe."""
+"""The options that the commands share, and the reading of their values."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from playground.api import opening
+from playground.api.opening import Overrides
 from playground.core.ir.types import Shape
 from playground.core.language.sizes import parse_size
-from playground.engine.engine import Engine
 from playground.errors import InputError
-from playground.formats.state import State
 
 SOURCE_HELP = (
     "A preset's name, a preset file, a saved PNG, a take, a set, or a Lenia .json or Golly .rle or .mcl file."
@@ -70,54 +68,24 @@ def shape_of(size: str | None) -> Shape | None:
     return None if size is None else parse_size(size)
 
 
-def engine_for(
-    source: str,
+def overrides_of(
     size: str | None,
     seed: int | None,
     settings: Sequence[str] | None,
-    pictures: Sequence[str] | None,
-    inputs: Sequence[str] | None,
-    pattern: str | None,
-    backend: str,
-    *,
-    bindings: Sequence[str] | None = None,
-    finish: Sequence[str] | None = None,
-) -> Engine:
-    asked = asking(size, seed, settings, inputs, bindings, finish)
-    return opening.start(
-        source,
-        backend,
-        shape=asked.shape,
-        seed=seed,
-        pattern=pattern,
-        params=asked.params,
-        pictures=pictures_of(pictures),
-        inputs=asked.inputs,
-        bindings=asked.bindings,
-        finish=asked.finish,
-    )
-
-
-def asking(
-    size: str | None,
-    seed: int | None,
-    settings: Sequence[str] | None,
-    inputs: Sequence[str] | None,
     bindings: Sequence[str] | None,
     finish: Sequence[str] | None,
-) -> State:
-    return opening.asking(
+    pictures: Sequence[str] | None,
+    inputs: Sequence[str] | None,
+) -> Overrides:
+    return Overrides.of(
         shape_of(size),
         seed,
-        pairs(settings, "--set NAME=VALUE, such as --set coupling=0.4"),
-        pairs(inputs, "--input NAME=SOURCE, such as --input photo=cat.jpg"),
-        pairs(bindings, '--bind NAME=EXPR, such as --bind coupling="0.3 * bass"'),
-        pairs(finish, "--finish NAME=VALUE, such as --finish bloom=0.4"),
+        params=pairs(settings, "--set NAME=VALUE, such as --set coupling=0.4"),
+        inputs=pairs(inputs, "--input NAME=SOURCE, such as --input photo=cat.jpg"),
+        bindings=pairs(bindings, '--bind NAME=EXPR, such as --bind coupling="0.3 * bass"'),
+        finish=pairs(finish, "--finish NAME=VALUE, such as --finish bloom=0.4"),
+        pictures=pairs(pictures, "--image FIELD=PATH, such as --image a=photo.jpg"),
     )
-
-
-def pictures_of(given: Sequence[str] | None) -> dict[str, str]:
-    return pairs(given, "--image FIELD=PATH, such as --image a=photo.jpg")
 
 
 def measures_of(given: Sequence[str] | None) -> dict[str, str]:
@@ -125,7 +93,7 @@ def measures_of(given: Sequence[str] | None) -> dict[str, str]:
 
 
 def pairs(given: Sequence[str] | None, form: str, *, columns: bool = False) -> dict[str, str]:
-    """A later value replaces an earlier one, unless the names are those of a table's `columns`."""
+    """Read NAME=VALUE pairs. A later value replaces an earlier one, unless they name a table's `columns`."""
     found = {}
     for text in given or ():
         name, _, value = (part.strip() for part in text.partition("="))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from playground.analysis.measures import select_measures
+from playground.api import opening
 from playground.cli import options
 from playground.display import probe
 from playground.engine.engine import Engine
@@ -67,9 +68,8 @@ def play(
     output_shape = options.shape_of(output_size)
 
     def started(source: str) -> Engine:
-        return options.engine_for(
-            source, size, seed, settings, pictures, inputs, pattern, backend, bindings=bindings, finish=finish
-        )
+        overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
+        return opening.start(source, backend, pattern, **vars(overrides))
 
     try:
         engine = started(source)

@@ -62,8 +62,8 @@ def sweep(
     from playground.sweeps.running import StoppedError, SweepRun
 
     varied = options.pairs(vary, _VARY, columns=True)
-    asked = options.asking(size, seed, settings, inputs, bindings, finish)
-    state = opening.still_state(source, asked, pattern, options.pictures_of(pictures))
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
+    state = opening.state_to_sweep(source, overrides, pattern)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
     study = planned.study

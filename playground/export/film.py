@@ -1,4 +1,8 @@
-"""A video or numbered frames on their way to disk, written on another thread while the loop steps on."""
+"""Records a loop as a film: a video, or numbered frames.
+
+A film runs on simulation time, so a slow machine takes longer and gives the same frames. It is written on
+another thread while the loop steps on.
+"""
 
 import math
 import re
@@ -28,8 +32,11 @@ from playground.worker import Worker
 NUMBER = re.compile(r"%(0?\d{0,2})d")  # where a frame's number goes in its name
 _QUEUE_BYTES = 128 << 20
 _QUEUE_FRAMES = 30  # few enough that a kill loses only the last moment
+_RATE = 60  # frames a second that a fast simulation is thinned to
+_SLACK = 1e-6  # of a step, so that rounding delays no frame
+_SOUND_SLACK = sounds.RATE // 60  # samples by which live sound may run ahead of the frames, or behind
 
-Develop = Callable[[], np.ndarray]  # makes a frame's pixels
+RenderFrame = Callable[[], np.ndarray]  # makes a frame's pixels
 
 
 def is_film(path: Path) -> bool:
@@ -46,7 +53,7 @@ def check_request(path: Path, shape: Shape, depth: int, rate: float, encoding: E
 
 
 class Film:
-    """Its frames have this `shape`. What is wrong with the request is raised at once."""
+    """A video or numbered frames being written. Any mistake in the request is raised at once."""
 
     def __init__(self, path: Path, shape: Shape, depth: int, rate: float, encoding: Encoding) -> None:
         self.path, self.shape, self.frames, self.seconds = path, shape, 0, 0.0
@@ -64,22 +71,24 @@ class Film:
 
     @property
     def padding(self) -> str:
-        """A word about an odd size, or nothing."""
+        """A remark that an odd size is padded, or "" if it is not."""
         padded = video.even(self.shape)
         if not self.format or padded == self.shape:
             return ""
         return f"Video needs even sides: {self.shape[1]}x{self.shape[0]} is padded to {padded[1]}x{padded[0]}"
 
-    def add(self, develop: Develop, nbytes: int, copies: int, rate: float, sound: np.ndarray | None) -> None:
-        """`nbytes` is what the frame holds while it waits its turn."""
+    def add(
+        self, render: RenderFrame, nbytes: int, copies: int, rate: float, sound: np.ndarray | None
+    ) -> None:
+        """Queue a frame, to be shown `copies` times. It holds `nbytes` of memory while it waits."""
         self._worker = self._worker or Worker(
             "film", min(_QUEUE_FRAMES, max(2, math.ceil(_QUEUE_BYTES / nbytes)))
         )
         number, self.frames, self.seconds = self.frames, self.frames + copies, self.seconds + copies / rate
-        self._worker.submit(partial(self._write, develop, number, copies, rate, sound))
+        self._worker.submit(partial(self._write, render, number, copies, rate, sound))
 
     def finish(self, complete: bool) -> Path:
-        """Says where it is. A complete film replaces an earlier one, and any other is left beside it."""
+        """Close the film and return its path. It replaces an earlier file only if it is complete."""
         if self._worker:
             self._worker.submit(self._close)
             self._worker.close()
@@ -95,12 +104,12 @@ class Film:
         return self._video.path if self._video and not complete else self.path
 
     def _write(
-        self, develop: Develop, number: int, copies: int, rate: float, sound: np.ndarray | None
+        self, render: RenderFrame, number: int, copies: int, rate: float, sound: np.ndarray | None
     ) -> None:
         if self.error:
             return
         try:
-            pixels = develop()
+            pixels = render()
             if self.format:
                 if not self._video:
                     place = self._replacements.place_for(self.path)
@@ -126,13 +135,8 @@ class Film:
             self.error = self.error or error
 
 
-_RATE = 60  # frames a second that a fast simulation is thinned to
-_SLACK = 1e-6  # of a step, so that rounding delays no frame
-_SOUND_SLACK = sounds.RATE // 60  # samples by which live sound may run ahead of the frames, or behind
-
-
 def frame_rate(suffix: str, speed: float, every: int | None = None, rate: float | None = None) -> float:
-    """Where the rate is ours to choose, a frame is a whole number of steps, so that motion is even."""
+    """A film's frames a second. Unless `rate` is given, each is a whole number of steps, for even motion."""
     kind = FORMATS.get(suffix.lower())
     most = kind.max_rate if kind else math.inf
     if rate:
@@ -145,8 +149,8 @@ def frame_shape(engine: Engine, framing: Framing) -> Shape:
     return framing.shape or (rows, cols * len(views_named(engine, framing.view)))
 
 
-def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[Develop, int]:
-    """As `capture`, with the bytes that it holds. Where it can, the back end makes the encoder's planes."""
+def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[RenderFrame, int]:
+    """Like `capture`, with the bytes that it holds. Where it can, the back end makes the encoder's planes."""
     if framing.view:
         try:
             views_named(engine, framing.view)
@@ -181,7 +185,7 @@ class VideoStatus:
 
 
 class VideoRecorder(Observer):
-    """Records from now until `stop`.
+    """Records an engine's steps as a film, from now until `stop`.
 
     A video keeps the engine's speed at any `rate` of frames, by skipping steps or repeating frames.
     With `every`, it has a frame after each so many steps instead. Numbered frames take every step by default.
@@ -235,10 +239,10 @@ class VideoRecorder(Observer):
             due = int((self._unfilmed + _SLACK / self._pace) * self._frame_rate())
             self._unfilmed -= due / self._frame_rate()
         if due:
-            self._shoot(due)
+            self._add_frame(due)
 
     def stop(self, *, complete: bool = True) -> Callable[[], Path]:
-        """Lets go of the engine. The function returned finishes the film, on any thread, and says where.
+        """Stop recording. The function returned finishes the film, on any thread, and returns its path.
 
         A complete film replaces an earlier one, and has at least one frame. Any other is left beside it.
         """
@@ -247,7 +251,7 @@ class VideoRecorder(Observer):
             if complete and not self.frames:
                 if self._splicer:
                     self._sound.append(self._splicer.add(None, 1 / self._frame_rate()))
-                self._shoot(1)
+                self._add_frame(1)
         except Exception as error:
             self.film.error = self.film.error or error
         return partial(self.film.finish, complete)
@@ -255,13 +259,13 @@ class VideoRecorder(Observer):
     def _frame_rate(self) -> float:
         return frame_rate(self.path.suffix, self._pace, self._every, self._rate)
 
-    def _shoot(self, copies: int) -> None:
+    def _add_frame(self, copies: int) -> None:
         rate, frame = self._frame_rate(), capture_frame(self._engine, self._framing, self.path.suffix)
         sound = self._sound_for_frame(copies, rate) if self._splicer else None
         self.film.add(*frame, copies, rate, sound)
 
     def _sound_for_frame(self, copies: int, rate: float) -> np.ndarray:
-        """With `every`, a video may be slower or faster than the loop, and then so is its sound."""
+        """The sound since the last frame, stretched if `every` makes the video slower or faster."""
         samples, self._sound = np.concatenate([sounds.silence(0), *self._sound]), []
         room = max(0, round((self.film.seconds + copies / rate) * sounds.RATE) - self._samples)
         if self._every:

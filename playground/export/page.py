@@ -1,25 +1,24 @@
-"""A look as one web page, which runs it with WebGPU."""
+"""Makes one web page that runs a loop with WebGPU, as it is set now."""
 
 import html
 import io
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.engine.engine import Engine
+from playground.engine.engine import Engine, developed_fields
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.export import page_inputs
-from playground.files import Draft
-from playground.formats.state import Live, State
+from playground.export.sharing import Contents
+from playground.formats.state import Live
 
 SUFFIX = ".html"
 MAX_PACKED = 256 << 20  # bytes: as text, browsers read little more
@@ -30,13 +29,8 @@ _FRAME_HEIGHT = 560  # in a notebook
 
 
 class Page(NamedTuple):
-    """A page's text, and what it holds of the user's own besides the fields."""
-
     text: str
-    photos: tuple[str, ...]  # the picture inputs: each a photo, or one frame of a video
-    starts: tuple[str, ...]  # the fields whose starting pictures it holds
-    arrays: tuple[str, ...]  # the array inputs
-    left_out: tuple[str, ...]  # the picture inputs that were given, and that it does not hold
+    contents: Contents
 
 
 def prepare(
@@ -47,12 +41,12 @@ def prepare(
     still: np.ndarray | None = None,
     links: Mapping[str, str] | None = None,
 ) -> Callable[[], Page]:
-    """Copies out this moment. The function returned makes its page, on any thread.
+    """Copy what a page needs from the engine. The function returned makes the page, on any thread.
 
     With no `state`, the page starts from step 0, and has none of the user's pictures.
     """
     running, masks, backend = engine.settings, engine.masks, engine.backend
-    views = _names(engine.preset, view)
+    views = _view_names(engine.preset, view)
     main = next((name for name in views if name in engine.preset.views), running.main_view)
     knobs = {name: value for name, value in running.signals.items() if name.startswith("cc")}
     moment = replace(
@@ -75,7 +69,7 @@ def prepare(
             kept = replace(
                 moment, fields={name: each for name, each in moment.fields.items() if name in carried}
             )
-            fields = developed(kept, backend) if kept.fields else {}
+            fields = kept.fields if kept.step or developed_fields(kept, backend) else {}
             shown = Engine(kept, backend).frame() if picture is None else picture
         preset = settings.preset
         data, arrays = page_data.describe(settings, masks, moment.step, fields, views)
@@ -96,14 +90,20 @@ def prepare(
         room = _SMALL_PAGE - (held if held > _SMALL_PAGE else len(around(b"").encode()))
         fits = room * 3 // 4  # it is held as base 64
         text = around(_webp(shown, most if room < 0 else min(max(least, fits), most)))
-        return _with_contents(text, running, settings, data["arrays"])
+        stored = {
+            name: any(
+                node.attr in data["arrays"] for node in preset.inputs[name].arrays(given, settings.shape)
+            )
+            for name, given in settings.inputs.items()
+        }
+        return Page(text, Contents.of(settings, {name: stored.get(name, False) for name in running.inputs}))
 
     return build
 
 
 @contextmanager
 def _blamed_on(left_out: Sequence[str]) -> Iterator[None]:
-    """Explains a fault that the running look does not have by the inputs that its page leaves out."""
+    """Explain a fault that the running look does not have by the inputs that its page leaves out."""
     try:
         yield
     except InputError as error:
@@ -115,49 +115,15 @@ def _blamed_on(left_out: Sequence[str]) -> Iterator[None]:
         ) from None
 
 
-def _with_contents(text: str, running: Settings, settings: Settings, held: Collection[str]) -> Page:
-    """`held` names the stored arrays that the page has."""
-    declared = settings.preset.inputs
-    inside = [
-        name
-        for name, values in settings.inputs.items()
-        if any(node.attr in held for node in declared[name].arrays(values, settings.shape))
-    ]
-    pictures = [name for name in running.inputs if declared[name].kind == "picture"]
-    return Page(
-        text,
-        photos=tuple(name for name in pictures if name in inside),
-        starts=tuple(settings.pictures),
-        arrays=tuple(name for name in inside if name not in pictures),
-        left_out=tuple(name for name in pictures if name not in inside),
-    )
-
-
-def _names(preset: Preset, view: str | None) -> list[str]:
+def _view_names(preset: Preset, view: str | None) -> list[str]:
     """The views, fields and spectrum that `view` asks for. A page's panes are all of its views."""
     if view is None:
         return []
     if view in preset.views or view in preset.fields:
         return [view]
     if "," in view:
-        return [name for part in view.split(",") for name in _names(preset, part.strip())]
+        return [name for part in view.split(",") for name in _view_names(preset, part.strip())]
     return [*preset.views, "spectrum"] if view == "panes" else [view]
-
-
-def write(build: Callable[[], Page], path: Path, *, fresh: bool = False) -> tuple[Path, Page]:
-    """Gives the file's path, and the page, which says what it holds."""
-    with Draft(path, fresh=fresh) as draft:
-        draft.file.write((page := build()).text.encode())
-    return draft.path, page
-
-
-def developed(moment: State, backend: str) -> Mapping[str, Any]:
-    """The fields, unless they are as the preset would start them."""
-    if moment.step:
-        return moment.fields
-    fresh = Engine(replace(moment, fields={}), backend)
-    unchanged = all(np.array_equal(fresh.field(name), values) for name, values in moment.fields.items())
-    return {} if unchanged else moment.fields
 
 
 def _webp(pixels: np.ndarray, most: int) -> bytes:
@@ -172,7 +138,7 @@ def _webp(pixels: np.ndarray, most: int) -> bytes:
         side = side * 4 // 5
 
 
-class Embedded:
+class NotebookPage:
     """A page in a notebook's cell."""
 
     def __init__(self, page: str, title: str) -> None:

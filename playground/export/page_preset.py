@@ -13,7 +13,7 @@ from playground.web.document import Listing
 
 
 def listing(settings: Settings, sliders: Collection[str]) -> Listing:
-    """`sliders` names those that the page has. The text names no file."""
+    """Write the settings as a preset that names no file. `sliders` names those that the page has."""
     preset = settings.preset
     with_own_views = replace(settings, colors={}, main_view=next(iter(preset.views)))
     document: Any = tomlkit.parse(overrides.as_preset(with_own_views, preset.title))
@@ -22,7 +22,7 @@ def listing(settings: Settings, sliders: Collection[str]) -> Listing:
     slots: dict[str, tuple[str, str]] = {}
 
     def make_slot(setting: str, table: Any, key: str, absent: object) -> None:
-        """Puts a marker in place of the value at `key`, which is `absent` if the text leaves it out."""
+        """Put a marker in place of the value at `key`, which is `absent` if the text leaves it out."""
         if isinstance(table.get(key), dict):
             table, key = table[key], "value"
         marker = f"{prefix}_{len(slots)}"

@@ -1,4 +1,7 @@
-"""Pictures larger than the grid, as bands of RGB rows. Several views lie side by side."""
+"""Draws prints, which are pictures larger than the grid, as bands of RGB rows.
+
+Several views lie side by side.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +27,8 @@ Tiles = Iterable[list[list[Array]]]  # each row of them, and each tile's results
 
 
 class _Pane(NamedTuple):
+    """One view's part of a print."""
+
     plate: Plate
     placement: Placement
     shape: Shape
@@ -37,24 +42,24 @@ class _Pane(NamedTuple):
     def bands(self, tiles: Tiles, depth: int) -> Iterator[np.ndarray]:
         rows, cols = self.shape
         for line in tiles:
-            parts = [unpacked(tile[0]) if depth == 8 else deep(self.plate.view, tile) for tile in line]
+            parts = [to_rgb8(tile[0]) if depth == 8 else to_rgb16(self.plate.view, tile) for tile in line]
             band = np.hstack(parts)[:rows, :cols]
             rows -= len(band)
             yield band
 
 
 def is_print(engine: Engine, views: Sequence[View], shape: Shape) -> bool:
-    """A cross-fade or a blackout has only its pixels, which are resampled."""
+    """Whether a picture is drawn anew at this size. A cross-fade or a blackout can only be resampled."""
     rows, cols = engine.shape
     return (shape[0] > rows or shape[1] > cols * len(views)) and not any(map(engine.is_covered, views))
 
 
-def drawn(
+def draw_now(
     engine: Engine, views: Sequence[View], controls: Controls, shape: Shape, depth: int
 ) -> Iterator[np.ndarray]:
-    """For a film: drawn now, on the engine's back end, and fetched by whichever thread takes the bands."""
+    """Draw a film's frame now, on the engine's back end. The thread that takes the bands fetches them."""
     if math.prod(shape) > _MOST_AT_ONCE:
-        return deferred(engine, views, controls, shape, depth)
+        return draw_later(engine, views, controls, shape, depth)
     columns = []
     for pane in _panes(engine, views, controls, shape):
         program = engine.program(engine.canvas(tile_shape(pane.shape, engine.backend)), pane.roots(depth))
@@ -62,10 +67,10 @@ def drawn(
     return _joined(columns)
 
 
-def deferred(
+def draw_later(
     engine: Engine, views: Sequence[View], controls: Controls, shape: Shape, depth: int
 ) -> Iterator[np.ndarray]:
-    """For a still: drawn on the CPU by whichever thread takes the bands, so that the loop runs on."""
+    """Draw a still on the CPU, in the thread that takes the bands, so that the loop runs on."""
 
     def bands(pane: _Pane) -> Iterator[np.ndarray]:
         program = backends.create("cpu", tile_shape(pane.shape, "cpu")).program(pane.roots(depth))
@@ -88,19 +93,19 @@ def _joined(columns: Sequence[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:
     return (np.hstack(parts) if len(parts) > 1 else parts[0] for parts in zip(*columns, strict=True))
 
 
-def unpacked(pixels: Array) -> np.ndarray:
+def to_rgb8(pixels: Array) -> np.ndarray:
     """RGBA8 as (rows, cols, 3) uint8."""
     return np.asarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)[..., :3]
 
 
-def deep(view: View, channels: Sequence[Array]) -> np.ndarray:
+def to_rgb16(view: View, channels: Sequence[Array]) -> np.ndarray:
     """A view's channels as (rows, cols, 3) uint16."""
     levels = [np.rint(np.clip(np.nan_to_num(each), 0, 1) * 65535).astype(np.uint16) for each in channels]
-    return np.dstack(levels) if len(levels) == 3 else _deep_palette(view.colors)[levels[0]]
+    return np.dstack(levels) if len(levels) == 3 else _palette16(view.colors)[levels[0]]
 
 
 @lru_cache(maxsize=4)
-def _deep_palette(colors: palettes.Colors) -> np.ndarray:
+def _palette16(colors: palettes.Colors) -> np.ndarray:
     table = palettes.palette(colors)
     fine = [np.interp(np.linspace(0, 1, 65536), np.linspace(0, 1, len(table)), part) for part in table.T]
     return np.rint(np.transpose(fine) * 65535).astype(np.uint16)

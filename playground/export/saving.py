@@ -1,4 +1,4 @@
-"""Saving the moment: a picture that reopens, the bare fields, or a web page."""
+"""Saves one moment of a loop: as a picture that reopens, as the bare fields, or as a web page."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -57,6 +57,7 @@ def view_names(preset: Preset) -> list[str]:
 
 
 def views_named(engine: Engine, name: str | None) -> list[View]:
+    """The views that `Framing.view` stands for, from left to right."""
     preset = engine.preset
     if name is None or name in preset.views:
         return [engine.view(name)]
@@ -74,21 +75,21 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
 
 
 def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
-    """Copies out what the picture needs now. The function returned makes its RGB pixels, on any thread."""
+    """Copy what a picture needs from the engine. The function returned makes its RGB pixels, on any thread."""
     shown, controls = views_named(engine, framing.view), Analyser().controls
     if framing.shape and prints.is_print(engine, shown, framing.shape):
-        bands = prints.drawn(engine, shown, controls, framing.shape, framing.depth)
+        bands = prints.draw_now(engine, shown, controls, framing.shape, framing.depth)
         return lambda: np.vstack(list(bands))
     if framing.depth == 16 and not any(map(engine.is_covered, shown)):
         channels = [engine.evaluate(view.channels, controls) for view in shown]
-        return lambda: stills.resampled(np.hstack(list(map(prints.deep, shown, channels))), framing.shape)
+        return lambda: stills.resampled(np.hstack(list(map(prints.to_rgb16, shown, channels))), framing.shape)
     packed = [np.array(engine.pixels(view, controls)) for view in shown]
 
-    def develop() -> np.ndarray:
-        pixels = stills.resampled(np.hstack(list(map(prints.unpacked, packed))), framing.shape)
+    def render() -> np.ndarray:
+        pixels = stills.resampled(np.hstack(list(map(prints.to_rgb8, packed))), framing.shape)
         return pixels if framing.depth == 8 else pixels * np.uint16(257)
 
-    return develop
+    return render
 
 
 def _capture_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray | stills.Bands]:
@@ -97,14 +98,14 @@ def _capture_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray 
     if not (shape and prints.is_print(engine, shown, shape)):
         return capture(engine, framing)
     return partial(
-        stills.Bands, prints.deferred(engine, shown, Analyser().controls, shape, depth), shape, depth
+        stills.Bands, prints.draw_later(engine, shown, Analyser().controls, shape, depth), shape, depth
     )
 
 
 def prepare(
     engine: Engine, path: Path, framing: Framing, *, state: bool = True, fresh: bool = False
 ) -> Callable[[], Saved]:
-    """Copies out this moment. The function returned writes it, on any thread, and says where."""
+    """Copy what a file needs from the engine. The function returned writes it, on any thread."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"cannot save {path}: the name must end in {' or '.join(SUFFIXES)}")
@@ -112,21 +113,22 @@ def prepare(
         build = page.prepare(engine, framing.view, state=state)
 
         def write_page() -> Saved:
-            written, made = page.write(build, path, fresh=fresh)
-            return Saved(written, sharing.note_on(made.photos, made.starts, made.left_out))
+            with Draft(path, fresh=fresh) as draft:
+                draft.file.write((made := build()).text.encode())
+            return Saved(draft.path, made.contents.note)
 
         return write_page
-    develop = _capture_still(engine, framing) if suffix == ".png" else None
-    shown = views_named(engine, framing.view)[0] if develop else None
-    moment = sharing.shareable_state(engine, shown) if state or not develop else None
+    render = _capture_still(engine, framing) if suffix == ".png" else None
+    shown = views_named(engine, framing.view)[0] if render else None
+    moment = sharing.shareable_state(engine, shown) if state or not render else None
     if moment and framing.view in engine.preset.views:
         moment = replace(moment, view=framing.view)  # so that it reopens as it looks
-    note = sharing.contents_note(engine.settings) if state else ""
+    note = sharing.state_contents(engine.settings).note if state else ""
 
     def write() -> Saved:
         with Draft(path, fresh=fresh) as draft:
-            if develop:
-                stills.write_png(draft.file, develop(), moment, framing.dpi)
+            if render:
+                stills.write_png(draft.file, render(), moment, framing.dpi)
             elif moment:
                 stills.write_npz(draft.file, moment.fields, moment if state else None)
         return Saved(draft.path, note)
@@ -149,10 +151,10 @@ class Saver:
     def save(
         self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True
     ) -> Future[Saved]:
-        """The future gives the file's path, or raises a `PlaygroundError` that says why there is none."""
+        """Save this moment in the background. The future raises a `PlaygroundError` if that fails."""
         path = dated_path(self.folder, engine, suffix)
         return self._worker.submit(prepare(engine, path, framing or self._framing, state=state, fresh=True))
 
     def close(self) -> None:
-        """Waits until everything is on disk."""
+        """Wait until everything is on disk."""
         self._worker.close()

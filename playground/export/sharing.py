@@ -4,9 +4,9 @@ A camera or the screen is left out, and the file's own picture stands in for it.
 to what the grid uses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,31 @@ from playground.engine.settings import Settings
 from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
+
+
+class Contents(NamedTuple):
+    """Which of the user's pictures a file holds, and which it leaves out."""
+
+    photos: tuple[str, ...]  # picture inputs: each a photo, or one frame of a video
+    starts: tuple[str, ...]  # the fields whose starting pictures it holds
+    left_out: tuple[str, ...]  # picture inputs
+
+    @classmethod
+    def of(cls, settings: Settings, is_held: Mapping[str, bool]) -> Self:
+        """From the settings that the file has, and whether it holds each input that was given."""
+        pictures = [name for name in is_held if settings.preset.inputs[name].kind == "picture"]
+        photos = tuple(name for name in pictures if is_held[name])
+        return cls(photos, tuple(settings.pictures), tuple(name for name in pictures if not is_held[name]))
+
+    @property
+    def note(self) -> str:
+        """The same in words, for the user. It is empty if there are no pictures."""
+        photos = [f"input {name}" for name in self.photos]
+        held = " and ".join([*photos, *(f"the start of field {name}" for name in self.starts)])
+        return " ".join(
+            [f"Your photo is inside it ({held}), at the grid's size."] * bool(held)
+            + [f"What feeds the input {' and '.join(self.left_out)} is left out."] * bool(self.left_out)
+        )
 
 
 def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = False) -> State:
@@ -36,31 +61,10 @@ def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = F
     return replace(state, inputs={name: kept(name, given) for name, given in state.inputs.items()})
 
 
-def contents_note(settings: Settings) -> str:
-    """Tells which of the user's pictures `shareable_state` holds, and which it leaves out. May be empty."""
-    given = {
-        name: each
-        for name, each in settings.inputs.items()
-        if settings.preset.inputs[name].kind == "picture" and settings.uses_input(name)
-    }
-    live = [name for name, each in given.items() if _is_live(each)]
-    return note_on([name for name in given if name not in live], list(settings.pictures), live)
-
-
-def has_pictures(settings: Settings) -> bool:
-    """Whether any picture of the user's is in the loop."""
-    return bool(contents_note(settings))
-
-
-def note_on(photos: Sequence[str], starts: Sequence[str], left_out: Sequence[str]) -> str:
-    """Tell of the picture inputs and starting pictures that a file holds, and the inputs that it lacks."""
-    held = " and ".join(
-        [*(f"input {name}" for name in photos), *(f"the start of field {name}" for name in starts)]
-    )
-    return " ".join(
-        [f"Your photo is inside it ({held}), at the grid's size."] * bool(held)
-        + [f"What feeds the input {' and '.join(left_out)} is left out."] * bool(left_out)
-    )
+def state_contents(settings: Settings) -> Contents:
+    """What `shareable_state` holds."""
+    used = {name: not _is_live(each) for name, each in settings.inputs.items() if settings.uses_input(name)}
+    return Contents.of(settings, used)
 
 
 def _is_live(given: object) -> bool:

@@ -49,14 +49,14 @@ def test_a_plain_page_is_the_same_file_whatever_pictures_were_given():
     film(filmed, PHOTO)
     for sim in (given, filmed):
         sim.step(2)
-        assert made(sim, state=False) == made(start(TINTED), state=False)._replace(left_out=("photo",))
-    assert made(given)[1:] == (("photo",), ("a",), (), ())
+        assert made(sim, state=False) == (made(start(TINTED), state=False).text, ((), (), ("photo",)))
+    assert made(given).contents == (("photo",), ("a",), ())
 
 
 def test_a_video_is_held_as_one_frame_but_not_in_a_plain_page(tmp_path):
     start(TINTED, photo=PHOTO).save(video := tmp_path / "clip.mp4", steps=2)
     sim = start(TINTED, photo=video)
-    assert made(sim).photos == ("photo",)
+    assert made(sim).contents.photos == ("photo",)
     assert made(sim, state=False).text == made(start(TINTED), state=False).text
 
 
@@ -70,7 +70,8 @@ def test_a_plain_page_keeps_the_mask_of_a_field_that_the_photo_made_coloured():
 def test_a_camera_leaves_only_what_the_fields_have_of_it(tmp_path):
     film(sim := start(TINTED), PHOTO)
     sim.step(1)
-    path, written = page.write(page.prepare(sim._engine), tmp_path / "look.html")
+    sim.save(path := tmp_path / "look.html")
+    written = made(sim).contents
     assert set(data_of(path)["arrays"]) == {"a", "c[0]", "c[1]", "c[2]"}
     assert (written.photos, written.left_out, data_of(path)["photo"]) == ((), ("photo",), False)
 
@@ -88,14 +89,16 @@ def test_a_picture_that_the_look_does_not_read_is_not_held(step):
     text = f'step = "{step}"\ninputs.photo = "picture"\nfields.a = "x"\nparams.how.options = ["p", "q"]'
     first, second = (made(start(text, photo=each)) for each in (PHOTO, OTHER))
     assert first.text == second.text
-    assert first.photos == ()
+    assert first.contents.photos == ()
     assert (first.text == made(start(text)).text) == ("has" not in step)
 
 
-def test_an_array_stays_in_a_plain_page_only_if_it_is_read():
+def test_an_array_stays_in_a_plain_page_only_if_it_is_read(tmp_path):
     text = 'step = "c = W @ c"\ninputs = { W = "array", spare = "array" }\nfields.c = "[x, y, r]"'
     first, second = (made(start(text, W=np.eye(3), spare=each), state=False) for each in (PHOTO, OTHER))
-    assert (first.arrays, first.text) == (("W",), second.text)
+    (path := tmp_path / "look.html").write_text(first.text, "utf-8")
+    assert first.text == second.text
+    assert {name.split()[1].partition("[")[0] for name in data_of(path)["arrays"]} == {"W"}
     assert "# This text lacks the input W: give it with --input W=FILE." in listed(first.text)
 
 

@@ -203,7 +203,7 @@ class Recording(Feature):
 
         def start(engine: Engine) -> str:
             TakeRecorder(engine, saving.dated_path(folder, engine, takes.SUFFIX))
-            held = sharing.has_pictures(engine.settings)
+            held = any(sharing.state_contents(engine.settings))
             return message + "\nIt will hold your photo, video, camera or screen, for playing again" * held
 
         self._start("take", start)

@@ -121,7 +121,7 @@ class Scenes(Feature):
         self._show.edit(scenes, undoable=over is not None)
         self._show.stand_at(new.state)
         where = "" if self.is_open() else f". {self.key('scenes')} shows the set list"
-        note = sharing.contents_note(self.settings)
+        note = sharing.state_contents(self.settings).note
         self.notices.announce(f"Stored scene {place + 1}, {scenes[place].name}{where}\n{note}".rstrip())
 
     def note(self) -> list[Any] | None:
