@@ -1,1 +1,1 @@
-"""What is measured of a running loop: spectra, readouts and gain."""
+"""Ways to look at a running loop: spectra, measures, gain, and sheets of variations."""

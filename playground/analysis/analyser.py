@@ -39,7 +39,7 @@ Frequency = tuple[float, float]  # (fx, fy), in cycles a cell
 
 @dataclass(frozen=True)
 class Analyser:
-    """Draw with `engine.pixels(analyser.view(node), analyser.controls)`."""
+    """How a spectrum is shown. Draw one with `engine.pixels(analyser.view(node), analyser.controls)`."""
 
     remove_mean: bool = True
     window: str = "Hann"
@@ -56,12 +56,12 @@ class Analyser:
 
     @property
     def plain(self) -> "Analyser":
-        """Only the settings that change the transform: a key for the graphs that read it."""
+        """A copy with only the settings that change the transform, as a key for cached graphs."""
         return Analyser(self.remove_mean, self.window)
 
     @property
     def for_brightness(self) -> "Analyser":
-        """The same, showing the centred magnitude whatever its sliders say."""
+        """A copy that shows the centred magnitude, with the default sliders."""
         return Analyser(self.remove_mean, self.window, tone=self.tone)
 
     @property
@@ -94,7 +94,7 @@ class Analyser:
         return fx, fy
 
     def cell_of(self, frequency: Frequency, shape: Shape) -> tuple[float, float]:
-        """Undoes `frequency_at`."""
+        """The (col, row) at which the view shows a frequency."""
         col, row = (
             part * count + count // 2 if self.centred else part % 1 * count
             for part, count in zip(frequency, shape[::-1], strict=True)
@@ -113,7 +113,7 @@ def power(spectrum: Node) -> Node:
 
 
 def at_bins(bins: Node, across: Node, down: Node, *, odd: bool = False) -> Node:
-    """Reads a real function of a spectrum at signed bin numbers, bilinearly.
+    """Read a real function of a spectrum at signed bin numbers, bilinearly.
 
     The half that a real transform leaves out is the other's mirror image, negated if the function is `odd`.
     """
@@ -125,7 +125,7 @@ def at_bins(bins: Node, across: Node, down: Node, *, odd: bool = False) -> Node:
 
 
 def laid_out(bins: Node, *, centred: bool = True, odd: bool = False) -> Node:
-    """A real function of a spectrum over the whole plane of frequencies."""
+    """Lay a real function of a spectrum out over the whole plane of frequencies."""
     if bins.type.domain is not Domain.HALF:
         return spectral.fftshift(bins) if centred else bins
     across, down = (

@@ -1,4 +1,8 @@
-"""A private copy of a loop's step, which can be tried on made-up fields from any thread."""
+"""The small-signal gain of a loop: by how much one step multiplies a faint wave on a uniform state.
+
+A faint ripple that holds every frequency is added to each field in turn. The step's answers give one
+matrix for each frequency, and the gain is the size of its leading eigenvalue.
+"""
 
 import math
 import threading
@@ -23,11 +27,20 @@ from playground.errors import PlaygroundError
 from playground.media.frames import Frame
 
 _NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
+MAX_CELLS = 4096 * 2160
+MAX_PARTS = 8
+NEUTRAL = 5e-4  # gains closer than this cannot be told apart in float32
+_RIPPLES = (3e-3, 1e-4)  # the second is for steps that bend too sharply for the first
+_STEADY = 1e-5
+_NEWTON_STEPS = 12
+_RADII, _DIRECTIONS = 400, 72
+
+Bins = tuple[np.ndarray, np.ndarray]  # signed rows, and columns, of a half spectrum
 
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """The step with its masks, and with the noise off.
+    """A private copy of a loop's step, with the noise off, which any thread can try on made-up fields.
 
     It works on *parts*: each field that the step changes, a complex one counting as two real ones.
     A field that the step leaves alone is held at its mean.
@@ -44,7 +57,7 @@ class Probe:
 
     @classmethod
     def of(cls, engine: Engine) -> "Probe":
-        """Quick, and the only part that touches the engine."""
+        """Copy an engine's step. This is quick, and is the only part that touches the engine."""
         nodes = [channel for field in engine.preset.fields.values() for channel in field.channels]
         means = engine.evaluate([reductions.mean(node) for node in nodes])
         return cls(
@@ -108,7 +121,7 @@ class Probe:
 
 
 def _moving_pictures(engine: Engine) -> HostArrays:
-    """As they are now. Only the back end has them at the grid's size."""
+    """The present frame of each video or camera. Only the back end has them at the grid's size."""
     declared, given = engine.preset.inputs, engine.settings.inputs
     nodes = [node for name in given if isinstance(given[name], Frame) for node in declared[name].colours]
     planes = engine.evaluate(nodes) if nodes else []
@@ -119,23 +132,14 @@ def _parts(field: Node, cells: np.ndarray) -> list[np.ndarray]:
     return [cells.real, cells.imag] if field.type.complex else [cells]
 
 
-MAX_CELLS = 4096 * 2160
-MAX_PARTS = 8
-NEUTRAL = 5e-4  # gains closer than this cannot be told apart in float32
-_RIPPLES = (3e-3, 1e-4)  # the second is for steps that bend too sharply for the first
-_STEADY = 1e-5
-_NEWTON_STEPS = 12
-_RADII, _DIRECTIONS = 400, 72
-
-Bins = tuple[np.ndarray, np.ndarray]  # signed rows, and columns, of a half spectrum
-
-
 class NoGainError(PlaygroundError):
     """The step has no gain for each frequency; the message says why."""
 
 
 @dataclass(frozen=True, eq=False)
 class Gain:
+    """The gain at each frequency."""
+
     frequencies: np.ndarray  # rising, in cycles a cell
     gains: np.ndarray  # in the direction where each is greatest
     about: dict[str, complex]  # the uniform state
@@ -147,14 +151,14 @@ class Gain:
 
     @property
     def wavelength(self) -> float | None:
-        """The one that should win, in cells. None if nothing grows, or the longest waves grow as fast."""
+        """The fastest-growing wavelength, in cells. None if none grows, or the longest grow as fast."""
         if self.peak < max(1, self.gains[0]) + NEUTRAL:
             return None
         return float(1 / self.frequencies[self.gains.argmax()])
 
 
 def small_signal_gain(probe: Probe) -> Gain:
-    """Takes some dozens of steps on the CPU, so the window calls it on another thread."""
+    """Measure the gain. This takes dozens of steps on the CPU, so the window calls it on another thread."""
     if not probe.fed_back:
         raise NoGainError("nothing is fed back from one step to the next")
     if math.prod(probe.shape) > MAX_CELLS or len(probe.mean_parts) > MAX_PARTS:
@@ -206,9 +210,9 @@ def _steady_state(probe: Probe) -> np.ndarray | None:
 
 
 def _matrices(probe: Probe, state: np.ndarray, bins: Bins) -> np.ndarray:
-    """(bins, parts, parts). They mean something only if another ripple, half as strong, gives the same."""
+    """The response at each bin, as (bins, parts, parts), checked against a ripple half as strong."""
     for ripple in _RIPPLES:
-        first, second = (_answers(probe, state, bins, ripple / trial, seed=trial) for trial in (1, 2))
+        first, second = (_response(probe, state, bins, ripple / trial, seed=trial) for trial in (1, 2))
         if first is not None and second is not None and _rms(first - second) < 3e-3 * _rms(first) + NEUTRAL:
             return first
     if first is None or second is None:
@@ -218,8 +222,8 @@ def _matrices(probe: Probe, state: np.ndarray, bins: Bins) -> np.ndarray:
     raise NoGainError("the step turns a wave into others: it differs from place to place, or is not linear")
 
 
-def _answers(probe: Probe, state: np.ndarray, bins: Bins, strength: float, seed: int) -> np.ndarray | None:
-    """None if a ripple and its negative do not give opposite answers, as they would in a smooth step."""
+def _response(probe: Probe, state: np.ndarray, bins: Bins, strength: float, seed: int) -> np.ndarray | None:
+    """The response to one ripple. None if its negative does not give the opposite, as in a smooth step."""
     phases = np.fft.rfft2(np.random.default_rng(seed).standard_normal(probe.shape, np.float32))
     phases /= np.maximum(np.abs(phases), 1e-30)
     ripple = np.fft.irfft2(phases, probe.shape, norm="ortho")

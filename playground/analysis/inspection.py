@@ -1,4 +1,4 @@
-"""Views of what a preset does not show: temporaries, expressions and the picture that it began from."""
+"""Views that a preset does not declare: of any value, of a painted mask, and the panes beside its own."""
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
@@ -21,11 +21,19 @@ from playground.engine.settings import Settings
 COLORS = "bone"
 _FLAT = 1e-5  # a spread this small beside the values themselves is rounding, and is not stretched
 _DECADES = 4  # of a spectrum's magnitude, from black to white
+CUT, BOOST = (70, 150, 255), (70, 230, 140)
+_KERNEL_REACH = 40  # cells from the centre of the kernel's view to its nearer edge
+_KERNEL_COLORS = ("#b8dcff", "#2f78c4", "#07080c", "#d0502a", "#ffdca8")
+_TINT = 0.35
+_STOPS = 32  # for each of the three parts of a tinted colour map
+_UNPAINTED = 1e-3
+_MOST_VIEWS = 4
+_BARE_COLORS = "cmocean:ice"
 
 
 @lru_cache(maxsize=8)
 def any_view(value: Operand) -> View:
-    """Any value, scaled to its own range. Spectra and functions of frequency are centred.
+    """A view of any value, scaled to its own range. Spectra and functions of frequency are centred.
 
     A vector shows its first three channels as red, green and blue.
     """
@@ -75,14 +83,6 @@ def plain_view_of(preset: Preset, field: str) -> str | None:
     return None
 
 
-CUT, BOOST = (70, 150, 255), (70, 230, 140)
-_KERNEL_REACH = 40  # cells from the centre of the kernel's view to its nearer edge
-_KERNEL_COLORS = ("#b8dcff", "#2f78c4", "#07080c", "#d0502a", "#ffdca8")
-_TINT = 0.35
-_STOPS = 32  # for each of the three parts of a tinted colour map
-_UNPAINTED = 1e-3
-
-
 @lru_cache(maxsize=8)
 def tinted_spectrum(spectrum: View, field: Field, *, centred: bool) -> View:
     """The analyser's view, blue where the field's mask cuts and green where it boosts."""
@@ -121,12 +121,8 @@ def kernel_view(field: Field) -> View:
     return View("kernel", (views.scaled(lifted, -1, 1),), _KERNEL_COLORS)
 
 
-_MOST_VIEWS = 4
-_BARE_COLORS = "cmocean:ice"
-
-
 class Panes(NamedTuple):
-    """The preset's views, with the main one first, and then what is added to them."""
+    """The pictures that stand side by side: the preset's views, the main one first, and any added."""
 
     views: list[View]
     field: Field  # the one whose spectrum is shown

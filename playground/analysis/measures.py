@@ -18,6 +18,8 @@ from playground.errors import DeviceLostError, InputError
 from playground.files import Replacements, WriteError, make_room, reported
 from playground.media import tables
 
+_BLOCK_ROWS = 4096  # that are written at once
+
 Table = dict[str, np.ndarray]  # columns of one length
 
 
@@ -31,7 +33,7 @@ def checked_texts(given: object) -> Mapping[str, str]:
 
 
 def select_measures(preset: Preset, extra: Mapping[str, str] | None = None) -> dict[str, Node]:
-    """The preset's own measures and these others, of which there must be one at least."""
+    """The preset's own measures and the `extra` ones, as graphs. There must be at least one."""
     measures = {
         **preset.measures,
         **{name: preset.measure(name, text) for name, text in checked_texts(extra or {}).items()},
@@ -119,11 +121,8 @@ class Series(Observer):
         sampler.start_at(self._origin)
 
 
-_BLOCK_ROWS = 4096
-
-
 class SeriesRecorder(Series):
-    """Records from now until `finish`."""
+    """Writes its samples to a CSV as they come, until `finish`, so that a long run takes no more memory."""
 
     def __init__(self, engine: Engine, path: Path, measures: Mapping[str, Node], every: int = 1) -> None:
         make_room(path)
@@ -143,7 +142,7 @@ class SeriesRecorder(Series):
             self._write(self.read())
 
     def finish(self, *, complete: bool = True) -> Path:
-        """Says where it is. A complete series replaces an earlier file, and any other is left beside it."""
+        """Close the file and return its path. It replaces an earlier one only if it is complete."""
         place = self._write(self.stop())
         if not complete:
             return place

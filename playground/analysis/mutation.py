@@ -1,4 +1,4 @@
-"""Random changes to parameters, small enough to keep a look's character."""
+"""Random changes to parameters, and a sheet of such mutations in which the dull ones are replaced."""
 
 import colorsys
 import math
@@ -24,9 +24,24 @@ from playground.formats.state import State
 
 SPREAD = 0.12  # of a slider's length: far enough to surprise, near enough to keep the character
 _CHOICE_ODDS = 0.2
+_SAMPLES = 1024
+# The multiples of each fall evenly, on no lattice that a pattern might have, and unrelated to the other's.
+_SCATTERS = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
+_BEFORE = stored("light at the last look")
+_DITHER = 2.5 / 255  # colours as close as this are one
+
+_BLANK, _FAINT = 0.004, 0.03  # standard deviations of light
+_HALF_COVERED = 0.25  # the odds that two pixels match, where one colour covers half the picture
+_STILL = 0.005  # one less the correlation with the last look
+FAMILY_SPREAD = 0.18  # bolder than a single mutation, as there are many to choose from
+REVIEW_STEPS = 120  # at least, between two looks at the members
+_KEPT_BYTES, _KEPT_GENERATIONS = 512 << 20, 50
+_MILDEST, _BOLDEST = 0.4, 1.6  # times the spread, from the first child to the last
+_CAUTION = 0.7  # each new try at a place strays this much as far as the one before
 
 
 def mutated(param: Param, value: Setting, chance: random.Random, spread: float = SPREAD) -> Setting:
+    """A random value near this one."""
     odds = _CHOICE_ODDS * spread / SPREAD
     if param.kind == "colour":
         return _shifted(value, chance, spread)
@@ -43,26 +58,15 @@ def mutated(param: Param, value: Setting, chance: random.Random, spread: float =
 def child(
     params: Iterable[Param], parents: Sequence[Mapping[str, Setting]], chance: random.Random, spread: float
 ) -> dict[str, Setting]:
-    """Takes each parameter from one of the parents, and mutates it."""
+    """Take each parameter from one of the parents, and mutate it."""
     return {each.name: mutated(each, chance.choice(parents)[each.name], chance, spread) for each in params}
 
 
 def _shifted(colour: Colour, chance: random.Random, spread: float) -> Colour:
-    """Round the wheel, and a little paler or deeper. It stays as bright, which in a loop is its gain."""
+    """Change a colour's hue and saturation. It stays as bright, which in a loop is its gain."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(max(part, 0) for part in colour))
     saturation = min(abs(saturation + chance.gauss(0, spread / 2)), 1)
     return colorsys.hsv_to_rgb((hue + chance.gauss(0, spread)) % 1, saturation, value)
-
-
-_SAMPLES = 1024
-# The multiples of each fall evenly, on no lattice that a pattern might have, and unrelated to the other's.
-_SCATTERS = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
-_BEFORE = stored("light at the last look")
-_DITHER = 2.5 / 255  # colours as close as this are one
-
-_BLANK, _FAINT = 0.004, 0.03  # standard deviations of light
-_HALF_COVERED = 0.25  # the odds that two pixels match, where one colour covers half the picture
-_STILL = 0.005  # one less the correlation with the last look
 
 
 class Fault(Enum):
@@ -73,12 +77,12 @@ class Fault(Enum):
 
 
 class VitalSigns(NamedTuple):
-    contrast: float
-    sameness: float
-    change: float
+    contrast: float  # the standard deviation of a member's light
+    sameness: float  # the odds that two of its pixels match
+    change: float  # one less its correlation with the last look
 
     def fault(self, usual: "VitalSigns") -> Fault | None:
-        """What the parent does too is its character: gliders are sparse, and a lesson stands still."""
+        """What is wrong, judged against the parent: gliders are sparse, and a lesson stands still."""
         if self.contrast < max(_BLANK, min(_FAINT, usual.contrast / 3)):
             return Fault.DEAD
         if self.sameness > usual.sameness + _HALF_COVERED * (1 - usual.sameness):
@@ -87,7 +91,7 @@ class VitalSigns(NamedTuple):
 
 
 class FaultFinder:
-    """Holds every member to the first. Any thread may build it."""
+    """Judges a sheet's members against the first, from a few of their pixels. Any thread may build it."""
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
@@ -98,7 +102,7 @@ class FaultFinder:
         self.faults()
 
     def faults(self) -> list[Fault | None]:
-        """Of the pixels that were last drawn. Three numbers for each member leave the back end."""
+        """Each member's fault, as it was last drawn. Only three numbers for each leave the back end."""
         sheet = self._sheet
         self._before, *columns = self._program.run(
             Bindings({sheet.table: sheet.stack, _BEFORE: self._before})
@@ -111,7 +115,7 @@ class FaultFinder:
 
 
 def vital_signs(table: Node, cells: int) -> tuple[Node, ...]:
-    """Over a grid with a row for each member: its light at some places, and then its `VitalSigns`."""
+    """Graphs of each member's light at some places, and of its `VitalSigns`. A row is a member."""
 
     def colour(scatter: float) -> list[Node]:
         place = maths.floor(maths.fract(col * scatter) * cells)
@@ -131,13 +135,6 @@ def vital_signs(table: Node, cells: int) -> tuple[Node, ...]:
     return light, maths.sqrt(variance), mean(apart < _DITHER), change
 
 
-FAMILY_SPREAD = 0.18  # bolder than a single mutation, as there are many to choose from
-REVIEW_STEPS = 120  # at least, between two looks at the members
-_KEPT_BYTES, _KEPT_GENERATIONS = 512 << 20, 50
-_MILDEST, _BOLDEST = 0.4, 1.6  # times the spread, from the first child to the last
-_CAUTION = 0.7  # each new try at a place strays this much as far as the one before
-
-
 class _Generation(NamedTuple):
     members: list[tuple[Look, State]]
     parents: int
@@ -145,14 +142,14 @@ class _Generation(NamedTuple):
 
 
 class Family:
-    """The first members are the parents, unchanged. Any thread may build it."""
+    """A sheet of mutations, bred over generations. The parents come first. Any thread may build it."""
 
     def __init__(self, state: State, side: int, backend: str, spread: float, chance: random.Random) -> None:
         settings = Settings.of(state)
         self._params, self._chance, self._spread = visible_params(settings), chance, spread
         self._count, self.parents, self.generation, self.replaced = side * side, 1, 1, 0
         self._tries: Counter[int] = Counter()
-        self._ailing: set[int] = set()
+        self._faulty: set[int] = set()
         present = {each.name: settings.params[each.name] for each in self._params}
         children = [self._child([present], at) for at in range(1, self._count)]
         self.sheet = largest_sheet(state, [present, *children], backend)
@@ -166,7 +163,7 @@ class Family:
         return bool(self._past)
 
     def breed(self, chosen: Sequence[int], spread: float) -> None:
-        """A child carries on from the fields of one parent. With none chosen, the same breed again."""
+        """Start a generation from the chosen members, or else the same parents, with their fields."""
         members = [(look, self.sheet.batch.state(at)) for at, look in enumerate(self.sheet.looks)]
         self._past.append(_Generation(members, self.parents, self._spread))
         parents = [
@@ -186,33 +183,33 @@ class Family:
     def _begin(self, generation: _Generation, number: int) -> None:
         self.sheet.replace(dict(enumerate(generation.members)))
         self.parents, self._spread, self.generation = generation.parents, generation.spread, number
-        self._tries, self._ailing, self._reviewed = Counter(), set(), self.sheet.batch.step
+        self._tries, self._faulty, self._reviewed = Counter(), set(), self.sheet.batch.step
 
     def review(self, spared: Collection[int] = ()) -> bool:
-        """Replaces the children that have diverged, or have had a fault at two looks running.
+        """Replace the children that have diverged, or have had a fault at two looks running.
 
         Call it now and then, after a `draw`. It says whether any was replaced.
         """
         batch = self.sheet.batch
-        doomed = {at for at, diverged in enumerate(batch.diverged) if diverged}
+        failed = {at for at, diverged in enumerate(batch.diverged) if diverged}
         if batch.step >= self._reviewed + REVIEW_STEPS:
             self._reviewed = batch.step
-            ailing = {
+            faulty = {
                 at for at, fault in enumerate(self._faults.faults()) if fault not in (None, Fault.DIVERGED)
             }
-            doomed, self._ailing = doomed | (ailing & self._ailing), ailing
-        unwell = doomed | self._ailing
-        if not (doomed := doomed - {*spared, *range(self.parents)}):
+            failed, self._faulty = failed | (faulty & self._faulty), faulty
+        unwell = failed | self._faulty
+        if not (failed := failed - {*spared, *range(self.parents)}):
             return False
         healthy = [at for at in range(self.parents) if at not in unwell]
         donors = [batch.state(at) for at in healthy[:4]] or [self._origin]
         parents = self.sheet.looks[: self.parents]
-        self._tries.update(doomed)
+        self._tries.update(failed)
         self.sheet.replace(
-            {at: (self._child(parents, at), self._chance.choice(donors)) for at in sorted(doomed)}
+            {at: (self._child(parents, at), self._chance.choice(donors)) for at in sorted(failed)}
         )
-        self._ailing -= doomed
-        self.replaced += len(doomed)
+        self._faulty -= failed
+        self.replaced += len(failed)
         return True
 
     def _child(self, parents: Sequence[Look], place: int) -> Look:

@@ -1,4 +1,7 @@
-"""Numbers read from a spectrum. Each is a reduction on the back end, so no field crosses to the host."""
+"""Numbers read from a spectrum: a wave, the radial power, and how far to zoom in.
+
+Each is a reduction on the back end, so no field crosses to the host.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,6 +20,13 @@ from playground.engine.engine import Engine
 _ACROSS, _DOWN = param("readout across"), param("readout down")
 _REACH = 3  # bins to either side: every window's main lobe fits
 _ONE_WAVE = 1.3  # the most that the power of a single wave is spread out, as a variance in bins
+ZOOMS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+SEAM_SHOWS, SEAM_GONE = 3, 1.5  # apart, so that a field near one of them keeps its window or its lack of one
+_VISIBLE = 0.12  # of the colour map
+_HELD = 0.96  # of the visible light, along each axis
+_MARGIN = 1.25
+_FEWEST_BINS = 32  # across the pane's shorter side
+_TOO_FAR, _TOO_NEAR = 0.8, 1.9  # the best zoom over the present one, beyond which it is worth moving
 
 
 @dataclass(frozen=True)
@@ -49,13 +59,14 @@ class Profile:
 
 
 def numbers(engine: Engine, nodes: tuple[Node, ...]) -> dict[Node, float] | None:
+    """The values of scalar nodes. None if they read a mask or a picture that has gone."""
     if not engine.can_compute(nodes):
         return None
     return {node: float(value.item()) for node, value in zip(nodes, engine.evaluate(nodes), strict=True)}
 
 
 def wave_at(engine: Engine, analyser: Analyser, value: Node, frequency: Frequency) -> Wave:
-    """The nearest bin; or, where one wave stands out close by, that wave, found between the bins."""
+    """The wave in the nearest bin; or one that stands out close by, found between the bins."""
     rows, cols = engine.shape
     across, down = (
         min(max(round(part * count), -(count // 2)), (count - 1) // 2)
@@ -92,7 +103,7 @@ def radial_power(engine: Engine, analyser: Analyser, value: Node) -> Profile:
 
 @lru_cache(maxsize=4)
 def _circles(analyser: Analyser, value: Node) -> Node:
-    """Each column of the field is sent round one circle, and then averaged."""
+    """The mean power on circles of frequency, one circle for each column of the field."""
     spectrum, window = analyser.spectrum(value), as_field(WINDOWS[analyser.window]())
     sweep = math.pi if spectrum.type.domain is Domain.HALF else 2 * math.pi
     angle = sweep * (values.row + 0.5) / values.height - math.pi / 2
@@ -103,32 +114,25 @@ def _circles(analyser: Analyser, value: Node) -> Node:
     return reductions.mean(at_bins(power(spectrum), across, down), (0,)) / reductions.sum_(window * window)
 
 
-ZOOMS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
-SEAM_SHOWS, SEAM_GONE = 3, 1.5  # apart, so that a field near one of them keeps its window or its lack of one
-_VISIBLE = 0.12  # of the colour map
-_HELD = 0.96  # of the visible light, along each axis
-_MARGIN = 1.25
-_FEWEST_BINS = 32  # across the pane's shorter side
-_TOO_FAR, _TOO_NEAR = 0.8, 1.9  # the best zoom over the present one, beyond which it is worth moving
-
-
 class SpectrumExtent(NamedTuple):
+    """How much of a spectrum is lit, and whether its field needs a window."""
+
     zoom: float  # at which what can be seen fills the pane, with a margin
     seam: float  # the mean square jump across the field's edge, over that of the sharpest line inside it
 
     def zoom_after(self, present: float | None) -> float:
-        """One of `ZOOMS`. The present one stays for as long as it serves."""
+        """Choose one of `ZOOMS`, keeping the present one for as long as it serves."""
         if present and _TOO_FAR <= self.zoom / present <= _TOO_NEAR:
             return present
         return max(each for each in ZOOMS if each <= self.zoom)
 
     def window_after(self, present: str) -> str:
-        """A field that wraps round has clean peaks as it is. Any other leaks into a cross with no window."""
+        """Choose a window. Only a field that wraps round has clean peaks without one."""
         return "Hann" if self.seam > (SEAM_SHOWS if present == "none" else SEAM_GONE) else "none"
 
 
 def spectrum_extent(engine: Engine, analyser: Analyser, value: Node) -> SpectrumExtent | None:
-    """Of a centred spectrum. None if it is dark all over."""
+    """Measure a value's centred spectrum. None if it is dark all over."""
     if not engine.can_compute([value]):
         return None
     *light, down, across = (
@@ -156,7 +160,7 @@ def profiles(analyser: Analyser, value: Node) -> tuple[Node, ...]:
 
 
 def _reach(light: np.ndarray) -> float:
-    """The frequency within which nearly all of it lies."""
+    """The frequency within which nearly all of the light lies."""
     count = len(light)
     within = np.bincount(np.abs(np.arange(count) - count // 2), light).cumsum()
     return float(np.searchsorted(within, _HELD * within[-1]) + 1) / count

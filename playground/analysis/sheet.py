@@ -1,4 +1,4 @@
-"""A batch whose members are tiled into one picture on the back end, and the size that a machine can run."""
+"""Live contact sheets: variations of a loop that run side by side, tiled into one picture."""
 
 import math
 import time
@@ -34,7 +34,7 @@ _BLANK = 2  # levels of 255, as a standard deviation
 
 
 class Sheet:
-    """`side` members across and as many down, in reading order. Any thread may build it."""
+    """A batch of `side` by `side` members, in reading order. Any thread may build it."""
 
     def __init__(self, state: State, looks: Sequence[Look], backend: str) -> None:
         self.base, self.looks, self.side = Settings.of(state), list(looks), math.isqrt(len(looks))
@@ -53,17 +53,17 @@ class Sheet:
         return self.base.after(commands.SetParams(look))
 
     def draw(self) -> Array:
-        """RGBA8, left on the back end."""
+        """Draw the whole sheet as RGBA8, and leave it on the back end."""
         (self.stack,) = self.batch.compute([self._pixels])
         return self._tiler.run(Bindings({self.table: self.stack}))[0]
 
     def replace(self, members: Mapping[int, tuple[Look, State]]) -> None:
-        """Each takes a look, and carries on from the fields of a state."""
+        """Give some members new parameters, and the fields of a state to carry on from."""
         self.batch.replace({at: (self.settings_for(look), state) for at, (look, state) in members.items()})
         self.looks = [members[at][0] if at in members else look for at, look in enumerate(self.looks)]
 
     def adopt(self, index: int, engine: Engine) -> None:
-        """Gives the engine a member's parameters, by a cut that rewind can undo. Its size stays.
+        """Give the engine a member's parameters, by a cut that rewind can undo. Its size stays.
 
         At the same size it takes the member's fields too. Otherwise its own carry on, unless they are dead.
         """
@@ -109,7 +109,7 @@ def members_across(backend: str) -> int:
 
 
 def largest_sheet(state: State, looks: Sequence[Look], backend: str) -> Sheet:
-    """A sheet of the largest members that this machine keeps moving.
+    """Build a sheet of the largest members that this machine keeps moving.
 
     Where those have the state's size, they carry on from its fields. Otherwise they start afresh.
     """
@@ -133,7 +133,7 @@ def largest_sheet(state: State, looks: Sequence[Look], backend: str) -> Sheet:
 
 
 def member_shape(grid: Shape, side: int) -> Shape:
-    """Of about `side` squared cells and the grid's proportions, in lengths that transform quickly."""
+    """A shape of about `side` squared cells and the grid's proportions, which transforms quickly."""
     scale = side / math.sqrt(math.prod(grid))
     if scale >= 1:
         return grid
@@ -142,7 +142,7 @@ def member_shape(grid: Shape, side: int) -> Shape:
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    """The best of a few, as other programs come and go."""
+    """Time some work: the best of a few, as other programs come and go."""
     taken = []
     for _ in range(3):
         started = time.perf_counter()
@@ -152,7 +152,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 class MapAxis(NamedTuple):
-    """One side of a map."""
+    """A parameter and its range, along one side of a sheet that maps two."""
 
     name: str
     low: float
@@ -165,14 +165,14 @@ class MapAxis(NamedTuple):
         return list(values.tolist())
 
     def narrowed(self, places: Collection[int], count: int) -> "MapAxis":
-        """To these of its `count` values, and halfway to their neighbours."""
+        """Narrow the range to these of its `count` values, and halfway to their neighbours."""
         ends = min(places) - 0.5, max(places) + 0.5
         low, high = np.interp(ends, (0, count - 1), (self.low, self.high)).tolist()
         return MapAxis(self.name, low, high)
 
 
 def map_looks(params: Mapping[str, Param], axes: Iterable[MapAxis], side: int) -> list[Look]:
-    """The first axis rises to the right, and the second upwards."""
+    """The members of a map. The first axis rises to the right, and the second upwards."""
     across, up = axes
     columns, rows = (axis.values(params[axis.name], side) for axis in (across, up))
     return [{across.name: x, up.name: y} for y in reversed(rows) for x in columns]

@@ -39,7 +39,7 @@ class SheetStatus:
 
 
 class SheetRunner(Observer):
-    """The sheet takes the steps that fall due in place of the main loop or, if that is watched, beside it."""
+    """Steps a sheet in place of the main loop or, while that is watched, beside it."""
 
     def __init__(self, engine: Engine, *, on_host: bool) -> None:
         self._engine, self._on_host = engine, on_host
@@ -58,7 +58,7 @@ class SheetRunner(Observer):
         self._status, self._stale, self._owed = self._status if shown else None, True, 0
 
     def set_watched(self, watched: bool, spared: Collection[int]) -> None:
-        """Unless it is watched, the main loop waits, even for a sheet to come. `spared` are not replaced."""
+        """Say whether the main loop is watched, without which it waits, and which members to keep."""
         self._watched, self._spared = watched, spared
 
     def change(self, how: Callable[[Family], object]) -> None:

@@ -75,7 +75,7 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
 
 
 def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
-    """Copy what a picture needs from the engine. The function returned makes its RGB pixels, on any thread."""
+    """Copy what a picture needs from the engine. The function returned makes its RGB, on any thread."""
     shown, controls = views_named(engine, framing.view), Analyser().controls
     if framing.shape and prints.is_print(engine, shown, framing.shape):
         bands = prints.draw_now(engine, shown, controls, framing.shape, framing.depth)

@@ -1,1 +1,1 @@
-"""A family of runs: its axes, batches, workers and pictures."""
+"""Parameter sweeps: their axes, batches, workers and pictures."""

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from playground.analysis.marks import number_text
 from playground.core.language.params import Colour, Param, Setting, colour_text
 from playground.core.language.sizes import checked_seed
 from playground.errors import InputError, UnknownNameError
@@ -21,6 +22,8 @@ SEED = "seed"
 
 @dataclass(frozen=True)
 class Axis:
+    """A parameter, or the seed, and the values that it takes."""
+
     name: str
     param: Param | None  # None for the seed
     values: tuple[Setting, ...]
@@ -34,7 +37,7 @@ class Axis:
         return self.param.kind if self.param else SEED
 
     def column(self) -> np.ndarray:
-        """Each value as a table has it, which `params` takes back."""
+        """The values as a table's column, in a form that `params` takes back."""
         if self.kind == "colour":
             return np.array(list(map(_exact_text, self.values)))
         if self.by_name:
@@ -44,7 +47,7 @@ class Axis:
         return np.array(self.values, np.float64 if self.kind == "number" else np.int64)
 
     def label(self, index: int) -> str:
-        """A value as a picture has it: a number gets the digits that tell it from its neighbours."""
+        """A value as a chart's label. A number gets the digits that tell it from its neighbours."""
         value = self.values[index]
         if self.param and self.param.options:
             return self.param.options[value]
@@ -53,14 +56,14 @@ class Axis:
                 abs(value - other) for other in self.values[max(0, index - 1) : index + 2] if other != value
             ]
             digits = math.ceil(math.log10(max(1, abs(value) / min(gaps)))) + 1 if gaps else 6
-            return f"{float(f'{value:.{min(max(3, digits), 9)}g}'):.9g}"
+            return number_text(float(f"{value:.{min(max(3, digits), 9)}g}"), 9)
         if self.kind == "switch":
             return "on" if value else "off"
         return colour_text(value) if self.kind == "colour" else str(value)
 
 
 def read_axes(params: Mapping[str, Param], vary: Mapping[str, Any]) -> tuple[Axis, ...]:
-    """A preset's own parameter named `seed` comes before the seed of its noise."""
+    """Read what to vary. `seed` is the noise's, unless the preset has a parameter of that name."""
     if not isinstance(vary, Mapping) or not vary:
         example = next((name for name, each in params.items() if each.kind == "number"), SEED)
         raise InputError(f"say what to vary: a name and its values, such as {example} from 0:1:2")
@@ -116,7 +119,7 @@ def _check_decimal_commas(name: str, text: str) -> None:
 
 
 def _range(name: str, text: str) -> Iterable[int | float]:
-    """Worked out in decimal, so that 0.01:0.07:7 has 0.03 itself."""
+    """Read FIRST:LAST:COUNT. It is worked out in decimal, so that 0.01:0.07:7 has 0.03 itself."""
     try:
         first, last, count = map(Decimal, text.split(":"))
         if not all(map(math.isfinite, (first, last, count))) or count != int(count):

@@ -30,7 +30,7 @@ class ChartAxis(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """Its `zoom` enlarges text and margins, so that a large chart can be read whole."""
+    """Draws the parts of a chart. `zoom` enlarges text and margins, so that a large one can be read."""
 
     zoom: float = 1
 
@@ -46,7 +46,7 @@ class Chart:
         return picture.reduce(_SMOOTHING)
 
     def name(self, words: str, *, upright: bool = False) -> Picture:
-        """An upright axis has its name along it, unless that is a letter or two."""
+        """An axis's name. If `upright`, it is turned along the axis, unless it is a letter or two."""
         picture = self.text(shortened(words, 40), 18, TEXT, "strong")
         return picture.transpose(Image.Transpose.ROTATE_90) if upright and len(words) > 2 else picture
 
@@ -93,7 +93,7 @@ class Chart:
         return max((self.label(words).width for _, words in ticks), default=0)
 
     def curve(self, shares: np.ndarray, up: ChartAxis, size: tuple[int, int], *, joined: bool) -> Picture:
-        """Through evenly spaced points at these shares of the height. One that is NaN is a gap."""
+        """Plot evenly spaced points at these shares of the height. One that is NaN is a gap."""
         (width, height), unit = (_SMOOTHING * side for side in size), self.px(_SMOOTHING)
         picture = blank(width, height)
         draw = ImageDraw.Draw(picture)
@@ -133,7 +133,7 @@ def crossed_out(width: int, height: int) -> Picture:
 
 
 def tiled(pictures: Sequence[Picture], across: int, gap: int) -> Picture:
-    """In reading order, each at the top left of a cell that would hold any of them."""
+    """Tile pictures in reading order, each at the top left of a cell that would hold any of them."""
     width, height = (max(each.size[axis] for each in pictures) + gap for axis in (0, 1))
     whole = blank(across * width - gap, math.ceil(len(pictures) / across) * height - gap)
     for place, picture in enumerate(pictures):
@@ -142,7 +142,7 @@ def tiled(pictures: Sequence[Picture], across: int, gap: int) -> Picture:
 
 
 def stacked(pictures: Sequence[Picture], gap: int, align: float = 0) -> Picture:
-    """One under another: to the left at an `align` of 0, and to the right at 1."""
+    """Put pictures one under another: to the left at an `align` of 0, and to the right at 1."""
     width, top = max(each.width for each in pictures), 0
     whole = blank(width, sum(each.height + gap for each in pictures) - gap)
     for picture in pictures:

@@ -28,7 +28,7 @@ _gpu_turn = threading.Lock()  # a batch is sized for having the card to itself
 
 
 class SweepMember(NamedTuple):
-    row: int
+    row: int  # of the table
     params: Mapping[str, Any]
     seed: int | None
     shown: bool  # on the contact sheet
@@ -42,6 +42,8 @@ class Sizing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """What all the members of a sweep share."""
+
     state: State  # with its shape and seed, and any fields on the host
     steps: int
     measures: Mapping[str, str]  # beside the preset's own
@@ -51,7 +53,7 @@ class Job:
     release: str = __version__
 
     def size(self, member: SweepMember) -> Sizing:
-        """Which back end runs here, and how many members suit it. It builds one, but takes no step."""
+        """Choose the back end here, and the size of a batch. This builds a member, but takes no step."""
         try:
             name = backends.best_gpu().backend if self.backend == "auto" else self.backend
             return replace(self, backend=name)._size(member)
@@ -63,7 +65,7 @@ class Job:
     def run(
         self, members: Sequence[SweepMember], report: Callable[[int], None] | None = None
     ) -> MemberResults:
-        """`report` hears of the steps that members have taken, summed over them, and may raise to stop."""
+        """Run a batch. `report` is told of the steps taken, summed over members, and may raise to stop."""
         try:
             with _gpu_turn if self.backend != "cpu" else nullcontext():
                 return self._run(members, report)

@@ -16,7 +16,7 @@ _TILE_PIXELS = 96, 256  # along a tile's longer side: a smaller grid is enlarged
 
 @dataclass(frozen=True)
 class PanelLayout:
-    """The first axis runs across and the second up. Each combination of any others has a panel."""
+    """The members that a picture shows: one axis across, one up, and a panel for each of the rest."""
 
     across: np.ndarray  # which of the first axis's values are shown
     up: np.ndarray  # likewise; [0] where there is no second axis
@@ -29,7 +29,7 @@ class PanelLayout:
 
 
 def lay_out(lengths: Sequence[int], most: int) -> PanelLayout:
-    """With at most so many members along each side of the whole picture, evenly chosen."""
+    """Lay out axes of these lengths, evenly thinned to `most` members along each side of the picture."""
     across, up, *others = *lengths, 1
     rest = math.prod(others)
     panels = evenly(rest, MAX_PANELS)
@@ -39,7 +39,7 @@ def lay_out(lengths: Sequence[int], most: int) -> PanelLayout:
 
 
 def evenly(count: int, most: int) -> np.ndarray:
-    """From the first to the last."""
+    """At most so many evenly spaced indices, from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 

@@ -1,4 +1,4 @@
-"""A finished sweep as a picture: a contact sheet of a view, or a heat map of a measure."""
+"""The files that a sweep writes: tables, contact sheets of a view, and charts of a measure."""
 
 import math
 from collections.abc import Sequence
@@ -27,11 +27,56 @@ _CURVE_SIZE = 900, 480
 _PLAIN_WIDTH = 1200  # past which text grows with the picture
 
 
-def chart_of(study: Study, measure: str) -> Picture:
+class Output(NamedTuple):
+    path: Path
+    shows: str | None = None  # None for a table
+    is_view: bool = False  # a measure may have a view's name
+
+
+def planned(
+    paths: Sequence[Path],
+    show: Sequence[str],
+    settings: Settings,
+    measures: Sequence[str],
+    lengths: Sequence[int],
+) -> list[Output]:
+    """Decide what each file shows. The pictures take the names in `show`, in order.
+
+    Any other shows the main view if a contact sheet has room for every member, and else the first measure.
+    A name that is both a measure's and a view's means the measure.
+    """
+    for path in paths:
+        if path.suffix.lower() not in (tables.SUFFIX, ".png"):
+            raise InputError(f"cannot write {path}: the name must end in {tables.SUFFIX} or .png")
+    if len(show) > (count := sum(path.suffix.lower() == ".png" for path in paths)):
+        raise InputError(f"each thing to show needs a .png of its own, and {show[count]!r} has none")
+    for name in show:
+        if name not in measures and name not in settings.preset.views:
+            raise UnknownNameError("view or measure", name, [*settings.preset.views, *measures])
+    fits = layout.lay_out(lengths, layout.MAX_TILES).rows.size == np.prod(lengths)
+    usual = (settings.main_view, True) if fits or not measures else (measures[0], False)
+    asked = ((name, name not in measures) for name in show)
+    return [
+        Output(path, *next(asked, usual)) if path.suffix.lower() == ".png" else Output(path) for path in paths
+    ]
+
+
+def write(output: Output, study: Study) -> None:
+    with Draft(output.path) as draft:
+        if output.shows:
+            draw = _contact_sheet if output.is_view else _measure_chart
+            stills.write_png(draft.file, np.asarray(draw(study, output.shows)))
+        else:
+            table = study.table()
+            tables.write_header(draft.file, table)
+            tables.write_rows(draft.file, table)
+
+
+def _measure_chart(study: Study, measure: str) -> Picture:
     return _heat_map(study, measure) if len(study.axes) > 1 else _curve(study, measure)
 
 
-def contact_sheet(study: Study, view: str) -> Picture:
+def _contact_sheet(study: Study, view: str) -> Picture:
     shown, (height, width) = study.sheet, study.job.tile
     crossed, pixels = charts.crossed_out(width, height), study.tiles[:, study.job.views.index(view)]
     tiles = [
@@ -137,48 +182,3 @@ def _page(
     if shares is not None and (blank := int(np.isnan(shares).sum()) - lost):
         remarks.append(f"{blank:,} not finite ({marked})")
     return chart.page(study.preset.title, [" · ".join(line) for line in (facts, remarks) if line], body)
-
-
-class Output(NamedTuple):
-    path: Path
-    shows: str | None = None  # None for a table
-    is_view: bool = False  # a measure may have a view's name
-
-
-def planned(
-    paths: Sequence[Path],
-    show: Sequence[str],
-    settings: Settings,
-    measures: Sequence[str],
-    lengths: Sequence[int],
-) -> list[Output]:
-    """The pictures take the names in `show`, in order.
-
-    Any other shows the main view if a contact sheet has room for every member, and else the first measure.
-    A name that is both a measure's and a view's means the measure.
-    """
-    for path in paths:
-        if path.suffix.lower() not in (tables.SUFFIX, ".png"):
-            raise InputError(f"cannot write {path}: the name must end in {tables.SUFFIX} or .png")
-    if len(show) > (count := sum(path.suffix.lower() == ".png" for path in paths)):
-        raise InputError(f"each thing to show needs a .png of its own, and {show[count]!r} has none")
-    for name in show:
-        if name not in measures and name not in settings.preset.views:
-            raise UnknownNameError("view or measure", name, [*settings.preset.views, *measures])
-    fits = layout.lay_out(lengths, layout.MAX_TILES).rows.size == np.prod(lengths)
-    usual = (settings.main_view, True) if fits or not measures else (measures[0], False)
-    asked = ((name, name not in measures) for name in show)
-    return [
-        Output(path, *next(asked, usual)) if path.suffix.lower() == ".png" else Output(path) for path in paths
-    ]
-
-
-def write(output: Output, study: Study) -> None:
-    with Draft(output.path) as draft:
-        if output.shows:
-            draw = contact_sheet if output.is_view else chart_of
-            stills.write_png(draft.file, np.asarray(draw(study, output.shows)))
-        else:
-            table = study.table()
-            tables.write_header(draft.file, table)
-            tables.write_rows(draft.file, table)

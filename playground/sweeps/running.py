@@ -30,11 +30,14 @@ MAX_STEPS = 2**40
 
 
 class StoppedError(Exception):
-    """`stopped` has said so."""
+    """The sweep was asked to stop."""
 
 
 class SweepRun:
-    """Making one finds every mistake that it can, and starts no work."""
+    """A sweep that is ready to `run`. Making one finds every mistake that it can, and starts no work.
+
+    With no `checkpoint`, one is kept beside the first of the `paths` until they are written.
+    """
 
     def __init__(
         self,
@@ -47,7 +50,6 @@ class SweepRun:
         show: Sequence[str] = (),
         checkpoint: Path | None = None,
     ) -> None:
-        """With no `checkpoint`, one is kept beside the first of the `paths` until they are written."""
         settings = Settings.of(state)
         preset, axes = settings.preset, read_axes(settings.preset.params, vary)
         names = list(
@@ -65,17 +67,17 @@ class SweepRun:
             raise InputError("each output, and the checkpoint, needs a file of its own")
         for path in files:
             make_room(path)
-        for remark in idle_axes(self.study, settings):
+        for remark in _unused_axes(self.study, settings):
             logging.getLogger("playground").warning("%s", remark)
 
     def run(self, workers: Workers, bar: progress.Bar, stopped: Callable[[], object] = bool) -> None:
         study, steps = self.study, self.study.job.steps
 
-        def listen(_: int = 0) -> None:
+        def check_stop(_: int = 0) -> None:
             if stopped():
                 raise StoppedError
 
-        sizing = workers.size(study.job, study.member(0), listen)
+        sizing = workers.size(study.job, study.member(0), check_stop)
         if sizing.fallback:
             warn_once(f"Running on the CPU: {sizing.fallback}")
         job = replace(study.job, backend=sizing.backend)
@@ -89,12 +91,12 @@ class SweepRun:
                 nonlocal taken
                 taken += count
                 advance(min(study.count, done + taken / max(1, steps)))
-                listen()
+                check_stop()
 
             for rows in workers.run(job, study.batches(size), report):
                 if checkpoint:
                     checkpoint.add(rows)
-                study.take(rows)
+                study.add(rows)
             advance(study.count)
         for each in self.outputs:
             outputs.write(each, study)
@@ -109,7 +111,7 @@ class SweepRun:
             self.checkpoint = first.with_name(f"{first.stem[:48]}-{identity.hex()[:8]}{checkpoints.SUFFIX}")
         if not self.checkpoint:
             return None
-        checkpoint = Checkpoint(self.checkpoint, identity, len(study.measures), study.take)
+        checkpoint = Checkpoint(self.checkpoint, identity, len(study.measures), study.add)
         stack.enter_context(closing(checkpoint))
         if done := int(study.done.sum()):
             logging.getLogger("playground").warning(
@@ -128,20 +130,20 @@ def _checked_steps(steps: int) -> int:
     raise InputError(f"the steps are a whole number from 0 to {MAX_STEPS:,}, not {steps!r}")
 
 
-def idle_axes(study: Study, settings: Settings) -> Iterator[str]:
+def _unused_axes(study: Study, settings: Settings) -> Iterator[str]:
     """A remark on each axis that no measure and no picture depends on, with any of the choices."""
     idle = [axis for axis in study.axes if axis.kind != "choice" and len(axis) > 1]
     choices = {axis.name: set(axis.values) for axis in study.axes if axis.kind == "choice"}
     for options in itertools.product(*choices.values()):
         chosen = settings.after(commands.SetParams(dict(zip(choices, options, strict=True))))
-        nodes = _behind_results(study, chosen)
+        nodes = _nodes_used(study, chosen)
         if not (idle := [axis for axis in idle if not _is_read(axis, nodes)]):
             return
     for axis in idle:
         yield f"Varying {axis.name} changes nothing: {_reason(axis, study, chosen)}"
 
 
-def _behind_results(study: Study, settings: Settings) -> list[Node]:
+def _nodes_used(study: Study, settings: Settings) -> list[Node]:
     job, preset = study.job, settings.preset
     roots = [*preset.measures.values(), *(preset.measure(*each) for each in job.measures.items())]
     roots += [settings.view(name).pixels for name in job.views]

@@ -1,4 +1,4 @@
-"""One sweep: its members in batches, and the table and tiles that they fill."""
+"""The members of a sweep, and the table and tiles that their results fill."""
 
 import hashlib
 import math
@@ -24,7 +24,7 @@ _FIRST_RELEASE = "1.0.0"  # in every digest, so that a checkpoint serves later r
 
 
 class Study:
-    """A row for each combination of the axes' values, with the last axis changing fastest."""
+    """A sweep's results: a row for each combination of the axes' values, the last changing fastest."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Study:
         return SweepMember(row, params, seed, row in self._places)
 
     def batches(self, size: int) -> Iterator[list[SweepMember]]:
-        """Of those that are still to do. A choice is compiled in, so each batch has one option of it."""
+        """Split the members still to do into batches. A choice is compiled in, so each has one option."""
         choices = [place for place, axis in enumerate(self.axes) if axis.kind == "choice"]
         rows = np.moveaxis(np.arange(self.count).reshape(self.lengths), choices, range(len(choices)))
         for group in rows.reshape(math.prod(rows.shape[: len(choices)]), -1):
@@ -84,7 +84,7 @@ class Study:
                 for part in np.array_split(left, blocks_for(left.size, size)):
                     yield list(map(self.member, part.tolist()))
 
-    def take(self, rows: MemberResults) -> None:
+    def add(self, rows: MemberResults) -> None:
         if not 0 <= rows.members.min() <= rows.members.max() < self.count:
             raise ValueError("it has members that the sweep lacks")
         places = [self._places[row] for row in rows.members.tolist() if row in self._places]

@@ -28,7 +28,7 @@ class ClusterError(PlaygroundError, RuntimeError):
 
 
 class Workers:
-    """This thread alone."""
+    """Runs batches in this thread. Its subclasses run them elsewhere."""
 
     def slots(self, backend: str) -> int:
         """How many batches can run at once."""
@@ -40,11 +40,13 @@ class Workers:
     def run(
         self, job: Job, batches: Iterable[Sequence[SweepMember]], report: Report
     ) -> Iterator[MemberResults]:
-        """In the order in which they finish."""
+        """Run the batches, and yield their results in the order in which they finish."""
         return (job.run(members, report) for members in batches)
 
 
 class Pool(Workers):
+    """Runs batches on a `concurrent.futures` executor."""
+
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
 
@@ -96,7 +98,7 @@ class Pool(Workers):
 
 
 class Cluster(Pool):
-    """Dask itself gives a lost worker's batches to the others."""
+    """Runs batches on a Dask cluster, which itself gives a lost worker's batches to the others."""
 
     def __init__(self, client: Any) -> None:
         super().__init__(client.get_executor(pure=False))
@@ -122,7 +124,7 @@ class Cluster(Pool):
 
 
 def cards(addresses: Iterable[str]) -> dict[str, int]:
-    """Numbers the workers of each machine from 0, so that each can have a GPU of its own."""
+    """Number the workers of each machine from 0, so that each can have a GPU of its own."""
     seen: Counter[str] = Counter()
     numbers = {}
     for address in sorted(addresses):
@@ -152,7 +154,7 @@ def workers_for(client: Any) -> Workers:
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A client of the Dask scheduler there."""
+    """Connect a client to the Dask scheduler at this address."""
     try:
         from distributed import Client
     except ImportError:
@@ -171,7 +173,7 @@ def connected(address: str) -> Iterator[Any]:
 
 
 async def _greet(address: str) -> None:
-    """A `Client` would wait for ever on a port that is open, and silent."""
+    """Check that a scheduler answers. A `Client` would wait for ever on a port that is open but silent."""
     from distributed import Security, rpc
 
     security = Security().get_connection_args("client")

@@ -47,14 +47,14 @@ def _compact(text: str) -> str:
 
 @cache
 def script() -> str:
-    """The modules in one scope, each after those that it imports: a file cannot import from itself."""
+    """Join the modules into one script, each after those that it imports."""
     modules = {path.name: source(path.name) for path in sorted(_FOLDER.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in modules.items()}).static_order()
     return "\n\n".join(_compact(_IMPORT.sub("", modules[name])) for name in order)
 
 
 def packed(data: bytes) -> bytes:
-    """32-bit words, exactly, as `readArray` in data.js takes them. Smooth values have small differences."""
+    """Compress 32-bit words for `readArray` in data.js, as differences, which are small if smooth."""
 
     def planes(words: np.ndarray, order: int) -> bytes:
         for _ in range(order):
@@ -76,7 +76,7 @@ def document(
     arrays: Sequence[bytes],
     still: bytes,
 ) -> str:
-    """`words` fill the places of their names, as text. `arrays` are `packed`; `still` is WebP."""
+    """Fill in page.html. `words` go in by name, as text; `arrays` are `packed`; `still` is WebP."""
     style = _compact(source("page.css"))
     description = json.dumps({"format": FORMAT, **data}, separators=(",", ":"), allow_nan=False)
     return Template(source("page.html")).substitute(
@@ -98,7 +98,7 @@ def document(
 
 
 def _listed(preset: Listing) -> str:
-    """As HTML, for `followSettings` in listing.js."""
+    """The preset as HTML, for `followSettings` in listing.js."""
     text = _highlighted(preset.text)
     for marker, (name, value) in preset.slots.items():
         text = text.replace(marker, f'<u data-setting="{html.escape(name)}">{html.escape(value)}</u>')

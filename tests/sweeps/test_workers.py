@@ -29,14 +29,14 @@ def importable(monkeypatch):
 def test_threads_give_the_same_table_with_few_batches_in_flight(family, backend, monkeypatch):
     alone, flying = sweep(family, VARY, 4, SPREAD, backend=backend), [0]
     watch(monkeypatch, 1)
-    take = Study.take
+    add = Study.add
 
     class Counting(ThreadPoolExecutor):
         def submit(self, task):
             flying.append(flying[-1] + 1)
             return super().submit(task)
 
-    monkeypatch.setattr(Study, "take", lambda *given: (flying.append(flying[-1] - 1), take(*given)))
+    monkeypatch.setattr(Study, "add", lambda *given: (flying.append(flying[-1] - 1), add(*given)))
     with Counting(2) as pool:
         assert_same(sweep(family, VARY, 4, SPREAD, backend=backend, client=pool), alone)
     assert max(flying) == 1 + 2 * 2 and flying[-1] == 1  # the one is the task that sized the batches
