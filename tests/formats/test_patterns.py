@@ -66,6 +66,7 @@ def test_the_rule_is_the_files_own(opened, rule, born, stay):
     [
         GLIDER,
         f"\ufeff#N Glider\r\n#C x = 9!\r\n\r\n  X=3,Y=3,RULE=b3/s23\r\n{GLIDER}\r\nFound in 1970.",
+        f"#C Pasted from a page\u2028bob\x85o\x0co\n{GLIDER}",
         "x = 3, y = 3\nBO$2\nB O$3O!",
         "x = 3, y = 3, rule = B3/S23\n.A$2.A$3A!",
         f"#N \"\"\"\\ {{size}} \x7f\n#O '''\nx = 3, y = 3\n{GLIDER}",
@@ -73,6 +74,12 @@ def test_the_rule_is_the_files_own(opened, rule, born, stay):
 )
 def test_rle_as_people_have_it(opened, text):
     assert (opened("Planeur é.RLE", text).fields["a"] == opened("clean.rle", GLIDER).fields["a"]).all()
+
+
+def test_the_text_after_a_pattern_does_not_change_its_rule(opened):
+    sim, plain = opened("a.rle", f"{GLIDER}\n#r 2/2 kills it"), opened("clean.rle", GLIDER)
+    sim.step(4), plain.step(4)
+    assert (sim.fields["a"] == plain.fields["a"]).all()
 
 
 def test_a_torus_gives_the_size(opened):

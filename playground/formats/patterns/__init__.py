@@ -15,7 +15,7 @@ _LISTED = 20  # candidates in a message
 
 
 def read(path: Path) -> list[Pattern]:
-    """Every pattern in a file: at least one. Each is checked only when its state is asked for."""
+    """Read every pattern in a file: at least one. Each is checked only when its state is asked for."""
     text = read_text(path, "pattern file", MAX_BYTES)
     if path.suffix.lower() == ".json":
         return lenia.read_json(text, path)
@@ -23,12 +23,12 @@ def read(path: Path) -> list[Pattern]:
 
 
 def search(patterns: Sequence[Pattern], words: str) -> list[Pattern]:
-    """Those whose names or code hold every word, in any letter case."""
+    """Find the patterns whose name or code holds every word, in any letter case."""
     return [each for each in patterns if all(word in _folded(str(each)) for word in _folded(words).split())]
 
 
 def choose(patterns: Sequence[Pattern], wanted: str | None) -> Pattern:
-    """By name, code or `#index`, with exact matches first. None is the first pattern."""
+    """Pick a pattern by name, code or `#index`, with exact matches first. None picks the first."""
     if wanted is None:
         return patterns[0]
     wanted = str(wanted).strip()

@@ -1,4 +1,4 @@
-"""Lenia's kernels and cells, written out as a preset."""
+"""Reads Lenia's catalogue, saved lists and single patterns, and writes a pattern out as a preset."""
 
 import itertools
 import json
@@ -25,6 +25,8 @@ from playground.formats.patterns.pattern import (
 MAX_RINGS = 16
 MAX_KERNELS = 64
 MAX_CHANNELS = 16
+MAX_ENTRIES = 100_000
+_VALUE = re.compile(r"[^\s,]")
 _CORES = {
     1: "(4 * q * (1 - q))**4",
     2: "exp(4 - 1 / maximum(q * (1 - q), 1e-6))",
@@ -107,8 +109,35 @@ class _Kernel(NamedTuple):
     weight: float
 
 
+def read_json(text: str, path: Path) -> list[Pattern]:
+    try:
+        loaded = list(itertools.islice(_entries(text), MAX_ENTRIES + 1))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    if len(loaded) > MAX_ENTRIES:
+        raise InputError(f"{path}: a list may have at most {MAX_ENTRIES:,} entries")
+    patterns = []
+    for index, entry in enumerate(loaded):
+        if isinstance(entry, dict) and "cells" in entry:
+            code = str(entry.get("code") or "")
+            name = str(entry.get("name") or code or path.stem)
+            write = partial(preset_text, name, entry.get("params"), entry["cells"])
+            patterns.append(Pattern(path, index, name, code, write))
+    if not patterns:
+        raise InputError(f'{path} holds no Lenia pattern: none of its entries has "cells"')
+    return patterns
+
+
+def _entries(text: str) -> Iterator[Any]:
+    """Parse the catalogue, which is JSON, or a saved list: objects that each end in a comma."""
+    decoder, position = json.JSONDecoder(), 0
+    while start := _VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield from value if isinstance(value, list) else [value]
+
+
 def preset_text(name: str, params: Any, cells: Any) -> str:
-    """`params` is a kernel or a list of them, and `cells` a pattern or a list with one for each channel."""
+    """Write a preset. `params` is a kernel or a list of them, and `cells` a text or one for each channel."""
     rules, layers = (given if isinstance(given, list) else [given] for given in (params, cells))
     if not layers or not all(isinstance(layer, str) for layer in layers):
         raise InputError('its "cells" must be text, or a list with a text for each channel')
@@ -181,7 +210,7 @@ def _start(layers: Sequence[str]) -> tuple[str, Shape]:
         return pattern_call(layers[0]), (rows, cols)
 
     def filled(layer: str, own: list[rle.Run]) -> str:
-        """Channels share their top left corner, so they must be one size to be centred alike."""
+        """Pad a channel to the common size, so that all are centred alike from their top left corner."""
         if own and rle.extent(own) == (rows, cols):
             return layer
         last, end = (own[-1].row, own[-1].end) if own else (0, 0)
@@ -206,7 +235,7 @@ def _kernel(rule: Mapping[str, Any], channels: int) -> _Kernel:
 
 
 def _number(given: Any, key: str) -> float:
-    """A number, or text such as "0.5" or "2/3"."""
+    """Parse a number, or text such as "0.5" or "2/3"."""
     top, _, bottom = str(given).partition("/")
     try:
         number = float(top) / float(bottom or 1)
@@ -240,37 +269,3 @@ def _family(params: Mapping[str, Any], key: str, known: Mapping[int, str]) -> in
     if number not in known:
         raise InputError(f"unsupported rule: {key} is {number:g}, and only 1 to {len(known)} are known")
     return int(number)
-
-
-MAX_ENTRIES = 100_000
-_VALUE = re.compile(r"[^\s,]")
-
-
-def read_json(text: str, path: Path) -> list[Pattern]:
-    try:
-        loaded = list(itertools.islice(_entries(text), MAX_ENTRIES + 1))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
-    if len(loaded) > MAX_ENTRIES:
-        raise InputError(f"{path}: a list may have at most {MAX_ENTRIES:,} entries")
-    patterns = []
-    for index, entry in enumerate(loaded):
-        if isinstance(entry, dict) and "cells" in entry:
-            code = str(entry.get("code") or "")
-            name = str(entry.get("name") or code or path.stem)
-            patterns.append(
-                Pattern(
-                    path, index, name, code, partial(preset_text, name, entry.get("params"), entry["cells"])
-                )
-            )
-    if not patterns:
-        raise InputError(f'{path} holds no Lenia pattern: none of its entries has "cells"')
-    return patterns
-
-
-def _entries(text: str) -> Iterator[Any]:
-    """Lenia saves a list as objects with a comma after each and no brackets, and its catalogue as JSON."""
-    decoder, position = json.JSONDecoder(), 0
-    while start := _VALUE.search(text, position):
-        value, position = decoder.raw_decode(text, start.start())
-        yield from value if isinstance(value, list) else [value]

@@ -1,4 +1,4 @@
-"""Golly's rules that count neighbours: Life-like, Generations and Larger than Life, and their grids."""
+"""Reads Golly's RLE and MCell's files, and writes Life-like, Generations and Larger than Life presets."""
 
 import re
 from collections.abc import Iterator
@@ -38,6 +38,100 @@ _COUNT = r"(\d{1,7})"
 _LARGER = re.compile(rf"r{_COUNT},c{_COUNT},m([01]),s{_COUNT}\.\.{_COUNT},b{_COUNT}\.\.{_COUNT},n([mnc])")
 _EVANS = re.compile(",".join([_COUNT] * 5))  # the radius, then births and survivals from and to
 _GRID = re.compile(r"([tp])(\d{1,9})(?:,(\d{1,9}))?")
+
+_HEADER = re.compile(
+    r"x ?= ?(?P<cols>\d{1,9}) ?,? ?y ?= ?(?P<rows>\d{1,9}) ?(?:,? ?rule ?= ?(?P<rule>.*))?[ ,]*",
+    re.IGNORECASE,
+)
+_POSITION = re.compile(r"^#CXRLE.*?Pos ?= ?(-?\d{1,9}), ?(-?\d{1,9})", re.MULTILINE)
+_GAMES = ("life", "generations", "larger than life")
+
+_SMALLEST = 128
+_BOUNDARY = 6  # LifeHistory's state that kills what it touches
+_NEAREST = {
+    "square": "[[1, 1, 1], [1, 0, 1], [1, 1, 1]]",
+    "diamond": "[[0, 1, 0], [1, 0, 1], [0, 1, 0]]",
+    "hexagon": "[[1, 1, 0], [1, 0, 1], [0, 1, 1]]",  # sheared onto the square grid
+}
+_WITHIN = {
+    "square": "maximum(abs(across), abs(down)) <= {radius}",
+    "diamond": "abs(across) + abs(down) <= {radius}",
+    "disc": "hypot(across, down) < {radius}.5",
+}
+_PRESET = '''\
+format = 1
+title = {title}
+about = {about}
+credit = {credit}
+size = "{size}"
+speed = 30
+
+step = """
+{step}
+"""
+
+{fields}
+'''
+
+
+def read_rle(text: str, path: Path) -> Pattern:
+    notes: dict[str, str] = {}
+    body: list[str] = []
+    header = None
+    for line in filter(None, map(str.strip, text.split("\n"))):  # not `splitlines`: it splits comments too
+        if line.startswith("#"):
+            notes.setdefault(line[1:2], line[2:].strip())
+        elif not body and (found := _HEADER.fullmatch(" ".join(line.split()))):
+            header = found
+        else:
+            body.append(line)
+            if "!" in line:  # all that follows is free text
+                break
+    name = notes.get("N") or path.stem
+    rule = "".join(((header and header["rule"]) or notes.get("r") or "B3/S23").split()).rstrip(",")
+    corner = None
+    if position := _POSITION.search(text):
+        corner = int(position[2]), int(position[1])
+    elif header and int(header["rows"]) and int(header["cols"]):
+        corner = -(int(header["rows"]) // 2), -(int(header["cols"]) // 2)
+
+    def preset_text() -> str:
+        cells, end, _ = "".join(body).partition("!")
+        if not end:
+            raise InputError("the pattern does not end with '!': the file is truncated, or is not RLE")
+        if rule.lower().startswith("lenia("):
+            return lenia.preset_text(name, dict(re.findall(r"\b(\w+)=(\[[^][]*\]|[^,()]*)", rule)), cells)
+        return _preset_text(name, notes.get("O", ""), rule, cells, corner)
+
+    return Pattern(path, 0, name, "", preset_text)
+
+
+def read_mcell(text: str, path: Path) -> Pattern:
+    lines = [
+        (key.upper(), rest.strip()) for key, rest in re.findall(r"^[ \t]*#(\w+)(.*)", text, re.MULTILINE)
+    ]
+    notes, cells = dict(lines), "".join(rest for key, rest in lines if key == "L")
+    if "MCELL" not in notes or "L" not in notes:
+        raise InputError(
+            f"{path} is not an MCell pattern, which starts with #MCell and has its cells after #L"
+        )
+    if notes.get("GAME", "life").lower() not in _GAMES:
+        raise InputError(f"{path}: unsupported rule: of MCell's games, these are read: {', '.join(_GAMES)}")
+    rule = notes.get("RULE", "B3/S23")
+    if "BOARD" in notes and "WRAP" in notes:
+        rule += (":P" if notes["WRAP"] == "0" else ":T") + notes["BOARD"].lower().replace("x", ",")
+    return Pattern(path, 0, path.stem, "", partial(_mcell_text, path.stem, "".join(rule.split()), cells))
+
+
+def _mcell_text(name: str, rule: str, cells: str) -> str:
+    """Write an MCell pattern's preset, centred as Golly does it: by the span of its non-empty cells."""
+    live = [run for run in rle.read_runs(compact(cells)) if run.level]
+    rows, cols = rle.extent(live)
+    spans = rows - live[0].row, cols - min(run.first for run in live)
+    top, left = (
+        (side - span + 1) // 2 - side // 2 for side, span in zip(parse_rule(rule).grid, spans, strict=True)
+    )
+    return _preset_text(name, "", rule, cells, (top, left))
 
 
 @dataclass(frozen=True)
@@ -94,36 +188,8 @@ def _larger(name: str) -> Rule | None:
     return Rule(((born_from, born_to),), ((stay_from, stay_to),), max(2, states), radius, shape, bool(middle))
 
 
-_SMALLEST = 128
-_BOUNDARY = 6  # LifeHistory's state that kills what it touches
-_NEAREST = {
-    "square": "[[1, 1, 1], [1, 0, 1], [1, 1, 1]]",
-    "diamond": "[[0, 1, 0], [1, 0, 1], [0, 1, 0]]",
-    "hexagon": "[[1, 1, 0], [1, 0, 1], [0, 1, 1]]",  # sheared onto the square grid
-}
-_WITHIN = {
-    "square": "maximum(abs(across), abs(down)) <= {radius}",
-    "diamond": "abs(across) + abs(down) <= {radius}",
-    "disc": "hypot(across, down) < {radius}.5",
-}
-_PRESET = '''\
-format = 1
-title = {title}
-about = {about}
-credit = {credit}
-size = "{size}"
-speed = 30
-
-step = """
-{step}
-"""
-
-{fields}
-'''
-
-
 def _preset_text(name: str, author: str, notation: str, cells: str, corner: tuple[int, int] | None) -> str:
-    """`corner` is the pattern's first row and column, from the middle of a bounded grid."""
+    """Write a preset. `corner` is the pattern's first row and column, from the middle of a bounded grid."""
     rule = parse_rule(notation)
     cells = _checked(compact(cells), rule)
     extent = rle.extent(rle.read_runs(cells))
@@ -143,7 +209,7 @@ def _preset_text(name: str, author: str, notation: str, cells: str, corner: tupl
 
 
 def _checked(cells: str, rule: Rule) -> str:
-    """Live cells as `o` under a rule of two states, and as the first state, `A`, under any other."""
+    """Check cells against their rule. Live ones become `o` under two states, and otherwise `A`."""
     if rule.states == 2 and not rule.marked:
         cells = cells.translate(str.maketrans("B.OA", "bboo"))
         if stray := re.search(r"[^bo$\d\s]", cells):
@@ -179,9 +245,8 @@ def _step(rule: Rule) -> Iterator[str]:
         yield f"left = round({last} * a)"
     yield f"alive = left >= {last}" if last > 1 else "alive = a > 0.5"
     kernel = _NEAREST[rule.shape] if is_nearest else _WITHIN[rule.shape].format(radius=rule.radius)
-    yield f"neighbours = round(conv(alive, {kernel}))" + (
-        "" if is_nearest or rule.counts_itself else " - alive"
-    )
+    itself = "" if is_nearest or rule.counts_itself else " - alive"
+    yield f"neighbours = round(conv(alive, {kernel})){itself}"
     yield f"born = {_any_of(rule.born)}"
     yield f"survives = {_any_of(rule.survives)}"
     if last > 1:
@@ -198,69 +263,3 @@ def _any_of(spans: Spans) -> str:
         f"(neighbours == {low})" if low == high else f"({low} <= neighbours <= {high})" for low, high in spans
     )
     return " | ".join(tests) or "0"
-
-
-_HEADER = re.compile(
-    r"x ?= ?(?P<cols>\d{1,9}) ?,? ?y ?= ?(?P<rows>\d{1,9}) ?(?:,? ?rule ?= ?(?P<rule>.*))?[ ,]*",
-    re.IGNORECASE,
-)
-_POSITION = re.compile(r"^#CXRLE.*?Pos ?= ?(-?\d{1,9}), ?(-?\d{1,9})", re.MULTILINE)
-_GAMES = ("life", "generations", "larger than life")
-
-
-def read_rle(text: str, path: Path) -> Pattern:
-    notes: dict[str, str] = {}
-    body: list[str] = []
-    header = None
-    for line in filter(None, map(str.strip, text.splitlines())):
-        if line.startswith("#"):
-            notes.setdefault(line[1:2], line[2:].strip())
-        elif not body and (found := _HEADER.fullmatch(" ".join(line.split()))):
-            header = found
-        else:
-            body.append(line)
-    name = notes.get("N") or path.stem
-    rule = "".join(((header and header["rule"]) or notes.get("r") or "B3/S23").split()).rstrip(",")
-    corner = None
-    if position := _POSITION.search(text):
-        corner = int(position[2]), int(position[1])
-    elif header and int(header["rows"]) and int(header["cols"]):
-        corner = -(int(header["rows"]) // 2), -(int(header["cols"]) // 2)
-
-    def preset_text() -> str:
-        cells, end, _ = "".join(body).partition("!")
-        if not end:
-            raise InputError("the pattern does not end with '!': the file is truncated, or is not RLE")
-        if rule.lower().startswith("lenia("):
-            return lenia.preset_text(name, dict(re.findall(r"\b(\w+)=(\[[^][]*\]|[^,()]*)", rule)), cells)
-        return _preset_text(name, notes.get("O", ""), rule, cells, corner)
-
-    return Pattern(path, 0, name, "", preset_text)
-
-
-def read_mcell(text: str, path: Path) -> Pattern:
-    lines = [
-        (key.upper(), rest.strip()) for key, rest in re.findall(r"^[ \t]*#(\w+)(.*)", text, re.MULTILINE)
-    ]
-    notes, cells = dict(lines), "".join(rest for key, rest in lines if key == "L")
-    if "MCELL" not in notes or "L" not in notes:
-        raise InputError(
-            f"{path} is not an MCell pattern, which starts with #MCell and has its cells after #L"
-        )
-    if notes.get("GAME", "life").lower() not in _GAMES:
-        raise InputError(f"{path}: unsupported rule: of MCell's games, these are read: {', '.join(_GAMES)}")
-    rule = notes.get("RULE", "B3/S23")
-    if "BOARD" in notes and "WRAP" in notes:
-        rule += (":P" if notes["WRAP"] == "0" else ":T") + notes["BOARD"].lower().replace("x", ",")
-    return Pattern(path, 0, path.stem, "", partial(_mcell_text, path.stem, "".join(rule.split()), cells))
-
-
-def _mcell_text(name: str, rule: str, cells: str) -> str:
-    """The pattern is centred as Golly centres it: by the span of the cells that are not empty."""
-    live = [run for run in rle.read_runs(compact(cells)) if run.level]
-    rows, cols = rle.extent(live)
-    spans = rows - live[0].row, cols - min(run.first for run in live)
-    top, left = (
-        (side - span + 1) // 2 - side // 2 for side, span in zip(parse_rule(rule).grid, spans, strict=True)
-    )
-    return _preset_text(name, "", rule, cells, (top, left))

@@ -36,7 +36,7 @@ class Pattern:
 
 
 def quoted(text: str) -> str:
-    """Any text as a one-line TOML string."""
+    """Quote any text as a one-line TOML string."""
     import tomlkit  # slow to load, and most runs import nothing
 
     return tomlkit.string(" ".join(text.encode(errors="replace").decode().split())[:300]).as_string()
@@ -56,7 +56,7 @@ def size_text(shape: Shape) -> str:
 
 
 def compact(cells: str) -> str:
-    """Run-length text with no spaces or ending, if a preset can hold it."""
+    """Strip run-length text of its spaces and ending. Text that no preset could hold is refused."""
     body = "".join(cells.partition("!")[0].split())
     if len(body) >= _MAX_CELL_TEXT:
         raise InputError(
