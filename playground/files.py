@@ -24,12 +24,12 @@ PathLike = str | os.PathLike[str]
 
 
 def as_path(path: PathLike) -> Path:
-    """With `~` expanded: a shell leaves it alone in `a=~/photo.jpg`, and a text box always does."""
+    """Make a `Path` with `~` expanded: a shell leaves it alone in `a=~/photo.jpg`, as a text box does."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on a name such as ~notes.png
 
 
 def open_file(path: Path) -> BinaryIO:
-    """An ordinary file: never a device or a pipe."""
+    """Open an ordinary file for reading. A folder, a device or a pipe is refused."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError(f"{path} is {'a folder, ' if path.is_dir() else ''}not a file")
@@ -40,15 +40,9 @@ def open_file(path: Path) -> BinaryIO:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    with open_file(path) as file:
-        yield file
-
-
 def read_text(path: Path, kind: str, limit: int) -> str:
-    """A UTF-8 file of at most `limit` bytes. `kind` names it in messages."""
-    with opened(path) as file:
+    """Read a UTF-8 file of at most `limit` bytes. `kind` names it in messages."""
+    with open_file(path) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
@@ -68,7 +62,7 @@ class WriteError(PlaygroundError, OSError):
 
 @contextmanager
 def reported(path: Path) -> Iterator[None]:
-    """Turns a failure of the file system into a message about `path`."""
+    """Turn a failure of the file system into a `WriteError` about `path`."""
     try:
         yield
     except WriteError:
@@ -78,7 +72,7 @@ def reported(path: Path) -> Iterator[None]:
 
 
 def make_room(path: Path) -> None:
-    """Makes the folder that `path` goes in, and refuses a place where no file can go."""
+    """Make the folder that `path` goes in, and refuse a place where no file can go."""
     with reported(path):
         if path.exists() and not path.is_file():
             raise WriteError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a file'}")
@@ -90,7 +84,7 @@ def make_room(path: Path) -> None:
 
 
 def safe_stem(name: str) -> str:
-    """Any text as a file's name on any system."""
+    """Turn any text into a file name that suits every system."""
     return re.sub(r"[\W_]+", "-", name.lower())[:48].strip("-") or "untitled"
 
 
@@ -102,18 +96,14 @@ def numbered(path: Path) -> Iterator[Path]:
 
 
 def claim(path: Path) -> Path:
-    """Creates an empty file under the first free name, which no other writer can then take."""
+    """Create an empty file under the first free name, which no other writer can then take."""
     make_room(path)
     with reported(path):
-        return next(candidate for candidate in numbered(path) if _created(candidate))
-
-
-def _created(path: Path) -> bool:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
+        for candidate in numbered(path):
+            with suppress(FileExistsError):
+                candidate.touch(exist_ok=False)
+                break
+    return candidate
 
 
 class Draft:
@@ -169,7 +159,7 @@ class Replacements:
         self._places: dict[Path, Path] = {}
 
     def place_for(self, path: Path) -> Path:
-        """Where to write: `path` itself, unless something would be lost there."""
+        """Choose where to write: `path` itself, or a numbered name if a file would be lost there."""
         with reported(path):
             if not path.is_file() or not path.stat().st_size:
                 return path
@@ -185,12 +175,27 @@ class Replacements:
                 place.replace(path)
 
     def abandon(self, error: Exception) -> Exception:
-        """Removes the new files, and words `error` in the names that were asked for."""
+        """Remove the new files, and reword `error` with the names that were asked for."""
         for path, place in self._places.items():
             place.unlink(missing_ok=True)
             if isinstance(error, WriteError):
                 error = WriteError(str(error).replace(str(place), str(path)))
         return error
+
+
+class PartWriter(io.RawIOBase):
+    """A file that hands what is written to it to `emit`, in parts of at most `size` bytes."""
+
+    def __init__(self, emit: Callable[[bytes], object], size: int) -> None:
+        self._emit, self._size, self.count = emit, size, 0
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._emit(part := bytes(data[: self._size]))
+        self.count += 1
+        return len(part)
 
 
 class Span(NamedTuple):
@@ -199,6 +204,7 @@ class Span(NamedTuple):
 
 
 def open_spans(path: Path, spans: Sequence[Span]) -> BinaryIO:
+    """Open some stretches of a file as one seekable file."""
     file = open_file(path)
     return io.BufferedReader(_Joined(partial(_read, file), spans, file.close))
 
@@ -210,7 +216,7 @@ def scratch_file() -> BinaryIO:
 
 
 class SharedFile:
-    """A file in which any number of readers, on any threads, each have a place. It closes with the last."""
+    """A file that many readers share, on any threads, each at its own place. It closes with the last."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.close = weakref.finalize(self, file.close)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pytest
 
 from playground.engine import commands
 from playground.engine.engine import Engine
@@ -55,6 +56,11 @@ PERFORMANCE = (
     commands.Resize((24, 40)),
     commands.SetView("z"),
 )
+
+
+def mostly_exhaustive(cases, *quick):
+    """The cases of one parameter, all marked as exhaustive but for the `quick` ones."""
+    return [each if each in quick else pytest.param(each, marks=pytest.mark.exhaustive) for each in cases]
 
 
 def noisy(backend, shape=(32, 48)):

@@ -1,5 +1,6 @@
-"""A state as members of a ZIP archive, JSON and .npy: the form that saved pictures and takes share."""
+"""Stores a state as members of a ZIP archive, JSON and .npy. Saved frames, takes and sets all use this."""
 
+import dataclasses
 import itertools
 import math
 import threading
@@ -7,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 from weakref import WeakKeyDictionary
@@ -19,6 +19,7 @@ import psutil
 from playground.core.language.reader import read_preset
 from playground.core.language.sizes import checked_shape
 from playground.errors import InputError, OutOfMemoryError
+from playground.files import open_file
 from playground.formats import packing
 from playground.formats.state import MAX_FADES, MAX_SPEED, Live, Outgoing, State, Stroke
 from playground.media import movies
@@ -37,6 +38,8 @@ VIDEOS = "videos/"
 
 
 class VideoPlace(msgspec.Struct, frozen=True):
+    """A frame of a video that is embedded in a take or a set list."""
+
     media: str
     number: Annotated[int, msgspec.Meta(ge=0)]
     clock: VideoClock | None
@@ -44,9 +47,9 @@ class VideoPlace(msgspec.Struct, frozen=True):
 
 
 class EmbeddedVideoWriter:
-    """Names the videos of one file, from any thread. `store` is given each when it is first met."""
+    """Names the videos of one file, from any thread. `store` gets each one's name and opener, once."""
 
-    def __init__(self, store: Callable[[str, "Movie"], object]) -> None:
+    def __init__(self, store: Callable[[str, Callable[[], BinaryIO]], object]) -> None:
         self._store, self._lock, self._numbers = store, threading.Lock(), itertools.count()
         self._names: WeakKeyDictionary[Movie, str] = WeakKeyDictionary()
 
@@ -54,7 +57,7 @@ class EmbeddedVideoWriter:
         with self._lock:
             if frame.movie not in self._names:
                 self._names[frame.movie] = f"{VIDEOS}{next(self._numbers)}"
-                self._store(self._names[frame.movie], frame.movie)
+                self._store(self._names[frame.movie], frame.movie.open)
             return VideoPlace(self._names[frame.movie], frame.number, frame.clock, frame.own)
 
 
@@ -103,7 +106,10 @@ class _Live(msgspec.Struct):
 
 
 class _Saved(_Versioned):
-    """state.json. Arrays go by their place in these lists, since a name may not suit a ZIP member."""
+    """state.json: each attribute of a `State` under its own name, with the limits that a file must keep.
+
+    The keys' order is part of the format. An array is a member of its own, known by its place in a list here.
+    """
 
     preset_file: str
     preset_text: str
@@ -132,7 +138,7 @@ def write_json(archive: zipfile.ZipFile, member: str, record: object) -> None:
 
 
 def plain(value: Any) -> Any:
-    """A NumPy number, or a mapping of any class, as JSON can hold it."""
+    """Convert a NumPy number, or a mapping of any class, to what JSON can hold."""
     return dict(value) if isinstance(value, Mapping) else value.item()
 
 
@@ -155,33 +161,37 @@ def _write_packed(archive: zipfile.ZipFile, member: str, array: np.ndarray) -> N
 
 
 def described(state: State) -> bytes:
-    """All but a state's arrays, as the JSON of format 2. Sweeps are known by this, so it must not change."""
-    return msgspec.json.encode(msgspec.structs.replace(_saved(state), format=2), enc_hook=plain)
+    """A state without its arrays, as the JSON of format 2. It identifies sweeps, so it must not change."""
+    return msgspec.json.encode(_saved(state, 2), enc_hook=plain)
 
 
-def _saved(state: State) -> _Saved:
+def stored_name(file: str) -> str:
+    """A file's name as valid Unicode, which on disk it need not be."""
+    return file.encode(errors="replace").decode()
+
+
+def _saved(state: State, version: int = FORMAT) -> _Saved:
     assert state.shape is not None and state.seed is not None
-    name = state.preset_file.encode(errors="replace").decode()  # a file's name need not be valid Unicode
-    frames = {name: (each.layout, each.seconds) for name, each in _frames(state).items()}
-    return _Saved(
-        FORMAT, name, state.preset_text, state.shape, state.seed, state.step, dict(state.params),
-        list(state.fields), list(state.pictures), state.strokes, state.view, dict(state.colors), state.speed,
-        list(_still_inputs(state)), frames, dict(state.finish), dict(state.bindings),
-        _saved_live(state.live) if state.live else None,
-    )  # fmt: skip
+    frames, live = _frames(state), state.live
+    fade = (old.steps, old.pace, old.done) if live and (old := live.outgoing) else None
+    stored: dict[str, Any] = _attributes(state) | {
+        "preset_file": stored_name(state.preset_file),
+        "fields": list(state.fields),
+        "pictures": list(state.pictures),
+        "inputs": [name for name in state.inputs if name not in frames],
+        "frames": {name: (each.layout, each.seconds) for name, each in frames.items()},
+        "live": live and _Live(dict(live.signals), live.spectrum, live.blackout, fade),
+    }
+    return _Saved(version, **stored)
 
 
-def _saved_live(live: Live) -> _Live:
-    fade = (old.steps, old.pace, old.done) if (old := live.outgoing) else None
-    return _Live(dict(live.signals), live.spectrum, live.blackout, fade)
+def _attributes(record: State | _Saved) -> dict[str, Any]:
+    """The values that a `State` and its stored form share, by name."""
+    return {each.name: getattr(record, each.name) for each in dataclasses.fields(State)}
 
 
 def _frames(state: State) -> dict[str, Frame]:
     return {name: each for name, each in state.inputs.items() if isinstance(each, Frame)}
-
-
-def _still_inputs(state: State) -> dict[str, np.ndarray]:
-    return {name: each for name, each in state.inputs.items() if not isinstance(each, Frame)}
 
 
 def write_state(
@@ -200,8 +210,7 @@ def write_state(
     assert state.shape
     frames = _frames(state)
     fitted = {name: movies.fitted(each, state.shape) for name, each in frames.items()}
-    state = replace(state, inputs={**state.inputs, **fitted})
-    saved = _saved(state)
+    saved = _saved(dataclasses.replace(state, inputs={**state.inputs, **fitted}))
     for name, each in frames.items():
         if videos and isinstance(each, MovieFrame):
             saved.videos[name] = videos.place(each)
@@ -209,8 +218,8 @@ def write_state(
     kinds: dict[str, Iterable[Any]] = {
         "fields": state.fields.values() if fields else (),
         "pictures": state.pictures.values(),
-        "inputs": _still_inputs(state).values(),
-        **{f"frames/{index}": each.planes for index, each in enumerate(_frames(state).values())},
+        "inputs": [state.inputs[name] for name in saved.inputs],
+        **{f"frames/{index}": each.planes for index, each in enumerate(fitted.values())},
     }
     for kind, arrays in kinds.items():
         for index, values in enumerate(arrays):
@@ -223,7 +232,7 @@ def write_state(
 
 @contextmanager
 def damage_reported(path: Path) -> Iterator[None]:
-    """Turns whatever is wrong with an archive into one message that names the file."""
+    """Turn whatever goes wrong in reading a file into one message that names it."""
     try:
         yield
     except InputError as error:
@@ -234,16 +243,23 @@ def damage_reported(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged ({error})") from None
 
 
+@contextmanager
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a ZIP archive for reading. Whatever goes wrong inside the block is reported as its damage."""
+    with open_file(path) as file, damage_reported(path), zipfile.ZipFile(file) as zipped:
+        yield zipped
+
+
 def read_json(archive: zipfile.ZipFile, member: str, kind: type[Record], newest: int | None = None) -> Record:
-    """With `newest`, the format number is read first: a later format may differ in any other way."""
     with archive.open(member) as file:
         data = file.read(MAX_JSON_BYTES + 1)
     if len(data) > MAX_JSON_BYTES:
         raise InputError(f"its {member} is over the limit of {MAX_JSON_BYTES >> 20} MB")
-    return _decoded(data, kind, newest)
+    return decode_json(data, kind, newest)
 
 
-def _decoded(data: bytes, kind: type[Record], newest: int | None) -> Record:
+def decode_json(data: bytes | str, kind: type[Record], newest: int | None) -> Record:
+    """Decode a record. With `newest`, a later format is refused first, as it may differ in any other way."""
     if newest is not None and (version := msgspec.json.decode(data, type=_Versioned).format) > newest:
         raise InputError(f"it has format {version}, from a newer release; this one reads format {newest}")
     return msgspec.json.decode(data, type=kind)
@@ -256,7 +272,7 @@ def read_state(
     *,
     whole: bool = True,
 ) -> State:
-    """Read a state's members. Unless it must be `whole`, it may leave fields to start afresh."""
+    """Read a state's members. With `whole` off, fields may be missing, and then start afresh."""
     saved = read_json(archive, f"{folder}state.json", _Saved, FORMAT)
     return _state(archive, saved, folder, videos, whole=whole)
 
@@ -264,7 +280,7 @@ def read_state(
 def read_npz_state(npz: zipfile.ZipFile, rest: zipfile.ZipFile | bytes) -> State:
     """Read a state whose fields are in an .npz. The rest is in another archive, or is JSON alone."""
     if isinstance(rest, bytes):
-        return _state(npz, _decoded(rest, _Saved, FORMAT), npz=npz)
+        return _state(npz, decode_json(rest, _Saved, FORMAT), npz=npz)
     return _state(rest, read_json(rest, "state.json", _Saved, FORMAT), npz=npz)
 
 
@@ -310,11 +326,15 @@ def _state(
         name: _read_array(archive, f"{folder}pictures/{index}.npy", [shape, (*shape, 3)], np.dtype("<f4"))
         for index, name in enumerate(saved.pictures)
     }
-    return State(
-        saved.preset_text, saved.preset_file, shape, saved.seed, saved.step, saved.params,
-        fields, pictures, saved.strokes, saved.view, saved.colors, saved.speed, inputs,
-        saved.finish, saved.bindings, _live(archive, saved.live, folder, videos) if saved.live else None,
-    )  # fmt: skip
+    live = _live(archive, saved.live, folder, videos) if saved.live else None
+    read: dict[str, Any] = {
+        "shape": shape,
+        "fields": fields,
+        "pictures": pictures,
+        "inputs": inputs,
+        "live": live,
+    }
+    return State(**_attributes(saved) | read)
 
 
 def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: EmbeddedVideoReader | None) -> Live:
@@ -330,7 +350,7 @@ def _read_array(
     shapes: Sequence[tuple[int, ...]] = (),
     wanted: np.dtype[Any] | None = None,
 ) -> np.ndarray:
-    """Of one of these shapes, or of any that fits in memory."""
+    """Read an array that has one of these shapes. With none given, any that fits in memory will do."""
     packed = member + _PACKED in archive.NameToInfo
     with archive.open(member + _PACKED * packed) as file:
         np.lib.format.read_magic(file)

@@ -1,28 +1,27 @@
-"""A sweep's finished work: a file that only grows, and that makes sense wherever it breaks off."""
+"""A sweep's checkpoint: a record log of the members that are finished."""
 
-import io
 import os
 import struct
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from playground.errors import InputError
 from playground.files import make_room, reported
+from playground.formats.records import RecordLog
 
 FORMAT = 1
 SUFFIX = ".checkpoint"
 MAGIC = b"\x89tpS\r\n\x1a\n"
 _HEADER = struct.Struct("<8sI32s")  # the magic, the format and the sweep's identity
-_HEAD = struct.Struct("<III")  # a record's number of members, its data's length, and their checksum
+_LOG = RecordLog(struct.Struct("<III"), seed=int)  # a record's tag is its number of members
 
 
 class MemberResults(NamedTuple):
-    """What came of some members."""
+    """The results of some members of a sweep."""
 
     members: np.ndarray  # int64: their rows in the table
     diverged: np.ndarray  # bool
@@ -31,12 +30,12 @@ class MemberResults(NamedTuple):
 
 
 class Checkpoint:
-    """One process at a time may have it open. A file that is not this very sweep's is left as it is."""
+    """An open checkpoint, locked against other processes. Another sweep's file is refused and left alone."""
 
     def __init__(
         self, path: Path, identity: bytes, measures: int, take: Callable[[MemberResults], None]
     ) -> None:
-        """Gives `take` all that was finished before. That may refuse some with a `ValueError`."""
+        """Open it, and pass each earlier result to `take`, which may refuse it with a `ValueError`."""
         from filelock import FileLock, Timeout  # here, as it is slow to load
 
         self.path, self._measures = path, measures
@@ -55,9 +54,8 @@ class Checkpoint:
 
     def add(self, rows: MemberResults) -> None:
         parts = rows.members.astype("<i8"), rows.diverged.astype("u1"), rows.values.astype("<f4"), rows.tiles
-        count, data = len(rows.members), b"".join(part.tobytes() for part in parts)
         with reported(self.path):
-            self._append(_HEAD.pack(count, len(data), zlib.crc32(data, count)) + data)
+            self._append(_LOG.pack(len(rows.members), b"".join(part.tobytes() for part in parts)))
 
     def close(self) -> None:
         with reported(self.path):
@@ -79,7 +77,7 @@ class Checkpoint:
         if found != header:
             raise InputError(f"{self.path} {_difference(found)}; delete it, or name another checkpoint")
         whole = len(header)
-        for count, data in _records(file):
+        for count, data, _ in _LOG.read(file):
             try:
                 take(self._rows(count, data))
             except ValueError as error:
@@ -103,18 +101,3 @@ def _difference(header: bytes) -> str:
     if (version := _HEADER.unpack(header)[1]) > FORMAT:
         return f"has format {version}, from a newer release; this one reads format {FORMAT}"
     return "belongs to another sweep: its source, values, steps, measures, pictures or back end differ"
-
-
-def _records(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """As far as they are whole. The zeros that a power cut can leave are no record."""
-    start, end = file.tell(), file.seek(0, io.SEEK_END)
-    file.seek(start)
-    while len(head := file.read(_HEAD.size)) == _HEAD.size:
-        count, length, checksum = _HEAD.unpack(head)
-        if (
-            not count
-            or length > end - file.tell()
-            or zlib.crc32(data := file.read(length), count) != checksum
-        ):
-            return
-        yield count, data

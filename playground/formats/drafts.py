@@ -11,16 +11,14 @@ from playground import resources
 from playground.errors import InputError
 from playground.files import Draft, read_text, reported
 from playground.formats import archive
+from playground.formats.archive import stored_name
 
 FORMAT = 1
 KEPT = 200
 
 
-class _Versioned(msgspec.Struct, frozen=True):
+class EditorDraft(msgspec.Struct, frozen=True):
     format: int
-
-
-class EditorDraft(_Versioned, frozen=True):
     file: str  # the name of the preset's file
     base: str  # the good text that was edited, so that the draft opens even without that file
     text: str
@@ -29,14 +27,8 @@ class EditorDraft(_Versioned, frozen=True):
 
     @classmethod
     def now(cls, file: str, base: str, text: str, path: Path | None = None) -> "EditorDraft":
-        return cls(
-            FORMAT,
-            stored_name(file),
-            base,
-            text,
-            time.time(),
-            stored_name(str(path.absolute())) if path else None,
-        )
+        place = stored_name(str(path.absolute())) if path else None
+        return cls(FORMAT, stored_name(file), base, text, time.time(), place)
 
 
 def folder() -> Path:
@@ -44,17 +36,12 @@ def folder() -> Path:
 
 
 def new_path() -> Path:
-    """One that no other window will choose."""
+    """A path for a new draft, which no other window will choose."""
     return folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}.json"
 
 
-def stored_name(file: str) -> str:
-    """A file's name need not be valid Unicode."""
-    return file.encode(errors="replace").decode()
-
-
 def write(path: Path, draft: EditorDraft | None) -> None:
-    """None deletes it."""
+    """Write a draft, or for None, delete its file."""
     if draft is None:
         with reported(path):
             path.unlink(missing_ok=True)
@@ -66,13 +53,11 @@ def write(path: Path, draft: EditorDraft | None) -> None:
 def read(path: Path) -> EditorDraft:
     text = read_text(path, "draft", archive.MAX_JSON_BYTES)
     with archive.damage_reported(path):
-        if (version := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
-            raise InputError(f"it has format {version}, from a newer release; this one reads format {FORMAT}")
-        return msgspec.json.decode(text, type=EditorDraft)
+        return archive.decode_json(text, EditorDraft, FORMAT)
 
 
 def load_all() -> dict[Path, EditorDraft]:
-    """Deletes all but the newest `KEPT`. One that cannot be read is named in a warning, and left alone."""
+    """Read the newest `KEPT` drafts and delete the rest. An unreadable one gets a warning, and stays."""
     found = {}
     for path in folder().glob("*.json"):
         try:

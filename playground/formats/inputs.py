@@ -1,7 +1,6 @@
 """Reads the pictures, videos and arrays that a preset takes as inputs."""
 
 import math
-import zipfile
 from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
@@ -12,7 +11,7 @@ from playground.core.language.inputs import MAX_ELEMENTS, Input
 from playground.core.language.outline import read_outline
 from playground.core.language.sizes import MIN_SIDE
 from playground.errors import InputError, UnknownNameError, warn_once
-from playground.files import PathLike, as_path, opened
+from playground.files import PathLike, as_path, open_file
 from playground.formats import archive
 from playground.media import images, movies
 from playground.media.frames import Frame
@@ -22,7 +21,7 @@ _BRIGHTEST = 4  # of a picture in 0..1, which may have highlights above its whit
 
 
 def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
-    """The files that the preset at `path` names, but for the inputs to `skip`."""
+    """Read the input files that the preset at `path` names, except those of the inputs to `skip`."""
     outline, found = read_outline(text, path.name), {}
     for name, each in outline.inputs.items():
         if each.file is not None and name not in skip:
@@ -32,7 +31,7 @@ def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
 
 
 def _within(folder: Path, name: str) -> Path:
-    """A preset may come from a stranger, so it reads nothing outside its own folder."""
+    """Resolve a name inside a preset's folder. A preset may be a stranger's, so it reads nothing outside."""
     relative = PureWindowsPath(name)  # which takes either kind of slash
     try:
         if not relative.anchor and "://" not in name:
@@ -49,7 +48,7 @@ def _within(folder: Path, name: str) -> Path:
 def read(
     declared: Input, source: PathLike, *, own: bool = False, tell: images.Tell = warn_once
 ) -> np.ndarray | Frame:
-    """Of a video, the first frame. It is the preset's `own` if the preset names it."""
+    """Read an input's file, or a video's first frame. `own` says that the preset itself names the file."""
     path = as_path(source)
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return from_array(declared, read_array(path, declared.key, declared.name))
@@ -61,7 +60,7 @@ def read(
 
 
 def from_array(declared: Input, given: Any) -> np.ndarray:
-    """An array from the user, as an input's values. A picture in 0..255 is scaled to 0..1."""
+    """Convert a user's array to an input's values. A picture in 0..255 is scaled to 0..1."""
     shape = np.shape(given) if hasattr(given, "shape") else ()
     if len(shape) == 3 and shape != declared.shape and _has_channels_first(shape):
         raise InputError(
@@ -89,7 +88,7 @@ def _has_channels_first(shape: tuple[int, ...]) -> bool:
 
 
 def checked(declared: Input, given: Any) -> np.ndarray:
-    """An array keeps its values, in single precision. A picture becomes RGB; uint8's white is 255."""
+    """Check an input's values and make them single precision. A picture becomes RGB; uint8's white is 255."""
     name, picture = f"input {declared.name!r}", declared.kind == "picture"
     try:
         array = np.asarray(given)
@@ -120,19 +119,19 @@ def checked(declared: Input, given: Any) -> np.ndarray:
 
 
 def array_names(path: Path) -> list[str]:
-    """Those in an .npz."""
-    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
+    """The names of the arrays in an .npz."""
+    with archive.open_zip(path) as zipped:
         return [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
 
 
 def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray:
-    """With no `key`, an .npz gives its only array, or else the one called `name`. Nothing is unpickled."""
+    """Read an .npy, or from an .npz the array `key`, else its only one, else `name`. Nothing is unpickled."""
     if path.suffix.lower() == ".npy":
-        with opened(path) as file, archive.damage_reported(path):
+        with open_file(path) as file, archive.damage_reported(path):
             return _read_npy(file)
     names = array_names(path)
     key = key or (names[0] if len(names) == 1 else name)
-    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
+    with archive.open_zip(path) as zipped:
         if key not in names:
             raise UnknownNameError("array", key, names)
         with zipped.open(f"{key}.npy") as member:
@@ -140,14 +139,13 @@ def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray
 
 
 def _read_npy(file: IO[bytes]) -> np.ndarray:
-    """The header is looked at first, as a small file can claim or unpack to any size."""
-    newer = np.lib.format.read_magic(file) > (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_2_0 if newer else np.lib.format.read_array_header_1_0)(
-        file
-    )
+    """Read an array, checking its header first: a small file can claim or unpack to any size."""
+    npy = np.lib.format
+    read_header = npy.read_array_header_2_0 if npy.read_magic(file) > (1, 0) else npy.read_array_header_1_0
+    shape, _, dtype = read_header(file)
     if dtype.kind not in "biufc":
         raise InputError(f"it holds {dtype} values, not numbers")
     if math.prod(shape) > MAX_ELEMENTS:
         raise InputError(f"it has the shape {shape}; an array has at most {MAX_ELEMENTS:,} numbers")
     file.seek(0)
-    return np.lib.format.read_array(file, allow_pickle=False)
+    return npy.read_array(file, allow_pickle=False)

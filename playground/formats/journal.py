@@ -1,4 +1,4 @@
-"""A take as it is being recorded: a file that only grows, and that makes sense wherever it breaks off."""
+"""A take's journal: the record log that is written while it is recorded, and the events in it."""
 
 import io
 import shutil
@@ -7,8 +7,8 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, NamedTuple
@@ -16,19 +16,22 @@ from typing import Annotated, Any, BinaryIO, NamedTuple
 import msgspec
 
 from playground.errors import InputError
-from playground.files import Span, WriteError, open_spans, opened, reported
+from playground.files import PartWriter, Span, WriteError, open_file, open_spans, reported
 from playground.formats import archive
 from playground.formats.archive import Count, EmbeddedVideoWriter
+from playground.formats.records import RecordLog
 from playground.formats.state import State
 
 FORMAT = 3
 SUFFIX = ".journal"
 MAGIC = b"\x89tpJ\r\n\x1a\n"
-_HEAD = struct.Struct("<BII")  # a record's kind, its length and its checksum
+_LOG = RecordLog(struct.Struct("<BII"), lambda kind: zlib.crc32(bytes([kind])), archive.MAX_JSON_BYTES)
 _PART_BYTES = 1 << 20  # a keyframe goes in parts, so that events never wait long behind a large one
 
 
 class TakeScene(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The start of a stretch of a take, which usually has a keyframe."""
+
     tick: Count  # steps since the take began; unlike the preset's `n`, it never goes back
     cut: bool  # the keyframe does not follow from the scene before, as after a rewind
     bare: bool = False  # it has no keyframe, and only keeps the list of cues short
@@ -43,7 +46,7 @@ class Cue(NamedTuple):
 
     @property
     def media(self) -> str | None:
-        """The name of a file in the take that it cannot be given without."""
+        """The name of the file in the take that this command needs, if any."""
         return self.arguments.get("media")
 
 
@@ -66,37 +69,24 @@ class _Kind(IntEnum):
     MEDIA = 6
 
 
-class _Versioned(msgspec.Struct):
+class _Header(msgspec.Struct):
     format: int
-
-
-class _Header(_Versioned):
     release: str
     backend: str
 
 
 class _Keyframe(msgspec.Struct):
-    """Says that the last so many parts make up a scene's keyframe."""
+    """Closes a scene's keyframe, which is made of the last so many parts."""
 
     scene: Count
     parts: Count
 
 
 class _Media(msgspec.Struct):
-    """Says that the last so many parts make up a named file."""
+    """Closes a named file, which is made of the last so many parts."""
 
     name: str
     parts: Count
-
-
-@dataclass
-class _Index:
-    """What one pass over a journal finds."""
-
-    header: _Header | None = None
-    events: list[Span] = field(default_factory=list)
-    keyframes: dict[int, list[Span]] = field(default_factory=dict)
-    media: dict[str, list[Span]] = field(default_factory=dict)
 
 
 class EmptyJournalError(InputError):
@@ -105,32 +95,31 @@ class EmptyJournalError(InputError):
 
 
 class JournalWriter:
-    """One thread may add events while a second adds keyframes, and a third media."""
+    """Appends to a new journal. One thread may add events, a second keyframes, and a third media."""
 
     def __init__(self, path: Path, release: str, backend: str) -> None:
         self.path, self._lock = path, threading.Lock()
         self._failure: WriteError | None = None
+        header = msgspec.json.encode(_Header(FORMAT, release, backend))
         with reported(path):
-            path.write_bytes(
-                MAGIC + _record(_Kind.HEADER, msgspec.json.encode(_Header(FORMAT, release, backend)))
-            )
+            path.write_bytes(MAGIC + _LOG.pack(_Kind.HEADER, header))
 
     def add_events(self, events: Sequence[Event]) -> None:
         self.append(_Kind.EVENTS, msgspec.json.encode(events))
 
     def add_keyframe(self, scene: int, state: State, videos: EmbeddedVideoWriter | None = None) -> None:
-        parts = _Parts(self, _Kind.PART)
+        parts = PartWriter(partial(self.append, _Kind.PART), _PART_BYTES)
         with io.BufferedWriter(parts, _PART_BYTES) as file, zipfile.ZipFile(file, "w") as zipped:
             archive.write_state(zipped, state, packed=True, videos=videos)
         self.append(_Kind.KEYFRAME, msgspec.json.encode(_Keyframe(scene, parts.count)))
 
     def add_media(self, name: str, source: BinaryIO) -> None:
-        parts = _Parts(self, _Kind.MEDIA_PART)
+        parts = PartWriter(partial(self.append, _Kind.MEDIA_PART), _PART_BYTES)
         shutil.copyfileobj(source, parts, _PART_BYTES)
         self.append(_Kind.MEDIA, msgspec.json.encode(_Media(name, parts.count)))
 
     def append(self, kind: _Kind, data: bytes) -> None:
-        record = _record(kind, data)
+        record = _LOG.pack(kind, data)
         with self._lock:
             if self._failure:
                 raise self._failure  # nothing after a broken record would be read
@@ -143,22 +132,8 @@ class JournalWriter:
                 raise
 
 
-class _Parts(io.RawIOBase):
-    def __init__(self, writer: JournalWriter, kind: _Kind) -> None:
-        self._writer, self._kind, self.count = writer, kind, 0
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        part = bytes(data[:_PART_BYTES])
-        self._writer.append(self._kind, part)
-        self.count += 1
-        return len(part)
-
-
 class _Place(NamedTuple):
-    """Where an event is."""
+    """The position of an event in a journal."""
 
     record: int  # among the records of events
     within: int
@@ -174,13 +149,14 @@ class Journal:
         self.path = path
         self._keyframes: list[list[Span]] = []  # the parts of each scene's
         self._bounds: list[_Place] = []  # where each scene begins, and the last one ends
-        with opened(path) as file, archive.damage_reported(path):
-            index = _scan(file)
-            self.media, self._records = index.media, index.events
-            scenes, steps = self._arrange(self._events(file, _Place(0, 0)), index.keyframes)
-        if not index.header or not scenes:
+        self._records: list[Span] = []  # of events
+        self.media: dict[str, list[Span]] = {}
+        with open_file(path) as file, archive.damage_reported(path):
+            header, keyframes = self._scan(file)
+            scenes, steps = self._arrange(self._events(file, _Place(0, 0)), keyframes)
+        if not header or not scenes:
             raise EmptyJournalError(path)
-        self.contents = TakeContents(index.header.release, index.header.backend, scenes, steps)
+        self.contents = TakeContents(header.release, header.backend, scenes, steps)
 
     def keyframe(self, index: int) -> zipfile.ZipFile:
         """The archive of a scene's starting state."""
@@ -189,9 +165,32 @@ class Journal:
 
     def cues(self, index: int) -> list[Cue]:
         first, last = self._bounds[index : index + 2]
-        with opened(self.path) as file, archive.damage_reported(self.path):
+        with open_file(self.path) as file, archive.damage_reported(self.path):
             events = takewhile(lambda each: each[0] < last, self._events(file, first))
             return [event for _, event in events if isinstance(event, Cue)]
+
+    def _scan(self, file: BinaryIO) -> tuple[_Header | None, dict[int, list[Span]]]:
+        """Note where the events and the media lie. Give the header, and each scene's keyframe in parts."""
+        if not MAGIC.startswith(file.read(len(MAGIC)).rstrip(b"\0")):  # a power cut can leave zeros
+            raise ValueError("it does not begin as a journal does")
+        header, keyframes, parts, media_parts = None, {}, [], []
+        for kind, data, span in _LOG.read(file):
+            match _Kind(kind):
+                case _Kind.HEADER:
+                    header = archive.decode_json(data, _Header, FORMAT)
+                case _Kind.EVENTS:
+                    self._records.append(span)
+                case _Kind.PART:
+                    parts.append(span)
+                case _Kind.KEYFRAME:
+                    keyframe = msgspec.json.decode(data, type=_Keyframe)
+                    keyframes[keyframe.scene], parts = parts[-keyframe.parts :], []
+                case _Kind.MEDIA_PART:
+                    media_parts.append(span)
+                case _Kind.MEDIA:
+                    media = msgspec.json.decode(data, type=_Media)
+                    self.media[media.name], media_parts = media_parts[len(media_parts) - media.parts :], []
+        return header, keyframes
 
     def _events(self, file: BinaryIO, first: _Place) -> Iterator[tuple[_Place, Event]]:
         for record in range(first.record, len(self._records)):
@@ -204,9 +203,10 @@ class Journal:
     def _arrange(
         self, events: Iterator[tuple[_Place, Event]], keyframes: dict[int, list[Span]]
     ) -> tuple[list[TakeScene], int]:
-        """A scene that has lost its keyframe joins the one before. If it is a cut, the take has to end there.
+        """List the scenes that can be played, and count their steps.
 
-        So it has at a cue whose media were not written in time.
+        A scene that has lost its keyframe joins the one before, unless it is a cut. There the take ends,
+        as it does at a cue whose media were not written in time.
         """
         scenes: list[TakeScene] = []
         begun = steps = 0
@@ -226,52 +226,3 @@ class Journal:
             place = _Place(len(self._records), 0)
         self._bounds.append(place)
         return scenes, steps
-
-
-def _scan(file: BinaryIO) -> _Index:
-    index = _Index()
-    parts: list[Span] = []
-    media_parts: list[Span] = []
-    if not MAGIC.startswith(file.read(len(MAGIC)).rstrip(b"\0")):  # a power cut can leave zeros
-        raise ValueError("it does not begin as a journal does")
-    for span, kind, data in _records(file):
-        match _Kind(kind):
-            case _Kind.HEADER:
-                if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
-                    raise InputError(
-                        f"it has format {version}, from a newer release; this one reads format {FORMAT}"
-                    )
-                index.header = msgspec.json.decode(data, type=_Header)
-            case _Kind.EVENTS:
-                index.events.append(span)
-            case _Kind.PART:
-                parts.append(span)
-            case _Kind.KEYFRAME:
-                keyframe = msgspec.json.decode(data, type=_Keyframe)
-                index.keyframes[keyframe.scene], parts = parts[-keyframe.parts :], []
-            case _Kind.MEDIA_PART:
-                media_parts.append(span)
-            case _Kind.MEDIA:
-                media = msgspec.json.decode(data, type=_Media)
-                index.media[media.name], media_parts = media_parts[len(media_parts) - media.parts :], []
-    return index
-
-
-def _record(kind: _Kind, data: bytes) -> bytes:
-    return _HEAD.pack(kind, len(data), _checksum(kind, data)) + data
-
-
-def _records(file: BinaryIO) -> Iterator[tuple[Span, int, bytes]]:
-    """The place, kind and data of each, as far as they are whole."""
-    while len(head := file.read(_HEAD.size)) == _HEAD.size:
-        start = file.tell()
-        kind, length, checksum = _HEAD.unpack(head)
-        data = file.read(min(length, archive.MAX_JSON_BYTES))
-        if len(data) != length or _checksum(kind, data) != checksum:
-            return
-        yield Span(start, length), kind, data
-
-
-def _checksum(kind: int, data: bytes) -> int:
-    """With the kind counted in, the zeros that a power cut can leave are no record."""
-    return zlib.crc32(data, zlib.crc32(bytes([kind])))

@@ -18,7 +18,7 @@ def suits(shape: tuple[int, ...], dtype: np.dtype) -> bool:
 
 
 def write(file: IO[bytes], values: np.ndarray) -> None:
-    """`values` is C-contiguous, and has rows and columns as its first two axes."""
+    """Pack a C-contiguous array whose first two axes are rows and columns."""
     for band in _bands(values):
         trial = band[max(0, len(band) - _TRIAL_ROWS) // 2 :][:_TRIAL_ROWS]
         order = min(_ORDERS, key=lambda order: len(_packed(trial, order)))
@@ -47,14 +47,14 @@ def read(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray
 
 
 def _bands(values: np.ndarray) -> Iterator[np.ndarray]:
-    """Views of (rows, cols, words to a cell)."""
+    """Split a field into views of (rows, cols, words to a cell)."""
     words = values.view("<i4").reshape(*values.shape[:2], -1)
     rows = max(1, _BAND_WORDS // math.prod(words.shape[1:]))
     return (words[top : top + rows] for top in range(0, len(words), rows))
 
 
 def _in_order(words: np.ndarray) -> np.ndarray:
-    """A float's bits as a whole number that rises with it, or back again."""
+    """Map a float's bits to a whole number that rises with it, or back again."""
     return words ^ (words >> 31 & 0x7FFFFFFF)
 
 

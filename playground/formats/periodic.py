@@ -16,7 +16,7 @@ def resample_all(fields: Mapping[str, Any], shape: Shape) -> dict[str, np.ndarra
 
 
 def resample(values: np.ndarray, shape: Shape) -> np.ndarray:
-    """Scaled to cover `shape` and cropped about the centre, with no value outside the original range."""
+    """Scale a field to cover `shape` and crop it about the centre. No value leaves the original range."""
     if np.iscomplexobj(values):
         return resample(values.real, shape) + 1j * resample(values.imag, shape)
     if values.ndim == 3:

@@ -30,7 +30,7 @@ _CATEGORY_ORDER = ("modes", "showpieces", "systems", "lessons")
 
 @dataclass(frozen=True)
 class Entry:
-    """What a list shows of a preset. Its expressions have not been checked."""
+    """A preset as a list shows it. Its expressions have not been checked."""
 
     name: str
     path: Path
@@ -62,7 +62,7 @@ def listing() -> list[Entry]:
 
 
 def find(name: str) -> Entry:
-    """The preset of that name or title, in any letter case. A built-in one comes before the user's."""
+    """Find a preset by name or title, in any letter case. A built-in one comes before the user's."""
     for path in _files(resources.PRESETS):
         if _key(path.stem) == _key(name):  # the usual case, which need not read the whole library
             return _entry(path, path.parent.name)
@@ -91,7 +91,7 @@ def origin(text: str, file: str, source: Path | None) -> Path | None:
 
 
 def save_input(declared: Input, values: np.ndarray | Frame) -> str:
-    """Puts an input's values where the user's presets can name them, and gives that name.
+    """Store an input's values where the user's presets can name them, and give that name.
 
     Files are named by their contents, so presets share them, and none is ever changed.
     """
@@ -117,13 +117,13 @@ def _as_file(declared: Input, values: np.ndarray | Frame) -> tuple[Any, str]:
 
 
 def _samples(picture: np.ndarray) -> np.ndarray:
-    """In 8 bits where that loses nothing, and otherwise in 16."""
+    """Quantise a picture to 8 bits where that loses nothing, and otherwise to 16."""
     levels = np.rint(np.clip(picture, 0, 1) * 65535).astype(np.uint16)
     return levels if (levels % 257).any() else (levels // 257).astype(np.uint8)
 
 
 def save(name: str, text: str) -> Entry:
-    """Adds a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
+    """Add a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
     wanted = user_folder() / f"{safe_stem(name.strip().removesuffix('.toml'))}.toml"
     read_preset(text, wanted.name, inputs.load(text, wanted))
     taken = {_key(entry.name) for entry in listing()}

@@ -1,7 +1,9 @@
 """The set list: a ZIP archive of scenes, each a whole look with its fade and what ends it."""
 
+import io
 import logging
 import shutil
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -9,23 +11,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 from weakref import WeakKeyDictionary
 
 import msgspec
 from filelock import FileLock
 
 from playground.errors import InputError
-from playground.files import Draft, WriteError, opened, reported, scratch_file
+from playground.files import Draft, WriteError, open_file, reported, scratch_file
 from playground.formats import archive
 from playground.formats.archive import EmbeddedVideoReader, EmbeddedVideoWriter, VideoPlace
 from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
 from playground.resources import cache_folder
-
-if TYPE_CHECKING:
-    from playground.media.movies.movie import Movie
 
 FORMAT = 2
 SUFFIX = ".set"
@@ -35,6 +34,8 @@ THUMBNAIL = (192, 108)
 _THUMBNAIL_BYTES = 3 * THUMBNAIL[0] * THUMBNAIL[1]
 # What zipfile raises for a member that is missing or damaged.
 _DAMAGE = KeyError, EOFError, NotImplementedError, UnicodeError, zipfile.BadZipFile, zlib.error
+# A member's own header: its signature, method, CRC, two sizes, and the lengths of its name and extra field.
+_LOCAL_HEADER = struct.Struct("<4s4xH4xIIIHH")
 
 Trigger = Literal["key", "seconds", "beats"]
 
@@ -90,7 +91,7 @@ def write(set_list: SetList, path: Path, *, fresh: bool = False) -> Path:
 
 
 def _write(set_list: SetList, file: BinaryIO) -> int:
-    """Gives the fingerprint of what it wrote."""
+    """Write a set list's archive, and give its fingerprint."""
     scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
     with zipfile.ZipFile(file, "w") as zipped:
         archive.write_json(zipped, "set.json", _Saved(FORMAT, scenes, dict(set_list.notes)))
@@ -101,19 +102,19 @@ def _write(set_list: SetList, file: BinaryIO) -> int:
         return _fingerprint(zipped)
 
 
-def _store(zipped: zipfile.ZipFile, name: str, movie: "Movie") -> None:
-    with movie.open() as video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+def _store(zipped: zipfile.ZipFile, name: str, open_video: Callable[[], BinaryIO]) -> None:
+    with open_video() as video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
         shutil.copyfileobj(video, member)
 
 
 def _fingerprint(zipped: zipfile.ZipFile) -> int:
-    """Tells one set list from another, by its members' checksums."""
+    """A number that tells one set list from another, made from its members' checksums."""
     return zlib.crc32(repr([(each.filename, each.CRC) for each in zipped.infolist()]).encode())
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Keeps other windows from replacing a set list there, between our look at it and our own write."""
+    """Keep other windows from replacing a set list in this folder, between our check and our write."""
     with FileLock(path := folder / ".playground-sets.lock"):
         try:
             yield
@@ -133,7 +134,7 @@ class SetFile:
         self._stills: WeakKeyDictionary[State, State] = WeakKeyDictionary()
 
     def save(self, set_list: SetList, tell: Callable[[str], object]) -> None:
-        """`tell` is told of any video that could not be stored."""
+        """Save the list. `tell` gets a message about each video that could not be stored."""
         scenes = tuple(replace(each, state=self._storable(each, tell)) for each in set_list.scenes)
         draft = Draft(self.path, fresh=True)
         try:
@@ -153,7 +154,7 @@ class SetFile:
             return False
 
     def _storable(self, scene: Scene, tell: Callable[[str], object]) -> State:
-        """Its state, with one picture in place of a video that cannot be had: that must not cost the set."""
+        """A scene's state, with a still picture in place of any video that cannot be copied."""
         state = self._stills.get(scene.state, scene.state)
         for name, given in state.inputs.items():
             if isinstance(given, MovieFrame):
@@ -171,15 +172,62 @@ def read(path: Path) -> SetList:
 
     A damaged part costs only itself. What has been lost is logged, and is the list's `damage`.
     """
-    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
-        reader = _Reader(zipped, path.name)
-        set_list = reader.set_list()
-        if not reader.losses:
-            return replace(set_list, fingerprint=_fingerprint(zipped))
-    losses = reader.losses if len(reader.losses) <= 4 else [*reader.losses[:3], "more besides"]
+    with open_file(path) as file, archive.damage_reported(path):
+        set_list, losses = _best_reading(file, path.name)
+    if not losses:
+        return set_list
+    losses = losses if len(losses) <= 4 else [*losses[:3], "more besides"]
     damage = f"{path} is damaged: {'; '.join(losses)}. The rest opens, and the file is left as it is"
     logging.getLogger("playground").warning("%s", damage)
     return replace(set_list, damage=damage)
+
+
+def _best_reading(file: BinaryIO, name: str) -> tuple[SetList, list[str]]:
+    """Read a set list by its ZIP directory, and if that loses anything, without it. Give the losses too."""
+    readings = []
+    faults: list[Exception] = []
+    for kind in (zipfile.ZipFile, _ScannedZip):
+        with _noted(faults), kind(file) as zipped:
+            reader = _Reader(zipped, name)
+            readings.append((reader.set_list(), reader.losses, kind is _ScannedZip))
+            if kind is zipfile.ZipFile and not reader.losses:
+                return replace(readings[0][0], fingerprint=_fingerprint(zipped)), []
+    if not readings:
+        raise faults[0]
+    set_list, losses, scanned = min(readings, key=lambda each: (-len(each[0].scenes), len(each[1])))
+    return set_list, ["its ZIP directory is garbled or cut off", *losses] if scanned else losses
+
+
+@contextmanager
+def _noted(faults: list[Exception]) -> Iterator[None]:
+    """Add an error to `faults` and carry on, unless this machine is at fault and not the file."""
+    try:
+        yield
+    except (MemoryError, WriteError):
+        raise
+    except Exception as error:  # zipfile, zlib and NumPy each fail on bad data in several ways
+        faults.append(error)
+
+
+class _ScannedZip(zipfile.ZipFile):
+    """An archive whose members are found by their own headers, from the start of the file up to a bad one."""
+
+    def _RealGetContents(self) -> None:  # zipfile's reader of the directory
+        file: Any = self.fp
+        start = file.seek(0)
+        while len(head := file.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size:
+            signature, method, checksum, packed, size, *lengths = _LOCAL_HEADER.unpack(head)
+            if signature != b"PK\3\4":
+                break
+            name, extra = map(file.read, lengths)
+            if packed == 0xFFFFFFFF and len(extra) >= 20:  # ZIP64
+                size, packed = struct.unpack_from("<4xQQ", extra)
+            member = zipfile.ZipInfo(name.decode("cp437"))
+            member.header_offset, member.compress_type, member.CRC = start, method, checksum
+            member.compress_size, member.file_size = packed, size
+            self.filelist.append(member)
+            self.NameToInfo[member.filename] = member
+            start = file.seek(min(file.tell() + packed, file.seek(0, io.SEEK_END)))
 
 
 class _Reader:
@@ -190,15 +238,14 @@ class _Reader:
         self.losses: list[str] = []
 
     def set_list(self) -> SetList:
-        saved, scenes, faults = self._contents(), [], []
+        saved, scenes = self._contents(), []
+        faults: list[Exception] = []
         for index, each in enumerate(saved.scenes):
-            try:
-                scenes.append(self._scene(f"{index}/", f"scene {index + 1} ({each.name})", each))
-            except (MemoryError, WriteError):  # this machine's fault, and not the file's
-                raise
-            except Exception as error:  # zipfile, zlib and NumPy each fail on bad data in several ways
-                faults.append(error)
-                self.losses.append(f"scene {index + 1} ({each.name}) cannot be read ({error})")
+            called = f"scene {index + 1} ({each.name})"
+            with _noted(faults):
+                scenes.append(self._scene(f"{index}/", called, each))
+                continue
+            self.losses.append(f"{called} cannot be read ({str(faults[-1]) or 'it is cut off'})")
         if not scenes:
             raise faults[0] if faults else InputError("it has no scenes")
         return SetList(tuple(scenes), saved.notes)
@@ -233,7 +280,7 @@ class _Reader:
 
 
 def _unpacked(zipped: zipfile.ZipFile, name: str) -> BinaryIO:
-    """A copy of a video, since the set list's own file is replaced at every edit."""
+    """Copy a video out of a set list, whose own file is replaced at every edit."""
     with ExitStack() as on_failure, reported(cache_folder()):
         copy = on_failure.enter_context(scratch_file())
         try:

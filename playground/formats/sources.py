@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from playground.errors import InputError
-from playground.files import PathLike, as_path, opened
+from playground.files import PathLike, as_path, open_file
 from playground.formats import inputs, patterns, presets, sets, stills, takes
 from playground.formats.state import State
 from playground.media import decoders, images, movies, sounds
@@ -47,8 +47,8 @@ def locate(source: PathLike) -> Path:
 
 
 def kind_of(path: Path) -> Kind:
-    """Takes and pictures are known by their first bytes, whatever they were renamed to."""
-    with opened(path) as file:
+    """Tell what kind of source a file is. Takes and pictures are known by their first bytes, not by name."""
+    with open_file(path) as file:
         start = file.read(decoders.START_BYTES)
     suffix = path.suffix.lower()
     if suffix in inputs.ARRAY_SUFFIXES:  # an .npz is a ZIP, as the oldest takes are
@@ -67,7 +67,7 @@ def kind_of(path: Path) -> Kind:
 
 
 def open_source(source: PathLike, pattern: str | None = None, replaced: Collection[str] = ()) -> State:
-    """For a take or a set, the state that it starts from. The files of `replaced` inputs are not read."""
+    """Read the state that a source starts from. The files of `replaced` inputs are not read."""
     path = locate(source)
     kind = kind_of(path)
     if kind == "patterns":

@@ -45,7 +45,7 @@ class Outgoing:
 
 @dataclass(frozen=True, eq=False)
 class Live:
-    """What belongs to a moment of a performance, and not to a look. Rewind and takes keep it."""
+    """The part of a state that belongs to a moment of a performance, not a look. Rewind and takes keep it."""
 
     signals: Mapping[str, float] = field(default_factory=dict)
     spectrum: bytes = b""
@@ -55,7 +55,7 @@ class Live:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """Whatever is left out is the preset's own; a field that is left out takes its starting value."""
+    """A preset with its settings and its fields. Whatever is left out takes the preset's own value."""
 
     preset_text: str
     preset_file: str  # names the text in messages; its stem is the preset's name

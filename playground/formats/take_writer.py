@@ -1,4 +1,4 @@
-"""Keeps a take's journal up to date from threads of its own, and makes the take from it at the end."""
+"""Writes a take's journal from background threads, and turns it into the take at the end or after a crash."""
 
 import io
 import logging
@@ -6,38 +6,35 @@ import os
 import secrets
 import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from playground import resources
 from playground.errors import DeviceLostError, PlaygroundError
-from playground.files import WriteError, claim, open_file, reported
+from playground.files import WriteError, claim, reported
 from playground.formats import journal, takes
 from playground.formats.archive import EmbeddedVideoWriter
 from playground.formats.journal import EmptyJournalError, Event, Journal, JournalWriter, TakeScene
 from playground.formats.state import State
 from playground.worker import Worker
 
-if TYPE_CHECKING:
-    from playground.media.movies.movie import Movie
-
 _INTERVAL = 0.25  # seconds between writes
 _KEYFRAMES = 3  # that may wait for the disk before the loop does, which bounds the memory
 _MEDIA = 64  # likewise
 
-Media = bytes | Path | BinaryIO | Callable[[], bytes]
+Media = bytes | Callable[[], bytes]
 
 
 class TakeWriter:
     def __init__(self, path: Path, release: str, backend: str) -> None:
         self.error: Exception | None = None  # what stopped the writing
         self._left_out: PlaygroundError | None = None  # why a video could not be stored
-        place, self._bookmark = claim(path.with_suffix(journal.SUFFIX)), PendingTake()
+        place, self._pending = claim(path.with_suffix(journal.SUFFIX)), PendingTake()
         try:
             self._journal = JournalWriter(place, release, backend)
         except WriteError:
@@ -45,7 +42,8 @@ class TakeWriter:
             raise
         self._events: deque[Event] = deque()
         self._scenes, self._keyframes = 0, Worker("keyframes", _KEYFRAMES)
-        self._media, self.videos = Worker("media", _MEDIA), EmbeddedVideoWriter(self._add_video)
+        self._media = Worker("media", _MEDIA)
+        self.videos = EmbeddedVideoWriter(partial(self._media.submit, self._write_video))
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="playground-journal", daemon=True)
         self._thread.start()
@@ -60,24 +58,32 @@ class TakeWriter:
             self._events.append(scene)
             if keyframe:
                 needed = scene.cut or not self._scenes
-                self._keyframes.submit(partial(self._write_keyframe, self._scenes, keyframe, needed))
+                self._keyframes.submit(self._write_keyframe, self._scenes, keyframe, needed)
             self._scenes += 1
 
     def add_media(self, name: str, media: Media) -> None:
-        """Stores a file in the take, on another thread, where a function is called and an open file closed.
+        """Store a file in the take: its bytes, or a function that makes them on the writer's thread.
 
         Any thread may add one, until `finish`. After a crash the take has each either whole or not at all.
         """
-        self._media.submit(partial(self._write_media, name, media))
+        self._media.submit(self._write_media, name, media)
+
+    @contextmanager
+    def catching_errors(self) -> Iterator[None]:
+        """Keep the first failure as `error`, which stops the writing and is raised by `finish`."""
+        try:
+            yield
+        except Exception as error:
+            self.error = self.error or error
 
     def finish(self) -> Path:
-        """Make the take, and say where it is. If anything is missing from it, an error says so instead."""
+        """Make the take, and give its path. If anything is missing from it, raise an error that says so."""
         self._keyframes.close()
         self._media.close()
         self._closing.set()
         self._thread.join()
         try:
-            path = self._bookmark.finish(self._journal.path)
+            path = self._pending.finish(self._journal.path)
         except EmptyJournalError as empty:
             raise self.error or empty from None
         if self.error:
@@ -87,38 +93,32 @@ class TakeWriter:
             raise PlaygroundError(f"{self._left_out}; the take is in {path}, without that video")
         return path
 
-    def _add_video(self, name: str, movie: "Movie") -> None:
-        self._media.submit(partial(self._write_video, name, movie))
-
-    def _write_video(self, name: str, movie: "Movie") -> None:
-        """One that cannot be had leaves an empty file, as the take would end where one was missing."""
-        try:
-            self._write_media(name, movie.open())
-        except PlaygroundError as error:
-            self._left_out = self._left_out or error
-            self._write_media(name, b"")
-        except Exception as error:
-            self.error = self.error or error
-
-    def _write_keyframe(self, scene: int, keyframe: State, needed: bool) -> None:
-        try:
-            self._journal.add_keyframe(scene, keyframe, self.videos)
-        except Exception as error:
-            # The engine reports a lost GPU and carries on with a cut, which the commands alone lead up to.
-            if needed or not isinstance(error, DeviceLostError):
-                self.error = self.error or error
+    def _write_video(self, name: str, open_video: Callable[[], BinaryIO]) -> None:
+        """Store a video, or an empty file if it cannot be read: the take would end at a missing one."""
+        with self.catching_errors():
+            try:
+                file = open_video()
+            except PlaygroundError as error:
+                self._left_out, file = self._left_out or error, io.BytesIO()
+            self._write_file(name, file)
 
     def _write_media(self, name: str, media: Media) -> None:
-        try:
-            with _as_file(media) as file:
-                if not self.error:
-                    self._journal.add_media(name, file)
-        except Exception as error:
-            self.error = self.error or error
+        with self.catching_errors():
+            self._write_file(name, io.BytesIO(media() if callable(media) else media))
+
+    def _write_file(self, name: str, file: BinaryIO) -> None:
+        with file:
+            if not self.error:
+                self._journal.add_media(name, file)
+
+    def _write_keyframe(self, scene: int, keyframe: State, needed: bool) -> None:
+        # The engine reports a lost GPU and carries on with a cut, which the commands alone lead up to.
+        with self.catching_errors(), nullcontext() if needed else suppress(DeviceLostError):
+            self._journal.add_keyframe(scene, keyframe, self.videos)
 
     def _run(self) -> None:
-        try:
-            self._bookmark.point_to(self._journal.path)
+        with self.catching_errors():
+            self._pending.point_to(self._journal.path)
             self._write_events()
             synced, closing = 0, False
             while not closing:
@@ -127,23 +127,11 @@ class TakeWriter:
                 if (size := self._journal.path.stat().st_size) != synced:
                     sync(self._journal.path)
                     synced = size
-        except Exception as error:
-            self.error = self.error or error
 
     def _write_events(self) -> None:
         if events := [self._events.popleft() for _ in range(len(self._events))]:
-            # The latest count of steps stands for the earlier ones.
-            self._journal.add_events(
-                [*(each for each in events[:-1] if not isinstance(each, int)), events[-1]]
-            )
-
-
-def _as_file(media: Media) -> BinaryIO:
-    if isinstance(media, Path):
-        return open_file(media)
-    if isinstance(media, bytes):
-        return io.BytesIO(media)
-    return io.BytesIO(media()) if callable(media) else media
+            *earlier, last = events  # the latest count of steps stands for the earlier ones
+            self._journal.add_events([*(each for each in earlier if not isinstance(each, int)), last])
 
 
 def folder() -> Path:
@@ -151,6 +139,11 @@ def folder() -> Path:
 
 
 class PendingTake:
+    """A file in the data folder that points to a journal, so that the next start can finish it after a crash.
+
+    It is locked while the journal is in use. The system lets go of that lock however the process ends.
+    """
+
     def __init__(self, path: Path | None = None) -> None:
         self._path = path or folder() / f"{secrets.token_hex(8)}.path"
         self._lock = FileLock(self._path.with_suffix(".lock"), timeout=0, thread_local=False)
@@ -168,7 +161,7 @@ class PendingTake:
             )  # fmt: skip
 
     def finish(self, journal: Path) -> Path:
-        """Replaces the journal with a take. If that cannot be written, both journal and bookmark stay."""
+        """Replace the journal with a take. If that cannot be written, the journal and this pointer stay."""
         try:
             take = takes.write(Journal(journal))
             sync(take)
@@ -184,7 +177,7 @@ class PendingTake:
             self._lock.release()
 
     def recover(self, spared: Path | None = None) -> Path | None:
-        """The take, unless its journal is in use, is `spared`, or has gone."""
+        """Finish the take and give its path, unless its journal is in use, is `spared`, or has gone."""
         try:
             with self._lock:
                 journal = Path(os.fsdecode(self._path.read_bytes()))
@@ -214,7 +207,7 @@ def pending_takes() -> list[PendingTake]:
 
 
 def sync(path: Path) -> None:
-    """Returns when a file, and its name, would survive a power cut."""
+    """Wait until a file, and its name, would survive a power cut."""
     with reported(path), path.open("r+b") as file:
         os.fsync(file.fileno())
     with suppress(OSError):  # Windows and some network disks cannot do this for a folder

@@ -3,9 +3,7 @@
 import shutil
 import struct
 import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from playground.errors import InputError
-from playground.files import Draft, Span, open_spans, opened
+from playground.files import Draft, Span, open_file, open_spans
 from playground.formats import archive, journal
 from playground.formats.archive import VIDEOS, EmbeddedVideoReader
 from playground.formats.journal import Cue, Journal, TakeContents
@@ -31,7 +29,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # a member's, up to the lengths of its 
 
 
 def write(recorded: Journal) -> Path:
-    """Copies a journal into a take beside it, under a fresh name."""
+    """Copy a journal into a take beside it, under a fresh name."""
     with (
         Draft(recorded.path.with_suffix(SUFFIX), fresh=True) as draft,
         zipfile.ZipFile(draft.file, "w") as zipped,
@@ -65,20 +63,20 @@ class Take:
         self.path = path
         self._journal = Journal(path) if _is_journal(path) else None
         self.contents = self._journal.contents if self._journal else self._read_contents()
-        self._checksums: dict[str, int] = {}  # of the media; a journal's have been checked already
         self._media = self._journal.media if self._journal else self._find_media()
         self.media = tuple(self._media)  # the names of its sounds and videos, in the order of their writing
-        self.videos = EmbeddedVideoReader(partial(_open_whole, path, self._media, self._checksums), path.name)
+        # A journal's checksums have been checked already.
+        opener = partial(_open_media if self._journal else _open_checked, path, self._media)
+        self.videos = EmbeddedVideoReader(opener, path.name)
         self._lost_clips: set[str] = set()
         self.lost = ""  # once it is verified: which of its videos cannot be played, in words
-        ticks = [scene.tick for scene in self.contents.scenes]
+        scenes = self.contents.scenes
+        ticks = [scene.tick for scene in scenes]
         self.steps = ticks[-1] if self.contents.steps is None else self.contents.steps
         with archive.damage_reported(path):
             if ticks[0] or ticks != sorted(ticks):
                 raise ValueError("its scenes are out of order")
-            if any(
-                scene.bare and (scene.cut or not index) for index, scene in enumerate(self.contents.scenes)
-            ):
+            if scenes[0].bare or any(scene.bare and scene.cut for scene in scenes):
                 raise ValueError("a scene lacks the keyframe that it needs")
             if not ticks[-1] <= self.steps <= MAX_STEPS:
                 raise ValueError(f"it claims {self.steps:,} steps")
@@ -89,7 +87,7 @@ class Take:
         A damaged video costs only itself: its input holds still between keyframes.
         """
         if not self._journal:  # which was read through on opening
-            with self._zipped() as zipped:
+            with archive.open_zip(self.path) as zipped:
                 for member in zipped.infolist():
                     name = member.filename.removeprefix(_MEDIA)
                     if name.startswith(VIDEOS) or _is_whole(zipped, member):
@@ -110,52 +108,44 @@ class Take:
         if self._journal:
             with self._journal.keyframe(index) as zipped, archive.damage_reported(self.path):
                 return archive.read_state(zipped, videos=self.videos)
-        with self._zipped() as zipped:
+        with archive.open_zip(self.path) as zipped:
             return archive.read_state(zipped, f"{index}/", self.videos)
 
     def cues(self, index: int) -> list[Cue]:
-        """A scene's commands, but for the frames of any video that is lost."""
+        """A scene's commands, without the frames of any video that is lost."""
         if self._journal:
             cues = self._journal.cues(index)
         else:
-            with self._zipped() as zipped:
+            with archive.open_zip(self.path) as zipped:
                 cues = archive.read_json(zipped, f"{index}/cues.json", list[Cue])
         return [cue for cue in cues if not (isinstance(cue.media, str) and self._is_lost(cue.media))]
 
     def open_media(self, name: str) -> BinaryIO:
-        """A seekable file, for the caller to close. Any number may be open, on any threads."""
+        """Open one of its media as a seekable file. Any number may be open, on any threads."""
         return _open_media(self.path, self._media, name)
 
     def _find_media(self) -> dict[str, list[Span]]:
-        """Where each of the media lies, to be read in place: `zipfile` seeks by reading from the start."""
+        """Locate the media in the file, to read them in place: `zipfile` seeks by reading from the start."""
         found = {}
-        with self._zipped() as zipped, opened(self.path) as file:
+        with archive.open_zip(self.path) as zipped, open_file(self.path) as file:
             for member in zipped.infolist():
                 if member.filename.startswith(_MEDIA):
                     if member.compress_type != zipfile.ZIP_STORED:
                         raise ValueError(f"its {member.filename} has been compressed")
                     file.seek(member.header_offset)
                     skipped = sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size)))
-                    name = member.filename.removeprefix(_MEDIA)
-                    found[name], self._checksums[name] = (
-                        [Span(file.tell() + skipped, member.file_size)],
-                        member.CRC,
-                    )
+                    span = Span(file.tell() + skipped, member.file_size)
+                    found[member.filename.removeprefix(_MEDIA)] = [span]
         return found
 
     def _read_contents(self) -> TakeContents:
-        with self._zipped() as zipped:
+        with archive.open_zip(self.path) as zipped:
             if "take.json" not in zipped.namelist():
                 raise InputError("this archive is not a take; to carry on from a frame, open its PNG")
             contents = archive.read_json(zipped, "take.json", TakeContents, FORMAT)
             for index, scene in enumerate(contents.scenes):
                 zipped.getinfo(f"{index}/{'cues' if scene.bare else 'state'}.json")
             return contents
-
-    @contextmanager
-    def _zipped(self) -> Iterator[zipfile.ZipFile]:
-        with opened(self.path) as file, archive.damage_reported(self.path), zipfile.ZipFile(file) as zipped:
-            yield zipped
 
 
 def _open_media(path: Path, media: Mapping[str, list[Span]], name: str) -> BinaryIO:
@@ -164,16 +154,10 @@ def _open_media(path: Path, media: Mapping[str, list[Span]], name: str) -> Binar
     return open_spans(path, media[name])
 
 
-def _open_whole(
-    path: Path, media: Mapping[str, list[Span]], checksums: Mapping[str, int], name: str
-) -> BinaryIO:
-    """One of the media, if it passes its checksum."""
-    if name in checksums:
-        with _open_media(path, media, name) as file:
-            checksum = 0
-            while block := file.read(_BLOCK):
-                checksum = zlib.crc32(block, checksum)
-        if checksum != checksums[name]:
+def _open_checked(path: Path, media: Mapping[str, list[Span]], name: str) -> BinaryIO:
+    """Open one of a take's media, if it passes its checksum."""
+    with archive.open_zip(path) as zipped:
+        if not _is_whole(zipped, zipped.getinfo(_MEDIA + name)):
             raise InputError(f"{name} fails its checksum")
     return _open_media(path, media, name)
 
@@ -189,6 +173,6 @@ def _is_whole(zipped: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
 
 
 def _is_journal(path: Path) -> bool:
-    with opened(path) as file:
+    with open_file(path) as file:
         start = file.read(len(journal.MAGIC))
     return start == journal.MAGIC or (path.suffix == journal.SUFFIX and not start.startswith(MAGICS))

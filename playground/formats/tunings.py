@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from playground import resources
-from playground.files import Draft, opened, reported, safe_stem
+from playground.files import Draft, reported, safe_stem
 from playground.formats import archive
 from playground.formats.state import State
 
@@ -34,7 +34,7 @@ def stored() -> list[Path]:
 
 
 def write(preset: str, tuning: PresetTuning | None) -> None:
-    """Keep a preset's tuning in place of its last. None removes it."""
+    """Store a preset's tuning in place of its last. None removes it."""
     digest = hashlib.sha256(preset.encode(errors="surrogatepass")).hexdigest()
     path = _folder() / f"{safe_stem(preset)}-{digest[:8]}{SUFFIX}"
     if tuning is None:
@@ -47,7 +47,7 @@ def write(preset: str, tuning: PresetTuning | None) -> None:
 
 
 def read(path: Path) -> PresetTuning:
-    with opened(path) as file, archive.damage_reported(path), zipfile.ZipFile(file) as zipped:
+    with archive.open_zip(path) as zipped:
         saved = archive.read_json(zipped, "tuning.json", _Saved, FORMAT)
         return PresetTuning(archive.read_state(zipped, whole=False), saved.replaced)
 

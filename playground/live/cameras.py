@@ -33,7 +33,7 @@ class CameraDevice(NamedTuple):
 
 
 def is_device(source: object) -> bool:
-    """Whether it names a camera or the screen. A file of such a name is written ./camera."""
+    """Whether a source names a camera or the screen. A file of such a name is written ./camera."""
     return isinstance(source, str) and bool(re.fullmatch(r"screen|camera(:.*)?", source.strip().lower()))
 
 
@@ -67,7 +67,7 @@ def find_camera(number: int) -> CameraDevice:
 
 
 def _gives_pictures(node: str) -> bool:
-    """Whether a Video4Linux node does. A camera has a second one for its metadata, which FFmpeg lists too."""
+    """Whether a Video4Linux node has pictures. FFmpeg also lists a camera's node for metadata."""
     import fcntl
 
     try:
@@ -106,7 +106,7 @@ class LiveFrame(Frame):
 
 
 class Camera:
-    """`camera`, `camera:N` or `screen`: on from now until it is closed or dropped.
+    """A camera or the screen (`camera`, `camera:N`, `screen`), which is on until this is closed or dropped.
 
     Make one only where the user has asked for it, and never for a file.
     """

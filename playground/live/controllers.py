@@ -1,4 +1,4 @@
-"""What controllers have in common: the actions that they may run, and how a flood is noticed."""
+"""What MIDI, OSC and the mouse share: the actions that they may run, their signals, and a given tempo."""
 
 import math
 import threading
@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import linear_regression
 
-from playground.engine import commands
 from playground.engine.commands import SetSignals
 from playground.engine.engine import Engine
 from playground.engine.observer import CommandSource
@@ -24,14 +23,17 @@ SCENES = tuple(f"scene.{number}" for number in range(1, MAX_SCENES + 1))
 
 MOST_AT_ONCE = 2000  # messages that one frame sees to
 _FLOOD = 3000  # messages a second: three times what a MIDI cable carries
+_TICKS_A_BEAT = 24
+_PATIENCE = 2.0  # seconds after which a tap begins a new count, and a silent clock has stopped
+_SHORTEST_BEAT = 0.1  # seconds; anything quicker is a bouncing key or a flood
 
 
 class ControllerError(PlaygroundError, OSError):
-    """A MIDI device or an OSC port cannot be had."""
+    """A MIDI device or an OSC port cannot be opened."""
 
 
 class Complaints:
-    """Each kind of fault is told once, however often it comes."""
+    """Reports a controller's faults, each kind only once, and notices a flood of messages."""
 
     def __init__(self, source: str, tell: Callable[[str], object]) -> None:
         self._source, self._tell = source, tell
@@ -52,7 +54,7 @@ class Complaints:
 
 
 class Mailbox(CommandSource):
-    """It keeps only the latest of each, so a flood costs a step no more than one message does."""
+    """Takes signals from any thread to the next step. Only the latest of each is kept, even in a flood."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -67,16 +69,11 @@ class Mailbox(CommandSource):
         self._latest.update({name: value for name, value in values.items() if math.isfinite(value)})
 
     def before_steps(self) -> None:
-        """After a rewind too, the loop carries on with the knobs where they really are."""
+        """Give the signals that differ, so that after a rewind too the knobs count where they really are."""
         given = self._engine.settings.signals
         moved = {name: value for name, value in self._latest.copy().items() if value != given.get(name, 0)}
         if moved and not self._engine.is_replaying:
-            self._engine.offer(commands.SetSignals(moved))
-
-
-_TICKS_A_BEAT = 24
-_PATIENCE = 2.0  # seconds after which a tap begins a new count, and a silent clock has stopped
-_SHORTEST_BEAT = 0.1  # seconds; anything quicker is a bouncing key or a flood
+            self._engine.offer(SetSignals(moved))
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,10 @@ class _Pulse:
 
 
 class Tempo(CommandSource):
-    """Any thread may call `tap`, `clock_tick`, `clock_start` and `release`. Times are `perf_counter`'s."""
+    """A tempo given by tapping or by MIDI clock, which overrules the one that is heard in the sound.
+
+    Any thread may call `tap`, `clock_tick`, `clock_start` and `release`. Times are `perf_counter`'s.
+    """
 
     def __init__(self, engine: Engine, now: Callable[[], float] = time.perf_counter) -> None:
         self._engine, self._now, self._lock = engine, now, threading.Lock()
@@ -114,11 +114,11 @@ class Tempo(CommandSource):
 
     @classmethod
     def of(cls, engine: Engine) -> "Tempo":
-        """The engine's one, made on first use. Call it on the engine's thread."""
+        """The engine's `Tempo`, made on first use. Call it on the engine's thread."""
         return engine.observer(cls) or cls(engine)
 
     def tap(self, time: float) -> None:
-        """Two taps give a tempo, and more refine it. One alone moves the beat to that moment."""
+        """Take a tap. Two give a tempo, and more refine it. One alone moves the beat to that moment."""
         with self._lock:
             if self._taps and time - self._taps[-1] < _SHORTEST_BEAT:
                 return
@@ -129,7 +129,7 @@ class Tempo(CommandSource):
                 self._pulse = _Pulse(time, round(beats), period, "tapped")
 
     def clock_tick(self, time: float) -> None:
-        """One of MIDI clock's 24 to a beat."""
+        """Take a tick of MIDI clock, which has 24 to a beat."""
         with self._lock:
             _extend(self._ticks, time)
             if self._tick_number is None:
@@ -140,12 +140,12 @@ class Tempo(CommandSource):
             self._tick_number += 1
 
     def clock_start(self) -> None:
-        """The next tick is beat 0, so that bars fall where the sequencer's do."""
+        """Make the next tick beat 0, so that bars fall where the sequencer's do."""
         with self._lock:
             self._tick_number = 0
 
     def release(self) -> None:
-        """Gives the tempo back to the sound, until the next taps or ticks."""
+        """Give the tempo back to the sound, until the next taps or ticks."""
         with self._lock:
             self._pulse = None
             self._taps.clear()
@@ -179,5 +179,5 @@ def _extend(times: deque[float], time: float) -> None:
 
 
 def _spacing(times: Sequence[float]) -> float:
-    """By least squares, which evens out the jitter of a hand or a cable. 0 if there are too few."""
+    """The interval between these times, by least squares to even out jitter. 0 if there are too few."""
     return linear_regression(range(len(times)), times).slope if len(times) > 1 else 0.0

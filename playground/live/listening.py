@@ -1,4 +1,4 @@
-"""What is in a sound: its levels, onsets, tempo and spectrum, whatever its volume."""
+"""Measures a sound's levels, onsets, tempo and spectrum, whatever its volume."""
 
 import math
 from functools import cache
@@ -48,7 +48,7 @@ class Listener:
         self._metre = Metre(HOPS_A_SECOND)
 
     def feed(self, samples: np.ndarray) -> np.ndarray:
-        """Gives a `ROW` for each hop that these complete."""
+        """Take more samples, and give a `ROW` for each hop that they complete."""
         samples = np.concatenate([self._unheard, samples])
         rows = np.zeros((len(samples) - _WINDOW) // HOP + 1, ROW)
         self._unheard = samples[len(rows) * HOP :]
@@ -70,13 +70,13 @@ class Listener:
         return rows
 
     def _with_past(self, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """These bands, and the loudest that each was in the few hops before."""
+        """Give these bands back, with the loudest that each was in the few hops before."""
         history = np.concatenate([self._bands, bands])
         self._bands = history[-_LOOK_BACK:]
         return bands, sliding_window_view(history, _LOOK_BACK - 1, axis=0)[: len(bands)].max(axis=-1)
 
     def _onsets(self, flux: np.ndarray) -> np.ndarray:
-        """1 where the flux stands out from that of the last second."""
+        """Mark with 1 the hops where the flux stands out from that of the last second."""
         history = np.concatenate([self._flux, flux])
         self._flux = history[len(flux) :]
         past = sliding_window_view(history, len(self._flux))[: len(flux)]
@@ -128,6 +128,6 @@ def _gated(power: np.ndarray) -> np.ndarray:
 
 
 def _held(values: np.ndarray, before: np.ndarray, seconds: float) -> np.ndarray:
-    """Down each column, follows a rise at once and decays after it."""
+    """A peak follower down each column: it rises at once, and then decays."""
     decay = np.exp(np.arange(1, len(values) + 1) / (-seconds * HOPS_A_SECOND))[:, None]
     return np.maximum(np.maximum.accumulate(values / decay), before) * decay

@@ -111,7 +111,7 @@ def _at(values: np.ndarray, lags: np.ndarray) -> np.ndarray:
 
 
 def _evenness(bands: np.ndarray, period: float) -> float:
-    """Near 1 if the half beats are beats too: the bass strikes on each, or no band tells them apart."""
+    """A score near 1 if half beats are beats too: the bass strikes on each, or no band tells them apart."""
     halves, wholes = _at(bands, np.array([period / 2, period])).T
     return float(max(halves[0], halves.max() - 3 * (wholes - halves).max()))
 

@@ -27,6 +27,9 @@ _CLIENT = "Tensor Playground"
 _WAITING = 1 << 16  # messages; past this they are dropped
 _ALSA_SEQUENCER = "/dev/snd/seq"
 _DRIFT = 1e-3  # how much slower than ours the driver's clock may be
+_NO_START_SERVER, _IS_OUTPUT = 1, 2
+_SILENT = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda _: None)
+_Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
 class Port(NamedTuple):
@@ -48,7 +51,7 @@ def _library() -> Any:
 
 
 def _inputs(midi: Any, api: Any) -> list[str] | None:
-    """Of one MIDI system, or None if that is not running."""
+    """The names of one MIDI system's inputs, or None if it is not running."""
     system = midi.get_api_name(api)
     if system == "jack":
         server = _JackServer.running()
@@ -72,7 +75,7 @@ def ports() -> list[Port]:
 
 
 def find(name: str) -> Port:
-    """By its name or a part of that, in any case."""
+    """Find an input by its name or a part of that, in any letter case."""
     known, wanted = ports(), name.strip().casefold()
     matching = [port for port in known if wanted in port.name.casefold()]
     if not matching:
@@ -83,7 +86,7 @@ def find(name: str) -> Port:
 
 
 class MidiInput:
-    """It has no thread: call `receive` in each frame."""
+    """An open MIDI input. It has no thread: call `receive` in each frame."""
 
     def __init__(self, port: Port, tell: Callable[[str], object]) -> None:
         self.port, self.complaints, midi = port, Complaints("MIDI", tell), _library()
@@ -104,7 +107,7 @@ class MidiInput:
         return not self._orphaned and self.port.name in self._client.get_ports()
 
     def receive(self) -> list[Any]:
-        """As `mido` messages, each with the `time.perf_counter` at which it came."""
+        """The `mido` messages that have come, each with the `time.perf_counter` of its arrival."""
         import mido
 
         messages = []
@@ -130,14 +133,9 @@ class MidiInput:
             self._client.delete()
 
 
-_NO_START_SERVER, _IS_OUTPUT = 1, 2
-_SILENT = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda _: None)
-_Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-
-
 @cache
 def jack_library() -> ctypes.CDLL | None:
-    """The system's, which talks to the system's server. Loaded first, it replaces the MIDI library's copy."""
+    """Load the system's libjack, which talks to its server. Loaded first, it replaces the MIDI library's."""
     with suppress(OSError):
         jack = ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
         jack.jack_client_open.restype = ctypes.c_void_p
@@ -149,7 +147,10 @@ def jack_library() -> ctypes.CDLL | None:
 
 
 class _JackServer:
-    """Once it has `gone`, libjack frees every client of it, so none may be touched again."""
+    """Watches the JACK server, since the MIDI library neither notices nor survives its end.
+
+    Once it has `gone`, libjack frees every client of it, so none may be touched again.
+    """
 
     _latest: "_JackServer | None" = None
 
@@ -160,7 +161,7 @@ class _JackServer:
         atexit.register(lambda: self.gone or jack.jack_client_close(client))
 
     def midi_sources(self) -> list[str]:
-        """Asked of this client, since making another would hold up a frame, or for seconds a busy server."""
+        """List the MIDI sources through this client. Making another could hold up a frame for seconds."""
         found = self._jack.jack_get_ports(self._client, None, b"midi", ctypes.c_ulong(_IS_OUTPUT))
         names = [name.decode(errors="replace") for name in takewhile(bool, found)] if found else []
         self._jack.jack_free(found)

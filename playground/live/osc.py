@@ -59,7 +59,7 @@ def parse_address(text: str) -> Address:
 
 
 def _unbundled(packet: bytes) -> Iterator[bytes]:
-    """A packet's messages. python-osc's own reader never returns from a bundle with a negative size in it."""
+    """Split a packet into messages. python-osc's reader never returns from a bundle with a negative size."""
     if packet.startswith(b"/"):
         yield packet
         return
@@ -84,7 +84,7 @@ def _message(data: bytes) -> Message:
 
 
 def _is_ours(record: logging.LogRecord) -> bool:
-    """python-osc logs every value of a type that it does not know."""
+    """Filter out python-osc's log, which has a line for every value of a type that it does not know."""
     return "pythonosc" not in record.pathname
 
 

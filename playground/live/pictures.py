@@ -27,17 +27,17 @@ class CameraStatus:
 
 
 def is_user_video(given: object) -> bool:
-    """Whether it is a frame of a video or a camera that the user, and not a preset, has set going."""
+    """Whether an input's value is a frame of a camera, or of a video that the user and not a preset gave."""
     return isinstance(given, LiveFrame) or (isinstance(given, MovieFrame) and not given.own)
 
 
 def is_running_user_video(given: object) -> bool:
-    """Whether it is such a frame and still moves, and so goes with them from preset to preset."""
+    """Whether it is the user's video or a camera that is still on, which follows from preset to preset."""
     return given.is_live if isinstance(given, LiveFrame) else is_user_video(given)
 
 
 class MovingPictures(CommandSource):
-    """It keeps nothing of a video, whose frame in the settings says how it goes on, rewound or not.
+    """Gives the engine the frames of its videos and cameras. A video's place is kept in its frame, not here.
 
     A camera feeds the input that it was given to, or in a preset with no such input the first picture.
     """
@@ -59,7 +59,7 @@ class MovingPictures(CommandSource):
         self._cameras[name] = camera
 
     def turn_off(self, kind: str | None = None) -> None:
-        """Cameras, screens or both. Their last pictures stay."""
+        """Turn off the cameras, the screens or both. Their last pictures stay."""
         self._close([camera for camera in self._cameras.values() if kind in (None, camera.kind)])
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class MovingPictures(CommandSource):
             self._engine.report(error)
 
     def _fed(self) -> dict[str, Camera]:
-        """By their inputs in the running preset."""
+        """The cameras, by the inputs that they feed in the running preset."""
         preset = self._engine.preset
         pictures = [name for name, each in preset.inputs.items() if each.kind == "picture"]
         fed = {name: camera for name, camera in self._cameras.items() if name in pictures}

@@ -39,7 +39,7 @@ def _steps(seconds: float, speed: float) -> int:
 
 
 class SetPlayer(CommandSource):
-    """Time is the simulation's. After the last scene comes the first; going to another preset holds the set.
+    """Plays a set list by simulation time, round and round. Going to another preset holds the set.
 
     With no window it changes scene itself. A window does that when one is `due`, so that the new loop takes
     over only once its pictures are compiled too. `ahead` is how many scenes are compiled before their turn.
@@ -65,7 +65,7 @@ class SetPlayer(CommandSource):
 
     @property
     def steps(self) -> int | None:
-        """Of one round of the set, if the clock alone times it."""
+        """The steps in one round of the set, if every scene is timed in seconds."""
         scenes = self.set_list.scenes
         if any(scene.trigger != "seconds" for scene in scenes):
             return None
@@ -73,7 +73,7 @@ class SetPlayer(CommandSource):
         return sum(map(_steps, (scene.length for scene in scenes), speeds))
 
     def begin(self, state: State, *, running: bool = True) -> None:
-        """The engine is now at the scene with this state."""
+        """Note that the engine is now at the scene with this state."""
         self._state, self.running, self._last_beat = state, running, self._beat()
         self._unmarked = True
         # Beats count from the nearest whole one, so that the next change lands on a beat.
@@ -88,13 +88,13 @@ class SetPlayer(CommandSource):
             lookahead.close()
 
     def play(self, set_list: SetList, *, compiled: bool = True) -> None:
-        """Another list, or this one edited."""
+        """Switch to another list, or to this one edited."""
         self.set_list, self._unmarked = set_list, True
         if not compiled:
             self.close()
 
     def __getstate__(self) -> dict[str, object]:
-        """A copy has the set and the place in it. It belongs to no engine until `attach`."""
+        """Copy the set and the place in it. The copy belongs to no engine until `attach`."""
         return vars(self) | {"_engine": None, "_lookahead": None}
 
     def attach(self, engine: Engine) -> None:
@@ -164,7 +164,7 @@ class SetPlayer(CommandSource):
             self._beats += passed if 0 <= passed < self._most_beats() else math.remainder(passed, 1)
 
     def _most_beats(self) -> float:
-        """That can pass between two batches."""
+        """The most beats that can pass between two batches."""
         settings = self._engine.settings
         return 2 + settings.signals["tempo"] / 60 / settings.speed
 
@@ -173,7 +173,7 @@ class SetPlayer(CommandSource):
         return left if left > _ROUNDING else 0
 
     def _steps_left(self) -> int | None:
-        """At most a beat's, where the tempo may change. None if nothing is being counted."""
+        """The steps until the next scene, or None. At most a beat's, where the tempo may change."""
         scene, settings = self.scene, self._engine.settings
         if not (self.running and scene) or scene.trigger == "key" or self._engine.is_replaying:
             return None

@@ -1,4 +1,4 @@
-"""Gives a loop the sound that the user has chosen."""
+"""Gives a loop the user's sound. A file follows the steps, and the steps follow a device."""
 
 import math
 import os
@@ -53,7 +53,7 @@ class SoundPosition(NamedTuple):
 
 
 class FileSource:
-    """Plays by simulation time, which is steps over steps a second, and is silent after its end."""
+    """A sound file that plays by simulation time, and is silent after its end."""
 
     def __init__(self, path: Path) -> None:
         self.file, self.name, self._path = SoundFile.open(path), str(path), path.absolute()
@@ -82,16 +82,14 @@ class FileSource:
         self._position, self._steps_left = Fraction(seconds), 0
 
     def resume(self, signals: Mapping[str, float], step: int) -> None:
-        """Goes back to where a state was, if that was made to this very file, and it has been played."""
+        """Go back to a state's place, if the state heard this very file and that part has been played."""
         seconds = signals.get(_FROM if signals.get(_STEP) == step else _TO, -1)
-        if (
-            signals.get(WHICH) == self._number
-            and 0 <= seconds <= len(self._blocks) * _BLOCK / HOPS_A_SECOND + 1
-        ):
+        played = len(self._blocks) * _BLOCK / HOPS_A_SECOND
+        if signals.get(WHICH) == self._number and 0 <= seconds <= played + 1:
             self.go_to(seconds)
 
     def turn(self, speed: float, step: int) -> tuple[Heard | None, int | None]:
-        """What the coming steps hear, if that is new, and how many they are."""
+        """Begin a turn: give what the coming steps hear, if that is new, and how many they are."""
         if self._steps_left and speed == self._speed:
             return None, self._steps_left
         self._speed, self._steps_left = speed, max(1, int(speed / _TURNS_A_SECOND))
@@ -121,7 +119,7 @@ class FileSource:
 
 
 class DeviceSource:
-    """Each step hears the very latest. With `paces`, it first waits until its share of the sound has come."""
+    """A sound device, whose latest sound each step hears. With `paces`, a step waits for its share of it."""
 
     def __init__(self, source: str, *, paces: bool) -> None:
         self._capture, self._paces = Capture(source), paces
@@ -139,7 +137,7 @@ class DeviceSource:
 
     @property
     def error(self) -> PlaygroundError | None:
-        """What has ended it."""
+        """The error that has ended it, if any."""
         capture = self._capture
         if not capture.error and capture.stalled:
             return SoundError(f"{capture.label} {'has stopped' if capture.opened else 'does not answer'}")
@@ -177,7 +175,7 @@ class DeviceSource:
         return heard, steps if self._paces else None
 
     def passage(self, count: int) -> Passage | None:
-        """Steps that fall behind count for as long as they took, so that a recording has all of the sound."""
+        """The sound of these steps. Slow ones count for as long as they took, so a recording has it all."""
         if not self.opened:
             return None
         seconds = count / self._speed
@@ -208,7 +206,7 @@ class SoundStatus:
 
 
 def attach(engine: Engine, given: PathLike, *, paces: bool = True) -> SoundInput:
-    """A device holds the steps to real time if it `paces` them. Otherwise it opens in the background."""
+    """Play a sound file or a device. One that `paces` holds the steps to real time, and is waited for."""
     if engine.is_replaying:
         raise InputError("a take plays with the sound that it was recorded with, and no other")
     source = _source_for(given, paces)
@@ -230,7 +228,7 @@ def _source_for(given: PathLike, paces: bool) -> SoundInput:
 
 
 class Sound(Soundtrack):
-    """It stays when the sound is off, to silence the values that a rewind or a take leaves behind."""
+    """Gives the engine a sound's signals. With none on, it silences those that a rewind or a take leaves."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -248,7 +246,7 @@ class Sound(Soundtrack):
         return self.source is not None
 
     def play(self, source: SoundInput | None) -> None:
-        """In place of the one before. None switches the sound off."""
+        """Play this source in place of the last. None switches the sound off."""
         if self.source and self.source is not source:
             self.source.close()
         self.source, self._complained = source, False
@@ -296,12 +294,9 @@ class Sound(Soundtrack):
             self._check()
 
     def after_command(self, command: commands.Command) -> None:
-        if (
-            isinstance(command, commands.Restore)
-            and command.state.live
-            and isinstance(self.source, FileSource)
-        ):
-            self.source.resume(command.state.live.signals, command.state.step)
+        state = command.state if isinstance(command, commands.Restore) else None
+        if state and state.live and isinstance(self.source, FileSource):
+            self.source.resume(state.live.signals, state.step)
 
     def _give(self, heard: Heard) -> None:
         tempo = self._engine.observer(Tempo)

@@ -24,7 +24,7 @@ _STALLED, _SLOW_TO_OPEN, _SLOW_TO_CLOSE = 2.0, 10.0, 0.5  # seconds
 
 
 class SoundError(PlaygroundError):
-    """There is no sound system, or a device has failed."""
+    """The sound system is missing, or a device has failed."""
 
 
 class _SoundThread:
@@ -40,11 +40,11 @@ class _SoundThread:
         self._thread.start()
 
     def stop(self) -> None:
-        """Tells the thread to end, and does not wait. Any thread may call it, as may a finalizer."""
+        """Tell the thread to end, without waiting. Any thread may call it, as may a finalizer."""
         self._stopping.set()
 
     def close(self) -> None:
-        """Ends the thread. One that the sound system holds up is left to end when it can."""
+        """End the thread. One that the sound system holds up is left to end when it can."""
         self.stop()
         self._thread.join(_SLOW_TO_CLOSE)
 
@@ -59,7 +59,7 @@ class _SoundThread:
 
 
 class DeviceListing(_SoundThread):
-    """Fills in `names`, a moment later, with all that can be listened to: nothing, with no sound system."""
+    """Fills `names` with the capture devices in the background. With no sound system, it stays empty."""
 
     def __init__(self, names: list[str]) -> None:
         self._names = names
@@ -89,7 +89,7 @@ class _Stream(_SoundThread):
         return time.perf_counter() - since > patience
 
     def _open(self, miniaudio: Any, system: Any, closing: ExitStack) -> Any:
-        """The device, not yet started. Whatever else it needs is left to `closing`."""
+        """Open the device, without starting it. Whatever else it needs is left to `closing`."""
         raise NotImplementedError
 
     def _packets(self) -> Generator[Any, Any, None]:
@@ -119,7 +119,7 @@ class Capture(_Stream):
         super().__init__(labels.get(self.source, f"the sound device {source!r}"))
 
     def collect(self) -> np.ndarray:
-        """All that has come since the last time."""
+        """Take all the samples that have come since the last call."""
         if not (packets := [self._waiting.popleft() for _ in range(len(self._waiting))]):
             return silence(0)
         samples = np.concatenate(packets).reshape(-1, 2)
@@ -234,7 +234,7 @@ def _find(wanted: str, sources: list[dict[str, Any]]) -> Any:
 
 
 def _loopback(miniaudio: Any) -> type:
-    """Windows records its output as a kind of device that the wrapper has no class for."""
+    """A class of device that records Windows' output, which miniaudio's wrapper lacks."""
 
     def make_context(device: Any, *options: Any) -> Any:  # its last call before it opens the device
         device._devconfig.deviceType = miniaudio.lib.ma_device_type_loopback

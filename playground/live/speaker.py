@@ -1,4 +1,4 @@
-"""Makes a sound file or a take heard as the loop plays it."""
+"""Plays a sound file or a take's sound through the loudspeaker, in step with the loop."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Playhead:
         self._place, self._drift = 0, 0.0
 
     def cue(self, file: SoundFile, start: float, seconds: float) -> None:
-        """The loop has just played this stretch. One thread may cue while another pulls."""
+        """Note the stretch that the loop has just played. One thread may cue while another pulls."""
         self._cue = _Cue(file, round(start * RATE), round((start + seconds) * RATE))
 
     def pull(self, count: int) -> np.ndarray:
@@ -65,7 +65,7 @@ def _read(file: SoundFile | None, start: int, count: int) -> np.ndarray:
 
 
 class Speaker(Observer):
-    """Holds the device only while there is a sound. Live sound is not played again, as it would howl."""
+    """Plays the loop's sound, and holds the device only meanwhile. Live sound would howl, so is left out."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._playhead = engine, Playhead()

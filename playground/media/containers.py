@@ -1,4 +1,4 @@
-"""Opens a sound or video file that may be a stranger's, and keeps its streams on one clock."""
+"""What sound and video share of FFmpeg's containers: safe opening, writing, and times in joined files."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
@@ -12,7 +12,7 @@ JOINABLE = ("mpegts", "mpeg")  # formats whose files can be joined end to end, e
 _JUMPS = (-0.1, 10)  # seconds: a step in time outside these is a join, as FFmpeg's own program judges
 
 
-def contained(file: BinaryIO, formats: str, **options: str) -> "InputContainer":
+def open_input(file: BinaryIO, formats: str, **options: str) -> "InputContainer":
     """Open a file for reading, if it is in one of these of FFmpeg's formats.
 
     It gets no protocol with which to open anything else: a playlist or a concat list names files and hosts.
@@ -23,6 +23,37 @@ def contained(file: BinaryIO, formats: str, **options: str) -> "InputContainer":
     tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     limits = {"format_whitelist": formats, "protocol_whitelist": "none"}
     return av.open(file, "r", container_options=options | limits, **tags)
+
+
+class OutputFile:
+    """Wraps a file that FFmpeg writes, and holds back its first error until `check`.
+
+    FFmpeg loses an error that comes while it closes a file, and PyAV prints a traceback for a second one.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.tell = file, file.tell
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        rest = memoryview(data)
+        try:
+            while rest and not self.error:
+                rest = rest[self.file.write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            self.file.seek(offset, whence)  # which may flush
+        except OSError as error:
+            self.error = self.error or error
+        return self.tell()
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
 
 
 def start_seconds(container: "InputContainer") -> float:
@@ -44,7 +75,7 @@ def is_jump(packet: "av.Packet[Any]", last_dts: int | None) -> bool:
 
 
 def joined(packets: Iterable["av.Packet[Any]"], shift: int = 0) -> Iterator[Joined]:
-    """One stream's packets, with each recording's times shifted to follow on from the one before."""
+    """Shift the times of one stream's packets, so that each recording follows on from the one before."""
     last_dts, end, length = None, None, 1
     for packet in packets:
         if packet.pts is not None and packet.dts is not None:

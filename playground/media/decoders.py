@@ -1,4 +1,4 @@
-"""What every decoder gives: a picture's samples as stored, and what they mean."""
+"""Decodes picture files to their samples as stored. The format is chosen by the file's first bytes."""
 
 import logging
 import re
@@ -15,10 +15,17 @@ from playground.errors import InputError
 
 MAX_PIXELS = 120_000_000
 Model = Literal["gray", "rgb", "cmyk", "lab"]  # as Little CMS names them
+# For each of EXIF's orientations: the quarter turns clockwise that set it upright, and if it is mirrored.
+TURNS: dict[object, tuple[int, bool]] = {
+    1: (0, False), 2: (0, True), 3: (2, False), 4: (2, True), 5: (1, True), 6: (1, False), 7: (3, True),
+    8: (3, False),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Raster:
+    """A picture's samples as they are stored, and what they mean."""
+
     colours: np.ndarray  # (rows, cols, the model's channels)
     model: Model
     alpha: np.ndarray | None = None  # (rows, cols)
@@ -54,7 +61,7 @@ def check_array(shape: tuple[int, ...], dtype: np.dtype[Any], channels: int = 4)
 
 class _Jpeg(JpegImagePlugin.JpegImageFile):
     def getexif(self) -> Image.Exif:
-        """Nothing: Pillow looks here for the resolution as it opens, and fails if that tag is mistyped."""
+        """Give no EXIF. Pillow looks here for the resolution as it opens, and fails if that is mistyped."""
         return Image.Exif()
 
 
@@ -106,7 +113,7 @@ def _raster(image: Image.Image) -> Raster:
 
 
 def _orientation(image: Image.Image) -> object:
-    """Reads that tag alone, so that a mistake in another does not matter."""
+    """Read EXIF's orientation alone, so that a mistake in another tag does not matter."""
     image.load()  # EXIF may come after the pixels
     try:
         return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
@@ -171,7 +178,7 @@ def tiff_shape(file: BinaryIO) -> tuple[int, int]:
 
 
 def _tiff_pages(tiff: "TiffFile") -> int:
-    """Thumbnails and masks do not count. ImageJ lists only the first page of a large stack."""
+    """Count the pictures, without thumbnails and masks. ImageJ lists only the first of a large stack."""
     listed = sum(
         not (each.keyframe.is_reduced or each.keyframe.is_mask) for each in tiff.pages if each.keyframe
     )
@@ -191,14 +198,11 @@ def _tiff_samples(page: "TiffPage") -> np.ndarray:
 def _tiff_colours(page: "TiffPage", kind: str, samples: np.ndarray) -> np.ndarray:
     if kind == "PALETTE":
         # Writers widen 8-bit colours by 256 or by 257, and the high byte is right for both.
-        return (np.transpose(np.asarray(page.colormap)) >> 8).astype(np.uint8)[
-            samples[..., 0].astype(np.uint16)
-        ]
+        palette = (np.transpose(np.asarray(page.colormap)) >> 8).astype(np.uint8)
+        return palette[samples[..., 0].astype(np.uint16)]
     if kind == "YCBCR" and "JPEG" not in getattr(page.compression, "name", ""):  # JPEG's decoder gives RGB
-        encoded = Image.frombytes(
-            "YCbCr", samples.shape[1::-1], samples.astype(np.uint8, casting="safe").tobytes()
-        )
-        return np.asarray(encoded.convert("RGB"))
+        data = samples.astype(np.uint8, casting="safe").tobytes()
+        return np.asarray(Image.frombytes("YCbCr", samples.shape[1::-1], data).convert("RGB"))
     if kind == "CIELAB":  # a and b are signed here, and offset in ICC's encoding
         return samples ^ np.array([0, 1, 1], samples.dtype) << (8 * samples.itemsize - 1)
     return samples

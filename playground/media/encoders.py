@@ -43,9 +43,10 @@ FORMATS = {
     ".gif": VideoFormat("gif", "gif", 50, {"loop": "0"}, "pal8"),
 }  # fmt: skip
 
+_X265_PARAMS = "log-level=error:cutree=0"  # `cutree` overruns a buffer in a frame under 64 pixels wide
 _OPTIONS = {
     "libx264": {"crf": "18", "preset": "veryfast", "tune": "zerolatency", "g": "120"},
-    "libx265": {"crf": "20", "preset": "veryfast", "tune": "zerolatency", "x265-params": "log-level=error"},
+    "libx265": {"crf": "20", "preset": "veryfast", "tune": "zerolatency", "x265-params": _X265_PARAMS},
     "libvpx-vp9": {
         "crf": "22", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1", "lag-in-frames": "0",
     },
@@ -59,7 +60,7 @@ _CLOSING_QPS = (1, 2, 4, 6, 8, 10, 12, 14)  # x264's quantisers, from a loop's l
 
 @dataclass(frozen=True)
 class Encoding:
-    """What is asked of a video, besides its size and rate."""
+    """The options of a video, besides its size and rate."""
 
     encoder: str | None = None  # None is the format's own
     live: bool = False  # it has to keep up with a window
@@ -103,7 +104,7 @@ def name_for_apple(stream: Any, container: str) -> None:
 
 
 def _for_loop(name: str, frames: int) -> dict[str, str]:
-    """The frames on both sides of the seam lose next to nothing, as their losses would show as a jump."""
+    """Options that code a loop's seam almost without loss, since a loss there shows as a jump."""
     unbroken = {"g": str(frames + 1)}  # so would a keyframe's
     if name == "libx264":
         closing = zip(range(frames - 1, 0, -1), _CLOSING_QPS, strict=False)

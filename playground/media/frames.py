@@ -13,7 +13,7 @@ MAX_SIDE = 16384
 
 
 class Component(NamedTuple):
-    """Where one component of a picture lies among its bytes."""
+    """The position of one component, such as Y or red, among a picture's bytes."""
 
     plane: int
     first: int = 0  # its first byte in a row
@@ -54,7 +54,7 @@ FORMATS = {
 
 
 class Layout(NamedTuple):
-    """All that is needed to turn the bytes into a picture. Each layout is compiled once."""
+    """How a frame's bytes make a picture: their format, size, orientation and colours. Each compiles once."""
 
     format: str
     shape: Shape  # as it is stored
@@ -113,7 +113,7 @@ class Frame:
     """
 
     def __init__(self, layout: Layout, planes: Sequence[np.ndarray] = (), seconds: float = 0) -> None:
-        """Each plane is rows of bytes, at any pitch, that nothing will change. `seconds` is its place."""
+        """Each plane is rows of bytes, at any pitch, that never change. `seconds` is its time in a video."""
         self.layout, self.seconds = layout, seconds
         self._planes = tuple(map(_at_pitch, planes, layout.plane_shapes()))
 

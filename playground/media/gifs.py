@@ -1,4 +1,4 @@
-"""A GIF's 256 colours, and what it gives up to fit a budget."""
+"""A GIF's palette, and how its quality is lowered to fit a size limit."""
 
 import math
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Quality:
     colours: int = 256
 
     def lowered(self, share: float) -> "Quality":
-        """For about this share of the bytes: what shows least goes first. Itself, if nothing is left."""
+        """A lower quality for about this share of the bytes, if there is one. What shows least goes first."""
         lower = self
         if lower.rate >= 2 * _SMOOTH_RATE:
             lower, share = replace(lower, rate=lower.rate / 2), 2 * share
@@ -51,30 +51,28 @@ class Quality:
 
 
 def budget_of(megabytes: float) -> int | None:
-    """0 is no limit."""
+    """Convert a limit in megabytes to bytes. 0 means no limit, and gives None."""
     if not (megabytes == 0 or 0.01 <= megabytes < math.inf):
         raise InputError(f"a GIF's limit is 0.01 MB or more, or 0 for none, and not {megabytes:g}")
     return round(megabytes * MEGABYTE) or None
 
 
 def frames(path: Path, quality: Quality, every: int) -> Iterator[tuple[np.ndarray, float]]:
-    """One frame in so many, at that size, with how long it shows. The whole lasts as long as it did."""
+    """Read one frame in so many at that size, with how long it shows. The whole lasts as long as it did."""
     with Image.open(path) as gif:
         kept, seconds = None, 0.0
         for number, frame in enumerate(ImageSequence.Iterator(gif)):
             if number % every == 0:
                 if kept:
                     yield np.asarray(kept), seconds
-                kept, seconds = (
-                    frame.convert("RGB").resize(quality.shape[::-1], Image.Resampling.LANCZOS),
-                    0.0,
-                )
+                kept = frame.convert("RGB").resize(quality.shape[::-1], Image.Resampling.LANCZOS)
+                seconds = 0.0
             seconds += frame.info["duration"] / 1000
         yield np.asarray(kept), seconds
 
 
 def indexed(pixels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A frame in so many colours of its own: indices, and the palette as ARGB."""
+    """Quantise a frame to so many colours of its own. Give the indices, and the palette as ARGB."""
     stride = max(1, max(pixels.shape) // 128)
     colours = Image.fromarray(pixels[::stride, ::stride]).quantize(count, Image.Quantize.MAXCOVERAGE)
     found = Image.fromarray(pixels).quantize(palette=colours, dither=Image.Dither.NONE)

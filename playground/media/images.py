@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from playground.core.ir.types import Shape
 from playground.core.language.vectors import LUMA
 from playground.errors import InputError, warn_once
-from playground.files import PathLike, as_path, opened
+from playground.files import PathLike, as_path, open_file
 from playground.media import decoders, srgb
 from playground.media.decoders import MAX_PIXELS, Raster
 
@@ -20,20 +20,15 @@ Tell = Callable[[str], object]  # gets a sentence about what a picture has lost
 SUFFIXES = tuple(suffix for each in decoders.FORMATS for suffix in each.suffixes)
 _LUMA = np.array(LUMA)
 _BAND_PIXELS = 1 << 20  # converted at a time, as a large photograph is gigabytes in float64
-# For each of EXIF's orientations: whether to swap the axes, and then the direction of each.
-_ORIENTATIONS: dict[object, tuple[bool, int, int]] = {
-    1: (False, 1, 1), 2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1),
-    5: (True, 1, 1), 6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1),
-}  # fmt: skip
 
 
 def read_colour(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
-    """A picture in sRGB, upright, opaque and at its own size: (rows, cols, 3) float32 in 0..1."""
+    """Read a picture in sRGB, upright, opaque and at its own size: (rows, cols, 3) float32 in 0..1."""
     return _read(as_path(path), 3, tell)
 
 
 def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
-    """The luminance of what `read_colour` gives, in a third of the memory: (rows, cols) float32 in 0..1."""
+    """Read a picture's luminance, in a third of the memory of its colour: (rows, cols) float32 in 0..1."""
     return _read(as_path(path), 1, tell)[..., 0]
 
 
@@ -52,16 +47,15 @@ def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
 
 def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None:
     """Say what `fit` does to a picture that has been read, if it is a TIFF: that is often a measurement."""
-    with opened(path := as_path(path)) as file:
+    with open_file(path := as_path(path)) as file:
         kind = decoders.format_of(file.read(decoders.START_BYTES))
         file.seek(0)
         if not kind or kind.name != "TIFF" or (shape := decoders.tiff_shape(file)) == grid:
             return
     scale = min(shape[0] / grid[0], shape[1] / grid[1])
     kept = (max(1, round(scale * grid[0])), max(1, round(scale * grid[1])))
-    changes = [f"cropped to its middle {kept[1]}x{kept[0]}"] * (kept != shape) + ["resampled"] * (
-        kept != grid
-    )
+    cropped = [f"cropped to its middle {kept[1]}x{kept[0]}"] if kept != shape else []
+    changes = cropped + ["resampled"] * (kept != grid)
     tell(f"{path.name} is {shape[1]}x{shape[0]}, and is {' and '.join(changes)} to fit {grid[1]}x{grid[0]}")
 
 
@@ -71,12 +65,12 @@ def grey(picture: np.ndarray) -> np.ndarray:
 
 
 def backdrop(picture: np.ndarray, alpha: np.ndarray) -> Literal[0, 1]:
-    """What a transparent picture is laid over so that it shows: white if it is dark, and otherwise black."""
+    """The grey level to lay a transparent picture over: white if it is dark, and otherwise black."""
     return 1 if (_luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
 
 
 def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
-    with opened(path) as file, warnings.catch_warnings():
+    with open_file(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
         kind = decoders.format_of(file.read(decoders.START_BYTES))
         if not kind:
@@ -86,7 +80,8 @@ def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
         try:
             raster = kind.decode(file)
             levels = _levels(raster.colours, raster.bits)
-            picture = _upright(_developed(raster, levels, channels), raster.orientation)
+            turn = decoders.TURNS.get(raster.orientation, (0, False))  # some cameras write 0
+            picture = np.ascontiguousarray(upright(_in_srgb(raster, levels, channels), *turn))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except Image.DecompressionBombError:
@@ -113,15 +108,14 @@ def _losses(raster: Raster, low: float, high: float) -> Iterator[str]:
         yield f"has values outside 0..1, so {low:g}..{high:g} is stretched to 0..1"
 
 
-def _developed(raster: Raster, levels: tuple[float, float], channels: int) -> np.ndarray:
+def _in_srgb(raster: Raster, levels: tuple[float, float], channels: int) -> np.ndarray:
     rows, cols = raster.colours.shape[:2]
     low, high = levels
     convert = srgb.conversion(raster.model, raster.profile)
     alpha = None
     if raster.alpha is not None:
-        alpha = (raster.alpha[..., None] / np.float32(_levels(raster.alpha, raster.bits)[1])).astype(
-            np.float32
-        )
+        opaque = np.float32(_levels(raster.alpha, raster.bits)[1])
+        alpha = (raster.alpha[..., None] / opaque).astype(np.float32)
     picture, height = np.empty((rows, cols, channels), np.float32), max(1, _BAND_PIXELS // cols)
     for band in (slice(top, top + height) for top in range(0, rows, height)):
         colours = (raster.colours[band].astype(np.float64) - low) / (high - low)
@@ -143,7 +137,7 @@ def _has_own_range(samples: np.ndarray) -> bool:
 
 
 def _levels(samples: np.ndarray, bits: int | None) -> tuple[float, float]:
-    """Black and white: those of unsigned samples of up to 16 bits, else 0 and 1, else the extremes."""
+    """The levels of black and white: an unsigned type's range up to 16 bits, or 0 and 1, or the extremes."""
     if _has_own_range(samples):
         return 0, 2 ** (bits or 8 * samples.itemsize) - 1
     low, high = float(samples.min()), float(samples.max())
@@ -154,7 +148,6 @@ def _levels(samples: np.ndarray, bits: int | None) -> tuple[float, float]:
     return (low, high) if low < high else (min(low, 0), max(high, 0))
 
 
-def _upright(picture: np.ndarray, orientation: object) -> np.ndarray:
-    """Cameras that do not know write 0, which like any other odd value means no turn."""
-    transposed, down, across = _ORIENTATIONS.get(orientation, _ORIENTATIONS[1])
-    return np.ascontiguousarray((picture.swapaxes(0, 1) if transposed else picture)[::down, ::across])
+def upright(picture: np.ndarray, turns: int, mirrored: bool) -> np.ndarray:
+    """Turn a picture by so many quarters clockwise, and then perhaps mirror it."""
+    return np.rot90(picture, -turns)[:, :: -1 if mirrored else 1]

@@ -31,13 +31,13 @@ def silence(count: int) -> np.ndarray:
 
 
 def quantised(samples: np.ndarray) -> np.ndarray:
-    """Samples of 16 bits from floats in -1..1. What is not a number becomes silence."""
+    """Convert floats in -1..1 to 16-bit samples. What is not a number becomes silence."""
     scaled = np.nan_to_num(samples, posinf=0, neginf=0).clip(-1, 1) * FULL_SCALE
     return scaled.round().clip(max=FULL_SCALE - 1).astype(np.int16)
 
 
 def frame_of(samples: np.ndarray, start: int) -> Any:
-    """The samples as an encoder takes them. `start` is the number of the first."""
+    """Wrap samples in a frame for an encoder. `start` is the number of the first."""
     import av
 
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples).reshape(1, -1), "s16", "stereo")
@@ -53,7 +53,7 @@ class SoundFile:
     """
 
     def __init__(self, file: BinaryIO, name: str) -> None:
-        """Takes the file over. One with no sound in it is refused."""
+        """Take an open file over. One with no sound in it is refused."""
         import av  # slow to load, and most runs have no sound
 
         self.name = name
@@ -68,7 +68,7 @@ class SoundFile:
             file.seek(0)
             try:
                 joins = _joins(file)
-                container = containers.contained(file, _CONTAINERS)
+                container = containers.open_input(file, _CONTAINERS)
             except (av.FFmpegError, OSError):
                 raise InputError(f"{name} is damaged, or is not a sound file") from None
             closing.enter_context(container)
@@ -88,13 +88,13 @@ class SoundFile:
         return cls(open_file(path), str(path))
 
     def measure(self) -> float:
-        """Its true length in seconds, for which all of it is decoded."""
+        """Decode all of it, and give its true length in seconds."""
         with self._lock:
             self._decode_to(sys.maxsize)
         return self._decoded / RATE
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """These samples, with silence before its start and after its end."""
+        """Read the samples from `start` to `stop`. Before its start and after its end is silence."""
         samples, first = silence(stop - start), max(start, 0)
         with self._lock:
             self._decode_to(stop)
@@ -125,11 +125,11 @@ class SoundFile:
 
 
 def _joins(file: BinaryIO) -> dict[int, float]:
-    """Where each later recording begins in a joined film, in bytes, and the seconds added to its times."""
+    """Find a film's joins: the byte at which each later recording begins, and the seconds added to it."""
     import av
 
     found, last = {}, 0
-    with suppress(av.FFmpegError), containers.contained(file, ",".join(containers.JOINABLE)) as container:
+    with suppress(av.FFmpegError), containers.open_input(file, ",".join(containers.JOINABLE)) as container:
         for packet, shift in containers.joined(container.demux(video=0) if container.streams.video else ()):
             if shift != last and packet.pos is not None:
                 found[packet.pos], last = float(shift * packet.time_base), shift
@@ -138,7 +138,7 @@ def _joins(file: BinaryIO) -> dict[int, float]:
 
 
 def _decode(container: Any, joins: dict[int, float]) -> Generator[np.ndarray | str, None, None]:
-    """Blocks of samples, and words for whatever is wrong on the way."""
+    """Decode to blocks of samples, with a message in between for whatever is wrong."""
     import av
 
     stream, converter = container.streams.best("audio") or container.streams.audio[0], _Converter()
@@ -178,7 +178,7 @@ class _Converter:
         self._source: tuple[object, ...] = ()
 
     def convert(self, frame: Any) -> Iterator[np.ndarray | str]:
-        """A frame's samples, or for None, those that are left."""
+        """Convert a frame's samples, or for None, flush those that are left."""
         import av
 
         source = (frame.format.name, frame.layout.name, frame.sample_rate) if frame else ()
@@ -213,7 +213,7 @@ class OpusEncoder:
     def __init__(self) -> None:
         import av
 
-        self._pending, self._count = _Pending(), 0
+        self._pending, self._count = io.BytesIO(), 0
         self._container = av.open(self._pending, "w", "ogg", container_options={"flush_packets": "1"})
         self._stream: Any = self._container.add_stream("libopus", RATE, {"compression_level": "5"})
         self._stream.codec_context.layout, self._stream.codec_context.bit_rate = "stereo", _BIT_RATE
@@ -225,14 +225,6 @@ class OpusEncoder:
         if last:
             self._container.mux(self._stream.encode(None))
             self._container.close()
-        piece = bytes(self._pending)
-        self._pending.clear()
+        piece = self._pending.getvalue()
+        self._pending.truncate(self._pending.seek(0))
         return piece
-
-
-class _Pending(bytearray):
-    """What FFmpeg has written and nobody has collected."""
-
-    def write(self, data: bytes) -> int:
-        self.extend(data)
-        return len(data)

@@ -120,12 +120,12 @@ def _in_srgb(channels: Sequence[Any], layout: Layout, maths: ModuleType) -> list
 
 
 def _power(base: Any, exponent: float, maths: ModuleType) -> Any:
-    """A base that is not above 0 gives next to nothing."""
+    """Raise to a power. A base that is not above 0 gives next to nothing."""
     return maths.exp(maths.log(maths.maximum(base, 1e-30)) * exponent)
 
 
 def _sdr_light(level: Any, maths: ModuleType) -> Any:
-    """By sRGB's curve, which is how a BT.709 video is shown too."""
+    """Linear light by sRGB's curve, which is how a BT.709 video is shown too."""
     return maths.where(level > 0.04045, _power((level + 0.055) / 1.055, 2.4, maths), level / 12.92)
 
 

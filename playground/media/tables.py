@@ -18,14 +18,14 @@ def write_header(file: BinaryIO, names: Iterable[str]) -> None:
 
 
 def write_rows(file: BinaryIO, table: Mapping[str, np.ndarray]) -> None:
-    """A number gets the fewest digits that read back as itself, in its column's precision."""
+    """Write a table's rows. A number gets the fewest digits that read back as itself, in its precision."""
     for first in range(0, len(next(iter(table.values()))), _BLOCK_ROWS):
         block = [_cells(column[first : first + _BLOCK_ROWS]) for column in table.values()]
         _write(file, zip(*block, strict=True))
 
 
 def as_text(name: str) -> str:
-    """With an apostrophe before what a spreadsheet would take for a formula, in full-width signs too."""
+    """Put an apostrophe before what a spreadsheet would take for a formula, in full-width signs too."""
     is_formula = unicodedata.normalize("NFKC", name).lstrip().startswith(_FORMULA_STARTS)
     return f"'{name}" if is_formula or name.startswith(("\t", "\r", "\n")) else name
 

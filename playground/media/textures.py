@@ -60,7 +60,7 @@ def pixels(name: str, shape: Shape) -> Node:
 
 @lru_cache(maxsize=16)
 def mixed(old: Shape, new: Shape) -> Node:
-    """`SHARE` of the way from the pixels named "old" to the "new", in light, so that midway is no darker."""
+    """A graph `SHARE` of the way from the pixels "old" to "new". It mixes light, so midway is no darker."""
     before, after = colours(Layout("rgb0", old), new, "old"), colours(Layout("rgb0", new), new, "new")
     channels = (maths.sqrt(maths.mix(a * a, b * b, SHARE)) for a, b in zip(before, after, strict=True))
     return make(Op.PACK_RGB, *channels)

@@ -1,6 +1,5 @@
 """Video out, through PyAV's own FFmpeg: MP4, WebM, WebP and GIF, each playable even if never finished."""
 
-import io
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,20 +15,22 @@ from playground.core.ir.types import Shape
 from playground.errors import InputError
 from playground.files import Draft, WriteError, make_room, reported
 from playground.media import encoders, gifs, sounds
+from playground.media.containers import OutputFile
 from playground.media.encoders import CLOCK, FORMATS, Encoding, name_for_apple
 
 _SOUND_BIT_RATE = 192_000
+_UNDECODED = {"skip_frame": "all", "probesize": "32"}  # or opening decodes frames, which is slow
 _BUFFER_BYTES = 4 << 20  # each write has to wait for the GIL, so they should be few
 
 
 def even(shape: Shape) -> Shape:
-    """The size of a video of such frames: H.264 needs even sides."""
+    """Round a size up to even sides, which H.264 needs."""
     return shape[0] + shape[0] % 2, shape[1] + shape[1] % 2
 
 
 @lru_cache(maxsize=1)  # a request is checked before any lead-in, and again when filming starts
 def try_encoder(suffix: str, shape: Shape, rate: float, encoding: Encoding) -> None:
-    """Writes a frame with it. Only that tells whether its hardware is there, and takes such a video."""
+    """Write a trial frame. Only that tells whether an encoder's hardware is there, and takes such a video."""
     suffix, name = suffix.lower(), encoding.encoder
     if suffix not in (".mp4", ".webm"):
         raise InputError(f"an encoder can be chosen for .mp4 and .webm, and not for {suffix}")
@@ -66,7 +67,7 @@ class VideoWriter:
         self._is_mp4 = kind.container == "mp4"
         make_room(path)
         with _reported(self.path):
-            self._file = _WatchedFile(path, "w")
+            self._file: Any = OutputFile(path.open("wb", buffering=0))
             muxing = {**kind.muxing, "flush_packets": "1"}
             if sound and self._is_mp4:
                 muxing["movflags"] += "+delay_moov"  # until it can say how much of AAC's start to skip
@@ -76,7 +77,7 @@ class VideoWriter:
             try:
                 self._stream = encoders.add_stream(self._container, kind, even(shape), rate, self._encoding)
             except InputError:
-                self._file.close()
+                self._file.file.close()
                 raise
             if sound and kind.sound_codec:
                 self._sound = self._container.add_stream(kind.sound_codec, sounds.RATE)
@@ -84,22 +85,24 @@ class VideoWriter:
                 codec.layout, codec.bit_rate = "stereo", _SOUND_BIT_RATE
 
     def write_sound(self, samples: np.ndarray) -> None:
-        """Adds to the sound, which starts with the first frame."""
+        """Add samples to the sound, which starts with the first frame."""
         if len(samples):
             with _reported(self.path):
                 self._container.mux(self._sound.encode(sounds.frame_of(samples, self._samples)))
                 self._samples += len(samples)
 
     def write(self, pixels: np.ndarray, seconds: float) -> None:
-        """Adds a frame that shows for so long: RGB, or the planes that a back end fetches as yuv420p."""
+        """Add a frame that shows for so long: RGB, or the planes that a back end fetches as yuv420p."""
         with _reported(self.path):
             frame = self._frame(pixels)
             frame.pts, frame.time_base = round(self._seconds * CLOCK), Fraction(1, CLOCK)
             self._seconds += seconds
             self._durations[frame.pts] = round(self._seconds * CLOCK) - frame.pts
             self._mux(self._stream.encode(frame))
-            if self._kind.container == "webp":
-                self._file.state_riff_size()
+            if self._kind.container == "webp" and (end := self._file.tell()):
+                self._file.seek(4)  # FFmpeg writes the size only on closing, and a WebP needs it to open
+                self._file.write((end - 8).to_bytes(4, "little"))
+                self._file.seek(end)
             self._file.check()
 
     def _frame(self, pixels: np.ndarray) -> Any:
@@ -125,8 +128,8 @@ class VideoWriter:
         )
 
     def close(self) -> None:
-        """Even if this fails, what is on disk plays."""
-        with _reported(self.path), self._file:
+        """Finish the file. Even if this fails, what is on disk plays."""
+        with _reported(self.path), self._file.file:
             try:
                 self._mux(self._stream.encode(None))
                 if self._sound:
@@ -141,7 +144,7 @@ class VideoWriter:
                 defragment(self.path)
 
     def fit_budget(self) -> str:
-        """Once it is closed, makes a GIF that is too large smaller, and says what that gave up."""
+        """Shrink a closed GIF that is over its size limit, and say what that gave up."""
         budget, full = self._encoding.gif_bytes, self.quality
         if self._kind.container != "gif" or not budget or (size := self.path.stat().st_size) <= budget:
             return ""
@@ -166,32 +169,6 @@ class VideoWriter:
             self._container.mux(packet)
 
 
-class _WatchedFile(io.FileIO):
-    """Keeps the first failure to write, since FFmpeg loses those that come while it closes a file."""
-
-    error: OSError | None = None
-
-    def write(self, data: Any) -> int:
-        rest = memoryview(data)
-        try:
-            while rest and not self.error:
-                rest = rest[super().write(rest) :]
-        except OSError as error:
-            self.error = error
-        return len(data)
-
-    def state_riff_size(self) -> None:
-        """FFmpeg does that only on closing, and without it a WebP does not open."""
-        if (end := self.tell()) and not self.error:
-            self.seek(4)
-            self.write((end - 8).to_bytes(4, "little"))
-            self.seek(end)
-
-    def check(self) -> None:
-        if self.error:
-            raise self.error
-
-
 @contextmanager
 def _reported(path: Path) -> Iterator[None]:
     import av
@@ -203,11 +180,8 @@ def _reported(path: Path) -> Iterator[None]:
             raise WriteError(f"cannot write {path}: {error.strerror}") from None
 
 
-_UNDECODED = {"skip_frame": "all", "probesize": "32"}  # or opening decodes frames, which is slow
-
-
 def defragment(path: Path) -> None:
-    """Copies it into an MP4 with one index at the front, as editors and phones want.
+    """Copy a fragmented MP4 into one with a single index at the front, as editors and phones want.
 
     FFmpeg can add an index in place, but on a full disk that ruins the whole file.
     """
@@ -226,15 +200,13 @@ def defragment(path: Path) -> None:
                 if packet.size:
                     packet.stream, copied = streams[packet.stream.index], copied + packet.size
                     whole.mux(packet)
-        with av.open(
-            copy, options=_UNDECODED
-        ) as written:  # FFmpeg does not always say when the last writes failed
+        with av.open(copy, options=_UNDECODED) as written:  # FFmpeg may not say that its last writes failed
             if sum(packet.size for packet in written.demux()) != copied:
                 raise OSError("there is no room to index it; it plays as it is")
 
 
 def drop_torn_fragment(path: Path) -> None:
-    """Players refuse a whole MP4 that ends inside a fragment's header, as a full disk can leave it."""
+    """Cut an MP4 back to its last whole fragment. Players refuse one that a full disk cut in a header."""
     with path.open("r+b") as file:
         size, position, kept = path.stat().st_size, 0, 0
         while (length := int.from_bytes(file.read(4))) >= 8 and (position := position + length) <= size:

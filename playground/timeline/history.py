@@ -1,4 +1,4 @@
-"""The recent past. Any moment in it is reached by stepping again from a keyframe."""
+"""Rewind: keeps the recent past, and reaches any moment in it by stepping again from a keyframe."""
 
 import bisect
 import math
@@ -31,6 +31,8 @@ _INTERVAL = 1.0
 _STALLED = 0.025  # the most of its time that the loop waits for keyframes that go elsewhere
 _ROUNDING = 1e-6  # sixty sixtieths must make a second
 _COMMAND_BYTES = 512
+_HOST_SHARE, _DISK_SHARE = 1 / 4, 1 / 2  # of what is free
+_MOST_KEYFRAMES, _FEWEST_KEYFRAMES = 6.5, 3.5  # the half is for the commands between them
 
 # What replaces the picture at a stroke. Going back stops just before each.
 CUTS = (
@@ -42,10 +44,6 @@ CUTS = (
     commands.SetPicture,
     commands.SetInput,
 )
-
-
-_HOST_SHARE, _DISK_SHARE = 1 / 4, 1 / 2  # of what is free
-_MOST_KEYFRAMES, _FEWEST_KEYFRAMES = 6.5, 3.5  # the half is for the commands between them
 
 
 def free_memory() -> int:
@@ -61,7 +59,7 @@ def free_disk() -> int:
 
 
 class Spilled:
-    """One channel of a keyframe. It reads the same before, during and after its move."""
+    """One channel of a keyframe that is moved to the host or to disk. It reads the same throughout."""
 
     def __init__(self, values: Array) -> None:
         self._values = values
@@ -84,7 +82,7 @@ class Spilled:
 
 
 class Spill:
-    """Where keyframes of one size go, and the `budget` there. It is 0 if two would not fit."""
+    """Host or disk space for keyframes too large for the back end. `budget` is 0 if two do not fit."""
 
     def __init__(self, size: int) -> None:
         self.size, spare = size, _HOST_SHARE * free_memory()
@@ -102,7 +100,7 @@ class Spill:
         return self._moving is not None and not self._moving.done()
 
     def check(self) -> None:
-        """Waits for the last keyframe, and raises what kept it from its place."""
+        """Wait for the last keyframe's move, and raise its error if it failed."""
         moving, self._moving = self._moving, None
         if moving:
             moving.result()
@@ -111,9 +109,9 @@ class Spill:
         self._thread.close()
 
     def keyframe(self, engine: Engine) -> State:
-        """A GPU copies the fields for itself, which is quick, and steps on while that copy is fetched.
+        """Take a keyframe. A GPU makes a quick copy of its own, and steps on while that is fetched.
 
-        Where there is no room for one, and on the CPU, the loop waits for the move.
+        Where there is no room for a copy, and on the CPU, the loop waits for the move.
         """
         if engine.backend != "cpu":
             try:
@@ -148,7 +146,7 @@ class HistoryStatus:
 
 
 class History(Log):
-    """After going back, the future is kept until a step or a command starts a new one.
+    """The log of the last minute. After a rewind, the future is kept until a step or a command replaces it.
 
     The speed is no part of it, so that a stretch can be watched again slowly; but a scene has its own.
     """
@@ -193,20 +191,20 @@ class History(Log):
         return list(self._cuts)
 
     def last_cut(self) -> Moment:
-        """The nearest behind, or the start."""
+        """The nearest cut before the present, or else the start."""
         return max([self.start, *(cut for cut in self._cuts if cut < self.now)])
 
     def seconds(self, moment: Moment) -> float:
-        """Its place on the timeline."""
+        """A moment's place on the timeline."""
         return float(np.interp(moment.steps, *self._marks()))
 
     def at(self, seconds: float) -> Moment:
-        """The nearest moment that is kept."""
+        """The moment that is nearest to a place on the timeline."""
         steps, times = self._marks()
         return self._after(round(float(np.interp(seconds, times, steps))))
 
     def earlier(self, seconds: float) -> Moment:
-        """About that long ago, but no further than the last cut. A keyframe is preferred, being instant."""
+        """A moment about that long ago, but not past the last cut. A keyframe is preferred, being instant."""
         wanted = self.seconds(self.now) - seconds
         near = [each.moment for each in self.keyframes if abs(each.seconds - wanted) <= seconds / 2]
         return max(near[-1] if near else min(self.at(wanted), self.previous_step()), self.last_cut())
@@ -215,7 +213,7 @@ class History(Log):
         return self._after(self.now.steps - 1) if self.now.steps > self.start.steps else self.start
 
     def go_to(self, moment: Moment) -> None:
-        """To the engine's other observers, this is a single `Restore`."""
+        """Move the engine to a moment. Its other observers see this as a single `Restore`."""
         engine, moment = self._engine, min(max(moment, self.start), self.end)
         if moment == self.now:
             return
@@ -264,14 +262,10 @@ class History(Log):
         super().after_command(command)
         self.now, self._entry_bytes = self.end, self._entry_bytes + _bytes_in(command)
         self._bytes_since_keyframe += _bytes_in(command)
-        if (
-            self._engine.backend != self._backend
-        ):  # the other would not give these bits again, and may be gone
+        if self._engine.backend != self._backend:  # the old one may be gone, and gives other bits
             self.close()
             self._backend, self.keyframes = self._engine.backend, []
-        self._keep(
-            at_once=isinstance(command, commands.CrossFade)
-        )  # given again, it might meet another speed
+        self._keep(at_once=isinstance(command, commands.CrossFade))  # replayed, it might meet another speed
 
     def crop(self, first: Moment, last: Moment) -> None:
         super().crop(first, last)
@@ -279,7 +273,7 @@ class History(Log):
         self._entry_bytes = sum(_bytes_in(entry.command) for entry in self.entries)
 
     def _duration(self, steps: int) -> float:
-        """Steps that cannot keep up count for as long as they took, since replaying them would too."""
+        """The seconds that steps count for: as long as they took if they fell behind, as a replay would."""
         return max(super()._duration(steps), self._clock() - self._started) if steps else 0
 
     def _marks(self) -> tuple[list[int], list[float]]:
@@ -300,8 +294,8 @@ class History(Log):
             self._next_look = 0
 
     def _keep(self, *, at_once: bool = False) -> None:
-        """Adds a keyframe if one is due, dropping the oldest to make room."""
-        size, seconds, spill = self._state_bytes(), self.end_seconds, self._spill_for_now()
+        """Add a keyframe if one is due, dropping the oldest to make room."""
+        size, seconds, spill = self._keyframe_bytes(), self.end_seconds, self._spill_for_now()
         age = seconds - self.keyframes[-1].seconds if self.keyframes else math.inf
         room = (0.98 * (spill.budget if spill else self._budget) - self._entry_bytes) // size
         wait = max(_INTERVAL, SHORTEST / max(1, room - 1)) - age
@@ -345,8 +339,8 @@ class History(Log):
         self._rested = started + (self._clock() - started) / _STALLED
 
     def _spill_for_now(self) -> Spill | None:
-        """None while the back end's budget holds two keyframes of the present size."""
-        if 2 * (size := self._state_bytes()) < self._budget:
+        """The spill for the present size, or None while the back end's budget holds two keyframes."""
+        if 2 * (size := self._keyframe_bytes()) < self._budget:
             return None
         if not self._spill or self._spill.size != size:
             self.close()
@@ -365,11 +359,6 @@ class History(Log):
         if at_hand + (0 if spill else coming) > self._budget:
             return True
         return self.nbytes + coming > (further if spill and spill.budget else self._budget + further)
-
-    def _state_bytes(self) -> int:
-        settings = self._engine.settings
-        fields = sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
-        return fields + settings.state().nbytes
 
 
 def _bytes_in(command: commands.Command) -> int:

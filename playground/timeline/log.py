@@ -14,7 +14,7 @@ from playground.formats.state import State
 
 
 class Moment(NamedTuple):
-    """How many steps and commands came before. Unlike the preset's `n`, neither goes back at a reset."""
+    """A point in a run: the steps and commands before it. Unlike `n`, neither goes back at a reset."""
 
     steps: int
     commands: int
@@ -32,7 +32,7 @@ class LogEntry(NamedTuple):
 
 
 class Log(Observer):
-    """Follows an engine, once it is among its observers. When to add a keyframe is for a subclass to say."""
+    """Records the steps and commands of the engine that it is attached to. A subclass adds the keyframes."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -55,9 +55,14 @@ class Log(Observer):
         return [entry for entry in self.entries if first <= entry.moment < last]
 
     def crop(self, first: Moment, last: Moment) -> None:
-        """Forgets what lies outside."""
+        """Forget what lies outside these two moments."""
         self.keyframes = [keyframe for keyframe in self.keyframes if first <= keyframe.moment <= last]
         self.entries = self.between(first, last)
+
+    def _keyframe_bytes(self) -> int:
+        settings = self._engine.settings
+        fields = sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
+        return fields + settings.state().nbytes
 
     def _duration(self, steps: int) -> float:
         return steps / self._engine.settings.speed

@@ -1,4 +1,4 @@
-"""Moving pictures in takes: a video is embedded once, and live pictures are packed into short clips."""
+"""The media in a take, written and read back: videos, live pictures, the looks of cross-fades, and sound."""
 
 import io
 import itertools
@@ -35,6 +35,13 @@ from playground.worker import Worker
 _CLIP_FRAMES, _CLIP_SECONDS = 30, 1.5  # a crash loses the clip that is open
 _WAITING = 16  # frames that may wait for the encoder before the loop does
 _OPEN_CLIPS = 6
+_CLIP_OPTIONS = {"crf": "23", "preset": "superfast", "tune": "zerolatency"}
+_PIECE, _MARKS = "sound/{}.opus", "sound/{}.json"
+_PIECE_SECONDS = 2.0  # about what a crash loses
+_LONGEST_STEP = 1000  # seconds
+
+# So many steps into the take, its sound had run for so many seconds.
+_Mark = tuple[archive.Count, Annotated[float, msgspec.Meta(ge=0)]]
 
 
 class VideoCue(VideoPlace, frozen=True):
@@ -48,31 +55,47 @@ class ClipCue(msgspec.Struct, frozen=True):
     layout: Layout
 
 
-def _packed(layout: Layout) -> Layout:
-    """What a clip makes of it. H.264 halves the colour only of even sides."""
+def _clip_layout(layout: Layout) -> Layout:
+    """The layout that frames have in a clip. H.264 halves the colour only of even sides."""
     packed = layout._replace(format="yuv444p" if any(side % 2 for side in layout.shape) else "yuv420p")
     return packed._replace(matrix="bt709", full_range=False) if layout.matrix == "rgb" else packed
 
 
 class _Clip:
-    """Its methods are for the encoder's thread."""
+    """A short H.264 clip of live pictures, made in memory. `layout` is what its frames decode to."""
 
     def __init__(self, media: str, layout: Layout) -> None:
         self.media, self.layout, self.count, self.age = media, layout, 0, 0.0
-        self._encoder: Any = None
+        self._file = io.BytesIO()
+        self._stream: Any = None
 
-    def add(self, frame: Frame, grid: Shape) -> None:
-        from playground.media.movies.encoding import ClipEncoder
+    def add(self, given: Frame, grid: Shape, number: int) -> None:
+        """Encode a frame, on the encoder's thread."""
+        import av
 
-        self._encoder = self._encoder or ClipEncoder(self.layout)
-        self._encoder.add(movies.fitted(frame, grid))
+        from playground.media.movies import planes
+
+        layout = self.layout
+        if not self._stream:
+            self._stream = av.open(self._file, "w", "matroska").add_stream("libx264", 30, _CLIP_OPTIONS)
+            codec = self._stream.codec_context
+            (codec.height, codec.width), codec.pix_fmt = layout.shape, layout.format
+            codec.colorspace = planes.MATRICES[layout.matrix]
+            codec.color_range = planes.FULL if layout.full_range else planes.LIMITED
+        matrix = "ITU709" if given.layout.matrix == "rgb" else None
+        fitted = planes.to_ffmpeg(movies.fitted(given, grid))
+        frame = planes.reformatted(fitted, layout.format, layout, matrix)
+        frame.pts = number
+        self._stream.container.mux(self._stream.encode(frame))
 
     def store(self, writer: TakeWriter) -> None:
-        writer.add_media(self.media, self._encoder.finish())
+        with self._stream.container as container:
+            container.mux(self._stream.encode())
+        writer.add_media(self.media, self._file.getvalue())
 
 
 class FootageWriter:
-    """Turns frames into cues, and sees that the take gets the media which those name."""
+    """Turns frames into cues. A video is embedded once, and live pictures are packed into short clips."""
 
     def __init__(self, writer: TakeWriter) -> None:
         self._writer, self._encoder = writer, Worker("clips", _WAITING)
@@ -83,12 +106,12 @@ class FootageWriter:
         name, frame = command.name, command.frame
         if isinstance(frame, MovieFrame):
             return VideoCue(name=name, **msgspec.structs.asdict(self._writer.videos.place(frame)))
-        layout = _packed(frame.layout.fitted(grid))
+        layout = _clip_layout(frame.layout.fitted(grid))
         if (clip := self._clips.get(name)) and (clip.layout != layout or clip.count == _CLIP_FRAMES):
             self._store(name)
         if not (clip := self._clips.get(name)):
             clip = self._clips[name] = _Clip(f"{CLIPS}{next(self._clip_numbers)}.mkv", layout)
-        self._submit(partial(clip.add, frame, grid))
+        self._submit(partial(clip.add, frame, grid, clip.count))
         clip.count += 1
         return ClipCue(name, clip.media, clip.count - 1, layout)
 
@@ -108,11 +131,9 @@ class FootageWriter:
 
     def _submit(self, job: Callable[[], None]) -> None:
         def run() -> None:
-            try:
+            with self._writer.catching_errors():
                 if not self._writer.error:
                     job()
-            except Exception as error:
-                self._writer.error = self._writer.error or error
 
         self._encoder.submit(run)
 
@@ -127,15 +148,13 @@ class _ClipFrame(Frame):
         return self._decode().planes
 
 
-class Footage:
+class FootageReader:
     """Turns a take's cues back into frames, on any thread. Only the clips near the present are open."""
 
     def __init__(self, take: Take) -> None:
         self._take = take
         opener = Worker("clips")
-        weakref.finalize(
-            self, opener.cancel, wait=False
-        )  # its frames hold it, and may outlive the take's player
+        weakref.finalize(self, opener.cancel, wait=False)  # its frames hold it, and may outlive the player
         self._clip: Callable[[str], Future[Any]] = lru_cache(_OPEN_CLIPS)(
             lambda media: opener.submit(_movie, take, media)
         )
@@ -165,7 +184,7 @@ class FadeCue(msgspec.Struct, frozen=True):
 
 
 class LookWriter:
-    """Turns a cross-fade that has just begun into a cue, and sees that the take gets its look."""
+    """Turns a cross-fade that has just begun into a cue, and stores each look once."""
 
     def __init__(self, engine: Engine, writer: TakeWriter) -> None:
         self._engine, self._writer, self._numbers = engine, writer, itertools.count()
@@ -187,14 +206,13 @@ class LookWriter:
         return media
 
     def _packed(self, look: State) -> bytes:
-        with io.BytesIO() as file:
-            with zipfile.ZipFile(file, "w") as zipped:
-                archive.write_state(zipped, look, packed=True, videos=self._writer.videos)
-            return file.getvalue()
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as zipped:
+            archive.write_state(zipped, look, packed=True, videos=self._writer.videos)
+        return file.getvalue()
 
 
-class Looks:
-    """Turns those cues back into commands. A look stays in memory only while a command holds it."""
+class LookReader:
+    """Turns a take's cues back into cross-fades. A look stays in memory only while a command holds it."""
 
     def __init__(self, take: Take) -> None:
         self._take = take
@@ -207,16 +225,11 @@ class Looks:
         return CrossFade(look, cue.seconds)
 
 
-_PIECE, _MARKS = "sound/{}.opus", "sound/{}.json"
-_PIECE_SECONDS = 2.0  # about what a crash loses
-_LONGEST_STEP = 1000  # seconds
-
-# So many steps into the take, its sound had run for so many seconds.
-_Mark = tuple[archive.Count, Annotated[float, msgspec.Meta(ge=0)]]
-
-
 class SoundRecorder:
-    """Starts with the first step that has sound, so that a silent take holds none."""
+    """Stores a take's sound as one Opus stream in pieces, each with the times at which steps fell.
+
+    It starts with the first step that has sound, so that a silent take holds none.
+    """
 
     def __init__(self, engine: Engine, store: Callable[[str, Media], None]) -> None:
         self._engine, self._store = engine, store
@@ -249,13 +262,13 @@ class SoundRecorder:
         self._blocks, self._marks, self._pieces = [], [], self._pieces + 1
 
     def _encode(self, blocks: list[np.ndarray], last: bool) -> bytes:
-        """On the writer's thread."""
+        """Encode one piece, on the writer's thread."""
         self._encoder = self._encoder or OpusEncoder()
         return self._encoder.encode(np.concatenate(blocks), last=last)
 
 
 class TakeSound:
-    """What a take holds, read back."""
+    """The sound of a take, read back."""
 
     def __init__(self, take: Take) -> None:
         names = set(take.media)
@@ -275,7 +288,7 @@ class TakeSound:
         self.file = SoundFile(joined, f"the sound of {take.path}")
 
     def passage(self, first: int, last: int) -> Passage | None:
-        """From one count of steps to another."""
+        """The sound from one count of steps to another."""
         if not self._steps[0] <= first < self._steps[-1]:
             return None
         start, end = np.interp([first, last], self._steps, self._seconds).tolist()
@@ -284,5 +297,5 @@ class TakeSound:
 
 @cached(WeakKeyDictionary(), key=lambda take: take)
 def sound_of(take: Take) -> TakeSound | None:
-    """The first call takes a moment, so the window makes it in the background."""
+    """A take's sound, if it has any. The first call is slow, so the window makes it in the background."""
     return TakeSound(take) if _MARKS.format(0) in take.media else None

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from playground.errors import DeviceLostError
 from playground.formats import archive
 from playground.formats.journal import Cue, TakeScene
 from playground.formats.state import State
-from playground.formats.take_writer import Media, TakeWriter
+from playground.formats.take_writer import TakeWriter
 from playground.formats.takes import CLIPS, Take
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
@@ -28,9 +29,9 @@ from playground.timeline.log import Log, LogEntry, Moment, Replay
 from playground.timeline.take_media import (
     ClipCue,
     FadeCue,
-    Footage,
+    FootageReader,
     FootageWriter,
-    Looks,
+    LookReader,
     LookWriter,
     SoundRecorder,
     VideoCue,
@@ -90,9 +91,6 @@ class TakeRecorder(Log):
     def status(self) -> TakeStatus:
         return TakeStatus(self.end_seconds, self._writer.error is not None)
 
-    def add_media(self, name: str, media: Media) -> None:
-        self._writer.add_media(name, media)
-
     def before_steps(self) -> None:
         if self._cut or self.end_seconds >= self._due or self.end.commands > self._most_commands:
             self._begin_scene(self._engine.state(live=True) if self._cut or self._can_afford() else None)
@@ -115,15 +113,13 @@ class TakeRecorder(Log):
             self._begin_scene(self._engine.state(live=True))
 
     def stop(self) -> Callable[[], Path]:
-        """Lets go of the engine. The function returned finishes the file, on any thread, and says where."""
+        """Stop recording. The function returned finishes the file, on any thread, and gives its path."""
         self._engine.detach(self)
         self._sound.finish()
-        try:
+        # Without a cut, the commands say it all, so a lost GPU costs the take nothing.
+        with self._writer.catching_errors(), nullcontext() if self._cut else suppress(DeviceLostError):
             if self._cut or self._drifts or self._state_bytes() <= _LAST_KEYFRAME_BYTES:
                 self._begin_scene(self._engine.state(live=True))
-        except Exception as error:
-            if self._cut or not isinstance(error, DeviceLostError):  # otherwise the commands say it all
-                self._writer.error = self._writer.error or error
         return self._finish
 
     def _finish(self) -> Path:
@@ -142,18 +138,11 @@ class TakeRecorder(Log):
         self.end = Moment(self.end.steps, self.end.commands + 1)
 
     def _state_bytes(self) -> int:
-        """As written, which a video's frame is too. The loop that is fading out is taken to be as large."""
+        """A keyframe's size in the file, with its videos' frames. A loop that fades out doubles it."""
         settings = self._engine.settings
         unheld = [each for each in settings.inputs.values() if isinstance(each, Frame) and not each.nbytes]
-        return (1 + self._engine.fading) * (
-            sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
-            + sum(
-                math.prod(shape)
-                for each in unheld
-                for shape in each.layout.fitted(settings.shape).plane_shapes()
-            )
-            + settings.state().nbytes
-        )
+        planes = [shape for each in unheld for shape in each.layout.fitted(settings.shape).plane_shapes()]
+        return (1 + self._engine.fading) * (self._keyframe_bytes() + sum(map(math.prod, planes)))
 
     def _can_afford(self) -> bool:
         rate = LIVE_KEYFRAME_BYTES_A_SECOND if self._drifts else KEYFRAME_BYTES_A_SECOND
@@ -182,7 +171,7 @@ class Player(Replay, Soundtrack):
         self.take, self.playing, self.remark = take, True, ""
         self._sound = sound_of(take)
         self._scene, self._own = 0, False
-        self._footage, self._looks = Footage(take), Looks(take)
+        self._footage, self._looks = FootageReader(take), LookReader(take)
         super().__init__(engine, self._read(0))
         self.lookahead = Lookahead(engine.settings, self._commands(), engine.backend)
         made = take.contents
@@ -273,7 +262,7 @@ class Player(Replay, Soundtrack):
             logging.getLogger("playground").warning("%s", self.remark)
 
     def _commands(self) -> Iterator[commands.Command]:
-        """All of the take's, with a `Restore` for each cut."""
+        """All of the take's commands, with a `Restore` for each cut."""
         for index, scene in enumerate(self.take.contents.scenes):
             if scene.cut:
                 yield commands.Restore(self.take.keyframe(index))

@@ -33,7 +33,7 @@ class TracesStatus:
 
 
 class Traces(Observer):
-    """Comes after the engine's `History`. The future is dropped when that drops its own."""
+    """Samples measures as the loop runs. Attach it after `History`, with which it drops a rewound future."""
 
     def __init__(self, engine: Engine) -> None:
         history = engine.observer(History)
@@ -48,7 +48,7 @@ class Traces(Observer):
         engine.attach(self)
 
     def follow(self, preset: Preset, measures: Mapping[str, Node]) -> None:
-        """Samples these, whenever that preset runs, in place of those before. Their past is kept."""
+        """Sample these measures, in place of the last, whenever that preset runs. Their past is kept."""
         self._preset, self._measures = preset, measures
         self._stop()
         self._start()
@@ -109,5 +109,5 @@ class Traces(Observer):
 
 
 def _every(engine: Engine) -> int:
-    """About a frame's steps. A power of two, so that a drag of the pace seldom changes it."""
+    """The steps between samples, about a frame's. A power of two, so a drag of the pace seldom changes it."""
     return 1 << max(0, round(math.log2(engine.settings.speed / _FRAMES_A_SECOND)))

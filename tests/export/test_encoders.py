@@ -63,6 +63,13 @@ def test_any_encoder_can_be_picked(run, tmp_path, name, encoder, codec):
     assert counts(decoded(tmp_path / name)[0]) == list(range(1, 13))
 
 
+@pytest.mark.parametrize("options", ["--encoder libx265", "--encoder hevc --loop"])
+def test_x265_makes_a_tiny_video_without_the_option_that_overruns_its_buffer(run, tmp_path, options):
+    assert run(f"render counter.toml -o a.mp4 --size 48x32 --backend cpu --steps 12 {options}")[0] == 0
+    assert len(decoded(tmp_path / "a.mp4")[0]) == 12
+    assert b" no-cutree " in (tmp_path / "a.mp4").read_bytes()  # x265 lists its options in the stream
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -156,6 +156,50 @@ def test_one_damaged_part_of_a_set_costs_only_that_part(three, monkeypatch, capl
         assert given.planes[0][0, 0] == pytest.approx(16 + (10 + 6 * 3) * 219 / 255, abs=1.5)
 
 
+def cut_in(member):
+    return lambda data, zipped: data[: zipped.getinfo(member).header_offset + 100]
+
+
+def renamed_in_directory(data, zipped):
+    return data[: zipped.start_dir] + data[zipped.start_dir :].replace(b"1/fields", b"1/fjelds")
+
+
+@pytest.mark.parametrize(
+    ("harm", "left"),
+    [
+        (lambda data, _: data[:-1], "abc"),
+        (lambda data, zipped: data[: zipped.start_dir], "abc"),
+        (lambda data, zipped: data[: zipped.start_dir].ljust(len(data), b"\0"), "abc"),
+        (renamed_in_directory, "abc"),
+        (cut_in("2/state.json"), "ab"),
+        (cut_in("videos/0"), "a"),
+    ],
+)
+def test_a_set_whose_directory_is_damaged_or_cut_off_keeps_its_whole_scenes(three, harm, left):
+    before = sets.read(three)
+    three.write_bytes(harm(three.read_bytes(), zipfile.ZipFile(three)))
+    found = sets.read(three)
+    assert [each.name for each in found.scenes] == list(left)
+    assert "its ZIP directory is garbled or cut off" in found.damage and found.fingerprint is None
+    assert ("cannot be read" in found.damage) == (left != "abc")
+    for ours, theirs in zip(found.scenes, before.scenes, strict=False):
+        assert ours.thumbnail == theirs.thumbnail
+        assert all(map(np.array_equal, ours.state.fields.values(), theirs.state.fields.values()))
+        assert list(map(type, ours.state.inputs.values())) == list(map(type, theirs.state.inputs.values()))
+
+
+def test_a_set_cut_anywhere_gives_its_first_scenes_or_one_message(tmp_path):
+    data, counts = (path := written(tmp_path, scene("a"), scene("b"))).read_bytes(), []
+    for size in range(0, len(data), 17):
+        path.write_bytes(data[:size])
+        try:
+            counts.append(len(sets.read(path).scenes))
+        except PlaygroundError as error:
+            assert "is damaged" in str(error)
+            counts.append(0)
+    assert counts == sorted(counts) and set(counts) == {0, 1, 2}
+
+
 def test_a_set_with_no_scene_left_is_refused(tmp_path):
     with pytest.raises(PlaygroundError, match="is damaged"):
         sets.read(garble(written(tmp_path, scene("a")), "0/state.json"))

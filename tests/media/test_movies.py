@@ -20,8 +20,9 @@ from playground.engine.lookahead import Lookahead
 from playground.engine.settings import Settings
 from playground.formats.state import State
 from playground.media import movies
-from playground.media.movies import indexing
-from tests.media.footage import SHOW, busy, film, number_of, numbered, turned
+from playground.media.movies import indexing, planes
+from tests.loops import mostly_exhaustive
+from tests.media.footage import INPUTS, SHOW, busy, encoded, film, number_of, numbered, turned
 from tests.timeline.test_recovery import until
 
 COLOURS = np.array([[(200, 40, 40), (40, 180, 60)], [(40, 60, 200), (230, 230, 230)]], np.uint8)
@@ -165,19 +166,40 @@ def test_an_anamorphic_video_is_stretched(simulate, tmp_path):
         ("a.ts", "libx264", {"g": "12"}),
         ("a.avi", "libx264", {"g": "12", "x264-params": "b-adapt=0"}),
         ("b.avi", "mpeg4", {"g": "12", "bf": "2"}),
+        ("c.avi", "libx264", {"g": "12", "x264-params": "open-gop=1:b-adapt=0"}),
+        ("b.mp4", "libx264", {"g": "12", "x264-params": "intra-refresh=1"}),
         ("a.webm", "libvpx-vp9", {"g": "12"}),
         ("a.mpg", "mpeg2video", {"g": "12", "bf": "2"}),
     ],
 )
 def test_any_frame_is_the_same_however_it_is_reached(tmp_path, name, codec, options):
-    clip = film(tmp_path / name, busy(50), codec, options=options)
-    with av.open(str(clip)) as video:
-        expected = [frame.to_ndarray()[:32] for frame in video.decode(video=0)]
+    assert_same_in_any_order(film(tmp_path / name, busy(50), codec, options=options), 50)
+
+
+def assert_same_in_any_order(clip, count):
+    """Its frames are those that FFmpeg gives from start to end."""
     movie = movies.first_frame(clip).movie
-    assert len(movie.times) == 50
-    for number in [*range(50), *random.Random(0).sample(range(50), 50)]:
-        assert np.array_equal(movie.frame(number).planes[0], expected[number]), number
+    with av.open(str(clip)) as video:
+        expected = [planes.samples(planes.from_ffmpeg(each, movie.layout)) for each in video.decode(video=0)]
+    assert len(movie.times) == count
+    for number in [*range(count), *random.Random(0).sample(range(count), count)]:
+        assert all(map(np.array_equal, planes.samples(movie.frame(number)), expected[number])), number
     assert not movie.damaged
+
+
+@pytest.mark.parametrize("name", ["xvid-packed.avi", "xvid-packed.mkv"])
+def test_xvid_s_packed_b_frames_are_the_same_however_they_are_reached(name):
+    assert_same_in_any_order(INPUTS / name, 58)
+
+
+@pytest.mark.parametrize(("name", "palettes"), [("a.avi", 1), ("a.avi", 3), ("a.mov", 1)])
+def test_a_raw_video_keeps_its_palette_after_a_seek(tmp_path, name, palettes):
+    colours = np.random.default_rng(0).integers(0, 256, (palettes, 256, 4), np.uint8)
+    frames = [
+        av.VideoFrame.from_ndarray((each[..., 0], colours[number * palettes // 45]), "pal8")
+        for number, each in enumerate(busy(45))
+    ]
+    assert_same_in_any_order(encoded(tmp_path / name, frames, "rawvideo", "pal8"), 45)
 
 
 class Watched:
@@ -212,7 +234,7 @@ def test_two_places_in_a_short_video_do_not_fight_over_one_decoder(three_seconds
     assert 58 <= len(asked) < 80
 
 
-@pytest.mark.parametrize("apart", [*range(-12, 13), 45])
+@pytest.mark.parametrize("apart", mostly_exhaustive([*range(-12, 13), 45], -6, -5, 1, 6, 45))
 def test_two_places_any_way_apart_seek_only_at_the_start(three_seconds, apart):
     with closing(movies.first_frame(three_seconds).movie) as movie:
         asked, last, seeks = watched(movie), {}, 0

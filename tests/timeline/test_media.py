@@ -6,6 +6,7 @@ import random
 import pytest
 
 from playground.errors import InputError, PlaygroundError
+from playground.files import open_file
 from playground.formats import journal
 from playground.formats.journal import Cue, TakeScene
 from playground.formats.take_writer import TakeWriter
@@ -25,8 +26,7 @@ def writer(tmp_path, monkeypatch):
 
 
 def test_media_come_back_from_a_take_and_from_its_journal(writer, tmp_path):
-    (tmp_path / "file").write_bytes(DATA)
-    given = {"bytes": DATA, "path": tmp_path / "file", "open": io.BytesIO(DATA), "läter/1": lambda: DATA}
+    given = {"bytes": DATA, "läter/1": lambda: DATA}
     for name, media in {**given, "empty": b""}.items():
         writer.add_media(name, media)
     until(lambda: b'"empty"' in (data := (tmp_path / "a.journal").read_bytes()) and b'"cut"' in data)
@@ -55,6 +55,6 @@ def test_a_take_ends_at_a_cue_whose_media_never_came(writer):
 
 def test_media_that_cannot_be_read_end_the_take_with_a_message(writer, tmp_path):
     until(lambda: b'"scene"' in (tmp_path / "a.journal").read_bytes())
-    writer.add_media("gone", tmp_path / "gone.mp4")
+    writer.add_media("gone", lambda: open_file(tmp_path / "gone.mp4").read())
     with pytest.raises(PlaygroundError, match=r"gone\.mp4: no such file; the take up to then"):
         writer.finish()

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from playground.core.ir.types import Shape
-from playground.files import open_file, opened
+from playground.files import open_file
 from playground.media import decoders
 from playground.media.frames import Frame
 
@@ -28,7 +28,7 @@ _EARLY = 0.001  # seconds: many files round their times to that, which must not 
 
 def is_movie(path: Path) -> bool:
     """Whether a file is a video or an animation: by its first bytes if they tell, or else by its name."""
-    with opened(path) as file:
+    with open_file(path) as file:
         start = file.read(decoders.START_BYTES)
         if picture := decoders.format_of(start):
             return picture.name in ("GIF", "PNG", "WebP") and _is_animated(file)
@@ -55,7 +55,7 @@ def first_frame(path: Path, *, own: bool = False) -> "MovieFrame":
 
 
 def fitted(frame: Frame, grid: Shape) -> Frame:
-    """The frame cropped and shrunk to what a grid uses of it, for a file that may be shared."""
+    """Crop and shrink a frame to what a grid uses of it, for a file that may be shared."""
     if frame.layout.fitted(grid) == frame.layout:
         return frame
     from playground.media.movies import planes
@@ -70,7 +70,7 @@ def as_picture(frame: Frame) -> np.ndarray:
 
 
 class VideoClock(NamedTuple):
-    """Ties a video to the loop: at `step` it was `seconds` in, and `speed` steps make one more second."""
+    """Ties a video to the loop: at `step` it was `seconds` in, and `speed` steps make a second."""
 
     step: int
     seconds: float
@@ -97,7 +97,7 @@ class MovieFrame(Frame):
         return MovieFrame(self.movie, own=self.own)
 
     def at(self, step: int, speed: float) -> "MovieFrame":
-        """The frame for a step, which is this very one for as long as that will do.
+        """The frame to show at a step: this same object, until the next is due.
 
         Where the count of steps has started again, as in another preset, the video just goes on.
         """

@@ -1,13 +1,15 @@
 """Decodes any frame of a video file, to the same bytes however it is reached."""
 
 import weakref
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import av
+import numpy as np
+from PIL import Image
 
 from playground.media.movies import indexing, planes
 from playground.media.movies.indexing import Index, Key, Opener
@@ -31,26 +33,30 @@ class Decoder:
         self._shown: av.VideoFrame | None = None
         self._coming: Timed | None = None
         self._place: int | None = None
+        self._first_time = 0  # of the first frame that came after the last start
 
     def frame(self, number: int) -> av.VideoFrame | None:
-        """That frame, deinterlaced. For a damaged one, the last good one since its key frame, or the next."""
+        """Decode and deinterlace a frame. A damaged one gives the last good one, or else the first."""
         time, keys = self._times[number], self._keys
         key = max(0, bisect_right(keys, time, key=lambda each: each.pts) - 1)
         place, self._place = self._place, None  # so that after a fault it starts afresh
-        if (
-            place is None
-            or number < place
-            or keys[key].pts > self._times[min(place + _WORTH_SEEKING, number)]
-        ):
+        skips_far = place is not None and keys[key].pts > self._times[min(place + _WORTH_SEEKING, number)]
+        if place is None or number < place or skips_far:
             self._start(keys[key])
-        shown = self._advance(time)
-        if shown and shown.interlaced_frame and not self._before and key:  # which deinterlacing needs
-            self._start(keys[key - 1])
+        shown, back = self._advance(time), 1
+        while key and self._needs_earlier_frames(time):
+            key, back = max(0, key - back), 2 * back
+            self._start(keys[key])
             shown = self._advance(time)
         self._place = number
         if shown and shown.interlaced_frame:
             return planes.deinterlaced(self._before, shown, self._coming[1] if self._coming else None)
         return shown
+
+    def _needs_earlier_frames(self, time: int) -> bool:
+        """Whether decoding began too late: after that frame, or with none before it to deinterlace it by."""
+        shown = self._shown
+        return not shown or (not self._before and (self._first_time > time or shown.interlaced_frame))
 
     def _advance(self, time: int) -> av.VideoFrame | None:
         while self._coming and (self._coming[0] <= time or not self._shown):
@@ -60,6 +66,7 @@ class Decoder:
     def _start(self, key: Key) -> None:
         self._frames = self._from(key)
         self._before, self._shown, self._coming = None, None, next(self._frames, None)
+        self._first_time = self._coming[0] if self._coming else 0
 
     def _from(self, key: Key) -> Iterator[Timed]:
         if key != self._keys[0]:
@@ -70,16 +77,34 @@ class Decoder:
         return self._reader.skip_to(key) or iter(())
 
 
+class WebPDecoder:
+    """A `Decoder` through Pillow, since FFmpeg reads no animated WebP."""
+
+    def __init__(self, opener: Opener, index: Index, damaged: Callable[[], object]) -> None:
+        with opener() as file:
+            self._image = Image.open(file, formats=["WEBP"])
+        if self._image.width * self._image.height > MAX_PIXELS:
+            raise ValueError(f"its frames have more than {MAX_PIXELS:,} pixels")
+
+    def frame(self, number: int) -> av.VideoFrame:
+        self._image.seek(number)
+        mode = self._image.mode
+        return av.VideoFrame.from_ndarray(np.asarray(self._image), "rgba" if mode == "RGBA" else "rgb24")
+
+
 class _Reader:
-    """The open file, which is closed as soon as this is dropped: FFmpeg's objects refer to one another."""
+    """An open video file. It is closed when this is dropped, as FFmpeg's own objects form cycles."""
 
     def __init__(self, opener: Opener, index: Index, damaged: Callable[[], object]) -> None:
         self._joined, self._damaged = bool(index.joins), damaged
-        self._times = list(index.frames.values())
-        self._trimmed = index.trimmed
+        self._stamps, self._trimmed = index.stamps, index.trimmed
         self._container, self._stream = indexing.open_video(opener)
         weakref.finalize(self, self._container.close)
         self._codec = _codec_for(self._stream)
+        # AVI has no times of showing, and Xvid may pack two frames into a packet that has the time of one.
+        # There a frame's number is that of the packet on which it comes out, less the decoder's delay.
+        self._numbers_frames = self._container.format.name == "avi" or self._codec.name == "mpeg4"
+        self._in_order = sorted(index.stamps)
 
     def seek(self, key: Key) -> Iterator[Timed] | None:
         """The frames from this key on. Some formats seek only roughly, and give None if they overshoot."""
@@ -101,6 +126,8 @@ class _Reader:
         packets = self._packets(shift)
         for packet in packets:
             if packet.pts == key.pts:
+                if key.palette is not None:
+                    packet.set_sidedata(key.palette)
                 return self._decoded(chain([packet], packets), key)
             if packet.is_keyframe and packet.pts is not None and packet.pts > key.pts:
                 break
@@ -113,16 +140,19 @@ class _Reader:
             self._damaged()
 
     def _decoded(self, packets: Iterator[av.Packet], key: Key) -> Iterator[Timed]:
-        # AVI has no times of showing: its frames just follow one another as the decoder gives them.
-        in_turn = iter(self._times[bisect_left(self._times, key.pts) :])
-        for packet in chain(packets, [None]):
+        for position, packet in enumerate(chain(packets, [None]), self._stamps.index(key.pts)):
+            if packet is not None and self._numbers_frames:
+                packet.dts = position  # which the frame that comes out is given
             try:
                 frames = self._codec.decode(packet)
             except av.FFmpegError:
                 self._damaged()
                 continue
-            for frame in frames:
-                time = next(in_turn, None) if self._container.format.name == "avi" else frame.pts
+            for back, frame in enumerate(frames, -len(frames)):
+                time = frame.pts
+                if self._numbers_frames:  # those with no dts are flushed out at the end of the file
+                    number = position + back if frame.dts is None else frame.dts - self._codec.reorder_depth
+                    time = self._in_order[number] if 0 <= number < len(self._in_order) else None
                 # One that is earlier than the key leans on the key frame before.
                 if time is not None and time >= key.pts and time not in self._trimmed:
                     if frame.is_corrupt:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Annotated, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 import av
 import msgspec
@@ -15,6 +15,7 @@ from av.container import InputContainer
 
 from playground.media import containers
 from playground.media.containers import Joined
+from playground.media.movies import metadata
 
 Opener = Callable[[], BinaryIO]
 
@@ -22,16 +23,18 @@ TIMING_TAG, AVI_TIMING_TAG = "playground_timing", "ISRF"  # AVI takes only the t
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,ogg,flv,asf"
 _USUAL_RATE = 25  # frames a second, for a file that does not say
 _IN_SYNC = 0.03  # seconds: sound codecs begin up to so much early, with samples that are not played
+_PLACEHOLDER_BYTES = 19  # an MPEG-4 packet of no more holds no picture, as FFmpeg judges
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 class Key(NamedTuple):
-    """A frame that decodes alone."""
+    """A key frame, from which decoding can start."""
 
     pts: int
     dts: int
     position: int | None = None  # of its packet in the file
     shift: int = 0  # in a joined file, the ticks that were added to its times
+    palette: Any = None  # the side data in force here, which only the packet that changed it carries
 
 
 class Timing(msgspec.Struct, frozen=True):
@@ -66,7 +69,7 @@ class Index:
 
 
 def open_video(opener: Opener) -> tuple[InputContainer, av.VideoStream]:
-    container = containers.contained(opener(), _FORMATS, default_fps="10")  # for an APNG's delay of 0
+    container = containers.open_input(opener(), _FORMATS, default_fps="10")  # for an APNG's delay of 0
     for stream in container.streams.video:
         if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
             return container, stream
@@ -75,17 +78,20 @@ def open_video(opener: Opener) -> tuple[InputContainer, av.VideoStream]:
 
 
 def tag(tags: dict[str, str], name: str) -> str | None:
-    """Containers change the letter case of a tag's name."""
+    """Look up a tag in any letter case, which containers change."""
     return next((value for key, value in tags.items() if key.lower() == name.lower()), None)
 
 
 def packets(container: InputContainer, stream: av.VideoStream, shift: int = 0) -> Iterator[Joined]:
     """The stream's packets from where the file stands, each with a time of showing."""
+    is_mpeg4 = stream.codec_context.name == "mpeg4"
 
     def filled() -> Iterator[av.Packet]:
         for packet in container.demux(stream):
             if packet.pts is None:
                 packet.pts = packet.dts
+            if is_mpeg4 and packet.size <= _PLACEHOLDER_BYTES:  # Xvid marks some of those as key frames
+                packet.is_keyframe = False
             if packet.size:
                 yield packet
 
@@ -104,14 +110,16 @@ def index_of(opener: Opener) -> Index:
     lengths: list[int | None] = []  # None for a packet that is not shown
     keys: list[Key] = []
     joins: dict[int, Key] = {}
-    corrupt, checksum, last_shift = [], 0, 0
+    corrupt, checksum, last_shift, palette = [], 0, 0, None
     with container:
         listed = stream.index_entries  # a cut between two packets spoils neither
         whole = not len(listed) or listed[-1].pos < (container.size or math.inf)
         try:
             for packet, shift in packets(container, stream):
                 assert packet.pts is not None
-                place = Key(packet.pts, packet.pts if packet.dts is None else packet.dts, packet.pos, shift)
+                palette = packet.get_sidedata("palette") if packet.has_sidedata("palette") else palette
+                dts = packet.pts if packet.dts is None else packet.dts
+                place = Key(packet.pts, dts, packet.pos, shift, palette)
                 if not keys or (packet.is_keyframe and packet.pts != keys[-1].pts):
                     keys.append(place)
                 if shift != last_shift:
@@ -131,6 +139,15 @@ def index_of(opener: Opener) -> Index:
     return Index(timing, stamps, keys, whole, [*joins.values()], checksum, name)
 
 
+def webp_index(data: bytes) -> Index:
+    frames = [contents for kind, contents, _ in metadata.chunks(data) if kind == b"ANMF"]
+    delays = [Fraction(int.from_bytes(each[12:15], "little"), 1000) for each in frames]
+    if not delays:
+        raise ValueError("it has no frames")
+    *starts, duration = map(float, _as_browsers_play(delays))
+    return Index(Timing([*starts], duration, 1), list(range(len(starts))), [], True)
+
+
 def _timing(
     container: InputContainer, stream: av.VideoStream, stamps: list[int], lengths: list[int | None]
 ) -> Timing:
@@ -141,7 +158,7 @@ def _timing(
     last = shown[times[-1]] or round(1 / (tick * (stream.guessed_rate or _USUAL_RATE)))
     bounds = [(time - times[0]) * tick for time in (*times, times[-1] + max(last, 1))]
     if container.format.name in ("gif", "apng"):
-        bounds = as_browsers_play([end - start for start, end in pairwise(bounds)])
+        bounds = _as_browsers_play([end - start for start, end in pairwise(bounds)])
     lead = _lead(container, stream)  # for which the first frame is held
     *seconds, duration = [0.0, *(float(each) + lead for each in bounds[1:])]
     by_stamp = dict(zip(times, seconds, strict=True))
@@ -151,8 +168,8 @@ def _timing(
     return Timing(starts, duration, float(stream.sample_aspect_ratio or 1))
 
 
-def as_browsers_play(delays: Sequence[Fraction]) -> list[Fraction]:
-    """When each frame of an animation begins, and the last ends. A delay of 10 ms or less means 100."""
+def _as_browsers_play(delays: Sequence[Fraction]) -> list[Fraction]:
+    """The time at which each frame begins, and the last ends. Browsers take 10 ms or less for 100."""
     slowed = (delay if delay > Fraction(1, 100) else Fraction(1, 10) for delay in delays)
     return list(accumulate(slowed, initial=Fraction(0)))
 
@@ -166,7 +183,7 @@ def _lead(container: InputContainer, stream: av.VideoStream) -> float:
 
 
 def _tagged_timing(container: InputContainer, stamps: list[int]) -> Timing | None:
-    """None if there is no such tag, or it is not of these packets, as when an editor has copied it along."""
+    """Read a stored copy's timing. None if it has none, or an editor has copied it to other packets."""
     text = tag(container.metadata, AVI_TIMING_TAG if container.format.name == "avi" else TIMING_TAG)
     try:
         timing = msgspec.json.decode(text or "", type=Timing)

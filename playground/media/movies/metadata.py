@@ -1,15 +1,21 @@
-"""Takes comments, EXIF, XMP and the like out of animations and coded frames, leaving the pictures' bytes."""
+"""Reads an animation's colour profile and rotation, and strips comments, EXIF and XMP from stored copies."""
 
 import re
 import struct
 import zlib
 from collections.abc import Iterator
 
+import av
+import numpy as np
 from PIL import ExifTags, Image
+
+from playground.media import decoders, srgb
+from playground.media.frames import Layout
 
 _PNG_PICTURE = b"IHDR PLTE tRNS iCCP sRGB cICP gAMA cHRM pHYs acTL fcTL IDAT fdAT IEND".split()
 _WEBP_PICTURE = b"VP8X", b"ICCP", b"ANIM", b"ANMF"
 _WEBP_XMP_FLAG = 0x04
+_MAX_PROFILE = 16 << 20  # bytes
 _EXIF = b"Exif\0\0"
 # For each codec: a unit's type from its first byte, the types of SEI, and the length of a unit's header.
 _UNITS = {"h264": (lambda byte: byte & 31, (6,), 1), "hevc": (lambda byte: byte >> 1 & 63, (39, 40), 2)}
@@ -37,6 +43,30 @@ def orientation(exif: bytes) -> int:
     except (SyntaxError, ValueError, struct.error):
         return 1
     return found if isinstance(found, int) and 1 <= found <= 8 else 1
+
+
+class AnimationTags:
+    """The rotation and the colour profile of an animated PNG or WebP. With no data, it changes nothing."""
+
+    def __init__(self, data: bytes = b"") -> None:
+        found = {kind: contents for kind, contents, _ in chunks(data)}
+        self._exif, profile = found.get(b"eXIf") or found.get(b"EXIF"), found.get(b"ICCP")
+        if packed := found.get(b"iCCP"):  # after a name and a byte for the method
+            profile = zlib.decompressobj().decompress(packed.partition(b"\0")[2][1:], _MAX_PROFILE)
+        self._convert = srgb.conversion("rgb", profile)
+
+    def upright(self, layout: Layout) -> Layout:
+        if not self._exif:
+            return layout
+        turns, mirrored = decoders.TURNS[orientation(self._exif)]
+        return layout._replace(turns=turns, mirrored=mirrored)
+
+    def in_srgb(self, frame: av.VideoFrame) -> av.VideoFrame:
+        if self._convert is np.asarray:
+            return frame
+        pixels = frame.to_ndarray(format="rgba").astype(np.uint8)
+        pixels[..., :3] = np.rint(255 * self._convert(pixels[..., :3] / np.float32(255)))
+        return av.VideoFrame.from_ndarray(pixels, "rgba")
 
 
 def _orientation_alone(exif: bytes) -> bytes:
@@ -70,7 +100,7 @@ def bare_webp(data: bytes) -> bytes:
 
 
 def bare_gif(data: bytes) -> bytes:
-    """Its pictures and their delays. It repeats for ever here, so the count of its loops goes too."""
+    """Keep only a GIF's pictures and delays. It repeats for ever here, so its count of loops goes too."""
 
     def byte(place: int) -> int:
         return data[place] if place < len(data) else 0
@@ -90,8 +120,11 @@ def bare_gif(data: bytes) -> bytes:
     return b"".join(kept) + (b";" if kind else b"")
 
 
+BARE_ANIMATIONS = {"GIF": bare_gif, "PNG": bare_png, "WebP": bare_webp}
+
+
 def bare_packet(codec: str, data: bytes, extradata: bytes) -> bytes:
-    """A coded frame with no user data in it. `extradata` is its stream's header."""
+    """Strip a coded frame of its user data. `extradata` is its stream's header."""
     if codec == "mjpeg":
         return _bare_jpeg(data)
     if codec == "png":
@@ -101,9 +134,7 @@ def bare_packet(codec: str, data: bytes, extradata: bytes) -> bytes:
     if not extradata.startswith(b"\1"):  # start codes lie between its units
         first, *units = data.split(b"\0\0\1")
         return b"\0\0\1".join([first, *filter(None, (_bare_unit(codec, unit) for unit in units))])
-    width = (
-        1 + int.from_bytes(extradata[4:5] if codec == "h264" else extradata[21:22]) % 4
-    )  # of their lengths
+    width = 1 + int.from_bytes(extradata[4:5] if codec == "h264" else extradata[21:22]) % 4  # of a length
     kept: list[bytes] = []
     start = 0
     while start < len(data):
@@ -138,15 +169,13 @@ def _bare_jpeg(data: bytes) -> bytes:
             exif = _EXIF + _orientation_alone(contents)
             kept += marker, (2 + len(exif)).to_bytes(2), exif
         elif marker[1] < 0xE1 or marker[1] == 0xEE or contents.startswith((b"CS=ITU601", b"AVID")):
-            kept.append(
-                data[start:end]
-            )  # of the comments and makers' segments, only those that decoders read
+            kept.append(data[start:end])  # of comments and makers' segments, only those that decoders read
         start = end
     return b"".join(kept) + data[start:]
 
 
 def bare_theora_header(extradata: bytes) -> bytes:
-    """Of its three parts, the second holds the file's tags. The first has 42 bytes."""
+    """Empty the second of a Theora header's three parts, which holds the tags. The first has 42 bytes."""
     first, third = extradata.find(b"\x80theora"), extradata.rfind(b"\x82theora")
     parts = extradata[first : first + 42], b"\x81theora" + bytes(8), extradata[third:]
     return b"".join(len(part).to_bytes(2) + part for part in parts)

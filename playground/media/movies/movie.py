@@ -18,7 +18,7 @@ from playground.errors import InputError
 from playground.files import SharedFile, WriteError, scratch_file
 from playground.media import decoders, images
 from playground.media.frames import Frame, Layout
-from playground.media.movies import animations, decoding, indexing, planes, remuxing
+from playground.media.movies import decoding, indexing, metadata, planes, remuxing
 from playground.resources import cache_folder
 from playground.worker import Worker
 
@@ -45,7 +45,7 @@ class Movie:
     """
 
     def __init__(self, file: BinaryIO, name: str) -> None:
-        """Takes the file over."""
+        """Take an open file over."""
         self.name = name
         try:
             self._video = video = _Video(file)
@@ -62,7 +62,7 @@ class Movie:
         self._abandon = weakref.finalize(self, _abandon, self._cursors)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the whole file."""
+        """Pickle the whole file."""
         with self._video.source.file.open() as file:
             return Movie, (io.BytesIO(file.read()), self.name)
 
@@ -72,7 +72,7 @@ class Movie:
         return self._video.damaged.is_set()
 
     def frame(self, number: int) -> Frame:
-        """That frame, for any thread. It waits only if it was not foreseen, or the decoder is behind."""
+        """Get a frame, on any thread. This waits only if it was not foreseen, or the decoder is behind."""
         with self._lock:
             if not self._abandon.alive:
                 raise ValueError(f"{self.name} is closed")
@@ -99,7 +99,7 @@ class Movie:
             return self._video.source.suffix
 
     def open(self) -> BinaryIO:
-        """The private copy, which is what is stored and shared, for the caller to close."""
+        """Open the private copy, which is what is stored and shared. The caller closes it."""
         self.keep()
         return self._video.source.file.open()
 
@@ -113,7 +113,7 @@ class Movie:
             self._video.source.file.close()
 
     def _coming(self, number: int) -> Future[Frame]:
-        """Two loops may play a few frames apart, and neither must pull the other's cursor back."""
+        """Get a frame from the best cursor. Two loops a few frames apart must not pull each other's back."""
         nearest = min(self._cursors, key=lambda each: each.distance(number))
         passed = [each.frames[number] for each in self._cursors if number in each.frames]
         if passed and nearest.distance(number) > _AHEAD:
@@ -157,7 +157,7 @@ class _Video:
         return planes.from_ffmpeg(self._tags.in_srgb(frame), self.layout)
 
     def copied(self) -> _Source:
-        """The file remuxed, into the first container from which it comes back the same."""
+        """Remux the file into the first container from which it comes back the same."""
         source = self.source
         for muxer in remuxing.muxers(source.index):
             with ExitStack() as on_failure, suppress(ValueError, av.FFmpegError):
@@ -179,7 +179,7 @@ class _Video:
         )
 
     def _layout(self, first: av.VideoFrame, decoder: Any) -> Layout:
-        """With alpha, the first frame that shows anything chooses one backdrop for all of them."""
+        """Choose the frames' layout. With alpha, the first frame that shows anything sets the backdrop."""
         aspect, count = self.source.index.timing.aspect, len(self.source.index.frames)
         layout = self._tags.upright(planes.layout_of(first, aspect))
         if not layout.has_alpha:
@@ -193,20 +193,20 @@ class _Video:
         return layout
 
 
-def _opened(file: BinaryIO) -> tuple[_Source, animations.Tags]:
-    """An animation is small, and plays from a private copy in memory from the start."""
+def _opened(file: BinaryIO) -> tuple[_Source, metadata.AnimationTags]:
+    """Index a video. An animation is small, so it plays from a private copy in memory from the start."""
     file.seek(0)
     kind = decoders.format_of(file.read(decoders.START_BYTES))
-    if not kind or kind.name not in animations.BARE:
+    if not kind or kind.name not in metadata.BARE_ANIMATIONS:
         shared = SharedFile(file)
-        return _Source(shared, indexing.index_of(shared.open)), animations.Tags()
+        return _Source(shared, indexing.index_of(shared.open)), metadata.AnimationTags()
     with file:
         file.seek(0)
-        data = animations.BARE[kind.name](file.read())
+        data = metadata.BARE_ANIMATIONS[kind.name](file.read())
     shared, suffix = SharedFile(io.BytesIO(data)), kind.suffixes[0]
-    tags = animations.Tags(b"" if kind.name == "GIF" else data)
+    tags = metadata.AnimationTags(b"" if kind.name == "GIF" else data)
     if kind.name == "WebP":
-        return _Source(shared, animations.webp_index(data), animations.WebPDecoder, suffix), tags
+        return _Source(shared, indexing.webp_index(data), decoding.WebPDecoder, suffix), tags
     return _Source(shared, indexing.index_of(shared.open), suffix=suffix), tags
 
 
@@ -220,7 +220,7 @@ class _Cursor:
         self._worker = Worker("decoder")
 
     def distance(self, number: int) -> float:
-        """The frames that it would have to pass, without going back."""
+        """How many frames lie between here and that one, or infinity if it would have to go back."""
         ahead = (number - self._place) % self._count
         return ahead if number >= self._place or ahead <= _AHEAD else math.inf
 

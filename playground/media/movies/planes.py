@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from playground.core.ir.types import Shape, blocks_for
-from playground.media import srgb
+from playground.media import images, srgb
 from playground.media.frames import FORMATS, Frame, Layout
 
 LIMITED, FULL = 1, 2  # FFmpeg's numbers for the ranges
@@ -38,7 +38,7 @@ def _is_rgb(given: av.VideoFormat) -> bool:
 
 
 def _colours(frame: av.VideoFrame) -> dict[str, Any]:
-    """What its tags say, and where it has none, what players guess."""
+    """A frame's colour space: what its tags say, and where it has none, what players guess."""
     transfer, matrix = _NAMED_TRANSFERS.get(frame.color_trc, "sdr"), _NAMED_MATRICES.get(frame.colorspace)
     wide = frame.color_primaries == _UNSPECIFIED and (transfer != "sdr" or matrix == "bt2020")
     primaries = "bt2020" if wide else _NAMED_PRIMARIES.get(frame.color_primaries, "bt709")
@@ -47,14 +47,12 @@ def _colours(frame: av.VideoFrame) -> dict[str, Any]:
         return tags
     by_size = "bt709" if frame.width >= 1280 or frame.height > 576 else "bt601"
     full_range = frame.color_range == FULL or frame.format.name.startswith("yuvj")
-    return tags | {
-        "matrix": matrix or ("bt2020" if primaries == "bt2020" else by_size),
-        "full_range": full_range,
-    }
+    matrix = matrix or ("bt2020" if primaries == "bt2020" else by_size)
+    return tags | {"matrix": matrix, "full_range": full_range}
 
 
 def _nearest_format(given: av.VideoFormat, opaque: bool, *, deep: bool) -> str:
-    """`deep` keeps 10 bits, for colours that have yet to be converted: with 8, they would show bands."""
+    """Choose one of our formats. `deep` keeps 10 bits, as colours converted from 8 would show bands."""
     if not opaque and (given.has_palette or any(part.is_alpha for part in given.components)):
         return "gbrap" if _is_rgb(given) else "yuva444p"
     name = _ALIASES.get(given.name, given.name)
@@ -75,7 +73,7 @@ def _orientation(frame: av.VideoFrame) -> dict[str, Any]:
 
 
 def from_ffmpeg(frame: av.VideoFrame, layout: Layout, *, copy: bool = False) -> Frame:
-    """Our frame in this `layout`, even where a video changes its size or format midway."""
+    """Convert FFmpeg's frame to ours in this `layout`, even where a video changes size or format midway."""
     if frame.planes[0].line_size < 0:  # stored bottom up
         frame = reformatted(frame, "gbrap" if layout.matrix == "rgb" else "yuva444p16le", layout)
     name = frame.format.name
@@ -88,7 +86,7 @@ def from_ffmpeg(frame: av.VideoFrame, layout: Layout, *, copy: bool = False) -> 
 
 
 def _premultiplied(planes: list[np.ndarray], layout: Layout) -> list[np.ndarray]:
-    """Each level goes towards black's by its alpha. FFmpeg's filter would darken opaque pixels too."""
+    """Premultiply by alpha, towards black's levels. FFmpeg's filter would darken opaque pixels too."""
     *colours, alpha = planes
     if alpha.min() == 255:
         return planes
@@ -104,7 +102,7 @@ def _premultiplied(planes: list[np.ndarray], layout: Layout) -> list[np.ndarray]
 def deinterlaced(
     before: av.VideoFrame | None, frame: av.VideoFrame, after: av.VideoFrame | None
 ) -> av.VideoFrame:
-    """A whole picture from a frame's first field. It depends on these three alone, and not on seeking."""
+    """Make a whole picture from a frame's first field. It depends on these three alone, not on seeking."""
 
     def alike(other: av.VideoFrame | None) -> list[av.VideoFrame]:
         same = other and (other.width, other.height) == (frame.width, frame.height)
@@ -165,7 +163,7 @@ def fitted(frame: Frame, grid: Shape) -> Frame:
 
 
 def as_picture(frame: Frame) -> np.ndarray:
-    """Upright, opaque sRGB in 0..1, for a file. This is slow: a running loop converts on its back end."""
+    """Convert to upright, opaque sRGB in 0..1, for a file. This is slow: a loop converts on its back end."""
     layout = frame.layout
     rows, cols = layout.shape
     size = max(1, round(cols * layout.aspect)), rows
@@ -174,12 +172,11 @@ def as_picture(frame: Frame) -> np.ndarray:
         for each in samples(frame)
     ]
     picture = np.dstack(srgb.from_video([np.asarray(each) for each in levels], layout, np))
-    upright = np.rot90(picture, -layout.turns)
-    return upright[:, ::-1] if layout.mirrored else upright
+    return images.upright(picture, layout.turns, layout.mirrored)
 
 
 def glimpse(frame: av.VideoFrame) -> np.ndarray:
-    """Straight RGBA in 0..1, of at most about 256 pixels a side."""
+    """A thumbnail in straight RGBA in 0..1, of at most about 256 pixels a side."""
     every = math.ceil(max(frame.width, frame.height) / 256)
     pixels = reformatted(frame, "rgba", Layout("", (frame.height, frame.width))).to_ndarray()
     return pixels[::every, ::every] / np.float32(255)

@@ -1,7 +1,7 @@
 """Copies a video's picture stream into a new file, with no re-encoding and nothing else of the old one."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import av
 import msgspec
 
+from playground.media.containers import OutputFile
 from playground.media.movies import indexing, metadata
 from playground.media.movies.indexing import Index, Opener
 
@@ -26,7 +27,7 @@ class ChangedError(Exception):
 
 
 def muxers(index: Index) -> list[str]:
-    """Those to try, the file's own first. No one container can describe every codec."""
+    """The muxers to try, the file's own first. No one container can describe every codec."""
     return sorted(SUFFIXES, key=lambda muxer: muxer != index.format)
 
 
@@ -35,7 +36,7 @@ def remux(opener: Opener, index: Index, muxer: str, target: BinaryIO) -> None:
         source, stream = indexing.open_video(opener)
     except (av.FFmpegError, ValueError):
         raise ChangedError from None
-    output: Any = _Output(target)
+    output: Any = OutputFile(target)
     with source, av.open(output, "w", muxer, container_options=_OPTIONS) as copy:
         tag = indexing.AVI_TIMING_TAG if muxer == "avi" else indexing.TIMING_TAG
         copy.metadata[tag] = msgspec.json.encode(index.timing).decode()
@@ -61,34 +62,8 @@ def remux(opener: Opener, index: Index, muxer: str, target: BinaryIO) -> None:
     output.check()
 
 
-class _Output:
-    """Holds back a file's first error. PyAV prints a traceback if it meets a second, as on a full disk."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self.tell = file, file.tell
-        self._error: OSError | None = None
-
-    def write(self, data: bytes) -> int:
-        self._attempt(self._file.write, data)
-        return len(data)
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._attempt(self._file.seek, offset, whence)
-        return self.tell()
-
-    def check(self) -> None:
-        if self._error:
-            raise self._error
-
-    def _attempt(self, call: Callable[..., object], *arguments: object) -> None:
-        try:
-            call(*arguments)
-        except OSError as error:
-            self._error = self._error or error
-
-
 def _add_stream(copy: Any, stream: av.VideoStream, tick: Fraction) -> Any:
-    """It gets the codec's header, the rotation, the aspect and the colour tags, and no other tag."""
+    """Add a stream with the codec's header, the rotation, the aspect and the colours, and no other tag."""
     added, codec = copy.add_stream_from_template(stream, opaque=True), stream.codec_context
     added.time_base = tick
     added.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio or Fraction(1)
@@ -103,7 +78,7 @@ def _add_stream(copy: Any, stream: av.VideoStream, tick: Fraction) -> Any:
 
 
 def _checked(source: Any, stream: av.VideoStream, index: Index) -> Iterator[av.Packet]:
-    """The packets that were indexed. A file that is still being recorded has more by now."""
+    """Read the packets that were indexed, and check them. A file that is still being recorded has more."""
     checksum = 0
     with suppress(av.FFmpegError):  # where the index stopped too, if the checksum holds
         for packet, _ in islice(indexing.packets(source, stream), len(index.stamps)):
