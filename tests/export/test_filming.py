@@ -10,7 +10,7 @@ from playground.export.film import VideoRecorder
 from playground.export.saving import Framing, prepare
 from playground.files import WriteError
 from tests.export.test_video import SUFFIXES, counter, film
-from tests.loops import counts, decoded, disk_with_room_for, noisy
+from tests.loops import counts, decoded, disk_with_room_for, mostly_exhaustive, noisy
 
 NAMES = [*(f"old{suffix}" for suffix in SUFFIXES), "old%d.png"]
 
@@ -25,8 +25,8 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-@pytest.mark.parametrize("speed", [7, 60, 62, 100])
-@pytest.mark.parametrize("rate", [None, 24, 50, 144])
+@pytest.mark.parametrize("speed", mostly_exhaustive([7, 60, 62, 100], 7, 62))
+@pytest.mark.parametrize("rate", mostly_exhaustive([None, 24, 50, 144], None, 24, 144))
 def test_the_pace_is_kept_at_any_rate(tmp_path, suffix, speed, rate):
     engine = counter()
     recorder = film(engine, tmp_path / f"a{suffix}", speed, rate=rate)

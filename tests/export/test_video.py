@@ -14,7 +14,7 @@ from playground.export.saving import Framing
 from playground.files import WriteError
 from playground.formats.state import State
 from playground.media.video import defragment
-from tests.loops import COUNTER, counts, decoded, disk_with_room_for, noisy
+from tests.loops import COUNTER, counts, decoded, disk_with_room_for, mostly_exhaustive, noisy
 
 SUFFIXES = [".mp4", ".webm", ".gif"]
 DRIFT = """\
@@ -149,7 +149,7 @@ def test_a_recording_of_no_steps_has_one_frame(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-@pytest.mark.parametrize("room", [20_000, 30_000, 30_700])
+@pytest.mark.parametrize("room", mostly_exhaustive([20_000, 30_000, 30_700], 30_700))
 def test_a_full_disk_is_reported_and_what_was_written_plays(tmp_path, suffix, room):
     engine = noisy("cpu")
     engine.advance(1)

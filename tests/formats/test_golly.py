@@ -80,6 +80,7 @@ def test_an_mcell_file_runs_as_in_golly(agrees, tmp_path, wrap):
     agrees(tmp_path / "a.mcl", "Generations", 12)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("folder", ALGORITHMS)
 def test_gollys_own_patterns_run_as_in_golly(agrees, folder):
     if not LIBRARY.is_dir():

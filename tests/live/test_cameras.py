@@ -33,7 +33,8 @@ from tests.ui.harness import virtual_screen
 def patient(monkeypatch):
     monkeypatch.setattr(cameras, "STALLED", 90)
     monkeypatch.setattr(cameras, "_STARTING", 90)
-    gc.collect()  # which turns off the cameras of earlier tests
+    if running():
+        gc.collect()  # which turns off the cameras of earlier tests
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ from playground.media.sounds import RATE, SoundFile, silence
 from playground.timeline.takes import TakeRecorder
 from tests.live.music import clicks, clicks_in, flashes_in, stereo, tone, write_ears, write_wav
 from tests.live.test_sound import render
+from tests.loops import mostly_exhaustive
 from tests.timeline.test_recovery import until
 
 
@@ -169,7 +170,7 @@ class Scripted:
     stop = close
 
 
-@pytest.mark.parametrize("steps_a_second", [60, 59, 25])
+@pytest.mark.parametrize("steps_a_second", mostly_exhaustive([60, 59, 25], 59, 25))
 def test_recordings_have_all_of_a_live_sound_in_sync(engine, tmp_path, monkeypatch, steps_a_second):
     times = 0.3 + 0.41 * np.arange(7)
     capture = Scripted(clicks(times, 4))

@@ -17,8 +17,9 @@ from playground.export.saving import Framing
 from playground.formats.state import State
 from playground.live import sound
 from tests.live import music
-from tests.loops import COUNTER, decoded, noisy
+from tests.loops import COUNTER, decoded, mostly_exhaustive, noisy
 
+KINDS = ["molten-gold", "convolution", "physarum", "life", "low-pass"]
 SLIDING = 'format = 1\nspeed = 20\nstep = "a = a"\n[fields]\na = "0"\n[views]\nwave = "sin(6 * x + 1.3 * t)"'
 CELLS = """\
 format = 1
@@ -51,7 +52,7 @@ def changes(frames):
     return np.abs(frames - np.roll(frames, -1, 0)).mean((1, 2, 3))
 
 
-@pytest.mark.parametrize("preset", ["molten-gold", "convolution", "physarum", "life", "low-pass"])
+@pytest.mark.parametrize("preset", mostly_exhaustive(KINDS, "molten-gold", "physarum", "life"))
 def test_the_seam_is_like_any_other_frame(backend, tmp_path, preset):
     engine = opening.start(preset, backend, shape=(64, 80))
     engine.advance(60)

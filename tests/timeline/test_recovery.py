@@ -64,7 +64,9 @@ def perform_until_killed(path):
     engine.apply(commands.SetSpeed(1e6))
     TakeRecorder(engine, path)
     print(flush=True)
-    perform(engine, 10**9)
+    while True:
+        perform(engine, 7)
+        time.sleep(0.01)  # or there would be thousands of steps to play again
 
 
 def test_a_killed_take_is_recovered_but_never_while_it_is_written(tmp_path):
