@@ -23,12 +23,12 @@ test: .venv/has-dev $(WITH_CUDA)
 test-exhaustive: .venv/has-dev $(WITH_CUDA)
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m exhaustive $(ARGS)
 
-lint: .venv/has-dev node_modules/.has-tools
+lint: .venv/has-dev .ci/node/node_modules/.has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	npm run --silent lint
+	npm --prefix .ci/node run --silent lint
 
 site: .venv/has-app
 	$(BIN)/python -m docs.generators.site site $(ARGS)
@@ -69,8 +69,8 @@ cuda: .venv/has-pycuda-$(CUDA)
 	@touch $@
 
 # Only the checks of the web page's JavaScript need Node.js.
-node_modules/.has-tools: package.json
-	npm install --silent --no-package-lock --no-audit --no-fund
+.ci/node/node_modules/.has-tools: .ci/node/package.json
+	cd .ci/node && npm install --silent --no-package-lock --no-audit --no-fund
 	@touch $@
 
 $(BIN)/pip:
