@@ -9,7 +9,7 @@ const SAMPLED_SIDE = 1024;
 /** @type {OffscreenCanvasRenderingContext2D | null} */
 let easel = null;
 
-/** What shows through a photo's transparent parts: white if it is dark, as in files/images.py. @param {ImageBitmap} photo */
+/** What shows through a photo's transparent parts: white if it is dark, as in media/images.py. @param {ImageBitmap} photo */
 function backdrop(photo) {
   const [width, height] = [photo.width, photo.height].map((side) => Math.min(side, SAMPLED_SIDE));
   const sample = new OffscreenCanvas(width, height).getContext("2d");

@@ -17,7 +17,7 @@ export function make(tag, properties = {}, ...children) {
   return /** @type {HTMLElementTagNameMap[Tag]} */ (element);
 }
 
-/** Its tooltip also has its key. @param {string} id */
+/** Names a button, and puts its key in its tooltip. @param {string} id */
 export function nameButton(id, ariaLabel = byId(id).ariaLabel) {
   const key = byId(id).ariaKeyShortcuts;
   Object.assign(byId(id), { ariaLabel, title: key ? `${ariaLabel} (${key})` : ariaLabel });

@@ -32,7 +32,7 @@ export class Gpu {
     this.zeros = device.createBuffer({ size: 16, usage: GPUBufferUsage.UNIFORM });
   }
 
-  /** Its label is its own. @param {number} size */
+  /** Makes a buffer, with a unique label. @param {number} size */
   allocate(size) {
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
     return this.device.createBuffer({ size, usage, label: String(this.#buffers++) });
@@ -64,7 +64,7 @@ export class Gpu {
     this.device.queue.submit([encoder.finish()]);
   }
 
-  /** What it holds once the work that has been asked for is done. @param {GPUBuffer} buffer */
+  /** Reads a buffer, once the work so far is done. @param {GPUBuffer} buffer */
   async read(buffer) {
     const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
     const staging = this.device.createBuffer({ size: buffer.size, usage });

@@ -24,7 +24,7 @@ const NUDGES = {
   a: ["rotation", -0.01],
 };
 
-/** A control that was reached by Tab keeps its own keys. One that was clicked does not. @param {Settings} settings */
+/** Adds the shortcuts. Only a control that was reached by Tab keeps its own keys. @param {Settings} settings */
 export function addKeys(settings) {
   const { classList } = document.body;
   window.onpointerdown = () => classList.add("clicked");

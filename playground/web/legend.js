@@ -1,6 +1,7 @@
-// Writes a view's name, notes, axes and colour bar over its picture.
+// Writes a view's name, notes, axes and colour bar over its picture. The bar's marks come as data. The ticks
+// depend on the pane's size and zoom, so they are chosen here, as `ticks` in analysis/marks.py does.
 
-import { figure, make } from "./dom.js";
+import { clamp, figure, make } from "./dom.js";
 
 /** @param {Scale} scale @param {number} share */
 function valueAt([start, end, log], share) {
@@ -13,15 +14,17 @@ function shareOf([start, end, log], value) {
 }
 
 /** Round values along a scale, about `room` of them at most. @param {Scale} scale @param {number} room */
-function ticks(scale, room) {
+export function ticks(scale, room) {
   const [low, high] = [valueAt(scale, 0), valueAt(scale, 1)].sort((a, b) => a - b);
-  const found = [];
+  room = clamp(room, 1, 40);
   if (scale[2] && high > 10 * low) {
+    const found = [];
     const digits = 3 * Math.log10(high / low) <= room ? [1, 2, 5] : [1];
-    for (let decade = 10 ** Math.floor(Math.log10(low)); decade <= high; decade *= 10) {
-      found.push(...digits.map((digit) => digit * decade));
+    for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); power++) {
+      found.push(...digits.map((digit) => digit * 10 ** power));
     }
-    return found;
+    const every = Math.ceil(Math.log10(high / low) / room);
+    return found.filter((value) => low <= value && value <= high).filter((_, index) => index % every === 0);
   }
   const least = (high - low) / room;
   const steps = [1, 2, 2.5, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(least)));
@@ -74,7 +77,7 @@ export function legendMarks(view, lines, size, grid, zoom) {
     const cells = grid[1 - axis];
     const offset = zoom === 1 ? (Math.floor(cells / 2) + 0.5) / cells - 0.5 : 0; // of the centre cell
     const [before, after] = axis ? [44 + 18 * lines.length, 28] : [16, 16];
-    for (const value of ticks(scale, Math.max(1, size[axis] / 64))) {
+    for (const value of ticks(scale, size[axis] / 64)) {
       const at = (shareOf(scale, value) + offset) * size[axis];
       if (at < before || at > size[axis] - after) continue;
       scales.append(mark(figure(value), axis ? "y" : "x", axis ? { top: `${at}px` } : { left: `${at}px` }));

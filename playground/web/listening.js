@@ -41,7 +41,7 @@ function powers(samples, size) {
   return real.slice(0, size / 2 + 1).map((each, bin) => (each ** 2 + imag[bin] ** 2) * scale);
 }
 
-/** Of some bins, less the noise floor. @param {Float64Array} power @param {number} first @param {number} [end] */
+/** The amplitude of some bins, less the noise floor. @param {Float64Array} power @param {number} first @param {number} [end] */
 function amplitude(power, first, end, gain = 1) {
   const bins = power.subarray(first, end === first ? first + 1 : end);
   return Math.max(Math.sqrt(gain * bins.reduce((sum, each) => sum + each, 0)) - 5e-5, 0);
@@ -106,7 +106,7 @@ export class Listener {
     return sum / (end - first);
   }
 
-  /** Whether it stands out from the last second. @param {number} flux */
+  /** Whether the flux stands out from the last second. @param {number} flux */
   #isOnset(flux) {
     const mean = this.#flux.reduce((sum, each) => sum + each) / HOPS_A_SECOND;
     const spread = Math.sqrt(this.#flux.reduce((sum, each) => sum + (each - mean) ** 2, 0) / HOPS_A_SECOND);

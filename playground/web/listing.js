@@ -11,7 +11,7 @@ function written(param, value) {
   return JSON.stringify(param.kind === "switch" ? value === 1 : (param.options[value] ?? value));
 }
 
-/** Call it before any setting has moved. @param {Settings} settings @param {Page} page */
+/** Keeps the listing up to date. Call it before any setting has moved. @param {Settings} settings @param {Page} page */
 export function followSettings(settings, page) {
   const listing = byId("preset");
   const slots = new Map([...listing.querySelectorAll("u")].map((slot) => [slot.dataset.setting, slot]));

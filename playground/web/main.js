@@ -66,7 +66,7 @@ function addButtons(page, settings) {
   byId("message").onclick = () => document.body.classList.contains("running") && say("");
 }
 
-/** Chooses one, or takes one that is dropped: the browser would leave the page to show it. @param {Page} page */
+/** Takes a chosen or dropped photo, which the browser would leave the page to show. @param {Page} page */
 function photoPicker(page) {
   const picker = make("input", { type: "file", accept: "image/*" });
   /** @param {FileList | null | undefined} files */
@@ -87,7 +87,7 @@ function photoPicker(page) {
   return picker;
 }
 
-/** A phone that has no full screen still gives the picture its whole window. @param {boolean} alone */
+/** Shows the picture alone: on the full screen, or in the whole window if there is none. @param {boolean} alone */
 function showAlone(alone) {
   document.body.classList.toggle("alone", alone);
   if (alone && document.fullscreenEnabled) document.documentElement.requestFullscreen();
@@ -104,7 +104,7 @@ const ready = start();
 byId("starting").hidden = false;
 ready.catch(showStill).then(() => byId("starting").remove());
 
-/** At once if it has started, and otherwise when it has. @template Result @param {() => Promise<Result>} call */
+/** Makes a call as soon as the player has started. @template Result @param {() => Promise<Result>} call */
 function started(call) {
   return document.body.classList.contains("running") ? call() : ready.then(call);
 }

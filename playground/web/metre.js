@@ -69,7 +69,7 @@ function laggedSums(values) {
   });
 }
 
-/** Each band's, by lag, with the latest pulses counting most. @param {number[][]} pulses */
+/** A band's autocorrelation by lag, with the latest pulses counting most. @param {number[][]} pulses */
 function autocorrelation(pulses) {
   const { length } = pulses[0];
   const fade = new Float64Array(length).map((_, at) => Math.exp((at + 1 - length) / (2 * 8 * FRAME_RATE)));

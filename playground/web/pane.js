@@ -50,7 +50,7 @@ export class Pane {
       .map((cells) => (this.#zoom === 1 ? cells / 2 : (cells >> 1) + 0.5));
   }
 
-  /** In CSS pixels. @param {number[]} box */
+  /** Moves the pane to a box, in CSS pixels. @param {number[]} box */
   place([left, top, width, height]) {
     this.size = [width, height];
     Object.assign(this.element.style, {
@@ -107,7 +107,7 @@ export class Pane {
     return this.#zoom !== before;
   }
 
-  /** The zoom stays for as long as it serves. @param {Float32Array[]} light */
+  /** Fits the zoom to the light, unless the present one still serves. @param {Float32Array[]} light */
   #fit(light) {
     if (!light[0].some(Boolean)) return;
     const best = Math.min(0.4 / Math.max(...light.map(reach)), Math.min(...this.sim.page.grid) / 32);

@@ -82,7 +82,7 @@ export class Player {
     return done;
   }
 
-  /** A change to the loop, with the settings as they now are. @param {() => Promise<unknown>} [change] */
+  /** Queues a change to the loop, with the settings as they now are. @param {() => Promise<unknown>} [change] */
   act(change) {
     return this.queue(async () => {
       await this.#guarded(async () => {
@@ -93,7 +93,7 @@ export class Player {
     });
   }
 
-  /** A `RangeError` is a fault of the maths, which the user can put right. @param {() => Promise<unknown>} job */
+  /** Runs a job, and shows any fault. A `RangeError` is one that the user can put right. @param {() => Promise<unknown>} job */
   async #guarded(job) {
     try {
       if (!this.#stopped) await job();
@@ -104,7 +104,7 @@ export class Player {
     }
   }
 
-  /** For good: the still comes back. @param {unknown} why */
+  /** Stops for good, and shows the still again. @param {unknown} why */
   stop(why) {
     if (this.#stopped) return;
     this.#stopped = why;
@@ -133,13 +133,13 @@ export class Player {
     nameButton("play", paused ? "Play" : "Pause");
   }
 
-  /** A press waits for a step, however brief it was. @param {Record<string, number>} mouse */
+  /** Sets the mouse signals. A press lasts until a step, however brief it was. @param {Record<string, number>} mouse */
   point(mouse) {
     if (this.#pointed.at(-1)?.mouse_down === mouse.mouse_down) this.#pointed.pop();
     this.#pointed = [...this.#pointed.slice(-2), mouse];
   }
 
-  /** Call it in the queue. @param {number} count */
+  /** Takes steps. Call it in the queue. @param {number} count */
   async advance(count) {
     if (!count) return;
     this.sim.signal(this.#pointed.shift() ?? {});
@@ -180,7 +180,7 @@ export class Player {
     nameButton("photo", this.showsPhoto ? "Take the photo off" : "Use a photo");
   }
 
-  /** The input goes back to its default. */
+  /** Takes the photo off, so that the input has its default. */
   removePhoto() {
     return this.#restorePicture(null);
   }

@@ -66,7 +66,7 @@ export class Pointer {
     canvas.onkeyup = (event) => event.key === "Enter" && this.#move(this.#at, false);
   }
 
-  /** In cells. */
+  /** The brush's radius, in cells. */
   get #radius() {
     return Math.max(
       0.75,
@@ -96,7 +96,7 @@ export class Pointer {
     }
   }
 
-  /** Once a frame: a held brush goes on painting while the loop runs. */
+  /** Paints once a frame, so that a held brush goes on while the loop runs. */
   async drag() {
     if (this.signals || !this.#down || (this.player.paused && String(this.#last) === String(this.#at)))
       return false;
@@ -104,7 +104,7 @@ export class Pointer {
     return true;
   }
 
-  /** The line from where the last one ended. */
+  /** Paints a line from where the last one ended. */
   #stroke() {
     const { settings } = this.player;
     const { sim, view } = this.pane;

@@ -18,7 +18,7 @@ export function exactHex(colour) {
   return colour.every((part) => Math.round(255 * clamp(part, 0, 1)) / 255 === part) ? hex(colour) : null;
 }
 
-/** NaN for all but a finite float32. @param {unknown} given */
+/** Reads a finite float32, or gives NaN. @param {unknown} given */
 function asNumber(given) {
   const number = typeof given === "boolean" || DECIMAL.test(String(given)) ? Number(given) : Number.NaN;
   return Number.isFinite(Math.fround(number)) ? number : Number.NaN;
@@ -84,7 +84,7 @@ export class Settings {
     return Number(this.values.get(name));
   }
 
-  /** Whether it differs from its value as saved. @param {string} name */
+  /** Whether a setting differs from its value as saved. @param {string} name */
   isMoved(name) {
     return String(this.values.get(name)) !== String(this.params.get(name)?.value);
   }

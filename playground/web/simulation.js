@@ -96,7 +96,7 @@ export class Simulation {
     await this.#start(this.variant.fields);
   }
 
-  /** In order, as a start may read the fields before it. @param {Field[]} fields */
+  /** Starts fields, in order, as a start may read those before it. @param {Field[]} fields */
   async #start(fields) {
     await Promise.all(fields.map(({ start }) => this.#program(start)));
     const spoilt = [];
@@ -139,7 +139,7 @@ export class Simulation {
     return field;
   }
 
-  /** In C order: (rows, cols, channels), with a complex number as two. @param {string} name */
+  /** Reads a field as (rows, cols, channels), with a complex number as two. @param {string} name */
   async read(name) {
     const { channels, complex } = this.#field(name);
     const parts = complex ? 2 : 1;

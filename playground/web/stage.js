@@ -85,7 +85,7 @@ export class Panes {
       pane.place(boxes[index].map((each) => Math.max(0, Math.round(each))));
   }
 
-  /** While it is `moving`, the legends are brought up to date only now and then. @param {boolean} moving */
+  /** Draws the panes. While `moving`, the legends are updated only now and then. @param {boolean} moving */
   async draw(moving) {
     const due = !moving || performance.now() - this.#annotated > BETWEEN_READINGS;
     if (due) this.#annotated = performance.now();

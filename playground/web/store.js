@@ -17,7 +17,7 @@ export class Store {
     this.step = page.step;
   }
 
-  /** One that was never written holds zeros. @param {string} name @param {number} size */
+  /** The buffer of this name. A new one holds zeros. @param {string} name @param {number} size */
   array(name, size) {
     if (this.arrays.get(name)?.size !== size) this.arrays.delete(name);
     return cached(this.arrays, name, () => this.gpu.allocate(size));
@@ -35,7 +35,7 @@ export class Store {
     this.#versions.set(name, (this.#versions.get(name) ?? 0) + 1);
   }
 
-  /** Differs whenever a stage must run again. @param {Stage} stage */
+  /** A key that changes whenever a stage must run again. @param {Stage} stage */
   key({ params, arrays }) {
     return String([
       params.map((name) => this.numbers.get(name)),

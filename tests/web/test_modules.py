@@ -8,30 +8,33 @@ import subprocess
 import numpy as np
 import pytest
 
+from playground.analysis import marks
 from playground.core.ir.specs import ELEMENTWISE, SPECS
+from playground.core.language.legends import Scale
 from playground.live import listening
 from playground.media.sounds import FULL_SCALE, RATE
 from playground.web import document
 from tests.live import music
 
 
-@pytest.fixture(autouse=True)
-def needs_node():
+@pytest.fixture(scope="module", autouse=True)
+def node(tmp_path_factory):
+    """Runs the body of a function of `given`, with some names from one of the page's modules."""
     if not shutil.which("node"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("these need Node.js")
+    folder = shutil.copytree(document._FOLDER, tmp_path_factory.mktemp("node") / "web")
+    (folder / "package.json").write_text('{"type": "module"}')
 
+    def run(module, names, body, given):
+        script = f"""
+            import {{ readFileSync }} from "node:fs";
+            import {{ {names} }} from "{(folder / module).as_uri()}";
+            console.log(JSON.stringify(((given) => {{ {body} }})(JSON.parse(readFileSync(0)))));
+        """
+        command = ["node", "--input-type=module", "--eval", script]
+        return json.loads(subprocess.check_output(command, input=json.dumps(given), text=True))
 
-def node(module, names, body, given):
-    """Runs the body of a function of `given`."""
-    script = f"""
-        import {{ readFileSync }} from "node:fs";
-        import {{ {names} }} from "{(document._FOLDER / module).as_uri()}";
-        console.log(JSON.stringify(((given) => {{ {body} }})(JSON.parse(readFileSync(0)))));
-    """
-    command = ["node", "--input-type=module", "--eval", script]
-    return json.loads(
-        subprocess.run(command, input=json.dumps(given), capture_output=True, text=True, check=True).stdout
-    )
+    return run
 
 
 def test_the_modules_still_parse_once_joined(tmp_path):
@@ -41,7 +44,7 @@ def test_the_modules_still_parse_once_joined(tmp_path):
     assert (checked.returncode, checked.stderr) == (0, "")
 
 
-def test_every_operation_on_uniforms_means_what_its_spec_says():
+def test_every_operation_on_uniforms_means_what_its_spec_says(node):
     random, cases = np.random.default_rng(0), []
     reals = np.float32([-2.5, -1.5, -1, -0.3, 0, 0.1, 0.5, 1, 2, 2.5, 7])
     for op in sorted(ELEMENTWISE, key=str):
@@ -61,7 +64,18 @@ def test_every_operation_on_uniforms_means_what_its_spec_says():
         assert value == (pytest.approx(expected, 1e-5, 1e-6) if np.isfinite(expected) else None), (op, args)
 
 
-def test_it_hears_what_the_window_hears():
+def test_it_chooses_the_ticks_that_the_window_does(node):
+    random = np.random.default_rng(0)
+    spreads = 10.0 ** random.integers(-9, 9, (100, 1))
+    scales = [Scale(*ends) for ends in random.normal(0, spreads, (100, 2)).tolist()]
+    scales += [Scale(*ends, True) for ends in (10 ** random.uniform(-12, 12, (100, 2))).tolist()]
+    cases = list(zip(scales, random.uniform(0, 50, len(scales)).tolist(), strict=True))
+    found = node("legend.js", "ticks", "return given.map((each) => ticks(...each))", cases)
+    for (scale, room), values in zip(cases, found, strict=True):
+        assert values == pytest.approx(marks.ticks(scale, 0, 1, room), rel=1e-9, abs=0), (scale, room)
+
+
+def test_it_hears_what_the_window_hears(node):
     samples = np.rint(music.groove(100, 6) * (FULL_SCALE - 1)).clip(-FULL_SCALE, FULL_SCALE - 1)
     both = np.column_stack([samples, samples]).astype(np.int16)
     rows = listening.Listener().feed(both)
