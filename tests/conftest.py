@@ -39,7 +39,7 @@ def why_no_gpu():
 # operation, random programs, and the executor's features. A hardware adapter runs them all.
 ON_A_SOFTWARE_ADAPTER = re.compile(
     r"""
-      backends/webgpu/ | test_fetching | test_conventions | test_noise | analysis/test_measures
+      backends/webgpu/ | test_fetching | test_clock | test_conventions | test_noise | analysis/test_measures
     | timeline/test_(history|takes) | engine/test_batch.py::(?!test_random)
     | test_a_step_gives_numpys_answer\[webgpu-(?!edges[12]|cosine).*-64x32
     | whole_and_zoomed\[shrunk-webgpu-opengl | test_programs.py::.*deposit

@@ -1,4 +1,4 @@
-// Values in 0..1 to RGBA8 pixels, which travel in a float's four bytes.
+// Values in 0..1 to RGBA8 pixels.
 #pragma once
 #include "complex.cuh"
 
@@ -7,8 +7,8 @@ INLINE unsigned level(float value, int levels) {
 }
 
 template <class Palette>
-INLINE float colour(Palette palette, float value) { return palette(0, level(value, palette.cols)); }
+INLINE auto colour(Palette palette, float value) { return palette(0, level(value, palette.cols)); }
 
-INLINE float colour(float red, float green, float blue) {
-    return __uint_as_float(level(red, 256) | level(green, 256) << 8 | level(blue, 256) << 16 | 255u << 24);
+INLINE unsigned colour(float red, float green, float blue) {
+    return level(red, 256) | level(green, 256) << 8 | level(blue, 256) << 16 | 255u << 24;
 }

@@ -11,6 +11,8 @@ struct alignas(2 * sizeof(T)) ComplexOf {
 };
 using Complex = ComplexOf<float>;
 
+using Fixed = long long;
+
 // float16, which is only ever converted from.
 struct Half {
     unsigned short bits;

@@ -36,7 +36,6 @@ INLINE void deposit(Sums sums, float amount, float col, float row, float bound, 
 }
 
 // A bound that is not finite makes every cell NaN.
-INLINE float from_fixed(Complex sum, float bound) {
-    const long long bits = (long long)__float_as_int(sum.y) << 32 | __float_as_uint(sum.x);
-    return ldexpf(__ll2float_rn(bits), -fixed_shift(bound)) + 0 * bound;
+INLINE float from_fixed(Fixed sum, float bound) {
+    return ldexpf(__ll2float_rn(sum), -fixed_shift(bound)) + 0 * bound;
 }

@@ -41,9 +41,9 @@ INLINE int inside(int index, int count) {
 }
 
 template <Edge Kind, class Source>
-INLINE float cell_of(Source a, int row, int col) {
+INLINE auto cell_of(Source a, int row, int col) {
     const int i = inside<Kind>(row, a.rows), j = inside<Kind>(col, a.cols);
-    return Kind == Edge::zero && (i < 0 || j < 0) ? 0.0f : a(i, j);
+    return Kind == Edge::zero && (i < 0 || j < 0) ? 0 : a(i, j);
 }
 
 // Beyond 2^30 a position has no fraction left, and would overflow an index.

@@ -5,6 +5,8 @@
 template <int Count>
 struct Channels {
     float channel[Count];
+
+    INLINE float operator[](int index) const { return channel[index]; }
 };
 
 // A large product stays a loop: unrolled, a small neural network takes most of a minute to compile.

@@ -20,7 +20,7 @@ INLINE float sample(Source a, float col, float row) {
 }
 
 template <Edge Kind, class Source>
-INLINE float gather(Source a, float col, float row) { return cell_of<Kind>(a, whole(floorf(row)), whole(floorf(col))); }
+INLINE auto gather(Source a, float col, float row) { return cell_of<Kind>(a, whole(floorf(row)), whole(floorf(col))); }
 
 // A picture of bytes, four to a cell of `words`, through a tent filter that reaches so far to either side.
 template <int First, int Stride, int Cols, class Source>

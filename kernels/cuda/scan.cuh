@@ -108,16 +108,12 @@ private:
     }
 };
 
-// A float64 running sum travels in a complex cell: in float32, small boxes would drown in its rounding.
-INLINE Complex packed(double sum) { return {__int_as_float(__double2loint(sum)), __int_as_float(__double2hiint(sum))}; }
-INLINE double unpacked(double sum) { return sum; }
-INLINE double unpacked(Complex sum) { return __hiloint2double(__float_as_int(sum.y), __float_as_int(sum.x)); }
-
-// The mean of 2 radius + 1 cells along an axis, from the line's inclusive running sums.
+// The mean of 2 radius + 1 cells along an axis, from the line's inclusive running sums. Those are float64:
+// in float32, small boxes would drown in their rounding.
 template <int Axis, Edge Kind, class Sums>
 INLINE float box(Sums sums, float radius, int row, int col) {
     const int count = Axis == 1 ? sums.cols : sums.rows, reach = whole(radius);
-    const auto at = [&](int index) { return unpacked(Axis == 1 ? sums(row, index) : sums(index, col)); };
+    const auto at = [&](int index) { return double(Axis == 1 ? sums(row, index) : sums(index, col)); };
     const int last = (Axis == 1 ? col : row) + reach, before = last - 2 * reach - 1;
     if constexpr (Kind == Edge::wrap) {
         const int laps = ((last - modulo(last, count)) - (before - modulo(before, count))) / count;

@@ -11,11 +11,11 @@ fn to_fixed(value: f32, bound: f32) -> vec2u {
 }
 
 // A bound that is not finite makes every cell NaN.
-fn from_fixed(sum: vec2f, bound: f32) -> f32 {
-    let words = bitcast<vec2u>(sum);
-    let size = select(words, wide_negative(words), has_sign(sum.y));
+fn from_fixed(sum: vec2u, bound: f32) -> f32 {
+    let negative = sum.y >= 0x80000000u;
+    let size = select(sum, wide_negative(sum), negative);
     let value = scaled(exact(fma(f32(size.y), 0x1p32f, f32(size.x))), -fixed_shift(bound));
-    return or_nan(with_sign(value, sum.y), !is_finite(bound));
+    return or_nan(select(value, -value, negative), !is_finite(bound));
 }
 
 // Atomics have 32 bits. Whichever addition takes the low word round carries into the high one.

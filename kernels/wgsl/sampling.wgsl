@@ -18,10 +18,10 @@ fn inside_reflect(index: i32, count: i32) -> i32 {
     return min(folded, 2 * count - 1 - folded);
 }
 
-fn cell_of(row: i32, col: i32) -> f32 {
+fn cell_of(row: i32, col: i32) -> $type {
     let i = inside_$edge(row, ${source}_rows);
     let j = inside_$edge(col, ${source}_cols);
-    return select($source(max(i, 0), max(j, 0)), 0.0, (i | j) < 0);
+    return select($source(max(i, 0), max(j, 0)), $type(), (i | j) < 0);
 }
 
 fn between(first: f32, second: f32, share: f32) -> f32 { return exact(first + exact(exact(second - first) * share)); }
@@ -59,7 +59,7 @@ fn texel(col: f32, row: f32, across: f32, down: f32) -> f32 {
         for (var j = whole(floor(col - across)) + 1; j < whole(ceil(col + across)); j++) {
             let weight = exact((down - abs(f32(i) - row)) * (across - abs(f32(j) - col)));
             let byte = $first + $stride * inside_clamp(j, $count);
-            let word = bitcast<u32>($source(inside_clamp(i, ${source}_rows), byte >> 2u));
+            let word = $source(inside_clamp(i, ${source}_rows), byte >> 2u);
             total = fma(weight, f32((word >> (8u * u32(byte & 3))) & 255u), total);
             weights += weight;
         }
@@ -73,6 +73,6 @@ fn level(value: f32, levels: i32) -> u32 {
 }
 
 // An RGBA8 pixel, which travels in a float's four bytes.
-fn colour(red: f32, green: f32, blue: f32) -> f32 {
-    return bitcast<f32>(level(red, 256) | (level(green, 256) << 8u) | (level(blue, 256) << 16u) | 0xff000000u);
+fn colour(red: f32, green: f32, blue: f32) -> u32 {
+    return level(red, 256) | (level(green, 256) << 8u) | (level(blue, 256) << 16u) | 0xff000000u;
 }

@@ -15,7 +15,7 @@ from playground.core.ir.builders import col, gather, row
 from playground.core.ir.graph import Node, leaves, stored
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.ops import Op
-from playground.core.ir.types import Shape, table_type
+from playground.core.ir.types import Dtype, Shape, table_type
 from playground.core.language.library import maths
 from playground.core.language.params import Param, Setting
 from playground.engine import commands
@@ -41,7 +41,7 @@ class Sheet:
         self.batch = Batch(state, [self.settings_for(look) for look in looks], backend, looks[0].keys())
         self._pixels = self.base.view().pixels
         (stack,) = self.batch.compute([self._pixels])
-        self.table = stored("members", table_type((len(looks), stack.shape[1])))
+        self.table = stored("members", table_type((len(looks), stack.shape[1]), Dtype.UINT32))
         self.stack = stack  # each member's latest pixels, as a row of `table`
         rows, cols = self.base.shape
         canvas = backends.create(backend, (self.side * rows, self.side * cols))

@@ -33,8 +33,8 @@ class Backend:
     def array(self, node: Node, values: Array) -> Array:
         """A copy of `values`, which may be on the host or on any back end, fit to stand for `node`."""
         buffer = Buffer.of(node, self.grid)
-        if (values.shape, values.dtype) != (buffer.shape, buffer.dtype):
-            values = np.broadcast_to(np.asarray(values, buffer.dtype), buffer.shape)
+        if (values.shape, values.dtype) != (buffer.shape, node.dtype):
+            values = np.broadcast_to(np.asarray(values, node.dtype), buffer.shape)
         array = self.runtime.allocate(buffer)
         self.runtime.write(array, values)
         return array

@@ -10,7 +10,17 @@ from playground.core.ir.graph import Node, leaves, reads_step
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Bindings, Member
 from playground.core.ir.ops import Op
-from playground.core.schedule.plan import FAILED, HEADER_WORDS, SEED_HIGH, SEED_LOW, STEP, Buffer, Plan, Stage
+from playground.core.schedule.plan import (
+    FAILED,
+    HEADER_WORDS,
+    SEED_HIGH,
+    SEED_LOW,
+    STEP,
+    STEP_HIGH,
+    Buffer,
+    Plan,
+    Stage,
+)
 
 
 class _Version:
@@ -62,6 +72,7 @@ class Executor:
         self._numbers = _Version(leaves(plan.uniforms))
         self._known: dict[int, tuple[Member, np.ndarray]] = {}  # each member's uniforms, by its id
         self._stages = {stage: _Version(stage.leaves) for stage in (*plan.setup, plan.prologue)}
+        self._step_high = 0  # whether the uniforms' may be other than 0
         self._reads_step = any(reads_step(node) for each in plan.dispatches for node in each.kernel.work)
 
     def warm_up(self) -> None:
@@ -81,6 +92,7 @@ class Executor:
             }
             self.runtime.write(self._uniforms, np.vstack([self._known[id(each)][1] for each in members]))
             self._numbers.update(bindings)
+            self._step_high = 0
         self._set_step(bindings.step)
         for stage, version in self._stages.items():
             if stage.dispatches and version.is_stale(bindings):
@@ -95,7 +107,15 @@ class Executor:
         numbers = interpret(
             list(self.plan.uniforms), self.plan.grid, Bindings(params=member.params), np.float32
         )
-        return np.hstack([header.view(np.float32)[None], *(number.view(np.float32) for number in numbers)])
+        words = np.hstack([header.view(np.float32), *map(self._words, numbers)])
+        return np.pad(words, (0, self.plan.uniform_words - len(words)))[None]
+
+    def _words(self, number: np.ndarray) -> np.ndarray:
+        if number.dtype == np.float64 and self.runtime.target.pairs_doubles:
+            with np.errstate(all="ignore"):
+                large = number.astype(np.float32)
+                number = np.hstack([large, (number - large).astype(np.float32)])
+        return number.view(np.float32).ravel()
 
     def _with_new(self, buffers: list[Any], places: Sequence[int]) -> list[Any]:
         filled = list(buffers)
@@ -105,7 +125,11 @@ class Executor:
 
     def _set_step(self, step: int) -> None:
         if self._reads_step:
-            self.runtime.set_word(self._uniforms, STEP, step % 2**32)
+            high, low = divmod(step, 2**32)
+            self.runtime.set_word(self._uniforms, STEP, low)
+            if high or self._step_high or low >= 2**31:  # near the end, the steps themselves may carry
+                self.runtime.set_word(self._uniforms, STEP_HIGH, high)
+                self._step_high = high or low >= 2**31
 
     def _launch(self, stage: Stage, buffers: list[Any], ahead: int = 0) -> None:
         for dispatch in stage.dispatches:

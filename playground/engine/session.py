@@ -16,7 +16,7 @@ from playground.backends.runtime import Array, Stepper
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, stored
 from playground.core.ir.meanings import Bindings
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Shape
 from playground.core.language.library import signals
 from playground.core.language.preset import Field
 from playground.core.schedule.plan import Buffer
@@ -75,7 +75,7 @@ class Session:
 
     def copied(self, array: Array) -> Array:
         rows, cols = array.shape
-        copy = self.backend.runtime.allocate(Buffer((rows, cols), array.dtype.kind == "c"))
+        copy = self.backend.runtime.allocate(Buffer((rows, cols), Dtype(array.dtype.name)))
         self.backend.runtime.write(copy, array)
         return copy
 
@@ -289,7 +289,7 @@ class Transition:
         return arrays
 
     def _converted(self, frame: Frame) -> list[Array]:
-        nodes, words = textures.planes(frame.layout), (plane.view(np.float32) for plane in frame.planes)
+        nodes, words = textures.planes(frame.layout), (plane.view(np.uint32) for plane in frame.planes)
         given = Bindings(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
         return self.backend.program(textures.colours(frame.layout, self.settings.shape)).run(given)
 

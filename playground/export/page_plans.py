@@ -14,6 +14,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import Plan, Stage
+from playground.core.schedule.rewrites import without_complex
 
 Item = TypeVar("Item", bound=Hashable)
 _PIECE, _INDENT = re.compile(r"\n(?=fn |@|var|alias)"), re.compile(r"^ +", re.MULTILINE)
@@ -63,7 +64,14 @@ class Plans:
                 roots[place] = turns
             else:
                 constants[place] = table
-        scalars = {node: index for index, node in enumerate(walk(plan.uniforms))}
+        words = {
+            word + index: part
+            for (node, word), parts in zip(
+                plan.uniforms.items(), without_complex(list(plan.uniforms)), strict=True
+            )
+            for index, part in enumerate(parts[: 1 + node.type.complex])
+        }
+        scalars = {node: index for index, node in enumerate(walk(words.values()))}
 
         def bound(binding: Binding) -> int | str:
             return first[binding.kind] + binding.place if binding.kind in first else binding.kind
@@ -84,10 +92,11 @@ class Plans:
             "inputs": [[place, node.attr] for node, place in plan.inputs.items()],
             "constants": [[place, self.arrays[values]] for place, values in constants.items()],
             "roots": [[place, self.arrays[turns]] for place, turns in roots.items()],
-            "scalars": [[str(node.op), _attribute(node), *map(scalars.get, node.args)] for node in scalars],
-            "uniforms": [
-                [word, scalars[node], 1 + node.type.complex] for node, word in plan.uniforms.items()
+            "scalars": [
+                [str(node.op), _attribute(node), node.type.dtype.words, *map(scalars.get, node.args)]
+                for node in scalars
             ],
+            "uniforms": [[word, scalars[node]] for word, node in words.items()],
             "words": plan.uniform_words,
             "setup": list(map(stage, plan.setup)),
             "prologue": stage(plan.prologue),
@@ -111,7 +120,5 @@ def _as_turns(table: bytes) -> bytes | None:
 
 
 def _attribute(node: Node) -> object:
-    if node.op is not Op.CONST:
-        return node.attr
-    # As text, since JSON has no infinity.
-    return [repr(part).replace("inf", "Infinity") for part in (node.attr.real, node.attr.imag)]
+    """A constant goes as text, since JSON has no infinity."""
+    return repr(node.attr).replace("inf", "Infinity") if node.op is Op.CONST else node.attr

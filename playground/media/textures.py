@@ -5,7 +5,7 @@ from functools import lru_cache
 from playground.core.ir.builders import col, row
 from playground.core.ir.graph import Node, as_field, lift, make, param, stored
 from playground.core.ir.ops import Op, Texture
-from playground.core.ir.types import Shape, blocks_for, table_type
+from playground.core.ir.types import Dtype, Shape, blocks_for, table_type
 from playground.core.language.library import maths
 from playground.media import srgb
 from playground.media.frames import FORMATS, Layout
@@ -17,7 +17,7 @@ BLACK = make(Op.PACK_RGB, *[as_field(lift(0))] * 3)
 def planes(layout: Layout, name: str = "frame") -> list[Node]:
     """The arrays that hold a frame's bytes, four to a cell."""
     return [
-        stored(f"{name} plane {index}", table_type((rows, size // 4)))
+        stored(f"{name} plane {index}", table_type((rows, size // 4), Dtype.UINT32))
         for index, (rows, size) in enumerate(layout.plane_shapes())
     ]
 

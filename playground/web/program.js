@@ -8,8 +8,8 @@ import { evaluate } from "./scalars.js";
 
 // The words that the uniforms begin with.
 const FAILED = 0;
-const STEP = 1;
-const SEED = 2;
+const STEP = 2;
+const SEED = 4;
 
 export class Program {
   /** @type {Map<Pass, GPUComputePipeline>} */
@@ -86,7 +86,7 @@ export class Program {
       gpu.copy(field(name), this.#checkpoints[index]);
     }
     for (let ahead = 0; ahead < count; ahead++) {
-      gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, Uint32Array.of(store.step + ahead));
+      gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, BigUint64Array.of(BigInt(store.step + ahead)));
       this.#launch(plan.main);
       for (const [first, second] of plan.swaps)
         [buffers[first], buffers[second]] = [buffers[second], buffers[first]];
@@ -108,10 +108,13 @@ export class Program {
     for (const [place, name] of plan.inputs) this.buffers[place] = store.array(name, plan.buffers[place]);
     const numbers = new Float32Array(plan.words);
     const header = new Uint32Array(numbers.buffer);
-    header[STEP] = store.step;
+    header.set([store.step, store.step / 2 ** 32], STEP);
     header.set(gpu.page.seed, SEED);
     const values = evaluate(plan.scalars, store.numbers);
-    for (const [word, scalar, words] of plan.uniforms) numbers.set(values[scalar].slice(0, words), word);
+    for (const [word, scalar] of plan.uniforms) {
+      numbers[word] = values[scalar];
+      if (plan.scalars[scalar][2] === 2) numbers[word + 1] = values[scalar] - numbers[word];
+    }
     gpu.device.queue.writeBuffer(this.uniforms, 0, numbers);
     for (const stage of [...plan.setup, plan.prologue]) {
       const key = store.key(stage);

@@ -1,7 +1,16 @@
-// Works out a plan's uniforms from the parameters, in float32, as playground/core/ir/specs.py defines them.
+// Works out a plan's uniforms from the parameters, as playground/core/ir/specs.py defines them.
 
 /** @type {Record<string, (...args: number[]) => number | boolean>} */
-const REAL_OPS = {
+const OPS = {
+  add: (a, b) => a + b,
+  subtract: (a, b) => a - b,
+  negative: (a) => -a,
+  equal: (a, b) => a === b,
+  not_equal: (a, b) => a !== b,
+  where: (condition, yes, no) => (condition !== 0 ? yes : no),
+  to_float32: Number,
+  to_float64: Number,
+  abs: Math.abs,
   divide: (a, b) => a / b,
   multiply: (a, b) => a * b,
   remainder,
@@ -32,43 +41,21 @@ const REAL_OPS = {
   hypot: Math.hypot,
 };
 
-/** @type {Record<string, (...args: Point[]) => Point>} */
-const COMPLEX_OPS = {
-  broadcast: (a) => a,
-  add: ([a, b], [c, d]) => [a + c, b + d],
-  subtract: ([a, b], [c, d]) => [a - c, b - d],
-  multiply: ([a, b], [c, d]) => [a * c - b * d, a * d + b * c],
-  divide: ([a, b], [c, d]) => [(a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d)],
-  negative: ([a, b]) => [-a, -b],
-  equal: ([a, b], [c, d]) => [Number(a === c && b === d), 0],
-  not_equal: ([a, b], [c, d]) => [Number(a !== c || b !== d), 0],
-  where: ([a, b], yes, no) => (a !== 0 || b !== 0 ? yes : no),
-  abs: ([a, b]) => [Math.hypot(a, b), 0],
-  complex: ([a], [b]) => [a, b],
-  real: ([a]) => [a, 0],
-  imag: ([, b]) => [b, 0],
-  conj: ([a, b]) => [a, -b],
-};
-
 /** With the sign of the divisor. @param {number} a @param {number} b */
 function remainder(a, b) {
   const rest = a % b;
   return rest && rest < 0 !== b < 0 ? rest + b : rest;
 }
 
-/** Each node's real and imaginary parts. @param {Scalar[]} scalars @param {Map<string, number>} numbers */
+/** Each node's value: a float32, unless it has two words. @param {Scalar[]} scalars @param {Map<string, number>} numbers */
 export function evaluate(scalars, numbers) {
-  /** @type {Point[]} */
+  /** @type {number[]} */
   const values = [];
-  for (const [op, attribute, ...places] of scalars) {
-    const args = places.map((place) => values[place]);
-    let value;
-    if (op === "param") value = [numbers.get(String(attribute)) ?? 0, 0];
-    else if (op === "const") value = [...(attribute ?? [])].map(Number);
-    else if (op in REAL_OPS && !args.some(([, imag]) => imag))
-      value = [Number(REAL_OPS[op](...args.map(([real]) => real))), 0];
-    else value = COMPLEX_OPS[op](...args);
-    values.push([Math.fround(value[0]), Math.fround(value[1])]);
+  for (const [op, attribute, words, ...places] of scalars) {
+    let value = Number(attribute);
+    if (op === "param") value = numbers.get(String(attribute)) ?? 0;
+    else if (op !== "const") value = Number(OPS[op](...places.map((place) => values[place])));
+    values.push(words === 2 ? value : Math.fround(value));
   }
   return values;
 }

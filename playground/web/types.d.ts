@@ -4,7 +4,7 @@ type Setting = number | number[];
 type Point = [number, number];
 
 /** A node of the graph: its operation, its attribute, and the indices of its arguments. */
-type Scalar = [string, string | Point | null, ...number[]];
+type Scalar = [op: string, attribute: string | null, words: number, ...args: number[]];
 
 /** What a shader is bound to: a buffer, or how many steps it is ahead of the count. */
 type Binding = number | "uniforms" | "ahead";
@@ -23,7 +23,7 @@ interface Plan {
   constants: [number, number][]; // with the index of a packed array
   roots: [number, number][]; // likewise, of the whole steps round the circle to each root of unity
   scalars: Scalar[];
-  uniforms: [word: number, scalar: number, words: number][];
+  uniforms: [word: number, scalar: number][];
   words: number;
   setup: Stage[];
   prologue: Stage;

@@ -15,7 +15,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan
+from playground.core.schedule.plan import Buffer, Dispatch, Kind, Plan
 
 _CACHE_LINE = 64
 _FIRST_PLACE = sweeps.FIRST_SHARED + 1  # after the uniforms
@@ -155,7 +155,7 @@ class _Sweep:
             return natives.vector_loop(call.loop)
         node = call.nodes[0]
         operands = list(map(self._operand, (*node.args, node)))
-        return natives.operation(node, operands, self._grid, smallest) if node.args else natives.IN_PYTHON
+        return natives.operation(node, operands, self._grid, smallest)
 
     def _operand(self, node: Node) -> Operand:
         (slot, pitch, local), item = self._code.places[node], node.dtype.itemsize
@@ -175,8 +175,7 @@ class _Sweep:
         ]
         if node.op is Op.MATMUL:
             return library.product(nodes, *args, out=out)
-        header = self._places.array(0, which, member, (1, HEADER_WORDS), np.uint32)[0]
-        site = library.Site(node, header, piece[0].start, self._scratch.lines[thread])
+        site = library.Site(node, piece[0].start, self._scratch.lines[thread])
         library.function(site)(*args, out=out)
 
     def _part(

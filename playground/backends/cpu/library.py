@@ -11,7 +11,6 @@ from playground.backends.cpu import fft, loops
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
-from playground.core.schedule.plan import STEP
 
 Array = np.ndarray
 
@@ -21,7 +20,6 @@ class Site:
     """What a call knows besides its arguments."""
 
     node: Node
-    header: Array  # the uniforms' first words
     first: int  # the row of the whole result that `out` starts at
     lines: Array  # float64 scratch: two rows, each at least as long as the field's longer side
 
@@ -32,10 +30,6 @@ def function(site: Site) -> Callable[..., Any]:
     if op in _FUNCTIONS:
         return partial(_FUNCTIONS[op], site)
     return meaning if isinstance(meaning, np.ufunc) else lambda *args, out: np.copyto(out, meaning(*args))
-
-
-def _step(site: Site, out: Array) -> None:
-    out[...] = site.header[STEP]
 
 
 def _index(site: Site, out: Array) -> None:
@@ -136,15 +130,14 @@ def _texture(site: Site, words: Array, cols: Array, rows: Array, out: Array) -> 
 
 
 def _lookup(site: Site, palette: Array, value: Array, out: Array) -> None:
-    loops.colour(value.ravel(), palette.view(np.uint32).ravel(), out.view(np.uint32).ravel())
+    loops.colour(value.ravel(), palette.ravel(), out.ravel())
 
 
 def _pack(site: Site, red: Array, green: Array, blue: Array, out: Array) -> None:
-    loops.pack(red.ravel(), green.ravel(), blue.ravel(), out.view(np.uint32).ravel())
+    loops.pack(red.ravel(), green.ravel(), blue.ravel(), out.ravel())
 
 
 _FUNCTIONS: dict[Op, Callable[..., None]] = {
-    Op.STEP: _step,
     Op.COL: _index,
     Op.ROW: _index,
     Op.COPY: _copy,

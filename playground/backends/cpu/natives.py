@@ -8,12 +8,13 @@ import numba
 import numpy as np
 
 from playground.backends.cpu import elementary, fft, jit, sweeps
-from playground.backends.cpu.intrinsics import call, floats_at, store
+from playground.backends.cpu.intrinsics import call, floats_at, load, store
 from playground.backends.cpu.team import address_of
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Shape
+from playground.core.schedule.plan import STEP
 
 
 class Word(NamedTuple):
@@ -54,6 +55,11 @@ def vector_loop(loop: Any) -> Native:
 
 def operation(node: Node, operands: list[Operand], grid: Shape, smallest: Shape) -> Native:
     """The operands are its arguments and its result. No piece is smaller than `smallest`."""
+    if node.op is Op.STEP:
+        is_double = int(node.type.dtype is Dtype.FLOAT64)
+        return Native(jit.address(_step), [Word(sweeps.FIRST_SHARED), operands[0].start, is_double])
+    if not node.args:
+        return IN_PYTHON
     rows, cols = node.shape(grid)
     (source, *_, out), whole = operands, smallest == (0, 0)
     height, width = (rows, cols) if whole else (Word(sweeps.ROWS), Word(sweeps.COLS))
@@ -104,6 +110,29 @@ def _ufunc(
         call(loop, (scratch, scratch + 24, scratch + 32, data))
 
 
+@jit.compiled
+def _step(uniforms: int, target: int, is_double: int) -> None:
+    count = np.float64(load(uniforms, STEP // 2))
+    if is_double:
+        store(target, 0, count.view(np.int64))
+    else:
+        floats_at(target)[0] = count
+
+
+@jit.compiled
+def _convert(addresses: int, count: int, strides: int, to_double: int) -> None:
+    """From float32 to float64 or back, called as one of NumPy's inner loops is."""
+    for cell in range(load(count, 0)):
+        source, target = (
+            load(addresses, 0) + cell * load(strides, 0),
+            load(addresses, 1) + cell * load(strides, 1),
+        )
+        if to_double:
+            store(target, 0, np.float64(floats_at(source)[0]).view(np.int64))
+        else:
+            floats_at(target)[0] = np.int64(load(source, 0)).view(np.float64)
+
+
 class _Ufunc(ctypes.Structure):
     """How NumPy's C API says that a PyUFuncObject begins."""
 
@@ -116,6 +145,8 @@ class _Ufunc(ctypes.Structure):
 
 
 def _inner_loop(node: Node) -> tuple[int, int] | None:
+    if node.op in (Op.TO_FLOAT32, Op.TO_FLOAT64):
+        return jit.address(_convert), node.op is Op.TO_FLOAT64
     meaning, given = SPECS[node.op].meaning, "".join(arg.dtype.char for arg in node.args)
     return _typed_loop(meaning, f"{given}->{node.dtype.char}") if isinstance(meaning, np.ufunc) else None
 

@@ -48,10 +48,10 @@ class CpuRuntime(Runtime):
         self._queue = Queue()
 
     def allocate(self, buffer: Buffer) -> Array:
-        return memory.allocate(buffer.storage.shape, np.dtype(buffer.storage.dtype))
+        return memory.allocate(buffer.storage.shape, np.dtype(buffer.storage.dtype.value))
 
     def view(self, whole: np.ndarray, offset: int, buffer: Buffer) -> Array:
-        return np.ndarray(buffer.shape, buffer.dtype, whole, offset)
+        return np.ndarray(buffer.shape, buffer.dtype.value, whole, offset)
 
     def write(self, target: np.ndarray, values: Array) -> None:
         target[...] = np.asarray(values)

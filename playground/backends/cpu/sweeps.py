@@ -166,10 +166,10 @@ def lead(team: int, cursor: int, job: int, count: int, rounds: int, threads: int
         store(cursor, SEEN, (load(cursor, SEEN) + 1) % count)
         if not load(cursor, SEEN):
             uniforms = load(rounds, UNIFORMS)
-            if uniforms:  # their first word is the flag, and then the step
+            if uniforms:  # they begin with the flag, and their second eight bytes are the step
                 if load(uniforms, 0) & 0xFFFFFFFF:
                     return False
-                add(uniforms, 0, 1 << 32)
+                add(uniforms, 1, 1)
             add(rounds, DONE, 1)
     return False
 

@@ -16,13 +16,13 @@ from playground.backends.cpu import machine_code, stencils
 from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
 from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Edge, Op
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Shape
 from playground.core.schedule.plan import FAILED, SEED_HIGH, SEED_LOW, STEP
 
 LANES = 16
 _MOST_TAPS, _FARTHEST = 25, 4  # of a stencil that is fused
 _FAR = 2**30  # beyond this a position has no fraction left, and would overflow an index
-_INT, _BIT = ir.IntType(32), ir.IntType(1)
+_INT, _BIT, _DOUBLE = ir.IntType(32), ir.IntType(1), ir.DoubleType()
 SAMPLERS = (Op.SAMPLE, Op.GATHER)
 _MOVES = (Op.REAL, Op.IMAG, Op.COMPLEX, Op.BROADCAST, Op.COPY)
 
@@ -37,7 +37,17 @@ class Place(NamedTuple):
 
 def _intrinsic(name: str, code: ir.IRBuilder, a: Any) -> Any:
     kind = ir.FunctionType(a.type, [a.type])
-    return code.call(code.module.declare_intrinsic(f"llvm.{name}.v{a.type.count}f32", fnty=kind), [a])
+    return code.call(
+        code.module.declare_intrinsic(
+            f"llvm.{name}.v{a.type.count}{a.type.element.intrinsic_name}", fnty=kind
+        ),
+        [a],
+    )
+
+
+def _element(node: Node) -> ir.Type:
+    """What a value's array is made of. Pixels are only ever moved, which they can be as floats."""
+    return _DOUBLE if node.type.dtype is Dtype.FLOAT64 else FLOAT
 
 
 def _nonzero(code: ir.IRBuilder, a: Any) -> Any:
@@ -69,11 +79,14 @@ _FORMS: dict[Op, Callable[..., Any]] = {
     Op.OR: lambda code, a, b: code.uitofp(code.or_(_nonzero(code, a), _nonzero(code, b)), a.type),
     Op.MINIMUM: partial(_extreme, "<"),
     Op.MAXIMUM: partial(_extreme, ">"),
+    Op.TO_FLOAT32: lambda code, a: code.fptrunc(a, ir.VectorType(FLOAT, a.type.count)),
+    Op.TO_FLOAT64: lambda code, a: code.fpext(a, ir.VectorType(_DOUBLE, a.type.count)),
     Op.WHERE: lambda code, condition, yes, no: code.select(_nonzero(code, condition), yes, no),
 }
 
 
 def has_form(node: Node) -> bool:
+    """Whether a fused loop can work out this elementwise operation."""
     return node.op in _MOVES or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
 
 
@@ -164,7 +177,8 @@ class _LoopWriter:
         inputs = dict.fromkeys(node for node in used if node not in own)
         reach = max((node.attr.cols // 2 for node in nodes if node.op is Op.STENCIL), default=0)
         self._arrays = {
-            node: Array(table.load(self._places[node].slot), FLOAT) for node in (*sampled, *inputs, *outputs)
+            node: Array(table.load(self._places[node].slot), _element(node))
+            for node in (*sampled, *inputs, *outputs)
         }
         with self._rows.counting() as i:
             starts = {node: self._row_start(node, i) for node in (*inputs, *outputs)}
@@ -219,7 +233,7 @@ class _LoopWriter:
 
     def _load(self, node: Node, cell: Value) -> list[Value]:
         if not node.type.complex:
-            return [self._arrays[node].load(cell, self._floats)]
+            return [self._arrays[node].load(cell, ir.VectorType(_element(node), self._lanes))]
         both = self._arrays[node].load(cell * 2, ir.VectorType(FLOAT, 2 * self._lanes))
         return [both.shuffled(both, range(part, 2 * self._lanes, 2)) for part in (0, 1)]
 

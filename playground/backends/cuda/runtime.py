@@ -36,10 +36,12 @@ class CudaRuntime(Runtime):
         self._met_once: LRUCache[object, bool] = LRUCache(KEPT_GRAPHS)
 
     def allocate(self, buffer: Buffer) -> DeviceArray:
-        return DeviceArray(self.device, buffer.storage.shape, np.dtype(buffer.storage.dtype), buffer.nbytes)
+        return DeviceArray(
+            self.device, buffer.storage.shape, np.dtype(buffer.storage.dtype.value), buffer.nbytes
+        )
 
     def view(self, whole: DeviceArray, offset: int, buffer: Buffer) -> DeviceArray:
-        return DeviceView(whole, offset, buffer.shape, np.dtype(buffer.dtype))
+        return DeviceView(whole, offset, buffer.shape, np.dtype(buffer.dtype.value))
 
     def steps_at_once(self, members: int = 1) -> int:
         return max(1, min(BATCH_STEPS, BATCH_CELLS // (members * self.grid[0] * self.grid[1])))

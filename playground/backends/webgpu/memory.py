@@ -9,7 +9,7 @@ import numpy as np
 from playground.backends.webgpu import chores
 from playground.backends.webgpu.device import Copy, Device, Memory
 from playground.backends.webgpu.launches import run_once
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Shape
 from playground.core.schedule.plan import Buffer
 
 
@@ -20,7 +20,7 @@ class DeviceArray:
     def __init__(self, device: Device, buffer: Buffer) -> None:
         self.device, self.nbytes = device, buffer.nbytes
         self.shape: tuple[int, ...] = buffer.storage.shape
-        self.dtype = np.dtype(buffer.storage.dtype)
+        self.dtype = np.dtype(buffer.storage.dtype.value)
         self.memory = device.take(self.nbytes)
         # Not `__del__`: in a cycle, the collector would release the buffer as well, on its way to the pool.
         weakref.finalize(self, device.give, self.memory)
@@ -39,7 +39,7 @@ class DeviceArray:
 
     def excerpt(self, cells: tuple[int, int, int, int], shape: Shape) -> np.ndarray:
         """Of a picture: these cells (left, top, right, bottom), averaged down to `shape`, on the host."""
-        (rows, cols), result = self.shape, DeviceArray(self.device, Buffer(shape))
+        (rows, cols), result = self.shape, DeviceArray(self.device, Buffer(shape, Dtype.UINT32))
         wanted = DeviceArray.holding(self.device, np.array([*cells, *shape[::-1], 0, 0], np.uint32).tobytes())
         code = chores.excerpt((rows, cols), self.device.limits)
         with self.device.active():  # one submission
@@ -60,5 +60,5 @@ class DeviceView(DeviceArray):
             whole.memory,
             whole.offset + offset,
         )
-        self.shape, self.dtype = buffer.shape, np.dtype(buffer.dtype)
+        self.shape, self.dtype = buffer.shape, np.dtype(buffer.dtype.value)
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize

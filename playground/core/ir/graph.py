@@ -46,7 +46,7 @@ class Node:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.complex64 if self.type.complex else np.float32)
+        return np.dtype(self.type.dtype.value)
 
     def shape(self, grid: Shape) -> Shape:
         return self.type.shape(grid)
@@ -138,7 +138,8 @@ def apply(op: Op, *values: Value) -> Node:
     if all(arg.op is Op.CONST for arg in args):
         with np.errstate(all="ignore"):
             value = spec.meaning(*(np.asarray(arg.attr) for arg in args))
-        return lift(complex(value) if type.complex else float(value))
+        number = complex(value) if type.complex else float(value)
+        return Node(Op.CONST, (), SCALAR.with_dtype(type.dtype), number)
     simpler = _simplify(op, args)
     return Node(op, args, type) if simpler is None else broadcast(simpler, type)
 
@@ -253,6 +254,16 @@ def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[
             rebuilt = broadcast(args[0] if node.op is Op.BROADCAST else apply(node.op, *args), node.type)
         else:
             rebuilt = node.with_args(args)
+        done[node] = rule(rebuilt) or rebuilt
+    return [done[root] for root in roots]
+
+
+def substitute(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[Node]:
+    """As `rewrite`, with nothing simplified."""
+    done: dict[Node, Node] = {}
+    for node in walk(roots):
+        args = tuple(done[arg] for arg in node.args)
+        rebuilt = node if args == node.args else node.with_args(args)
         done[node] = rule(rebuilt) or rebuilt
     return [done[root] for root in roots]
 

@@ -6,26 +6,20 @@ import numpy as np
 
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.meanings import Bindings, Context
-from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
-from playground.core.ir.types import Shape
-
-_PIXELS = (Op.PALETTE, Op.LOOKUP, Op.PACK_RGB)  # bytes, which a change of precision would spoil
+from playground.core.ir.types import Dtype, Shape
 
 
 def interpret(
     roots: Sequence[Node], grid: Shape, bindings: Bindings, precision: type = np.float64
 ) -> list[np.ndarray]:
-    """The roots' values, each with two axes. Every node's result is rounded to `precision`."""
-    dtypes = np.dtype(precision), np.result_type(precision, np.complex64)
+    """The roots' values, each with two axes. `precision` stands in for float32 and complex64."""
+    dtypes = {Dtype.FLOAT32: np.dtype(precision), Dtype.COMPLEX64: np.result_type(precision, np.complex64)}
     values: dict[Node, np.ndarray] = {}
-    order = walk(roots)
-    pictures = {node.args[0] for node in order if node.op is Op.TEXTURE}
     with np.errstate(all="ignore"):
-        for node in order:
+        for node in walk(roots):
             shape, args = node.shape(grid), [values[arg] for arg in node.args]
             context = () if node.op in ELEMENTWISE else (Context(node, grid, bindings),)
-            as_bytes = node.op in _PIXELS or node in pictures
-            values[node] = np.empty(shape, np.float32 if as_bytes else dtypes[node.type.complex])
+            values[node] = np.empty(shape, dtypes.get(node.type.dtype, node.dtype))
             values[node][...] = SPECS[node.op].meaning(*context, *args)
     return [values[root] for root in roots]

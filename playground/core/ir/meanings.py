@@ -133,13 +133,26 @@ def texture(at: Context, words: Array, cols: Array, rows: Array) -> Array:
     return np.asarray(sum(level * weight for level, weight in taps) / sum(weight for _, weight in taps))
 
 
-def deposit(at: Context, amount: Array, cols: Array, rows: Array, *bound: Array) -> Array:
+def deposit(at: Context, amount: Array, cols: Array, rows: Array) -> Array:
     left, top, out = np.floor(cols), np.floor(rows), np.zeros(np.add(at.grid, 1), amount.dtype)
     for i, j in np.ndindex(2, 2):
         share = (rows - top if i else 1 - (rows - top)) * (cols - left if j else 1 - (cols - left))
         cells = inside(_whole(top) + i, at.grid[0], at.attr), inside(_whole(left) + j, at.grid[1], at.attr)
         np.add.at(out, cells, amount * share)
     return out[:-1, :-1]
+
+
+def _fixed_scale(bound: Array) -> Array:
+    """What brings the bound just short of 2^61."""
+    return np.asarray(2.0 ** (61 - np.frexp(bound)[1].astype(float)))
+
+
+def fixed_deposit(at: Context, amount: Array, cols: Array, rows: Array, bound: Array) -> Array:
+    return np.rint(deposit(at, amount, cols, rows) * _fixed_scale(bound))
+
+
+def from_fixed(at: Context, sums: Array, bound: Array) -> Array:
+    return sums / _fixed_scale(bound) + 0 * bound
 
 
 def matmul(at: Context, matrix: Array, *channels: Array) -> Array:
@@ -175,6 +188,7 @@ def scan(at: Context, a: Array, weight: Array | None = None) -> Array:
     def lines(values: Array) -> Array:
         return np.moveaxis(values, axis, 0)[:: -1 if reverse else 1]
 
+    a = a.astype(np.float64) if kind == "wide" else a
     out = np.empty_like(a)
     if weight is not None:
         lines(out)[...] = _smear(lines(a), lines(weight))
@@ -208,7 +222,7 @@ def box(at: Context, a: Array, radius: Array) -> Array:
 
 
 def box_of_sums(at: Context, sums: Array, radius: Array) -> Array:
-    return box(at, np.diff(sums.real, axis=at.attr.axis, prepend=0), radius)
+    return box(at, np.diff(sums, axis=at.attr.axis, prepend=0), radius)
 
 
 def fft2(at: Context, a: Array) -> Array:
@@ -232,4 +246,4 @@ def lookup(at: Context, palette: Array, value: Array) -> Array:
 
 
 def pack_rgb(at: Context, red: Array, green: Array, blue: Array) -> Array:
-    return (_level(red, 256) | _level(green, 256) << 8 | _level(blue, 256) << 16 | 255 << 24).view(np.float32)
+    return _level(red, 256) | _level(green, 256) << 8 | _level(blue, 256) << 16 | 255 << 24

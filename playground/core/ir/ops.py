@@ -89,6 +89,8 @@ class Op(Enum):
     CONV = auto()
 
     # Only the compiler makes these
+    TO_FLOAT32 = auto()
+    TO_FLOAT64 = auto()
     COPY = auto()
     FFT = auto()
     LIBRARY_FFT = auto()
@@ -112,7 +114,7 @@ class Random(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """A "wide" scan is a sum in float64, whose eight bytes travel as a complex value."""
+    """The kind and direction of a scan. A "wide" one is a sum in float64."""
 
     kind: Literal["sum", "max", "smear", "wide"]
     axis: int

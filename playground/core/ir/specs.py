@@ -10,7 +10,7 @@ import numpy as np
 from playground.core.ir import meanings
 from playground.core.ir.ops import Box, Conv, Edge, Fft, Fft2, Matmul, Op, Random, Scan, Stencil, Texture
 from playground.core.ir.table import Palette, Table
-from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Type, join
+from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Dtype, Type, join
 
 TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute
 
@@ -38,14 +38,6 @@ def _joined(types: Sequence[Type], attr: Any) -> Type:
     return join(types)
 
 
-def _real(types: Sequence[Type], attr: Any) -> Type:
-    return join(types).with_complex(False)
-
-
-def _complex(types: Sequence[Type], attr: Any) -> Type:
-    return join(types).with_complex(True)
-
-
 def _first(types: Sequence[Type], attr: Any) -> Type:
     return types[0]
 
@@ -63,7 +55,19 @@ def _reduced(types: Sequence[Type], axis: int | None) -> Type:
 
 
 def _scanned(types: Sequence[Type], scan: Scan) -> Type:
-    return types[0].with_complex(scan.kind == "wide")
+    return types[0].with_dtype(Dtype.FLOAT64) if scan.kind == "wide" else types[0]
+
+
+def _joined_as(dtype: Dtype) -> TypeRule:
+    return lambda types, attr: join(types).with_dtype(dtype)
+
+
+def _gathered(types: Sequence[Type], attr: Any) -> Type:
+    return _of_the_rest(types, attr).with_dtype(types[0].dtype)
+
+
+def _looked_up(types: Sequence[Type], attr: Any) -> Type:
+    return types[1].with_dtype(types[0].dtype)
 
 
 def _transformed(types: Sequence[Type], fft: Fft | Fft2) -> Type:
@@ -89,6 +93,7 @@ def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
     return parts.view(np.result_type(parts, np.complex64))[..., 0]
 
 
+_real, _complex = _joined_as(Dtype.FLOAT32), _joined_as(Dtype.COMPLEX64)
 _GATHER, _COLLECTIVE = Kind.GATHER, Kind.COLLECTIVE
 
 SPECS: dict[Op, Spec] = {
@@ -147,19 +152,19 @@ SPECS: dict[Op, Spec] = {
     # (a, col, row), bilinearly
     Op.SAMPLE: Spec(_GATHER, meanings.sample, 3, _field, Edge, cost=60, stored_args=1),
     # (a, col, row): the cell that the position lies in
-    Op.GATHER: Spec(_GATHER, meanings.gather, 3, _of_the_rest, Edge, cost=20, stored_args=1),
+    Op.GATHER: Spec(_GATHER, meanings.gather, 3, _gathered, Edge, cost=20, stored_args=1),
     # (table), with a row and a column
     Op.ELEMENT: Spec(_GATHER, lambda at, a: a[at.attr], 1, lambda *_: SCALAR, tuple[int, int], stored_args=1),
     # (matrix, *channels). It is a loop, so its cost is that of its code and not of its time
     Op.MATMUL: Spec(_GATHER, meanings.matmul, None, _of_the_rest, Matmul, cost=1, stored_args=1),
     # (a, kernel, reach down, reach right): the kernel is zero beyond that reach of its origin cell
     Op.CONVOLVE: Spec(_GATHER, meanings.convolve, 4, _field, Edge, cost=400, stored_args=2),
-    # (bytes, col, row): a level from 0 to 255. The bytes travel four to a cell
+    # (bytes, col, row): a level from 0 to 255. The bytes lie four to a cell
     Op.TEXTURE: Spec(_GATHER, meanings.texture, 3, _field, Texture, cost=120, stored_args=1),
     # (table, value): the nearest entry of one row, for a value in 0..1. A palette's entries are pixels
-    Op.LOOKUP: Spec(_GATHER, meanings.lookup, 2, lambda types, _: types[1], cost=10, stored_args=1),
+    Op.LOOKUP: Spec(_GATHER, meanings.lookup, 2, _looked_up, cost=10, stored_args=1),
     # (red, green, blue): values in 0..1 as a pixel
-    Op.PACK_RGB: Spec(_GATHER, meanings.pack_rgb, 3, _field, cost=10),
+    Op.PACK_RGB: Spec(_GATHER, meanings.pack_rgb, 3, lambda *_: FIELD.with_dtype(Dtype.UINT32), cost=10),
     # Along an axis, or over both
     Op.SUM: Spec(_COLLECTIVE, meanings.reduction(np.sum), 1, _reduced, int | None),
     Op.MIN: Spec(_COLLECTIVE, meanings.reduction(np.min), 1, _reduced, int | None),
@@ -185,16 +190,17 @@ SPECS: dict[Op, Spec] = {
     Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
     # (a, kernel)
     Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, Conv, takes_complex=True),
+    Op.TO_FLOAT32: _cell(lambda a: a, 1, _real),
+    Op.TO_FLOAT64: _cell(lambda a: a, 1, _joined_as(Dtype.FLOAT64)),
     # A buffer of its own for the result with this index
     Op.COPY: Spec(_GATHER, lambda at, a: a, 1, _first, int, takes_complex=True),
     Op.FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
     Op.LIBRARY_FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
     # (wide scan, radius): BOX, as the difference of two running sums
-    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, Box, 60, 1, takes_complex=True),
-    # (amount, col, row, bound) and (sums, bound): DEPOSIT in 64-bit fixed point, which travels as a complex
-    # value. No sum exceeds the bound, which sets the scale
-    Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 4, _complex, Edge),
-    Op.FROM_FIXED: Spec(_GATHER, lambda at, sums, bound: sums.real, 2, _real, cost=8, takes_complex=True),
+    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, Box, 60, 1),
+    # (amount, col, row, bound) and (sums, bound): DEPOSIT in fixed point. No sum exceeds the bound
+    Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.fixed_deposit, 4, _joined_as(Dtype.INT64), Edge),
+    Op.FROM_FIXED: Spec(_GATHER, meanings.from_fixed, 2, _real, cost=8),
 }
 
 ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.ELEMENTWISE)

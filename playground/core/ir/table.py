@@ -41,9 +41,10 @@ class Table:
 
 @dataclass(frozen=True, repr=False)
 class Palette:
-    """One row of RGBA8 pixels. As everywhere in a graph, a pixel travels in a float32's four bytes."""
+    """One row of a colour map: RGBA8 pixels, or the levels of one channel."""
 
     data: bytes
+    dtype: type = np.uint32
 
     @property
     def shape(self) -> Shape:
@@ -53,4 +54,4 @@ class Palette:
         return f"{self.shape[1]} colours"
 
     def array(self, grid: Shape) -> np.ndarray:
-        return np.frombuffer(self.data, np.float32).reshape(self.shape)
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 Shape = tuple[int, int]
 
@@ -24,21 +24,43 @@ class Domain(IntEnum):
     HALF = 3  # a half spectrum, as rfft2 gives
 
 
+class Dtype(Enum):
+    """What each cell of a value is. A preset's values are of the first two."""
+
+    FLOAT32 = "float32"
+    COMPLEX64 = "complex64"
+    FLOAT64 = "float64"  # time, and long running sums. WebGPU holds one as the sum of two float32
+    INT64 = "int64"  # sums in fixed point
+    UINT32 = "uint32"  # four bytes: an RGBA pixel, or a part of a picture's row
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and every node is hashed
+
+    @property
+    def words(self) -> int:
+        """Its size, in words of four bytes."""
+        return 1 if self in (Dtype.FLOAT32, Dtype.UINT32) else 2
+
+
 @dataclass(frozen=True)
 class Type:
-    """`rows` and `cols` are false along an axis that a reduction has shrunk to one cell."""
+    """The type of a value. `rows` and `cols` are false along an axis that has been reduced to one cell."""
 
     domain: Domain
-    complex: bool = False
+    dtype: Dtype = Dtype.FLOAT32
     rows: bool = True
     cols: bool = True
     extent: Shape | None = None  # of a table that is not laid over the grid, such as a matrix of weights
+
+    @property
+    def complex(self) -> bool:
+        return self.dtype is Dtype.COMPLEX64
 
     def __str__(self) -> str:
         if self.extent:
             return f"table of {self.extent[0]} by {self.extent[1]}"
         line = {(True, False): " column", (False, True): " row"}.get((self.rows, self.cols), "")
-        return f"{'complex ' * self.complex}{self.domain.name.lower()}{line}"
+        cell = {Dtype.FLOAT32: "", Dtype.COMPLEX64: "complex "}.get(self.dtype, f"{self.dtype.value} ")
+        return f"{cell}{self.domain.name.lower()}{line}"
 
     def shape(self, grid: Shape) -> Shape:
         if self.extent:
@@ -46,12 +68,15 @@ class Type:
         cols = grid[1] // 2 + 1 if self.domain is Domain.HALF else grid[1]
         return (grid[0] if self.rows else 1, cols if self.cols else 1)
 
+    def with_dtype(self, dtype: Dtype) -> "Type":
+        return Type(self.domain, dtype, self.rows, self.cols)
+
     def with_complex(self, complex: bool) -> "Type":
-        return Type(self.domain, complex, self.rows, self.cols)
+        return self.with_dtype(Dtype.COMPLEX64 if complex else Dtype.FLOAT32)
 
     def reduced(self, axis: int | None) -> "Type":
         rows, cols = self.rows and axis == 1, self.cols and axis == 0
-        return Type(self.domain if rows or cols else Domain.SCALAR, self.complex, rows, cols)
+        return Type(self.domain if rows or cols else Domain.SCALAR, self.dtype, rows, cols)
 
 
 SCALAR = Type(Domain.SCALAR, rows=False, cols=False)
@@ -60,19 +85,20 @@ FIELD = Type(Domain.FIELD)
 HALF = Type(Domain.HALF)
 
 
-def table_type(extent: Shape) -> Type:
-    return Type(Domain.FIELD, extent=extent)
+def table_type(extent: Shape, dtype: Dtype = Dtype.FLOAT32) -> Type:
+    return Type(Domain.FIELD, dtype, extent=extent)
 
 
 def join(types: Iterable[Type]) -> Type:
     """The type of a cell-by-cell combination of values."""
-    domains, complex, rows, cols = set(), False, False, False
+    domains, dtype, rows, cols = set(), Dtype.FLOAT32, False, False
     for each in types:
         domains.add(each.domain)
-        complex, rows, cols = complex or each.complex, rows or each.rows, cols or each.cols
+        dtype = dtype if each.dtype is Dtype.FLOAT32 else each.dtype
+        rows, cols = rows or each.rows, cols or each.cols
     if Domain.FIELD in domains and Domain.HALF in domains:
         raise MisuseError(
             "a half spectrum (from rfft2) cannot be mixed with a field or a full spectrum; "
             "transform both with rfft2, or go back with irfft2 first"
         )
-    return Type(max(domains), complex, rows, cols)
+    return Type(max(domains), dtype, rows, cols)

@@ -126,7 +126,10 @@ def _within(value: Node, top: float) -> Node:
 
 def _through_palette(value: Node, colors: palettes.Colors) -> list[Node]:
     kind, table = table_type((1, _PALETTE_LEVELS)), palettes.palette(colors, _PALETTE_LEVELS)
-    return [make(Op.LOOKUP, Node(Op.PALETTE, (), kind, Palette(each.tobytes())), value) for each in table.T]
+    return [
+        make(Op.LOOKUP, Node(Op.PALETTE, (), kind, Palette(each.tobytes(), each.dtype.type)), value)
+        for each in table.T
+    ]
 
 
 def _linear(encoded: Node) -> Node:

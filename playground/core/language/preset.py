@@ -10,7 +10,7 @@ import numpy as np
 from playground.core.ir import builders
 from playground.core.ir.graph import Node, leaves, make
 from playground.core.ir.ops import Op
-from playground.core.ir.types import Domain, Shape, table_type
+from playground.core.ir.types import Domain, Dtype, Shape, table_type
 from playground.core.language import bindings, palettes, vectors
 from playground.core.language.checker import Checker
 from playground.core.language.inputs import Input
@@ -71,7 +71,9 @@ class View:
         """The picture as RGBA8, four bytes a cell."""
         if len(self.channels) == 3:
             return make(Op.PACK_RGB, *self.channels)
-        palette = Node(Op.PALETTE, (), table_type((1, palettes.LEVELS)), palettes.pixels(self.colors))
+        palette = Node(
+            Op.PALETTE, (), table_type((1, palettes.LEVELS), Dtype.UINT32), palettes.pixels(self.colors)
+        )
         return make(Op.LOOKUP, palette, *self.channels)
 
 

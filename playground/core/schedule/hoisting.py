@@ -5,8 +5,8 @@ from collections.abc import Container, Mapping, Sequence
 
 from playground.core.ir.graph import Node, dependents, reads_step, walk, walk_until
 from playground.core.ir.ops import Op
-from playground.core.ir.specs import COLLECTIVE, SPECS
-from playground.core.ir.types import Domain
+from playground.core.ir.specs import COLLECTIVE, ELEMENTWISE, SPECS
+from playground.core.ir.types import Domain, Dtype
 from playground.core.schedule.grouping import cost
 from playground.core.schedule.target import Target
 
@@ -14,7 +14,8 @@ from playground.core.schedule.target import Target
 def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:
     """The constants, and what the host works out from the parameters."""
     order, on_host = walk(roots), target.host_ops | {Op.CONST, Op.PARAM}
-    on_device = dependents(order, lambda node: node.op not in on_host)
+    doubles = {node for node in order if node.type.dtype is Dtype.FLOAT64 and node.op in ELEMENTWISE}
+    on_device = dependents(order, lambda node: node.op not in on_host and node not in doubles)
     return {node for node in order if node not in on_device and node.type.domain is Domain.SCALAR}
 
 

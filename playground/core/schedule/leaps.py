@@ -28,7 +28,7 @@ def held(kernel: Kernel) -> list[Node]:
 
 def width(kernel: Kernel) -> int:
     """Numbers that a leap holds for each cell."""
-    return max(sum(1 + node.type.complex for node in nodes) for nodes in (held(kernel), kernel.stores))
+    return max(sum(node.type.dtype.words for node in nodes) for nodes in (held(kernel), kernel.stores))
 
 
 def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Target) -> int:

@@ -10,7 +10,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING
 from playground.core.ir.types import Shape
 from playground.core.ir.verifier import verify
-from playground.core.schedule import hoisting, leaps
+from playground.core.schedule import clock, hoisting, leaps
 from playground.core.schedule.allocation import Allocator
 from playground.core.schedule.grouping import schedule
 from playground.core.schedule.plan import HEADER_WORDS, Dispatch, Kernel, Kind, Leap, Members, Plan, Stage
@@ -31,7 +31,7 @@ def make_plan(
     members: Members | None = None,
 ) -> Plan:
     """With `fields` it is a loop, and the values are their next values. What runs once need not `hoist`."""
-    roots = list(values)
+    roots = clock.exact_time(values, grid)
     for rewrite in target.rewrites:
         roots = rewrite(roots, grid, target)
     verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2})
@@ -51,10 +51,14 @@ def make_plan(
     used = walk_until(roots, given)
     uniforms = [node for node in used if node in numbers and node.op is not Op.CONST]
 
+    uniforms.sort(key=lambda node: -node.type.dtype.words)  # which aligns the long ones
     strip = 0 if any(node.op is Op.LIBRARY_FFT for node in used) else target.strip
     memory = Allocator(grid, target, strip, plain={*arrays, *roots})
     size, own = members or (0, frozenset())
-    unshared = dependents(walk([*arrays, *roots]), lambda node: node in own or node.op is Op.RANDOM)
+    own_leaves = {(node.op, node.attr) for node in own}  # by name, as a parameter may be read in float64 too
+    unshared = dependents(
+        walk([*arrays, *roots]), lambda node: (node.op, node.attr) in own_leaves or node.op is Op.RANDOM
+    )
     homes = {}
     for node in arrays:
         memory.members = size if node in own else 0
@@ -88,7 +92,7 @@ def make_plan(
     if leap_steps:
         leaping = Dispatch(replace(main[0], kind=Kind.LEAP), stage.dispatches[0].buffers)
         leap = Leap(leap_steps, leaping, tuple(updates.items()))
-    words = accumulate((1 + node.type.complex for node in uniforms), initial=HEADER_WORDS)
+    words = accumulate((node.type.dtype.words for node in uniforms), initial=HEADER_WORDS)
     return Plan(
         grid,
         tuple(memory.buffers),

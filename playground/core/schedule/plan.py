@@ -6,11 +6,11 @@ from enum import Enum
 from typing import NamedTuple
 
 from playground.core.ir.graph import Node
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import Dtype, Shape, blocks_for
 from playground.core.schedule.fft import Stockham
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
-FAILED, STEP, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(5)
+FAILED, _SPARE, STEP, STEP_HIGH, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(7)
 _ALIGNMENT = 256  # bytes, as an array of its own would have
 
 
@@ -60,13 +60,13 @@ class Kernel:
 @dataclass(frozen=True)
 class Buffer:
     shape: Shape
-    complex: bool = False
+    dtype: Dtype = Dtype.FLOAT32
     strip: int = 0  # columns that are stored together, top to bottom; 0 for plain rows
     members: int = 0  # of a stack, which holds such an array for each; 0 for a single or shared one
 
     @classmethod
     def of(cls, node: Node, grid: Shape, strip: int = 0, members: int = 0) -> "Buffer":
-        return cls(node.shape(grid), node.type.complex, strip, members)
+        return cls(node.shape(grid), node.type.dtype, strip, members)
 
     @property
     def member(self) -> "Buffer":
@@ -84,15 +84,11 @@ class Buffer:
         return Buffer((self.members, self.pitch // 4)) if self.members else self
 
     @property
-    def dtype(self) -> str:
-        return "complex64" if self.complex else "float32"
-
-    @property
     def nbytes(self) -> int:
         if self.members:
             return self.members * self.pitch
         (rows, cols), strip = self.shape, self.strip or 1
-        return rows * blocks_for(cols, strip) * strip * (8 if self.complex else 4)
+        return rows * blocks_for(cols, strip) * strip * 4 * self.dtype.words
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +119,7 @@ class Plan:
 
     grid: Shape
     buffers: tuple[Buffer, ...]
-    uniforms: Mapping[Node, int]  # each number that the host works out, and its word; a complex one has two
+    uniforms: Mapping[Node, int]  # each number that the host works out, and its first word
     inputs: Mapping[Node, int]  # the caller's arrays
     constants: Mapping[Node, int]  # tables and palettes
     setup: tuple[Stage, ...]  # what is hoisted
@@ -151,4 +147,5 @@ class Plan:
 
     @property
     def uniform_words(self) -> int:
-        return HEADER_WORDS + sum(1 + node.type.complex for node in self.uniforms)
+        """The length of a member's uniforms, which is even so that a float64 is aligned."""
+        return HEADER_WORDS + 2 * blocks_for(sum(node.type.dtype.words for node in self.uniforms), 2)

@@ -76,14 +76,35 @@ def split_complex(roots: Sequence[Node], grid: Shape, target: Target) -> list[No
     """Complex arithmetic as real arithmetic, which vectorises."""
 
     def split(node: Node) -> Node | None:
-        if not (node.type.complex and node.op in ELEMENTWISE and (parts := _parts(node))):
+        if not (node.type.complex and node.op in ELEMENTWISE and (parts := complex_parts(node))):
             return None
         return Node(Op.COMPLEX, [broadcast(part, node.type.with_complex(False)) for part in parts], node.type)
 
     return rewrite(roots, split)
 
 
-def _parts(node: Node) -> list[Node] | None:
+def without_complex(roots: Sequence[Node]) -> list[tuple[Node, Node]]:
+    """The real and imaginary part of each of some elementwise values, with no complex value on the way."""
+
+    def split(node: Node) -> Node | None:
+        if node.op is Op.COMPLEX or not any(arg.type.complex for arg in node.args):
+            return None
+        (a, b), (c, d) = ((apply(Op.REAL, arg), apply(Op.IMAG, arg)) for arg in (node.args[0], node.args[-1]))
+        if node.op is Op.ABS:
+            return apply(Op.HYPOT, a, b)
+        if node.op in (Op.EQUAL, Op.NOT_EQUAL):
+            same = apply(Op.EQUAL, a, c) * apply(Op.EQUAL, b, d)
+            return same if node.op is Op.EQUAL else 1 - same
+        size = apply(Op.HYPOT, c, d)
+        c, d = c / size, d / size
+        quotient = [(a * c + b * d) / size, (b * c - a * d) / size]
+        return Node(Op.COMPLEX, complex_parts(node) or quotient, node.type)
+
+    return [(apply(Op.REAL, each), apply(Op.IMAG, each)) for each in rewrite(roots, split)]
+
+
+def complex_parts(node: Node) -> list[Node] | None:
+    """The real and imaginary part of a complex operation, where they are as cheap as the whole."""
     real, imag = ([apply(part, arg) for arg in node.args] for part in (Op.REAL, Op.IMAG))
     a, b, c, d = real[0], imag[0], real[-1], imag[-1]
     first, last = node.args[0].type.complex, node.args[-1].type.complex

@@ -27,4 +27,5 @@ class Target:
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
     leap_steps: int = 0  # that a stencil loop may take in one pass over memory
     leaps_keep_time: bool = True  # whether each of those steps knows its number, for time and noise
+    pairs_doubles: bool = False  # whether a float64 uniform is given as two float32 that add up to it
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows

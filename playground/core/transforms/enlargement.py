@@ -132,7 +132,7 @@ class _Cut:
     def _table(self, node: Node) -> Node:
         if node.op is Op.PALETTE:
             return node
-        kind = table_type(node.shape(self._grid))
+        kind = table_type(node.shape(self._grid), node.type.dtype)
         return self.tables.setdefault(node, stored(f"print.{len(self.tables)}", kind))
 
     def _number(self, node: Node) -> Node:

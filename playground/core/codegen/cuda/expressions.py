@@ -1,20 +1,21 @@
-"""C++ for the cell-by-cell work in one kernel. Every name in it is made here: none comes from a preset."""
+"""CUDA C++ for the cell-by-cell work in one kernel."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from playground.core.codegen.cells import CellWriter, is_power_of_two
 from playground.core.ir.graph import Node, reads_step, walk
 from playground.core.ir.ops import Op
-from playground.core.ir.specs import SPECS
-from playground.core.ir.types import Domain
-from playground.core.schedule.grouping import cell_args
-from playground.core.schedule.plan import HEADER_WORDS, Kernel, Plan
+from playground.core.ir.types import SCALAR, Domain, Dtype
+from playground.core.schedule.plan import Kernel, Plan
 
 # Over kernels/cuda/.
 FORMS = {
-    Op.STEP: "float(uniforms->step + ahead)",
+    Op.STEP: "{type}(uniforms->count(ahead))",
+    Op.TO_FLOAT32: "float({0})",
+    Op.TO_FLOAT64: "double({0})",
     Op.COL: "float(col)",
     Op.ROW: "float(row)",
     Op.BROADCAST: "{0}",
@@ -38,7 +39,7 @@ FORMS = {
     Op.MAXIMUM: "maximum({0}, {1})",
     Op.ABS: "magnitude({0})",
     Op.SIGN: "sign({0})",
-    Op.FLOOR: "floorf({0})",
+    Op.FLOOR: "floor({0})",
     Op.CEIL: "ceilf({0})",
     Op.ROUND: "rintf({0})",
     Op.SQRT: "sqrtf({0})",
@@ -72,8 +73,14 @@ FORMS = {
 }
 
 
+_TYPES = {
+    Dtype.FLOAT32: "float", Dtype.COMPLEX64: "Complex", Dtype.FLOAT64: "double", Dtype.INT64: "Fixed",
+    Dtype.UINT32: "unsigned",
+}  # fmt: skip
+
+
 def c_type(node: Node) -> str:
-    return "Complex" if node.type.complex else "float"
+    return _TYPES[node.type.dtype]
 
 
 def literal(number: float | complex) -> str:
@@ -91,84 +98,50 @@ def literal(number: float | complex) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
-class Expressions:
+class CudaCells(CellWriter):
     def __init__(self, plan: Plan, kernel: Kernel) -> None:
-        self._uniforms = plan.uniforms
-        self.reads = {node: f"in{index}" for index, node in enumerate(kernel.reads)}
-        self._numbers: dict[Node, str] = {}
+        super().__init__(plan, {node: f"in{index}" for index, node in enumerate(kernel.reads)})
         self._divisors: dict[Node, str] = {}
-        self.preamble: list[str] = []  # numbers, which a thread works out once
-        self.registers: dict[Node, str] = {}  # arrays that already hold a value for each of a thread's cells
-
-    def _below(self, node: Node) -> Sequence[Node]:
-        ready = (
-            node in self.reads or node in self.registers or node in self._uniforms or node in self._numbers
-        )
-        return () if ready else cell_args(node)
+        self.preamble: list[str] = []  # the statements that a thread runs once
 
     def needed(self, roots: Sequence[Node]) -> list[Node]:
         """What the roots would load or work out, cell by cell."""
-        return [node for node in walk(roots, self._below) if node not in self.registers]
+        return [node for node in walk(roots, self._below) if node not in self.held]
 
     def loads(self, roots: Sequence[Node]) -> list[Node]:
         return [node for node in self.needed(roots) if node in self.reads]
 
-    def number(self, node: Node) -> str:
-        return self.body([node])[1][0]
+    def _definition(self, name: str, text: str, node: Node | None) -> str:
+        return f"const {c_type(node) if node else 'auto'} {name} = {text};"
 
-    def body(self, roots: Sequence[Node]) -> tuple[list[str], list[str]]:
-        """Statements for the cell at `row` and `col`, and the names that they leave the roots in."""
-        lines: list[str] = []
-        names = dict(self._numbers)
-        products: dict[object, str] = {}
-        for node in walk(roots, self._below):
-            if node in names:
-                continue
-            if node.op is Op.CONST:
-                names[node] = literal(node.attr)
-            elif node.op is Op.MATMUL and self._below(node):
-                key = node.args, node.attr.transposed
-                if key not in products:
-                    products[key] = f"v{len(lines)}"
-                    lines.append(f"const auto {products[key]} = {self._product(node, names)};")
-                names[node] = f"{products[key]}.channel[{node.attr.channel}]"
-            elif node.type.domain is Domain.SCALAR:
-                text = self._expression(node, names)
-                names[node] = self._numbers[node] = f"s{len(self._numbers)}"
-                self.preamble.append(f"const {c_type(node)} {names[node]} = {text};")
-            else:
-                text = self._expression(node, names)
-                names[node] = f"v{len(lines)}"
-                lines.append(f"const {c_type(node)} {names[node]} = {text};")
-        return lines, [names[root] for root in roots]
+    def _define_once(self, name: str, text: str, node: Node) -> None:
+        self.preamble.append(self._definition(name, text, node))
 
-    def _expression(self, node: Node, names: dict[Node, str]) -> str:
-        place = f"{'row' if node.type.rows else 0}, {'col' if node.type.cols else 0}"
-        if node in self._uniforms:
-            first = self._uniforms[node] - HEADER_WORDS
-            parts = [f"uniforms->number({first + part})" for part in range(1 + node.type.complex)]
-            return f"Complex{{{', '.join(parts)}}}" if node.type.complex else parts[0]
-        if node in self.registers:
-            return f"{self.registers[node]}[slot]"
-        if node in self.reads:
-            return f"{self.reads[node]}({place})"
-        args = [self.reads[arg] for arg in node.args[: SPECS[node.op].stored_args]]
-        args += [names[arg] for arg in cell_args(node)]
+    def _constant(self, node: Node) -> str:
+        is_double = node.type.dtype is Dtype.FLOAT64 and math.isfinite(node.attr)
+        return f"({node.attr!r})" if is_double else literal(node.attr)
+
+    def _uniform(self, node: Node, word: int) -> str:
+        return f"uniforms->number<{c_type(node)}>({word})"
+
+    def _operation(self, node: Node, args: list[str], row: str, col: str) -> str:
         if node.op is Op.DIVIDE and node.type.domain is not Domain.SCALAR:
             args[1] = self._divisor(node.args[1], args[1])
         step = "uniforms->step + ahead" if reads_step(node) else "0"
-        return FORMS[node.op].format(*args, attr=node.attr, place=place, step=step)
+        return FORMS[node.op].format(
+            *args, attr=node.attr, place=f"{row}, {col}", step=step, type=c_type(node)
+        )
 
-    def _product(self, node: Node, names: dict[Node, str]) -> str:
-        matrix, *channels = node.args
+    def _product(self, node: Node, channels: list[str]) -> str:
+        matrix = node.args[0]
         assert matrix.type.extent
         count, transposed = matrix.type.extent[node.attr.transposed], str(node.attr.transposed).lower()
-        vector = f"Channels<{len(channels)}>{{{{{', '.join(names[channel] for channel in channels)}}}}}"
+        vector = f"Channels<{len(channels)}>{{{{{', '.join(channels)}}}}}"
         return f"matmul<{count}, {transposed}>({self.reads[matrix]}, {vector})"
 
     def _divisor(self, node: Node, name: str) -> str:
-        exact = node.op is Op.CONST and not node.type.complex and math.frexp(abs(node.attr))[0] == 0.5
-        if exact or node.type.complex or node.type.domain is not Domain.SCALAR:
+        """A number that many cells are divided by gets its reciprocal worked out once."""
+        if is_power_of_two(node) or node.type != SCALAR:
             return name
         if node not in self._divisors:
             self._divisors[node] = f"d{len(self._divisors)}"

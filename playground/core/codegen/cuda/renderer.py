@@ -1,9 +1,10 @@
 """Each of a plan's kernels as CUDA C++: a walker from kernels/cuda/, with the cell work inside it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from playground.core.codegen.cuda.expressions import Expressions, c_type
+from playground.core.codegen.cells import block
+from playground.core.codegen.cuda.expressions import CudaCells, c_type
 from playground.core.codegen.cuda.launch import TILE_COLS, TILE_LAYERS, TILE_THREADS, Launch
 from playground.core.codegen.cuda.lines import FftShape, PatchShape, ScanShape
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
@@ -41,16 +42,12 @@ def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, 
     return {each: _Writer(plan, each, gpu, tuning).launch() for each in own}
 
 
-def _block(head: str, lines: Iterable[str], tail: str = "}") -> list[str]:
-    return [head, *(f"    {line}" for line in lines), tail]
-
-
 def _own(pointer: str, pitch: int) -> str:
     return f"of_member({pointer}, {pitch})" if pitch else pointer
 
 
 def _each(lines: Sequence[str]) -> list[str]:
-    return _block("cells.each([&](int slot, int row, int col) {", lines, "});") if lines else []
+    return block("cells.each([&](int slot, int row, int col)", lines, ");") if lines else []
 
 
 class _Writer:
@@ -60,7 +57,7 @@ class _Writer:
         self.grid, self.gpu, self.tuning = plan.grid, gpu, tuning
         self.buffers = [plan.buffers[place] for place in dispatch.buffers]
         self.members, self.uniform_bytes = plan.members_of(dispatch), 4 * plan.uniform_words
-        self.code = Expressions(plan, kernel)
+        self.code = CudaCells(plan, kernel)
         self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
         self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
         self.arrays = 0
@@ -105,7 +102,7 @@ class _Writer:
             [
                 f"using Cells = {cells};",
                 f'extern "C" __global__ void __launch_bounds__({bounds})',
-                *_block(f"{name}(Uniforms* uniforms, unsigned ahead, void* workspace{pointers}) {{", inner),
+                *block(f"{name}(Uniforms* uniforms, unsigned ahead, void* workspace{pointers})", inner),
             ]
         )
         headers = sorted({"cell", *(header for sign, header in HEADERS.items() if sign in text)})
@@ -118,15 +115,17 @@ class _Writer:
         return f"r{self.arrays}"
 
     def _receive(self, node: Node, lines: list[str]) -> str:
-        self.code.registers[node] = self._array(c_type(node), lines)
-        return self.code.registers[node]
+        """Declare the registers that will hold a value for each of a thread's cells, and name them."""
+        array = self._array(c_type(node), lines)
+        self.code.held[node] = f"{array}[slot]"
+        return array
 
     def _preload(self, roots: Sequence[Node], count: int) -> list[str]:
         lines: list[str] = []
         budget = LOADED_REGISTERS
         for node in self.code.loads(roots):
             if budget > 0 and node.shape(self.grid) == self.kernel.shape and min(self.kernel.shape) > 1:
-                budget -= count * (1 + node.type.complex)
+                budget -= count * node.type.dtype.words
                 grid = self.code.reads[node]
                 lines.append(f"cells.load({grid}, {self._receive(node, lines)});")
         return lines
@@ -176,13 +175,13 @@ class _Writer:
             into = f"into_grid<Edge::{edge}>"
             moved = f"const bool blank = {into}(row, {rows}) | {into}(col, {cols});"
             body.append(f"__shared__ Halo<float, Cells, {down}, {right}> {tile};")
-            body += _block(
-                f"{tile}.fill(cells, [&](int row, int col) {{",
+            body += block(
+                f"{tile}.fill(cells, [&](int row, int col)",
                 [moved, *lines, f"return blank ? 0.0f : {name};"],
-                "});",
+                ");",
             )
         arriving = self._convolved(tiles)
-        for source, tile in {source: tile for (source, _), tile in tiles.items()}.items():
+        for (source, _), tile in tiles.items():
             if source in self.code.needed(self.kernel.stores):
                 arriving.append(f"{tile}.own_cells(cells, {self._receive(source, arriving)});")
         body += self._preload(self.kernel.stores, items)
@@ -225,14 +224,14 @@ class _Writer:
             around[source, edge] = name
         step += ["__syncthreads();", *collecting, "__syncthreads();"] if around else []
         step += self._convolved(around) + self._fill(results)
-        held = self.code.registers
+        held = self.code.held
         step += _each(
-            [f"{held[old]}[slot] = {results[new]}[slot];" for old, new in self.leap.updates if old in held]
+            [f"{held[old]} = {results[new]}[slot];" for old, new in self.leap.updates if old in held]
         )
 
         # The numbers are worked out at each step, as they may follow its count.
         numbers, self.code.preamble = self.code.preamble, []
-        body += _block(
+        body += block(
             f'_Pragma("unroll 1") for (int left = {self.leap.steps}; left; --left, ++ahead) {{',
             numbers + step,
         )
@@ -253,7 +252,7 @@ class _Writer:
         start = f"cells.start<{edge}>({source}, {self.code.number(box.args[1])})"
         body = [
             f"Cells cells(blockIdx.x, {rows}, {cols});",
-            *_block(f"for ({start}; cells.more(); cells.next()) {{", loop),
+            *block(f"for ({start}; cells.more(); cells.next())", loop),
         ]
         blocks = blocks_for(rows, stretch) * blocks_for(cols, SLIDE_THREADS)
         return self._launch(f"Slide<{stretch}>", body, blocks, SLIDE_THREADS)
@@ -282,7 +281,7 @@ class _Writer:
         )
         count = self._tile_count(items)
         body = [f"float total{i} = {monoid}::identity();" for i, monoid in enumerate(monoids)]
-        body += _block(f"for (unsigned tile = blockIdx.x; tile < {count}; tile += gridDim.x) {{", loop)
+        body += block(f"for (unsigned tile = blockIdx.x; tile < {count}; tile += gridDim.x)", loop)
         pitch = 4 * len(totals) * (REDUCTION_BLOCKS + 1) if self.members else 0
         for i, total in enumerate(totals):
             scratch = f"{_own('static_cast<float*>(workspace)', pitch)} + {i * (REDUCTION_BLOCKS + 1)}"
@@ -297,7 +296,7 @@ class _Writer:
             body += (
                 lines
                 if index % 2
-                else _block(f"for (cells.start({length}); cells.more(); cells.next()) {{", lines)
+                else block(f"for (cells.start({length}); cells.more(); cells.next())", lines)
             )
         return self._launch(
             scan.cells(monoid, reverse), body, blocks_for(count, scan.lines), scan.lines * scan.threads
@@ -328,7 +327,7 @@ class _Writer:
         value = f"Smear<float>::of({', '.join(names)})" if kind == "smear" else names[0]
         gather += _each([*lines, f"{values}[slot] = {value};"])
         loop = [*gather, f"cells.scan<{str(exclusive).lower()}, {str(bool(whole)).lower()}>({values});"]
-        result = {"smear": "{}.offset", "wide": "packed({})"}.get(kind, "{}").format(f"{values}[slot]")
+        result = f"{values}[slot]{'.offset' * (kind == 'smear')}"
         if boxed:
             result = (
                 f"box<1, Edge::{scan.attr.edge}>(cells.sums(), {self.code.number(scan.args[1])}, row, col)"

@@ -3,14 +3,23 @@
 from playground.core.codegen.wgsl.code import Binding, Pass
 from playground.core.codegen.wgsl.shader import Resources, Shader, check_fits
 from playground.core.ir.graph import Node
+from playground.core.ir.types import Dtype
 from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan
 from playground.errors import OutOfMemoryError
 
+_TYPES = {
+    Dtype.FLOAT32: "f32", Dtype.COMPLEX64: "vec2f", Dtype.FLOAT64: "vec2f",
+    Dtype.INT64: "vec2u", Dtype.UINT32: "u32",
+}  # fmt: skip
 _OTHER_BINDINGS = 2  # the uniforms, and a table or some partial sums
 
 
 def wgsl_type(node: Node) -> str:
-    return "vec2f" if node.type.complex else "f32"
+    return _TYPES[node.type.dtype]
+
+
+def _word_type(dtype: Dtype) -> str:
+    return "u32" if dtype.words == 1 else "vec2u"
 
 
 class Arrays:
@@ -65,7 +74,7 @@ class Arrays:
 
     def shader(self) -> Shader:
         shader = Shader(self.resources.limits, self.members)
-        fields = "failed: atomic<u32>, step: u32, seed_low: u32, seed_high: u32"
+        fields = "failed: atomic<u32>, spare: u32, step: u32, step_high: u32, seed_low: u32, seed_high: u32"
         if numbers := self.plan.uniform_words - HEADER_WORDS:
             fields += f", numbers: array<f32, {numbers}>"
         shader.declare("Uniforms", f"struct Uniforms {{ {fields} }}")
@@ -74,13 +83,7 @@ class Arrays:
         for number, (arena, _) in enumerate(self._arenas):
             shader.bind(f"arena{number}", arena, "array<u32>")
         for place in self._places:
-            word = (
-                "atomic<u32>"
-                if place == self._sums
-                else "vec2u"
-                if self.plan.buffers[place].complex
-                else "u32"
-            )
+            word = "atomic<u32>" if place == self._sums else _word_type(self.plan.buffers[place].dtype)
             shader.bind(
                 self._name(place), Binding("buffer", place, place in self._written.values()), f"array<{word}>"
             )
@@ -101,7 +104,7 @@ class Arrays:
         shader.function(f"{name}_index", "(row: i32, col: i32) -> u32", [f"return {_index(buffer)};"])
         for number, (_, starts) in enumerate(self._arenas):
             if place in starts:
-                width = 1 + buffer.complex
+                width = buffer.dtype.words
                 return [f"arena{number}[{starts[place] + part}u + {width}u * at]" for part in range(width)]
         return [f"{self._name(place)}[at]"]
 
@@ -112,7 +115,7 @@ class Arrays:
         shader.function(name, f"(row: i32, col: i32) -> {wgsl_type(node)}", lines)
 
     def _writer(self, shader: Shader, node: Node, name: str) -> None:
-        parts, words = self._cell(shader, name, self._written[node]), "vec2u" if node.type.complex else "u32"
+        parts, words = self._cell(shader, name, self._written[node]), _word_type(node.type.dtype)
         lines = [f"let at = {name}_index(row, col);", f"let words = bitcast<{words}>(value);"]
         lines += [f"{part} = words{f'[{index}]' * (len(parts) > 1)};" for index, part in enumerate(parts)]
         if code := self.plan.guards.get(node):
@@ -142,7 +145,7 @@ class Arrays:
 
 def _index(buffer: Buffer) -> str:
     (rows, cols), strip = buffer.shape, buffer.strip
-    own = f"member * {buffer.pitch // (8 if buffer.complex else 4)}u + " if buffer.members else ""
+    own = f"member * {buffer.pitch // (4 * buffer.dtype.words)}u + " if buffer.members else ""
     if strip:
         return f"{own}(u32(col) / {strip}u * {rows}u + u32(row)) * {strip}u + u32(col) % {strip}u"
     return f"{own}u32(row * {cols} + col)"

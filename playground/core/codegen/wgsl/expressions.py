@@ -1,26 +1,25 @@
-"""WGSL for the cell-by-cell work in one kernel. Every name in it is made here: none comes from a preset."""
+"""WGSL for the cell-by-cell work in one kernel."""
 
 import math
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from playground.core.codegen.cells import CellWriter, block, is_power_of_two
 from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
-from playground.core.codegen.wgsl.shader import Shader, block
+from playground.core.codegen.wgsl.shader import Shader
 from playground.core.codegen.wgsl.stencils import stencil
-from playground.core.ir.graph import Node, reads_step, walk
+from playground.core.ir.graph import Node, reads_step
 from playground.core.ir.ops import Edge, Op
-from playground.core.ir.specs import SPECS
-from playground.core.ir.types import Domain
-from playground.core.schedule.grouping import cell_args
-from playground.core.schedule.plan import HEADER_WORDS
+from playground.core.ir.types import Dtype
 
 _STEP = "uniforms[member].step + ahead"
+_COUNT = "wide_count(uniforms[member].step_high, uniforms[member].step, ahead)"
 _SEED = "vec2u(uniforms[member].seed_low, uniforms[member].seed_high)"
 
 # Over kernels/wgsl/. Whatever rounds ends in `exact`, here or there.
 FORMS = {
-    Op.STEP: f"f32({_STEP})",
+    Op.STEP: f"{_COUNT}.x",
+    Op.TO_FLOAT32: "{0}.x",
     Op.COL: "exact(f32(col))",
     Op.ROW: "exact(f32(row))",
     Op.BROADCAST: "exact({0})",
@@ -66,6 +65,19 @@ FORMS = {
     Op.LOOKUP: "{0}(0, i32(level({1}, {0}_cols)))",
     Op.PACK_RGB: "colour({0}, {1}, {2})",
 }
+# Where the result is a float64.
+WIDE_FORMS = {
+    Op.STEP: _COUNT,
+    Op.TO_FLOAT64: "vec2f({0}, 0.0)",
+    Op.BROADCAST: "{0}",
+    Op.ADD: "wide_sum({0}, {1})",
+    Op.SUBTRACT: "wide_sum({0}, -{1})",
+    Op.MULTIPLY: "wide_times({0}, {1})",
+    Op.DIVIDE: "wide_quotient({0}, {1})",
+    Op.NEGATIVE: "-{0}",
+    Op.FLOOR: "wide_floor({0})",
+    Op.WHERE: "exact2(select({2}, {1}, is_true({0})))",
+}
 # Where an argument is complex. A capital stands for one that is made so, if it is not.
 COMPLEX_FORMS = {
     Op.BROADCAST: "exact2({0})",
@@ -99,63 +111,37 @@ def _constant(number: float | complex) -> str:
     return literal(number) if 1e-37 < abs(single) < 1e38 else f"from_bits({single.view(np.uint32):#x}u)"
 
 
-class Expressions:
+class WgslCells(CellWriter):
     def __init__(self, arrays: Arrays, shader: Shader) -> None:
-        self._uniforms, self._grid = arrays.plan.uniforms, arrays.plan.grid
-        self._arrays, self._reads, self._shader = arrays, arrays.reads, shader
-        self._numbers: dict[Node, str] = {}  # which a thread works out once
+        super().__init__(arrays.plan, arrays.reads)
+        self._arrays, self._grid, self._shader = arrays, arrays.plan.grid, shader
 
-    def number(self, node: Node) -> str:
-        return self.body([node])[1][0]
+    def _arrays_taken(self, node: Node) -> int:
+        return 1 if node.op is Op.STENCIL else super()._arrays_taken(node)
 
-    def body(
-        self, roots: Sequence[Node], held: Mapping[Node, str] | None = None
-    ) -> tuple[list[str], list[str]]:
-        """Statements for the cell at `row` and `col`, and the names that they leave the roots in."""
-        lines: list[str] = []
-        names = self._numbers | dict(held or {})
-        products: dict[object, str] = {}
+    def _definition(self, name: str, text: str, node: Node | None) -> str:
+        return f"let {name} = {text};"
 
-        def below(node: Node) -> Sequence[Node]:
-            if node in names or node in self._reads or node in self._uniforms:
-                return ()
-            return node.args[1:] if node.op is Op.STENCIL else cell_args(node)
+    def _define_once(self, name: str, text: str, node: Node) -> None:
+        self._shader.first.append(f"{name} = {text};")
+        self._shader.declare(name, f"var<private> {name}: {wgsl_type(node)};")
 
-        def named(text: str) -> str:
-            lines.append(f"let v{len(lines)} = {text};")
-            return f"v{len(lines) - 1}"
+    def _constant(self, node: Node) -> str:
+        if node.type.dtype is not Dtype.FLOAT64:
+            return _constant(node.attr)
+        large = float(np.float32(node.attr)) if abs(node.attr) < 1e38 else node.attr
+        return _constant(complex(large, node.attr - large if math.isfinite(large) else 0))
 
-        for node in walk(roots, below):
-            if node in names:
-                continue
-            if node.op is Op.CONST:
-                names[node] = _constant(node.attr)
-            elif node.op is Op.MATMUL and below(node):
-                if (key := (node.args, node.attr.transposed)) not in products:
-                    products[key] = named(self._product(node, names))
-                names[node] = f"{products[key]}[{node.attr.channel}]"
-            elif node.type.domain is Domain.SCALAR:
-                name = f"s{len(self._numbers)}"
-                self._shader.first.append(f"{name} = {self._expression(node, names)};")
-                self._shader.declare(name, f"var<private> {name}: {wgsl_type(node)};")
-                names[node] = self._numbers[node] = name
-            else:
-                names[node] = named(self._expression(node, names))
-        return lines, [names[root] for root in roots]
+    def _uniform(self, node: Node, word: int) -> str:
+        parts = [f"uniforms[member].numbers[{word + part}]" for part in range(node.type.dtype.words)]
+        return f"vec2f({', '.join(parts)})" if len(parts) > 1 else parts[0]
 
-    def _expression(self, node: Node, names: Mapping[Node, str]) -> str:
-        row, col = "row" if node.type.rows else "0", "col" if node.type.cols else "0"
-        if node in self._uniforms:
-            first = self._uniforms[node] - HEADER_WORDS
-            parts = [f"uniforms[member].numbers[{first + part}]" for part in range(1 + node.type.complex)]
-            return f"vec2f({', '.join(parts)})" if node.type.complex else parts[0]
-        if node in self._reads:
-            return f"{self._reads[node]}({row}, {col})"
-        stored = 1 if node.op is Op.STENCIL else SPECS[node.op].stored_args
-        args = [self._reads[arg] for arg in node.args[:stored]] + [names[arg] for arg in node.args[stored:]]
+    def _operation(self, node: Node, args: list[str], row: str, col: str) -> str:
+        if node.type.dtype is Dtype.FLOAT64:
+            return WIDE_FORMS[node.op].format(*args)
         if node.op in COMPLEX_FORMS and any(arg.type.complex for arg in node.args):
             return _complex(node, args)
-        if node.op is Op.DIVIDE and node.args[1].op is Op.CONST and _is_power_of_two(node.args[1].attr):
+        if node.op is Op.DIVIDE and is_power_of_two(node.args[1]):
             return f"exact({args[0]} * {literal(1 / node.args[1].attr)})"
         if node.op in (Op.SUBTRACT, Op.DIVIDE) and node.args[0] is node.args[1]:
             args[1] = f"exact({args[1]})"  # or a NaN would cancel
@@ -163,8 +149,8 @@ class Expressions:
             return FORMS[node.op].format(*args, attr=node.attr)
         return self._gather(node, args, row, col)
 
-    def _cell_of(self, source: str, edge: Edge) -> str:
-        return self._shader.instance("cell_of", source=source, edge=edge)
+    def _cell_of(self, source: str, edge: Edge, type: str = "f32") -> str:
+        return self._shader.instance("cell_of", source=source, edge=edge, type=type)
 
     def _gather(self, node: Node, args: list[str], row: str, col: str) -> str:
         instance, attr, (source, *rest) = self._shader.instance, node.attr, args
@@ -175,7 +161,8 @@ class Expressions:
             case Op.ROLL:
                 return f"{self._cell_of(source, 'wrap')}({row} - whole({rest[0]}), {col} - whole({rest[1]}))"
             case Op.GATHER:
-                return f"{self._cell_of(source, attr)}(whole(floor({rest[1]})), whole(floor({rest[0]})))"
+                cell = self._cell_of(source, attr, wgsl_type(node))
+                return f"{cell}(whole(floor({rest[1]})), whole(floor({rest[0]})))"
             case Op.SAMPLE:
                 return f"{instance('bilinear', cell=self._cell_of(source, attr))}({', '.join(rest)})"
             case Op.CONVOLVE:
@@ -195,11 +182,11 @@ class Expressions:
                 return f"{stencil(self._shader, self._arrays, node, rest)}({row}, {col})"
         raise NotImplementedError(f"{node.op} has no form in WGSL")
 
-    def _product(self, node: Node, names: Mapping[Node, str]) -> str:
-        """It stays a loop: unrolled, a small neural network takes most of a minute to compile."""
-        matrix, *channels = node.args
+    def _product(self, node: Node, channels: list[str]) -> str:
+        # It stays a loop: unrolled, a small neural network takes most of a minute to compile.
+        matrix = node.args[0]
         assert matrix.type.extent
-        count, read = matrix.type.extent[node.attr.transposed], self._reads[matrix]
+        count, read = matrix.type.extent[node.attr.transposed], self.reads[matrix]
         place = "{j}, i" if node.attr.transposed else "i, {j}"
         terms = [
             f"total = fma({read}({place.format(j=j)}), given[{j}], total);" for j in range(len(channels))
@@ -216,11 +203,7 @@ class Expressions:
         name = self._shader.function(
             self._shader.new_name("matmul"), f"(given: {given}) -> array<f32, {count}>", lines
         )
-        return f"{name}({given}({', '.join(names[channel] for channel in channels)}))"
-
-
-def _is_power_of_two(number: float) -> bool:
-    return 1e-30 < abs(number) < 1e30 and math.frexp(abs(number))[0] == 0.5
+        return f"{name}({given}({', '.join(channels)}))"
 
 
 def _complex(node: Node, args: list[str]) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
+from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
 from playground.core.codegen.wgsl.code import Binding, Code, Pass
-from playground.core.codegen.wgsl.expressions import Expressions
+from playground.core.codegen.wgsl.expressions import WgslCells
 from playground.core.codegen.wgsl.long_transforms import through_memory
-from playground.core.codegen.wgsl.shader import THREADS, Resources, Shader, block, only_if
+from playground.core.codegen.wgsl.shader import THREADS, Resources, Shader, only_if
 from playground.core.codegen.wgsl.target import Limits
 from playground.core.codegen.wgsl.transforms import fused
 from playground.core.ir.graph import Node
@@ -43,11 +44,12 @@ def render(plan: Plan, limits: Limits) -> Code:
 
 
 def _work(
-    arrays: Arrays, code: Expressions, passed_on: Sequence[Node] = (), held: Mapping[Node, str] | None = None
+    arrays: Arrays, code: WgslCells, passed_on: Sequence[Node] = (), held: Mapping[Node, str] | None = None
 ) -> tuple[list[str], list[str]]:
     """Works out and stores one cell's values, and names `passed_on`. Stores come last, so may overwrite."""
     stores = arrays.kernel.stores
-    lines, names = code.body([*stores, *passed_on], held)
+    code.held = dict(held or {})
+    lines, names = code.body([*stores, *passed_on])
     lines += [f"{arrays.writes[node]}(row, col, {name});" for node, name in zip(stores, names, strict=False)]
     return lines, names[len(stores) :]
 
@@ -58,7 +60,7 @@ def _place(cols: int) -> list[str]:
 
 def _cells(arrays: Arrays) -> list[Pass]:
     shader, (rows, cols) = arrays.shader(), arrays.kernel.shape
-    work, _ = _work(arrays, Expressions(arrays, shader))
+    work, _ = _work(arrays, WgslCells(arrays, shader))
     return [shader.for_each("cells", rows * cols, _place(cols) + work)]
 
 
@@ -69,7 +71,7 @@ def _scatter(arrays: Arrays) -> list[Pass]:
     cleared = clearing.for_each(
         "clear", arrays.plan.buffers[arrays.place(sums)].nbytes // 4, ["sums[item] = 0u;"]
     )
-    work, given = _work(arrays, Expressions(arrays, shader), sums.args)
+    work, given = _work(arrays, WgslCells(arrays, shader), sums.args)
     add = shader.instance("add_share", sums=arrays.writes[sums], words=arrays.words(sums), edge=sums.attr)
     work.append(f"{shader.instance('deposit', add=add)}({', '.join(given)});")
     return [cleared, shader.for_each("scatter", rows * cols, _place(cols) + work)]
@@ -79,7 +81,7 @@ def _total(arrays: Arrays) -> list[Pass]:
     """Each workgroup reduces a share of the cells. If there are several, a second pass joins those."""
     totals, (rows, cols), shader = arrays.kernel.outgoing, arrays.kernel.shape, arrays.shader()
     groups = min(REDUCTION_GROUPS, blocks_for(rows * cols, REDUCED_CELLS * THREADS))
-    work, values = _work(arrays, Expressions(arrays, shader), [total.args[0] for total in totals])
+    work, values = _work(arrays, WgslCells(arrays, shader), [total.args[0] for total in totals])
     results = [f"{arrays.writes[total]}(0, 0, {{}});" for total in totals]
     if groups == 1:
         return [_reduction(shader, totals, rows * cols, 1, _place(cols) + work, values, results)]
@@ -127,7 +129,7 @@ class _Lines:
 
     def __init__(self, arrays: Arrays, kind: str, axis: int, reverse: bool = False) -> None:
         self.shader, self._axis, self._reverse = arrays.shader(), axis, reverse
-        self.code, (self._type, self.identity, self.join) = Expressions(arrays, self.shader), MONOIDS[kind]
+        self.code, (self._type, self.identity, self.join) = WgslCells(arrays, self.shader), MONOIDS[kind]
         self._length, self._count = arrays.kernel.shape[axis], arrays.kernel.shape[1 - axis]
         wanted = 1 << (blocks_for(self._length, SCANNED_CELLS) - 1).bit_length()
         self._threads = min(wanted, THREADS if axis else COLUMN_THREADS)

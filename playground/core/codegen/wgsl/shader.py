@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from string import Template
 
+from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl import library
 from playground.core.codegen.wgsl.code import Binding, Pass
 from playground.core.codegen.wgsl.target import Limits
@@ -15,10 +16,6 @@ _BUILT_INS = (
     "@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u, "
     "@builtin(local_invocation_index) thread: u32"
 )
-
-
-def block(head: str, lines: Iterable[str]) -> list[str]:
-    return [f"{head} {{", *(f"    {line}" for line in lines), "}"]
 
 
 def only_if(condition: str, lines: list[str]) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import Arrays
-from playground.core.codegen.wgsl.shader import Shader, block
+from playground.core.codegen.wgsl.shader import Shader
 from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Op
 

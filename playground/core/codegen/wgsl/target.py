@@ -46,6 +46,7 @@ def target(limits: Limits) -> Target:
             rewrites.deposits_in_fixed_point,
         ),
         host_ops=ELEMENTWISE,
+        pairs_doubles=True,
         hoist_above=24,
         line_cost=160,
         scan_cost=160,

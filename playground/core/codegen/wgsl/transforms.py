@@ -7,10 +7,11 @@ in a feedback loop is two passes a step.
 from collections.abc import Callable
 from dataclasses import replace
 
+from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
 from playground.core.codegen.wgsl.code import Pass
-from playground.core.codegen.wgsl.expressions import Expressions
-from playground.core.codegen.wgsl.shader import block, only_if
+from playground.core.codegen.wgsl.expressions import WgslCells
+from playground.core.codegen.wgsl.shader import only_if
 from playground.core.codegen.wgsl.stockham import Line
 from playground.core.codegen.wgsl.target import STRIP
 from playground.core.ir.graph import Node
@@ -90,11 +91,12 @@ class _Writer:
     def _work(self, results: list[Node]) -> list[str]:
         """Leaves each cell's results in `cells`, and stores them only then, so a store may overwrite."""
         shader, kernel, writes = self._shader, self._kernel, self._arrays.writes
-        held = {node: f"point{number}" for number, node in enumerate(kernel.incoming)}
-        lines, names = Expressions(self._arrays, shader).body(results, held)
+        code = WgslCells(self._arrays, shader)
+        code.held = {node: f"point{number}" for number, node in enumerate(kernel.incoming)}
+        lines, names = code.body(results)
         fields = ", ".join(f"r{number}: {wgsl_type(node)}" for number, node in enumerate(results))
         shader.declare("Cell", f"struct Cell {{ {fields} }}")
-        given = "".join(f", {name}: {wgsl_type(node)}" for node, name in held.items())
+        given = "".join(f", {name}: {wgsl_type(node)}" for node, name in code.held.items())
         shader.function(
             "work", f"(row: i32, col: i32{given}) -> Cell", [*lines, f"return Cell({', '.join(names)});"]
         )
