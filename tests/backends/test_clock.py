@@ -99,7 +99,7 @@ def test_a_travelling_wave_costs_no_float64_in_its_cells():
     assert doubles and not any(node.type.rows for node in doubles)
 
 
-# In these, each cell has a pace of its own. That is a float32, so its phase drifts from float64's, harmlessly.
+# In these, each cell has its own pace: a float32, whose phase drifts harmlessly from that of a float64.
 OWN_PACES = ("galaxy", "prism")
 TIMED = [
     each for each in presets.listing() if re.search(r"\b[nt]\b", each.text) and each.name not in OWN_PACES
