@@ -17,8 +17,7 @@ from pathlib import Path
 import psutil
 
 from playground.api import opening
-from playground.core.ir.types import Shape
-from playground.core.language.sizes import parse_size
+from playground.core.ir.types import Shape, parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.export.film import VideoRecorder

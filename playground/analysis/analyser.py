@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from playground.core.ir.graph import Node, as_field, lift, make, param
 from playground.core.ir.ops import Op
+from playground.core.ir.palettes import Colors
+from playground.core.ir.system import View
 from playground.core.ir.types import Domain, Shape
 from playground.core.language import views
 from playground.core.language.legends import FREQUENCY_UNIT, Axes, ColourBar, Legend, Note, Scale
 from playground.core.language.library import generators, maths, reductions, spectral, values
-from playground.core.language.palettes import Colors
-from playground.core.language.preset import View
 
 WINDOWS: dict[str, Callable[[], Node]] = {
     "Hann": spectral.hann,

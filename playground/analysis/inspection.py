@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.analysis.analyser import laid_out
+from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node, as_field, broadcast, lift, walk
 from playground.core.ir.ops import Op
+from playground.core.ir.system import Field, View
 from playground.core.ir.types import HALF, Domain
-from playground.core.language import palettes, vectors, views
+from playground.core.ir.vectors import Operand
+from playground.core.language import views
 from playground.core.language.library import maths, reductions, spatial, spectral, values
-from playground.core.language.preset import Field, Preset, View
-from playground.core.language.vectors import Operand
+from playground.core.language.preset import Preset
+from playground.core.transforms.painting import mask_node
 from playground.engine.engine import Engine
-from playground.engine.masks import mask_node
 from playground.engine.settings import Settings
 
 COLORS = "bone"

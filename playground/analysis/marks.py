@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
+from playground.core.ir import palettes
 from playground.core.ir.types import Shape
-from playground.core.language import palettes
 from playground.core.language.legends import Axes, ColourBar, Legend, Scale
 
 Point = tuple[float, float]

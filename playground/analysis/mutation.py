@@ -16,8 +16,8 @@ from playground.core.ir.builders import col, row
 from playground.core.ir.graph import Node, make, stored
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.ops import Op, Texture
+from playground.core.ir.params import Colour, Param, Setting
 from playground.core.language.library import maths, reductions
-from playground.core.language.params import Colour, Param, Setting
 from playground.core.transforms.lowering import lower
 from playground.engine.settings import Settings
 from playground.formats.state import State

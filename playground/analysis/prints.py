@@ -12,10 +12,9 @@ from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Bindings
+from playground.core.ir.system import View
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.language import finish
-from playground.core.language.preset import View
-from playground.core.transforms import enlargement
+from playground.core.transforms import enlargement, finish
 from playground.engine.engine import Controls, Engine
 
 # At most: a CPU keeps several arrays of a tile's size.
@@ -56,8 +55,11 @@ class Plate:
     @classmethod
     def of(cls, engine: Engine, view: View, controls: Controls | None = None) -> "Plate":
         cut = enlargement.enlargement(engine.settings.lowered(view.channels), engine.shape)
-        arrays = engine.compute(cut.sources, controls) if cut.sources else []
-        tables, params = dict(zip(cut.tables, arrays, strict=True)), {**engine.numbers, **(controls or {})}
+        arrays = engine.run(cut.sources, controls) if cut.sources else []
+        tables, params = (
+            dict(zip(cut.tables, arrays, strict=True)),
+            {**engine.settings.numbers, **(controls or {})},
+        )
         return cls(replace(view, channels=cut.results), Bindings(tables, params, engine.seed, engine.step))
 
     def on_host(self) -> "Plate":

@@ -15,9 +15,9 @@ from playground.core.ir.builders import col, gather, row
 from playground.core.ir.graph import Node, leaves, stored
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.ops import Op
+from playground.core.ir.params import Param, Setting
 from playground.core.ir.types import Dtype, Shape, table_type
 from playground.core.language.library import maths
-from playground.core.language.params import Param, Setting
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.engine import Engine
@@ -96,7 +96,6 @@ def visible_params(settings: Settings, *, starts: bool = False) -> list[Param]:
     A choice is left out, as each of its options is another program.
     """
     roots = [*settings.updates().values(), *settings.lowered(settings.view().channels)]
-    roots += [*settings.following.on_host.values(), *settings.following.on_device.values()]
     for field in settings.preset.fields.values() if starts else ():
         roots += settings.lowered(field.starts)
     read = {leaf.attr for leaf in leaves(roots) if leaf.op is Op.PARAM}

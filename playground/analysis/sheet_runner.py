@@ -9,8 +9,8 @@ import numpy as np
 from playground.analysis.mutation import Family
 from playground.analysis.sheet import Look, Sheet
 from playground.backends.runtime import Array
+from playground.core.ir.params import Param
 from playground.core.ir.types import Shape
-from playground.core.language.params import Param
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.engine.pacing import BUDGET, Clock

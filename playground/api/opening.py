@@ -8,9 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Shape, checked_shape
 from playground.core.language.outline import read_outline
-from playground.core.language.sizes import checked_shape
 from playground.engine.engine import Engine
 from playground.engine.session import field_values
 from playground.engine.settings import Settings

@@ -15,7 +15,7 @@ from playground.analysis import measures as measuring
 from playground.api import copying, opening
 from playground.api.opening import Overrides
 from playground.api.writing import FileRequest, FileWriter
-from playground.core.language import vectors
+from playground.core.ir import vectors
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError, warn_once

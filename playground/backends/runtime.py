@@ -12,8 +12,7 @@ import psutil
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule.plan import Buffer, Dispatch, Plan
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
 
 BUSY_CELLS = 1 << 21  # a launch of so many fills a large GPU
 BATCH_WORK = 1 << 39  # cells stepped

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from playground.api.opening import Overrides
-from playground.core.ir.types import Shape
-from playground.core.language.sizes import parse_size
+from playground.core.ir.types import Shape, parse_size
 from playground.errors import InputError
 
 SOURCE_HELP = (

@@ -9,7 +9,7 @@ import typer
 
 from playground import backends, resources
 from playground.cli import options
-from playground.core.ir.printer import format_graph
+from playground.core.ir.interpreter import format_graph
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
@@ -83,11 +83,11 @@ def check(
     elif ir:
         print(format_graph({field.attr: value for field, value in settings.updates().items()}))
     elif cuda:
-        from playground.core.codegen.cuda.listing import listing
+        from playground.core.codegen.cuda.renderer import listing
 
         print(listing(settings.updates(), settings.shape))
     elif wgsl:
-        from playground.core.codegen.wgsl import listing as in_wgsl
+        from playground.core.codegen.wgsl import renderer as in_wgsl
 
         print(in_wgsl.listing(settings.updates(), settings.shape))
     else:

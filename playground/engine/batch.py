@@ -1,7 +1,6 @@
 """Many loops of one preset, stepped together: each has its own parameters and seed, and its own bits."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Container, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,9 +12,9 @@ from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node, param
 from playground.core.ir.meanings import Bindings, Member
-from playground.core.language.preset import Field, View
+from playground.core.ir.system import Field, View
 from playground.core.schedule.plan import Buffer, Members
-from playground.engine import commands, following, planes
+from playground.engine import commands, planes
 from playground.engine.session import Transition, start_from_picture
 from playground.engine.settings import Settings
 from playground.errors import InputError
@@ -41,7 +40,7 @@ class Batch:
         self._runtime, preset = self.backend.runtime, self.settings.preset
 
         varying = preset.params if varying is None else varying
-        sliders = [preset.sliders[name] for name in {*varying, *self.settings.bindings}]
+        sliders = [preset.sliders[name] for name in varying]
         own = [param(key) for slider in sliders for key in slider.numbers(slider.value)]
         channels = [channel for field in preset.fields.values() for channel in field.channels]
         self._axis = Members(len(members), frozenset([*own, *channels]))
@@ -51,11 +50,10 @@ class Batch:
         self._loop = self.backend.batch_loop(self.settings.updates(opening.masks), self._axis)
         self._bindings = Bindings(opening.given_arrays(), self.settings.numbers)
         self.diverged = np.zeros(len(members), bool)
-        self._follow(with_fields=False)
+        self._set_members(range(len(members)))
         for field in preset.fields.values():
             self._start(field, state)
         self._bindings.step = state.step
-        self._follow()
 
     @property
     def step(self) -> int:
@@ -68,12 +66,7 @@ class Batch:
 
     def advance(self, count: int = 1) -> None:
         """A member that stops being finite is marked in `diverged`, and the others go on."""
-        if not self.settings.following.moves:
-            self.diverged |= self._loop.advance(self._bindings, count)
-            return
-        for _ in range(count):
-            self.diverged |= self._loop.advance(self._bindings, 1)
-            self._follow()
+        self.diverged |= self._loop.advance(self._bindings, count)
 
     def compute(self, roots: Sequence[Node]) -> list[Array]:
         """A stack for each root, left on the back end: a row of words for each member."""
@@ -104,11 +97,7 @@ class Batch:
             self.members[index], self.diverged[index] = settings, False
             for name, field in self.settings.preset.fields.items():
                 self._write(field, state.fields[name], [index])
-        before = self._bindings.members
-        self._follow(anew=True)
-        # The others stay the same objects, so that their uniforms are not worked out again.
-        pairs = enumerate(zip(before, self._bindings.members, strict=True))
-        self._bindings.members = tuple(new if index in members else old for index, (old, new) in pairs)
+        self._set_members(members)
 
     def _start(self, field: Field, state: State) -> None:
         arrays, settings = self._bindings.arrays, self.settings
@@ -121,7 +110,7 @@ class Batch:
             )
             self._write(field, values, range(len(self.members)))
         else:
-            program = self.backend.single_use(settings.lowered(field.starts), self._axis)
+            program = self.backend.single_use(settings.model.at_start.rewritten(field.starts), self._axis)
             arrays.update(zip(field.channels, program.run(self._bindings), strict=True))
             self.diverged |= program.failures() > 0
 
@@ -131,23 +120,13 @@ class Batch:
             for index in indices:
                 self._runtime.write(self._member(channel, index), array)
 
-    def _follow(self, *, with_fields: bool = True, anew: bool = False) -> None:
-        """As `Session.follow`. New members make all that was worked out from the old ones stale."""
-        given, bound, shape = self._bindings, self.settings.following, self.settings.shape
-        if given.members and not (anew or self.settings.bindings):
-            return
+    def _set_members(self, changed: Container[int]) -> None:
+        """The others stay the same objects, so that their uniforms are not worked out again."""
         if any(each.choices != self.settings.choices for each in self.members):
             raise InputError("the members of a batch must have the same choices")
-        plain = tuple(Member(each.numbers, each.seed) for each in self.members)
-        spectrum = partial(following.joined_up, self.settings.spectrum)
-        found = [bound.from_host(replace(given, params=each.params), shape, spectrum) for each in plain]
-        if with_fields and bound.on_device:
-            stacks = self._program(bound.device_roots).run(replace(given, members=plain))
-            for values, *numbers in zip(found, *map(np.asarray, stacks), strict=True):
-                values.update(zip(bound.on_device, (number.item() for number in numbers), strict=True))
-        given.members = tuple(
-            Member({**each.params, **following.usable(values)}, each.seed)
-            for each, values in zip(plain, found, strict=True)
+        self._bindings.members = tuple(
+            Member(each.numbers, each.seed) if index in changed else self._bindings.members[index]
+            for index, each in enumerate(self.members)
         )
 
     def _program(self, lowered: tuple[Node, ...]) -> Program:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from playground.core.ir.palettes import Colors
+from playground.core.ir.params import Colour
 from playground.core.ir.types import Shape
-from playground.core.language.palettes import Colors
-from playground.core.language.params import Colour
 from playground.formats.state import State, Stroke
 from playground.media.frames import Frame
 

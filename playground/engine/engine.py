@@ -21,9 +21,10 @@ from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, leaves
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.ops import Op
+from playground.core.ir.params import Setting, is_usable
+from playground.core.ir.system import View
 from playground.core.ir.types import Shape
-from playground.core.language.params import Setting
-from playground.core.language.preset import Preset, View
+from playground.core.language.preset import Preset
 from playground.engine import commands, fading, planes
 from playground.engine.fading import Fade
 from playground.engine.observer import CommandSource, Observer, Rank
@@ -105,13 +106,13 @@ class Engine:
     @property
     def followed(self) -> dict[str, Setting]:
         """The present value of each slider that is bound."""
-        sliders, numbers = self.preset.sliders, self._session.bindings.params
-        return {name: sliders[name].setting(numbers) for name in self.settings.bindings}
-
-    @property
-    def numbers(self) -> Mapping[str, float]:
-        """The present value of each `PARAM` node."""
-        return self._session.bindings.params
+        if not self.settings.bindings:
+            return {}
+        values = {name: each for name, each in self._session.bound_values().items() if is_usable(each)}
+        return {
+            name: self.preset.sliders[name].setting(self.settings.numbers | values)
+            for name in self.settings.bindings
+        }
 
     @property
     def fading(self) -> bool:
@@ -175,7 +176,7 @@ class Engine:
             try:
                 failed = session.advance(batch, sampler)
                 self._fade = self._fade and self._fade.advance(self.step - first, _transition)
-                self._report_lost()
+                self._report_lost(first)
             finally:
                 last, self.version = self.step, self.version + 1
                 for observer in self.observers[::-1]:
@@ -203,8 +204,8 @@ class Engine:
         else:
             logging.getLogger("playground").warning("%s", error)
 
-    def _report_lost(self) -> None:
-        for key in self._session.lost:
+    def _report_lost(self, first: int) -> None:
+        for key in self._session.lost_bindings(first) if self.settings.bindings else ():
             name = key.partition("[")[0]
             if (binding := (name, self.settings.bindings[name])) not in self._lost:
                 self._lost.add(binding)
@@ -273,11 +274,15 @@ class Engine:
 
     def compute(self, roots: Sequence[Node], controls: Controls | None = None) -> list[Array]:
         """The value of any graph over the current state, left on the back end."""
-        return self._computed(self._session, roots, controls)
+        return self.run(self.settings.lowered(roots), controls)
 
-    def _computed(self, session: Session, roots: Sequence[Node], controls: Controls | None) -> list[Array]:
+    def run(
+        self, lowered: tuple[Node, ...], controls: Controls | None = None, session: Session | None = None
+    ) -> list[Array]:
+        """As `compute`, for graphs that `Settings.lowered` has given."""
+        session = session or self._session
         bindings = replace(session.bindings, params={**session.bindings.params, **(controls or {})})
-        return self.program(session.backend, session.settings.lowered(roots)).run(bindings)
+        return self.program(session.backend, lowered).run(bindings)
 
     def canvas(self, shape: Shape) -> Backend:
         """A back end like the loop's, for pictures of another size."""
@@ -309,7 +314,7 @@ class Engine:
 
     def _faded(self, session: Session, fade: Fade | None, controls: Controls | None = None) -> Array:
         """A session's main picture, over those of the loops that are fading out."""
-        (new,) = self._computed(session, [session.settings.view().pixels], controls)
+        (new,) = self.run(session.settings.lowered([session.settings.view().pixels]), controls, session)
         if fade is None:
             return new
         old_shape, new_shape = fade.session.settings.shape, session.settings.shape

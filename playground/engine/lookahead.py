@@ -53,5 +53,4 @@ def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterat
 def _loop_key(settings: Settings) -> object:
     masked = frozenset(stroke.field for stroke in settings.strokes)
     layouts = frozenset(each.layout for each in settings.inputs.values() if isinstance(each, Frame))
-    choices = tuple(settings.choices.values())
-    return settings.preset, settings.shape, choices, masked, layouts, settings.following.device_roots
+    return settings.model, masked, layouts

@@ -8,10 +8,10 @@ import tomlkit
 from tomlkit.container import OutOfOrderTableProxy
 from tomlkit.items import InlineTable, Table
 
-from playground.core.language.palettes import Colors
-from playground.core.language.params import Param, Setting, colour_text
+from playground.core.ir.palettes import Colors
+from playground.core.ir.params import Param, Setting, colour_text
+from playground.core.ir.vectors import Vector
 from playground.core.language.preset import Preset
-from playground.core.language.vectors import Vector
 from playground.engine.settings import Settings
 from playground.errors import InputError
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from playground.backends.runtime import Array
-from playground.core.language.preset import Field
-from playground.core.language.vectors import Vector
+from playground.core.ir.system import Field
+from playground.core.ir.vectors import Vector
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,15 @@ from playground.backends.program import Program
 from playground.backends.runtime import Array, Stepper
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, stored
+from playground.core.ir.interpreter import interpret, over_steps
 from playground.core.ir.meanings import Bindings
+from playground.core.ir.params import is_usable
+from playground.core.ir.system import Field
 from playground.core.ir.types import Dtype, Shape
 from playground.core.language.library import signals
-from playground.core.language.preset import Field
 from playground.core.schedule.plan import Buffer
-from playground.engine import brush, commands, following, masks, planes
+from playground.core.transforms import painting
+from playground.engine import commands, planes
 from playground.engine.planes import Planes
 from playground.engine.settings import Settings
 from playground.errors import InputError
@@ -31,6 +34,15 @@ from playground.media.frames import Frame
 # For each stored array that is no field: what it is made from, and a function that gives its cells.
 HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]
 Keep = Callable[[Array], Array]  # makes a lasting copy of one of the loop's own arrays
+
+
+_STEPS_CHECKED = 1 << 16  # at most, of one call's, for bindings that were not finite
+
+
+def sound_table(spectrum: bytes) -> np.ndarray:
+    """What `signals.SPECTRUM` holds for these bands."""
+    bands, (_, length) = np.frombuffer(spectrum or b"\0", np.uint8) / 255, signals.SPECTRUM.shape((0, 0))
+    return np.interp(np.linspace(0, 1, length), np.linspace(0, 1, len(bands)), bands).astype(np.float32)[None]
 
 
 def picture_node(field: str) -> Node:
@@ -45,33 +57,34 @@ class Session:
     masks: Mapping[str, np.ndarray]  # only those that are not blank
     loop: Stepper
     bindings: Bindings  # the fields and the step count: only the loop's steps change these
-    lost: set[str]  # the bound sliders whose expressions have given no finite number
 
     def advance(self, count: int, sampler: Sampler | None = None) -> Node | None:
-        """Stops short of a step that leaves a channel not finite, and gives that channel."""
-        if not self.settings.following.moves:
-            return self.loop.advance(self.bindings, count, sampler)
-        for _ in range(count):
-            due = sampler and sampler.until(self.bindings.step) == 1
-            if failed := self.loop.advance(self.bindings, 1):
-                return failed
-            self.follow()
-            if sampler and due:  # only now, as a measure may read a bound parameter
-                with self.backend.runtime.active():
-                    sampler.take(self.bindings)
-        return None
+        """Take steps. It stops short of one that leaves a channel not finite, and returns that channel."""
+        return self.loop.advance(self.bindings, count, sampler)
 
-    def follow(self, *, with_fields: bool = True) -> None:
-        """Brings the bound sliders up to date. One that is NaN or infinite keeps the slider's own value."""
-        settings, bound = self.settings, self.settings.following
-        if not (bound.on_host or bound.on_device):
-            return
-        given = replace(self.bindings, params=settings.numbers)
-        found = bound.from_host(given, settings.shape, partial(following.joined_up, settings.spectrum))
-        found |= bound.from_device(given, self.backend) if with_fields else {}
-        usable = following.usable(found)
-        self.bindings.params = settings.numbers | usable
-        self.lost.update(found.keys() - usable.keys())
+    def bound_values(self) -> dict[str, float]:
+        """What each bound `PARAM` node's expression gives now, finite or not."""
+        model, settings = self.settings.model, self.settings
+        given = replace(self.bindings, arrays={signals.SPECTRUM: sound_table(settings.spectrum)})
+        values = interpret(list(model.on_host.values()), settings.shape, given)
+        if model.on_device:
+            values += map(
+                np.asarray, self.backend.program(tuple(model.on_device.values())).run(self.bindings)
+            )
+        return dict(zip([*model.on_host, *model.on_device], (each.item() for each in values), strict=True))
+
+    def lost_bindings(self, first: int) -> set[str]:
+        """The bound `PARAM` nodes whose expressions have not been finite at some step from `first` on.
+
+        One that reads a field is looked at only as the fields are now.
+        """
+        model, settings = self.settings.model, self.settings
+        arrays = {signals.SPECTRUM: sound_table(settings.spectrum)}
+        steps = range(max(first, self.bindings.step - _STEPS_CHECKED), self.bindings.step + 1)
+        values = over_steps(list(model.on_host.values()), replace(self.bindings, arrays=arrays), steps)
+        found: dict[str, Any] = self.bound_values() if model.on_device else {}
+        found |= zip(model.on_host, values, strict=True)
+        return {name for name, each in found.items() if not np.all(is_usable(each))}
 
     def copied(self, array: Array) -> Array:
         rows, cols = array.shape
@@ -120,7 +133,7 @@ class Transition:
         later = Transition(old, self.command, self._create_backend)
         ours, theirs = self.settings, later.settings
         same = self.old and self.old.backend is old.backend and self.old.masks is old.masks
-        if same and (ours.preset, ours.shape, ours.choices) == (theirs.preset, theirs.shape, theirs.choices):
+        if same and ours.model is theirs.model:
             vars(later).update({name: vars(self)[name] for name in vars(self).keys() & {"backend", "loop"}})
             later._starts = self._starts
         return later
@@ -144,7 +157,7 @@ class Transition:
         added = new.strokes[done:]
         for name in {stroke.field for stroke in added}:
             strokes = [stroke for stroke in added if stroke.field == name]
-            painted[name] = masks.painted(new.field(name), strokes, new.shape, painted.get(name))
+            painted[name] = painting.painted_mask(new.field(name), strokes, new.shape, painted.get(name))
             if (painted[name] == 1).all():
                 del painted[name]
         return painted
@@ -160,7 +173,7 @@ class Transition:
     def _keeps_loop(self) -> bool:
         assert self.old
         old, new = self.old.settings, self.settings
-        same = self._keeps_backend and (old.preset, old.choices) == (new.preset, new.choices)
+        same = self._keeps_backend and old.model.step_key == new.model.step_key
         return same and self.old.masks.keys() == self.masks.keys()
 
     def is_quick(self) -> bool:
@@ -177,7 +190,7 @@ class Transition:
         settings = self.settings
         layouts = [each.layout for each in settings.inputs.values() if isinstance(each, Frame)]
         roots = [textures.colours(layout, settings.shape) for layout in layouts]
-        return list(filter(None, [*roots, settings.following.device_roots]))
+        return list(filter(None, [*roots, tuple(settings.model.on_device.values())]))
 
     def build(self) -> None:
         if not self.old or self.loop is not self.old.loop:
@@ -195,9 +208,6 @@ class Transition:
         # A start is worked out at step 0, unless the other fields carry on around it.
         amid = isinstance(command, commands.SetPicture | commands.SetInput | commands.SetFrame)
         bindings = Bindings(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)
-        session = Session(settings, self.backend, self.masks, loop, bindings, set())
-        if self._restarted:
-            session.follow(with_fields=False)
         for name, field in settings.preset.fields.items():
             arrays = self._kept(field) if name in self._carried else self._start(field, bindings)
             bindings.arrays.update(zip(field.channels, arrays, strict=True))
@@ -210,12 +220,16 @@ class Transition:
                 settings.field(command.field),
                 self.backend.program(self._brush(command), guarded=True),
             )
-            controlled = replace(bindings, params=brush.controls(command, field))
+            controlled = replace(
+                bindings,
+                params=painting.brush_params(
+                    field, command.start, command.end, command.radius, command.value
+                ),
+            )
             arrays = _finite(program, controlled, "a brush needs a finite value and a radius above 0")
             bindings.arrays.update(zip(field.channels, arrays, strict=True))
         bindings.step = self._step
-        session.follow()
-        return session
+        return Session(settings, self.backend, self.masks, loop, bindings)
 
     @property
     def _step(self) -> int:
@@ -266,10 +280,10 @@ class Transition:
         return _finite(program, bindings, fault)
 
     def _start_program(self, field: Field) -> Program:
-        return self.backend.single_use(self.settings.lowered(field.starts))
+        return self.backend.single_use(self.settings.model.at_start.rewritten(field.starts))
 
     def _brush(self, command: commands.Brush) -> tuple[Node, ...]:
-        return self.settings.lowered(brush.painted(self.settings.field(command.field)))
+        return self.settings.lowered(painting.brushed(self.settings.field(command.field)))
 
     def given_arrays(self) -> dict[Node, Array]:
         """The masks, pictures and inputs. Only those that have changed are copied to the back end."""
@@ -300,10 +314,10 @@ def start_from_picture(settings: Settings, field: Field) -> np.ndarray:
 
 
 def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostArrays:
-    spectrum, used = settings.spectrum, settings.following.leaves
-    found: HostArrays = {signals.SPECTRUM: (spectrum, partial(following.joined_up, spectrum))}
+    spectrum, used = settings.spectrum, settings.model.leaves
+    found: HostArrays = {signals.SPECTRUM: (spectrum, partial(sound_table, spectrum))}
     for name, mask in painted.items():
-        found[masks.mask_node(settings.field(name))] = mask, mask.view
+        found[painting.mask_node(settings.field(name))] = mask, mask.view
     for name, picture in settings.pictures.items():
         found[picture_node(name)] = picture, partial(images.grey, picture)
     for name in settings.preset.given:

@@ -8,19 +8,19 @@ from typing import Any, assert_never
 
 import numpy as np
 
+from playground.core.ir import palettes
 from playground.core.ir.graph import Node
-from playground.core.ir.types import Shape
-from playground.core.language import finish, palettes, views
-from playground.core.language.inputs import Input
+from playground.core.ir.inputs import Input
+from playground.core.ir.params import Setting, is_usable
+from playground.core.ir.system import Field, View
+from playground.core.ir.types import Shape, checked_seed, checked_shape
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
-from playground.core.language.params import Setting
-from playground.core.language.preset import Field, Preset, View
+from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
-from playground.core.language.sizes import checked_seed, checked_shape
-from playground.core.transforms.lowering import lower
-from playground.engine import commands, masks
-from playground.engine.following import Following, following, is_usable
+from playground.core.transforms import finish, painting
+from playground.engine import commands
+from playground.engine.model import Model, dressed, model_of
 from playground.errors import InputError, UnknownNameError
 from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
@@ -95,15 +95,17 @@ class Settings:
 
     def view(self, name: str | None = None) -> View:
         """One of the preset's views, by default the main one, with its current colour map and finish."""
-        return finish.finished(self.plain_view(name), self._stages)
+        return _named("view", self.main_view if name is None else name, self._views)
 
     @cached_property
-    def _stages(self) -> frozenset[str]:
-        return finish.stages(self.finish, [name for name in self.finish if f"finish.{name}" in self.bindings])
+    def _views(self) -> Mapping[str, View]:
+        moving = [name for name in self.finish if f"finish.{name}" in self.bindings]
+        return dressed(self.preset, tuple(self.colors.items()), finish.stages(self.finish, moving)).views
 
     def plain_view(self, name: str | None = None) -> View:
-        view = _named("view", self.main_view if name is None else name, self.preset.views)
-        return views.recoloured(view, self.colors[view.name]) if view.name in self.colors else view
+        """As `view`, with no finish."""
+        views = dressed(self.preset, tuple(self.colors.items()), frozenset()).views
+        return _named("view", self.main_view if name is None else name, views)
 
     @cached_property
     def choices(self) -> dict[str, int]:
@@ -120,35 +122,29 @@ class Settings:
         return numbers
 
     @cached_property
-    def following(self) -> Following:
-        return following(self.preset, tuple(self.bindings.items()), self.shape, tuple(self.choices.items()))
+    def model(self) -> Model:
+        return model_of(self.preset, tuple(self.bindings.items()), self.shape, tuple(self.choices.items()))
 
     @property
     def reads(self) -> frozenset[str]:
         """The signals that the preset and its bindings use, and "spectrum" if they use that."""
-        return self.following.signals
+        return self.model.signals
 
     def uses_input(self, name: str) -> bool:
         """Whether anything in the preset, or a binding, reads an input's values."""
-        return self.preset.inputs[name].is_among(self.following.leaves)
+        return self.preset.inputs[name].is_among(self.model.leaves)
 
     def _bindings_checked(self) -> "Settings":
-        _ = self.following
+        _ = self.model
         return self
 
     def lowered(self, roots: Sequence[Node]) -> tuple[Node, ...]:
-        return tuple(lower(roots, self.shape, self.choices))
+        """Any graphs over the preset's values, bound and lowered for the scheduler."""
+        return self.model.system().rewritten(roots)
 
     def updates(self, masked: Collection[str] = ()) -> dict[Node, Node]:
         """The step, lowered: each field that it changes, and that field's next value."""
-        updates = {}
-        for name, field in self.preset.fields.items():
-            for channel in field.channels:
-                if name in masked:
-                    updates[channel] = masks.masked(field, self.preset.updates.get(channel, channel))
-                elif channel in self.preset.updates:
-                    updates[channel] = self.preset.updates[channel]
-        return dict(zip(updates, self.lowered(list(updates.values())), strict=True))
+        return self.model.system(frozenset(masked)).step
 
     def shared_with(self, other: Preset) -> set[str]:
         """The fields that could carry on into another preset."""
@@ -290,7 +286,7 @@ class Settings:
 
     def _checked(self, stroke: Stroke) -> Stroke:
         self.field(stroke.field)
-        return masks.checked(stroke)
+        return painting.checked(stroke)
 
 
 def _alike(first: Input, second: Input) -> bool:

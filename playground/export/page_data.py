@@ -10,14 +10,15 @@ import numpy as np
 
 from playground.analysis import readouts
 from playground.analysis.analyser import Analyser
-from playground.core.ir.graph import Node, leaves, param, stored, walk
+from playground.core.ir import palettes
+from playground.core.ir.graph import Node, leaves, param, stored
 from playground.core.ir.ops import Op
-from playground.core.language import palettes, views
+from playground.core.ir.params import Param
+from playground.core.ir.system import Field, View
+from playground.core.language import views
 from playground.core.language.legends import Figure, Legend
-from playground.core.language.library import maths
-from playground.core.language.params import FLOAT32_MAX, Param
-from playground.core.language.preset import Field, View
-from playground.engine import brush, commands, planes, session
+from playground.core.transforms import painting
+from playground.engine import commands, planes, session
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
 from playground.export.page_plans import Plans
@@ -130,37 +131,23 @@ def _start_of(channel: Node) -> Node:
     return stored(f"start of {channel.attr}", channel.type)
 
 
-def _substituted(roots: Sequence[Node], replaced: Mapping[Node, Node]) -> tuple[Node, ...]:
-    done = dict(replaced)
-    for node in walk(roots):
-        done.setdefault(node, node.with_args([done[arg] for arg in node.args]))
-    return tuple(done[root] for root in roots)
-
-
 class _Variant:
-    """The plans of one set of choices. Bindings are written into them, so the page has none to follow."""
+    """The plans of one set of choices."""
 
     def __init__(self, settings: Settings, plans: Plans) -> None:
         self._settings, self._plans = settings, plans
         self.leaves: set[Node] = set()
-        on_host, on_device = settings.following.on_host, settings.following.on_device
-        self.steering = set(leaves([*on_host.values(), *on_device.values()]))  # what the bindings read
-        self._at_start = self._bound(on_host)
-        self._running = self._at_start | self._bound(on_device)
+        self.steering = set(leaves(settings.model.bound.values()))  # what the bindings read
 
-    def _bound(self, followed: Mapping[str, Node]) -> dict[Node, Node]:
-        """One that is not finite keeps the slider's own value."""
-        return {
-            param(name): maths.where(maths.abs_(value) <= FLOAT32_MAX, value, param(name))
-            for name, value in followed.items()
-        }
+    def _plan(self, roots: Sequence[Node], *, once: bool = False) -> int:
+        model = self._settings.model
+        return self._add((model.at_start if once else model.system()).rewritten(roots), once=once)
 
-    def _plan(
-        self, roots: Sequence[Node], fields: tuple[Node, ...] | None = None, *, once: bool = False
+    def _add(
+        self, lowered: Sequence[Node], fields: tuple[Node, ...] | None = None, *, once: bool = False
     ) -> int:
-        bound = _substituted(self._settings.lowered(roots), self._at_start if once else self._running)
-        self.leaves.update(leaves(bound))
-        return self._plans.add(bound, fields, once=once)
+        self.leaves.update(leaves(lowered))
+        return self._plans.add(lowered, fields, once=once)
 
     def data(self, masks: Mapping[str, np.ndarray], asked: Sequence[str]) -> dict[str, Any]:
         settings, preset = self._settings, self._settings.preset
@@ -170,7 +157,7 @@ class _Variant:
         if not any(SPECTRUM in each["name"] or each["zoom"] for each in shown):  # a lesson shows its own
             shown.append(self._spectrum())
         return {
-            "loop": self._plan(list(updates.values()), tuple(updates)) if updates else None,
+            "loop": self._add(list(updates.values()), tuple(updates)) if updates else None,
             "fields": list(map(self._field, preset.fields.values())),
             "views": shown,
         }
@@ -186,7 +173,7 @@ class _Variant:
             "colour": field.is_colour,
             "range": sorted(field.range or ((0, 1) if len(field.channels) >= 3 else views.DEFAULT_RANGE)),
             "start": self._plan(starts, once=True),
-            "brush": self._plan(brush.painted(field), once=True),
+            "brush": self._plan(painting.brushed(field), once=True),
         }
 
     def _field_under(self, view: str) -> Field:

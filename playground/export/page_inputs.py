@@ -38,7 +38,7 @@ def shareable(engine: Engine, *, plain: bool) -> dict[str, Any]:
 
 def _graphs(settings: Settings) -> tuple[Node, ...]:
     """All that a page computes with the present choices."""
-    preset, following = settings.preset, settings.following
+    preset = settings.preset
     started = (field for name, field in preset.fields.items() if name not in settings.pictures)
     roots = [
         *preset.updates.values(),
@@ -46,7 +46,7 @@ def _graphs(settings: Settings) -> tuple[Node, ...]:
         *(channel for view in preset.views.values() for channel in view.channels),
         *(node for legend in preset.legends.values() for node in legend.nodes),
     ]
-    return (*settings.lowered(roots), *following.on_host.values(), *following.on_device.values())
+    return (*settings.lowered(roots), *settings.model.bound.values())
 
 
 def _is_asked_for(settings: Settings, name: str) -> bool:

@@ -6,9 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from playground.core.codegen.wgsl.code import Binding, Code
 from playground.core.codegen.wgsl.renderer import render
-from playground.core.codegen.wgsl.target import GUARANTEED, target
+from playground.core.codegen.wgsl.target import GUARANTEED, Binding, Code, target
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape

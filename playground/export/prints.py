@@ -15,10 +15,10 @@ from playground import backends
 from playground.analysis.prints import Placement, Plate, tile_shape
 from playground.backends.program import Program
 from playground.backends.runtime import Array
+from playground.core.ir import palettes
 from playground.core.ir.graph import Node
+from playground.core.ir.system import View
 from playground.core.ir.types import Shape
-from playground.core.language import palettes
-from playground.core.language.preset import View
 from playground.engine.engine import Controls, Engine
 
 _MOST_AT_ONCE = 40_000_000  # pixels; a larger frame is never held whole as floats

@@ -12,10 +12,10 @@ import numpy as np
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
-from playground.core.ir.types import Shape
+from playground.core.ir.system import View
+from playground.core.ir.types import Shape, checked_shape
 from playground.core.language import views
-from playground.core.language.preset import Preset, View
-from playground.core.language.sizes import checked_shape
+from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError
 from playground.export import page, prints, sharing

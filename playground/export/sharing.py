@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from playground.core.language.preset import View
+from playground.core.ir.system import View
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.formats.state import State

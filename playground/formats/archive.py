@@ -16,8 +16,8 @@ import msgspec
 import numpy as np
 import psutil
 
+from playground.core.ir.types import checked_shape
 from playground.core.language.reader import read_preset
-from playground.core.language.sizes import checked_shape
 from playground.errors import InputError, OutOfMemoryError
 from playground.files import open_file
 from playground.formats import packing

@@ -7,9 +7,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from playground.core.language.inputs import MAX_ELEMENTS, Input
+from playground.core.ir.inputs import MAX_ELEMENTS, Input
+from playground.core.ir.types import MIN_SIDE
 from playground.core.language.outline import read_outline
-from playground.core.language.sizes import MIN_SIDE
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file
 from playground.formats import archive

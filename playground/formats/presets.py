@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from playground import resources
-from playground.core.language import toml
-from playground.core.language.inputs import Input
+from playground.core.ir.inputs import Input
+from playground.core.language import outline
 from playground.core.language.outline import MAX_BYTES, read_outline
 from playground.core.language.reader import read_preset
 from playground.errors import InputError, PlaygroundError, suggestion
@@ -147,7 +147,7 @@ def _place(entry: Entry) -> tuple[int, str, float, str]:
 
 def _entry(path: Path, category: str) -> Entry:
     try:
-        top = toml.loads(read(path))
+        top = outline.loads(read(path))
     except (ValueError, RecursionError) as error:
         return Entry(path.stem, path, category, path.stem, problem=str(error))
 

@@ -3,34 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from playground.core.ir.palettes import Colors
+from playground.core.ir.params import Setting
 from playground.core.ir.types import Shape
-from playground.core.language.palettes import Colors
-from playground.core.language.params import Setting
 from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
+from playground.core.transforms.painting import Stroke
 
 MAX_SPEED = 1e9
 MAX_FADES = 6  # cross-fades under way at once, when each began before the last had ended
-
-
-@dataclass(frozen=True)
-class Stroke:
-    """One mark on a field's spectrum. Points are (fx, fy) and lengths are in cycles a cell.
-
-    A brush covers the line between the points; a ring, the radii between them; a wedge, the angles.
-    """
-
-    field: str
-    tool: Literal["brush", "ring", "wedge"]
-    start: tuple[float, float]
-    end: tuple[float, float]
-    radius: float  # how far it reaches to either side; for a wedge, in radians
-    gain: float  # what the mask becomes there: 0 cuts, above 1 boosts, 1 erases
-    gesture: int = 0  # the strokes of one drag share this, and are undone together
 
 
 @dataclass(frozen=True, eq=False)

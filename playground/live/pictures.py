@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
+from playground.core.ir.inputs import Input
 from playground.core.ir.types import Shape
-from playground.core.language.inputs import Input
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import CommandSource

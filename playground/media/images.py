@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from playground.core.ir.types import Shape
-from playground.core.language.vectors import LUMA
+from playground.core.ir.vectors import LUMA
 from playground.errors import InputError, warn_once
 from playground.files import PathLike, as_path, open_file
 from playground.media import decoders, srgb

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from playground.analysis.marks import number_text
-from playground.core.language.params import Colour, Param, Setting, colour_text
-from playground.core.language.sizes import checked_seed
+from playground.core.ir.params import Colour, Param, Setting, colour_text
+from playground.core.ir.types import checked_seed
 from playground.errors import InputError, UnknownNameError
 
 MAX_MEMBERS = 1_000_000

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from playground import resources
 from playground.analysis import marks
 from playground.analysis.marks import Tick
-from playground.core.language import palettes
+from playground.core.ir import palettes
 
 Picture = Image.Image
 PAGE, BLANK, LINE = (13, 14, 18), (38, 40, 49), (74, 78, 92)

@@ -14,6 +14,7 @@ from playground.analysis import measures as measuring
 from playground.core.ir.graph import Node, leaves, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import blocks_for
+from playground.core.transforms.lowering import lower
 from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
@@ -149,8 +150,8 @@ def _nodes_used(study: Study, settings: Settings) -> list[Node]:
     roots += [settings.view(name).pixels for name in job.views]
     for name, field in preset.fields.items():
         roots += () if name in job.state.fields or name in settings.pictures else field.starts
-    nodes = list(walk([*settings.lowered(roots), *(settings.updates().values() if job.steps else ())]))
-    bound = {**settings.following.on_host, **settings.following.on_device}
+    roots += preset.updates.values() if job.steps else ()
+    nodes, bound = walk(lower(roots, settings.shape, settings.choices)), settings.model.bound
     followed = {node: bound[node.attr] for node in nodes if node.op is Op.PARAM and node.attr in bound}
     return [*(node for node in nodes if node not in followed), *walk(followed.values())]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from playground.core.ir import palettes
 from playground.core.ir.types import Shape
-from playground.core.language import palettes
 from playground.core.language.legends import Axes, ColourBar, Legend, Scale
 from playground.display.interfaces import Region
 from playground.ui.geometry import Point, Rect

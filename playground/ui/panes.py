@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import dearpygui.dearpygui as dpg
 
 from playground.backends.runtime import Array
+from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.core.language.legends import Legend
-from playground.core.language.preset import View
 from playground.ui.geometry import PanZoom, Point, Rect
 
 _BUTTONS = (dpg.mvMouseButton_Left, dpg.mvMouseButton_Right, dpg.mvMouseButton_Middle)

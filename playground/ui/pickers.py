@@ -6,7 +6,7 @@ from typing import TypeVar
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.core.language.params import Colour, Param, colour_text
+from playground.core.ir.params import Colour, Param, colour_text
 from playground.ui import theme
 from playground.ui.theme import Item
 from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, stacked

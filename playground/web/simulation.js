@@ -115,7 +115,7 @@ export class Simulation {
   }
 
   /**
-   * Paints a line, with the parameters of playground/engine/brush.py.
+   * Paints a line, with the parameters of playground/core/transforms/painting.py.
    * @param {string | null} name @param {Point} from @param {Point} to @param {number} radius
    * @param {number} level in the field's range @param {number[]} colour
    */

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from playground import resources
-from playground.core.language.sizes import MIN_SIDE
+from playground.core.ir.types import MIN_SIDE
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer

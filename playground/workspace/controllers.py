@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
-from playground.core.language.params import Setting
+from playground.core.ir.params import Setting
 from playground.engine import commands
 from playground.errors import InputError, UnknownNameError
 from playground.live.controllers import REMOTE_ACTIONS, SCENES

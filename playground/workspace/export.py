@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from playground.api import loops
-from playground.core.ir.types import Shape
-from playground.core.language.sizes import parse_size
+from playground.core.ir.types import Shape, parse_size
 from playground.errors import InputError
 from playground.export import saving
 from playground.media import gifs

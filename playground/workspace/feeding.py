@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Shape, checked_shape
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.core.language.sizes import checked_shape
 from playground.engine import commands
 from playground.engine.session import field_values
 from playground.engine.settings import Settings

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
-from playground.core.language.params import Setting
-from playground.core.language.preset import View
+from playground.core.ir.params import Setting
+from playground.core.ir.system import View
 from playground.engine.commands import Command
 from playground.engine.engine import Controls, Engine
 from playground.engine.settings import Settings

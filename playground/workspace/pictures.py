@@ -11,8 +11,8 @@ import numpy as np
 from playground.analysis import prints
 from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
+from playground.core.ir.system import View
 from playground.core.ir.types import Shape
-from playground.core.language.preset import View
 from playground.engine.engine import Engine, NotCompiledError
 from playground.workspace.messages import Picture, ShowPictures
 

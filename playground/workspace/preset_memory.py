@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from playground.core.ir.params import Param, Setting
 from playground.core.ir.types import Shape
-from playground.core.language.params import Param, Setting
 from playground.core.language.preset import Preset
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings

@@ -13,8 +13,8 @@ from playground.analysis import sheet as sheets
 from playground.analysis.mutation import vital_signs
 from playground.analysis.sheet import MapAxis, Sheet
 from playground.core.ir.graph import stored
+from playground.core.ir.params import Param
 from playground.core.ir.types import table_type
-from playground.core.language.params import Param
 from playground.core.schedule.pipeline import make_plan
 from playground.core.transforms.lowering import lower
 from playground.engine.engine import Engine

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.core.codegen.cuda.listing import listing
+from playground.core.codegen.cuda.renderer import listing
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.specs import SPECS
 from playground.core.schedule.fft import Pass, Stockham

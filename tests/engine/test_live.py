@@ -165,9 +165,7 @@ def test_fine_stripes_shrink_to_grey_and_do_not_alias(backend):
 def test_any_frame_converts_as_the_interpreter_does(backend, format, shape, aspect):
     layout, rng = Layout(format, shape, "bt709", False, 1, aspect=aspect), np.random.default_rng(1)
     frame = Frame(layout, [rng.integers(0, 256, size, np.uint8) for size in layout.plane_shapes()])
-    words = dict(
-        zip(textures.planes(layout), (plane.view(np.uint32) for plane in frame.planes), strict=True)
-    )
+    words = dict(zip(textures.planes(layout), (plane.view(np.uint32) for plane in frame.planes), strict=True))
     exact = np.dstack(interpret(textures.colours(layout, SHAPE), SHAPE, Bindings(words)))
     np.testing.assert_allclose(
         started(PHOTO, backend, inputs={"photo": frame}).input("photo"), exact, atol=5e-5

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from playground.backends.backend import Backend
-from playground.core.language.preset import View
+from playground.core.ir.system import View
 from playground.engine.commands import LoadPreset, Reset, SetParams, SetPicture, SetSpeed
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer

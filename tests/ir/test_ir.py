@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.core.ir.graph import Node, lift, stored
-from playground.core.ir.interpreter import interpret
+from playground.core.ir.interpreter import format_graph, interpret
 from playground.core.ir.meanings import Bindings
 from playground.core.ir.ops import Op
-from playground.core.ir.printer import format_graph
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
 from playground.core.ir.types import FIELD, HALF, SCALAR
 from playground.core.ir.verifier import InvalidGraphError, verify

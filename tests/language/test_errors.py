@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground import PlaygroundError, Simulation
+from playground.core.ir.vectors import channels
 from playground.core.ir.verifier import verify
 from playground.core.language.library import FUNCTIONS
 from playground.core.language.reader import read_preset
 from playground.core.language.source import PresetError
-from playground.core.language.vectors import channels
 from playground.core.transforms.lowering import lower
 from playground.errors import InputError
 from tests.language.texts import preset

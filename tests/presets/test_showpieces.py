@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from playground import Simulation
-from playground.core.language import finish
+from playground.core.transforms import finish
 from tests.presets.aliveness import LOOKS, SHAPE, assert_alive, correlation, luminance
 from tests.presets.shelves import MODES, SHOWPIECES, SYSTEMS
 

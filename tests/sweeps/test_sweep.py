@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import PlaygroundError, Simulation, backends, sweep
-from playground.core.language.params import Param
+from playground.core.ir.params import Param
 from playground.errors import BackendError, OutOfMemoryError
 from playground.sweeps import job
 from playground.sweeps.axes import read_axes

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from playground.analysis.mutation import mutated
-from playground.core.language.params import Param
+from playground.core.ir.params import Param
 from playground.display.flash_limiter import FlashLimiter
 from playground.formats import presets
 from playground.ui.features.library import matching

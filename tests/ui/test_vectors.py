@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from playground.analysis.gain import Probe, small_signal_gain
 from playground.analysis.mutation import mutated
-from playground.core.language.params import Param
+from playground.core.ir.params import Param
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.overrides import as_preset

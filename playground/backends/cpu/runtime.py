@@ -15,8 +15,7 @@ from playground.core.ir.specs import ELEMENTWISE, SPECS, Kind
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
 from playground.core.schedule.grouping import CHAIN_LIMIT
-from playground.core.schedule.plan import Buffer, Dispatch, Plan
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
 
 CACHE_BYTES = 4 << 20  # about a core's share of the last level
 CORE_WORK = 1 << 26  # cells that a core steps in about a second

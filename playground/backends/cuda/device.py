@@ -15,8 +15,7 @@ from cuda.bindings import driver
 
 from playground.backends.cuda import compiler, graphs
 from playground.backends.cuda.status import checked
-from playground.core.codegen.cuda.launch import Launch
-from playground.core.codegen.cuda.target import DeviceProperties
+from playground.core.codegen.cuda.target import DeviceProperties, Launch
 from playground.core.schedule.radices import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 

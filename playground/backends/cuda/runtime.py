@@ -14,8 +14,7 @@ from playground.backends.cuda.memory import DeviceArray, DeviceView
 from playground.backends.cuda.tuner import TunedLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.core.codegen.cuda import renderer
-from playground.core.codegen.cuda.launch import Launch
-from playground.core.codegen.cuda.target import Tuning, target
+from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.fft import Pass
 from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Plan

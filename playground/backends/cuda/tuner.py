@@ -17,8 +17,7 @@ from playground.backends.loop import Loop
 from playground.backends.runtime import Planner, Runtime
 from playground.backends.sampler import Sampler
 from playground.core.codegen.cuda import renderer
-from playground.core.codegen.cuda.launch import Launch
-from playground.core.codegen.cuda.target import Tuning, target
+from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Bindings
 from playground.errors import OutOfMemoryError

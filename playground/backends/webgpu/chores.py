@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 from playground.backends.runtime import PixelFormat
-from playground.core.codegen.wgsl.code import Binding, Pass
 from playground.core.codegen.wgsl.shader import Shader
-from playground.core.codegen.wgsl.target import Limits
+from playground.core.codegen.wgsl.target import Binding, Limits, Pass
 from playground.core.ir.types import Shape
 
 

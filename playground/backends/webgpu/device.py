@@ -16,9 +16,8 @@ from cachetools import LRUCache
 from wgpu.backends.wgpu_native import lib
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 
-from playground.core.codegen.wgsl.code import Pass
 from playground.core.codegen.wgsl.shader import check_fits
-from playground.core.codegen.wgsl.target import GUARANTEED, Limits
+from playground.core.codegen.wgsl.target import GUARANTEED, Limits, Pass
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window

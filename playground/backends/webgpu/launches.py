@@ -6,7 +6,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from playground.backends.webgpu.device import Device, Launch, Memory, ahead_offsets
-from playground.core.codegen.wgsl.code import Pass
+from playground.core.codegen.wgsl.target import Pass
 
 KEPT_BIND_GROUPS = 16
 

@@ -15,9 +15,8 @@ from playground.backends.webgpu import device as devices
 from playground.backends.webgpu.device import Copy, Device, Launch
 from playground.backends.webgpu.launches import LoadedPass, run_once
 from playground.backends.webgpu.memory import DeviceArray, DeviceView
-from playground.core.codegen.wgsl.code import Pass
 from playground.core.codegen.wgsl.renderer import render
-from playground.core.codegen.wgsl.target import target
+from playground.core.codegen.wgsl.target import Pass, target
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, Plan
 

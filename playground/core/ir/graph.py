@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from playground.core.ir.budget import Budget
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.core.ir.types import FIELD, SCALAR, Domain, MisuseError, Shape, Type, join
@@ -284,3 +285,30 @@ def reads_step(node: Node) -> bool:
 def leaves(roots: Iterable[Node]) -> list[Node]:
     """The parameters and arrays that the roots are made from."""
     return [node for node in walk(roots) if node.op in (Op.PARAM, Op.INPUT)]
+
+
+_current: ContextVar[Budget | None] = ContextVar("budget", default=None)
+
+
+class Budget:
+    """Every node that is made inside `charged`, on this thread, is paid for."""
+
+    current = staticmethod(_current.get)
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._spent = limit, 0
+
+    def spend(self, count: int = 1) -> None:
+        self._spent += count
+        if self._spent > self._limit:
+            raise MisuseError(
+                f"loops, functions and vectors may unroll to at most {self._limit:,} operations"
+            )
+
+    @contextmanager
+    def charged(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)

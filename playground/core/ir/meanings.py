@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.core.ir.ops import Edge
-from playground.core.ir.table import Table
+from playground.core.ir.ops import Edge, Table
 from playground.core.ir.types import Shape
 
 Array = np.ndarray

@@ -8,8 +8,21 @@ from typing import Any
 import numpy as np
 
 from playground.core.ir import meanings
-from playground.core.ir.ops import Box, Conv, Edge, Fft, Fft2, Matmul, Op, Random, Scan, Stencil, Texture
-from playground.core.ir.table import Palette, Table
+from playground.core.ir.ops import (
+    Box,
+    Conv,
+    Edge,
+    Fft,
+    Fft2,
+    Matmul,
+    Op,
+    Palette,
+    Random,
+    Scan,
+    Stencil,
+    Table,
+    Texture,
+)
 from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Dtype, Type, join
 
 TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute

@@ -8,14 +8,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from playground.core.ir.budget import Budget
-from playground.core.ir.graph import Node, as_field, broadcast
+from playground.core.ir import vectors
+from playground.core.ir.graph import Budget, Node, as_field, broadcast
 from playground.core.ir.types import Domain, MisuseError
-from playground.core.language import hints, sequences, vectors
+from playground.core.ir.vectors import Operand, Vector
+from playground.core.language import hints, sequences
 from playground.core.language.expressions import MAX_UNROLLED, Definition, Expressions, Tree
 from playground.core.language.parser import MAX_NODES, parse
 from playground.core.language.source import PresetError, Source
-from playground.core.language.vectors import Operand, Vector
 
 _COUNTS = "the left and right of '=' must have as many names as values"
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
-from playground.core.ir.budget import Budget
-from playground.core.ir.graph import Node, apply, lift
+from playground.core.ir import vectors
+from playground.core.ir.graph import Budget, Node, apply, lift
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
-from playground.core.language import hints, sequences, vectors
+from playground.core.ir.vectors import Matrix, Operand, Vector
+from playground.core.language import hints, sequences
 from playground.core.language.library import FUNCTIONS, VALUES, maths
 from playground.core.language.library.table import Callback, Function, Stream
 from playground.core.language.source import PresetError, Source
-from playground.core.language.vectors import Matrix, Operand, Vector
 
 MAX_UNROLLED = 40_000
 

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from playground.core.ir import builders
+from playground.core.ir import builders, vectors
 from playground.core.ir.graph import Node
+from playground.core.ir.params import FLOAT32_MAX, Param
 from playground.core.ir.types import Domain
-from playground.core.language import vectors
-from playground.core.language.params import FLOAT32_MAX, Param
-from playground.core.language.vectors import Operand
+from playground.core.ir.vectors import Operand
 from playground.errors import InputError
 
 MAX_NOTES, MAX_LETTERS = 4, 200

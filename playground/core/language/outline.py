@@ -2,16 +2,16 @@
 
 import keyword
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+from playground.core.ir.inputs import Input
+from playground.core.ir.params import FLOAT32_MAX, Param, kind_of
 from playground.core.ir.types import MisuseError
-from playground.core.language import toml
-from playground.core.language.inputs import Input
-from playground.core.language.params import FLOAT32_MAX, Param, kind_of
 from playground.core.language.source import Document, PresetError
 from playground.errors import InputError, suggestion
 
@@ -75,7 +75,7 @@ class Outline:
 
     def _toml(self) -> dict[str, Any]:
         try:
-            return toml.loads(self.document.text)
+            return loads(self.document.text)
         except RecursionError:
             raise self.document.error("the file's tables or lists are nested too deeply", 0) from None
         except ValueError as error:
@@ -189,3 +189,23 @@ class Outline:
             raise
         except (InputError, MisuseError) as error:
             raise self.document.error(str(error), self.document.find(*path)) from None
+
+
+MAX_KEY_PARTS = 8  # a preset needs three. tomllib's time and memory grow with their square
+_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
+_DOT = r"[ \t]*+\.[ \t]*+"
+# Comments and long strings are passed over, so that the dots in them do not count.
+_TOKEN = re.compile(
+    rf"""\#.*|"{{3}}(?:[^"\\]|\\(?s:.)|"(?!""))*+"*|'{{3}}(?:[^']|'(?!''))*+'*"""
+    rf"|{_PART}(?:{_DOT}{_PART}){{,{MAX_KEY_PARTS - 1}}}+(?P<more>{_DOT}{_PART})?"
+)
+
+
+def loads(text: str) -> dict[str, Any]:
+    """As `tomllib.loads`, with mistakes worded as it words them."""
+    for token in _TOKEN.finditer(text):
+        if token["more"]:
+            lines = text[: token.start()].split("\n")
+            place = f"at line {len(lines)}, column {len(lines[-1]) + 1}"
+            raise ValueError(f"a key may have at most {MAX_KEY_PARTS} parts ({place})")
+    return tomllib.loads(text)

@@ -3,82 +3,53 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-import numpy as np
-
-from playground.core.ir import builders
-from playground.core.ir.graph import Node, leaves, make
-from playground.core.ir.ops import Op
-from playground.core.ir.types import Domain, Dtype, Shape, table_type
-from playground.core.language import bindings, palettes, vectors
+from playground.core.ir import builders, vectors
+from playground.core.ir.graph import Node, leaves, substitute
+from playground.core.ir.params import Param
+from playground.core.ir.system import System
+from playground.core.ir.types import Domain, Shape
+from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
-from playground.core.language.inputs import Input
 from playground.core.language.legends import Legend
-from playground.core.language.params import Param
 from playground.core.language.source import Source
-from playground.core.language.vectors import Operand, Vector
 from playground.errors import InputError, UnknownNameError, warn_once
 
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
 # leaves the noise of the others as it was.
 STEP_STREAMS, START_STREAMS, VIEW_STREAMS, INPUT_STREAMS = 0, 1 << 16, 2 << 16, 3 << 16
 
-
-@dataclass(frozen=True)
-class Field:
-    name: str
-    value: Operand  # the field as the step finds it
-    starts: tuple[Node, ...]  # one for each channel
-    range: tuple[float, float] | None = None  # where a picture's black and white land, if not 0 and 1
-
-    @property
-    def channels(self) -> tuple[Node, ...]:
-        """The stored arrays that it is."""
-        return vectors.channels(self.value)
-
-    @cached_property
-    def signal(self) -> Node:
-        """Itself, or the brightness of its channels: what has one spectrum."""
-        return vectors.signal(self.value)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.channels[0].dtype
-
-    @property
-    def is_colour(self) -> bool:
-        return len(self.channels) == 3 and not self.value.type.complex
-
-    def shape(self, grid: Shape) -> tuple[int, ...]:
-        """In Python and in files."""
-        return (*grid, len(self.value)) if isinstance(self.value, Vector) else grid
-
-    def nbytes(self, grid: Shape) -> int:
-        return grid[0] * grid[1] * len(self.channels) * self.dtype.itemsize
+FINISH_CONTROLS = {
+    each.name: each
+    for each in (
+        Param("relief", 0.0, 0, 1, help="Lights the picture as a surface whose bright parts stand out"),
+        Param("gloss", 0.4, 0, 1, help="How much the relief shines"),
+        Param("light_x", -0.5, -1, 1, help="Where the light is, from left to right"),
+        Param("light_y", -0.55, -1, 1, help="Where the light is, from top to bottom"),
+        Param("bloom", 0.0, 0, 1, help="How much the bright parts glow"),
+        Param("threshold", 0.5, 0, 1, help="How bright a part must be to glow"),
+        Param("spread", 0.5, 0, 1, help="How far the glow reaches"),
+        Param("star", 0.0, 0, 1, help="How much of the glow is the diffraction star of an aperture"),
+        Param("blades", 6.0, 3, 12, 1, "The aperture's sides: an odd number gives twice as many rays"),
+        Param("exposure", 0.0, -3, 3, help="In stops: each doubles the light"),
+        Param("tone", 0.0, 0, 1, help="Film's curve: deeper shadows, and highlights that roll off to white"),
+        Param("saturation", 1.0, 0, 2, help="0 is grey, and 1 leaves the colours as they are"),
+        Param("hue", 0.0, -0.5, 0.5, help="In turns: a third takes red to green"),
+        Param("vignette", 0.0, 0, 1, help="Darkens the corners"),
+        Param(
+            "dither", 2, 0, 2, 1, "Hides bands in slow gradients; auto is on with any other finish",
+            ("off", "on", "auto"), "choice",
+        ),
+    )
+}  # fmt: skip
 
 
-@dataclass(frozen=True)
-class View:
-    """A picture: one channel through a colour map, or three as red, green and blue."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Preset(System):
+    """A system as a preset file gives it, with its text, its words for people, and its defaults."""
 
-    name: str
-    channels: tuple[Node, ...]  # real fields, scaled so that 0..1 is what shows
-    colors: str | tuple[str, ...] = "gray"  # a colour map's name, or its stops
-
-    @cached_property
-    def pixels(self) -> Node:
-        """The picture as RGBA8, four bytes a cell."""
-        if len(self.channels) == 3:
-            return make(Op.PACK_RGB, *self.channels)
-        palette = Node(
-            Op.PALETTE, (), table_type((1, palettes.LEVELS), Dtype.UINT32), palettes.pixels(self.colors)
-        )
-        return make(Op.LOOKUP, palette, *self.channels)
-
-
-@dataclass(frozen=True, eq=False)
-class Preset:
     name: str
     text: str
     title: str
@@ -91,26 +62,13 @@ class Preset:
     shape: Shape
     seed: int
     speed: float  # steps a second, in the window and in video
-    params: Mapping[str, Param]
     finish: Mapping[str, Param]  # every control of the finish, with this preset's values
     bindings: Mapping[str, str]  # by the names in `sliders`
-    inputs: Mapping[str, Input]
     given: frozenset[str]  # the inputs that have values
-    fields: Mapping[str, Field]
-    updates: Mapping[Node, Node]  # the next value of each channel that the step changes
     temporaries: Mapping[str, Operand]
-    views: Mapping[str, View]  # the first is the main one
-    measures: Mapping[str, Node]  # real numbers
     legends: Mapping[str, Legend]  # of the views that have one
     scope: Mapping[str, Any]  # what a view can name: parameters, inputs, fields, temporaries and functions
     warnings: tuple[str, ...]
-
-    @cached_property
-    def changing(self) -> list[str]:
-        """The fields that the step changes."""
-        return [
-            name for name, each in self.fields.items() if not self.updates.keys().isdisjoint(each.channels)
-        ]
 
     @cached_property
     def sliders(self) -> Mapping[str, Param]:
@@ -148,7 +106,7 @@ class Preset:
         slider = self.sliders[name]
         source = Source.alone(text, f"binding of {name}") if isinstance(text, str) else text
         own = {name.removeprefix("finish."): slider.operand}
-        return bindings.followed(slider, self._read(source, {**self.scope, **own}))
+        return _followed(slider, self._read(source, {**self.scope, **own}))
 
     def _read(self, source: Source, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
@@ -178,3 +136,33 @@ def as_measure(name: str, value: Operand) -> Node:
 
 def make_checker(params: Mapping[str, Param], inputs: Mapping[str, bool]) -> Checker:
     return Checker({each.name: each.options for each in params.values() if each.options}, inputs)
+
+
+def _followed(slider: Param, value: Operand) -> dict[Node, Node]:
+    """Each of the slider's `PARAM` nodes, and what it follows."""
+    value = vectors.each(builders.as_scalar, value)
+    own, given = vectors.channels(slider.operand), vectors.channels(value)
+    if slider.kind == "choice":
+        raise InputError(f"{slider.name} is a choice, and cannot follow an expression")
+    if value.type.domain is not Domain.SCALAR or value.type.complex or len(given) not in (1, len(own)):
+        raise InputError(
+            f"{slider.name} can follow only one real number, the same in every cell, such as 0.3 * bass"
+        )
+    return dict(zip(own, given * (len(own) // len(given)), strict=True))
+
+
+def resolved(bound: Mapping[Node, Node]) -> dict[Node, Node]:
+    """In a binding, its own name is the slider's value, and another bound slider's is what that follows."""
+    needs = {
+        node: [leaf for leaf in leaves([value]) if leaf in bound and leaf is not node]
+        for node, value in bound.items()
+    }
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        names = " and ".join(node.attr for node in error.args[1][1:])
+        raise InputError(f"{names} follow each other") from None
+    found: dict[Node, Node] = {}
+    for slider in order:
+        (found[slider],) = substitute([bound[slider]], found.get)
+    return found

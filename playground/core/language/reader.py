@@ -7,27 +7,28 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node, as_field, broadcast, dependents, lift, stored, walk
-from playground.core.ir.types import FIELD, Domain, MisuseError
-from playground.core.language import bindings, finish, palettes, rle, vectors, views
-from playground.core.language.inputs import Input, Signature
+from playground.core.ir.inputs import Input, Signature
+from playground.core.ir.params import FLOAT32_MAX, Param
+from playground.core.ir.system import Field, View
+from playground.core.ir.types import DEFAULT_SHAPE, FIELD, Domain, MisuseError, checked_seed, parse_size
+from playground.core.ir.vectors import Matrix, Operand, Vector
+from playground.core.language import rle, views
 from playground.core.language.legends import Legend, read_legend
 from playground.core.language.outline import FIELD_KEYS, MEASURE_KEYS, VIEW_KEYS, Outline, read_outline
-from playground.core.language.params import FLOAT32_MAX, Param
 from playground.core.language.preset import (
+    FINISH_CONTROLS,
     INPUT_STREAMS,
     START_STREAMS,
     STEP_STREAMS,
     VIEW_STREAMS,
-    Field,
     Preset,
-    View,
     as_measure,
     make_checker,
+    resolved,
 )
-from playground.core.language.sizes import DEFAULT_SHAPE, checked_seed, parse_size
 from playground.core.language.source import Source
-from playground.core.language.vectors import Matrix, Operand, Vector
 from playground.errors import InputError, UnknownNameError
 
 MAX_FIELDS = 32
@@ -124,11 +125,11 @@ class _Reader:
             with at(*path), checker.unrolling():
                 followed |= preset.binding(name, Source.within(self.document, text, *path))
         with at("params"):
-            bindings.resolved(followed)
+            resolved(followed)
         return preset
 
     def _finish(self) -> dict[str, Param]:
-        controls = dict(finish.CONTROLS)
+        controls = dict(FINISH_CONTROLS)
         for name in self.outline.top.get("finish", {}):
             with self.outline.at("finish", name):
                 if name not in controls:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from playground.core.ir.budget import Budget
-from playground.core.ir.graph import Node, lift
+from playground.core.ir.graph import Budget, Node, lift
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError
+from playground.core.ir.vectors import Matrix, Vector
 from playground.core.language import hints
-from playground.core.language.vectors import Matrix, Vector
 
 _ALL = slice(None)
 

@@ -3,12 +3,12 @@
 import math
 from functools import lru_cache
 
+from playground.core.ir import vectors
 from playground.core.ir.graph import Node, Value, as_field, lift
-from playground.core.language import vectors
+from playground.core.ir.palettes import Colors
+from playground.core.ir.system import View
+from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.library import colour, maths
-from playground.core.language.palettes import Colors
-from playground.core.language.preset import View
-from playground.core.language.vectors import Operand, Vector
 
 DEFAULT_RANGE = (-1.0, 1.0)
 DEFAULT_COLORS = ("magma", "viridis", "cmocean:ice", "crameri:lajolla")

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, Shape
-from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Stage
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Stage, Target
 
 
 class Allocator:

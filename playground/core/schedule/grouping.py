@@ -8,8 +8,7 @@ from playground.core.ir.ops import Edge, Op
 from playground.core.ir.specs import COLLECTIVE, REDUCTIONS, SPECS
 from playground.core.ir.types import Domain, Shape
 from playground.core.schedule.fft import Pass, Stockham
-from playground.core.schedule.plan import Kernel, Kind
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Kernel, Kind, Target
 
 LOAD_COST = 10
 WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again

@@ -8,7 +8,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import COLLECTIVE, ELEMENTWISE, SPECS
 from playground.core.ir.types import Domain, Dtype
 from playground.core.schedule.grouping import cost
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Target
 
 
 def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:

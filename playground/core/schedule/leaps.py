@@ -6,8 +6,7 @@ from playground.core.ir.graph import Node, reads_step
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.schedule.grouping import cost, halos
-from playground.core.schedule.plan import Kernel, Kind
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Kernel, Kind, Target
 
 _MOST_COST = 150  # a cell's work; with more, repeating it in the rims costs more than the memory saved
 _FEW_ARRAYS, _MOST_ARRAYS = 5, 10  # that a thread holds in registers; a complex one counts twice

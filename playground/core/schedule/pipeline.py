@@ -13,8 +13,17 @@ from playground.core.ir.verifier import verify
 from playground.core.schedule import clock, hoisting, leaps
 from playground.core.schedule.allocation import Allocator
 from playground.core.schedule.grouping import schedule
-from playground.core.schedule.plan import HEADER_WORDS, Dispatch, Kernel, Kind, Leap, Members, Plan, Stage
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import (
+    HEADER_WORDS,
+    Dispatch,
+    Kernel,
+    Kind,
+    Leap,
+    Members,
+    Plan,
+    Stage,
+    Target,
+)
 
 KEPT_PLANS = 64  # planning is most of a switch to a preset whose kernels are compiled
 

@@ -8,7 +8,7 @@ from playground.core.ir.ops import Fft, Op, Scan
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Shape
 from playground.core.schedule.fft import Pass, Stockham, plan_passes
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Target
 
 LONGEST_BOXED_ROW = 4096
 

@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 
 from playground.core.ir import builders, convolution
 from playground.core.ir.builders import by_parts, centre_col, centre_row, col, fft2, height, row, taps, width
 from playground.core.ir.graph import Node, apply, broadcast, is_zero, lift, make, rewrite
-from playground.core.ir.ops import Edge, Method, Op, Stencil
-from playground.core.ir.table import Table
+from playground.core.ir.ops import Edge, Method, Op, Stencil, Table
+from playground.core.ir.system import System
 from playground.core.ir.types import FIELD, Domain, Shape
 from playground.errors import InputError
+
+
+def settle(system: System, grid: Shape, choices: Mapping[str, int]) -> System:
+    """The system with all of its graphs lowered."""
+    return system.with_rewrite(partial(lower, grid=grid, choices=choices))
 
 
 def lower(roots: Sequence[Node], grid: Shape, choices: Mapping[str, int]) -> list[Node]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from playground.core.ir.types import MIN_SIDE
 from playground.core.language import rle
-from playground.core.language.sizes import MIN_SIDE
 from playground.errors import InputError, warn_once
 from playground.formats.patterns import lenia
 from playground.formats.patterns.pattern import (

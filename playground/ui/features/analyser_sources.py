@@ -4,11 +4,12 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
+from playground.core.ir import vectors
 from playground.core.ir.graph import Node, lift
-from playground.core.language import vectors, views
-from playground.core.language.preset import Field, View
+from playground.core.ir.system import Field, View
+from playground.core.ir.vectors import Operand
+from playground.core.language import views
 from playground.core.language.source import PresetError
-from playground.core.language.vectors import Operand
 from playground.engine.session import picture_node
 from playground.live.cameras import CAMERA, SCREEN, LiveFrame
 from playground.live.pictures import is_running_user_video

@@ -4,8 +4,8 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.language.params import Colour
-from playground.core.language.preset import Field
+from playground.core.ir.params import Colour
+from playground.core.ir.system import Field
 from playground.core.language.views import DEFAULT_RANGE
 from playground.engine import commands
 from playground.live.controllers import Mailbox

@@ -11,9 +11,9 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection
 from playground.core.ir.types import Domain
+from playground.core.ir.vectors import Operand
 from playground.core.language.library import FUNCTIONS, VALUES
 from playground.core.language.source import PresetError
-from playground.core.language.vectors import Operand
 from playground.ui import geometry, icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features.parameters import add_parameter_controls

@@ -5,7 +5,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.language.finish import CONTROLS
+from playground.core.language.preset import FINISH_CONTROLS
 from playground.engine import commands
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
@@ -56,7 +56,7 @@ class Finish(Feature):
         return self.snapshot.followed.get(f"finish.{name}", self.settings.finish[name])
 
     def _set(self, name: str, value: float | str) -> None:
-        self.client.adjust(commands.SetFinish({name: CONTROLS[name].checked(value)}))
+        self.client.adjust(commands.SetFinish({name: FINISH_CONTROLS[name].checked(value)}))
 
     def _light(self) -> Point:
         return _within_circle((self._value("light_x"), self._value("light_y")))
@@ -97,7 +97,7 @@ class Finish(Feature):
         with dpg.group(horizontal=True):
             for label, controls in (
                 (f"{icons.ROTATE_CCW}  Preset's own", self.preset.finish),
-                ("No finish", CONTROLS),
+                ("No finish", FINISH_CONTROLS),
             ):
                 reset = commands.SetFinish({name: each.value for name, each in controls.items()})
                 ui.button(label, partial(self.client.send, reset), width=half)

@@ -8,7 +8,7 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.language.params import Param, Setting, colour_text
+from playground.core.ir.params import Param, Setting, colour_text
 from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError

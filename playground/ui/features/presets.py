@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.mutation import mutated
-from playground.core.language.params import Setting
+from playground.core.ir.params import Setting
 from playground.core.language.preset import Preset
 from playground.engine import commands
 from playground.formats import presets

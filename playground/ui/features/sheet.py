@@ -8,7 +8,7 @@ import dearpygui.dearpygui as dpg
 from playground.analysis.mutation import FAMILY_SPREAD
 from playground.analysis.sheet import visible_params
 from playground.analysis.sheet_runner import SheetRunner
-from playground.core.language.params import Param, Setting
+from playground.core.ir.params import Param, Setting
 from playground.ui import geometry, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import sheet_marks

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.sheet_runner import SheetStatus
-from playground.core.language.params import Param, Setting
+from playground.core.ir.params import Param, Setting
 from playground.ui import icons, theme
 from playground.ui.geometry import Point, Rect
 from playground.ui.panes import PlacedPane

@@ -6,7 +6,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.language.sizes import parse_size
+from playground.core.ir.types import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError

@@ -8,8 +8,8 @@ import dearpygui.dearpygui as dpg
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
 from playground.analysis.readouts import SpectrumExtent, spectrum_extent
+from playground.core.ir import palettes
 from playground.core.ir.graph import Node
-from playground.core.language import palettes
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.ui import geometry, icons

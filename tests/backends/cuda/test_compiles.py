@@ -10,10 +10,10 @@ from playground.backends.cuda import array_launches as launches
 from playground.core.codegen.cuda.lines import ScanShape
 from playground.core.codegen.cuda.renderer import render
 from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
-from playground.core.language import finish
 from playground.core.schedule.fft import Pass, Stockham
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import Members
+from playground.core.transforms import finish
 from playground.core.transforms.enlargement import enlargement
 from playground.errors import BackendError
 from playground.resources import PRESETS

@@ -181,7 +181,7 @@ def test_after_a_lasting_error_the_loop_carries_on_on_the_cpu_and_exits_cleanly(
     script = f"""
         import time
         from playground.backends.cuda.device import current
-        from playground.core.codegen.cuda.launch import Launch
+        from playground.core.codegen.cuda.target import Launch
         from playground.workspace import thread
         from playground.workspace.client import EngineClient
         from playground.engine.engine import Engine

@@ -80,7 +80,7 @@ def test_an_array_that_no_binding_holds_is_refused():
 
 def test_neither_the_renderer_nor_a_machine_with_no_card_loads_wgpu():
     program = (
-        "import sys, playground.core.codegen.wgsl.listing, playground.backends.webgpu.adapters as adapters\n"
+        "import sys, playground.core.codegen.wgsl.renderer, playground.backends.webgpu.adapters as adapters\n"
         "adapters.may_have_gpu = lambda: False\n"
         "try: adapters.describe_trusted()\n"
         "except RuntimeError: print('wgpu' in sys.modules)"

@@ -5,15 +5,23 @@ from functools import lru_cache
 
 from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import CudaCells, c_type
-from playground.core.codegen.cuda.launch import TILE_COLS, TILE_LAYERS, TILE_THREADS, Launch
 from playground.core.codegen.cuda.lines import FftShape, PatchShape, ScanShape
-from playground.core.codegen.cuda.target import DeviceProperties, Tuning
+from playground.core.codegen.cuda.target import (
+    TILE_COLS,
+    TILE_LAYERS,
+    TILE_THREADS,
+    TYPICAL,
+    DeviceProperties,
+    Launch,
+    Tuning,
+    target,
+)
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Edge, Op, Scan
-from playground.core.ir.types import blocks_for
+from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule import leaps
 from playground.core.schedule.grouping import cost, halos
-from playground.core.schedule.pipeline import KEPT_PLANS
+from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
 from playground.core.schedule.plan import Dispatch, Kind, Plan
 
 REDUCTION_BLOCKS = 1024
@@ -368,3 +376,18 @@ class _Writer:
         ]
         blocks = blocks_for(fft.count, shaped.lines)
         return self._launch(shaped.cells, body, blocks, shaped.threads, shaped.resident, shaped.shared_bytes)
+
+
+def listing(updates: Mapping[Node, Node], grid: Shape) -> str:
+    tuning, parts = Tuning.usual(grid), []
+    plan = make_plan(tuple(updates.values()), grid, target(TYPICAL, tuning), tuple(updates))
+    launches = render(plan, TYPICAL, tuning)
+    for when, dispatches in {
+        "when a parameter changes": [each for stage in plan.setup for each in stage.dispatches],
+        "before the first step": plan.prologue.dispatches,
+        "every step": plan.main.dispatches,
+    }.items():
+        for number, dispatch in enumerate(dispatches, 1):
+            text = launches[dispatch].source if dispatch in launches else "// (a call to cuFFT)\n"
+            parts.append(f"// ---- Run {when}: kernel {number} of {len(dispatches)} ----\n{text}")
+    return "\n".join(parts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Target
 
 
 @dataclass(frozen=True)
@@ -71,3 +71,18 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         leap_steps=tuning.leap_steps,
         strip=tuning.strip,
     )
+
+
+TILE_COLS, TILE_LAYERS = 64, 4  # a tile's threads, as in kernels/cuda/tile.cuh
+TILE_THREADS = TILE_COLS * TILE_LAYERS
+
+
+@dataclass(frozen=True)
+class Launch:
+    name: str
+    source: str
+    signature: str  # the arguments, in the `struct` module's letters
+    blocks: int
+    threads: int
+    shared_bytes: int = 0
+    members: int = 1  # of a batch: the blocks are launched for each

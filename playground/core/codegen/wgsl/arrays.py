@@ -1,7 +1,7 @@
 """How a dispatch's shaders reach its arrays: by a binding each, or in arenas if there are too many."""
 
-from playground.core.codegen.wgsl.code import Binding, Pass
 from playground.core.codegen.wgsl.shader import Resources, Shader, check_fits
+from playground.core.codegen.wgsl.target import Binding, Pass
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Dtype
 from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan

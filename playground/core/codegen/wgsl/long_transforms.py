@@ -6,8 +6,8 @@ import numpy as np
 
 from playground.core.codegen.wgsl.arrays import Arrays
 from playground.core.codegen.wgsl.butterflies import butterfly
-from playground.core.codegen.wgsl.code import Pass
 from playground.core.codegen.wgsl.shader import Shader, only_if
+from playground.core.codegen.wgsl.target import Pass
 from playground.core.schedule import fft
 from playground.core.schedule.radices import PRIMES, RadixPlan
 

@@ -5,16 +5,15 @@ from functools import lru_cache
 
 from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
-from playground.core.codegen.wgsl.code import Binding, Code, Pass
 from playground.core.codegen.wgsl.expressions import WgslCells
 from playground.core.codegen.wgsl.long_transforms import through_memory
 from playground.core.codegen.wgsl.shader import THREADS, Resources, Shader, only_if
-from playground.core.codegen.wgsl.target import Limits
+from playground.core.codegen.wgsl.target import GUARANTEED, Binding, Code, Limits, Pass, target
 from playground.core.codegen.wgsl.transforms import fused
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op, Scan
-from playground.core.ir.types import blocks_for
-from playground.core.schedule.pipeline import KEPT_PLANS
+from playground.core.ir.types import Shape, blocks_for
+from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
 from playground.core.schedule.plan import Kind, Plan
 
 REDUCTION_GROUPS = 1024
@@ -210,3 +209,17 @@ _WRITERS: dict[Kind, Callable[[Arrays], list[Pass]]] = {
     Kind.COLUMNS: fused,
     Kind.LIBRARY: through_memory,
 }
+
+
+def listing(updates: Mapping[Node, Node], grid: Shape) -> str:
+    plan, parts = make_plan(tuple(updates.values()), grid, target(GUARANTEED), tuple(updates)), []
+    code = render(plan, GUARANTEED)
+    for when, dispatches in {
+        "when a parameter changes": [each for stage in plan.setup for each in stage.dispatches],
+        "before the first step": plan.prologue.dispatches,
+        "every step": plan.main.dispatches,
+    }.items():
+        passes = [each for dispatch in dispatches for each in code.passes[dispatch]]
+        for number, each in enumerate(passes, 1):
+            parts.append(f"// ---- Run {when}: pass {number} of {len(passes)} ----\n{each.source}")
+    return "\n".join(parts)

@@ -1,14 +1,15 @@
 """Puts one pass's WGSL together: its bindings, its declarations and its entry point."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 from string import Template
 
 from playground.core.codegen.cells import block
-from playground.core.codegen.wgsl import library
-from playground.core.codegen.wgsl.code import Binding, Pass
-from playground.core.codegen.wgsl.target import Limits
+from playground.core.codegen.wgsl.target import Binding, Limits, Pass
 from playground.core.ir.types import blocks_for
 from playground.errors import OutOfMemoryError
+from playground.resources import KERNELS
 
 THREADS = 256  # in a workgroup, unless a kernel has reason for another number
 
@@ -82,7 +83,7 @@ class Shader:
         key = template, *values.items()
         if key not in self._instances:
             name = self._instances[key] = f"{template}_{len(self._instances)}"
-            text = Template(library.declarations()[template]).substitute(values)
+            text = Template(declarations()[template]).substitute(values)
             self.declare(name, text.replace(template, name, 1))
         return self._instances[key]
 
@@ -103,7 +104,7 @@ class Shader:
         ]
         head = f"@compute @workgroup_size({threads})\nfn {entry}({_BUILT_INS})"
         main = "\n".join(block(head, [*start, *self.first, *body, *self.last]))
-        used = library.linked(main, self._declared)
+        used = linked(main, self._declared)
         bound = [name for name in self._bindings if name in used]
         for number, name in enumerate(bound):
             used[name] = f"@group(0) @binding({number}) {used[name]}"
@@ -117,3 +118,27 @@ class Shader:
         threads = min(THREADS, blocks_for(count, 32) * 32)
         lines = [f"let item = group * {threads}u + thread;", *block(f"if item < {count}u", body)]
         return self.finish(entry, lines, blocks_for(count, threads), threads)
+
+
+_FOLDER = KERNELS.parent / "wgsl"
+_COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
+# One starts at the margin, and runs on over indented lines and a closing brace.
+_DECLARATION = re.compile(r"^(?:fn|struct|var<private>) (\w+).*(?:\n[ }].*)*", re.MULTILINE)
+_WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*")
+
+
+@cache
+def declarations() -> dict[str, str]:
+    files = (_COMMENT.sub("", path.read_text(encoding="utf-8")) for path in sorted(_FOLDER.glob("*.wgsl")))
+    return {found[1]: found[0] for text in files for found in _DECLARATION.finditer(text)}
+
+
+def linked(entry: str, own: dict[str, str]) -> dict[str, str]:
+    """What an entry point uses, directly or not, of a shader's own declarations and of the library's."""
+    known, pending = declarations() | own, [entry]
+    used: set[str] = set()
+    while pending:
+        found = (set(_WORD.findall(pending.pop())) & known.keys()) - used
+        used |= found
+        pending += [known[name] for name in found if name in own or "$" not in known[name]]
+    return {name: text for name, text in known.items() if name in used and "$" not in text}

@@ -1,14 +1,15 @@
 """What the compiler and the renderer know of an adapter. It is plain numbers, so neither needs one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from playground.core.ir.graph import Node, make, rewrite
 from playground.core.ir.ops import Op, Scan
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
-from playground.core.schedule.target import Target
+from playground.core.schedule.plan import Dispatch, Target
 
 STRIP = 4  # columns of a spectrum that are stored together: they fill a sector of memory
 
@@ -56,3 +57,29 @@ def target(limits: Limits) -> Target:
         shared_bytes=limits.shared_bytes,
         strip=STRIP,
     )
+
+
+class Binding(NamedTuple):
+    """A whole buffer: one of the plan's, the code's scratch or tables, or the plan's uniforms.
+
+    "ahead" is a uniform buffer, whose first word is how many steps the pass is ahead of the uniforms' count.
+    """
+
+    kind: Literal["buffer", "scratch", "table", "uniforms", "ahead"]
+    place: int = 0  # which of that kind
+    writes: bool = False
+
+
+@dataclass(frozen=True)
+class Pass:
+    source: str
+    entry: str
+    workgroups: tuple[int, int, int]  # the last axis is a batch's members
+    bindings: tuple[Binding, ...]  # of group 0, in order
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    passes: Mapping[Dispatch, tuple[Pass, ...]]
+    scratch: tuple[int, ...]  # sizes in bytes. Nothing in them outlives a dispatch
+    tables: tuple[bytes, ...]

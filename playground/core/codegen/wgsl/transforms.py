@@ -9,11 +9,10 @@ from dataclasses import replace
 
 from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
-from playground.core.codegen.wgsl.code import Pass
 from playground.core.codegen.wgsl.expressions import WgslCells
 from playground.core.codegen.wgsl.shader import only_if
 from playground.core.codegen.wgsl.stockham import Line
-from playground.core.codegen.wgsl.target import STRIP
+from playground.core.codegen.wgsl.target import STRIP, Pass
 from playground.core.ir.graph import Node
 from playground.core.ir.types import blocks_for
 

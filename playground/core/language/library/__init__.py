@@ -2,7 +2,6 @@
 
 from playground.core.language.library import (
     colour,
-    filters,
     generators,
     geometry,
     integrators,

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from playground.core.ir import vectors
 from playground.core.ir.graph import Node, Value, lift
 from playground.core.ir.types import MisuseError
-from playground.core.language import vectors
+from playground.core.ir.vectors import Vector
 from playground.core.language.library.maths import abs_, clip, fract, maximum, minimum, mix, sqrt, where
 from playground.core.language.library.table import AnyChannels, Bound, Colour, function
-from playground.core.language.vectors import Vector
 
 COLOUR, BLENDS = "Colour", "Blend modes"
 Blend = Callable[[Node, Node], Node]

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 
 from playground.core.ir.graph import Node, Value, apply, lift, make
-from playground.core.ir.ops import Op, Random
-from playground.core.ir.table import Table
+from playground.core.ir.ops import Op, Random, Table
 from playground.core.ir.types import FIELD, Domain, MisuseError, join
 from playground.core.language import rle
 from playground.core.language.library.maths import (

@@ -3,12 +3,12 @@
 from functools import reduce
 from typing import Annotated, Any
 
+from playground.core.ir import vectors
 from playground.core.ir.graph import Node
 from playground.core.ir.types import MisuseError
-from playground.core.language import vectors
+from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language.library.maths import abs_, hypot, where
 from playground.core.language.library.table import AnyChannels, Argument, function, operand
-from playground.core.language.vectors import Matrix, Operand, Vector
 
 GEOMETRY = "Vectors"
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from playground.core.ir import vectors
 from playground.core.ir.graph import Node, lift
 from playground.core.ir.types import MisuseError
-from playground.core.language import vectors
 from playground.core.language.library.maths import abs_, exp, where
 from playground.core.language.library.table import Callback, Slope, State, function, state
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
+from playground.core.ir import vectors
 from playground.core.ir.builders import by_parts
 from playground.core.ir.graph import Node, Value, apply, as_array, as_field, broadcast, lift, make
 from playground.core.ir.ops import Box, Op, Scan
 from playground.core.ir.types import Domain, MisuseError, join
-from playground.core.language import vectors
+from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.library import maths, values
 from playground.core.language.library.table import (
     AnyChannels,
@@ -21,7 +22,6 @@ from playground.core.language.library.table import (
     Whole,
     function,
 )
-from playground.core.language.vectors import Operand, Vector
 
 REDUCTIONS, SCANS = "Reductions", "Scans"
 Axes = tuple[int, ...] | None

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, get_args
 
-from playground.core.ir import builders, ops
+from playground.core.ir import builders, ops, vectors
 from playground.core.ir.builders import by_parts, scaled_taps, taps
 from playground.core.ir.graph import Node, Value, apply, as_array, as_field, lift, make
 from playground.core.ir.ops import Conv, Op
 from playground.core.ir.types import Domain, MisuseError
-from playground.core.language import vectors
+from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language.library import maths, values
+from playground.core.language.library.maths import abs_
 from playground.core.language.library.table import (
     AnyChannels,
     Argument,
@@ -19,7 +20,6 @@ from playground.core.language.library.table import (
     one_of,
     operand,
 )
-from playground.core.language.vectors import Matrix, Operand, Vector
 
 NEIGHBOURS, MOTION = "Neighbourhoods", "Moving pictures about"
 
@@ -148,3 +148,22 @@ def warp(
     col = across * cos + (down * sin + values.centre_col)
     row = (down * cos + values.centre_row) - across * sin
     return _read(a, col, row, edge, filter)
+
+
+@function(NEIGHBOURS)
+def soften(a: Node, edge: Edge = "wrap") -> Node:
+    """The 3x3 binomial blur, which is nearly a Gaussian."""
+    return conv(a, taps([[1, 2, 1], [2, 4, 2], [1, 2, 1]]) / 16, edge=edge)
+
+
+@function(NEIGHBOURS)
+def outline(a: Node, edge: Edge = "wrap") -> Node:
+    """The strength of edges: the sum of the sizes of the two Sobel slopes."""
+    across, down = taps([[1, 0, -1], [2, 0, -2], [1, 0, -1]]), taps([[1, 2, 1], [0, 0, 0], [-1, -2, -1]])
+    return abs_(conv(a, across, edge=edge)) + abs_(conv(a, down, edge=edge))
+
+
+@function(NEIGHBOURS)
+def emboss(a: Node, edge: Edge = "wrap") -> Node:
+    """The relief of `a` under a light from the lower right; 0 where it is flat."""
+    return conv(a, taps([[-2, -1, 0], [-1, 0, 1], [0, 1, 2]]), edge=edge)

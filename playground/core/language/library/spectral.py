@@ -7,10 +7,10 @@ from playground.core.ir import builders
 from playground.core.ir.graph import Node, as_array, as_field
 from playground.core.ir.ops import Op
 from playground.core.ir.types import HALF, Domain, MisuseError, Shape
+from playground.core.ir.vectors import Vector
 from playground.core.language.library import maths, spatial, values
 from playground.core.language.library.reductions import REDUCTIONS, length, sum_
 from playground.core.language.library.table import AnyAxes, Argument, Edge, Number, function
-from playground.core.language.vectors import Vector
 
 FOURIER, WINDOWS = "Fourier transforms", "Windows"
 

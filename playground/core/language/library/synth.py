@@ -4,6 +4,7 @@ import math
 from itertools import product
 
 from playground.core.ir.graph import Node, Value, lift
+from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.library.generators import PATTERNS, TURN, random_pair
 from playground.core.language.library.maths import (
     abs_,
@@ -20,7 +21,6 @@ from playground.core.language.library.maths import (
 from playground.core.language.library.spatial import MOTION, sample
 from playground.core.language.library.table import Bound, Edge, Stream, function
 from playground.core.language.library.values import col, r, t, theta, width, x, y
-from playground.core.language.vectors import Operand, Vector
 
 _WANDER = 0.32  # from the middle of its square; any further, and the nearest site might be two squares away
 

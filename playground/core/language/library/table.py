@@ -9,13 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, NewType, TypeVar, get_args, get_origin, get_type_hints
 
-from playground.core.ir import ops
+from playground.core.ir import ops, vectors
 from playground.core.ir.builders import as_scalar
 from playground.core.ir.graph import Node, Value, lift
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
-from playground.core.language import vectors
-from playground.core.language.vectors import Matrix, Operand, Vector
+from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.errors import suggestion
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cmap
 import numpy as np
 
-from playground.core.ir.table import Palette
+from playground.core.ir.ops import Palette
 from playground.errors import InputError, suggestion
 
 LEVELS = 1024  # enough that slow gradients show no bands beyond the screen's own

@@ -11,7 +11,7 @@ import numpy as np
 from playground.core.ir.graph import Node, make, stored
 from playground.core.ir.ops import Op
 from playground.core.ir.types import FIELD, Shape, table_type
-from playground.core.language.vectors import MAX_CHANNELS, StoredMatrix, Vector
+from playground.core.ir.vectors import MAX_CHANNELS, StoredMatrix, Vector
 from playground.errors import InputError
 
 MAX_ELEMENTS = 1 << 26

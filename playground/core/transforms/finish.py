@@ -1,44 +1,22 @@
 """The finish: what is done to a view on its way out. It never feeds back into the loop."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from playground.core.ir import palettes
 from playground.core.ir.graph import Node, apply, as_field, make, param
-from playground.core.ir.ops import Op
-from playground.core.ir.table import Palette
+from playground.core.ir.ops import Op, Palette
+from playground.core.ir.system import System, View
 from playground.core.ir.types import table_type
-from playground.core.language import finish_bloom, finish_relief, palettes
+from playground.core.ir.vectors import Vector
+from playground.core.language import views
 from playground.core.language.library import colour
-from playground.core.language.library.maths import fract, maximum, minimum, mix, sqrt, where
-from playground.core.language.library.values import col, height, row, width
-from playground.core.language.params import Param
-from playground.core.language.preset import View
-from playground.core.language.vectors import Vector
-
-CONTROLS = {
-    each.name: each
-    for each in (
-        Param("relief", 0.0, 0, 1, help="Lights the picture as a surface whose bright parts stand out"),
-        Param("gloss", 0.4, 0, 1, help="How much the relief shines"),
-        Param("light_x", -0.5, -1, 1, help="Where the light is, from left to right"),
-        Param("light_y", -0.55, -1, 1, help="Where the light is, from top to bottom"),
-        Param("bloom", 0.0, 0, 1, help="How much the bright parts glow"),
-        Param("threshold", 0.5, 0, 1, help="How bright a part must be to glow"),
-        Param("spread", 0.5, 0, 1, help="How far the glow reaches"),
-        Param("star", 0.0, 0, 1, help="How much of the glow is the diffraction star of an aperture"),
-        Param("blades", 6.0, 3, 12, 1, "The aperture's sides: an odd number gives twice as many rays"),
-        Param("exposure", 0.0, -3, 3, help="In stops: each doubles the light"),
-        Param("tone", 0.0, 0, 1, help="Film's curve: deeper shadows, and highlights that roll off to white"),
-        Param("saturation", 1.0, 0, 2, help="0 is grey, and 1 leaves the colours as they are"),
-        Param("hue", 0.0, -0.5, 0.5, help="In turns: a third takes red to green"),
-        Param("vignette", 0.0, 0, 1, help="Darkens the corners"),
-        Param(
-            "dither", 2, 0, 2, 1, "Hides bands in slow gradients; auto is on with any other finish",
-            ("off", "on", "auto"), "choice",
-        ),
-    )
-}  # fmt: skip
+from playground.core.language.library.maths import abs_, fract, maximum, minimum, mix, sqrt, where
+from playground.core.language.library.spatial import gradx, grady
+from playground.core.language.library.values import col, height, row, unit, width
+from playground.core.language.preset import FINISH_CONTROLS
+from playground.core.transforms import bloom
 
 _SWITCHES = ("relief", "bloom", "exposure", "tone", "saturation", "hue", "vignette")  # off at their defaults
 _IN_LINEAR_LIGHT = frozenset({"relief", "bloom", "exposure", "tone", "vignette"})
@@ -62,7 +40,7 @@ def stages(values: Mapping[str, float], moving: Collection[str] = ()) -> frozens
     """The stages that these values need. A control that is `moving` may take any value."""
 
     def is_set(name: str) -> bool:
-        return name in moving or values.get(name, CONTROLS[name].value) != CONTROLS[name].value
+        return name in moving or values.get(name, FINISH_CONTROLS[name].value) != FINISH_CONTROLS[name].value
 
     on = set(filter(is_set, _SWITCHES))
     if "bloom" in on and is_set("star"):
@@ -70,6 +48,17 @@ def stages(values: Mapping[str, float], moving: Collection[str] = ()) -> frozens
     if values.get("dither") == 1 or (on and not is_set("dither")):
         on.add("dither")
     return frozenset(on)
+
+
+def finish(system: System, stages: frozenset[str]) -> System:
+    """The system with these stages of the finish done to each of its views."""
+    return replace(system, views={name: finished(view, stages) for name, view in system.views.items()})
+
+
+def recolour(system: System, colors: Mapping[str, palettes.Colors]) -> System:
+    """The system with some of its views through other colour maps."""
+    changed = {name: views.recoloured(system.views[name], each) for name, each in colors.items()}
+    return replace(system, views={**system.views, **changed})
 
 
 def control(name: str) -> Node:
@@ -102,16 +91,16 @@ def dithered(channels: Sequence[Node], across: Node, down: Node) -> Node:
 
 def _relit(light: list[Node], surface: Node, on: frozenset[str]) -> list[Node]:
     if "relief" in on:
-        light = finish_relief.lit(light, surface, *map(control, ("relief", "gloss", "light_x", "light_y")))
+        light = lit(light, surface, *map(control, ("relief", "gloss", "light_x", "light_y")))
     if "exposure" in on:
         light = [each * apply(Op.POWER, 2, minimum(control("exposure"), 30)) for each in light]
     if "bloom" in on:
-        kernel = finish_bloom.halo(control("spread"))
+        kernel = bloom.halo(control("spread"))
         if "star" in on:
-            rays = finish_bloom.star(control("blades"), control("spread"))
+            rays = bloom.star(control("blades"), control("spread"))
             kernel = mix(kernel, rays, _within(control("star"), 1))
         threshold = _linear(_within(control("threshold"), 1))
-        light = finish_bloom.bloomed(light, kernel, maximum(control("bloom"), 0), threshold)
+        light = bloom.bloomed(light, kernel, maximum(control("bloom"), 0), threshold)
     if "vignette" in on:
         light = [each * _falloff(control("vignette")) for each in light]
     if "tone" in on:
@@ -162,3 +151,40 @@ def _toned(light: list[Node], amount: Node) -> list[Node]:
         return lifted / sqrt(lifted * lifted + 0.7)
 
     return [mix(minimum(each, 1), curve(each), amount) for each in light]
+
+
+_STEEPNESS = 2.4  # of a typical slope, at full relief
+_NEARLY_FLAT = 0.6  # a picture whose slopes are gentler than this, in a unit of x, is not made steeper
+_LOWEST_LIGHT = 0.3
+_AMBIENT = 0.18
+
+
+def lit(light: Sequence[Node], surface: Node, amount: Node, gloss: Node, x: Node, y: Node) -> list[Node]:
+    """Shading and a highlight, from a distant lamp towards (x, y). Level ground keeps its colour."""
+    across, down = gradx(surface, "clamp"), grady(surface, "clamp")
+    # Against the picture's own typical slope, one setting suits every preset and every grid. Each slope is
+    # weighted by itself, so that an empty background does not count.
+    slope = abs_(across) + abs_(down)
+    typical = make(Op.SUM, slope * slope) / (make(Op.SUM, slope) + 1e-6)
+    scale = _STEEPNESS * amount / (typical + _NEARLY_FLAT / unit)
+    across, down = across * scale, down * scale
+    upright = 1 / sqrt(across * across + down * down + 1)
+
+    def facing(x: Node, y: Node, z: Node) -> Node:
+        """The cosine between the surface's normal and a direction."""
+        length = sqrt(x * x + y * y + z * z)
+        return maximum(z / length - across * (x / length) - down * (y / length), 0) * upright
+
+    z = sqrt(maximum(1 - x * x - y * y, _LOWEST_LIGHT**2))
+    length = sqrt(x * x + y * y + z * z)
+    shade = mix(facing(x, y, z) * (length / z), 1, _AMBIENT)
+    shine = _highlight(facing(x, y, z + length))
+    level = _highlight((z + length) / sqrt(x * x + y * y + (z + length) * (z + length)))
+    shine = maximum(shine - level, 0) * maximum(gloss, 0)
+    return [each * shade + shine * (0.06 + 1.5 * sqrt(each)) for each in light]
+
+
+def _highlight(cosine: Node) -> Node:
+    """Trowbridge and Reitz's lobe, with a peak of 1: a tight core and a long skirt."""
+    lobe = 1 / (1 + 22 * (1 - cosine * cosine))
+    return lobe * lobe

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import cmap
 
 from playground.core.ir.graph import param
-from playground.core.language.vectors import Operand, Vector
+from playground.core.ir.vectors import Operand, Vector
 from playground.errors import InputError, suggestion
 
 FLOAT32_MAX = 3.4028234663852886e38
@@ -95,6 +95,11 @@ def _is_in_bytes(text: str) -> bool:
         bool(re.fullmatch(r"[\[(]?[\d\s,]+[\])]?", text))
         and 8 < max(map(int, re.findall(r"\d+", text))) < 256
     )
+
+
+def is_usable(value: Any) -> Any:
+    """Whether a number, or each of an array's, is finite as a float32."""
+    return abs(value) <= FLOAT32_MAX
 
 
 def colour_text(colour: Colour) -> str:

@@ -1,24 +1,42 @@
-"""Painted spectrum masks: strokes in, a gain for each frequency out.
+"""Painting: the brush on a field, and masks on its spectrum, which give each frequency a gain.
 
 Saved files hold the strokes, not the mask, so what a stroke paints must never change.
 """
 
 import cmath
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 
-from playground.core.ir.graph import Node, stored
+from playground.core.ir.graph import Node, param, stored
+from playground.core.ir.system import Field, System
 from playground.core.ir.types import FIELD, HALF, Shape
-from playground.core.language.library import spectral
-from playground.core.language.preset import Field
+from playground.core.language.library import maths, spectral, values
 from playground.errors import InputError, UnknownNameError
-from playground.formats.state import Stroke
 
 MAX_GAIN = 100
 _TILE = 32  # bins to a side; a tile that a stroke cannot reach is skipped
 _SOFT_EDGE = 1 / 3  # the outer part of the radius, over which a stroke fades
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """One mark on a field's spectrum. Points are (fx, fy) and lengths are in cycles a cell.
+
+    A brush covers the line between the points; a ring, the radii between them; a wedge, the angles.
+    """
+
+    field: str
+    tool: Literal["brush", "ring", "wedge"]
+    start: tuple[float, float]
+    end: tuple[float, float]
+    radius: float  # how far it reaches to either side; for a wedge, in radians
+    gain: float  # what the mask becomes there: 0 cuts, above 1 boosts, 1 erases
+    gesture: int = 0  # the strokes of one drag share this, and are undone together
 
 
 def mask_node(field: Field) -> Node:
@@ -26,11 +44,19 @@ def mask_node(field: Field) -> Node:
     return stored(f"mask of {field.name}", FIELD if field.value.type.complex else HALF)
 
 
-def masked(field: Field, value: Node) -> Node:
-    return spectral.filtered(value, mask_node(field))
+def mask(system: System, names: Collection[str]) -> System:
+    """The system with these fields filtered by their masks at the end of each step."""
+    updates = {}
+    for name, field in system.fields.items():
+        for channel in field.channels:
+            if name in names:
+                updates[channel] = spectral.filtered(system.updates.get(channel, channel), mask_node(field))
+            elif channel in system.updates:
+                updates[channel] = system.updates[channel]
+    return replace(system, updates=updates)
 
 
-def painted(
+def painted_mask(
     field: Field, strokes: Iterable[Stroke], shape: Shape, under: np.ndarray | None = None
 ) -> np.ndarray:
     """What `mask_node(field)` holds after these strokes."""
@@ -107,3 +133,29 @@ def checked(stroke: Stroke) -> Stroke:
     if not 0 <= stroke.gain <= MAX_GAIN:
         raise InputError(f"a stroke's gain must be from 0 to {MAX_GAIN}, not {stroke.gain}")
     return stroke
+
+
+_NAMES = ("brush col", "brush row", "brush across", "brush down", "brush radius")
+
+
+def brush_params(
+    field: Field, start: Sequence[float], end: Sequence[float], radius: float, value: Any
+) -> dict[str, float]:
+    """The values of the parameters that `brushed` reads."""
+    levels = np.broadcast_to(value, len(field.channels))
+    named = dict(zip(_NAMES, (*start, end[0] - start[0], end[1] - start[1], radius), strict=True))
+    return named | {f"brush value {index}": level for index, level in enumerate(levels.tolist())}
+
+
+@lru_cache(maxsize=8)
+def brushed(field: Field) -> tuple[Node, ...]:
+    """A field's channels with a soft line painted into them."""
+    col, row, across, down, radius = map(param, _NAMES)
+    x, y = values.col - col, values.row - row
+    along = maths.clip((x * across + y * down) / maths.maximum(across * across + down * down, 1e-9), 0, 1)
+    distance = maths.hypot(x - along * across, y - along * down)
+    cover = 1 - maths.smoothstep(0.5 * radius, radius, distance)
+    return tuple(
+        maths.mix(channel, param(f"brush value {index}"), cover)
+        for index, channel in enumerate(field.channels)
+    )

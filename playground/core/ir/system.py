@@ -1,0 +1,108 @@
+"""A `System`: a loop as graphs. The language makes one, transforms change it, and the scheduler plans it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from playground.core.ir import palettes, vectors
+from playground.core.ir.graph import Node, make
+from playground.core.ir.inputs import Input
+from playground.core.ir.ops import Op
+from playground.core.ir.params import Param
+from playground.core.ir.types import Dtype, Shape, table_type
+from playground.core.ir.vectors import Operand, Vector
+
+GraphRewrite = Callable[[Sequence[Node]], Sequence[Node]]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: Operand  # the field as the step finds it
+    starts: tuple[Node, ...]  # one for each channel
+    range: tuple[float, float] | None = None  # where a picture's black and white land, if not 0 and 1
+
+    @property
+    def channels(self) -> tuple[Node, ...]:
+        """The stored arrays that it is."""
+        return vectors.channels(self.value)
+
+    @cached_property
+    def signal(self) -> Node:
+        """Itself, or the brightness of its channels: what has one spectrum."""
+        return vectors.signal(self.value)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.channels[0].dtype
+
+    @property
+    def is_colour(self) -> bool:
+        return len(self.channels) == 3 and not self.value.type.complex
+
+    def shape(self, grid: Shape) -> tuple[int, ...]:
+        """In Python and in files."""
+        return (*grid, len(self.value)) if isinstance(self.value, Vector) else grid
+
+    def nbytes(self, grid: Shape) -> int:
+        return grid[0] * grid[1] * len(self.channels) * self.dtype.itemsize
+
+
+@dataclass(frozen=True)
+class View:
+    """A picture: one channel through a colour map, or three as red, green and blue."""
+
+    name: str
+    channels: tuple[Node, ...]  # real fields, scaled so that 0..1 is what shows
+    colors: str | tuple[str, ...] = "gray"  # a colour map's name, or its stops
+
+    @cached_property
+    def pixels(self) -> Node:
+        """The picture as RGBA8, four bytes a cell."""
+        if len(self.channels) == 3:
+            return make(Op.PACK_RGB, *self.channels)
+        palette = Node(
+            Op.PALETTE, (), table_type((1, palettes.LEVELS), Dtype.UINT32), palettes.pixels(self.colors)
+        )
+        return make(Op.LOOKUP, palette, *self.channels)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class System:
+    """Fields, what they start from and become, and what can be seen and measured of them.
+
+    A transform either replaces some of these graphs, or adds a rewrite that applies to all of them. Rewrites
+    are done only when a graph is asked for, and reach graphs made later too, such as the analyser's.
+    """
+
+    params: Mapping[str, Param]
+    inputs: Mapping[str, Input]
+    fields: Mapping[str, Field]
+    updates: Mapping[Node, Node]  # the next value of each channel that the step changes
+    views: Mapping[str, View]  # the first is the main one
+    measures: Mapping[str, Node]  # real numbers
+    rewrites: tuple[GraphRewrite, ...] = ()
+
+    def with_rewrite(self, rewrite: GraphRewrite) -> Self:
+        return replace(self, rewrites=(*self.rewrites, rewrite))
+
+    def rewritten(self, roots: Sequence[Node]) -> tuple[Node, ...]:
+        """Any graphs over this system's values, after its rewrites."""
+        for rewrite in self.rewrites:
+            roots = rewrite(roots)
+        return tuple(roots)
+
+    @cached_property
+    def step(self) -> dict[Node, Node]:
+        """The updates, after the rewrites."""
+        return dict(zip(self.updates, self.rewritten(tuple(self.updates.values())), strict=True))
+
+    @cached_property
+    def changing(self) -> list[str]:
+        """The names of the fields that the step changes."""
+        return [
+            name for name, each in self.fields.items() if not self.updates.keys().isdisjoint(each.channels)
+        ]
