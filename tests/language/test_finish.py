@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
+from playground.core.language.preset import FINISH_CONTROLS
 from playground.core.transforms import finish
 from playground.engine import commands
 from playground.media import images
@@ -43,7 +44,7 @@ def test_with_nothing_on_the_view_is_the_presets_own(finished):
 
 @pytest.mark.parametrize("view", [RGB, '{ show = "x", colors = "magma" }'])
 def test_a_trace_of_every_stage_changes_next_to_nothing(finished, view):
-    trace = {name: finish.CONTROLS[name].value + 1e-6 for name in EVERYTHING}
+    trace = {name: FINISH_CONTROLS[name].value + 1e-6 for name in EVERYTHING}
     np.testing.assert_allclose(finished(view, **trace).frame(), finished(view).frame(), atol=1)
 
 
@@ -133,7 +134,7 @@ def test_dither_keeps_what_lies_between_two_levels(finished):
 def test_the_smallest_grid_and_wild_values_give_numbers(finished):
     engine = finished(RGB, (8, 8), **EVERYTHING)._engine
     for value in (0.5, -50, 1000):
-        engine.apply(commands.SetFinish(dict.fromkeys(finish.CONTROLS.keys() - {"dither"}, value)))
+        engine.apply(commands.SetFinish(dict.fromkeys(FINISH_CONTROLS.keys() - {"dither"}, value)))
         assert np.isfinite(engine.evaluate(engine.view().channels)).all()
 
 

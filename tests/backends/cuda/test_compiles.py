@@ -25,6 +25,7 @@ if sys.platform == "darwin":
     pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)
 
 from playground.backends.cuda import compiler
+from playground.core.language.preset import FINISH_CONTROLS
 
 ELF = b"\x7fELF"
 
@@ -62,7 +63,7 @@ def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
 
 def test_the_whole_finish_compiles_on_the_grid_and_as_a_print():
     settings = settings_of((PRESETS / "modes" / "fft.toml").read_text(encoding="utf-8"))
-    view = finish.finished(settings.plain_view(), finish.stages({}, moving=finish.CONTROLS) | {"dither"})
+    view = finish.finished(settings.plain_view(), finish.stages({}, moving=FINISH_CONTROLS) | {"dither"})
     cut = enlargement(settings.lowered(view.channels), settings.shape)
     graphs = (settings.lowered([view.pixels]), cut.sources, cut.results)
     assert_compile(text for roots in graphs for text in cuda_sources(make_plan(roots, settings.shape, GPU)))
