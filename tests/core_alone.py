@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from playground import core
-from playground.core.codegen.wgsl.listing import listing
+from playground.core.codegen.wgsl.renderer import listing
 from playground.core.language.reader import read_preset
 from playground.core.transforms.lowering import lower
 

@@ -39,20 +39,22 @@ shapes = st.tuples(st.integers(8, 200), st.integers(8, 200))
 def test_skipping_tiles_changes_nothing(stroke, shape):
     cover = painting._cover(stroke, np.fft.fftfreq(shape[1]), np.fft.fftfreq(shape[0]))
     np.testing.assert_allclose(
-        painting.painted(COMPLEX, [stroke], shape), 1 + (stroke.gain - 1) * cover, atol=1e-5
+        painting.painted_mask(COMPLEX, [stroke], shape), 1 + (stroke.gain - 1) * cover, atol=1e-5
     )
 
 
 @given(st.lists(strokes, min_size=1, max_size=3), shapes)
 def test_a_mask_is_the_spectrum_of_a_real_kernel(marks, shape):
-    mask = painting.painted(REAL, marks, shape)
+    mask = painting.painted_mask(REAL, marks, shape)
     np.testing.assert_allclose(np.fft.rfft2(np.fft.irfft2(mask, shape)), mask, atol=1e-5)
 
 
 @given(st.lists(strokes, min_size=2, max_size=4), shapes)
 def test_stroke_by_stroke_is_the_same_as_all_at_once(marks, shape):
-    under = painting.painted(REAL, marks[:1], shape)
-    assert (painting.painted(REAL, marks[1:], shape, under) == painting.painted(REAL, marks, shape)).all()
+    under = painting.painted_mask(REAL, marks[:1], shape)
+    assert (
+        painting.painted_mask(REAL, marks[1:], shape, under) == painting.painted_mask(REAL, marks, shape)
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def test_stroke_by_stroke_is_the_same_as_all_at_once(marks, shape):
     ids=["brush", "ring", "wedge"],
 )  # fmt: skip
 def test_what_each_tool_covers(stroke, gains):
-    mask = painting.painted(COMPLEX, [stroke], (100, 100))
+    mask = painting.painted_mask(COMPLEX, [stroke], (100, 100))
     assert {(col, row): mask[row, col] for col, row in gains} == pytest.approx(gains, abs=1e-5)
 
 
