@@ -1,5 +1,6 @@
 """All of a simulation's state but its fields and its step count, and what each command does to that."""
 
+import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,7 +32,10 @@ MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)
 
 
-@dataclass(frozen=True, eq=False)
+_AS_IN_A_STATE = ("shape", "seed", "speed", "params", "inputs", "pictures", "strokes", "colors", "finish")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Settings:
     """Immutable and quick to change, so that the window can foresee what its commands will do."""
 
@@ -42,13 +46,13 @@ class Settings:
     speed: float  # steps a second, in the window and in video
     params: Mapping[str, Setting]
     inputs: Mapping[str, Any]  # arrays, with a picture fitted to the grid; a moving one is a `Frame`
-    pictures: Mapping[str, np.ndarray]  # what a field starts from: RGB for a colour, and otherwise grey
-    strokes: tuple[Stroke, ...]
+    pictures: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)  # what fields start from
+    strokes: tuple[Stroke, ...] = ()
     main_view: str
-    colors: Mapping[str, palettes.Colors]
+    colors: Mapping[str, palettes.Colors] = dataclasses.field(default_factory=dict)
     finish: Mapping[str, float]
     bindings: Mapping[str, str]  # by the names in `Preset.sliders`
-    signals: Mapping[str, float]
+    signals: Mapping[str, float] = dataclasses.field(default_factory=dict)
     spectrum: bytes = b""
     blackout: bool = False
 
@@ -62,8 +66,9 @@ class Settings:
         view = next(iter(preset.views))
         bound = {name: text for name, text in {**preset.bindings, **state.bindings}.items() if text.strip()}
         settings = cls(
-            preset, state.preset_file, shape, seed, preset.speed, defaults, given, {}, (), view, {},
-            {name: each.value for name, each in preset.finish.items()}, bound, {},
+            preset=preset, file=state.preset_file, shape=shape, seed=seed, speed=preset.speed, main_view=view,
+            params=defaults, inputs=given, bindings=bound,
+            finish={name: each.value for name, each in preset.finish.items()},
         )  # fmt: skip
         live = state.live or Live()
         changes: list[commands.Command] = [
@@ -81,11 +86,16 @@ class Settings:
         return replace(settings, strokes=tuple(map(settings._checked, state.strokes)))._bindings_checked()
 
     def state(self, step: int = 0, fields: Mapping[str, Any] | None = None) -> State:
+        """These settings as plain data, with any fields."""
         return State(
-            self.preset.text, self.file, self.shape, self.seed, step, self.params, fields or {},
-            self.pictures, self.strokes, self.main_view, self.colors, self.speed, self.inputs,
-            self.finish, {**dict.fromkeys(self.preset.bindings, ""), **self.bindings},
-        )  # fmt: skip
+            self.preset.text,
+            self.file,
+            step=step,
+            fields=fields or {},
+            view=self.main_view,
+            bindings={**dict.fromkeys(self.preset.bindings, ""), **self.bindings},
+            **{name: getattr(self, name) for name in _AS_IN_A_STATE},
+        )
 
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout)

@@ -59,10 +59,10 @@ class Plans:
         constants = {place: node.attr.array(plan.grid).tobytes() for node, place in plan.constants.items()}
         roots = {}
         for place, table in enumerate(code.tables, first["table"]):
-            if turns := _as_turns(table):
-                roots[place] = turns
+            if table.roots:
+                roots[place] = _as_turns(table.data)
             else:
-                constants[place] = table
+                constants[place] = table.data
         words = {
             word + index: part
             for (node, word), parts in zip(
@@ -87,7 +87,11 @@ class Plans:
             return {"passes": passes, "params": params, "arrays": arrays}
 
         return {
-            "buffers": [*(each.nbytes for each in plan.buffers), *code.scratch, *map(len, code.tables)],
+            "buffers": [
+                *(each.nbytes for each in plan.buffers),
+                *code.scratch,
+                *(len(each.data) for each in code.tables),
+            ],
             "inputs": [[place, node.attr] for node, place in plan.inputs.items()],
             "constants": [[place, self.arrays[values]] for place, values in constants.items()],
             "roots": [[place, self.arrays[turns]] for place, turns in roots.items()],
@@ -106,16 +110,10 @@ class Plans:
         }
 
 
-def _as_turns(table: bytes) -> bytes | None:
+def _as_turns(roots: bytes) -> bytes:
     """Roots of unity as whole steps round the circle, four for each root, which pack to almost nothing."""
-    if len(table) % 8:
-        return None
-    points = np.frombuffer(table, np.complex64).astype(complex)
-    step = 2 * np.pi / (4 * len(points))
-    turns = np.rint(np.angle(points) / step)
-    rebuilt = np.exp(1j * step * turns).astype(np.complex64)
-    # A part that should be 0 is left with the rounding of pi, which depends on the way round.
-    return turns.astype("<i4").tobytes() if abs(rebuilt - points).max() < 1e-15 else None
+    points = np.frombuffer(roots, np.complex64).astype(complex)
+    return np.rint(np.angle(points) * 4 * len(points) / (2 * np.pi)).astype("<i4").tobytes()
 
 
 def _attribute(node: Node) -> object:

@@ -10,7 +10,7 @@ from playground.analysis.sheet import Sheet
 from playground.analysis.sheet_runner import SheetRunner
 from playground.engine.engine import Engine
 from playground.formats.state import State
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 FATES = preset(
     "a = gain * sin(0.7 * col + 1.3 * row + pace * n) + lift + exp(blast) * 1e-9",

@@ -10,7 +10,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, InputError
 from playground.formats.state import State
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 MEASURES = '\n[measures]\ntotal = "mean(a)"\ntop = "max(a) + k"\nwhen = "n"\nstill = "k"\n'
 TEXT = preset("a, b = b, tanh(blur(a, 1) + k * sin(t + x))", "k = 0.5", a="noise()", b="y") + MEASURES

@@ -22,7 +22,7 @@ from playground.engine.settings import Settings
 from playground.formats.state import State
 from playground.timeline.history import History
 from tests.backends.plans import GPU, cuda_sources
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 FADING = preset("a = k * roll(a, 1, 0)", "k = 1")
 LOOKS = [{"k": k} for k in (1, 0.9, -0.8, 0.7)]

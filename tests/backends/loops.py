@@ -1,6 +1,6 @@
 """Steps that the CUDA tests share."""
 
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 LENIA = preset(
     """

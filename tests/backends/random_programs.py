@@ -6,7 +6,7 @@ What jumps is given exact values only, since rounding could tip any other to eit
 import numpy as np
 from hypothesis import strategies as st
 
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 INPUTS = {"M": np.array([[0.5, -1, 0.25], [1, 0.75, -0.5]], np.float32)}
 LEAVES = ["a", "b", "a", "b", "real(z)", "still", "x", "y", "f", "k", "t", "0.5", "noise()"]

@@ -13,7 +13,7 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.accuracy import relative_error
 from tests.backends.random_programs import presets
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 BANDED = (420, 350)  # three bands of rows, and two shares of columns
 

@@ -5,7 +5,7 @@ import pytest
 
 from playground.engine.engine import Engine
 from playground.formats.state import State
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 NOISE = preset("a = a") + '\n[views]\nmain = ["uniform()", "x > 0", "uniform() > 0.5"]'
 

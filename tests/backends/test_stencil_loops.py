@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from playground.errors import DivergedError
 from tests.accuracy import relative_error
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 EDGES = {"wrap": "wrap", "zero": "constant", "clamp": "nearest", "reflect": "reflect"}
 STENCILS = [

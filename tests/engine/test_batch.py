@@ -19,7 +19,7 @@ from playground.errors import InputError
 from playground.formats import sources
 from playground.formats.state import State
 from tests.backends.random_programs import INPUTS, presets
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 
 def members(state, name, values):

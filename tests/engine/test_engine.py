@@ -18,7 +18,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import BackendError, warn_once
 from playground.formats.state import State
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 COUNTING = preset("a, b = a + k, b - k", "k = 1", a="0", b="x")
 

@@ -20,7 +20,7 @@ from playground.live.controllers import Mailbox
 from playground.media import textures
 from playground.media.frames import FORMATS, Frame, Layout
 from playground.timeline.history import History
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 SHAPE = (24, 32)
 PHOTO = preset("c = photo", c="photo") + '\n[inputs]\nphoto = { kind = "picture" }'

@@ -14,7 +14,7 @@ from playground.api import opening
 from playground.engine import commands
 from playground.timeline.takes import TakeRecorder
 from tests.accuracy import relative_error
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 GRID = (16, 24)
 RNG = np.random.default_rng(0)

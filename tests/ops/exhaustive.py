@@ -8,7 +8,7 @@ import pytest
 
 from playground import ops
 from tests.accuracy import relative_error, tolerance
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 from tests.ops.parity import assert_close, call, check_line_transforms, check_transform, random
 
 SHARDS = 61  # a prime, so that each shard gets its share of the smooth lengths, which need compiling

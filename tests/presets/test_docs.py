@@ -8,7 +8,7 @@ from PIL import Image
 
 from docs.generators.gallery import page
 from playground.core.language.reader import read_preset
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
 from tests.presets.answers import MEASURES
 from tests.presets.measuring import radial_power

@@ -5,7 +5,7 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from playground.timeline.history import History
 from playground.timeline.traces import KEPT_SAMPLES, Traces
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 RISING = preset("a = a + k", "k = 1", a="0")
 

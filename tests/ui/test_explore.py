@@ -9,7 +9,7 @@ from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
 from playground.ui.features import measure_plots, measures, sheet_marks
 from playground.ui.geometry import Rect
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 from tests.ui import known
 from tests.ui.harness import REST, within
 from tests.ui.test_presets import ROUTES

@@ -73,11 +73,9 @@ def test_choices_past_the_limit_are_fixed_with_a_warning(tmp_path, caplog):
     assert "late is fixed" in caplog.text
 
 
-def test_roots_of_unity_are_held_as_turns_and_other_tables_as_they_are():
+def test_roots_of_unity_are_held_as_turns():
     roots = np.exp(-2j * np.pi * np.arange(6) / 6).astype(np.complex64)
     assert np.frombuffer(page_plans._as_turns(roots.tobytes()), "<i4").tolist() == [0, -4, -8, -12, 8, 4]
-    for other in (roots * np.float32(1.000001), roots * np.complex64(np.exp(0.01j)), np.float32([1, 0, 1])):
-        assert page_plans._as_turns(other.tobytes()) is None
 
 
 def test_a_smooth_field_packs_smaller_than_its_bytes_deflate():

@@ -8,6 +8,7 @@ import numpy as np
 
 from playground.backends.cpu import fft_code, machine_code
 from playground.backends.cpu.fft_code import Kind
+from playground.core.schedule.radices import factors
 
 LANES = 16 if machine_code.has_wide_vectors() else 8
 SHORTEST, LONGEST = 8, 16384  # complex points: enough to transpose, and few enough to stay in the cache
@@ -99,9 +100,5 @@ class _Plan:
 def _plan(length: int) -> _Plan | None:
     if not SHORTEST <= length <= LONGEST:
         return None
-    radices, rest = [], length
-    for radix in fft_code.RADICES:
-        while rest % radix == 0:
-            radices.append(radix)
-            rest //= radix
-    return _Plan(length, radices) if rest == 1 else None
+    radices = factors(length, fft_code.RADICES)
+    return _Plan(length, radices) if radices else None

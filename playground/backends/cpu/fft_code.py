@@ -4,15 +4,14 @@ A group of lines is copied to a small work area in digit-reversed order, transfo
 decimation in time, and copied out. The code serves every length: `fft.py` gives it the tables.
 """
 
-import cmath
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
 
 from llvmlite import ir
 
 from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
+from playground.core.codegen.butterflies import butterfly
 
 RADICES = (8, 4, 2, 3, 5, 7)
 ARGUMENTS = {
@@ -54,23 +53,23 @@ class Complex:
         return Complex(self.real, -self.imag)
 
 
-def butterfly(x: Sequence[Complex]) -> list[Complex]:
-    """The DFT of a power of two, or an odd number, of values."""
-    count, half = len(x), len(x) // 2
-    if count % 2 == 0:
-        even, odd = butterfly(x[::2]), butterfly(x[1::2])
-        for k in range(half):
-            odd[k] *= -1j if 4 * k == count else cmath.exp(-2j * math.pi * k / count)
-        return [even[k] + odd[k] for k in range(half)] + [even[k] - odd[k] for k in range(half)]
-    sums, differences = [x[j] + x[-j] for j in range(1, half + 1)], [x[j] - x[-j] for j in range(1, half + 1)]
-    out = [sum(sums, x[0])] * count
-    for k in range(1, half + 1):
-        angles = [2 * math.pi * j * k / count for j in range(1, half + 1)]
-        level = sum((value * math.cos(angle) for value, angle in zip(sums, angles, strict=True)), x[0])
-        first, *rest = (value * math.sin(angle) for value, angle in zip(differences, angles, strict=True))
-        turned = sum(rest, first) * -1j
-        out[k], out[-k] = level + turned, level - turned
-    return out
+class _Arithmetic:
+    """Writes a butterfly's arithmetic as LLVM vector code."""
+
+    def add(self, a: Complex, b: Complex) -> Complex:
+        return a + b
+
+    def subtract(self, a: Complex, b: Complex) -> Complex:
+        return a - b
+
+    def times(self, a: Complex, root: complex) -> Complex:
+        return a * root
+
+    def quarter_turns(self, a: Complex, count: int) -> Complex:
+        return reduce(lambda z, _: z * -1j, range(count), a)
+
+    def scaled(self, weight: float, a: Complex, plus: Complex | None) -> Complex:
+        return a * weight if plus is None else plus + a * weight
 
 
 def transposed(vectors: list[Value]) -> list[Value]:
@@ -161,7 +160,7 @@ class _Writer:
                     row = table + k * (radix - 1)
                     first, *rest = map(self.get, places)
                     turned = [z * self.twiddle(row + j) for j, z in enumerate(rest)]
-                    for place, z in zip(places, butterfly([first, *turned]), strict=True):
+                    for place, z in zip(places, butterfly(_Arithmetic(), [first, *turned]), strict=True):
                         self.put(place, z)
 
     def untangle(self, *, reordered: bool) -> None:

@@ -14,6 +14,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 
 from playground import cache
+from playground.core.codegen import butterflies
 
 INDEX, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
 
@@ -30,9 +31,8 @@ def compiled(write: Callable[[], ir.Module], outline: object) -> Callable[..., C
 @lru_cache(maxsize=1)
 def _writers() -> str:
     """Changes with any of the code that writes modules."""
-    return hashlib.sha256(
-        b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
-    ).hexdigest()
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(butterflies.__file__)]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 @lru_cache(maxsize=32)

@@ -1,5 +1,6 @@
 """The kernels in kernels/cuda/arrays/, specialised for `playground.ops`. Most sizes are arguments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,9 @@ def c_type(dtype: Dtype) -> str:
     return _C_TYPES[f"{dtype.kind}{dtype.itemsize}"]
 
 
-def _source(file: str, header: str, types: dict[str, str], **constants: object) -> str:
-    lines = [f'#include "{header}.cuh"', *(f"using {name} = {text};" for name, text in types.items())]
+def _source(file: str, headers: Sequence[str], types: dict[str, str], **constants: object) -> str:
+    lines = [f'#include "{header}.cuh"' for header in headers]
+    lines += [f"using {name} = {text};" for name, text in types.items()]
     lines += [
         f"#define {name} {str(value).lower() if isinstance(value, bool) else value}"
         for name, value in constants.items()
@@ -33,7 +35,7 @@ def _source(file: str, header: str, types: dict[str, str], **constants: object) 
 
 
 def _flat(file: str, signature: str, count: int, types: dict[str, Dtype], **constants: object) -> Launch:
-    text = _source(file, "grid", {name: c_type(dtype) for name, dtype in types.items()}, **constants)
+    text = _source(file, ["grid"], {name: c_type(dtype) for name, dtype in types.items()}, **constants)
     return Launch(file, text, signature, blocks_for(count, THREADS), THREADS)
 
 
@@ -81,7 +83,8 @@ def transform(
         "Out": cell if inverse else "Complex",
     }
     text = _source(
-        "transform", "fft", types, THREADS=shaped.threads, BLOCKS=shaped.resident, BLOCK_LINES=shaped.lines,
+        "transform", [*shaped.headers, "fft"], types,
+        THREADS=shaped.threads, BLOCKS=shaped.resident, BLOCK_LINES=shaped.lines,
         LINE_LENGTH=fft.radices.length, COLUMNS=fft.columns, INVERSE=inverse,
         SOURCE_STRIP=strips[0], TARGET_STRIP=strips[1], PARTS=parts,
     )  # fmt: skip
@@ -96,7 +99,7 @@ def scan(
     threads = shape.lines * shape.threads
     text = _source(
         "scan",
-        "scan",
+        ["scan"],
         types,
         THREADS=threads,
         AXIS=shape.axis,
@@ -113,7 +116,7 @@ def convolve(dtype: Dtype, edge: str, kernel: tuple[int, ...], images: int, rows
     types = {"T": c_type(dtype), "Cells": f"Tile<{items}>"}
     sides = kernel if tiled else (0, 0)
     text = _source(
-        "convolve", "convolution", types, EDGE=f"Edge::{edge}", KERNEL_ROWS=sides[0], KERNEL_COLS=sides[1]
+        "convolve", ["convolution"], types, EDGE=f"Edge::{edge}", KERNEL_ROWS=sides[0], KERNEL_COLS=sides[1]
     )
     return Launch(
         "convolve",

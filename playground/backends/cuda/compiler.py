@@ -10,6 +10,7 @@ from cuda.bindings import nvrtc
 
 from playground.backends.cuda.status import checked
 from playground.cache import entry, recall_or_build
+from playground.core.codegen.cuda.lines import butterfly_headers
 from playground.errors import BackendError
 from playground.resources import KERNELS
 
@@ -65,9 +66,10 @@ def _remedy(architecture: int, oldest_supported: int) -> str:
 
 @cache
 def _headers() -> dict[str, bytes]:
-    return {
+    files = {
         path.relative_to(KERNELS).as_posix(): path.read_bytes() for path in sorted(KERNELS.rglob("*.cu*"))
     }
+    return files | {name: text.encode() for name, text in butterfly_headers().items()}
 
 
 @cache

@@ -123,7 +123,7 @@ class WebGpuRuntime(Runtime):
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         code = render(plan, self.device.limits)
         shared = {
-            ("table", place): DeviceArray.holding(self.device, table)
+            ("table", place): DeviceArray.holding(self.device, table.data)
             for place, table in enumerate(code.tables)
         }
         shared |= {

@@ -1,7 +1,7 @@
 """How a length is split into passes. This decides the bits, so it follows fixed rules and is never tuned."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -58,6 +58,16 @@ class RadixPlan:
         chirp, wrapped = np.exp(-1j * np.pi * (k * k % (2 * count)) / count), np.zeros(self.length, complex)
         wrapped[k] = wrapped[-k] = chirp.conj()
         return [chirp, -1j * np.exp(-1j * np.pi * k / count), np.fft.fft(wrapped) / self.length]
+
+
+def factors(length: int, radices: Sequence[int]) -> list[int] | None:
+    """A length as a product of these radices, each in turn as often as it fits. None if it is not one."""
+    found = []
+    for radix in radices:
+        while length % radix == 0:
+            found.append(radix)
+            length //= radix
+    return found if length == 1 else None
 
 
 def largest_radix(length: int, points: int) -> int:

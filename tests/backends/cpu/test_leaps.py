@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from playground import Simulation
 from playground.backends.cpu import leaps, workers
 from playground.errors import DivergedError
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 FIVE_BY_FIVE = "[[1, 0, 0, 0, 2], [0, 1, 1, 0, 0], [0, 0, -9, 0, 0], [1, 0, 0, 0, 2], [0, 0, 1, 0, 0]]"
 

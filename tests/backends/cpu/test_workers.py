@@ -17,7 +17,7 @@ from llvmlite import ir
 from playground import Simulation
 from playground.backends.cpu import fft, intrinsics, library, sweeps, team, workers
 from playground.core.ir.ops import Op
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 from tests.timeline.test_recovery import until
 
 

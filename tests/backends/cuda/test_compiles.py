@@ -19,7 +19,7 @@ from playground.errors import BackendError
 from playground.resources import PRESETS
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
 from tests.backends.plans import GPU, cuda_sources, settings_of, step_plan
-from tests.language.cases import BATCHES
+from tests.core.language.cases import BATCHES
 
 if sys.platform == "darwin":
     pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)

@@ -15,7 +15,7 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.accuracy import relative_error, tolerance
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 from tests.ops.parity import check_transform, random
 
 pytestmark = pytest.mark.gpu

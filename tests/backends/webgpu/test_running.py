@@ -27,7 +27,7 @@ from tests.accuracy import relative_error, tolerance
 from tests.backends import test_random_programs
 from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.random_programs import presets
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 pytestmark = pytest.mark.webgpu
 

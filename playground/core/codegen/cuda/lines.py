@@ -1,14 +1,18 @@
 """The launch shapes of the kernels that have a choice of them: transforms, scans and leaps."""
 
 from dataclasses import dataclass
+from functools import cache
 
+from playground.core.codegen.butterflies import SourceArithmetic, butterfly
+from playground.core.codegen.cells import block
+from playground.core.codegen.cuda.expressions import literal
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
 from playground.core.ir.types import blocks_for
 from playground.core.schedule import leaps
 from playground.core.schedule.fft import REGISTERS, Stockham
 from playground.core.schedule.grouping import halos
 from playground.core.schedule.plan import Kernel
-from playground.core.schedule.radices import MAX_THREADS
+from playground.core.schedule.radices import MAX_THREADS, RADICES
 
 _STATIC_SHARED = 48 * 1024
 
@@ -18,6 +22,7 @@ class FftShape:
     """Transforms along one axis, by kernels/cuda/fft.cuh."""
 
     cells: str  # the C++ type
+    headers: tuple[str, ...]  # that it needs, of `butterfly_headers`
     lines: int
     threads: int
     resident: int  # blocks that should fit a multiprocessor together
@@ -51,7 +56,13 @@ class FftShape:
         line = f"Stockham<Radices<{radices}>, {sizes}>"
         cells = f"{fft.walker}<{f'Bluestein<{plan.chirped}, {line}>' if plan.chirped else line}>"
         return cls(
-            cells, lines, threads, resident, fft.shared_bytes(lines), registers >= needed + 2 * plan.points
+            cells,
+            tuple(f"butterfly{each}" for each in sorted(set(plan.radices))),
+            lines,
+            threads,
+            resident,
+            fft.shared_bytes(lines),
+            registers >= needed + 2 * plan.points,
         )
 
 
@@ -107,3 +118,21 @@ class PatchShape:
         tall, wide = warps * rows - 2 * rim[0], 128 - 2 * rim[1]
         cells = "Patch<{}, {}, {}, {}, {}, {}>".format(rows, warps, *rim, *grid)
         return cls(cells, blocks_for(grid[0], tall) * blocks_for(grid[1], wide), 32 * warps)
+
+
+@cache
+def butterfly_headers() -> dict[str, str]:
+    """The generated header of each radix, by its name."""
+    return {f"butterfly{radix}.cuh": _butterfly_header(radix) for radix in (1, *RADICES)}
+
+
+def _butterfly_header(radix: int) -> str:
+    code = SourceArithmetic("const Complex {} = {};", literal, "fused({}, {}, {})")
+    results = butterfly(code, [f"p{index}" for index in range(radix)])
+    body = [
+        *(f"const Complex p{index} = v[{index}];" for index in range(radix)),
+        *code.lines,
+        *(f"v[{index}] = {result};" for index, result in enumerate(results)),
+    ]
+    function = block(f"template <> INLINE void butterfly<{radix}>(Complex* v)", body)
+    return "\n".join(["#pragma once", '#include "butterfly.cuh"', *function, ""])

@@ -69,6 +69,7 @@ class _Writer:
         self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
         self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
         self.arrays = 0
+        self.headers: Sequence[str] = ()  # besides those that its text shows it to need
 
     def launch(self) -> Launch:
         writers = {
@@ -113,7 +114,9 @@ class _Writer:
                 *block(f"{name}(Uniforms* uniforms, unsigned ahead, void* workspace{pointers})", inner),
             ]
         )
-        headers = sorted({"cell", *(header for sign, header in HEADERS.items() if sign in text)})
+        headers = sorted(
+            {"cell", *self.headers, *(header for sign, header in HEADERS.items() if sign in text)}
+        )
         source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
         return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared, self.members or 1)
 
@@ -240,7 +243,7 @@ class _Writer:
         # The numbers are worked out at each step, as they may follow its count.
         numbers, self.code.preamble = self.code.preamble, []
         body += block(
-            f'_Pragma("unroll 1") for (int left = {self.leap.steps}; left; --left, ++ahead) {{',
+            f'_Pragma("unroll 1") for (int left = {self.leap.steps}; left; --left, ++ahead)',
             numbers + step,
         )
         body += [f"cells.store({array}, {self.outputs[node]});" for node, array in results.items()]
@@ -355,6 +358,7 @@ class _Writer:
         kernel, fft = self.kernel, self.kernel.fft
         assert fft
         shaped = FftShape.of(fft, self.gpu, self.tuning, max(len(kernel.incoming), len(kernel.outgoing)))
+        self.headers = shaped.headers
         entering: list[str] = []
         for node in kernel.incoming:
             grid = self.code.reads[node.args[0]]

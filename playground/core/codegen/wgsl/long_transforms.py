@@ -5,23 +5,17 @@ from itertools import count
 import numpy as np
 
 from playground.core.codegen.wgsl.arrays import Arrays
-from playground.core.codegen.wgsl.butterflies import butterfly
 from playground.core.codegen.wgsl.shader import Shader, only_if
+from playground.core.codegen.wgsl.stockham import butterfly
 from playground.core.codegen.wgsl.target import Pass
 from playground.core.schedule import fft
-from playground.core.schedule.radices import PRIMES, RadixPlan
+from playground.core.schedule.radices import PRIMES, RadixPlan, factors
 
 LARGEST_RADIX = 16
 
 
 def _radices(length: int) -> list[int] | None:
-    """None if it has a prime factor that no butterfly takes."""
-    found = []
-    for radix in (*range(LARGEST_RADIX, 1, -1), *PRIMES):
-        while length % radix == 0:
-            found.append(radix)
-            length //= radix
-    return found if length == 1 else None
+    return factors(length, (*range(LARGEST_RADIX, 1, -1), *PRIMES))
 
 
 def through_memory(arrays: Arrays) -> list[Pass]:
@@ -42,7 +36,7 @@ class _Writer:
         # The table has the roots of unity, and then what `RadixPlan.chirp_tables` gives.
         chirps = RadixPlan((length,), 1, work.length).chirp_tables() if self._chirped else []
         table = np.concatenate([np.exp(-2j * np.pi * np.arange(length) / length), *chirps])
-        self._table = resources.table(table.astype(np.complex64).tobytes())
+        self._table = resources.table(table.astype(np.complex64).tobytes(), roots=not chirps)
         line_bytes = 8 * length * (arrays.members or 1)
         self._lines = max(1, min(work.outer * work.inner, resources.limits.binding_bytes // line_bytes))
         self._scratch = [resources.scratch(self._lines * line_bytes) for _ in range(2)]

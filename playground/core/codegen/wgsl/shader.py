@@ -6,7 +6,7 @@ from functools import cache
 from string import Template
 
 from playground.core.codegen.cells import block
-from playground.core.codegen.wgsl.target import Binding, Limits, Pass
+from playground.core.codegen.wgsl.target import Binding, Constants, Limits, Pass
 from playground.core.ir.types import blocks_for
 from playground.errors import OutOfMemoryError
 from playground.resources import KERNELS
@@ -37,7 +37,7 @@ class Resources:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.scratch_bytes: list[int] = []
-        self.tables: dict[bytes, int] = {}
+        self.tables: dict[Constants, int] = {}
         self._taken = 0
 
     def next_dispatch(self) -> None:
@@ -50,8 +50,8 @@ class Resources:
         self.scratch_bytes[place : place + 1] = [max([nbytes, *self.scratch_bytes[place : place + 1]])]
         return Binding("scratch", place, writes=True)
 
-    def table(self, content: bytes) -> Binding:
-        return Binding("table", self.tables.setdefault(content, len(self.tables)))
+    def table(self, content: bytes, *, roots: bool = False) -> Binding:
+        return Binding("table", self.tables.setdefault(Constants(content, roots), len(self.tables)))
 
 
 class Shader:

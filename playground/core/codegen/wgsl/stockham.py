@@ -7,9 +7,10 @@ Whatever two transforms in one kernel may share is made `exact`. A compiler reor
 how often a value is used, and a transform must round alike in whichever kernel it is.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from playground.core.codegen.wgsl.butterflies import butterfly, turned
+from playground.core.codegen import butterflies
+from playground.core.codegen.wgsl.expressions import literal
 from playground.core.codegen.wgsl.shader import Shader, only_if
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.radices import RadixPlan
@@ -154,3 +155,23 @@ class Line:
                 self.space, lambda slot, k: [f"v[{slot}] = times(v[{slot}].yx, table[{chirp} + {k}]);"]
             ),
         ]
+
+
+def _arithmetic() -> butterflies.SourceArithmetic:
+    return butterflies.SourceArithmetic("let {} = {};", literal, "fma(vec2f({}), {}, {})")
+
+
+def turned(point: str, k: int, count: int) -> str:
+    """An expression for a point times exp(-2 pi i k / count)."""
+    return butterflies.turned(_arithmetic(), point, k, count)
+
+
+def butterfly(shader: Shader, points: Sequence[str]) -> str:
+    """An expression for the transform of these points, as an array."""
+    name, type = f"butterfly{len(points)}", f"array<vec2f, {len(points)}>"
+    if not shader.has(name):
+        code, given = _arithmetic(), [f"p{index}" for index in range(len(points))]
+        results = ", ".join(butterflies.butterfly(code, given))
+        signature = f"({', '.join(f'{each}: vec2f' for each in given)}) -> {type}"
+        shader.function(name, signature, [*code.lines, f"return {type}({results});"])
+    return f"{name}({', '.join(points)})"

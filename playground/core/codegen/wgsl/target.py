@@ -78,8 +78,15 @@ class Pass:
     bindings: tuple[Binding, ...]  # of group 0, in order
 
 
+class Constants(NamedTuple):
+    """The content of a table."""
+
+    data: bytes
+    roots: bool  # whether it is complex roots of unity, each a whole number of 1 / (4 x their count) turns
+
+
 @dataclass(frozen=True, eq=False)
 class Code:
     passes: Mapping[Dispatch, tuple[Pass, ...]]
     scratch: tuple[int, ...]  # sizes in bytes. Nothing in them outlives a dispatch
-    tables: tuple[bytes, ...]
+    tables: tuple[Constants, ...]

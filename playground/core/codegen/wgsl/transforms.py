@@ -50,7 +50,11 @@ class _Writer:
     def finish(self) -> Pass:
         shader, kernel, fft, lines = self._shader, self._kernel, self._fft, self._lines
         table = self._plan.twiddles()[: None if self._halved or self._plan.chirped else 2 * self._plan.length]
-        shader.bind("table", self._arrays.resources.table(table.tobytes()), "array<vec2f>")
+        shader.bind(
+            "table",
+            self._arrays.resources.table(table.tobytes(), roots=not self._plan.chirped),
+            "array<vec2f>",
+        )
         shader.declare("exchange", f"var<workgroup> exchange: array<vec2f, {lines * fft.pitch(lines)}>;")
         shader.declare("rank", "var<private> rank: i32;")
         shader.declare("base", "var<private> base: u32;")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.language.oracle import Oracle, philox
-from tests.language.texts import preset
+from tests.core.language.oracle import Oracle, philox
+from tests.core.language.texts import preset
 
 # The known answers that Random123 publishes for Philox4x32-10: counter, key, result.
 KNOWN_ANSWERS = [

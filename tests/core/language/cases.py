@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from playground.core.language.reader import MAX_FIELDS
-from tests.language.oracle import BLENDS, Oracle
+from tests.core.language.oracle import BLENDS, Oracle
 
 # A power of two, primes, the smallest size, and one made of 2, 3, 5 and 7 that the CPU cuts into bands.
 SHAPES = [(32, 64), (37, 53), (9, 8), (280, 315)]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from playground import PlaygroundError
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 SHAPE = (9, 12)
 ORIGIN = (4, 6)

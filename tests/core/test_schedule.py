@@ -17,7 +17,7 @@ from playground.core.schedule.radices import PRIMES, radix_plan
 from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.plans import CPU, GPU, TARGETS, settings_of, step_plan
 from tests.backends.random_programs import presets
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 SIZES = [
     (256, 256),

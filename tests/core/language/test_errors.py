@@ -14,7 +14,7 @@ from playground.core.language.reader import read_preset
 from playground.core.language.source import PresetError
 from playground.core.transforms.lowering import lower
 from playground.errors import InputError
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 PARAMS = 'coupling = 0.1\nfilter = { options = ["none", "blur"] }'
 

@@ -9,7 +9,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats.state import State, Stroke
 from tests.accuracy import relative_error
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 GRID = (16, 24)
 

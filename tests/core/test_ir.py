@@ -14,7 +14,7 @@ from playground.core.ir.types import FIELD, HALF, SCALAR
 from playground.core.ir.verifier import InvalidGraphError, verify
 from tests.backends.plans import TARGETS, settings_of
 from tests.backends.random_programs import presets
-from tests.language.texts import preset
+from tests.core.language.texts import preset
 
 A, Z = stored("a"), stored("z", FIELD.with_complex(True))
 

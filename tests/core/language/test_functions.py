@@ -13,8 +13,8 @@ from playground.core.language.reader import read_preset
 from playground.engine.settings import Settings
 from playground.formats.state import State
 from tests.accuracy import EPSILON, relative_error, tolerance
-from tests.language.cases import BATCHES, SHAPES, inputs, oracle
-from tests.language.texts import preset
+from tests.core.language.cases import BATCHES, SHAPES, inputs, oracle
+from tests.core.language.texts import preset
 
 SEED = 0x0123456789ABCDEF
 STEPS_BEFORE = 6
