@@ -38,7 +38,7 @@ Contender = Callable[[Any], Trial]  # takes a case, such as a size
 def tuned(sim: Simulation) -> Simulation:
     if sim.backend == "cuda":
         session = sim._engine._session
-        session.loop.finish(session.bindings)  # type: ignore[attr-defined]
+        session.loop.finish(session.env)  # type: ignore[attr-defined]
     elif sim.backend == "cpu":
         sim.step(30)  # in which it finds out how many threads pay
     return sim

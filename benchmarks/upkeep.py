@@ -107,7 +107,7 @@ def _fields_held(backend: str, side: int) -> Figure:
     on_host = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     session: Any = sim._engine._session
-    fields = sum(array.nbytes for array in session.bindings.arrays.values())
+    fields = sum(array.nbytes for array in session.env.arrays.values())
     held = session.loop.loop.nbytes + fields if backend == "cuda" else on_host
     return Figure(f"The yardstick's buffers at {side}x{side}, in fields", held / (4 * side * side), 6)
 

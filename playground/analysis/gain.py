@@ -17,7 +17,7 @@ import numpy as np
 from playground import backends
 from playground.backends.backend import Backend
 from playground.core.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
 from playground.core.language.library import reductions
@@ -98,7 +98,7 @@ class Probe:
         }
         arrays = {node: self._backend.array(node, np.asarray(values)) for node, values in given.items()}
         results = self._backend.program(tuple(self._roots)).run(
-            Bindings(arrays, self.params, self.seed, self.step)
+            Environment(arrays, self.params, self.seed, self.step)
         )
         return [
             part

@@ -14,7 +14,7 @@ from playground import backends
 from playground.analysis.sheet import Look, Sheet, largest_sheet, visible_params
 from playground.core.ir.builders import col, row
 from playground.core.ir.graph import Node, make, stored
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op, Texture
 from playground.core.ir.params import Colour, Param, Setting
 from playground.core.language.library import maths, reductions
@@ -105,7 +105,7 @@ class FaultFinder:
         """Each member's fault, as it was last drawn. Only three numbers for each leave the back end."""
         sheet = self._sheet
         self._before, *columns = self._program.run(
-            Bindings({sheet.table: sheet.stack, _BEFORE: self._before})
+            Environment({sheet.table: sheet.stack, _BEFORE: self._before})
         )
         signs = [VitalSigns(*each) for each in np.hstack([np.asarray(each) for each in columns]).tolist()]
         return [

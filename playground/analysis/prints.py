@@ -11,7 +11,7 @@ import numpy as np
 from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.transforms import enlargement, finish
@@ -50,7 +50,7 @@ class Plate:
     """One moment of a view: all that is needed to draw any part of it, at any size."""
 
     view: View  # its channels are over a canvas, and not over the grid
-    bindings: Bindings
+    env: Environment
 
     @classmethod
     def of(cls, engine: Engine, view: View, controls: Controls | None = None) -> "Plate":
@@ -60,19 +60,19 @@ class Plate:
             dict(zip(cut.tables, arrays, strict=True)),
             {**engine.settings.numbers, **(controls or {})},
         )
-        return cls(replace(view, channels=cut.results), Bindings(tables, params, engine.seed, engine.step))
+        return cls(replace(view, channels=cut.results), Environment(tables, params, engine.seed, engine.step))
 
     def on_host(self) -> "Plate":
-        arrays = {node: np.asarray(array) for node, array in self.bindings.arrays.items()}
-        return replace(self, bindings=replace(self.bindings, arrays=arrays))
+        arrays = {node: np.asarray(array) for node, array in self.env.arrays.items()}
+        return replace(self, env=replace(self.env, arrays=arrays))
 
     @property
     def pixels(self) -> tuple[Node]:
         return (_pixels(self.view),)
 
     def draw(self, program: Program, placement: Placement, top: int = 0, left: int = 0) -> list[Array]:
-        params: Mapping[str, float] = {**self.bindings.params, **placement.params(top, left)}
-        return program.run(replace(self.bindings, params=params))
+        params: Mapping[str, float] = {**self.env.params, **placement.params(top, left)}
+        return program.run(replace(self.env, params=params))
 
     def tiles(self, program: Program, placement: Placement, shape: Shape) -> Iterator[list[list[Array]]]:
         """The program's results over a picture of this shape, from the top, a row of tiles at a time."""

@@ -13,7 +13,7 @@ from playground.backends.cpu.workers import CORES
 from playground.backends.runtime import Array
 from playground.core.ir.builders import col, gather, row
 from playground.core.ir.graph import Node, leaves, stored
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.params import Param, Setting
 from playground.core.ir.types import Dtype, Shape, table_type
@@ -55,7 +55,7 @@ class Sheet:
     def draw(self) -> Array:
         """Draw the whole sheet as RGBA8, and leave it on the back end."""
         (self.stack,) = self.batch.compute([self._pixels])
-        return self._tiler.run(Bindings({self.table: self.stack}))[0]
+        return self._tiler.run(Environment({self.table: self.stack}))[0]
 
     def replace(self, members: Mapping[int, tuple[Look, State]]) -> None:
         """Give some members new parameters, and the fields of a state to carry on from."""

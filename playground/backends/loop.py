@@ -9,23 +9,23 @@ from playground.backends.program import Executor
 from playground.backends.runtime import Array, Runtime
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.schedule.plan import Plan, Stage
 
 REPLAYED_KERNELS = 256  # enough that the gaps between replays vanish, few enough to record in a blink
 
 
 class _Stepping(Executor):
-    def enqueue(self, bindings: Bindings, count: int, sampler: Sampler | None = None) -> None:
+    def enqueue(self, env: Environment, count: int, sampler: Sampler | None = None) -> None:
         """Starts steps, with no look at the flag, as replays of only a few different lengths."""
-        plan, buffers, done = self.plan, self._bind(bindings), 0
+        plan, buffers, done = self.plan, self._bind(env), 0
         longest = max(2, REPLAYED_KERNELS // max(1, len(plan.main.dispatches)))
         while done < count and (plan.main.dispatches or sampler):
-            first, most = bindings.step + done, min(count - done, longest)
+            first, most = env.step + done, min(count - done, longest)
             steps, every = sampler.piece(first, most) if sampler else (1 << most.bit_length() - 1, 0)
             if done:
                 self._set_step(first)
-            probed = sampler.bind(bindings, first + every) if sampler and every else []
+            probed = sampler.bind(env, first + every) if sampler and every else []
             launches = partial(self._steps, buffers, steps, every, sampler)
             self.runtime.replay(
                 (steps, every, every and sampler), [self._uniforms, *buffers, *probed], launches
@@ -33,15 +33,15 @@ class _Stepping(Executor):
             if sampler and every:
                 sampler.keep(range(first + every, first + steps + 1, every))
             buffers, done = self._swapped(buffers) if self._swaps(steps, every) else buffers, done + steps
-        self._arrive(bindings, buffers, bindings.step + count)
+        self._arrive(env, buffers, env.step + count)
 
-    def _arrive(self, bindings: Bindings, buffers: list[Any], step: int) -> None:
+    def _arrive(self, env: Environment, buffers: list[Any], step: int) -> None:
         plan, borrowed = self.plan, set(self.plan.inputs.values())
         self._buffers = [None if place in borrowed else array for place, array in enumerate(buffers)]
-        bindings.arrays = {**bindings.arrays, **self._fields(buffers)}
-        bindings.step = step
+        env.arrays = {**env.arrays, **self._fields(buffers)}
+        env.step = step
         if plan.prologue.dispatches:
-            self._stages[plan.prologue].update(bindings)  # the last step has done its work
+            self._stages[plan.prologue].update(env)  # the last step has done its work
 
     def _steps(self, buffers: list[Any], count: int, every: int, sampler: Sampler | None) -> None:
         for first in range(0, count, every or count):
@@ -77,12 +77,12 @@ class _Stepping(Executor):
 class BatchLoop(_Stepping):
     """Nothing is undone: a member that diverges is flagged, and its NaNs stay its own."""
 
-    def advance(self, bindings: Bindings, count: int) -> np.ndarray:
+    def advance(self, env: Environment, count: int) -> np.ndarray:
         """Whether each member left a field not finite in any of these steps."""
         limit, failed = self.runtime.steps_at_once(self.plan.members), np.zeros(self.plan.members, bool)
         with self.runtime.active():
             for done in range(0, count, limit):
-                self.enqueue(bindings, min(limit, count - done))
+                self.enqueue(env, min(limit, count - done))
                 failed |= self.failures() > 0
         return failed
 
@@ -100,12 +100,12 @@ class Loop(_Stepping):
         }
         self.nbytes += sum(array.nbytes for array in self._checkpoints.values())
 
-    def advance(self, bindings: Bindings, count: int, sampler: Sampler | None = None) -> Node | None:
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
         limit = self.runtime.steps_at_once()
         with self.runtime.active():
             while count:
                 batch = min(count, limit)
-                failed = self._attempt(bindings, batch, sampler)
+                failed = self._attempt(env, batch, sampler)
                 if failed is None:
                     count -= batch
                 elif batch == 1:
@@ -114,13 +114,13 @@ class Loop(_Stepping):
                     limit = batch // 2
         return None
 
-    def _attempt(self, bindings: Bindings, count: int, sampler: Sampler | None) -> int | None:
-        arrays, step, buffers = bindings.arrays, bindings.step, self._buffers
-        undo = partial(self._roll_back, bindings, arrays, step, buffers, sampler)
+    def _attempt(self, env: Environment, count: int, sampler: Sampler | None) -> int | None:
+        arrays, step, buffers = env.arrays, env.step, self._buffers
+        undo = partial(self._roll_back, env, arrays, step, buffers, sampler)
         for field, saved in self._checkpoints.items():
             self.runtime.write(saved, arrays[field])
         try:
-            self.enqueue(bindings, count, sampler)
+            self.enqueue(env, count, sampler)
             if (failed := self.first_failure()) is None:
                 return None
         except BaseException:  # Ctrl-C too
@@ -131,11 +131,11 @@ class Loop(_Stepping):
         return failed
 
     def _roll_back(
-        self, bindings: Bindings, arrays: Any, step: int, buffers: list[Any], sampler: Sampler | None
+        self, env: Environment, arrays: Any, step: int, buffers: list[Any], sampler: Sampler | None
     ) -> None:
         if sampler:
             sampler.take_back(step)
-        bindings.arrays, bindings.step, self._buffers = arrays, step, buffers
+        env.arrays, env.step, self._buffers = arrays, step, buffers
         self._stages[self.plan.prologue].forget()
         for field, saved in self._checkpoints.items():
             self.runtime.write(arrays[field], saved)

@@ -8,7 +8,7 @@ import numpy as np
 from playground.backends.runtime import Array, Runtime
 from playground.core.ir.graph import Node, leaves, reads_step
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings, Member
+from playground.core.ir.meanings import Environment, Member
 from playground.core.ir.ops import Op
 from playground.core.schedule.plan import (
     FAILED,
@@ -35,23 +35,23 @@ class _Version:
         self._seen: object = None
         self._kept: object = None  # keeps their ids their own
 
-    def is_stale(self, bindings: Bindings) -> bool:
-        return self._seen != self._key(bindings)
+    def is_stale(self, env: Environment) -> bool:
+        return self._seen != self._key(env)
 
-    def update(self, bindings: Bindings) -> None:
-        self._seen = self._key(bindings)
-        self._kept = bindings.members, [bindings.arrays[node] for node in self._inputs]
+    def update(self, env: Environment) -> None:
+        self._seen = self._key(env)
+        self._kept = env.members, [env.arrays[node] for node in self._inputs]
 
     def forget(self) -> None:
         self._seen = None
 
-    def _key(self, bindings: Bindings) -> object:
-        numbers = [repr(bindings.params[name]) for name in self._params]  # repr tells 0.0 from -0.0
+    def _key(self, env: Environment) -> object:
+        numbers = [repr(env.params[name]) for name in self._params]  # repr tells 0.0 from -0.0
         return (
-            bindings.seed,
-            id(bindings.members),
+            env.seed,
+            id(env.members),
             numbers,
-            [id(bindings.arrays[node]) for node in self._inputs],
+            [id(env.arrays[node]) for node in self._inputs],
         )
 
 
@@ -80,32 +80,32 @@ class Executor:
             self.runtime.warm_up(self._launchers)
             self._warm = True
 
-    def _bind(self, bindings: Bindings) -> list[Any]:
+    def _bind(self, env: Environment) -> list[Any]:
         """All the buffers, with whatever is made from the parameters and arrays brought up to date."""
         buffers = list(self._buffers)
         for node, place in self.plan.inputs.items():
-            buffers[place] = bindings.arrays[node]
-        if self._numbers.is_stale(bindings):
-            members = bindings.members if self.plan.members else [Member(bindings.params, bindings.seed)]
+            buffers[place] = env.arrays[node]
+        if self._numbers.is_stale(env):
+            members = env.members if self.plan.members else [Member(env.params, env.seed)]
             self._known = {
                 id(each): self._known.get(id(each)) or (each, self._uniform_values(each)) for each in members
             }
             self.runtime.write(self._uniforms, np.vstack([self._known[id(each)][1] for each in members]))
-            self._numbers.update(bindings)
+            self._numbers.update(env)
             self._step_high = 0
-        self._set_step(bindings.step)
+        self._set_step(env.step)
         for stage, version in self._stages.items():
-            if stage.dispatches and version.is_stale(bindings):
+            if stage.dispatches and version.is_stale(env):
                 version.forget()  # in case it is interrupted
                 self._launch(stage, self._with_new(buffers, stage.scratch))
-                version.update(bindings)
+                version.update(env)
         return buffers
 
     def _uniform_values(self, member: Member) -> np.ndarray:
         header = np.zeros(HEADER_WORDS, np.uint32)
         header[SEED_HIGH], header[SEED_LOW] = divmod(member.seed, 2**32)
         numbers = interpret(
-            list(self.plan.uniforms), self.plan.grid, Bindings(params=member.params), np.float32
+            list(self.plan.uniforms), self.plan.grid, Environment(params=member.params), np.float32
         )
         words = np.hstack([header.view(np.float32), *map(self._words, numbers)])
         return np.pad(words, (0, self.plan.uniform_words - len(words)))[None]
@@ -151,9 +151,9 @@ class Executor:
 class Program(Executor):
     """Works out some values, as often as it is asked."""
 
-    def run(self, bindings: Bindings) -> list[Array]:
+    def run(self, env: Environment) -> list[Array]:
         """The results are the caller's to keep."""
         with self.runtime.active():
-            buffers = self._with_new(self._bind(bindings), self.plan.outputs)
+            buffers = self._with_new(self._bind(env), self.plan.outputs)
             self._launch(self.plan.main, buffers)
         return [buffers[place] for place in self.plan.outputs]

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
 
@@ -34,8 +34,8 @@ class Array(Protocol):
 
 
 class Stepper(Protocol):
-    def advance(self, bindings: Bindings, count: int, sampler: Any = None) -> Node | None:
-        """Steps `bindings` on. Stops short of a step that leaves a field not finite, and gives that field."""
+    def advance(self, env: Environment, count: int, sampler: Any = None) -> Node | None:
+        """Steps `env` on. Stops short of a step that leaves a field not finite, and gives that field."""
 
     def warm_up(self) -> None:
         """Does, from any thread, the compiling that would otherwise wait for the first step."""

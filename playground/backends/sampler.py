@@ -9,7 +9,7 @@ import numpy as np
 from playground.backends.program import Executor
 from playground.backends.runtime import Array, Runtime
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.schedule.plan import Buffer, Plan
 
 BLOCK = 4096  # samples
@@ -54,9 +54,9 @@ class Sampler(Executor):
         steps = 1 << min(most, until).bit_length() - 1
         return steps, steps if steps == until else 0
 
-    def bind(self, bindings: Bindings, step: int) -> list[Any]:
+    def bind(self, env: Environment, step: int) -> list[Any]:
         """Before a replay whose first sample is of this step. Gives the arrays that it will use."""
-        self._bound = self._bind(replace(bindings, step=step))
+        self._bound = self._bind(replace(env, step=step))
         return self._bound
 
     def launch(self, fields: Mapping[Node, Array], sample: int, ahead: int) -> None:
@@ -75,11 +75,11 @@ class Sampler(Executor):
         self.runtime.write(kept, self._rows(self._latest, 0, len(steps)))
         self._steps += steps
 
-    def take(self, bindings: Bindings) -> None:
+    def take(self, env: Environment) -> None:
         """Samples the fields as they are, outside any replay."""
-        self.bind(bindings, bindings.step)
+        self.bind(env, env.step)
         self.launch({}, 0, 0)
-        self.keep(range(bindings.step, bindings.step + 1))
+        self.keep(range(env.step, env.step + 1))
 
     def take_back(self, step: int) -> None:
         """Forgets the samples of steps that were undone."""

@@ -11,7 +11,7 @@ from playground import backends
 from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node, param
-from playground.core.ir.meanings import Bindings, Member
+from playground.core.ir.meanings import Environment, Member
 from playground.core.ir.system import Field, View
 from playground.core.schedule.plan import Buffer, Members
 from playground.engine import commands, planes
@@ -48,29 +48,29 @@ class Batch:
 
         self._runtime.check_room(sum(self._buffer(channel).nbytes for channel in channels))
         self._loop = self.backend.batch_loop(self.settings.updates(opening.masks), self._axis)
-        self._bindings = Bindings(opening.given_arrays(), self.settings.numbers)
+        self._env = Environment(opening.given_arrays(), self.settings.numbers)
         self.diverged = np.zeros(len(members), bool)
         self._set_members(range(len(members)))
         for field in preset.fields.values():
             self._start(field, state)
-        self._bindings.step = state.step
+        self._env.step = state.step
 
     @property
     def step(self) -> int:
-        return self._bindings.step
+        return self._env.step
 
     @property
     def nbytes(self) -> int:
         """Of its fields and its loop's buffers."""
-        return self._loop.nbytes + sum(array.nbytes for array in self._bindings.arrays.values())
+        return self._loop.nbytes + sum(array.nbytes for array in self._env.arrays.values())
 
     def advance(self, count: int = 1) -> None:
         """A member that stops being finite is marked in `diverged`, and the others go on."""
-        self.diverged |= self._loop.advance(self._bindings, count)
+        self.diverged |= self._loop.advance(self._env, count)
 
     def compute(self, roots: Sequence[Node]) -> list[Array]:
         """A stack for each root, left on the back end: a row of words for each member."""
-        return self._program(self.settings.lowered(roots)).run(self._bindings)
+        return self._program(self.settings.lowered(roots)).run(self._env)
 
     def evaluate(self, roots: Sequence[Node]) -> list[np.ndarray]:
         """On the host, with the members along the first axis. Numbers have no other."""
@@ -100,7 +100,7 @@ class Batch:
         self._set_members(members)
 
     def _start(self, field: Field, state: State) -> None:
-        arrays, settings = self._bindings.arrays, self.settings
+        arrays, settings = self._env.arrays, self.settings
         if field.name in state.fields or field.name in settings.pictures:
             arrays.update({each: self._runtime.allocate(self._buffer(each)) for each in field.channels})
             values = (
@@ -111,7 +111,7 @@ class Batch:
             self._write(field, values, range(len(self.members)))
         else:
             program = self.backend.single_use(settings.model.at_start.rewritten(field.starts), self._axis)
-            arrays.update(zip(field.channels, program.run(self._bindings), strict=True))
+            arrays.update(zip(field.channels, program.run(self._env), strict=True))
             self.diverged |= program.failures() > 0
 
     def _write(self, field: Field, values: Any, indices: Sequence[int]) -> None:
@@ -124,8 +124,8 @@ class Batch:
         """The others stay the same objects, so that their uniforms are not worked out again."""
         if any(each.choices != self.settings.choices for each in self.members):
             raise InputError("the members of a batch must have the same choices")
-        self._bindings.members = tuple(
-            Member(each.numbers, each.seed) if index in changed else self._bindings.members[index]
+        self._env.members = tuple(
+            Member(each.numbers, each.seed) if index in changed else self._env.members[index]
             for index, each in enumerate(self.members)
         )
 
@@ -138,7 +138,7 @@ class Batch:
         return Buffer.of(node, self.settings.shape, members=len(self.members))
 
     def _member(self, channel: Node, index: int) -> Array:
-        return self._runtime.member(self._bindings.arrays[channel], self._buffer(channel), index)
+        return self._runtime.member(self._env.arrays[channel], self._buffer(channel), index)
 
     def _on_host(self, root: Node, stack: Array) -> np.ndarray:
         rows, cols = root.shape(self.settings.shape)

@@ -19,7 +19,7 @@ from playground.backends.program import Program
 from playground.backends.runtime import Array, PixelFormat
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, leaves
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.params import Setting, is_usable
 from playground.core.ir.system import View
@@ -133,7 +133,7 @@ class Engine:
 
     @property
     def step(self) -> int:
-        return self._session.bindings.step
+        return self._session.env.step
 
     @property
     def observers(self) -> list[Observer]:
@@ -254,15 +254,13 @@ class Engine:
         return self._session.copied(array)
 
     def field(self, name: str) -> np.ndarray:
-        field, arrays = self.settings.field(name), self._session.bindings.arrays
+        field, arrays = self.settings.field(name), self._session.env.arrays
         return np.array(planes.joined(field, [arrays[channel] for channel in field.channels]))
 
     def input(self, name: str) -> np.ndarray | None:
         """A copy, with a picture as it lies on the grid. None if nothing has been given."""
         if isinstance(given := self.settings.inputs.get(name), Frame):
-            return np.dstack(
-                [self._session.bindings.arrays[node] for node in self.preset.inputs[name].colours]
-            )
+            return np.dstack([self._session.env.arrays[node] for node in self.preset.inputs[name].colours])
         return None if given is None else np.array(given)
 
     def view(self, name: str | None = None) -> View:
@@ -270,7 +268,7 @@ class Engine:
 
     def can_compute(self, roots: Sequence[Node]) -> bool:
         """False of a graph that reads a mask or a picture which has gone."""
-        return _arrays_read(tuple(roots)) <= self._session.bindings.arrays.keys()
+        return _arrays_read(tuple(roots)) <= self._session.env.arrays.keys()
 
     def compute(self, roots: Sequence[Node], controls: Controls | None = None) -> list[Array]:
         """The value of any graph over the current state, left on the back end."""
@@ -281,8 +279,8 @@ class Engine:
     ) -> list[Array]:
         """As `compute`, for graphs that `Settings.lowered` has given."""
         session = session or self._session
-        bindings = replace(session.bindings, params={**session.bindings.params, **(controls or {})})
-        return self.program(session.backend, lowered).run(bindings)
+        env = replace(session.env, params={**session.env.params, **(controls or {})})
+        return self.program(session.backend, lowered).run(env)
 
     def canvas(self, shape: Shape) -> Backend:
         """A back end like the loop's, for pictures of another size."""
@@ -323,7 +321,7 @@ class Engine:
             textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier),
             textures.pixels("new", new_shape): new,
         }
-        return mix.run(Bindings(pictures, {textures.SHARE.attr: fade.share}))[0]
+        return mix.run(Environment(pictures, {textures.SHARE.attr: fade.share}))[0]
 
     def is_covered(self, view: View) -> bool:
         """Whether a cross-fade or a blackout lies over this view."""

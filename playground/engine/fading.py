@@ -48,7 +48,7 @@ class Fade:
 
     def _play_videos(self, transition: Prepare) -> Iterator[int]:
         """Give each video its frame for the coming step, and yield for how many steps that will do."""
-        settings, step = self.session.settings, self.session.bindings.step
+        settings, step = self.session.settings, self.session.env.step
         for name, shown in settings.inputs.items():
             if isinstance(shown, MovieFrame):
                 if (frame := shown.at(step, settings.speed)) is not shown:

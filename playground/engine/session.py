@@ -16,7 +16,7 @@ from playground.backends.runtime import Array, Stepper
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, stored
 from playground.core.ir.interpreter import interpret, over_steps
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.params import is_usable
 from playground.core.ir.system import Field
 from playground.core.ir.types import Dtype, Shape
@@ -56,21 +56,19 @@ class Session:
     backend: Backend
     masks: Mapping[str, np.ndarray]  # only those that are not blank
     loop: Stepper
-    bindings: Bindings  # the fields and the step count: only the loop's steps change these
+    env: Environment  # the fields and the step count: only the loop's steps change these
 
     def advance(self, count: int, sampler: Sampler | None = None) -> Node | None:
         """Take steps. It stops short of one that leaves a channel not finite, and returns that channel."""
-        return self.loop.advance(self.bindings, count, sampler)
+        return self.loop.advance(self.env, count, sampler)
 
     def bound_values(self) -> dict[str, float]:
         """What each bound `PARAM` node's expression gives now, finite or not."""
         model, settings = self.settings.model, self.settings
-        given = replace(self.bindings, arrays={signals.SPECTRUM: sound_table(settings.spectrum)})
+        given = replace(self.env, arrays={signals.SPECTRUM: sound_table(settings.spectrum)})
         values = interpret(list(model.on_host.values()), settings.shape, given)
         if model.on_device:
-            values += map(
-                np.asarray, self.backend.program(tuple(model.on_device.values())).run(self.bindings)
-            )
+            values += map(np.asarray, self.backend.program(tuple(model.on_device.values())).run(self.env))
         return dict(zip([*model.on_host, *model.on_device], (each.item() for each in values), strict=True))
 
     def lost_bindings(self, first: int) -> set[str]:
@@ -80,8 +78,8 @@ class Session:
         """
         model, settings = self.settings.model, self.settings
         arrays = {signals.SPECTRUM: sound_table(settings.spectrum)}
-        steps = range(max(first, self.bindings.step - _STEPS_CHECKED), self.bindings.step + 1)
-        values = over_steps(list(model.on_host.values()), replace(self.bindings, arrays=arrays), steps)
+        steps = range(max(first, self.env.step - _STEPS_CHECKED), self.env.step + 1)
+        values = over_steps(list(model.on_host.values()), replace(self.env, arrays=arrays), steps)
         found: dict[str, Any] = self.bound_values() if model.on_device else {}
         found |= zip(model.on_host, values, strict=True)
         return {name for name, each in found.items() if not np.all(is_usable(each))}
@@ -94,12 +92,12 @@ class Session:
 
     def state(self, keep: Keep | None = None) -> State:
         """A copy. The fields stay on the back end until `numpy.asarray` asks for them."""
-        arrays, keep = self.bindings.arrays, keep or self.copied
+        arrays, keep = self.env.arrays, keep or self.copied
         fields = {
             name: planes.joined(field, [keep(arrays[each]) for each in field.channels])
             for name, field in self.settings.preset.fields.items()
         }
-        return self.settings.state(self.bindings.step, fields)
+        return self.settings.state(self.env.step, fields)
 
 
 class Transition:
@@ -207,35 +205,35 @@ class Transition:
         loop, settings, command = self.loop, self.settings, self.command
         # A start is worked out at step 0, unless the other fields carry on around it.
         amid = isinstance(command, commands.SetPicture | commands.SetInput | commands.SetFrame)
-        bindings = Bindings(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)
+        env = Environment(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)
         for name, field in settings.preset.fields.items():
-            arrays = self._kept(field) if name in self._carried else self._start(field, bindings)
-            bindings.arrays.update(zip(field.channels, arrays, strict=True))
+            arrays = self._kept(field) if name in self._carried else self._start(field, env)
+            env.arrays.update(zip(field.channels, arrays, strict=True))
         if isinstance(command, commands.SetField):
             field = settings.field(command.name)
             arrays = self._copied(field, field_values(field, command.values, settings.shape))
-            bindings.arrays.update(zip(field.channels, arrays, strict=True))
+            env.arrays.update(zip(field.channels, arrays, strict=True))
         elif isinstance(command, commands.Brush):
             field, program = (
                 settings.field(command.field),
                 self.backend.program(self._brush(command), guarded=True),
             )
             controlled = replace(
-                bindings,
+                env,
                 params=painting.brush_params(
                     field, command.start, command.end, command.radius, command.value
                 ),
             )
             arrays = _finite(program, controlled, "a brush needs a finite value and a radius above 0")
-            bindings.arrays.update(zip(field.channels, arrays, strict=True))
-        bindings.step = self._step
-        return Session(settings, self.backend, self.masks, loop, bindings)
+            env.arrays.update(zip(field.channels, arrays, strict=True))
+        env.step = self._step
+        return Session(settings, self.backend, self.masks, loop, env)
 
     @property
     def _step(self) -> int:
         if self._restored:
             return self._restored.step
-        return self.old.bindings.step if self.old and not self._starts_afresh else 0
+        return self.old.env.step if self.old and not self._starts_afresh else 0
 
     @property
     def _starts_afresh(self) -> bool:
@@ -266,18 +264,18 @@ class Transition:
         if self._restored:
             return self._copied(field, self._restored.fields[field.name])
         assert self.old
-        arrays = [self.old.bindings.arrays[channel] for channel in field.channels]
+        arrays = [self.old.env.arrays[channel] for channel in field.channels]
         return arrays if self._keeps_backend else self._copied(field, Planes(arrays))
 
     def _copied(self, field: Field, values: Any) -> list[Array]:
         return list(map(self.backend.array, field.channels, planes.split(field, values)))
 
-    def _start(self, field: Field, bindings: Bindings) -> Sequence[Array]:
+    def _start(self, field: Field, env: Environment) -> Sequence[Array]:
         if field.name in self.settings.pictures:
             return self._copied(field, start_from_picture(self.settings, field))
         program = self._starts.pop(field.name, None) or self._start_program(field)
         fault = f"{self.settings.file}: field {field.name!r} is NaN or infinite at its start (step 0)"
-        return _finite(program, bindings, fault)
+        return _finite(program, env, fault)
 
     def _start_program(self, field: Field) -> Program:
         return self.backend.single_use(self.settings.model.at_start.rewritten(field.starts))
@@ -290,7 +288,7 @@ class Transition:
         old = self.old if self._keeps_backend else None
         before = host_arrays(old.settings, old.masks) if old else {}
         arrays = {
-            node: old.bindings.arrays[node]
+            node: old.env.arrays[node]
             if old and node in before and before[node][0] is source
             else self.backend.array(node, cells())
             for node, (source, cells) in host_arrays(self.settings, self.masks).items()
@@ -298,13 +296,13 @@ class Transition:
         for name, frame in self.settings.inputs.items():
             if isinstance(frame, Frame):
                 nodes, same = self.settings.preset.inputs[name].colours, old and old.settings.inputs.get(name)
-                kept = [old.bindings.arrays[node] for node in nodes] if old and same is frame else None
+                kept = [old.env.arrays[node] for node in nodes] if old and same is frame else None
                 arrays.update(zip(nodes, kept or self._converted(frame), strict=True))
         return arrays
 
     def _converted(self, frame: Frame) -> list[Array]:
         nodes, words = textures.planes(frame.layout), (plane.view(np.uint32) for plane in frame.planes)
-        given = Bindings(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
+        given = Environment(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
         return self.backend.program(textures.colours(frame.layout, self.settings.shape)).run(given)
 
 
@@ -331,8 +329,8 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
     return found
 
 
-def _finite(program: Program, bindings: Bindings, fault: str) -> list[Array]:
-    arrays = program.run(bindings)
+def _finite(program: Program, env: Environment, fault: str) -> list[Array]:
+    arrays = program.run(env)
     if program.first_failure() is not None:
         raise InputError(fault)
     return arrays

@@ -7,7 +7,7 @@ import pytest
 
 from playground.core.ir.graph import walk
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.types import Dtype
 from playground.core.language.reader import read_preset
 from playground.core.schedule.clock import exact_time
@@ -55,7 +55,7 @@ def reference(engine, roots, step):
     arrays = {
         channel: np.zeros(SHAPE) for field in engine.preset.fields.values() for channel in field.channels
     }
-    return interpret(roots, SHAPE, Bindings(arrays, engine.settings.numbers, engine.seed, step))
+    return interpret(roots, SHAPE, Environment(arrays, engine.settings.numbers, engine.seed, step))
 
 
 @pytest.mark.parametrize("first", STEPS)
@@ -117,10 +117,10 @@ def test_a_presets_step_and_views_are_as_exact_after_a_month_as_at_first(entry):
         [channel for view in settings.preset.views.values() for channel in view.channels]
     )
     roots = [*settings.updates().values(), *views]
-    arrays = engine._session.bindings.arrays
+    arrays = engine._session.env.arrays
 
     def error(step):
-        given = Bindings(arrays, settings.numbers, settings.seed, step)
+        given = Environment(arrays, settings.numbers, settings.seed, step)
         wanted = interpret(roots, settings.shape, given)
         found = interpret(exact_time(roots, settings.shape), settings.shape, given, np.float32)
         return max(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.session import host_arrays
@@ -25,12 +25,12 @@ def next_fields(engine, precision):
     """From the graph as it was written, so that lowering is under test too."""
     arrays = {field.value: engine.field(name) for name, field in engine.preset.fields.items()}
     arrays |= {node: cells() for node, (_, cells) in host_arrays(engine.settings, {}).items()}
-    bindings = Bindings(arrays, engine.params, engine.seed, engine.step)
+    env = Environment(arrays, engine.params, engine.seed, engine.step)
     updates = engine.preset.updates
     return dict(
         zip(
             engine.preset.changing,
-            interpret(list(updates.values()), engine.shape, bindings, precision),
+            interpret(list(updates.values()), engine.shape, env, precision),
             strict=True,
         )
     )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from playground.core.ir.graph import Node, lift, stored
 from playground.core.ir.interpreter import format_graph, interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
 from playground.core.ir.types import FIELD, HALF, SCALAR
@@ -48,13 +48,13 @@ def test_lowering_and_each_rewrite_keep_a_graph_valid_and_its_meaning(text, targ
     arrays |= {
         node: rng.normal(size=node.shape(shape)) for node in settings.preset.leaves if node.type.extent
     }
-    bindings, written = Bindings(arrays, settings.numbers, 3, 4), list(settings.preset.updates.values())
+    env, written = Environment(arrays, settings.numbers, 3, 4), list(settings.preset.updates.values())
     stages = [written, settings.lowered(written)]
     for rewrite in target.rewrites:
         stages.append(rewrite(stages[-1], shape, target))
     for roots in stages:
         verify(roots)
-        assert np.allclose(interpret(roots, shape, bindings), interpret(written, shape, bindings), 0, 1e-9)
+        assert np.allclose(interpret(roots, shape, env), interpret(written, shape, env), 0, 1e-9)
 
 
 def test_the_printer_gives_each_operation_a_line():

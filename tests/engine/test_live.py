@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError
@@ -166,7 +166,7 @@ def test_any_frame_converts_as_the_interpreter_does(backend, format, shape, aspe
     layout, rng = Layout(format, shape, "bt709", False, 1, aspect=aspect), np.random.default_rng(1)
     frame = Frame(layout, [rng.integers(0, 256, size, np.uint8) for size in layout.plane_shapes()])
     words = dict(zip(textures.planes(layout), (plane.view(np.uint32) for plane in frame.planes), strict=True))
-    exact = np.dstack(interpret(textures.colours(layout, SHAPE), SHAPE, Bindings(words)))
+    exact = np.dstack(interpret(textures.colours(layout, SHAPE), SHAPE, Environment(words)))
     np.testing.assert_allclose(
         started(PHOTO, backend, inputs={"photo": frame}).input("photo"), exact, atol=5e-5
     )

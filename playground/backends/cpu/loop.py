@@ -11,7 +11,7 @@ from playground.backends.loop import Loop
 from playground.backends.runtime import Runtime
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.plan import Plan, Stage
 
@@ -29,35 +29,35 @@ class BurstLoop(Loop):
         self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if plan.leap]
         self.nbytes += sum(array.nbytes for array in self._spares)
 
-    def advance(self, bindings: Bindings, count: int, sampler: Sampler | None = None) -> Node | None:
-        end = bindings.step + count
-        while sampler and (steps := sampler.until(bindings.step)) <= end - bindings.step:
-            if failed := self._advance(bindings, steps):
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
+        end = env.step + count
+        while sampler and (steps := sampler.until(env.step)) <= end - env.step:
+            if failed := self._advance(env, steps):
                 return failed
-            sampler.take(bindings)
-        return self._advance(bindings, end - bindings.step)
+            sampler.take(env)
+        return self._advance(env, end - env.step)
 
-    def _advance(self, bindings: Bindings, count: int) -> Node | None:
+    def _advance(self, env: Environment, count: int) -> Node | None:
         """Shorter strides take what longer ones leave. A single step meets a fault again, and names it."""
         if self.plan.leap:
-            count -= self._bursts(bindings, count, self.plan.leap.steps, self._launch_leap)
+            count -= self._bursts(env, count, self.plan.leap.steps, self._launch_leap)
         if count > 1 and self.plan.main.dispatches:
-            count -= self._bursts(bindings, count, 1, self._launch_step)
-        return super().advance(bindings, count)
+            count -= self._bursts(env, count, 1, self._launch_step)
+        return super().advance(env, count)
 
-    def _bursts(self, bindings: Bindings, count: int, stride: int, launch: _Launch) -> int:
+    def _bursts(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
         """Takes up to `count` steps, `stride` in each round, and gives how many."""
-        first = bindings.step
-        while wanted := min((first + count - bindings.step) // stride, blocks_for(self._length, stride)):
+        first = env.step
+        while wanted := min((first + count - env.step) // stride, blocks_for(self._length, stride)):
             began = time.perf_counter()
-            if self._burst(bindings, wanted, stride, launch) < wanted:
+            if self._burst(env, wanted, stride, launch) < wanted:
                 break
             fitting = int(wanted * stride * _BURST_SECONDS / (time.perf_counter() - began))
             self._length = max(2, min(4 * self._length, fitting))
-        return bindings.step - first
+        return env.step - first
 
-    def _burst(self, bindings: Bindings, count: int, stride: int, launch: _Launch) -> int:
-        even, step = self._bind(bindings), bindings.step
+    def _burst(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
+        even, step = self._bind(env), env.step
         buffers, rounds = (even, self._swapped(even)), Rounds(count, self._uniforms)
 
         def launches() -> None:
@@ -65,7 +65,7 @@ class BurstLoop(Loop):
                 launch(buffers[parity], parity)
 
         def stop(*, whole: bool) -> None:
-            self._stop_at(bindings, buffers[rounds.done % 2], step + stride * rounds.done, whole=whole)
+            self._stop_at(env, buffers[rounds.done % 2], step + stride * rounds.done, whole=whole)
 
         try:
             self._queue.together(launches, rounds)
@@ -92,8 +92,8 @@ class BurstLoop(Loop):
         for turn, arrays in turns.items():
             self._launch(Stage((self.plan.leap.dispatch,)), arrays, 2 * turn + parity)
 
-    def _stop_at(self, bindings: Bindings, buffers: list[Any], step: int, *, whole: bool) -> None:
-        self._arrive(bindings, buffers, step)
+    def _stop_at(self, env: Environment, buffers: list[Any], step: int, *, whole: bool) -> None:
+        self._arrive(env, buffers, step)
         if not whole:  # the step after it was begun
             self._numbers.forget()  # which clears the flag
             self._stages[self.plan.prologue].forget()

@@ -19,7 +19,7 @@ from playground.backends.sampler import Sampler
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.graph import Node
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.errors import OutOfMemoryError
 from playground.worker import Worker
 
@@ -70,17 +70,17 @@ class TunedLoop:
     def warm_up(self) -> None:
         self.loop.warm_up()
 
-    def advance(self, bindings: Bindings, count: int, sampler: Sampler | None = None) -> Node | None:
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
         if not self.done:
             if self._steps > PATIENCE_STEPS and time.monotonic() - self._started > PATIENCE_SECONDS:
-                self._tune(bindings)
+                self._tune(env)
             self._steps += count
-        return self.loop.advance(bindings, count, sampler)
+        return self.loop.advance(env, count, sampler)
 
-    def finish(self, bindings: Bindings) -> None:
+    def finish(self, env: Environment) -> None:
         """Does at once what `advance` does a little at a time."""
         while not self.done:
-            self._tune(bindings, urgent=True)
+            self._tune(env, urgent=True)
             if self._compiling:
                 self._compiling.result()
 
@@ -94,14 +94,14 @@ class TunedLoop:
             each.source for each in renderer.render(self._planner(target(gpu, tuning)), gpu, tuning).values()
         )
 
-    def _tune(self, bindings: Bindings, *, urgent: bool = False) -> None:
+    def _tune(self, env: Environment, *, urgent: bool = False) -> None:
         if self._compiling and not self._compiling.done():
             return
         if self._compiling:
             self._candidates, self._compiling = self._compiling.result(), None
         if self._candidates:
             try:
-                self._compare(self._candidates.pop(), bindings)
+                self._compare(self._candidates.pop(), env)
             except OutOfMemoryError:
                 self.done = True  # a trial needs a second set of buffers; the loop is as right without one
         elif self._rounds:
@@ -122,11 +122,11 @@ class TunedLoop:
         compiler.cubins(texts, self._device.properties.architecture, urgent=urgent)
         return list(distinct.values())
 
-    def _compare(self, candidate: Tuning, bindings: Bindings) -> None:
+    def _compare(self, candidate: Tuning, env: Environment) -> None:
         # Both run now, from the same state: the fields have moved on since the last comparison.
         (record, expected), (seconds, checksum) = (
-            self.trial(self.best, bindings),
-            self.trial(candidate, bindings),
+            self.trial(self.best, env),
+            self.trial(candidate, env),
         )
         if checksum != expected:
             logging.getLogger("playground").warning(
@@ -135,16 +135,16 @@ class TunedLoop:
         elif seconds < MARGIN * record:
             self.best, self.loop = candidate, self._build(candidate)
 
-    def trial(self, tuning: Tuning, bindings: Bindings) -> tuple[float, int]:
+    def trial(self, tuning: Tuning, env: Environment) -> tuple[float, int]:
         """A step's time with this tuning, and a checksum of a few steps' result, on a copy of the fields."""
         device, loop = self._device, self._build(tuning)
         steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
         steps = max(steps, LONGEST_LEAP) if self.loop.plan.leap else steps
         (checksum,), total = device.load([CHECKSUM]), device.holding(np.zeros(1, np.uint64))
-        copy = replace(bindings, arrays=dict(bindings.arrays))
+        copy = replace(env, arrays=dict(env.arrays))
         with device.active():
             for field in loop.plan.fields:
-                original = bindings.arrays[field]
+                original = env.arrays[field]
                 copy.arrays[field] = DeviceArray(device, original.shape, original.dtype)
                 loop.runtime.write(copy.arrays[field], original)
             seconds = min(device.timed(lambda: loop.enqueue(copy, steps)) for _ in range(3))

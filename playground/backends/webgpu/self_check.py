@@ -8,7 +8,7 @@ from playground.backends.webgpu.runtime import WebGpuRuntime
 from playground.core.ir.builders import col, fft2, row
 from playground.core.ir.graph import Node, apply, lift, make, stored
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Box, Op, Random
 
 GRID = (72, 160)  # enough for an exchange between several subgroups, along either axis
@@ -33,12 +33,12 @@ def fault(device: Device) -> str:
     backend, a = Backend(WebGpuRuntime(GRID, device)), stored("a")
     cases, values = _cases(a), np.random.default_rng(0).random(GRID, np.float32)
     program = backend.single_use(list(cases.values()))
-    expected = interpret(list(cases.values()), GRID, Bindings({a: values}), np.float64)
-    found = program.run(Bindings({a: backend.array(a, values)}))
+    expected = interpret(list(cases.values()), GRID, Environment({a: values}), np.float64)
+    found = program.run(Environment({a: backend.array(a, values)}))
     for name, array, exact in zip(cases, found, expected, strict=True):
         if not np.linalg.norm(np.asarray(array) - exact) <= ALLOWED * np.linalg.norm(exact):
             return f"{name} comes out wrong"
     values[1, 1] = np.nan
     program = backend.single_use([apply(Op.MINIMUM, 0 * a, 1)])
-    program.run(Bindings({a: backend.array(a, values)}))
+    program.run(Environment({a: backend.array(a, values)}))
     return "a NaN goes unnoticed" if program.first_failure() is None else ""

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from playground.core.ir.graph import Node, walk
-from playground.core.ir.meanings import Bindings, Context
+from playground.core.ir.meanings import Context, Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.core.ir.types import Dtype, Shape
 
 
 def interpret(
-    roots: Sequence[Node], grid: Shape, bindings: Bindings, precision: type = np.float64
+    roots: Sequence[Node], grid: Shape, env: Environment, precision: type = np.float64
 ) -> list[np.ndarray]:
     """The roots' values, each with two axes. `precision` stands in for float32 and complex64."""
     dtypes = {Dtype.FLOAT32: np.dtype(precision), Dtype.COMPLEX64: np.result_type(precision, np.complex64)}
@@ -21,18 +21,18 @@ def interpret(
     with np.errstate(all="ignore"):
         for node in walk(roots):
             shape, args = node.shape(grid), [values[arg] for arg in node.args]
-            context = () if node.op in ELEMENTWISE else (Context(node, grid, bindings),)
+            context = () if node.op in ELEMENTWISE else (Context(node, grid, env),)
             values[node] = np.empty(shape, dtypes.get(node.type.dtype, node.dtype))
             values[node][...] = SPECS[node.op].meaning(*context, *args)
     return [values[root] for root in roots]
 
 
-def over_steps(numbers: Sequence[Node], bindings: Bindings, steps: range) -> list[np.ndarray]:
+def over_steps(numbers: Sequence[Node], env: Environment, steps: range) -> list[np.ndarray]:
     """Numbers that read no field, each at all of these steps at once."""
     values: dict[Node, Any] = {}
     with np.errstate(all="ignore"):
         for node in walk(numbers):
-            context = () if node.op in ELEMENTWISE else (Context(node, (1, 1), bindings),)
+            context = () if node.op in ELEMENTWISE else (Context(node, (1, 1), env),)
             value = SPECS[node.op].meaning(*context, *(values[arg] for arg in node.args))
             value = np.arange(steps.start, steps.stop) if node.op is Op.STEP else value
             values[node] = np.asarray(value, complex if node.type.complex else float)

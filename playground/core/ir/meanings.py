@@ -21,7 +21,7 @@ class Member(NamedTuple):
 
 
 @dataclass
-class Bindings:
+class Environment:
     """The values of a graph's leaves. Arrays are keyed by their `INPUT` node."""
 
     arrays: dict[Any, Any] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Context:
 
     node: Any
     grid: Shape
-    bindings: Bindings
+    env: Environment
 
     @property
     def attr(self) -> Any:
@@ -81,10 +81,10 @@ def fy(at: Context) -> Array:
 
 def random(at: Context, i: Array, j: Array) -> Array:
     """Philox4x32-10 on the counter (i, j, step, stream), keyed by the seed."""
-    mask, step = 0xFFFFFFFF, at.bindings.step if at.attr.moving else 0
+    mask, step = 0xFFFFFFFF, at.env.step if at.attr.moving else 0
     counter: list[Any] = [_whole(i), _whole(j), step, at.attr.stream]
     counter = [np.asarray(word & mask).astype(np.uint64) for word in counter]
-    high, low = divmod(at.bindings.seed, 2**32)
+    high, low = divmod(at.env.seed, 2**32)
     for _ in range(10):
         p, q = counter[0] * 0xD2511F53, counter[2] * 0xCD9E8D57
         counter = [q >> 32 ^ counter[1] ^ low, q & mask, p >> 32 ^ counter[3] ^ high, p & mask]

@@ -111,11 +111,11 @@ _GATHER, _COLLECTIVE = Kind.GATHER, Kind.COLLECTIVE
 
 SPECS: dict[Op, Spec] = {
     Op.CONST: _leaf(lambda at: at.attr, float | complex),
-    Op.PARAM: _leaf(lambda at: at.bindings.params[at.attr], str),
-    Op.INPUT: _leaf(lambda at: at.bindings.arrays[at.node], str),
+    Op.PARAM: _leaf(lambda at: at.env.params[at.attr], str),
+    Op.INPUT: _leaf(lambda at: at.env.arrays[at.node], str),
     Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), Table),
     Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), Palette),
-    Op.STEP: _leaf(lambda at: at.bindings.step),
+    Op.STEP: _leaf(lambda at: at.env.step),
     Op.COL: _leaf(meanings.col),
     Op.ROW: _leaf(meanings.row),
     Op.BROADCAST: _cell(lambda a: a, 0, None, complex=True),

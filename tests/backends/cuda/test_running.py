@@ -100,14 +100,14 @@ def test_no_tuning_changes_a_bit(text):
         replace(tunings[0], **change)
         for change in (*LEAP_ROUND, {"leap_steps": 0}, {"line_cost": 400, "scan_cost": 60, "hoist_above": 48})
     ]
-    assert len({session.loop.trial(tuning, session.bindings)[1] for tuning in tunings}) == 1
+    assert len({session.loop.trial(tuning, session.env)[1] for tuning in tunings}) == 1
 
 
 def test_tuning_leaves_the_run_alone_and_is_remembered(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("PLAYGROUND_CACHE", str(tmp_path))
     tuned, plain = start(LENIA, (64, 96)), start(LENIA, (64, 96))
     tuned.advance(5)
-    tuned._session.loop.finish(tuned._session.bindings)
+    tuned._session.loop.finish(tuned._session.env)
     tuned.advance(6)
     plain.advance(11)
     assert bits(tuned) == bits(plain)

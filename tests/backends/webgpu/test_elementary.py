@@ -5,7 +5,7 @@ import pytest
 
 from playground import backends
 from playground.core.ir.graph import apply, stored
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 
@@ -23,7 +23,7 @@ ULPS = {
 def computed(op, *values):
     backend, nodes = backends.create("webgpu", GRID), [stored(name) for name in "ab"[: len(values)]]
     arrays = {node: backend.array(node, each) for node, each in zip(nodes, values, strict=True)}
-    return np.asarray(backend.program((apply(op, *nodes),)).run(Bindings(arrays))[0])
+    return np.asarray(backend.program((apply(op, *nodes),)).run(Environment(arrays))[0])
 
 
 def arguments(seed, special):

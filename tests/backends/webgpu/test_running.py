@@ -18,7 +18,7 @@ from playground.core.codegen.wgsl.target import GUARANTEED
 from playground.core.ir.builders import fft2
 from playground.core.ir.graph import stored
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.engine.engine import Engine
 from playground.errors import BackendError, DeviceLostError, DivergedError
 from playground.formats.state import State
@@ -55,8 +55,8 @@ def assert_transforms(opened, grid):
     backend, a = Backend(WebGpuRuntime(grid, opened)), stored("a")
     values, half = np.random.default_rng(0).standard_normal(grid, np.float32), fft2(a, real=True)
     roots = (half, fft2(half * (1 + 2j), real=True, inverse=True))
-    found = backend.program(roots).run(Bindings({a: backend.array(a, values)}))
-    for array, exact in zip(found, interpret(roots, grid, Bindings({a: values}), np.float64), strict=True):
+    found = backend.program(roots).run(Environment({a: backend.array(a, values)}))
+    for array, exact in zip(found, interpret(roots, grid, Environment({a: values}), np.float64), strict=True):
         assert relative_error(np.asarray(array), exact) < tolerance(values.size)
 
 

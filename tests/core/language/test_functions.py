@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Bindings
+from playground.core.ir.meanings import Environment
 from playground.core.language.expressions import OPERATORS
 from playground.core.language.library import FUNCTIONS, VALUES, signals
 from playground.core.language.reader import read_preset
@@ -59,10 +59,10 @@ def test_the_interpreter_gives_numpys_answer(batch):
     shape, loop = SHAPES[1], read_preset(batch.text)
     arrays = {loop.fields[name].value: values for name, values in inputs(shape).items()}
     arrays[signals.SPECTRUM] = np.zeros((1, 1))
-    bindings = Bindings(arrays, Settings.of(State(batch.text, "preset")).numbers, SEED, STEPS_BEFORE)
+    env = Environment(arrays, Settings.of(State(batch.text, "preset")).numbers, SEED, STEPS_BEFORE)
     answer = oracle(shape, STEPS_BEFORE, SEED)
     for index, (ours, theirs) in enumerate(batch.cases):
-        (actual,) = interpret([loop.updates[loop.fields[f"out{index}"].value]], shape, bindings)
+        (actual,) = interpret([loop.updates[loop.fields[f"out{index}"].value]], shape, env)
         assert relative_error(actual, answer(theirs)) < EPSILON, ours
 
 
@@ -70,7 +70,7 @@ def test_the_drawing_has_its_moon_and_is_what_float64_gives(simulate):
     text = preset("a = a", a=DRAWING)
     picture = simulate(text, (100, 100)).fields["a"]
     assert 0 <= picture.min() < 0.1 and picture.max() <= 1 and picture[20:28, 21:29].min() > 0.75
-    (exact,) = interpret([read_preset(text).fields["a"].starts[0]], (100, 100), Bindings())
+    (exact,) = interpret([read_preset(text).fields["a"].starts[0]], (100, 100), Environment())
     assert relative_error(picture, exact) < 1e-4
 
 
