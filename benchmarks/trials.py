@@ -48,10 +48,10 @@ def single_steps(sim: Simulation) -> Simulation:
     """With a pass over memory for each step, where a stencil loop would take several."""
     if sim.backend == "cuda":
         loop: Any = sim._engine._session.loop
-        loop.done, loop.loop = True, loop._build(replace(loop.best, leap_steps=0))
+        loop.done, loop.loop = True, loop._build(replace(loop.best, blocked_steps=0))
     elif sim.backend == "cpu":
         loop = sim._engine._session.loop
-        loop.plan = replace(loop.plan, leap=None)
+        loop.plan = replace(loop.plan, temporal_block=None)
     return sim
 
 
@@ -60,7 +60,7 @@ def traffic(sim: Simulation) -> float:
     loop: Any = sim._engine._session.loop
     plan = getattr(loop, "loop", loop).plan
     moved = sum(plan.buffers[place].nbytes for each in plan.main.dispatches for place in each.buffers)
-    return moved / (plan.leap.steps if plan.leap else 1)
+    return moved / (plan.temporal_block.steps if plan.temporal_block else 1)
 
 
 def bandwidth(backend: str) -> float:

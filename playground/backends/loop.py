@@ -52,17 +52,18 @@ class _Stepping(Executor):
                 sampler.launch(self._fields(buffers), first // every, first)
 
     def _passes(self, count: int) -> list[tuple[Stage, int]]:
-        """What takes so many steps, and the step that each starts at: leaps, as far as they go."""
-        if not (leap := self.plan.leap):
+        """What takes so many steps, and the step that each starts at: temporal blocks, as far as they go."""
+        if not (block := self.plan.temporal_block):
             return [(self.plan.main, ahead) for ahead in range(count)]
-        leapt = count - count % leap.steps
-        leaps = [(Stage((leap.dispatch,)), ahead) for ahead in range(0, leapt, leap.steps)]
-        return leaps + [(self.plan.main, ahead) for ahead in range(leapt, count)]
+        blocked = count - count % block.steps
+        blocks = [(Stage((block.dispatch,)), ahead) for ahead in range(0, blocked, block.steps)]
+        return blocks + [(self.plan.main, ahead) for ahead in range(blocked, count)]
 
     def _swaps(self, count: int, every: int) -> bool:
         """Whether a replay leaves the buffers swapped."""
         stretches, length = (count // every, every) if every else (1, count)
-        return bool(stretches * sum(divmod(length, self.plan.leap.steps if self.plan.leap else 1)) % 2)
+        stride = self.plan.temporal_block.steps if self.plan.temporal_block else 1
+        return bool(stretches * sum(divmod(length, stride)) % 2)
 
     def _fields(self, buffers: list[Any]) -> dict[Node, Array]:
         return {field: buffers[self.plan.inputs[field]] for field in self.plan.fields}

@@ -197,8 +197,8 @@ def test_a_box_is_one_pass_along_each_axis():
     ],
 )
 def test_a_stencil_loop_takes_several_steps_in_a_pass(step, steps):
-    leap = step_plan(preset(step, a="noise()", b="x")).leap
-    assert (leap.steps if leap else 0) == steps
+    block = step_plan(preset(step, a="noise()", b="x")).temporal_block
+    assert (block.steps if block else 0) == steps
 
 
 def test_single_numbers_share_their_last_kernel():
@@ -209,8 +209,9 @@ def test_single_numbers_share_their_last_kernel():
 
 
 @pytest.mark.parametrize("other", ["cumsum(b, axis=1)", "sin(t)", "noise()", "roll(b, 1, axis=0)"])
-def test_the_cpu_leaps_only_over_stencils_that_ignore_time(other):
-    def leap(term):
-        return step_plan(preset(f"a, b = a + laplacian(a) + {term}, a", a="noise()", b="x"), on=CPU).leap
+def test_the_cpu_blocks_only_stencils_that_ignore_time(other):
+    def block(term):
+        text = preset(f"a, b = a + laplacian(a) + {term}, a", a="noise()", b="x")
+        return step_plan(text, on=CPU).temporal_block
 
-    assert leap("b") and not leap(other)
+    assert block("b") and not block(other)

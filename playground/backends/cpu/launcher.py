@@ -19,7 +19,7 @@ from playground.core.schedule.plan import Buffer, Dispatch, Kind, Plan
 
 _CACHE_LINE = 64
 _FIRST_PLACE = sweeps.FIRST_SHARED + 1  # after the uniforms
-_SETS = 6  # of arrays that can be bound: for even and odd rounds, in each of a leap's three turns
+_SETS = 6  # of arrays that can be bound: for even and odd rounds, in each of a temporal block's three turns
 _WHOLE = slice(0, 0), slice(0, 0)  # the preamble's one piece
 
 
@@ -207,7 +207,7 @@ class KernelLauncher:
         submit: Callable[["KernelLauncher"], None],
     ) -> None:
         self.threading = threading
-        self.ends_round = dispatch in plan.main.dispatches[-1:] or dispatch.kernel.kind is Kind.LEAP
+        self.ends_round = dispatch in plan.main.dispatches[-1:] or dispatch.kernel.kind is Kind.TEMPORAL_BLOCK
         self._submit, self._places = submit, _Places(plan, dispatch, code)
         self._sizes = [
             4 * plan.uniform_words,

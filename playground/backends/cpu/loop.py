@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from playground.backends.cpu import leaps
+from playground.backends.cpu import temporal_blocking
 from playground.backends.cpu.launcher import Queue
 from playground.backends.cpu.team import Rounds
 from playground.backends.loop import Loop
@@ -26,7 +26,7 @@ class BurstLoop(Loop):
     def __init__(self, runtime: Runtime, plan: Plan, queue: Queue) -> None:
         super().__init__(runtime, plan)
         self._queue, self._length = queue, 2
-        self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if plan.leap]
+        self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if plan.temporal_block]
         self.nbytes += sum(array.nbytes for array in self._spares)
 
     def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
@@ -39,8 +39,8 @@ class BurstLoop(Loop):
 
     def _advance(self, env: Environment, count: int) -> Node | None:
         """Shorter strides take what longer ones leave. A single step meets a fault again, and names it."""
-        if self.plan.leap:
-            count -= self._bursts(env, count, self.plan.leap.steps, self._launch_leap)
+        if self.plan.temporal_block:
+            count -= self._bursts(env, count, self.plan.temporal_block.steps, self._launch_block)
         if count > 1 and self.plan.main.dispatches:
             count -= self._bursts(env, count, 1, self._launch_step)
         return super().advance(env, count)
@@ -78,19 +78,19 @@ class BurstLoop(Loop):
     def _launch_step(self, buffers: list[Any], parity: int) -> None:
         self._launch(self.plan.main, buffers, parity)
 
-    def _launch_leap(self, buffers: list[Any], parity: int) -> None:
-        assert self.plan.leap
+    def _launch_block(self, buffers: list[Any], parity: int) -> None:
+        assert self.plan.temporal_block
         writing_spare = list(buffers)
         reading_spare = list(buffers)
         for (old, new), spare in zip(self.plan.swaps, self._spares, strict=True):
             writing_spare[new] = reading_spare[old] = spare
         turns = {
-            leaps.OLD_TO_SPARE: writing_spare,
-            leaps.SPARE_TO_NEW: reading_spare,
-            leaps.NEW_TO_SPARE: self._swapped(reading_spare),
+            temporal_blocking.OLD_TO_SPARE: writing_spare,
+            temporal_blocking.SPARE_TO_NEW: reading_spare,
+            temporal_blocking.NEW_TO_SPARE: self._swapped(reading_spare),
         }
         for turn, arrays in turns.items():
-            self._launch(Stage((self.plan.leap.dispatch,)), arrays, 2 * turn + parity)
+            self._launch(Stage((self.plan.temporal_block.dispatch,)), arrays, 2 * turn + parity)
 
     def _stop_at(self, env: Environment, buffers: list[Any], step: int, *, whole: bool) -> None:
         self._arrive(env, buffers, step)

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 
-from playground.backends.cpu import leaps, vectors, workers
+from playground.backends.cpu import temporal_blocking, vectors, workers
 from playground.backends.cpu.vectors import Loop, Place
 from playground.backends.cpu.workers import Move, Piece, Share
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule.leaps import reach
 from playground.core.schedule.pipeline import KEPT_PLANS
 from playground.core.schedule.plan import Dispatch, Kernel, Kind, Plan
+from playground.core.schedule.temporal_blocking import reach
 
 VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.RANDOM, Op.COPY})
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length
@@ -49,7 +49,7 @@ class Code:
     numbers: list[Node]  # constants and uniforms
     preamble: list[Node]  # what has less than the kernel's shape is worked out once, whole
     calls: list[Call]  # for each piece
-    sweeps: list[list[Share]]  # one, unless it is a leap
+    sweeps: list[list[Share]]  # one, unless it is a temporal block
     places: dict[Node, Place]
     local_shape: Shape  # each thread has its own locals, which hold one piece
 
@@ -83,10 +83,12 @@ def render(plan: Plan) -> dict[Dispatch, Code]:
         dispatch: replace(code, calls=[replace(call, loop=loops.get(call)) for call in code.calls])
         for dispatch, code in codes.items()
     }
-    if plan.leap and not plan.members:
+    if plan.temporal_block and not plan.members:
         step = codes[plan.main.dispatches[0]]
-        order = leaps.sweeps(plan.grid, plan.leap.steps, reach(step.kernel)[0], step.local_shape[0])
-        codes[plan.leap.dispatch] = replace(step, sweeps=order)
+        order = temporal_blocking.sweeps(
+            plan.grid, plan.temporal_block.steps, reach(step.kernel)[0], step.local_shape[0]
+        )
+        codes[plan.temporal_block.dispatch] = replace(step, sweeps=order)
     return codes
 
 

@@ -30,8 +30,8 @@ TARGET = Target(
     fuses_reductions=False,
     in_place=False,
     mixes_work=True,
-    leap_steps=8,
-    leaps_keep_time=False,
+    blocked_steps=8,
+    blocks_keep_time=False,
     # These loops take whole rows.
     row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is Kind.GATHER)})
     - renderer.VECTOR_GATHERS,

@@ -21,7 +21,7 @@ Piece = tuple[slice, slice]
 
 class Move(NamedTuple):
     piece: Piece
-    turn: int = 0  # which arrays it works on, where a leap has several sets
+    turn: int = 0  # which arrays it works on, where a temporal block has several sets
 
 
 Share = list[Move]  # what one thread claims, and does in order

@@ -25,7 +25,7 @@ from playground.worker import Worker
 
 CHECKSUM = Launch("checksum", '#include "checksum.cu"\n', "PqP", 256, 256)
 PATIENCE_SECONDS, PATIENCE_STEPS = 3, 120  # a loop is worth tuning once it has outlasted both
-LONGEST_LEAP = 16
+MOST_BLOCKED_STEPS = 16
 MARGIN = 0.98  # a smaller gain than this is noise
 
 # Each round tries these changes to the best so far, and keeps the quickest.
@@ -39,8 +39,8 @@ TRANSFORM_ROUNDS: tuple[Round, ...] = (
     tuple({"row_registers": count} for count in (64, 80, 96, 128)),
     tuple({"col_registers": count} for count in (64, 80, 96, 128)),
 )
-LEAP_ROUND: Round = tuple(
-    {"leap_steps": steps, "patch_rows": rows, "patch_warps": warps}
+BLOCKING_ROUND: Round = tuple(
+    {"blocked_steps": steps, "patch_rows": rows, "patch_warps": warps}
     for steps, rows, warps in ((8, 8, 8), (8, 8, 12), (16, 8, 16), (4, 4, 8), (4, 4, 12), (4, 2, 8))
 )
 
@@ -58,10 +58,12 @@ class TunedLoop:
         self._started, self._steps = time.monotonic(), 0
         plan = planner(target(device.properties, usual))
         transforms = any(each.kernel.fft for each in plan.main.dispatches)
-        self._rounds = [LEAP_ROUND] if plan.leap else list(TRANSFORM_ROUNDS) if transforms else []
+        self._rounds = (
+            [BLOCKING_ROUND] if plan.temporal_block else list(TRANSFORM_ROUNDS) if transforms else []
+        )
         self.done = not self._rounds
         if not self.done:
-            identity = repr((compiler.toolchain(), device.properties, self._sources(usual)))
+            identity = repr((compiler.toolchain(), device.properties, usual, self._sources(usual)))
             self._path = cache.entry("tuning", identity)
             if saved := cache.recall(self._path):
                 self.best, self.done = Tuning(**json.loads(saved)), True
@@ -139,7 +141,7 @@ class TunedLoop:
         """A step's time with this tuning, and a checksum of a few steps' result, on a copy of the fields."""
         device, loop = self._device, self._build(tuning)
         steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
-        steps = max(steps, LONGEST_LEAP) if self.loop.plan.leap else steps
+        steps = max(steps, MOST_BLOCKED_STEPS) if self.loop.plan.temporal_block else steps
         (checksum,), total = device.load([CHECKSUM]), device.holding(np.zeros(1, np.uint64))
         copy = replace(env, arrays=dict(env.arrays))
         with device.active():

@@ -10,7 +10,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING
 from playground.core.ir.types import Shape
 from playground.core.ir.verifier import verify
-from playground.core.schedule import clock, hoisting, leaps
+from playground.core.schedule import clock, hoisting, temporal_blocking
 from playground.core.schedule.allocation import Allocator
 from playground.core.schedule.grouping import schedule
 from playground.core.schedule.plan import (
@@ -18,11 +18,11 @@ from playground.core.schedule.plan import (
     Dispatch,
     Kernel,
     Kind,
-    Leap,
     Members,
     Plan,
     Stage,
     Target,
+    TemporalBlock,
 )
 
 KEPT_PLANS = 64  # planning is most of a switch to a preset whose kernels are compiled
@@ -94,13 +94,13 @@ def make_plan(
         carried = {}
     prologue = memory.stage(kernels(carried), carried, leaves=leaves(carried))
     results = roots if fields is None else []
-    leap_steps = leaps.steps(main, updates, target) if updates else 0
-    if leap_steps and main[0].incoming:  # in a leap, each field is read beyond the cells that a block stores
+    blocked_steps = temporal_blocking.steps(main, updates, target) if updates else 0
+    if blocked_steps and main[0].incoming:  # each field is then read beyond the cells that a block stores
         main = [replace(main[0], scattered=main[0].scattered | (updates.keys() & set(main[0].reads)))]
-    stage, leap = memory.stage(main, results, updates | carried), None
-    if leap_steps:
-        leaping = Dispatch(replace(main[0], kind=Kind.LEAP), stage.dispatches[0].buffers)
-        leap = Leap(leap_steps, leaping, tuple(updates.items()))
+    stage, block = memory.stage(main, results, updates | carried), None
+    if blocked_steps:
+        blocked = Dispatch(replace(main[0], kind=Kind.TEMPORAL_BLOCK), stage.dispatches[0].buffers)
+        block = TemporalBlock(blocked_steps, blocked, tuple(updates.items()))
     words = accumulate((node.type.dtype.words for node in uniforms), initial=HEADER_WORDS)
     return Plan(
         grid,
@@ -116,5 +116,5 @@ def make_plan(
         fields=fields or (),
         guards={root: len(roots) - index for index, root in enumerate(roots) if fields or guarded},
         members=size,
-        leap=leap,
+        temporal_block=block,
     )

@@ -28,7 +28,7 @@ class Kind(Enum):
     COLUMNS = "columns"
     SCAN = "scan"
     SLIDE = "slide"
-    LEAP = "leap"
+    TEMPORAL_BLOCK = "temporal_block"
     ALONG = "reduce_lines"
     TOTAL = "reduce"
     SCATTER = "scatter"
@@ -106,7 +106,7 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
-class Leap:
+class TemporalBlock:
     """The main stage's one kernel, in a form that takes several steps, and swaps the buffers once."""
 
     steps: int
@@ -131,7 +131,7 @@ class Plan:
     fields: tuple[Node, ...]  # the inputs that a loop changes
     guards: Mapping[Node, int]  # a result that is not finite raises FAILED to this; the first has the most
     members: int = 0  # of a batch, each with a row of uniforms; 0 for a single loop
-    leap: Leap | None = None
+    temporal_block: TemporalBlock | None = None
 
     def members_of(self, dispatch: Dispatch) -> int:
         """0 for work that a batch shares."""
@@ -143,8 +143,8 @@ class Plan:
 
     @property
     def dispatches(self) -> list[Dispatch]:
-        leaps = [self.leap.dispatch] if self.leap else []
-        return [*(dispatch for stage in self.stages for dispatch in stage.dispatches), *leaps]
+        blocks = [self.temporal_block.dispatch] if self.temporal_block else []
+        return [*(dispatch for stage in self.stages for dispatch in stage.dispatches), *blocks]
 
     @property
     def uniform_words(self) -> int:
@@ -170,7 +170,7 @@ class Target:
     shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
     mixes_work: bool = False  # whether a kernel can take all the transforms, scans and stencils of its axis
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
-    leap_steps: int = 0  # that a stencil loop may take in one pass over memory
-    leaps_keep_time: bool = True  # whether each of those steps knows its number, for time and noise
+    blocked_steps: int = 0  # that a stencil loop may take in one pass over memory
+    blocks_keep_time: bool = True  # whether each of those steps knows its number, for time and noise
     pairs_doubles: bool = False  # whether a float64 uniform is given as two float32 that add up to it
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows

@@ -1,4 +1,4 @@
-"""The launch shapes of the kernels that have a choice of them: transforms, scans and leaps."""
+"""The launch shapes of the kernels that have a choice of them: transforms, scans and temporal blocks."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +8,7 @@ from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import literal
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
 from playground.core.ir.types import blocks_for
-from playground.core.schedule import leaps
+from playground.core.schedule import temporal_blocking
 from playground.core.schedule.fft import REGISTERS, Stockham
 from playground.core.schedule.grouping import halos
 from playground.core.schedule.plan import Kernel
@@ -102,7 +102,7 @@ class ScanShape:
 
 @dataclass(frozen=True)
 class PatchShape:
-    """A leap, by kernels/cuda/patch.cuh."""
+    """A temporal block, by kernels/cuda/patch.cuh."""
 
     cells: str  # the C++ type
     blocks: int
@@ -110,7 +110,8 @@ class PatchShape:
 
     @classmethod
     def of(cls, kernel: Kernel, steps: int, tuning: Tuning) -> "PatchShape":
-        width, (down, right), grid = leaps.width(kernel), leaps.reach(kernel), kernel.shape
+        width, grid = temporal_blocking.width(kernel), kernel.shape
+        down, right = temporal_blocking.reach(kernel)
         rows = min(tuning.patch_rows, 8 if width <= 2 else 4 if width <= 5 else 2)
         rim = blocks_for(steps * down, rows) * rows, blocks_for(steps * right, 4) * 4
         shared = sum(1024 * max(each, 1) for each, _ in halos(kernel.incoming).values())  # bytes to a warp

@@ -19,7 +19,7 @@ from playground.core.codegen.cuda.target import (
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Edge, Op, Scan
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule import leaps
+from playground.core.schedule import temporal_blocking
 from playground.core.schedule.grouping import cost, halos
 from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
 from playground.core.schedule.plan import Dispatch, Kind, Plan
@@ -61,7 +61,7 @@ def _each(lines: Sequence[str]) -> list[str]:
 class _Writer:
     def __init__(self, plan: Plan, dispatch: Dispatch, gpu: DeviceProperties, tuning: Tuning) -> None:
         self.kernel = kernel = dispatch.kernel
-        self.leap = plan.leap
+        self.temporal_block = plan.temporal_block
         self.grid, self.gpu, self.tuning = plan.grid, gpu, tuning
         self.buffers = [plan.buffers[place] for place in dispatch.buffers]
         self.members, self.uniform_bytes = plan.members_of(dispatch), 4 * plan.uniform_words
@@ -79,7 +79,7 @@ class _Writer:
             Kind.SCAN: self._scan,
             Kind.ALONG: self._along,
             Kind.SLIDE: self._slide,
-            Kind.LEAP: self._leap,
+            Kind.TEMPORAL_BLOCK: self._temporal_block,
         }
         return writers.get(self.kernel.kind, self._transform)()
 
@@ -97,7 +97,7 @@ class _Writer:
         ]
         name = self.kernel.kind.value
         bounds = f"{threads}, {resident}" if resident > 1 else threads
-        counts = "if (cells.kept) " if self.kernel.kind is Kind.LEAP else ""
+        counts = "if (cells.kept) " if self.kernel.kind is Kind.TEMPORAL_BLOCK else ""
         inner = [
             "await_earlier_kernel();",
             *([f"uniforms = {_own('uniforms', self.uniform_bytes)};"] if self.members else []),
@@ -213,13 +213,13 @@ class _Writer:
             arriving.append(f"{tile}.convolve<{shape}, {sparse}>(cells, weights{index}, {out});")
         return arriving
 
-    def _leap(self) -> Launch:
-        assert self.leap
+    def _temporal_block(self) -> Launch:
+        assert self.temporal_block
         shaped, body = (
-            PatchShape.of(self.kernel, self.leap.steps, self.tuning),
+            PatchShape.of(self.kernel, self.temporal_block.steps, self.tuning),
             ["const Cells cells(blockIdx.x);"],
         )
-        for node in leaps.held(self.kernel):
+        for node in temporal_blocking.held(self.kernel):
             body.append(f"cells.load({self.code.reads[node]}, {self._receive(node, body)});")
         results = {node: self._array(c_type(node), body) for node in self.kernel.stores}
 
@@ -237,13 +237,17 @@ class _Writer:
         step += self._convolved(around) + self._fill(results)
         held = self.code.held
         step += _each(
-            [f"{held[old]} = {results[new]}[slot];" for old, new in self.leap.updates if old in held]
+            [
+                f"{held[old]} = {results[new]}[slot];"
+                for old, new in self.temporal_block.updates
+                if old in held
+            ]
         )
 
         # The numbers are worked out at each step, as they may follow its count.
         numbers, self.code.preamble = self.code.preamble, []
         body += block(
-            f'_Pragma("unroll 1") for (int left = {self.leap.steps}; left; --left, ++ahead)',
+            f'_Pragma("unroll 1") for (int left = {self.temporal_block.steps}; left; --left, ++ahead)',
             numbers + step,
         )
         body += [f"cells.store({array}, {self.outputs[node]});" for node, array in results.items()]

@@ -28,8 +28,8 @@ class Tuning:
     col_lines: int
     row_registers: int = 0  # to a thread, at most; 0 for as few as the points need
     col_registers: int = 0
-    leap_steps: int = 8
-    patch_rows: int = 8  # to a thread of a leap, at most
+    blocked_steps: int = 8
+    patch_rows: int = 8  # to a thread of a temporal block, at most
     patch_warps: int = 8
     # Transforms and scans repeat their cell work up to 64 times, unrolled. These are as in `Target`.
     line_cost: int = 160
@@ -68,7 +68,7 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         fuses_reductions=True,
         in_place=True,
         shared_bytes=gpu.shared_bytes,
-        leap_steps=tuning.leap_steps,
+        blocked_steps=tuning.blocked_steps,
         strip=tuning.strip,
     )
 

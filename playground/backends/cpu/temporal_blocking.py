@@ -10,7 +10,7 @@ from playground.backends.cpu import workers
 from playground.backends.cpu.workers import Move, Share
 from playground.core.ir.types import Shape
 
-# The arrays that a step goes between. The old fields are never written, so a leap that fails is not taken.
+# The arrays that a step goes between. The old fields are never written, so a failed block is not taken.
 OLD_TO_SPARE, SPARE_TO_NEW, NEW_TO_SPARE = range(3)
 _MOVE_CELLS = 1 << 12  # enough to outweigh the call
 

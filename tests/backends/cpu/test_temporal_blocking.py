@@ -6,16 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import Simulation
-from playground.backends.cpu import leaps, workers
+from playground.backends.cpu import temporal_blocking, workers
 from playground.errors import DivergedError
 from tests.core.language.texts import preset
 
 FIVE_BY_FIVE = "[[1, 0, 0, 0, 2], [0, 1, 1, 0, 0], [0, 0, -9, 0, 0], [1, 0, 0, 0, 2], [0, 0, 1, 0, 0]]"
 
 
-def leaping(step, shape, **fields):
+def blocked(step, shape, **fields):
     sim = Simulation.from_text(preset(step, **fields), shape, backend="cpu")
-    assert sim._engine._session.loop.plan.leap
+    assert sim._engine._session.loop.plan.temporal_block
     return sim
 
 
@@ -24,13 +24,17 @@ def leaping(step, shape, **fields):
     st.sampled_from([(8, 0), (8, 1), (4, 1), (4, 2), (2, 2)]),
     st.integers(1, 16),
 )
-def test_each_row_takes_each_step_once_and_shares_never_meet(grid, leap, most_rows):
-    (steps, reach), rows = leap, grid[0]
+def test_each_row_takes_each_step_once_and_shares_never_meet(grid, blocking, most_rows):
+    (steps, reach), rows = blocking, grid[0]
     old, spare, new = levels = np.full((3, rows), -1)  # the step that each array's rows are of
     old[:] = 0
-    turns = {leaps.OLD_TO_SPARE: (0, 1), leaps.SPARE_TO_NEW: (1, 2), leaps.NEW_TO_SPARE: (2, 1)}
+    turns = {
+        temporal_blocking.OLD_TO_SPARE: (0, 1),
+        temporal_blocking.SPARE_TO_NEW: (1, 2),
+        temporal_blocking.NEW_TO_SPARE: (2, 1),
+    }
     worked = 0
-    for sweep in leaps.sweeps(grid, steps, reach, most_rows):
+    for sweep in temporal_blocking.sweeps(grid, steps, reach, most_rows):
         touched, written = np.zeros((2, len(sweep), 3, rows), bool)
         for share, moves in enumerate(sweep):
             for (band, _), turn in moves:
@@ -56,9 +60,9 @@ def test_each_row_takes_each_step_once_and_shares_never_meet(grid, leap, most_ro
         "a, b = b, 3.9 * a * (1 - a)",
     ],
 )
-def test_leaps_have_the_bits_of_single_steps(monkeypatch, step, shape):
+def test_temporal_blocks_have_the_bits_of_single_steps(monkeypatch, step, shape):
     monkeypatch.setattr(workers, "CORES", 3)
-    together, singly = (leaping(step, shape, a="uniform()", b="0.5 + 0.4 * sin(9 * r)") for _ in range(2))
+    together, singly = (blocked(step, shape, a="uniform()", b="0.5 + 0.4 * sin(9 * r)") for _ in range(2))
     together.step(43)
     for _ in range(43):
         singly.step()
@@ -67,16 +71,16 @@ def test_leaps_have_the_bits_of_single_steps(monkeypatch, step, shape):
 
 
 @pytest.mark.parametrize("bad", [1, 8, 9, 20])
-def test_a_leap_that_fails_is_not_taken_even_if_a_later_step_hides_it(bad):
+def test_a_temporal_block_that_fails_is_not_taken_even_if_a_later_step_hides_it(bad):
     step = f"a, b = where(abs(a) < 9, 0.1 * laplacian(a), 0) / (1 - (b == {bad - 1}) * (row == 31)), b + 1"
-    sim = leaping(step, (64, 140), a="noise()", b="0")
+    sim = blocked(step, (64, 140), a="noise()", b="0")
     with pytest.raises(DivergedError, match=f"step {bad}"):
         sim.step(32)
     assert sim.steps == bad - 1 and (sim.fields["b"] == bad - 1).all() and np.isfinite(sim.fields["a"]).all()
 
 
-def test_measures_between_leaps_are_of_their_own_steps():
-    sim = leaping("a, b = a + 0.1 * laplacian(a), b + 1", (64, 140), a="noise()", b="0")
+def test_measures_between_temporal_blocks_are_of_their_own_steps():
+    sim = blocked("a, b = a + 0.1 * laplacian(a), b + 1", (64, 140), a="noise()", b="0")
     sim.step(3)
     table = sim.measure(70, every=19, measures={"count": "max(b)"})
     assert table["count"].tolist() == table["step"].tolist() and table["step"][-1] == 60 and sim.steps == 73

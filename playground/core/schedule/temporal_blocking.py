@@ -26,13 +26,13 @@ def held(kernel: Kernel) -> list[Node]:
 
 
 def width(kernel: Kernel) -> int:
-    """Numbers that a leap holds for each cell."""
+    """Numbers that a temporal block holds for each cell."""
     return max(sum(node.type.dtype.words for node in nodes) for nodes in (held(kernel), kernel.stores))
 
 
 def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Target) -> int:
     """How many, or 0. The whole step must be one kernel, whose cells read only their near neighbours."""
-    if not target.leap_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not Kind.TILES:
+    if not target.blocked_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not Kind.TILES:
         return 0
     if kernel.outgoing or any(node.op is not Op.STENCIL for node in kernel.incoming):
         return 0  # a target that mixes work has put scans or transforms in it
@@ -44,7 +44,7 @@ def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Targe
         and sum(2 * max(down, 1) for down, _ in reaches.values()) <= _MOST_ROWS_SHARED
         and sum(map(cost, kernel.work)) <= _MOST_COST
         and width(kernel) <= _MOST_ARRAYS
-        and (target.leaps_keep_time or not any(map(reads_step, kernel.work)))
+        and (target.blocks_keep_time or not any(map(reads_step, kernel.work)))
     )
-    count = target.leap_steps // max(1, farthest) // (1 if width(kernel) <= _FEW_ARRAYS else 2)
+    count = target.blocked_steps // max(1, farthest) // (1 if width(kernel) <= _FEW_ARRAYS else 2)
     return count if fits and count > 1 else 0
