@@ -20,18 +20,18 @@ _WARM_STEPS = 10
 
 def timed(context: WindowContext, name: str, seconds: float, rows: list[tuple[str, ...]]) -> Iterator[None]:
     """At the preset's own pace, with the replacing of dead members left on."""
-    client, stage = context.client, context.stage
+    client, stage = context.workspace.services.client, context.stage
 
     def sheet() -> SheetStatus | None:
         return client.snapshot.status(SheetStatus)
 
-    context.switcher.open_named(name)
+    context.workspace.switcher.open_named(name)
     yield from caught_up(context)
     client.pause(False)
     started = time.perf_counter()
-    context.actions["sheet"].run()
+    context.workspace.actions["sheet"].run()
     while not (first := sheet()):
-        if Mode.SHEET not in context.modes:
+        if Mode.SHEET not in context.workspace.modes:
             sys.exit(f"{name} has no sheet")
         yield
     ready = time.perf_counter() - started
@@ -49,7 +49,7 @@ def timed(context: WindowContext, name: str, seconds: float, rows: list[tuple[st
     longest = 1000 * np.diff(times).max(initial=0)
     figures = (ready, client.settings.speed, steps, pictures, longest, last.replaced)
     rows.append((name, members, *(f"{round(each, 1):g}" for each in figures)))
-    context.actions["sheet"].run()
+    context.workspace.actions["sheet"].run()
     while sheet():
         yield
 
@@ -67,7 +67,7 @@ def main() -> None:
     def script(context: WindowContext) -> Iterator[None]:
         for name in asked.presets:
             yield from timed(context, name, asked.seconds, rows)
-        notes.append(f"- Back end {context.client.snapshot.backend}, route {context.display.route}")
+        notes.append(f"- Back end {context.workspace.client.snapshot.backend}, route {context.display.route}")
 
     with tempfile.TemporaryDirectory() as data:
         os.environ["PLAYGROUND_DATA"] = data  # leaves the user's autosave alone

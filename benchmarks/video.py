@@ -117,9 +117,9 @@ def recorded_in_window(engine: Engine, path: Path, seconds: float) -> float:
     rates = []
 
     def script(context: WindowContext) -> Iterator[None]:
-        context.client.send(commands.Restore(engine.state()))
+        context.workspace.client.send(commands.Restore(engine.state()))
         yield from window.caught_up(context)
-        rates.append((yield from recorded(context.client, path, seconds)))
+        rates.append((yield from recorded(context.workspace.services.client, path, seconds)))
 
     window.play(script, engine.backend, "auto")
     return rates[0]

@@ -27,7 +27,6 @@ from playground.timeline.history import History
 from playground.ui import window
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import FEATURES
-from playground.ui.features.analyser import Analysis
 from playground.workspace.preset_memory import SIX_MODES
 
 Script = Callable[[WindowContext], Iterator[None]]  # each `yield` lets one frame be drawn
@@ -57,7 +56,8 @@ def play(script: Script, backend: str, display: str) -> None:
 
 def caught_up(context: WindowContext) -> Iterator[None]:
     """Until all that was asked for has taken effect, and is on the screen."""
-    while context.is_loading() or context.client.is_waiting_for() or context.client.snapshot.compiling:
+    client, loader = context.workspace.client, context.workspace.jobs.loader
+    while loader.busy or client.is_waiting_for() or client.snapshot.compiling:
         yield
     yield
 
@@ -75,7 +75,7 @@ class StepForEachPicture(Observer):
 
 def picture_rate(context: WindowContext, seconds: float) -> Timing:
     """New pictures on the screen in a second, with one step for each."""
-    client, stage = context.client, context.stage
+    client, stage = context.workspace.services.client, context.stage
     client.call(StepForEachPicture)
     yield from caught_up(context)
     warm = stage.pictures_shown + _WARM_PICTURES
@@ -96,12 +96,13 @@ def switch(context: WindowContext, mode: str) -> Timing:
 
     def press(_: object) -> None:
         started.append(time.perf_counter())
-        context.switcher.open_named(mode)
+        context.workspace.switcher.open_named(mode)
 
-    context.client.call(bool, press)  # a reply comes at the point of a frame where a key does
-    while not started or context.is_loading():
+    # A reply comes at the point of a frame where a key does.
+    context.workspace.services.client.call(bool, press)
+    while not started or context.workspace.services.is_loading():
         yield
-    context.client.step()
+    context.workspace.client.step()
     yield from caught_up(context)
     return time.perf_counter() - started[0]
 
@@ -126,7 +127,7 @@ class StillHistory(Observer):
 
 def history_cost(context: WindowContext, seconds: float) -> Timing:
     """The share of the picture rate that it takes, from alternating runs with and without it."""
-    client, costs = context.client, []
+    client, costs = context.workspace.services.client, []
     aside: list[Observer] = []
 
     def swap(engine: Engine) -> None:
@@ -154,40 +155,40 @@ def measure(context: WindowContext, asked: argparse.Namespace, lines: list[str])
         for mode in SIX_MODES:
             spent = yield from switch(context, mode)
             rows[mode] += [f"{1000 * spent:.0f}"] * warm
-    switched_at = "{1}x{0}".format(*context.client.settings.shape)
+    switched_at = "{1}x{0}".format(*context.workspace.client.settings.shape)
     for size in asked.sizes:
-        context.client.send(commands.Resize(parse_size(size)))
+        context.workspace.client.send(commands.Resize(parse_size(size)))
         for mode in SIX_MODES:
             yield from switch(context, mode)
             rows[mode].append(f"{(yield from picture_rate(context, asked.seconds)):.0f}")
     for mode in SIX_MODES:
         yield from switch(context, mode)
-        own = context.client.settings.finish
-        context.client.send(commands.SetFinish(WHOLE_FINISH))
+        own = context.workspace.client.settings.finish
+        context.workspace.client.send(commands.SetFinish(WHOLE_FINISH))
         yield  # in which the finished views are asked for
         rows[mode].append(f"{(yield from picture_rate(context, asked.seconds)):.0f}")
-        context.client.send(commands.SetFinish(own))
+        context.workspace.client.send(commands.SetFinish(own))
     yield from switch(context, presets.DEFAULT)
-    context.actions["analyser"].run()
-    estimator = next(each for each in context.features if isinstance(each, Analysis)).estimator
+    context.workspace.actions["analyser"].run()
+    estimator = context.workspace.estimator
     while not (estimator.gain or estimator.reason):  # the first probe loads the CPU back end
         yield
     analysed = yield from picture_rate(context, _WITH_A_PROBE)
-    context.actions["analyser"].run()
-    context.client.send(commands.Resize(parse_size(asked.history_size)))
+    context.workspace.actions["analyser"].run()
+    context.workspace.client.send(commands.Resize(parse_size(asked.history_size)))
     cost = yield from history_cost(context, asked.seconds / 2)
     heads = ["Mode", f"Switch at {switched_at}, ms", *(f"{size}, pictures/s" for size in asked.sizes)]
     heads.append(f"{asked.sizes[-1]}, the whole finish")
     lines += [f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows.values())]
     route, panes = context.display.route, len(context.stage.placed)
-    lines += ["", f"- Back end {context.client.snapshot.backend}, route {route}, {panes} panes"]
+    lines += ["", f"- Back end {context.workspace.client.snapshot.backend}, route {route}, {panes} panes"]
     lines += [f"- The analyser at {asked.sizes[-1]}: {analysed:.0f} pictures/s"]
     lines += [f"- Showing an unchanged frame: {1000 * drawing_time():.1f} ms"]
     lines += [f"- History at {asked.history_size}: {cost:.1%} of the picture rate"]
 
 
 def first_frame(context: WindowContext) -> Iterator[None]:
-    context.client.step()
+    context.workspace.client.step()
     yield from caught_up(context)
     print(FIRST_FRAME, file=sys.__stdout__, flush=True)
 

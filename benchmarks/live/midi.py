@@ -27,7 +27,7 @@ from playground.formats.state import State
 from playground.ui import window
 from playground.ui.feature import Feature
 from playground.ui.features import FEATURES
-from playground.workspace.show import Rig
+from playground.workspace.workspace import Rig
 from tests.live import jack
 
 LAMP = 'format = 1\nstep = "a = cc(1) + 0 * a"\n[fields]\na = "0"\n[views]\nlamp = ["a", "a", "a"]'

@@ -28,7 +28,7 @@ from playground.live import sound
 from playground.ui import window
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features import FEATURES
-from playground.workspace.show import Rig
+from playground.workspace.workspace import Rig
 from tests.live.music import clicks, write_wav
 
 SCENES, FADE = ("cross", "fft"), 4.0
@@ -49,9 +49,9 @@ def write_video(path: Path) -> Path:
 
 
 def perform(context: WindowContext, fades: int, rates: list[tuple[float, float]]) -> Iterator[None]:
-    client, stage = context.client, context.stage
+    client, stage = context.workspace.services.client, context.stage
     for action in ("record_video", "record_take"):
-        context.actions[action].run()
+        context.workspace.actions[action].run()
     for index in range(len(SCENES) + fades):  # each scene is compiled in the first round
         state = sources.open_source(SCENES[index % len(SCENES)])
         began, before = time.perf_counter(), (client.snapshot.steps_taken, stage.pictures_shown)

@@ -5,13 +5,12 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from playground.analysis import readouts
+from playground.analysis.marks import INK, SHADE, Mark, Patch, legend_marks
 from playground.core.language.reader import read_preset
 from playground.engine.engine import Engine
 from playground.formats import presets
 from playground.formats.state import State
 from playground.ui import theme
-from playground.ui.geometry import Rect
-from playground.ui.marks import INK, SHADE, Mark, Patch, marks
 
 PAGE = Path(__file__).parents[1] / "reference" / "lessons.md"
 PICTURES = PAGE.parents[1] / "images" / "lessons"
@@ -41,8 +40,8 @@ def picture(entry: presets.Entry) -> Image.Image:
         small = Image.fromarray(engine.frame(view)).resize((SIDE, SIDE), Image.Resampling.LANCZOS)
         if legend := engine.preset.legends.get(view.name):
             lines = legend.lines(readouts.numbers(engine, legend.nodes) or {})
-            frame = (Rect(0, 0, SIDE, SIDE), (0, 0, 1, 1), engine.shape, TYPE, GAP)
-            _draw(small, marks(legend, lines, view.colors, *frame))
+            frame = ((0, 0, SIDE, SIDE), (0, 0, 1, 1), engine.shape, TYPE, GAP)
+            _draw(small, legend_marks(legend, lines, view.colors, *frame))
         row.paste(small, (index * (SIDE + GAP), 0))
     return row
 
@@ -51,7 +50,7 @@ def _draw(image: Image.Image, found: tuple[Mark, ...]) -> None:
     pen, font = ImageDraw.Draw(image, "RGBA"), ImageFont.truetype(theme.FONTS / "text.ttf", 0.82 * TYPE)
     for mark in found:
         if isinstance(mark, Patch):
-            pen.rectangle((mark.box.start, mark.box.end), mark.color)
+            pen.rectangle((mark.start, mark.end), mark.color)
         else:
             width = font.getlength(mark.text)
             left, top = mark.at[0] - mark.anchor[0] * width, mark.at[1] - mark.anchor[1] * TYPE

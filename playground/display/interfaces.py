@@ -13,9 +13,8 @@ WHOLE: Region = (0, 0, 1, 1)
 WINDOWED = "window"  # in place of a screen: a plain window, for another program to capture
 
 SAMPLE_SIDE = 192
-Samples = Callable[
-    [], tuple[np.ndarray, np.ndarray]
-]  # what is showing, and the new picture: small, RGB in 0..1
+# Gives what is showing, and the new picture: small, and RGB in 0..1.
+Samples = Callable[[], tuple[np.ndarray, np.ndarray]]
 Easing = Callable[[Samples], float]  # how far to go from the one to the other in this frame, from 0 to 1
 
 
@@ -25,22 +24,20 @@ class DisplayTexture(ABC):
 
     @abstractmethod
     def load(self, pixels: Array, region: Region, size: tuple[int, int], *, crisp: bool = False) -> None:
-        """Takes RGBA8 pixels, whose `region` will be drawn at `size`: with square cells if `crisp`."""
+        """Take RGBA8 pixels, whose `region` will be drawn at `size`: with square cells if `crisp`."""
 
     @abstractmethod
     def ease(self, easing: Easing) -> float:
-        """Shows a blend of what it last showed and what was loaded. Returns the new picture's share."""
+        """Show a blend of what it last showed and what was loaded. Return the new picture's share."""
 
-    @abstractmethod
-    def hide(self) -> None:
-        """It will not be drawn until the next `load`."""
+    def hide(self) -> None:  # noqa: B027
+        """Stop any work for it, as it will not be drawn until the next `load`."""
 
-    @abstractmethod
-    def close(self) -> None:
-        """Lets go of what must not outlive the window."""
+    def close(self) -> None:  # noqa: B027
+        """Let go of what must not outlive the window. Dear PyGui frees its own textures."""
 
 
-class Event(NamedTuple):
+class ProjectorEvent(NamedTuple):
     kind: Literal["placed", "key", "closed", "failed"]
     text: str = ""  # where it is, the key as an action names it, or why
 
@@ -49,9 +46,9 @@ class Projector(Protocol):
     paces: bool  # whether `show` waits for the projector's refresh
 
     def show(self, pixels: Array | None, *, limited: bool) -> None:
-        """Called in every frame. With `limited`, the flash limiter is on."""
+        """Show a picture, in every frame. With `limited`, the flash limiter is on."""
 
-    def events(self) -> list[Event]: ...
+    def events(self) -> list[ProjectorEvent]: ...
 
     def next_screen(self) -> None: ...
 
@@ -59,5 +56,5 @@ class Projector(Protocol):
 
 
 def on_host(pixels: Array) -> np.ndarray:
-    """(rows, cols, 4) uint8."""
+    """Pixels in host memory, as (rows, cols, 4) uint8."""
     return np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape[:2], 4)

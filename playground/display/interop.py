@@ -66,7 +66,7 @@ class InteropTexture(opengl.OpenGLTexture):
         return copy
 
     def verify(self) -> None:
-        """Sends noise through, twice, and reads it back: the route leans on Dear PyGui's internals."""
+        """Send noise through, twice, and read it back: the route leans on Dear PyGui's internals."""
         for pattern in np.random.default_rng(0).integers(0, 256, (2, 21, 37, 4), np.uint8):
             array = DeviceArray(self._device, pattern.shape, pattern.dtype)
             self._device.upload(array.pointer, pattern)

@@ -1,4 +1,4 @@
-"""The `opengl` route: RGBA8 uploaded into a texture taken over from Dear PyGui."""
+"""The `opengl` route: RGBA8 uploaded into a texture taken over from Dear PyGui, and eased on the card."""
 
 import math
 from typing import Any, cast
@@ -13,6 +13,7 @@ from playground.display.probe import DisplayError
 Names = tuple[int | str, int]  # one texture's, in Dear PyGui and in OpenGL
 
 _MARKER = (19, 211, 97)  # with the texture's number as alpha
+_RGBA8 = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE
 _NAMES_SEARCHED = 256
 _ALIASING = 1.5  # cells a pixel, past which a picture is averaged down and not merely sampled
 
@@ -43,8 +44,21 @@ def read(name: int) -> np.ndarray:
     """What a texture holds: (rows, cols, 4) uint8."""
     GL.glBindTexture(GL.GL_TEXTURE_2D, name)
     pixels = np.empty((*_bound_shape(), 4), np.uint8)
-    GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, cast(Any, pixels))
+    GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, *_RGBA8, cast(Any, pixels))
     return pixels
+
+
+def draw_texture(name: int, region: Region) -> None:
+    """Cover the viewport with a region of a texture, whose top goes at OpenGL's bottom."""
+    left, top, right, bottom = region
+    GL.glBindTexture(GL.GL_TEXTURE_2D, name)
+    GL.glEnable(GL.GL_TEXTURE_2D)
+    GL.glBegin(GL.GL_TRIANGLE_STRIP)
+    for y, v in ((-1, top), (1, bottom)):
+        for x, u in ((-1, left), (1, right)):
+            GL.glTexCoord2f(u, v)
+            GL.glVertex2f(x, y)
+    GL.glEnd()
 
 
 def _bound_shape() -> tuple[int, int]:
@@ -84,7 +98,7 @@ class OpenGLTexture(DisplayTexture):
         _set(GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST if crisp else GL.GL_LINEAR)
 
     def _allocate(self, rows: int, cols: int) -> None:
-        """Every level at once, so that the storage never moves while CUDA knows of it."""
+        """Allocate every level at once, so that the storage never moves while CUDA knows of it."""
         self.shape = (0, 0)
         levels = math.floor(math.log2(max(rows, cols))) + 1
         _set(GL.GL_TEXTURE_MAX_LEVEL, levels - 1)
@@ -92,37 +106,19 @@ class OpenGLTexture(DisplayTexture):
         _set(GL.GL_TEXTURE_WRAP_T, GL.GL_CLAMP_TO_EDGE)
         try:
             for level in range(levels):
-                width, height = max(1, cols >> level), max(1, rows >> level)
-                GL.glTexImage2D(
-                    GL.GL_TEXTURE_2D,
-                    level,
-                    GL.GL_RGBA8,
-                    width,
-                    height,
-                    0,
-                    GL.GL_RGBA,
-                    GL.GL_UNSIGNED_BYTE,
-                    None,
-                )
+                size = max(1, cols >> level), max(1, rows >> level)
+                GL.glTexImage2D(GL.GL_TEXTURE_2D, level, GL.GL_RGBA8, *size, 0, *_RGBA8, None)
         except GL.GLError:
             raise DisplayError(f"the graphics card cannot hold a picture of {cols}x{rows}") from None
         self.shape = (rows, cols)
 
     def _fill(self, pixels: Array) -> None:
         rows, cols = self.shape
-        GL.glTexSubImage2D(
-            GL.GL_TEXTURE_2D, 0, 0, 0, cols, rows, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, cast(Any, on_host(pixels))
-        )
+        GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, cols, rows, *_RGBA8, cast(Any, on_host(pixels)))
 
     def ease(self, easing: Easing) -> float:
         self.tag, self.corners, self._eased = self._blend_tag, WHOLE, True
         return self._blend.follow(self.name, self._region, self._size, easing)
-
-    def hide(self) -> None:
-        """It costs nothing while it is not drawn."""
-
-    def close(self) -> None:
-        """Dear PyGui owns the texture, and frees it with the window."""
 
 
 def _set(parameter: int, value: int) -> None:
@@ -141,30 +137,22 @@ class _RenderTarget:
         self.size, self._framebuffer = size, self._framebuffer or GL.glGenFramebuffers(1)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
         GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA32F, *size, 0, GL.GL_RGBA, GL.GL_FLOAT, None)
-        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
+        _set(GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)
         for axis in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, axis, GL.GL_CLAMP_TO_EDGE)
+            _set(axis, GL.GL_CLAMP_TO_EDGE)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
         GL.glFramebufferTexture2D(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_TEXTURE_2D, self.name, 0)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
 
     def mix_in(self, source: int, region: Region, share: float) -> None:
-        left, top, right, bottom = region
         GL.glPushAttrib(GL.GL_ENABLE_BIT | GL.GL_COLOR_BUFFER_BIT | GL.GL_VIEWPORT_BIT)
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, self._framebuffer)
         GL.glViewport(0, 0, *self.size)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, source)
-        GL.glEnable(GL.GL_TEXTURE_2D)
         GL.glEnable(GL.GL_BLEND)
         GL.glBlendColor(0, 0, 0, share)
         GL.glBlendFunc(GL.GL_CONSTANT_ALPHA, GL.GL_ONE_MINUS_CONSTANT_ALPHA)
-        GL.glBegin(GL.GL_TRIANGLE_STRIP)
-        for y, v in ((-1, top), (1, bottom)):
-            for x, u in ((-1, left), (1, right)):
-                GL.glTexCoord2f(u, v)
-                GL.glVertex2f(x, y)
-        GL.glEnd()
+        draw_texture(source, region)
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, 0)
         GL.glPopAttrib()
 
@@ -176,6 +164,8 @@ class _RenderTarget:
 
 
 class BlendBuffer:
+    """A texture that follows another at a chosen pace, for the flash limiter."""
+
     def __init__(self, name: int) -> None:
         self._shown = _RenderTarget(name)
         self._small = _RenderTarget(int(GL.glGenTextures(1)))

@@ -62,9 +62,6 @@ class PortableTexture(DisplayTexture):
             dpg.move_item(self._made[self._side][0], parent=self._staging)
         self._side = None
 
-    def close(self) -> None:
-        """Dear PyGui owns the textures, and frees them with the window."""
-
 
 def _sampled(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if picture.shape[:2] == shape:

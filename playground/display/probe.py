@@ -32,7 +32,7 @@ class Screen:
 
 
 @dataclass(frozen=True)
-class Choice:
+class RouteChoice:
     route: str
     reason: str
 
@@ -44,29 +44,29 @@ def checked_route(asked: str) -> str:
     return route
 
 
-def choose(backend: str, asked: str = "auto") -> Choice:
+def choose(backend: str, asked: str = "auto") -> RouteChoice:
     """The route for a back end. `DisplayError` says why there is none."""
     route, opengl = checked_route(asked), screen().opengl
     if opengl is None:
-        best = Choice("portable", "the window is not drawn with OpenGL on this system")
+        best = RouteChoice("portable", "the window is not drawn with OpenGL on this system")
     elif backend != "cuda":
-        best = Choice(
+        best = RouteChoice(
             "opengl", "the fields are on the CPU" if backend == "cpu" else "WebGPU shares no texture"
         )
     elif "NVIDIA" not in opengl:
-        best = Choice("opengl", f"the screen is drawn by {opengl}, not by the NVIDIA card")
+        best = RouteChoice("opengl", f"the screen is drawn by {opengl}, not by the NVIDIA card")
     else:
-        best = Choice("interop", "CUDA and the screen share the NVIDIA driver")
+        best = RouteChoice("interop", "CUDA and the screen share the NVIDIA driver")
     if route == "auto":
         return best
     if ROUTES.index(route) < ROUTES.index(best.route):
         raise DisplayError(f"the {route} display route cannot be used: {best.reason}")
-    return Choice(route, "it was asked for")
+    return RouteChoice(route, "it was asked for")
 
 
 @cache
 def screen() -> Screen:
-    """Dear PyGui aborts the process when it cannot make a window, so this is asked first."""
+    """Describe the screen. Ask this first, as Dear PyGui aborts when it cannot make a window."""
     if find_spec("dearpygui") is None:
         raise _no_window(
             "there is no window, as Dear PyGui is not installed (Intel Macs and Windows on ARM lack it)"
@@ -114,7 +114,7 @@ def _x11_screen() -> Screen:
 
 
 def _x11_work_area(x11: ctypes.CDLL, display: ctypes.c_void_p) -> Area:
-    """As the window manager states it, or the whole screen if there is none."""
+    """The work area as the window manager states it, or the whole screen if there is none."""
     x11.XDefaultRootWindow.restype = x11.XInternAtom.restype = ctypes.c_ulong
     root, name = x11.XDefaultRootWindow(display), x11.XInternAtom(display, b"_NET_WORKAREA", False)
     kind, bits, count, unread = (ctypes.c_ulong() for _ in range(4))

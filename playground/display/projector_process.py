@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.backends.runtime import Array
-from playground.display.interfaces import Event, on_host
+from playground.display.interfaces import ProjectorEvent, on_host
 from playground.display.probe import DisplayError
 
 _TAKEN, _NEXT_SCREEN = "taken", "next screen"
@@ -27,7 +27,7 @@ class _Picture(NamedTuple):
 
 
 class ProjectorProcess:
-    """One picture is on its way at a time, so a slow projector skips pictures and holds nothing up."""
+    """Sends the child one picture at a time, so a slow projector skips pictures and holds nothing up."""
 
     paces = False
 
@@ -59,7 +59,7 @@ class ProjectorProcess:
         with suppress(OSError):  # `events` reports that the child has gone
             self._pipe.send(message)
 
-    def events(self) -> list[Event]:
+    def events(self) -> list[ProjectorEvent]:
         events = []
         try:
             while self._pipe.poll():
@@ -68,7 +68,7 @@ class ProjectorProcess:
                 else:
                     events.append(message)
         except (EOFError, OSError):
-            events.append(Event("failed", "the projector's window has stopped"))
+            events.append(ProjectorEvent("failed", "the projector's window has stopped"))
         return events
 
     def close(self) -> None:
@@ -85,7 +85,7 @@ class ProjectorProcess:
 
 
 def _serve(pipe: Connection, screen: str) -> None:
-    """Runs in the child, which ends when its parent does, however that happens.
+    """Run the child, which ends when its parent does, however that happens.
 
     The child must not import Dear PyGui: that has a GLFW of its own, and on macOS two of them clash.
     """
@@ -96,7 +96,7 @@ def _serve(pipe: Connection, screen: str) -> None:
         try:
             _project(pipe, screen)
         except DisplayError as error:
-            pipe.send(Event("failed", str(error)))
+            pipe.send(ProjectorEvent("failed", str(error)))
 
 
 def _project(pipe: Connection, screen: str) -> None:

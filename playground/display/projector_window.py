@@ -12,8 +12,8 @@ from OpenGL import GL
 
 from playground.backends.runtime import Array
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
-from playground.display.interfaces import WHOLE, WINDOWED, DisplayTexture, Event
-from playground.display.opengl import OpenGLTexture
+from playground.display.interfaces import WHOLE, WINDOWED, DisplayTexture, ProjectorEvent
+from playground.display.opengl import OpenGLTexture, draw_texture
 from playground.display.probe import DisplayError
 
 glfw.ERROR_REPORTING = "ignore"  # results are checked here, and Dear PyGui's own faults are not ours
@@ -32,7 +32,7 @@ _KEYS = {
 
 
 def screen_number(screen: str, names: Sequence[str]) -> int:
-    """From 0."""
+    """The index of a screen that is given by its number from 1 or its name. Blank means the last."""
     wanted = screen.strip().casefold()
     if not names:
         raise DisplayError("there is no screen for the projector")
@@ -57,11 +57,11 @@ def _name(monitor: Any) -> str:
 
 
 class ProjectorWindow:
-    """With a `texture` of the current context, it shares that. With none, it is its process's only window."""
+    """The projector's window. It shares a `texture` of the current context, or is alone in its process."""
 
     def __init__(self, screen: str, texture: DisplayTexture | None = None, *, vsync: bool = True) -> None:
         self.paces = vsync
-        self._events: list[Event] = []
+        self._events: list[ProjectorEvent] = []
         self._home = glfw.get_current_context() if texture else None
         self._window = self._created(screen)
         with self._current():
@@ -93,15 +93,15 @@ class ProjectorWindow:
     def _placing(self, monitors: Sequence[Any]) -> tuple[Any, tuple[int, int], int]:
         """The monitor, with its present size and rate, so that its mode never changes."""
         if self._place == len(monitors):
-            self._events.append(Event("placed", "in a window"))
+            self._events.append(ProjectorEvent("placed", "in a window"))
             return None, _WINDOW_SIZE, glfw.DONT_CARE
         monitor = monitors[self._place]
-        self._events.append(Event("placed", f"on screen {self._place + 1} ({_name(monitor)})"))
+        self._events.append(ProjectorEvent("placed", f"on screen {self._place + 1} ({_name(monitor)})"))
         mode = glfw.get_video_mode(monitor)
         return monitor, mode.size, mode.refresh_rate
 
     def next_screen(self) -> None:
-        """After the last comes a plain window."""
+        """Move to the next screen. After the last comes a plain window."""
         monitors = glfw.get_monitors()
         self._place = (self._place + 1) % (len(monitors) + 1)
         monitor, size, rate = self._placing(monitors)
@@ -111,11 +111,11 @@ class ProjectorWindow:
         if action == glfw.PRESS:
             name = _KEYS.get(key) or (glfw.get_key_name(key, scan_code) or "").upper()
             held = "".join(word for word, bits in _MODIFIERS.items() if modifiers & bits)
-            self._events += [Event("key", held + name)] if name else []
+            self._events += [ProjectorEvent("key", held + name)] if name else []
 
-    def events(self) -> list[Event]:
+    def events(self) -> list[ProjectorEvent]:
         events, self._events = self._events, []
-        return [*events, Event("closed")] if glfw.window_should_close(self._window) else events
+        return [*events, ProjectorEvent("closed")] if glfw.window_should_close(self._window) else events
 
     def show(self, pixels: Array | None, *, limited: bool) -> None:
         pixels = self._pixels if pixels is None else pixels
@@ -146,13 +146,7 @@ class ProjectorWindow:
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
             if box:
                 GL.glViewport(*box)
-                GL.glEnable(GL.GL_TEXTURE_2D)
-                GL.glBindTexture(GL.GL_TEXTURE_2D, self._texture.shown)
-                GL.glBegin(GL.GL_TRIANGLE_STRIP)
-                for u, v in ((0, 0), (1, 0), (0, 1), (1, 1)):
-                    GL.glTexCoord2f(u, v)
-                    GL.glVertex2f(2 * u - 1, 1 - 2 * v)
-                GL.glEnd()
+                draw_texture(self._texture.shown, (0, 1, 1, 0))
             glfw.swap_buffers(self._window)
 
     @contextmanager

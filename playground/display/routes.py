@@ -20,7 +20,7 @@ _LIBRARY = str(sys.modules["dearpygui._dearpygui"].__file__)
 
 
 class Display:
-    """`auto` tries each route from the best down, and says why it moved on. A named one never does."""
+    """The window's textures. `auto` tries each route from the best down, and says why it moved on."""
 
     def __init__(self, backend: str, asked: str = "auto") -> None:
         self._registry = dpg.add_texture_registry()
@@ -58,7 +58,7 @@ class Display:
         return list(textures)
 
     def open_projector(self, screen: str, *, vsync: bool) -> Projector:
-        """`screen` is a number from 1, a part of a monitor's name or `WINDOWED`. Blank means the last one."""
+        """Open the projector on a screen: a number from 1, a part of a name, `WINDOWED`, or blank."""
         if self.route == "portable":
             from playground.display.projector_process import ProjectorProcess
 
@@ -70,14 +70,14 @@ class Display:
         return ProjectorWindow(screen, self.spare, vsync=vsync)
 
     def close(self) -> None:
-        """Call it while the window's OpenGL context still exists."""
+        """Close the textures. The window's OpenGL context must still exist."""
         with ExitStack() as closing:
             for texture in (*self.textures, self.spare):
                 closing.callback(texture.close)
 
 
 def stay_awake() -> None:
-    """For one frame. Minimised, Dear PyGui on Linux waits for an event, and would freeze the projector."""
+    """Post an event. Minimised, Dear PyGui on Linux waits for one, and would freeze the projector."""
     if sys.platform == "linux":
         _glfw().glfwPostEmptyEvent()
 

@@ -1,1 +1,1 @@
-"""The window. `window.py` runs it, `feature.py` says what a feature is, and `features.py` lists them."""
+"""The window: drawing and input. `window.py` runs it, and `feature.py` says what each of `features/` is."""

@@ -46,7 +46,7 @@ class Rect(NamedTuple):
 
 
 def lifted(box: Rect, others: Iterable[Rect], gap: float) -> Rect:
-    """Raised until it covers none of the others, unless that would take it off the top."""
+    """The rectangle, raised until it covers none of the others, unless that takes it off the top."""
     clear = box
     for other in sorted(others, key=lambda each: -each.end[1]):
         if clear.overlaps(other):
@@ -63,9 +63,8 @@ def grid(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
         return max(1, min(across, down * aspect))
 
     largest = max(map(width_with, range(1, count + 1)))
-    columns = max(
-        each for each in range(1, count + 1) if width_with(each) > 0.9 * largest
-    )  # a row reads best
+    # A row reads best, so it may cost a tenth of the size.
+    columns = max(each for each in range(1, count + 1) if width_with(each) > 0.9 * largest)
     width, rows = width_with(columns), math.ceil(count / columns)
     height = width / aspect
     block = room.centred(columns * (width + gap) - gap, rows * (height + gap) - gap)
@@ -103,7 +102,7 @@ def _flipped(box: Rect) -> Rect:
 
 @dataclass
 class PanZoom:
-    """Lengths are shares of the picture. It never looks past the picture's edge."""
+    """The part of a picture that a pane shows, in shares of the picture. It never passes the edge."""
 
     zoom: float = 1
     left: float = 0
@@ -115,17 +114,17 @@ class PanZoom:
         return self.left, self.top, min(1, self.left + 1 / self.zoom), min(1, self.top + 1 / self.zoom)
 
     def magnify(self, factor: float, about: Point = (0.5, 0.5)) -> None:
-        """What lies at `about`, a share of the pane, stays there."""
+        """Zoom, so that what lies at `about`, a share of the pane, stays there."""
         before, self.zoom = self.zoom, min(max(self.zoom * factor, 1), MAX_ZOOM)
         self.pan(about[0] * (1 - self.zoom / before), about[1] * (1 - self.zoom / before))
 
     def pan(self, across: float, down: float) -> None:
-        """Drags the picture by shares of the pane."""
+        """Drag the picture by shares of the pane."""
         self.by_hand = True
         self._move_to(self.left - across / self.zoom, self.top - down / self.zoom)
 
     def look_at(self, centre: Point, zoom: float) -> None:
-        """The program's own move, where the others are the user's."""
+        """Centre on a point. This is the program's own move, so it does not count as `by_hand`."""
         self.zoom = zoom
         self._move_to(centre[0] - 0.5 / zoom, centre[1] - 0.5 / zoom)
 

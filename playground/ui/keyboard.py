@@ -1,4 +1,8 @@
-"""Turns the keys that are down into actions."""
+"""Turns the keys that are down into actions, on whatever keyboard layout is in use.
+
+Dear PyGui reports keys and no characters, under the names of a US keyboard. So on its own it takes a German
+"=" for Shift+0, and a French "6" for Shift+-.
+"""
 
 import ctypes
 import re
@@ -44,7 +48,7 @@ _WINDOWS_NAMES = {ord(name): name for name in string.digits + string.ascii_upper
 
 
 class Keyboard:
-    """While `must_wait` holds, presses are queued, so that each acts on what the one before it has done."""
+    """Reads the keys. While `must_wait` holds, presses are queued, so each acts on what the last did."""
 
     def __init__(self, actions: Iterable[Action], must_wait: Callable[[], bool] = bool) -> None:
         self._must_wait = must_wait
@@ -96,14 +100,14 @@ class Keyboard:
                 yield action.run
 
     def catch_up(self, early: set[int]) -> None:
-        """Queues the keys that `keys_down` saw before the first `poll`, and that are up again."""
+        """Queue the keys that `keys_down` saw before the first `poll`, and that are up again."""
         held = {name for name, key in _MODIFIERS.items() if key in early}
         for code in _CODES:
             if code in early and not dpg.is_key_down(code):
                 self._queue.append((code, self._meanings(code, held)))
 
     def _meanings(self, code: int, *chords: set[str]) -> list[Action]:
-        """The likeliest first."""
+        """The actions that a key may mean, the likeliest first."""
         if _typing(code):
             return []
         return [
@@ -143,7 +147,7 @@ def _typing(code: int) -> bool:
 
 
 def menu_is_open() -> bool:
-    """Dear PyGui does not say, but an open menu or list takes the focus from every other window."""
+    """Whether a menu or a list is open, which shows in its taking the focus from every other window."""
     focused = filter(dpg.is_item_focused, _items("mvWindowAppItem", "mvChildWindow"))
     return all(dpg.get_item_configuration(item).get("popup") for item in focused)
 
@@ -174,7 +178,7 @@ def keystrokes() -> list[Keystroke]:
 
 
 def on_windows(user32: Any) -> Iterator[Keystroke]:
-    """Dear ImGui names letters, digits, comma and full stop by their virtual key, and the rest by place."""
+    """The keystrokes. Letters, digits, comma and full stop are named by virtual key, the rest by place."""
     for symbol in sorted(SYMBOLS):
         found = user32.VkKeyScanW(ord(symbol)) & 0xFFFF
         key = _WINDOWS_NAMES.get(found & 0xFF) or US_NAMES.get(user32.MapVirtualKeyW(found & 0xFF, 0))
@@ -183,7 +187,7 @@ def on_windows(user32: Any) -> Iterator[Keystroke]:
 
 
 def _on_x11(x11: ctypes.CDLL) -> Iterator[Keystroke]:
-    """Dear ImGui names a key by what it types unshifted if a US keyboard has such a key, or else by place."""
+    """The keystrokes. A key is named by what it types if a US keyboard has that key, or else by place."""
     x11.XOpenDisplay.restype = ctypes.c_void_p
     if not (display := ctypes.c_void_p(x11.XOpenDisplay(None))):
         raise OSError("the display does not answer, so the keyboard's layout cannot be read")

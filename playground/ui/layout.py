@@ -30,61 +30,65 @@ class Dock:
 
 
 class DockLayout:
-    def __init__(self, look: Theme, modes: Modes) -> None:
-        self._theme, self.modes = look, modes
+    def __init__(self, look: Theme) -> None:
+        self._theme = look
         self._full_screen = False
         self.stage_box = Rect(0, 0, 1, 1)
         self.docks: list[Dock] = []
-        self.overlays: list[Dock] = []
+        self.overlays: dict[Mode, Dock] = {}
         self.root = dpg.add_window()
         dpg.set_primary_window(self.root, True)
         dpg.configure_item(self.root, no_scrollbar=True, no_scroll_with_mouse=True, no_background=True)
         dpg.bind_item_theme(self.root, look.style({"WindowBorderSize": 0}))
         self.stage = self._child(no_scrollbar=True, no_scroll_with_mouse=True)
-        dpg.bind_item_theme(
-            self.stage, look.style(ChildBg=theme.CLEAR)
-        )  # a fill is slow on a software screen
+        dpg.bind_item_theme(self.stage, look.style(ChildBg=theme.CLEAR))  # a fill is slow in software
 
     def dock(
-        self, name: str, side: Side, size: float, shown: Callable[[], bool] = lambda: True, **options: Any
-    ) -> Dock:
-        """A panel along one edge of what earlier docks have left. Fill it `with inside(dock.tag)`."""
-        self.docks.append(
-            Dock(name, self._child(always_use_window_padding=True, show=False, **options), side, size, shown)
+        self, name: str, side: Side, size: float, shown: Callable[[], bool] = lambda: True, *,
+        style: Item = 0, wheel: bool = False, scrollbar: bool = False,
+    ) -> Dock:  # fmt: skip
+        """Add a panel along one edge of what earlier docks have left. Fill it `with inside(dock.tag)`."""
+        tag = self._child(
+            always_use_window_padding=True,
+            show=False,
+            no_scrollbar=not scrollbar,
+            no_scroll_with_mouse=not wheel,
         )
+        dpg.bind_item_theme(tag, style)
+        self.docks.append(Dock(name, tag, side, size, shown))
         return self.docks[-1]
 
     def overlay(self, mode: Mode, **options: Any) -> Item:
-        """A window over the stage, which shows while the mode is open. Fill it in the same way."""
+        """Add a window over the stage, which shows while the mode is open. Fill it as a dock."""
         tag = dpg.add_window(no_title_bar=True, no_move=True, no_resize=True, show=False, **options)
         lengths: Lengths = {"WindowPadding": (24, 18), "WindowRounding": 0, "WindowBorderSize": 0}
         dpg.bind_item_theme(
             tag, self._theme.style(lengths, WindowBg=(*theme.STAGE, 250), ChildBg=theme.CLEAR)
         )
-        self.overlays.append(Dock(f"{mode.value} overlay", tag, "top", 0, lambda: mode in self.modes))
+        self.overlays[mode] = Dock(f"{mode.value} overlay", tag, "top", 0, bool)
         return tag
 
     def _child(self, **options: Any) -> Item:
         return dpg.add_child_window(parent=self.root, border=False, flattened_navigation=False, **options)
 
-    def arrange(self) -> None:
-        if self._full_screen != self.modes.full_screen:
-            self._full_screen = self.modes.full_screen
+    def arrange(self, modes: Modes) -> None:
+        if self._full_screen != modes.full_screen:
+            self._full_screen = modes.full_screen
             dpg.toggle_viewport_fullscreen()
         rest = Rect(0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height())
         for dock in self.docks:
             box = None
-            if self.modes.panels and dock.shown():
+            if modes.panels and dock.shown():
                 box, rest = _cut(rest, dock.side, self._theme.px(dock.size))
             dock.move(box)
-        for overlay in self.overlays:
-            if overlay.box and not self.modes.overlay:
+        for mode, overlay in self.overlays.items():
+            if overlay.box and not modes.overlay:
                 dpg.focus_item(self.root)  # or for a frame nothing has it, which reads as an open menu
-            overlay.move(rest if overlay.shown() else None)
+            overlay.move(rest if mode in modes else None)
         if rest != self.stage_box:
             self.stage_box = rest
             _place(self.stage, rest)
-        dpg.set_viewport_clear_color([*(theme.STAGE if self.modes.panels else theme.BLACK), 255])
+        dpg.set_viewport_clear_color([*(theme.STAGE if modes.panels else theme.BLACK), 255])
 
 
 def _cut(box: Rect, side: Side, size: float) -> tuple[Rect, Rect]:

@@ -1,4 +1,4 @@
-"""A pane is one picture on the stage, and a tool is what the pointer does in it."""
+"""Panes, which are the pictures on the stage, and the pointer: it zooms, pans, or drives a tool in one."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -41,7 +41,7 @@ class PlacedPane:
 
     @property
     def cell_size(self) -> float:
-        """In pixels."""
+        """A cell's width in pixels."""
         return self.box.width * self.pan_zoom.zoom / self.shape[1]
 
     def cell_at(self, point: Point) -> Point:
@@ -73,7 +73,7 @@ class Drag:
 
 @dataclass(frozen=True)
 class Tool:
-    """Of the tools that accept a pane, the last one listed gets the pointer there."""
+    """What the pointer does in a pane. Of the tools that accept a pane, the last one listed has it."""
 
     accepts: Callable[[Pane], bool]
     drag: Callable[[Drag], object]
@@ -114,7 +114,7 @@ class Pointer:
         return next(accepting, None)
 
     def move(self, point: Point, panes: Sequence[PlacedPane]) -> None:
-        """`panes` are those that the pointer can reach: none while something covers the stage."""
+        """Follow the mouse. `panes` are those that it can reach: none while something covers the stage."""
         down = set(filter(dpg.is_mouse_button_down, _BUTTONS))
         pressed, self._down = down - self._down, down
         notches, self._notches = self._notches, 0
@@ -135,7 +135,7 @@ class Pointer:
             self._drag(self._capture, began=True)
 
     def release(self) -> None:
-        """Ends a drag, as its pane is gone."""
+        """End a drag, as its pane is gone."""
         self._capture = self.over = None
 
     def _drag(self, capture: _Capture, *, began: bool) -> None:

@@ -9,13 +9,12 @@ import numpy as np
 from playground.core.ir.params import Colour, Param, colour_text
 from playground.ui import theme
 from playground.ui.theme import Item
-from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, stacked
+from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, disc, redrawn, stacked
 
 T = TypeVar("T")
 
 _MARK = 30  # the width of a swatch, and of a switch's track
 _PICKER = 200
-_POPUP = "colour picker"  # the alias of the only one
 _ANY_COLOUR = Param("colour", (0, 0, 0), kind="colour")
 
 
@@ -32,9 +31,9 @@ def add_switch(
     def show(on: bool) -> None:
         px = ui.px
         track, knob = (theme.ACCENT, theme.PANEL) if on else (theme.FILLED, theme.DIM)
-        _redraw(ui, mark, outline=theme.CLEAR, fill=track, rounding=8)
-        centre = (px(_MARK - 8 if on else 8), px(ROW / 2))
-        dpg.draw_circle(centre, px(6), color=theme.CLEAR, fill=knob, parent=mark)
+        with redrawn(mark):
+            _draw_mark(ui, outline=theme.CLEAR, fill=track, rounding=8)
+            disc((px(_MARK - 8 if on else 8), px(ROW / 2)), px(6), knob)
 
     bar, mark = _bar(ui, label, lambda: write(not read()), name, hint)
     ui.watch(bar, _resetting(bar, read, write, default), show)
@@ -53,19 +52,16 @@ def add_colour(
     """A bar with a swatch, which opens a picker. A right click restores `default`."""
 
     def show(colour: Colour) -> None:
-        _redraw(ui, mark, outline=theme.FAINT, fill=_levels(colour), rounding=4)
+        with redrawn(mark):
+            _draw_mark(ui, outline=theme.FAINT, fill=_levels(colour), rounding=4)
 
     bar, mark = _bar(ui, label, lambda: _open_picker(ui, bar, read, write), name, hint)
     ui.watch(bar, _resetting(bar, read, write, default), show)
 
 
-def _redraw(ui: Widgets, mark: Item, *, outline: Sequence[int], fill: Sequence[int], rounding: int) -> None:
-    """Leaves a mark as one rounded box."""
+def _draw_mark(ui: Widgets, *, outline: Sequence[int], fill: Sequence[int], rounding: int) -> None:
     px = ui.px
-    dpg.delete_item(mark, children_only=True)
-    dpg.draw_rectangle(
-        (0, px(5)), (px(_MARK), px(ROW - 5)), color=outline, fill=fill, rounding=px(rounding), parent=mark
-    )
+    dpg.draw_rectangle((0, px(5)), (px(_MARK), px(ROW - 5)), color=outline, fill=fill, rounding=px(rounding))
 
 
 def _bar(ui: Widgets, label: str, run: Callable[[], object], name: str, hint: str) -> tuple[Item, Item]:
@@ -108,11 +104,8 @@ def _open_picker(
         dpg.set_value(picker, _levels(colour))
         put(colour)
 
-    if dpg.does_alias_exist(_POPUP):
-        dpg.delete_item(_POPUP)
     px, (left, top) = ui.px, dpg.get_item_rect_min(bar)
-    place = (left + px(PANEL_WIDTH + 8), min(top, dpg.get_viewport_client_height() - px(_PICKER + 70)))
-    with dpg.window(tag=_POPUP, popup=True, pos=place):
+    with ui.popup((left + px(PANEL_WIDTH + 8), top), _PICKER, _PICKER + 70):
         picker = dpg.add_color_picker(
             _levels(read()), width=px(_PICKER), no_alpha=True, no_inputs=True, no_label=True,
             no_side_preview=True, no_small_preview=True, callback=picked, user_data="picker",

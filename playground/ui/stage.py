@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import chain, repeat
 
 import dearpygui.dearpygui as dpg
@@ -12,18 +11,16 @@ from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
-from playground.display.interfaces import DisplayTexture, Samples
+from playground.display.interfaces import DisplayTexture
 from playground.display.routes import Display
 from playground.ui import geometry, theme
 from playground.ui.geometry import PanZoom, Point, Rect
 from playground.ui.layout import DockLayout
 from playground.ui.panes import Pane, PlacedPane, Pointer
 from playground.ui.theme import Color
-from playground.ui.widgets import Widgets, inside, legible
-from playground.workspace.client import EngineClient
+from playground.ui.widgets import Widgets, fill, legible, redrawn
 from playground.workspace.messages import Picture
-from playground.workspace.modes import Modes
-from playground.workspace.notices import Notices
+from playground.workspace.workspace import Workspace
 
 _GAP = 8
 _REDRAWN_FROM = 1.5  # pixels a cell
@@ -37,6 +34,7 @@ class _Slot:
     texture: DisplayTexture
     pixels: Array | None = None  # what was loaded last
     framing: object = None  # and how
+    limiter: FlashLimiter = field(default_factory=FlashLimiter)
     drawable: bool = False
     settled: bool = False  # an easing has reached its picture
 
@@ -46,15 +44,14 @@ def _shown(placed: PlacedPane) -> Zoom:
 
 
 class PictureStage:
-    def __init__(
-        self, client: EngineClient, display: Display, layout: DockLayout, ui: Widgets, notices: Notices
-    ) -> None:
-        self._client, self._layout, self._ui, self._notices = client, layout, ui, notices
+    def __init__(self, workspace: Workspace, display: Display, layout: DockLayout, ui: Widgets) -> None:
+        self._client, self._modes, self._notices = workspace.client, workspace.modes, workspace.notices
+        self._layout, self._ui = layout, ui
         self._on_host = display.route != "interop"
         self.arrangement: Arrangement = geometry.featured
         self.crisp = False
         self.projecting = False  # whether snapshots are to carry the main picture
-        self.transitions = Transitions(layout.modes)
+        self._now = self._seconds = 0.0  # the flash limiters' clock, and this frame's length on it
         self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()
         self.placed: list[PlacedPane] = []
@@ -81,8 +78,10 @@ class PictureStage:
             return pixels.shape[0], pixels.shape[1]
         return self._client.snapshot.settings.shape
 
-    def show(self, panes: Sequence[Pane]) -> None:
-        """Starts the frame's drawing. Only the pictures that have changed are loaded again."""
+    def show(self, panes: Sequence[Pane], seconds: float) -> None:
+        """Start the frame's drawing. Only the pictures that have changed are loaded again."""
+        self._seconds = min(seconds, LONGEST_FRAME)
+        self._now += self._seconds
         panes = panes[: len(self._slots)]
         client = self._client
         zooms = {placed.pane.name: self._zoom(placed) for placed in self.placed}
@@ -95,16 +94,14 @@ class PictureStage:
         panes = self._of_running_loop(panes)
         rows, cols = shape = self._shape(panes)
         gap = self._ui.px(_GAP)
-        room = self.room.inset(gap if self._layout.modes.panels else 0)
+        room = self.room.inset(gap if self._modes.panels else 0)
         boxes = self.arrangement(room, len(panes), cols / rows, gap) if panes else []
         self.placed = [
             PlacedPane(pane, box, self.pan_zooms[pane.space], shape)
             for pane, box in zip(panes, boxes, strict=False)
         ]
         self.changed, self.cards = False, []
-        dpg.configure_item(self.canvas, width=int(self.room.width), height=int(self.room.height))
-        dpg.delete_item(self.canvas, children_only=True)
-        with inside(self.canvas):
+        with redrawn(self.canvas, self.room):
             drawn = chain(
                 zip(client.snapshot.pictures, client.snapshot.details, strict=True), repeat((None, None))
             )
@@ -118,7 +115,7 @@ class PictureStage:
             slot.texture.hide()
 
     def _of_running_loop(self, panes: Sequence[Pane]) -> Sequence[Pane]:
-        """While a preset is on its way, the one that runs keeps its own, even if only passed through."""
+        """The panes that were last asked for of the preset that is running, while another is on its way."""
         running, coming = self._client.snapshot.settings.preset.text, self._client.settings.preset.text
         if running == coming:
             self._asked.clear()
@@ -126,7 +123,7 @@ class PictureStage:
         return self._asked.get(running) or [placed.pane for placed in self.placed]
 
     def _zoom(self, placed: PlacedPane) -> Zoom | None:
-        """A preset's picture is drawn anew for a zoom. A bare field or a figure shows its cells."""
+        """The part of a zoomed picture to draw anew. A bare field or a figure shows its cells instead."""
         pane = placed.pane
         is_picture = pane.name in self._client.settings.preset.views and not pane.legend
         if self.crisp or not is_picture or placed.pan_zoom.zoom == 1 or placed.cell_size < _REDRAWN_FROM:
@@ -134,31 +131,31 @@ class PictureStage:
         return _shown(placed)
 
     def _refresh(self, slot: _Slot, placed: PlacedPane, pixels: Array | None, detail: Detail | None) -> None:
-        """With no pixels, it keeps what it shows."""
+        """Load a pane's texture if its picture has changed. With no pixels, it keeps what it shows."""
         region, size = placed.pan_zoom.region, (int(placed.box.width), int(placed.box.height))
         zoomed_in = placed.pan_zoom.zoom > 1 and placed.cell_size >= _CRISP_FROM
         crisp = placed.cell_size > 1 and (self.crisp or (zoomed_in and placed.pane.space == "field"))
         crisp = crisp and not self._zoom(placed)
-        if (
-            detail and placed.pane.pixels is None and (part := detail.part(region))
-        ):  # in a pan it may lag behind
+        if detail and placed.pane.pixels is None and (part := detail.part(region)):  # it may lag a pan
             pixels, region = detail.pixels, part
-        framing = (region, size, crisp, self.transitions.active)
+        framing = (region, size, crisp, self._modes.flash_limiter)
         if pixels is not None and (pixels is not slot.pixels or framing != slot.framing):
             self.pictures_shown += slot is self._slots[0] and pixels is not slot.pixels
             slot.pixels, slot.framing, slot.drawable, self.changed = pixels, framing, False, True
             slot.texture.load(pixels, region, size, crisp=crisp)
             slot.drawable, slot.settled = True, False
-        if self.transitions.active and slot.drawable and not slot.settled:
-            easing = partial(self.transitions.share, self._slots.index(slot))
-            slot.settled, self.changed = slot.texture.ease(easing) == 1, True
+        if self._modes.flash_limiter and slot.drawable and not slot.settled:
+            share = slot.texture.ease(
+                lambda samples: slot.limiter.share(*samples(), self._now, self._seconds)
+            )
+            slot.settled, self.changed = share == 1, True
 
     def _draw(self, slot: _Slot, placed: PlacedPane) -> None:
         pane, box = placed.pane, placed.box
         if slot.drawable:
             corners = slot.texture.corners
             dpg.draw_image(slot.texture.tag, box.start, box.end, uv_min=corners[:2], uv_max=corners[2:])
-        if self._layout.modes.panels and pane.title:
+        if self._modes.panels and pane.title:
             zoom = f"   {placed.pan_zoom.zoom:.3g}×" if placed.pan_zoom.zoom > 1 else ""
             title = self._ui.fitted(pane.title + zoom, box.width - self._ui.px(32))
             self.label(title, (box.left + self._ui.px(8), box.top + self._ui.px(8)))
@@ -175,42 +172,23 @@ class PictureStage:
         color: Color = theme.TEXT,
         anchor: Point = (0, 0),
         padding: Point = (8, 4),
-        fill: Color = (*theme.STAGE, 215),
+        background: Color = (*theme.STAGE, 215),
         *,
         card: bool = False,
     ) -> Rect:
-        """Draws words on a dark chip. `anchor` is the chip's own point, in shares, that lies at `at`."""
+        """Draw words on a dark chip. `anchor` is the chip's own point, in shares, that lies at `at`."""
         px, words = self._ui.px, legible(words)
         across, down = map(px, padding)
         width, height = dpg.get_text_size(words, font=self._ui.theme.text)
         width, height = width + 2 * across, height + 2 * down
         chip = Rect(at[0] - anchor[0] * width, at[1] - anchor[1] * height, width, height).rounded()
         chip = self.card(chip) if card else chip
-        dpg.draw_rectangle(chip.start, chip.end, color=theme.CLEAR, fill=fill, rounding=px(6))
+        fill(chip, background, px(6))
         dpg.draw_text((chip.left + across, chip.top + down), words, color=color, size=px(theme.TEXT_SIZE))
         return chip
 
     def draw_cursor(self) -> None:
         over, tool = self.pointer.over, self.pointer.tool
-        in_the_way = self.pointer.resting and not self._layout.modes.panels
+        in_the_way = self.pointer.resting and not self._modes.panels
         if over and tool and tool.hover and not in_the_way:
             tool.hover(over, over.cell_at(self.pointer.point))
-
-
-class Transitions:
-    def __init__(self, modes: Modes) -> None:
-        self._modes = modes
-        self._now = self._seconds = 0.0
-        self._limiters: defaultdict[int, FlashLimiter] = defaultdict(FlashLimiter)
-
-    @property
-    def active(self) -> bool:
-        return self._modes.flash_limiter
-
-    def tick(self, seconds: float) -> None:
-        self._seconds = min(seconds, LONGEST_FRAME)
-        self._now += self._seconds
-
-    def share(self, pane: int, samples: Samples) -> float:
-        """How far a pane goes towards its new picture in this frame."""
-        return self._limiters[pane].share(*samples(), self._now, self._seconds)

@@ -52,13 +52,14 @@ _LENGTHS: Lengths = {
 
 
 class Theme:
-    """Make it, and draw the first frame, with `FONTS` as the current folder.
+    """The fonts and styles. Make it, and draw the first frame, with `FONTS` as the current folder.
 
     On Windows, Dear PyGui cannot open a font whose path is not ASCII, so it is given only the file's name.
     """
 
     def __init__(self, scale: float) -> None:
         self.scale = scale
+        self.sizes: dict[Item, int] = {}  # each font's, in pixels
         with dpg.font_registry():
             self.text = self._font("text", TEXT_SIZE)
             self.small = self._font("text", 14)
@@ -99,4 +100,11 @@ class Theme:
         return self._styles[key]
 
     def _font(self, name: str, size: int) -> Item:
-        return dpg.add_font(f"{name}.ttf", self.px(size))
+        font = dpg.add_font(f"{name}.ttf", self.px(size))
+        self.sizes[font] = self.px(size)
+        return font
+
+
+def mixed(first: Color, second: Color, share: float) -> Color:
+    share = min(max(share, 0), 1)
+    return tuple(round(one + share * (other - one)) for one, other in zip(first, second, strict=True))

@@ -5,11 +5,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import dearpygui.dearpygui as dpg
+import numpy as np
 
 from playground.ui import icons, theme
+from playground.ui.geometry import Point, Rect
 from playground.ui.theme import Color, Item, Lengths, Theme
 
 T = TypeVar("T")
@@ -17,7 +20,8 @@ T = TypeVar("T")
 ROW = 26  # the height of a control
 PANEL_WIDTH = 264  # of what the side panel holds
 INSET = 9
-_CALM_SECONDS = 1 / 20
+_BETWEEN_REFRESHES = 1 / 20
+_POPUP = "popup"  # the alias of the only one
 
 
 @dataclass
@@ -29,7 +33,7 @@ class _Watch:
 
 
 def number(value: float) -> str:
-    """Three significant digits, with no exponent at the sizes that sliders have."""
+    """A number to three significant digits, with no exponent at the sizes that sliders have."""
     if value == round(value) and abs(value) < 1e7:
         return f"{value:.0f}"
     if not 1e-5 <= abs(value) < 1e7:
@@ -39,12 +43,12 @@ def number(value: float) -> str:
 
 
 def legible(words: str) -> str:
-    """A file's name may hold bytes that are not text, which Dear PyGui refuses."""
+    """Replace the bytes that are not text, which a file's name may hold and Dear PyGui refuses."""
     return words.encode(errors="replace").decode()
 
 
 class Widgets:
-    """Everything is added to the Dear PyGui container that is open.
+    """Makes controls in the Dear PyGui container that is open, and keeps them up to date.
 
     A control's user data is its name, by which it can be found wherever it is laid out. Unlike an alias,
     that need not be unique: a parameter has a slider in several panels. By default it is the label's words.
@@ -55,18 +59,19 @@ class Widgets:
         self.px = look.px
         self._watches: list[_Watch] = []
         self._due = 0.0
+        self._textures = dpg.add_texture_registry()
 
     def watch(self, item: Item, read: Callable[[], T], show: Callable[[T], object]) -> None:
-        """Calls `show` now and whenever `read` gives something new, for as long as `item` exists."""
+        """Call `show` now and whenever `read` gives something new, for as long as `item` exists."""
         watch = _Watch(item, read, show, read())
         self._watches.append(watch)
         show(watch.shown)
 
     def refresh(self, *, urgent: bool = True) -> None:
-        """Unless it is urgent, this waits for a rate that can be read: there are hundreds of controls."""
+        """Bring the controls up to date. As there are hundreds, it is done seldom unless it is urgent."""
         if not urgent and time.monotonic() < self._due:
             return
-        self._due = time.monotonic() + _CALM_SECONDS
+        self._due = time.monotonic() + _BETWEEN_REFRESHES
         # In order: a container that is built anew deletes its old controls before they are read.
         existing: set[Item] = set()  # each question lets a busy thread take the interpreter lock
         for watch in list(self._watches):
@@ -81,12 +86,11 @@ class Widgets:
         """A group that `build` fills, and fills again whenever `key` gives something new."""
         group = dpg.add_group()
 
-        def fill(_: object) -> None:
-            dpg.delete_item(group, children_only=True)
-            with inside(group):
+        def refill(_: object) -> None:
+            with redrawn(group):
                 build()
 
-        self.watch(group, key, fill)
+        self.watch(group, key, refill)
         return group
 
     def made_when(self, condition: Callable[[], bool], build: Callable[[], object]) -> None:
@@ -107,6 +111,10 @@ class Widgets:
 
     def paragraph(self, words: str | Callable[[], str], color: Color = theme.DIM) -> Item:
         return self.text(words, color, wrap=self.px(PANEL_WIDTH))
+
+    def remark(self, words: Callable[[], str], color: Color = theme.DIM, font: Item = 0) -> None:
+        """Add a paragraph that takes no room while it is empty."""
+        self.shown_when(self.text(words, color, font, wrap=self.px(PANEL_WIDTH)), lambda: bool(words()))
 
     def heading(self, words: str) -> None:
         dpg.add_spacer(height=self.px(4))
@@ -129,7 +137,7 @@ class Widgets:
         flat: bool = False,
         **options: Any,
     ) -> Item:
-        """It is lit while `on` holds. A flat one has no face until the pointer is over it."""
+        """Add a button that is lit while `on` holds. A flat one has no face until it is pointed at."""
         words = label if isinstance(label, str) else ""
         item = dpg.add_button(
             label=words, user_data=name or icons.removed(words), callback=lambda: run(), **options
@@ -257,6 +265,29 @@ class Widgets:
             ),
         )
 
+    def texture(self, pixels: np.ndarray) -> Item:
+        """A texture of RGBA bytes. Keep it for good, as Dear PyGui can crash when one is deleted."""
+        values = pixels.astype(np.float32).ravel() / 255
+        return dpg.add_static_texture(pixels.shape[1], pixels.shape[0], values, parent=self._textures)
+
+    @contextmanager
+    def popup(self, corner: Point, width: float, height: float) -> Iterator[Item]:
+        """Open a popup of about this size, in place of any other, and as near a corner as it fits."""
+        close_popup()
+        left = min(corner[0], dpg.get_viewport_client_width() - self.px(width + 28))
+        top = max(0, min(corner[1], dpg.get_viewport_client_height() - self.px(height)))
+        with dpg.window(tag=_POPUP, popup=True, pos=(left, top)) as popup:
+            yield popup
+
+    def write(self, words: str, at: Point, color: Color, anchor: Point = (0, 0), font: Item = 0) -> float:
+        """Draw a line of text, with its `anchor` (in shares of its size) at a point. Return where it ends."""
+        size, width = self.theme.sizes[font or self.theme.text], self.width_of(words, font)
+        left, top = round(at[0] - anchor[0] * width), round(at[1] - anchor[1] * size)
+        text = dpg.draw_text((left, top), legible(words), color=color, size=size)
+        if font:
+            dpg.bind_item_font(text, font)
+        return left + width
+
     def width_of(self, words: str, font: Item = 0) -> float:
         return dpg.get_text_size(legible(words), font=font or self.theme.text)[0]
 
@@ -270,14 +301,42 @@ class Widgets:
         return shown
 
     def right_aligned(self, item: Item, words: str, edge: float) -> None:
-        """Sets a text in a `stacked` row, ending at `edge`."""
+        """Set a text in a `stacked` row, ending at `edge`."""
         dpg.set_value(item, words)
         dpg.configure_item(item, indent=round(self.px(edge) - self.width_of(words)))
 
 
+def attribute(owner: object, name: str) -> tuple[Callable[[], Any], Callable[[Any], None]]:
+    """The `read` and `write` of a control for an attribute."""
+    return partial(getattr, owner, name), partial(setattr, owner, name)
+
+
+def close_popup() -> None:
+    if dpg.does_alias_exist(_POPUP):
+        dpg.delete_item(_POPUP)
+
+
+def fill(box: Rect, color: Color, rounding: float = 0) -> None:
+    dpg.draw_rectangle(box.start, box.end, color=theme.CLEAR, fill=color, rounding=rounding)
+
+
+def disc(centre: Point, radius: float, color: Color) -> None:
+    dpg.draw_circle(centre, radius, color=theme.CLEAR, fill=color)
+
+
+@contextmanager
+def redrawn(canvas: Item, size: Rect | None = None) -> Iterator[None]:
+    """Empty a container and open it, at a new size if one is given."""
+    if size:
+        dpg.configure_item(canvas, width=int(size.width), height=int(size.height))
+    dpg.delete_item(canvas, children_only=True)
+    with inside(canvas):
+        yield
+
+
 @contextmanager
 def inside(container: Item) -> Iterator[None]:
-    """Opens a container that already exists."""
+    """Open a container that already exists."""
     dpg.push_container_stack(container)
     try:
         yield

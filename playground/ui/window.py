@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
@@ -24,13 +24,7 @@ from playground.ui.layout import DockLayout
 from playground.ui.panes import Pane
 from playground.ui.stage import PictureStage
 from playground.ui.widgets import Widgets, inside
-from playground.workspace.client import EngineClient
-from playground.workspace.export import ExportSettings
-from playground.workspace.jobs import JobQueues
-from playground.workspace.modes import Modes
-from playground.workspace.notices import Notices
-from playground.workspace.show import Rig, Show, set_player
-from playground.workspace.switcher import PresetSwitcher
+from playground.workspace.workspace import Rig, Workspace
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)
@@ -54,51 +48,39 @@ def run(
     vsync: bool = True,
     features: Sequence[Callable[[WindowContext], Feature]] = FEATURES,
 ) -> None:
-    """Returns when the window is closed. `scale` is the UI's, by default the desktop's own.
+    """Run the window until it is closed, and then close the engine, which is the window's meanwhile.
 
-    Until then the engine belongs to a thread of its own.
+    `scale` is the UI's, by default the desktop's own.
     """
     probe.choose(engine.backend, display)
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError(f"the UI scale is from 0.5 to 4, not {scale}")
     with ExitStack() as closing:
         stopped = closing.enter_context(interrupts.noted())
-        modes = Modes()
         with chdir(theme.FONTS):
             look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
-            layout, ui, notices = DockLayout(look, modes), Widgets(look), Notices()
+            layout, ui = DockLayout(look), Widgets(look)
             dpg.render_dearpygui_frame()  # loads the fonts: text cannot be measured before it
         early = keys_down()  # opening the display may draw another, in which they are up again
         screen = Display(engine.backend, display)
         closing.callback(screen.close)
         closing.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        start, workers = (engine.source, engine.originals, engine.replaced), JobQueues()
-        player = set_player(engine)
-        closing.callback(engine.close)
-        client = EngineClient(engine)
-        for each in (client, *workers):
-            closing.callback(each.close)
-        stage = PictureStage(client, screen, layout, ui, notices)
-        switcher = PresetSwitcher(client, workers, *start)
-        export = ExportSettings(client, out_dir, output_shape, encoder)
-        show = Show(client, switcher, player, workers.writer, notices, out_dir, rig or Rig())
-        context = WindowContext(
-            client, workers, screen, modes, layout, stage, ui, notices, switcher, export, show
-        )
-        closing.callback(_finish, context)
+        workspace = Workspace(engine, out_dir, output_shape, encoder, rig, on_host=screen.route != "interop")
+        closing.callback(workspace.close)
+        context = WindowContext(workspace, screen, layout, PictureStage(workspace, screen, layout, ui), ui)
         for make in features:
-            context.features.append(feature := make(context))
-            closing.callback(notices.guard()(feature.close))
-            context.actions.add(feature.actions())
-            stage.pointer.tools.extend(feature.tools())
+            context.features.append(feature := workspace.add(make(context)))
+            workspace.actions.add(feature.actions())
+            context.stage.pointer.tools.extend(feature.tools())
         for feature in context.features:
             feature.build()
+        workspace.start()
         if demo:
-            context.actions["demo"].run()
-        keyboard = Keyboard(context.actions, context.is_loading)
+            workspace.demo.toggle()
+        keyboard = Keyboard(workspace.actions, workspace.services.is_loading)
         keyboard.catch_up(early)
-        closing.callback(_finish, context, keyboard)
+        closing.callback(workspace.finish, keyboard.queued)
         gc.freeze()  # or each full collection would stop both threads for several frames
         closing.callback(gc.unfreeze)
         _loop(context, keyboard, stopped, paced=vsync)
@@ -133,14 +115,19 @@ def _viewport(scale: float, vsync: bool) -> Iterator[theme.Theme]:
 
 def _loop(context: WindowContext, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
     last = touched = time.perf_counter()
-    mouse = None
+    mouse, workspace = None, context.workspace
     while dpg.is_dearpygui_running() and not stopped:
         now = time.perf_counter()
         called = _frame(context, keyboard, now - last)
         last = now
         before, mouse = mouse, dpg.get_mouse_pos(local=False)
-        active = called or keyboard.busy or mouse != before or context.stage.changed or context.is_loading()
-        if active or context.client.is_waiting_for() or not context.client.paused:
+        active = called or keyboard.busy or mouse != before or context.stage.changed
+        if (
+            active
+            or workspace.jobs.loader.busy
+            or workspace.client.is_waiting_for()
+            or not workspace.client.paused
+        ):
             touched = now
         if paced:
             quiet = _IDLE_FRAME if now - touched > _IDLE_AFTER else _QUIET_FRAME
@@ -149,63 +136,38 @@ def _loop(context: WindowContext, keyboard: Keyboard, stopped: list[int], *, pac
             )
 
 
-def _finish(context: WindowContext, keyboard: Keyboard | None = None) -> None:
-    """Waits for all that has been asked for, and for whatever that leads to."""
-    context.client.pause()
-    while context.client.is_waiting_for() or any(each.busy for each in context.workers):
-        context.client.flush()
-        time.sleep(_FASTEST_FRAME)
-        _run(context, chain(_replies(context), keyboard.queued() if keyboard else ()))
-
-
-def _replies(context: WindowContext) -> Iterator[Callable[[], object]]:
-    return chain.from_iterable(each.poll() for each in (context.client, *context.workers))
-
-
-def _run(context: WindowContext, calls: Iterator[Callable[[], object]]) -> None:
-    for call in calls:
-        with context.notices.guard():
-            call()
-
-
 def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
-    """Replies, input, features, drawing. Says whether any control was used."""
-    guard, client = context.notices.guard, context.client
-    before, loader = (client.settings, client.paused), context.workers.loader
+    """Run one frame: replies, input, ticks and drawing. Return whether any control was used."""
+    workspace = context.workspace
+    guard, client = workspace.notices.guard, workspace.client
+    before, loader = (client.settings, client.paused), workspace.jobs.loader
     was_loading = loader.busy
-    _run(context, _replies(context))
+    workspace.run(workspace.replies())
     jobs = dpg.get_callback_queue() or ()
-    for job in jobs:
-        with guard():
-            dpg.run_callbacks([job])
+    workspace.run(partial(dpg.run_callbacks, [job]) for job in jobs)
     with guard():
-        _run(context, keyboard.poll(seconds))
+        workspace.run(keyboard.poll(seconds))
     if not was_loading:  # what has proved slow is not waited for again
-        _run(context, loader.poll(_QUICK_READ))
+        workspace.run(loader.poll(_QUICK_READ))
     with guard():
         context.stage.follow_pointer()
-    for feature in context.features:
-        with guard():
-            feature.tick(seconds)
-    context.stage.transitions.tick(seconds)
-    context.layout.arrange()
+    workspace.tick(seconds)
+    context.layout.arrange(workspace.modes)
     # A right click calls nothing back, and its control shows it for one frame only.
     used = bool(jobs) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
     with guard():
         context.ui.refresh(urgent=used or keyboard.busy or (client.settings, client.paused) != before)
-    _draw(context)
+    _draw(context, seconds)
     client.flush()  # first, so that the engine works while the screen is waited for
     dpg.render_dearpygui_frame()
     return used
 
 
-def _draw(context: WindowContext) -> None:
+def _draw(context: WindowContext, seconds: float) -> None:
     panes: list[Pane] = []
     for feature in context.features:
-        with context.notices.guard():
+        with context.workspace.notices.guard():
             panes = feature.panes(panes)
-    context.stage.show(panes)
+    context.stage.show(panes, seconds)
     with inside(context.stage.canvas):
-        for draw in (*(feature.draw for feature in context.features), context.stage.draw_cursor):
-            with context.notices.guard():
-                draw()
+        context.workspace.run([*(feature.draw for feature in context.features), context.stage.draw_cursor])

@@ -1,1 +1,1 @@
-"""The window's model, with no GUI: the engine on its own thread, and what the user has open."""
+"""The window's model, with no GUI. `workspace.py` holds its parts, and `part.py` says what a part is."""

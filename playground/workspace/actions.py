@@ -9,7 +9,7 @@ MENUS = ("File", "Loop", "Presets", "View", "Live", "Lab", "Help")
 
 @dataclass(frozen=True)
 class Action:
-    """Where two enabled actions share a key, the later one has it: that is how a tour borrows the arrows."""
+    """Something that a person can do. Of two enabled ones with the same key, the later one has it."""
 
     name: str  # how other features and tests know it
     label: str
@@ -23,15 +23,16 @@ class Action:
     enabled: Callable[[], bool] = lambda: True
     repeats: bool = False  # runs again and again while its key is down
     caught_up: Callable[[], bool] = lambda: True  # it does not repeat unless this holds
-    held: Callable[[float], object] | None = (
-        None  # after `run`, gets each frame's seconds while the key is down
-    )
+    held: Callable[[float], object] | None = None  # gets each frame's seconds while the key is down
     other_keys: tuple[str, ...] = ()  # also run it, but are not shown
     divides: bool = False  # starts a new group in its menu
 
+    def is_on(self) -> bool:
+        return bool(self.on and self.on())
+
     @property
     def key_label(self) -> str:
-        """On macOS, what Dear PyGui calls Ctrl is the Command key."""
+        """The key as it is shown. On macOS, what Dear PyGui calls Ctrl is the Command key."""
         return self.key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else self.key
 
 

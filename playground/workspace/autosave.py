@@ -1,27 +1,36 @@
-"""Keeps the latest state on disk, as an ordinary saved PNG, for the next start to offer."""
+"""Keeps the latest state on disk, as an ordinary saved PNG, and brings it back at the next start."""
 
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from playground import resources
+from playground import resources, supervisor
 from playground.core.ir.types import MIN_SIDE
+from playground.engine import commands
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.export import saving
 from playground.files import DRAFT_PATTERN
+from playground.formats import sources
+from playground.formats.state import State
+from playground.media.movies import MovieFrame
 from playground.worker import Worker
+from playground.workspace.part import ModelPart, Services
+from playground.workspace.switcher import PresetSwitcher
 
 KEPT = 3  # earlier runs, so that one careless start does not push out a good one
 _FIRST, _INTERVAL = 5.0, 15.0  # seconds
 _BYTES_A_SECOND = 1 << 20  # large fields are saved less often, to spare the disk
 _PREVIEW = 256
+_BETWEEN_NOTES = 0.25  # seconds
 _ABANDONED = 3600  # seconds after which a half-written file is nobody's
 
 
@@ -39,7 +48,7 @@ class Autosave(Observer):
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._worker = engine, Worker("autosave", 2)
-        self.previous = _tidied()  # the newest from an earlier run
+        self.previous = _prune()  # the newest from an earlier run
         self._path: Path | None = None
         self._writing: Future[Path] | None = None
         self._lock: BaseFileLock | None = None
@@ -56,7 +65,7 @@ class Autosave(Observer):
         self._changed = True
 
     def tick(self, seconds: float) -> None:
-        """Saves in the background when that is due. A failure is raised from a later call."""
+        """Save in the background when that is due. A failure is raised from a later call."""
         self._wait -= seconds
         if self._writing and self._writing.done():
             self._collect()
@@ -99,7 +108,7 @@ class Autosave(Observer):
             self._path = writing.result()
 
 
-def _tidied() -> Path | None:
+def _prune() -> Path | None:
     """Delete all but the newest few of the runs that have ended, and return the newest."""
     with suppress(OSError):  # another window may be tidying too
         for draft in folder().glob(DRAFT_PATTERN):
@@ -114,7 +123,7 @@ def _tidied() -> Path | None:
 
 
 def _lock_of(save: Path) -> BaseFileLock:
-    """The system lets go of it however the process ends."""
+    """An autosave's lock. The system lets go of it however the process ends."""
     return FileLock(save.with_name(f".{save.stem}.lock"), timeout=0, thread_local=False)
 
 
@@ -131,3 +140,62 @@ def _release(lock: BaseFileLock) -> None:
     lock.release()
     with suppress(OSError):
         Path(lock.lock_file).unlink()
+
+
+class Resumer(ModelPart):
+    """Autosaves as the window runs, offers what the last run left, and carries on after a crash."""
+
+    def __init__(self, services: Services, engine: Engine, switcher: PresetSwitcher) -> None:
+        super().__init__(services)
+        self.previous = Autosave(engine).previous
+        self._switcher, self._notes, self._wait = switcher, supervisor.read_notes(), 0.0
+
+    def start(self) -> None:
+        if crash := self._notes.get("crash"):
+            self.notices.error(f"{crash}, so it has started again on {self.snapshot.backend}")
+            for part in self.services.parts:
+                if note := self._notes["parts"].get(type(part).__name__):
+                    with self.notices.guard():
+                        part.recall(note)
+            self.previous = self._notes["autosave"] and Path(self._notes["autosave"])
+            self.resume()
+        elif self.previous:
+            when = datetime.fromtimestamp(self.previous.stat().st_mtime)
+            offer = f"{self.key('resume')} resumes your last session, autosaved on {when:%d %b at %H:%M}"
+            self.notices.log(f"{offer}: {self.previous}")
+            self.notices.offer(offer)
+
+    def resume(self) -> None:
+        if self.previous:
+            self.jobs.loader.run(partial(sources.open_source, self.previous), self._restore)
+
+    def _restore(self, state: State) -> None:
+        """Go to an autosave's state. It has one frame of a video, so one that is playing now plays on."""
+        now = self.settings
+        if state.preset_text == now.preset.text:
+            videos = {name: each for name, each in now.inputs.items() if isinstance(each, MovieFrame)}
+            state = replace(
+                state, inputs={**state.inputs, **{k: videos[k] for k in videos.keys() & state.inputs}}
+            )
+        resumed = f"Resumed at step {state.step:,}"
+        self.client.send(commands.Restore(state), partial(self.notices.announce, resumed))
+        self._switcher.load_tunings()
+
+    def tick(self, seconds: float) -> None:
+        self._wait -= seconds
+        if self._wait <= 0:
+            self._wait = _BETWEEN_NOTES
+            self.write_notes(is_open=True)
+
+    def write_notes(self, *, is_open: bool) -> None:
+        status = self.snapshot.status(AutosaveStatus)
+        notes = {
+            "open": is_open,
+            "backend": self.snapshot.backend,
+            "autosave": str(status.path) if status and status.path else self._notes.get("autosave"),
+            "parts": {type(each).__name__: note for each in self.services.parts if (note := each.note())},
+        }
+        if notes != self._notes:
+            self._notes = notes
+            with suppress(OSError):  # a full disk has been reported by the autosave
+                supervisor.write_notes(notes)

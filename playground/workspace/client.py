@@ -1,19 +1,19 @@
-"""The window's end of the two queues."""
+"""The window's end of the two queues to the engine's thread."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, get_args
 
 from playground.engine.commands import Command, SetFinish, SetParams, SetSpeed
 from playground.engine.engine import Engine
-from playground.errors import PlaygroundError, explained
+from playground.errors import PlaygroundError
+from playground.workspace.jobs import Failed, Reply, Result, Then
 from playground.workspace.messages import (
     Pause,
     Picture,
     Read,
-    Reply,
     Request,
     ShowPictures,
     Snapshot,
@@ -23,18 +23,17 @@ from playground.workspace.messages import (
 from playground.workspace.thread import EngineThread
 
 Adjustment = SetParams | SetFinish | SetSpeed
-Result = TypeVar("Result")
-Failed = Callable[[PlaygroundError], object] | None
 
 
 class _Pending(NamedTuple):
     request: Request
-    then: Callable[[Any], object] | None
+    then: Then[Any]
     failed: Failed
+    blocking: bool
 
 
-class EngineClient:
-    """Never waits. Call `poll` at the start of each frame and `flush` at its end.
+class EngineRemote:
+    """Controls an engine on its own thread, and never waits. A frame is `poll`, requests, `flush`.
 
     `snapshot` is what the engine last said. `settings` and `paused` are what it will say once the requests
     so far have taken effect, so that controls answer at once, and one key can build on the one before.
@@ -44,7 +43,7 @@ class EngineClient:
     """
 
     def __init__(self, engine: Engine) -> None:
-        """From now until `close`, nothing else may touch the engine."""
+        """Take the engine over. From the first `flush` until `close`, no other thread may touch it."""
         self.snapshot = Snapshot.of(engine)
         self.settings, self.paused = engine.settings, False
         self._unsent: list[Request] = []
@@ -54,12 +53,12 @@ class EngineClient:
         self._thread = EngineThread(engine)
 
     def send(self, command: Command, then: Callable[[], object] | None = None, failed: Failed = None) -> None:
-        """A command that is wrong on its face is refused at once, with an `InputError`."""
+        """Queue a command. One that is wrong on its face is refused at once, with an `InputError`."""
         self.settings = self.settings.after(command)
         self._request(command, then and (lambda _: then()), failed)
 
     def adjust(self, command: Adjustment) -> None:
-        """As `send`, for a drag or a held key: those that come while one is unanswered are merged."""
+        """Queue a value from a drag or a held key. Those that come while one is unanswered are merged."""
         self.settings = self.settings.after(command)
         if self._ends_in_adjustment() and type(last := self._adjustments[-1]) is type(command):
             del self._unsent[-1], self._pending[-1], self._adjustments[-1]
@@ -77,27 +76,11 @@ class EngineClient:
         self._request(Pause(paused))
 
     def step(self, count: int = 1) -> None:
-        """Takes steps, paused or not."""
+        """Take steps, paused or not."""
         self._request(Step(count))
 
-    def read(
-        self,
-        job: Callable[[Engine], Result],
-        then: Callable[[Result], object] | None = None,
-        failed: Failed = None,
-    ) -> None:
-        self._request(Read(job), then, failed)
-
-    def call(
-        self,
-        job: Callable[[Engine], Result],
-        then: Callable[[Result], object] | None = None,
-        failed: Failed = None,
-    ) -> None:
-        self._request(Task(job), then, failed)
-
     def show(self, pictures: Sequence[Picture], *, on_host: bool, main: bool = False) -> None:
-        """Views of `settings.preset`. Snapshots carry their pixels, in this order, as they become ready."""
+        """Ask for views of `settings.preset`. Snapshots carry their pixels, in this order, once ready."""
         if (show := ShowPictures(tuple(pictures), self.settings.preset.text, on_host, main)) != self._show:
             self._show = show
             self._request(show)
@@ -106,13 +89,18 @@ class EngineClient:
         """Whether a request of this type has had no reply yet. What repeats can use it not to pile up."""
         return any(isinstance(pending.request, kind) for pending in self._pending)
 
+    @property
+    def is_blocked(self) -> bool:
+        """Whether a request is unanswered whose outcome cannot be foreseen, so that keys must wait."""
+        return any(pending.blocking for pending in self._pending)
+
     def flush(self) -> None:
         held = len(self._unsent) == 1 and len(self._adjustments) > 1 and self._ends_in_adjustment()
         frame, self._unsent = ([], self._unsent) if held else (self._unsent, [])
         self._thread.requests.put(frame)
 
     def poll(self) -> Iterator[Callable[[], object]]:
-        """Takes in the snapshots that have come, and gives what is to be called for them.
+        """Take in the snapshots that have come, and yield the callbacks for their replies.
 
         It stops at one with a new loop, so that however quickly they follow, each is seen for a frame.
         """
@@ -125,27 +113,27 @@ class EngineClient:
                     del self._adjustments[0]
             if answered or (before.settings, before.paused) != (self.snapshot.settings, self.snapshot.paused):
                 self._foresee()
-            yield from (partial(deliver, reply, each.then, each.failed) for each, reply in answered)
-            yield from (partial(_raise, error) for error in self.snapshot.errors)
+            yield from (partial(reply.deliver, each.then, each.failed) for each, reply in answered)
+            yield from (Reply(error=error).deliver for error in self.snapshot.errors)
         if self._thread.crash:
             raise RuntimeError("the engine's thread has stopped") from self._thread.crash
 
     def close(self) -> None:
-        """Waits for the requests that are left. The engine is then free."""
+        """Wait for the requests that are left, and end the thread. The engine is then free."""
         self._thread.requests.put(self._unsent)
         self._unsent = []
         self._thread.requests.put(None)
         self._thread.join()
 
     def _request(
-        self, request: Request, then: Callable[[Any], object] | None = None, failed: Failed = None
+        self, request: Request, then: Then[Any] = None, failed: Failed = None, *, blocking: bool = False
     ) -> None:
         self._unsent.append(request)
-        self._pending.append(_Pending(request, then, failed))
+        self._pending.append(_Pending(request, then, failed, blocking))
 
     def _foresee(self) -> None:
         self.settings, self.paused = self.snapshot.settings, self.snapshot.paused
-        for request, _, _ in self._pending:
+        for request, *_ in self._pending:
             if isinstance(request, Pause):
                 self.paused = request.paused
             elif isinstance(request, get_args(Command)):
@@ -153,19 +141,31 @@ class EngineClient:
                     self.settings = self.settings.after(request)
 
 
+class EngineClient(EngineRemote):
+    """A remote that also runs jobs on the engine's thread. Only the workspace's own parts are given one."""
+
+    def read(
+        self,
+        job: Callable[[Engine], Result],
+        then: Then[Result] = None,
+        failed: Failed = None,
+        *,
+        blocking: bool = False,
+    ) -> None:
+        """Run a job that changes nothing. It is run again once a graph that it needs has been compiled."""
+        self._request(Read(job), then, failed, blocking=blocking)
+
+    def call(
+        self,
+        job: Callable[[Engine], Result],
+        then: Then[Result] = None,
+        failed: Failed = None,
+        *,
+        blocking: bool = False,
+    ) -> None:
+        """Run a job once, between two steps. The picture waits for it, so it should be quick."""
+        self._request(Task(job), then, failed, blocking=blocking)
+
+
 def _loop_of(snapshot: Snapshot) -> object:
     return snapshot.settings.preset, snapshot.settings.choices
-
-
-def deliver(reply: Reply, then: Callable[[Any], object] | None, failed: Failed) -> None:
-    error = explained(reply.error) if isinstance(reply.error, Exception) else reply.error
-    if failed and isinstance(error, PlaygroundError):
-        failed(error)
-    elif error:
-        raise error
-    elif then:
-        then(reply.result)
-
-
-def _raise(error: BaseException) -> None:
-    raise error

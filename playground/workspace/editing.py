@@ -1,5 +1,6 @@
-"""The editor's drafts, in memory and, a moment later, on disk."""
+"""Editing the running preset: a draft that takes over when it is good, and the file that it came from."""
 
+import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,41 +11,49 @@ import numpy as np
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
-from playground.engine import commands, overrides
+from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
 from playground.formats import drafts, inputs, presets
 from playground.formats.drafts import EditorDraft
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
-from playground.workspace.client import EngineClient, Failed
 from playground.workspace.feeding import Originals
-from playground.workspace.jobs import JobQueues
+from playground.workspace.jobs import Failed, JobQueues
+from playground.workspace.modes import Mode
+from playground.workspace.part import ModelPart, Services
+from playground.workspace.preset_memory import load_over_fields, with_overrides
 from playground.workspace.switcher import PresetSwitcher
+
+_PAUSE = 0.5  # seconds after the last key, so that a half-typed word is not reported
+_BETWEEN_POLLS = 0.15  # seconds
+_RECENT = 24 * 3600  # seconds for which a draft is offered whatever preset the window opens on
 
 
 class DraftStore:
-    def __init__(self, workers: JobQueues) -> None:
-        self._writer = workers.writer
+    """The editor's drafts, in memory and, a moment later, on disk."""
+
+    def __init__(self, jobs: JobQueues) -> None:
+        self._queue = jobs.writer
         self._drafts: dict[Path, EditorDraft] = {}
-        workers.loader.run(drafts.load_all, self._drafts.update)
+        jobs.loader.run(drafts.load_all, self._drafts.update)
 
     def __getitem__(self, path: Path) -> EditorDraft:
         return self._drafts[path]
 
     def newest_first(self, file: str | None = None) -> list[Path]:
-        """Those of one preset, or of all."""
+        """The paths of one preset's drafts, or of all."""
         name = file and drafts.stored_name(file)
         paths = [path for path, draft in self._drafts.items() if name in (None, draft.file)]
         return sorted(paths, key=lambda path: self._drafts[path].written)[::-1]
 
     def put(self, path: Path, draft: EditorDraft) -> None:
         self._drafts[path] = draft
-        self._writer.run(partial(self._write, path, draft))
+        self._queue.run(partial(self._write, path, draft))
 
     def remove(self, path: Path) -> None:
         del self._drafts[path]
-        self._writer.run(partial(self._write, path, None))
+        self._queue.run(partial(self._write, path, None))
 
     def _write(self, path: Path, draft: EditorDraft | None) -> None:
         if self._drafts.get(path) is draft:  # or more has been typed since
@@ -52,6 +61,8 @@ class DraftStore:
 
 
 class FileWatch:
+    """Notices when a preset's file changes. Its methods touch the disk."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._read = self._seen = self._stamp()
@@ -73,7 +84,7 @@ class FileWatch:
         return presets.read(self.path)
 
     def _stamp(self) -> tuple[int, int] | None:
-        """None while the file is away, as it is for a moment when some editors save."""
+        """The file's time and size, or None while it is away, as it is when some editors save."""
         try:
             status = self.path.stat()
         except OSError:
@@ -81,19 +92,47 @@ class FileWatch:
         return status.st_mtime_ns, status.st_size
 
 
-class Editing:
-    """Call `follow` in each frame, and `poll` a few times a second."""
-
-    def __init__(self, client: EngineClient, workers: JobQueues, switcher: PresetSwitcher) -> None:
-        self._client, self._workers, self._switcher = client, workers, switcher
+class Editing(ModelPart):
+    def __init__(self, services: Services, switcher: PresetSwitcher) -> None:
+        super().__init__(services)
+        self._switcher = switcher
+        self.reloaded: Callable[[], object] = bool  # called once a change to the file has been tried
         self.text = ""  # the draft, good or bad
         self.problem: PlaygroundError | None = None
         self._watch: FileWatch | None = None
         self._file = self._running = self._original = ""
         self._base = ""  # the last original that was good
-        self.drafts = DraftStore(workers)
+        self.drafts = DraftStore(self.jobs)
         self._draft: Path | None = None  # the one that typing goes into; with none, it begins another
+        self._due: float | None = None  # seconds until what was typed is tried
+        self._since_poll = 0.0
+        self._offered = self.settings.file  # whose drafts have been offered
         self.follow()
+
+    def start(self) -> None:
+        self.jobs.loader.after(partial(self._offer_draft, of_any=True))
+
+    def tick(self, seconds: float) -> None:
+        self.follow()
+        if self._offered != self._file:
+            self._offered = self._file
+            self._offer_draft(of_any=False)
+        if self._due is not None:
+            self._due -= seconds
+            if self._due <= 0:
+                self._due = None
+                self.edit(self.text)
+        self._since_poll += seconds
+        if self._since_poll >= _BETWEEN_POLLS:
+            self._since_poll = 0
+            self.poll(self._report_reload)
+
+    def _report_reload(self) -> None:
+        self.reloaded()
+        if self.problem:
+            self.notices.error(self.problem)
+        else:
+            self.notices.toast(f"Reloaded {self.snapshot.settings.file}")
 
     @property
     def path(self) -> Path | None:
@@ -106,7 +145,7 @@ class Editing:
 
     @property
     def earlier_draft(self) -> Path | None:
-        """This preset's next older draft than the one in the box, or else its newest."""
+        """The draft of this preset that comes before the one in the box, or else its newest."""
         paths = self.drafts.newest_first(self._file)
         after = paths.index(self._draft) + 1 if self._draft in paths else 0
         others = (*paths[after:], *paths[:after])
@@ -114,8 +153,38 @@ class Editing:
             (path for path in others if self.drafts[path].text not in (self.text, self._original)), None
         )
 
+    def best_draft(self) -> Path | None:
+        """The draft to restore: this preset's, or else, unless it is being edited, another's newest."""
+        if self.earlier_draft or self.edited:
+            return self.earlier_draft
+        own = self.drafts.newest_first(self.settings.file)
+        return next((path for path in self.drafts.newest_first() if path not in own), None)
+
+    def restore_draft(self) -> None:
+        if not (path := self.best_draft()):
+            return
+        self.modes.open(Mode.EDITOR)
+        if path == self.earlier_draft:
+            self.take_up(path)
+        else:
+            draft = self.drafts[path]
+            switcher, source = self._switcher, Path(draft.path) if draft.path else None
+            switcher.source = source or switcher.source
+            switcher.load(lambda: draft.base, draft.file, source, then=partial(self.take_up, path))
+
+    def _offer_draft(self, *, of_any: bool) -> None:
+        if (path := self.best_draft()) and not (Mode.DEMO in self.modes or Mode.TOUR in self.modes):
+            draft = self.drafts[path]
+            if path == self.earlier_draft or (of_any and time.time() - draft.written < _RECENT):
+                offer = f"{self.key('restore_draft')} restores your unsaved draft of {draft.file}"
+                self.notices.offer(offer, log=True)
+
     def type(self, text: str) -> None:
-        """Keeps the text, on disk too, without trying it."""
+        """Keep the text, and try it after a pause in the typing."""
+        self._keep(text)
+        self._due = _PAUSE
+
+    def _keep(self, text: str) -> None:
         if text == self.text:
             return
         self.text = text
@@ -140,12 +209,12 @@ class Editing:
         self._draft = None
 
     def edit(self, text: str, then: Callable[[], object] = bool, *, reread: bool = False) -> None:
-        """Good text takes over, with the fields and the moved sliders kept. Bad text only sets `problem`.
+        """Try a text. A good one takes over, with the fields and sliders kept; a bad one sets `problem`.
 
         `then` is called when it is known which. A file is read if its name is new, or to `reread`.
         """
-        self.type(text)
-        file, now, switcher = self._file, self._client.settings, self._switcher
+        self._keep(text)
+        file, now, switcher = self._file, self.settings, self._switcher
         settled = frozenset(switcher.replaced if reread else now.preset.inputs)
 
         def judged(problem: PlaygroundError | None = None) -> None:
@@ -155,9 +224,9 @@ class Editing:
 
         def load(found: tuple[Preset, Mapping[str, np.ndarray]]) -> None:
             new, files = found
-            if (self.text, self._client.settings.file) != (text, file):
+            if (self.text, self.settings.file) != (text, file):
                 return
-            if new.text == self._client.settings.preset.text == self._running and not files:
+            if new.text == self.preset.text == self._running and not files:
                 judged()
             else:
                 self._load(new, file, files, judged, judged)
@@ -167,47 +236,46 @@ class Editing:
             return _read(State(text, file, now.shape), path, now, settled, switcher.originals)
 
         watched, base = self.path, self._base
-        self._workers.loader.run(read, load, judged)
+        self.jobs.loader.run(read, load, judged)
 
     def revert(self) -> None:
         self._draft = None
         self.edit(self._original)
 
     def save_as(self, title: str, then: Callable[[Path], object]) -> None:
-        """Adds the draft and the settings to the user's presets, and carries on from that file."""
+        """Add the draft and the settings to the user's presets, and carry on from that file."""
 
         def save() -> None:
             if self.problem:
                 raise self.problem
-            self._workers.loader.run(
-                partial(_saved, self._client.settings, title, self._switcher.originals), carry_on
-            )
+            self.jobs.loader.run(partial(_saved, self.settings, title, self._switcher.originals), carry_on)
 
         def carry_on(saved: tuple[Path, Preset]) -> None:
             path, preset = saved
             if self.text == text:
                 self._drop_draft()
-            self._load(preset, path.name, self._client.settings.inputs, self._adopt)
+            self._load(preset, path.name, self.settings.inputs, self._adopt)
             then(path)
 
+        self._due = None
         self.edit(text := self.text, save)
 
     def follow(self) -> None:
-        """Takes up the running preset, if something else has changed it."""
-        settings = self._client.snapshot.settings
+        """Take up the running preset, if something else has changed it."""
+        settings = self.snapshot.settings
         if (settings.file, settings.preset.text) != (self._file, self._running):
             self._adopt()
 
     def poll(self, reloaded: Callable[[], object]) -> None:
-        """Takes up the watched file once a change to it has settled."""
+        """Take up the watched file once a change to it has settled."""
 
         def reload(text: str | None) -> None:
             if text is not None and watch is self._watch:
                 self._draft, self._original = None, text
                 self.edit(text, reloaded, reread=True)
 
-        if (watch := self._watch) and not self._workers.watcher.busy:
-            self._workers.watcher.run(watch.new_text, reload)
+        if (watch := self._watch) and not self.jobs.watcher.busy:
+            self.jobs.watcher.run(watch.new_text, reload)
 
     def _load(
         self,
@@ -217,23 +285,20 @@ class Editing:
         then: Callable[[], object],
         failed: Failed = None,
     ) -> None:
-        old = self._client.settings
-
         def running() -> None:
             self._running = new.text
             self._base = new.text if new.text == self._original else self._base
             then()
 
-        command = commands.LoadPreset(
-            new.text, file, keep_fields=True, params=overrides.params_for(new, old), inputs=files,
-            finish=overrides.finish_for(new, old), bindings=overrides.bindings_for(new, old),
-        )  # fmt: skip
-        self._client.send(command, running, failed)
-        for view, colors in overrides.colors_for(new, old).items():
-            self._client.send(commands.SetColors(view, colors))
+        load, *colors = load_over_fields(
+            with_overrides(State(new.text, file, inputs=files), new, self.settings)
+        )
+        self.client.send(load, running, failed)
+        for command in colors:
+            self.client.send(command)
 
     def _adopt(self) -> None:
-        self._draft, settings = None, self._client.snapshot.settings
+        self._draft, settings = None, self.snapshot.settings
         file, text = settings.file, settings.preset.text
         if file != self._file:  # otherwise this may be an earlier edit of the same file, come back
             self._watch, self._original, self._base = None, text, text
@@ -243,7 +308,7 @@ class Editing:
             if watch and file == self._file:
                 self._watch, self._original, self._base = watch, text, text
 
-        self._workers.watcher.run(partial(FileWatch.find, settings, self._switcher.source), found)
+        self.jobs.watcher.run(partial(FileWatch.find, settings, self._switcher.source), found)
 
 
 def _read(

@@ -1,4 +1,4 @@
-"""Keeps the full-sized picture behind each one that was fitted to a grid, for when the size changes."""
+"""Feeds pictures, videos and arrays to the running preset, fitted to its grid. All of it is slow."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -19,18 +19,19 @@ from playground.formats import inputs, stills
 from playground.formats.state import State
 from playground.media import images
 from playground.media.frames import Frame
+from playground.workspace.preset_memory import load_over_fields
 
 KEPT_BYTES = 1 << 30
 
 
 class Originals:
-    """Fitting is slow, so this belongs to the loader's thread.
+    """Fits pictures to a grid, on the loader's thread, and keeps their originals for another size.
 
     A picture is known by its identity, which lasts through settings, rewinds and the memory of presets.
     """
 
     def __init__(self, pairs: Iterable[tuple[np.ndarray, np.ndarray]] = ()) -> None:
-        """Each pair is a fitted picture and its original."""
+        """Start with these pairs of a fitted picture and its original."""
         self._pairs: LRUCache[int, tuple[np.ndarray, np.ndarray]] = LRUCache(
             KEPT_BYTES, lambda pair: min(pair[0].nbytes + pair[1].nbytes, KEPT_BYTES)
         )
@@ -40,7 +41,7 @@ class Originals:
         return self._pairs.get(id(picture), (picture, picture))[1]
 
     def fit(self, picture: Any, shape: Shape) -> Any:
-        """A moving picture's frame suits any size."""
+        """A picture at this size, made from its original. A video's frame suits any size."""
         if isinstance(picture, Frame) or (picture.shape[:2] == shape and not picture.flags.writeable):
             return picture
         original = self.of(picture)
@@ -50,7 +51,7 @@ class Originals:
         return fitted
 
     def fit_state(self, state: State) -> State:
-        """With its starting pictures and its picture inputs at its own size."""
+        """The state, with its starting pictures and its picture inputs at its own size."""
         assert state.shape
         declared = read_outline(state.preset_text, state.preset_file).inputs
         return replace(
@@ -65,6 +66,8 @@ class Originals:
 
 @dataclass(frozen=True)
 class Feed:
+    """The commands that put a file's contents into the running preset."""
+
     commands: list[commands.Command]
     where: str  # completes "Opened cat.jpg ..."
     inputs: tuple[str, ...] = ()  # those that it replaces
@@ -79,7 +82,7 @@ def targets(preset: Preset) -> dict[str, str]:
 
 
 def picture(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:
-    """Into what was `chosen`, or else the first picture input, or else the start of the main field."""
+    """Feed a picture to what was `chosen`, or else the first picture input, or else the main field."""
     preset = settings.preset
     name = chosen or preset.picture_input or _main_field(preset)
     remarks: list[str] = []
@@ -95,7 +98,7 @@ def picture(path: Path, settings: Settings, chosen: str | None, originals: Origi
 
 
 def video(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed:
-    """Only an input can take one."""
+    """Feed a video to a picture input."""
     preset = settings.preset
     if chosen and chosen not in preset.inputs:
         raise InputError(f"a video feeds a picture input, and {chosen} is a field")
@@ -105,7 +108,7 @@ def video(path: Path, settings: Settings, chosen: str | None, originals: Origina
 
 
 def arrays(path: Path, settings: Settings, chosen: str | None, originals: Originals) -> Feed | State:
-    """Into the inputs and fields of the same names. What was saved from another preset opens whole."""
+    """Feed arrays to the inputs and fields of their names. A state saved from another preset opens whole."""
     preset = settings.preset
     keys = inputs.array_names(path) if path.suffix.lower() == ".npz" else [path.stem]
     places = {name: name for name in preset.fields} | {
@@ -128,7 +131,7 @@ def arrays(path: Path, settings: Settings, chosen: str | None, originals: Origin
 
 
 def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals) -> Feed:
-    """Fields bring their size with them, and keep their values."""
+    """The commands that set these arrays. Fields bring their size with them, and keep their values."""
     declared = settings.preset.inputs
     given = {
         name: inputs.from_array(declared[name], each) for name, each in arrays.items() if name in declared
@@ -145,18 +148,7 @@ def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals
     if shape != settings.shape:
         changes.append(commands.Restore(state))
     elif given:  # all at once, as the shape of one may have to suit another's
-        changes.append(
-            commands.LoadPreset(
-                state.preset_text,
-                state.preset_file,
-                keep_fields=True,
-                params=state.params,
-                inputs=state.inputs,
-                finish=state.finish,
-                bindings=state.bindings,
-            )
-        )
-        changes += [commands.SetColors(*entry) for entry in state.colors.items()]
+        changes += load_over_fields(state)
     Settings.of(state)  # reads the preset, which is then cached
     changes += [commands.SetField(name, values) for name, values in fields.items()]
     return Feed(changes, f"into {', '.join(arrays)}", tuple(given))

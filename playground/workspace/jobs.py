@@ -1,59 +1,69 @@
-"""Threads for the slow work, on files above all, that neither the window nor the engine should wait for."""
+"""Queues for slow work, on files above all, that neither the window nor the engine should wait for."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from playground.errors import PlaygroundError, explained
 from playground.worker import Worker
-from playground.workspace.client import Failed, deliver
-from playground.workspace.messages import Reply
 
 Result = TypeVar("Result")
+Then = Callable[[Result], object] | None  # takes a result
+Failed = Callable[[PlaygroundError], object] | None  # takes an error, which is otherwise raised
 
 
-class JobQueue:
-    """Runs jobs in order. As with the engine's client, `poll` gives back the calls to `then` and `failed`."""
+class Reply(NamedTuple):
+    result: Any = None
+    error: BaseException | None = None
+
+    def deliver(self, then: Then[Any] = None, failed: Failed = None) -> None:
+        error = explained(self.error) if isinstance(self.error, Exception) else self.error
+        if failed and isinstance(error, PlaygroundError):
+            failed(error)
+        elif error:
+            raise error
+        elif then:
+            then(self.result)
+
+
+class JobQueue(Worker):
+    """A worker whose results come back to callbacks, which run on the thread that polls it."""
 
     def __init__(self, name: str) -> None:
-        self._thread = Worker(name)
-        self._jobs: deque[tuple[Future[Any], Callable[[Any], object] | None, Failed]] = deque()
+        super().__init__(name)
+        self._jobs: deque[tuple[Future[Any], Then[Any], Failed]] = deque()
 
     @property
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def run(
-        self, job: Callable[[], Result], then: Callable[[Result], object] | None = None, failed: Failed = None
-    ) -> None:
-        self._jobs.append((self._thread.submit(job), then, failed))
+    def run(self, job: Callable[[], Result], then: Then[Result] = None, failed: Failed = None) -> None:
+        self._jobs.append((self.submit(job), then, failed))
 
     def after(self, then: Callable[[], object]) -> None:
-        """Calls it once the jobs so far have been seen to."""
+        """Call `then` once the results of the jobs so far have been delivered."""
         if self.busy:
             self.run(bool, lambda _: then())
         else:
             then()
 
     def poll(self, patience: float = 0) -> Iterator[Callable[[], object]]:
-        """Waits for at most `patience` seconds in all, for these jobs and for any that they lead to."""
+        """Yield the callbacks of finished jobs, waiting at most `patience` seconds in all for more."""
         deadline = time.perf_counter() + patience
         while self._jobs and wait([self._jobs[0][0]], max(0, deadline - time.perf_counter())).done:
             job, then, failed = self._jobs.popleft()
             reply = Reply(error=job.exception()) if job.exception() else Reply(job.result())
-            yield partial(deliver, reply, then, failed)
+            yield partial(reply.deliver, then, failed)
 
-    def close(self) -> None:
-        self._thread.close()
+    def deliver(self) -> None:
+        for callback in self.poll():
+            callback()
 
 
-class JobQueues:
-    def __init__(self) -> None:
-        self.loader = JobQueue("loader")  # reads what was asked for; later keys wait, and so stay in order
-        self.watcher = JobQueue("watcher")  # looks at files unasked
-        self.writer = JobQueue("writer")
-
-    def __iter__(self) -> Iterator[JobQueue]:
-        return iter((self.loader, self.watcher, self.writer))
+class JobQueues(NamedTuple):
+    loader: JobQueue  # reads what was asked for; later keys wait, and so stay in order
+    watcher: JobQueue  # looks at files unasked
+    writer: JobQueue

@@ -11,6 +11,7 @@ from playground.core.ir.system import View
 from playground.engine.commands import Command
 from playground.engine.engine import Controls, Engine
 from playground.engine.settings import Settings
+from playground.workspace.jobs import Reply
 
 Status = TypeVar("Status")
 
@@ -47,25 +48,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Read:
-    """A job that changes nothing. It is tried again once a graph that it needs has been compiled."""
-
     job: Callable[[Engine], Any]
 
 
 @dataclass(frozen=True)
 class Task:
-    """A job that is run once, between two steps. The picture waits for it, so it should be quick."""
-
     job: Callable[[Engine], Any]
 
 
 Request = Command | ShowPictures | Pause | Step | Read | Task
-
-
-@dataclass(frozen=True)
-class Reply:
-    result: Any = None
-    error: BaseException | None = None
 
 
 @dataclass(frozen=True, eq=False)

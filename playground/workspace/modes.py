@@ -4,7 +4,7 @@ from enum import Enum
 
 
 class Mode(Enum):
-    """In the order in which Esc leaves them. With none open, the window just plays the loop."""
+    """What can be open, in the order in which Esc leaves them."""
 
     ENDING = "ending"
     HELP = "help"
@@ -39,11 +39,11 @@ _OVERRIDES = {
     Mode.DEMO: {"panels": False, "flash_limiter": True},
 }
 _IN_A_PANEL = {Mode.EDITOR, Mode.EXPORT, Mode.FINISH, Mode.CONTROLLERS, Mode.SCENES, Mode.MEASURES}
-_IN_THE_SIDE_PANEL = {Mode.ANALYSER, Mode.SHEET, Mode.EXPORT, Mode.FINISH, Mode.CONTROLLERS}
+IN_THE_SIDE_PANEL = {Mode.ANALYSER, Mode.SHEET, Mode.EXPORT, Mode.FINISH, Mode.CONTROLLERS}
 
 
 class Modes:
-    """Only state: the layout and the features read it in each frame."""
+    """Which modes are open, and the switches that they affect. The window reads it in each frame."""
 
     def __init__(self) -> None:
         self.panels = True
@@ -61,10 +61,10 @@ class Modes:
     @property
     def side_panel(self) -> Mode | None:
         """The mode whose controls replace the usual ones."""
-        return next(iter(self._open.keys() & _IN_THE_SIDE_PANEL), None)
+        return next(iter(self._open.keys() & IN_THE_SIDE_PANEL), None)
 
     def in_front(self, mode: Mode) -> bool:
-        """Open, and neither under an overlay nor hidden with the panels."""
+        """Whether a mode is open, and neither under an overlay nor hidden with the panels."""
         return mode in self and self.overlay in (None, mode) and (self.panels or mode is not Mode.EDITOR)
 
     def open(self, mode: Mode) -> None:
@@ -79,7 +79,7 @@ class Modes:
             self._set(self._open.pop(mode, {}))
 
     def toggle(self, mode: Mode) -> None:
-        """A hidden analyser or editor comes to the front, and does not close."""
+        """Open or close a mode. A hidden analyser or editor comes to the front instead."""
         if self.in_front(mode) if mode in _LAB else mode in self:
             self.close(mode)
         else:
@@ -92,7 +92,7 @@ class Modes:
             self.panels = not self.panels
 
     def back(self) -> bool:
-        """Leaves the foremost mode, or else full screen. Says whether there was anything to leave."""
+        """Leave the foremost mode, or else full screen. Return whether there was anything to leave."""
         if mode := next((each for each in Mode if each in self), None):
             self.close(mode)
             return True

@@ -30,11 +30,13 @@ class Notices:
         return self._latest if self._latest and time.monotonic() < self._latest.until else None
 
     def toast(self, text: str, seconds: float = 2.5) -> None:
-        """Shows a message over the picture for a moment."""
+        """Show a message over the picture for a moment."""
         self._latest = Notice(text, False, time.monotonic() + seconds)
 
-    def offer(self, text: str) -> None:
-        """Shows a message for longer, under any that is up: several may come as the window opens."""
+    def offer(self, text: str, *, log: bool = False) -> None:
+        """Show a message for longer, under any that is up: several may come as the window opens."""
+        if log:
+            self.log(text)
         if not (showing := self.showing):
             self.toast(text, _OFFERED_FOR)
         elif not showing.error and text not in showing.text:
@@ -44,7 +46,7 @@ class Notices:
         _print(line, sys.stdout)
 
     def announce(self, text: str) -> None:
-        """Both over the picture and in the terminal."""
+        """Show a message both over the picture and in the terminal."""
         self.toast(text, 4)
         self.log(text)
 
@@ -53,8 +55,7 @@ class Notices:
         self.toast(f"Saved {path.name}")
         self.log(f"Saved {path}")
         if remark:
-            self.offer(remark)
-            self.log(remark)
+            self.offer(remark, log=True)
 
     def error(self, problem: Exception | str) -> None:
         if not (self.showing and self.showing.text == str(problem)):  # a fault may recur in every frame

@@ -34,7 +34,7 @@ class _Pane:
 
 
 class Pictures:
-    """While a pane's new view is being compiled, its old one goes on moving."""
+    """Draws the panes' pictures. While a new view is being compiled, the old one goes on moving."""
 
     def __init__(self, engine: Engine, in_background: Callable[[Callable[[], None]], Future[None]]) -> None:
         self._engine, self._in_background = engine, in_background
@@ -86,7 +86,7 @@ class Pictures:
             report(error)
 
     def _is_fresh(self, pane: _Pane, picture: Picture) -> bool:
-        """Of its whole picture, whatever the zoom."""
+        """Whether a pane's whole picture is up to date, whatever the zoom."""
         drawn = pane.picture and replace(pane.picture, zoom=picture.zoom, shown=picture.shown)
         return (picture, self._engine.version) == (drawn, pane.version)
 
@@ -130,7 +130,7 @@ class Pictures:
             pane.pixels, pane.crop = on_host(pane.whole, picture.shown)
 
     def _detail(self, pane: _Pane, picture: Picture) -> prints.Detail | None:
-        """Without one, the window magnifies the whole picture's pixels."""
+        """A zoomed pane's part, drawn anew. Without one, the window magnifies the whole picture."""
         engine = self._engine
         if not picture.zoom or picture.view == pane.broken or engine.is_covered(picture.view):
             return None
@@ -146,11 +146,11 @@ class Pictures:
 @runtime_checkable
 class Excerptable(Protocol):
     def excerpt(self, cells: tuple[int, int, int, int], shape: Shape) -> np.ndarray:
-        """These cells (left, top, right, bottom), averaged down to `shape`, on the host."""
+        """The picture's cells (left, top, right, bottom), averaged down to `shape`, on the host."""
 
 
 def on_host(pixels: Array, shown: Zoom | None) -> tuple[np.ndarray, Detail | None]:
-    """The whole picture, perhaps smaller. If only a little of it shows, that part too, and sharper."""
+    """Fetch no more of a picture than its pane shows: the whole, shrunk, and perhaps a sharper part."""
     if not shown or not isinstance(pixels, Excerptable):
         return np.asarray(pixels), None
     (rows, cols), (left, top, right, bottom) = pixels.shape, shown.region

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -23,8 +24,30 @@ FIELD_BYTES = 256 << 20
 
 
 def _owner(preset: str) -> str:
-    """Of the inputs, and the fields with their pictures and masks, which the six modes share."""
+    """The key of a preset's inputs, fields, pictures and masks. The six modes share one."""
     return "/six modes" if preset in SIX_MODES else preset
+
+
+def with_overrides(state: State, new: Preset, old: Settings) -> State:
+    """The state of a `new` preset, with those of the user's changes in `old` that still suit it."""
+    return replace(
+        state,
+        params=overrides.params_for(new, old),
+        finish=overrides.finish_for(new, old),
+        bindings=overrides.bindings_for(new, old),
+        colors=overrides.colors_for(new, old),
+    )
+
+
+def load_over_fields(state: State) -> list[commands.Command]:
+    """The commands that load a state's preset, settings and inputs, and keep the running fields."""
+    colors = (commands.SetColors(*entry) for entry in state.colors.items())
+    return [_load(state, keep_fields=True, inputs=state.inputs), *colors]
+
+
+def _load(state: State, **options: Any) -> commands.LoadPreset:
+    settings: dict[str, Any] = {"params": state.params, "finish": state.finish, "bindings": state.bindings}
+    return commands.LoadPreset(state.preset_text, state.preset_file, **settings, **options)
 
 
 class PresetMemory:
@@ -41,7 +64,7 @@ class PresetMemory:
         self.unsaved = {first.preset.name}  # the presets that have been on since their tunings were saved
 
     def copy(self) -> "PresetMemory":
-        """For another thread to read."""
+        """A copy for another thread to read."""
         twin = copy(self)
         vars(twin).update({name: copy(each) for name, each in vars(self).items() if isinstance(each, dict)})
         twin._fields = LRUCache(FIELD_BYTES, self._fields.getsizeof)
@@ -81,7 +104,7 @@ class PresetMemory:
         return _owner(preset.name) in self._fields
 
     def forget_params(self, preset: str, names: set[str] | None = None) -> None:
-        """Some of them, or all and their bindings."""
+        """Forget the named parameters' values, or all of them and their bindings."""
         if left := self._left.get(preset):
             own = {
                 name: each.value for name, each in left.preset.params.items() if not names or name in names
@@ -119,7 +142,7 @@ class PresetMemory:
     def switch(self, old: Settings, opened: State) -> list[commands.Command]:
         """The commands that go to a preset. Between modes, the fields and the moved parameters carry on."""
         self.note(old)
-        new, file = opened.preset, opened.preset_file
+        new = opened.preset
         touched = {name for name, value in old.params.items() if value != self._arrived.params.get(name)}
         if touched and old.preset.name in SIX_MODES:
             for mode in SIX_MODES.keys() - {old.preset.name}:
@@ -127,37 +150,17 @@ class PresetMemory:
         state = self.recalled(old, opened)
         if old.preset.name in SIX_MODES and new.name in SIX_MODES:
             self._carried = self._moved(old, new)
-            return [
-                commands.LoadPreset(
-                    new.text,
-                    file,
-                    keep_fields=True,
-                    params={**state.params, **self._carried},
-                    inputs=state.inputs,
-                    finish=state.finish,
-                    bindings=state.bindings,
-                ),
-                *(commands.SetColors(*entry) for entry in state.colors.items()),
-                *([commands.SetView(state.view)] if state.view else ()),
-            ]
+            view = [commands.SetView(state.view)] if state.view else []
+            return [*load_over_fields(replace(state, params={**state.params, **self._carried})), *view]
         self._carried = {}
         if any(
             (state.fields, state.pictures, state.strokes, state.view, state.colors, state.speed, state.inputs)
         ):
             return [commands.Restore(state)]
-        return [
-            commands.LoadPreset(
-                new.text,
-                file,
-                shape=state.shape,
-                params=state.params,
-                finish=state.finish,
-                bindings=state.bindings,
-            )
-        ]
+        return [_load(state, shape=state.shape)]
 
     def recalled(self, old: Settings, opened: State) -> State:
-        """All that still suits its text, which may have changed meanwhile."""
+        """An opened preset, with all that is remembered of it and still suits its text."""
         new = opened.preset
         shared, kept = self._left.get(_owner(new.name)), self._fields.get(_owner(new.name))
         shape = self.chosen_shape or self._shapes.get(_owner(new.name), new.shape)
@@ -166,11 +169,7 @@ class PresetMemory:
             speed = self._speeds.get(_owner(new.name))
             reordered = left.main_view != next(iter(left.preset.views)) and left.main_view in new.views
             state = replace(
-                state,
-                params=overrides.params_for(new, left),
-                finish=overrides.finish_for(new, left),
-                bindings=overrides.bindings_for(new, left),
-                colors=overrides.colors_for(new, left),
+                with_overrides(state, new, left),
                 view=left.main_view if reordered else None,
                 speed=speed if speed != left.preset.speed else None,
             )
@@ -187,7 +186,7 @@ class PresetMemory:
         return state
 
     def _moved(self, old: Settings, new: Preset) -> dict[str, Setting]:
-        """Only those that fit the new mode's sliders: a turn that suits one mode would tear another apart."""
+        """The moved parameters that fit the new mode's sliders. A turn that suits one may tear another."""
         return {
             name: value
             for name, value in old.params.items()

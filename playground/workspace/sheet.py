@@ -1,4 +1,4 @@
-"""Builds the sheet that the window wants on a thread of its own, and hands it to the engine's."""
+"""The contact sheet's model: building sheets on a thread of their own, and browsing among their members."""
 
 import random
 from collections.abc import Callable, Collection
@@ -13,9 +13,11 @@ from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.formats.state import State
-from playground.workspace.client import EngineClient
+from playground.workspace.export import Recorder
 from playground.workspace.jobs import JobQueue
+from playground.workspace.modes import Mode
 from playground.workspace.notices import Notices
+from playground.workspace.part import ModelPart, Services
 
 Axes = tuple[MapAxis, MapAxis]
 
@@ -26,7 +28,7 @@ class _Order:
 
 
 def _present(engine: Engine) -> tuple[State, str]:
-    """Nothing grows out of a dead picture, so a sheet starts afresh in its place."""
+    """The state that a sheet starts from, and its back end. In place of a dead picture it starts afresh."""
     state = engine.state()
     return replace(state, step=0, fields={}) if sheet.is_blank(engine) else state, engine.backend
 
@@ -36,13 +38,14 @@ def _map(axes: Axes, state: State, backend: str) -> Sheet:
     return sheet.largest_sheet(replace(state, step=0, fields={}), looks, backend)
 
 
-class SheetSource:
-    """The sheet that is showing runs on until the next is ready. Mutations wait while a map shows."""
+class SheetSource(ModelPart):
+    """Builds the sheet that is wanted. The one that is showing runs on until the next is ready."""
 
-    def __init__(self, client: EngineClient, failed: Callable[[], object], *, on_host: bool) -> None:
+    def __init__(self, services: Services, failed: Callable[[], object], *, on_host: bool) -> None:
+        super().__init__(services)
         self.spread = FAMILY_SPREAD
         self.building = False
-        self._client, self._on_host, self._failed = client, on_host, failed
+        self._on_host, self._failed = on_host, failed
         self._builder, self._chance = JobQueue("sheet"), random.Random()
         self._order: _Order | None = None  # the latest
         self._family: Family | None = None
@@ -51,10 +54,10 @@ class SheetSource:
 
     @property
     def status(self) -> SheetStatus | None:
-        return self._client.snapshot.status(SheetStatus) if self._showing else None
+        return self.snapshot.status(SheetStatus) if self._showing else None
 
     def keep_running(self, axes: Axes | None) -> None:
-        """Call it in each frame. With no axes, the sheet is of mutations."""
+        """Show a map with these axes, or with none a sheet of mutations. Call it in each frame."""
         if self.building or (self._order and self._order.axes == axes):
             return
         self._order = order = _Order(axes)
@@ -63,9 +66,7 @@ class SheetSource:
             return
         self.building, build = True, partial(_map, axes) if axes else self._mutations
         built, failed = partial(self._built, order), partial(self._not_built, order)
-        self._client.read(
-            _present, lambda now: self._builder.run(partial(build, *now), built, failed), failed
-        )
+        self.client.read(_present, lambda now: self._builder.run(partial(build, *now), built, failed), failed)
 
     def _mutations(self, state: State, backend: str) -> Family:
         return Family(state, sheet.members_across(backend), backend, self.spread, self._chance)
@@ -75,7 +76,7 @@ class SheetSource:
         if order is self._order:
             self._family = built if isinstance(built, Family) else self._family
             self.tell(SheetRunner.show, built)
-            self._client.call(bool, lambda _: setattr(self, "_showing", self._order is not None))
+            self.client.call(bool, lambda _: setattr(self, "_showing", self._order is not None))
 
     def _not_built(self, order: _Order, error: PlaygroundError) -> None:
         self.building = False
@@ -89,19 +90,18 @@ class SheetSource:
             self.tell(SheetRunner.set_watched, watched, spared)
 
     def tell(self, method: Callable[..., object], *arguments: object) -> None:
-        """Calls a method of the runner, on the engine's thread."""
+        """Call a method of the runner, on the engine's thread."""
 
         def call(engine: Engine) -> None:
             method(engine.observer(SheetRunner) or SheetRunner(engine, on_host=self._on_host), *arguments)
 
-        self._client.call(call)
+        self.client.call(call)
 
-    def poll(self) -> None:
-        for call in self._builder.poll():
-            call()
+    def tick(self, seconds: float) -> None:
+        self._builder.deliver()
 
     def stop(self) -> None:
-        """Frees all that the sheets hold, and lets the main loop go on."""
+        """Free all that the sheets hold, and let the main loop go on."""
         if self._told:
             self.set_watched(True, set())
         if self._order:
@@ -114,7 +114,7 @@ class SheetSource:
 
 
 class Browsing:
-    """It lasts as long as the sheet is of one preset, with one view and the same choices."""
+    """The cursor, the chosen members and the maps, for as long as the sheet is of one look."""
 
     def __init__(self, source: SheetSource, settings: Settings, notices: Notices) -> None:
         self.source, self._notices = source, notices
@@ -134,7 +134,7 @@ class Browsing:
         return self._maps[-1] if self._maps else None
 
     @property
-    def in_mind(self) -> set[int]:
+    def spared(self) -> set[int]:
         """The members that must not be replaced under someone's eyes."""
         return {*self.chosen, *([] if self.cursor is None else [self.cursor])}
 
@@ -147,19 +147,19 @@ class Browsing:
             self.cursor = 0
 
     def choose(self, member: int | None) -> None:
-        """Or, if it is chosen, lets it go."""
+        """Choose a member, or let it go if it is chosen."""
         if member is not None:
             others = [each for each in self.chosen if each != member]
             self.chosen = others if member in self.chosen else [*others, member]
 
     def breed(self) -> None:
-        """On a map, this closes in on the chosen members."""
+        """Breed from the chosen members or, on a map, close in on them."""
         if not self.status or self.source.building:
             return
         if not self.axes:
             breed = partial(Family.breed, chosen=self.chosen, spread=self.source.spread)
             self.source.tell(SheetRunner.change, breed)
-        elif members := self.chosen or self.in_mind:
+        elif members := self.chosen or self.spared:
             (across, up), side = self.axes, self.status.side
             columns, rows = [each % side for each in members], [side - 1 - each // side for each in members]
             self._maps.append((across.narrowed(columns, side), up.narrowed(rows, side)))
@@ -187,7 +187,7 @@ class Browsing:
         return self.axes[index].name if self.axes else ""
 
     def set_axis(self, index: int, name: str) -> None:
-        """Naming the other's parameter swaps the two."""
+        """Put a parameter on an axis. Naming the other's swaps the two."""
         other = self.axis(index if name == self.axis(1 - index) else 1 - index)
         self._map([other, name] if index else [name, other])
 
@@ -198,3 +198,73 @@ class Browsing:
     def _map(self, names: list[str]) -> None:
         axes = [MapAxis(name, self.sliders[name].min, self.sliders[name].max) for name in names]
         self._maps, self.chosen = [(axes[0], axes[1])] if axes else [], []
+
+
+class ContactSheet(ModelPart):
+    """Keeps a sheet of the running preset going while its mode is open."""
+
+    def __init__(self, services: Services, recorder: Recorder, *, on_host: bool) -> None:
+        super().__init__(services)
+        self.source = SheetSource(services, self._give_up, on_host=on_host)
+        self.browsing: Browsing | None = None
+        self._recorder, self._was_paused = recorder, False
+        self._subject: object = None
+
+    @property
+    def _is_open(self) -> bool:
+        return Mode.SHEET in self.modes
+
+    def toggle(self) -> None:
+        self.modes.toggle(Mode.SHEET)
+        self._follow_subject()  # at once, so that the next key is the sheet's
+
+    def tick(self, seconds: float) -> None:
+        self.source.tick(seconds)
+        self._follow_subject()
+        if self.browsing:
+            self.source.keep_running(self.browsing.axes)
+            self.source.set_watched(self._is_watched(), self.browsing.spared)
+
+    def close(self) -> None:
+        self.source.close()
+
+    def _follow_subject(self) -> None:
+        now = self.settings
+        subject = self._is_open and (self.preset, now.choices, now.plain_view(), self.snapshot.backend)
+        if subject != self._subject:
+            self._subject = subject
+            self.restart()
+
+    def restart(self) -> None:
+        if self._was_paused and not self._is_watched():
+            self.client.pause()
+        self.source.stop()
+        if self._is_open and not visible_params(self.settings):
+            self.modes.close(Mode.SHEET)
+            why = " with these choices" if self.settings.choices else ""
+            self.notices.toast(f"{self.preset.title} has no parameter to vary{why}", 4)
+            self._subject = None
+        self.browsing = Browsing(self.source, self.settings, self.notices) if self._is_open else None
+        # A sheet is there to be seen moving. The loop that was paused behind it stays where it is.
+        self._was_paused = self._is_open and self.client.paused and not self._is_watched()
+        if self._was_paused:
+            self.source.set_watched(False, set())
+            self.client.pause(False)
+
+    def _is_watched(self) -> bool:
+        """Whether the main loop must run on."""
+        return bool(self._recorder.running) or self.services.has_audience()
+
+    def _give_up(self) -> None:
+        if self.browsing and self.browsing.axes:
+            self.browsing.show_map(False)
+        else:
+            self.modes.close(Mode.SHEET)
+
+    def adopt(self, member: int | None) -> None:
+        if member is not None and self._is_open and self.source.status:
+            self._was_paused = False
+            self.source.tell(SheetRunner.adopt, member)
+            self.client.call(bool, blocking=True)  # keys wait until the look is adopted
+            self.toggle()
+            self.notices.toast(f"Adopted. {self.key('undo_cut')} takes it back")

@@ -18,57 +18,50 @@ from playground.errors import PlaygroundError
 from playground.formats import inputs, periodic, presets, tunings
 from playground.formats.state import State
 from playground.live.pictures import is_running_user_video, is_user_video
-from playground.workspace.client import EngineClient, Failed
 from playground.workspace.feeding import Originals
-from playground.workspace.jobs import JobQueues
+from playground.workspace.jobs import Failed
+from playground.workspace.part import ModelPart, Services
 from playground.workspace.preset_memory import SIX_MODES, PresetMemory
 
 Callback = Callable[[], object]
 
 
-class PresetSwitcher:
-    """Call `tick` in each frame, since an opened file leaves a preset too."""
-
-    def __init__(
-        self,
-        client: EngineClient,
-        workers: JobQueues,
-        source: Path | None,
-        originals: Iterable[tuple[np.ndarray, np.ndarray]] = (),
-        replaced: Collection[str] = (),
-    ) -> None:
-        self._client, self._loader, self._writer = client, workers.loader, workers.writer
-        self._memory = PresetMemory(client.settings)
+class PresetSwitcher(ModelPart):
+    def __init__(self, services: Services, engine: Engine) -> None:
+        super().__init__(services)
+        self._memory = PresetMemory(self.settings)
         self._stored: set[str] = set()  # the presets whose tunings on disk this run has written or read
-        self.source = source  # the file that was opened last
-        self.originals = Originals(originals)
+        self.source = engine.source  # the file that was opened last
+        self.originals = Originals(engine.originals)
         self.painted = False  # whether the fields hold something that starting again would not give
-        self.copying = 0  # how many sets of such fields the engine has been asked for
         self._refused: str | None = None  # Up and Down go on from a preset that would not load
         self._unlisted: Settings | None = None  # the last from outside the library, which follows its end
         self._moving: object = None  # what the last preset with a picture input had in it
-        self.replaced.update(replaced)
+        self.replaced.update(engine.replaced)
 
     @property
     def replaced(self) -> set[str]:
         """The inputs that the user has given or taken away, and whose files are therefore not read."""
-        return self._memory.replaced(self._client.settings.preset.name)
+        return self._memory.replaced(self.preset.name)
 
-    def tick(self) -> None:
-        self._memory.note(settings := self._client.settings)
+    def tick(self, seconds: float = 0) -> None:
+        """Note the settings in every frame, since an opened file leaves a preset too."""
+        self._memory.note(settings := self.settings)
         if name := settings.preset.picture_input:
             self._moving = settings.inputs.get(name)
-        if len(self._memory.unsaved) > 1 and not self.copying:
-            self.save_tunings()
+        if len(self._memory.unsaved) > 1 and not self.client.is_blocked:
+            self._save_tunings(self._memory.unsaved - {settings.preset.name})
 
-    def save_tunings(self, *, closing: bool = False) -> None:
-        """Write what was made in each preset that has been left; when `closing`, in the present one too."""
-        names = self._memory.unsaved - (set() if closing else {self._client.settings.preset.name})
+    def close(self) -> None:
+        self._save_tunings(set(self._memory.unsaved))
+
+    def _save_tunings(self, names: set[str]) -> None:
+        """Write what the user has made in these presets."""
         self._memory.unsaved -= names
         for name in names:
             if (tuning := self._memory.tuning(name)) or name in self._stored:
                 self._stored.add(name)
-                self._writer.run(partial(tunings.write, name, tuning))
+                self.jobs.writer.run(partial(tunings.write, name, tuning))
 
     def load_tunings(self) -> None:
         """Bring back what earlier runs made in every preset. A damaged file costs only its own preset."""
@@ -81,13 +74,13 @@ class PresetSwitcher:
             self._stored.add(found[1].preset.name)
 
         for path in tunings.stored():
-            self._loader.run(partial(read, path), adopt)
+            self.jobs.loader.run(partial(read, path), adopt)
 
     def move(self, by: int) -> None:
-        self._loader.run(presets.listing, partial(self._move, by))
+        self.jobs.loader.run(presets.listing, partial(self._move, by))
 
     def _move(self, by: int, entries: list[presets.Entry]) -> None:
-        settings, ways = self._client.settings, {each.name: partial(self.open, each) for each in entries}
+        settings, ways = self.settings, {each.name: partial(self.open, each) for each in entries}
         if settings.preset.name not in ways:
             self._unlisted = settings
             self.painted |= not self._is_source(settings)  # a pattern's or a saved frame's
@@ -107,7 +100,7 @@ class PresetSwitcher:
             self.load(lambda: settings.preset.text, settings.file, None)
 
     def open_named(self, name: str) -> None:
-        self._loader.run(partial(presets.find, name), self.open)
+        self.jobs.loader.run(partial(presets.find, name), self.open)
 
     def open(self, entry: presets.Entry, *, sent: Callback = bool, then: Callback | None = None) -> None:
         self.load(lambda: entry.text, entry.path.name, entry.path, sent=sent, then=then)
@@ -122,7 +115,7 @@ class PresetSwitcher:
         then: Callback | None = None,
         failed: Failed = None,
     ) -> None:
-        """The files that the text names lie beside `path`. With none, no file is read.
+        """Go to the preset with this text. The files that it names are read from beside `path`, if any.
 
         `sent` is called once the client foresees the new preset, and `then` once that is running.
         """
@@ -143,9 +136,9 @@ class PresetSwitcher:
             refused(error)
 
         def recall(new: State) -> None:
-            first, *others = self._memory.switch(self._client.settings, new)
+            first, *others = self._memory.switch(self.settings, new)
             if isinstance(first, commands.Restore) and (first.state.inputs or first.state.pictures):
-                self._loader.run(
+                self.jobs.loader.run(
                     partial(self.originals.fit_state, first.state),
                     lambda state: send(new.preset, commands.Restore(state), *others),
                     refused,
@@ -155,24 +148,26 @@ class PresetSwitcher:
 
         def send(new: Preset, first: commands.Command, *others: commands.Command) -> None:
             self._refused = None
-            self._leave(self._client.settings.preset, new)
-            self._client.send(first, then, partial(would_not_start, new))
+            self._leave(self.preset, new)
+            self.client.send(first, then, partial(would_not_start, new))
             for command in others:
-                self._client.send(command)
+                self.client.send(command)
             self.tick()
             sent()
 
-        self._loader.run(lambda: _fed(_read(text(), file, path, left, replaced), moving), recall, refused)
+        self.jobs.loader.run(
+            lambda: _with_moving_picture(_read(text(), file, path, left, replaced), moving), recall, refused
+        )
 
     def leave_for(self, new: Preset) -> None:
-        """Call it before going to a whole state of another preset, so that what was painted is kept."""
+        """Keep what was painted, before going to a whole state of another preset."""
         self.tick()
-        self._leave(self._client.settings.preset, new)
+        self._leave(self.preset, new)
 
     def as_left(self, entries: Iterable[presets.Entry]) -> Callable[[], list[State]]:
         """A job for the loader, which gives the state that opening each of these presets would."""
         self.tick()
-        now, memory, moving = self._client.settings, self._memory.copy(), self._moving
+        now, memory, moving = self.settings, self._memory.copy(), self._moving
 
         def state_of(entry: presets.Entry) -> State:
             left, file = memory.left(entry.name), entry.path.name
@@ -182,24 +177,15 @@ class PresetSwitcher:
             opened = _read(entry.text, file, entry.path, left, memory.replaced(entry.name))
             return self.originals.fit_state(memory.recalled(now, opened))
 
-        return lambda: [_fed(state_of(entry), moving) for entry in entries]
+        return lambda: [_with_moving_picture(state_of(entry), moving) for entry in entries]
 
     def _leave(self, old: Preset, new: Preset) -> None:
         if old.name in SIX_MODES and new.name in SIX_MODES:
             return
         self._memory.forget_fields(old)
         if self.painted:
-            self.copying += 1
-            self._client.read(Engine.state, partial(self._keep_fields, old), self._no_fields)
+            self.client.read(Engine.state, partial(self._memory.keep_fields, old), blocking=True)
         self.painted = self._memory.has_fields(new)
-
-    def _keep_fields(self, preset: Preset, state: State) -> None:
-        self.copying -= 1
-        self._memory.keep_fields(preset, state)
-
-    def _no_fields(self, error: PlaygroundError) -> None:
-        self.copying -= 1
-        raise error
 
     def resize(self, shape: Shape) -> None:
         """Go to another size. Fields that have developed are resampled, and the rest are drawn anew."""
@@ -209,32 +195,34 @@ class PresetSwitcher:
             return replace(state, shape=shape, fields=fields)
 
         def resample(state: State) -> None:
-            self.copying -= 1
-            self._restore(partial(resized, state, self._client.snapshot.backend))
+            self._restore(partial(resized, state, self.snapshot.backend))
 
-        if shape != self._client.settings.shape:
-            self.copying += 1
-            self._client.read(Engine.state, resample, self._no_fields)
+        if shape != self.settings.shape:
+            self.client.read(Engine.state, resample, blocking=True)
+
+    def reset(self, seed: int | None = None) -> None:
+        self.painted = False
+        self.client.send(commands.Reset(seed))
 
     def restore_defaults(self) -> None:
-        """The running preset as its text has it, at the present size."""
-        now, source, self.painted = self._client.settings, self.source, False
+        """Put the running preset back as its text has it, at the present size."""
+        now, source, self.painted = self.settings, self.source, False
         self.replaced.clear()
         state = State(now.preset.text, now.file, now.shape, speed=now.preset.speed)
         if any(each.file for each in now.preset.inputs.values()):
             self._restore(lambda: replace(state, inputs=_own_inputs(now, source)))
         else:
-            self._client.send(commands.Restore(state))
+            self.client.send(commands.Restore(state))
 
     def _restore(self, state: Callable[[], State]) -> None:
-        self._loader.run(
+        self.jobs.loader.run(
             lambda: _checked(self.originals.fit_state(state())),
-            lambda fitted: self._client.send(commands.Restore(fitted)),
+            lambda fitted: self.client.send(commands.Restore(fitted)),
         )
 
 
 def _read(text: str, file: str, path: Path | None, left: Settings | None, replaced: Collection[str]) -> State:
-    """Inputs are as they were `left`, but for those that the preset's own files give, which may be newer."""
+    """A preset's state, with its inputs as they were `left`, but for those that its own files give."""
     declared = read_outline(text, file).inputs
     alike = left.alike_inputs(declared) if left else set()
     if left and is_user_video(left.inputs.get(name := left.preset.picture_input or "")):
@@ -244,8 +232,8 @@ def _read(text: str, file: str, path: Path | None, left: Settings | None, replac
     return _checked(State(text, file, inputs=given | own))
 
 
-def _fed(state: State, moving: object) -> State:
-    """A running video or camera follows into the first picture input."""
+def _with_moving_picture(state: State, moving: object) -> State:
+    """The state, with any running video or camera carried into its first picture input."""
     if not is_running_user_video(moving):
         return state
     declared = read_outline(state.preset_text, state.preset_file).inputs
@@ -254,7 +242,7 @@ def _fed(state: State, moving: object) -> State:
 
 
 def _own_inputs(settings: Settings, source: Path | None) -> dict[str, np.ndarray]:
-    """A preset that came out of a saved frame has no files but the copies that came with it."""
+    """The inputs from a preset's own files, or the copies of them that came in a saved frame."""
     if path := presets.origin(settings.preset.text, settings.file, source):
         return inputs.load(settings.preset.text, path)
     return {name: values for name, values in settings.inputs.items() if settings.preset.inputs[name].file}

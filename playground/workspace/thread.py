@@ -19,7 +19,8 @@ from playground.formats.state import State
 from playground.media import textures
 from playground.media.movies import MovieFrame
 from playground.worker import Worker
-from playground.workspace.messages import Pause, Read, Reply, Request, ShowPictures, Snapshot, Step, Task
+from playground.workspace.jobs import Reply
+from playground.workspace.messages import Pause, Read, Request, ShowPictures, Snapshot, Step, Task
 from playground.workspace.pictures import Pictures
 
 _STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
@@ -32,7 +33,7 @@ class _NotYet(Exception):
 
 
 class EngineThread:
-    """The window puts one list of requests in `requests` in each of its frames, and None to end.
+    """The engine's thread. The window puts a list in `requests` in each frame, and None to end.
 
     Each list is also the cue for the steps that are due and for a snapshot, which keeps them in time with
     the display. Requests take effect in order. While one waits for the compiler, the old loop runs on.
@@ -60,7 +61,7 @@ class EngineThread:
         self._thread.join()
 
     def defer(self, command: commands.Command) -> None:
-        """Only one waits at a time: its source will offer another soon enough."""
+        """Queue a live source's command. Only one waits at a time, as its source will offer another."""
         if self._deferred is None:
             self._deferred = command
             self._waiting.append(command)
@@ -160,7 +161,7 @@ class EngineThread:
         raise _NotYet
 
     def in_background(self, build: Callable[[], Result]) -> Future[Result]:
-        """Its end is a cue too, so that what waits for it does not then wait for a frame as well."""
+        """Run a build on the compiler's thread. Its end wakes this one, without waiting for a frame."""
         future = self._compiler.submit(build)
         future.add_done_callback(lambda _: self.requests.put(()))
         return future
@@ -222,7 +223,7 @@ class EngineThread:
 
 
 def _build(transition: Transition, show: ShowPictures) -> None:
-    """The new loop takes over only when it can be seen too."""
+    """Compile a new loop and its pictures, so that it takes over only when it can be seen too."""
     transition.build()
     settings = transition.settings
     if isinstance(transition.command, commands.Restore | commands.CrossFade):
@@ -239,6 +240,8 @@ def _build(transition: Transition, show: ShowPictures) -> None:
 
 
 class HostKeyframe:
+    """A keyframe on the host, to carry on from if the GPU is lost with everything on it."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._kept: State | None = None

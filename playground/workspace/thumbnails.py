@@ -5,7 +5,6 @@ import io
 import json
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,6 +20,7 @@ from playground.errors import DivergedError, PlaygroundError
 from playground.formats import inputs, presets
 from playground.formats.state import State
 from playground.version import __version__
+from playground.worker import Worker
 
 SIZE = (216, 162)
 SHIPPED = Path(__file__).with_name("shipped_thumbnails")  # made by docs/generators/thumbnails.py
@@ -44,7 +44,7 @@ def place(text: str) -> Path:
 
 
 def load(entry: Path) -> Image.Image | None:
-    """Nothing if it is not made yet, or is damaged and so has to be made anew."""
+    """Load a thumbnail, or give None if it is not made yet or is damaged."""
     content = entry.read_bytes() if entry.parent == SHIPPED else cache.recall(entry)
     return None if content is None else Image.open(io.BytesIO(content))
 
@@ -71,7 +71,7 @@ def make(path: Path | str) -> None:
 
 
 class ThumbnailMaker:
-    """Works through `wanted`, which may be replaced at any time, and then ends.
+    """Draws the thumbnails of the `wanted` files, a list that may be replaced at any time, and ends.
 
     A process of its own shares no lock with the window, and the system can make it wait its turn.
     """
@@ -87,12 +87,13 @@ class ThumbnailMaker:
             start_new_session=True,  # Ctrl-C is the window's to handle
         )
         psutil.Process(self._process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
-        self._feeder = threading.Thread(target=self._feed, daemon=True)
-        self._feeder.start()
+        self._feeder = Worker("thumbnails")
+        self._feeding = self._feeder.submit(self._feed)
+        self._feeder.close(wait=False)  # its thread ends with this one job
 
     @property
     def busy(self) -> bool:
-        return self._feeder.is_alive()
+        return not self._feeding.done()
 
     def _feed(self) -> None:
         asked: set[Path] = set()
@@ -103,9 +104,9 @@ class ThumbnailMaker:
                 print(json.dumps(str(path.resolve())), file=process.stdin, flush=True)
                 process.stdout.readline()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._process.terminate()
-        self._feeder.join()
+        self._feeder.close()
 
 
 if __name__ == "__main__":

@@ -21,12 +21,12 @@ from playground.engine import commands
 from playground.live import cameras
 from playground.live.pictures import MovingPictures
 from playground.media import movies
-from tests.engine.driver import Driver
 from tests.live import stand_ins
 from tests.media.footage import INPUTS, SHOW
 from tests.media.test_movie_kinds import CHART, PATCHES, comb
 from tests.timeline.test_recovery import until
 from tests.ui.harness import virtual_screen
+from tests.workspace.driver import Driver
 
 
 @pytest.fixture(autouse=True)

@@ -18,12 +18,11 @@ from playground.media.frames import Frame, Layout
 from playground.media.movies import MovieFrame, remuxing
 from playground.timeline.takes import TakeRecorder
 from playground.workspace import show
-from playground.workspace.notices import Notices
 from tests.live.test_sets import scene, written
 from tests.live.test_show import filmed, numbers
 from tests.loops import SAMPLES, bits, disk_with_room_for
 from tests.media.footage import SHOW, film, number_of, numbered
-from tests.ui.test_inputs import InputWindow
+from tests.workspace.driver import OpenWorkspace
 
 HARMS = {
     "overwritten": lambda clip: film(clip, numbered(20)[::-1]),
@@ -235,15 +234,7 @@ def test_windows_that_save_one_set_at_the_same_moment_keep_all_their_scenes(tmp_
     assert path in paths and set(tmp_path.iterdir()) == set(paths)
 
 
-class ShowWindow(InputWindow):
-    def __init__(self, path):
-        super().__init__(path)
-        player = self.ask(show.set_player)
-        self.notices = Notices()
-        self.show = show.Show(
-            self.client, self.switcher, player, self.workers.writer, self.notices, path.parent, show.Rig()
-        )
-
+class ShowWindow(OpenWorkspace):
     def store(self, name):
         self.do(self.show.edit, [*self.show.scenes, scene(name)])
 

@@ -12,9 +12,9 @@ from playground.media.frames import Frame, Layout
 from playground.timeline import takes
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder
-from tests.engine.driver import Driver
 from tests.loops import SAMPLES, bits, noisy
 from tests.media.footage import SHOW, busy, film, number_of, numbered
+from tests.workspace.driver import Driver
 
 
 @pytest.fixture

@@ -19,9 +19,9 @@ from playground.formats import journal, take_writer
 from playground.formats.journal import EmptyJournalError, Journal
 from playground.formats.takes import Take
 from playground.timeline.takes import TakeRecorder
-from tests.engine.driver import PATIENCE
 from tests.loops import PERFORMANCE, ROOT, bits, disk_with_room_for, noisy
 from tests.timeline.test_takes import record
+from tests.workspace.driver import PATIENCE
 
 BRUSH, CUT = PERFORMANCE[1], PERFORMANCE[5]
 

@@ -15,8 +15,8 @@ from playground.errors import InputError
 from playground.formats.takes import Take
 from playground.timeline.history import History
 from playground.timeline.takes import Player, TakeRecorder
-from tests.engine.driver import Driver
 from tests.loops import PERFORMANCE, SAMPLES, bits, noisy
+from tests.workspace.driver import Driver
 
 
 def record(engine, path):

@@ -10,6 +10,7 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground.cli import main
+from playground.timeline.traces import TracesStatus
 from playground.ui import features, keyboard
 from playground.ui.feature import Feature
 from playground.ui.features.bars import StatusBar
@@ -42,9 +43,11 @@ class Inspector(Feature):
     def _report(self):
         named = {item: dpg.get_item_user_data(item) for item in dpg.get_all_items()}
         drawn = {name: item for item, name in named.items() if isinstance(name, str) and rectangle(item)}
-        docks, stage = (*self.layout.docks, *self.layout.overlays), self.layout.stage_box
+        docks, stage = (*self.layout.docks, *self.layout.overlays.values()), self.layout.stage_box
         bar = next(each for each in self.context.features if isinstance(each, StatusBar))
         messages = next(each for each in self.context.features if isinstance(each, Messages))
+        browsing, sheet = self.workspace.sheet.browsing, self.workspace.sheet.source.status
+        traces = self.snapshot.status(TracesStatus)
         return {
             "boxes": {
                 "window": (0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height()),
@@ -80,7 +83,13 @@ class Inspector(Feature):
             "uploaded": uploaded_bytes(),
             "menu": keyboard.menu_is_open(),
             "modes": [mode.value for mode in Mode if mode in self.modes],
-            "actions": [(action.name, action.key, action.menu) for action in self.context.actions],
+            "actions": [(action.name, action.key, action.menu) for action in self.workspace.actions],
+            "sheet": sheet
+            and {name: each for name, each in vars(sheet).items() if name not in ("pixels", "params")},
+            "cursor": browsing and browsing.cursor,
+            "chosen": browsing and browsing.chosen,
+            "traces": traces and {name: each[-200:].tolist() for name, each in traces.traces.items()},
+            "rewound_to": traces.now if traces and traces.rewound else None,
         }
 
 

@@ -2,7 +2,7 @@
 
 from playground.ui import features
 from playground.ui.feature import Feature
-from playground.ui.features.analyser import Analysis
+from playground.ui.features.analyser import AnalyserView
 from playground.ui.features.editor import Editor
 from playground.ui.features.radial_plot import verdict
 from tests.ui.inspector import main
@@ -13,7 +13,7 @@ class Spy(Feature):
 
     def draw(self):
         by_kind = {type(feature): feature for feature in self.context.features}
-        analysis, editor = by_kind[Analysis], by_kind[Editor]
+        analysis, editor = by_kind[AnalyserView], by_kind[Editor]
         lines = {
             f"panes: {'; '.join(placed.pane.title for placed in self.stage.placed)}.",
             f"readout: {analysis.readout}",

@@ -35,7 +35,7 @@ class ReadBack(Feature):
                 self.client.step()
                 yield from self._caught_up()
                 frames, panes = [], [placed.pane for placed in self.stage.placed]
-                self.client.read(partial(frames_of, panes), frames.extend)
+                self.workspace.services.client.read(partial(frames_of, panes), frames.extend)
                 yield from self._caught_up()
                 held = [
                     opengl.read(each.name) for each in self.context.display.textures if each.shape == shape

@@ -13,7 +13,7 @@ from playground.formats.stills import read_state
 from playground.ui import theme
 from playground.ui.features.parameters import knob, offers
 from tests.ui import known
-from tests.ui.test_preset_memory import Browser
+from tests.workspace.test_preset_memory import Browser
 
 TEXT = 'format = 1\nsize = "8x8"\nstep = "a = a + k"\n[fields]\na = "0"\n'
 WAYS_TO_WRITE_K = (

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 
 from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
-from playground.ui.features import measure_plots, measures, sheet_marks
+from playground.ui.features import measures, sheet
 from playground.ui.geometry import Rect
+from playground.workspace import readings
 from tests.core.language.texts import preset
 from tests.ui import known
 from tests.ui.harness import REST, within
 from tests.ui.test_presets import ROUTES
 from tests.ui.test_projector import shows_only
 
-SPY = {"program": "tests.ui.explore_spy"}
 # Its red and green are its parameters, and its blue is a still ramp.
 SWATCH = """
 format = 1
@@ -57,7 +57,7 @@ def shows_its_looks(window, sheet):
 
 @pytest.mark.parametrize(("back_end", "route"), ROUTES)
 def test_choosing_breeding_going_back_adopting_and_undoing(launch, tmp_path, back_end, route):
-    window = launch(known.preset(tmp_path, SWATCH), "--backend", back_end, "--display", route, **SPY)
+    window = launch(known.preset(tmp_path, SWATCH), "--backend", back_end, "--display", route)
     window.press("8")
     first = sheet_with(window, generation=1)
     shows_its_looks(window, first)
@@ -84,7 +84,7 @@ def test_choosing_breeding_going_back_adopting_and_undoing(launch, tmp_path, bac
 
 
 def test_a_map_from_the_keyboard_leaves_saved_frames_and_the_size_alone(launch, tmp_path):
-    window = launch(known.preset(tmp_path, SWATCH), "--size", "320x180", **SPY)
+    window = launch(known.preset(tmp_path, SWATCH), "--size", "320x180")
     window.press("8", "m")
     sheet = sheet_with(window, generation=0)
     assert (sheet["looks"][0], sheet["looks"][-1]) == ({"red": 0, "green": 1}, {"red": 1, "green": 0})
@@ -101,7 +101,7 @@ def test_a_map_from_the_keyboard_leaves_saved_frames_and_the_size_alone(launch, 
 
 def test_a_show_runs_on_and_the_projector_never_has_the_sheet(projecting, tmp_path):
     swatch = known.preset(tmp_path, SWATCH)
-    window = projecting(swatch, **SPY)
+    window = projecting(swatch)
     window.press("8")
     first, step = sheet_with(window, generation=1), window.inspect()["step"]
     window.wait(lambda: (now := window.inspect())["step"] > step and now["sheet"]["step"] > first["step"])
@@ -110,7 +110,7 @@ def test_a_show_runs_on_and_the_projector_never_has_the_sheet(projecting, tmp_pa
 
 @pytest.mark.gpu
 def test_the_gpu_runs_64_members_of_256_cells_a_side(launch):
-    window = launch("fft", "--size", "512", "--backend", "cuda", "--display", "interop", **SPY)
+    window = launch("fft", "--size", "512", "--backend", "cuda", "--display", "interop")
     window.press("8")
     sheet = sheet_with(window, side=8, shape=[256, 256])
     window.wait(lambda: window.inspect()["sheet"]["step"] > sheet["step"] + 300, "300 steps")
@@ -120,7 +120,7 @@ def test_the_gpu_runs_64_members_of_256_cells_a_side(launch):
 
 
 def test_measures_are_plotted_typed_and_rewound(launch, tmp_path):
-    window = launch(known.preset(tmp_path, known.COUNTER), "--measure", "twice=2 * max(a)", **SPY)
+    window = launch(known.preset(tmp_path, known.COUNTER), "--measure", "twice=2 * max(a)")
 
     def trace(name):
         return (window.inspect()["traces"] or {}).get(name, [])
@@ -144,7 +144,7 @@ def test_measures_are_plotted_typed_and_rewound(launch, tmp_path):
         lambda: (at := window.inspect()["rewound_to"]) and trace("low")[-1][0] == at + 2 and at
     )
     plots = window.box("measure plots")
-    window.wait(lambda: (window.look(plots) == measure_plots.COLORS[3]).all(axis=2).any(), "its lane")
+    window.wait(lambda: (window.look(plots) == measures.COLORS[3]).all(axis=2).any(), "its lane")
     window.press("Right")
     window.wait(lambda: trace("low")[-1][0] == place + 1, "a new future")
     window.press("shift+m", "8")
@@ -158,29 +158,29 @@ def test_a_bad_measure_is_refused_before_the_window_opens(launch):
 
 
 def test_typed_measures_are_named_and_those_of_another_preset_are_passed_over():
-    assert measures.named(" peak= max(a) ") == ("peak", "max(a)")
-    assert measures.named("n == 3") == ("n == 3", "n == 3")
+    assert readings.parse_measure(" peak= max(a) ") == ("peak", "max(a)")
+    assert readings.parse_measure("n == 3") == ("n == 3", "n == 3")
     complex_field = State(preset("z = 1j * z", z="1j * noise()"), "p.toml").preset
-    plotted = measures.plotted(complex_field, {"other": "mean(b)", "own": "max(abs(z))"})
+    plotted = readings.plotted_measures(complex_field, {"other": "mean(b)", "own": "max(abs(z))"})
     assert list(plotted) == ["mean of z", "std of z", "own"]
 
 
 def test_a_curve_breaks_at_a_reset_a_gap_and_a_value_that_is_not_finite():
     rows = [(1, 1, 0), (2, 2, 0), (3, 1, 0), (4, 2, 0), (5, 3, np.inf), (6, 4, 0), (7, 5, 0), (90, 88, 0)]
-    runs = measure_plots.runs(np.array(rows, SAMPLE))
+    runs = measures.runs(np.array(rows, SAMPLE))
     assert [run["place"].tolist() for run in runs] == [[1, 2], [3, 4], [6, 7], [90]]
 
 
 @given(st.lists(st.floats(width=32), max_size=40))
 def test_any_values_fit_their_lane_and_thinning_keeps_the_extremes(values):
     values = np.array(values, np.float32)
-    (low, high), finite = measure_plots.extent(values), values[np.isfinite(values)].astype(float)
+    (low, high), finite = measures.extent(values), values[np.isfinite(values)].astype(float)
     assert low < high and ((low <= finite) & (finite <= high)).all()
     if len(finite):
-        kept = measure_plots.thinned(np.arange(len(finite)) / 9, finite)[:, 1]
+        kept = measures.thinned(np.arange(len(finite)) / 9, finite)[:, 1]
         assert (kept.min(), kept.max()) == (finite.min(), finite.max())
 
 
 def test_an_axis_has_the_digits_that_tell_its_values_apart():
-    assert sheet_marks.figures([-0.5, 1 / 3]) == ["−0.5", "0.333"]
-    assert sheet_marks.figures([1.00011, 1.00022]) == ["1.0001", "1.0002"]
+    assert sheet.figures([-0.5, 1 / 3]) == ["−0.5", "0.333"]
+    assert sheet.figures([1.00011, 1.00022]) == ["1.0001", "1.0002"]

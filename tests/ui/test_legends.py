@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from playground import Simulation
 from playground.analysis.analyser import Analyser
+from playground.analysis.marks import Label, legend_marks, ticks
 from playground.core.language.legends import Scale
 from playground.ui.geometry import PanZoom, Rect
-from playground.ui.marks import Words, marks, ticks
 from playground.ui.panes import PlacedPane
 from tests.ui.harness import within
 
@@ -27,9 +27,9 @@ def test_each_tick_is_over_the_bin_of_its_frequency(shape, zoom):
     analyser, pan_zoom, box = Analyser(), PanZoom(), Rect(100, 50, 600, 600)
     pan_zoom.magnify(zoom, (0.7, 0.4))
     placed = PlacedPane(None, box, pan_zoom, shape)
-    found = marks(analyser.legend, (), "inferno", box, pan_zoom.region, shape, 14, 0)
+    found = legend_marks(analyser.legend, (), "inferno", box, pan_zoom.region, shape, 14, 0)
     for axis, anchor in enumerate([(0.5, 1), (0, 0.5)]):
-        labels = [mark for mark in found if isinstance(mark, Words) and mark.anchor == anchor]
+        labels = [mark for mark in found if isinstance(mark, Label) and mark.anchor == anchor]
         assert len(labels) >= 3
         for label in labels:
             frequency = analyser.frequency_at(placed.cell_at(label.at), shape)[axis]

@@ -14,9 +14,9 @@ from playground.analysis.mutation import mutated
 from playground.core.ir.params import Param
 from playground.display.flash_limiter import FlashLimiter
 from playground.formats import presets
-from playground.ui.features.library import matching
-from playground.ui.features.presets import playlist
 from playground.workspace import thumbnails
+from playground.workspace.opening import matching_presets
+from playground.workspace.show import playlist
 from tests.ui import known
 
 PLAIN = """
@@ -39,10 +39,10 @@ def middle(box):
 
 def test_search_ignores_case_accents_and_order_and_puts_names_first():
     entries = presets.listing()
-    assert [each.name for each in matching(entries, " SLIT schrodinger")] == ["schrodinger"]
-    assert matching(entries, "scan")[0].name == "scan"
-    assert matching(entries, "") == entries
-    assert not matching(entries, "no such thing as this")
+    assert [each.name for each in matching_presets(entries, " SLIT schrodinger")] == ["schrodinger"]
+    assert matching_presets(entries, "scan")[0].name == "scan"
+    assert matching_presets(entries, "") == entries
+    assert not matching_presets(entries, "no such thing as this")
 
 
 def test_thumbnails_are_cached_by_text_and_a_bad_preset_has_none(tmp_path, monkeypatch):

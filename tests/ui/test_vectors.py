@@ -16,8 +16,8 @@ from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
 from playground.formats import stills
 from playground.formats.state import State
-from playground.ui.features import statistics
 from playground.ui.features.editor import entries
+from playground.workspace.readings import statistics_table
 from tests.ui import known
 from tests.ui.harness import within
 
@@ -123,11 +123,11 @@ def test_the_search_puts_a_word_of_the_syntax_first(word):
 
 
 def test_statistics_have_a_row_for_each_channel_until_there_are_too_many():
-    rows = {name: rest for name, *rest in statistics.table(Engine(State(TEXT, "few"), "cpu"))}
+    rows = {name: rest for name, *rest in statistics_table(Engine(State(TEXT, "few"), "cpu"))}
     assert len(rows) == 19
     assert rows["c[1]"] == ["0.2000", "0.0707", "0.1000", "0.3000", "0.0450"]
     many = TEXT.replace('{ start = "1", channels = 16 }', '"[k % 2 for k in range(30)]"')
-    *few, pooled = statistics.table(Engine(State(many, "many"), "cpu"))
+    *few, pooled = statistics_table(Engine(State(many, "many"), "cpu"))
     assert (len(few), pooled) == (3, ("h[0:30]", "0.5000", "0.5000", "0.0000", "1.0000", "0.5000"))
 
 

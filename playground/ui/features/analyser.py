@@ -8,31 +8,27 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import inspection, readouts
-from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser, Frequency
-from playground.core.ir.graph import Node
-from playground.engine.engine import Engine
+from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
 from playground.ui import geometry, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.features.analyser_sources import Sources
 from playground.ui.features.painter import Painter
 from playground.ui.features.parameters import add_parameter_controls
-from playground.ui.features.radial_plot import Plot
+from playground.ui.features.radial_plot import RadialPlot
 from playground.ui.features.views import SpectrumFit
 from playground.ui.geometry import Point, Rect
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.widgets import PANEL_WIDTH
 from playground.workspace.actions import Action
+from playground.workspace.analyser import EXPRESSION
 from playground.workspace.modes import Mode
-from playground.workspace.readings import GainEstimator, Readout
 
 SOURCE, SPECTRUM, KERNEL = "lab source", "lab spectrum", "lab kernel"
-_BETWEEN_READINGS = 0.06  # seconds
 _RUNAWAY = 1e12  # a power far beyond that of any field that can be seen
 _PLOT_SHARE = 0.3  # of the stage's height, at least
 
 
 def arranged(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
-    """Source and spectrum above; below, the kernel at the right if there is one; and last, the plot."""
+    """The places of the source and the spectrum above, of any kernel below, and last of the plot."""
     height = max(1, min(room.height * (1 - _PLOT_SHARE), (room.width - gap) / 2 / aspect))
     below = max(1, min(room.height - height - gap, max(height * 0.75, room.height * _PLOT_SHARE)))
     across = max(2 * height * aspect + gap, min(room.width, room.height))  # a tall field keeps a wide plot
@@ -46,27 +42,15 @@ def arranged(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     return [*boxes, plot.rounded()]
 
 
-def _measure(
-    engine: Engine, analyser: Analyser, value: Node, frequency: Frequency | None
-) -> tuple[readouts.Profile, readouts.Wave | None] | None:
-    if not engine.can_compute([value]):
-        return None
-    wave = readouts.wave_at(engine, analyser, value, frequency) if frequency else None
-    return readouts.radial_power(engine, analyser, value), wave
-
-
-class Analysis(Feature):
+class AnalyserView(Feature):
     mode = Mode.ANALYSER
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self.analyser = Analyser()
-        self.sources = Sources(context)
+        self.sources, self.estimator = self.workspace.analyser_source, self.workspace.estimator
         self.painter = Painter(context, lambda: self.analyser)
-        self.estimator = GainEstimator(self.client)
-        self._readings = Readout[tuple[readouts.Profile, readouts.Wave | None]](
-            self.client, _BETWEEN_READINGS
-        )
+        self._readings = self.workspace.readings.spectrum
         self._fit = SpectrumFit(context, SPECTRUM, picks_window=False)
         self._plot_box = Rect(0, 0, 1, 1)
 
@@ -76,7 +60,7 @@ class Analysis(Feature):
 
     @property
     def wave(self) -> readouts.Wave | None:
-        """The one under the pointer."""
+        """The wave under the pointer."""
         return self._readings.value and self._readings.value[1]
 
     def actions(self) -> list[Action]:
@@ -92,19 +76,14 @@ class Analysis(Feature):
         painted = ", ".join(sorted(self.snapshot.masked))
         return f"painted mask on {painted}" if painted else ""
 
-    def close(self) -> None:
-        self.estimator.close()
-
     def tick(self, seconds: float) -> None:
         self._fit.tick(seconds)
         if not self.is_open():
             return
-        if self.sources.field:
-            self.estimator.tick(seconds)
         pointer, frequency = self.stage.pointer, None
         if pointer.over and pointer.over.pane.name == SPECTRUM and pointer.over.box.holds(pointer.point):
             frequency = self.analyser.frequency_at(pointer.over.cell_at(pointer.point), pointer.over.shape)
-        self._readings.update(_measure, self.analyser.plain, self.sources.value, frequency)
+        self._readings.update(self.analyser.plain, self.sources.value, frequency)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if not self.is_open():
@@ -132,7 +111,7 @@ class Analysis(Feature):
         if min(self._plot_box[2:]) > self.ui.px(90):
             estimator = self.estimator if self.sources.field else None
             cursor = self.wave.frequency if self.wave else None
-            Plot(self.ui, self._plot_box, max(self.snapshot.settings.shape)).draw(
+            RadialPlot(self.ui, self._plot_box, max(self.snapshot.settings.shape)).draw(
                 self._profile, estimator, cursor
             )
 
@@ -160,12 +139,9 @@ class Analysis(Feature):
         return f"{kind}  ·  f {wave.frequency:.4f}  ·  amplitude {wave.amplitude:.2g}"
 
     def panel(self) -> None:
-        self.ui.made_when(self.is_open, self._controls)
-
-    def _controls(self) -> None:
         ui = self.ui
         ui.text("Analyser", font=ui.theme.title)
-        self.sources.panel()
+        self._source_controls()
         ui.heading("Spectrum")
         self._choice("show", "shown", SHOWN)
         self._choice("window", "window", list(WINDOWS), "Fades the edges, which would leak into a cross")
@@ -181,6 +157,25 @@ class Analysis(Feature):
             add_parameter_controls(self.context)
         ui.shown_when(painting, lambda: self.sources.field is not None)
 
+    def _source_controls(self) -> None:
+        ui, source = self.ui, self.sources
+        ui.choice("source", source.options, lambda: source.name, source.choose)
+        with dpg.group() as channels:
+            ui.choice(
+                "channel", lambda: list(source.channels()), lambda: source.channel,
+                partial(setattr, source, "chosen_channel"), hint="A painted mask acts on all of them",
+            )  # fmt: skip
+        ui.shown_when(channels, lambda: len(source.channels()) > 1)
+        with dpg.group() as typing:
+            box = dpg.add_input_text(
+                default_value=source.expression, width=ui.px(PANEL_WIDTH), on_enter=True,
+                callback=lambda _, text: setattr(source, "expression", text), user_data="expression",
+            )  # fmt: skip
+            dpg.bind_item_font(box, ui.theme.code)
+            ui.remark(lambda: source.problem, theme.DANGER)
+            ui.remark(lambda: "" if source.problem else "In x, y, t and the fields. Enter shows it.")
+        ui.shown_when(typing, lambda: source.name == EXPRESSION)
+
     def _set(self, setting: str, value: Any) -> None:
         self.analyser = replace(self.analyser, **{setting: value})
 
@@ -190,14 +185,8 @@ class Analysis(Feature):
     def _choice(
         self, label: str, setting: str, options: Sequence[str], hint: str = "", width: float = PANEL_WIDTH
     ) -> None:
-        self.ui.choice(
-            label,
-            lambda: options,
-            partial(self._get, setting),
-            partial(self._set, setting),
-            hint=hint,
-            width=width,
-        )
+        read, write = partial(self._get, setting), partial(self._set, setting)
+        self.ui.choice(label, lambda: options, read, write, hint=hint, width=width)
 
     def _switch(self, label: str, setting: str, hint: str) -> None:
         self.ui.button(

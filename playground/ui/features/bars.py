@@ -1,4 +1,4 @@
-"""The top bar: every action in a menu, the modes as tabs, and the commonest actions as buttons."""
+"""The top bar, the status bar and the side panel, all made from what the other features declare."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ from playground.ui.feature import Feature, WindowContext
 from playground.ui.theme import Item
 from playground.ui.widgets import PANEL_WIDTH, ROW, inside
 from playground.workspace.actions import MENUS, Action
+from playground.workspace.modes import IN_THE_SIDE_PANEL
 
 _TOP_HEIGHT = 42
 _MENUS_WIDTH = 330
@@ -24,11 +25,11 @@ SPACING = 4
 
 
 class TopBar(Feature):
+    """Every action in a menu, the modes as tabs, and the commonest actions as buttons."""
+
     def build(self) -> None:
-        self._dock = self.layout.dock(
-            "top bar", "top", _TOP_HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
-        )
-        px, tabbed = self.ui.px, [action for action in self.context.actions if action.tab]
+        self._dock = self.layout.dock("top bar", "top", _TOP_HEIGHT)
+        px, tabbed = self.ui.px, [action for action in self.workspace.actions if action.tab]
         with inside(self._dock.tag):
             self._menus()
             with dpg.group(horizontal=True, horizontal_spacing=px(_GAP)) as tabs:
@@ -38,7 +39,7 @@ class TopBar(Feature):
         tabs_end = px(_MENUS_WIDTH) + sum(self.ui.width_of(action.label) + px(18 + _GAP) for action in tabbed)
 
         def place(width: float) -> None:
-            """In a narrow window the later clusters give way, and then the tabs. The menus hold it all."""
+            """Lay the bar out. In a narrow window the later clusters give way, and then the tabs."""
             top, shown = px((_TOP_HEIGHT - ROW) / 2), list(clusters)
             while len(shown) > 1 and sum(size for _, size in shown) > width - tabs_end:
                 shown.pop()
@@ -53,7 +54,9 @@ class TopBar(Feature):
     def _cluster(self, menus: tuple[str, ...]) -> tuple[Item, int]:
         """The buttons of some menus, and the width that they take with the space after them."""
         px = self.ui.px
-        actions = [each for menu in menus for each in self.context.actions if each.icon and each.menu == menu]
+        actions = [
+            each for menu in menus for each in self.workspace.actions if each.icon and each.menu == menu
+        ]
         with dpg.group(horizontal=True, horizontal_spacing=0) as cluster:
             for action in actions:
                 self._button(action, action.icon, width=px(_BUTTON))
@@ -69,7 +72,7 @@ class TopBar(Feature):
             dpg.menu_bar(),
         ):  # fmt: skip
             for name in MENUS:
-                if actions := [action for action in self.context.actions if action.menu == name]:
+                if actions := [action for action in self.workspace.actions if action.menu == name]:
                     with dpg.menu(label=name):
                         for action in actions:
                             self._entry(action, first=action is actions[0])
@@ -80,7 +83,7 @@ class TopBar(Feature):
             dpg.add_separator()
 
         def chosen() -> None:
-            dpg.set_value(item, bool(action.on and action.on()))  # the click ticked it; only `on` should
+            dpg.set_value(item, action.is_on())  # the click ticked it; only `on` should
             action.run()
 
         item = dpg.add_menu_item(
@@ -91,7 +94,7 @@ class TopBar(Feature):
         self._enable(item, action)
 
     def _button(self, action: Action, label: str | Callable[[], str], **options: Any) -> Item:
-        hint = self.context.actions.hint(action.label, action.name)
+        hint = self.workspace.actions.hint(action.label, action.name)
         item = self.ui.button(
             label, action.run, name=action.name, on=action.on, hint=hint, flat=True, **options
         )
@@ -109,10 +112,8 @@ class StatusBar(Feature):
         self._seconds, self._frames, self._steps = 0.0, 0, 0
 
     def build(self) -> None:
-        dock = self.layout.dock(
-            "status bar", "bottom", _STATUS_HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
-        )
-        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"WindowPadding": (14, 1)}))
+        style = self.ui.theme.style({"WindowPadding": (14, 1)})
+        dock = self.layout.dock("status bar", "bottom", _STATUS_HEIGHT, style=style)
         small = self.ui.theme.small
         with inside(dock.tag), dpg.group(horizontal=True):
             self.ui.text(self._line, theme.DIM, small)
@@ -155,11 +156,16 @@ class StatusBar(Feature):
 
 class SidePanel(Feature):
     def build(self) -> None:
-        dock = self.layout.dock("side panel", "left", WIDTH, self._wanted)
-        dpg.bind_item_theme(dock.tag, self.ui.theme.style({"ItemSpacing": (SPACING, SPACING)}))
+        style = self.ui.theme.style({"ItemSpacing": (SPACING, SPACING)})
+        dock = self.layout.dock(
+            "side panel", "left", WIDTH, self._wanted, style=style, wheel=True, scrollbar=True
+        )
         for feature in self.context.features:
             with inside(dock.tag), dpg.group() as section:
-                feature.panel()
+                if feature.mode in IN_THE_SIDE_PANEL:
+                    self.ui.made_when(feature.is_open, feature.panel)
+                else:
+                    feature.panel()
             if dpg.get_item_children(section, 1):
                 self.ui.shown_when(section, partial(self._shows, feature))
             else:

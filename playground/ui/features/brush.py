@@ -1,6 +1,4 @@
-"""The brush that paints into a field."""
-
-from functools import partial
+"""The pointer on a picture: the brush that paints into a field, or the mouse signals that a preset reads."""
 
 import dearpygui.dearpygui as dpg
 
@@ -8,12 +6,12 @@ from playground.core.ir.params import Colour
 from playground.core.ir.system import Field
 from playground.core.language.views import DEFAULT_RANGE
 from playground.engine import commands
-from playground.live.controllers import Mailbox
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.geometry import Point
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.pickers import add_colour
+from playground.ui.widgets import attribute
 
 _UNDER_POINTER = "the pane's own"
 _COLOUR = (1.0, 0.6, 0.2)
@@ -40,11 +38,11 @@ class BrushTool(Feature):
         return fields.get(self._field) or fields.get(pane.name) or next(iter(fields.values()))
 
     def _radius(self, placed: PlacedPane) -> float:
-        """In cells. It keeps its size on the screen, so zooming in makes it finer."""
+        """The radius in cells. It keeps its size on the screen, so zooming in makes it finer."""
         return max(0.75, self._size / 100 * min(placed.shape) / placed.pan_zoom.zoom)
 
     def _value(self, field: Field, level: float) -> tuple[float, ...]:
-        """For each channel. Three or more are shown as a colour, from 0 to 1."""
+        """The value to paint in each channel. Three or more are shown as a colour, from 0 to 1."""
         count = len(field.channels)
         low, high = sorted(field.range or ((0, 1) if count >= 3 else DEFAULT_RANGE))
         return tuple(
@@ -61,7 +59,7 @@ class BrushTool(Feature):
         values = self._value(field, 0 if drag.erasing else self._level)
         value = values if len(values) > 1 else values[0]
         if drag.began:
-            self._last, self.context.switcher.painted = drag.start, True
+            self._last, self.workspace.switcher.painted = drag.start, True
         elif not drag.ended and self.client.is_waiting_for(commands.Brush):
             return
         if drag.began or self._last != drag.end or not (drag.ended or self.client.paused):
@@ -85,31 +83,29 @@ class BrushTool(Feature):
         )  # fmt: skip
         with dpg.group(horizontal=True):
             ui.slider(
-                "radius", lambda: self._size, lambda size: setattr(self, "_size", size), 0.5, 25, step=0.5,
+                "radius", *attribute(self, "_size"), 0.5, 25, step=0.5,
                 default=4, width=130, hint="In hundredths of the picture",
             )  # fmt: skip
             ui.slider(
-                "level", lambda: self._level, lambda level: setattr(self, "_level", level), 0, 1, step=0.01,
+                "level", *attribute(self, "_level"), 0, 1, step=0.01,
                 default=1, width=130, hint="Within the field's range. The right button paints level 0.",
             )  # fmt: skip
         ui.made_when(
             self._paints_colour,
             lambda: add_colour(
-                ui, "colour", lambda: self._colour, lambda colour: setattr(self, "_colour", colour),
+                ui, "colour", *attribute(self, "_colour"),
                 name="brush colour", default=_COLOUR, hint="For a field of three channels",
             ),
         )  # fmt: skip
 
 
 class Mouse(Feature):
-    """Its tool comes after the brush, and so takes the brush's place."""
+    """Gives the pointer to a preset that reads it. Its tool is listed after the brush, and so wins."""
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._tool = Tool(self._accepts, self._drag)
-        self._mailbox: Mailbox | None = None
         self._down = False
-        self.client.call(Mailbox.of, partial(setattr, self, "_mailbox"))
 
     def tools(self) -> list[Tool]:
         return [self._tool]
@@ -121,17 +117,17 @@ class Mouse(Feature):
         self._down = not drag.ended
 
     def tick(self, seconds: float) -> None:
-        pointer = self.stage.pointer
-        if self._mailbox and pointer.over and pointer.tool is self._tool:
+        pointer, post = self.stage.pointer, self.workspace.controllers.post_signals
+        if pointer.over and pointer.tool is self._tool:
             x, y = position(pointer.over, pointer.point)
-            self._mailbox.post({"mouse_x": x, "mouse_y": y, "mouse_down": float(self._down)})
-        elif self._mailbox:
+            post({"mouse_x": x, "mouse_y": y, "mouse_down": float(self._down)})
+        else:
             self._down = False
-            self._mailbox.post({"mouse_down": 0.0})
+            post({"mouse_down": 0.0})
 
 
 def position(placed: PlacedPane, point: Point) -> Point:
-    """In the units of `x` and `y`. A drag that leaves the picture stays at its edge."""
+    """A point in the units of `x` and `y`. One outside the picture is moved to its edge."""
     (rows, cols), (col, row) = placed.shape, placed.cell_at(point)
     unit = min(rows, cols) / 2
     return (min(max(col, 0), cols - 1) - cols // 2) / unit, (min(max(row, 0), rows - 1) - rows // 2) / unit

@@ -1,8 +1,7 @@
-"""A text box for code, with line numbers and a mark on the line that is wrong."""
+"""The live editor: the preset's text in a dock, the list of functions, and any temporary on the stage."""
 
 import math
 import re
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,9 +20,7 @@ from playground.ui.panes import Pane
 from playground.ui.theme import Item
 from playground.ui.widgets import PANEL_WIDTH, ROW, Widgets, inside, number
 from playground.workspace.actions import Action
-from playground.workspace.editing import Editing
 from playground.workspace.modes import Mode
-from playground.workspace.readings import Readout
 
 _PADDING = 6
 _SPARE_LINES, _LEAST_LINES = 3, 29  # so that a click below a short text still lands in the box
@@ -44,17 +41,16 @@ _SYNTAX = {
 }
 WIDTH = 860  # a line of a built-in preset all but fits
 _BESIDE = 700  # the least that holds both the side panel and the stage
-_PAUSE = 0.5  # seconds after the last key, so that a half-typed word is not reported
-_BETWEEN_POLLS = 0.15
-_RECENT = 24 * 3600  # seconds for which a draft is offered whatever preset the window opens on
 _NOTHING = "no temporary"
 _FOOTER, _REFERENCE = 84, 240
 _SLIDER_ROWS = 4  # any more are scrolled to
 
 
 class CodeBox:
-    """Dear PyGui does not say how far a text box has scrolled. So the box is as tall as its text,
-    and a window scrolls it together with the numbers."""
+    """A text box for code, with line numbers and a mark on the line that is wrong.
+
+    Dear PyGui does not say how far a box has scrolled, so a window scrolls it and the numbers together.
+    """
 
     def __init__(self, ui: Widgets, typed: Callable[[str], object]) -> None:
         self._ui, self._typed = ui, typed
@@ -72,7 +68,7 @@ class CodeBox:
         dpg.bind_item_theme(self.window, look)
 
     def show(self, text: str) -> None:
-        """A box that has the keys would put its own copy of the text back, so it gives way to a new one."""
+        """Show another text, in a new box: one that has the keys would put its own copy back."""
         if text != self._text:
             self._text = text
             dpg.delete_item(self._box)
@@ -113,7 +109,7 @@ class CodeBox:
 
 
 def entries(query: str) -> dict[str, list[tuple[str, str]]]:
-    """By group, how each match is written and what it does."""
+    """The functions, values and syntax that match a query, by group: each one's usage and help."""
     rows = [(each.group, each.usage, each.help) for each in FUNCTIONS.values()]
     rows += [("Values", name, each.help) for name, each in VALUES.items()]
     rows += [("Syntax", usage, help) for usage, help in _SYNTAX.items()]
@@ -153,13 +149,11 @@ class Editor(Feature):
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self.editing = Editing(self.client, self.workers, context.switcher)
+        self.editing = self.workspace.editing
+        self.editing.reloaded = self._scroll_to_fault
         self.temporary = _NOTHING
         self._reference = False
-        self._due: float | None = None  # seconds until what was typed is tried
-        self._since_poll = 0.0
-        self._file = self.settings.file  # whose drafts have been offered
-        self._extremes = Readout[tuple[float, float]](self.client, _BETWEEN_POLLS)
+        self._extremes = self.workspace.readings.extremes
 
     def actions(self) -> list[Action]:
         return [
@@ -168,38 +162,10 @@ class Editor(Feature):
                 on=self.is_open, divides=True,
             ),
             Action(
-                "restore_draft", "Restore a draft", self._restore_draft, "Shift+E", "Lab",
-                enabled=lambda: self._best_draft() is not None,
+                "restore_draft", "Restore a draft", self.editing.restore_draft, "Shift+E", "Lab",
+                enabled=lambda: self.editing.best_draft() is not None,
             ),
         ]  # fmt: skip
-
-    def _best_draft(self) -> Path | None:
-        """This preset's, or else, unless it is being edited, the newest of another."""
-        editing = self.editing
-        if editing.earlier_draft or editing.edited:
-            return editing.earlier_draft
-        own = editing.drafts.newest_first(self.settings.file)
-        return next((path for path in editing.drafts.newest_first() if path not in own), None)
-
-    def _restore_draft(self) -> None:
-        if not (path := self._best_draft()):
-            return
-        self.modes.open(self.mode)
-        if path == self.editing.earlier_draft:
-            self.editing.take_up(path)
-        else:
-            draft = self.editing.drafts[path]
-            switcher, source = self.context.switcher, Path(draft.path) if draft.path else None
-            switcher.source = source or switcher.source
-            switcher.load(lambda: draft.base, draft.file, source, then=partial(self.editing.take_up, path))
-
-    def _offer_draft(self, *, of_any: bool) -> None:
-        if (path := self._best_draft()) and not (Mode.DEMO in self.modes or Mode.TOUR in self.modes):
-            draft = self.editing.drafts[path]
-            if path == self.editing.earlier_draft or (of_any and time.time() - draft.written < _RECENT):
-                offer = f"{self.key('restore_draft')} restores your unsaved draft of {draft.file}"
-                self.notices.log(offer)
-                self.notices.offer(offer)
 
     def showing(self) -> bool:
         return self.modes.in_front(self.mode)
@@ -209,7 +175,7 @@ class Editor(Feature):
 
     def build(self) -> None:
         ui, px, editing = self.ui, self.ui.px, self.editing
-        self._dock = self.layout.dock("editor panel", "right", WIDTH, self.showing, no_scrollbar=True)
+        self._dock = self.layout.dock("editor panel", "right", WIDTH, self.showing, wheel=True)
         with inside(self._dock.tag):
             ui.shown_when(ui.rebuilt(self._slider_grid, self._sliders), lambda: all(self._slider_grid()))
             with dpg.group(horizontal=True):
@@ -227,19 +193,18 @@ class Editor(Feature):
                 )
                 again = ui.button(
                     f"{icons.HISTORY} earlier draft",
-                    self._restore_draft,
+                    editing.restore_draft,
                     hint="Each click goes one further back",
                 )
             ui.shown_when(discard, lambda: editing.edited)
             ui.shown_when(revert, lambda: editing.edited)
             ui.shown_when(again, lambda: editing.earlier_draft is not None)
             ui.made_when(lambda: self._reference, partial(add_reference, ui, px(_REFERENCE)))
-            self.code = CodeBox(ui, self._typed)
+            self.code = CodeBox(ui, editing.type)
             dpg.configure_item(self.code.window, height=-px(_FOOTER))
             self._footer()
         ui.watch(self.code.window, lambda: editing.text, self.code.show)
         ui.watch(self.code.window, self._wrong_line, self.code.mark)
-        self.workers.loader.after(partial(self._offer_draft, of_any=True))
 
     def _slider_grid(self) -> tuple[int, int]:
         """Rows and columns for the sliders, which move in here while the side panel has no room."""
@@ -294,13 +259,8 @@ class Editor(Feature):
     def _wrong_line(self) -> int | None:
         return self.editing.problem.line if isinstance(self.editing.problem, PresetError) else None
 
-    def _typed(self, text: str) -> None:
-        self.editing.type(text)
-        self._due = _PAUSE
-
     def _save(self) -> None:
         title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
-        self._due = None
         self.editing.save_as(title, self._saved)
 
     def _saved(self, path: Path) -> None:
@@ -308,21 +268,8 @@ class Editor(Feature):
         dpg.set_value(self.title_box, "")
 
     def tick(self, seconds: float) -> None:
-        self.editing.follow()
-        if self._file != self.snapshot.settings.file:
-            self._file = self.snapshot.settings.file
-            self._offer_draft(of_any=False)
-        if self._due is not None:
-            self._due -= seconds
-            if self._due <= 0:
-                self._due = None
-                self.editing.edit(self.editing.text)
-        self._since_poll += seconds
-        if self._since_poll >= _BETWEEN_POLLS:
-            self._since_poll = 0
-            self.editing.poll(self._report_reload)
         if value := self._value():
-            self._extremes.update(inspection.extremes, value)
+            self._extremes.update(value)
 
     def _range(self, value: Operand) -> str:
         if not self._extremes.value:
@@ -330,13 +277,9 @@ class Editor(Feature):
         low, high = map(number, self._extremes.value)
         return low if value.type.domain is Domain.SCALAR and low == high else f"{low} to {high}"
 
-    def _report_reload(self) -> None:
+    def _scroll_to_fault(self) -> None:
         if line := self._wrong_line():
             self.code.scroll_to(line)
-        if self.editing.problem:
-            self.notices.error(self.editing.problem)
-        else:
-            self.notices.toast(f"Reloaded {self.snapshot.settings.file}")
 
     def _shown(self) -> str:
         return self.temporary if self.temporary in self.preset.temporaries else _NOTHING
@@ -349,10 +292,6 @@ class Editor(Feature):
             return panes
         self.stage.arrangement = geometry.grid
         name = f"|{self.temporary}|" if value.type.complex else self.temporary
+        title = f"{name} = {self._range(value)}"
         space = "field" if value.type.domain is Domain.FIELD else "temporary spectrum"
-        return [
-            *panes[:1],
-            Pane(
-                "temporary value", f"{name} = {self._range(value)}", inspection.any_view(value), space=space
-            ),
-        ]
+        return [*panes[:1], Pane("temporary value", title, inspection.any_view(value), space=space)]

@@ -10,11 +10,11 @@ from playground.engine import commands
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features.bars import SPACING
-from playground.ui.features.parameters import add_slider
+from playground.ui.features.parameters import BindableSlider
 from playground.ui.geometry import Point
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.theme import Item
-from playground.ui.widgets import PANEL_WIDTH, ROW
+from playground.ui.widgets import PANEL_WIDTH, ROW, disc, redrawn
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
 
@@ -74,13 +74,11 @@ class Finish(Feature):
             self._aim(((x - left) / radius - 1, (y - top) / radius - 1))
 
     def panel(self) -> None:
-        self.ui.made_when(self.is_open, lambda: self.ui.rebuilt(lambda: self.preset.finish, self._controls))
+        self.ui.rebuilt(lambda: self.preset.finish, self._controls)
 
     def _controls(self) -> None:
         ui = self.ui
-        with dpg.group(horizontal=True, xoffset=ui.px(PANEL_WIDTH - 30)):
-            ui.text("Finish", font=ui.theme.title)
-            self.context.close_button(self.mode)
+        self.context.panel_title("Finish", self.mode)
         ui.heading("Relief")
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(10)):
             with dpg.group():
@@ -110,24 +108,19 @@ class Finish(Feature):
                 label, lambda: options, lambda: options[int(read())], write, name=known_as, hint=each.help
             )
         else:
-            add_slider(self.context, self.preset.sliders[known_as], width=width)
+            BindableSlider(self.context, self.preset.sliders[known_as], width=width)
 
     def _draw_dome(self, light: Point) -> None:
-        """A ball under the light: ever smaller and brighter discs, which close in on it."""
+        """Draw a ball under the light: ever smaller and brighter discs, which close in on it."""
         radius, knob = self.ui.px(_DOME) / 2, self.ui.px(6)
-        dpg.delete_item(self._dome, children_only=True)
         spot = [radius + (radius - knob - 2) * each for each in light]
-        for ring in range(_RINGS):
-            share = ring / _RINGS
-            centre = [radius + share * (each - radius) for each in spot]
-            shade = [
-                dark + 0.62 * share**2 * (lit - dark)
-                for dark, lit in zip(theme.FILLED, theme.TEXT, strict=False)
-            ]
-            dpg.draw_circle(
-                centre, (radius - 1) * (1 - share), color=theme.CLEAR, fill=shade, parent=self._dome
-            )
-        dpg.draw_circle(spot, knob, color=theme.PANEL, fill=theme.ACCENT, parent=self._dome)
+        with redrawn(self._dome):
+            for share in (ring / _RINGS for ring in range(_RINGS)):
+                x, y = (radius + share * (each - radius) for each in spot)
+                disc(
+                    (x, y), (radius - 1) * (1 - share), theme.mixed(theme.FILLED, theme.TEXT, 0.62 * share**2)
+                )
+            dpg.draw_circle(spot, knob, color=theme.PANEL, fill=theme.ACCENT)
 
 
 def _within_circle(point: Point) -> Point:

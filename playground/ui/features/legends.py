@@ -1,26 +1,27 @@
-"""Draws each pane's axes, colour bar and notes."""
+"""What is written over the panes: their axes, colour bars and notes, and the fields' statistics."""
 
 from dataclasses import replace
 
 import dearpygui.dearpygui as dpg
 
-from playground.analysis import readouts
-from playground.core.ir.graph import Node
+from playground.analysis.marks import INK, SHADE, Label, Patch, legend_marks
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.marks import INK, SHADE, Patch, Words, marks
+from playground.ui.geometry import Rect
 from playground.ui.panes import Pane, PlacedPane
+from playground.ui.widgets import fill
+from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
-from playground.workspace.readings import Readout
+from playground.workspace.readings import STATISTICS
 
-_BETWEEN_READINGS = 0.1  # seconds
 _TITLE = 36  # the height that a pane's title takes
+_COLUMN, _ROW_HEIGHT = 74, 21
 
 
 class Legends(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self._figures = Readout[dict[Node, float]](self.client, _BETWEEN_READINGS)
+        self._figures = self.workspace.readings.legend_numbers
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         return [self._with_own_legend(pane) for pane in panes]
@@ -40,7 +41,7 @@ class Legends(Feature):
     def tick(self, seconds: float) -> None:
         legends = filter(None, (self.preset.legends.get(placed.pane.name) for placed in self._labelled()))
         if nodes := tuple(node for legend in legends for node in legend.nodes):
-            self._figures.update(readouts.numbers, nodes)
+            self._figures.update(nodes)
 
     def lines(self, pane: Pane) -> tuple[str, ...]:
         return pane.legend.lines(self._figures.value or {}) if pane.legend else ()
@@ -53,26 +54,70 @@ class Legends(Feature):
             legend = pane.legend if len(pane.view.channels) == 1 else replace(pane.legend, bar=None)
             if legend.axes:  # a spectrum is mostly as black as the stage
                 dpg.draw_rectangle(box.start, box.end, color=theme.LINE)
-            font, size = self._type(min(box[2:]))
+            font = self._font(min(box[2:]))
+            size = self.ui.theme.sizes[font]
             lines = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
             frame = (box, placed.pan_zoom.region, placed.shape, size, self.ui.px(_TITLE))
-            for mark in marks(legend, lines, pane.bar_colors or pane.view.colors, *frame):
+            for mark in legend_marks(legend, lines, pane.bar_colors or pane.view.colors, *frame):
                 if isinstance(mark, Patch):
-                    dpg.draw_rectangle(mark.box.start, mark.box.end, color=theme.CLEAR, fill=mark.color)
+                    dpg.draw_rectangle(mark.start, mark.end, color=theme.CLEAR, fill=mark.color)
                 else:
-                    self._write(mark, font, size)
+                    self._write(mark, font)
 
-    def _type(self, side: float) -> tuple[theme.Item, int]:
-        """Larger on a larger pane, which is likely to be on a wall."""
-        look, px = self.ui.theme, self.ui.px
-        steps = ((1000, look.poster, 29), (640, look.large, 21), (400, look.text, theme.TEXT_SIZE))
-        return next(
-            ((font, px(size)) for least, font, size in steps if side >= px(least)), (look.small, px(14))
-        )
+    def _font(self, side: float) -> theme.Item:
+        """A larger font for a larger pane, which is likely to be on a wall."""
+        look = self.ui.theme
+        steps = ((1000, look.poster), (640, look.large), (400, look.text))
+        return next((font for least, font in steps if side >= look.px(least)), look.small)
 
-    def _write(self, words: Words, font: theme.Item, size: int) -> None:
-        width, pad = self.ui.width_of(words.text, font), size / 5
-        left, top = round(words.at[0] - words.anchor[0] * width), round(words.at[1] - words.anchor[1] * size)
-        start, end = (left - pad, top), (left + width + pad, top + size)
-        dpg.draw_rectangle(start, end, color=theme.CLEAR, fill=SHADE, rounding=pad)
-        dpg.draw_text((left, top), words.text, color=INK, size=size)
+    def _write(self, label: Label, font: theme.Item) -> None:
+        width, size = self.ui.width_of(label.text, font), self.ui.theme.sizes[font]
+        left, top = round(label.at[0] - label.anchor[0] * width), round(label.at[1] - label.anchor[1] * size)
+        fill(Rect(left - size / 5, top, width + 2 * size / 5, size), SHADE, size / 5)
+        self.ui.write(label.text, (left, top), INK, font=font)
+
+
+class Statistics(Feature):
+    """A table of each field's mean, spread, range and energy."""
+
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._shown = False
+        self._rows = self.workspace.readings.statistics
+
+    def actions(self) -> list[Action]:
+        return [
+            Action(
+                "statistics", "Statistics", self._toggle, "M", "View", on=lambda: self._shown, divides=True
+            )
+        ]
+
+    def _toggle(self) -> None:
+        self._shown = not self._shown
+
+    def tick(self, seconds: float) -> None:
+        if self._shown:
+            self._rows.update()
+
+    def draw(self) -> None:
+        if not (self._shown and self._rows.value and self.stage.placed):
+            return
+        px, pane = self.ui.px, self.stage.placed[0].box
+        rows = [("", *STATISTICS), *self._rows.value]
+        if len(rows) > (fitting := max(3, int(self.stage.room.height - px(60)) // px(_ROW_HEIGHT))):
+            rows[fitting - 1 :] = [(f"{len(rows) - fitting + 1} more",)]
+        names = max(self.ui.width_of(row[0]) for row in rows) + px(12)
+        height = len(rows) * px(_ROW_HEIGHT) + px(14)
+        top = max(pane.end[1] - px(8) - height, min(pane.top + px(40), self.stage.room.height - height))
+        card = self.stage.card(Rect(pane.left + px(8), top, names + px(5 * _COLUMN + 12), height))
+        fill(card, (*theme.STAGE, 225), px(6))
+        for line, row in enumerate(rows):
+            for column, words in enumerate(row):
+                left = names + px(column * _COLUMN) if column else px(12)
+                color = theme.DIM if not line else theme.TEXT if column else theme.ACCENT
+                self.ui.write(
+                    words,
+                    (card.left + left, card.top + px(9) + line * px(_ROW_HEIGHT)),
+                    color,
+                    (bool(column), 0),
+                )

@@ -1,6 +1,5 @@
 """The library: every preset as a thumbnail, by category, with search."""
 
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,24 +20,10 @@ from playground.ui.widgets import inside
 from playground.workspace import thumbnails
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
+from playground.workspace.opening import matching_presets
 
 _CARD, _GAP = 140, 12  # a card's least width
 _LOOK_EVERY = 0.25  # seconds between looks for new thumbnails
-
-
-def matching(entries: Sequence[presets.Entry], typed: str) -> list[presets.Entry]:
-    """Those that hold every word, whatever its case and accents. Names count before descriptions."""
-    words = _plain(typed).split()
-
-    def holding(*parts: str) -> bool:
-        return all(word in _plain(" ".join(parts)) for word in words)
-
-    named = [each for each in entries if holding(each.name, each.title, each.category)]
-    return named + [each for each in entries if each not in named and holding(each.title, each.about)]
-
-
-def _plain(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
 def _catalogue() -> tuple[list[presets.Entry], dict[presets.Entry, Path]]:
@@ -61,7 +46,7 @@ class Library(Feature):
         self._entries: list[presets.Entry] = []
         self._files: dict[presets.Entry, Path] = {}  # where each thumbnail is, or will be
         self._textures: dict[Path, Item] = {}
-        self._worker: thumbnails.ThumbnailMaker | None = None
+        self._maker: thumbnails.ThumbnailMaker | None = None
         self._since_look = 0.0
         self._entering = False  # Enter has been pressed, perhaps before the list is there
 
@@ -70,8 +55,7 @@ class Library(Feature):
 
     def build(self) -> None:
         ui = self.ui
-        self._registry = dpg.add_texture_registry()
-        self._blank = self._texture(Image.new("RGB", thumbnails.SIZE, theme.RAISED))
+        self._blank = ui.texture(np.asarray(Image.new("RGBA", thumbnails.SIZE, theme.RAISED)))
         with inside(self.layout.overlay(self.mode, no_scrollbar=True)):
             with dpg.group(horizontal=True, horizontal_spacing=ui.px(14)):
                 self._search = dpg.add_input_text(
@@ -85,22 +69,22 @@ class Library(Feature):
         super().toggle()
         if self.is_open():
             self._entering = False
-            self.workers.loader.run(_catalogue, self._load_thumbnails)
+            self.jobs.loader.run(_catalogue, self._load_thumbnails)
             dpg.set_value(self._search, "")
             dpg.focus_item(self._search)
 
     def _load_thumbnails(self, catalogue: tuple[list[presets.Entry], dict[presets.Entry, Path]]) -> None:
-        """The cards come only then, as one with no thumbnail has it drawn."""
+        """Load the thumbnails, and only then show the cards, as one with no thumbnail has it drawn."""
 
         def show(pictures: dict[Path, Image.Image]) -> None:
             self._entries, self._files = catalogue
             self._collect(pictures)
 
-        self.workers.loader.run(partial(_loaded, catalogue[1].values() - self._textures.keys()), show)
+        self.jobs.loader.run(partial(_loaded, catalogue[1].values() - self._textures.keys()), show)
 
     def close(self) -> None:
-        if self._worker:
-            self._worker.stop()
+        if self._maker:
+            self._maker.close()
 
     def tick(self, seconds: float) -> None:
         if not self.is_open():
@@ -110,37 +94,33 @@ class Library(Feature):
                 self.modes.close(self.mode)
             elif any(map(dpg.is_key_down, ENTER)):
                 self._entering = True
-        if self._entering and not self.workers.loader.busy:
+        if self._entering and not self.jobs.loader.busy:
             self._entering = False
             if found := self._found():
                 self._choose(found[0])
         self._since_look += seconds
-        if self._since_look >= _LOOK_EVERY and not self.workers.watcher.busy:
+        if self._since_look >= _LOOK_EVERY and not self.jobs.watcher.busy:
             self._since_look = 0
             missing = self._files.values() - self._textures.keys()
-            self.workers.watcher.run(partial(_loaded, missing), self._collect)
+            self.jobs.watcher.run(partial(_loaded, missing), self._collect)
 
     def _order(self, first: Sequence[presets.Entry]) -> None:
-        """Asks for the thumbnails that are missing, with those on show ahead of the rest."""
+        """Ask for the thumbnails that are missing, with those on show ahead of the rest."""
         missing = [entry.path for entry in (*first, *self._entries) if self._picture(entry) == self._blank]
-        if self._worker and self._worker.busy:
-            self._worker.wanted = missing
+        if self._maker and self._maker.busy:
+            self._maker.wanted = missing
         elif missing:
-            self._worker = thumbnails.ThumbnailMaker(missing)
+            self._maker = thumbnails.ThumbnailMaker(missing)
 
     def _collect(self, pictures: dict[Path, Image.Image]) -> None:
         for file in pictures.keys() - self._textures.keys():
-            self._textures[file] = self._texture(pictures[file])
-
-    def _texture(self, picture: Image.Image) -> Item:
-        values = np.asarray(picture.convert("RGBA"), np.float32).ravel() / 255
-        return dpg.add_static_texture(*picture.size, values, parent=self._registry)
+            self._textures[file] = self.ui.texture(np.asarray(pictures[file]))
 
     def _found(self) -> list[presets.Entry]:
-        return matching(self._entries, dpg.get_value(self._search))
+        return matching_presets(self._entries, dpg.get_value(self._search))
 
     def _summary(self) -> str:
-        if self.is_open() and self._worker and self._worker.busy:
+        if self.is_open() and self._maker and self._maker.busy:
             done = sum(file in self._textures for file in self._files.values())
             return f"Drawing thumbnails: {done} of {len(self._files)}"
         return "Enter opens the first, and Esc goes back"
@@ -193,4 +173,4 @@ class Library(Feature):
         return self._textures.get(self._files.get(entry, Path()), self._blank)
 
     def _choose(self, entry: presets.Entry) -> None:
-        self.context.switcher.open(entry, sent=partial(self.modes.close, self.mode))
+        self.workspace.switcher.open(entry, sent=partial(self.modes.close, self.mode))

@@ -1,4 +1,4 @@
-"""The help overlay: every key in the table, with the value that it acts on."""
+"""The help, messages, the question before quitting, and the keys for the window as a whole."""
 
 import textwrap
 
@@ -37,7 +37,7 @@ class Help(Feature):
         if not self.is_open():
             return
         px = self.ui.px
-        groups = {name: [a for a in self.context.actions if a.menu == name and a.key] for name in MENUS}
+        groups = {name: [a for a in self.workspace.actions if a.menu == name and a.key] for name in MENUS}
         groups["Mouse"] = [Action(key, label, bool, key) for key, label in _MOUSE.items()]
         room = self.layout.stage_box.width - px(48)
         count = min(3, max(1, int((room + px(_GUTTER)) // px(_COLUMN + _GUTTER))))
@@ -66,7 +66,7 @@ class Help(Feature):
         room = self.ui.px(_COLUMN - _KEY - 10) - self.ui.width_of(action.label)
 
         def current() -> str:
-            return action.value() if action.value else icons.CHECK if action.on and action.on() else ""
+            return action.value() if action.value else icons.CHECK if action.is_on() else ""
 
         self.ui.watch(
             value, current, lambda new: self.ui.right_aligned(value, self.ui.fitted(new, room), _COLUMN)
@@ -87,12 +87,12 @@ class Messages(Feature):
         self._front = dpg.add_draw_node(parent=dpg.add_viewport_drawlist(front=True))
 
     def tick(self, seconds: float) -> None:
-        busy = self.snapshot.compiling or self.context.is_loading()
+        busy = self.snapshot.compiling or self.workspace.services.is_loading()
         self._preparing = self._preparing + seconds if busy else 0
 
     @property
     def sign_strength(self) -> float:
-        """Of the sign that something is being prepared, from 0 to 1. An audience is not shown it."""
+        """How opaque the sign is that something is being prepared, from 0 to 1. A demo hides it."""
         strength = min(max((self._preparing - _A_MOMENT) / _FADE_IN, 0), 1)
         return 0 if Mode.DEMO in self.modes else strength
 
@@ -100,7 +100,7 @@ class Messages(Feature):
         stage, px = self.stage, self.ui.px
         if strength := self.sign_strength:
             color, fill = (*theme.DIM, round(255 * strength)), (*theme.RAISED, round(255 * strength))
-            stage.label("Preparing…", stage.room.inset(px(16)).end, color, (1, 1), fill=fill, card=True)
+            stage.label("Preparing…", stage.room.inset(px(16)).end, color, (1, 1), background=fill, card=True)
         dpg.delete_item(self._front, children_only=True)
         if notice := self.notices.showing:
             columns = max(20, int(stage.room.width / px(8)))
@@ -115,19 +115,17 @@ class Messages(Feature):
                 )  # fmt: skip
 
 
-class Ending(Feature):
+class QuitQuestion(Feature):
     mode = Mode.ENDING
 
     def actions(self) -> list[Action]:
         return [Action("end_show", "Quit, when asked", dpg.stop_dearpygui, "Enter", enabled=self.is_open)]
 
-    def _is_show(self) -> bool:
-        return any(feature.has_audience() for feature in self.context.features)
-
     def build(self) -> None:
-        ui, px, hint = self.ui, self.ui.px, self.context.actions.hint
+        ui, px, hint = self.ui, self.ui.px, self.workspace.actions.hint
+        is_show = self.workspace.services.has_audience
         with inside(self.layout.overlay(self.mode, no_scrollbar=True)), dpg.group() as question:
-            ui.text(lambda: "End the show?" if self._is_show() else "Quit?", font=ui.theme.title)
+            ui.text(lambda: "End the show?" if is_show() else "Quit?", font=ui.theme.title)
             ui.text(f"Next time, {self.key('resume')} brings your work back.", theme.DIM)
             dpg.add_spacer(height=px(8))
             with dpg.group(horizontal=True):
@@ -142,7 +140,7 @@ class Ending(Feature):
         )
 
 
-class Viewport(Feature):
+class WindowKeys(Feature):
     def actions(self) -> list[Action]:
         modes = self.modes
         return [

@@ -17,7 +17,7 @@ from playground.ui import icons, theme
 from playground.ui.feature import WindowContext
 from playground.ui.geometry import Point
 from playground.ui.panes import Drag, PlacedPane
-from playground.ui.widgets import PANEL_WIDTH
+from playground.ui.widgets import PANEL_WIDTH, attribute
 
 ToolName = Literal["brush", "ring", "wedge"]
 _TOOLS: dict[ToolName, str] = {"brush": icons.BRUSH, "ring": icons.CIRCLE_DASHED, "wedge": icons.CHART_PIE}
@@ -29,8 +29,8 @@ _CURSOR_POINTS = 64
 
 class Painter:
     def __init__(self, context: WindowContext, analyser: Callable[[], Analyser]) -> None:
-        self._client, self._ui, self._analyser = context.client, context.ui, analyser
-        self._key = context.actions.key
+        self._client, self._ui, self._analyser = context.workspace.client, context.ui, analyser
+        self._key = context.workspace.actions.key
         self.tool: ToolName = "brush"
         self.effect = "cut"
         self.gains = {"boost": 1.1, "cut": 0.0, "erase": 1.0}
@@ -52,14 +52,14 @@ class Painter:
         self._apply(Stroke(field, self.tool, start, end, radius, gain, self._gesture))
 
     def _travel(self, to: Frequency) -> float:
-        """Since the last stroke, in the units of the tool's radius."""
+        """The distance from the last stroke, in the units of the tool's radius."""
         start, end = complex(*self._last), complex(*to)
         if self.tool == "wedge":
             return abs(cmath.phase(end * start.conjugate()))
         return abs(end - start if self.tool == "brush" else abs(end) - abs(start))
 
     def clear(self, field: str) -> None:
-        """One ring that erases everything, so that this too can be undone."""
+        """Erase everything with one ring, so that this too can be undone."""
         if field in self._client.snapshot.masked or self._client.is_waiting_for(commands.PaintMask):
             self._apply(Stroke(field, "ring", (0, 0), (1, 0), 0.1, 1, self._next_gesture()))
 
@@ -85,7 +85,7 @@ class Painter:
         return max(self.size / 100 / placed.pan_zoom.zoom, 1.1 / min(placed.shape))  # never between the bins
 
     def draw_cursor(self, placed: PlacedPane, cell: Point) -> None:
-        """Outlines what a click would cover, and its mirror image."""
+        """Outline what a click would cover, and its mirror image."""
         analyser, color = self._analyser(), (*_EFFECTS[self.effect], 220)
         for outline in self._outlines(complex(*self._frequency(placed, cell)), self._radius(placed)):
             points = [placed.point_of(analyser.cell_of((z.real, z.imag), placed.shape)) for z in outline]
@@ -116,7 +116,7 @@ class Painter:
         self._row("effect", {name: name for name in _EFFECTS}, "The right button always erases")
         with dpg.group(horizontal=True):
             ui.slider(
-                "size", lambda: self.size, partial(setattr, self, "size"), 0.5, 15, step=0.5, default=2.5,
+                "size", *attribute(self, "size"), 0.5, 15, step=0.5, default=2.5,
                 width=130, hint="In hundredths of the pane: zoom in with the wheel for fine work",
             )  # fmt: skip
             with dpg.group():

@@ -1,4 +1,4 @@
-"""A slider that can follow an expression, and the menu that writes one for it."""
+"""A preset's parameters: their controls, the menu that binds one, their keys, and the terminal's line."""
 
 import math
 import re
@@ -16,12 +16,11 @@ from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.pickers import add_colour, add_switch
 from playground.ui.theme import Item
-from playground.ui.widgets import PANEL_WIDTH, number
+from playground.ui.widgets import PANEL_WIDTH, close_popup, number
 from playground.workspace.actions import Action
-from playground.workspace.show import Learning
+from playground.workspace.controllers import Learning
 
 _FINISH = "finish."
-_POPUP = "binding menu"  # the alias of the only one
 _WIDTH, _HEIGHT = 250, 330
 _SOUNDS = {"bass": "Bass", "treble": "Treble", "beat": "Beat", "level": "Level"}
 _REACH = 0.35  # of the slider: how far a signal at its height moves it
@@ -44,7 +43,7 @@ def offers(param: Param, value: float) -> dict[str, str]:
 
 
 def knob(param: Param, control: int) -> str:
-    """The control's travel is the slider's."""
+    """An expression in which a MIDI control's travel is the slider's."""
     turned = f"{param.max - param.min:.6g} * cc({control})"
     if param.step:
         turned = f"{param.step:.6g} * floor({(param.max - param.min) / param.step:.6g} * cc({control}) + 0.5)"
@@ -55,29 +54,26 @@ def _rough(amount: float) -> str:
     return f"{amount:.2g}"
 
 
-def add_slider(context: WindowContext, param: Param, *, width: float = PANEL_WIDTH) -> None:
-    """For one of `Preset.sliders`: a parameter, or a control of the finish such as "finish.bloom"."""
-    slider = _Slider(context, param)
-    context.ui.slider(
-        slider.label, slider.read, slider.write, param.min, param.max,
-        name=param.name if slider.of_finish else f"param.{param.name}", step=param.step, width=width,
-        hint="\n".join(filter(None, (param.help, "Right click: follow sound, a wave or a knob"))),
-        menu=slider.open_menu, followed=slider.followed,
-    )  # fmt: skip
+class BindableSlider:
+    """Adds a slider that can be bound, for a parameter or a finish control such as "finish.bloom"."""
 
-
-class _Slider:
-    def __init__(self, context: WindowContext, param: Param) -> None:
-        self._context, self._client, self._param = context, context.client, param
+    def __init__(self, context: WindowContext, param: Param, *, width: float = PANEL_WIDTH) -> None:
+        self._context, self._client, self._param = context, context.workspace.client, param
         self._own = param.name.removeprefix(_FINISH)
         self.of_finish, self.label = self._own != param.name, self._own.replace("_", " ")
+        context.ui.slider(
+            self.label, self.read, self.write, param.min, param.max,
+            name=param.name if self.of_finish else f"param.{param.name}", step=param.step, width=width,
+            hint="\n".join(filter(None, (param.help, "Right click: follow sound, a wave or a knob"))),
+            menu=self.open_menu, followed=self.followed,
+        )  # fmt: skip
 
     def read(self) -> float:
         settings = self._client.settings
         return (settings.finish if self.of_finish else settings.params)[self._own]
 
     def followed(self) -> Any:
-        """None too for a preset's own binding that is only waiting for sound or a knob."""
+        """The bound value. It is None too for a preset's own binding that waits for sound or a knob."""
         name, settings = self._param.name, self._client.settings
         value = self._client.snapshot.followed.get(name)
         own = settings.bindings.get(name) == settings.preset.bindings.get(name)
@@ -103,22 +99,16 @@ class _Slider:
     def _learn(self) -> None:
         def learnt(control: int) -> None:
             self._bind(knob(self._param, control))
-            self._context.notices.toast(f"{self.label} follows control {control}")
+            self._context.workspace.notices.toast(f"{self.label} follows control {control}")
 
-        self._context.show.learning = Learning("control_change", self.label, learnt)
+        self._context.workspace.controllers.learning = Learning("control_change", self.label, learnt)
 
     def open_menu(self, grip: Item) -> None:
         ui, px = self._context.ui, self._context.ui.px
         bound = self._client.settings.bindings.get(self._param.name, "")
-        if dpg.does_alias_exist(_POPUP):
-            dpg.delete_item(_POPUP)
-        left, top = dpg.get_item_rect_max(grip)[0] + px(8), dpg.get_item_rect_min(grip)[1] - px(8)
-        place = (
-            min(left, dpg.get_viewport_client_width() - px(_WIDTH + 28)),
-            max(0, min(top, dpg.get_viewport_client_height() - px(_HEIGHT))),
-        )
+        corner = dpg.get_item_rect_max(grip)[0] + px(8), dpg.get_item_rect_min(grip)[1] - px(8)
         entry, offered = partial(self._entry, grip), offers(self._param, self.read())
-        with dpg.window(tag=_POPUP, popup=True, pos=place):
+        with ui.popup(corner, _WIDTH, _HEIGHT) as menu:
             own = self._client.settings.preset.sliders[self._param.name].value
             entry("reset", f"Back to the preset's {number(own)}", self._reset)
             ui.heading("Follow")
@@ -127,7 +117,7 @@ class _Slider:
             entry("knob", "Learn a MIDI control", self._learn, on=_kind(bound) == "knob")
             entry("none", "None", partial(self._bind, None), on=not bound)
             self._expression_box(grip, bound)
-        dpg.bind_item_theme(_POPUP, ui.theme.style({"ItemSpacing": (6, 8)}, FrameBg=theme.PANEL))
+        dpg.bind_item_theme(menu, ui.theme.style({"ItemSpacing": (6, 8)}, FrameBg=theme.PANEL))
 
     def _entry(
         self, grip: Item, name: str, words: str, run: Callable[[], object], *, on: bool = False
@@ -145,7 +135,7 @@ class _Slider:
             except PlaygroundError:
                 dpg.focus_item(box)  # the menu stays, with what was typed
                 raise
-            dpg.delete_item(_POPUP)
+            close_popup()
 
         box = dpg.add_input_text(
             default_value=bound, hint=f"Or type: {self._own} + 0.1 * mid", width=self._context.ui.px(_WIDTH),
@@ -161,8 +151,8 @@ def _kind(expression: str) -> str:
 
 
 def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
-    """A control for each parameter, for any panel. They follow a change of preset."""
-    ui, client = context.ui, context.client
+    """Add a control for each parameter, to any panel. They follow a change of preset."""
+    ui, client = context.ui, context.workspace.client
 
     def add(param: Param) -> None:
         label, name = param.name.replace("_", " "), f"param.{param.name}"
@@ -174,20 +164,14 @@ def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
             return client.settings.params[param.name]
 
         if param.kind == "choice":
-            ui.choice(
-                label,
-                lambda: param.options,
-                lambda: param.options[int(read())],
-                write,
-                name=name,
-                hint=param.help,
-            )
+            options = param.options
+            ui.choice(label, lambda: options, lambda: options[int(read())], write, name=name, hint=param.help)
         elif param.kind == "switch":
             add_switch(ui, label, read, write, name=name, default=param.value, hint=param.help)
         elif param.kind == "colour":
             add_colour(ui, label, read, write, name=name, default=param.value, hint=param.help)
         else:
-            add_slider(context, param)
+            BindableSlider(context, param)
 
     def add_all() -> None:
         params = list(client.settings.preset.params.values())
@@ -301,7 +285,7 @@ class Parameters(Feature):
         self._report(now=True)
 
     def _report(self, *, now: bool) -> None:
-        """Of what has taken effect, not of what is foreseen."""
+        """Print the status line, of what has taken effect and not of what is foreseen."""
         settings = self.snapshot.settings
         mode, shown = settings.preset.name, {name: _value_text(settings, name) for name in _REPORTED}
         switches = (mode, shown["filter"], shown["noise"] == "off")

@@ -2,7 +2,7 @@
 
 import dearpygui.dearpygui as dpg
 
-from playground.display.interfaces import Event, Projector
+from playground.display.interfaces import Projector, ProjectorEvent
 from playground.display.probe import DisplayError
 from playground.display.routes import stay_awake
 from playground.live.controllers import REMOTE_ACTIONS, SCENES
@@ -26,7 +26,7 @@ class Projection(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._projector: Projector | None = None
-        self._screen = context.show.rig.projector or ""
+        self._screen = context.workspace.rig.projector or ""
         self._vsync = dpg.is_viewport_vsync_on()
 
     def actions(self) -> list[Action]:
@@ -45,7 +45,7 @@ class Projection(Feature):
         return "projector" if self._projector else ""
 
     def build(self) -> None:
-        if self.context.show.rig.projector is not None:
+        if self.workspace.rig.projector is not None:
             with self.notices.guard():
                 self._toggle()
 
@@ -82,25 +82,25 @@ class Projection(Feature):
             self._projector.show(self.snapshot.main_picture, limited=self.modes.flash_limiter)
             stay_awake()
 
-    def _hear(self, event: Event) -> None:
+    def _hear(self, event: ProjectorEvent) -> None:
         match event:
-            case Event("placed", where):
+            case ProjectorEvent("placed", where):
                 self.notices.announce(f"Projector {where}. {self.key('projector')} closes it")
-            case Event("closed"):
+            case ProjectorEvent("closed"):
                 self._toggle()
-            case Event("failed", reason):
+            case ProjectorEvent("failed", reason):
                 self._screen = ""
                 self.close()
                 raise DisplayError(reason)
-            case Event("key", "Esc") if Mode.ENDING in self.modes:  # it may be covering the question
+            case ProjectorEvent("key", "Esc") if Mode.ENDING in self.modes:  # it may be covering the question
                 self._toggle()
-            case Event("key", "Esc"):
+            case ProjectorEvent("key", "Esc"):
                 self.modes.open(Mode.ENDING)
-            case Event("key", key):
+            case ProjectorEvent("key", key):
                 self._press(key)
 
     def _press(self, key: str) -> None:
-        for action in reversed(list(self.context.actions)):
+        for action in reversed(list(self.workspace.actions)):
             if action.key == key and action.name in _BLIND and action.enabled():
                 action.run()
                 return

@@ -11,10 +11,10 @@ from playground.analysis import inspection
 from playground.analysis.gain import NEUTRAL, Gain
 from playground.analysis.readouts import Profile
 from playground.ui import theme
-from playground.ui.geometry import Point, Rect
+from playground.ui.geometry import Rect
 from playground.ui.theme import Color
-from playground.ui.widgets import Widgets, number
-from playground.workspace.readings import GainEstimator
+from playground.ui.widgets import Widgets, fill, number
+from playground.workspace.analyser import GainEstimator
 
 Curve = list[list[list[float]]]  # stretches of points
 
@@ -75,8 +75,8 @@ def _gain_curve(gain: Gain, low: float, high: float, axes: _Axes) -> Curve:
     return axes.curve(gain.frequencies, (gain.gains - low) / (high - low))
 
 
-class Plot:
-    """One frame's drawing. Frequency runs to the right on a log scale, and is labelled by wavelength."""
+class RadialPlot:
+    """Draws the plot once. Frequency runs to the right on a log scale, labelled by wavelength."""
 
     def __init__(self, ui: Widgets, box: Rect, longest: int) -> None:
         px = ui.px
@@ -86,18 +86,18 @@ class Plot:
 
     def draw(self, profile: Profile | None, estimator: GainEstimator | None, cursor: float | None) -> None:
         box, area, px = self._box, self._area, self._ui.px
-        dpg.draw_rectangle(box.start, box.end, color=theme.CLEAR, fill=theme.PANEL, rounding=px(6))
+        fill(box, theme.PANEL, px(6))
         self._axis()
-        left = self._words("Power", (area.left, box.top + px(10)), theme.ACCENT) + px(18)
+        left = self._ui.write("Power", (area.left, box.top + px(10)), theme.ACCENT) + px(18)
         if profile:
             self._curve(_power_curve(profile, self._axes), theme.ACCENT)
         if estimator:
             if estimator.gain:
                 self._gain(estimator.gain)
                 legend = f"Gain at {_state(estimator.gain)}" if box.width > px(_ROOM_FOR_STATE) else "Gain"
-                left = self._words(legend, (left, box.top + px(10)), GAIN) + px(18)
+                left = self._ui.write(legend, (left, box.top + px(10)), GAIN) + px(18)
             words = self._ui.fitted(verdict(estimator), box.end[0] - left - px(10))
-            self._words(words, (left, box.top + px(10)), theme.TEXT if estimator.gain else theme.DIM)
+            self._ui.write(words, (left, box.top + px(10)), theme.TEXT if estimator.gain else theme.DIM)
         if cursor and cursor >= self._axes.lowest:
             self._upright(cursor, (*theme.TEXT, 120))
 
@@ -106,8 +106,8 @@ class Plot:
         octaves = int(math.log2(1 / self._axes.lowest))
         for octave in range(1, octaves + 1, 1 + int(octaves * px(40) / area.width)):
             across = self._upright(2.0**-octave, theme.LINE)
-            self._words(str(2**octave), (across, area.end[1] + px(4)), theme.DIM, anchor=0.5)
-        self._words("cells", (area.end[0] + px(8), area.end[1] + px(4)), theme.DIM)
+            self._ui.write(str(2**octave), (across, area.end[1] + px(4)), theme.DIM, (0.5, 0))
+        self._ui.write("cells", (area.end[0] + px(8), area.end[1] + px(4)), theme.DIM)
 
     def _gain(self, gain: Gain) -> None:
         # A loop with a small time step has all its gains near 1, so the scale follows the distance from 1.
@@ -117,7 +117,7 @@ class Plot:
         marks = {1.0: "1"} | ({gain.peak: number(round(gain.peak, 4))} if gain.peak > 1 + NEUTRAL else {})
         for level, words in marks.items():
             down = area.end[1] - area.height * (level - low) / (high - low)
-            self._words(words, (area.end[0] + px(8), down - px(9)), GAIN)
+            self._ui.write(words, (area.end[0] + px(8), down - px(9)), GAIN)
             if level == 1:
                 dpg.draw_line((area.left, down), (area.end[0], down), color=(*GAIN, 110))
         if gain.wavelength:
@@ -132,10 +132,3 @@ class Plot:
         across = float(self._axes.across(frequency))
         dpg.draw_line((across, self._area.top), (across, self._area.end[1]), color=color)
         return across
-
-    def _words(self, words: str, at: Point, color: Color, anchor: float = 0) -> float:
-        """Gives where they end."""
-        width = self._ui.width_of(words)
-        left = round(at[0] - anchor * width)
-        dpg.draw_text((left, round(at[1])), words, color=color, size=self._ui.px(theme.TEXT_SIZE))
-        return left + width

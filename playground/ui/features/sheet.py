@@ -1,150 +1,115 @@
 """The contact sheet: many looks running at once, to adopt one, breed from several, or map two parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.mutation import FAMILY_SPREAD
-from playground.analysis.sheet import visible_params
-from playground.analysis.sheet_runner import SheetRunner
+from playground.analysis.sheet_runner import SheetStatus
 from playground.core.ir.params import Param, Setting
-from playground.ui import geometry, theme
+from playground.ui import geometry, icons, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.features import sheet_marks
-from playground.ui.features.sheet_marks import Tiles, value_text, write
-from playground.ui.geometry import Rect
-from playground.ui.panes import Drag, Pane, Tool
-from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, stacked
+from playground.ui.geometry import Point, Rect
+from playground.ui.panes import Drag, Pane, PlacedPane, Tool
+from playground.ui.stage import PictureStage
+from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, fill, number, stacked
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
-from playground.workspace.sheet import Browsing, SheetSource
+from playground.workspace.sheet import Browsing
 
 SHEET = "contact sheet"
-_RECORDERS = ("record_video", "record_take")
 _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
-_TITLE = "Contact sheet"
 _HALF = (PANEL_WIDTH - 4) / 2
 _KEY_COLUMN = 112
+AXES_ROOM = (72, 46)  # at the left, and below
+_GAP = 4
+_ROOM_FOR_WORDS = 64  # the least width of a member that is labelled
 
 
-class ContactSheet(Feature):
+class Tiles(NamedTuple):
+    """Where the members are on the stage, at the present zoom."""
+
+    placed: PlacedPane
+    side: int
+
+    def member_at(self, point: Point) -> int | None:
+        if not self.placed.box.holds(point):
+            return None
+        (col, row), (rows, cols) = self.placed.cell_at(point), self.placed.shape
+        down, across = (
+            min(int(share * self.side), self.side - 1) for share in ((row + 0.5) / rows, (col + 0.5) / cols)
+        )
+        return down * self.side + across
+
+    def corner(self, across: float, down: float) -> Point:
+        rows, cols = self.placed.shape
+        return self.placed.point_of((across * cols / self.side - 0.5, down * rows / self.side - 0.5))
+
+    def box(self, member: int) -> Rect | None:
+        """The part of a member that shows."""
+        (down, across), pane = divmod(member, self.side), self.placed.box
+        left, top = map(max, self.corner(across, down), pane.start)
+        right, bottom = map(min, self.corner(across + 1, down + 1), pane.end)
+        shown = Rect(left, top, right - left, bottom - top)
+        return shown.rounded() if min(shown[2:]) > 2 else None
+
+
+class SheetView(Feature):
     mode = Mode.SHEET
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self.source = SheetSource(self.client, self._give_up, on_host=context.display.route != "interop")
-        self.browsing: Browsing | None = None
-        self._subject: object = None
+        self._sheet = self.workspace.sheet
         self._pointer: object = None  # where it last was
         self._pressed: int | None = None
-        self._adopting = False
-        self._was_paused = False
+        self._zoomed: Browsing | None = None  # what the pane's zoom is for
 
     def actions(self) -> list[Action]:
         def key(name: str, key: str, run: Callable[[Browsing], object], *, on_a_map: bool = False) -> Action:
-            """The sheet borrows these while it is in front."""
+            """An action for a key that the sheet borrows while it is in front."""
 
             def enabled() -> bool:
-                browsing = self.modes.in_front(Mode.SHEET) and self.browsing
+                browsing = self.modes.in_front(Mode.SHEET) and self._sheet.browsing
                 return bool(browsing and (browsing.axes or not on_a_map))
 
             return Action(
-                f"sheet.{name}", name, lambda: self.browsing and run(self.browsing), key,
+                f"sheet.{name}", name, lambda: self._sheet.browsing and run(self._sheet.browsing), key,
                 enabled=enabled, repeats=key in _ARROWS,
             )  # fmt: skip
 
         return [
-            Action("sheet", "Contact sheet", self._toggle, "8", "Lab", on=self.is_open, divides=True),
+            Action("sheet", "Contact sheet", self._sheet.toggle, "8", "Lab", on=self.is_open, divides=True),
             *(key(name, name, partial(Browsing.move, across=x, down=y)) for name, (x, y) in _ARROWS.items()),
-            key("adopt", "Enter", lambda browsing: self._adopt(browsing.cursor)),
+            key("adopt", "Enter", lambda browsing: self._sheet.adopt(browsing.cursor)),
             key("choose", "S", lambda browsing: browsing.choose(browsing.cursor)),
             key("breed", "B", Browsing.breed),
             key("back", "Backspace", Browsing.go_back),
-            key("restart", "R", lambda _: self._begin()),
+            key("restart", "R", lambda _: self._sheet.restart()),
             key("map", "M", lambda browsing: browsing.show_map(not browsing.axes)),
             key("across", "X", partial(Browsing.next_axis, index=0), on_a_map=True),
             key("up", "Y", partial(Browsing.next_axis, index=1), on_a_map=True),
         ]
 
-    def _toggle(self) -> None:
-        self.toggle()
-        self._follow_subject()  # at once, so that the next key is the sheet's
-
-    def is_loading(self) -> bool:
-        return self._adopting
-
     def status(self) -> str:
-        if not (status := self.source.status):
+        if not (status := self._sheet.source.status):
             return ""
         return f"sheet of {len(status.looks)} at {status.shape[1]}×{status.shape[0]}, step {status.step:,}"
 
-    def close(self) -> None:
-        self.source.close()
-
     def tick(self, seconds: float) -> None:
-        self.source.poll()
-        self._follow_subject()
-        if self.browsing:
-            self._follow_pointer(self.browsing)
-            self.source.keep_running(self.browsing.axes)
-            self.source.set_watched(self._is_watched(), self.browsing.in_mind)
-
-    def _follow_subject(self) -> None:
-        settings = self.settings
-        subject = self.is_open() and (
-            self.preset,
-            settings.choices,
-            settings.plain_view(),
-            self.snapshot.backend,
-        )
-        if subject != self._subject:
-            self._subject = subject
-            self._begin()
-
-    def _begin(self) -> None:
-        if self._was_paused and not self._is_watched():
-            self.client.pause()
-        self.source.stop()
-        self.stage.pan_zooms.pop(SHEET, None)
-        if self.is_open() and not visible_params(self.settings):
-            self.modes.close(self.mode)
-            why = " with these choices" if self.settings.choices else ""
-            self.notices.toast(f"{self.preset.title} has no parameter to vary{why}", 4)
-            self._subject = None
-        self.browsing = Browsing(self.source, self.settings, self.notices) if self.is_open() else None
-        # A sheet is there to be seen moving. The loop that was paused behind it stays where it is.
-        self._was_paused = self.is_open() and self.client.paused and not self._is_watched()
-        if self._was_paused:
-            self.source.set_watched(False, set())
-            self.client.pause(False)
-
-    def _is_watched(self) -> bool:
-        """Whether the main loop must run on."""
-        recorders = (self.context.actions[name] for name in _RECORDERS)
-        recording = any(action.on and action.on() for action in recorders)
-        return recording or any(feature.has_audience() for feature in self.context.features)
-
-    def _give_up(self) -> None:
-        if self.browsing and self.browsing.axes:
-            self.browsing.show_map(False)
-        else:
-            self.modes.close(self.mode)
-
-    def _adopt(self, member: int | None) -> None:
-        if member is not None and self.is_open() and self.source.status:
-            self._adopting, self._was_paused = True, False
-            self.source.tell(SheetRunner.adopt, member)
-            self.client.call(bool, lambda _: setattr(self, "_adopting", False))
-            self._toggle()
-            self.notices.toast(f"Adopted. {self.key('undo_cut')} takes it back")
+        if self._sheet.browsing is not self._zoomed:
+            self._zoomed = self._sheet.browsing
+            self.stage.pan_zooms.pop(SHEET, None)
+        if self._sheet.browsing:
+            self._follow_pointer(self._sheet.browsing)
 
     def _tiles(self) -> Tiles | None:
         placed = next((each for each in self.stage.placed if each.pane.name == SHEET), None)
-        return Tiles(placed, status.side) if placed and (status := self.source.status) else None
+        return Tiles(placed, status.side) if placed and (status := self._sheet.source.status) else None
 
     def _follow_pointer(self, browsing: Browsing) -> None:
-        """A pointer at rest leaves the cursor to the arrows."""
+        """Put the cursor under a moving pointer. One at rest leaves it to the arrows."""
         pointer, tiles = self.stage.pointer, self._tiles()
         if pointer.point != self._pointer:
             self._pointer = pointer.point
@@ -156,62 +121,55 @@ class ContactSheet(Feature):
     def _click(self, drag: Drag) -> None:
         tiles = self._tiles()
         member = tiles.member_at(self.stage.pointer.point) if tiles else None
-        if drag.began and self.browsing and (drag.erasing or dpg.is_key_down(dpg.mvKey_ModCtrl)):
+        if drag.began and self._sheet.browsing and (drag.erasing or dpg.is_key_down(dpg.mvKey_ModCtrl)):
             self._pressed = None
-            self.browsing.choose(member)
+            self._sheet.browsing.choose(member)
         elif drag.began:
             self._pressed = member
         if drag.ended and member == self._pressed:
-            self._adopt(member)
+            self._sheet.adopt(member)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if not self.is_open():
             return panes
-        view, status = self.settings.view(), self.source.status
+        view, status = self.settings.view(), self._sheet.source.status
         self.stage.arrangement = self._with_room_for_axes if status and status.is_map else geometry.grid
         return [Pane(SHEET, "", view, space=SHEET, pixels=status.pixels if status else None)]
 
     def _with_room_for_axes(self, room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
-        left, below = map(self.ui.px, sheet_marks.AXES_ROOM)
+        left, below = map(self.ui.px, AXES_ROOM)
         rest = Rect(room.left + left, room.top, max(1, room.width - left), max(1, room.height - below))
         return geometry.grid(rest, count, aspect, gap)
 
     def draw(self) -> None:
-        if not (self.is_open() and (browsing := self.browsing)):
+        if not (self.is_open() and (browsing := self._sheet.browsing)):
             return
-        if (status := self.source.status) and (tiles := self._tiles()):
-            sheet_marks.draw_marks(self.stage, self.ui, tiles, status, browsing.chosen, browsing.cursor)
+        if (status := self._sheet.source.status) and (tiles := self._tiles()):
+            draw_marks(self.stage, self.ui, tiles, status, browsing.chosen, browsing.cursor)
             if browsing.cursor is not None and not self.modes.panels:
-                sheet_marks.draw_chip(self.stage, tiles, status, browsing.cursor)
-        if self.source.building:
+                draw_chip(self.stage, tiles, status, browsing.cursor)
+        if self._sheet.source.building:
             middle = self.stage.room.centred(0, 0).start
             self.stage.label("Preparing the sheet…", middle, anchor=(0.5, 0.5), padding=(16, 10))
 
     def panel(self) -> None:
         self.ui.rebuilt(
-            lambda: self.browsing, lambda: self.browsing and SheetPanel(self.context, self.browsing)
+            lambda: self._sheet.browsing,
+            lambda: self._sheet.browsing and SheetPanel(self.context, self._sheet.browsing),
         )
 
 
 class SheetPanel:
-    """Adds itself to the open container."""
+    """The side panel beside a contact sheet: its controls, its keys, and the values of one member."""
 
     def __init__(self, context: WindowContext, browsing: Browsing) -> None:
-        self._ui, self._actions, self._browsing = context.ui, context.actions, browsing
+        self._ui, self._actions, self._browsing = context.ui, context.workspace.actions, browsing
         ui, half = context.ui, context.ui.px(_HALF)
-        with dpg.group(horizontal=True):
-            ui.text(_TITLE, font=ui.theme.title)
-            dpg.add_spacer(width=ui.px(PANEL_WIDTH - 38) - int(ui.width_of(_TITLE, ui.theme.title)))
-            context.close_button(Mode.SHEET)
+        context.panel_title("Contact sheet", Mode.SHEET)
         hint = self._actions.hint("Mutations of the present look, or a map of two parameters", "sheet.map")
         with dpg.group(horizontal=True):
-            ui.button(
-                "Mutations",
-                partial(browsing.show_map, False),
-                on=lambda: not self._is_map(),
-                hint=hint,
-                width=half,
-            )
+            mutations = partial(browsing.show_map, False)
+            ui.button("Mutations", mutations, on=lambda: not self._is_map(), hint=hint, width=half)
             ui.button("Map", partial(browsing.show_map, True), on=self._is_map, hint=hint, width=half)
         ui.rebuilt(self._is_map, lambda: self._axes() if self._is_map() else self._variation())
         with dpg.group(horizontal=True):
@@ -284,26 +242,117 @@ class SheetPanel:
                     self._bar(status.params[name], value, parent[name])
 
     def _bar(self, param: Param, value: Setting, inherited: Setting) -> None:
-        """Like its slider, with the way that it has come from the first parent's value lit."""
+        """Draw a value as its slider would, with its distance from the first parent's lit."""
         ui, px = self._ui, self._ui.px
         bar = Rect(0, 0, px(PANEL_WIDTH), px(ROW))
-        _fill(bar, theme.RAISED, px(5))
+        fill(bar, theme.RAISED, px(5))
         if param.kind == "colour":
             swatch = Rect(bar.width / 2, px(5), px(32), px(ROW - 10))
-            _fill(swatch, tuple(round(255 * min(part, 1)) for part in value), px(3))
+            fill(swatch, tuple(round(255 * min(part, 1)) for part in value), px(3))
         elif param.kind == "number":
             was, now = (bar.width * _share(param, each) for each in (inherited, value))
-            _fill(bar._replace(width=now), theme.FILLED, px(5))
-            _fill(Rect(min(was, now), bar.height - px(3), abs(now - was), px(3)), theme.ACCENT, 0)
+            if now >= 1:
+                fill(bar._replace(width=now), theme.FILLED, px(5))
+            if abs(now - was) >= 1:
+                fill(Rect(min(was, now), bar.height - px(3), abs(now - was), px(3)), theme.ACCENT)
         name = ui.fitted(param.name.replace("_", " "), 0.45 * bar.width)
-        write(ui, name, (px(INSET), bar.height / 2), theme.TEXT, (0, 0.5))
-        write(ui, value_text(param, value), (bar.width - px(INSET), bar.height / 2), theme.DIM, (1, 0.5))
-
-
-def _fill(box: Rect, color: theme.Color, rounding: int) -> None:
-    if box.width >= 1:
-        dpg.draw_rectangle(box.start, box.end, color=theme.CLEAR, fill=color, rounding=rounding)
+        ui.write(name, (px(INSET), bar.height / 2), theme.TEXT, (0, 0.5))
+        ui.write(value_text(param, value), (bar.width - px(INSET), bar.height / 2), theme.DIM, (1, 0.5))
 
 
 def _share(param: Param, value: float) -> float:
     return min(max((value - param.min) / (param.max - param.min), 0), 1)
+
+
+def draw_marks(
+    stage: PictureStage,
+    ui: Widgets,
+    tiles: Tiles,
+    status: SheetStatus,
+    chosen: Sequence[int],
+    cursor: int | None,
+) -> None:
+    _draw_gaps(ui, tiles)
+    if status.is_map:
+        _draw_axes(ui, tiles, status, cursor)
+    for member in {*range(status.parents), *chosen, *(at for at, gone in enumerate(status.diverged) if gone)}:
+        if not (box := tiles.box(member)):
+            continue
+        inner = box.inset(ui.px(6))
+        if status.diverged[member]:
+            fill(box.inset(1), theme.PANEL)
+            if box.width >= ui.px(_ROOM_FOR_WORDS):
+                ui.write("diverged", box.centred(0, 0).start, theme.FAINT, (0.5, 0.5))
+        elif member < status.parents and box.width >= ui.px(_ROOM_FOR_WORDS):
+            words = "now" if status.generation == 1 else "parent"
+            stage.label(words, (inner.left, inner.end[1]), anchor=(0, 1), padding=(6, 1))
+        if member in chosen:
+            _frame(box, theme.ACCENT, ui.px(3))
+            stage.label(icons.CHECK, (inner.end[0], inner.top), theme.STAGE, (1, 0), (3, 2), theme.ACCENT)
+    if cursor is not None and (box := tiles.box(cursor)):
+        _frame(box, theme.TEXT, ui.px(2))
+
+
+def _frame(box: Rect, color: theme.Color, thickness: int) -> None:
+    dpg.draw_rectangle(box.start, box.end, color=color, thickness=thickness, rounding=thickness)
+
+
+def _draw_gaps(ui: Widgets, tiles: Tiles) -> None:
+    box, gap = tiles.placed.box, ui.px(_GAP)
+    for index in range(1, tiles.side):
+        across, down = (round(each - gap / 2) for each in tiles.corner(index, index))
+        strips = Rect(across, box.top, gap, box.height), Rect(box.left, down, box.width, gap)
+        for strip in strips:
+            if box.holds(strip.start):
+                fill(strip, theme.STAGE)
+
+
+def _draw_axes(ui: Widgets, tiles: Tiles, status: SheetStatus, cursor: int | None) -> None:
+    box, px, side = tiles.placed.box, ui.px, status.side
+    (across, up), middle = status.looks[0], box.top + box.height / 2
+    row, col = (None, None) if cursor is None else divmod(cursor, side)
+    columns = figures([look[across] for look in status.looks[:side]])
+    rows = figures([look[up] for look in status.looks[::side]])
+    pitch = tiles.corner(1, 0)[0] - tiles.corner(0, 0)[0]
+    every = 1 + int((max(map(ui.width_of, columns)) + px(4)) / pitch)
+    for index in range(side):
+        x, y = tiles.corner(index + 0.5, index + 0.5)
+        if box.left < x < box.end[0] and index % every == (col or 0) % every:
+            color = theme.TEXT if index == col else theme.DIM
+            ui.write(columns[index], (x, box.end[1] + px(5)), color, (0.5, 0))
+        if box.top < y < box.end[1] and abs(y - middle) >= px(theme.TEXT_SIZE):
+            ui.write(rows[index], (box.left - px(8), y), theme.TEXT if index == row else theme.DIM, (1, 0.5))
+    ui.write(
+        across.replace("_", " "), (box.left + box.width / 2, box.end[1] + px(25)), theme.ACCENT, (0.5, 0)
+    )
+    name = ui.fitted(up.replace("_", " "), box.left - px(10))  # between the two middle rows' figures
+    ui.write(name, (box.left - px(8), middle), theme.ACCENT, (1, 0.5))
+
+
+def figures(values: Sequence[float]) -> list[str]:
+    """The values as text, with as many digits as it takes to tell them apart."""
+    for digits in range(3, 9):
+        words = [
+            f"{value:z.{digits}g}" if abs(value) < 1000 or digits > 3 else number(value) for value in values
+        ]
+        if len(set(words)) == len(set(values)):
+            break
+    return [each.replace("-", "−") for each in words]
+
+
+def value_text(param: Param, value: Setting) -> str:
+    if param.kind == "colour":
+        return "#" + bytes(round(255 * min(max(part, 0), 1)) for part in value).hex()
+    return ("on" if value else "off") if param.kind == "switch" else number(value)
+
+
+def draw_chip(stage: PictureStage, tiles: Tiles, status: SheetStatus, member: int) -> None:
+    """Draw a member's values beside it, for when the side panel is hidden."""
+    if box := tiles.box(member):
+        lines = [
+            f"{name}  {value_text(status.params[name], each)}" for name, each in status.looks[member].items()
+        ]
+        left, above = box.left > stage.room.width / 2, box.top > stage.room.height / 2
+        beside = box.inset(-_GAP)
+        at = (beside.left if left else beside.end[0], box.end[1] if above else box.top)
+        stage.label("\n".join(lines), at, anchor=(left, above))

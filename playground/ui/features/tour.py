@@ -60,13 +60,13 @@ class Tour(Feature):
         if self.is_open():
             super().toggle()
         else:
-            self.workers.loader.run(presets.listing, self._begin)
+            self.jobs.loader.run(presets.listing, self._begin)
 
     def _begin(self, entries: list[presets.Entry]) -> None:
         self._lessons = [entry for entry in entries if entry.category == "lessons"]
         if self.index is None:
             self._show(0)
-        self.workers.loader.after(self._open)
+        self.jobs.loader.after(self._open)
 
     def _open(self) -> None:
         self.modes.open(self.mode)
@@ -90,7 +90,7 @@ class Tour(Feature):
                 self.client.send(commands.SetPicture(PICTURE_FIELD, own))
             self.client.step()
 
-        self.context.switcher.open(self._lessons[index], sent=start)
+        self.workspace.switcher.open(self._lessons[index], sent=start)
 
     def _switch_picture(self) -> None:
         self.client.send(commands.SetPicture(PICTURE_FIELD, None if self._shows_own() else self._picture))
@@ -149,7 +149,7 @@ class Tour(Feature):
         return [Pane(name, name, self.settings.view(name)) for name in self.preset.views]
 
     def _arrange(self, room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
-        """The card on the left. Two or four pictures are there to be compared, so they are of one size."""
+        """Place the card on the left. Two or four pictures are to be compared, so they are of one size."""
         margin, card = self.ui.px(_MARGIN), self.ui.px(_WIDE_CARD if self._roomy() else _CARD)
         rest = Rect(room.left + card, room.top, room.width - card, room.height).inset(margin / 2)
         boxes = (geometry.featured if count == 3 else geometry.grid)(rest, count, aspect, gap)

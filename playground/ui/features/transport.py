@@ -1,21 +1,16 @@
-"""Time and size: pause, single steps, reset, steps a second, and the grid."""
+"""Time and size: pause, steps, reset, speed and the grid; the timeline; and a take that is playing."""
 
 import secrets
-from collections.abc import Callable
 from functools import partial
 
 import dearpygui.dearpygui as dpg
 
 from playground.core.ir.types import parse_size
 from playground.engine import commands
-from playground.engine.engine import Engine
-from playground.errors import PlaygroundError
-from playground.timeline.history import CUTS, History, HistoryStatus
-from playground.timeline.log import Moment
 from playground.timeline.takes import PlayerStatus
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.widgets import PANEL_WIDTH, inside, number
+from playground.ui.widgets import PANEL_WIDTH, disc, number, redrawn
 from playground.workspace.actions import Action
 from playground.workspace.messages import Step
 
@@ -25,10 +20,6 @@ _SLOWEST, _FASTEST = 1, 10_000  # steps a second, on the slider
 _LIMITS = (0.01, 1e6)
 _TIMELINE_HEIGHT = 22
 _MARGIN, _LABEL = 12, 116  # around the track, and for the words at its right
-_STRIDE = 1.0  # seconds for each press of Left
-_EMPTY = HistoryStatus(0, 0, 0, (), rewound=False, can_undo=False, fits=True)
-
-Destination = Callable[[History], Moment]
 
 
 class Transport(Feature):
@@ -44,7 +35,7 @@ class Transport(Feature):
                 value=lambda: f"{self.snapshot.step:,}", repeats=True,
                 caught_up=lambda: not client.is_waiting_for(Step),
             ),
-            Action("reset", "Reset", self._reset, "R", "Loop", icons.ROTATE_CCW),
+            Action("reset", "Reset", self.workspace.switcher.reset, "R", "Loop", icons.ROTATE_CCW),
             Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
             Action("slower", "Slower", partial(self._scale_speed, 0.5), "[", "Loop", value=self._speed),
             Action("faster", "Faster", partial(self._scale_speed, 2), "]", "Loop", value=self._speed),
@@ -57,13 +48,8 @@ class Transport(Feature):
         self.client.pause()
         self.client.step()
 
-    def _reset(self) -> None:
-        self.context.switcher.painted = False
-        self.client.send(commands.Reset())
-
     def _reseed(self) -> None:
-        self.context.switcher.painted = False
-        self.client.send(commands.Reset(secrets.randbelow(1_000_000)))
+        self.workspace.switcher.reset(secrets.randbelow(1_000_000))
         self.notices.toast(f"Seed {self.settings.seed}")
 
     def _seed(self) -> str:
@@ -108,85 +94,35 @@ class Transport(Feature):
             dpg.show_item(self._typed)
             dpg.focus_item(self._typed)
         else:
-            self.context.switcher.resize(parse_size(size))
+            self.workspace.switcher.resize(parse_size(size))
             dpg.hide_item(self._typed)
-
-
-def _before_the_cut(history: History) -> Moment:
-    return max((cut for cut in history.cuts() if cut < history.now), default=history.now)
-
-
-def _go_to(destination: Destination, engine: Engine) -> int | None:
-    """The step that it has come to, or None if it was there already."""
-    history = engine.observer(History)
-    assert history
-    if (moment := destination(history)) == history.now:
-        return None
-    history.go_to(moment)
-    return engine.step
 
 
 class Timeline(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self.client.call(History)
-        self._dragging = False
-        self._dragged_to: float | None = None  # a place that has not been asked for yet
-        self._moves = 0  # that the engine has not made yet
-
-    @property
-    def _history(self) -> HistoryStatus:
-        return self.snapshot.status(HistoryStatus) or _EMPTY
+        self._rewinder, self._dragging = self.workspace.rewinder, False
 
     def actions(self) -> list[Action]:
+        rewinder = self._rewinder
         return [
             Action(
-                "rewind", "Back in time", partial(self._go, lambda history: history.earlier(_STRIDE)), "Left",
-                "Loop", icons.HISTORY, value=self._place, repeats=True, divides=True,
+                "rewind", "Back in time", rewinder.rewind, "Left", "Loop", icons.HISTORY,
+                value=self._place, repeats=True, divides=True,
+            ),
+            Action("step_back", "One step back", rewinder.step_back, ",", "Loop", repeats=True),
+            Action(
+                "undo_cut", "Undo a reset or switch", rewinder.undo_cut, "U", "Loop",
+                enabled=rewinder.can_undo_cut,
             ),
             Action(
-                "step_back", "One step back", partial(self._go, History.previous_step), ",", "Loop",
-                repeats=True,
-            ),
-            Action(
-                "undo_cut", "Undo a reset or switch", partial(self._go, _before_the_cut), "U", "Loop",
-                enabled=lambda: self._history.can_undo or self.client.is_waiting_for(CUTS),
-            ),
-            Action(
-                "latest", "Forward to the latest", partial(self._go, lambda history: history.end), "End",
-                "Loop", enabled=lambda: self._history.rewound,
+                "latest", "Forward to the latest", rewinder.go_to_latest, "End", "Loop",
+                enabled=lambda: rewinder.status.rewound,
             ),
         ]  # fmt: skip
 
-    def is_loading(self) -> bool:
-        return self._moves > 0
-
-    def _go(self, destination: Destination) -> None:
-        self._moves += 1
-        self.client.pause()
-        self.client.call(partial(_go_to, destination), self._arrived, self._failed)
-
-    def _arrived(self, step: int | None) -> None:
-        self._moves -= 1
-        self._follow_drag()
-        if step is not None:
-            self.notices.toast(f"Step {step:,}. {self.key('pause')} goes on from here")
-        elif not self._history.fits:
-            self.notices.toast("No history is kept: neither memory nor disk has room for two keyframes", 5)
-        elif not self._dragging and self._history.now == self._history.start:
-            self.notices.toast("This is as far back as history goes")
-
-    def _failed(self, error: PlaygroundError) -> None:
-        self._moves -= 1
-        raise error
-
-    def _follow_drag(self) -> None:
-        if (place := self._dragged_to) is not None and not self._moves:
-            self._dragged_to = None
-            self._go(lambda history: history.at(place))
-
     def _place(self) -> str:
-        history = self._history
+        history = self._rewinder.status
         span = history.end - history.start
         if not span and not history.fits:
             return "no room to rewind"
@@ -195,33 +131,28 @@ class Timeline(Feature):
         return f"{history.end - history.now:.1f} s back, of {span:.0f}"
 
     def build(self) -> None:
-        self._dock = self.layout.dock(
-            "timeline", "bottom", _TIMELINE_HEIGHT, no_scrollbar=True, no_scroll_with_mouse=True
-        )
-        dpg.bind_item_theme(
-            self._dock.tag, self.ui.theme.style({"WindowPadding": (0, 0)}, ChildBg=theme.STAGE)
-        )
+        style = self.ui.theme.style({"WindowPadding": (0, 0)}, ChildBg=theme.STAGE)
+        self._dock = self.layout.dock("timeline", "bottom", _TIMELINE_HEIGHT, style=style)
         self._canvas = dpg.add_drawlist(1, 1, parent=self._dock.tag)
 
     def _track(self) -> tuple[float, float]:
-        """Where it starts and ends, across the dock."""
+        """Where the track starts and ends, across the dock."""
         width, left = self._dock.box.width if self._dock.box else 0, self.ui.px(_MARGIN)
         return left, max(left + 1, width - self.ui.px(_LABEL + 2 * _MARGIN))
 
     def tick(self, seconds: float) -> None:
-        history, box = self._history, self._dock.box
+        history, box = self._rewinder.status, self._dock.box
         pressed = dpg.is_mouse_button_clicked(dpg.mvMouseButton_Left) and dpg.is_item_hovered(self._canvas)
         self._dragging = pressed or (self._dragging and dpg.is_mouse_button_down(dpg.mvMouseButton_Left))
         if self._dragging and box:
             left, right = self._track()
             share = (dpg.get_mouse_pos(local=False)[0] - box.left - left) / (right - left)
-            self._dragged_to = history.start + share * (history.end - history.start)
-        self._follow_drag()
+            self._rewinder.seek(history.start + share * (history.end - history.start))
 
     def draw(self) -> None:
         if not (box := self._dock.box):
             return
-        history, px = self._history, self.ui.px
+        history, px = self._rewinder.status, self.ui.px
         (left, right), middle = self._track(), box.height / 2 - px(3)
         first, last = history.start, history.end
 
@@ -231,22 +162,14 @@ class Timeline(Feature):
 
         active = history.rewound or dpg.is_item_hovered(self._canvas)
         now = across(history.now)
-        dpg.configure_item(self._canvas, width=int(box.width), height=int(box.height))
-        dpg.delete_item(self._canvas, children_only=True)
-        with inside(self._canvas):
+        with redrawn(self._canvas, box):
             for end, color in ((right, theme.RAISED), (now, theme.ACCENT if active else theme.FILLED)):
                 dpg.draw_line((left, middle), (end, middle), color=color, thickness=px(3))
             for cut in {round(across(cut)) for cut in history.cuts}:
                 dpg.draw_line((cut, middle - px(5)), (cut, middle + px(5)), color=theme.DIM, thickness=px(1))
-            dpg.draw_circle(
-                (now, middle), px(5), color=theme.CLEAR, fill=theme.ACCENT if active else theme.DIM
-            )
-            words, font = self._place(), self.ui.theme.small
-            label = dpg.draw_text(
-                (round(box.width - px(_MARGIN) - self.ui.width_of(words, font)), round(middle - px(7))),
-                words, color=theme.TEXT if active else theme.FAINT, size=px(14),
-            )  # fmt: skip
-            dpg.bind_item_font(label, font)
+            disc((now, middle), px(5), theme.ACCENT if active else theme.DIM)
+            at, color = (box.width - px(_MARGIN), middle - px(7)), theme.TEXT if active else theme.FAINT
+            self.ui.write(self._place(), at, color, (1, 0), self.ui.theme.small)
 
 
 class TakePlayback(Feature):

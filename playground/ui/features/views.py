@@ -1,4 +1,4 @@
-"""The spectrum pane's zoom and window, which follow what it shows until the user takes the zoom over."""
+"""What the stage shows: the preset's views and the live spectrum, their arrangement, colours and zoom."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,20 +7,17 @@ import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
-from playground.analysis.readouts import SpectrumExtent, spectrum_extent
+from playground.analysis.readouts import SpectrumExtent
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node
 from playground.engine import commands
-from playground.engine.engine import Engine
 from playground.ui import geometry, icons
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.panes import Pane
 from playground.ui.widgets import PANEL_WIDTH
 from playground.workspace.actions import Action
-from playground.workspace.readings import Readout
 
 SPECTRUM = "live spectrum"  # the pane's name, and the space that it shares with the analyser's
-_BETWEEN_READINGS = 0.4  # seconds
 _PATIENCE = 1.2  # seconds for which a change must be called for, so that a passing flash moves nothing
 _GLIDE = 0.15  # seconds in which most of a change of zoom is made
 LAYOUTS = {"Overview": icons.LAYOUT_PANEL_LEFT, "Side by side": icons.COLUMNS_3, "One view": icons.SQUARE}
@@ -28,19 +25,13 @@ _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
 
-def _read(
-    engine: Engine, analyser: Analyser, value: Node, subject: object
-) -> tuple[object, SpectrumExtent | None]:
-    return subject, spectrum_extent(engine, analyser, value)
-
-
 class SpectrumFit:
-    """Ask for `pane` in each frame that has one, and `tick` in every frame."""
+    """Fits a spectrum pane's zoom and window to what it shows, until the user takes the zoom over."""
 
     def __init__(self, context: WindowContext, name: str, *, picks_window: bool) -> None:
-        self._client, self._stage = context.client, context.stage
+        self._client, self._stage = context.workspace.client, context.stage
         self._name, self._picks_window = name, picks_window
-        self._readings = Readout[tuple[object, SpectrumExtent | None]](self._client, _BETWEEN_READINGS)
+        self._readings = context.workspace.readings.extents[name]
         self._subject: object = None
         self._zoom: float | None = None
         self._window = "none"
@@ -50,7 +41,7 @@ class SpectrumFit:
         if self._picks_window:
             analyser = replace(analyser, window=self._window)
         if self._showing():
-            self._readings.update(_read, analyser, value, self._subject)
+            self._readings.update(analyser, value, self._subject)
         space = SPECTRUM if analyser.centred else self._name
         return Pane(self._name, title, analyser.view(value), analyser.controls, space, analyser.legend)
 
@@ -93,23 +84,14 @@ class Views(Feature):
         self._spectrum = SpectrumFit(context, SPECTRUM, picks_window=True)
 
     def actions(self) -> list[Action]:
-        stage = self.stage
+        stage, closer = self.stage, partial(self._zoom, 1.5)
         return [
             Action(
                 "next_layout", "Next layout", self._next_layout, "L", "View", value=lambda: self._layout_name
             ),
             Action("next_view", "Next view", self._next_view, "Q", "View", value=self._first),
             Action("next_colors", "Next colour map", self._next_colors, "C", "View", value=self._colors),
-            Action(
-                "zoom_in",
-                "Zoom in",
-                partial(self._zoom, 1.5),
-                "=",
-                "View",
-                other_keys=("+",),
-                repeats=True,
-                divides=True,
-            ),
+            Action("zoom_in", "Zoom in", closer, "=", "View", other_keys=("+",), repeats=True, divides=True),
             Action("zoom_out", "Zoom out", partial(self._zoom, 1 / 1.5), "-", "View", repeats=True),
             Action("zoom_reset", "Whole picture", partial(self._zoom, 1 / geometry.MAX_ZOOM), "0", "View"),
             Action("square_cells", "Square cells", self._toggle_crisp, menu="View", on=lambda: stage.crisp),
@@ -169,13 +151,13 @@ class Views(Feature):
         self._set_colors(_after(self._colors(), list(_COLORS)))
 
     def _zoom(self, factor: float) -> None:
-        """The pane under the pointer, or else the first."""
+        """Zoom the pane under the pointer, or else the first."""
         stage = self.stage
         for placed in [stage.pointer.over] if stage.pointer.over else stage.placed[:1]:
             placed.pan_zoom.magnify(factor)
 
     def panel(self) -> None:
-        ui, hint = self.ui, self.context.actions.hint
+        ui, hint = self.ui, self.workspace.actions.hint
         ui.heading("Picture")
         with dpg.group(horizontal=True):
             width = PANEL_WIDTH - len(LAYOUTS) * 34
@@ -200,7 +182,7 @@ class Views(Feature):
                     width=PANEL_WIDTH - 68, hint=hint("The first view's colour map", "next_colors"),
                 )  # fmt: skip
             ui.button(
-                "Finish", self.context.actions["finish"].run, name="finish",
+                "Finish", self.workspace.actions["finish"].run, name="finish",
                 hint=hint("Relief, bloom, tone and colour", "finish"), width=ui.px(64),
             )  # fmt: skip
 

@@ -4,38 +4,20 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
-from playground.api import opening
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats import presets
 from playground.formats.state import Stroke
-from playground.workspace.jobs import JobQueues
-from playground.workspace.switcher import PresetSwitcher
-from tests.engine.driver import Driver
 from tests.loops import SAMPLES
 from tests.ui import known
+from tests.workspace.driver import OpenWorkspace
 
 PHOTO = np.linspace(0, 1, 32 * 32, dtype=np.float32).reshape(32, 32)
 STROKE = Stroke("a", "ring", (0.1, 0), (0.15, 0), 0.02, 0, 1)
 MINE = known.COUNTER.replace('"0"', '"0 / k"') + 'b = "x"\n[params]\nk = 1\n'
 
 
-class Browser(Driver):
-    def __init__(self, source, **options):
-        engine, workers = opening.start(source, "cpu", **options), JobQueues()
-        source = engine.source
-        super().__init__(engine, *workers)
-        self.switcher = PresetSwitcher(self.client, workers, source)
-
-    def frame(self):
-        super().frame()
-        self.switcher.tick()
-
-    def go(self, *ways):
-        for way in ways:
-            self.switcher.open_named(way) if isinstance(way, str) else self.switcher.move(way)
-            self.settle()
-
+class Browser(OpenWorkspace):
     def made(self):
         now = self.running
         pictures = {name: picture.tobytes() for name, picture in now.pictures.items()}

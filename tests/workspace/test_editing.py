@@ -10,10 +10,7 @@ from playground.analysis import inspection
 from playground.api import opening
 from playground.engine.commands import LoadPreset, Restore, SetColors, SetParams
 from playground.formats import drafts, presets
-from playground.workspace.editing import Editing
-from playground.workspace.jobs import JobQueues
-from playground.workspace.switcher import PresetSwitcher
-from tests.engine.driver import Driver
+from tests.workspace.driver import OpenWorkspace
 
 TEXT = '''format = 1
 size = "24x16"
@@ -49,19 +46,7 @@ def saved_as(file, content):
     file.with_suffix(".new").replace(file)
 
 
-class Editor(Driver):
-    """`Editing` as the window drives it."""
-
-    def __init__(self, engine):
-        workers, source = JobQueues(), engine.source
-        super().__init__(engine, *workers)
-        self.editing = Editing(self.client, workers, PresetSwitcher(self.client, workers, source))
-        self.settle()
-
-    def frame(self):
-        super().frame()
-        self.editing.follow()
-
+class Editor(OpenWorkspace):
     def edit(self, text):
         self.editing.edit(text)
         self.settle()
@@ -86,8 +71,8 @@ class Editor(Driver):
 
 
 @pytest.fixture
-def editor(engine):
-    with Editor(engine) as editor:
+def editor(file, backend):
+    with Editor(file, backend) as editor:
         yield editor
 
 
@@ -145,13 +130,13 @@ def test_a_draft_outlives_a_change_of_preset_a_reload_and_a_revert(editor, file)
 
 def test_every_draft_comes_back_in_the_next_window_until_it_is_saved_or_discarded(file, backend):
     texts = [HALVING, HALVING + "[", "ünfinished"]
-    with Editor(opening.start(file, backend)) as editor:
+    with Editor(file, backend) as editor:
         for text in texts:
             editor.edit(text[:-3])
             editor.edit(text)
             editor.editing.revert()
             editor.settle()
-    with Editor(opening.start(file, backend)) as editor:
+    with Editor(file, backend) as editor:
         for text in [*texts[::-1], texts[-1]]:
             editor.editing.take_up(editor.editing.earlier_draft)
             editor.settle()

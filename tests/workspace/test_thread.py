@@ -14,7 +14,7 @@ from playground.engine.session import Transition
 from playground.errors import BackendError, InputError, PlaygroundError
 from playground.formats.state import State
 from playground.workspace.messages import Picture
-from tests.engine.driver import PATIENCE, Driver
+from tests.workspace.driver import PATIENCE, Driver
 
 COUNTER = """
 format = 1

@@ -1,0 +1,75 @@
+"""A video goes with the user from preset to preset."""
+
+import pytest
+
+from playground import PlaygroundError, Simulation
+from playground.analysis.gain import Probe
+from playground.engine import commands
+from playground.formats import presets, stills
+from playground.workspace import feeding
+from tests.media.footage import SHOW, film, number_of, numbered
+from tests.workspace.driver import OpenWorkspace
+
+STILL = 'format = 1\nsize = "48x32"\nstep = "a = a"\n[fields]\na = "0"'
+
+
+@pytest.fixture
+def window(tmp_path):
+    (tmp_path / "show.toml").write_text(SHOW)
+    with OpenWorkspace(
+        tmp_path / "show.toml", inputs={"photo": film(tmp_path / "a.mp4", numbered(30))}
+    ) as window:
+        yield window
+
+
+def load(window, text, path):
+    window.do(window.switcher.load, lambda: text, path.name, path)
+
+
+def number_after(window, steps):
+    window.do(window.client.step, steps)
+    return number_of(window.ask(lambda engine: engine.field("c")))
+
+
+def test_a_video_plays_on_through_other_presets_and_sizes_until_it_is_taken_away(window, tmp_path):
+    assert number_after(window, 11) == 5
+    load(window, STILL, tmp_path / "still.toml")
+    load(window, SHOW.replace("photo", "view"), tmp_path / "other.toml")
+    assert number_after(window, 3) == 6
+    window.do(window.switcher.resize, (16, 16))
+    assert (number_after(window, 3), window.running.shape) == (7, (16, 16))
+    window.apply(commands.SetInput("view", None))
+    load(window, SHOW, tmp_path / "show.toml")
+    assert not window.running.inputs
+
+
+def test_a_preset_s_own_video_stays_with_it(window, tmp_path):
+    window.apply(commands.SetInput("photo", None))
+    load(window, SHOW.replace('"picture"', '"picture", file = "a.mp4"'), tmp_path / "own.toml")
+    assert number_after(window, 5) == 2
+    load(window, SHOW, tmp_path / "show.toml")
+    assert not window.running.inputs
+
+
+def test_a_saved_preset_has_a_copy_of_its_video_or_of_a_saved_frame_s_picture(window, tmp_path):
+    window.do(window.editing.save_as, "Mine", bool)
+    sim = Simulation("mine", backend="cpu")
+    sim.step(7)
+    assert number_of(sim.fields["c"]) == 3
+    sim.save(tmp_path / "a.png")
+    state = stills.read_state(tmp_path / "a.png")
+    name = presets.save_input(state.preset.inputs["photo"], state.inputs["photo"])
+    sim.inputs["photo"] = presets.user_folder() / name
+    assert name.endswith(".png") and number_of(sim.inputs["photo"]) == 3
+
+
+def test_the_analyser_s_probe_sees_a_video_s_picture(window):
+    number_after(window, 11)
+    probe = window.ask(Probe.of)
+    assert number_of(probe.advance(probe.mean_parts)[0]) == 5
+
+
+def test_a_video_needs_a_picture_input(window, tmp_path):
+    load(window, STILL, tmp_path / "still.toml")
+    with pytest.raises(PlaygroundError, match="still has no picture input"):
+        feeding.video(tmp_path / "a.mp4", window.running, None, window.switcher.originals)
