@@ -1,7 +1,8 @@
 """The analyser's model: the source that it looks at, and the loop's predicted gain."""
 
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import CancelledError
+from contextlib import suppress
 
 from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
@@ -177,6 +178,11 @@ class GainEstimator(ModelPart):
                 self.client.read(Probe.of, self._run, self._unreadable)
 
     def _run(self, probe: Probe) -> None:
+        def estimate() -> Gain | None:
+            with suppress(CancelledError):
+                return small_signal_gain(probe)
+            return None
+
         def done(gain: Gain | None, reason: str = "") -> None:
             if probe is self._probe:
                 self._probe, self.gain, self.reason = None, gain, reason
@@ -184,7 +190,7 @@ class GainEstimator(ModelPart):
         self._reading = False
         if self._step is not None:  # or the settings have changed since it was asked for
             self._probe = probe
-            self._queue.run(partial(small_signal_gain, probe), done, lambda error: done(None, str(error)))
+            self._queue.run(estimate, done, lambda error: done(None, str(error)))
 
     def _unreadable(self, error: PlaygroundError) -> None:
         self._reading, self.gain, self.reason = False, None, str(error)

@@ -38,6 +38,7 @@ class PresetSwitcher(ModelPart):
         self._unlisted: Settings | None = None  # the last from outside the library, which follows its end
         self._moving: object = None  # what the last preset with a picture input had in it
         self.replaced.update(engine.replaced)
+        self.tick()
 
     @property
     def replaced(self) -> set[str]:

@@ -38,7 +38,7 @@ def fork(screen):
 
 
 @pytest.fixture
-def launch(screen, fork, tmp_path):
+def launch(request, screen, fork, tmp_path):
     """`launch("fft", "--size", "64")` gives a `Window` that is showing, by default on the CPU.
 
     A `fresh` one starts a new interpreter, as does any on another back end or under the supervisor.
@@ -46,8 +46,9 @@ def launch(screen, fork, tmp_path):
     import fcntl
 
     windows, numbers = [], itertools.count()
+    usual = request.getfixturevalue("small_screen") if "small_screen" in request.fixturenames else screen
 
-    def start(*arguments, ready=True, display=screen, program="tests.ui.inspector", fresh=False):
+    def start(*arguments, ready=True, display=usual, program="tests.ui.inspector", fresh=False):
         arguments = arguments if "--backend" in arguments else (*arguments, "--backend", "cpu")
         fresh = fresh or program == "playground" or arguments[arguments.index("--backend") + 1] != "cpu"
         folder = tmp_path / f"window{next(numbers)}"
@@ -77,7 +78,7 @@ def small_screen(screen):
 def projecting(launch, small_screen):
     def start(*arguments, **options):
         """The projector covers the only screen, while the keys go to the first window."""
-        window = launch(*arguments, "--projector", ready=False, display=small_screen, **options)
+        window = launch(*arguments, "--projector", ready=False, **options)
         window.printed("Projector on screen 1")
         window.wait(lambda: window.inspect()["drawn"], "pictures")
         window.xdotool("search", "--name", TITLE, "windowfocus", "--sync")

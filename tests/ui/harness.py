@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import ImageGrab
 
 from playground.ui import theme
@@ -23,6 +24,8 @@ from playground.ui.window import SIZE, TITLE
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90  # seconds: a cold cache on a busy machine
 REST = (SIZE[0] / 2, SIZE[1] - 4)  # the window's edge, where the pointer changes nothing
+# For a test of keys and files alone. Its window is as small as that screen, and so is drawn quickly.
+small = pytest.mark.usefixtures("small_screen")
 
 
 def within(box, across=0.5, down=0.5):

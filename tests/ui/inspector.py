@@ -10,6 +10,7 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from playground.cli import main
+from playground.media.frames import Frame
 from playground.timeline.traces import TracesStatus
 from playground.ui import features, keyboard
 from playground.ui.feature import Feature
@@ -64,6 +65,11 @@ class Inspector(Feature):
             "params": dict(self.settings.params),
             "finish": dict(self.settings.finish),
             "signals": dict(self.settings.signals),
+            "moving": {
+                name: {"seconds": each.seconds, "shape": each.layout.shape}
+                for name, each in self.settings.inputs.items()
+                if isinstance(each, Frame)
+            },
             "blackout": self.settings.blackout,
             "step": self.snapshot.step,
             "pictures": self.stage.pictures_shown,

@@ -15,6 +15,7 @@ from tests.live import jack
 from tests.live.test_osc import colour_packet, packet, send
 from tests.live.test_sets import scene, written
 from tests.ui import known
+from tests.ui.harness import small
 from tests.ui.test_scenes import in_file
 
 HEARING = """
@@ -107,6 +108,7 @@ def test_notes_play_scenes_and_can_be_learnt_and_the_server_may_end(launch, thre
     assert window.finish() == 0
 
 
+@small
 def test_osc_sets_a_colour_however_it_is_sent(launch, tmp_path):
     window = launch(known.preset(tmp_path, f'{HEARING}tint = "#000000"'), "--osc", "0")
     port = int(re.search(r"Listening for OSC on 127\.0\.0\.1:(\d+)", window.output)[1])
@@ -120,6 +122,7 @@ def test_osc_sets_a_colour_however_it_is_sent(launch, tmp_path):
     assert not window.errors
 
 
+@small
 def test_osc_reaches_parameters_scenes_and_harmless_actions_only(launch, three_scenes):
     window = launch(three_scenes, "--osc", "0")
     port = int(re.search(r"Listening for OSC on 127\.0\.0\.1:(\d+)", window.output)[1])

@@ -12,7 +12,7 @@ from playground.ui import theme
 from playground.ui.window import first_box
 from playground.workspace.switcher import SIX_MODES
 from tests.ui import known
-from tests.ui.harness import virtual_screen
+from tests.ui.harness import small, virtual_screen
 
 # X11 key codes, which stand for places on the keyboard.
 ROW = {digit: str(code) for code, digit in enumerate("1234567890-=", 10)}
@@ -65,6 +65,7 @@ def test_german_marks_do_what_they_type(with_layout):
     press_for(window, f"{ALT_GR}+{ROW['8']}", "speed", speed)
 
 
+@small
 def test_the_keypad_works_and_super_does_not(launch):
     window = launch("fft", "--size", "32")
     for key, zoom in (("+", 1.5), ("+", 2.25), ("-", 1.5), ("0", 1)):
@@ -105,7 +106,8 @@ def test_the_first_window_fits_a_windows_laptop_at_150_percent():
     assert first_box(1, screen.work_area) == (72, 0, 1280, 720)
 
 
-@pytest.mark.parametrize("platform", ["osmesa", "egl"])
+@small
+@pytest.mark.parametrize("platform", ["osmesa", pytest.param("egl", marks=pytest.mark.exhaustive)])
 def test_an_inherited_pyopengl_platform_is_ignored(launch, monkeypatch, platform):
     monkeypatch.setenv("PYOPENGL_PLATFORM", platform)
     window = launch("fft", "--size", "32", "--display", "opengl", fresh=True)

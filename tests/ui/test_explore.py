@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
-from playground.ui.features import measures, sheet
+from playground.ui.features import measures
+from playground.ui.features.sheet import figures
 from playground.ui.geometry import Rect
 from playground.workspace import readings
 from tests.core.language.texts import preset
 from tests.ui import known
-from tests.ui.harness import REST, within
+from tests.ui.harness import REST, small, within
 from tests.ui.test_presets import ROUTES
 from tests.ui.test_projector import shows_only
 
@@ -152,6 +153,7 @@ def test_measures_are_plotted_typed_and_rewound(launch, tmp_path):
     window.in_modes()
 
 
+@small
 def test_a_bad_measure_is_refused_before_the_window_opens(launch):
     window = launch("fft", "--size", "16", "--measure", "s=a", ready=False)
     assert window.finish() != 0 and "measure 's' is not a scalar" in window.errors
@@ -182,5 +184,5 @@ def test_any_values_fit_their_lane_and_thinning_keeps_the_extremes(values):
 
 
 def test_an_axis_has_the_digits_that_tell_its_values_apart():
-    assert sheet.figures([-0.5, 1 / 3]) == ["−0.5", "0.333"]
-    assert sheet.figures([1.00011, 1.00022]) == ["1.0001", "1.0002"]
+    assert figures([-0.5, 1 / 3]) == ["−0.5", "0.333"]
+    assert figures([1.00011, 1.00022]) == ["1.0001", "1.0002"]

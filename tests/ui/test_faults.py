@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.ui import known
-from tests.ui.harness import PATIENCE, ROOT, virtual_screen
+from tests.ui.harness import PATIENCE, ROOT, small, virtual_screen
 
 BLOWING_UP = known.COUNTER.replace("a + 1", "a + 1 / (7 - n)")
 
@@ -45,6 +45,7 @@ def test_a_route_asked_for_by_name_never_falls_back(screen):
     )
 
 
+@small
 def test_a_field_that_blows_up_pauses_on_the_last_good_step(launch, tmp_path, backend):
     window = launch(known.preset(tmp_path, BLOWING_UP), "--backend", backend)
     window.complained("field 'a' became NaN or infinite at step 8")
@@ -55,6 +56,7 @@ def test_a_field_that_blows_up_pauses_on_the_last_good_step(launch, tmp_path, ba
     assert known.reopened(window.save()).steps == 1
 
 
+@small
 def test_a_bad_preset_in_the_list_is_reported_and_can_be_passed(launch):
     folder = Path(os.environ["PLAYGROUND_DATA"], "presets")
     folder.mkdir()
@@ -69,6 +71,7 @@ def test_a_bad_preset_in_the_list_is_reported_and_can_be_passed(launch):
     window.printed("mode mine-3")
 
 
+@small
 def test_a_folder_that_cannot_be_written_is_reported_and_the_loop_runs_on(launch, tmp_path):
     window = launch(known.preset(tmp_path, known.COUNTER))
     window.out_dir.write_text("in the way")
@@ -78,6 +81,7 @@ def test_a_folder_that_cannot_be_written_is_reported_and_the_loop_runs_on(launch
     assert window.save().exists()
 
 
+@small
 def test_names_that_are_not_text_are_shown_as_well_as_can_be(launch, tmp_path):
     odd = os.fsdecode(b"caf\xe9")
     window = launch(known.preset(tmp_path, known.COUNTER, odd), "--out-dir", tmp_path / odd)
@@ -87,6 +91,7 @@ def test_names_that_are_not_text_are_shown_as_well_as_can_be(launch, tmp_path):
     assert (window.quit(), len(list((tmp_path / odd).iterdir()))) == (0, 1)
 
 
+@small
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_it_cleanly(launch, tmp_path, backend, number):
     window = launch(known.preset(tmp_path, known.COUNTER), "--backend", backend)
@@ -94,6 +99,7 @@ def test_a_signal_ends_it_cleanly(launch, tmp_path, backend, number):
     assert (window.finish(), window.errors) == (0, "")
 
 
+@small
 def test_a_frame_that_is_still_being_saved_is_finished_on_quitting(launch):
     window = launch("direct", "--size", "1024")
     window.press("p")

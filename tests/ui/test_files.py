@@ -23,7 +23,7 @@ from playground.workspace import autosave
 from tests.loops import COUNTER, NOISY, SAMPLES, counts, decoded
 from tests.timeline.test_recovery import recorded_steps
 from tests.ui import known
-from tests.ui.harness import within
+from tests.ui.harness import small, within
 
 
 def moment(path):
@@ -95,6 +95,7 @@ def counter(launch, tmp_path):
     return launch(known.preset(tmp_path, COUNTER), "--size", "64x33")
 
 
+@small
 def test_left_goes_back_and_the_same_steps_come_again(noisy):
     run_past(noisy, 150)
     noisy.press("space")
@@ -123,6 +124,7 @@ def test_the_timeline_is_dragged_to_any_moment(noisy):
     assert middle < step_of(noisy)
 
 
+@small
 def test_a_reset_and_a_preset_change_are_undone(noisy):
     noisy.press("space", "Right")
     before = moment(noisy.save())
@@ -150,6 +152,7 @@ def test_v_films_every_step_and_shows_that_it_does(counter):
     assert "padded to 64x34" in counter.output
 
 
+@small
 @pytest.mark.parametrize("way_out", ["Escape", signal.SIGINT, signal.SIGTERM, "close"])
 def test_every_way_out_finishes_the_video_and_the_take(counter, way_out):
     counter.press("space", "r", "v", "y", "space")
@@ -166,6 +169,7 @@ def test_every_way_out_finishes_the_video_and_the_take(counter, way_out):
     assert in_order(frames)
 
 
+@small
 def test_after_a_kill_the_video_plays_and_the_next_start_offers_the_state(counter, launch):
     counter.press("space", "r", "v", "space")
     run_past(counter, 300)
@@ -185,6 +189,7 @@ def test_after_a_kill_the_video_plays_and_the_next_start_offers_the_state(counte
     assert moment(again.save()) == moment(saved)
 
 
+@small
 def test_after_a_kill_the_next_start_recovers_the_take(counter, launch):
     counter.press("space", "r", "y", "space")
     run_past(counter, 20)
@@ -199,6 +204,7 @@ def test_after_a_kill_the_next_start_recovers_the_take(counter, launch):
     assert not journal.exists()
 
 
+@small
 def test_a_full_disk_gives_messages_and_the_loop_runs_on(noisy):
     run_past(noisy, 1)
     kept = set(noisy.out_dir.iterdir())
@@ -257,6 +263,7 @@ def test_the_export_panel_saves_at_the_output_size(launch, tmp_path):
     assert np.load(fields)["z"].shape == (48, 48)
 
 
+@small
 def test_each_kind_of_file_opens_from_the_window(noisy, tmp_path):
     folder = tmp_path / "Bilder für später"
     shutil.copytree(SAMPLES, folder)
@@ -297,6 +304,7 @@ def test_each_kind_of_file_opens_from_the_window(noisy, tmp_path):
     noisy.printed("mode edited")
 
 
+@small
 def test_a_png_without_state_goes_to_the_default_mode(launch, tmp_path):
     Image.radial_gradient("L").save(tmp_path / "plain.png")
     window = launch(tmp_path / "plain.png", "--size", "32")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playground.formats import presets, stills
+from tests.ui.harness import small
 from tests.ui.test_files import open_file
 from tests.workspace.driver import OpenWorkspace
 from tests.workspace.test_inputs import PHOTO, TEXT, write_look
@@ -44,6 +45,7 @@ def test_a_colour_field_can_start_from_the_photo_instead(launch, file, tmp_path)
     window.wait(lambda: not stills.read_state(window.save()).pictures)
 
 
+@small
 def test_a_draft_finds_its_files_in_another_window(launch, file):
     with OpenWorkspace(file) as window:
         window.do(window.editing.edit, edited := TEXT.replace("photo * W", "photo + W"))
@@ -54,6 +56,7 @@ def test_a_draft_finds_its_files_in_another_window(launch, file):
     assert stills.read_state(window.save()).inputs["W"].tolist() == [0.5, 1, 0.25]
 
 
+@small
 def test_a_photo_carries_from_mode_to_mode_and_comes_back_with_them(launch, file, tmp_path):
     window = launch(tmp_path / "photo.png", "--size", "96x64")
     window.press("1", "Up", "Down", "2")

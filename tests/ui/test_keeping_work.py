@@ -16,12 +16,13 @@ from playground.formats import periodic
 from playground.formats.sources import open_source
 from playground.workspace import autosave
 from tests.ui import known
-from tests.ui.harness import PATIENCE
+from tests.ui.harness import PATIENCE, small
 
 SUPERVISED = "playground"
 LAVAPIPE = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
 
 
+@small
 def test_esc_asks_and_the_next_run_brings_back_every_preset_that_was_tuned(launch):
     window = launch("low-pass", "--size", "32", "--set", "cutoff=0.2")
     window.press("Down", "Down", "Escape")
@@ -64,6 +65,7 @@ def test_another_size_resamples_what_has_developed_and_stays_chosen(launch, tmp_
     np.testing.assert_array_equal(after.fields["wall"][0], np.arange(256))
 
 
+@small
 def test_a_fault_in_a_background_job_is_only_a_message(launch, monkeypatch):
     monkeypatch.setenv("BROKEN_SAVING", "1")
     window = launch("fft", "--size", "32", program="tests.ui.gated")
@@ -90,6 +92,7 @@ def notes_of(window):
     return json.loads(Path(child_of(window).environ()["PLAYGROUND_SUPERVISOR"]).read_text())
 
 
+@small
 def test_after_a_crash_the_window_comes_back_from_its_autosave_but_not_for_ever(launch, tmp_path):
     window = supervised(launch, tmp_path)
     step = Simulation(notes_of(window)["autosave"], backend="cpu").steps
@@ -104,6 +107,7 @@ def test_after_a_crash_the_window_comes_back_from_its_autosave_but_not_for_ever(
     assert "so it stays closed" in window.errors
 
 
+@small
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_stopping_the_program_stops_its_window(launch, number):
     window = launch("fft", "--size", "32", program=SUPERVISED, ready=False)
@@ -118,6 +122,7 @@ def test_stopping_the_program_stops_its_window(launch, number):
             time.sleep(0.05)
 
 
+@small
 @pytest.mark.skipif(not LAVAPIPE, reason="needs Mesa's software Vulkan driver")
 def test_after_a_lost_webgpu_device_the_cpu_carries_on(launch, tmp_path, monkeypatch):
     driver, manifest = tmp_path / "losing.so", json.loads(LAVAPIPE[0].read_text())

@@ -7,7 +7,7 @@ from PIL import Image
 from playground import Simulation
 from playground.ui.geometry import Rect
 from tests.ui import known
-from tests.ui.harness import within
+from tests.ui.harness import small, within
 
 
 @pytest.fixture
@@ -17,6 +17,7 @@ def paused(launch):
     return window
 
 
+@small
 def test_steps_by_hand_are_the_librarys_steps(paused):
     paused.press("Right", "Right", "Right")
     path = paused.save()
@@ -28,6 +29,7 @@ def test_steps_by_hand_are_the_librarys_steps(paused):
     paused.wait(lambda: known.reopened(paused.save()).steps > 3, "steps after Space")
 
 
+@small
 def test_parameter_keys_act_and_are_reported(paused):
     own = Simulation("fft", (64, 64), backend="cpu").params
     for key, name in enumerate(["none", "gaussian", "sobel", "laplacian", "emboss"], 1):
@@ -47,6 +49,7 @@ def test_parameter_keys_act_and_are_reported(paused):
     assert later["rotation"] < params["rotation"]
 
 
+@small
 def test_modes_keep_fields_and_moved_parameters_but_other_presets_start_afresh(paused):
     paused.press("Right", "w")
     before = known.reopened(paused.save())

@@ -8,7 +8,7 @@ from playground import Simulation
 from playground.formats import drafts, presets
 from playground.ui.geometry import Rect
 from tests.ui import known
-from tests.ui.harness import within
+from tests.ui.harness import small, within
 
 SOURCE, SPECTRUM = 0, 1  # the analyser's panes
 CODE_LINE = 17  # pixels
@@ -170,6 +170,7 @@ def test_the_file_is_watched_even_while_the_box_has_the_keys(lab, tmp_path):
     assert (known.reopened(window.save()).fields["b"] == 7).all()
 
 
+@small
 def test_the_tour_turns_its_pages_and_carries_ones_picture(lab, tmp_path):
     Image.radial_gradient("L").save(tmp_path / "dot.png")
     window = lab(GRATINGS, "--size", "64", "--image", f"a={tmp_path / 'dot.png'}")

@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.ui.harness import small
 
+
+@small
 @pytest.mark.parametrize("route", ["opengl", "portable"])
 def test_keys_pressed_before_the_first_frame_are_not_lost(launch, route):
     window = launch("fft", "--size", "32", "--display", route, program="tests.ui.early_key")
@@ -15,8 +18,8 @@ def test_keys_pressed_before_the_first_frame_are_not_lost(launch, route):
     [
         ("7 g", "demo", None),
         ("g 7", "analyser", "source"),
-        ("e g", "demo", None),
-        ("t g", "demo", None),
+        pytest.param("e g", "demo", None, marks=pytest.mark.exhaustive),
+        pytest.param("t g", "demo", None, marks=pytest.mark.exhaustive),
         ("g t", "tour", "tour.next"),
         ("t e", "editor", "code"),
         ("7 ctrl+e", "export", "Save a PNG"),
@@ -58,6 +61,7 @@ def test_an_overlay_takes_the_editors_room_and_gives_it_back(launch):
     assert window.box("editor panel") == editor
 
 
+@small
 def test_the_command_itself_opens_saves_and_quits_with_no_inspector(launch):
     window = launch("fft", "--size", "32", program="playground", ready=False)
     window.printed("mode fft")

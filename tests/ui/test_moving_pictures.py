@@ -3,9 +3,8 @@
 import numpy as np
 
 from playground.formats import stills
-from playground.media.frames import Frame
-from playground.media.movies import MovieFrame
 from tests.media.footage import film, numbered
+from tests.ui.harness import small
 from tests.ui.test_files import open_file
 
 
@@ -13,14 +12,19 @@ def saved_input(window):
     return stills.read_state(window.save()).inputs.get("photo")
 
 
+def moving_input(window):
+    return window.inspect()["moving"]["photo"]
+
+
+@small
 def test_a_video_is_a_source_and_another_opens_with_o(launch, tmp_path):
     window = launch(film(tmp_path / "a.mp4", numbered(30)), "--size", "48x32")
-    window.wait(lambda: saved_input(window).seconds > 0, "video to play")
+    window.wait(lambda: moving_input(window)["seconds"] > 0, "video to play")
     open_file(window, film(tmp_path / "b.webm", numbered(3, (16, 16)), "libvpx-vp9"))
     window.printed("Opened b.webm as the input photo")
     window.press("2")
-    given = saved_input(window)
-    assert isinstance(given, Frame) and not isinstance(given, MovieFrame) and given.layout.shape == (16, 16)
+    assert saved_input(window).shape == (32, 48, 3)  # a saved frame has one picture of it, on the grid
+    assert moving_input(window)["shape"] == [16, 16]
     window.press("shift+o")
     assert saved_input(window) is None
 
@@ -41,7 +45,7 @@ def test_stripes_before_the_camera_are_two_moving_dots_in_the_analyser(launch):
     window.wait(lambda: (place := dot(window))[1] > 2 * place[0] + 8, "dots left and right")
     window.press("shift+i")
     window.wait(lambda: window.inspect()["titles"][0] == "The screen", "screen")
-    assert saved_input(window).layout.shape == (1080, 1920)
+    assert moving_input(window)["shape"] == [1080, 1920]
     window.press("shift+i")
     assert saved_input(window) is None
     window.press("i", "7")

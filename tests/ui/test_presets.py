@@ -18,6 +18,7 @@ from playground.workspace import thumbnails
 from playground.workspace.opening import matching_presets
 from playground.workspace.show import playlist
 from tests.ui import known
+from tests.ui.harness import small
 
 PLAIN = """
 format = 1
@@ -83,6 +84,7 @@ def test_a_mutation_stays_on_the_slider(low, length, value, stepped, seed):
         assert (moved - low) / param.step == pytest.approx(round((moved - low) / param.step))
 
 
+@small
 def test_mutations_are_undone_one_by_one(launch):
     window = launch("fft", "--size", "32")
     seen = []
@@ -150,6 +152,7 @@ def test_demo_mode_fades_to_the_next_preset_the_right_way_up(launch, tmp_path, b
     assert (window.quit(), window.errors) == (0, "")
 
 
+@small
 def test_demo_mode_moves_on_by_itself_from_a_loop_that_blows_up(launch, tmp_path):
     window = launch(known.preset(tmp_path, known.COUNTER.replace("a + 1", "1 / a")), "--demo", ready=False)
     window.printed(f"mode {playlist()[0].name}")

@@ -13,6 +13,7 @@ from PIL import Image, ImageGrab
 from playground import cli
 from playground.ui.window import TITLE
 from tests.ui import known
+from tests.ui.harness import small
 from tests.ui.test_presets import ROUTES, STROBE
 
 
@@ -107,10 +108,9 @@ def test_it_plays_on_while_the_first_window_is_minimised(projecting, tmp_path):
     window.wait(has_flashed, "a moving picture")
 
 
-def test_a_screen_that_is_not_there_is_named_and_the_key_then_takes_the_one_that_is(
-    launch, small_screen, tmp_path
-):
-    window = launch(known.preset(tmp_path, known.CARD), "--projector", "7", ready=False, display=small_screen)
+@small
+def test_a_screen_that_is_not_there_is_named_and_the_key_then_takes_the_one_that_is(launch, tmp_path):
+    window = launch(known.preset(tmp_path, known.CARD), "--projector", "7", ready=False)
     window.complained("there is no screen '7' for the projector; there are: 1 (")
     window.inspect()
     window.press("F12")

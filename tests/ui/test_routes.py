@@ -13,7 +13,7 @@ from playground.formats.takes import Take
 from playground.workspace.preset_memory import SIX_MODES
 from tests.loops import decoded
 from tests.ui import known
-from tests.ui.harness import ROOT, within
+from tests.ui.harness import ROOT, small, within
 from tests.ui.read_back import SHAPES
 
 PHOTOGRAPH = ROOT / "tests" / "ui" / "photograph.jpg"  # Eileen Collins, by NASA; public domain
@@ -25,6 +25,7 @@ EVERY = [*DIRECT, ("cpu", "portable"), pytest.param("cuda", "portable", marks=py
 EVERY += [pytest.param("webgpu", route, marks=pytest.mark.webgpu) for route in ("opengl", "portable")]
 
 
+@small
 @pytest.mark.parametrize(("back_end", "route"), DIRECT)
 def test_textures_read_back_as_the_engines_frames(launch, back_end, route):
     program = "tests.ui.read_back"

@@ -15,7 +15,7 @@ from tests.live.test_sets import scene, written
 from tests.live.test_show import filmed
 from tests.media.footage import busy
 from tests.ui import known
-from tests.ui.harness import within
+from tests.ui.harness import small, within
 from tests.ui.test_presets import middle
 
 
@@ -124,6 +124,7 @@ def test_a_set_plays_on_its_timer_and_on_keys_and_blacks_out(launch, tmp_path):
     assert window.errors == ""
 
 
+@small
 def test_a_set_that_could_not_be_saved_is_saved_on_quitting(launch, tmp_path):
     (folder := tmp_path / "stick").mkdir()
     window = launch(path := written(folder, scene("old")))

@@ -7,6 +7,7 @@ import numpy as np
 from playground.ui import theme
 from playground.ui.geometry import Rect
 from tests.live.music import clicks_in, groove, tone, write_ears, write_wav
+from tests.ui.harness import small
 from tests.ui.test_files import open_file
 
 
@@ -51,6 +52,7 @@ def test_the_meter_the_statistics_and_a_message_do_not_cover_each_other(pulse, l
     assert not any(first.overlaps(second) for first, second in combinations(cards, 2))
 
 
+@small
 def test_an_opened_file_is_heard_until_a_pause_and_so_is_its_take(pulse, launch, tmp_path):
     song, window = (
         write_wav(tmp_path / "song.wav", tone(440, 200)),

@@ -9,7 +9,7 @@ from PIL import Image
 from playground.formats import stills
 from playground.formats.takes import Take
 from tests.ui import known
-from tests.ui.harness import within
+from tests.ui.harness import small, within
 from tests.ui.test_files import open_file
 
 GATED = "tests.ui.gated"
@@ -64,6 +64,7 @@ def test_the_controls_answer_during_a_step_and_nothing_piles_up(window):
     assert names == ["SetParams", "SetParams", "Brush", "Brush"]
 
 
+@small
 def test_the_old_loop_runs_while_the_new_one_compiles_and_keys_keep_their_order(window):
     titles = window.inspect()["titles"]
     with holding_up(window, "compiler") as reached:
@@ -77,6 +78,7 @@ def test_the_old_loop_runs_while_the_new_one_compiles_and_keys_keep_their_order(
     window.wait(lambda: window.inspect()["preparing"] == 0, "sign to go")
 
 
+@small
 def test_a_preset_that_is_passed_through_has_its_own_panes(window):
     titles = window.inspect()["titles"]
     with holding_up(window, "scan") as reached:
@@ -93,6 +95,7 @@ def test_a_preset_that_is_passed_through_has_its_own_panes(window):
     assert titles != passing == window.inspect()["titles"]
 
 
+@small
 def test_the_picture_moves_while_a_photo_is_read_and_keys_wait_for_it(window, tmp_path):
     Image.radial_gradient("L").save(tmp_path / "dot.png")
     with holding_up(window, "decoder") as reached:
@@ -104,6 +107,7 @@ def test_the_picture_moves_while_a_photo_is_read_and_keys_wait_for_it(window, tm
     assert list(stills.read_state(window.wait(window.saved)[0]).pictures) == ["a"]
 
 
+@small
 @pytest.mark.parametrize("gate", ["preset", "compiler"])
 def test_the_picture_moves_during_a_reload(window, tmp_path, gate):
     goes_on(window)
@@ -114,6 +118,7 @@ def test_the_picture_moves_during_a_reload(window, tmp_path, gate):
     window.printed("coupling 0.25")
 
 
+@small
 @pytest.mark.parametrize(("gate", "keys"), [("saving", "p"), ("finishing", "yy")])
 def test_the_picture_moves_while_a_file_is_written_and_quitting_waits_for_it(window, gate, keys):
     with holding_up(window, gate) as reached:

@@ -2,14 +2,20 @@
 
 import pytest
 
+from playground.analysis.gain import small_signal_gain
 from playground.engine.commands import SetParams
+from playground.workspace import analyser
 from playground.workspace.modes import Mode
 from tests.ui import known
-from tests.workspace.driver import OpenWorkspace
+from tests.workspace.driver import PATIENCE, OpenWorkspace
 
 
-def test_the_estimate_follows_a_slider(tmp_path, backend):
-    source = known.preset(tmp_path, known.COUNTER.replace("a + 1", "k * a") + "[params]\nk = 0.5")
+@pytest.fixture
+def source(tmp_path):
+    return known.preset(tmp_path, known.COUNTER.replace("a + 1", "k * a") + "[params]\nk = 0.5")
+
+
+def test_the_estimate_follows_a_slider(source, backend):
     with OpenWorkspace(source, backend) as workspace:
         workspace.modes.open(Mode.ANALYSER)
         estimator = workspace.estimator
@@ -21,3 +27,22 @@ def test_the_estimate_follows_a_slider(tmp_path, backend):
         for k in (0.5, 0.9):
             workspace.apply(SetParams({"k": k}))
             workspace.until(lambda k=k: peak() == pytest.approx(k, abs=1e-4))
+
+
+def test_a_probe_that_a_change_cuts_short_is_no_fault(source, monkeypatch, caplog):
+    probes = []
+
+    def slow_at_first(probe):
+        probes.append(probe)
+        if len(probes) == 1:
+            probe.cancelled.wait(PATIENCE)
+        return small_signal_gain(probe)
+
+    monkeypatch.setattr(analyser, "small_signal_gain", slow_at_first)
+    with OpenWorkspace(source) as workspace:
+        workspace.modes.open(Mode.ANALYSER)
+        estimator = workspace.estimator
+        workspace.until(lambda: estimator.tick(0.1) or probes)
+        workspace.apply(SetParams({"k": 0.9}))
+        gain = workspace.until(lambda: estimator.tick(0.1) or estimator.gain)
+    assert gain.peak == pytest.approx(0.9, abs=1e-4) and not any(each.exc_info for each in caplog.records)

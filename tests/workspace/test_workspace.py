@@ -8,13 +8,14 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError, Simulation
+from playground.api.opening import start
 from playground.engine import commands
 from playground.formats import sets, stills
 from playground.formats.takes import Take
 from playground.live.osc import Address
 from playground.workspace import autosave, opening
 from playground.workspace.modes import Mode
-from playground.workspace.workspace import Rig
+from playground.workspace.workspace import Rig, Workspace
 from tests.ui import known
 from tests.workspace.driver import OpenWorkspace
 
@@ -108,6 +109,11 @@ def test_closing_finishes_every_file_and_ends_every_thread(source, tmp_path):
     assert stills.read_state(next(autosave.folder().glob("*.png"))).step == 5
     left = [each.name for each in set(threading.enumerate()) - before]
     assert not [name for name in left if not name.startswith("playground-cpu")]
+
+
+def test_it_can_be_closed_before_its_first_frame(source, tmp_path, capsys):
+    Workspace(start(source, "cpu"), tmp_path).close()
+    assert not capsys.readouterr().err
 
 
 def test_the_next_workspace_offers_the_last_and_resumes_it(source):
