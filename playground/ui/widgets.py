@@ -59,6 +59,7 @@ class Widgets:
         self.px = look.px
         self._watches: list[_Watch] = []
         self._due = 0.0
+        self._existing: set[Item] = set()  # asked once, as each question lets a busy thread take the GIL
         self._textures = dpg.add_texture_registry()
 
     def watch(self, item: Item, read: Callable[[], T], show: Callable[[T], object]) -> None:
@@ -73,13 +74,13 @@ class Widgets:
             return
         self._due = time.monotonic() + _BETWEEN_REFRESHES
         # In order: a container that is built anew deletes its old controls before they are read.
-        existing: set[Item] = set()  # each question lets a busy thread take the interpreter lock
+        self._existing.clear()
         for watch in list(self._watches):
-            existing = existing or set(dpg.get_all_items())
-            if watch.item not in existing and not dpg.does_item_exist(watch.item):  # it may be an alias
+            self._existing = self._existing or set(dpg.get_all_items())
+            if watch.item not in self._existing and not dpg.does_item_exist(watch.item):  # or an alias
                 self._watches.remove(watch)
             elif (value := watch.read()) != watch.shown:
-                watch.shown, existing = value, set()
+                watch.shown, self._existing = value, set()
                 watch.show(value)
 
     def rebuilt(self, key: Callable[[], object], build: Callable[[], object]) -> Item:
@@ -274,6 +275,7 @@ class Widgets:
     def popup(self, corner: Point, width: float, height: float) -> Iterator[Item]:
         """Open a popup of about this size, in place of any other, and as near a corner as it fits."""
         close_popup()
+        self._existing.clear()  # a right click opens one in the midst of a refresh
         left = min(corner[0], dpg.get_viewport_client_width() - self.px(width + 28))
         top = max(0, min(corner[1], dpg.get_viewport_client_height() - self.px(height)))
         with dpg.window(tag=_POPUP, popup=True, pos=(left, top)) as popup:

@@ -58,6 +58,13 @@ def test_looks_are_stored_edited_and_gone_back_to(launch, tmp_path):
     window.click_on("Undo")
     in_file(window, lambda found: names(found) == ["known", "Drop"])
 
+    window.click_on("scene.1.menu")
+    window.menu_open()
+    window.press("Escape")
+    window.menu_open(False)
+    window.click_on("param.coupling", button=3)  # its menu takes the place of the scene's
+    window.click_on("bind.none")
+    window.menu_open(False)
     window.press("ctrl+1")
     window.wait(lambda: window.inspect()["params"]["coupling"] == 0.5, "the first scene")
     window.press("Escape", "Escape")

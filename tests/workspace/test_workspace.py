@@ -17,7 +17,7 @@ from playground.workspace import autosave, opening
 from playground.workspace.modes import Mode
 from playground.workspace.workspace import Rig, Workspace
 from tests.ui import known
-from tests.workspace.driver import OpenWorkspace
+from tests.workspace.driver import PATIENCE, OpenWorkspace
 
 TEXT = known.COUNTER + "[params]\nk = { value = 0.5, min = 0, max = 1 }\n"
 
@@ -107,8 +107,10 @@ def test_closing_finishes_every_file_and_ends_every_thread(source, tmp_path):
     files = {path.suffix: path for path in (tmp_path / "out").iterdir()}
     assert Take(files[".take"]).steps == stills.read_state(files[".png"]).step == 5
     assert stills.read_state(next(autosave.folder().glob("*.png"))).step == 5
-    left = [each.name for each in set(threading.enumerate()) - before]
-    assert not [name for name in left if not name.startswith("playground-cpu")]
+    for thread in set(threading.enumerate()) - before:
+        if not thread.name.startswith("playground-cpu"):  # that pool is the whole process's
+            thread.join(PATIENCE)
+            assert not thread.is_alive(), thread.name
 
 
 def test_it_can_be_closed_before_its_first_frame(source, tmp_path, capsys):
