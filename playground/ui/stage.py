@@ -161,7 +161,7 @@ class PictureStage:
             self.label(title, (box.left + self._ui.px(8), box.top + self._ui.px(8)))
 
     def card(self, box: Rect) -> Rect:
-        """Where to draw something that would like to be in `box`, so that it hides no earlier card."""
+        """Reserve a place for a card: `box`, or as far above it as clears the earlier cards."""
         self.cards.append(geometry.lifted(box, self.cards, self._ui.px(_GAP)))
         return self.cards[-1]
 

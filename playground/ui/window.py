@@ -115,19 +115,14 @@ def _viewport(scale: float, vsync: bool) -> Iterator[theme.Theme]:
 
 def _loop(context: WindowContext, keyboard: Keyboard, stopped: list[int], *, paced: bool) -> None:
     last = touched = time.perf_counter()
-    mouse, workspace = None, context.workspace
+    mouse, client, loader = None, context.workspace.client, context.workspace.jobs.loader
     while dpg.is_dearpygui_running() and not stopped:
         now = time.perf_counter()
         called = _frame(context, keyboard, now - last)
         last = now
         before, mouse = mouse, dpg.get_mouse_pos(local=False)
         active = called or keyboard.busy or mouse != before or context.stage.changed
-        if (
-            active
-            or workspace.jobs.loader.busy
-            or workspace.client.is_waiting_for()
-            or not workspace.client.paused
-        ):
+        if active or loader.busy or client.is_waiting_for() or not client.paused:
             touched = now
         if paced:
             quiet = _IDLE_FRAME if now - touched > _IDLE_AFTER else _QUIET_FRAME
@@ -143,8 +138,8 @@ def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
     before, loader = (client.settings, client.paused), workspace.jobs.loader
     was_loading = loader.busy
     workspace.run(workspace.replies())
-    jobs = dpg.get_callback_queue() or ()
-    workspace.run(partial(dpg.run_callbacks, [job]) for job in jobs)
+    clicks = dpg.get_callback_queue() or ()
+    workspace.run(partial(dpg.run_callbacks, [each]) for each in clicks)
     with guard():
         workspace.run(keyboard.poll(seconds))
     if not was_loading:  # what has proved slow is not waited for again
@@ -154,7 +149,7 @@ def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
     workspace.tick(seconds)
     context.layout.arrange(workspace.modes)
     # A right click calls nothing back, and its control shows it for one frame only.
-    used = bool(jobs) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
+    used = bool(clicks) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
     with guard():
         context.ui.refresh(urgent=used or keyboard.busy or (client.settings, client.paused) != before)
     _draw(context, seconds)

@@ -39,7 +39,7 @@ def shipped(text: str) -> Path:
 
 
 def place(text: str) -> Path:
-    """Where its thumbnail is, or will be."""
+    """The path of a preset's thumbnail, which may not have been drawn yet."""
     return ready if (ready := shipped(text)).is_file() else cached(text)
 
 

@@ -16,6 +16,8 @@ _EMPTY = HistoryStatus(0, 0, 0, (), rewound=False, can_undo=False, fits=True)
 
 
 class Rewinder(ModelPart):
+    """Moves through the history that the engine keeps. Every move pauses the loop."""
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.client.call(History)

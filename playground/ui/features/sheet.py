@@ -29,7 +29,7 @@ _ROOM_FOR_WORDS = 64  # the least width of a member that is labelled
 
 
 class Tiles(NamedTuple):
-    """Where the members are on the stage, at the present zoom."""
+    """The members' places on the stage, at the present zoom."""
 
     placed: PlacedPane
     side: int

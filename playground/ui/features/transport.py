@@ -136,7 +136,7 @@ class Timeline(Feature):
         self._canvas = dpg.add_drawlist(1, 1, parent=self._dock.tag)
 
     def _track(self) -> tuple[float, float]:
-        """Where the track starts and ends, across the dock."""
+        """The track's left and right ends, in the dock."""
         width, left = self._dock.box.width if self._dock.box else 0, self.ui.px(_MARGIN)
         return left, max(left + 1, width - self.ui.px(_LABEL + 2 * _MARGIN))
 
