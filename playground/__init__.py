@@ -12,15 +12,13 @@ if TYPE_CHECKING:
 
 __all__ = ["PlaygroundError", "Simulation", "__version__", "ops", "sweep"]
 
-# These are imported on first use, so that the compiler can be loaded without the engine and its libraries.
-_HOMES = {"Simulation": "playground.api.simulation", "sweep": "playground.api.simulation"}
-
 
 def __getattr__(name: str) -> Any:
+    """Import the public names on first use, so that the compiler loads without the engine's libraries."""
     if name == "ops":
         return import_module("playground.ops")
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
+    if name in ("Simulation", "sweep"):
+        return getattr(import_module("playground.api.simulation"), name)
     raise AttributeError(f"module 'playground' has no attribute {name!r}")
 
 

@@ -26,11 +26,12 @@ _bytes_until_trim: dict[Path, int] = {}
 
 
 def entry(kind: Kind, key: str) -> Path:
-    """Where something is kept. `key` holds all that its content depends on."""
+    """The path of an entry. `key` holds all that its content depends on."""
     return cache_folder() / kind / hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
 
 
 def recall_or_build(path: Path, build: Callable[[], bytes]) -> bytes:
+    """Read an entry, or build and store it if that fails."""
     content = recall(path)
     if content is None:
         content = build()
@@ -39,7 +40,7 @@ def recall_or_build(path: Path, build: Callable[[], bytes]) -> bytes:
 
 
 def recall(path: Path) -> bytes | None:
-    """An entry's content, unless it is missing or damaged."""
+    """Read an entry. Returns None if it is missing or damaged."""
     try:
         stored = path.read_bytes()
     except OSError:
@@ -53,6 +54,7 @@ def recall(path: Path) -> bytes | None:
 
 
 def remember(path: Path, content: bytes) -> None:
+    """Store an entry, whole or not at all. A cache that cannot be written only gives a warning."""
     draft = path.with_suffix(f".{secrets.token_hex(4)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +74,7 @@ def _digest(path: Path, content: bytes) -> bytes:
 
 
 def _trim_if_due(folder: Path, written: int) -> None:
-    """At a run's first write, and now and then after it. A start that only reads never lists the folder."""
+    """Trim the cache at a run's first write, and now and then after it. Reading never lists the folder."""
     left = _bytes_until_trim.get(folder, 0) - written
     if left < 0:
         left = LIMIT_BYTES // _TRIMS_PER_LIMIT
@@ -81,7 +83,7 @@ def _trim_if_due(folder: Path, written: int) -> None:
 
 
 def _trim(folder: Path, room: int) -> None:
-    """Keeps the most recently used entries that fit in `room` bytes."""
+    """Delete all but the most recently used entries that fit in `room` bytes."""
     for _, size, path in sorted(_stored(folder), reverse=True):
         room -= size
         if room < 0:

@@ -9,7 +9,7 @@ from typing import Any
 
 
 class PlaygroundError(Exception):
-    """Something that the user can put right: a front shows the message, without a traceback."""
+    """An error that the user can put right. Its message is shown without a traceback."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # By default `__init__` would be called with the finished message, which few subclasses take.
@@ -28,7 +28,7 @@ class InputError(PlaygroundError, ValueError):
 
 
 class UnknownNameError(InputError, KeyError):
-    """No field, parameter or view goes by that name."""
+    """A name that is not among the known ones. The message suggests the nearest, or lists them."""
 
     def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
         names = list(known)
@@ -64,7 +64,7 @@ _traced: set[tuple[object, ...]] = set()  # the places of the faults whose trace
 
 
 def explained(error: Exception) -> PlaygroundError:
-    """Any exception as one to show. A fault of the program's own has its traceback logged, once."""
+    """Turn any exception into an error to show. A bug also has its traceback logged, once."""
     if isinstance(error, PlaygroundError):
         return error
     if isinstance(error, MemoryError):
@@ -86,7 +86,7 @@ def warn_once(message: str) -> None:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The tail of a message that offers the nearest known name, or nothing if none is near."""
+    """A "did you mean" to end a message with, or nothing if no known name is near."""
     if len(str(name)) > 48:  # no slip of the hand, and slow to compare
         return ""
     by_case = {candidate.casefold(): candidate for candidate in known}

@@ -1,5 +1,6 @@
-"""A progress bar, in a terminal or in a notebook."""
+"""Progress bars for a terminal or a notebook, and a way for Ctrl-C to end a long run cleanly."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ _NOTEBOOK_SECONDS = 0.25  # between two updates
 
 
 def if_watched(label: str, total: int, done: int = 0) -> AbstractContextManager[Advance]:
-    """For a library's caller, who wants none in a log."""
+    """Show a bar in a notebook or a terminal, and none where the output goes to a log."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         return _in_notebook(label, total, done)
@@ -19,12 +20,13 @@ def if_watched(label: str, total: int, done: int = 0) -> AbstractContextManager[
 
 
 def none(label: str, total: int, done: int = 0) -> AbstractContextManager[Advance]:
+    """A bar that shows nothing."""
     return nullcontext(lambda _: None)
 
 
 @contextmanager
 def bar(label: str, total: int, done: int = 0) -> Iterator[Advance]:
-    """On standard error. Where that is no terminal, only its last state is written."""
+    """Show a bar on standard error. Where that is no terminal, only its last state is written."""
     from rich import progress  # here, so that the window starts without it
     from rich.console import Console
 
@@ -38,7 +40,7 @@ def bar(label: str, total: int, done: int = 0) -> Iterator[Advance]:
 
 @contextmanager
 def _in_notebook(label: str, total: int, done: int) -> Iterator[Advance]:
-    """Plain HTML, which needs no widgets. It goes when the work is over."""
+    """Show a bar as plain HTML, which needs no widgets. It goes when the work is over."""
     display = sys.modules["IPython.display"].display
 
     def drawn(reached: float) -> dict[str, str]:
@@ -58,3 +60,21 @@ def _in_notebook(label: str, total: int, done: int) -> Iterator[Advance]:
         yield advance
     finally:
         handle.update({"text/plain": ""}, raw=True)
+
+
+@contextmanager
+def caught_interrupts() -> Iterator[list[int]]:
+    """Catch Ctrl-C and SIGTERM, and add each one's number to the list that this gives.
+
+    The caller looks at the list between steps, so it can stop and still finish its files.
+    """
+    heard: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: heard.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield heard
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

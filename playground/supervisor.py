@@ -38,10 +38,8 @@ def supervise() -> int:
             notes = json.loads(file.read_text())
             if stopped or status in (0, 1, *(-each for each in _STOPS)) or not notes.get("open"):
                 return 128 - status if status < 0 else status
-            crashes = [
-                time.monotonic(),
-                *(each for each in crashes if time.monotonic() - each < WITHIN_SECONDS),
-            ]
+            now = time.monotonic()
+            crashes = [now, *(each for each in crashes if now - each < WITHIN_SECONDS)]
             if len(crashes) > MOST_RESTARTS:
                 print(f"error: the window crashed {len(crashes)} times, so it stays closed", file=sys.stderr)
                 return CRASHED
@@ -53,7 +51,7 @@ def supervise() -> int:
 
 
 def _run(command: list[str], notes: Path) -> tuple[int, bool]:
-    """The child's exit status, and whether the user asked it to stop."""
+    """Run the child. Returns its exit status, and whether the user asked it to stop."""
     stops: list[int] = []
 
     def pass_on(number: int, _: object) -> None:
@@ -69,7 +67,7 @@ def _run(command: list[str], notes: Path) -> tuple[int, bool]:
 
 
 def attach() -> bool:
-    """Call this first in a process. Says whether it is a supervisor's child."""
+    """Connect to the supervisor, if this process has one, and say whether it has. Call this first."""
     global _notes_file
     if _NOTES not in os.environ:
         return False

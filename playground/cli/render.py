@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from playground import interrupts
+from playground import progress
 from playground.analysis.measures import select_measures
 from playground.api import opening
 from playground.api.writing import FileRequest, FileWriter
@@ -106,7 +106,7 @@ def render(
         steps, seconds = _whole_length(engine, request, source, heard)
     if extra := options.measures_of(measures):
         select_measures(engine.preset, extra)  # a mistake is found now, and not after an hour's run
-    with interrupts.noted() as signals:
+    with progress.caught_interrupts() as signals:
         writer = FileWriter(engine, replace(request, measures=extra), verbose=True, stopped=lambda: signals)
         if note := writer.write(steps, seconds, lead_in):
             print(note, file=sys.stderr)

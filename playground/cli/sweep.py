@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from playground import interrupts, progress
+from playground import progress
 from playground.api import opening
 from playground.cli import options
 from playground.files import as_path
@@ -68,7 +68,7 @@ def sweep(
     planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)
-    with connection as client, interrupts.noted() as signals:
+    with connection as client, progress.caught_interrupts() as signals:
         try:
             planned.run(workers.workers_for(client), progress.bar, lambda: signals)
         except StoppedError:

@@ -8,20 +8,24 @@ from numpy.fft import fftfreq, rfftfreq
 
 from playground.ops.convolution import convolve2d
 from playground.ops.scans import cummax, cumsum, exclusive_scan, inclusive_scan, smear
-from playground.ops.spectra import fftshift, ifftshift, magnitude, phase, window
 from playground.ops.transforms import (
     fft,
     fft2,
     fftn,
+    fftshift,
     ifft,
     ifft2,
     ifftn,
+    ifftshift,
     irfft,
     irfft2,
     irfftn,
+    magnitude,
+    phase,
     rfft,
     rfft2,
     rfftn,
+    window,
 )
 
 __all__ = [

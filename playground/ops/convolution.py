@@ -10,8 +10,8 @@ import numpy as np
 
 from playground.core.ir import convolution
 from playground.errors import InputError, UnknownNameError
-from playground.ops.operands import Array, as_dtype, inexact
-from playground.ops.placement import run
+from playground.ops.dispatch import run
+from playground.ops.operands import Array, as_dtype, float_dtype
 
 METHODS = ("auto", "direct", "separable", "fft")
 _EDGES = {"wrap": "wrap", "zero": "zero", "constant": "zero", "reflect": "reflect"}
@@ -38,7 +38,7 @@ def _convolved(arrays: ModuleType, a: Array, kernel: Array, method: str, edge: s
         raise InputError(f"convolve2d needs an array of two or more axes, not one of shape {a.shape}")
     if len(kernel.shape) != 2 or 0 in kernel.shape:
         raise InputError(f"a kernel has rows and columns, such as [[1, 2, 1]], not the shape {kernel.shape}")
-    dtype = inexact(a.dtype, complex=kernel.dtype.kind == "c")
+    dtype = float_dtype(a.dtype, complex=kernel.dtype.kind == "c")
     if 0 in a.shape:
         return arrays.converted(a, dtype)
     a = as_dtype(arrays, a, dtype)
@@ -52,7 +52,7 @@ def _convolved(arrays: ModuleType, a: Array, kernel: Array, method: str, edge: s
 
 
 def cheapest(kernel: Array) -> str:
-    """Only a kernel on the host is tried for separability: looking at another would mean copying it there."""
+    """Choose the quickest method. A kernel on the GPU is not copied back to see if it is separable."""
 
     def rank() -> int | None:
         return len(_terms(kernel)) if isinstance(kernel, np.ndarray) and np.isfinite(kernel).all() else None
@@ -65,6 +65,7 @@ def _is_finite(arrays: ModuleType, kernel: Array) -> bool:
 
 
 def _terms(kernel: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The pairs of a column and a row whose outer products add up to the kernel."""
     return convolution.separate(kernel, 2 * float(np.finfo(kernel.dtype).eps)) or [(kernel[:, 0], kernel[0])]
 
 

@@ -1,4 +1,4 @@
-"""Borrows other libraries' GPU arrays, after the work that they have queued on them."""
+"""Runs a computation on other libraries' GPU arrays, after the work that they have queued on them."""
 
 import ctypes
 from dataclasses import replace
@@ -11,20 +11,20 @@ from cuda.core.utils import StridedMemoryView
 from playground.backends.cuda import arrays, device
 from playground.backends.cuda.status import checked
 from playground.errors import InputError
-from playground.ops.operands import Casting, Work, as_dtype, check_dtype, check_fit, exports_dlpack
+from playground.ops.operands import Casting, Computation, as_dtype, check_dtype, check_out, is_gpu_dlpack
 
 _LEGACY_STREAM = 1
 _ORDINAL = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
-def run(work: Work, *given: Any, out: Any, casting: Casting) -> Any:
+def run(compute: Computation, *given: Any, out: Any, casting: Casting) -> Any:
     gpu = device.current()
     with gpu.active():
         borrowed = [
             each if isinstance(each, np.ndarray) else _borrow(each, gpu.stream.handle) for each in given
         ]
         try:
-            result = work(arrays, *borrowed)
+            result = compute(arrays, *borrowed)
             if out is None:
                 return arrays.to_gpuarray(result)
             _store(result, _borrow_to_write(out, gpu.stream.handle), casting)
@@ -34,7 +34,8 @@ def run(work: Work, *given: Any, out: Any, casting: Casting) -> Any:
 
 
 def _store(result: arrays.Array, out: arrays.Array, casting: Casting) -> None:
-    check_fit(result, out, casting)
+    """Copy a result into `out`, which may be transposed or reversed."""
+    check_out(result, out, casting)
     if not out.size:
         return
     source, target = _in_memory_order(as_dtype(arrays, result, out.dtype), out), _in_memory_order(out, out)
@@ -69,7 +70,7 @@ def _borrow_to_write(given: Any, stream: int) -> arrays.Array:
 
 
 def _borrow(given: Any, stream: int) -> arrays.Array:
-    array = _from_dlpack(given, stream) if exports_dlpack(given) else _from_interface(given)
+    array = _from_dlpack(given, stream) if is_gpu_dlpack(given) else _from_interface(given)
     check_dtype(array.dtype)
     return array
 

@@ -1,13 +1,17 @@
 """The functions of `backends.cuda.arrays` for NumPy arrays, on the CPU back end's own loops."""
 
-from collections.abc import Sequence
-from functools import partial
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from playground.backends.cpu import fft, loops, workers
 from playground.core.schedule.fft import Pass, plan_passes
+from playground.worker import CORES
 
 Pair = tuple[int, int]
 
@@ -47,7 +51,7 @@ def transform(
 
 
 def _transform_lines(a: np.ndarray, work: Pass, scale: float) -> np.ndarray:
-    """The lines become the rows of a 2-D array, or its columns where that saves a copy."""
+    """Transform along one axis, as the rows of a 2-D array, or its columns where that saves a copy."""
     axis, length, real, inverse = work.axis, work.length, work.real, work.inverse
     along = int(real or axis > 0 or a.ndim == 1)
     moved, given, made = np.moveaxis(a, axis, -along), work.before, work.after
@@ -60,14 +64,14 @@ def _transform_lines(a: np.ndarray, work: Pass, scale: float) -> np.ndarray:
         scratch = np.empty(fft.work_bytes(length), np.uint8)
         fft.transform(source[cells], out[cells], along, inverse, scale, scratch)
 
-    workers.run([partial(fill, share) for share in workers.column_shares((length, count))])
+    _in_parallel(fill, workers.column_shares((length, count)))
     return np.moveaxis(
         out.reshape((*moved.shape[:-1], made) if along else (made, *moved.shape[1:])), -along, axis
     )
 
 
 def _fitted(a: np.ndarray, axis: int, length: int) -> np.ndarray:
-    """Cut, or padded with zeros."""
+    """Cut an axis to a length, or pad it with zeros."""
     missing = length - a.shape[axis]
     if missing > 0:
         return np.pad(a, [(0, missing * (each == axis)) for each in (0, 1)])
@@ -92,7 +96,7 @@ def scan(
         source, weights, target = (each[:: -1 if reverse else 1, share] for each in (lines, weight, out))
         loops.scan(source, weights, loops.SCANS.index(kind), exclusive, carry[share], target)
 
-    workers.run([partial(fill, share) for share in workers.column_shares(lines.shape)])
+    _in_parallel(fill, workers.column_shares(lines.shape))
     return np.ascontiguousarray(np.moveaxis(out.reshape(moved.shape), 0, axis))
 
 
@@ -101,6 +105,7 @@ def padded(a: np.ndarray, before: Pair, after: Pair, edge: str) -> np.ndarray:
 
 
 def folded(kernel: np.ndarray, shape: Pair, centre: Pair) -> np.ndarray:
+    """Wrap a 2-D kernel onto `shape`, with its centre at index 0."""
     rows, cols = ((np.arange(kernel.shape[axis]) - centre[axis]) % shape[axis] for axis in (0, 1))
     field = np.zeros(shape, kernel.dtype)
     np.add.at(field, np.ix_(rows, cols), kernel)
@@ -108,17 +113,45 @@ def folded(kernel: np.ndarray, shape: Pair, centre: Pair) -> np.ndarray:
 
 
 def convolve(a: np.ndarray, kernel: np.ndarray, edge: str, centre: Pair) -> np.ndarray:
-    """The loop wraps, with its centre at size // 2; other edges are a margin that is cut off afterwards."""
+    """Convolve directly. The loop always wraps, so other edges are a margin that is cut off afterwards."""
     rows, cols = a.shape[-2:]
     top, left = (0, 0) if edge == "wrap" else centre
     source = np.require(a if edge == "wrap" else padded(a, centre, centre, edge), requirements=["C", "A"])
     weights, out = np.array(kernel, order="C"), np.empty((*a.shape[:-1], source.shape[-1]), a.dtype)
     bands = workers.row_bands((rows, cols))
+
+    def fill(plane: tuple[int, ...], band: slice) -> None:
+        loops.convolve(source[plane], weights, 0, top + band.start, out[plane][band])
+
     for plane in np.ndindex(a.shape[:-2]):
-        workers.run(
-            [
-                partial(loops.convolve, source[plane], weights, 0, top + band.start, out[plane][band])
-                for band in bands
-            ]
-        )
+        _in_parallel(partial(fill, plane), bands)
     return np.ascontiguousarray(out[..., left : left + cols])
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A pool for this process, since threads do not survive a fork.
+
+    It lasts as long as the process: plain functions have no object that could own it, and starting
+    threads at each call would cost more than a small transform. Python ends its idle threads at exit.
+    """
+    return ThreadPoolExecutor(CORES, thread_name_prefix="playground-ops")
+
+
+def _in_parallel(fill: Callable[[slice], None], shares: Sequence[slice]) -> None:
+    """Call a function on all the shares at once, the first on this thread."""
+    quiet = np.errstate(all="ignore")(fill)  # the same on every thread, whatever the caller has set
+    if len(shares) == 1:
+        return quiet(shares[0])
+    others: list[Future[None]] = []
+    try:
+        others.extend(_pool(os.getpid()).submit(quiet, share) for share in shares[1:])
+        quiet(shares[0])
+        wait(others)
+    except BaseException:  # after Ctrl-C too, the others must be done with the buffers before those can go
+        while not all(other.done() for other in others):
+            with suppress(KeyboardInterrupt):
+                wait(others)
+        raise
+    for other in others:
+        other.result()

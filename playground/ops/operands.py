@@ -1,4 +1,4 @@
-"""What an argument may be, where it lives, and the precision that it is computed in."""
+"""Checks on the arguments of the array functions, and the precision that they are computed in."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,23 +9,24 @@ import numpy as np
 
 from playground.errors import InputError
 
-Array = Any  # what the module in use takes and returns; it has `shape` and `dtype`
-Work = Callable[..., Array]  # called with that module, then the arrays
+Array = Any  # a NumPy array, or a `StridedArray` on the GPU; both have `shape` and `dtype`
+Computation = Callable[..., Array]  # takes the module of array functions, and then the arrays
 Casting = Literal["same_kind", "unsafe"]
 
 _CUDA_DEVICES = (2, 13)  # kDLCUDA and kDLCUDAManaged
 
 
-def exports_dlpack(given: Any) -> bool:
-    """From a GPU, that is."""
+def is_gpu_dlpack(given: Any) -> bool:
+    """Whether the array lies on a GPU and can be borrowed through DLPack."""
     return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] in _CUDA_DEVICES
 
 
 def on_gpu(given: object) -> bool:
-    return exports_dlpack(given) or hasattr(given, "__cuda_array_interface__")
+    return is_gpu_dlpack(given) or hasattr(given, "__cuda_array_interface__")
 
 
-def check_fit(result: Array, out: Array, casting: Casting) -> None:
+def check_out(result: Array, out: Array, casting: Casting) -> None:
+    """Refuse an `out` whose shape or dtype does not suit the result."""
     if out.shape != result.shape:
         raise InputError(f"output array has wrong shape: {out.shape}, where the result has {result.shape}")
     if not np.can_cast(result.dtype, out.dtype, casting):
@@ -40,8 +41,8 @@ def check_dtype(dtype: np.dtype[Any]) -> None:
 
 
 @cache
-def inexact(dtype: np.dtype[Any], *, complex: bool = False) -> np.dtype[Any]:
-    """What such values are computed in. As in `numpy.fft`, integers go to double and halves to single."""
+def float_dtype(dtype: np.dtype[Any], *, complex: bool = False) -> np.dtype[Any]:
+    """The dtype to compute in. As in `numpy.fft`, integers go to double and halves to single."""
     return np.result_type(
         dtype if dtype.kind in "fc" else np.float64, np.complex64 if complex else np.float32
     )

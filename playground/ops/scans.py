@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from playground.ops.operands import Array, as_dtype, check_dtype, inexact
-from playground.ops.placement import run
+from playground.ops.dispatch import run
+from playground.ops.operands import Array, as_dtype, check_dtype, float_dtype
 
 
 def cumsum(
@@ -19,7 +19,7 @@ def cumsum(
 ) -> Any:
     """As `numpy.cumsum`: with no axis, over the flattened array. Integers are summed exactly, in 64 bits."""
 
-    def work(arrays: ModuleType, a: Array, target: Array = None) -> Array:
+    def compute(arrays: ModuleType, a: Array, target: Array = None) -> Array:
         if dtype is None and target is None:
             return _scan(arrays, a, axis, "sum", reverse=reverse)
         summed_as = np.result_type(a.dtype, target.dtype) if dtype is None else np.dtype(dtype)
@@ -27,7 +27,7 @@ def cumsum(
         sums = _scan(arrays, as_dtype(arrays, a, summed_as), axis, "sum", reverse=reverse)
         return as_dtype(arrays, sums, summed_as)
 
-    return run(work, a) if out is None else run(work, a, out, out=out, casting="unsafe")
+    return run(compute, a) if out is None else run(compute, a, out, out=out, casting="unsafe")
 
 
 def inclusive_scan(a: Any, axis: int | None = -1, *, reverse: bool = False) -> Any:
@@ -58,7 +58,7 @@ def _scan(arrays: ModuleType, a: Array, axis: int | None, kind: str, **options: 
     if kind == "max" and a.dtype.kind == "c":
         raise TypeError("complex values have no order; take their magnitude or real part first")
     exact = kind != "smear" and a.dtype.kind in "biu"
-    wide = np.dtype(np.uint64 if a.dtype.kind == "u" else np.int64) if exact else inexact(a.dtype)
+    wide = np.dtype(np.uint64 if a.dtype.kind == "u" else np.int64) if exact else float_dtype(a.dtype)
     lines = _flattened(arrays, a, wide) if axis is None or not a.shape else as_dtype(arrays, a, wide)
     along = normalize_axis_index(0 if axis is None else axis, len(lines.shape))
     result = arrays.converted(lines, wide) if 0 in a.shape else arrays.scan(lines, along, kind, **options)

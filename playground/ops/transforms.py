@@ -1,18 +1,19 @@
-"""The Fourier transforms, under the names and arguments of `numpy.fft`."""
+"""The Fourier transforms, under the names and arguments of `numpy.fft`, with windows and shifts."""
 
 import math
 import operator
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.typing import DTypeLike
 
-from playground.errors import InputError
-from playground.ops.operands import Array, as_dtype, inexact
-from playground.ops.placement import run
+from playground.errors import InputError, UnknownNameError
+from playground.ops.dispatch import run
+from playground.ops.operands import Array, as_dtype, float_dtype
 
 Ints = Sequence[int] | None
 Norm = str | None
@@ -96,7 +97,7 @@ def _transformed(
     lengths = None if s is None else tuple(each if each is None else operator.index(each) for each in s)
     along = None if axes is None else tuple(map(operator.index, axes))
 
-    def work(arrays: ModuleType, a: Array) -> Array:
+    def compute(arrays: ModuleType, a: Array) -> Array:
         if real and not inverse and a.dtype.kind == "c":
             raise TypeError("a real transform needs real values; use fft, fft2 or fftn for complex ones")
         passes = _planned(a.shape, lengths, along, inverse, real)
@@ -108,7 +109,7 @@ def _transformed(
             a = _transform(arrays, a, group, inverse, is_real, power)
         return a
 
-    return run(work, given, out=out)
+    return run(compute, given, out=out)
 
 
 Line = tuple[int, int]  # an axis, and the length of the transform along it
@@ -118,11 +119,13 @@ Line = tuple[int, int]  # an axis, and the length of the transform along it
 def _planned(
     shape: tuple[int, ...], s: tuple[int | None, ...] | None, axes: Ints, inverse: bool, real: bool
 ) -> list[tuple[list[Line], bool]]:
+    """The passes of a transform: for each, the axes that it takes together, and whether it is real."""
     lines = _lines(shape, s, axes, inverse and real)
     return _passes(lines, inverse, real) if lines else []
 
 
 def _lines(shape: tuple[int, ...], s: Sequence[int | None] | None, axes: Ints, to_real: bool) -> list[Line]:
+    """Each axis with the length of the transform along it, with NumPy's defaults filled in."""
     if axes is None:
         axes = range(-len(shape if s is None else s), 0)
     lengths = [None] * len(axes) if s is None else s
@@ -140,18 +143,19 @@ def _lines(shape: tuple[int, ...], s: Sequence[int | None] | None, axes: Ints, t
 
 
 def _one(n: int | None) -> list[int] | None:
-    """Unlike an entry of `s`, `n` may not be -1."""
+    """A length `n` as a list of lengths. Unlike an entry of `s`, it may not be -1."""
     return None if n is None else [_points(n)]
 
 
 def _points(length: int) -> int:
+    """Check the length of a transform."""
     if operator.index(length) < 1:
         raise InputError(f"Invalid number of FFT data points ({length}) specified")
     return int(length)
 
 
 def _passes(lines: list[Line], inverse: bool, real: bool) -> list[tuple[list[Line], bool]]:
-    """One pass, unless an axis is named twice: then one a line, in NumPy's order."""
+    """Group the lines into one pass, or into one each, in NumPy's order, if an axis is named twice."""
     if len(dict(lines)) == len(lines):
         return [(lines, real)]
     passes = [([line], real and index == len(lines) - 1) for index, line in enumerate(lines)]
@@ -166,9 +170,64 @@ def _transform(
         shape = [dict(lines).get(axis, side) for axis, side in enumerate(a.shape)]
         if real and not inverse:
             shape[axes[-1]] = lengths[-1] // 2 + 1
-        zeros = np.zeros(shape, inexact(a.dtype, complex=True))
+        zeros = np.zeros(shape, float_dtype(a.dtype, complex=True))
         return arrays.upload(zeros.real.copy() if real and inverse else zeros)
-    source = as_dtype(arrays, a, inexact(a.dtype, complex=inverse or not real))
+    source = as_dtype(arrays, a, float_dtype(a.dtype, complex=inverse or not real))
     return arrays.transform(
         source, axes, lengths, inverse=inverse, real=real, scale=math.prod(lengths) ** -power
+    )
+
+
+_WINDOWS = {"hann": np.hanning, "hamming": np.hamming, "blackman": np.blackman}
+
+
+def window(
+    name: str, shape: int | Sequence[int], periodic: bool = False, dtype: DTypeLike = np.float64
+) -> np.ndarray:
+    """A "hann", "hamming" or "blackman" window; for a shape of several axes, their outer product.
+
+    A symmetric one is NumPy's. A periodic one, as the preset language uses, tiles with no seam.
+    """
+    profile = _WINDOWS.get(str(name).strip().lower())
+    if profile is None:
+        raise UnknownNameError("window", name, _WINDOWS)
+    sides = [operator.index(side) for side in np.atleast_1d(shape)]
+    if min(sides, default=-1) < 0:
+        raise InputError(f"a window's shape is one or more lengths, not {shape!r}")
+    lines = [profile(side + 1)[:-1] if periodic and side > 1 else profile(side) for side in sides]
+    return reduce(np.multiply.outer, lines).astype(dtype)
+
+
+def fftshift(x: Any, axes: int | Sequence[int] | None = None) -> Any:
+    """Moves zero frequency to the centre of each axis, by default all."""
+    return _shifted(x, axes, 1)
+
+
+def ifftshift(x: Any, axes: int | Sequence[int] | None = None) -> Any:
+    """Undoes `fftshift`, on odd lengths too."""
+    return _shifted(x, axes, -1)
+
+
+def _shifted(given: Any, axes: int | Sequence[int] | None, direction: int) -> Any:
+    def compute(arrays: ModuleType, a: Array) -> Array:
+        rank = len(a.shape)
+        named = normalize_axis_tuple(range(rank) if axes is None else axes, rank, allow_duplicate=True)
+        shift = tuple(
+            direction * named.count(axis) * (side // 2) % (side or 1) for axis, side in enumerate(a.shape)
+        )
+        return arrays.converted(a, a.dtype, shift=shift)
+
+    return run(compute, given)
+
+
+def magnitude(a: Any) -> Any:
+    """The absolute value of each cell."""
+    return run(lambda arrays, a: arrays.pointwise("magnitude", as_dtype(arrays, a, float_dtype(a.dtype))), a)
+
+
+def phase(a: Any) -> Any:
+    """The angle of each cell, in -pi..pi."""
+    return run(
+        lambda arrays, a: arrays.pointwise("phase", as_dtype(arrays, a, float_dtype(a.dtype, complex=True))),
+        a,
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
-from playground import interrupts
+from playground import progress
 from playground.core.ir.types import Shape
 from playground.display import probe
 from playground.display.routes import Display
@@ -56,7 +56,7 @@ def run(
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError(f"the UI scale is from 0.5 to 4, not {scale}")
     with ExitStack() as closing:
-        stopped = closing.enter_context(interrupts.noted())
+        stopped = closing.enter_context(progress.caught_interrupts())
         with chdir(theme.FONTS):
             look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
             layout, ui = DockLayout(look), Widgets(look)

@@ -1,14 +1,8 @@
 """Cuts work into pieces, which changes no bit, and runs Python tasks on every core."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from functools import cache
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from playground.worker import CORES
 
@@ -52,32 +46,3 @@ def column_strips(shape: Sequence[int]) -> list[slice]:
     cells = shape[0] * shape[1]
     fitting = min(cells // (4 * BAND_CELLS), shape[1] // _STRIP_COLUMNS)
     return _cut(shape[1], max(1, fitting, min(2 * CORES, cells // LEAST_CELLS)), 16)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process: threads do not survive a fork."""
-    return ThreadPoolExecutor(CORES, thread_name_prefix="playground-cpu")
-
-
-def _quietly(task: Callable[[], object]) -> None:
-    with np.errstate(all="ignore"):  # the fields are checked; a NaN in an unused branch is no fault
-        task()
-
-
-def run(tasks: Sequence[Callable[[], object]]) -> None:
-    """Runs the tasks at once, the first on this thread."""
-    if len(tasks) == 1:
-        return _quietly(tasks[0])
-    others: list[Future[None]] = []
-    try:
-        others.extend(_pool(os.getpid()).submit(_quietly, task) for task in tasks[1:])
-        _quietly(tasks[0])
-        wait(others)
-    except BaseException:  # after Ctrl-C too, the others must be done with the buffers before those can go
-        while not all(other.done() for other in others):
-            with suppress(KeyboardInterrupt):
-                wait(others)
-        raise
-    for other in others:
-        other.result()
