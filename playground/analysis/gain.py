@@ -21,8 +21,8 @@ from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
 from playground.core.language.library import reductions
+from playground.engine.arrays import HostArrays, host_arrays
 from playground.engine.engine import Engine
-from playground.engine.session import HostArrays, host_arrays
 from playground.errors import PlaygroundError
 from playground.media.frames import Frame
 

@@ -1,4 +1,4 @@
-"""A view at more pixels than its grid has cells: prints, large video frames and the window's zoom."""
+"""Draws a view with more pixels than its grid has cells, for prints, large video and the window's zoom."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from playground.core.ir.types import Shape, blocks_for
 from playground.core.transforms import enlargement, finish
 from playground.engine.engine import Controls, Engine
 
-# At most: a CPU keeps several arrays of a tile's size.
+# The largest tiles. A CPU keeps several arrays of a tile's size.
 TILES = {"cpu": (256, 2048), "cuda": (2304, 4096), "webgpu": (1152, 4096)}
 _DETAIL_PIXELS = {"cpu": 600_000, "cuda": 10_000_000, "webgpu": 2_500_000}  # of a zoomed pane, in a frame
 _DETAIL_STEP = 64
@@ -40,29 +40,27 @@ class Placement(NamedTuple):
         return cls((grid[1] - pitch * shape[1]) / 2, (grid[0] - pitch * shape[0]) / 2, pitch, pitch)
 
     def params(self, top: int, left: int) -> dict[str, float]:
-        """For the tile that starts at this pixel. Pixels and cells are both numbered at their centres."""
+        """The parameters of the tile that starts at this pixel. Positions are of centres."""
         col, row = self.left + self.across / 2 - 0.5, self.top + self.down / 2 - 0.5
         return enlargement.params(col, row, self.across, self.down, left, top)
 
 
 @dataclass(frozen=True, eq=False)
-class Plate:
+class ScalableView:
     """One moment of a view: all that is needed to draw any part of it, at any size."""
 
     view: View  # its channels are over a canvas, and not over the grid
     env: Environment
 
     @classmethod
-    def of(cls, engine: Engine, view: View, controls: Controls | None = None) -> "Plate":
+    def of(cls, engine: Engine, view: View, controls: Controls | None = None) -> "ScalableView":
         cut = enlargement.enlargement(engine.settings.lowered(view.channels), engine.shape)
         arrays = engine.run(cut.sources, controls) if cut.sources else []
-        tables, params = (
-            dict(zip(cut.tables, arrays, strict=True)),
-            {**engine.settings.numbers, **(controls or {})},
-        )
+        tables = dict(zip(cut.tables, arrays, strict=True))
+        params = {**engine.settings.numbers, **(controls or {})}
         return cls(replace(view, channels=cut.results), Environment(tables, params, engine.seed, engine.step))
 
-    def on_host(self) -> "Plate":
+    def on_host(self) -> "ScalableView":
         arrays = {node: np.asarray(array) for node, array in self.env.arrays.items()}
         return replace(self, env=replace(self.env, arrays=arrays))
 
@@ -82,11 +80,15 @@ class Plate:
 
 
 class Zoom(NamedTuple):
+    """A region of a view, and how many pixels are to show it."""
+
     region: Region
     shape: Shape  # the pixels that it fills
 
 
 class Detail(NamedTuple):
+    """The pixels that were drawn for a zoom."""
+
     pixels: Array
     region: Region  # it starts where the zoom does, and may reach further
 
@@ -99,15 +101,15 @@ class Detail(NamedTuple):
 
 
 def detail(engine: Engine, view: View, controls: Controls, zoom: Zoom) -> Detail:
-    """Panning and zooming compile nothing, and nor does a small change of size."""
+    """Draw a zoomed region. Panning and zooming compile nothing, and nor does a small change of size."""
     (left, top, right, bottom), (rows, cols) = zoom.region, engine.shape
     share = min(1, math.sqrt(_DETAIL_PIXELS[engine.backend] / math.prod(zoom.shape)))
     height, width = (max(1, round(side * share)) for side in zoom.shape)
     across, down = (right - left) / width, (bottom - top) / height
     height, width = (_DETAIL_STEP * blocks_for(side, _DETAIL_STEP) for side in (height, width))
-    plate = Plate.of(engine, view, controls)
-    program = engine.program(engine.canvas((height, width)), plate.pixels)
-    (pixels,) = plate.draw(program, Placement(left * cols, top * rows, across * cols, down * rows))
+    scalable = ScalableView.of(engine, view, controls)
+    program = engine.program(engine.canvas((height, width)), scalable.pixels)
+    (pixels,) = scalable.draw(program, Placement(left * cols, top * rows, across * cols, down * rows))
     return Detail(pixels, (left, top, left + across * width, top + down * height))
 
 
@@ -119,7 +121,7 @@ def _pixels(view: View) -> Node:
 
 
 def tile_shape(shape: Shape, backend: str) -> Shape:
-    """Equal tiles, which overhang the picture as little as they can."""
+    """The shape of the equal tiles that cover a picture with the least overhang."""
     rows, cols = (
         max(8, blocks_for(side, blocks_for(side, most)))
         for side, most in zip(shape, TILES[backend], strict=True)

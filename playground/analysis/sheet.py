@@ -84,7 +84,7 @@ def tiled(table: Node, shape: Shape, side: int) -> Node:
 
 
 def is_blank(engine: Engine) -> bool:
-    if engine.is_covered(engine.view()):
+    if engine.is_faded_or_black(engine.view()):
         return False
     stride = max(1, min(engine.shape) // 256)
     return bool(np.std(engine.frame()[::stride, ::stride], axis=(0, 1)).max() < _BLANK)

@@ -13,7 +13,7 @@ from playground.core.ir.params import Param
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.engine.pacing import BUDGET, Clock
+from playground.engine.pacing import BUDGET, Pacer
 
 _BETWEEN_REVIEWS = 1.0  # seconds
 _SHARE = 0.3  # of the engine's time, at most, beside a loop that someone is watching
@@ -48,7 +48,7 @@ class SheetRunner(Observer):
         self._status: SheetStatus | None = None
         self._watched, self._stale = True, False
         self._spared: Collection[int] = ()
-        self._clock, self._owed, self._since_review = Clock(self._take), 0, 0.0
+        self._pacer, self._owed, self._since_review = Pacer(self._take), 0, 0.0
         self._credit = 0.0  # seconds that it may spend beside a watched loop
         engine.attach(self)
 
@@ -70,7 +70,7 @@ class SheetRunner(Observer):
         if self._sheet:
             self._sheet.adopt(index, self._engine)
 
-    def takes_steps(self, count: int) -> bool:
+    def intercept_steps(self, count: int) -> bool:
         if self._sheet and not self._watched:
             self._take(count)
         return not self._watched
@@ -93,7 +93,7 @@ class SheetRunner(Observer):
         started = time.perf_counter()
         if owed:
             speed = self._engine.settings.speed
-            self._clock.tick(owed / speed, speed, self._credit)
+            self._pacer.tick(owed / speed, speed, self._credit)
         if self._stale:
             self._draw(self._sheet)
         self._credit -= time.perf_counter() - started if self._watched else 0

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from playground.api import opening
-from playground.engine.engine import Engine, developed_fields
+from playground.engine.engine import Engine, evolved_fields
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
 from playground.live.pictures import start_moving_inputs
@@ -62,7 +62,7 @@ def snapshot(engine: Engine) -> Snapshot:
 def portable_state(engine: Engine) -> State:
     """The state on the host, as a saved frame has it, but with no fields if all are still at their start."""
     state = _on_host(engine.state())
-    return state if state.step or developed_fields(state, engine.backend) else replace(state, fields={})
+    return state if state.step or evolved_fields(state, engine.backend) else replace(state, fields={})
 
 
 def _on_host(state: State) -> State:

@@ -16,8 +16,8 @@ import numpy as np
 from PIL import Image
 
 from playground.engine import commands
+from playground.engine.arrays import Planes
 from playground.engine.engine import Engine
-from playground.engine.planes import Planes
 from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
 from playground.errors import DivergedError, InputError
 from playground.export.film import Film, capture_frame, frame_rate, frame_shape

@@ -10,8 +10,8 @@ import numpy as np
 
 from playground.core.ir.types import Shape, checked_shape
 from playground.core.language.outline import read_outline
+from playground.engine.arrays import field_values
 from playground.engine.engine import Engine
-from playground.engine.session import field_values
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path

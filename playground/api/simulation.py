@@ -140,7 +140,7 @@ class Simulation:
         return _EngineMapping(
             "parameter",
             engine.preset.params,
-            lambda name: engine.followed.get(name, engine.params[name]),
+            lambda name: engine.bound_values.get(name, engine.params[name]),
             lambda name, value: engine.apply(commands.SetParams({name: value})),
         )
 

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -21,12 +22,18 @@ KEPT_LOOP_CELLS = 1 << 23  # over all their fields; past this, a step outweighs 
 KEPT_LOOPS = 8
 
 
+class _ProgramKey(NamedTuple):
+    roots: tuple[Node, ...]
+    guarded: bool
+    members: Members | None = None
+
+
 class Backend:
     """Every graph given here is already lowered. Any thread may build; one at a time may run."""
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self.name, self.grid = runtime, runtime.name, runtime.grid
-        self._programs: LRUCache[object, Program] = LRUCache(KEPT_PROGRAMS)
+        self._programs: LRUCache[_ProgramKey, Program] = LRUCache(KEPT_PROGRAMS)
         self._loops: LRUCache[object, Stepper] = LRUCache(KEPT_LOOPS)
         self._lock = threading.Lock()
 
@@ -51,28 +58,33 @@ class Backend:
                 self._loops[key] = loop
         return loop
 
-    def program(self, roots: tuple[Node, ...], *, guarded: bool = False) -> Program:
+    def program(
+        self, roots: tuple[Node, ...], *, guarded: bool = False, members: Members | None = None
+    ) -> Program:
+        """Compile graphs, or find them compiled. If `guarded`, the program watches its results for NaN."""
+        key = _ProgramKey(roots, guarded, members)
         with self._lock:
-            program = self._programs.get((roots, guarded))
-        return program or self._kept(roots, guarded, self._built(roots, guarded))
+            program = self._programs.get(key)
+        return program or self._keep(key, self._build(key))
 
     def has_program(self, roots: tuple[Node, ...], *, guarded: bool = False) -> bool:
         with self._lock:
-            return (roots, guarded) in self._programs
+            return _ProgramKey(roots, guarded) in self._programs
 
     def prepare(self, roots: tuple[Node, ...], *, guarded: bool = False) -> None:
-        """Has a program ready to run with no wait. No other thread sees it until then."""
+        """Make a program ready to run with no wait. No other thread sees it until then."""
         if not self.has_program(roots, guarded=guarded):
-            program = self._built(roots, guarded)
+            program = self._build(key := _ProgramKey(roots, guarded))
             program.warm_up()
-            self._kept(roots, guarded, program)
+            self._keep(key, program)
 
-    def _built(self, roots: tuple[Node, ...], guarded: bool) -> Program:
-        return Program(self.runtime, make_plan(roots, self.grid, self.runtime.target, guarded=guarded))
+    def _build(self, key: _ProgramKey) -> Program:
+        plan = make_plan(key.roots, self.grid, self.runtime.target, guarded=key.guarded, members=key.members)
+        return Program(self.runtime, plan)
 
-    def _kept(self, roots: tuple[Node, ...], guarded: bool, program: Program) -> Program:
+    def _keep(self, key: _ProgramKey, program: Program) -> Program:
         with self._lock:
-            self._programs[roots, guarded] = program
+            self._programs[key] = program
         return program
 
     def sampler(self, roots: tuple[Node, ...], every: int) -> Sampler:
@@ -86,10 +98,6 @@ class Backend:
             tuple(updates.values()), self.grid, self.runtime.target, tuple(updates), members=members
         )
         return BatchLoop(self.runtime, plan)
-
-    def batch_program(self, roots: tuple[Node, ...], members: Members) -> Program:
-        """Its results are stacks."""
-        return Program(self.runtime, make_plan(roots, self.grid, self.runtime.target, members=members))
 
     def single_use(self, roots: Sequence[Node], members: Members | None = None) -> Program:
         """A guarded program that is not kept, and so hoists nothing."""

@@ -1,21 +1,18 @@
-"""Many loops of one preset, stepped together: each has its own parameters and seed, and its own bits."""
+"""Many loops of one preset, stepped together. Each gives the bits that it would give alone."""
 
 from collections.abc import Collection, Container, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
-from playground import backends
-from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node, param
 from playground.core.ir.meanings import Environment, Member
 from playground.core.ir.system import Field, View
 from playground.core.schedule.plan import Buffer, Members
-from playground.engine import commands, planes
-from playground.engine.session import Transition, start_from_picture
+from playground.engine import commands
+from playground.engine.arrays import join_channels, split_channels
+from playground.engine.session import SessionBuilder
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.formats.state import State
@@ -24,7 +21,7 @@ MAX_MEMBERS = 65535  # as many as a launch's second axis has room for
 
 
 class Batch:
-    """Members are `Settings` made from the state's by `SetParams` and `Reset(seed)`, all with its choices.
+    """Loops whose `Settings` differ from a state's only by `SetParams` and `Reset(seed)`, in no choice.
 
     They start from the state's step and fields. A field that it lacks takes each member's own start.
     """
@@ -32,11 +29,11 @@ class Batch:
     def __init__(
         self, state: State, members: Sequence[Settings], backend: str, varying: Collection[str] | None = None
     ) -> None:
-        """`backend` is not "auto". Only the parameters that are `varying` may ever differ; by default all."""
+        """Build on a `backend` other than "auto". Only `varying` parameters may differ; by default all."""
         if not 0 < len(members) <= MAX_MEMBERS:
             raise InputError(f"a batch has from 1 to {MAX_MEMBERS:,} members")
-        opening = Transition(None, commands.Restore(state), partial(backends.create, backend))
-        self.settings, self.backend, self.members = opening.settings, opening.backend, list(members)
+        builder = SessionBuilder(None, commands.Restore(state), backend)
+        self.settings, self.backend, self.members = builder.settings, builder.backend, list(members)
         self._runtime, preset = self.backend.runtime, self.settings.preset
 
         varying = preset.params if varying is None else varying
@@ -44,15 +41,14 @@ class Batch:
         own = [param(key) for slider in sliders for key in slider.numbers(slider.value)]
         channels = [channel for field in preset.fields.values() for channel in field.channels]
         self._axis = Members(len(members), frozenset([*own, *channels]))
-        self._programs: LRUCache[tuple[Node, ...], Program] = LRUCache(8)
 
         self._runtime.check_room(sum(self._buffer(channel).nbytes for channel in channels))
-        self._loop = self.backend.batch_loop(self.settings.updates(opening.masks), self._axis)
-        self._env = Environment(opening.given_arrays(), self.settings.numbers)
+        self._loop = self.backend.batch_loop(self.settings.updates(builder.masks), self._axis)
+        self._env = Environment(builder.given_arrays(), self.settings.numbers)
         self.diverged = np.zeros(len(members), bool)
         self._set_members(range(len(members)))
         for field in preset.fields.values():
-            self._start(field, state)
+            self._start(field, builder)
         self._env.step = state.step
 
     @property
@@ -61,34 +57,33 @@ class Batch:
 
     @property
     def nbytes(self) -> int:
-        """Of its fields and its loop's buffers."""
+        """The size of the fields and of the loop's buffers."""
         return self._loop.nbytes + sum(array.nbytes for array in self._env.arrays.values())
 
     def advance(self, count: int = 1) -> None:
-        """A member that stops being finite is marked in `diverged`, and the others go on."""
+        """Take steps. A member that stops being finite is marked in `diverged`, and the others go on."""
         self.diverged |= self._loop.advance(self._env, count)
 
     def compute(self, roots: Sequence[Node]) -> list[Array]:
-        """A stack for each root, left on the back end: a row of words for each member."""
-        return self._program(self.settings.lowered(roots)).run(self._env)
+        """Compute graphs, and leave each on the back end as a stack: a row of words for each member."""
+        return self.backend.program(self.settings.lowered(roots), members=self._axis).run(self._env)
 
     def evaluate(self, roots: Sequence[Node]) -> list[np.ndarray]:
-        """On the host, with the members along the first axis. Numbers have no other."""
+        """Compute graphs, and bring them to the host with the members along the first axis."""
         return [self._on_host(root, stack) for root, stack in zip(roots, self.compute(roots), strict=True)]
 
     def frames(self, view: View) -> np.ndarray:
-        """(members, rows, cols, 3) uint8."""
+        """Each member's picture, as (members, rows, cols, 3) uint8."""
         (pixels,) = self.evaluate([view.pixels])
         return np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)[..., :3]
 
     def state(self, index: int) -> State:
         """A copy of one member, which an engine can carry on from."""
-        fields = {
-            name: planes.joined(
-                field, [self.backend.array(each, self._member(each, index)) for each in field.channels]
-            )
-            for name, field in self.settings.preset.fields.items()
-        }
+
+        def copy(channel: Node) -> Array:
+            return self.backend.array(channel, self._member(channel, index))
+
+        fields = {name: join_channels(field, copy) for name, field in self.settings.preset.fields.items()}
         return self.members[index].state(self.step, fields)
 
     def replace(self, members: dict[int, tuple[Settings, State]]) -> None:
@@ -99,40 +94,30 @@ class Batch:
                 self._write(field, state.fields[name], [index])
         self._set_members(members)
 
-    def _start(self, field: Field, state: State) -> None:
-        arrays, settings = self._env.arrays, self.settings
-        if field.name in state.fields or field.name in settings.pictures:
+    def _start(self, field: Field, builder: SessionBuilder) -> None:
+        arrays = self._env.arrays
+        if (values := builder.given_values(field)) is not None:
             arrays.update({each: self._runtime.allocate(self._buffer(each)) for each in field.channels})
-            values = (
-                state.fields[field.name]
-                if field.name in state.fields
-                else start_from_picture(settings, field)
-            )
             self._write(field, values, range(len(self.members)))
         else:
-            program = self.backend.single_use(settings.model.at_start.rewritten(field.starts), self._axis)
+            program = builder.start_program(field, self._axis)
             arrays.update(zip(field.channels, program.run(self._env), strict=True))
             self.diverged |= program.failures() > 0
 
     def _write(self, field: Field, values: Any, indices: Sequence[int]) -> None:
-        for channel, plane in zip(field.channels, planes.split(field, values), strict=True):
+        for channel, plane in zip(field.channels, split_channels(field, values), strict=True):
             array = self.backend.array(channel, plane)
             for index in indices:
                 self._runtime.write(self._member(channel, index), array)
 
     def _set_members(self, changed: Container[int]) -> None:
-        """The others stay the same objects, so that their uniforms are not worked out again."""
+        """Renew the `changed` members. The others stay the same objects, which keeps their uniforms."""
         if any(each.choices != self.settings.choices for each in self.members):
             raise InputError("the members of a batch must have the same choices")
         self._env.members = tuple(
             Member(each.numbers, each.seed) if index in changed else self._env.members[index]
             for index, each in enumerate(self.members)
         )
-
-    def _program(self, lowered: tuple[Node, ...]) -> Program:
-        if lowered not in self._programs:
-            self._programs[lowered] = self.backend.batch_program(lowered, self._axis)
-        return self._programs[lowered]
 
     def _buffer(self, node: Node) -> Buffer:
         return Buffer.of(node, self.settings.shape, members=len(self.members))

@@ -15,21 +15,21 @@ from playground.media.frames import Frame
 
 @dataclass(frozen=True)
 class SetParams:
-    """Sets all of them or, if one is refused, none. A choice takes an option's name or index."""
+    """Sets parameters: all of them or, if one is refused, none. A choice takes an option's name or index."""
 
     values: Mapping[str, float | str | Colour]
 
 
 @dataclass(frozen=True)
 class SetFinish:
-    """Changes no field: only how the views are drawn."""
+    """Sets controls of the finish, which change only how the views are drawn."""
 
     values: Mapping[str, float | str]
 
 
 @dataclass(frozen=True)
 class Bind:
-    """Has a parameter, or a control such as "finish.bloom", follow an expression. None lets it go."""
+    """Makes a parameter, or a control such as "finish.bloom", follow an expression. None unbinds it."""
 
     name: str
     expression: str | None
@@ -37,7 +37,7 @@ class Bind:
 
 @dataclass(frozen=True)
 class SetSignals:
-    """Sound, knobs and the mouse. Those left out stay. A name that the language lacks is just kept."""
+    """Sets signals of sound, knobs and the mouse. Those left out stay, and unknown names are just kept."""
 
     values: Mapping[str, float]
     spectrum: bytes | None = None  # a level for each band; none at all is silence
@@ -45,14 +45,14 @@ class SetSignals:
 
 @dataclass(frozen=True)
 class SetBlackout:
-    """The main picture goes black, while the loop runs on."""
+    """Turns the main picture black, or back, while the loop runs on."""
 
     on: bool
 
 
 @dataclass(frozen=True)
 class SetSpeed:
-    """Changes no field: only the pace in the window and in video."""
+    """Sets the pace in the window and in video."""
 
     steps_a_second: float
 
@@ -73,7 +73,7 @@ class SetPicture:
 
 @dataclass(frozen=True, eq=False)
 class SetInput:
-    """The fields carry on. None goes back to the input's default."""
+    """Gives an input its values, while the fields carry on. None goes back to the input's default."""
 
     name: str
     values: np.ndarray | Frame | None
@@ -81,7 +81,7 @@ class SetInput:
 
 @dataclass(frozen=True, eq=False)
 class SetFrame:
-    """The next picture of a moving input."""
+    """Gives a moving input its next picture."""
 
     name: str
     frame: Frame
@@ -130,21 +130,21 @@ class SetColors:
 
 @dataclass(frozen=True)
 class Reset:
-    """Back to step 0 and the starting fields, with the parameters, pictures and masks kept."""
+    """Goes back to step 0 and the starting fields, and keeps the parameters, pictures and masks."""
 
     seed: int | None = None
 
 
 @dataclass(frozen=True)
 class Resize:
-    """A reset at another size."""
+    """Resets at another size. Old takes hold this; the window now restores a resampled state."""
 
     shape: Shape
 
 
 @dataclass(frozen=True)
 class LoadPreset:
-    """With `keep_fields`, the fields that both presets have carry on, with their masks and step count."""
+    """Switches to a preset. With `keep_fields`, shared fields carry on, with their masks and the step."""
 
     text: str
     file: str

@@ -1,4 +1,4 @@
-"""The running simulation: steps, commands and pictures. It has no thread of its own; see `thread.py`."""
+"""The running simulation: steps, commands and pictures. It has no thread: see `workspace/thread.py`."""
 
 import logging
 import operator
@@ -25,10 +25,11 @@ from playground.core.ir.params import Setting, is_usable
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.core.language.preset import Preset
-from playground.engine import commands, fading, planes
+from playground.engine import commands, fading
+from playground.engine.arrays import join_channels
 from playground.engine.fading import Fade
 from playground.engine.observer import CommandSource, Observer, Rank
-from playground.engine.session import Keep, Session, Transition
+from playground.engine.session import Copier, Session, SessionBuilder
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
 from playground.formats.state import State
@@ -42,14 +43,10 @@ _KEPT_CANVASES = 6  # for the zoomed panes, and for a video
 
 
 class NotCompiledError(Exception):
-    """Raised inside `Engine.without_compiling`. Call `build`, on any thread, and try again."""
+    """A graph is not yet compiled, inside `Engine.without_compiling`. Call `build`, and try again."""
 
     def __init__(self, backend: Backend, roots: tuple[Node, ...]) -> None:
         self.build: Callable[[], None] = partial(backend.prepare, roots)
-
-
-def _transition(session: Session, command: commands.Command) -> Transition:
-    return Transition(session, command, partial(backends.create, session.backend.name))
 
 
 @lru_cache(maxsize=32)  # the window asks about the same views at every frame
@@ -68,13 +65,16 @@ class Driver(Protocol):
 
 
 class Engine:
-    """A command that fails raises a `PlaygroundError` and changes nothing. For one thread at a time."""
+    """Steps a loop, applies commands to it, and computes its pictures. For one thread at a time.
+
+    A command that fails raises a `PlaygroundError` and changes nothing.
+    """
 
     def __init__(self, state: State, backend: str = "auto") -> None:
         asked = backends.checked_name(backend)
         self._may_fall_back = asked == "auto"
         self.source: Path | None = None  # the file that it was started from; never saved
-        self.originals: list[tuple[np.ndarray, np.ndarray]] = []  # its pictures, fitted and as they came
+        self.originals: list[tuple[np.ndarray, np.ndarray]] = []  # each picture as fitted, and as given
         self.replaced: frozenset[str] = frozenset()  # the inputs that were given in place of their files
         self._sources: list[CommandSource] = []
         self._recorders: list[Observer] = []
@@ -82,10 +82,10 @@ class Engine:
         self.driver: Driver | None = None
         self._compiles = True
         self._session: Session
-        self._fade: fading.Fade | None = None
+        self._fade: Fade | None = None
         self._canvases: LRUCache[tuple[str, Shape], Backend] = LRUCache(_KEPT_CANVASES)
-        self._lost: set[tuple[str, str]] = set()  # the bindings that have been reported
-        self._commit(Transition(None, commands.Restore(state), partial(backends.create, asked)))
+        self._reported: set[tuple[str, str]] = set()  # the bindings that were reported as not finite
+        self._commit(SessionBuilder(None, commands.Restore(state), asked))
 
     @property
     def settings(self) -> Settings:
@@ -104,11 +104,11 @@ class Engine:
         return self.settings.params
 
     @property
-    def followed(self) -> dict[str, Setting]:
+    def bound_values(self) -> dict[str, Setting]:
         """The present value of each slider that is bound."""
         if not self.settings.bindings:
             return {}
-        values = {name: each for name, each in self._session.bound_values().items() if is_usable(each)}
+        values = {name: each for name, each in self._session.binding_values().items() if is_usable(each)}
         return {
             name: self.preset.sliders[name].setting(self.settings.numbers | values)
             for name in self.settings.bindings
@@ -166,7 +166,7 @@ class Engine:
             self._sources, self._recorders = [], []
 
     def advance(self, count: int = 1) -> None:
-        """Takes whole steps, even if interrupted. A `DivergedError` leaves the last good one."""
+        """Take steps, which are whole even if interrupted. A `DivergedError` leaves the last good one."""
         if (count := operator.index(count)) < 0:
             raise InputError(f"the number of steps cannot be negative: {count}")
         while count:
@@ -175,8 +175,8 @@ class Engine:
             sampler = next(filter(None, (observer.sampler() for observer in self.observers)), None)
             try:
                 failed = session.advance(batch, sampler)
-                self._fade = self._fade and self._fade.advance(self.step - first, _transition)
-                self._report_lost(first)
+                self._fade = self._fade and self._fade.advance(self.step - first)
+                self._report_non_finite(first)
             finally:
                 last, self.version = self.step, self.version + 1
                 for observer in self.observers[::-1]:
@@ -190,59 +190,60 @@ class Engine:
         self.commit(self.prepare(command))
 
     def offer(self, command: commands.Command) -> None:
-        """As `apply`, for a live source. Under a window, what needs the compiler takes effect later."""
-        transition = self.prepare(command)
-        if self.driver and not transition.is_quick():
+        """Apply a live source's command. Under a window, one that needs the compiler takes effect later."""
+        builder = self.prepare(command)
+        if self.driver and not builder.is_quick():
             self.driver.defer(command)
         else:
-            self.commit(transition)
+            self.commit(builder)
 
     def report(self, error: Exception) -> None:
-        """Tells the user of a fault that the loop outlives."""
+        """Tell the user of a fault that does not stop the loop."""
         if self.driver:
             self.driver.report(error)
         else:
             logging.getLogger("playground").warning("%s", error)
 
-    def _report_lost(self, first: int) -> None:
-        for key in self._session.lost_bindings(first) if self.settings.bindings else ():
+    def _report_non_finite(self, first: int) -> None:
+        for key in self._session.non_finite_bindings(first) if self.settings.bindings else ():
             name = key.partition("[")[0]
-            if (binding := (name, self.settings.bindings[name])) not in self._lost:
-                self._lost.add(binding)
+            if (binding := (name, self.settings.bindings[name])) not in self._reported:
+                self._reported.add(binding)
                 self.report(InputError(f"{name} keeps its own value while {binding[1]} is NaN or infinite"))
 
-    def prepare(self, command: commands.Command) -> Transition:
-        """Checks a command. What is slow about it can then be done on another thread, before `commit`."""
-        return _transition(self._session, command)
+    def prepare(self, command: commands.Command) -> SessionBuilder:
+        """Check a command. Its builder's slow `build` can then run on another thread, before `commit`."""
+        return SessionBuilder(self._session, command)
 
-    def commit(self, transition: Transition) -> None:
-        self._commit(transition if transition.old is self._session else transition.rebased(self._session))
-        self._tell(transition.command)
+    def commit(self, builder: SessionBuilder) -> None:
+        """Switch to the session that a builder makes, even if other commands have come meanwhile."""
+        self._commit(builder if builder.old is self._session else builder.rebased(self._session))
+        self._notify(builder.command)
 
-    def _commit(self, transition: Transition) -> None:
+    def _commit(self, builder: SessionBuilder) -> None:
         try:
-            session = transition.finish()
+            session = builder.finish()
         except BackendError as error:
             if not self._may_fall_back or isinstance(error, DeviceLostError):
                 raise
-            session = transition.on(partial(backends.create, "cpu")).finish()
+            session = SessionBuilder(builder.old, builder.command, "cpu").finish()
             warn_once(f"Running on the CPU: {error}")
-        old = transition.old or session
-        self._fade = fading.after(self._fade, old, session, transition.command, _transition)
+        old = builder.old or session
+        self._fade = fading.after(self._fade, old, session, builder.command)
         self._session, self.version = session, self.version + 1
 
     def restart_on_cpu(self, state: State) -> None:
-        """For when the GPU has gone, and all that it held."""
+        """Carry on from a state on the CPU, after the GPU and all that it held are lost."""
         self._fade, state = None, replace(state, live=self.settings.live())
-        self._commit(Transition(None, commands.Restore(state), partial(backends.create, "cpu")))
-        self._tell(commands.Restore(state))
+        self._commit(SessionBuilder(None, commands.Restore(state), "cpu"))
+        self._notify(commands.Restore(state))
 
-    def _tell(self, command: commands.Command) -> None:
+    def _notify(self, command: commands.Command) -> None:
         for observer in self.observers:
             observer.after_command(command)
 
-    def state(self, *, live: bool = False, keep: Keep | None = None) -> State:
-        """A copy of the look; if `live`, of this moment of the performance too.
+    def state(self, *, live: bool = False, keep: Copier | None = None) -> State:
+        """Copy the loop's state: if `live`, with its signals, blackout and cross-fade too.
 
         The fields stay on the back end until `numpy.asarray` asks for them.
         """
@@ -250,15 +251,14 @@ class Engine:
         return replace(state, live=replace(self.settings.live(), outgoing=outgoing)) if live else state
 
     def copied(self, array: Array) -> Array:
-        """On the back end."""
+        """Copy an array, on the back end."""
         return self._session.copied(array)
 
     def field(self, name: str) -> np.ndarray:
-        field, arrays = self.settings.field(name), self._session.env.arrays
-        return np.array(planes.joined(field, [arrays[channel] for channel in field.channels]))
+        return np.array(join_channels(self.settings.field(name), self._session.env.arrays.__getitem__))
 
     def input(self, name: str) -> np.ndarray | None:
-        """A copy, with a picture as it lies on the grid. None if nothing has been given."""
+        """A copy of an input's values, with a picture fitted to the grid. None if none were given."""
         if isinstance(given := self.settings.inputs.get(name), Frame):
             return np.dstack([self._session.env.arrays[node] for node in self.preset.inputs[name].colours])
         return None if given is None else np.array(given)
@@ -267,7 +267,7 @@ class Engine:
         return self.settings.view(name)
 
     def can_compute(self, roots: Sequence[Node]) -> bool:
-        """False of a graph that reads a mask or a picture which has gone."""
+        """Whether all the arrays that these graphs read are there. A mask or a picture may have gone."""
         return _arrays_read(tuple(roots)) <= self._session.env.arrays.keys()
 
     def compute(self, roots: Sequence[Node], controls: Controls | None = None) -> list[Array]:
@@ -277,7 +277,7 @@ class Engine:
     def run(
         self, lowered: tuple[Node, ...], controls: Controls | None = None, session: Session | None = None
     ) -> list[Array]:
-        """As `compute`, for graphs that `Settings.lowered` has given."""
+        """Compute graphs that are already lowered, by default in the present session."""
         session = session or self._session
         env = replace(session.env, params={**session.env.params, **(controls or {})})
         return self.program(session.backend, lowered).run(env)
@@ -289,22 +289,23 @@ class Engine:
         return self._canvases[key]
 
     def program(self, backend: Backend, lowered: tuple[Node, ...]) -> Program:
+        """Compile lowered graphs, or find them compiled. See `without_compiling`."""
         if not self._compiles and not backend.has_program(lowered):
             raise NotCompiledError(backend, lowered)
         return backend.program(lowered)
 
     def sampler(self, roots: Sequence[Node], every: int) -> Callable[[], Sampler]:
-        """The function returned builds it, on any thread, for the present size and choices."""
+        """A function that builds a sampler of these graphs, on any thread, for the present settings."""
         return partial(self._session.backend.sampler, self.settings.lowered(roots), every)
 
     def evaluate(self, roots: Sequence[Node], controls: Controls | None = None) -> list[np.ndarray]:
-        """As `compute`, on the host. A number has no axes."""
+        """Compute graphs, and bring their values to the host. A number has no axes."""
         values = zip(roots, map(np.asarray, self.compute(roots, controls)), strict=True)
         return [value if root.type.rows or root.type.cols else value.reshape(()) for root, value in values]
 
     def pixels(self, view: View, controls: Controls | None = None) -> Array:
         """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out."""
-        if not self.is_covered(view):
+        if not self.is_faded_or_black(view):
             return self.compute([view.pixels], controls)[0]
         if self.settings.blackout:
             return self.compute([textures.BLACK])[0]
@@ -323,7 +324,7 @@ class Engine:
         }
         return mix.run(Environment(pictures, {textures.SHARE.attr: fade.share}))[0]
 
-    def is_covered(self, view: View) -> bool:
+    def is_faded_or_black(self, view: View) -> bool:
         """Whether a cross-fade or a blackout lies over this view."""
         return (self.fading or self.settings.blackout) and view == self.view()
 
@@ -332,14 +333,16 @@ class Engine:
         return self.fetch(self.pixels(view or self.view(), controls), "rgb24")
 
     def fetch(self, pixels: Array, format: PixelFormat) -> np.ndarray:
+        """Bring RGBA8 pixels to the host, in another format."""
         return self._session.backend.runtime.fetch(pixels, format)
 
     def wait(self) -> None:
-        """Returns when all that was computed is there to be read, from any stream."""
+        """Wait until all that was computed can be read, from any stream."""
         self._session.backend.runtime.wait()
 
     @contextmanager
     def without_compiling(self) -> Iterator[None]:
+        """Inside this, whatever would compile raises `NotCompiledError`."""
         self._compiles = False
         try:
             yield
@@ -358,8 +361,8 @@ class Engine:
             self._sources, self._recorders = usual
 
 
-def developed_fields(state: State, backend: str) -> dict[str, Any]:
-    """The fields of a state that starting again would not give."""
+def evolved_fields(state: State, backend: str) -> dict[str, Any]:
+    """The fields of a state that differ from what starting again would give."""
     changed = state.preset.changing if state.step else ()
     if not state.fields.keys() - set(changed):
         return dict(state.fields)

@@ -1,15 +1,13 @@
 """A cross-fade: the loop that is on its way out runs on beside the new one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from playground.engine import commands
-from playground.engine.session import Keep, Session, Transition
+from playground.engine.session import Copier, Session, SessionBuilder
 from playground.formats.state import MAX_FADES, Live, Outgoing
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
-
-Prepare = Callable[[Session, commands.Command], Transition]
 
 
 @dataclass(eq=False)
@@ -33,67 +31,66 @@ class Fade:
         part = self.done / self.steps
         return part * part * (3 - 2 * part)
 
-    def advance(self, count: int, transition: Prepare) -> "Fade | None":
-        """Follow the new loop's steps. None once it is over. An old loop that diverges just stands still."""
+    def advance(self, count: int) -> "Fade | None":
+        """Step the old loop to match `count` steps of the new. Returns None once the fade is over.
+
+        An old loop that diverges just stands still.
+        """
         before, self.done = self.done, self.done + count
         if self.done >= self.steps:
             return None
         left = int(self.done * self.pace) - int(before * self.pace)
-        self.earlier = self.earlier and self.earlier.advance(left, transition)
+        self.earlier = self.earlier and self.earlier.advance(left)
         while left:
-            turn = min([left, *self._play_videos(transition)])
+            turn = min([left, *self._play_videos()])
             self.session.advance(turn)
             left -= turn
         return self
 
-    def _play_videos(self, transition: Prepare) -> Iterator[int]:
+    def _play_videos(self) -> Iterator[int]:
         """Give each video its frame for the coming step, and yield for how many steps that will do."""
         settings, step = self.session.settings, self.session.env.step
         for name, shown in settings.inputs.items():
             if isinstance(shown, MovieFrame):
                 if (frame := shown.at(step, settings.speed)) is not shown:
-                    self.session = transition(self.session, commands.SetFrame(name, frame)).finish()
+                    self.session = SessionBuilder(self.session, commands.SetFrame(name, frame)).finish()
                 yield frame.steps_left(step)
 
-    def state(self, keep: Keep | None = None) -> Outgoing:
+    def state(self, keep: Copier | None = None) -> Outgoing:
         state = self.session.state(keep)
         if self.earlier:
             state = replace(state, live=Live(outgoing=self.earlier.state(keep)))
         return Outgoing(state, self.steps, self.pace, self.done)
 
 
-def after(
-    fade: Fade | None, old: Session, new: Session, command: commands.Command, transition: Prepare
-) -> Fade | None:
-    """The fade that goes with the `new` session."""
+def after(fade: Fade | None, old: Session, new: Session, command: commands.Command) -> Fade | None:
+    """The fade that goes on after a command has turned the `old` session into the `new`."""
     match command:
         case commands.CrossFade(_, seconds):
             steps, pace = round(seconds * new.settings.speed), old.settings.speed / new.settings.speed
-            return _thinned(Fade(old, steps, pace, earlier=fade)) if steps else None
+            return _without_faintest(Fade(old, steps, pace, earlier=fade)) if steps else None
         case commands.Restore(state):
             live = state.live or Live()
-            return _restored(live, live.outgoing, fade, new, transition)
+            return _restored(live, live.outgoing, fade, new)
     if fade is None:
         return None
-    reached = _reaches(command, fade.session)
-    session = transition(fade.session, command).finish() if reached else fade.session
-    return replace(fade, session=session, earlier=after(fade.earlier, old, new, command, transition))
+    reached = _applies_to(command, fade.session)
+    session = SessionBuilder(fade.session, command).finish() if reached else fade.session
+    return replace(fade, session=session, earlier=after(fade.earlier, old, new, command))
 
 
-def _restored(
-    live: Live, kept: Outgoing | None, running: Fade | None, new: Session, transition: Prepare
-) -> Fade | None:
-    """The fade that was `kept`. The one that is `running` may have its loops built already."""
+def _restored(live: Live, kept: Outgoing | None, running: Fade | None, new: Session) -> Fade | None:
+    """Rebuild the fade that a state has `kept`. The one that is `running` may have its loops built."""
     if kept is None:
         return None
     restore = commands.Restore(replace(kept.state, live=replace(live, outgoing=None)))
-    session = transition(running.session if running else new, restore).finish()
+    session = SessionBuilder(running.session if running else new, restore).finish()
     outgoing = (kept.state.live or Live()).outgoing
-    earlier = _restored(live, outgoing, running and running.earlier, session, transition)
+    earlier = _restored(live, outgoing, running and running.earlier, session)
     return Fade(session, kept.steps, kept.pace, kept.done, earlier)
 
 
-def _thinned(fade: Fade) -> Fade:
+def _without_faintest(fade: Fade) -> Fade:
     """The fade without its faintest loop, if too many are running."""
     fades = list(fade)
     if len(fades) <= MAX_FADES:
@@ -116,10 +113,10 @@ def _thinned(fade: Fade) -> Fade:
     return rebuilt
 
 
-def _reaches(command: commands.Command, leaving: Session) -> bool:
+def _applies_to(command: commands.Command, leaving: Session) -> bool:
     """Whether an old loop gets this command: it still hears the music and sees the camera."""
     if isinstance(command, commands.SetFrame):
         shown = leaving.settings.inputs.get(command.name)
-        filmed = isinstance(shown, MovieFrame) or isinstance(command.frame, MovieFrame)
-        return isinstance(shown, Frame) and not filmed
+        from_video = isinstance(shown, MovieFrame) or isinstance(command.frame, MovieFrame)
+        return isinstance(shown, Frame) and not from_video
     return isinstance(command, commands.SetSignals)

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from functools import partial
 
-from playground import backends
 from playground.engine import commands
-from playground.engine.session import Transition
+from playground.engine.session import SessionBuilder
 from playground.engine.settings import Settings
 from playground.media.frames import Frame
 from playground.worker import Worker
@@ -22,7 +20,7 @@ class Lookahead:
         self.done = False
 
     def tick(self) -> None:
-        """A fault is left in its job: playing meets it again, and reports it in its place."""
+        """Start on the next loop, if idle. A fault is ignored here, as playing meets and reports it."""
         if not self.done and (not self._job or self._job.done()):
             self._job = self._thread.submit(self._build_next)
 
@@ -31,15 +29,15 @@ class Lookahead:
 
     def _build_next(self) -> None:
         if settings := next(self._loops, None):
-            start = commands.Restore(settings.state())
-            transition = Transition(None, start, partial(backends.create, self._backend))
-            transition.build()
-            transition.backend.prepare(settings.lowered([settings.view().pixels]))
+            builder = SessionBuilder(None, commands.Restore(settings.state()), self._backend)
+            builder.build()
+            builder.backend.prepare(settings.lowered([settings.view().pixels]))
         else:
             self.done = True
 
 
 def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterator[Settings]:
+    """The settings, among those that the commands lead to, that each need another loop compiled."""
     seen = {_loop_key(settings)}
     for command in coming:
         if isinstance(command, commands.SetSignals):  # most of a take, and no part of any loop
@@ -53,4 +51,4 @@ def _new_loops(settings: Settings, coming: Iterable[commands.Command]) -> Iterat
 def _loop_key(settings: Settings) -> object:
     masked = frozenset(stroke.field for stroke in settings.strokes)
     layouts = frozenset(each.layout for each in settings.inputs.values() if isinstance(each, Frame))
-    return settings.model, masked, layouts
+    return settings.variant, masked, layouts

@@ -7,7 +7,7 @@ from playground.engine.commands import Command
 
 
 class Observer:
-    """Told of an engine's steps and commands, once attached. Any that is no `CommandSource` is a recorder.
+    """Follows an engine's steps and commands. One that is no `CommandSource` is a recorder.
 
     Observers nest: the first is told first before the steps, and last after them. Sources come before
     recorders, so to a recorder every command falls between two batches of steps.
@@ -18,23 +18,23 @@ class Observer:
         return None
 
     def sampler(self) -> Sampler | None:
-        """What is to run among the coming steps. Only the first observer that gives one is served."""
+        """A sampler to run among the coming steps. Only the first observer that gives one is served."""
         return None
 
     def after_steps(self, count: int) -> None:
-        """`count` is how many were taken: fewer than asked, or none, if a field diverged."""
+        """Follow `count` steps, which are fewer than were asked for, or none, if a field diverged."""
 
     def after_command(self, command: Command) -> None:
-        """Told only of those that took effect."""
+        """Follow a command that has taken effect."""
 
     def close(self) -> None:
         """End its threads and let go of its devices. The engine calls this for those that it still has."""
 
     def tick(self, seconds: float) -> None:
-        """Wall time has passed. Only an engine on its own thread calls this and the two below."""
+        """Follow the wall clock. Only an engine on its own thread calls this and the two below."""
 
-    def takes_steps(self, count: int) -> bool:
-        """Whether it has taken the steps that are due, for a loop of its own, while the engine's waits."""
+    def intercept_steps(self, count: int) -> bool:
+        """Spend the steps that are due on another loop, and return True to have the engine's wait."""
         return False
 
     def status(self) -> object:

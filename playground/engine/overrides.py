@@ -17,7 +17,7 @@ from playground.errors import InputError
 
 
 def params_for(new: Preset, settings: Settings) -> dict[str, Setting]:
-    """The moved sliders, but for those to which the other text gives another value of its own."""
+    """The moved sliders that carry over to a new text: those whose own value it leaves as it was."""
     old = settings.preset.params
     return {
         name: value
@@ -28,7 +28,7 @@ def params_for(new: Preset, settings: Settings) -> dict[str, Setting]:
 
 
 def finish_for(new: Preset, settings: Settings) -> dict[str, float]:
-    """Likewise, the moved controls of the finish."""
+    """The moved controls of the finish that carry over to a new text."""
     old = settings.preset.finish
     return {
         name: value
@@ -38,7 +38,7 @@ def finish_for(new: Preset, settings: Settings) -> dict[str, float]:
 
 
 def bindings_for(new: Preset, settings: Settings) -> dict[str, str]:
-    """Likewise, the bindings that were made and still make sense. One that was taken away is blank."""
+    """The changed bindings that carry over to a new text. One that was taken away is blank."""
     old = settings.preset.bindings
     changed = {name: settings.bindings.get(name, "") for name in {**old, **settings.bindings}}
     return {
@@ -56,7 +56,7 @@ def _can_follow(preset: Preset, name: str, text: str) -> bool:
 
 
 def colors_for(new: Preset, settings: Settings) -> dict[str, Colors]:
-    """Likewise, the chosen colour maps."""
+    """The chosen colour maps that carry over to a new text."""
     old = settings.preset.views
     return {
         name: colors
@@ -105,6 +105,7 @@ def key_of(table: Any, name: str) -> str:
 
 
 def _written(param: Param, value: Setting) -> object:
+    """A parameter's value as a preset's text gives it."""
     match param.kind:
         case "choice":
             return param.options[int(value)]
@@ -116,6 +117,7 @@ def _written(param: Param, value: Setting) -> object:
 
 
 def _bind(document: Any, slider: Param, text: str) -> None:
+    """Write a slider's binding into a TOML document, or take it out if `text` is blank."""
     section, _, name = slider.name.rpartition(".")
     table = document.setdefault(section or "params", tomlkit.table())
     key = name if section else key_of(table, name)
@@ -130,6 +132,7 @@ def _bind(document: Any, slider: Param, text: str) -> None:
 
 
 def _name_file(table: Any, name: str, file: str | None) -> None:
+    """Write an input's file into the table of inputs, or take it out."""
     key = key_of(table, name)
     if isinstance(entry := table[key], Table):
         for each in ("file", "key"):

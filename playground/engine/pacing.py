@@ -1,4 +1,4 @@
-"""Pacing: steps by the wall clock, and a long run in pieces between which Ctrl-C can be heard."""
+"""Times steps by the wall clock, and cuts a long run into pieces between which Ctrl-C can be heard."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ PIECE_SECONDS = 0.1
 
 
 def in_pieces(steps: int) -> Iterator[int]:
-    """Numbers of steps that add up to `steps`, which follow how long the caller takes over each."""
+    """Yield numbers of steps that add up to `steps`, sized so that each takes about `PIECE_SECONDS`."""
     piece = 1
     while steps:
         count, started = min(piece, steps), time.perf_counter()
@@ -29,7 +29,7 @@ class Stopwatch(Observer):
         self.seconds += count / self._engine.settings.speed
 
     def pieces(self, seconds: float) -> Iterator[int]:
-        """Numbers of steps for the caller to take, which last so long in all, to the nearest step."""
+        """Yield numbers of steps for the caller to take, until they add up to so many seconds."""
         self._engine.attach(self)
         try:
             while (left := seconds - self.seconds) * (speed := self._engine.settings.speed) >= 0.5:
@@ -41,7 +41,9 @@ class Stopwatch(Observer):
 BUDGET = 0.025  # seconds of stepping between two pictures; steps that do not fit are dropped, not owed
 
 
-class Clock:
+class Pacer:
+    """Takes steps at a given speed by the wall clock, a frame at a time, by calling `take`."""
+
     def __init__(self, take: Callable[[int], None], now: Callable[[], float] = time.perf_counter) -> None:
         self._take, self._now = take, now
         self._owed = 0.0
@@ -56,7 +58,7 @@ class Clock:
         self._owed -= self._batch
         started, done, spent = self._now(), 0, 0.0
         while done < self._batch:
-            # Each helping is sized by the ones before it, as a preset or size may just have changed.
+            # Each call is sized by the ones before it, as a preset or size may just have changed.
             fitting = min(16 * done, int((budget - spent) * done / max(spent, 1e-9))) if done else 1
             if fitting < 1:
                 break

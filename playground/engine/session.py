@@ -1,53 +1,48 @@
-"""Settings, with the loop and the arrays that go with them, and how a command makes the next session.
+"""A session, which is a running loop with its settings and arrays, and how a command makes the next one.
 
 A command never alters a session. It builds another beside it, so one that fails has changed nothing.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from playground import backends
 from playground.backends.backend import Backend
 from playground.backends.program import Program
 from playground.backends.runtime import Array, Stepper
 from playground.backends.sampler import Sampler
-from playground.core.ir.graph import Node, stored
+from playground.core.ir.graph import Node
 from playground.core.ir.interpreter import interpret, over_steps
 from playground.core.ir.meanings import Environment
 from playground.core.ir.params import is_usable
 from playground.core.ir.system import Field
-from playground.core.ir.types import Dtype, Shape
+from playground.core.ir.types import Dtype
 from playground.core.language.library import signals
-from playground.core.schedule.plan import Buffer
+from playground.core.schedule.plan import Buffer, Members
 from playground.core.transforms import painting
-from playground.engine import commands, planes
-from playground.engine.planes import Planes
+from playground.engine import commands
+from playground.engine.arrays import (
+    Planes,
+    field_values,
+    host_arrays,
+    join_channels,
+    sound_table,
+    split_channels,
+    start_from_picture,
+)
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.formats.state import State
-from playground.media import images, textures
+from playground.media import textures
 from playground.media.frames import Frame
 
-# For each stored array that is no field: what it is made from, and a function that gives its cells.
-HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]
-Keep = Callable[[Array], Array]  # makes a lasting copy of one of the loop's own arrays
+Copier = Callable[[Array], Array]  # makes a lasting copy of one of the loop's own arrays
 
-
-_STEPS_CHECKED = 1 << 16  # at most, of one call's, for bindings that were not finite
-
-
-def sound_table(spectrum: bytes) -> np.ndarray:
-    """What `signals.SPECTRUM` holds for these bands."""
-    bands, (_, length) = np.frombuffer(spectrum or b"\0", np.uint8) / 255, signals.SPECTRUM.shape((0, 0))
-    return np.interp(np.linspace(0, 1, length), np.linspace(0, 1, len(bands)), bands).astype(np.float32)[None]
-
-
-def picture_node(field: str) -> Node:
-    """The array that holds the picture which a field starts from."""
-    return stored(f"picture of {field}")
+_STEPS_CHECKED = 1 << 16  # how many of a call's last steps are searched for bindings that were not finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,55 +57,56 @@ class Session:
         """Take steps. It stops short of one that leaves a channel not finite, and returns that channel."""
         return self.loop.advance(self.env, count, sampler)
 
-    def bound_values(self) -> dict[str, float]:
+    def binding_values(self) -> dict[str, float]:
         """What each bound `PARAM` node's expression gives now, finite or not."""
-        model, settings = self.settings.model, self.settings
-        given = replace(self.env, arrays={signals.SPECTRUM: sound_table(settings.spectrum)})
-        values = interpret(list(model.on_host.values()), settings.shape, given)
-        if model.on_device:
-            values += map(np.asarray, self.backend.program(tuple(model.on_device.values())).run(self.env))
-        return dict(zip([*model.on_host, *model.on_device], (each.item() for each in values), strict=True))
+        on_host, on_device = self.settings.variant.host_bindings, self.settings.variant.device_bindings
+        values = interpret(list(on_host.values()), self.settings.shape, self._host_env())
+        if on_device:
+            values += map(np.asarray, self.backend.program(tuple(on_device.values())).run(self.env))
+        return dict(zip([*on_host, *on_device], (each.item() for each in values), strict=True))
 
-    def lost_bindings(self, first: int) -> set[str]:
+    def non_finite_bindings(self, first: int) -> set[str]:
         """The bound `PARAM` nodes whose expressions have not been finite at some step from `first` on.
 
         One that reads a field is looked at only as the fields are now.
         """
-        model, settings = self.settings.model, self.settings
-        arrays = {signals.SPECTRUM: sound_table(settings.spectrum)}
+        variant = self.settings.variant
         steps = range(max(first, self.env.step - _STEPS_CHECKED), self.env.step + 1)
-        values = over_steps(list(model.on_host.values()), replace(self.env, arrays=arrays), steps)
-        found: dict[str, Any] = self.bound_values() if model.on_device else {}
-        found |= zip(model.on_host, values, strict=True)
+        values = over_steps(list(variant.host_bindings.values()), self._host_env(), steps)
+        found: dict[str, Any] = self.binding_values() if variant.device_bindings else {}
+        found |= zip(variant.host_bindings, values, strict=True)
         return {name for name, each in found.items() if not np.all(is_usable(each))}
 
+    def _host_env(self) -> Environment:
+        return replace(self.env, arrays={signals.SPECTRUM: sound_table(self.settings.spectrum)})
+
     def copied(self, array: Array) -> Array:
+        """Copy an array, on the back end."""
         rows, cols = array.shape
         copy = self.backend.runtime.allocate(Buffer((rows, cols), Dtype(array.dtype.name)))
         self.backend.runtime.write(copy, array)
         return copy
 
-    def state(self, keep: Keep | None = None) -> State:
-        """A copy. The fields stay on the back end until `numpy.asarray` asks for them."""
-        arrays, keep = self.env.arrays, keep or self.copied
+    def state(self, keep: Copier | None = None) -> State:
+        """Copy the settings and the fields, which stay on the back end until `numpy.asarray` asks."""
+        copy = keep or self.copied
         fields = {
-            name: planes.joined(field, [keep(arrays[each]) for each in field.channels])
+            name: join_channels(field, lambda channel: copy(self.env.arrays[channel]))
             for name, field in self.settings.preset.fields.items()
         }
         return self.settings.state(self.env.step, fields)
 
 
-class Transition:
-    """From a session, or from nothing, to the next.
+class SessionBuilder:
+    """Builds the session that a command leads to, beside the old one.
 
     `build` does the slow part, and may run on any thread while the old loop steps on. `finish` comes
     between two steps.
     """
 
-    def __init__(
-        self, old: Session | None, command: commands.Command, create_backend: Callable[[Shape], Backend]
-    ) -> None:
-        self.old, self.command, self._create_backend = old, command, create_backend
+    def __init__(self, old: Session | None, command: commands.Command, backend: str | None = None) -> None:
+        """Check the command. With no `old` session it must restore a state, on a `backend` that is named."""
+        self.old, self.command, self._backend_name = old, command, backend
         self._restored = command.state if isinstance(command, commands.Restore | commands.CrossFade) else None
         if old:
             self.settings = old.settings.after(command)
@@ -118,34 +114,28 @@ class Transition:
             assert self._restored
             self.settings = Settings.of(self._restored)
         self._starts: dict[str, Program] = {}
-        self._keeps_backend = old is not None and old.settings.shape == self.settings.shape
+        self._keeps_backend = old is not None and not backend and old.settings.shape == self.settings.shape
 
-    def on(self, create_backend: Callable[[Shape], Backend]) -> "Transition":
-        """The same change, with a move to another back end."""
-        moved = Transition(self.old, self.command, create_backend)
-        moved._keeps_backend = False
-        return moved
-
-    def rebased(self, old: Session) -> "Transition":
+    def rebased(self, old: Session) -> "SessionBuilder":
         """The same change from a later session, with whatever has been built for it and still serves."""
-        later = Transition(old, self.command, self._create_backend)
-        ours, theirs = self.settings, later.settings
+        later = SessionBuilder(old, self.command)
         same = self.old and self.old.backend is old.backend and self.old.masks is old.masks
-        if same and ours.model is theirs.model:
+        if same and self.settings.variant is later.settings.variant:
             vars(later).update({name: vars(self)[name] for name in vars(self).keys() & {"backend", "loop"}})
             later._starts = self._starts
         return later
 
     @cached_property
     def backend(self) -> Backend:
-        return (
-            self.old.backend
-            if self.old and self._keeps_backend
-            else self._create_backend(self.settings.shape)
-        )
+        if self._backend_name:
+            return backends.create(self._backend_name, self.settings.shape)
+        assert self.old
+        old = self.old.backend
+        return old if self._keeps_backend else backends.create(old.name, self.settings.shape)
 
     @cached_property
     def masks(self) -> Mapping[str, np.ndarray]:
+        """The painted gain of each field. Only the strokes that are new are painted, where that serves."""
         new, done, painted = self.settings, 0, {}
         if self.old and (old := self.old.settings).shape == new.shape and old.preset is new.preset:
             if old.strokes is new.strokes:
@@ -171,7 +161,7 @@ class Transition:
     def _keeps_loop(self) -> bool:
         assert self.old
         old, new = self.old.settings, self.settings
-        same = self._keeps_backend and old.model.step_key == new.model.step_key
+        same = self._keeps_backend and old.variant.step_key == new.variant.step_key
         return same and self.old.masks.keys() == self.masks.keys()
 
     def is_quick(self) -> bool:
@@ -184,47 +174,42 @@ class Transition:
         return ready and self._keeps_loop() and not self._restarted
 
     def _programs(self) -> list[tuple[Node, ...]]:
-        """What converts its moving pictures, and works out the bindings that read a field."""
+        """The graphs that convert moving pictures, and that work out the bindings which read a field."""
         settings = self.settings
         layouts = [each.layout for each in settings.inputs.values() if isinstance(each, Frame)]
         roots = [textures.colours(layout, settings.shape) for layout in layouts]
-        return list(filter(None, [*roots, tuple(settings.model.on_device.values())]))
+        return list(filter(None, [*roots, tuple(settings.variant.device_bindings.values())]))
 
     def build(self) -> None:
+        """Compile all that the new session needs."""
         if not self.old or self.loop is not self.old.loop:
             self.loop.warm_up()
         if isinstance(self.command, commands.Brush):
             self.backend.prepare(self._brush(self.command), guarded=True)
         for roots in self._programs():
             self.backend.prepare(roots)
-        for name in self._restarted:
-            self._starts[name] = self._start_program(self.settings.field(name))
-            self._starts[name].warm_up()
+        for field in self._restarted:
+            self._starts[field.name] = self.start_program(field)
+            self._starts[field.name].warm_up()
 
     def finish(self) -> Session:
+        """Make the session, from the old one's fields as they are now. It compiles what `build` has not."""
         loop, settings, command = self.loop, self.settings, self.command
         # A start is worked out at step 0, unless the other fields carry on around it.
         amid = isinstance(command, commands.SetPicture | commands.SetInput | commands.SetFrame)
         env = Environment(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)
-        for name, field in settings.preset.fields.items():
-            arrays = self._kept(field) if name in self._carried else self._start(field, env)
-            env.arrays.update(zip(field.channels, arrays, strict=True))
+        for field in settings.preset.fields.values():
+            env.arrays.update(zip(field.channels, self._field_arrays(field, env), strict=True))
         if isinstance(command, commands.SetField):
             field = settings.field(command.name)
-            arrays = self._copied(field, field_values(field, command.values, settings.shape))
+            arrays = self._uploaded(field, field_values(field, command.values, settings.shape))
             env.arrays.update(zip(field.channels, arrays, strict=True))
         elif isinstance(command, commands.Brush):
-            field, program = (
-                settings.field(command.field),
-                self.backend.program(self._brush(command), guarded=True),
-            )
-            controlled = replace(
-                env,
-                params=painting.brush_params(
-                    field, command.start, command.end, command.radius, command.value
-                ),
-            )
-            arrays = _finite(program, controlled, "a brush needs a finite value and a radius above 0")
+            field = settings.field(command.field)
+            program = self.backend.program(self._brush(command), guarded=True)
+            params = painting.brush_params(field, command.start, command.end, command.radius, command.value)
+            fault = "a brush needs a finite value and a radius above 0"
+            arrays = _run_finite(program, replace(env, params=params), fault)
             env.arrays.update(zip(field.channels, arrays, strict=True))
         env.step = self._step
         return Session(settings, self.backend, self.masks, loop, env)
@@ -243,42 +228,40 @@ class Transition:
 
     @cached_property
     def _carried(self) -> set[str]:
-        """The fields that have a value already, in the old session or in the state to restore."""
-        if self._restored:
-            return set(self._restored.fields)
-        if not self.old or self._starts_afresh:
+        """The fields that carry on from the old session."""
+        if not self.old or self._restored or self._starts_afresh:
             return set()
         shared = self.old.settings.shared_with(self.settings.preset)
         return shared - {self.command.field} if isinstance(self.command, commands.SetPicture) else shared
 
     @property
-    def _restarted(self) -> list[str]:
+    def _restarted(self) -> list[Field]:
         """The fields that take the preset's own start."""
-        return [
-            name
-            for name in self.settings.preset.fields
-            if name not in {*self._carried, *self.settings.pictures}
-        ]
+        given = {*self._carried, *self.settings.pictures, *(self._restored.fields if self._restored else ())}
+        return [field for name, field in self.settings.preset.fields.items() if name not in given]
 
-    def _kept(self, field: Field) -> Sequence[Array]:
-        if self._restored:
-            return self._copied(field, self._restored.fields[field.name])
-        assert self.old
-        arrays = [self.old.env.arrays[channel] for channel in field.channels]
-        return arrays if self._keeps_backend else self._copied(field, Planes(arrays))
+    def given_values(self, field: Field) -> Any:
+        """A field's values in the restored state, or else from its picture. None leaves it to the preset."""
+        if self._restored and field.name in self._restored.fields:
+            return self._restored.fields[field.name]
+        return start_from_picture(self.settings, field) if field.name in self.settings.pictures else None
 
-    def _copied(self, field: Field, values: Any) -> list[Array]:
-        return list(map(self.backend.array, field.channels, planes.split(field, values)))
+    def start_program(self, field: Field, members: Members | None = None) -> Program:
+        """The program that gives a field the preset's own start, in one loop or in a batch."""
+        return self.backend.single_use(self.settings.variant.start_system.rewritten(field.starts), members)
 
-    def _start(self, field: Field, env: Environment) -> Sequence[Array]:
-        if field.name in self.settings.pictures:
-            return self._copied(field, start_from_picture(self.settings, field))
-        program = self._starts.pop(field.name, None) or self._start_program(field)
+    def _field_arrays(self, field: Field, env: Environment) -> Sequence[Array]:
+        if self.old and field.name in self._carried:
+            arrays = [self.old.env.arrays[channel] for channel in field.channels]
+            return arrays if self._keeps_backend else self._uploaded(field, Planes(arrays))
+        if (values := self.given_values(field)) is not None:
+            return self._uploaded(field, values)
+        program = self._starts.pop(field.name, None) or self.start_program(field)
         fault = f"{self.settings.file}: field {field.name!r} is NaN or infinite at its start (step 0)"
-        return _finite(program, env, fault)
+        return _run_finite(program, env, fault)
 
-    def _start_program(self, field: Field) -> Program:
-        return self.backend.single_use(self.settings.model.at_start.rewritten(field.starts))
+    def _uploaded(self, field: Field, values: Any) -> list[Array]:
+        return list(map(self.backend.array, field.channels, split_channels(field, values)))
 
     def _brush(self, command: commands.Brush) -> tuple[Node, ...]:
         return self.settings.lowered(painting.brushed(self.settings.field(command.field)))
@@ -301,50 +284,14 @@ class Transition:
         return arrays
 
     def _converted(self, frame: Frame) -> list[Array]:
+        """Turn a moving picture's frame into its channels on the grid."""
         nodes, words = textures.planes(frame.layout), (plane.view(np.uint32) for plane in frame.planes)
         given = Environment(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
         return self.backend.program(textures.colours(frame.layout, self.settings.shape)).run(given)
 
 
-def start_from_picture(settings: Settings, field: Field) -> np.ndarray:
-    low, high = field.range or (0, 1)
-    return low + (high - low) * settings.pictures[field.name]
-
-
-def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostArrays:
-    spectrum, used = settings.spectrum, settings.model.leaves
-    found: HostArrays = {signals.SPECTRUM: (spectrum, partial(sound_table, spectrum))}
-    for name, mask in painted.items():
-        found[painting.mask_node(settings.field(name))] = mask, mask.view
-    for name, picture in settings.pictures.items():
-        found[picture_node(name)] = picture, partial(images.grey, picture)
-    for name in settings.preset.given:
-        declared, given = settings.preset.inputs[name], settings.inputs.get(name)
-        if isinstance(given, Frame):
-            continue
-        values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
-        for node, cells in declared.arrays(values, settings.shape).items():
-            if node in used or declared.kind == "picture":
-                found[node] = given, cells
-    return found
-
-
-def _finite(program: Program, env: Environment, fault: str) -> list[Array]:
+def _run_finite(program: Program, env: Environment, fault: str) -> list[Array]:
     arrays = program.run(env)
     if program.first_failure() is not None:
         raise InputError(fault)
     return arrays
-
-
-def field_values(field: Field, values: Any, grid: Shape) -> np.ndarray:
-    """A number fills the field, and a number for each channel does too."""
-    name, shape, array = field.name, field.shape(grid), np.asarray(values)
-    if array.dtype.kind not in ("biufc" if field.value.type.complex else "biuf"):
-        raise InputError(f"field {name!r} is {field.dtype}, and cannot hold {array.dtype} values")
-    if array.shape not in (shape, (), shape[2:]):
-        raise InputError(f"field {name!r} has the shape {shape}, not {array.shape}")
-    with np.errstate(over="ignore"):
-        array = array.astype(field.dtype, copy=False)
-    if not np.isfinite(array).all():
-        raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
-    return array

@@ -21,7 +21,7 @@ from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
 from playground.core.transforms import finish, painting
 from playground.engine import commands
-from playground.engine.model import Model, dressed, model_of
+from playground.engine.variant import Variant, styled_system, variant_of
 from playground.errors import InputError, UnknownNameError
 from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
@@ -30,14 +30,12 @@ from playground.media.frames import Frame
 
 MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)
-
-
-_AS_IN_A_STATE = ("shape", "seed", "speed", "params", "inputs", "pictures", "strokes", "colors", "finish")
+_STATE_ATTRIBUTES = ("shape", "seed", "speed", "params", "inputs", "pictures", "strokes", "colors", "finish")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Settings:
-    """Immutable and quick to change, so that the window can foresee what its commands will do."""
+    """A loop's settings. They are immutable and cheap to copy, so the window can try commands on them."""
 
     preset: Preset
     file: str
@@ -58,11 +56,14 @@ class Settings:
 
     @classmethod
     def of(cls, state: State) -> "Settings":
+        """Check a state's settings, and fill in what it leaves to the preset."""
         preset = state.preset
         shape = checked_shape(preset.shape if state.shape is None else state.shape)
         seed = checked_seed(preset.seed if state.seed is None else state.seed)
         defaults = {name: each.value for name, each in preset.params.items()}
-        given = {name: _fitted(preset.inputs[name], values, shape) for name, values in state.inputs.items()}
+        given = {
+            name: _checked_input(preset.inputs[name], values, shape) for name, values in state.inputs.items()
+        }
         view = next(iter(preset.views))
         bound = {name: text for name, text in {**preset.bindings, **state.bindings}.items() if text.strip()}
         settings = cls(
@@ -83,7 +84,9 @@ class Settings:
         ]
         for change in changes:
             settings = settings.after(change)
-        return replace(settings, strokes=tuple(map(settings._checked, state.strokes)))._bindings_checked()
+        return replace(
+            settings, strokes=tuple(map(settings._checked_stroke, state.strokes))
+        )._bindings_checked()
 
     def state(self, step: int = 0, fields: Mapping[str, Any] | None = None) -> State:
         """These settings as plain data, with any fields."""
@@ -94,28 +97,30 @@ class Settings:
             fields=fields or {},
             view=self.main_view,
             bindings={**dict.fromkeys(self.preset.bindings, ""), **self.bindings},
-            **{name: getattr(self, name) for name in _AS_IN_A_STATE},
+            **{name: getattr(self, name) for name in _STATE_ATTRIBUTES},
         )
 
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout)
 
     def field(self, name: str) -> Field:
-        return _named("field", name, self.preset.fields)
+        return _look_up("field", name, self.preset.fields)
 
     def view(self, name: str | None = None) -> View:
         """One of the preset's views, by default the main one, with its current colour map and finish."""
-        return _named("view", self.main_view if name is None else name, self._views)
+        return _look_up("view", self.main_view if name is None else name, self._views)
 
     @cached_property
     def _views(self) -> Mapping[str, View]:
         moving = [name for name in self.finish if f"finish.{name}" in self.bindings]
-        return dressed(self.preset, tuple(self.colors.items()), finish.stages(self.finish, moving)).views
+        return styled_system(
+            self.preset, tuple(self.colors.items()), finish.stages(self.finish, moving)
+        ).views
 
     def plain_view(self, name: str | None = None) -> View:
-        """As `view`, with no finish."""
-        views = dressed(self.preset, tuple(self.colors.items()), frozenset()).views
-        return _named("view", self.main_view if name is None else name, views)
+        """One of the preset's views, with its current colour map but no finish."""
+        views = styled_system(self.preset, tuple(self.colors.items()), frozenset()).views
+        return _look_up("view", self.main_view if name is None else name, views)
 
     @cached_property
     def choices(self) -> dict[str, int]:
@@ -132,29 +137,29 @@ class Settings:
         return numbers
 
     @cached_property
-    def model(self) -> Model:
-        return model_of(self.preset, tuple(self.bindings.items()), self.shape, tuple(self.choices.items()))
+    def variant(self) -> Variant:
+        return variant_of(self.preset, tuple(self.bindings.items()), self.shape, tuple(self.choices.items()))
 
     @property
-    def reads(self) -> frozenset[str]:
+    def used_signals(self) -> frozenset[str]:
         """The signals that the preset and its bindings use, and "spectrum" if they use that."""
-        return self.model.signals
+        return self.variant.signals
 
     def uses_input(self, name: str) -> bool:
         """Whether anything in the preset, or a binding, reads an input's values."""
-        return self.preset.inputs[name].is_among(self.model.leaves)
+        return self.preset.inputs[name].is_among(self.variant.leaves)
 
     def _bindings_checked(self) -> "Settings":
-        _ = self.model
+        _ = self.variant  # making it reads them
         return self
 
     def lowered(self, roots: Sequence[Node]) -> tuple[Node, ...]:
-        """Any graphs over the preset's values, bound and lowered for the scheduler."""
-        return self.model.system().rewritten(roots)
+        """Bind and lower any graphs over the preset's values, ready for the scheduler."""
+        return self.variant.system().rewritten(roots)
 
     def updates(self, masked: Collection[str] = ()) -> dict[Node, Node]:
         """The step, lowered: each field that it changes, and that field's next value."""
-        return self.model.system(frozenset(masked)).step
+        return self.variant.system(frozenset(masked)).step
 
     def shared_with(self, other: Preset) -> set[str]:
         """The fields that could carry on into another preset."""
@@ -167,27 +172,21 @@ class Settings:
         return {name for name in ours if name in declared and _alike(declared[name], ours[name])}
 
     def is_continued_by(self, command: commands.LoadPreset) -> bool:
+        """Whether the fields carry on into the preset that a command loads."""
         return command.keep_fields and command.shape in (None, self.shape)
 
     def after(self, command: commands.Command) -> "Settings":
-        """Raises `InputError` for a command that is wrong on its face."""
+        """The settings after a command. One that is invalid whatever the fields raises `InputError`."""
         match command:
             case commands.SetParams(values):
-                known = self.preset.params
-                given = {
-                    name: _named("parameter", name, known).checked(value) for name, value in values.items()
-                }
+                given = _checked_values("parameter", values, self.preset.params)
                 return replace(self, params={**self.params, **given})
             case commands.SetFinish(values):
-                controls = self.preset.finish
-                given = {
-                    name: _named("finish control", name, controls).checked(each)
-                    for name, each in values.items()
-                }
+                given = _checked_values("finish control", values, self.preset.finish)
                 return replace(self, finish={**self.finish, **given})
             case commands.Bind(name, expression):
-                _named("parameter", name, self.preset.sliders)
-                bindings = _with(self.bindings, name, (expression or "").strip() or None)
+                _look_up("parameter", name, self.preset.sliders)
+                bindings = _with_entry(self.bindings, name, (expression or "").strip() or None)
                 return replace(self, bindings=bindings)._bindings_checked()
             case commands.SetSignals(numbers, spectrum):
                 if not all(map(is_usable, numbers.values())):
@@ -211,17 +210,16 @@ class Settings:
                 return self
             case commands.SetPicture(name, picture):
                 field = self.field(name)
-                picture = None if picture is None else _as_start(field, picture, self.shape)
-                return replace(self, pictures=_with(self.pictures, name, picture))
+                picture = None if picture is None else _checked_picture(field, picture, self.shape)
+                return replace(self, pictures=_with_entry(self.pictures, name, picture))
             case commands.SetInput(name, values) | commands.SetFrame(name, values):
-                declared = _named("input", name, self.preset.inputs)
-                given = _with(
-                    self.inputs, name, None if values is None else _fitted(declared, values, self.shape)
-                )
+                declared = _look_up("input", name, self.preset.inputs)
+                checked = None if values is None else _checked_input(declared, values, self.shape)
+                given = _with_entry(self.inputs, name, checked)
                 preset = read_preset(self.preset.text, self.file, given)
-                return replace(self._carried_into(preset), inputs=given)._bindings_checked()
+                return replace(self._with_preset(preset), inputs=given)._bindings_checked()
             case commands.PaintMask(stroke):
-                return replace(self, strokes=(*self.strokes, self._checked(stroke)))
+                return replace(self, strokes=(*self.strokes, self._checked_stroke(stroke)))
             case commands.UndoMask():
                 return replace(
                     self, strokes=tuple(s for s in self.strokes if s.gesture != self.strokes[-1].gesture)
@@ -233,7 +231,7 @@ class Settings:
             case commands.SetColors(name, colors):
                 if colors is not None:
                     palettes.palette(colors)
-                return replace(self, colors=_with(self.colors, self.view(name).name, colors))
+                return replace(self, colors=_with_entry(self.colors, self.view(name).name, colors))
             case commands.Reset(seed):
                 firsts = {
                     name: each.restarted() for name, each in self.inputs.items() if isinstance(each, Frame)
@@ -243,7 +241,7 @@ class Settings:
             case commands.Resize(shape):
                 return self._restored(replace(self.state(), shape=shape))
             case commands.LoadPreset():
-                return self._restored(self._switched(command))
+                return self._restored(self._state_for(command))
             case commands.Restore(state):
                 return self._restored(state)
             case commands.CrossFade(state, seconds):
@@ -254,12 +252,13 @@ class Settings:
                 assert_never(command)
 
     def _restored(self, state: State) -> "Settings":
-        """With no speed of its own, the chosen one stays until a preset asks for another."""
+        """The settings of a state. If it has no speed, ours stays, unless its preset asks for another."""
         settings = Settings.of(replace(state, live=state.live or self.live()))
         keeps_speed = state.speed is None and settings.preset.speed == self.preset.speed
         return replace(settings, speed=self.speed) if keeps_speed else settings
 
-    def _switched(self, command: commands.LoadPreset) -> State:
+    def _state_for(self, command: commands.LoadPreset) -> State:
+        """The state that loading a preset leads to, with whatever of these settings carries on."""
         fresh = State(
             command.text,
             command.file,
@@ -273,20 +272,15 @@ class Settings:
         if not self.is_continued_by(command):
             return fresh
         same = self.inputs.keys() & self.alike_inputs(read_outline(command.text, command.file).inputs)
-        fresh = replace(
-            fresh,
-            inputs={**{name: each for name, each in self.inputs.items() if name in same}, **command.inputs},
-        )
-        kept = self._carried_into(fresh.preset)
-        edited = (
-            PurePath(command.file).name == PurePath(self.file).name and self.main_view in fresh.preset.views
-        )
-        return replace(
-            fresh, pictures=kept.pictures, strokes=kept.strokes, view=self.main_view if edited else None
-        )
+        carried = {name: each for name, each in self.inputs.items() if name in same}
+        fresh = replace(fresh, inputs={**carried, **command.inputs})
+        kept = self._with_preset(fresh.preset)
+        same_file = PurePath(command.file).name == PurePath(self.file).name
+        view = self.main_view if same_file and self.main_view in fresh.preset.views else None
+        return replace(fresh, pictures=kept.pictures, strokes=kept.strokes, view=view)
 
-    def _carried_into(self, preset: Preset) -> "Settings":
-        """With only the pictures and strokes of the fields that carry on."""
+    def _with_preset(self, preset: Preset) -> "Settings":
+        """These settings for another preset, with only the pictures and strokes of shared fields."""
         if preset is self.preset:
             return self
         kept = self.shared_with(preset)
@@ -294,7 +288,7 @@ class Settings:
         strokes = tuple(stroke for stroke in self.strokes if stroke.field in kept)
         return replace(self, preset=preset, pictures=pictures, strokes=strokes)
 
-    def _checked(self, stroke: Stroke) -> Stroke:
+    def _checked_stroke(self, stroke: Stroke) -> Stroke:
         self.field(stroke.field)
         return painting.checked(stroke)
 
@@ -303,7 +297,7 @@ def _alike(first: Input, second: Input) -> bool:
     return (first.kind, first.file, first.key) == (second.kind, second.file, second.key)
 
 
-def _fitted(declared: Input, given: Any, shape: Shape) -> Any:
+def _checked_input(declared: Input, given: Any, shape: Shape) -> Any:
     if isinstance(given, Frame):
         return given
     values = inputs.checked(declared, given)
@@ -313,21 +307,24 @@ def _fitted(declared: Input, given: Any, shape: Shape) -> Any:
     return values
 
 
-def _as_start(field: Field, given: np.ndarray, shape: Shape) -> np.ndarray:
-    picture = np.asarray(
-        images.fit(given if field.is_colour else images.grey(np.asarray(given)), shape), np.float32
-    )
+def _checked_picture(field: Field, given: np.ndarray, shape: Shape) -> np.ndarray:
+    source = given if field.is_colour else images.grey(np.asarray(given))
+    picture = np.asarray(images.fit(source, shape), np.float32)
     if not np.isfinite(picture).all():
         raise InputError(f"field {field.name!r} cannot be set to NaN or infinite values")
     return picture
 
 
-def _named(kind: str, name: str, known: Mapping[str, Any]) -> Any:
+def _checked_values(kind: str, values: Mapping[str, Any], sliders: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _look_up(kind, name, sliders).checked(value) for name, value in values.items()}
+
+
+def _look_up(kind: str, name: str, known: Mapping[str, Any]) -> Any:
     if name not in known:
         raise UnknownNameError(kind, name, known)
     return known[name]
 
 
-def _with(entries: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
-    """None removes the entry."""
+def _with_entry(entries: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """A copy with one entry set, or removed if the value is None."""
     return {key: each for key, each in {**entries, name: value}.items() if each is not None}

@@ -31,10 +31,11 @@ class Soundtrack(CommandSource):
 
     @property
     def on(self) -> bool:
+        """Whether it has sound to give."""
         raise NotImplementedError
 
     def passage(self, count: int) -> Passage | None:
-        """For an observer's `after_steps`: the sound of the steps that were just taken."""
+        """The sound of the steps that were just taken. Call it from an observer's `after_steps`."""
         raise NotImplementedError
 
 
@@ -43,6 +44,7 @@ def has_sound(engine: Engine) -> bool:
 
 
 def passage_of(engine: Engine, count: int) -> Passage | None:
+    """The sound of the `count` steps that an engine has just taken, from its first source that has any."""
     tracks = (each for each in engine.observers if isinstance(each, Soundtrack))
     return next(filter(None, (track.passage(count) for track in tracks)), None)
 
@@ -64,7 +66,7 @@ class Splicer:
 
 
 def stretched(samples: np.ndarray, count: int) -> np.ndarray:
-    """Played faster or slower, as a tape would be, to make so many."""
+    """Resample to `count` samples, as a tape that is played faster or slower."""
     if not len(samples) or not count:
         return silence(count)
     places = np.linspace(0, len(samples), count, endpoint=False)

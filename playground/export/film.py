@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.prints import Placement, Plate, tile_shape
+from playground.analysis.prints import Placement, ScalableView, tile_shape
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
@@ -171,9 +171,9 @@ def _drawn_whole(engine: Engine, framing: Framing, shape: Shape) -> Array | None
     if shape == engine.shape:
         return engine.pixels(view, controls)
     if prints.is_print(engine, [view], shape) and tile_shape(shape, engine.backend) == shape:
-        plate = Plate.of(engine, view, controls)
-        program = engine.program(engine.canvas(shape), plate.pixels)
-        return plate.draw(program, Placement.covering(engine.shape, shape))[0]
+        scalable = ScalableView.of(engine, view, controls)
+        program = engine.program(engine.canvas(shape), scalable.pixels)
+        return scalable.draw(program, Placement.covering(engine.shape, shape))[0]
     return None
 
 

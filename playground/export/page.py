@@ -13,11 +13,10 @@ from PIL import Image
 
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.engine.engine import Engine, developed_fields
+from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.export import page_inputs
-from playground.export.sharing import Contents
+from playground.export.sharing import Contents, inputs_for_page
 from playground.formats.state import Live
 
 SUFFIX = ".html"
@@ -51,7 +50,7 @@ def prepare(
     knobs = {name: value for name, value in running.signals.items() if name.startswith("cc")}
     moment = replace(
         running.state(engine.step, engine.state().fields) if state else replace(running.state(), pictures={}),
-        inputs=page_inputs.shareable(engine, plain=not state),
+        inputs=inputs_for_page(engine, plain=not state),
         view=main,
         speed=min(running.speed, MAX_SPEED),
         live=Live(knobs),
@@ -69,7 +68,7 @@ def prepare(
             kept = replace(
                 moment, fields={name: each for name, each in moment.fields.items() if name in carried}
             )
-            fields = kept.fields if kept.step or developed_fields(kept, backend) else {}
+            fields = kept.fields if kept.step or evolved_fields(kept, backend) else {}
             shown = Engine(kept, backend).frame() if picture is None else picture
         preset = settings.preset
         data, arrays = page_data.describe(settings, masks, moment.step, fields, views)

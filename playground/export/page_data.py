@@ -18,7 +18,8 @@ from playground.core.ir.system import Field, View
 from playground.core.language import views
 from playground.core.language.legends import Figure, Legend
 from playground.core.transforms import painting
-from playground.engine import commands, planes, session
+from playground.engine import commands
+from playground.engine.arrays import host_arrays, split_channels, start_from_picture
 from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
 from playground.export.page_plans import Plans
@@ -41,26 +42,24 @@ def describe(
     It opens on the first view `asked` for, and has any field or spectrum that is among them.
     """
     preset, plans, free = settings.preset, Plans(settings.shape), _free_choices(settings)
-    variants, used, steering = {}, set[Node](), set[Node]()
+    variants, used, read_by_bindings = {}, set[Node](), set[Node]()
     bases = _without_and_with_photo(settings)
     for camera, base in enumerate(bases):
         for options in itertools.product(*(range(len(preset.params[name].options)) for name in free)):
             chosen = base.after(commands.SetParams(dict(zip(free, options, strict=True))))
-            variant = _Variant(chosen, plans)
+            variant = _VariantPlans(chosen, plans)
             variants[",".join(map(str, (camera, *options)))] = variant.data(masks, asked)
             used |= variant.leaves
-            steering |= variant.steering
+            read_by_bindings |= variant.read_by_bindings
 
-    arrays = {
-        node: cells() for node, (_, cells) in session.host_arrays(settings, masks).items() if node in used
-    }
+    arrays = {node: cells() for node, (_, cells) in host_arrays(settings, masks).items() if node in used}
     for name in settings.pictures:
         field = settings.field(name)
-        start = planes.split(field, session.start_from_picture(settings, field))
+        start = split_channels(field, start_from_picture(settings, field))
         arrays |= zip(map(_start_of, field.channels), start, strict=True)
     for name, values in fields.items():
         field = settings.field(name)
-        arrays |= zip(field.channels, planes.split(field, np.asarray(values)), strict=True)
+        arrays |= zip(field.channels, split_channels(field, np.asarray(values)), strict=True)
     places = {
         node.attr: plans.arrays[
             np.broadcast_to(values, node.shape(settings.shape)).astype(node.dtype).tobytes()
@@ -71,7 +70,7 @@ def describe(
     numbers = settings.numbers | Analyser().controls
     read = {node.attr for node in used if node.op is Op.PARAM}
     sliders = [each for name, each in preset.sliders.items() if name in preset.params or name in read]
-    idle = {name for name in settings.bindings if param(name) not in steering}
+    idle = {name for name in settings.bindings if param(name) not in read_by_bindings}
     fixed = idle | settings.choices.keys() - free
     data = {
         "name": preset.name,
@@ -83,7 +82,7 @@ def describe(
         "view": asked[0] if asked else settings.main_view,
         "params": [_control(each, settings, each.name in fixed) for each in sliders],
         "numbers": {name: numbers[name] for name in sorted(read & numbers.keys())},
-        "signals": sorted(settings.reads),
+        "signals": sorted(settings.used_signals),
         "camera": [node.attr for node in preset.inputs[name].colours]
         if (name := preset.picture_input or "")
         else [],
@@ -97,7 +96,7 @@ def describe(
 
 
 def _free_choices(settings: Settings) -> list[str]:
-    """As many as fit, in the preset's order. The rest stay as they are."""
+    """The choices that the page can change: as many as fit, in the preset's order."""
     counts: dict[str, int] = {}
     for name in settings.choices:
         count = len(settings.preset.params[name].options)
@@ -109,7 +108,7 @@ def _free_choices(settings: Settings) -> list[str]:
 
 
 def _without_and_with_photo(settings: Settings) -> list[Settings]:
-    """A preset that asks `has(photo)` is another preset once it has one."""
+    """The settings without a photo and with one, as `has(photo)` makes them two presets."""
     if not (name := settings.preset.picture_input):
         return [settings]
     if name in settings.inputs:
@@ -131,17 +130,17 @@ def _start_of(channel: Node) -> Node:
     return stored(f"start of {channel.attr}", channel.type)
 
 
-class _Variant:
+class _VariantPlans:
     """The plans of one set of choices."""
 
     def __init__(self, settings: Settings, plans: Plans) -> None:
         self._settings, self._plans = settings, plans
         self.leaves: set[Node] = set()
-        self.steering = set(leaves(settings.model.bound.values()))  # what the bindings read
+        self.read_by_bindings = set(leaves(settings.variant.lowered_bindings.values()))
 
     def _plan(self, roots: Sequence[Node], *, once: bool = False) -> int:
-        model = self._settings.model
-        return self._add((model.at_start if once else model.system()).rewritten(roots), once=once)
+        variant = self._settings.variant
+        return self._add((variant.start_system if once else variant.system()).rewritten(roots), once=once)
 
     def _add(
         self, lowered: Sequence[Node], fields: tuple[Node, ...] | None = None, *, once: bool = False
@@ -177,6 +176,7 @@ class _Variant:
         }
 
     def _field_under(self, view: str) -> Field:
+        """The field that a brush on this view paints."""
         fields = self._settings.preset.fields
         return fields.get(view) or next(iter(fields.values()))
 
@@ -189,7 +189,9 @@ class _Variant:
         else:
             return self._spectrum()
         legend = preset.legends.get(name, Legend())
-        apart = legend.axes and "mouse_down" not in self._settings.reads  # it is no picture of the field
+        apart = (
+            legend.axes and "mouse_down" not in self._settings.used_signals
+        )  # it is no picture of the field
         field = None if apart else self._field_under(name).name
         return {
             "name": name,
@@ -207,6 +209,7 @@ class _Variant:
         )
 
     def _legend(self, legend: Legend, view: View) -> dict[str, Any]:
+        """A view's axes, colour bar and notes, with a plan for the figures in them."""
         nodes = list(dict.fromkeys(legend.nodes))
 
         def part(each: str | Figure) -> object:

@@ -27,7 +27,7 @@ class Numbered(dict[Item, int], Generic[Item]):
 
 
 class Plans:
-    """Whatever two plans have in common is held once, down to a function of WGSL."""
+    """The plans of a page. Whatever two have in common is held once, down to a function of WGSL."""
 
     def __init__(self, grid: Shape) -> None:
         self._grid, self._target = grid, target(GUARANTEED)
@@ -47,14 +47,14 @@ class Plans:
         return self._indices[key]
 
     def data(self) -> dict[str, Any]:
-        """In order of their text, like pieces lie close enough together for Deflate to see it."""
+        """All the plans and shaders. The shaders' pieces are sorted, so that Deflate finds alike ones."""
         shaders = [_PIECE.split(_INDENT.sub("", source)) for source in self._shaders]
         pieces = {piece: index for index, piece in enumerate(sorted(set().union(*shaders)))}
         listed = [[pieces[piece] for piece in shader] for shader in shaders]
         return {"plans": self._plans, "shaders": listed, "pieces": list(pieces)}
 
     def _serialised(self, plan: Plan, code: Code) -> dict[str, Any]:
-        """The renderer's scratch buffers and tables follow the plan's own."""
+        """A plan as JSON. The renderer's scratch buffers and tables follow the plan's own buffers."""
         first = {"buffer": 0, "scratch": len(plan.buffers), "table": len(plan.buffers) + len(code.scratch)}
         constants = {place: node.attr.array(plan.grid).tobytes() for node, place in plan.constants.items()}
         roots = {}
@@ -117,5 +117,5 @@ def _as_turns(roots: bytes) -> bytes:
 
 
 def _attribute(node: Node) -> object:
-    """A constant goes as text, since JSON has no infinity."""
+    """A node's attribute as JSON. A constant goes as text, since JSON has no infinity."""
     return repr(node.attr).replace("inf", "Infinity") if node.op is Op.CONST else node.attr

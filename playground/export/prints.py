@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground import backends
-from playground.analysis.prints import Placement, Plate, tile_shape
+from playground.analysis.prints import Placement, ScalableView, tile_shape
 from playground.backends.program import Program
 from playground.backends.runtime import Array
 from playground.core.ir import palettes
@@ -29,20 +29,20 @@ Tiles = Iterable[list[list[Array]]]  # each row of them, and each tile's results
 class _Pane(NamedTuple):
     """One view's part of a print."""
 
-    plate: Plate
+    scalable: ScalableView
     placement: Placement
     shape: Shape
 
     def roots(self, depth: int) -> tuple[Node, ...]:
-        return self.plate.pixels if depth == 8 else self.plate.view.channels
+        return self.scalable.pixels if depth == 8 else self.scalable.view.channels
 
     def tiles(self, program: Program) -> Tiles:
-        return self.plate.tiles(program, self.placement, self.shape)
+        return self.scalable.tiles(program, self.placement, self.shape)
 
     def bands(self, tiles: Tiles, depth: int) -> Iterator[np.ndarray]:
         rows, cols = self.shape
         for line in tiles:
-            parts = [to_rgb8(tile[0]) if depth == 8 else to_rgb16(self.plate.view, tile) for tile in line]
+            parts = [to_rgb8(tile[0]) if depth == 8 else to_rgb16(self.scalable.view, tile) for tile in line]
             band = np.hstack(parts)[:rows, :cols]
             rows -= len(band)
             yield band
@@ -51,7 +51,7 @@ class _Pane(NamedTuple):
 def is_print(engine: Engine, views: Sequence[View], shape: Shape) -> bool:
     """Whether a picture is drawn anew at this size. A cross-fade or a blackout can only be resampled."""
     rows, cols = engine.shape
-    return (shape[0] > rows or shape[1] > cols * len(views)) and not any(map(engine.is_covered, views))
+    return (shape[0] > rows or shape[1] > cols * len(views)) and not any(map(engine.is_faded_or_black, views))
 
 
 def draw_now(
@@ -74,7 +74,7 @@ def draw_later(
 
     def bands(pane: _Pane) -> Iterator[np.ndarray]:
         program = backends.create("cpu", tile_shape(pane.shape, "cpu")).program(pane.roots(depth))
-        yield from pane.bands(pane._replace(plate=pane.plate.on_host()).tiles(program), depth)
+        yield from pane.bands(pane._replace(scalable=pane.scalable.on_host()).tiles(program), depth)
 
     return _joined([bands(pane) for pane in _panes(engine, views, controls, shape)])
 
@@ -86,7 +86,7 @@ def _panes(engine: Engine, views: Sequence[View], controls: Controls, shape: Sha
     for index, (start, end) in enumerate(pairwise(min(max(edge, 0), shape[1]) for edge in edges)):
         if end > start:
             placement = whole._replace(left=whole.left + start * whole.across - index * cols)
-            yield _Pane(Plate.of(engine, views[index], controls), placement, (shape[0], end - start))
+            yield _Pane(ScalableView.of(engine, views[index], controls), placement, (shape[0], end - start))
 
 
 def _joined(columns: Sequence[Iterable[np.ndarray]]) -> Iterator[np.ndarray]:

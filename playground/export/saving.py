@@ -80,7 +80,7 @@ def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     if framing.shape and prints.is_print(engine, shown, framing.shape):
         bands = prints.draw_now(engine, shown, controls, framing.shape, framing.depth)
         return lambda: np.vstack(list(bands))
-    if framing.depth == 16 and not any(map(engine.is_covered, shown)):
+    if framing.depth == 16 and not any(map(engine.is_faded_or_black, shown)):
         channels = [engine.evaluate(view.channels, controls) for view in shown]
         return lambda: stills.resampled(np.hstack(list(map(prints.to_rgb16, shown, channels))), framing.shape)
     packed = [np.array(engine.pixels(view, controls)) for view in shown]

@@ -151,7 +151,7 @@ def _nodes_used(study: Study, settings: Settings) -> list[Node]:
     for name, field in preset.fields.items():
         roots += () if name in job.state.fields or name in settings.pictures else field.starts
     roots += preset.updates.values() if job.steps else ()
-    nodes, bound = walk(lower(roots, settings.shape, settings.choices)), settings.model.bound
+    nodes, bound = walk(lower(roots, settings.shape, settings.choices)), settings.variant.lowered_bindings
     followed = {node: bound[node.attr] for node in nodes if node.op is Op.PARAM and node.attr in bound}
     return [*(node for node in nodes if node not in followed), *walk(followed.values())]
 

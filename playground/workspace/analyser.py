@@ -13,7 +13,7 @@ from playground.core.ir.system import Field, View
 from playground.core.ir.vectors import Operand
 from playground.core.language import views
 from playground.core.language.source import PresetError
-from playground.engine.session import picture_node
+from playground.engine.arrays import picture_node
 from playground.errors import PlaygroundError
 from playground.live.cameras import CAMERA, SCREEN, LiveFrame
 from playground.live.pictures import is_running_user_video

@@ -12,7 +12,7 @@ from playground.core.ir.types import Shape, checked_shape
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.engine import commands
-from playground.engine.session import field_values
+from playground.engine.arrays import field_values
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.formats import inputs, stills

@@ -83,7 +83,7 @@ class Snapshot:
         statuses = tuple(each for observer in engine.observers if (each := observer.status()) is not None)
         masked = frozenset(engine.masks)
         return cls(
-            engine.settings, engine.step, engine.backend, masked, engine.version, engine.followed,
+            engine.settings, engine.step, engine.backend, masked, engine.version, engine.bound_values,
             statuses=statuses, **others,
         )  # fmt: skip
 

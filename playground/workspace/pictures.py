@@ -132,7 +132,7 @@ class Pictures:
     def _detail(self, pane: _Pane, picture: Picture) -> prints.Detail | None:
         """A zoomed pane's part, drawn anew. Without one, the window magnifies the whole picture."""
         engine = self._engine
-        if not picture.zoom or picture.view == pane.broken or engine.is_covered(picture.view):
+        if not picture.zoom or picture.view == pane.broken or engine.is_faded_or_black(picture.view):
             return None
         try:
             with engine.without_compiling():

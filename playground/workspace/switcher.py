@@ -12,7 +12,7 @@ from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.language.reader import read_preset
 from playground.engine import commands
-from playground.engine.engine import Engine, developed_fields
+from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.formats import inputs, periodic, presets, tunings
@@ -192,7 +192,7 @@ class PresetSwitcher(ModelPart):
         """Go to another size. Fields that have developed are resampled, and the rest are drawn anew."""
 
         def resized(state: State, backend: str) -> State:
-            fields = periodic.resample_all(developed_fields(state, backend), shape)
+            fields = periodic.resample_all(evolved_fields(state, backend), shape)
             return replace(state, shape=shape, fields=fields)
 
         def resample(state: State) -> None:

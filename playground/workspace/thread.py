@@ -12,8 +12,8 @@ from typing import Any
 
 from playground.engine import commands
 from playground.engine.engine import Engine, NotCompiledError, Result
-from playground.engine.pacing import BUDGET, Clock
-from playground.engine.session import Transition
+from playground.engine.pacing import BUDGET, Pacer
+from playground.engine.session import SessionBuilder
 from playground.errors import DeviceLostError, DivergedError, PlaygroundError, UnknownNameError
 from playground.formats.state import State
 from playground.media import textures
@@ -43,13 +43,13 @@ class EngineThread:
         self.requests: queue.SimpleQueue[Sequence[Request] | None] = queue.SimpleQueue()
         self.snapshots: queue.SimpleQueue[Snapshot] = queue.SimpleQueue()
         self.crash: BaseException | None = None  # a bug that has ended the thread
-        self._engine, self._clock = engine, Clock(self._take)
+        self._engine, self._pacer = engine, Pacer(self._take)
         self._compiler = Worker("compiler")
         self._pictures, self._keyframe = Pictures(engine, self.in_background), HostKeyframe(engine)
         self._waiting: deque[Request] = deque()
         self._deferred: commands.Command | None = None  # the one of those that a live source gave
         self._compiling: Future[None] | None = None  # for the first of those
-        self._transition: Transition | None = None  # likewise
+        self._builder: SessionBuilder | None = None  # likewise
         self._replies: list[Reply] = []
         self._errors: list[BaseException] = []
         self._paused, self._steps_taken, self._faults = False, 0, 0
@@ -86,7 +86,7 @@ class EngineThread:
             if not self._paused:
                 started = time.perf_counter()
                 # What a slow screen made it wait is time that steps can have for nothing.
-                self._guarded(partial(self._clock.tick, seconds, self._engine.settings.speed, BUDGET + idle))
+                self._guarded(partial(self._pacer.tick, seconds, self._engine.settings.speed, BUDGET + idle))
                 slow = time.perf_counter() - started > _STALLED
             self._guarded(partial(self._keyframe.tick, seconds))
             for observer in self._engine.observers:
@@ -124,7 +124,7 @@ class EngineThread:
                 self._deferred = None
                 if reply.error and not isinstance(reply.error, UnknownNameError):  # its preset has gone
                     self._errors.append(reply.error)
-            self._compiling = self._transition = None
+            self._compiling = self._builder = None
 
     def _carry_out(self, request: Request) -> Any:
         match request:
@@ -139,12 +139,12 @@ class EngineThread:
             case Read(job):
                 return self._read(job)
             case _:
-                if not self._transition:
-                    self._transition = self._engine.prepare(request)
-                    if isinstance(request, commands.CrossFade) or not self._transition.is_quick():
-                        self._compile(partial(_build, self._transition, self._next_show()))
+                if not self._builder:
+                    self._builder = self._engine.prepare(request)
+                    if isinstance(request, commands.CrossFade) or not self._builder.is_quick():
+                        self._compile(partial(_build, self._builder, self._next_show()))
                 # If the build failed, this meets the same fault, and reports it or falls back.
-                self._engine.commit(self._transition)
+                self._engine.commit(self._builder)
         return None
 
     def _read(self, job: Callable[[Engine], Any]) -> Any:
@@ -173,7 +173,7 @@ class EngineThread:
 
     def _take(self, count: int) -> None:
         try:
-            if not any(observer.takes_steps(count) for observer in self._engine.observers):
+            if not any(observer.intercept_steps(count) for observer in self._engine.observers):
                 self._engine.advance(count)
         except DivergedError as error:
             self._paused, self._faults = True, self._faults + 1
@@ -222,21 +222,21 @@ class EngineThread:
         self._replies, self._errors = [], []
 
 
-def _build(transition: Transition, show: ShowPictures) -> None:
+def _build(builder: SessionBuilder, show: ShowPictures) -> None:
     """Compile a new loop and its pictures, so that it takes over only when it can be seen too."""
-    transition.build()
-    settings = transition.settings
-    if isinstance(transition.command, commands.Restore | commands.CrossFade):
-        for given in transition.command.state.inputs.values():
+    builder.build()
+    settings = builder.settings
+    if isinstance(builder.command, commands.Restore | commands.CrossFade):
+        for given in builder.command.state.inputs.values():
             if isinstance(given, MovieFrame):
                 given.movie.frame(given.number)  # which may mean a seek
     if show.main:
-        transition.backend.prepare(settings.lowered([settings.view().pixels]))
-    if transition.old and isinstance(transition.command, commands.CrossFade):
-        transition.backend.prepare((textures.mixed(transition.old.settings.shape, settings.shape),))
-        transition.backend.prepare(settings.lowered([settings.view().pixels]))
+        builder.backend.prepare(settings.lowered([settings.view().pixels]))
+    if builder.old and isinstance(builder.command, commands.CrossFade):
+        builder.backend.prepare((textures.mixed(builder.old.settings.shape, settings.shape),))
+        builder.backend.prepare(settings.lowered([settings.view().pixels]))
     for picture in show.pictures if show.preset_text == settings.preset.text else ():
-        transition.backend.prepare(settings.lowered([picture.view.pixels]))
+        builder.backend.prepare(settings.lowered([picture.view.pixels]))
 
 
 class HostKeyframe:

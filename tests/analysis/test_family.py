@@ -92,15 +92,15 @@ def test_only_so_many_generations_are_kept():
 def test_it_takes_the_main_loops_steps_unless_that_is_watched(backend):
     engine = Engine(State(CARRIED, "p.toml", (16, 16)), backend)
     runner, family = SheetRunner(engine, on_host=True), family_of(CARRIED, backend)
-    assert not runner.takes_steps(5)
+    assert not runner.intercept_steps(5)
     runner.set_watched(False, ())
     runner.show(family)
     first = family.sheet.batch.step
-    assert runner.takes_steps(5)
+    assert runner.intercept_steps(5)
     runner.tick(0.1)
     assert (runner.status().step, runner.status().pixels.shape) == (first + 5, (48, 48))
     runner.set_watched(True, ())
-    assert not runner.takes_steps(1)
+    assert not runner.intercept_steps(1)
     engine.advance(1)
     runner.tick(0.1)
     assert runner.status().step == first + 6

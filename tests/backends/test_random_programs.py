@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.engine import commands
+from playground.engine.arrays import host_arrays
 from playground.engine.engine import Engine
-from playground.engine.session import host_arrays
 from playground.formats.state import State
 from tests.accuracy import tolerance
 from tests.backends.random_programs import INPUTS, presets

@@ -47,7 +47,7 @@ def test_signals_reach_the_step_and_beats_run_without_a_tempo(backend):
     engine.apply(commands.SetSignals({"bass": 0.25, "cc7": 0.5, "tempo": 90, "beats": 7}))
     engine.advance()
     assert (engine.field("a") == 1.25).all() and (engine.field("b") == 7).all()
-    assert engine.settings.reads == {"bass", "cc7", "mouse_down", "beats", "tempo"}
+    assert engine.settings.used_signals == {"bass", "cc7", "mouse_down", "beats", "tempo"}
 
 
 @pytest.mark.parametrize("shape", [SHAPE, (300, 270)])
@@ -78,9 +78,9 @@ def test_a_binding_sees_its_own_slider_and_what_others_follow():
     engine = started(preset("a = j", params, a="k"))
     engine.apply(commands.SetSignals({"bass": 0.5}))
     engine.apply(commands.SetParams({"k": 2}))
-    assert engine.followed == {"k": 2.5, "j": 5}
+    assert engine.bound_values == {"k": 2.5, "j": 5}
     engine.apply(commands.Bind("k", None))
-    assert Engine(reopened(engine.state()), "cpu").followed == {"j": 4}
+    assert Engine(reopened(engine.state()), "cpu").bound_values == {"j": 4}
 
 
 @pytest.mark.parametrize(

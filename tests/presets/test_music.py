@@ -38,8 +38,8 @@ def warmed(name, backend, shape=SHAPE):
 @pytest.mark.parametrize("name", PLAYABLE)
 def test_music_shows_at_once_and_neither_strobes_nor_overwhelms(name, backend):
     quiet, loud = warmed(name, backend), warmed(name, backend)
-    assert not loud.settings.reads & {"beats", "tempo"}
-    for slider, value in quiet.followed.items():
+    assert not loud.settings.used_signals & {"beats", "tempo"}
+    for slider, value in quiet.bound_values.items():
         sliders = quiet.settings.finish if slider.startswith("finish.") else quiet.params
         assert value == pytest.approx(sliders[slider.removeprefix("finish.")], rel=1e-6), "in silence"
 

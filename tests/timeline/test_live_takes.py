@@ -190,7 +190,9 @@ def test_the_loop_for_a_coming_video_is_built_ahead(start, backend, tmp_path, mo
     engine.apply(commands.SetFrame("photo", movies.first_frame(film(tmp_path / "a.mp4", numbered(3)))))
     engine.advance(1)
     again, built = opening.start(recorder.stop()(), backend), []
-    monkeypatch.setattr("playground.engine.session.Transition.build", lambda own: built.append(own.settings))
+    monkeypatch.setattr(
+        "playground.engine.session.SessionBuilder.build", lambda own: built.append(own.settings)
+    )
     with Driver(again) as driver:
         lookahead = driver.ask(lambda engine: engine.observer(Player).lookahead)
         driver.until(lambda: lookahead.done)
@@ -214,7 +216,7 @@ def test_take_format_3_and_journal_format_2(backend, name):
         20,
     ]
     settings = engine.settings
-    assert (engine.followed, settings.finish["exposure"]) == ({"gain": 0.75}, 0.5)
+    assert (engine.bound_values, settings.finish["exposure"]) == ({"gain": 0.75}, 0.5)
     assert (settings.spectrum, settings.blackout) == (bytes(range(64)), True)
 
 

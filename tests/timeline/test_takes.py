@@ -10,7 +10,7 @@ import pytest
 from playground import Simulation
 from playground.api import opening
 from playground.engine import commands
-from playground.engine.session import Transition
+from playground.engine.session import SessionBuilder
 from playground.errors import InputError
 from playground.formats.takes import Take
 from playground.timeline.history import History
@@ -177,14 +177,14 @@ def test_a_truncated_take_is_refused(tmp_path):
 
 
 def test_the_loops_that_a_take_needs_are_built_ahead_on_another_thread(take, backend, monkeypatch):
-    (path, seen), built, build = take, [], Transition.build
+    (path, seen), built, build = take, [], SessionBuilder.build
 
-    def noted(transition):
-        build(transition)
-        built.append((threading.current_thread(), transition.settings))
+    def noted(builder):
+        build(builder)
+        built.append((threading.current_thread(), builder.settings))
 
     engine = opening.start(path, backend)
-    monkeypatch.setattr(Transition, "build", noted)
+    monkeypatch.setattr(SessionBuilder, "build", noted)
     with Driver(engine) as driver:
         lookahead = driver.ask(lambda engine: engine.observer(Player).lookahead)
         driver.until(lambda: lookahead.done)

@@ -11,7 +11,7 @@ from pathlib import Path
 from playground import backends
 from playground.backends.cpu.loop import BurstLoop
 from playground.display.portable import PortableTexture
-from playground.engine.session import Transition
+from playground.engine.session import SessionBuilder
 from playground.errors import DeviceLostError
 from playground.formats import presets, stills, takes
 from playground.media import images
@@ -20,7 +20,7 @@ from tests.ui.inspector import main
 FOLDER = Path(os.environ["INSPECTOR"])
 GATES = {
     "step": (BurstLoop, "advance"),
-    "compiler": (Transition, "build"),
+    "compiler": (SessionBuilder, "build"),
     "decoder": (images, "read_image"),
     "preset": (presets, "read"),
     "saving": (stills, "write_png"),
@@ -42,7 +42,7 @@ def gated(name, function):
 def gated_for(preset, build):
     """A gate with that preset's name."""
     waiting = gated(preset, build)
-    return lambda transition: (waiting if transition.settings.preset.name == preset else build)(transition)
+    return lambda builder: (waiting if builder.settings.preset.name == preset else build)(builder)
 
 
 def pretend_a_gpu():
@@ -74,7 +74,7 @@ def pretend_a_gpu():
 if __name__ == "__main__":
     for name, (owner, attribute) in GATES.items():
         setattr(owner, attribute, gated(name, getattr(owner, attribute)))
-    Transition.build = gated_for("scan", Transition.build)
+    SessionBuilder.build = gated_for("scan", SessionBuilder.build)
     if os.environ.get("PRETEND_A_GPU"):
         pretend_a_gpu()
     if os.environ.get("BROKEN_SAVING"):

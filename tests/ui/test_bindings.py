@@ -36,10 +36,10 @@ def test_every_offer_moves_a_slider_well_and_keeps_it_on_its_track(low, span, sh
     slack = 0.02 * span + 1e-6 * abs(low)
     for expression in offers(param, value).values():
         engine.apply(commands.Bind("k", expression))
-        assert low - slack <= engine.followed["k"] <= low + span + slack
-        assert abs(engine.followed["k"] - value) > 0.07 * span
+        assert low - slack <= engine.bound_values["k"] <= low + span + slack
+        assert abs(engine.bound_values["k"] - value) > 0.07 * span
     engine.apply(commands.Bind("k", knob(param, 7)))
-    assert engine.followed["k"] == pytest.approx(low + span, abs=slack)
+    assert engine.bound_values["k"] == pytest.approx(low + span, abs=slack)
 
 
 @pytest.mark.parametrize("written", WAYS_TO_WRITE_K)

@@ -10,7 +10,7 @@ from playground.core.ir.system import View
 from playground.engine.commands import LoadPreset, Reset, SetParams, SetPicture, SetSpeed
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
-from playground.engine.session import Transition
+from playground.engine.session import SessionBuilder
 from playground.errors import BackendError, InputError, PlaygroundError
 from playground.formats.state import State
 from playground.workspace.messages import Picture
@@ -132,7 +132,7 @@ def test_the_old_loop_runs_and_is_shown_until_the_new_one_is_built(window, gate,
     client = window.client
     show(window)
     window.settle()
-    monkeypatch.setattr(Transition, "build", gate.before(Transition.build))
+    monkeypatch.setattr(SessionBuilder, "build", gate.before(SessionBuilder.build))
     client.pause(False)
     client.send(LoadPreset(OTHER, "other.toml"))
     show(window)

@@ -111,7 +111,7 @@ class Mouse(Feature):
         return [self._tool]
 
     def _accepts(self, pane: Pane) -> bool:
-        return pane.space == "field" and not _SIGNALS.isdisjoint(self.settings.reads)
+        return pane.space == "field" and not _SIGNALS.isdisjoint(self.settings.used_signals)
 
     def _drag(self, drag: Drag) -> None:
         self._down = not drag.ended

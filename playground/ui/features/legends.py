@@ -30,7 +30,7 @@ class Legends(Feature):
         if pane.legend or not (legend := self.preset.legends.get(pane.name)):
             return pane
         # A view with axes is no picture of the field: it zooms alone, and the brush leaves it be.
-        apart = legend.axes and "mouse_down" not in self.settings.reads
+        apart = legend.axes and "mouse_down" not in self.settings.used_signals
         space = f"view {pane.name} of {self.preset.name}" if apart else pane.space
         return replace(pane, legend=legend, space=space)
 

@@ -77,7 +77,7 @@ class BindableSlider:
         name, settings = self._param.name, self._client.settings
         value = self._client.snapshot.followed.get(name)
         own = settings.bindings.get(name) == settings.preset.bindings.get(name)
-        waits = own and bool(settings.reads) and not any(map(settings.signals.get, _SOUNDS))
+        waits = own and bool(settings.used_signals) and not any(map(settings.signals.get, _SOUNDS))
         return (
             None if waits and value is not None and math.isclose(value, self.read(), rel_tol=1e-6) else value
         )

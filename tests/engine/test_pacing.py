@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.engine.pacing import BUDGET, Clock
+from playground.engine.pacing import BUDGET, Pacer
 
 
 class Machine:
     def __init__(self, cost=1e-6):
         self.cost, self.time, self.steps = cost, 0, 0
-        self._clock = Clock(self.advance, lambda: self.time)
+        self._pacer = Pacer(self.advance, lambda: self.time)
 
     def advance(self, count):
         self.time += count * self.cost
@@ -22,7 +22,7 @@ class Machine:
         """The steps taken in each."""
         for length in lengths:
             before = self.steps
-            self._clock.tick(length, speed)
+            self._pacer.tick(length, speed)
             yield self.steps - before
 
 
