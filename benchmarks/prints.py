@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from playground import Simulation
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 
 WHOLE_FINISH = {
     "relief": 0.5, "bloom": 0.5, "star": 0.5, "exposure": 0.2, "tone": 0.5,

@@ -17,7 +17,8 @@ from pathlib import Path
 import psutil
 
 from playground.api import opening
-from playground.core.ir.types import Shape, parse_size
+from playground.core.ir.params import parse_size
+from playground.core.ir.types import Shape
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.export.film import VideoRecorder

@@ -18,7 +18,7 @@ from benchmarks import trials
 from benchmarks.prints import WHOLE_FINISH
 from playground import Simulation
 from playground.api import opening
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from playground import core
-from playground.core.codegen.wgsl.renderer import listing
+from playground.core.codegen.listings import wgsl_listing
 from playground.core.language.reader import read_preset
 from playground.core.transforms.lowering import lower
 
@@ -19,7 +19,7 @@ def wgsl(path):
     choices = {name: each.value for name, each in preset.params.items() if each.options}
     changed = [each for field in preset.fields.values() for each in field.channels if each in preset.updates]
     lowered = lower([preset.updates[each] for each in changed], preset.shape, choices)
-    return listing(dict(zip(changed, lowered, strict=True)), preset.shape)
+    return wgsl_listing(dict(zip(changed, lowered, strict=True)), preset.shape)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from playground.api import opening
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.live import sound

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.recording import memory_in_use
 from playground.api import opening
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine import commands
 from playground.live import sound
 from playground.live.controllers import Mailbox

@@ -21,7 +21,7 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine.engine import Engine
 from playground.formats.state import State
 from playground.ui import window

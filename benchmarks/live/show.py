@@ -21,7 +21,7 @@ from benchmarks import trials
 from benchmarks.window import caught_up
 from playground import Simulation
 from playground.api import opening
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine import commands
 from playground.formats import sources
 from playground.live import sound

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from playground.core.ir.graph import Node, as_field, lift, make, param
+from playground.core.ir.graph import Node, as_field, as_node, make, param
 from playground.core.ir.ops import Op
 from playground.core.ir.palettes import Colors
 from playground.core.ir.system import View
@@ -18,7 +18,7 @@ WINDOWS: dict[str, Callable[[], Node]] = {
     "Hann": spectral.hann,
     "Hamming": spectral.hamming,
     "Blackman": spectral.blackman,
-    "none": lambda: lift(1),
+    "none": lambda: as_node(1),
 }
 SHOWN = ("magnitude", "phase", "phase as hue")
 TONES = ("log", "gamma")
@@ -156,7 +156,9 @@ def _view(analyser: Analyser, value: Node) -> View:
 def _toned(analyser: Analyser, value: Node, spectrum: Node) -> Node:
     """The magnitude, in 0..1."""
     magnitude = maths.abs_(spectrum)
-    rounding = _ROUNDING * maths.abs_(reductions.sum_(as_signal(value))) if analyser.remove_mean else lift(0)
+    rounding = (
+        _ROUNDING * maths.abs_(reductions.sum_(as_signal(value))) if analyser.remove_mean else as_node(0)
+    )
     scale = 1 / maths.maximum(reductions.max_(magnitude), rounding + 1e-30)
     if analyser.tone == "gamma":
         return maths.power(magnitude * scale, 1 / _GAMMA)

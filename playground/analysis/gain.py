@@ -16,7 +16,7 @@ import numpy as np
 
 from playground import backends
 from playground.backends.backend import Backend
-from playground.core.ir.graph import Node, broadcast, dependents, lift, rewrite, walk
+from playground.core.ir.graph import Node, as_node, broadcast, dependents, rewrite, walk
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
@@ -110,7 +110,9 @@ class Probe:
     def _roots(self) -> list[Node]:
         def quiet(node: Node) -> Node | None:
             return (
-                broadcast(lift(_NO_NOISE), node.type) if node.op is Op.RANDOM and node.attr.moving else None
+                broadcast(as_node(_NO_NOISE), node.type)
+                if node.op is Op.RANDOM and node.attr.moving
+                else None
             )
 
         return rewrite(list(self.updates.values()), quiet)

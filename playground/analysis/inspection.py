@@ -8,7 +8,7 @@ import numpy as np
 
 from playground.analysis.analyser import laid_out
 from playground.core.ir import palettes, vectors
-from playground.core.ir.graph import Node, as_field, broadcast, lift, walk
+from playground.core.ir.graph import Node, as_field, as_node, broadcast, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import HALF, Domain
@@ -46,7 +46,7 @@ def any_view(value: Operand) -> View:
     low, high = _extremes(shown)
     least = _FLAT * maths.abs_(high) + 1e-30
     scaled = [as_field((_real(channel) - low) / maths.maximum(high - low, least)) for channel in shown]
-    return View("value", (*scaled, *[as_field(lift(0))] * (len(scaled) == 2)), COLORS)
+    return View("value", (*scaled, *[as_field(as_node(0))] * (len(scaled) == 2)), COLORS)
 
 
 def _real(value: Node) -> Node:

@@ -12,7 +12,7 @@ import numpy as np
 
 from playground.analysis.analyser import WINDOWS, Analyser, Frequency, as_signal, at_bins, laid_out, power
 from playground.core.ir.builders import roll
-from playground.core.ir.graph import Node, as_field, lift, param
+from playground.core.ir.graph import Node, as_field, as_node, param
 from playground.core.ir.types import Domain
 from playground.core.language.library import maths, reductions, values
 from playground.engine.engine import Engine
@@ -152,7 +152,7 @@ def profiles(analyser: Analyser, value: Node) -> tuple[Node, ...]:
     """The visible light in each column and row of the spectrum, and the jump into each row and column."""
     light = maths.maximum(analyser.view(value).channels[0] - _VISIBLE, 0)
     field = as_signal(value)
-    jumps = [maths.abs_(field - roll(field, lift(down), lift(1 - down))) for down in (1, 0)]
+    jumps = [maths.abs_(field - roll(field, as_node(down), as_node(1 - down))) for down in (1, 0)]
     return (
         *(reductions.sum_(light, (axis,)) for axis in (0, 1)),
         *(reductions.mean(jump * jump, (axis,)) for jump, axis in zip(jumps, (1, 0), strict=True)),

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from playground.core.ir.types import Shape, checked_shape
+from playground.core.ir.params import checked_shape
+from playground.core.ir.types import Shape
 from playground.core.language.outline import read_outline
 from playground.engine.arrays import field_values
 from playground.engine.engine import Engine

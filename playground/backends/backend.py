@@ -15,7 +15,7 @@ from playground.backends.runtime import Array, Runtime, Stepper
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
 from playground.core.schedule.pipeline import make_plan
-from playground.core.schedule.plan import Buffer, Members
+from playground.core.schedule.plan import BatchAxis, Buffer
 
 KEPT_PROGRAMS = 16  # views, brushes and readouts that stay built; the window uses fewer at once
 KEPT_LOOP_CELLS = 1 << 23  # over all their fields; past this, a step outweighs building its loop again
@@ -25,7 +25,7 @@ KEPT_LOOPS = 8
 class _ProgramKey(NamedTuple):
     roots: tuple[Node, ...]
     guarded: bool
-    members: Members | None = None
+    members: BatchAxis | None = None
 
 
 class Backend:
@@ -59,7 +59,7 @@ class Backend:
         return loop
 
     def program(
-        self, roots: tuple[Node, ...], *, guarded: bool = False, members: Members | None = None
+        self, roots: tuple[Node, ...], *, guarded: bool = False, members: BatchAxis | None = None
     ) -> Program:
         """Compile graphs, or find them compiled. If `guarded`, the program watches its results for NaN."""
         key = _ProgramKey(roots, guarded, members)
@@ -92,14 +92,14 @@ class Backend:
         sampler.warm_up()
         return sampler
 
-    def batch_loop(self, updates: Mapping[Node, Node], members: Members) -> BatchLoop:
+    def batch_loop(self, updates: Mapping[Node, Node], members: BatchAxis) -> BatchLoop:
         """A back end can run only one, as its runtime keeps the replays."""
         plan = make_plan(
             tuple(updates.values()), self.grid, self.runtime.target, tuple(updates), members=members
         )
         return BatchLoop(self.runtime, plan)
 
-    def single_use(self, roots: Sequence[Node], members: Members | None = None) -> Program:
+    def single_use(self, roots: Sequence[Node], members: BatchAxis | None = None) -> Program:
         """A guarded program that is not kept, and so hoists nothing."""
         plan = make_plan(
             tuple(roots), self.grid, self.runtime.target, guarded=True, hoist=False, members=members

@@ -8,7 +8,7 @@ import numpy as np
 from playground.backends.runtime import Array, Runtime
 from playground.core.ir.graph import Node, leaves, reads_step
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Environment, Member
+from playground.core.ir.meanings import BatchMember, Environment
 from playground.core.ir.ops import Op
 from playground.core.schedule.plan import (
     FAILED,
@@ -70,7 +70,7 @@ class Executor:
             runtime.write(self._buffers[place], node.attr.array(plan.grid))
         self._uniforms = runtime.allocate(Buffer((plan.members or 1, plan.uniform_words)))
         self._numbers = _Version(leaves(plan.uniforms))
-        self._known: dict[int, tuple[Member, np.ndarray]] = {}  # each member's uniforms, by its id
+        self._known: dict[int, tuple[BatchMember, np.ndarray]] = {}  # each member's uniforms, by its id
         self._stages = {stage: _Version(stage.leaves) for stage in (*plan.setup, plan.prologue)}
         self._step_high = 0  # whether the uniforms' may be other than 0
         self._reads_step = any(reads_step(node) for each in plan.dispatches for node in each.kernel.work)
@@ -86,7 +86,7 @@ class Executor:
         for node, place in self.plan.inputs.items():
             buffers[place] = env.arrays[node]
         if self._numbers.is_stale(env):
-            members = env.members if self.plan.members else [Member(env.params, env.seed)]
+            members = env.members if self.plan.members else [BatchMember(env.params, env.seed)]
             self._known = {
                 id(each): self._known.get(id(each)) or (each, self._uniform_values(each)) for each in members
             }
@@ -101,7 +101,7 @@ class Executor:
                 version.update(env)
         return buffers
 
-    def _uniform_values(self, member: Member) -> np.ndarray:
+    def _uniform_values(self, member: BatchMember) -> np.ndarray:
         header = np.zeros(HEADER_WORDS, np.uint32)
         header[SEED_HIGH], header[SEED_LOW] = divmod(member.seed, 2**32)
         numbers = interpret(

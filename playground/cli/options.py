@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from playground.api.opening import Overrides
-from playground.core.ir.types import Shape, parse_size
+from playground.core.ir.params import parse_size
+from playground.core.ir.types import Shape
 from playground.errors import InputError
 
 SOURCE_HELP = (

@@ -9,7 +9,6 @@ import typer
 
 from playground import backends, resources
 from playground.cli import options
-from playground.core.ir.interpreter import format_graph
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
@@ -73,6 +72,8 @@ def check(
     text: Annotated[bool, typer.Option("--text", help="Print its preset, to save and edit.")] = False,
 ) -> None:
     """Check a preset, or any other source, by taking one step on the CPU."""
+    from playground.core.codegen.listings import cuda_listing, format_graph, wgsl_listing
+
     state = sources.open_source(file, pattern)
     settings = Settings.of(state)
     preset = settings.preset
@@ -83,13 +84,9 @@ def check(
     elif ir:
         print(format_graph({field.attr: value for field, value in settings.updates().items()}))
     elif cuda:
-        from playground.core.codegen.cuda.renderer import listing
-
-        print(listing(settings.updates(), settings.shape))
+        print(cuda_listing(settings.updates(), settings.shape))
     elif wgsl:
-        from playground.core.codegen.wgsl import renderer as in_wgsl
-
-        print(in_wgsl.listing(settings.updates(), settings.shape))
+        print(wgsl_listing(settings.updates(), settings.shape))
     else:
         engine = Engine(state, "cpu")
         engine.frame()

@@ -7,9 +7,9 @@ import numpy as np
 
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node, param
-from playground.core.ir.meanings import Environment, Member
+from playground.core.ir.meanings import BatchMember, Environment
 from playground.core.ir.system import Field, View
-from playground.core.schedule.plan import Buffer, Members
+from playground.core.schedule.plan import BatchAxis, Buffer
 from playground.engine import commands
 from playground.engine.arrays import join_channels, split_channels
 from playground.engine.session import SessionBuilder
@@ -40,7 +40,7 @@ class Batch:
         sliders = [preset.sliders[name] for name in varying]
         own = [param(key) for slider in sliders for key in slider.numbers(slider.value)]
         channels = [channel for field in preset.fields.values() for channel in field.channels]
-        self._axis = Members(len(members), frozenset([*own, *channels]))
+        self._axis = BatchAxis(len(members), frozenset([*own, *channels]))
 
         self._runtime.check_room(sum(self._buffer(channel).nbytes for channel in channels))
         self._loop = self.backend.batch_loop(self.settings.updates(builder.masks), self._axis)
@@ -115,7 +115,7 @@ class Batch:
         if any(each.choices != self.settings.choices for each in self.members):
             raise InputError("the members of a batch must have the same choices")
         self._env.members = tuple(
-            Member(each.numbers, each.seed) if index in changed else self._env.members[index]
+            BatchMember(each.numbers, each.seed) if index in changed else self._env.members[index]
             for index, each in enumerate(self.members)
         )
 

@@ -22,7 +22,7 @@ from playground.core.ir.params import is_usable
 from playground.core.ir.system import Field
 from playground.core.ir.types import Dtype
 from playground.core.language.library import signals
-from playground.core.schedule.plan import Buffer, Members
+from playground.core.schedule.plan import BatchAxis, Buffer
 from playground.core.transforms import painting
 from playground.engine import commands
 from playground.engine.arrays import (
@@ -246,7 +246,7 @@ class SessionBuilder:
             return self._restored.fields[field.name]
         return start_from_picture(self.settings, field) if field.name in self.settings.pictures else None
 
-    def start_program(self, field: Field, members: Members | None = None) -> Program:
+    def start_program(self, field: Field, members: BatchAxis | None = None) -> Program:
         """The program that gives a field the preset's own start, in one loop or in a batch."""
         return self.backend.single_use(self.settings.variant.start_system.rewritten(field.starts), members)
 

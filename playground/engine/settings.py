@@ -12,9 +12,9 @@ import numpy as np
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node
 from playground.core.ir.inputs import Input
-from playground.core.ir.params import Setting, is_usable
+from playground.core.ir.params import Setting, checked_seed, checked_shape, is_usable
 from playground.core.ir.system import Field, View
-from playground.core.ir.types import Shape, checked_seed, checked_shape
+from playground.core.ir.types import Shape
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset

@@ -9,10 +9,10 @@ from playground.core.ir.palettes import Colors
 from playground.core.ir.system import System
 from playground.core.ir.types import Shape
 from playground.core.language.library import signals
-from playground.core.language.preset import Preset, resolved
+from playground.core.language.preset import Preset, resolve_bindings
 from playground.core.transforms.bind import bind, reads_no_field
 from playground.core.transforms.finish import finish, recolour
-from playground.core.transforms.lowering import lower, settle
+from playground.core.transforms.lowering import lower, lower_system
 from playground.core.transforms.painting import mask
 
 
@@ -28,7 +28,7 @@ class Variant:
     @lru_cache(maxsize=8)  # noqa: B019 - variants are cached anyway
     def system(self, masked: frozenset[str] = frozenset()) -> System:
         """The system that goes to the scheduler, with the spectra of the `masked` fields masked."""
-        return settle(bind(mask(self.preset, masked), self.bindings), self.shape, self.choices)
+        return lower_system(bind(mask(self.preset, masked), self.bindings), self.shape, self.choices)
 
     @cached_property
     def step_key(self) -> object:
@@ -40,7 +40,7 @@ class Variant:
     def start_system(self) -> System:
         """The system for the fields' starts, in which a binding that reads a field has no effect yet."""
         early = {own: new for own, new in self.bindings.items() if own.attr in self.host_bindings}
-        return settle(bind(self.preset, early), self.shape, self.choices)
+        return lower_system(bind(self.preset, early), self.shape, self.choices)
 
     @cached_property
     def lowered_bindings(self) -> dict[str, Node]:
@@ -75,7 +75,7 @@ def variant_of(
     preset: Preset, texts: tuple[tuple[str, str], ...], shape: Shape, choices: tuple[tuple[str, int], ...]
 ) -> Variant:
     """The variant for these bindings' texts and choices. A bad binding raises `InputError`."""
-    bindings = resolved({own: new for each in texts for own, new in preset.binding(*each).items()})
+    bindings = resolve_bindings({own: new for each in texts for own, new in preset.binding(*each).items()})
     variant = Variant(preset, shape, dict(choices), bindings)
     _ = variant.lowered_bindings  # so that a fault in one is raised now
     return variant

@@ -16,7 +16,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.params import Param
 from playground.core.ir.system import Field, View
 from playground.core.language import views
-from playground.core.language.legends import Figure, Legend
+from playground.core.language.legends import Legend, NoteValue
 from playground.core.transforms import painting
 from playground.engine import commands
 from playground.engine.arrays import host_arrays, split_channels, start_from_picture
@@ -212,7 +212,7 @@ class _VariantPlans:
         """A view's axes, colour bar and notes, with a plan for the figures in them."""
         nodes = list(dict.fromkeys(legend.nodes))
 
-        def part(each: str | Figure) -> object:
+        def part(each: str | NoteValue) -> object:
             return (
                 each if isinstance(each, str) else {"figure": nodes.index(each.node), "options": each.options}
             )

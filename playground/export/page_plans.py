@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from playground.core.codegen.wgsl.renderer import render
-from playground.core.codegen.wgsl.target import GUARANTEED, Binding, Code, target
+from playground.core.codegen.wgsl.target import GUARANTEED, Binding, RenderedPlan, target
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
@@ -53,7 +53,7 @@ class Plans:
         listed = [[pieces[piece] for piece in shader] for shader in shaders]
         return {"plans": self._plans, "shaders": listed, "pieces": list(pieces)}
 
-    def _serialised(self, plan: Plan, code: Code) -> dict[str, Any]:
+    def _serialised(self, plan: Plan, code: RenderedPlan) -> dict[str, Any]:
         """A plan as JSON. The renderer's scratch buffers and tables follow the plan's own buffers."""
         first = {"buffer": 0, "scratch": len(plan.buffers), "table": len(plan.buffers) + len(code.scratch)}
         constants = {place: node.attr.array(plan.grid).tobytes() for node, place in plan.constants.items()}

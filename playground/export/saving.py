@@ -12,8 +12,9 @@ import numpy as np
 
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
+from playground.core.ir.params import checked_shape
 from playground.core.ir.system import View
-from playground.core.ir.types import Shape, checked_shape
+from playground.core.ir.types import Shape
 from playground.core.language import views
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine

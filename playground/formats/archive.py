@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 import psutil
 
-from playground.core.ir.types import checked_shape
+from playground.core.ir.params import checked_shape
 from playground.core.language.reader import read_preset
 from playground.errors import InputError, OutOfMemoryError
 from playground.files import open_file

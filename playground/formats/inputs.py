@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from playground.core.ir.inputs import MAX_ELEMENTS, Input
-from playground.core.ir.types import MIN_SIDE
+from playground.core.ir.params import MIN_SIDE
 from playground.core.language.outline import read_outline
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file

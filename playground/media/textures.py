@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from playground.core.ir.builders import col, row
-from playground.core.ir.graph import Node, as_field, lift, make, param, stored
+from playground.core.ir.graph import Node, as_field, as_node, make, param, stored
 from playground.core.ir.ops import Op, Texture
 from playground.core.ir.types import Dtype, Shape, blocks_for, table_type
 from playground.core.language.library import maths
@@ -11,7 +11,7 @@ from playground.media import srgb
 from playground.media.frames import FORMATS, Layout
 
 SHARE = param("share of the new picture")
-BLACK = make(Op.PACK_RGB, *[as_field(lift(0))] * 3)
+BLACK = make(Op.PACK_RGB, *[as_field(as_node(0))] * 3)
 
 
 def planes(layout: Layout, name: str = "frame") -> list[Node]:

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from playground.analysis.marks import number_text
-from playground.core.ir.params import Colour, Param, Setting, colour_text
-from playground.core.ir.types import checked_seed
+from playground.core.ir.params import Colour, Param, Setting, checked_seed, colour_text
 from playground.errors import InputError, UnknownNameError
 
 MAX_MEMBERS = 1_000_000

@@ -8,7 +8,7 @@ from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
 from playground.analysis.gain import Gain, Probe, small_signal_gain
 from playground.core.ir import vectors
-from playground.core.ir.graph import Node, lift
+from playground.core.ir.graph import Node, as_node
 from playground.core.ir.system import Field, View
 from playground.core.ir.vectors import Operand
 from playground.core.language import views
@@ -142,7 +142,7 @@ class AnalyserSource(ModelPart):
             else:
                 self._good = text
                 return value
-        return lift(0)
+        return as_node(0)
 
 
 class GainEstimator(ModelPart):

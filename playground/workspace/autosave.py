@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from playground import resources, supervisor
-from playground.core.ir.types import MIN_SIDE
+from playground.core.ir.params import MIN_SIDE
 from playground.engine import commands
 from playground.engine.commands import Command
 from playground.engine.engine import Engine

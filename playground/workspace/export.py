@@ -9,7 +9,8 @@ from typing import Literal
 
 from playground.api import copying, loops
 from playground.api.loops import SeamlessLoop
-from playground.core.ir.types import Shape, parse_size
+from playground.core.ir.params import parse_size
+from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
 from playground.export import page, saving, sharing

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.core.ir.types import Shape, checked_shape
+from playground.core.ir.params import checked_shape
+from playground.core.ir.types import Shape
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.engine import commands

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.core.ir.graph import Node, lift, stored
-from playground.core.ir.interpreter import format_graph, interpret
+from playground.core.codegen.listings import format_graph
+from playground.core.ir.graph import Node, as_node, stored
+from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
@@ -31,7 +32,7 @@ def test_every_operation_has_a_spec():
         (Node(Op.ADD, [A, stored("s", HALF)], FIELD), "cannot be mixed"),
         (Node(Op.FLOOR, [Z], Z.type), "real values only"),
         (Node(Op.SAMPLE, [A, A, A], FIELD, "mirror"), "attribute"),
-        (Node(Op.STENCIL, [A, lift(1)], FIELD, (1,)), "attribute"),
+        (Node(Op.STENCIL, [A, as_node(1)], FIELD, (1,)), "attribute"),
         (Node(Op.BROADCAST, [A], SCALAR), "cannot narrow"),
         (Node(Op.WIDTH, [], SCALAR), "should be gone"),
     ],

@@ -7,13 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.core.codegen.cuda.renderer import listing
+from playground.core.codegen.listings import cuda_listing
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.specs import SPECS
-from playground.core.schedule.fft import Pass, Stockham
+from playground.core.schedule.fft import PRIMES, Pass, Stockham, radix_plan
 from playground.core.schedule.grouping import CHAIN_LIMIT
 from playground.core.schedule.pipeline import make_plan
-from playground.core.schedule.radices import PRIMES, radix_plan
 from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.plans import CPU, GPU, TARGETS, settings_of, step_plan
 from tests.backends.random_programs import presets
@@ -36,7 +35,7 @@ def kinds(text, shape=(1024, 1024), on=GPU, **params):
 
 
 def cuda(text):
-    return listing(settings_of(text).updates(), (64, 64))
+    return cuda_listing(settings_of(text).updates(), (64, 64))
 
 
 @pytest.mark.parametrize("on", TARGETS)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
 from playground.core.ir.graph import param
 from playground.core.schedule.pipeline import make_plan
-from playground.core.schedule.plan import Members
+from playground.core.schedule.plan import BatchAxis
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.engine import Engine
@@ -94,7 +94,7 @@ def test_members_cannot_differ_in_a_choice():
 def test_a_batch_is_as_many_launches_as_one_loop_and_shares_what_it_can(varying, stacks):
     updates, gpu = Settings.of(sources.open_source("lenia")).updates(), target(TYPICAL, Tuning(2, 2, 2))
     loop = tuple(updates.values()), (256, 256), gpu, tuple(updates)
-    plan = make_plan(*loop, members=Members(64, frozenset([param(varying), *updates])))
+    plan = make_plan(*loop, members=BatchAxis(64, frozenset([param(varying), *updates])))
     assert [plan.members_of(each) for each in plan.main.dispatches] == [64] * len(
         make_plan(*loop).main.dispatches
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from playground.backends.cpu import fft_code, machine_code
 from playground.backends.cpu.fft_code import Kind
-from playground.core.schedule.radices import factors
+from playground.core.schedule.fft import factors
 
 LANES = 16 if machine_code.has_wide_vectors() else 8
 SHORTEST, LONGEST = 8, 16384  # complex points: enough to transpose, and few enough to stay in the cache

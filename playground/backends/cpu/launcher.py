@@ -15,7 +15,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule.plan import Buffer, Dispatch, Kind, Plan
+from playground.core.schedule.plan import Buffer, Dispatch, KernelKind, Plan
 
 _CACHE_LINE = 64
 _FIRST_PLACE = sweeps.FIRST_SHARED + 1  # after the uniforms
@@ -207,7 +207,9 @@ class KernelLauncher:
         submit: Callable[["KernelLauncher"], None],
     ) -> None:
         self.threading = threading
-        self.ends_round = dispatch in plan.main.dispatches[-1:] or dispatch.kernel.kind is Kind.TEMPORAL_BLOCK
+        self.ends_round = (
+            dispatch in plan.main.dispatches[-1:] or dispatch.kernel.kind is KernelKind.TEMPORAL_BLOCK
+        )
         self._submit, self._places = submit, _Places(plan, dispatch, code)
         self._sizes = [
             4 * plan.uniform_words,

@@ -16,7 +16,7 @@ from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.pipeline import KEPT_PLANS
-from playground.core.schedule.plan import Dispatch, Kernel, Kind, Plan
+from playground.core.schedule.plan import Dispatch, Kernel, KernelKind, Plan
 from playground.core.schedule.temporal_blocking import reach
 
 VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.RANDOM, Op.COPY})
@@ -95,7 +95,11 @@ def render(plan: Plan) -> dict[Dispatch, Code]:
 def _code(dispatch: Dispatch, grid: Shape, guards: Container[Node]) -> Code:
     kernel = dispatch.kernel
     nodes = _in_order(kernel)
-    in_pieces = min(kernel.shape) > 1 and kernel.kind not in (Kind.TOTAL, Kind.ALONG, Kind.SCATTER)
+    in_pieces = min(kernel.shape) > 1 and kernel.kind not in (
+        KernelKind.REDUCE,
+        KernelKind.REDUCE_LINES,
+        KernelKind.SCATTER,
+    )
     body = [
         node for node in nodes if in_pieces and (node.shape(grid) == kernel.shape or node in kernel.outgoing)
     ]

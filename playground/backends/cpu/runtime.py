@@ -11,7 +11,7 @@ from playground.backends.cpu.loop import BurstLoop
 from playground.backends.cpu.team import Threading
 from playground.backends.cpu.workers import CORES
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
-from playground.core.ir.specs import ELEMENTWISE, SPECS, Kind
+from playground.core.ir.specs import ELEMENTWISE, SPECS, OpKind
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
 from playground.core.schedule.grouping import CHAIN_LIMIT
@@ -33,7 +33,7 @@ TARGET = Target(
     blocked_steps=8,
     blocks_keep_time=False,
     # These loops take whole rows.
-    row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is Kind.GATHER)})
+    row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is OpKind.GATHER)})
     - renderer.VECTOR_GATHERS,
 )
 

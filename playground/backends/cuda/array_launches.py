@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from playground.core.codegen.cuda.lines import FftShape, ScanShape
 from playground.core.codegen.cuda.target import TILE_COLS, TILE_LAYERS, DeviceProperties, Launch, Tuning
+from playground.core.codegen.cuda.walkers import FftShape, ScanShape
 from playground.core.ir.convolution import fits_a_tile
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.fft import Pass, Stockham

@@ -13,8 +13,8 @@ from playground.backends.cuda import array_launches as launches
 from playground.backends.cuda import array_transforms
 from playground.backends.cuda.device import current
 from playground.backends.cuda.memory import LentMemory
-from playground.core.codegen.cuda.lines import ScanShape
 from playground.core.codegen.cuda.target import Launch
+from playground.core.codegen.cuda.walkers import ScanShape
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.fft import Pass, plan_passes, resized
 from playground.errors import InputError

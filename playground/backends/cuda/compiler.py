@@ -10,7 +10,7 @@ from cuda.bindings import nvrtc
 
 from playground.backends.cuda.status import checked
 from playground.cache import entry, recall_or_build
-from playground.core.codegen.cuda.lines import butterfly_headers
+from playground.core.codegen.cuda.walkers import butterfly_headers
 from playground.errors import BackendError
 from playground.resources import KERNELS
 

@@ -16,7 +16,7 @@ from cuda.bindings import driver
 from playground.backends.cuda import compiler, graphs
 from playground.backends.cuda.status import checked
 from playground.core.codegen.cuda.target import DeviceProperties, Launch
-from playground.core.schedule.radices import RadixPlan
+from playground.core.schedule.fft import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 KEPT_KERNELS = 256

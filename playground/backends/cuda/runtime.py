@@ -17,7 +17,7 @@ from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.fft import Pass
-from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Plan
+from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, Plan
 
 BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard
 BATCH_CELLS = 1 << 33
@@ -91,7 +91,7 @@ class CudaRuntime(Runtime):
         workspace = None
         if kernel.fft:
             workspace = self.device.twiddles(kernel.fft.radices)
-        elif kernel.kind is Kind.TOTAL:
+        elif kernel.kind is KernelKind.REDUCE:
             partials = np.zeros(
                 (members or 1, len(kernel.outgoing), renderer.REDUCTION_BLOCKS + 1), np.float32
             )
@@ -99,7 +99,7 @@ class CudaRuntime(Runtime):
 
         def launch(uniforms: DeviceArray, ahead: int, *buffers: DeviceArray) -> None:
             pointers = [buffer.pointer for buffer in buffers]
-            if kernel.kind is Kind.SCATTER:
+            if kernel.kind is KernelKind.SCATTER:
                 self.device.fill(pointers[-1], 0, buffers[-1].nbytes // 4)
             function(uniforms.pointer, ahead, workspace.pointer if workspace else 0, *pointers)
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from playground.backends.runtime import PixelFormat
 from playground.core.codegen.wgsl.shader import Shader
-from playground.core.codegen.wgsl.target import Binding, Limits, Pass
+from playground.core.codegen.wgsl.target import Binding, ComputePass, Limits
 from playground.core.ir.types import Shape
 
 
@@ -18,13 +18,13 @@ def _shader(shape: Shape, limits: Limits) -> Shader:
 
 
 @lru_cache(maxsize=16)
-def converted(format: PixelFormat, shape: Shape, words: int, limits: Limits) -> Pass:
+def converted(format: PixelFormat, shape: Shape, words: int, limits: Limits) -> ComputePass:
     parts = (f"({format}_byte(4u * item + {byte}u) << {8 * byte}u)" for byte in range(4))
     return _shader(shape, limits).for_each(format, words, [f"result[item] = {' | '.join(parts)};"])
 
 
 @lru_cache(maxsize=16)
-def column(rows: int, cols: int, index: int, limits: Limits) -> Pass:
+def column(rows: int, cols: int, index: int, limits: Limits) -> ComputePass:
     """Sets one word of every row."""
     return _shader((rows, cols), limits).for_each(
         "column", rows, [f"result[item * COLS + {index}u] = given[0];"]
@@ -32,7 +32,7 @@ def column(rows: int, cols: int, index: int, limits: Limits) -> Pass:
 
 
 @lru_cache(maxsize=16)
-def excerpt(shape: Shape, limits: Limits) -> Pass:
+def excerpt(shape: Shape, limits: Limits) -> ComputePass:
     """Buffer 2 says which part is wanted, and at what size, so panning and zooming compile nothing."""
     shader = _shader(shape, limits)
     shader.bind("wanted", Binding("buffer", 2), "Excerpt")

@@ -17,7 +17,7 @@ from wgpu.backends.wgpu_native import lib
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from playground.core.codegen.wgsl.shader import check_fits
-from playground.core.codegen.wgsl.target import GUARANTEED, Limits, Pass
+from playground.core.codegen.wgsl.target import GUARANTEED, ComputePass, Limits
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window
@@ -228,7 +228,7 @@ class Device:
         with self._reporting():
             self._device.queue.on_submitted_work_done_sync()
 
-    def pipeline(self, code: Pass) -> Pipeline:
+    def pipeline(self, code: ComputePass) -> Pipeline:
         """Compiles outside the lock, so that a loop runs on meanwhile."""
         with self._compiling:
             if found := self._pipelines.get(code.source):

@@ -6,7 +6,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from playground.backends.webgpu.device import Device, Launch, Memory, ahead_offsets
-from playground.core.codegen.wgsl.target import Pass
+from playground.core.codegen.wgsl.target import ComputePass
 
 KEPT_BIND_GROUPS = 16
 
@@ -14,7 +14,7 @@ Bound = Mapping[tuple[str, int], Memory]  # by a binding's kind and place
 
 
 class LoadedPass:
-    def __init__(self, device: Device, code: Pass) -> None:
+    def __init__(self, device: Device, code: ComputePass) -> None:
         self._device, self._code, self._pipeline = device, code, device.pipeline(code)
         self._names = [each[:2] for each in code.bindings]
         self._reads_step = any(each.kind == "ahead" for each in code.bindings)
@@ -31,7 +31,7 @@ class LoadedPass:
         )
 
 
-def run_once(device: Device, code: Pass, *buffers: Memory) -> None:
+def run_once(device: Device, code: ComputePass, *buffers: Memory) -> None:
     loaded = LoadedPass(device, code)
     with device.active():
         loaded.launch({("buffer", place): memory for place, memory in enumerate(buffers)})

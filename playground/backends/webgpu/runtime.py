@@ -16,7 +16,7 @@ from playground.backends.webgpu.device import Copy, Device, Launch
 from playground.backends.webgpu.launches import LoadedPass, run_once
 from playground.backends.webgpu.memory import DeviceArray, DeviceView
 from playground.core.codegen.wgsl.renderer import render
-from playground.core.codegen.wgsl.target import Pass, target
+from playground.core.codegen.wgsl.target import ComputePass, target
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, Plan
 
@@ -32,7 +32,7 @@ class _Launcher:
         self,
         device: Device,
         dispatch: Dispatch,
-        passes: Sequence[Pass],
+        passes: Sequence[ComputePass],
         shared: Mapping[tuple[str, int], DeviceArray],
     ) -> None:
         self._device, self._dispatch, self._shared = device, dispatch, shared

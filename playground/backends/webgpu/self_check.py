@@ -6,7 +6,7 @@ from playground.backends.backend import Backend
 from playground.backends.webgpu.device import Device
 from playground.backends.webgpu.runtime import WebGpuRuntime
 from playground.core.ir.builders import col, fft2, row
-from playground.core.ir.graph import Node, apply, lift, make, stored
+from playground.core.ir.graph import Node, apply, as_node, make, stored
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Box, Op, Random
@@ -22,7 +22,7 @@ def _cases(a: Node) -> dict[str, Node]:
         "a sine": apply(Op.SIN, 64 * a) + apply(Op.TANH, a) + apply(Op.LOG, a + 1),
         "a whole quotient": apply(Op.FLOOR, 3 * col / (0 * a + 3)),
         "a sum": make(Op.SUM, a) * a,
-        "a box": make(Op.BOX, 2**16 * (col < 1) + a, lift(1), attr=Box(1, "zero")) * (col > 1),
+        "a box": make(Op.BOX, 2**16 * (col < 1) + a, as_node(1), attr=Box(1, "zero")) * (col > 1),
         "a deposit": make(Op.DEPOSIT, a - 0.5, 8 * a, row, attr="wrap"),
         "noise": apply(Op.REAL, make(Op.RANDOM, col, row, attr=Random(0, False))),
     }

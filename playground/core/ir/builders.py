@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from playground.core.ir.graph import Node, Value, apply, as_complex, as_field, broadcast, lift, make, walk
+from playground.core.ir.graph import (
+    Node,
+    NodeLike,
+    apply,
+    as_complex,
+    as_field,
+    as_node,
+    broadcast,
+    make,
+    walk,
+)
 from playground.core.ir.ops import Edge, Fft2, Op
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Shape
@@ -56,14 +66,16 @@ def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = No
     return make(Op.FFT2, source, attr=Fft2(inverse, real, shape))
 
 
-def taps(rows: Sequence[Sequence[Value]]) -> Node:
+def taps(rows: Sequence[Sequence[NodeLike]]) -> Node:
     """A field that holds these real numbers about its origin cell, and zero elsewhere."""
-    return make(Op.TAPS, *(lift(weight) for line in rows for weight in line), attr=(len(rows), len(rows[0])))
+    return make(
+        Op.TAPS, *(as_node(weight) for line in rows for weight in line), attr=(len(rows), len(rows[0]))
+    )
 
 
 def scaled_taps(kernel: Node) -> tuple[Node, Node] | None:
     """The list and the number that a kernel such as `[[1, 2, 1]] / 4` is the product of."""
-    scale = lift(1)
+    scale = as_node(1)
     while kernel.op is not Op.TAPS:
         if kernel.op is Op.NEGATIVE:
             kernel, scale = kernel.args[0], -scale

@@ -56,52 +56,52 @@ class Node:
         """The same operation on other values, with nothing simplified."""
         return Node(self.op, args, self.type, self.attr)
 
-    def __add__(self, other: Value) -> Node:
+    def __add__(self, other: NodeLike) -> Node:
         return apply(Op.ADD, self, other)
 
-    def __radd__(self, other: Value) -> Node:
+    def __radd__(self, other: NodeLike) -> Node:
         return apply(Op.ADD, other, self)
 
-    def __sub__(self, other: Value) -> Node:
+    def __sub__(self, other: NodeLike) -> Node:
         return apply(Op.SUBTRACT, self, other)
 
-    def __rsub__(self, other: Value) -> Node:
+    def __rsub__(self, other: NodeLike) -> Node:
         return apply(Op.SUBTRACT, other, self)
 
-    def __mul__(self, other: Value) -> Node:
+    def __mul__(self, other: NodeLike) -> Node:
         return apply(Op.MULTIPLY, self, other)
 
-    def __rmul__(self, other: Value) -> Node:
+    def __rmul__(self, other: NodeLike) -> Node:
         return apply(Op.MULTIPLY, other, self)
 
-    def __truediv__(self, other: Value) -> Node:
+    def __truediv__(self, other: NodeLike) -> Node:
         return apply(Op.DIVIDE, self, other)
 
-    def __rtruediv__(self, other: Value) -> Node:
+    def __rtruediv__(self, other: NodeLike) -> Node:
         return apply(Op.DIVIDE, other, self)
 
     def __neg__(self) -> Node:
         return apply(Op.NEGATIVE, self)
 
-    def __lt__(self, other: Value) -> Node:
+    def __lt__(self, other: NodeLike) -> Node:
         return apply(Op.LESS, self, other)
 
-    def __le__(self, other: Value) -> Node:
+    def __le__(self, other: NodeLike) -> Node:
         return apply(Op.LESS_EQUAL, self, other)
 
-    def __gt__(self, other: Value) -> Node:
+    def __gt__(self, other: NodeLike) -> Node:
         return apply(Op.LESS, other, self)
 
-    def __ge__(self, other: Value) -> Node:
+    def __ge__(self, other: NodeLike) -> Node:
         return apply(Op.LESS_EQUAL, other, self)
 
 
-Value = Node | float | complex
+NodeLike = Node | float | complex
 
 _NEUTRAL = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.DIVIDE: 1}
 
 
-def lift(value: Value) -> Node:
+def as_node(value: NodeLike) -> Node:
     if isinstance(value, Node):
         return value
     if isinstance(value, complex):
@@ -126,9 +126,9 @@ def make(op: Op, *args: Node, attr: Hashable = None) -> Node:
     return Node(op, args, rule([arg.type for arg in args], attr), attr)
 
 
-def apply(op: Op, *values: Value) -> Node:
+def apply(op: Op, *values: NodeLike) -> Node:
     """An elementwise operation, folded or simplified where that changes no result."""
-    args = [lift(value) for value in values]
+    args = [as_node(value) for value in values]
     spec, joined = SPECS[op], join(arg.type for arg in args)
     if joined.complex and not spec.takes_complex:
         raise MisuseError("this needs real values; take real(...), imag(...) or abs(...) first")
@@ -150,7 +150,7 @@ def _simplify(op: Op, args: list[Node]) -> Node | None:
     if op in (Op.REAL, Op.IMAG) and first.op is Op.COMPLEX:
         return first.args[op is Op.IMAG]
     if op in (Op.REAL, Op.IMAG, Op.CONJ) and not first.type.complex:
-        return lift(0) if op is Op.IMAG else first
+        return as_node(0) if op is Op.IMAG else first
     if op in _NEUTRAL and last.op is Op.CONST and last.attr == _NEUTRAL[op]:
         return first
     if op in (Op.ADD, Op.MULTIPLY) and first.op is Op.CONST:

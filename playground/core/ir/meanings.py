@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.core.ir.ops import Edge, Table
+from playground.core.ir.ops import CentredArray, Edge
 from playground.core.ir.types import Shape
 
 Array = np.ndarray
 _FAR = 2**30  # beyond this a position has no fraction left, and counts as 0
 
 
-class Member(NamedTuple):
+class BatchMember(NamedTuple):
     """One loop of a batch."""
 
     params: Mapping[str, float]
@@ -28,7 +28,7 @@ class Environment:
     params: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
     step: int = 0
-    members: tuple[Member, ...] = ()  # in a batch, these stand for `params` and `seed`
+    members: tuple[BatchMember, ...] = ()  # in a batch, these stand for `params` and `seed`
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def matmul(at: Context, matrix: Array, *channels: Array) -> Array:
 
 
 def taps(at: Context, *weights: Array) -> Array:
-    return Table.of(np.reshape(weights, at.attr), wraps=True).array(at.grid, np.float64)
+    return CentredArray.of(np.reshape(weights, at.attr), wraps=True).array(at.grid, np.float64)
 
 
 def convolve(at: Context, a: Array, kernel: Array, *reach: Array) -> Array:

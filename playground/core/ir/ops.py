@@ -179,7 +179,7 @@ class Fft(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Table:
+class CentredArray:
     """Numbers about the origin cell of a field that is zero elsewhere."""
 
     data: bytes
@@ -187,7 +187,7 @@ class Table:
     wraps: bool  # a kernel larger than the field folds onto it; a pattern would be ruined
 
     @classmethod
-    def of(cls, values: np.ndarray, *, wraps: bool) -> "Table":
+    def of(cls, values: np.ndarray, *, wraps: bool) -> "CentredArray":
         return cls(values.astype(np.float64).tobytes(), (values.shape[0], values.shape[1]), wraps)
 
     def __repr__(self) -> str:

@@ -1,8 +1,9 @@
 """A preset's parameters: numbers, choices, switches and colours."""
 
 import math
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,10 +11,13 @@ from typing import Any, Literal
 import cmap
 
 from playground.core.ir.graph import param
+from playground.core.ir.types import Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.errors import InputError, suggestion
 
 FLOAT32_MAX = 3.4028234663852886e38
+MIN_SIDE, MAX_SIDE = 8, 16_384
+DEFAULT_SHAPE = (512, 512)
 _SWITCH = {"on": 1, "true": 1, "yes": 1, "1": 1, "off": 0, "false": 0, "no": 0, "0": 0}
 
 Colour = tuple[float, float, float]
@@ -126,3 +130,29 @@ def _number(given: Any) -> float:
         return float(given)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def checked_shape(shape: Sequence[int]) -> Shape:
+    try:
+        rows, cols = map(operator.index, shape)
+    except (TypeError, ValueError):
+        raise InputError(f"a shape is two whole numbers, (rows, cols), not {shape!r}") from None
+    if not MIN_SIDE <= min(rows, cols) <= max(rows, cols) <= MAX_SIDE:
+        raise InputError(
+            f"the size {cols}x{rows} is out of range: each side is from {MIN_SIDE} to {MAX_SIDE:,}"
+        )
+    return rows, cols
+
+
+def parse_size(text: str) -> Shape:
+    """(rows, cols) from `WIDTHxHEIGHT`, or from one number for a square."""
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×*]\s*(\d{1,9})\s*)?", text, re.IGNORECASE)
+    if not match:
+        raise InputError(f"a size is written WIDTHxHEIGHT, such as 1920x1080, not {text!r}")
+    return checked_shape((int(match[2] or match[1]), int(match[1])))
+
+
+def checked_seed(seed: int) -> int:
+    if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**64:
+        raise InputError(f"a seed is a whole number from 0 to 2**64 - 1, not {seed!r}")
+    return int(seed)

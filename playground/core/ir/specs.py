@@ -10,6 +10,7 @@ import numpy as np
 from playground.core.ir import meanings
 from playground.core.ir.ops import (
     Box,
+    CentredArray,
     Conv,
     Edge,
     Fft,
@@ -20,7 +21,6 @@ from playground.core.ir.ops import (
     Random,
     Scan,
     Stencil,
-    Table,
     Texture,
 )
 from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Dtype, Type, join
@@ -28,7 +28,7 @@ from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Dtype, Type, j
 TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute
 
 
-class Kind(Enum):
+class OpKind(Enum):
     LEAF = auto()
     ELEMENTWISE = auto()  # a function of its arguments' values alone, so it can be folded and simplified
     GATHER = auto()  # each cell is worked out alone, from the seed or from any cells of stored arrays
@@ -37,7 +37,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Kind
+    kind: OpKind
     meaning: Callable[..., Any]  # of the arguments; unless it is elementwise, a `Context` comes first
     arity: int | None = 0  # None for any number
     result: TypeRule | None = None  # without one, whoever makes the node states its type
@@ -90,14 +90,14 @@ def _transformed(types: Sequence[Type], fft: Fft | Fft2) -> Type:
 
 
 def _leaf(meaning: Callable[[meanings.Context], Any], attr: Any = None) -> Spec:
-    return Spec(Kind.LEAF, meaning, attr=attr)
+    return Spec(OpKind.LEAF, meaning, attr=attr)
 
 
 def _cell(
     meaning: Callable[..., Any], cost: int = 1, result: TypeRule | None = _joined, *, complex: bool = False
 ) -> Spec:
     arity = meaning.nin if isinstance(meaning, np.ufunc) else meaning.__code__.co_argcount
-    return Spec(Kind.ELEMENTWISE, meaning, arity, result, cost=cost, takes_complex=complex)
+    return Spec(OpKind.ELEMENTWISE, meaning, arity, result, cost=cost, takes_complex=complex)
 
 
 def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
@@ -107,13 +107,13 @@ def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
 
 
 _real, _complex = _joined_as(Dtype.FLOAT32), _joined_as(Dtype.COMPLEX64)
-_GATHER, _COLLECTIVE = Kind.GATHER, Kind.COLLECTIVE
+_GATHER, _COLLECTIVE = OpKind.GATHER, OpKind.COLLECTIVE
 
 SPECS: dict[Op, Spec] = {
     Op.CONST: _leaf(lambda at: at.attr, float | complex),
     Op.PARAM: _leaf(lambda at: at.env.params[at.attr], str),
     Op.INPUT: _leaf(lambda at: at.env.arrays[at.node], str),
-    Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), Table),
+    Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), CentredArray),
     Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), Palette),
     Op.STEP: _leaf(lambda at: at.env.step),
     Op.COL: _leaf(meanings.col),
@@ -216,7 +216,7 @@ SPECS: dict[Op, Spec] = {
     Op.FROM_FIXED: Spec(_GATHER, meanings.from_fixed, 2, _real, cost=8),
 }
 
-ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.ELEMENTWISE)
-COLLECTIVE = frozenset(op for op, spec in SPECS.items() if spec.kind is Kind.COLLECTIVE)
+ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.ELEMENTWISE)
+COLLECTIVE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.COLLECTIVE)
 REDUCTIONS = frozenset({Op.SUM, Op.MIN, Op.MAX})
 BEFORE_LOWERING = frozenset({Op.WIDTH, Op.HEIGHT, Op.FX, Op.FY, Op.CHOOSE, Op.TAPS, Op.CONV})

@@ -6,7 +6,7 @@ from typing import Any
 
 from playground.core.ir import builders
 from playground.core.ir.convolution import fits_a_tile
-from playground.core.ir.graph import Node, apply, as_field, broadcast, lift, make
+from playground.core.ir.graph import Node, apply, as_field, as_node, broadcast, make
 from playground.core.ir.ops import Matmul, Op
 from playground.core.ir.types import Domain, MisuseError, Type, join
 
@@ -144,7 +144,7 @@ def dot(a: Operand, b: Operand) -> Node:
 
 
 def luma(colour: Vector) -> Node:
-    return dot(colour, Vector(list(map(lift, LUMA))))
+    return dot(colour, Vector(list(map(as_node, LUMA))))
 
 
 def signal(value: Operand) -> Node:

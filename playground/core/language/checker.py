@@ -14,8 +14,7 @@ from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language import hints, sequences
 from playground.core.language.expressions import MAX_UNROLLED, Definition, Expressions, Tree
-from playground.core.language.parser import MAX_NODES, parse
-from playground.core.language.source import PresetError, Source
+from playground.core.language.source import MAX_NODES, PresetError, Snippet, parse
 
 _COUNTS = "the left and right of '=' must have as many names as values"
 
@@ -32,12 +31,12 @@ class Checker(Expressions):
         self.assignments: Counter[str] = Counter()  # to each field, by the last statements read
         self.names_after_a_field = False  # whether those went on to name anything else
         self._nodes = 0
-        self._parsed: dict[Source, list[ast.stmt]] = {}
+        self._parsed: dict[Snippet, list[ast.stmt]] = {}
         self._fields: Mapping[str, Operand] = {}
         self._finals: Mapping[str, int] = {}
         self._calls: list[ast.AST] = []
 
-    def value(self, source: Source, scope: Mapping[str, Any]) -> Any:
+    def value(self, source: Snippet, scope: Mapping[str, Any]) -> Any:
         """Of one expression."""
         with self._reading(replace(source, code=source.code.strip()), dict(scope)) as statements:
             if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
@@ -45,7 +44,7 @@ class Checker(Expressions):
             value = self._value(statements[0].value)
             return value if isinstance(value, vectors.Matrix) else self._numeric(value, statements[0])
 
-    def expression(self, source: Source, scope: Mapping[str, Any]) -> Operand:
+    def expression(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
         value = self.value(source, scope)
         try:
             return value.field() if isinstance(value, vectors.Matrix) else value
@@ -56,7 +55,7 @@ class Checker(Expressions):
         """What is read inside this counts towards the limit on unrolled work."""
         return self._budget.charged()
 
-    def definitions(self, source: Source) -> dict[str, Definition]:
+    def definitions(self, source: Snippet) -> dict[str, Definition]:
         """The step's functions, for what is read before the step."""
         with self._reading(source, {}) as statements:
             found = [each for each in statements if isinstance(each, ast.FunctionDef)]
@@ -64,7 +63,7 @@ class Checker(Expressions):
 
     def statements(
         self,
-        source: Source,
+        source: Snippet,
         scope: Mapping[str, Any],
         fields: Mapping[str, Operand],
         finals: Mapping[str, int] | None = None,
@@ -80,7 +79,7 @@ class Checker(Expressions):
         return names
 
     @contextmanager
-    def _reading(self, source: Source, names: dict[str, Any]) -> Iterator[list[ast.stmt]]:
+    def _reading(self, source: Snippet, names: dict[str, Any]) -> Iterator[list[ast.stmt]]:
         self._source, self._scope = source, ChainMap(names)
         if source not in self._parsed:
             self._parsed[source], count = parse(source)

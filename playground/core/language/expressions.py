@@ -10,14 +10,14 @@ from functools import partial, reduce
 from typing import Any
 
 from playground.core.ir import vectors
-from playground.core.ir.graph import Budget, Node, apply, lift
+from playground.core.ir.graph import Budget, Node, apply, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language import hints, sequences
 from playground.core.language.library import FUNCTIONS, VALUES, maths
-from playground.core.language.library.table import Callback, Function, Stream
-from playground.core.language.source import PresetError, Source
+from playground.core.language.library.registry import Callback, Function, Stream
+from playground.core.language.source import PresetError, Snippet
 
 MAX_UNROLLED = 40_000
 
@@ -54,7 +54,7 @@ class Definition:
 
     name: str
     tree: ast.FunctionDef | ast.Lambda
-    source: Source
+    source: Snippet
     enclosing: Sequence[dict[str, Any]]  # the locals of the functions that it was made in
     defaults: Mapping[str, Any] | None  # None if the step has not reached it, as for a start
 
@@ -68,7 +68,7 @@ class Expressions(ABC):
         self.warnings: dict[str, None] = {}  # in order, and each once
         self._choices, self._inputs = choices, inputs
         self._budget = Budget(MAX_UNROLLED)
-        self._source: Source
+        self._source: Snippet
         self._scope: ChainMap[str, Any]
 
     @abstractmethod
@@ -89,7 +89,7 @@ class Expressions(ABC):
                 return literal
             case ast.Constant(int() | float() | complex() as number):
                 with self._at(tree):
-                    return lift(number)
+                    return as_node(number)
             case ast.Constant():
                 raise self._error(hints.NOT_A_NUMBER, tree)
             case ast.Name(name):
@@ -141,7 +141,7 @@ class Expressions(ABC):
         if not isinstance(value, bool | Matrix):
             raise self._error(hints.ONE_VALUE if isinstance(value, tuple) else hints.NOT_A_NUMBER, tree)
         with self._at(tree):
-            return lift(value) if isinstance(value, bool) else value.field()
+            return as_node(value) if isinstance(value, bool) else value.field()
 
     def _holds(self, test: ast.expr, otherwise: str, tree: Tree) -> bool:
         """A condition that is settled as the preset is read."""
@@ -155,7 +155,7 @@ class Expressions(ABC):
     def _name(self, name: str, tree: ast.expr) -> Any:
         if name in self._scope:
             value = self._scope[name]
-            return lift(value) if isinstance(value, float) else value
+            return as_node(value) if isinstance(value, float) else value
         if name in VALUES:
             self.built_ins_used.add(name)
             return VALUES[name].node
@@ -278,7 +278,7 @@ class Expressions(ABC):
             with self._at(tree), self._budget.charged():
                 return sequences.call(name, args, keywords)
         if function.name in _ACROSS_CHANNELS and [type(arg) for arg in tree.args] == [ast.GeneratorExp]:
-            args, keywords = [self._list(list(args[0]), tree)], {"axis": lift(2)} | keywords
+            args, keywords = [self._list(list(args[0]), tree)], {"axis": as_node(2)} | keywords
         if isinstance(function, Definition):
             if len(args) == len(tree.args):
                 args = list(map(self._as_written, args, tree.args))
@@ -336,7 +336,7 @@ class Expressions(ABC):
     def _has(self, tree: ast.Call) -> Node:
         match tree:
             case ast.Call(args=[ast.Name(name)], keywords=[]) if name in self._inputs:
-                return lift(self._inputs[name])
+                return as_node(self._inputs[name])
         raise self._error("has takes the name of an input, such as has(photo)", tree)
 
     def _check_choice(self, chosen: Node) -> None:

@@ -58,7 +58,7 @@ class ColourBar(NamedTuple):
         return cls(((0, low), (0.5, (low + high) / 2), (1, high)), unit)
 
 
-class Figure(NamedTuple):
+class NoteValue(NamedTuple):
     """A number in a note, which is read from the running loop. A choice is shown by its option's name."""
 
     node: Node
@@ -72,12 +72,12 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Note:
-    parts: tuple[str | Figure, ...]
+    parts: tuple[str | NoteValue, ...]
     when: Node | None = None
 
     @property
     def nodes(self) -> tuple[Node, ...]:
-        figures = tuple(part.node for part in self.parts if isinstance(part, Figure))
+        figures = tuple(part.node for part in self.parts if isinstance(part, NoteValue))
         return figures if self.when is None else (*figures, self.when)
 
     def words(self, values: Mapping[Node, float]) -> str:
@@ -163,9 +163,9 @@ def _note(entry: object, params: Mapping[str, Param], read: Callable[[str], Oper
             raise InputError(f"a note needs one real number, as mean(a) is, and {text!r} is not")
         return value
 
-    def figure(text: str) -> Figure:
+    def figure(text: str) -> NoteValue:
         node = number(text)
-        return Figure(node, next((each.options for each in params.values() if each.operand is node), ()))
+        return NoteValue(node, next((each.options for each in params.values() if each.operand is node), ()))
 
     pieces = re.split(r"\{([^{}]*)\}", _short(table["text"]))
     parts = tuple(figure(piece) if index % 2 else piece for index, piece in enumerate(pieces))

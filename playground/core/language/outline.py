@@ -51,6 +51,31 @@ VIEW_KEYS: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LI
 VIEW_KEYS |= {"axes": _TABLE, "unit": _TEXT, "note": _TEXT + _LIST}
 
 
+FINISH_CONTROLS = {
+    each.name: each
+    for each in (
+        Param("relief", 0.0, 0, 1, help="Lights the picture as a surface whose bright parts stand out"),
+        Param("gloss", 0.4, 0, 1, help="How much the relief shines"),
+        Param("light_x", -0.5, -1, 1, help="Where the light is, from left to right"),
+        Param("light_y", -0.55, -1, 1, help="Where the light is, from top to bottom"),
+        Param("bloom", 0.0, 0, 1, help="How much the bright parts glow"),
+        Param("threshold", 0.5, 0, 1, help="How bright a part must be to glow"),
+        Param("spread", 0.5, 0, 1, help="How far the glow reaches"),
+        Param("star", 0.0, 0, 1, help="How much of the glow is the diffraction star of an aperture"),
+        Param("blades", 6.0, 3, 12, 1, "The aperture's sides: an odd number gives twice as many rays"),
+        Param("exposure", 0.0, -3, 3, help="In stops: each doubles the light"),
+        Param("tone", 0.0, 0, 1, help="Film's curve: deeper shadows, and highlights that roll off to white"),
+        Param("saturation", 1.0, 0, 2, help="0 is grey, and 1 leaves the colours as they are"),
+        Param("hue", 0.0, -0.5, 0.5, help="In turns: a third takes red to green"),
+        Param("vignette", 0.0, 0, 1, help="Darkens the corners"),
+        Param(
+            "dither", 2, 0, 2, 1, "Hides bands in slow gradients; auto is on with any other finish",
+            ("off", "on", "auto"), "choice",
+        ),
+    )
+}  # fmt: skip
+
+
 @lru_cache(maxsize=128)
 def read_outline(text: str, file: str = "preset") -> "Outline":
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:

@@ -14,36 +14,12 @@ from playground.core.ir.types import Domain, Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
 from playground.core.language.legends import Legend
-from playground.core.language.source import Source
+from playground.core.language.source import Snippet
 from playground.errors import InputError, UnknownNameError, warn_once
 
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
 # leaves the noise of the others as it was.
 STEP_STREAMS, START_STREAMS, VIEW_STREAMS, INPUT_STREAMS = 0, 1 << 16, 2 << 16, 3 << 16
-
-FINISH_CONTROLS = {
-    each.name: each
-    for each in (
-        Param("relief", 0.0, 0, 1, help="Lights the picture as a surface whose bright parts stand out"),
-        Param("gloss", 0.4, 0, 1, help="How much the relief shines"),
-        Param("light_x", -0.5, -1, 1, help="Where the light is, from left to right"),
-        Param("light_y", -0.55, -1, 1, help="Where the light is, from top to bottom"),
-        Param("bloom", 0.0, 0, 1, help="How much the bright parts glow"),
-        Param("threshold", 0.5, 0, 1, help="How bright a part must be to glow"),
-        Param("spread", 0.5, 0, 1, help="How far the glow reaches"),
-        Param("star", 0.0, 0, 1, help="How much of the glow is the diffraction star of an aperture"),
-        Param("blades", 6.0, 3, 12, 1, "The aperture's sides: an odd number gives twice as many rays"),
-        Param("exposure", 0.0, -3, 3, help="In stops: each doubles the light"),
-        Param("tone", 0.0, 0, 1, help="Film's curve: deeper shadows, and highlights that roll off to white"),
-        Param("saturation", 1.0, 0, 2, help="0 is grey, and 1 leaves the colours as they are"),
-        Param("hue", 0.0, -0.5, 0.5, help="In turns: a third takes red to green"),
-        Param("vignette", 0.0, 0, 1, help="Darkens the corners"),
-        Param(
-            "dither", 2, 0, 2, 1, "Hides bands in slow gradients; auto is on with any other finish",
-            ("off", "on", "auto"), "choice",
-        ),
-    )
-}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,21 +70,21 @@ class Preset(System):
 
     def expression(self, text: str, name: str = "expression") -> Operand:
         """Any expression over this preset's values, as a view would read it."""
-        return self._read(Source.alone(text, name), self.scope)
+        return self._read(Snippet.alone(text, name), self.scope)
 
     def measure(self, name: str, text: str) -> Node:
         return as_measure(name, self.expression(text, f"measure {name}"))
 
-    def binding(self, name: str, text: str | Source) -> dict[Node, Node]:
+    def binding(self, name: str, text: str | Snippet) -> dict[Node, Node]:
         """Each `PARAM` node of a slider, and what this expression makes it."""
         if name not in self.sliders:
             raise UnknownNameError("parameter", name, self.sliders)
         slider = self.sliders[name]
-        source = Source.alone(text, f"binding of {name}") if isinstance(text, str) else text
+        source = Snippet.alone(text, f"binding of {name}") if isinstance(text, str) else text
         own = {name.removeprefix("finish."): slider.operand}
         return _followed(slider, self._read(source, {**self.scope, **own}))
 
-    def _read(self, source: Source, scope: Mapping[str, Any]) -> Operand:
+    def _read(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
         checker.stream = VIEW_STREAMS
         value = checker.expression(source, scope)
@@ -151,7 +127,7 @@ def _followed(slider: Param, value: Operand) -> dict[Node, Node]:
     return dict(zip(own, given * (len(own) // len(given)), strict=True))
 
 
-def resolved(bound: Mapping[Node, Node]) -> dict[Node, Node]:
+def resolve_bindings(bound: Mapping[Node, Node]) -> dict[Node, Node]:
     """In a binding, its own name is the slider's value, and another bound slider's is what that follows."""
     needs = {
         node: [leaf for leaf in leaves([value]) if leaf in bound and leaf is not node]

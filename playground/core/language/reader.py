@@ -8,17 +8,23 @@ from pathlib import PurePath
 from typing import Any
 
 from playground.core.ir import palettes, vectors
-from playground.core.ir.graph import Node, as_field, broadcast, dependents, lift, stored, walk
+from playground.core.ir.graph import Node, as_field, as_node, broadcast, dependents, stored, walk
 from playground.core.ir.inputs import Input, Signature
-from playground.core.ir.params import FLOAT32_MAX, Param
+from playground.core.ir.params import DEFAULT_SHAPE, FLOAT32_MAX, Param, checked_seed, parse_size
 from playground.core.ir.system import Field, View
-from playground.core.ir.types import DEFAULT_SHAPE, FIELD, Domain, MisuseError, checked_seed, parse_size
+from playground.core.ir.types import FIELD, Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language import rle, views
 from playground.core.language.legends import Legend, read_legend
-from playground.core.language.outline import FIELD_KEYS, MEASURE_KEYS, VIEW_KEYS, Outline, read_outline
-from playground.core.language.preset import (
+from playground.core.language.outline import (
+    FIELD_KEYS,
     FINISH_CONTROLS,
+    MEASURE_KEYS,
+    VIEW_KEYS,
+    Outline,
+    read_outline,
+)
+from playground.core.language.preset import (
     INPUT_STREAMS,
     START_STREAMS,
     STEP_STREAMS,
@@ -26,9 +32,9 @@ from playground.core.language.preset import (
     Preset,
     as_measure,
     make_checker,
-    resolved,
+    resolve_bindings,
 )
-from playground.core.language.source import Source
+from playground.core.language.source import Snippet
 from playground.errors import InputError, UnknownNameError
 
 MAX_FIELDS = 32
@@ -55,7 +61,7 @@ class _Reader:
     def __init__(self, outline: Outline, signatures: Mapping[str, Signature | None]) -> None:
         self.outline, self.document, self.signatures = outline, outline.document, signatures
         self.checker = make_checker(outline.params, {name: bool(each) for name, each in signatures.items()})
-        self.step = Source.within(self.document, outline.top["step"], "step")
+        self.step = Snippet.within(self.document, outline.top["step"], "step")
 
     def preset(self) -> Preset:
         top, at, checker = self.outline.top, self.outline.at, self.checker
@@ -123,9 +129,9 @@ class _Reader:
         followed: dict[Node, Node] = {}
         for name, (text, path) in bound.items():
             with at(*path), checker.unrolling():
-                followed |= preset.binding(name, Source.within(self.document, text, *path))
+                followed |= preset.binding(name, Snippet.within(self.document, text, *path))
         with at("params"):
-            resolved(followed)
+            resolve_bindings(followed)
         return preset
 
     def _finish(self) -> dict[str, Param]:
@@ -150,7 +156,7 @@ class _Reader:
     def _input(self, declared: Input, scope: Mapping[str, Any]) -> Any:
         if signature := self.signatures[declared.name]:
             return declared.value(signature)
-        source = Source.within(self.document, declared.default or "0", "inputs", declared.name, "default")
+        source = Snippet.within(self.document, declared.default or "0", "inputs", declared.name, "default")
         if declared.kind == "array":
             return self.checker.value(source, scope)
         channels = vectors.channels(value := self.checker.expression(source, scope))
@@ -189,7 +195,7 @@ class _Reader:
         """One expression is read again for each of the channels, so that each has noise of its own."""
 
         def read(text: object) -> Any:
-            return self.checker.expression(Source.within(self.document, str(text), "fields", key), scope)
+            return self.checker.expression(Snippet.within(self.document, str(text), "fields", key), scope)
 
         given, count = table["start"], table.get("channels")
         if count is not None and (type(count) is not int or count < 1):
@@ -244,7 +250,7 @@ class _Reader:
                 if len(texts) not in (1, 3) or not all(isinstance(text, str) for text in texts):
                     raise InputError("show is one expression, or a list of three for red, green and blue")
                 values = [
-                    self.checker.expression(Source.within(self.document, text, "views", name), scope)
+                    self.checker.expression(Snippet.within(self.document, text, "views", name), scope)
                     for text in texts
                 ]
                 shown = [channel for value in values for channel in vectors.channels(value)]
@@ -254,7 +260,7 @@ class _Reader:
     def _legends(self, shown: Mapping[str, View], scope: Mapping[str, Any]) -> dict[str, Legend]:
         def legend(name: str, table: dict[str, Any]) -> Legend:
             def read(text: str) -> Any:
-                return self.checker.expression(Source.within(self.document, text, "views", name), scope)
+                return self.checker.expression(Snippet.within(self.document, text, "views", name), scope)
 
             with self.outline.at("views", name):
                 limits = _range(table) or views.DEFAULT_RANGE
@@ -276,7 +282,7 @@ class _Reader:
         for name, given in entries.items():
             text = self.outline.entry(given, MEASURE_KEYS, "measures", name)["value"]
             with self.outline.at("measures", name):
-                source = Source.within(self.document, text, "measures", name)
+                source = Snippet.within(self.document, text, "measures", name)
                 found[name] = as_measure(name, self.checker.expression(source, scope))
         return found
 
@@ -300,7 +306,7 @@ def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
         if isinstance(value, Vector):
             found[name] = value
         elif isinstance(value, Node | bool | float):
-            found[name] = lift(value)
+            found[name] = as_node(value)
         elif isinstance(value, Matrix):
             with suppress(MisuseError):  # a matrix of fields is no field
                 found[name] = value.field()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from playground.core.ir.graph import Budget, Node, lift
+from playground.core.ir.graph import Budget, Node, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError
 from playground.core.ir.vectors import Matrix, Vector
@@ -19,7 +19,7 @@ def listed(values: Sequence[Any]) -> Any:
     if all(isinstance(value, Vector) for value in values):
         return Matrix(values)
     if all(isinstance(value, Node | Matrix | bool) for value in values):
-        return Vector([value.field() if isinstance(value, Matrix) else lift(value) for value in values])
+        return Vector([value.field() if isinstance(value, Matrix) else as_node(value) for value in values])
     if all(isinstance(value, Node | Vector) for value in values):
         raise MisuseError("a list holds channels or whole rows, not both; to join vectors, write [*c, a]")
     return tuple(values)
@@ -87,12 +87,12 @@ def whole_number(value: Any) -> int:
 def _range(*ends: Any) -> tuple[Node, ...]:
     numbers = range(*map(whole_number, ends))
     _spend(len(numbers[: 10**9]))
-    return tuple(map(lift, numbers))
+    return tuple(map(as_node, numbers))
 
 
 def _enumerate(values: Any, start: Any = None) -> tuple[Any, ...]:
     first = 0 if start is None else whole_number(start)
-    return tuple((lift(index), value) for index, value in enumerate(items(values), first))
+    return tuple((as_node(index), value) for index, value in enumerate(items(values), first))
 
 
 def _zip(*sequences: Any) -> tuple[Any, ...]:
@@ -104,7 +104,7 @@ def _zip(*sequences: Any) -> tuple[Any, ...]:
 
 BUILT_INS: dict[str, Callable[..., Any]] = {
     "range": _range,
-    "len": lambda values: lift(values.shape[0] if isinstance(values, Matrix) else len(items(values))),
+    "len": lambda values: as_node(values.shape[0] if isinstance(values, Matrix) else len(items(values))),
     "enumerate": _enumerate,
     "zip": _zip,
 }

@@ -1,7 +1,9 @@
 """A piece of preset text that knows where it stands in its file, so that errors can point at it."""
 
+import ast
 import re
 import textwrap
+import warnings
 from dataclasses import dataclass
 
 from playground.errors import InputError
@@ -52,7 +54,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Source:
+class Snippet:
     """The value of one string in a document, dedented."""
 
     code: str
@@ -60,11 +62,11 @@ class Source:
     offset: int  # the string starts at or after this point
 
     @classmethod
-    def within(cls, document: Document, text: str, *path: str) -> "Source":
+    def within(cls, document: Document, text: str, *path: str) -> "Snippet":
         return cls(textwrap.dedent(text), document, document.find(*path))
 
     @classmethod
-    def alone(cls, text: str, name: str) -> "Source":
+    def alone(cls, text: str, name: str) -> "Snippet":
         return cls.within(Document(name, text), text)
 
     def error(self, reason: str, line: int, column: int) -> PresetError:
@@ -77,3 +79,59 @@ class Source:
                 return self.document.error(reason, end)
             start, end = found, found + len(text)
         return self.document.error(reason, min(start + column, end))
+
+
+MAX_NESTING = 100
+MAX_NODES = 10_000
+_BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])|(?i:\b(r?fr?)["'])""")
+_LINE = re.compile(r"\bline (\d+)")  # in Python's messages, which count from the start of the code
+_TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; name its parts in steps of their own"
+_TOO_LONG = (
+    f"an expression has thousands of terms, or is nested more than {MAX_NESTING} levels deep; "
+    f"name its parts in steps of their own, within the limit of {MAX_NODES:,} nodes in all"
+)
+
+
+def parse(source: Snippet) -> tuple[list[ast.stmt], int]:
+    """The statements, and how many nodes they have."""
+    _check_brackets(source)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Python's advice on its own code does not apply
+            statements = ast.parse(source.code).body
+    except SyntaxError as error:
+        # Python's own words on a huge integer advise a change to the interpreter's settings.
+        reason = "this number has too many digits" if "int_max_str_digits" in error.msg else error.msg
+        reason = _LINE.sub(lambda cited: f"line {source.error('', int(cited[1]), 0).line}", reason)
+        raise source.error(reason, error.lineno or 1, max(error.offset or 1, 1) - 1) from None
+    except ValueError as error:
+        raise source.error(str(error), 1, 0) from None
+    except (RecursionError, MemoryError):
+        raise source.error(_TOO_LONG, 1, 0) from None
+    return statements, _measure(source, statements)
+
+
+def _check_brackets(source: Snippet) -> None:
+    depth = 0
+    for match in _BRACKET.finditer(source.code):
+        depth += bool(match[1]) - bool(match[2])
+        if depth > MAX_NESTING or match[3]:  # Python 3.11 takes minutes over a long f-string
+            reason = "f-strings are not allowed in a preset" if match[3] else _TOO_DEEP
+            before = source.code[: match.start()].split("\n")
+            raise source.error(reason, len(before), len(before[-1]))
+
+
+def _measure(source: Snippet, statements: list[ast.stmt]) -> int:
+    count = 0
+    pending: list[tuple[ast.AST, int]] = [(statement, -1) for statement in statements]
+    while pending:
+        node, depth = pending.pop()
+        if isinstance(node, ast.expr | ast.stmt):
+            count += 1
+            if depth > MAX_NESTING:
+                raise source.error(_TOO_DEEP, node.lineno, node.col_offset)
+        for child in ast.iter_child_nodes(node):
+            # A long sum is a deep tree to Python, but flat to whoever wrote it.
+            chained = isinstance(node, ast.BinOp) and isinstance(child, ast.BinOp) and child is node.left
+            pending.append((child, depth + (not chained)))
+    return count

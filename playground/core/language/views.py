@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from playground.core.ir import vectors
-from playground.core.ir.graph import Node, Value, as_field, lift
+from playground.core.ir.graph import Node, NodeLike, as_field, as_node
 from playground.core.ir.palettes import Colors
 from playground.core.ir.system import View
 from playground.core.ir.vectors import Operand, Vector
@@ -14,9 +14,9 @@ DEFAULT_RANGE = (-1.0, 1.0)
 DEFAULT_COLORS = ("magma", "viridis", "cmocean:ice", "crameri:lajolla")
 
 
-def scaled(value: Node, low: Value, high: Value) -> Node:
+def scaled(value: Node, low: NodeLike, high: NodeLike) -> Node:
     """A real field that runs from 0 to 1 as `value` runs from `low` to `high`."""
-    return as_field((value - low) * (1 / (lift(high) - low)))
+    return as_field((value - low) * (1 / (as_node(high) - low)))
 
 
 def phase_as_hue(name: str, value: Node, brightness: Node) -> View:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, Shape
-from playground.core.schedule.plan import Buffer, Dispatch, Kernel, Kind, Stage, Target
+from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, Stage, Target
 
 
 class Allocator:
@@ -72,7 +72,7 @@ class Allocator:
 
     def _can_overwrite(self, kernel: Kernel, old: Node, node: Node) -> bool:
         """On any target, a lone outgoing transform follows all loads, and any transform can work in place."""
-        comes_last = kernel.kind in (Kind.ROWS, Kind.COLUMNS) and kernel.outgoing == (node,)
+        comes_last = kernel.kind in (KernelKind.ROWS, KernelKind.COLUMNS) and kernel.outgoing == (node,)
         in_place = node.op is Op.FFT and kernel.users(old) == [node]
         return old not in kernel.scattered and (self._target.in_place or comes_last or in_place)
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from playground.core.ir.graph import Node, apply, broadcast, is_zero, lift, substitute, walk
+from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, substitute, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Domain, Dtype, Shape
@@ -55,7 +55,7 @@ class _Rewriter:
 
     def rewritten(self, node: Node) -> Node:
         if _is_clock(node):
-            self._splits[node] = _Split(_retyped(node), lift(0))
+            self._splits[node] = _Split(_retyped(node), as_node(0))
         if self._splits.keys().isdisjoint(node.args):
             return node
         if node.type.complex and node.op in ELEMENTWISE:
@@ -91,7 +91,7 @@ class _Rewriter:
         return done[root]
 
     def _of(self, node: Node) -> _Split:
-        return self._splits.get(node) or _Split(_double(lift(0)), node)
+        return self._splits.get(node) or _Split(_double(as_node(0)), node)
 
     def _linear(self, node: Node) -> _Split | None:
         """The split of a sum, a product or a choice."""
@@ -103,7 +103,7 @@ class _Rewriter:
             case Op.ADD | Op.SUBTRACT | Op.NEGATIVE:
                 return _Split(*(apply(node.op, *parts) for parts in zip(*args, strict=True)))
             case Op.MULTIPLY if all(arg in self._splits for arg in node.args):
-                return _Split(first.whole * last.whole, lift(0))
+                return _Split(first.whole * last.whole, as_node(0))
             case Op.MULTIPLY:
                 split, factor = (
                     (first, node.args[1]) if node.args[0] in self._splits else (last, node.args[0])
@@ -158,8 +158,8 @@ class _Rewriter:
         if place not in self._splits:
             return place
         large, rest = self._splits[place]
-        laps = apply(Op.FLOOR, _scaled(large, _double(lift(1 / period))) + _double(lift(0.5)))
-        return broadcast(rest + _single(large - laps * _double(lift(period))), place.type)
+        laps = apply(Op.FLOOR, _scaled(large, _double(as_node(1 / period))) + _double(as_node(0.5)))
+        return broadcast(rest + _single(large - laps * _double(as_node(period))), place.type)
 
     def _lattice_place(self, place: Node) -> Node:
         """A cell of noise's lattice, which must stay the same cell whichever part its number is in."""
@@ -175,7 +175,7 @@ class _Rewriter:
             return node
         large, rest = self._splits[source]
         if node.op is Op.ROUND:  # halves go to even numbers
-            whole = apply(Op.FLOOR, large * _double(lift(0.5))) * _double(lift(2))
+            whole = apply(Op.FLOOR, large * _double(as_node(0.5))) * _double(as_node(2))
         else:
             whole = apply(Op.FLOOR, large)
         left = rest + _single(large - whole)
@@ -202,8 +202,8 @@ def _times(rest: Node, factor: Node) -> Node:
 
 def _nearest_cycle(large: Node, period: float) -> Node:
     """How far past the nearest whole number of periods it is, from -0.5 to 0.5."""
-    cycles = _scaled(large, _double(lift(1 / period)))
-    return _single(cycles - apply(Op.FLOOR, cycles + _double(lift(0.5))))
+    cycles = _scaled(large, _double(as_node(1 / period)))
+    return _single(cycles - apply(Op.FLOOR, cycles + _double(as_node(0.5))))
 
 
 def _scaled(large: Node, factor: Node) -> Node:

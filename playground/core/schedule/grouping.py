@@ -8,7 +8,7 @@ from playground.core.ir.ops import Edge, Op
 from playground.core.ir.specs import COLLECTIVE, REDUCTIONS, SPECS
 from playground.core.ir.types import Domain, Shape
 from playground.core.schedule.fft import Pass, Stockham
-from playground.core.schedule.plan import Kernel, Kind, Target
+from playground.core.schedule.plan import Kernel, KernelKind, Target
 
 LOAD_COST = 10
 WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again
@@ -17,7 +17,7 @@ MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every c
 LARGEST_TILE = (32, 64)
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
 
-_SWEEPS = (Kind.TILES, Kind.ROWS, Kind.COLUMNS, Kind.SCAN, Kind.SLIDE)
+_SWEEPS = (KernelKind.TILES, KernelKind.ROWS, KernelKind.COLUMNS, KernelKind.SCAN, KernelKind.SLIDE)
 
 
 def cost(node: Node) -> int:
@@ -74,7 +74,7 @@ def schedule(
 class _Group:
     """A kernel that can still take more work."""
 
-    kind: Kind
+    kind: KernelKind
     shape: Shape
     axis: int | None
     fft: Stockham | None
@@ -93,11 +93,12 @@ class _Group:
         reads = [node for node in reached if node in available and node not in numbers]
         scattered = {arg for node in work for arg in node.args[: SPECS[node.op].stored_args]}
         scattered.update(walk([node.args[0] for node in self.incoming if node.op is Op.STENCIL], below))
-        scattered.update(node.args[0] for node in self.incoming if self.kind is Kind.SLIDE)
+        scattered.update(node.args[0] for node in self.incoming if self.kind is KernelKind.SLIDE)
         scattered.update(
             node
             for node in reads
-            if self.kind in (Kind.LIBRARY, Kind.SCATTER) or not (node.type.rows and node.type.cols)
+            if self.kind in (KernelKind.LIBRARY_FFT, KernelKind.SCATTER)
+            or not (node.type.rows and node.type.cols)
         )
         return Kernel(
             self.kind, self.shape, self.axis, self.fft, tuple(self.incoming), tuple(work), tuple(self.stores),
@@ -151,7 +152,7 @@ class _Scheduler:
         if node not in self._home:
             index = next((i for i in self._able(node) if self._takes_store(i, node)), None)
             if index is None:
-                index = self._new(Kind.TILES, node)
+                index = self._new(KernelKind.TILES, node)
             self._fuse(index, node)
             self._home[node] = index
         kernel = self.kernels[self._home[node]]
@@ -161,10 +162,14 @@ class _Scheduler:
 
     def _takes_store(self, index: int, node: Node) -> bool:
         kind = self.kernels[index].kind
-        if kind is Kind.TILES:
+        if kind is KernelKind.TILES:
             return self._has_room(index, node, 2 * CHAIN_LIMIT)
         fused = kind in _SWEEPS and index == self._needs[node]
-        limit = self._target.line_cost if kind in (Kind.ROWS, Kind.COLUMNS) else self._target.scan_cost
+        limit = (
+            self._target.line_cost
+            if kind in (KernelKind.ROWS, KernelKind.COLUMNS)
+            else self._target.scan_cost
+        )
         return fused and self._has_room(index, node, limit)
 
     def _collective(self, node: Node) -> int:
@@ -175,17 +180,17 @@ class _Scheduler:
             index = self._transform(node, comes_in)
         elif node.op is Op.LIBRARY_FFT:
             self.store(node.args[0])
-            index, comes_in = self._new(Kind.LIBRARY, node.args[0]), False
+            index, comes_in = self._new(KernelKind.LIBRARY_FFT, node.args[0]), False
         elif node.op in (Op.DEPOSIT, Op.FIXED_DEPOSIT):
             index, comes_in = self._scatter(node), False
         elif node.op is Op.STENCIL:
             index, comes_in = self._stencil(node), True
         elif node.op is Op.BOX and node.attr.axis == 0 and not self._target.mixes_work:
             self.store(node.args[0])
-            index, comes_in = self._new(Kind.SLIDE, node, 0), True
+            index, comes_in = self._new(KernelKind.SLIDE, node, 0), True
             self._fuse(index, *node.args)
         else:
-            index, comes_in = self._lines(Kind.SCAN, node, node.attr.axis), True
+            index, comes_in = self._lines(KernelKind.SCAN, node, node.attr.axis), True
         (self.kernels[index].incoming if comes_in else self.kernels[index].outgoing).append(node)
         return index
 
@@ -193,23 +198,23 @@ class _Scheduler:
         (source,), axis = node.args, node.attr
         if not self._target.fuses_reductions:
             self.store(source)
-            return self._new(Kind.TOTAL if axis is None else Kind.ALONG, source, axis)
+            return self._new(KernelKind.REDUCE if axis is None else KernelKind.REDUCE_LINES, source, axis)
         if axis is not None:
-            return self._lines(Kind.ALONG, node, axis)
-        index = next((i for i in self._able(source) if self.kernels[i].kind is Kind.TOTAL), None)
+            return self._lines(KernelKind.REDUCE_LINES, node, axis)
+        index = next((i for i in self._able(source) if self.kernels[i].kind is KernelKind.REDUCE), None)
         if index is None:
-            index = self._new(Kind.TOTAL, source)
+            index = self._new(KernelKind.REDUCE, source)
         self._fuse(index, source)
         return index
 
     def _scatter(self, node: Node) -> int:
         for arg in node.args:
             self._lighten(arg, CHAIN_LIMIT if self._target.fuses_reductions else -1)
-        index = self._new(Kind.SCATTER, node)
+        index = self._new(KernelKind.SCATTER, node)
         self._fuse(index, *node.args)
         return index
 
-    def _lines(self, kind: Kind, node: Node, axis: int) -> int:
+    def _lines(self, kind: KernelKind, node: Node, axis: int) -> int:
         for arg in node.args:
             self._lighten(arg, self._target.scan_cost // 2, axis)
         first = max(map(self._earliest, node.args)) if self._target.mixes_work else len(self.kernels)
@@ -234,7 +239,7 @@ class _Scheduler:
         first = max(first, *(self._needs[arg] + 1 for arg in node.args))
         index = next((i for i in range(first, len(self.kernels)) if self._takes_stencil(i, node)), None)
         if index is None:
-            index = self._new(Kind.TILES, node)
+            index = self._new(KernelKind.TILES, node)
         self._store_if_fewer(index, source)
         self._fuse(index, *node.args)
         return index
@@ -252,7 +257,7 @@ class _Scheduler:
 
     def _takes_stencil(self, index: int, node: Node) -> bool:
         kernel, limit, (rows, cols) = self.kernels[index], self._target.halo_cost, LARGEST_TILE
-        if not self._walks_alike(index, Kind.TILES, node, None):
+        if not self._walks_alike(index, KernelKind.TILES, node, None):
             return False
         if limit is None:
             return True
@@ -266,7 +271,7 @@ class _Scheduler:
     def _transform(self, node: Node, comes_in: bool) -> int:
         (source,), axis, target = node.args, node.attr.axis, self._target
         fft = Stockham.of(Pass.of(node, self._grid), target.shared_bytes) if target.shared_bytes else None
-        kind, cells = Kind.ROWS if axis else Kind.COLUMNS, node if comes_in else source
+        kind, cells = KernelKind.ROWS if axis else KernelKind.COLUMNS, node if comes_in else source
         if comes_in:
             candidates = list(range(self.store(source) + 1, len(self.kernels)))
         else:
@@ -284,7 +289,7 @@ class _Scheduler:
             self._fuse(index, source)
         return index
 
-    def _walks_alike(self, index: int, kind: Kind, cells: Node, axis: int | None) -> bool:
+    def _walks_alike(self, index: int, kind: KernelKind, cells: Node, axis: int | None) -> bool:
         """Whether a kernel goes over its cells as one of this kind would."""
         kernel = self.kernels[index]
         if kernel.shape != self._shape(cells):
@@ -296,7 +301,7 @@ class _Scheduler:
     def _shape(self, node: Node) -> Shape:
         return node.shape(self._grid)
 
-    def _new(self, kind: Kind, like: Node, axis: int | None = None, fft: Stockham | None = None) -> int:
+    def _new(self, kind: KernelKind, like: Node, axis: int | None = None, fft: Stockham | None = None) -> int:
         self.kernels.append(_Group(kind, self._shape(like), axis, fft))
         return len(self.kernels) - 1
 

@@ -15,10 +15,10 @@ from playground.core.schedule.allocation import Allocator
 from playground.core.schedule.grouping import schedule
 from playground.core.schedule.plan import (
     HEADER_WORDS,
+    BatchAxis,
     Dispatch,
     Kernel,
-    Kind,
-    Members,
+    KernelKind,
     Plan,
     Stage,
     Target,
@@ -37,7 +37,7 @@ def make_plan(
     *,
     guarded: bool = False,
     hoist: bool = True,
-    members: Members | None = None,
+    members: BatchAxis | None = None,
 ) -> Plan:
     """With `fields` it is a loop, and the values are their next values. What runs once need not `hoist`."""
     roots = clock.exact_time(values, grid)
@@ -99,7 +99,7 @@ def make_plan(
         main = [replace(main[0], scattered=main[0].scattered | (updates.keys() & set(main[0].reads)))]
     stage, block = memory.stage(main, results, updates | carried), None
     if blocked_steps:
-        blocked = Dispatch(replace(main[0], kind=Kind.TEMPORAL_BLOCK), stage.dispatches[0].buffers)
+        blocked = Dispatch(replace(main[0], kind=KernelKind.TEMPORAL_BLOCK), stage.dispatches[0].buffers)
         block = TemporalBlock(blocked_steps, blocked, tuple(updates.items()))
     words = accumulate((node.type.dtype.words for node in uniforms), initial=HEADER_WORDS)
     return Plan(

@@ -15,31 +15,31 @@ FAILED, _SPARE, STEP, STEP_HIGH, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(7)
 _ALIGNMENT = 256  # bytes, as an array of its own would have
 
 
-class Members(NamedTuple):
+class BatchAxis(NamedTuple):
     """A plan's batch axis: how many loops each kernel works on at once."""
 
     size: int
     own: frozenset[Node]  # the parameters and arrays that differ among them. The seed always may
 
 
-class Kind(Enum):
+class KernelKind(Enum):
     TILES = "cells"
     ROWS = "rows"
     COLUMNS = "columns"
     SCAN = "scan"
     SLIDE = "slide"
     TEMPORAL_BLOCK = "temporal_block"
-    ALONG = "reduce_lines"
-    TOTAL = "reduce"
+    REDUCE_LINES = "reduce_lines"
+    REDUCE = "reduce"
     SCATTER = "scatter"
-    LIBRARY = "library_fft"
+    LIBRARY_FFT = "library_fft"
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """Results come in, cell-by-cell work is done on them, and values go out."""
 
-    kind: Kind
+    kind: KernelKind
     shape: Shape  # of the cells that it works on
     axis: int | None  # that its lines lie along, if it works by lines
     fft: Stockham | None

@@ -6,7 +6,7 @@ from playground.core.ir.graph import Node, reads_step
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.schedule.grouping import cost, halos
-from playground.core.schedule.plan import Kernel, Kind, Target
+from playground.core.schedule.plan import Kernel, KernelKind, Target
 
 _MOST_COST = 150  # a cell's work; with more, repeating it in the rims costs more than the memory saved
 _FEW_ARRAYS, _MOST_ARRAYS = 5, 10  # that a thread holds in registers; a complex one counts twice
@@ -32,7 +32,7 @@ def width(kernel: Kernel) -> int:
 
 def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Target) -> int:
     """How many, or 0. The whole step must be one kernel, whose cells read only their near neighbours."""
-    if not target.blocked_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not Kind.TILES:
+    if not target.blocked_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not KernelKind.TILES:
         return 0
     if kernel.outgoing or any(node.op is not Op.STENCIL for node in kernel.incoming):
         return 0  # a target that mixes work has put scans or transforms in it

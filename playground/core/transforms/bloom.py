@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 
 from playground.core.ir.builders import fft2, gather, taps
-from playground.core.ir.graph import Node, as_field, lift, make
+from playground.core.ir.graph import Node, as_field, as_node, make
 from playground.core.ir.ops import Op
 from playground.core.language.library.maths import (
     abs_,
@@ -84,7 +84,7 @@ def star(blades: Node, spread: Node) -> Node:
     bearing = (fract((arctan2(down, across) - _TILT) / sector) - 0.5) * sector
     outward = sqrt(across * across + down * down) * cos(bearing)
     size = minimum(_APERTURE * _SHRINK / unit, 0.3)
-    pattern = lift(0)
+    pattern = as_node(0)
     for scale in _WAVELENGTHS:
         aperture = clip((size * scale - outward) * (2 * unit) + 0.5, 0, 1)
         wave = abs_(fft2(as_field(aperture), real=False))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.core.ir.builders import by_parts, col, row
-from playground.core.ir.graph import Node, apply, as_field, is_zero, lift, make, param, stored, walk
+from playground.core.ir.graph import Node, apply, as_field, as_node, is_zero, make, param, stored, walk
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Domain, Shape, table_type
@@ -122,7 +122,7 @@ class _Cut:
     def _stencil(self, node: Node) -> Node:
         """Its source is worked out anew at each tap, so that the slope of a hard edge has a hard edge too."""
         (source, *weights), (rows, cols, edge) = node.args, node.attr
-        total = lift(0)
+        total = as_node(0)
         for (i, j), weight in zip(np.ndindex(rows, cols), weights, strict=True):
             if not is_zero(weight):
                 share, value = self.values([weight, source], _Place(cols // 2 - j, rows // 2 - i, edge))

@@ -8,14 +8,14 @@ import numpy as np
 
 from playground.core.ir import builders, convolution
 from playground.core.ir.builders import by_parts, centre_col, centre_row, col, fft2, height, row, taps, width
-from playground.core.ir.graph import Node, apply, broadcast, is_zero, lift, make, rewrite
-from playground.core.ir.ops import Edge, Method, Op, Stencil, Table
+from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, make, rewrite
+from playground.core.ir.ops import CentredArray, Edge, Method, Op, Stencil
 from playground.core.ir.system import System
 from playground.core.ir.types import FIELD, Domain, Shape
 from playground.errors import InputError
 
 
-def settle(system: System, grid: Shape, choices: Mapping[str, int]) -> System:
+def lower_system(system: System, grid: Shape, choices: Mapping[str, int]) -> System:
     """The system with all of its graphs lowered."""
     return system.with_rewrite(partial(lower, grid=grid, choices=choices))
 
@@ -30,7 +30,7 @@ def _lowered(roots: tuple[Node, ...], grid: Shape, chosen: tuple[tuple[str, int]
 
     def choose(node: Node) -> Node | None:
         if node.op is Op.PARAM and node.attr in choices:
-            return lift(choices[node.attr])
+            return as_node(choices[node.attr])
         return node.args[1 + int(node.args[0].attr)] if node.op is Op.CHOOSE else None
 
     def convolve(node: Node) -> Node | None:
@@ -46,9 +46,9 @@ def _sized(node: Node, grid: Shape) -> Node | None:
     rows, cols = grid
     match node.op:
         case Op.HEIGHT:
-            return lift(rows)
+            return as_node(rows)
         case Op.WIDTH:
-            return lift(cols)
+            return as_node(cols)
         case Op.FX if node.type.domain is Domain.HALF:
             return Node(Op.COL, (), node.type) / cols
         case Op.FX | Op.FY:
@@ -74,7 +74,7 @@ def _constants(listed: Node) -> np.ndarray:
 def _listed_as_field(node: Node) -> Node | None:
     if node.op is not Op.TAPS:
         return None
-    field = Node(Op.TABLE, (), FIELD, Table.of(_constants(node), wraps=True))
+    field = Node(Op.TABLE, (), FIELD, CentredArray.of(_constants(node), wraps=True))
     for (i, j), weight in zip(np.ndindex(node.attr), node.args, strict=True):
         if weight.op is not Op.CONST:
             at_row = apply(Op.REMAINDER, centre_row + (i - node.attr[0] // 2), height)
@@ -109,7 +109,7 @@ def _convolution(node: Node, grid: Shape) -> Node:
         _direct(_direct(a, taps([across.tolist()]), edge), taps(down[:, None].tolist()), edge)
         for down, across in terms
     ]
-    return reduce(Node.__add__, passes, lift(0) if passes else broadcast(lift(0), a.type)) * listed[1]
+    return reduce(Node.__add__, passes, as_node(0) if passes else broadcast(as_node(0), a.type)) * listed[1]
 
 
 def _in_parts(convolve: Callable[[Node], Node], kernel: Node) -> Node:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from playground.core.ir.types import MIN_SIDE
+from playground.core.ir.params import MIN_SIDE
 from playground.core.language import rle
 from playground.errors import InputError, warn_once
 from playground.formats.patterns import lenia

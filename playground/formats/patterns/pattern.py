@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from playground.core.ir.types import MAX_SIDE, Shape, checked_shape
+from playground.core.ir.params import MAX_SIDE, checked_shape
+from playground.core.ir.types import Shape
 from playground.core.language import rle
 from playground.core.language.outline import MAX_BYTES
 from playground.errors import InputError

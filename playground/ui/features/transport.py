@@ -5,7 +5,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.ir.types import parse_size
+from playground.core.ir.params import parse_size
 from playground.engine import commands
 from playground.timeline.takes import PlayerStatus
 from playground.ui import icons, theme

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from playground.backends.cuda import array_launches as launches
-from playground.core.codegen.cuda.lines import ScanShape
 from playground.core.codegen.cuda.renderer import render
 from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
+from playground.core.codegen.cuda.walkers import ScanShape
 from playground.core.schedule.fft import Pass, Stockham
 from playground.core.schedule.pipeline import make_plan
-from playground.core.schedule.plan import Members
+from playground.core.schedule.plan import BatchAxis
 from playground.core.transforms import finish
 from playground.core.transforms.enlargement import enlargement
 from playground.errors import BackendError
@@ -25,7 +25,7 @@ if sys.platform == "darwin":
     pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)
 
 from playground.backends.cuda import compiler
-from playground.core.language.preset import FINISH_CONTROLS
+from playground.core.language.outline import FINISH_CONTROLS
 
 ELF = b"\x7fELF"
 
@@ -72,7 +72,7 @@ def test_the_whole_finish_compiles_on_the_grid_and_as_a_print():
 @pytest.mark.parametrize("text", [LENIA, EVERYTHING], ids=["lenia", "everything"])
 def test_a_batch_compiles(text):
     updates = settings_of(text, (32, 48)).updates()
-    members = Members(4, frozenset(updates))
+    members = BatchAxis(4, frozenset(updates))
     assert_compile(
         cuda_sources(make_plan(tuple(updates.values()), (32, 48), GPU, tuple(updates), members=members))
     )

@@ -5,24 +5,22 @@ from functools import lru_cache
 
 from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import CudaCells, c_type
-from playground.core.codegen.cuda.lines import FftShape, PatchShape, ScanShape
 from playground.core.codegen.cuda.target import (
     TILE_COLS,
     TILE_LAYERS,
     TILE_THREADS,
-    TYPICAL,
     DeviceProperties,
     Launch,
     Tuning,
-    target,
 )
+from playground.core.codegen.cuda.walkers import FftShape, PatchShape, ScanShape
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Edge, Op, Scan
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import blocks_for
 from playground.core.schedule import temporal_blocking
 from playground.core.schedule.grouping import cost, halos
-from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
-from playground.core.schedule.plan import Dispatch, Kind, Plan
+from playground.core.schedule.pipeline import KEPT_PLANS
+from playground.core.schedule.plan import Dispatch, KernelKind, Plan
 
 REDUCTION_BLOCKS = 1024
 SLIDES = 12  # to a column: more would each have a whole window to add up first
@@ -46,7 +44,7 @@ HEADERS = {
 @lru_cache(maxsize=KEPT_PLANS)
 def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, Launch]:
     """All but the transforms that are left to cuFFT."""
-    own = (each for each in plan.dispatches if each.kernel.kind is not Kind.LIBRARY)
+    own = (each for each in plan.dispatches if each.kernel.kind is not KernelKind.LIBRARY_FFT)
     return {each: _Writer(plan, each, gpu, tuning).launch() for each in own}
 
 
@@ -73,13 +71,13 @@ class _Writer:
 
     def launch(self) -> Launch:
         writers = {
-            Kind.TILES: self._tiles,
-            Kind.TOTAL: self._total,
-            Kind.SCATTER: self._scatter,
-            Kind.SCAN: self._scan,
-            Kind.ALONG: self._along,
-            Kind.SLIDE: self._slide,
-            Kind.TEMPORAL_BLOCK: self._temporal_block,
+            KernelKind.TILES: self._tiles,
+            KernelKind.REDUCE: self._total,
+            KernelKind.SCATTER: self._scatter,
+            KernelKind.SCAN: self._scan,
+            KernelKind.REDUCE_LINES: self._along,
+            KernelKind.SLIDE: self._slide,
+            KernelKind.TEMPORAL_BLOCK: self._temporal_block,
         }
         return writers.get(self.kernel.kind, self._transform)()
 
@@ -97,7 +95,7 @@ class _Writer:
         ]
         name = self.kernel.kind.value
         bounds = f"{threads}, {resident}" if resident > 1 else threads
-        counts = "if (cells.kept) " if self.kernel.kind is Kind.TEMPORAL_BLOCK else ""
+        counts = "if (cells.kept) " if self.kernel.kind is KernelKind.TEMPORAL_BLOCK else ""
         inner = [
             "await_earlier_kernel();",
             *([f"uniforms = {_own('uniforms', self.uniform_bytes)};"] if self.members else []),
@@ -384,18 +382,3 @@ class _Writer:
         ]
         blocks = blocks_for(fft.count, shaped.lines)
         return self._launch(shaped.cells, body, blocks, shaped.threads, shaped.resident, shaped.shared_bytes)
-
-
-def listing(updates: Mapping[Node, Node], grid: Shape) -> str:
-    tuning, parts = Tuning.usual(grid), []
-    plan = make_plan(tuple(updates.values()), grid, target(TYPICAL, tuning), tuple(updates))
-    launches = render(plan, TYPICAL, tuning)
-    for when, dispatches in {
-        "when a parameter changes": [each for stage in plan.setup for each in stage.dispatches],
-        "before the first step": plan.prologue.dispatches,
-        "every step": plan.main.dispatches,
-    }.items():
-        for number, dispatch in enumerate(dispatches, 1):
-            text = launches[dispatch].source if dispatch in launches else "// (a call to cuFFT)\n"
-            parts.append(f"// ---- Run {when}: kernel {number} of {len(dispatches)} ----\n{text}")
-    return "\n".join(parts)

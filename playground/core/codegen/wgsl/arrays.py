@@ -1,10 +1,10 @@
 """How a dispatch's shaders reach its arrays: by a binding each, or in arenas if there are too many."""
 
 from playground.core.codegen.wgsl.shader import Resources, Shader, check_fits
-from playground.core.codegen.wgsl.target import Binding, Pass
+from playground.core.codegen.wgsl.target import Binding, ComputePass
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Dtype
-from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, Kind, Plan
+from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, KernelKind, Plan
 from playground.errors import OutOfMemoryError
 
 _TYPES = {
@@ -22,7 +22,7 @@ def _word_type(dtype: Dtype) -> str:
     return "u32" if dtype.words == 1 else "vec2u"
 
 
-class Arrays:
+class KernelArrays:
     """A shader reads one as in0(row, col), and writes one as out0(row, col, value).
 
     They are bound as words, since a driver may alter the bits of what it takes for a float.
@@ -36,7 +36,7 @@ class Arrays:
         self.reads = {node: f"in{index}" for index, node in enumerate(self._read)}
         self.writes = {node: f"out{index}" for index, node in enumerate(self._written)}
         self._places = list(dict.fromkeys(dispatch.buffers))
-        self._sums = dispatch.buffers[-1] if self.kernel.kind is Kind.SCATTER else None
+        self._sums = dispatch.buffers[-1] if self.kernel.kind is KernelKind.SCATTER else None
         for place in self._places:
             check_fits(plan.buffers[place].nbytes, resources.limits)
         self._arenas = [(resources.scratch(4 * words), starts) for words, starts in self._packing()]
@@ -123,7 +123,7 @@ class Arrays:
             lines.append(f"failed = max(failed, select({code}u, 0u, {finite}));")
         shader.function(name, f"(row: i32, col: i32, value: {wgsl_type(node)})", lines)
 
-    def copies(self, *, inward: bool) -> list[Pass]:
+    def copies(self, *, inward: bool) -> list[ComputePass]:
         """The passes that fill the arenas before the kernel, or empty them after it."""
         wanted, limits = (self._read if inward else self._written).values(), self.resources.limits
         passes, most = [], limits.storage_buffers - 1

@@ -4,17 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from playground.core.codegen.cells import block
-from playground.core.codegen.wgsl.arrays import Arrays, wgsl_type
+from playground.core.codegen.wgsl.arrays import KernelArrays, wgsl_type
 from playground.core.codegen.wgsl.expressions import WgslCells
-from playground.core.codegen.wgsl.long_transforms import through_memory
 from playground.core.codegen.wgsl.shader import THREADS, Resources, Shader, only_if
-from playground.core.codegen.wgsl.target import GUARANTEED, Binding, Code, Limits, Pass, target
-from playground.core.codegen.wgsl.transforms import fused
+from playground.core.codegen.wgsl.target import Binding, ComputePass, Limits, RenderedPlan
+from playground.core.codegen.wgsl.transforms import fused, through_memory
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op, Scan
-from playground.core.ir.types import Shape, blocks_for
-from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
-from playground.core.schedule.plan import Kind, Plan
+from playground.core.ir.types import blocks_for
+from playground.core.schedule.pipeline import KEPT_PLANS
+from playground.core.schedule.plan import KernelKind, Plan
 
 REDUCTION_GROUPS = 1024
 REDUCED_CELLS = 16  # to a thread, before a reduction takes another workgroup
@@ -32,18 +31,21 @@ MONOIDS = {
 
 
 @lru_cache(maxsize=KEPT_PLANS)
-def render(plan: Plan, limits: Limits) -> Code:
+def render(plan: Plan, limits: Limits) -> RenderedPlan:
     resources, passes = Resources(limits), {}
     for dispatch in plan.dispatches:
         resources.next_dispatch()
-        arrays = Arrays(plan, dispatch, resources)
+        arrays = KernelArrays(plan, dispatch, resources)
         own = _WRITERS[dispatch.kernel.kind](arrays)
         passes[dispatch] = (*arrays.copies(inward=True), *own, *arrays.copies(inward=False))
-    return Code(passes, tuple(resources.scratch_bytes), tuple(resources.tables))
+    return RenderedPlan(passes, tuple(resources.scratch_bytes), tuple(resources.tables))
 
 
 def _work(
-    arrays: Arrays, code: WgslCells, passed_on: Sequence[Node] = (), held: Mapping[Node, str] | None = None
+    arrays: KernelArrays,
+    code: WgslCells,
+    passed_on: Sequence[Node] = (),
+    held: Mapping[Node, str] | None = None,
 ) -> tuple[list[str], list[str]]:
     """Works out and stores one cell's values, and names `passed_on`. Stores come last, so may overwrite."""
     stores = arrays.kernel.stores
@@ -57,13 +59,13 @@ def _place(cols: int) -> list[str]:
     return [f"let row = i32(item / {cols}u);", f"let col = i32(item % {cols}u);"]
 
 
-def _cells(arrays: Arrays) -> list[Pass]:
+def _cells(arrays: KernelArrays) -> list[ComputePass]:
     shader, (rows, cols) = arrays.shader(), arrays.kernel.shape
     work, _ = _work(arrays, WgslCells(arrays, shader))
     return [shader.for_each("cells", rows * cols, _place(cols) + work)]
 
 
-def _scatter(arrays: Arrays) -> list[Pass]:
+def _scatter(arrays: KernelArrays) -> list[ComputePass]:
     (sums,), (rows, cols) = arrays.kernel.outgoing, arrays.kernel.shape
     clearing, shader = Shader(arrays.resources.limits), arrays.shader()
     clearing.bind("sums", Binding("buffer", arrays.place(sums), writes=True), "array<u32>")
@@ -76,7 +78,7 @@ def _scatter(arrays: Arrays) -> list[Pass]:
     return [cleared, shader.for_each("scatter", rows * cols, _place(cols) + work)]
 
 
-def _total(arrays: Arrays) -> list[Pass]:
+def _total(arrays: KernelArrays) -> list[ComputePass]:
     """Each workgroup reduces a share of the cells. If there are several, a second pass joins those."""
     totals, (rows, cols), shader = arrays.kernel.outgoing, arrays.kernel.shape, arrays.shader()
     groups = min(REDUCTION_GROUPS, blocks_for(rows * cols, REDUCED_CELLS * THREADS))
@@ -107,7 +109,7 @@ def _reduction(
     work: list[str],
     values: list[str],
     ends: list[str],
-) -> Pass:
+) -> ComputePass:
     """`work` gives the `values` of an `item`, and the statements in `ends` take a workgroup's totals."""
     shader.declare("partial", f"var<workgroup> partial: array<f32, {THREADS}>;")
     before, loop, after = [], list(work), []
@@ -126,7 +128,7 @@ def _reduction(
 class _Lines:
     """Threads that each take a run of a line's cells: they join their own, and then scan those totals."""
 
-    def __init__(self, arrays: Arrays, kind: str, axis: int, reverse: bool = False) -> None:
+    def __init__(self, arrays: KernelArrays, kind: str, axis: int, reverse: bool = False) -> None:
         self.shader, self._axis, self._reverse = arrays.shader(), axis, reverse
         self.code, (self._type, self.identity, self.join) = WgslCells(arrays, self.shader), MONOIDS[kind]
         self._length, self._count = arrays.kernel.shape[axis], arrays.kernel.shape[1 - axis]
@@ -146,7 +148,7 @@ class _Lines:
             [f"let row = {row};", f"let col = {col};", *lines],
         )
 
-    def finish(self, entry: str, work: list[str], value: str, then: list[str]) -> Pass:
+    def finish(self, entry: str, work: list[str], value: str, then: list[str]) -> ComputePass:
         run, shader = blocks_for(self._length, self._threads), self.shader
         shader.declare("partial", f"var<workgroup> partial: array<{self._type}, {THREADS}>;")
         scan = shader.instance(
@@ -166,7 +168,7 @@ class _Lines:
         return shader.finish(entry, body, blocks_for(self._count, self._lines))
 
 
-def _along(arrays: Arrays) -> list[Pass]:
+def _along(arrays: KernelArrays) -> list[ComputePass]:
     (total,) = arrays.kernel.outgoing
     lines = _Lines(arrays, str(total.op), total.attr)
     work, (value,) = _work(arrays, lines.code, total.args)
@@ -174,7 +176,7 @@ def _along(arrays: Arrays) -> list[Pass]:
     return [lines.finish("reduce_lines", work, value, only_if("rank == 0u", [store]))]
 
 
-def _scan(arrays: Arrays) -> list[Pass]:
+def _scan(arrays: KernelArrays) -> list[ComputePass]:
     """A thread goes over its run twice. The cache has it the second time."""
     (scan,) = arrays.kernel.incoming
     assert scan.op is Op.SCAN and isinstance(scan.attr, Scan)
@@ -199,27 +201,13 @@ def _scan(arrays: Arrays) -> list[Pass]:
     return [lines.finish("scan", gather, value, then)]
 
 
-_WRITERS: dict[Kind, Callable[[Arrays], list[Pass]]] = {
-    Kind.TILES: _cells,
-    Kind.SCATTER: _scatter,
-    Kind.TOTAL: _total,
-    Kind.ALONG: _along,
-    Kind.SCAN: _scan,
-    Kind.ROWS: fused,
-    Kind.COLUMNS: fused,
-    Kind.LIBRARY: through_memory,
+_WRITERS: dict[KernelKind, Callable[[KernelArrays], list[ComputePass]]] = {
+    KernelKind.TILES: _cells,
+    KernelKind.SCATTER: _scatter,
+    KernelKind.REDUCE: _total,
+    KernelKind.REDUCE_LINES: _along,
+    KernelKind.SCAN: _scan,
+    KernelKind.ROWS: fused,
+    KernelKind.COLUMNS: fused,
+    KernelKind.LIBRARY_FFT: through_memory,
 }
-
-
-def listing(updates: Mapping[Node, Node], grid: Shape) -> str:
-    plan, parts = make_plan(tuple(updates.values()), grid, target(GUARANTEED), tuple(updates)), []
-    code = render(plan, GUARANTEED)
-    for when, dispatches in {
-        "when a parameter changes": [each for stage in plan.setup for each in stage.dispatches],
-        "before the first step": plan.prologue.dispatches,
-        "every step": plan.main.dispatches,
-    }.items():
-        passes = [each for dispatch in dispatches for each in code.passes[dispatch]]
-        for number, each in enumerate(passes, 1):
-            parts.append(f"// ---- Run {when}: pass {number} of {len(passes)} ----\n{each.source}")
-    return "\n".join(parts)

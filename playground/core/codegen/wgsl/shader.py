@@ -6,7 +6,7 @@ from functools import cache
 from string import Template
 
 from playground.core.codegen.cells import block
-from playground.core.codegen.wgsl.target import Binding, Constants, Limits, Pass
+from playground.core.codegen.wgsl.target import Binding, ComputePass, ConstantTable, Limits
 from playground.core.ir.types import blocks_for
 from playground.errors import OutOfMemoryError
 from playground.resources import KERNELS
@@ -37,7 +37,7 @@ class Resources:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.scratch_bytes: list[int] = []
-        self.tables: dict[Constants, int] = {}
+        self.tables: dict[ConstantTable, int] = {}
         self._taken = 0
 
     def next_dispatch(self) -> None:
@@ -51,7 +51,7 @@ class Resources:
         return Binding("scratch", place, writes=True)
 
     def table(self, content: bytes, *, roots: bool = False) -> Binding:
-        return Binding("table", self.tables.setdefault(Constants(content, roots), len(self.tables)))
+        return Binding("table", self.tables.setdefault(ConstantTable(content, roots), len(self.tables)))
 
 
 class Shader:
@@ -92,7 +92,7 @@ class Shader:
         self._bindings[name] = binding
         return self.declare(name, f"var<{space}> {name}: {type};")
 
-    def finish(self, entry: str, body: list[str], groups: int, threads: int = THREADS) -> Pass:
+    def finish(self, entry: str, body: list[str], groups: int, threads: int = THREADS) -> ComputePass:
         """In the body, `group` counts the workgroups, and `thread` the threads in one."""
         layers = blocks_for(groups, self._limits.workgroups)
         across = blocks_for(groups, layers)
@@ -109,11 +109,11 @@ class Shader:
         for number, name in enumerate(bound):
             used[name] = f"@group(0) @binding({number}) {used[name]}"
         source = "\n".join([*used.values(), main, ""])
-        return Pass(
+        return ComputePass(
             source, entry, (across, layers, self._members or 1), tuple(map(self._bindings.__getitem__, bound))
         )
 
-    def for_each(self, entry: str, count: int, body: list[str]) -> Pass:
+    def for_each(self, entry: str, count: int, body: list[str]) -> ComputePass:
         """A thread for each `item`."""
         threads = min(THREADS, blocks_for(count, 32) * 32)
         lines = [f"let item = group * {threads}u + thread;", *block(f"if item < {count}u", body)]

@@ -13,12 +13,12 @@ from playground.core.codegen import butterflies
 from playground.core.codegen.wgsl.expressions import literal
 from playground.core.codegen.wgsl.shader import Shader, only_if
 from playground.core.ir.types import blocks_for
-from playground.core.schedule.radices import RadixPlan
+from playground.core.schedule.fft import RadixPlan
 
 PerPoint = Callable[[int, str], list[str]]  # statements, for a point's slot in `v` and its index on the line
 
 
-class Line:
+class LineFft:
     """A thread's points are the array `v`. It is thread `rank` of its line, whose memory starts at `base`.
 
     `table` is as `RadixPlan.twiddles` lays it out, and a line has `room` points of `exchange`.

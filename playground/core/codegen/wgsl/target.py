@@ -71,14 +71,14 @@ class Binding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pass:
+class ComputePass:
     source: str
     entry: str
     workgroups: tuple[int, int, int]  # the last axis is a batch's members
     bindings: tuple[Binding, ...]  # of group 0, in order
 
 
-class Constants(NamedTuple):
+class ConstantTable(NamedTuple):
     """The content of a table."""
 
     data: bytes
@@ -86,7 +86,7 @@ class Constants(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Code:
-    passes: Mapping[Dispatch, tuple[Pass, ...]]
+class RenderedPlan:
+    passes: Mapping[Dispatch, tuple[ComputePass, ...]]
     scratch: tuple[int, ...]  # sizes in bytes. Nothing in them outlives a dispatch
-    tables: tuple[Constants, ...]
+    tables: tuple[ConstantTable, ...]

@@ -1,37 +1,8 @@
-"""Every built-in function and value. Importing a module here adds its records to the table."""
+"""The language's built-in functions and values."""
 
-from playground.core.language.library import (
-    colour,
-    generators,
-    geometry,
-    integrators,
-    inverses,
-    maths,
-    reductions,
-    scene,
-    signals,
-    spatial,
-    spectral,
-    synth,
-)
-from playground.core.language.library.table import FUNCTIONS, Function
+# Importing a module registers its functions.
+from playground.core.language.library import colour, generators, integrators, reductions, signals, spectral  # noqa: F401
+from playground.core.language.library.registry import FUNCTIONS
 from playground.core.language.library.values import VALUES
 
-__all__ = [
-    "FUNCTIONS",
-    "VALUES",
-    "Function",
-    "colour",
-    "filters",
-    "generators",
-    "geometry",
-    "integrators",
-    "inverses",
-    "maths",
-    "reductions",
-    "scene",
-    "signals",
-    "spatial",
-    "spectral",
-    "synth",
-]
+__all__ = ["FUNCTIONS", "VALUES"]

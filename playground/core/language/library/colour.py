@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from playground.core.ir import vectors
-from playground.core.ir.graph import Node, Value, lift
+from playground.core.ir.graph import Node, NodeLike, as_node
 from playground.core.ir.types import MisuseError
 from playground.core.ir.vectors import Vector
 from playground.core.language.library.maths import abs_, clip, fract, maximum, minimum, mix, sqrt, where
-from playground.core.language.library.table import AnyChannels, Bound, Colour, function
+from playground.core.language.library.registry import AnyChannels, Bound, Colour, function
 
 COLOUR, BLENDS = "Colour", "Blend modes"
 Blend = Callable[[Node, Node], Node]
@@ -45,7 +45,7 @@ def hsv(h: AnyChannels, s: Bound = None, v: Bound = None) -> Vector:
     """The RGB colour of a hue in turns, a saturation and a value; the last two are 1 if left out.
     `hsv([h, s, v])` is the same."""
     if not isinstance(h, Vector):
-        h = Vector([h, *(lift(1 if part is None else part) for part in (s, v))])
+        h = Vector([h, *(as_node(1 if part is None else part) for part in (s, v))])
     elif len(h) != 3 or s is not None or v is not None:
         raise MisuseError("hsv takes three values, or one vector of three channels")
     hue, saturation, value = h.channels
@@ -60,7 +60,7 @@ def rgb_to_hsv(c: Colour) -> Vector:
 
 
 @function(COLOUR)
-def hue_shift(c: Colour, turns: Value) -> Vector:
+def hue_shift(c: Colour, turns: NodeLike) -> Vector:
     """Turns the hue, keeping saturation and value. A third of a turn takes red to green."""
     hue, top, chroma = _hue(c)
     return _rgb(hue + turns, top, chroma)
@@ -70,8 +70,8 @@ def _blend_mode(blend: Blend) -> Blend:
     """Adds a formula to the table, with an opacity as its third argument."""
 
     @function(BLENDS, blend.__name__, blend.__doc__ or "")
-    def layered(base: Node, top: Node, amount: Value = 1) -> Node:
-        return blend(base, top) if lift(amount) is lift(1) else mix(base, blend(base, top), amount)
+    def layered(base: Node, top: Node, amount: NodeLike = 1) -> Node:
+        return blend(base, top) if as_node(amount) is as_node(1) else mix(base, blend(base, top), amount)
 
     return blend
 

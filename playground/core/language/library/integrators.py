@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from playground.core.ir import vectors
-from playground.core.ir.graph import Node, lift
+from playground.core.ir.graph import Node, as_node
 from playground.core.ir.types import MisuseError
 from playground.core.language.library.maths import abs_, exp, where
-from playground.core.language.library.table import Callback, Slope, State, function, state
+from playground.core.language.library.registry import Callback, Slope, State, function, state
 
 INTEGRATORS = "Integrators"
 _SERIES_WITHIN, _SERIES_TERMS = 2, 13  # nearer zero than this, the closed forms of phi cancel to noise
@@ -57,7 +57,7 @@ def rk4(slope: Slope, u: State, dt: State) -> Any:
 
 def _phis(z: Node) -> tuple[Node, Node, Node]:
     """phi_k(z) is the sum of z**j / (j + k)!, here for k from 1 to 3."""
-    series = [lift(0)]
+    series = [as_node(0)]
     for power in range(_SERIES_TERMS + 2, 0, -1):
         series.append(series[-1] * z + 1 / math.factorial(power))
     closed = [exp(z)]

@@ -1,18 +1,22 @@
 """Cell-by-cell functions. Complex ones are spelt out in real parts, which every back end runs fast."""
 
+import math
 from functools import partial, reduce
+from typing import Annotated, Any
 
+from playground.core.ir import vectors
 from playground.core.ir.builders import by_parts
-from playground.core.ir.graph import Node, Value, apply, broadcast, is_zero, lift, make
+from playground.core.ir.graph import Node, NodeLike, apply, as_node, broadcast, is_zero, make
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError, join
-from playground.core.language.library.table import Bound, Whole, function
+from playground.core.ir.vectors import Matrix, Operand, Vector
+from playground.core.language.library.registry import AnyChannels, Argument, Bound, Whole, function, operand
 
 MATHS, COMPLEX, SELECTION = "Maths", "Complex numbers", "Selection"
 _LONGEST_PRODUCT = 16  # whole powers up to this are multiplied out
 
 
-def _pair(real: Value, imag: Value) -> Node:
+def _pair(real: NodeLike, imag: NodeLike) -> Node:
     return apply(Op.COMPLEX, real, imag)
 
 
@@ -145,19 +149,19 @@ def fract(a: Node) -> Node:
 
 
 @function(MATHS)
-def mod(a: Value, divisor: Value) -> Node:
+def mod(a: NodeLike, divisor: NodeLike) -> Node:
     """`a % divisor`, which has the divisor's sign."""
     return apply(Op.REMAINDER, a, divisor)
 
 
 @function(MATHS)
-def arctan2(y: Value, x: Value) -> Node:
+def arctan2(y: NodeLike, x: NodeLike) -> Node:
     """The angle of the point (x, y), in -pi..pi."""
     return apply(Op.ARCTAN2, y, x)
 
 
 @function(MATHS)
-def hypot(x: Value, y: Value) -> Node:
+def hypot(x: NodeLike, y: NodeLike) -> Node:
     """The length of (x, y)."""
     return apply(Op.HYPOT, x, y)
 
@@ -178,7 +182,7 @@ def power(base: Node, exponent: Node) -> Node:
 
 def _multiplied_out(base: Node, count: int) -> Node:
     if count < 2:
-        return base if count else lift(1)
+        return base if count else as_node(1)
     half = _multiplied_out(base, count // 2)
     return half * half * base if count % 2 else half * half
 
@@ -189,15 +193,15 @@ def truth(a: Node) -> Node:
 
 
 @function(SELECTION)
-def minimum(a: Value, b: Value, *others: Value) -> Node:
+def minimum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
     """The smallest of two or more values, cell by cell."""
-    return reduce(partial(apply, Op.MINIMUM), (b, *others), lift(a))
+    return reduce(partial(apply, Op.MINIMUM), (b, *others), as_node(a))
 
 
 @function(SELECTION)
-def maximum(a: Value, b: Value, *others: Value) -> Node:
+def maximum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
     """The largest of two or more values, cell by cell."""
-    return reduce(partial(apply, Op.MAXIMUM), (b, *others), lift(a))
+    return reduce(partial(apply, Op.MAXIMUM), (b, *others), as_node(a))
 
 
 @function(SELECTION)
@@ -211,15 +215,15 @@ def clip(a: Node, min: Bound = None, max: Bound = None, *, a_min: Bound = None, 
 
 
 @function(SELECTION)
-def where(condition: Node, yes: Value, no: Value) -> Node:
+def where(condition: Node, yes: NodeLike, no: NodeLike) -> Node:
     """`yes` where the condition is not zero, else `no`."""
     return apply(Op.WHERE, truth(condition), yes, no)
 
 
 @function(SELECTION)
-def mix(a: Value, b: Value, amount: Value) -> Node:
+def mix(a: NodeLike, b: NodeLike, amount: NodeLike) -> Node:
     """From `a` at amount 0 to `b` at amount 1, in a straight line."""
-    return lift(a) + (lift(b) - a) * amount
+    return as_node(a) + (as_node(b) - a) * amount
 
 
 @function(SELECTION)
@@ -229,9 +233,9 @@ def step(edge: Node, x: Node) -> Node:
 
 
 @function(SELECTION)
-def smoothstep(low: Value, high: Value, a: Value) -> Node:
+def smoothstep(low: NodeLike, high: NodeLike, a: NodeLike) -> Node:
     """0 below `low`, 1 above `high`, and a smooth cubic between."""
-    along = clip((lift(a) - low) / (lift(high) - low), 0, 1)
+    along = clip((as_node(a) - low) / (as_node(high) - low), 0, 1)
     return along * along * (3 - 2 * along)
 
 
@@ -242,3 +246,119 @@ def choose(choice: Node, *branches: Node) -> Node:
         raise MisuseError("choose needs a branch for each option")
     type = join(branch.type for branch in branches)
     return make(Op.CHOOSE, choice, *(broadcast(branch, type) for branch in branches))
+
+
+def _other_leg(a: Node) -> Node:
+    return sqrt((1 - a) * (1 + a))  # 1 - a * a would lose its digits near 1
+
+
+@function(MATHS)
+def arcsin(a: Node) -> Node:
+    """The inverse sine, in -pi/2..pi/2."""
+    return arctan2(a, _other_leg(a))
+
+
+@function(MATHS)
+def arccos(a: Node) -> Node:
+    """The inverse cosine, in 0..pi."""
+    return arctan2(_other_leg(a), a)
+
+
+@function(MATHS)
+def arctan(a: Node) -> Node:
+    """The inverse tangent, in -pi/2..pi/2."""
+    return arctan2(a, 1)
+
+
+@function(MATHS)
+def arcsinh(a: Node) -> Node:
+    """The inverse hyperbolic sine."""
+    size = abs_(a)
+    return sign(a) * log1p(size + size * (size / (1 + hypot(1, a))))
+
+
+@function(MATHS)
+def arccosh(a: Node) -> Node:
+    """The inverse hyperbolic cosine."""
+    return log1p(a - 1 + sqrt(a - 1) * sqrt(a + 1))
+
+
+@function(MATHS)
+def arctanh(a: Node) -> Node:
+    """The inverse hyperbolic tangent."""
+    return 0.5 * (log1p(a) - log1p(-a))
+
+
+@function(MATHS)
+def expm1(a: Node) -> Node:
+    """`exp(a) - 1`, accurate for small values."""
+    if not a.type.complex:
+        return apply(Op.EXPM1, a)
+    size, half = exp(real(a)), sin(0.5 * imag(a))
+    return apply(Op.COMPLEX, expm1(real(a)) - 2 * size * half * half, size * sin(imag(a)))
+
+
+@function(MATHS)
+def log1p(a: Node) -> Node:
+    """`log(1 + a)`, accurate for small values."""
+    return apply(Op.LOG1P, a)
+
+
+@function(MATHS)
+def exp2(a: Node) -> Node:
+    """`2**a`."""
+    return power(as_node(2), a)
+
+
+def _logarithm(a: Node, base: int) -> Node:
+    ratio = log(a) / math.log(base)
+    if a.type.complex:
+        return ratio
+    # The ratio can fall just short at a whole power, where floor(log2(a)) would be out by one.
+    whole = apply(Op.ROUND, ratio)
+    return where(apply(Op.EQUAL, apply(Op.POWER, base, whole), a), whole, ratio)
+
+
+@function(MATHS)
+def log2(a: Node) -> Node:
+    """The logarithm to base 2."""
+    return _logarithm(a, 2)
+
+
+@function(MATHS)
+def log10(a: Node) -> Node:
+    """The logarithm to base 10."""
+    return _logarithm(a, 10)
+
+
+GEOMETRY = "Vectors"
+
+
+def _factor(given: Argument) -> Operand | Matrix:
+    return given if isinstance(given, Matrix) else operand(given)
+
+
+Factor = Annotated[Operand | Matrix, _factor]
+
+
+@function(GEOMETRY)
+def length(v: AnyChannels) -> Node:
+    """The Euclidean length of a vector, such as `length([x, y])`."""
+    return reduce(hypot, map(abs_, vectors.channels(v)))
+
+
+@function(GEOMETRY)
+def normalize(v: AnyChannels) -> Any:
+    """The same direction at length 1. Zero stays zero."""
+    size = length(v)
+    return vectors.each(Node.__truediv__, v, where(size, size, 1))
+
+
+@function(GEOMETRY)
+def dot(a: Factor, b: Factor) -> Operand:
+    """The sum of the products of two vectors' channels; with a matrix, `a @ b`."""
+    if isinstance(a, Node) and isinstance(b, Node):
+        return a * b
+    if isinstance(a, Vector) and isinstance(b, Vector) and len(a) != len(b):
+        raise MisuseError(f"the channels do not match: {len(a)} and {len(b)}")
+    return vectors.product(a, b)

@@ -6,18 +6,18 @@ from typing import Any
 
 from playground.core.ir import vectors
 from playground.core.ir.builders import by_parts
-from playground.core.ir.graph import Node, Value, apply, as_array, as_field, broadcast, lift, make
+from playground.core.ir.graph import Node, NodeLike, apply, as_array, as_field, as_node, broadcast, make
 from playground.core.ir.ops import Box, Op, Scan
 from playground.core.ir.types import Domain, MisuseError, join
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.library import maths, values
-from playground.core.language.library.table import (
+from playground.core.language.library.registry import (
     AnyChannels,
-    Axis,
     Channels,
     Edge,
     Flag,
     Number,
+    OneAxis,
     ReducedAxes,
     Whole,
     function,
@@ -30,7 +30,7 @@ Axes = tuple[int, ...] | None
 def length(a: Node, axis: int) -> Node:
     """How many cells `a` has along an axis."""
     if not (a.type.rows, a.type.cols)[axis]:
-        return lift(1)
+        return as_node(1)
     if axis == 0:
         return values.height
     return values.centre_col + 1 if a.type.domain is Domain.HALF else values.width
@@ -55,7 +55,7 @@ def sum_(a: Node, axis: Axes = None) -> Node:
 
 
 def mean(a: Node, axis: Axes = None) -> Node:
-    count = lift(1)
+    count = as_node(1)
     for each in sorted(set(axis or (0, 1))):
         count *= length(a, each)
     return sum_(a, axis) / count
@@ -143,7 +143,7 @@ def _max(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> 
 def _index_of_best(channels: Vector, better: Callable[[Node, Node], Node], axis: int) -> Node:
     if axis != 2:
         raise MisuseError("this picks among a vector's channels, which are axis 2")
-    best, index = _ordered(channels.channels[0]), lift(0)
+    best, index = _ordered(channels.channels[0]), as_node(0)
     for number, channel in enumerate(channels.channels[1:], 1):
         wins = better(_ordered(channel), best)
         best, index = maths.where(wins, channel, best), maths.where(wins, number, index)
@@ -167,24 +167,24 @@ def _scan(scan: Scan, a: Node, *weight: Node) -> Node:
 
 
 @function(SCANS)
-def cumsum(a: Node, axis: Axis, exclusive: Flag = False, reverse: Flag = False) -> Node:
+def cumsum(a: Node, axis: OneAxis, exclusive: Flag = False, reverse: Flag = False) -> Node:
     """The running sum from the edge. An exclusive one leaves each cell out of its own sum."""
     return _scan(Scan("sum", axis, reverse, exclusive), a)
 
 
 @function(SCANS)
-def cummax(a: Node, axis: Axis, reverse: Flag = False) -> Node:
+def cummax(a: Node, axis: OneAxis, reverse: Flag = False) -> Node:
     """The running maximum from the edge."""
     return _scan(Scan("max", axis, reverse), _ordered(a))
 
 
 @function(SCANS)
-def smear(a: Node, k: Value, axis: Axis, reverse: Flag = False) -> Node:
+def smear(a: Node, k: NodeLike, axis: OneAxis, reverse: Flag = False) -> Node:
     """Streaks: y[i] = k y[i-1] + (1-k) a[i], wrapped with no seam. `k`, in 0..1, may be a field."""
-    if lift(k).type.complex:
+    if as_node(k).type.complex:
         raise MisuseError("smear needs a real k")
     # At k = 1 nothing would ever enter the sum; just below, the result is the limit, the line's mean.
-    weight = maths.maximum(1 - lift(k), 2.0**-40)
+    weight = maths.maximum(1 - as_node(k), 2.0**-40)
     a = as_array(a)
     wide = join([a.type, weight.type])
     a, weight = broadcast(a, wide), broadcast(weight, wide.with_complex(False))

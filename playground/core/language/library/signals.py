@@ -4,7 +4,7 @@ from playground.core.ir.graph import Node, make, param, stored
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError, table_type
 from playground.core.language.library.maths import where
-from playground.core.language.library.table import Whole, function
+from playground.core.language.library.registry import Whole, function
 from playground.core.language.library.values import VALUES, BuiltInValue, t
 
 LIVE = "Sound and knobs"

@@ -1,19 +1,20 @@
 """Functions that read other cells: convolution, stencils, shifts and warps."""
 
+import math
 from typing import Annotated, Any, get_args
 
 from playground.core.ir import builders, ops, vectors
 from playground.core.ir.builders import by_parts, scaled_taps, taps
-from playground.core.ir.graph import Node, Value, apply, as_array, as_field, lift, make
+from playground.core.ir.graph import Node, NodeLike, apply, as_array, as_field, as_node, make
 from playground.core.ir.ops import Conv, Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language.library import maths, values
 from playground.core.language.library.maths import abs_
-from playground.core.language.library.table import (
+from playground.core.language.library.registry import (
     AnyChannels,
     Argument,
-    Axes,
+    AxisList,
     Edge,
     Numbers,
     function,
@@ -74,11 +75,11 @@ def grady(a: Node, edge: Edge = "wrap") -> Node:
 
 
 @function(MOTION)
-def roll(a: Node, shift: Numbers, axis: Axes, edge: Edge = "wrap") -> Node:
+def roll(a: Node, shift: Numbers, axis: AxisList, edge: Edge = "wrap") -> Node:
     """Moves by whole cells along an axis. Tuples move along both."""
     if len(shift) not in (1, len(axis)) and len(axis) != 1:
         raise MisuseError("roll needs one shift, or one for each axis")
-    moves = [lift(0), lift(0)]
+    moves = [as_node(0), as_node(0)]
     for index in range(max(len(shift), len(axis))):
         moves[axis[index % len(axis)]] += apply(Op.ROUND, shift[index % len(shift)])
     if edge == "wrap":
@@ -132,22 +133,30 @@ def deposit(amount: Node, x: Node, y: Node, edge: Edge = "wrap") -> Node:
 @function(MOTION)
 def warp(
     a: Node,
-    rotate: Value = 0,
-    zoom: Value = 1,
-    dx: Value = 0,
-    dy: Value = 0,
+    rotate: NodeLike = 0,
+    zoom: NodeLike = 1,
+    dx: NodeLike = 0,
+    dy: NodeLike = 0,
     edge: Edge = "wrap",
     filter: Filter = "linear",
 ) -> Node:
     """Turns `a` clockwise by `rotate` radians and enlarges it by `zoom` about the centre, then moves it
     `dx` cells right and `dy` down. Each may be a field, which makes a swirl, a lens or a flow."""
     across, down = values.col - values.centre_col - dx, values.row - values.centre_row - dy
-    cos, sin = maths.cos(lift(rotate)) / zoom, maths.sin(lift(rotate)) / zoom
+    cos, sin = maths.cos(as_node(rotate)) / zoom, maths.sin(as_node(rotate)) / zoom
     if sin.op is Op.CONST and sin.attr == 0:
         return _read(a, across * cos + values.centre_col, down * cos + values.centre_row, edge, filter)
     col = across * cos + (down * sin + values.centre_col)
     row = (down * cos + values.centre_row) - across * sin
     return _read(a, col, row, edge, filter)
+
+
+@function(MOTION)
+def kaleid(a: Node, sides: NodeLike = 4, edge: Edge = "reflect") -> Node:
+    """A kaleidoscope: the wedge of `a` from theta = 0 to pi / sides, mirrored all round the centre."""
+    wedge = math.pi / as_node(sides)
+    folded = wedge * (1 - abs_(2 * maths.fract(values.theta / (2 * wedge)) - 1))
+    return sample(a, values.r * maths.cos(folded), values.r * maths.sin(folded), edge)
 
 
 @function(NEIGHBOURS)

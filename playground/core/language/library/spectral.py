@@ -10,7 +10,7 @@ from playground.core.ir.types import HALF, Domain, MisuseError, Shape
 from playground.core.ir.vectors import Vector
 from playground.core.language.library import maths, spatial, values
 from playground.core.language.library.reductions import REDUCTIONS, length, sum_
-from playground.core.language.library.table import AnyAxes, Argument, Edge, Number, function
+from playground.core.language.library.registry import Argument, Edge, Number, OptionalAxes, function
 
 FOURIER, WINDOWS = "Fourier transforms", "Windows"
 
@@ -69,13 +69,13 @@ def _half_turn(a: Node, axes: tuple[int, ...] | None, direction: int) -> Node:
 
 
 @function(FOURIER)
-def fftshift(a: Node, axes: AnyAxes = None, *, axis: AnyAxes = None) -> Node:
+def fftshift(a: Node, axes: OptionalAxes = None, *, axis: OptionalAxes = None) -> Node:
     """Moves zero frequency to the centre. `axis` is another name for `axes`."""
     return _half_turn(a, axes or axis, 1)
 
 
 @function(FOURIER)
-def ifftshift(a: Node, axes: AnyAxes = None, *, axis: AnyAxes = None) -> Node:
+def ifftshift(a: Node, axes: OptionalAxes = None, *, axis: OptionalAxes = None) -> Node:
     """Undoes fftshift, on odd sizes too."""
     return _half_turn(a, axes or axis, -1)
 

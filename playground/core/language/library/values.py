@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from playground.core.ir.builders import centre_col, centre_row, col, height, row, width
-from playground.core.ir.graph import Node, apply, lift
+from playground.core.ir.graph import Node, apply, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import FREQUENCY, SCALAR
 
@@ -40,5 +40,5 @@ VALUES = {
     "f": BuiltInValue(f, "Radial frequency: hypot(fx, fy)."),
     "n": BuiltInValue(n, "The number of steps taken so far."),
     "t": BuiltInValue(t, "Time in seconds: n / 60."),
-    "pi": BuiltInValue(lift(math.pi), "3.14159..."),
+    "pi": BuiltInValue(as_node(math.pi), "3.14159..."),
 }

@@ -9,10 +9,9 @@ from playground.core.codegen.cuda.expressions import literal
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
 from playground.core.ir.types import blocks_for
 from playground.core.schedule import temporal_blocking
-from playground.core.schedule.fft import REGISTERS, Stockham
+from playground.core.schedule.fft import MAX_THREADS, RADICES, REGISTERS, Stockham
 from playground.core.schedule.grouping import halos
 from playground.core.schedule.plan import Kernel
-from playground.core.schedule.radices import MAX_THREADS, RADICES
 
 _STATIC_SHARED = 48 * 1024
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, NewType, TypeVar, get_args, get_o
 
 from playground.core.ir import ops, vectors
 from playground.core.ir.builders import as_scalar
-from playground.core.ir.graph import Node, Value, lift
+from playground.core.ir.graph import Node, NodeLike, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
@@ -32,7 +32,7 @@ Stream = NewType("Stream", int)  # given by the checker: which call of a random 
 
 def value(given: Argument) -> Node:
     if isinstance(given, bool):
-        return lift(given)
+        return as_node(given)
     if isinstance(given, Matrix):
         return given.field()
     if isinstance(given, Callback):
@@ -142,16 +142,16 @@ def one_of(*options: str) -> Callable[[Argument], str]:
     return check
 
 
-Number = Annotated[Value, _number]
-Numbers = Annotated[tuple[Value, ...], _numbers]
+Number = Annotated[NodeLike, _number]
+Numbers = Annotated[tuple[NodeLike, ...], _numbers]
 Whole = Annotated[int, _whole]
-Axis = Annotated[int, _axis]
-Axes = Annotated[tuple[int, ...], _axes]
-AnyAxes = Annotated[tuple[int, ...] | None, lambda given: None if given is None else _axes(given)]
+OneAxis = Annotated[int, _axis]
+AxisList = Annotated[tuple[int, ...], _axes]
+OptionalAxes = Annotated[tuple[int, ...] | None, lambda given: None if given is None else _axes(given)]
 ReducedAxes = Annotated[tuple[int, ...] | None, _reduced_axes]
 Flag = Annotated[bool, _flag]
 Text = Annotated[str, _text]
-Bound = Annotated[Value | None, _bound]
+Bound = Annotated[NodeLike | None, _bound]
 Edge = Annotated[ops.Edge, one_of(*get_args(ops.Edge))]
 
 # A function is applied to each channel of a vector in turn, except where it takes one whole, as one of these.
