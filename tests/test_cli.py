@@ -15,7 +15,7 @@ from playground import Simulation, backends
 from playground.cli import main
 from playground.errors import BackendError
 from playground.formats import stills
-from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded
+from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded, mostly_exhaustive
 
 STARTS = """\
 format = 1
@@ -252,7 +252,7 @@ def test_the_reports(run):
     assert all(word in run("--help")[1] for word in ("render", "presets", "info", "check", "--backend"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", mostly_exhaustive([signal.SIGINT, signal.SIGTERM], signal.SIGINT))
 def test_a_signal_finishes_the_video(spawn, tmp_path, number):
     process = spawn("a.mp4")
     wait((tmp_path / "a.mp4").exists)
@@ -262,7 +262,7 @@ def test_a_signal_finishes_the_video(spawn, tmp_path, number):
     assert f": {len(decoded(tmp_path / 'a.mp4')[0])} frame" in output
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.gif"])
+@pytest.mark.parametrize("name", mostly_exhaustive(["a.mp4", "a.webm", "a.gif"], "a.mp4"))
 def test_a_killed_video_plays(spawn, tmp_path, name):
     process = spawn(f"{name} --every 1")
     wait(lambda: (tmp_path / name).exists() and (tmp_path / name).stat().st_size > 20_000)
@@ -288,8 +288,10 @@ def test_the_command_line_loads_no_window_or_video_library():
 
 @pytest.mark.parametrize(
     "locale",
-    [{"PYTHONIOENCODING": "cp1252"}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}],
-    ids=["windows", "ascii"],
+    [
+        pytest.param({"PYTHONIOENCODING": "cp1252"}, id="windows", marks=pytest.mark.exhaustive),
+        pytest.param({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, id="ascii"),
+    ],
 )
 def test_output_is_utf8_in_any_locale(tmp_path, locale):
     def typed(*words):

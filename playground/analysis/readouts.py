@@ -41,7 +41,7 @@ class Wave:
 
     @property
     def wavelength(self) -> float:
-        """In cells."""
+        """The wavelength in cells."""
         return 1 / self.frequency if self.frequency else math.inf
 
     @property

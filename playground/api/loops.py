@@ -263,7 +263,7 @@ def _is_whole(values: np.ndarray) -> bool:
 
 
 def _replacement_times(shape: tuple[int, ...], in_patches: bool) -> np.ndarray:
-    """When each cell is replaced, spread evenly over 0..1."""
+    """The time at which each cell is replaced, spread evenly over 0..1."""
     random = np.random.default_rng(0)
     if not in_patches:
         return random.random(shape, np.float32)

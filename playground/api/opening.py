@@ -43,7 +43,7 @@ class Overrides:
 
     @classmethod
     def of(cls, shape: Shape | None = None, seed: int | None = None, **named: Any) -> Self:
-        """From a caller's arguments, of which any may be None."""
+        """Make one from a caller's arguments, of which any may be None."""
         shape = None if shape is None else checked_shape(shape)
         return cls(shape, seed, **{kind: given or {} for kind, given in named.items()})
 

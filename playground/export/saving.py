@@ -94,7 +94,7 @@ def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
 
 
 def _capture_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray | stills.Bands]:
-    """As `capture`. A print is left to be drawn a band at a time, as it is written."""
+    """Capture a still. A print is left to be drawn a band at a time, as it is written."""
     shown, shape, depth = views_named(engine, framing.view), framing.shape, framing.depth
     if not (shape and prints.is_print(engine, shown, shape)):
         return capture(engine, framing)

@@ -31,7 +31,7 @@ class Contents(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings, is_held: Mapping[str, bool]) -> Self:
-        """From the settings that the file has, and whether it holds each input that was given."""
+        """Make one from the file's settings, and whether it holds each input that was given."""
         pictures = [name for name in is_held if settings.preset.inputs[name].kind == "picture"]
         photos = tuple(name for name in pictures if is_held[name])
         return cls(photos, tuple(settings.pictures), tuple(name for name in pictures if not is_held[name]))

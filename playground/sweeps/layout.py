@@ -39,7 +39,7 @@ def lay_out(lengths: Sequence[int], most: int) -> PanelLayout:
 
 
 def evenly(count: int, most: int) -> np.ndarray:
-    """At most so many evenly spaced indices, from the first to the last."""
+    """Pick at most `most` evenly spaced indices, from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 

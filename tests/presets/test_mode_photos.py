@@ -8,6 +8,7 @@ from playground import Simulation
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats.state import State
+from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import correlation, luminance, watch
 from tests.presets.shelves import MODES
 
@@ -39,7 +40,7 @@ def assert_recognisable(frame, photo):
     assert chroma(frame / 255).std() > 0.5 * chroma(photo).std()
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "interference"))
 def test_it_stays_recognisable_and_alive(name, backend):
     photo = photograph()
     sim = Simulation(name, shape=SHAPE, backend=backend, inputs={"photo": photo})
@@ -57,7 +58,7 @@ def test_the_prism_keeps_the_shapes_and_moves_the_colours(backend):
         assert 0.3 < correlation(chroma(sim.frame()), chroma(photo)) < 0.9
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "direct"))
 def test_it_can_be_given_changed_and_taken_away_midway(name):
     sim = Simulation(name, shape=SHAPE, backend="cpu")
     sim.step(20)
@@ -73,7 +74,7 @@ def test_it_can_be_given_changed_and_taken_away_midway(name):
     assert np.array_equal(sim.frame(), plain.frame())
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "direct"))
 def test_every_control_is_safe_at_both_ends(name):
     sim = Simulation(name, shape=(45, 63), backend="cpu", inputs={"photo": photograph()})
     for param in MODES[name].params.values():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import SHAPE, assert_alive, correlation, luminance
 from tests.presets.shelves import MODES
 
@@ -25,12 +26,12 @@ def test_the_modes_share_fields_views_and_parameters():
     assert len({view.colors if len(view.channels) == 1 else view.channels for view in views}) == 12
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "fft"))
 def test_stays_alive(name, backend):
     assert_alive(Simulation(name, shape=SHAPE, backend=backend))
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "fft"))
 def test_every_control_shows_within_a_second(name, backend):
     sim = Simulation(name, shape=SMALL, backend=backend)
     sim.step(150)

@@ -7,6 +7,7 @@ from playground.core.language.library.signals import BANDS
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats.state import State
+from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import correlation, luminance
 from tests.presets.measuring import radial_power
 from tests.presets.shelves import MODES, SHOWPIECES
@@ -35,7 +36,7 @@ def warmed(name, backend, shape=SHAPE):
     return engine
 
 
-@pytest.mark.parametrize("name", PLAYABLE)
+@pytest.mark.parametrize("name", mostly_exhaustive(PLAYABLE, "fft", "cymatics", "fountain"))
 def test_music_shows_at_once_and_neither_strobes_nor_overwhelms(name, backend):
     quiet, loud = warmed(name, backend), warmed(name, backend)
     assert not loud.settings.used_signals & {"beats", "tempo"}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from tests.loops import mostly_exhaustive
 from tests.presets.shelves import EVERYTHING, MODES, SHOWPIECES, SYSTEMS
 
 
@@ -21,7 +22,7 @@ def test_each_is_described_and_has_its_own_place(shelf, category):
             assert param.min <= param.value <= param.max
 
 
-@pytest.mark.parametrize("name", EVERYTHING)
+@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", *SYSTEMS, *SHOWPIECES))
 def test_every_slider_is_safe_at_both_ends(name, backend):
     sim = Simulation(name, shape=(45, 63), backend=backend)
     for param in EVERYTHING[name].params.values():
@@ -33,14 +34,14 @@ def test_every_slider_is_safe_at_both_ends(name, backend):
     assert all(sim.frame(view).shape == (45, 63, 3) for view in sim.views)
 
 
-@pytest.mark.parametrize("name", EVERYTHING)
+@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", "scan", "lenia", "physarum"))
 def test_runs_on_the_smallest_field(name):
     sim = Simulation(name, shape=(8, 8), backend="cpu")
     sim.step(100)
     assert all(np.isfinite(field).all() for field in sim.fields.values())
 
 
-@pytest.mark.parametrize("name", MODES | SHOWPIECES)
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES | SHOWPIECES, "direct", "dahlia"))
 def test_a_boost_after_every_step_cannot_run_away(name):
     sim = Simulation(name, shape=(32, 32), backend="cpu")
     for _ in range(100):

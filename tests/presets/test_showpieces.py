@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from playground import Simulation
 from playground.core.transforms import finish
+from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import LOOKS, SHAPE, assert_alive, correlation, luminance
 from tests.presets.shelves import MODES, SHOWPIECES, SYSTEMS
 
@@ -17,7 +18,7 @@ def test_there_are_at_least_twelve():
     assert len(SHOWPIECES) >= 12
 
 
-@pytest.mark.parametrize("name", SHOWPIECES)
+@pytest.mark.parametrize("name", mostly_exhaustive(SHOWPIECES, "dahlia", "cymatics"))
 def test_stays_alive_and_in_colour(name, backend):
     sim = Simulation(name, shape=SHAPE, backend=backend)
     assert_alive(sim, looks=3 if name in FORGETFUL and backend == "cpu" else LOOKS)

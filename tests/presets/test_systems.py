@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import assert_alive, correlation
 from tests.presets.answers import MEASURES
 from tests.presets.measuring import started
@@ -16,7 +17,7 @@ def test_right_answers(name, backend):
         assert abs(answer.obtained - answer.expected) <= answer.allowed, answer
 
 
-@pytest.mark.parametrize("name", ["lenia", "smoothlife"])
+@pytest.mark.parametrize("name", mostly_exhaustive(["lenia", "smoothlife"], "lenia"))
 def test_the_soup_neither_dies_nor_fills_nor_settles(name, backend):
     sim = Simulation(name, shape=(256, 256), backend=backend)
     for _ in range(4):
@@ -28,7 +29,10 @@ def test_the_soup_neither_dies_nor_fills_nor_settles(name, backend):
 
 @pytest.mark.parametrize(
     "name",
-    ["physarum", "navier-stokes", "cylinder", "heat", "standing-waves", "lenia-channels", "flow-lenia"],
+    mostly_exhaustive(
+        ["physarum", "navier-stokes", "cylinder", "heat", "standing-waves", "lenia-channels", "flow-lenia"],
+        "heat",
+    ),
 )
 def test_keeps_moving_on_a_wide_field(name, backend):
     sim = Simulation(name, shape=(108, 192), backend=backend)

@@ -11,8 +11,9 @@ import pytest
 from docs.generators import site
 from playground import Simulation
 from playground.export import page_plans
-from playground.formats import presets
 from playground.web import document
+from tests.loops import mostly_exhaustive
+from tests.presets.shelves import MODES
 
 
 def data_of(path):
@@ -21,7 +22,7 @@ def data_of(path):
 
 
 @pytest.mark.parametrize("shape", [None, (1080, 1920)], ids=["its own size", "1920x1080"])
-@pytest.mark.parametrize("name", [each.name for each in presets.listing() if each.category == "modes"])
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "fft"))
 def test_a_mode_at_its_start_is_under_150_kb(name, shape, tmp_path):
     Simulation(name, shape, backend="cpu").save(path := tmp_path / "look.html")
     assert path.stat().st_size < 150_000

@@ -6,6 +6,7 @@ import pytest
 from playground import Simulation
 from playground.engine import commands
 from playground.formats.state import Stroke
+from tests.loops import mostly_exhaustive
 
 SHAPE = (24, 32)
 
@@ -29,13 +30,17 @@ def step_both(tab, sim, count):
 
 @pytest.mark.parametrize(
     "name",
-    [
-        "fft",  # real transforms, reductions, noise and bindings
-        "scan",  # scans
-        "gray-scott",  # stencils
-        "physarum",  # gathers and deposits
-        "schrodinger",  # complex fields and transforms
-    ],
+    mostly_exhaustive(
+        [
+            "fft",  # real transforms, reductions, noise and bindings
+            "scan",  # scans
+            "gray-scott",  # stencils
+            "physarum",  # gathers and deposits
+            "schrodinger",  # complex fields and transforms
+        ],
+        "fft",
+        "gray-scott",
+    ),
 )
 def test_a_preset_steps_as_on_the_cpu(visit, name):
     sim = Simulation(name, SHAPE, seed=2**40 + 5, backend="cpu")

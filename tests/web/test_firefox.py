@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation
+from tests.loops import mostly_exhaustive
 from tests.web import firefox, test_controls, test_fields
 
 
@@ -38,7 +39,7 @@ def visit(session, tmp_path):
     assert session.errors == []
 
 
-@pytest.mark.parametrize("name", ["fft", "gray-scott", "physarum"])
+@pytest.mark.parametrize("name", mostly_exhaustive(["fft", "gray-scott", "physarum"], "physarum"))
 def test_a_preset_steps_as_on_the_cpu(visit, name):
     test_fields.test_a_preset_steps_as_on_the_cpu(visit, name)
 

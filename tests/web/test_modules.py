@@ -9,8 +9,12 @@ import numpy as np
 import pytest
 
 from playground.analysis import marks
+from playground.core.ir.graph import apply, param, walk
+from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.core.language.legends import Scale
+from playground.core.schedule.rewrites import without_complex
+from playground.export import page_plans
 from playground.live import listening
 from playground.media.sounds import FULL_SCALE, RATE
 from playground.web import document
@@ -44,21 +48,40 @@ def test_the_modules_still_parse_once_joined(tmp_path):
     assert (checked.returncode, checked.stderr) == (0, "")
 
 
+def uniform(op, args):
+    """An operation on parameters with these values: its scalars as a page has them, and its parts' places."""
+    numbers, nodes = {}, []
+    for index, arg in enumerate(args):
+        numbers |= {f"re{index}": float(arg.real), f"im{index}": float(arg.imag)}
+        real, imag = param(f"re{index}"), param(f"im{index}")
+        nodes.append(apply(Op.COMPLEX, real, imag) if np.iscomplexobj(arg) else real)
+    root = apply(op, *nodes)
+    parts = without_complex([root])[0][: 1 + root.type.complex]
+    places = {each: place for place, each in enumerate(walk(parts))}
+    scalars = [
+        [str(each.op), page_plans._attribute(each), each.type.dtype.words, *map(places.get, each.args)]
+        for each in places
+    ]
+    return scalars, list(numbers.items()), [places[part] for part in parts]
+
+
 def test_every_operation_on_uniforms_means_what_its_spec_says(node):
     random, cases = np.random.default_rng(0), []
     reals = np.float32([-2.5, -1.5, -1, -0.3, 0, 0.1, 0.5, 1, 2, 2.5, 7])
-    for op in sorted(ELEMENTWISE, key=str):
+    for op in sorted(ELEMENTWISE - {Op.BROADCAST}, key=str):  # which gives a field, and so no uniform
         for trial in range(60):
             args = random.choice(reals, SPECS[op].arity)
             if SPECS[op].takes_complex and trial % 2:
                 args = args + 1j * random.choice(reals, len(args))
+            if op is Op.WHERE:  # the language makes every condition real
+                args = [args[0].real, *args[1:]]
             with np.errstate(all="ignore"):
                 cases.append((op, args, complex(SPECS[op].meaning(*args))))
-    graphs = [
-        [*(["const", [float(arg.real), float(arg.imag)]] for arg in args), [str(op), None, *range(len(args))]]
-        for op, args, _ in cases
-    ]
-    found = node("scalars.js", "evaluate", "return given.map((graph) => evaluate(graph).at(-1))", graphs)
+    body = """return given.map(([scalars, numbers, places]) => {
+        const values = evaluate(scalars, new Map(numbers));
+        return places.map((place) => values[place]);
+    })"""
+    found = node("scalars.js", "evaluate", body, [uniform(op, args) for op, args, _ in cases])
     for (op, args, expected), parts in zip(cases, found, strict=True):
         value = complex(*parts) if None not in parts else None  # JSON's word for what is not finite
         assert value == (pytest.approx(expected, 1e-5, 1e-6) if np.isfinite(expected) else None), (op, args)
