@@ -22,11 +22,11 @@ class Arithmetic(Protocol, Generic[Point]):
         """a times (-i)^count, for a count from 1 to 3."""
 
     def scaled(self, weight: float, a: Point, plus: Point | None) -> Point:
-        """weight times a, and plus another if there is one."""
+        """weight * a + plus, where None stands for zero."""
 
 
 def turned(code: Arithmetic[Point], point: Point, k: int, count: int) -> Point:
-    """A point times exp(-2 pi i k / count)."""
+    """Multiply a point by the twiddle factor exp(-2 pi i k / count)."""
     quarters, rest = divmod(4 * (k % count), count)
     if rest:
         return code.times(point, cmath.exp(-2j * math.pi * k / count))

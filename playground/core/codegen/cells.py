@@ -20,7 +20,7 @@ def block(head: str, lines: Iterable[str], tail: str = "") -> list[str]:
 
 
 def is_power_of_two(node: Node) -> bool:
-    """Whether it is a constant whose reciprocal is exact."""
+    """Whether a node is a constant whose reciprocal is exact."""
     is_real = node.op is Op.CONST and node.type.dtype is Dtype.FLOAT32
     return is_real and 1e-30 < abs(node.attr) < 1e30 and math.frexp(abs(node.attr))[0] == 0.5
 
@@ -35,10 +35,11 @@ class CellWriter(ABC):
         self._numbers: dict[Node, str] = {}  # the values that a thread works out once for all its cells
 
     def number(self, node: Node) -> str:
+        """Write a scalar, which needs no statement in the cell's body, and return its name."""
         return self.body([node])[1][0]
 
     def body(self, roots: Sequence[Node]) -> tuple[list[str], list[str]]:
-        """The statements, and the names that they leave the roots in."""
+        """Write some values. Return the statements, and the name that each root is left in."""
         lines: list[str] = []
         names = dict(self._numbers)
         products: dict[object, str] = {}
@@ -47,12 +48,12 @@ class CellWriter(ABC):
             lines.append(self._definition(f"v{len(lines)}", text, node))
             return f"v{len(lines) - 1}"
 
-        for node in walk(roots, self._below):
+        for node in walk(roots, self._children):
             if node in names:
                 continue
             if node.op is Op.CONST:
                 names[node] = self._constant(node)
-            elif node.op is Op.MATMUL and self._below(node):
+            elif node.op is Op.MATMUL and self._children(node):
                 if (key := (node.args, node.attr.transposed)) not in products:
                     products[key] = named(self._product(node, [names[arg] for arg in node.args[1:]]), None)
                 names[node] = f"{products[key]}[{node.attr.channel}]"
@@ -64,7 +65,7 @@ class CellWriter(ABC):
                 names[node] = named(self._expression(node, names), node)
         return lines, [names[root] for root in roots]
 
-    def _below(self, node: Node) -> Sequence[Node]:
+    def _children(self, node: Node) -> Sequence[Node]:
         ready = any(node in known for known in (self.reads, self.held, self._uniforms, self._numbers))
         return () if ready else node.args[self._arrays_taken(node) :]
 

@@ -40,6 +40,7 @@ def _listing(plan: Plan, noun: str, sources: Callable[[Dispatch], list[str]]) ->
 
 
 def format_graph(results: Mapping[str, Node]) -> str:
+    """Print a graph with a line for each operation, and then the name of each result."""
     names: dict[Node, str] = {}
     lines: list[tuple[str, str]] = []
     for node in walk(results.values()):
@@ -56,7 +57,7 @@ def format_graph(results: Mapping[str, Node]) -> str:
 
 
 def _attribute(attr: object) -> str:
-    """A record's flags are named where they hold, and left out where they do not."""
+    """Print an attribute. A record's flags are named where they hold, and left out where they do not."""
     if not hasattr(attr, "_asdict"):
         return str(attr)
     items = [

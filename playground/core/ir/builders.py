@@ -23,7 +23,7 @@ centre_col, centre_row = apply(Op.FLOOR, width / 2), apply(Op.FLOOR, height / 2)
 
 
 def by_parts(linear: Callable[[Node], Node], a: Node) -> Node:
-    """Carries an operation on real values over to complex ones."""
+    """Apply a linear operation on real values to the real and imaginary parts separately."""
     if not a.type.complex:
         return linear(a)
     return apply(Op.COMPLEX, linear(apply(Op.REAL, a)), linear(apply(Op.IMAG, a)))
@@ -39,7 +39,7 @@ def gather(a: Node, cols: Node, rows: Node, edge: Edge) -> Node:
 
 
 def as_scalar(a: Node) -> Node:
-    """A field that is the same in every cell, such as one point of `sample`, as a number. Others stay."""
+    """Turn a field that is the same in every cell into a number. Other values are returned unchanged."""
 
     def sources(node: Node) -> Sequence[Node]:
         if node.type.domain is Domain.SCALAR:
@@ -55,7 +55,13 @@ def as_scalar(a: Node) -> Node:
 
 
 def phase(angle: Node) -> Node:
+    """exp(i * angle)."""
     return apply(Op.COMPLEX, apply(Op.COS, angle), apply(Op.SIN, angle))
+
+
+def cubic_weights(u: Node) -> tuple[Node, ...]:
+    """Twice the Catmull-Rom weights of four points, `u` of the way from the second to the third."""
+    return u * ((2 - u) * u - 1), u * u * (3 * u - 5) + 2, u * ((4 - 3 * u) * u + 1), u * u * (u - 1)
 
 
 def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = None) -> Node:
@@ -67,14 +73,14 @@ def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = No
 
 
 def taps(rows: Sequence[Sequence[NodeLike]]) -> Node:
-    """A field that holds these real numbers about its origin cell, and zero elsewhere."""
+    """A kernel: a field that holds these real numbers about its origin cell, and zero elsewhere."""
     return make(
         Op.TAPS, *(as_node(weight) for line in rows for weight in line), attr=(len(rows), len(rows[0]))
     )
 
 
 def scaled_taps(kernel: Node) -> tuple[Node, Node] | None:
-    """The list and the number that a kernel such as `[[1, 2, 1]] / 4` is the product of."""
+    """Split a kernel such as `[[1, 2, 1]] / 4` into its `TAPS` node and its factor, if it has that form."""
     scale = as_node(1)
     while kernel.op is not Op.TAPS:
         if kernel.op is Op.NEGATIVE:

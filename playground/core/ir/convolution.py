@@ -13,11 +13,12 @@ PASS_COST = 16  # and one more pass over the field, this many
 
 
 def fits_a_tile(shape: Sequence[int]) -> bool:
+    """Whether a kernel of this shape is small enough to run as a stencil."""
     return max(shape) <= STENCIL_SIDE and shape[0] * shape[1] <= STENCIL_TAPS
 
 
 def cheapest(shape: Sequence[int], taps: int, rank: Callable[[], int | None], transforms: int) -> Method:
-    """`rank` counts the kernel's separable terms, if it can, and is called only where that could matter."""
+    """Choose a method. `rank` counts the kernel's separable terms, and is called only where that matters."""
     costs: dict[Method, int] = {"direct": taps, "fft": transforms * TRANSFORM_COST}
     one_term = sum(shape) + PASS_COST
     if one_term < min(costs.values()) and (terms := rank()) is not None:

@@ -1,4 +1,4 @@
-"""The typed graph: immutable nodes, shared wherever two expressions are the same."""
+"""The typed graph: its nodes, and how to build, walk and rewrite them."""
 
 from __future__ import annotations
 
@@ -16,9 +16,43 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.core.ir.types import FIELD, SCALAR, Domain, MisuseError, Shape, Type, join
 
+_current_budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
+
+
+class Budget:
+    """A limit on unrolled work. Each node that this thread makes inside `charged` counts against it."""
+
+    current = staticmethod(_current_budget.get)
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._spent = limit, 0
+
+    def spend(self, count: int = 1) -> None:
+        self._spent += count
+        if self._spent > self._limit:
+            raise MisuseError(
+                f"loops, functions and vectors may unroll to at most {self._limit:,} operations"
+            )
+
+    @contextmanager
+    def charged(self) -> Iterator[None]:
+        token = _current_budget.set(self)
+        try:
+            yield
+        finally:
+            _current_budget.reset(token)
+
+
+def _binary(op: Op) -> Callable[[Node, NodeLike], Node]:
+    return lambda self, other: apply(op, self, other)
+
+
+def _reflected(op: Op) -> Callable[[Node, NodeLike], Node]:
+    return lambda self, other: apply(op, other, self)
+
 
 class Node:
-    """One value. Equal expressions are the same object, so identity is equality."""
+    """One immutable value in a graph. Equal expressions are the same object, so identity is equality."""
 
     __slots__ = ("__weakref__", "_half", "args", "attr", "op", "type")
     op: Op
@@ -56,44 +90,15 @@ class Node:
         """The same operation on other values, with nothing simplified."""
         return Node(self.op, args, self.type, self.attr)
 
-    def __add__(self, other: NodeLike) -> Node:
-        return apply(Op.ADD, self, other)
-
-    def __radd__(self, other: NodeLike) -> Node:
-        return apply(Op.ADD, other, self)
-
-    def __sub__(self, other: NodeLike) -> Node:
-        return apply(Op.SUBTRACT, self, other)
-
-    def __rsub__(self, other: NodeLike) -> Node:
-        return apply(Op.SUBTRACT, other, self)
-
-    def __mul__(self, other: NodeLike) -> Node:
-        return apply(Op.MULTIPLY, self, other)
-
-    def __rmul__(self, other: NodeLike) -> Node:
-        return apply(Op.MULTIPLY, other, self)
-
-    def __truediv__(self, other: NodeLike) -> Node:
-        return apply(Op.DIVIDE, self, other)
-
-    def __rtruediv__(self, other: NodeLike) -> Node:
-        return apply(Op.DIVIDE, other, self)
+    __add__, __radd__ = _binary(Op.ADD), _reflected(Op.ADD)
+    __sub__, __rsub__ = _binary(Op.SUBTRACT), _reflected(Op.SUBTRACT)
+    __mul__, __rmul__ = _binary(Op.MULTIPLY), _reflected(Op.MULTIPLY)
+    __truediv__, __rtruediv__ = _binary(Op.DIVIDE), _reflected(Op.DIVIDE)
+    __lt__, __gt__ = _binary(Op.LESS), _reflected(Op.LESS)
+    __le__, __ge__ = _binary(Op.LESS_EQUAL), _reflected(Op.LESS_EQUAL)
 
     def __neg__(self) -> Node:
         return apply(Op.NEGATIVE, self)
-
-    def __lt__(self, other: NodeLike) -> Node:
-        return apply(Op.LESS, self, other)
-
-    def __le__(self, other: NodeLike) -> Node:
-        return apply(Op.LESS_EQUAL, self, other)
-
-    def __gt__(self, other: NodeLike) -> Node:
-        return apply(Op.LESS, other, self)
-
-    def __ge__(self, other: NodeLike) -> Node:
-        return apply(Op.LESS_EQUAL, other, self)
 
 
 NodeLike = Node | float | complex
@@ -102,6 +107,7 @@ _NEUTRAL = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.DIVIDE: 1}
 
 
 def as_node(value: NodeLike) -> Node:
+    """A number as a constant node. A node is returned as it is."""
     if isinstance(value, Node):
         return value
     if isinstance(value, complex):
@@ -110,24 +116,24 @@ def as_node(value: NodeLike) -> Node:
 
 
 def param(name: str) -> Node:
-    """A number that can change without a compile."""
+    """A leaf for a named number, which can change without a compile."""
     return Node(Op.PARAM, (), SCALAR, name)
 
 
 def stored(name: str, type: Type = FIELD) -> Node:
-    """An array that the back end holds under a name: a field or a mask."""
+    """A leaf for an array that the back end holds under a name, such as a field or a mask."""
     return Node(Op.INPUT, (), type, name)
 
 
 def make(op: Op, *args: Node, attr: Hashable = None) -> Node:
-    """A node of the type that its spec gives."""
+    """Make a node, of the type that the operation's spec gives."""
     rule = SPECS[op].result
     assert rule, f"{op} has no type of its own"
     return Node(op, args, rule([arg.type for arg in args], attr), attr)
 
 
 def apply(op: Op, *values: NodeLike) -> Node:
-    """An elementwise operation, folded or simplified where that changes no result."""
+    """Make an elementwise node, folded or simplified where that changes no result."""
     args = [as_node(value) for value in values]
     spec, joined = SPECS[op], join(arg.type for arg in args)
     if joined.complex and not spec.takes_complex:
@@ -177,7 +183,7 @@ def is_zero(node: Node) -> bool:
 
 
 def broadcast(node: Node, type: Type) -> Node:
-    """`node` broadcast to a type that is at least as wide."""
+    """Broadcast a node to a type that is at least as wide."""
     if type.complex:
         node = as_complex(node)
     if type.domain is Domain.HALF:
@@ -198,12 +204,12 @@ def as_field(node: Node) -> Node:
 
 
 def as_array(node: Node) -> Node:
-    """`node` with a settled layout: a number or a function of frequency becomes a field."""
+    """Give a node a definite layout: a number or a function of frequency becomes a field."""
     return node if node.type.domain >= Domain.FIELD else as_field(node)
 
 
 def _as_half(node: Node) -> Node:
-    """A function of frequency, laid over the half spectrum; anything else as it is."""
+    """Lay a function of frequency over the half spectrum. Anything else is returned as it is."""
     if node.type.domain is not Domain.FREQUENCY:
         return node
 
@@ -218,9 +224,9 @@ def _as_half(node: Node) -> Node:
 
 
 def walk(
-    roots: Iterable[Node], below: Callable[[Node], Sequence[Node]] = lambda node: node.args
+    roots: Iterable[Node], children: Callable[[Node], Sequence[Node]] = lambda node: node.args
 ) -> list[Node]:
-    """Every node reached, each after its arguments. No recursion: a step can be 10,000 nodes deep."""
+    """List the nodes reached, each after its arguments. It does not recurse: a step can be 10,000 deep."""
     order: list[Node] = []
     seen: set[Node] = set()
     path: list[Node] = []
@@ -230,7 +236,7 @@ def walk(
             if node not in seen:
                 seen.add(node)
                 path.append(node)
-                pending.append(iter(below(node)))
+                pending.append(iter(children(node)))
                 break
         else:
             pending.pop()
@@ -240,33 +246,35 @@ def walk(
 
 
 def walk_until(roots: Iterable[Node], boundary: Container[Node]) -> list[Node]:
-    """As `walk`, reaching the boundary's nodes but nothing behind them."""
+    """Walk a graph as far as the boundary's nodes, and no further."""
     return walk(roots, lambda node: () if node in boundary else node.args)
 
 
 def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[Node]:
-    """The roots rebuilt from the leaves up, with each node replaced by what `rule` gives for it."""
-    done: dict[Node, Node] = {}
-    for node in walk(roots):
-        args = tuple(done[arg] for arg in node.args)
-        if args == node.args:
-            rebuilt = node
-        elif node.op in ELEMENTWISE:
-            rebuilt = broadcast(args[0] if node.op is Op.BROADCAST else apply(node.op, *args), node.type)
-        else:
-            rebuilt = node.with_args(args)
-        done[node] = rule(rebuilt) or rebuilt
-    return [done[root] for root in roots]
+    """Rebuild a graph from the leaves up, simplifying it, and replace each node that `rule` gives one for."""
+    return _rebuilt(roots, rule, _simplified_with_args)
 
 
 def substitute(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[Node]:
-    """As `rewrite`, with nothing simplified."""
+    """Rebuild a graph as `rewrite` does, but simplify nothing."""
+    return _rebuilt(roots, rule, Node.with_args)
+
+
+def _rebuilt(
+    roots: Sequence[Node], rule: Callable[[Node], Node | None], remake: Callable[[Node, Sequence[Node]], Node]
+) -> list[Node]:
     done: dict[Node, Node] = {}
     for node in walk(roots):
         args = tuple(done[arg] for arg in node.args)
-        rebuilt = node if args == node.args else node.with_args(args)
+        rebuilt = node if args == node.args else remake(node, args)
         done[node] = rule(rebuilt) or rebuilt
     return [done[root] for root in roots]
+
+
+def _simplified_with_args(node: Node, args: Sequence[Node]) -> Node:
+    if node.op not in ELEMENTWISE:
+        return node.with_args(args)
+    return broadcast(args[0] if node.op is Op.BROADCAST else apply(node.op, *args), node.type)
 
 
 def dependents(order: Iterable[Node], is_source: Callable[[Node], bool]) -> set[Node]:
@@ -279,36 +287,10 @@ def dependents(order: Iterable[Node], is_source: Callable[[Node], bool]) -> set[
 
 
 def reads_step(node: Node) -> bool:
+    """Whether a node itself reads the step count, as time and moving noise do."""
     return node.op is Op.STEP or (node.op is Op.RANDOM and node.attr.moving)
 
 
 def leaves(roots: Iterable[Node]) -> list[Node]:
     """The parameters and arrays that the roots are made from."""
     return [node for node in walk(roots) if node.op in (Op.PARAM, Op.INPUT)]
-
-
-_current: ContextVar[Budget | None] = ContextVar("budget", default=None)
-
-
-class Budget:
-    """Every node that is made inside `charged`, on this thread, is paid for."""
-
-    current = staticmethod(_current.get)
-
-    def __init__(self, limit: int) -> None:
-        self._limit, self._spent = limit, 0
-
-    def spend(self, count: int = 1) -> None:
-        self._spent += count
-        if self._spent > self._limit:
-            raise MisuseError(
-                f"loops, functions and vectors may unroll to at most {self._limit:,} operations"
-            )
-
-    @contextmanager
-    def charged(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)

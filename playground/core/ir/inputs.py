@@ -18,7 +18,7 @@ MAX_ELEMENTS = 1 << 26
 
 
 class Signature(NamedTuple):
-    """All that reading a preset needs to know of an array."""
+    """An array's shape and whether it is complex: all that reading a preset needs to know of it."""
 
     shape: tuple[int, ...]
     complex: bool = False
@@ -29,6 +29,8 @@ PICTURE = Signature((0, 0, 3))  # of any size, as it is fitted to the grid
 
 @dataclass(frozen=True)
 class Input:
+    """An entry of a preset's `[inputs]`."""
+
     name: str
     kind: Literal["picture", "array"]
     file: str | None = None  # in or below the preset's folder
@@ -38,16 +40,14 @@ class Input:
     help: str = ""
 
     def signature(self, values: Any) -> Signature | None:
-        """None if it has no values."""
+        """The signature of the given values, or else of the declared shape. None if there is neither."""
         if values is None:
             return None if self.shape is None else self._checked(Signature(self.shape))
         if self.kind == "array" and not hasattr(values, "dtype"):
             raise InputError(f"input {self.name!r} is an array, and cannot take a moving picture")
-        return (
-            PICTURE
-            if self.kind == "picture"
-            else self._checked(Signature(values.shape, values.dtype.kind == "c"))
-        )
+        if self.kind == "picture":
+            return PICTURE
+        return self._checked(Signature(values.shape, values.dtype.kind == "c"))
 
     def _checked(self, signature: Signature) -> Signature:
         shape = signature.shape
@@ -68,21 +68,20 @@ class Input:
         return signature
 
     def value(self, signature: Signature) -> Any:
-        """A number, a vector of numbers, a matrix or a field, or a vector of fields, by its count of axes."""
+        """The input in the language: a number, a vector, a matrix or field, or a vector of fields."""
         match signature.shape:
             case ():
                 return make(Op.ELEMENT, self._table(signature), attr=(0, 0))
             case (count,):
-                return Vector(
-                    [make(Op.ELEMENT, self._table(signature), attr=(0, index)) for index in range(count)]
-                )
+                table = self._table(signature)
+                return Vector([make(Op.ELEMENT, table, attr=(0, index)) for index in range(count)])
             case (_, _):
                 plane = self._plane(signature, 0)
                 return plane if signature.complex else StoredMatrix(self._table(signature), plane)
         return Vector([self._plane(signature, index) for index in range(signature.shape[2])])
 
     def arrays(self, values: np.ndarray, grid: Shape) -> Mapping[Node, Callable[[], np.ndarray]]:
-        """Each stored array that `value` may be made from, and a function that gives its cells."""
+        """Map each `INPUT` node that `value` may use to a function that gives its cells."""
         signature = self.signature(values)
         assert signature
         found = {self._table(signature): partial(np.atleast_2d, values)} if values.ndim < 3 else {}
@@ -94,11 +93,11 @@ class Input:
 
     @property
     def colours(self) -> list[Node]:
-        """The stored arrays that a picture is."""
+        """The `INPUT` nodes of a picture's red, green and blue."""
         return [self._plane(PICTURE, index) for index in range(3)]
 
     def is_among(self, leaves: Iterable[Node]) -> bool:
-        """Whether any of these is one of its stored arrays."""
+        """Whether any of these leaves belongs to this input."""
         return any(leaf.attr.partition("[")[0] == f"input {self.name}" for leaf in leaves)
 
     def _table(self, signature: Signature) -> Node:
@@ -109,7 +108,7 @@ class Input:
         return stored(f"input {self.name}[{channel}]", FIELD.with_complex(signature.complex))
 
     def _centred(self, plane: np.ndarray, grid: Shape) -> np.ndarray:
-        """As a list is: about the origin cell, with zero around it."""
+        """Pad an array with zeros to the grid's shape, centred on the origin cell."""
         (rows, cols), (height, width) = plane.shape, grid
         if rows > height or cols > width:
             raise InputError(

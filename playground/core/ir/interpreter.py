@@ -15,7 +15,7 @@ from playground.core.ir.types import Dtype, Shape
 def interpret(
     roots: Sequence[Node], grid: Shape, env: Environment, precision: type = np.float64
 ) -> list[np.ndarray]:
-    """The roots' values, each with two axes. `precision` stands in for float32 and complex64."""
+    """Evaluate the roots, each as a 2-D array. `precision` stands in for float32 and complex64."""
     dtypes = {Dtype.FLOAT32: np.dtype(precision), Dtype.COMPLEX64: np.result_type(precision, np.complex64)}
     values: dict[Node, np.ndarray] = {}
     with np.errstate(all="ignore"):
@@ -28,7 +28,7 @@ def interpret(
 
 
 def over_steps(numbers: Sequence[Node], env: Environment, steps: range) -> list[np.ndarray]:
-    """Numbers that read no field, each at all of these steps at once."""
+    """Evaluate scalars that read no field, at a whole range of steps at once."""
     values: dict[Node, Any] = {}
     with np.errstate(all="ignore"):
         for node in walk(numbers):

@@ -1,4 +1,4 @@
-"""What the operations that are not elementwise mean, in plain NumPy: slow, and easy to check by eye."""
+"""Reference NumPy code for the operations that are not elementwise: slow, and easy to check by eye."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _FAR = 2**30  # beyond this a position has no fraction left, and counts as 0
 
 
 class BatchMember(NamedTuple):
-    """One loop of a batch."""
+    """The parameters and seed of one loop in a batch."""
 
     params: Mapping[str, float]
     seed: int
@@ -33,7 +33,7 @@ class Environment:
 
 @dataclass(frozen=True)
 class Context:
-    """What an operation knows besides its arguments."""
+    """What an operation's reference code is given besides its arguments."""
 
     node: Any
     grid: Shape
@@ -48,12 +48,12 @@ class Context:
         return self.node.shape(self.grid)
 
 
-def _whole(position: Array) -> Array:
+def _as_index(position: Array) -> Array:
     return np.where(np.abs(position) < _FAR, position, 0).astype(np.int64)
 
 
 def inside(index: Array, count: int, edge: Edge) -> Array:
-    """The cell that an index stands for; `count` itself for the zero beyond an edge."""
+    """Map indices into the grid by an edge rule. `count` itself stands for the zero beyond an edge."""
     if edge == "zero":
         return np.where((index >= 0) & (index < count), index, count)
     if edge == "clamp":
@@ -82,7 +82,7 @@ def fy(at: Context) -> Array:
 def random(at: Context, i: Array, j: Array) -> Array:
     """Philox4x32-10 on the counter (i, j, step, stream), keyed by the seed."""
     mask, step = 0xFFFFFFFF, at.env.step if at.attr.moving else 0
-    counter: list[Any] = [_whole(i), _whole(j), step, at.attr.stream]
+    counter: list[Any] = [_as_index(i), _as_index(j), step, at.attr.stream]
     counter = [np.asarray(word & mask).astype(np.uint64) for word in counter]
     high, low = divmod(at.env.seed, 2**32)
     for _ in range(10):
@@ -94,29 +94,29 @@ def random(at: Context, i: Array, j: Array) -> Array:
 
 
 def roll(at: Context, a: Array, down: Array, right: Array) -> Array:
-    return np.roll(a, (_whole(down).item(), _whole(right).item()), (0, 1))
+    return np.roll(a, (_as_index(down).item(), _as_index(right).item()), (0, 1))
 
 
-def _at(a: Array, rows: Array, cols: Array, edge: Edge) -> Array:
+def _cells_at(a: Array, rows: Array, cols: Array, edge: Edge) -> Array:
     return np.pad(a, (0, 1))[inside(rows, a.shape[0], edge), inside(cols, a.shape[1], edge)]
 
 
-def _moved(a: Array, down: int, right: int, edge: Edge) -> Array:
-    return _at(a, np.arange(a.shape[0])[:, None] - down, np.arange(a.shape[1]) - right, edge)
+def _shifted(a: Array, down: int, right: int, edge: Edge) -> Array:
+    return _cells_at(a, np.arange(a.shape[0])[:, None] - down, np.arange(a.shape[1]) - right, edge)
 
 
 def gather(at: Context, a: Array, cols: Array, rows: Array) -> Array:
-    return _at(a, _whole(np.floor(rows)), _whole(np.floor(cols)), at.attr)
+    return _cells_at(a, _as_index(np.floor(rows)), _as_index(np.floor(cols)), at.attr)
 
 
 def sample(at: Context, a: Array, cols: Array, rows: Array) -> Array:
     left, top = np.floor(cols), np.floor(rows)
 
     def along(i: Array) -> Array:
-        first, second = (_at(a, i, _whole(left) + j, at.attr) for j in (0, 1))
+        first, second = (_cells_at(a, i, _as_index(left) + j, at.attr) for j in (0, 1))
         return first + (second - first) * (cols - left)
 
-    upper, lower = (along(_whole(top) + i) for i in (0, 1))
+    upper, lower = (along(_as_index(top) + i) for i in (0, 1))
     return upper + (lower - upper) * (rows - top)
 
 
@@ -125,10 +125,12 @@ def texture(at: Context, words: Array, cols: Array, rows: Array) -> Array:
     picture = words.view(np.uint8)[:, first::stride][:, :count]
 
     def tent(places: Array, reach: float) -> list[tuple[Array, Array]]:
-        near = [_whole(np.floor(places - reach)) + 1 + tap for tap in range(int(np.ceil(2 * reach)))]
+        near = [_as_index(np.floor(places - reach)) + 1 + tap for tap in range(int(np.ceil(2 * reach)))]
         return [(index, np.maximum(reach - abs(index - places), 0)) for index in near]
 
-    taps = [(_at(picture, i, j, "clamp"), a * b) for i, a in tent(rows, down) for j, b in tent(cols, across)]
+    taps = [
+        (_cells_at(picture, i, j, "clamp"), a * b) for i, a in tent(rows, down) for j, b in tent(cols, across)
+    ]
     return np.asarray(sum(level * weight for level, weight in taps) / sum(weight for _, weight in taps))
 
 
@@ -136,13 +138,16 @@ def deposit(at: Context, amount: Array, cols: Array, rows: Array) -> Array:
     left, top, out = np.floor(cols), np.floor(rows), np.zeros(np.add(at.grid, 1), amount.dtype)
     for i, j in np.ndindex(2, 2):
         share = (rows - top if i else 1 - (rows - top)) * (cols - left if j else 1 - (cols - left))
-        cells = inside(_whole(top) + i, at.grid[0], at.attr), inside(_whole(left) + j, at.grid[1], at.attr)
+        cells = (
+            inside(_as_index(top) + i, at.grid[0], at.attr),
+            inside(_as_index(left) + j, at.grid[1], at.attr),
+        )
         np.add.at(out, cells, amount * share)
     return out[:-1, :-1]
 
 
 def _fixed_scale(bound: Array) -> Array:
-    """What brings the bound just short of 2^61."""
+    """The power of two that brings the bound just short of 2^61."""
     return np.asarray(2.0 ** (61 - np.frexp(bound)[1].astype(float)))
 
 
@@ -163,9 +168,9 @@ def taps(at: Context, *weights: Array) -> Array:
 
 
 def convolve(at: Context, a: Array, kernel: Array, *reach: Array) -> Array:
-    """The kernel is a field, centred on its origin cell. `a` is extended as far as that can reach."""
+    """Convolve with a kernel that is a field centred on its origin cell. `a` is extended by its edge rule."""
     (rows, cols), edge = a.shape, getattr(at.attr, "edge", at.attr)
-    extended = _at(a, np.arange(-rows, 2 * rows)[:, None], np.arange(-cols, 2 * cols), edge)
+    extended = _cells_at(a, np.arange(-rows, 2 * rows)[:, None], np.arange(-cols, 2 * cols), edge)
     whole = np.fft.ifft2(np.fft.fft2(extended) * np.fft.fft2(kernel, extended.shape))
     result = whole[rows + rows // 2 :, cols + cols // 2 :][:rows, :cols]
     return result if np.iscomplexobj(a) or np.iscomplexobj(kernel) else result.real
@@ -173,7 +178,7 @@ def convolve(at: Context, a: Array, kernel: Array, *reach: Array) -> Array:
 
 def stencil(at: Context, a: Array, *weights: Array) -> Array:
     rows, cols, edge = at.attr
-    moved = (_moved(a, i - rows // 2, j - cols // 2, edge) for i, j in np.ndindex(rows, cols))
+    moved = (_shifted(a, i - rows // 2, j - cols // 2, edge) for i, j in np.ndindex(rows, cols))
     return np.sum([weight * cells for weight, cells in zip(weights, moved, strict=True)], axis=0)
 
 
@@ -199,7 +204,7 @@ def scan(at: Context, a: Array, weight: Array | None = None) -> Array:
 
 
 def _smear(a: Array, weight: Array) -> Array:
-    """Each cell moves the running value towards itself. It starts from the value that it comes round to."""
+    """A running average that wraps: it starts from the value that it comes round to."""
 
     def run(cells: Array, start: Array) -> Array:
         found = [start]
@@ -212,7 +217,7 @@ def _smear(a: Array, weight: Array) -> Array:
 
 
 def box(at: Context, a: Array, radius: Array) -> Array:
-    (axis, edge), reach = at.attr, _whole(radius).item()
+    (axis, edge), reach = at.attr, _as_index(radius).item()
     count, offsets = a.shape[axis], np.arange(-reach, reach + 1)
     shares = [
         np.bincount(inside(cell + offsets, count, edge), minlength=count + 1)[:count] for cell in range(count)

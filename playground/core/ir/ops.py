@@ -145,14 +145,14 @@ class Conv(NamedTuple):
 
 
 class Matmul(NamedTuple):
-    """One channel of a matrix times a vector. The channels of one product are worked out together."""
+    """Which channel of a matrix-vector product a node is. One product's channels are computed together."""
 
     channel: int
     transposed: bool
 
 
 class Texture(NamedTuple):
-    """Where a picture's samples lie in rows of bytes, and how far its tent filter reaches, in samples."""
+    """The layout of a picture's samples in rows of bytes, and its tent filter's reach, in samples."""
 
     first: int
     stride: int
@@ -162,15 +162,15 @@ class Texture(NamedTuple):
 
 
 class Fft2(NamedTuple):
+    """The attribute of `FFT2`, a transform along both axes."""
+
     inverse: bool
     real: bool  # between a real field and a half spectrum
-    shape: tuple[int, int] | None = (
-        None  # what the preset says that the grid is; lowering checks and drops it
-    )
+    shape: Shape | None = None  # the preset's `s=`, which lowering checks and drops
 
 
 class Fft(NamedTuple):
-    """One axis of a transform."""
+    """The attribute of `FFT`, a transform along one axis."""
 
     axis: int
     inverse: bool
@@ -180,7 +180,7 @@ class Fft(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class CentredArray:
-    """Numbers about the origin cell of a field that is zero elsewhere."""
+    """The attribute of `TABLE`: a kernel or a pattern, centred in a field that is zero elsewhere."""
 
     data: bytes
     shape: Shape
@@ -201,6 +201,7 @@ class CentredArray:
             )
 
     def array(self, grid: Shape, dtype: type = np.float32) -> np.ndarray:
+        """The whole field, at this size."""
         rows, cols = (
             (np.arange(n) - n // 2 + side // 2) % side for n, side in zip(self.shape, grid, strict=True)
         )
@@ -211,7 +212,7 @@ class CentredArray:
 
 @dataclass(frozen=True, repr=False)
 class Palette:
-    """One row of a colour map: RGBA8 pixels, or the levels of one channel."""
+    """The attribute of `PALETTE`: a colour map as one row, of RGBA8 pixels or of one channel's levels."""
 
     data: bytes
     dtype: type = np.uint32

@@ -1,4 +1,4 @@
-"""A preset's parameters: numbers, choices, switches and colours."""
+"""The values that a user sets, and their checks: a preset's parameters, the grid's size and the seed."""
 
 import math
 import operator
@@ -24,9 +24,14 @@ Colour = tuple[float, float, float]
 Setting = Any  # a parameter's value: a `Colour` for a colour, and otherwise a number
 
 
+def is_usable(value: Any) -> Any:
+    """Whether a number, or each of an array's, is finite as a float32."""
+    return abs(value) <= FLOAT32_MAX
+
+
 @dataclass(frozen=True)
 class Param:
-    """`min`, `max` and `step` describe the slider; any finite value may be set."""
+    """A number, choice, switch or colour. `min` and `max` limit only its slider, not its value."""
 
     name: str
     value: Setting
@@ -39,23 +44,24 @@ class Param:
 
     @property
     def operand(self) -> Operand:
+        """The parameter in a graph: one `PARAM` node, or three for a colour."""
         nodes = [param(name) for name in self.numbers(self.value)]
         return Vector(nodes) if self.kind == "colour" else nodes[0]
 
     def numbers(self, value: Setting) -> dict[str, float]:
-        """What its `PARAM` nodes are at this value."""
+        """Split a value into a number for each `PARAM` node, by name."""
         if self.kind == "colour":
             return {f"{self.name}[{index}]": part for index, part in enumerate(value)}
         return {self.name: value}
 
     def setting(self, numbers: Mapping[str, float]) -> Setting:
-        """The value at which its `PARAM` nodes are these."""
+        """Put a value together from the numbers of its `PARAM` nodes."""
         parts = tuple(numbers[name] for name in self.numbers(self.value))
         return parts if self.kind == "colour" else parts[0]
 
     def checked(self, given: object) -> Setting:
-        """A value, an option's name, or either as text, as this parameter's value."""
-        word, number = given.strip().casefold() if isinstance(given, str) else None, _number(given)
+        """Convert a value, an option's name, or either as text, or raise `InputError`."""
+        word, number = given.strip().casefold() if isinstance(given, str) else None, _as_float(given)
         if self.kind == "colour":
             return self._colour(given)
         if self.kind == "switch":
@@ -70,10 +76,9 @@ class Param:
                 f"{self.name} must be one of {', '.join(self.options)} (or 0 to {len(names) - 1}), "
                 f"not {given!r}{suggestion(str(given), self.options)}"
             )
-        if not abs(number) <= FLOAT32_MAX:
-            comma = (
-                "; write the decimal comma as a point" if re.fullmatch(r"[-+]?\d*,\d+", word or "") else ""
-            )
+        if not is_usable(number):
+            has_comma = re.fullmatch(r"[-+]?\d*,\d+", word or "")
+            comma = "; write the decimal comma as a point" if has_comma else ""
             raise InputError(f"{self.name} must be a finite number, such as 0.5, not {given!r}{comma}")
         return number
 
@@ -83,10 +88,10 @@ class Param:
             if isinstance(given, str):
                 text = given.strip().lower()
                 parts = text.strip("[]()").split(",") if "," in text else cmap.Color(text).rgba[:3]
-            red, green, blue = map(_number, parts)
+            red, green, blue = map(_as_float, parts)
             if isinstance(given, str) and _is_in_bytes(text):
                 return red / 255, green / 255, blue / 255
-            if all(abs(part) <= FLOAT32_MAX for part in (red, green, blue)):
+            if all(map(is_usable, (red, green, blue))):
                 return red, green, blue
         raise InputError(
             f'{self.name} must be a colour, such as "#ff8800", "teal" or [1, 0.5, 0], not {given!r}'
@@ -95,19 +100,12 @@ class Param:
 
 def _is_in_bytes(text: str) -> bool:
     """Whether a colour is typed as "255, 128, 0". Small whole numbers, as in "2, 1, 0", are bright light."""
-    return (
-        bool(re.fullmatch(r"[\[(]?[\d\s,]+[\])]?", text))
-        and 8 < max(map(int, re.findall(r"\d+", text))) < 256
-    )
-
-
-def is_usable(value: Any) -> Any:
-    """Whether a number, or each of an array's, is finite as a float32."""
-    return abs(value) <= FLOAT32_MAX
+    only_digits = bool(re.fullmatch(r"[\[(]?[\d\s,]+[\])]?", text))
+    return only_digits and 8 < max(map(int, re.findall(r"\d+", text))) < 256
 
 
 def colour_text(colour: Colour) -> str:
-    """As it may be typed: "#ff8800" where that is exact, and otherwise its three numbers."""
+    """Write a colour as it may be typed: "#ff8800" where that is exact, or else as three numbers."""
     levels = [round(255 * part) for part in colour]
     if all(0 <= level <= 255 and level / 255 == part for level, part in zip(levels, colour, strict=True)):
         return f"#{bytes(levels).hex()}"
@@ -115,7 +113,7 @@ def colour_text(colour: Colour) -> str:
 
 
 def kind_of(value: object) -> Literal["number", "switch", "colour"]:
-    """What a parameter with this value and no options is."""
+    """The kind of a parameter that has this value and no options."""
     if isinstance(value, bool):
         return "switch"
     if isinstance(value, str):
@@ -125,7 +123,7 @@ def kind_of(value: object) -> Literal["number", "switch", "colour"]:
     return "colour" if isinstance(value, str | list) else "number"
 
 
-def _number(given: Any) -> float:
+def _as_float(given: Any) -> float:
     try:
         return float(given)
     except (TypeError, ValueError, OverflowError):
@@ -145,7 +143,7 @@ def checked_shape(shape: Sequence[int]) -> Shape:
 
 
 def parse_size(text: str) -> Shape:
-    """(rows, cols) from `WIDTHxHEIGHT`, or from one number for a square."""
+    """Read `WIDTHxHEIGHT`, or one number for a square, as (rows, cols)."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×*]\s*(\d{1,9})\s*)?", text, re.IGNORECASE)
     if not match:
         raise InputError(f"a size is written WIDTHxHEIGHT, such as 1920x1080, not {text!r}")

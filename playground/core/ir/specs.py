@@ -7,22 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from playground.core.ir import meanings
-from playground.core.ir.ops import (
-    Box,
-    CentredArray,
-    Conv,
-    Edge,
-    Fft,
-    Fft2,
-    Matmul,
-    Op,
-    Palette,
-    Random,
-    Scan,
-    Stencil,
-    Texture,
-)
+from playground.core.ir import meanings, ops
+from playground.core.ir.ops import Edge, Op
 from playground.core.ir.types import FIELD, HALF, SCALAR, Domain, Dtype, Type, join
 
 TypeRule = Callable[[Sequence[Type], Any], Type]  # from the arguments' types and the attribute
@@ -37,6 +23,8 @@ class OpKind(Enum):
 
 @dataclass(frozen=True)
 class Spec:
+    """The definition of one operation."""
+
     kind: OpKind
     meaning: Callable[..., Any]  # of the arguments; unless it is elementwise, a `Context` comes first
     arity: int | None = 0  # None for any number
@@ -59,7 +47,7 @@ def _field(types: Sequence[Type], attr: Any) -> Type:
     return FIELD
 
 
-def _of_the_rest(types: Sequence[Type], attr: Any) -> Type:
+def _real_array(types: Sequence[Type], attr: Any) -> Type:
     return Type(max(join(types[1:]).domain, Domain.FIELD))
 
 
@@ -67,7 +55,7 @@ def _reduced(types: Sequence[Type], axis: int | None) -> Type:
     return types[0].reduced(axis)
 
 
-def _scanned(types: Sequence[Type], scan: Scan) -> Type:
+def _scanned(types: Sequence[Type], scan: ops.Scan) -> Type:
     return types[0].with_dtype(Dtype.FLOAT64) if scan.kind == "wide" else types[0]
 
 
@@ -76,14 +64,14 @@ def _joined_as(dtype: Dtype) -> TypeRule:
 
 
 def _gathered(types: Sequence[Type], attr: Any) -> Type:
-    return _of_the_rest(types, attr).with_dtype(types[0].dtype)
+    return _real_array(types, attr).with_dtype(types[0].dtype)
 
 
 def _looked_up(types: Sequence[Type], attr: Any) -> Type:
     return types[1].with_dtype(types[0].dtype)
 
 
-def _transformed(types: Sequence[Type], fft: Fft | Fft2) -> Type:
+def _transformed(types: Sequence[Type], fft: ops.Fft | ops.Fft2) -> Type:
     if fft.real:
         return FIELD if fft.inverse else HALF.with_complex(True)
     return types[0]
@@ -93,7 +81,7 @@ def _leaf(meaning: Callable[[meanings.Context], Any], attr: Any = None) -> Spec:
     return Spec(OpKind.LEAF, meaning, attr=attr)
 
 
-def _cell(
+def _elementwise(
     meaning: Callable[..., Any], cost: int = 1, result: TypeRule | None = _joined, *, complex: bool = False
 ) -> Spec:
     arity = meaning.nin if isinstance(meaning, np.ufunc) else meaning.__code__.co_argcount
@@ -101,7 +89,7 @@ def _cell(
 
 
 def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
-    """Unlike real + 1j * imag, this keeps an infinite part out of the other."""
+    """Make complex numbers. Unlike real + 1j * imag, this keeps an infinite part out of the other."""
     parts = np.stack(np.broadcast_arrays(real, imag), axis=-1)
     return parts.view(np.result_type(parts, np.complex64))[..., 0]
 
@@ -113,53 +101,53 @@ SPECS: dict[Op, Spec] = {
     Op.CONST: _leaf(lambda at: at.attr, float | complex),
     Op.PARAM: _leaf(lambda at: at.env.params[at.attr], str),
     Op.INPUT: _leaf(lambda at: at.env.arrays[at.node], str),
-    Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), CentredArray),
-    Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), Palette),
+    Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), ops.CentredArray),
+    Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), ops.Palette),
     Op.STEP: _leaf(lambda at: at.env.step),
     Op.COL: _leaf(meanings.col),
     Op.ROW: _leaf(meanings.row),
-    Op.BROADCAST: _cell(lambda a: a, 0, None, complex=True),
-    Op.ADD: _cell(np.add, complex=True),
-    Op.SUBTRACT: _cell(np.subtract, complex=True),
-    Op.MULTIPLY: _cell(np.multiply, complex=True),
-    Op.DIVIDE: _cell(np.divide, 8, complex=True),
-    Op.NEGATIVE: _cell(np.negative, complex=True),
-    Op.REMAINDER: _cell(np.remainder, 50),
-    Op.FLOOR_DIVIDE: _cell(np.floor_divide, 60),
-    Op.POWER: _cell(np.power, 70),
-    Op.LESS: _cell(np.less),
-    Op.LESS_EQUAL: _cell(np.less_equal),
-    Op.EQUAL: _cell(np.equal, 1, _real, complex=True),
-    Op.NOT_EQUAL: _cell(np.not_equal, 1, _real, complex=True),
-    Op.AND: _cell(np.logical_and, 2),
-    Op.OR: _cell(np.logical_or, 2),
-    Op.WHERE: _cell(lambda condition, yes, no: np.where(condition != 0, yes, no), 2, complex=True),
-    Op.MINIMUM: _cell(np.minimum),
-    Op.MAXIMUM: _cell(np.maximum),
-    Op.ABS: _cell(np.abs, 4, _real, complex=True),
-    Op.SIGN: _cell(np.sign, 3),
-    Op.FLOOR: _cell(np.floor),
-    Op.CEIL: _cell(np.ceil),
-    Op.ROUND: _cell(np.rint),
-    Op.SQRT: _cell(np.sqrt, 8),
-    Op.EXP: _cell(np.exp, 10),
-    Op.EXPM1: _cell(np.expm1, 25),
-    Op.LOG: _cell(np.log, 25),
-    Op.LOG1P: _cell(np.log1p, 30),
-    Op.SIN: _cell(np.sin, 60),
-    Op.COS: _cell(np.cos, 60),
-    Op.TAN: _cell(np.tan, 60),
-    Op.SINH: _cell(np.sinh, 25),
-    Op.COSH: _cell(np.cosh, 15),
-    Op.TANH: _cell(np.tanh, 18),
-    Op.ARCTAN2: _cell(np.arctan2, 50),
-    Op.HYPOT: _cell(np.hypot, 25),
-    Op.COMPLEX: _cell(_pair, 0, _complex),
-    Op.REAL: _cell(lambda z: z.real, 0, _real, complex=True),
-    Op.IMAG: _cell(lambda z: z.imag, 0, _real, complex=True),
-    Op.CONJ: _cell(np.conjugate, complex=True),
+    Op.BROADCAST: _elementwise(lambda a: a, 0, None, complex=True),
+    Op.ADD: _elementwise(np.add, complex=True),
+    Op.SUBTRACT: _elementwise(np.subtract, complex=True),
+    Op.MULTIPLY: _elementwise(np.multiply, complex=True),
+    Op.DIVIDE: _elementwise(np.divide, 8, complex=True),
+    Op.NEGATIVE: _elementwise(np.negative, complex=True),
+    Op.REMAINDER: _elementwise(np.remainder, 50),
+    Op.FLOOR_DIVIDE: _elementwise(np.floor_divide, 60),
+    Op.POWER: _elementwise(np.power, 70),
+    Op.LESS: _elementwise(np.less),
+    Op.LESS_EQUAL: _elementwise(np.less_equal),
+    Op.EQUAL: _elementwise(np.equal, 1, _real, complex=True),
+    Op.NOT_EQUAL: _elementwise(np.not_equal, 1, _real, complex=True),
+    Op.AND: _elementwise(np.logical_and, 2),
+    Op.OR: _elementwise(np.logical_or, 2),
+    Op.WHERE: _elementwise(lambda condition, yes, no: np.where(condition != 0, yes, no), 2, complex=True),
+    Op.MINIMUM: _elementwise(np.minimum),
+    Op.MAXIMUM: _elementwise(np.maximum),
+    Op.ABS: _elementwise(np.abs, 4, _real, complex=True),
+    Op.SIGN: _elementwise(np.sign, 3),
+    Op.FLOOR: _elementwise(np.floor),
+    Op.CEIL: _elementwise(np.ceil),
+    Op.ROUND: _elementwise(np.rint),
+    Op.SQRT: _elementwise(np.sqrt, 8),
+    Op.EXP: _elementwise(np.exp, 10),
+    Op.EXPM1: _elementwise(np.expm1, 25),
+    Op.LOG: _elementwise(np.log, 25),
+    Op.LOG1P: _elementwise(np.log1p, 30),
+    Op.SIN: _elementwise(np.sin, 60),
+    Op.COS: _elementwise(np.cos, 60),
+    Op.TAN: _elementwise(np.tan, 60),
+    Op.SINH: _elementwise(np.sinh, 25),
+    Op.COSH: _elementwise(np.cosh, 15),
+    Op.TANH: _elementwise(np.tanh, 18),
+    Op.ARCTAN2: _elementwise(np.arctan2, 50),
+    Op.HYPOT: _elementwise(np.hypot, 25),
+    Op.COMPLEX: _elementwise(_pair, 0, _complex),
+    Op.REAL: _elementwise(lambda z: z.real, 0, _real, complex=True),
+    Op.IMAG: _elementwise(lambda z: z.imag, 0, _real, complex=True),
+    Op.CONJ: _elementwise(np.conjugate, complex=True),
     # (i, j): two uniform numbers in (0, 1), as one complex value
-    Op.RANDOM: Spec(_GATHER, meanings.random, 2, lambda *_: FIELD.with_complex(True), Random, cost=70),
+    Op.RANDOM: Spec(_GATHER, meanings.random, 2, lambda *_: FIELD.with_complex(True), ops.Random, cost=70),
     # (a, down, right)
     Op.ROLL: Spec(_GATHER, meanings.roll, 3, _first, cost=15, stored_args=1),
     # (a, col, row), bilinearly
@@ -169,11 +157,11 @@ SPECS: dict[Op, Spec] = {
     # (table), with a row and a column
     Op.ELEMENT: Spec(_GATHER, lambda at, a: a[at.attr], 1, lambda *_: SCALAR, tuple[int, int], stored_args=1),
     # (matrix, *channels). It is a loop, so its cost is that of its code and not of its time
-    Op.MATMUL: Spec(_GATHER, meanings.matmul, None, _of_the_rest, Matmul, cost=1, stored_args=1),
+    Op.MATMUL: Spec(_GATHER, meanings.matmul, None, _real_array, ops.Matmul, cost=1, stored_args=1),
     # (a, kernel, reach down, reach right): the kernel is zero beyond that reach of its origin cell
     Op.CONVOLVE: Spec(_GATHER, meanings.convolve, 4, _field, Edge, cost=400, stored_args=2),
     # (bytes, col, row): a level from 0 to 255. The bytes lie four to a cell
-    Op.TEXTURE: Spec(_GATHER, meanings.texture, 3, _field, Texture, cost=120, stored_args=1),
+    Op.TEXTURE: Spec(_GATHER, meanings.texture, 3, _field, ops.Texture, cost=120, stored_args=1),
     # (table, value): the nearest entry of one row, for a value in 0..1. A palette's entries are pixels
     Op.LOOKUP: Spec(_GATHER, meanings.lookup, 2, _looked_up, cost=10, stored_args=1),
     # (red, green, blue): values in 0..1 as a pixel
@@ -183,34 +171,32 @@ SPECS: dict[Op, Spec] = {
     Op.MIN: Spec(_COLLECTIVE, meanings.reduction(np.min), 1, _reduced, int | None),
     Op.MAX: Spec(_COLLECTIVE, meanings.reduction(np.max), 1, _reduced, int | None),
     # (a), or (a, weight) for a smear
-    Op.SCAN: Spec(_COLLECTIVE, meanings.scan, None, _scanned, Scan),
+    Op.SCAN: Spec(_COLLECTIVE, meanings.scan, None, _scanned, ops.Scan),
     # (a, radius): a mean along an axis
-    Op.BOX: Spec(_COLLECTIVE, meanings.box, 2, _first, Box),
+    Op.BOX: Spec(_COLLECTIVE, meanings.box, 2, _first, ops.Box),
     # (a, *weights)
-    Op.STENCIL: Spec(_COLLECTIVE, meanings.stencil, None, _field, Stencil),
+    Op.STENCIL: Spec(_COLLECTIVE, meanings.stencil, None, _field, ops.Stencil),
     # (amount, col, row): the transpose of SAMPLE
     Op.DEPOSIT: Spec(_COLLECTIVE, meanings.deposit, 3, _field, Edge),
-    Op.FFT2: Spec(_COLLECTIVE, meanings.fft2, 1, _transformed, Fft2, takes_complex=True),
+    Op.FFT2: Spec(_COLLECTIVE, meanings.fft2, 1, _transformed, ops.Fft2, takes_complex=True),
     Op.WIDTH: _leaf(lambda at: at.grid[1]),
     Op.HEIGHT: _leaf(lambda at: at.grid[0]),
     Op.FX: _leaf(meanings.fx),
     Op.FY: _leaf(meanings.fy),
     # (choice, *branches)
-    Op.CHOOSE: Spec(
-        _GATHER, lambda at, i, *options: options[int(i.item())], None, _joined, takes_complex=True
-    ),
+    Op.CHOOSE: Spec(_GATHER, lambda at, i, *arms: arms[int(i.item())], None, _joined, takes_complex=True),
     # (*weights), with their shape: a list, as a field that holds it about the origin cell
     Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
     # (a, kernel)
-    Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, Conv, takes_complex=True),
-    Op.TO_FLOAT32: _cell(lambda a: a, 1, _real),
-    Op.TO_FLOAT64: _cell(lambda a: a, 1, _joined_as(Dtype.FLOAT64)),
+    Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, ops.Conv, takes_complex=True),
+    Op.TO_FLOAT32: _elementwise(lambda a: a, 1, _real),
+    Op.TO_FLOAT64: _elementwise(lambda a: a, 1, _joined_as(Dtype.FLOAT64)),
     # A buffer of its own for the result with this index
     Op.COPY: Spec(_GATHER, lambda at, a: a, 1, _first, int, takes_complex=True),
-    Op.FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
-    Op.LIBRARY_FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, Fft, takes_complex=True),
+    Op.FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, ops.Fft, takes_complex=True),
+    Op.LIBRARY_FFT: Spec(_COLLECTIVE, meanings.fft, 1, _transformed, ops.Fft, takes_complex=True),
     # (wide scan, radius): BOX, as the difference of two running sums
-    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, Box, 60, 1),
+    Op.BOX_OF_SUMS: Spec(_GATHER, meanings.box_of_sums, 2, _field, ops.Box, 60, 1),
     # (amount, col, row, bound) and (sums, bound): DEPOSIT in fixed point. No sum exceeds the bound
     Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.fixed_deposit, 4, _joined_as(Dtype.INT64), Edge),
     Op.FROM_FIXED: Spec(_GATHER, meanings.from_fixed, 2, _real, cost=8),

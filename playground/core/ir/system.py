@@ -20,6 +20,8 @@ GraphRewrite = Callable[[Sequence[Node]], Sequence[Node]]
 
 @dataclass(frozen=True)
 class Field:
+    """A named part of a loop's state, with one channel or several."""
+
     name: str
     value: Operand  # the field as the step finds it
     starts: tuple[Node, ...]  # one for each channel
@@ -27,12 +29,12 @@ class Field:
 
     @property
     def channels(self) -> tuple[Node, ...]:
-        """The stored arrays that it is."""
+        """The `INPUT` node of each channel."""
         return vectors.channels(self.value)
 
     @cached_property
     def signal(self) -> Node:
-        """Itself, or the brightness of its channels: what has one spectrum."""
+        """The field as one channel, of which a spectrum can be shown."""
         return vectors.signal(self.value)
 
     @property
@@ -44,7 +46,7 @@ class Field:
         return len(self.channels) == 3 and not self.value.type.complex
 
     def shape(self, grid: Shape) -> tuple[int, ...]:
-        """In Python and in files."""
+        """The shape of its array in Python and in files, with channels last."""
         return (*grid, len(self.value)) if isinstance(self.value, Vector) else grid
 
     def nbytes(self, grid: Shape) -> int:
@@ -90,7 +92,7 @@ class System:
         return replace(self, rewrites=(*self.rewrites, rewrite))
 
     def rewritten(self, roots: Sequence[Node]) -> tuple[Node, ...]:
-        """Any graphs over this system's values, after its rewrites."""
+        """Apply the system's rewrites to any graphs over its values."""
         for rewrite in self.rewrites:
             roots = rewrite(roots)
         return tuple(roots)

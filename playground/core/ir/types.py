@@ -8,15 +8,16 @@ Shape = tuple[int, int]
 
 
 def blocks_for(count: int, each: int) -> int:
+    """The number of blocks of `each` items that hold `count`: a division, rounded up."""
     return -(-count // each)
 
 
 class MisuseError(Exception):
-    """A value was used where it does not fit; the checker adds the place."""
+    """A value used where it does not fit. The checker adds its place in the preset."""
 
 
 class Domain(IntEnum):
-    """What a value is laid over. Where two meet, the later one wins."""
+    """The kind of grid that a value is laid over. Where two meet, the later one wins."""
 
     SCALAR = 0
     FREQUENCY = 1  # made from fx and fy alone: it takes the layout of the spectrum that it meets
@@ -25,7 +26,7 @@ class Domain(IntEnum):
 
 
 class Dtype(Enum):
-    """What each cell of a value is. A preset's values are of the first two."""
+    """The type of one cell. A preset's own values are float32 or complex64."""
 
     FLOAT32 = "float32"
     COMPLEX64 = "complex64"
@@ -37,7 +38,7 @@ class Dtype(Enum):
 
     @property
     def words(self) -> int:
-        """Its size, in words of four bytes."""
+        """The size of a cell, in 32-bit words."""
         return 1 if self in (Dtype.FLOAT32, Dtype.UINT32) else 2
 
 
@@ -75,6 +76,7 @@ class Type:
         return self.with_dtype(Dtype.COMPLEX64 if complex else Dtype.FLOAT32)
 
     def reduced(self, axis: int | None) -> "Type":
+        """The type after a reduction along an axis, or along both for None."""
         rows, cols = self.rows and axis == 1, self.cols and axis == 0
         return Type(self.domain if rows or cols else Domain.SCALAR, self.dtype, rows, cols)
 
@@ -86,6 +88,7 @@ HALF = Type(Domain.HALF)
 
 
 def table_type(extent: Shape, dtype: Dtype = Dtype.FLOAT32) -> Type:
+    """The type of an array with a shape of its own, whatever the grid's is."""
     return Type(Domain.FIELD, dtype, extent=extent)
 
 

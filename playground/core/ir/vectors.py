@@ -1,7 +1,7 @@
 """Vectors and matrices of graph nodes. They exist only while a preset is read: the graph has the channels."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from playground.core.ir import builders
@@ -55,6 +55,7 @@ class Matrix:
         return self._rows[index]
 
     def kernel(self) -> Node:
+        """The list as a convolution kernel."""
         weights = [self.row(index).channels for index in range(self.shape[0])]
         if any(weight.type.domain is not Domain.SCALAR for row in weights for weight in row):
             raise MisuseError(
@@ -68,10 +69,11 @@ class Matrix:
         return apply(Op.COMPLEX, builders.taps(real), builders.taps(imag))
 
     def field(self) -> Node:
-        """It lies about the origin cell, and the field is zero elsewhere."""
+        """The list as a field: centred on the origin cell, and zero elsewhere."""
         return self.kernel()
 
     def times(self, vector: Vector, *, transposed: bool) -> Vector:
+        """The product `self @ vector`, or `vector @ self` if `transposed`."""
         rows = [self.row(index).channels for index in range(self.shape[0])]
         return Vector([dot(Vector(row), vector) for row in (zip(*rows, strict=True) if transposed else rows)])
 
@@ -98,9 +100,7 @@ class StoredMatrix(Matrix):
                 self.times(Vector([apply(part, z) for z in vector.channels]), transposed=transposed)
                 for part in (Op.REAL, Op.IMAG)
             )
-            return Vector(
-                [apply(Op.COMPLEX, *parts) for parts in zip(real.channels, imag.channels, strict=True)]
-            )
+            return each(partial(apply, Op.COMPLEX), real, imag)
         spectrum = vector.type.domain is Domain.HALF
         given = [
             broadcast(each, Type(Domain.HALF)) if spectrum else as_field(each) for each in vector.channels
@@ -116,26 +116,21 @@ def channels(value: Operand) -> tuple[Node, ...]:
 
 
 def each(function: Callable[..., Node], *values: Any) -> Any:
-    """The function of each channel in turn. As in NumPy, a lone value or channel serves for all."""
+    """Map a function over the channels of vectors. As in NumPy, a lone value or channel is broadcast."""
     lengths = {len(value) for value in values if isinstance(value, Vector)}
     if not lengths:
         return function(*values)
     if len(lengths - {1}) > 1:
         raise MisuseError(f"the channels do not match: {' and '.join(map(str, sorted(lengths - {1})))}")
-    return Vector(
-        [
-            function(
-                *(
-                    value.channels[index % len(value)] if isinstance(value, Vector) else value
-                    for value in values
-                )
-            )
-            for index in range(max(lengths))
-        ]
-    )
+
+    def channel(value: Any, index: int) -> Any:
+        return value.channels[index % len(value)] if isinstance(value, Vector) else value
+
+    return Vector([function(*(channel(value, index) for value in values)) for index in range(max(lengths))])
 
 
 def total(value: Operand) -> Node:
+    """The sum of the channels."""
     return reduce(Node.__add__, channels(value))
 
 
@@ -148,7 +143,7 @@ def luma(colour: Vector) -> Node:
 
 
 def signal(value: Operand) -> Node:
-    """One value that stands for all the channels, where only one can be looked at."""
+    """Reduce a value to one channel: the luma of three, or else the mean."""
     if isinstance(value, Node):
         return value
     return luma(value) if len(value) == 3 else total(value) / len(value)

@@ -1,4 +1,4 @@
-"""Holds each node to its spec, so that a faulty pass is caught where it acts and not in a kernel."""
+"""Checks each node against its spec, so that a faulty pass is caught where it acts and not in a kernel."""
 
 from collections.abc import Container, Iterable
 from typing import Any, Literal, get_args, get_origin
@@ -10,7 +10,7 @@ from playground.core.ir.types import MisuseError, join
 
 
 class InvalidGraphError(Exception):
-    """A fault of this program's, never of a preset's."""
+    """A bug in the compiler. No preset should be able to cause one."""
 
 
 def verify(roots: Iterable[Node], forbidden: Container[Op] = ()) -> None:

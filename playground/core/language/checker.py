@@ -1,4 +1,4 @@
-"""Statements: assignments, loops and functions. Loops are unrolled, and functions are inlined."""
+"""Checks statements, and turns them into graphs. Loops are unrolled, and functions are inlined."""
 
 import ast
 import inspect
@@ -13,38 +13,39 @@ from playground.core.ir.graph import Budget, Node, as_field, broadcast
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language import hints, sequences
-from playground.core.language.expressions import MAX_UNROLLED, Definition, Expressions, Tree
+from playground.core.language.expressions import MAX_UNROLLED, ExpressionChecker, Tree, UserFunction
 from playground.core.language.source import MAX_NODES, PresetError, Snippet, parse
 
-_COUNTS = "the left and right of '=' must have as many names as values"
+_COUNT_MISMATCH = "the left and right of '=' must have as many names as values"
 
 
 class _Returned(NamedTuple):
     value: Any
 
 
-class Checker(Expressions):
+class Checker(ExpressionChecker):
     """Reads the pieces of one preset, which share its limits and its count of random calls."""
 
     def __init__(self, choices: Mapping[str, tuple[str, ...]], inputs: Mapping[str, bool]) -> None:
         super().__init__(choices, inputs)
         self.assignments: Counter[str] = Counter()  # to each field, by the last statements read
-        self.names_after_a_field = False  # whether those went on to name anything else
-        self._nodes = 0
+        self.named_after_a_field = False  # whether those assigned a temporary after a field
+        self._node_count = 0
         self._parsed: dict[Snippet, list[ast.stmt]] = {}
         self._fields: Mapping[str, Operand] = {}
-        self._finals: Mapping[str, int] = {}
+        self._final_counts: Mapping[str, int] = {}
         self._calls: list[ast.AST] = []
 
     def value(self, source: Snippet, scope: Mapping[str, Any]) -> Any:
-        """Of one expression."""
+        """Read one expression. A nested list stays a matrix."""
         with self._reading(replace(source, code=source.code.strip()), dict(scope)) as statements:
             if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
                 raise self._source.error("one expression is needed here, such as 0.1 * noise()", 1, 0)
             value = self._value(statements[0].value)
-            return value if isinstance(value, vectors.Matrix) else self._numeric(value, statements[0])
+            return value if isinstance(value, vectors.Matrix) else self._as_operand(value, statements[0])
 
     def expression(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
+        """Read one expression. A nested list becomes a field."""
         value = self.value(source, scope)
         try:
             return value.field() if isinstance(value, vectors.Matrix) else value
@@ -52,28 +53,30 @@ class Checker(Expressions):
             raise source.error(str(error), 1, 0) from None
 
     def unrolling(self) -> AbstractContextManager[None]:
-        """What is read inside this counts towards the limit on unrolled work."""
+        """Count what is read inside this towards the limit on unrolled work."""
         return self._budget.charged()
 
-    def definitions(self, source: Snippet) -> dict[str, Definition]:
-        """The step's functions, for what is read before the step."""
+    def definitions(self, source: Snippet) -> dict[str, UserFunction]:
+        """Collect the step's functions, which starts and inputs may call before the step is read."""
         with self._reading(source, {}) as statements:
             found = [each for each in statements if isinstance(each, ast.FunctionDef)]
-            return {each.name: Definition(each.name, each, source, (), None) for each in found}
+            return {each.name: UserFunction(each.name, each, source, (), None) for each in found}
 
     def statements(
         self,
         source: Snippet,
         scope: Mapping[str, Any],
         fields: Mapping[str, Operand],
-        finals: Mapping[str, int] | None = None,
+        final_counts: Mapping[str, int] | None = None,
     ) -> dict[str, Any]:
-        """The scope after the statements have run.
+        """Read statements, and return the scope after them.
 
-        A field that has been assigned as often as `finals` says goes back to being its entry in `fields`.
+        A field that has been assigned as often as `final_counts` says reverts to its entry in `fields`.
         """
-        names, self._fields, self._finals, self.assignments = dict(scope), fields, finals or {}, Counter()
-        self._budget = Budget(MAX_UNROLLED) if finals else self._budget  # the same work is not paid for twice
+        names, self.assignments = dict(scope), Counter()
+        self._fields, self._final_counts = fields, final_counts or {}
+        if final_counts:  # this is a second reading, and the same work is not paid for twice
+            self._budget = Budget(MAX_UNROLLED)
         with self._reading(source, names) as statements:
             self._block(statements)
         return names
@@ -83,8 +86,8 @@ class Checker(Expressions):
         self._source, self._scope = source, ChainMap(names)
         if source not in self._parsed:
             self._parsed[source], count = parse(source)
-            self._nodes += count
-        if self._nodes > MAX_NODES:
+            self._node_count += count
+        if self._node_count > MAX_NODES:
             raise source.error(f"the preset has more than {MAX_NODES:,} nodes, which is the limit", 1, 0)
         try:
             yield self._parsed[source]
@@ -114,7 +117,7 @@ class Checker(Expressions):
                         if returned := self._block(body):
                             return returned
             case ast.If(test, yes, no):
-                return self._block(yes if self._holds(test, hints.NO_IF, statement) else no)
+                return self._block(yes if self._constant_condition(test, hints.NO_IF, statement) else no)
             case ast.FunctionDef(name, decorator_list=[]):
                 self._bind(name, self._define(name, statement), statement)
             case ast.Return(value) if self._calls and value:
@@ -137,13 +140,13 @@ class Checker(Expressions):
                     sequences.items(value) if isinstance(value, tuple | Vector | vectors.Matrix) else [value]
                 )
                 if len(values) != len(parts):
-                    raise self._error(f"{_COUNTS}, not {len(parts)} and {len(values)}", target)
+                    raise self._error(f"{_COUNT_MISMATCH}, not {len(parts)} and {len(values)}", target)
                 written = given.elts if isinstance(given, ast.Tuple | ast.List) else []
                 trees = written if len(written) == len(parts) else [None] * len(parts)
                 for part, each, tree in zip(parts, values, trees, strict=True):
                     self._assign(part, each, tree)
             case ast.Subscript(ast.Name(name) as whole, index):
-                vector, place, new = self._value(whole), self._index(index), self._numeric(value, target)
+                vector, place, new = self._value(whole), self._index(index), self._as_operand(value, target)
                 with self._at(target), self._budget.charged():
                     changed = _with_channels(vector, place, new)
                 self._bind(name, changed, target)
@@ -151,22 +154,22 @@ class Checker(Expressions):
                 raise self._error(hints.INSTEAD.get(type(target), "only names can be assigned to"), target)
 
     def _bind(self, name: str, value: Any, tree: Tree, given: ast.expr | None = None) -> None:
-        """Inside a function or a comprehension every name is local, as in Python."""
+        """Assign to a name. Inside a function or a comprehension every name is local, as in Python."""
         if name in self._fields and len(self._scope.maps) == 1:
             if isinstance(value, tuple):
-                raise self._error(_COUNTS, tree)
+                raise self._error(_COUNT_MISMATCH, tree)
             with self._at(tree), self._charged_for([self._fields[name]]):
-                value = _fitted(name, self._numeric(value, given or tree), self._fields[name])
+                value = _fit_to_field(name, self._as_operand(value, given or tree), self._fields[name])
             self.assignments[name] += 1
-            if self.assignments[name] == self._finals.get(name):
+            if self.assignments[name] == self._final_counts.get(name):
                 value = self._fields[name]
         else:
-            self.names_after_a_field |= bool(self.assignments) and len(self._scope.maps) == 1
-            value = self._as_written(value, given)
+            self.named_after_a_field |= bool(self.assignments) and len(self._scope.maps) == 1
+            value = self._keep_float(value, given)
         self._scope[name] = value
 
-    def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> Definition:
-        return Definition(name, tree, self._source, self._scope.maps[:-1], self._defaults(tree))  # type: ignore[arg-type]
+    def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> UserFunction:
+        return UserFunction(name, tree, self._source, self._scope.maps[:-1], self._defaults(tree))  # type: ignore[arg-type]
 
     def _defaults(self, tree: ast.FunctionDef | ast.Lambda) -> dict[str, Any]:
         args = tree.args
@@ -176,11 +179,11 @@ class Checker(Expressions):
             raise self._error("two arguments have the same name", tree)
         named = args.args[len(args.args) - len(args.defaults) :]
         return {
-            arg.arg: self._as_written(self._value(default), default)
+            arg.arg: self._keep_float(self._value(default), default)
             for arg, default in zip(named, args.defaults, strict=True)
         }
 
-    def _run(self, function: Definition, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any:
+    def _inline(self, function: UserFunction, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any:
         tree, outside = function.tree, (self._source, self._scope)
         if tree in self._calls:
             raise self._error(
@@ -188,13 +191,11 @@ class Checker(Expressions):
             )
         self._calls.append(tree)
         try:
-            self._source, self._scope = (
-                function.source,
-                ChainMap({}, *function.enclosing, self._scope.maps[-1]),
-            )
+            self._source = function.source
+            self._scope = ChainMap({}, *function.enclosing, self._scope.maps[-1])
             with self._budget.charged():
                 defaults = self._defaults(tree) if function.defaults is None else function.defaults
-                self._scope.update(_bound(function, defaults, args, keywords))
+                self._scope.update(_bind_arguments(function, defaults, args, keywords))
                 if isinstance(tree, ast.Lambda):
                     return self._value(tree.body)
                 self._budget.spend(len(tree.body))
@@ -212,8 +213,8 @@ class Checker(Expressions):
             self._calls.pop()
 
 
-def _bound(
-    function: Definition, defaults: Mapping[str, Any], args: list[Any], keywords: dict[str, Any]
+def _bind_arguments(
+    function: UserFunction, defaults: Mapping[str, Any], args: list[Any], keywords: dict[str, Any]
 ) -> dict[str, Any]:
     names, plain = [arg.arg for arg in function.tree.args.args], inspect.Parameter
     signature = inspect.Signature(
@@ -226,6 +227,7 @@ def _bound(
 
 
 def _with_channels(vector: Any, index: Any, new: Operand) -> Vector:
+    """A copy of a vector with the channels at an index or a slice replaced."""
     if not isinstance(vector, Vector):
         raise MisuseError(hints.NO_INDEXING)
     channels, place = list(vector.channels), sequences.place(index, len(vector))
@@ -237,7 +239,8 @@ def _with_channels(vector: Any, index: Any, new: Operand) -> Vector:
     return Vector(channels)
 
 
-def _fitted(name: str, value: Operand, field: Operand) -> Operand:
+def _fit_to_field(name: str, value: Operand, field: Operand) -> Operand:
+    """Check that a field can hold a value, and broadcast the value to the field's type."""
     have, wanted = len(vectors.channels(value)), len(vectors.channels(field))
     if have not in (1, wanted):
         hint = f"give it channels = {have} in [fields], or " if isinstance(field, Node) else ""

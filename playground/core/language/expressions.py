@@ -1,4 +1,4 @@
-"""Expressions, from syntax tree to values. Only the syntax handled here and in `checker.py` is allowed."""
+"""Checks expressions, and turns them into graphs. Only the syntax here and in `checker.py` is allowed."""
 
 import ast
 from abc import ABC, abstractmethod
@@ -49,7 +49,7 @@ Tree = ast.expr | ast.stmt
 
 
 @dataclass(frozen=True, eq=False)
-class Definition:
+class UserFunction:
     """A `def` or a `lambda`. Its body is read again for each call."""
 
     name: str
@@ -59,8 +59,8 @@ class Definition:
     defaults: Mapping[str, Any] | None  # None if the step has not reached it, as for a start
 
 
-class Expressions(ABC):
-    """A value is a node, a vector, a matrix, a tuple, a function, text, True, False or None."""
+class ExpressionChecker(ABC):
+    """Evaluates syntax to a node, vector, matrix, tuple, function, text, True, False or None."""
 
     def __init__(self, choices: Mapping[str, tuple[str, ...]], inputs: Mapping[str, bool]) -> None:
         self.stream = 0
@@ -72,10 +72,12 @@ class Expressions(ABC):
         self._scope: ChainMap[str, Any]
 
     @abstractmethod
-    def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> Definition: ...
+    def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> UserFunction: ...
 
     @abstractmethod
-    def _run(self, function: Definition, args: list[Any], keywords: dict[str, Any], call: Tree) -> Any: ...
+    def _inline(
+        self, function: UserFunction, args: list[Any], keywords: dict[str, Any], call: Tree
+    ) -> Any: ...
 
     @abstractmethod
     def _assign(self, target: ast.expr, value: Any, given: ast.expr | None = None) -> None: ...
@@ -95,16 +97,16 @@ class Expressions(ABC):
             case ast.Name(name):
                 return self._name(name, tree)
             case ast.BinOp():
-                return self._chain(tree)
+                return self._binary_chain(tree)
             case ast.UnaryOp(ast.Not(), operand):
-                return not self._holds(operand, hints.INSTEAD[ast.Not], tree)
+                return not self._constant_condition(operand, hints.INSTEAD[ast.Not], tree)
             case ast.UnaryOp(op, operand):
                 return self._each(_UNARY[type(op)], [self._operand(operand)], tree)
             case ast.BoolOp(op, parts):
-                holding = [self._holds(part, hints.INSTEAD[ast.BoolOp], tree) for part in parts]
+                holding = [self._constant_condition(part, hints.INSTEAD[ast.BoolOp], tree) for part in parts]
                 return all(holding) if isinstance(op, ast.And) else any(holding)
             case ast.IfExp(test, yes, no):
-                return self._value(yes if self._holds(test, hints.NO_IF, tree) else no)
+                return self._value(yes if self._constant_condition(test, hints.NO_IF, tree) else no)
             case ast.Compare():
                 return self._comparison(tree)
             case ast.Tuple(items):
@@ -130,12 +132,12 @@ class Expressions(ABC):
         )
 
     def _operand(self, tree: ast.expr) -> Operand:
-        return self._numeric(self._value(tree), tree)
+        return self._as_operand(self._value(tree), tree)
 
-    def _numeric(self, value: Any, tree: Tree) -> Operand:
+    def _as_operand(self, value: Any, tree: Tree) -> Operand:
         if isinstance(value, Node | Vector):
             return value
-        if isinstance(value, Definition | Function):
+        if isinstance(value, UserFunction | Function):
             usage = value.usage if isinstance(value, Function) else f"{value.name}(...)"
             raise self._error(f"{value.name!r} is a function; call it as {usage}", tree)
         if not isinstance(value, bool | Matrix):
@@ -143,8 +145,8 @@ class Expressions(ABC):
         with self._at(tree):
             return as_node(value) if isinstance(value, bool) else value.field()
 
-    def _holds(self, test: ast.expr, otherwise: str, tree: Tree) -> bool:
-        """A condition that is settled as the preset is read."""
+    def _constant_condition(self, test: ast.expr, otherwise: str, tree: Tree) -> bool:
+        """Evaluate a condition as the preset is read, or fail with the reason `otherwise`."""
         value = self._value(test)
         if isinstance(value, bool):
             return value
@@ -172,11 +174,12 @@ class Expressions(ABC):
             for part in ast.walk(tree)
         )
 
-    def _as_written(self, value: Any, tree: ast.expr | None) -> Any:
-        """The value to keep under a name. One that could pass for an axis stays a float, if it was one."""
+    def _keep_float(self, value: Any, tree: ast.expr | None) -> Any:
+        """The value to store under a name. `1.` stays a float, so that `max(a, b)` sees no axis."""
         return value.attr if tree and _is_axis(value) and self._is_float(tree) else value
 
-    def _chain(self, tree: ast.expr) -> Any:
+    def _binary_chain(self, tree: ast.expr) -> Any:
+        """Evaluate `a + b + ...` in a loop, since a long sum is too deep to recurse over."""
         links = []
         while isinstance(tree, ast.BinOp):
             links.append(tree)
@@ -200,8 +203,8 @@ class Expressions(ABC):
         if type(op) not in OPERATORS:
             raise self._error(hints.INSTEAD.get(type(op), "this operator is not allowed in a preset"), tree)
         sides = [
-            self._numeric(left, getattr(tree, "left", tree)),
-            self._numeric(right, getattr(tree, "right", tree)),
+            self._as_operand(left, getattr(tree, "left", tree)),
+            self._as_operand(right, getattr(tree, "right", tree)),
         ]
         return self._each(OPERATORS[type(op)], sides, tree)
 
@@ -210,7 +213,8 @@ class Expressions(ABC):
             return vectors.each(function, *values)
 
     def _charged_for(self, values: Collection[Any]) -> Any:
-        """What is written out in full is limited by its own length, and costs nothing."""
+        """A context that charges the budget, unless all the values are single ones."""
+        # What is written out in full is already limited by its own length.
         plain = all(value is None or isinstance(value, Node | str | bool) for value in values)
         return nullcontext() if plain else self._budget.charged()
 
@@ -250,7 +254,7 @@ class Expressions(ABC):
             with self._budget.charged():
                 for value in self._unpacked(loops[0].iter):
                     self._assign(loops[0].target, value, loops[0].iter)
-                    if all(self._holds(test, hints.NO_IF, test) for test in loops[0].ifs):
+                    if all(self._constant_condition(test, hints.NO_IF, test) for test in loops[0].ifs):
                         found += self._comprehension(item, loops[1:])
         finally:
             self._scope = outer
@@ -261,11 +265,11 @@ class Expressions(ABC):
             reason = hints.INSTEAD.get(type(tree.func), "only functions can be called; is a * missing?")
             raise self._error(reason, tree)
         name, own = tree.func.id, self._scope.get(tree.func.id)
-        function = own if isinstance(own, Definition | Function) else FUNCTIONS.get(name)
+        function = own if isinstance(own, UserFunction | Function) else FUNCTIONS.get(name)
         if name == "has" and not function:
             return self._has(tree)
         if not function and name not in sequences.BUILT_INS:
-            defined = [key for key, value in self._scope.items() if isinstance(value, Definition)]
+            defined = [key for key, value in self._scope.items() if isinstance(value, UserFunction)]
             hint = hints.for_function(name, [*FUNCTIONS, *sequences.BUILT_INS], defined)
             hint = "; is a * missing?" if name in self._scope else hint
             raise self._error(f"unknown function {name!r}{hint}", tree)
@@ -279,17 +283,17 @@ class Expressions(ABC):
                 return sequences.call(name, args, keywords)
         if function.name in _ACROSS_CHANNELS and [type(arg) for arg in tree.args] == [ast.GeneratorExp]:
             args, keywords = [self._list(list(args[0]), tree)], {"axis": as_node(2)} | keywords
-        if isinstance(function, Definition):
+        if isinstance(function, UserFunction):
             if len(args) == len(tree.args):
-                args = list(map(self._as_written, args, tree.args))
-            keywords = dict(zip(keywords, map(self._as_written, keywords.values(), written), strict=True))
-        elif function.name in ("min", "max") and len(args) > 1 and self._compares(function.name, args, tree):
+                args = list(map(self._keep_float, args, tree.args))
+            keywords = dict(zip(keywords, map(self._keep_float, keywords.values(), written), strict=True))
+        elif function.name in ("min", "max") and self._is_elementwise(function.name, args, tree):
             function = FUNCTIONS[f"{function.name}imum"]
         return self._invoke(function, args, keywords, tree)
 
-    def _compares(self, name: str, args: list[Any], tree: ast.Call) -> bool:
+    def _is_elementwise(self, name: str, args: list[Any], tree: ast.Call) -> bool:
         """Whether `min` or `max` compares its arguments cell by cell, as in a shader, or takes an axis."""
-        second = args[1]
+        second = args[1] if len(args) > 1 else None
         if second is None or isinstance(second, tuple):
             return False
         axes = second.channels if isinstance(second, Vector) else (second,)
@@ -309,19 +313,16 @@ class Expressions(ABC):
         return False
 
     def _invoke(
-        self, function: Definition | Function, args: list[Any], keywords: dict[str, Any], tree: Tree
+        self, function: UserFunction | Function, args: list[Any], keywords: dict[str, Any], tree: Tree
     ) -> Any:
-        if isinstance(function, Definition):
-            return self._run(function, args, keywords, tree)
+        if isinstance(function, UserFunction):
+            return self._inline(function, args, keywords, tree)
 
         def passed(value: Any) -> Any:
-            if not isinstance(value, Definition | Function):
+            if not isinstance(value, UserFunction | Function):
                 return value
-            arity = (
-                len(value.tree.args.args) - len(value.tree.args.defaults)
-                if isinstance(value, Definition)
-                else 1
-            )
+            own = value.tree.args if isinstance(value, UserFunction) else None
+            arity = len(own.args) - len(own.defaults) if own else 1
             return Callback(value.name, arity, lambda *given: self._invoke(value, list(given), {}, tree))
 
         stream, self.stream = Stream(self.stream), self.stream + function.random
@@ -353,6 +354,7 @@ class Expressions(ABC):
 
     @contextmanager
     def _at(self, tree: Tree) -> Iterator[None]:
+        """Report a `MisuseError` raised inside this at the tree's place."""
         try:
             yield
         except (MisuseError, OverflowError) as error:

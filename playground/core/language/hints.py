@@ -63,8 +63,8 @@ VALUE_RECIPES = {
     "gl_FragCoord": "[col, row]", "uv": "[col / width, row / height]",
 }
 _VECTORS = ("vec2", "vec3", "vec4", "array", "stack", "concatenate", "solid")
-# These are no slips, so a near name would be a wrong answer.
-_ELSEWHERE = {
+# These are not typos, so a near name would be a wrong answer.
+_IN_OTHER_LIBRARIES = {
     *np.__all__, *dir(math), "dst", "dst2", "idst2", "hfft2", "ihfft2", "ihfft", "radian",
     "exp1", "expi", "expn", "rgb_to_hsl",
 }
@@ -72,31 +72,33 @@ _ELSEWHERE = {
 
 
 def for_function(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:
+    """The hint that ends the message about an unknown function."""
     if name in _VECTORS:
         return "; a vector is a list, such as [r, g, b] or [*c, alpha]"
     if name in SYNONYMS:
         return f"; did you mean {SYNONYMS[name]!r}?"
     if name in RECIPES:
         return f"; write {RECIPES[name]}"
-    if name in _ELSEWHERE:
+    if name in _IN_OTHER_LIBRARIES:
         return "; the language does not have it"
     return suggestion(name, [*own, *_mistyped(name, built_in)])
 
 
 def for_value(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:
+    """The hint that ends the message about an unknown name."""
     if name in VALUE_RECIPES:
         return f"; did you mean {VALUE_RECIPES[name]!r}?"
     return suggestion(name, [*own, *_mistyped(name, built_in)]) or "; assign it first, or add it to [params]"
 
 
 def _mistyped(name: str, known: Collection[str]) -> list[str]:
-    if name == "beta":  # a Greek letter, not a slip for `beat`
+    if name == "beta":  # a Greek letter, not a typo of `beat`
         return []
-    return [each for each in known if _is_slip(name.casefold(), each)]
+    return [each for each in known if _is_typo(name.casefold(), each)]
 
 
-def _is_slip(typed: str, meant: str) -> bool:
-    """Looser likeness would offer `t` for `dt`, or `log` for `logit`."""
+def _is_typo(typed: str, meant: str) -> bool:
+    """Whether one word is a typo of another. A looser test would offer `t` for `dt`, or `log` for `logit`."""
     if abs(len(typed) - len(meant)) > 1:
         return False
     if len(meant) < 4:  # one more letter makes another word, as in `phi` or `expi`

@@ -11,6 +11,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.params import FLOAT32_MAX, Param
 from playground.core.ir.types import Domain
 from playground.core.ir.vectors import Operand
+from playground.core.language.outline import is_number, is_range
 from playground.errors import InputError
 
 MAX_NOTES, MAX_LETTERS = 4, 200
@@ -26,18 +27,20 @@ class Scale(NamedTuple):
     log: bool = False
 
     def share(self, value: float) -> float:
+        """How far along the scale a value lies, from 0 to 1."""
         if self.log:
             return math.log(value / self.start) / math.log(self.end / self.start)
         return (value - self.start) / (self.end - self.start)
 
     def value(self, share: float) -> float:
+        """The value that lies this far along the scale."""
         if self.log:
             return float(self.start * (self.end / self.start) ** share)
         return self.start + share * (self.end - self.start)
 
 
 class Axes(NamedTuple):
-    """The middle of each scale lies on the centre cell. `y` starts at the top."""
+    """A view's two scales. The middle of each lies on the centre cell, and `y` starts at the top."""
 
     x: Scale | None
     y: Scale | None
@@ -72,19 +75,20 @@ class NoteValue(NamedTuple):
 
 @dataclass(frozen=True)
 class Note:
+    """A line of text with live numbers in it. If it has a `when`, it shows only while that is not zero."""
+
     parts: tuple[str | NoteValue, ...]
     when: Node | None = None
 
     @property
     def nodes(self) -> tuple[Node, ...]:
-        figures = tuple(part.node for part in self.parts if isinstance(part, NoteValue))
-        return figures if self.when is None else (*figures, self.when)
+        numbers = tuple(part.node for part in self.parts if isinstance(part, NoteValue))
+        return numbers if self.when is None else (*numbers, self.when)
 
     def words(self, values: Mapping[Node, float]) -> str:
-        """Empty while it does not apply, or a value is still to come."""
-        if any(node not in values for node in self.nodes) or (
-            self.when is not None and not values[self.when]
-        ):
+        """The note's text. It is empty while the note does not apply, or a value is still to come."""
+        known = all(node in values for node in self.nodes)
+        if not known or (self.when is not None and not values[self.when]):
             return ""
         return "".join(
             part if isinstance(part, str) else part.words(values[part.node]) for part in self.parts
@@ -116,10 +120,10 @@ def read_legend(
     params: Mapping[str, Param],
     read: Callable[[str], Operand],
 ) -> Legend:
-    """From a view's keys. `limits` are its colour map's, if it has one, and `read` checks an expression."""
+    """Read a view's legend. `limits` are its colour map's, if it has one, and `read` checks an expression."""
     if "unit" in table and limits is None:
         raise InputError("unit names a colour bar, and this view has no colour map")
-    bar = ColourBar.even(*limits, _short(table["unit"])) if limits and "unit" in table else None
+    bar = ColourBar.even(*limits, _checked_text(table["unit"])) if limits and "unit" in table else None
     given = table.get("note", [])
     entries = [given] if isinstance(given, str) else given
     if len(entries) > MAX_NOTES:
@@ -131,7 +135,7 @@ def read_legend(
 
 
 def _axes(table: Mapping[str, Any]) -> Axes:
-    if table.keys() == {"zoom"} and _is_number(table["zoom"]) and table["zoom"] >= 1 / FLOAT32_MAX:
+    if table.keys() == {"zoom"} and is_number(table["zoom"]) and table["zoom"] >= 1 / FLOAT32_MAX:
         return Axes.of_spectrum(table["zoom"])
     log = table.get("log", False)
     if not table.keys() & {"x", "y"} or table.keys() - {"x", "y", "unit", "log"} or type(log) is not bool:
@@ -141,11 +145,11 @@ def _axes(table: Mapping[str, Any]) -> Axes:
         )
     x = _scale(table["x"], log=log) if "x" in table else None
     y = _scale(table["y"], log=False) if "y" in table else None
-    return Axes(x, y, _short(table.get("unit", "")))
+    return Axes(x, y, _checked_text(table.get("unit", "")))
 
 
 def _scale(ends: object, *, log: bool) -> Scale:
-    if not (isinstance(ends, list) and len(ends) == 2 and all(map(_is_number, ends)) and ends[0] != ends[1]):
+    if not is_range(ends):
         raise InputError("an axis is two different numbers, such as [0, 1]")
     if log and min(ends) < 1 / FLOAT32_MAX:
         raise InputError("a log axis needs numbers above 0")
@@ -163,20 +167,16 @@ def _note(entry: object, params: Mapping[str, Param], read: Callable[[str], Oper
             raise InputError(f"a note needs one real number, as mean(a) is, and {text!r} is not")
         return value
 
-    def figure(text: str) -> NoteValue:
+    def note_value(text: str) -> NoteValue:
         node = number(text)
         return NoteValue(node, next((each.options for each in params.values() if each.operand is node), ()))
 
-    pieces = re.split(r"\{([^{}]*)\}", _short(table["text"]))
-    parts = tuple(figure(piece) if index % 2 else piece for index, piece in enumerate(pieces))
-    return Note(parts, number(_short(table["when"])) if "when" in table else None)
+    pieces = re.split(r"\{([^{}]*)\}", _checked_text(table["text"]))
+    parts = tuple(note_value(piece) if index % 2 else piece for index, piece in enumerate(pieces))
+    return Note(parts, number(_checked_text(table["when"])) if "when" in table else None)
 
 
-def _short(text: object) -> str:
+def _checked_text(text: object) -> str:
     if not isinstance(text, str) or len(text) > MAX_LETTERS:
         raise InputError(f"a note or a unit is text in quotes, of at most {MAX_LETTERS} characters")
     return " ".join(text.split())
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) <= FLOAT32_MAX

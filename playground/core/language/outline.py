@@ -1,4 +1,4 @@
-"""A preset's TOML: its keys, parameters and inputs. Its expressions are left as text, for `reader.py`."""
+"""Reads a preset's TOML, and checks its keys, parameters and inputs. Its code is left for `reader.py`."""
 
 import keyword
 import re
@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from playground.core.ir.inputs import Input
-from playground.core.ir.params import FLOAT32_MAX, Param, kind_of
+from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
 from playground.core.language.source import Document, PresetError
 from playground.errors import InputError, suggestion
@@ -18,17 +18,18 @@ from playground.errors import InputError, suggestion
 FORMAT = 1
 MAX_BYTES = 256 * 1024
 MAX_INPUTS = 32
+MAX_KEY_PARTS = 8  # a preset needs three. tomllib's time and memory grow with their square
 
 _NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
-_KINDS = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
+_TYPE_NAMES = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
 _Keys = dict[str, tuple[type, ...]]
-_TOP: _Keys = {
+_TOP_KEYS: _Keys = {
     **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size", "step"), _TEXT),
     **dict.fromkeys(("format", "order", "seed", "speed"), _NUMBER),
     **dict.fromkeys(("fields", "inputs", "params", "views", "finish", "measures"), _TABLE),
 }
 FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
-_INPUT: _Keys = {
+_INPUT_KEYS: _Keys = {
     "kind": _TEXT,
     "file": _TEXT,
     "key": _TEXT,
@@ -36,7 +37,7 @@ _INPUT: _Keys = {
     "shape": _LIST,
     "help": _TEXT,
 }
-_PARAM: _Keys = {
+_PARAM_KEYS: _Keys = {
     "value": (*_NUMBER, *_TEXT, bool, *_LIST),
     "min": _NUMBER,
     "max": _NUMBER,
@@ -45,7 +46,7 @@ _PARAM: _Keys = {
     "options": _LIST,
     "bind": _TEXT,
 }
-_FINISH: _Keys = {"value": (*_NUMBER, *_TEXT, bool), "bind": _TEXT}
+_FINISH_KEYS: _Keys = {"value": (*_NUMBER, *_TEXT, bool), "bind": _TEXT}
 MEASURE_KEYS: _Keys = {"value": _TEXT}
 VIEW_KEYS: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LIST}
 VIEW_KEYS |= {"axes": _TABLE, "unit": _TEXT, "note": _TEXT + _LIST}
@@ -76,6 +77,25 @@ FINISH_CONTROLS = {
 }  # fmt: skip
 
 
+_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
+_DOT = r"[ \t]*+\.[ \t]*+"
+# Comments and long strings are passed over, so that the dots in them do not count.
+_TOKEN = re.compile(
+    rf"""\#.*|"{{3}}(?:[^"\\]|\\(?s:.)|"(?!""))*+"*|'{{3}}(?:[^']|'(?!''))*+'*"""
+    rf"|{_PART}(?:{_DOT}{_PART}){{,{MAX_KEY_PARTS - 1}}}+(?P<more>{_DOT}{_PART})?"
+)
+
+
+def loads(text: str) -> dict[str, Any]:
+    """Parse TOML as `tomllib.loads` does, but refuse a dotted key with too many parts."""
+    for token in _TOKEN.finditer(text):
+        if token["more"]:
+            lines = text[: token.start()].split("\n")
+            place = f"at line {len(lines)}, column {len(lines[-1]) + 1}"
+            raise ValueError(f"a key may have at most {MAX_KEY_PARTS} parts ({place})")
+    return tomllib.loads(text)
+
+
 @lru_cache(maxsize=128)
 def read_outline(text: str, file: str = "preset") -> "Outline":
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
@@ -84,16 +104,17 @@ def read_outline(text: str, file: str = "preset") -> "Outline":
 
 
 class Outline:
+    """A preset whose TOML has been checked, but not its code. `top` is the file's top-level table."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
         self.top = self._toml()
         self._check_format(self.top)
-        self._check_keys(self.top, _TOP, required=("step", "fields"))
+        self._check_keys(self.top, _TOP_KEYS, required=("step", "fields"))
         self.params = {
             each.name: each for each in (self._param(*entry) for entry in self.top.get("params", {}).items())
         }
-        if len(self.top.get("inputs", {})) > MAX_INPUTS:
-            raise document.error(f"a preset may have at most {MAX_INPUTS} inputs", document.find("inputs"))
+        self.check_count("inputs", MAX_INPUTS)
         self.inputs = {
             each.name: each for each in (self._input(*entry) for entry in self.top.get("inputs", {}).items())
         }
@@ -133,31 +154,36 @@ class Outline:
         for key, value in table.items():
             with self.at(*path, key):
                 if key not in keys:
-                    raise InputError(
-                        f"unknown key {key!r}{suggestion(key, keys) or '; there are: ' + ', '.join(keys)}"
-                    )
+                    hint = suggestion(key, keys) or f"; there are: {', '.join(keys)}"
+                    raise InputError(f"unknown key {key!r}{hint}")
                 if type(value) not in keys[key]:
-                    raise InputError(
-                        f"{key} must be {' or '.join(_KINDS[kind] for kind in keys[key] if kind in _KINDS)}"
-                    )
-                if type(value) in _NUMBER and not abs(value) <= FLOAT32_MAX:
+                    allowed = " or ".join(_TYPE_NAMES[kind] for kind in keys[key] if kind in _TYPE_NAMES)
+                    raise InputError(f"{key} must be {allowed}")
+                if type(value) in _NUMBER and not is_usable(value):
                     raise InputError(f"{key} must be a finite number")
         for key in required:
             if key not in table:
                 hint = "; it goes above the first [table]" if key == "step" else ""
                 raise self.document.error(f"{key!r} is missing{hint}", self.document.find(*path))
 
+    def check_count(self, section: str, most: int) -> None:
+        with self.at(section):
+            if len(self.top.get(section, {})) > most:
+                raise InputError(f"a preset may have at most {most} {section}")
+
     def entry(self, given: Any, keys: _Keys, *path: str) -> dict[str, Any]:
-        """A table, or a bare value that stands for the table's first key."""
+        """Check an entry, and return it as a table. A bare value stands for the first of the `keys`."""
         main = next(iter(keys))
         table = given if isinstance(given, dict) else {main: given}
         self._check_keys(table, keys, *path, required=() if "options" in table else (main,))
         return table
 
     def finish(self, name: str) -> dict[str, Any]:
-        return self.entry(self.top["finish"][name], _FINISH, "finish", name)
+        """The checked entry of one control in `[finish]`."""
+        return self.entry(self.top["finish"][name], _FINISH_KEYS, "finish", name)
 
     def identifier(self, section: str, name: str) -> str:
+        """Check that a key can be a name in the language, and normalise it."""
         # Python reads names in this normal form, so `µ` typed either way is one name.
         normal = unicodedata.normalize("NFKC", name)
         if not normal.isidentifier() or keyword.iskeyword(normal):
@@ -166,7 +192,7 @@ class Outline:
         return normal
 
     def _param(self, key: str, given: Any) -> Param:
-        name, table = self.identifier("params", key), self.entry(given, _PARAM, "params", key)
+        name, table = self.identifier("params", key), self.entry(given, _PARAM_KEYS, "params", key)
         with self.at("params", key):
             options = tuple(table.get("options", ()))
             if "options" in table and not (options and all(isinstance(option, str) for option in options)):
@@ -184,7 +210,7 @@ class Outline:
             return Param(name, value, low, high, table.get("step", 0), table.get("help", ""))
 
     def _input(self, key: str, given: Any) -> Input:
-        name, table = self.identifier("inputs", key), self.entry(given, _INPUT, "inputs", key)
+        name, table = self.identifier("inputs", key), self.entry(given, _INPUT_KEYS, "inputs", key)
         with self.at("inputs", key):
             kind, shape = table["kind"].strip().lower(), table.get("shape")
             if kind not in ("picture", "array"):
@@ -194,20 +220,14 @@ class Outline:
             if shape is not None and (kind != "array" or not all(type(side) is int for side in shape)):
                 raise InputError("shape is for an array, and is a list of whole numbers such as [16, 48]")
             default = str(table["default"]) if "default" in table else None
-            found = Input(
-                name,
-                kind,
-                table.get("file"),
-                table.get("key"),
-                default,
-                shape and tuple(shape),
-                table.get("help", ""),
-            )
-            found.signature(None)
+            file, shape = table.get("file"), shape and tuple(shape)
+            found = Input(name, kind, file, table.get("key"), default, shape, table.get("help", ""))
+            found.signature(None)  # checks the declared shape
             return found
 
     @contextmanager
     def at(self, *path: str) -> Iterator[None]:
+        """Report any mistake made inside this at the place that these keys lead to."""
         try:
             yield
         except PresetError:
@@ -216,21 +236,11 @@ class Outline:
             raise self.document.error(str(error), self.document.find(*path)) from None
 
 
-MAX_KEY_PARTS = 8  # a preset needs three. tomllib's time and memory grow with their square
-_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
-_DOT = r"[ \t]*+\.[ \t]*+"
-# Comments and long strings are passed over, so that the dots in them do not count.
-_TOKEN = re.compile(
-    rf"""\#.*|"{{3}}(?:[^"\\]|\\(?s:.)|"(?!""))*+"*|'{{3}}(?:[^']|'(?!''))*+'*"""
-    rf"|{_PART}(?:{_DOT}{_PART}){{,{MAX_KEY_PARTS - 1}}}+(?P<more>{_DOT}{_PART})?"
-)
+def is_number(value: Any) -> bool:
+    """Whether a TOML value is a number that is finite as a float32."""
+    return type(value) in _NUMBER and is_usable(value)
 
 
-def loads(text: str) -> dict[str, Any]:
-    """As `tomllib.loads`, with mistakes worded as it words them."""
-    for token in _TOKEN.finditer(text):
-        if token["more"]:
-            lines = text[: token.start()].split("\n")
-            place = f"at line {len(lines)}, column {len(lines[-1]) + 1}"
-            raise ValueError(f"a key may have at most {MAX_KEY_PARTS} parts ({place})")
-    return tomllib.loads(text)
+def is_range(ends: object) -> TypeGuard[list[float]]:
+    """Whether a TOML value is a list of two different numbers."""
+    return isinstance(ends, list) and len(ends) == 2 and all(map(is_number, ends)) and ends[0] != ends[1]

@@ -1,4 +1,4 @@
-"""What a checked preset holds."""
+"""`Preset`, the result of reading a preset file, and the checks of its measures and bindings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -69,20 +69,20 @@ class Preset(System):
         return frozenset(leaves([*self.updates.values(), *(node for group in groups for node in group)]))
 
     def expression(self, text: str, name: str = "expression") -> Operand:
-        """Any expression over this preset's values, as a view would read it."""
+        """Read any expression over this preset's values, as a view would."""
         return self._read(Snippet.alone(text, name), self.scope)
 
     def measure(self, name: str, text: str) -> Node:
         return as_measure(name, self.expression(text, f"measure {name}"))
 
     def binding(self, name: str, text: str | Snippet) -> dict[Node, Node]:
-        """Each `PARAM` node of a slider, and what this expression makes it."""
+        """Read a slider's binding. Map each of its `PARAM` nodes to the graph that it follows."""
         if name not in self.sliders:
             raise UnknownNameError("parameter", name, self.sliders)
         slider = self.sliders[name]
         source = Snippet.alone(text, f"binding of {name}") if isinstance(text, str) else text
         own = {name.removeprefix("finish."): slider.operand}
-        return _followed(slider, self._read(source, {**self.scope, **own}))
+        return _checked_binding(slider, self._read(source, {**self.scope, **own}))
 
     def _read(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
@@ -93,7 +93,12 @@ class Preset(System):
         return value
 
 
+def make_checker(params: Mapping[str, Param], inputs: Mapping[str, bool]) -> Checker:
+    return Checker({each.name: each.options for each in params.values() if each.options}, inputs)
+
+
 def as_measure(name: str, value: Operand) -> Node:
+    """Check that a value is one real number, and return it as a scalar node."""
     if name == "step":
         raise InputError("a measure cannot be called 'step', which is the column of the steps")
     value = vectors.each(builders.as_scalar, value)
@@ -110,12 +115,8 @@ def as_measure(name: str, value: Operand) -> Node:
     return value
 
 
-def make_checker(params: Mapping[str, Param], inputs: Mapping[str, bool]) -> Checker:
-    return Checker({each.name: each.options for each in params.values() if each.options}, inputs)
-
-
-def _followed(slider: Param, value: Operand) -> dict[Node, Node]:
-    """Each of the slider's `PARAM` nodes, and what it follows."""
+def _checked_binding(slider: Param, value: Operand) -> dict[Node, Node]:
+    """Check that a slider can follow a value, and pair their channels."""
     value = vectors.each(builders.as_scalar, value)
     own, given = vectors.channels(slider.operand), vectors.channels(value)
     if slider.kind == "choice":
@@ -128,7 +129,7 @@ def _followed(slider: Param, value: Operand) -> dict[Node, Node]:
 
 
 def resolve_bindings(bound: Mapping[Node, Node]) -> dict[Node, Node]:
-    """In a binding, its own name is the slider's value, and another bound slider's is what that follows."""
+    """Substitute bindings into the others that name them. A slider's own name stays its own value."""
     needs = {
         node: [leaf for leaf in leaves([value]) if leaf in bound and leaf is not node]
         for node, value in bound.items()

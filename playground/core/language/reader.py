@@ -10,7 +10,7 @@ from typing import Any
 from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node, as_field, as_node, broadcast, dependents, stored, walk
 from playground.core.ir.inputs import Input, Signature
-from playground.core.ir.params import DEFAULT_SHAPE, FLOAT32_MAX, Param, checked_seed, parse_size
+from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_seed, parse_size
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import FIELD, Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
@@ -22,6 +22,7 @@ from playground.core.language.outline import (
     MEASURE_KEYS,
     VIEW_KEYS,
     Outline,
+    is_range,
     read_outline,
 )
 from playground.core.language.preset import (
@@ -44,7 +45,7 @@ MAX_MEASURES = 32
 
 
 def read_preset(text: str, file: str = "preset", inputs: Mapping[str, Any] | None = None) -> Preset:
-    """`file` names the text in messages, and its stem names the preset. Only the inputs' shapes count."""
+    """Read and check a preset. `file` names it, in messages too. Only the shapes of the `inputs` matter."""
     outline, given = read_outline(text, file), inputs or {}
     for name in given.keys() - outline.inputs.keys():
         raise UnknownNameError("input", name, outline.inputs)
@@ -53,11 +54,13 @@ def read_preset(text: str, file: str = "preset", inputs: Mapping[str, Any] | Non
 
 @lru_cache(maxsize=128)
 def _read(outline: Outline, signatures: tuple[Signature | None, ...]) -> Preset:
-    with rle.sharing_limit():
+    with rle.shared_cell_limit():
         return _Reader(outline, dict(zip(outline.inputs, signatures, strict=True))).preset()
 
 
 class _Reader:
+    """Turns the code in an outline into graphs: inputs, starts, the step, then views and measures."""
+
     def __init__(self, outline: Outline, signatures: Mapping[str, Signature | None]) -> None:
         self.outline, self.document, self.signatures = outline, outline.document, signatures
         self.checker = make_checker(outline.params, {name: bool(each) for name, each in signatures.items()})
@@ -87,7 +90,7 @@ class _Reader:
             for name, value in after.items()
             if name not in fields and value is not before.get(name)
         }
-        named |= self._of_final_fields(named, before, values)
+        named |= self._final_temporaries(named, before, values)
         checker.stream = VIEW_STREAMS
         shown = self._views(top.get("views", {}), before | named, fields)
         name = PurePath(self.document.name).stem
@@ -98,7 +101,7 @@ class _Reader:
         with at("speed"):
             if not 0 < top.get("speed", 60) <= 1e6:
                 raise InputError("speed is in steps a second, above 0 and at most a million")
-        finishing, bound = self._finish(), self._bound()
+        controls, bound = self._finish(), self._binding_texts()
         preset = Preset(
             name=name,
             text=self.document.text,
@@ -113,13 +116,13 @@ class _Reader:
             seed=seed,
             speed=top.get("speed", 60),
             params=self.outline.params,
-            finish=finishing,
+            finish=controls,
             bindings={name: text for name, (text, _) in bound.items()},
             inputs=self.outline.inputs,
             given=frozenset(name for name, each in self.signatures.items() if each),
             fields=fields,
             updates=updates,
-            temporaries=_operands(named),
+            temporaries=_showable(named),
             views=shown,
             measures=self._measures(top.get("measures", {}), before | named),
             legends=self._legends(shown, before | named),
@@ -134,6 +137,9 @@ class _Reader:
             resolve_bindings(followed)
         return preset
 
+    def _expression(self, text: str, scope: Mapping[str, Any], *path: str) -> Operand:
+        return self.checker.expression(Snippet.within(self.document, text, *path), scope)
+
     def _finish(self) -> dict[str, Param]:
         controls = dict(FINISH_CONTROLS)
         for name in self.outline.top.get("finish", {}):
@@ -144,7 +150,7 @@ class _Reader:
                 controls[name] = replace(controls[name], value=value)
         return controls
 
-    def _bound(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+    def _binding_texts(self) -> dict[str, tuple[str, tuple[str, ...]]]:
         """Each binding's text, and the keys that lead to it."""
         return {
             prefix + self.outline.identifier(section, key): (entry["bind"], (section, key, "bind"))
@@ -154,6 +160,7 @@ class _Reader:
         }
 
     def _input(self, declared: Input, scope: Mapping[str, Any]) -> Any:
+        """An input's value in the language: its stored arrays if it is given, or else its default."""
         if signature := self.signatures[declared.name]:
             return declared.value(signature)
         source = Snippet.within(self.document, declared.default or "0", "inputs", declared.name, "default")
@@ -168,15 +175,13 @@ class _Reader:
     def _fields(
         self, entries: dict[str, Any], functions: Mapping[str, Any], given: Mapping[str, Any]
     ) -> dict[str, Field]:
-        if not 1 <= len(entries) <= MAX_FIELDS:
-            reason = f'[fields] needs from 1 to {MAX_FIELDS} fields, such as a = "noise()"'
-            raise self.document.error(reason, self.document.find("fields"))
+        with self.outline.at("fields"):
+            if not 1 <= len(entries) <= MAX_FIELDS:
+                raise InputError(f'[fields] needs from 1 to {MAX_FIELDS} fields, such as a = "noise()"')
         fields: dict[str, Field] = {}
         for key, entry in entries.items():
-            name, table = (
-                self.outline.identifier("fields", key),
-                self.outline.entry(entry, FIELD_KEYS, "fields", key),
-            )
+            name = self.outline.identifier("fields", key)
+            table = self.outline.entry(entry, FIELD_KEYS, "fields", key)
             room = MAX_FIELD_CHANNELS - sum(len(each.channels) for each in fields.values())
             with self.outline.at("fields", key):
                 if name in given:
@@ -192,10 +197,10 @@ class _Reader:
         return fields
 
     def _start(self, table: dict[str, Any], key: str, scope: Mapping[str, Any], room: int) -> Operand:
-        """One expression is read again for each of the channels, so that each has noise of its own."""
+        """Read a field's start. One expression is read again for each channel, so each has its own noise."""
 
         def read(text: object) -> Any:
-            return self.checker.expression(Snippet.within(self.document, str(text), "fields", key), scope)
+            return self._expression(str(text), scope, "fields", key)
 
         given, count = table["start"], table.get("channels")
         if count is not None and (type(count) is not int or count < 1):
@@ -213,31 +218,32 @@ class _Reader:
             )
         return start
 
-    def _of_final_fields(
+    def _final_temporaries(
         self, named: Mapping[str, Any], before: Mapping[str, Any], fields: Mapping[str, Operand]
     ) -> dict[str, Operand]:
         """The temporaries that are made only from what the step leaves in the fields, as of the present step.
 
         The step is read again, with each field's last assignment giving the field itself.
         """
-        finals = self.checker.assignments
-        if not (named and self.checker.names_after_a_field):
+        final_counts = self.checker.assignments
+        if not (named and self.checker.named_after_a_field):
             return {}
-        stale = {name: vectors.each(lambda node: stored("stale", node.type), fields[name]) for name in finals}
+        stale = {
+            name: vectors.each(lambda node: stored("stale", node.type), fields[name]) for name in final_counts
+        }
         self.checker.stream = STEP_STREAMS
-        after = _operands(self.checker.statements(self.step, {**before, **stale}, fields, finals))
+        after = _showable(self.checker.statements(self.step, {**before, **stale}, fields, final_counts))
         found = {name: vectors.channels(after[name]) for name in named if name in after}
         stand_ins = {node for value in stale.values() for node in vectors.channels(value)}
-        spoilt = dependents(walk(node for nodes in found.values() for node in nodes), stand_ins.__contains__)
-        return {name: after[name] for name, nodes in found.items() if spoilt.isdisjoint(nodes)}
+        of_stale_fields = dependents(
+            walk(node for nodes in found.values() for node in nodes), stand_ins.__contains__
+        )
+        return {name: after[name] for name, nodes in found.items() if of_stale_fields.isdisjoint(nodes)}
 
     def _views(
         self, entries: dict[str, Any], scope: Mapping[str, Any], fields: dict[str, Field]
     ) -> dict[str, View]:
-        if len(entries) > MAX_VIEWS:
-            raise self.document.error(
-                f"a preset may have at most {MAX_VIEWS} views", self.document.find("views")
-            )
+        self.outline.check_count("views", MAX_VIEWS)
         found = {}
         for index, (name, given) in enumerate((entries or fields).items()):
             colors = views.DEFAULT_COLORS[index % len(views.DEFAULT_COLORS)]
@@ -249,10 +255,7 @@ class _Reader:
                 texts = table["show"] if isinstance(table["show"], list) else [table["show"]]
                 if len(texts) not in (1, 3) or not all(isinstance(text, str) for text in texts):
                     raise InputError("show is one expression, or a list of three for red, green and blue")
-                values = [
-                    self.checker.expression(Snippet.within(self.document, text, "views", name), scope)
-                    for text in texts
-                ]
+                values = [self._expression(text, scope, "views", name) for text in texts]
                 shown = [channel for value in values for channel in vectors.channels(value)]
                 found[name] = _view(name, shown, _range(table), table.get("colors", colors))
         return found
@@ -260,7 +263,7 @@ class _Reader:
     def _legends(self, shown: Mapping[str, View], scope: Mapping[str, Any]) -> dict[str, Legend]:
         def legend(name: str, table: dict[str, Any]) -> Legend:
             def read(text: str) -> Any:
-                return self.checker.expression(Snippet.within(self.document, text, "views", name), scope)
+                return self._expression(text, scope, "views", name)
 
             with self.outline.at("views", name):
                 limits = _range(table) or views.DEFAULT_RANGE
@@ -275,19 +278,16 @@ class _Reader:
         }
 
     def _measures(self, entries: dict[str, Any], scope: Mapping[str, Any]) -> dict[str, Node]:
-        if len(entries) > MAX_MEASURES:
-            reason = f"a preset may have at most {MAX_MEASURES} measures"
-            raise self.document.error(reason, self.document.find("measures"))
+        self.outline.check_count("measures", MAX_MEASURES)
         found = {}
         for name, given in entries.items():
             text = self.outline.entry(given, MEASURE_KEYS, "measures", name)["value"]
             with self.outline.at("measures", name):
-                source = Snippet.within(self.document, text, "measures", name)
-                found[name] = as_measure(name, self.checker.expression(source, scope))
+                found[name] = as_measure(name, self._expression(text, scope, "measures", name))
         return found
 
     def _warnings(self, fields: Mapping[str, Field]) -> tuple[str, ...]:
-        """Red, green and blue are natural names for fields, but `r` is also the radius."""
+        """Warn if a field hides the radius `r`: red, green and blue are natural names for fields."""
         if "r" not in fields:
             return ()
         in_starts = walk(start for field in fields.values() for start in field.starts)
@@ -299,8 +299,8 @@ class _Reader:
         )
 
 
-def _operands(named: Mapping[str, Any]) -> dict[str, Operand]:
-    """Those that can be shown."""
+def _showable(named: Mapping[str, Any]) -> dict[str, Operand]:
+    """Keep the values that a view can show, as operands."""
     found: dict[str, Operand] = {}
     for name, value in named.items():
         if isinstance(value, Vector):
@@ -317,16 +317,13 @@ def _range(table: dict[str, Any]) -> tuple[float, float] | None:
     ends = table.get("range")
     if ends is None:
         return None
-    if (
-        len(ends) != 2
-        or not all(type(end) in (int, float) and abs(end) <= FLOAT32_MAX for end in ends)
-        or ends[0] == ends[1]
-    ):
+    if not is_range(ends):
         raise InputError("range is two different numbers, such as [-1, 1]")
     return float(ends[0]), float(ends[1])
 
 
 def _view(name: str, shown: list[Node], limits: tuple[float, float] | None, colors: str | list[Any]) -> View:
+    """Check what a view shows, and scale it to 0..1."""
     if any(node.type.domain is Domain.HALF for node in shown):
         raise InputError("a half spectrum cannot be shown; show fftshift(abs(fft2(a))) instead")
     if len(shown) not in (1, 3):

@@ -17,6 +17,8 @@ _decoded: ContextVar[list[int]] = ContextVar("decoded")  # the sizes of the patt
 
 
 class Run(NamedTuple):
+    """Neighbouring cells of one row that have the same level."""
+
     row: int
     first: int
     end: int
@@ -24,8 +26,8 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def sharing_limit() -> Iterator[None]:
-    """Inside this, MAX_CELLS is for all patterns together: a few characters can stand for millions."""
+def shared_cell_limit() -> Iterator[None]:
+    """Apply `MAX_CELLS` to all the patterns decoded inside this: a few letters can mean millions."""
     token = _decoded.set([])
     try:
         yield
@@ -65,7 +67,7 @@ def read_runs(text: str) -> list[Run]:
 
 
 def extent(runs: list[Run]) -> tuple[int, int]:
-    """Rows and columns, which must be within the limits."""
+    """The rows and columns that the runs cover. Raises `InputError` beyond the limits."""
     if not runs:
         raise InputError("the pattern has no cells")
     rows, cols = runs[-1].row + 1, max(run.end for run in runs)

@@ -13,7 +13,7 @@ _ALL = slice(None)
 
 
 def listed(values: Sequence[Any]) -> Any:
-    """Numbers and fields make a vector, and vectors make a matrix. Any other list is for looping over."""
+    """The value of a list: a vector of single values, a matrix of vectors, or else a tuple."""
     if not values:
         raise MisuseError("a list needs one number or more; a kernel's rows must all have the same length")
     if all(isinstance(value, Vector) for value in values):
@@ -26,6 +26,7 @@ def listed(values: Sequence[Any]) -> Any:
 
 
 def items(value: Any) -> Sequence[Any]:
+    """The rows of a matrix, the channels of a vector, or the parts of a tuple."""
     if isinstance(value, Matrix):
         return [value.row(index) for index in range(value.shape[0])]
     if isinstance(value, Vector | tuple):
@@ -36,13 +37,10 @@ def items(value: Any) -> Sequence[Any]:
 
 
 def item(value: Any, index: Any) -> Any:
-    if (
-        isinstance(index, tuple)
-        and isinstance(value, Matrix)
-        and len(index) == 2
-        and isinstance(index[0], Node)
-    ):
-        return item(item(value, index[0]), index[1])
+    """`value[index]`."""
+    match value, index:
+        case Matrix(), tuple([Node() as row, col]):
+            return item(item(value, row), col)
     if not isinstance(value, Vector | Matrix | tuple):
         raise MisuseError(hints.NO_INDEXING)
     if isinstance(value, Matrix) and isinstance(index, Node):
@@ -54,7 +52,7 @@ def item(value: Any, index: Any) -> Any:
 
 
 def place(index: Any, count: int) -> Any:
-    """An index or a slice in Python's numbers. As in NumPy, `c[..., 0]` and `c[:, :, 0]` are `c[0]`."""
+    """Convert an index or a slice to Python's. As in NumPy, `c[..., 0]` and `c[:, :, 0]` are `c[0]`."""
     if isinstance(index, tuple):
         if index[:-1] not in ((...,), (_ALL, _ALL)):
             raise MisuseError(hints.NO_INDEXING)
@@ -72,16 +70,12 @@ def place(index: Any, count: int) -> Any:
 
 
 def whole_number(value: Any) -> int:
-    if not (
-        isinstance(value, Node)
-        and value.op is Op.CONST
-        and isinstance(value.attr, float)
-        and value.attr.is_integer()
-    ):
-        raise MisuseError(
-            "a whole number that is written in the preset is needed here, not a parameter or a field"
-        )
-    return int(value.attr)
+    match value:
+        case Node(op=Op.CONST, attr=float(number)) if number.is_integer():
+            return int(number)
+    raise MisuseError(
+        "a whole number that is written in the preset is needed here, not a parameter or a field"
+    )
 
 
 def _range(*ends: Any) -> tuple[Node, ...]:

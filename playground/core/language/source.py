@@ -1,4 +1,4 @@
-"""A piece of preset text that knows where it stands in its file, so that errors can point at it."""
+"""Parses a preset's code, and reports mistakes at their place in its file. The code is read, never run."""
 
 import ast
 import re
@@ -7,6 +7,16 @@ import warnings
 from dataclasses import dataclass
 
 from playground.errors import InputError
+
+MAX_NESTING = 100
+MAX_NODES = 10_000
+_BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])|(?i:\b(r?fr?)["'])""")
+_LINE = re.compile(r"\bline (\d+)")  # in Python's messages, which count from the start of the code
+_TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; name its parts in steps of their own"
+_TOO_LONG = (
+    f"an expression has thousands of terms, or is nested more than {MAX_NESTING} levels deep; "
+    f"name its parts in steps of their own, within the limit of {MAX_NODES:,} nodes in all"
+)
 
 
 class PresetError(InputError):
@@ -20,7 +30,7 @@ class PresetError(InputError):
         super().__init__(f"{file}:{line}:{column}: {reason}{excerpt if text.strip() else ''}")
 
     def called_from(self, function: str, call: "PresetError") -> "PresetError":
-        """The same mistake, saying which call reached it."""
+        """Copy the error, adding the call that reached it."""
         reason = f"{self.reason} (in {function}, called at line {call.line}, column {call.column})"
         error = PresetError(reason, self.file, self.line, self.column, self._text)
         error.calls = self.calls + 1
@@ -55,7 +65,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Snippet:
-    """The value of one string in a document, dedented."""
+    """The code in one string of a document, dedented."""
 
     code: str
     document: Document
@@ -63,14 +73,16 @@ class Snippet:
 
     @classmethod
     def within(cls, document: Document, text: str, *path: str) -> "Snippet":
+        """The code of the string that these TOML keys lead to."""
         return cls(textwrap.dedent(text), document, document.find(*path))
 
     @classmethod
     def alone(cls, text: str, name: str) -> "Snippet":
+        """Code that is a document by itself, such as a typed expression."""
         return cls.within(Document(name, text), text)
 
     def error(self, reason: str, line: int, column: int) -> PresetError:
-        """An error at a line of the code, counted from 1, and a column, counted in characters from 0."""
+        """Make an error at a line of the code, counted from 1, and a column, counted from 0."""
         lines = self.code.split("\n")[:line]
         start = end = self.offset
         for text in lines:
@@ -81,19 +93,8 @@ class Snippet:
         return self.document.error(reason, min(start + column, end))
 
 
-MAX_NESTING = 100
-MAX_NODES = 10_000
-_BRACKET = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|([(\[{])|([)\]}])|(?i:\b(r?fr?)["'])""")
-_LINE = re.compile(r"\bline (\d+)")  # in Python's messages, which count from the start of the code
-_TOO_DEEP = f"this is nested more than {MAX_NESTING} levels deep; name its parts in steps of their own"
-_TOO_LONG = (
-    f"an expression has thousands of terms, or is nested more than {MAX_NESTING} levels deep; "
-    f"name its parts in steps of their own, within the limit of {MAX_NODES:,} nodes in all"
-)
-
-
 def parse(source: Snippet) -> tuple[list[ast.stmt], int]:
-    """The statements, and how many nodes they have."""
+    """Parse code within the limits on nesting. Return its statements and its number of nodes."""
     _check_brackets(source)
     try:
         with warnings.catch_warnings():
@@ -108,7 +109,7 @@ def parse(source: Snippet) -> tuple[list[ast.stmt], int]:
         raise source.error(str(error), 1, 0) from None
     except (RecursionError, MemoryError):
         raise source.error(_TOO_LONG, 1, 0) from None
-    return statements, _measure(source, statements)
+    return statements, _count_nodes(source, statements)
 
 
 def _check_brackets(source: Snippet) -> None:
@@ -121,7 +122,7 @@ def _check_brackets(source: Snippet) -> None:
             raise source.error(reason, len(before), len(before[-1]))
 
 
-def _measure(source: Snippet, statements: list[ast.stmt]) -> int:
+def _count_nodes(source: Snippet, statements: list[ast.stmt]) -> int:
     count = 0
     pending: list[tuple[ast.AST, int]] = [(statement, -1) for statement in statements]
     while pending:

@@ -20,6 +20,7 @@ def scaled(value: Node, low: NodeLike, high: NodeLike) -> Node:
 
 
 def phase_as_hue(name: str, value: Node, brightness: Node) -> View:
+    """A view of a complex value, with its phase as the hue."""
     phase = maths.angle(value)
     wheel = [0.5 + 0.5 * maths.cos(phase - third * 2 * math.pi / 3) for third in range(3)]
     return View(name, tuple(as_field(channel * maths.minimum(brightness, 1)) for channel in wheel))
@@ -27,7 +28,7 @@ def phase_as_hue(name: str, value: Node, brightness: Node) -> View:
 
 @lru_cache(maxsize=32)  # the window asks at every frame
 def recoloured(view: View, colors: Colors) -> View:
-    """Through another colour map. A view that mixes its own colours gives its brightness."""
+    """The view through another colour map. One that mixes its own colours is shown by its brightness."""
     if len(view.channels) == 1:
         return View(view.name, view.channels, colors)
     shown = Vector([maths.clip(channel, 0, 1) for channel in view.channels])
@@ -35,7 +36,7 @@ def recoloured(view: View, colors: Colors) -> View:
 
 
 def default_view(name: str, operand: Operand, limits: tuple[float, float] | None, colors: Colors) -> View:
-    """A real value through a colour map, a complex one with its phase as hue, and a vector as a colour."""
+    """Show a real value through a colour map, a complex one with phase as hue, and a vector as RGB."""
     channels = vectors.channels(operand)
     if len(channels) >= 3 and not operand.type.complex:
         return View(name, tuple(scaled(channel, *(limits or (0, 1))) for channel in channels[:3]))

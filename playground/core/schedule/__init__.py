@@ -1,1 +1,1 @@
-"""Graph to plan: lower, rewrite for the target, hoist, schedule and allocate. `pipeline.py` runs them."""
+"""The scheduler: it turns a lowered graph into a plan of kernels. `pipeline.py` runs its passes."""

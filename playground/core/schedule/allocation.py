@@ -9,7 +9,7 @@ from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, 
 
 
 class Allocator:
-    """Takes a plan's stages in order. Spectra lie in strips of `strip` columns, unless they are `plain`."""
+    """Allocates buffers, stage by stage. Spectra lie in strips of `strip` columns, unless `plain`."""
 
     def __init__(self, grid: Shape, target: Target, strip: int, plain: Collection[Node]) -> None:
         self._grid, self._target, self._strip, self._plain = grid, target, strip, plain
@@ -19,6 +19,7 @@ class Allocator:
         self.swaps: list[tuple[int, int]] = []
 
     def keep(self, node: Node) -> int:
+        """Give a value a buffer that outlives its stage."""
         self.homes[node] = self._new(node)
         return self.homes[node]
 
@@ -26,21 +27,22 @@ class Allocator:
         self,
         kernels: Sequence[Kernel],
         kept: Collection[Node] = (),
-        loops: Mapping[Node, Node] | None = None,
+        updates: Mapping[Node, Node] | None = None,
         leaves: Sequence[Node] = (),
     ) -> Stage:
-        """`kept` values outlive the stage, and `loops` maps each value to the one that replaces it.
+        """Assign buffers to kernels. `kept` values outlive the stage.
 
-        That takes over its buffer where nothing still needs it, which halves what must stay in the cache.
+        `updates` maps a value to the one that replaces it, which takes over its buffer where nothing still
+        needs it. That halves what must stay in the cache.
         """
-        replaces = {new: old for old, new in (loops or {}).items()}
+        replaces = {new: old for old, new in (updates or {}).items()}
         last_read = {node: index for index, kernel in enumerate(kernels) for node in kernel.reads}
         places = dict(self.homes)
-        tenants = {places[old]: old for old in replaces.values()}
+        occupants = {places[old]: old for old in replaces.values()}
         scratch: list[int] = []
 
         def vacant(place: int, index: int, node: Node) -> bool:
-            kernel, old = kernels[index], tenants[place]
+            kernel, old = kernels[index], occupants[place]
             if old in replaces or old in kernel.writes or self.buffers[place] != self._buffer(node):
                 return False
             if old.op is Op.INPUT and not self._target.in_place:
@@ -60,18 +62,19 @@ class Allocator:
                 else:
                     read = [places[old] for old in kernel.reads if old.op is not Op.INPUT]
                     free = (
-                        each for each in (*read, *scratch) if each in tenants and vacant(each, index, node)
+                        each for each in (*read, *scratch) if each in occupants and vacant(each, index, node)
                     )
                     if (place := next(free, -1)) < 0:
                         scratch.append(place := self._new(node))
-                places[node], tenants[place] = place, node
+                places[node], occupants[place] = place, node
         dispatches = (
             Dispatch(each, tuple(places[node] for node in (*each.reads, *each.writes))) for each in kernels
         )
         return Stage(tuple(dispatches), tuple(scratch), tuple(leaves))
 
     def _can_overwrite(self, kernel: Kernel, old: Node, node: Node) -> bool:
-        """On any target, a lone outgoing transform follows all loads, and any transform can work in place."""
+        """Whether a kernel may write `node` over `old`, which it reads."""
+        # On any target, a lone outgoing transform follows all loads, and any transform can work in place.
         comes_last = kernel.kind in (KernelKind.ROWS, KernelKind.COLUMNS) and kernel.outgoing == (node,)
         in_place = node.op is Op.FFT and kernel.users(old) == [node]
         return old not in kernel.scattered and (self._target.in_place or comes_last or in_place)

@@ -17,7 +17,7 @@ from playground.core.schedule.rewrites import complex_parts
 
 _GROWING_PARAMS = ("signal beats",)
 _NOISE_PERIOD = 2**22  # of a moving lattice, whose places must stay whole numbers in a float32
-_ON_THE_HOST = (
+_HOST_OPS = (
     Op.CONST, Op.PARAM, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.NEGATIVE, Op.MINIMUM, Op.MAXIMUM,
     Op.SQRT, Op.POWER, Op.EXP, Op.LOG, Op.SIN, Op.COS,
 )  # fmt: skip
@@ -36,7 +36,7 @@ class _Split(NamedTuple):
 
 
 def exact_time(roots: Sequence[Node], grid: Shape) -> list[Node]:
-    """The same values, right however large the step count is. Graphs that never wrap time round stay."""
+    """Rewrite graphs to be right at any step count. Those that never wrap time round are unchanged."""
     rewriter = _Rewriter(grid)
     return substitute(roots, rewriter.rewritten)
 
@@ -46,7 +46,7 @@ def _is_clock(node: Node) -> bool:
 
 
 class _Rewriter:
-    """Takes each node after its arguments, and remembers how those that grow are split."""
+    """Rewrites each node after its arguments, and remembers the split of each that grows with time."""
 
     def __init__(self, grid: Shape) -> None:
         self._grid = grid
@@ -73,29 +73,29 @@ class _Rewriter:
         return node
 
     def _complex(self, node: Node) -> Node:
-        """A complex value is followed as its two parts."""
+        """Rewrite a complex value as its two real parts."""
         parts = node.args if node.op is Op.COMPLEX else complex_parts(node)
         if not parts:
             return node
-        real, imag = (self._followed(broadcast(part, node.type.with_complex(False))) for part in parts)
+        real, imag = (self._rewrite_all(broadcast(part, node.type.with_complex(False))) for part in parts)
         node = Node(Op.COMPLEX, (real, imag), node.type)
-        self._splits[node] = self._splits.get(real) or self._of(imag)  # only to mark it
+        self._splits[node] = self._splits.get(real) or self._split_of(imag)  # only to mark it
         return node
 
-    def _followed(self, root: Node) -> Node:
-        """Rewrite a small graph that was made here."""
+    def _rewrite_all(self, root: Node) -> Node:
+        """Rewrite every node of a small graph that was made here."""
         done: dict[Node, Node] = {}
         for node in walk([root], lambda each: () if each in self._splits else each.args):
             known = node in self._splits
             done[node] = node if known else self.rewritten(node.with_args([done[arg] for arg in node.args]))
         return done[root]
 
-    def _of(self, node: Node) -> _Split:
+    def _split_of(self, node: Node) -> _Split:
         return self._splits.get(node) or _Split(_double(as_node(0)), node)
 
     def _linear(self, node: Node) -> _Split | None:
         """The split of a sum, a product or a choice."""
-        args = list(map(self._of, node.args))
+        args = list(map(self._split_of, node.args))
         first, last = args[0], args[-1]
         match node.op:
             case Op.BROADCAST:
@@ -123,7 +123,7 @@ class _Rewriter:
         return None
 
     def _periodic(self, node: Node) -> Node | None:
-        """A value that does not grow although an argument does."""
+        """Rewrite a node that stays bounded although an argument grows. None for any other."""
         args = node.args
         match node.op:
             case Op.SIN | Op.COS | Op.TAN:
@@ -138,8 +138,10 @@ class _Rewriter:
                 return self._floors[args[1]][1]
             case op if op in _COMPARISONS and any(arg.op is Op.STEP for arg in args):
                 if all(arg.type.domain is Domain.SCALAR and not arg.type.complex for arg in args):
-                    return apply(op, _single(self._of(args[0]).whole - self._of(args[1]).whole), 0)
-            case Op.STENCIL if node.attr.edge != "zero" and _takes_differences(node):
+                    return apply(
+                        op, _single(self._split_of(args[0]).whole - self._split_of(args[1]).whole), 0
+                    )
+            case Op.STENCIL if node.attr.edge != "zero" and _weights_sum_to_zero(node):
                 large, rest = self._splits[args[0]]
                 if large.type.domain is Domain.SCALAR:  # it is the same in every cell, and cancels
                     return node.with_args([broadcast(rest, args[0].type), *args[1:]])
@@ -162,15 +164,17 @@ class _Rewriter:
         return broadcast(rest + _single(large - laps * _double(as_node(period))), place.type)
 
     def _lattice_place(self, place: Node) -> Node:
-        """A cell of noise's lattice, which must stay the same cell whichever part its number is in."""
+        """Wrap a place on noise's lattice, to the same cell whichever part its number is in."""
         if place not in self._splits:
             return place
         near = self._wrapped(place, _NOISE_PERIOD)
         return near - _NOISE_PERIOD * apply(Op.FLOOR, near * (1 / _NOISE_PERIOD) + 0.5)
 
     def _rounded(self, node: Node) -> Node:
-        """Whole numbers come off the large part, so that a floor and a fraction always agree."""
-        source = self._followed(node.args[0] / node.args[1]) if node.op is Op.FLOOR_DIVIDE else node.args[0]
+        """Rewrite a rounding. Whole numbers come off the large part, so floor and fraction agree."""
+        source = (
+            self._rewrite_all(node.args[0] / node.args[1]) if node.op is Op.FLOOR_DIVIDE else node.args[0]
+        )
         if source not in self._splits:
             return node
         large, rest = self._splits[source]
@@ -187,7 +191,7 @@ class _Rewriter:
         return result
 
 
-def _takes_differences(stencil: Node) -> bool:
+def _weights_sum_to_zero(stencil: Node) -> bool:
     weights = stencil.args[1:]
     return all(each.op is Op.CONST for each in weights) and not math.fsum(each.attr for each in weights)
 
@@ -201,25 +205,25 @@ def _times(rest: Node, factor: Node) -> Node:
 
 
 def _nearest_cycle(large: Node, period: float) -> Node:
-    """How far past the nearest whole number of periods it is, from -0.5 to 0.5."""
+    """How far a value is past the nearest whole number of periods, from -0.5 to 0.5."""
     cycles = _scaled(large, _double(as_node(1 / period)))
     return _single(cycles - apply(Op.FLOOR, cycles + _double(as_node(0.5))))
 
 
 def _scaled(large: Node, factor: Node) -> Node:
     """A product whose constant factors are gathered into one, which the host works out."""
-    while large.op in (Op.MULTIPLY, Op.DIVIDE) and _is_steady_number(large.args[1]):
+    while large.op in (Op.MULTIPLY, Op.DIVIDE) and _is_host_scalar(large.args[1]):
         large, factor = large.args[0], apply(large.op, factor, large.args[1])
     return large * factor
 
 
-def _is_steady_number(node: Node) -> bool:
-    return all(each.op in _ON_THE_HOST and not each.type.complex for each in walk([node]))
+def _is_host_scalar(node: Node) -> bool:
+    return all(each.op in _HOST_OPS and not each.type.complex for each in walk([node]))
 
 
 def _double(node: Node) -> Node:
-    """A value in float64. Constants, parameters and their arithmetic keep all their digits."""
-    if not _is_steady_number(node):
+    """Convert to float64. Constants, parameters and their arithmetic keep all their digits."""
+    if not _is_host_scalar(node):
         return apply(Op.TO_FLOAT64, node)
     return substitute([node], _retyped)[0]
 

@@ -1,4 +1,7 @@
-"""The FFT planner, for loops and for `playground.ops`: a pass for each axis, and the kernel that takes it."""
+"""The FFT planner, for loops and for `playground.ops`: a pass for each axis, its radices, and its kernel.
+
+The radices decide the bits of the result, so they follow fixed rules and are never tuned.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,7 @@ from playground.core.ir.types import Shape, blocks_for
 
 RADICES = tuple(range(32, 1, -1))
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
-LONGEST = 16_384
+LONGEST = 16_384  # line that a radix plan is made for
 MAX_THREADS = 1024
 REGISTERS = 65_536  # that the threads of a block share, on every card that CUDA supports
 TALLEST = 4096  # taller columns are quicker as two passes, each over many short ones
@@ -41,15 +44,16 @@ class Pass(NamedTuple):
 
     @property
     def before(self) -> int:
-        """Cells in a line that comes in."""
+        """The cells in a line of the input."""
         return self.length // 2 + 1 if self.real and self.inverse else self.length
 
     @property
     def after(self) -> int:
+        """The cells in a line of the output."""
         return self.length // 2 + 1 if self.real and not self.inverse else self.length
 
     def halves(self) -> "tuple[Pass, Pass]":
-        """A tall column as a matrix: one pass down it, and one along it."""
+        """Split a tall column's transform, seen as a matrix, into one pass down it and one along it."""
         rest = next(count for count in range(_LONGEST_JOIN, 0, -1) if self.length % count == 0)
         parts = self.length // rest
         return (
@@ -73,7 +77,7 @@ def resized(
 def plan_passes(
     shape: Sequence[int], axes: Sequence[int], lengths: Sequence[int], *, real: bool, inverse: bool
 ) -> list[Pass]:
-    """In the order that they run. With `real`, the last of `axes` is the real one."""
+    """The passes of a transform, in the order that they run. With `real`, the last of `axes` is real."""
     passes = []
     for axis in axes if inverse else axes[::-1]:
         is_real = real and axis == axes[-1]
@@ -84,6 +88,8 @@ def plan_passes(
 
 @dataclass(frozen=True)
 class RadixPlan:
+    """How some threads transform one line: a round of butterflies for each radix."""
+
     radices: tuple[int, ...]
     threads: int  # to a line
     chirped: int = 0  # the shorter line that this transforms by Bluestein's algorithm, if any
@@ -94,12 +100,12 @@ class RadixPlan:
 
     @property
     def work(self) -> int:
-        """Every pass moves every slot through shared memory, idle or not."""
+        """A measure of cost: every round moves every slot through shared memory, idle or not."""
         return sum(self.slots) * self.threads
 
     @property
     def slots(self) -> list[int]:
-        """How many points a thread holds in each pass."""
+        """How many points a thread holds in each round."""
         return [blocks_for(self.length // radix, self.threads) * radix for radix in self.radices]
 
     @property
@@ -120,7 +126,7 @@ class RadixPlan:
         return np.concatenate([table, *(self.chirp_tables() if self.chirped else ())]).astype(np.complex64)
 
     def chirp_tables(self) -> list[np.ndarray]:
-        """What kernels/cuda/bluestein.cuh reads."""
+        """The tables that kernels/cuda/bluestein.cuh reads."""
         count, k = self.chirped, np.arange(self.chirped)
         chirp, wrapped = np.exp(-1j * np.pi * (k * k % (2 * count)) / count), np.zeros(self.length, complex)
         wrapped[k] = wrapped[-k] = chirp.conj()
@@ -128,7 +134,7 @@ class RadixPlan:
 
 
 def factors(length: int, radices: Sequence[int]) -> list[int] | None:
-    """A length as a product of these radices, each in turn as often as it fits. None if it is not one."""
+    """Factorise a length into these radices, each in turn as often as it fits. None if that fails."""
     found = []
     for radix in radices:
         while length % radix == 0:
@@ -138,56 +144,51 @@ def factors(length: int, radices: Sequence[int]) -> list[int] | None:
 
 
 def radix_plan(length: int, points: int) -> RadixPlan | None:
-    """For lines of this length, in an array of this many complex points. None if they are too long."""
+    """Plan lines of this length, in an array of this many complex points. None if they are too long."""
     if length > LONGEST:
         return None
-    return _best(length, largest_radix(length, points)) or _chirped(length, points)
+    return _least_work(length, _largest_radix(length, points)) or _bluestein_plan(length, points)
 
 
-def largest_radix(length: int, points: int) -> int:
-    """Small arrays cannot fill a card, so they do better on more threads with less work each."""
+def _largest_radix(length: int, points: int) -> int:
+    """The largest radix to use. Small arrays cannot fill a card, so take more threads, with less each."""
     if length > 4096:
         return 32
     return 8 if points <= 1 << 18 and length <= 512 else 16
 
 
-def _splits(length: int, largest: int) -> Iterator[tuple[int, ...]]:
+def _factorisations(length: int, largest: int) -> Iterator[tuple[int, ...]]:
     if length == 1:
         yield ()
     for radix in RADICES:
         if (radix <= largest or radix in PRIMES) and length % radix == 0:
             yield from (
                 (radix, *rest)
-                for rest in _splits(length // radix, min(radix, largest))
+                for rest in _factorisations(length // radix, min(radix, largest))
                 if radix >= max(rest, default=0)
             )
 
 
 @lru_cache(maxsize=256)
-def _best(length: int, largest: int) -> RadixPlan | None:
-    splits = list(_splits(length, largest)) if length > 1 else [(1,)]
+def _least_work(length: int, largest: int) -> RadixPlan | None:
+    splits = list(_factorisations(length, largest)) if length > 1 else [(1,)]
     plans = [
         RadixPlan(split, threads)
         for split in splits
         for threads in {blocks_for(length // radix, batches) for radix in split for batches in (1, 2, 3, 4)}
         if threads <= MAX_THREADS
     ]
-    fitting = [plan for plan in plans if plan.points <= largest] or [
-        plan for plan in plans if plan.points <= 32
-    ]
-    return min(
-        fitting,
-        key=lambda plan: (plan.work, plan.points, plan.radices, plan.threads),
-        default=None,
-    )
+    fitting = [plan for plan in plans if plan.points <= largest]
+    fitting = fitting or [plan for plan in plans if plan.points <= 32]
+    return min(fitting, key=lambda plan: (plan.work, plan.points, plan.radices, plan.threads), default=None)
 
 
 @lru_cache(maxsize=64)
-def _chirped(length: int, points: int) -> RadixPlan | None:
-    """The padded length with the least work, of those made of 2, 3 and 5, whose butterflies are cheap."""
+def _bluestein_plan(length: int, points: int) -> RadixPlan | None:
+    """Plan the padded length with the least work, of those made of 2, 3 and 5, which are cheap."""
     shortest = 2 * length - 1
     padded = [size for size in range(shortest, min(3 * shortest // 2, LONGEST) + 1) if 30**14 % size == 0]
-    plans = filter(None, (_best(size, largest_radix(size, 2 * points)) for size in padded))
+    plans = filter(None, (_least_work(size, _largest_radix(size, 2 * points)) for size in padded))
     best = min(plans, key=lambda plan: (plan.work, plan.points), default=None)
     return best and replace(best, chirped=length)
 
@@ -202,7 +203,7 @@ class Stockham:
 
     @classmethod
     def of(cls, work: Pass, shared_bytes: int) -> "Stockham | None":
-        """None leaves the pass to a library."""
+        """The kernel for a pass, or None if the pass must be left to a library."""
         halved = work.real and work.length % 2 == 0
         length = work.length // (1 + halved)
         radices = radix_plan(length, length * work.outer * work.inner)
@@ -236,4 +237,5 @@ class Stockham:
         return 8 * lines * self.pitch(lines)
 
     def most_registers(self, lines: int) -> int:
+        """The most registers that a thread can have, with this many lines to a block."""
         return min(255, REGISTERS // (blocks_for(lines * self.radices.threads, 128) * 128))

@@ -17,11 +17,11 @@ MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every c
 LARGEST_TILE = (32, 64)
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
 
-_SWEEPS = (KernelKind.TILES, KernelKind.ROWS, KernelKind.COLUMNS, KernelKind.SCAN, KernelKind.SLIDE)
+_SWEEP_KINDS = (KernelKind.TILES, KernelKind.ROWS, KernelKind.COLUMNS, KernelKind.SCAN, KernelKind.SLIDE)
 
 
 def cost(node: Node) -> int:
-    """Roughly, instructions a cell. A number is worked out once for many cells, which is next to nothing."""
+    """A node's rough cost, in instructions a cell. A scalar serves many cells, so it counts as 0."""
     return 0 if node.type.domain is Domain.SCALAR else SPECS[node.op].cost
 
 
@@ -43,16 +43,13 @@ def halos(stencils: Sequence[Node]) -> dict[tuple[Node, Edge], tuple[int, int]]:
 def schedule(
     roots: Sequence[Node], stored: Set[Node], numbers: Set[Node], grid: Shape, target: Target
 ) -> list[Kernel]:
-    """The kernels that store every root, given what is `stored` already, and the host's `numbers`."""
+    """Group the work for the roots into kernels, given what is `stored` already and the host's `numbers`."""
     known = stored | numbers
     order = walk_until(roots, known)
     depth: dict[Node, int] = {}
     for node in order:
-        depth[node] = (
-            0
-            if node in known
-            else max((depth[arg] for arg in node.args), default=0) + (node.op in COLLECTIVE)
-        )
+        deepest = 0 if node in known else max((depth[arg] for arg in node.args), default=0)
+        depth[node] = deepest + (node.op in COLLECTIVE and node not in known)
     scheduler = _Scheduler(known, grid, target)
     wanted = set(roots)
     order = sorted(order, key=depth.__getitem__)
@@ -71,7 +68,7 @@ def schedule(
 
 
 @dataclass(eq=False)
-class _Group:
+class _OpenKernel:
     """A kernel that can still take more work."""
 
     kind: KernelKind
@@ -84,22 +81,18 @@ class _Group:
     computed: set[Node] = field(default_factory=set)
 
     def finished(self, available: Container[Node], numbers: Container[Node]) -> Kernel:
-        def below(node: Node) -> Sequence[Node]:
+        def children(node: Node) -> Sequence[Node]:
             return () if node in available else node.args
 
         collective = (*self.incoming, *self.outgoing)
-        reached = walk([*self.incoming, *self.stores, *self.outgoing], below)
+        reached = walk([*self.incoming, *self.stores, *self.outgoing], children)
         work = [node for node in reached if node not in available and node not in collective]
         reads = [node for node in reached if node in available and node not in numbers]
         scattered = {arg for node in work for arg in node.args[: SPECS[node.op].stored_args]}
-        scattered.update(walk([node.args[0] for node in self.incoming if node.op is Op.STENCIL], below))
+        scattered.update(walk([node.args[0] for node in self.incoming if node.op is Op.STENCIL], children))
         scattered.update(node.args[0] for node in self.incoming if self.kind is KernelKind.SLIDE)
-        scattered.update(
-            node
-            for node in reads
-            if self.kind in (KernelKind.LIBRARY_FFT, KernelKind.SCATTER)
-            or not (node.type.rows and node.type.cols)
-        )
+        reads_anywhere = self.kind in (KernelKind.LIBRARY_FFT, KernelKind.SCATTER)
+        scattered.update(node for node in reads if reads_anywhere or not (node.type.rows and node.type.cols))
         return Kernel(
             self.kind, self.shape, self.axis, self.fft, tuple(self.incoming), tuple(work), tuple(self.stores),
             tuple(self.outgoing), tuple(reads), frozenset(scattered.intersection(reads)),
@@ -107,8 +100,10 @@ class _Group:
 
 
 class _Scheduler:
+    """Places nodes in kernels, each after its arguments. A kernel is named by its index."""
+
     def __init__(self, known: Container[Node], grid: Shape, target: Target) -> None:
-        self.kernels: list[_Group] = []
+        self.kernels: list[_OpenKernel] = []
         self._known, self._grid, self._target = known, grid, target
         self._needs: dict[Node, int] = {}  # the last kernel whose results it uses
         self._follows: dict[Node, int] = {}  # the last kernel that must be over before it is worked out
@@ -130,9 +125,9 @@ class _Scheduler:
                 )
             self._follows[node] = max(follows, default=-1)
             self._needs[node] = max([self._follows[node], *(self._needs[arg] for arg in node.args)])
-            self._cut_if_long(node)
+            self._cut_long_chain(node)
 
-    def _cut_if_long(self, node: Node) -> None:
+    def _cut_long_chain(self, node: Node) -> None:
         chain = SPECS[node.op].cost + sum(self._chain.get(arg, LOAD_COST) for arg in node.args)
         if chain > CHAIN_LIMIT:  # that sum is quick, but counts shared parts twice
             index = self._earliest(node)
@@ -146,13 +141,13 @@ class _Scheduler:
             self._chain[node] = chain
 
     def store(self, node: Node) -> int:
-        """Has a value written to memory, and returns the kernel that does it."""
+        """Have a value written to memory, and return the kernel that does it."""
         if node in self._known:
             return -1
         if node not in self._home:
-            index = next((i for i in self._able(node) if self._takes_store(i, node)), None)
+            index = next((i for i in self._candidates(node) if self._takes_store(i, node)), None)
             if index is None:
-                index = self._new(KernelKind.TILES, node)
+                index = self._new_kernel(KernelKind.TILES, node)
             self._fuse(index, node)
             self._home[node] = index
         kernel = self.kernels[self._home[node]]
@@ -164,7 +159,7 @@ class _Scheduler:
         kind = self.kernels[index].kind
         if kind is KernelKind.TILES:
             return self._has_room(index, node, 2 * CHAIN_LIMIT)
-        fused = kind in _SWEEPS and index == self._needs[node]
+        fused = kind in _SWEEP_KINDS and index == self._needs[node]
         limit = (
             self._target.line_cost
             if kind in (KernelKind.ROWS, KernelKind.COLUMNS)
@@ -173,6 +168,7 @@ class _Scheduler:
         return fused and self._has_room(index, node, limit)
 
     def _collective(self, node: Node) -> int:
+        """Find or start the kernel for a collective operation, and add the operation to it."""
         if node.op in REDUCTIONS:
             index, comes_in = self._reduction(node), False
         elif node.op is Op.FFT:
@@ -180,17 +176,17 @@ class _Scheduler:
             index = self._transform(node, comes_in)
         elif node.op is Op.LIBRARY_FFT:
             self.store(node.args[0])
-            index, comes_in = self._new(KernelKind.LIBRARY_FFT, node.args[0]), False
+            index, comes_in = self._new_kernel(KernelKind.LIBRARY_FFT, node.args[0]), False
         elif node.op in (Op.DEPOSIT, Op.FIXED_DEPOSIT):
             index, comes_in = self._scatter(node), False
         elif node.op is Op.STENCIL:
             index, comes_in = self._stencil(node), True
         elif node.op is Op.BOX and node.attr.axis == 0 and not self._target.mixes_work:
             self.store(node.args[0])
-            index, comes_in = self._new(KernelKind.SLIDE, node, 0), True
+            index, comes_in = self._new_kernel(KernelKind.SLIDE, node, 0), True
             self._fuse(index, *node.args)
         else:
-            index, comes_in = self._lines(KernelKind.SCAN, node, node.attr.axis), True
+            index, comes_in = self._along_lines(KernelKind.SCAN, node, node.attr.axis), True
         (self.kernels[index].incoming if comes_in else self.kernels[index].outgoing).append(node)
         return index
 
@@ -198,34 +194,36 @@ class _Scheduler:
         (source,), axis = node.args, node.attr
         if not self._target.fuses_reductions:
             self.store(source)
-            return self._new(KernelKind.REDUCE if axis is None else KernelKind.REDUCE_LINES, source, axis)
+            return self._new_kernel(
+                KernelKind.REDUCE if axis is None else KernelKind.REDUCE_LINES, source, axis
+            )
         if axis is not None:
-            return self._lines(KernelKind.REDUCE_LINES, node, axis)
-        index = next((i for i in self._able(source) if self.kernels[i].kind is KernelKind.REDUCE), None)
+            return self._along_lines(KernelKind.REDUCE_LINES, node, axis)
+        index = next((i for i in self._candidates(source) if self.kernels[i].kind is KernelKind.REDUCE), None)
         if index is None:
-            index = self._new(KernelKind.REDUCE, source)
+            index = self._new_kernel(KernelKind.REDUCE, source)
         self._fuse(index, source)
         return index
 
     def _scatter(self, node: Node) -> int:
         for arg in node.args:
-            self._lighten(arg, CHAIN_LIMIT if self._target.fuses_reductions else -1)
-        index = self._new(KernelKind.SCATTER, node)
+            self._store_if_costly(arg, CHAIN_LIMIT if self._target.fuses_reductions else -1)
+        index = self._new_kernel(KernelKind.SCATTER, node)
         self._fuse(index, *node.args)
         return index
 
-    def _lines(self, kind: KernelKind, node: Node, axis: int) -> int:
+    def _along_lines(self, kind: KernelKind, node: Node, axis: int) -> int:
         for arg in node.args:
-            self._lighten(arg, self._target.scan_cost // 2, axis)
+            self._store_if_costly(arg, self._target.scan_cost // 2, axis)
         first = max(map(self._earliest, node.args)) if self._target.mixes_work else len(self.kernels)
-        able = (
+        fitting = (
             index
             for index in range(first, len(self.kernels))
             if self._walks_alike(index, kind, node, axis)
-            and all(self._suits(index, axis, arg) for arg in node.args)
+            and all(self._axis_allows(index, axis, arg) for arg in node.args)
         )
-        if (index := next(able, None)) is None:
-            index = self._new(kind, node.args[0], axis)
+        if (index := next(fitting, None)) is None:
+            index = self._new_kernel(kind, node.args[0], axis)
         self._fuse(index, *node.args)
         return index
 
@@ -234,25 +232,27 @@ class _Scheduler:
         if limit is None:
             first = self.store(source) + 1
         else:
-            self._lighten(source, limit)
+            self._store_if_costly(source, limit)
             first = self._home.get(source, 0)
         first = max(first, *(self._needs[arg] + 1 for arg in node.args))
         index = next((i for i in range(first, len(self.kernels)) if self._takes_stencil(i, node)), None)
         if index is None:
-            index = self._new(KernelKind.TILES, node)
+            index = self._new_kernel(KernelKind.TILES, node)
         self._store_if_fewer(index, source)
         self._fuse(index, *node.args)
         return index
 
     def _store_if_fewer(self, index: int, node: Node) -> None:
-        """Has an earlier kernel store a value, where it would otherwise store several of its parts."""
+        """Have an earlier kernel store a value, where it would otherwise store several parts of it."""
         homes = {part: self._home.get(part, index) for part in self._region(index, node)}
         unstored = [
             part
             for part, home in homes.items()
             if home < index and part not in (*self.kernels[home].stores, *self.kernels[home].outgoing)
         ]
-        if len(unstored) > 1 and any(i < index and self._takes_store(i, node) for i in self._able(node)):
+        if len(unstored) > 1 and any(
+            i < index and self._takes_store(i, node) for i in self._candidates(node)
+        ):
             self.store(node)
 
     def _takes_stencil(self, index: int, node: Node) -> bool:
@@ -265,7 +265,7 @@ class _Scheduler:
         return (
             len(kernel.incoming) < MOST_STENCILS
             and sum((rows + 2 * down) * (cols + 2 * right) for down, right in reaches) <= HALO_CELLS
-            and self._cost(index, node.args[0]) <= limit
+            and self._region_cost(index, node.args[0]) <= limit
         )
 
     def _transform(self, node: Node, comes_in: bool) -> int:
@@ -275,8 +275,8 @@ class _Scheduler:
         if comes_in:
             candidates = list(range(self.store(source) + 1, len(self.kernels)))
         else:
-            self._lighten(source, target.line_cost, axis)
-            candidates = [i for i in self._able(source) if self._has_room(i, source, target.line_cost)]
+            self._store_if_costly(source, target.line_cost, axis)
+            candidates = [i for i in self._candidates(source) if self._has_room(i, source, target.line_cost)]
         for index in candidates:
             kernel = self.kernels[index]
             held = len(kernel.incoming if comes_in else kernel.outgoing)
@@ -284,7 +284,7 @@ class _Scheduler:
             if alike and not (fft and held >= fft.capacity):
                 break
         else:
-            index = self._new(kind, cells, axis, fft)
+            index = self._new_kernel(kind, cells, axis, fft)
         if not comes_in:
             self._fuse(index, source)
         return index
@@ -294,21 +294,23 @@ class _Scheduler:
         kernel = self.kernels[index]
         if kernel.shape != self._shape(cells):
             return False
-        if self._target.mixes_work and kernel.kind in _SWEEPS:
+        if self._target.mixes_work and kernel.kind in _SWEEP_KINDS:
             return (kernel.axis == 0) == (axis == 0)
         return kernel.kind is kind
 
     def _shape(self, node: Node) -> Shape:
         return node.shape(self._grid)
 
-    def _new(self, kind: KernelKind, like: Node, axis: int | None = None, fft: Stockham | None = None) -> int:
-        self.kernels.append(_Group(kind, self._shape(like), axis, fft))
+    def _new_kernel(
+        self, kind: KernelKind, like: Node, axis: int | None = None, fft: Stockham | None = None
+    ) -> int:
+        self.kernels.append(_OpenKernel(kind, self._shape(like), axis, fft))
         return len(self.kernels) - 1
 
     def _earliest(self, node: Node) -> int:
         return max(self._needs[node], self._follows[node] + 1)
 
-    def _able(self, node: Node) -> list[int]:
+    def _candidates(self, node: Node) -> list[int]:
         """The kernels in which a thread could work out this value for its own cells."""
         return [
             index
@@ -320,24 +322,22 @@ class _Scheduler:
         return node in self._known or self._home.get(node, index) < index
 
     def _region(self, index: int, *roots: Node) -> list[Node]:
-        """What a kernel would work out or load for these values."""
+        """The nodes that a kernel would compute or load for these values."""
 
-        def below(node: Node) -> Sequence[Node]:
+        def children(node: Node) -> Sequence[Node]:
             return () if node.op in COLLECTIVE or self._is_loaded(node, index) else cell_args(node)
 
-        return walk(roots, below)
+        return walk(roots, children)
 
-    def _weight(self, node: Node, index: int) -> int:
-        return (
-            LOAD_COST * (node.type.domain is not Domain.SCALAR)
-            if self._is_loaded(node, index)
-            else cost(node)
-        )
+    def _node_cost(self, node: Node, index: int) -> int:
+        if self._is_loaded(node, index):
+            return LOAD_COST * (node.type.domain is not Domain.SCALAR)
+        return cost(node)
 
-    def _cost(self, index: int, node: Node) -> int:
-        return sum(self._weight(part, index) for part in self._region(index, node))
+    def _region_cost(self, index: int, node: Node) -> int:
+        return sum(self._node_cost(part, index) for part in self._region(index, node))
 
-    def _suits(self, index: int, axis: int | None, node: Node) -> bool:
+    def _axis_allows(self, index: int, axis: int | None, node: Node) -> bool:
         """Whether a kernel that walks along this axis can work the value out."""
         return axis != 0 or not any(
             part.op in self._target.row_only and cost(part) and not self._is_loaded(part, index)
@@ -347,21 +347,22 @@ class _Scheduler:
     def _has_room(self, index: int, node: Node, limit: int) -> bool:
         kernel = self.kernels[index]
         work = kernel.computed.union(self._region(index, node))
-        return sum(self._weight(part, index) for part in work) <= limit and self._suits(
-            index, kernel.axis, node
-        )
+        fits = sum(self._node_cost(part, index) for part in work) <= limit
+        return fits and self._axis_allows(index, kernel.axis, node)
 
-    def _lighten(self, node: Node, limit: int, axis: int | None = None) -> None:
-        """Has an argument stored first if a new kernel could not take it in."""
-        if self._cost(len(self.kernels), node) > limit or not self._suits(len(self.kernels), axis, node):
+    def _store_if_costly(self, node: Node, limit: int, axis: int | None = None) -> None:
+        """Have an argument stored first if a new kernel could not afford to compute it."""
+        new = len(self.kernels)
+        if self._region_cost(new, node) > limit or not self._axis_allows(new, axis, node):
             self.store(node)
 
     def _fuse(self, index: int, *roots: Node) -> None:
+        """Add the cell work for these values to a kernel."""
         kernel = self.kernels[index]
         weights: dict[Node, int] = {}
         for node in self._region(index, *roots):
             kernel.computed.add(node)
-            weights[node] = self._weight(node, index)
+            weights[node] = self._node_cost(node, index)
             if self._is_loaded(node, index):
                 self.store(node)
             elif node.op in COLLECTIVE:

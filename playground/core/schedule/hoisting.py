@@ -11,8 +11,8 @@ from playground.core.schedule.grouping import cost
 from playground.core.schedule.plan import Target
 
 
-def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:
-    """The constants, and what the host works out from the parameters."""
+def host_scalars(roots: Sequence[Node], target: Target) -> set[Node]:
+    """The constants, and the scalars that the host can compute from the parameters."""
     order, on_host = walk(roots), target.host_ops | {Op.CONST, Op.PARAM}
     doubles = {node for node in order if node.type.dtype is Dtype.FLOAT64 and node.op in ELEMENTWISE}
     on_device = dependents(order, lambda node: node.op not in on_host and node not in doubles)
@@ -22,7 +22,7 @@ def host_numbers(roots: Sequence[Node], target: Target) -> set[Node]:
 def hoistable(
     roots: Sequence[Node], known: set[Node], moving: Container[Node] | None, target: Target
 ) -> set[Node]:
-    """The steady values that cost more to work out than to load. With no `moving`, every array moves."""
+    """The unchanging values that cost more to compute than to load. With no `moving`, every array changes."""
     order = walk(roots)
     changing = dependents(
         order, lambda node: reads_step(node) or (node.op is Op.INPUT and (moving is None or node in moving))
@@ -39,8 +39,8 @@ def hoistable(
     return found
 
 
-def by_leaves(hoisted: Sequence[Node]) -> list[tuple[tuple[Node, ...], list[Node]]]:
-    """Groups values by the parameters and arrays that they are made from, each after those that it needs."""
+def group_by_leaves(hoisted: Sequence[Node]) -> list[tuple[tuple[Node, ...], list[Node]]]:
+    """Group values by the parameters and arrays that they read. A group follows those that it needs."""
     order = walk(hoisted)
     made_from: dict[Node, frozenset[Node]] = {}
     for node in order:
@@ -52,8 +52,8 @@ def by_leaves(hoisted: Sequence[Node]) -> list[tuple[tuple[Node, ...], list[Node
     return [(tuple(node for node in order if node in key), groups[key]) for key in sorted(groups, key=len)]
 
 
-def carriable(updates: Mapping[Node, Node], known: Container[Node]) -> dict[Node, Node]:
-    """The row transforms that a step begins with, each with the same transform of the next step's fields."""
+def next_step_transforms(updates: Mapping[Node, Node], known: Container[Node]) -> dict[Node, Node]:
+    """Map each row transform that starts a step to the same transform of the next step's fields."""
     carried = {}
     for node in walk_until(updates.values(), known):
         if node.op is not Op.FFT or node.attr.axis != 1 or node.attr.inverse or node in known:

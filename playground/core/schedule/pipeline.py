@@ -39,24 +39,27 @@ def make_plan(
     hoist: bool = True,
     members: BatchAxis | None = None,
 ) -> Plan:
-    """With `fields` it is a loop, and the values are their next values. What runs once need not `hoist`."""
+    """Plan some values: a loop's step, if they are the next values of `fields`.
+
+    `guarded` checks the results for NaN, as a loop always does. A graph that runs once need not `hoist`.
+    """
     roots = clock.exact_time(values, grid)
     for rewrite in target.rewrites:
         roots = rewrite(roots, grid, target)
     verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2})
 
-    numbers = hoisting.host_numbers(roots, target)
+    numbers = hoisting.host_scalars(roots, target)
     arrays = [node for node in walk([*(fields or ()), *roots]) if node.op in (Op.INPUT, Op.TABLE, Op.PALETTE)]
     given = numbers.union(arrays)
-    steady = given | hoisting.hoistable(roots, given, fields, target) if hoist else given
+    unchanging = given | hoisting.hoistable(roots, given, fields, target) if hoist else given
     # A result needs a buffer of its own, and a kernel that can look at it.
     roots = [
         make(Op.COPY, root, attr=index)
-        if root in steady or root.op is Op.LIBRARY_FFT or roots.count(root) > 1
+        if root in unchanging or root.op is Op.LIBRARY_FFT or roots.count(root) > 1
         else root
         for index, root in enumerate(roots)
     ]
-    hoisted = [node for node in walk_until(roots, steady) if node in steady and node not in given]
+    hoisted = [node for node in walk_until(roots, unchanging) if node in unchanging and node not in given]
     used = walk_until(roots, given)
     uniforms = [node for node in used if node in numbers and node.op is not Op.CONST]
 
@@ -77,7 +80,7 @@ def make_plan(
         return schedule(list(wanted), {*memory.homes, *carried}, numbers, grid, target)
 
     setup: list[Stage] = []
-    for made_from, group in hoisting.by_leaves(hoisted):
+    for made_from, group in hoisting.group_by_leaves(hoisted):
         for count in sorted({0, size}):  # a batch shares what it can
             if part := [node for node in group if size * (node in unshared) == count]:
                 memory.members = count
@@ -87,9 +90,9 @@ def make_plan(
     updates = dict(zip(fields, roots, strict=True)) if fields else {}
     # A step's first row transforms can be done at the end of the step before. There they join the inverse
     # transforms that made the fields, so that a field is not read back for them.
-    main, carried = kernels(roots), hoisting.carriable(updates, given.union(hoisted))
-    if carried and len(rotated := kernels([*roots, *carried.values()], carried)) < len(main):
-        main = rotated
+    main, carried = kernels(roots), hoisting.next_step_transforms(updates, given.union(hoisted))
+    if carried and len(pipelined := kernels([*roots, *carried.values()], carried)) < len(main):
+        main = pipelined
     else:
         carried = {}
     prologue = memory.stage(kernels(carried), carried, leaves=leaves(carried))

@@ -1,4 +1,4 @@
-"""What the compiler gives: buffers, and kernels to run on them. It is all plain data."""
+"""The scheduler's output, a `Plan` of buffers and kernels, and its input from a back end, a `Target`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from playground.core.ir.types import Dtype, Shape, blocks_for
 from playground.core.schedule.fft import Stockham
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
-FAILED, _SPARE, STEP, STEP_HIGH, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(7)
+FAILED, _UNUSED, STEP, STEP_HIGH, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(7)
 _ALIGNMENT = 256  # bytes, as an array of its own would have
 
 
@@ -23,21 +23,23 @@ class BatchAxis(NamedTuple):
 
 
 class KernelKind(Enum):
-    TILES = "cells"
-    ROWS = "rows"
-    COLUMNS = "columns"
-    SCAN = "scan"
-    SLIDE = "slide"
-    TEMPORAL_BLOCK = "temporal_block"
-    REDUCE_LINES = "reduce_lines"
-    REDUCE = "reduce"
-    SCATTER = "scatter"
-    LIBRARY_FFT = "library_fft"
+    """How a kernel goes over its cells. The values are the kernels' names in generated code."""
+
+    TILES = "cells"  # cell work and stencils, tile by tile
+    ROWS = "rows"  # transforms along the rows, with cell work between them
+    COLUMNS = "columns"  # the same down the columns
+    SCAN = "scan"  # a scan, or a box along the rows
+    SLIDE = "slide"  # a box down the columns, as a sliding window
+    TEMPORAL_BLOCK = "temporal_block"  # several steps of cell work and stencils
+    REDUCE_LINES = "reduce_lines"  # a reduction along one axis
+    REDUCE = "reduce"  # reductions over both axes
+    SCATTER = "scatter"  # a deposit
+    LIBRARY_FFT = "library_fft"  # a transform too long to fuse
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Results come in, cell-by-cell work is done on them, and values go out."""
+    """One fused pass: collective operations that come in, cell work on them, and values that go out."""
 
     kind: KernelKind
     shape: Shape  # of the cells that it works on
@@ -55,11 +57,14 @@ class Kernel:
         return *self.stores, *self.outgoing
 
     def users(self, value: Node) -> list[Node]:
+        """The kernel's nodes that take a value as an argument."""
         return [node for node in (*self.incoming, *self.work, *self.outgoing) if value in node.args]
 
 
 @dataclass(frozen=True)
 class Buffer:
+    """The layout of an array in memory."""
+
     shape: Shape
     dtype: Dtype = Dtype.FLOAT32
     strip: int = 0  # columns that are stored together, top to bottom; 0 for plain rows
@@ -71,6 +76,7 @@ class Buffer:
 
     @property
     def member(self) -> "Buffer":
+        """The layout of one member's array in a stack."""
         return replace(self, members=0)
 
     @property
@@ -81,7 +87,7 @@ class Buffer:
 
     @property
     def storage(self) -> "Buffer":
-        """What is allocated. A stack is a row of words for each member."""
+        """The layout that is allocated. A stack is a row of words for each member."""
         return Buffer((self.members, self.pitch // 4)) if self.members else self
 
     @property
@@ -94,12 +100,16 @@ class Buffer:
 
 @dataclass(frozen=True, eq=False)
 class Dispatch:
+    """A kernel, with the buffers that it runs on."""
+
     kernel: Kernel
     buffers: tuple[int, ...]  # for its reads, and then for its writes
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
+    """Dispatches that run together, in order."""
+
     dispatches: tuple[Dispatch, ...] = ()
     scratch: tuple[int, ...] = ()  # the buffers that nothing needs once it is over
     leaves: tuple[Node, ...] = ()  # it must run again when the seed or one of these changes
@@ -116,14 +126,14 @@ class TemporalBlock:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Buffers are named by their index in `buffers`."""
+    """All that a back end needs to run some graphs, as plain data. Buffers are named by their index."""
 
     grid: Shape
     buffers: tuple[Buffer, ...]
-    uniforms: Mapping[Node, int]  # each number that the host works out, and its first word
+    uniforms: Mapping[Node, int]  # each number that the host computes, and its first word
     inputs: Mapping[Node, int]  # the caller's arrays
     constants: Mapping[Node, int]  # tables and palettes
-    setup: tuple[Stage, ...]  # what is hoisted
+    setup: tuple[Stage, ...]  # the work hoisted out of the step
     prologue: Stage  # the transforms that the step before would have started
     main: Stage
     outputs: tuple[int, ...]  # unless it is a loop, which leaves its results in its inputs
@@ -134,7 +144,7 @@ class Plan:
     temporal_block: TemporalBlock | None = None
 
     def members_of(self, dispatch: Dispatch) -> int:
-        """0 for work that a batch shares."""
+        """The number of members that a dispatch runs for, or 0 if the batch shares its work."""
         return self.buffers[dispatch.buffers[-1]].members
 
     @property
@@ -157,11 +167,11 @@ Rewrite = Callable[[Sequence[Node], Shape, "Target"], list[Node]]
 
 @dataclass(frozen=True)
 class Target:
-    """Costs are in the units of `Spec.cost`, for one cell."""
+    """A back end's abilities and limits. Costs are for one cell, in the units of `Spec.cost`."""
 
     rewrites: tuple[Rewrite, ...]  # from `rewrites.py`: they leave only what the renderer can write
     host_ops: frozenset[Op]  # what the host may work out of the parameters, to pass in as uniforms
-    hoist_above: int  # a steady value that costs no more is worked out again, not loaded
+    hoist_above: int  # an unchanging value that costs no more is computed again, not loaded
     line_cost: int  # the most cell work that a transform takes into its kernel
     scan_cost: int  # the same for a scan
     halo_cost: int | None  # the same for a stencil's argument; None if that must be in memory

@@ -1,4 +1,4 @@
-"""Passes that a target can ask for, to be left with only what its renderer writes well."""
+"""Graph rewrites that a target can ask for, so that only what its renderer writes well is left."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ LONGEST_BOXED_ROW = 4096
 
 
 def split_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """Each 2-D transform as a pass along either axis."""
+    """Split each 2-D transform into a pass along each axis."""
 
     def split(node: Node) -> Node | None:
         if node.op is not Op.FFT2:
@@ -28,7 +28,7 @@ def split_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list
 
 
 def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """Leaves to a library the passes that no kernel can hold, and scales an inverse once, at its end."""
+    """Leave to a library the passes that no kernel can hold, and scale an inverse once, at its end."""
 
     def place(node: Node) -> Node | None:
         if node.op is not Op.FFT:
@@ -47,20 +47,28 @@ def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[N
     return rewrite(roots, place)
 
 
+def boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Compute every box from stored running sums."""
+    return rewrite(roots, lambda node: _box_by_scan(node) if node.op is Op.BOX else None)
+
+
 def long_boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """The running sums of a row that is too long for shared memory are stored."""
+    """Compute a box from stored running sums only along a row that is too long for shared memory."""
 
     def by_scan(node: Node) -> Node | None:
-        if node.op is not Op.BOX or node.attr.axis == 0 or grid[1] <= LONGEST_BOXED_ROW:
-            return None
-        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr.axis))
-        return make(Op.BOX_OF_SUMS, sums, node.args[1], attr=node.attr)
+        is_long = node.op is Op.BOX and node.attr.axis == 1 and grid[1] > LONGEST_BOXED_ROW
+        return _box_by_scan(node) if is_long else None
 
     return rewrite(roots, by_scan)
 
 
+def _box_by_scan(box: Node) -> Node:
+    sums = make(Op.SCAN, box.args[0], attr=Scan("wide", box.attr.axis))
+    return make(Op.BOX_OF_SUMS, sums, box.args[1], attr=box.attr)
+
+
 def deposits_in_fixed_point(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """Whole numbers add up to the same bits in any order, which atomic additions do not fix."""
+    """Deposit in integers, whose sum has the same bits whatever order the atomics run in."""
 
     def fixed(node: Node) -> Node | None:
         if node.op is not Op.DEPOSIT:
@@ -73,7 +81,7 @@ def deposits_in_fixed_point(roots: Sequence[Node], grid: Shape, target: Target) 
 
 
 def split_complex(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """Complex arithmetic as real arithmetic, which vectorises."""
+    """Rewrite complex arithmetic as real arithmetic, which vectorises."""
 
     def split(node: Node) -> Node | None:
         if not (node.type.complex and node.op in ELEMENTWISE and (parts := complex_parts(node))):
@@ -127,7 +135,7 @@ def complex_parts(node: Node) -> list[Node] | None:
 
 
 def narrow(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    """Keeps what is made from `x` alone as one row, and from `y` as one column, as NumPy would."""
+    """Keep what is made from `x` alone as one row, and from `y` alone as one column, as NumPy would."""
     done: dict[Node, Node] = {}
 
     def widened(node: Node) -> Node:

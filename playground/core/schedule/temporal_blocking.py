@@ -1,4 +1,4 @@
-"""Finds the loops that can take several steps in one pass over memory."""
+"""Temporal blocking: finds the loops that can take several steps in one pass over memory."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,24 +14,24 @@ _MOST_ROWS_SHARED = 10  # between the warps of a block
 
 
 def reach(kernel: Kernel) -> tuple[int, int]:
-    """Of all its stencils, down and right."""
+    """The furthest that any of a kernel's stencils reaches, down and right."""
     reaches = halos(kernel.incoming).values()
     return max((down for down, _ in reaches), default=0), max((right for _, right in reaches), default=0)
 
 
 def held(kernel: Kernel) -> list[Node]:
-    """The arrays that it reads only at each cell's own place, or through a stencil."""
+    """The arrays that a kernel reads only at each cell's own place, or through a stencil."""
     gathered = {arg for node in kernel.work for arg in node.args[: SPECS[node.op].stored_args]}
     return [node for node in kernel.reads if node.type.rows and node.type.cols and node not in gathered]
 
 
 def width(kernel: Kernel) -> int:
-    """Numbers that a temporal block holds for each cell."""
+    """The 32-bit words that a temporal block holds for each cell."""
     return max(sum(node.type.dtype.words for node in nodes) for nodes in (held(kernel), kernel.stores))
 
 
 def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Target) -> int:
-    """How many, or 0. The whole step must be one kernel, whose cells read only their near neighbours."""
+    """The steps that one pass can take, or 0. The step must be one kernel that reads only near neighbours."""
     if not target.blocked_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not KernelKind.TILES:
         return 0
     if kernel.outgoing or any(node.op is not Op.STENCIL for node in kernel.incoming):

@@ -1,1 +1,1 @@
-"""Functions from a `System`, or from its graphs, to another."""
+"""Functions that turn a `System`, or some of its graphs, into another."""

@@ -44,6 +44,7 @@ _radius = _distance * (_SHRINK / unit)
 
 
 def bloomed(light: Sequence[Node], kernel: Node, amount: Node, threshold: Node) -> list[Node]:
+    """Add the glow to red, green and blue, which are in linear light."""
     brightest = maximum(*light)
     share = smoothstep(0.5 * threshold - 1e-3, 1.5 * threshold + 0.25, brightest)
     atlas = _atlas([minimum(each, 16) * share for each in light])
@@ -61,7 +62,7 @@ def bloomed(light: Sequence[Node], kernel: Node, amount: Node, threshold: Node) 
 
 
 def _atlas(channels: Sequence[Node]) -> Node:
-    """The mean of each block of cells, each channel in its quarter."""
+    """Shrink each channel, by the mean of each block of cells, into its own quarter of one field."""
     box = taps([[1 / _SHRINK**2] * _SHRINK] * _SHRINK)
     right, below = col >= _half_width, row >= _half_height
     across, down = col - right * _half_width, row - below * _half_height
@@ -71,14 +72,14 @@ def _atlas(channels: Sequence[Node]) -> Node:
 
 
 def halo(spread: Node) -> Node:
-    """A bright core with a long tail, as a lens or an eye scatters light."""
+    """The kernel of a plain glow: a bright core with a long tail, as a lens or an eye scatters light."""
     core = 0.01 * exp(3 * clip(spread, 0, 1))
     fall = 1 / (1 + _radius * _radius / (core * core))
-    return _kernel(fall * sqrt(fall))
+    return _normalised(fall * sqrt(fall))
 
 
 def star(blades: Node, spread: Node) -> Node:
-    """Fraunhofer's pattern of a polygon: the squared size of its transform."""
+    """The kernel of a diffraction star: the Fraunhofer pattern of a polygonal aperture."""
     sector = 2 * math.pi / maximum(floor(blades + 0.5), 3)
     across, down = _across / width, _down / height  # in cycles a cell
     bearing = (fract((arctan2(down, across) - _TILT) / sector) - 0.5) * sector
@@ -91,11 +92,11 @@ def star(blades: Node, spread: Node) -> Node:
         pattern += wave * wave
     # Rays show round a lamp thousands of times brighter than white. None here is, so the core is dimmed.
     reach = 0.1 * exp(2.2 * clip(spread, 0, 1))
-    return _kernel(pattern * (_distance * _distance) * exp(-2.5 * _radius / reach))
+    return _normalised(pattern * (_distance * _distance) * exp(-2.5 * _radius / reach))
 
 
-def _kernel(shape: Node) -> Node:
-    """With a sum of 1, and faded to nothing before it could cross a gap in the atlas."""
+def _normalised(shape: Node) -> Node:
+    """Fade a kernel to nothing before it could cross a gap in the atlas, and scale it to sum to 1."""
     gap = minimum(_half_width - _cols, _half_height - _rows)
     faded = (shape + 1e-20) * (1 - smoothstep(0.4 * gap, maximum(gap, 1), _distance))
     return faded / make(Op.SUM, faded)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.core.ir.builders import by_parts, col, row
+from playground.core.ir.builders import by_parts, col, cubic_weights, row
 from playground.core.ir.graph import Node, apply, as_field, as_node, is_zero, make, param, stored, walk
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.specs import ELEMENTWISE
@@ -26,7 +26,7 @@ pixel_col, pixel_row = col + param("print.left"), row + param("print.top")
 _COL = pixel_col * param("print.across") + param("print.col")
 _ROW = pixel_row * param("print.down") + param("print.row")
 
-_STEPS = frozenset({
+_STEPWISE_OPS = frozenset({
     Op.FLOOR, Op.CEIL, Op.ROUND, Op.SIGN, Op.FLOOR_DIVIDE,
     Op.LESS, Op.LESS_EQUAL, Op.EQUAL, Op.NOT_EQUAL, Op.AND, Op.OR,
 })  # fmt: skip
@@ -35,13 +35,15 @@ _READ_A_TABLE = (Op.LOOKUP, Op.MATMUL, Op.GATHER, Op.SAMPLE)
 
 @dataclass(frozen=True)
 class Enlargement:
+    """A graph cut in two: the part for the grid, and the part for a canvas of the picture's pixels."""
+
     sources: tuple[Node, ...]  # to compute on the grid
     tables: tuple[Node, ...]  # what each of those is known as on the canvas
     results: tuple[Node, ...]  # to compute on the canvas
 
 
-class _Place(NamedTuple):
-    """Whole cells away from the pixel's own place, as a stencil reads them."""
+class _Offset(NamedTuple):
+    """An offset in whole cells from the pixel's own place, as a stencil reads them."""
 
     right: int = 0
     down: int = 0
@@ -49,83 +51,86 @@ class _Place(NamedTuple):
 
 
 def params(col: float, row: float, across: float, down: float, left: int, top: int) -> dict[str, float]:
-    """Where the picture's first pixel lies on the grid, a pixel's size there, and the tile's first pixel."""
+    """A tile's parameters: the first pixel's place on the grid, a pixel's size, and the tile's corner."""
     numbers = {"col": col, "row": row, "across": across, "down": down, "left": left, "top": top}
     return {f"print.{name}": float(number) for name, number in numbers.items()}
 
 
 @lru_cache(maxsize=16)
 def enlargement(roots: tuple[Node, ...], grid: Shape) -> Enlargement:
+    """Cut a graph as far from its results as the limit on gathers allows."""
     for through_stencils in (True, False):
         cut = _Cut(roots, grid)
-        results = cut.values(roots, _Place(), through_stencils)
+        results = cut.values(roots, _Offset(), through_stencils)
         if sum(node.op is Op.GATHER for node in walk(results)) <= MOST_GATHERS:
             break
     else:
         cut = _Cut(roots, grid)
-        results = [cut.interpolated(root, _COL, _ROW, _Place()) for root in roots]
+        results = [cut.interpolated(root, _COL, _ROW, _Offset()) for root in roots]
     return Enlargement(tuple(cut.tables), tuple(cut.tables.values()), tuple(map(as_field, results)))
 
 
 class _Cut:
+    """Rebuilds graphs for the canvas, and collects in `tables` the arrays that they need from the grid."""
+
     def __init__(self, roots: Sequence[Node], grid: Shape) -> None:
         self._grid = grid
         self.tables: dict[Node, Node] = {}
         self._stepwise: set[Node] = set()  # constant between its jumps, so that == means something
         for node in walk(roots):
             if node.type.domain is Domain.SCALAR or (
-                self._fine_args(node) and (node.op in _STEPS or self._stepwise.issuperset(node.args))
+                self._pixel_args(node) and (node.op in _STEPWISE_OPS or self._stepwise.issuperset(node.args))
             ):
                 self._stepwise.add(node)
 
-    def values(self, roots: Sequence[Node], place: _Place, through_stencils: bool = False) -> list[Node]:
+    def values(self, roots: Sequence[Node], offset: _Offset, through_stencils: bool = False) -> list[Node]:
         done: dict[Node, Node] = {}
-        for node in walk(roots, lambda node: self._fine_args(node) or ()):
-            if (args := self._fine_args(node)) is not None:
-                done[node] = self._worked_out(node, [done[arg] for arg in args], place)
+        for node in walk(roots, lambda node: self._pixel_args(node) or ()):
+            if (args := self._pixel_args(node)) is not None:
+                done[node] = self._at_pixel(node, [done[arg] for arg in args], offset)
             elif through_stencils and _is_small_stencil(node):
                 done[node] = self._stencil(node)
             else:
-                done[node] = self.interpolated(node, _COL, _ROW, place)
+                done[node] = self.interpolated(node, _COL, _ROW, offset)
         return [done[root] for root in roots]
 
-    def _fine_args(self, node: Node) -> Sequence[Node] | None:
-        """What a node needs at the pixel itself, or None if it has a value only at the cells."""
+    def _pixel_args(self, node: Node) -> Sequence[Node] | None:
+        """The arguments that a node needs at the pixel, or None if it has a value only at the cells."""
         match node.op:
             case Op.EQUAL | Op.NOT_EQUAL | Op.RANDOM:  # a lattice's noise, say, but not each cell's own
-                fine = self._stepwise.issuperset(node.args)
+                at_pixel = self._stepwise.issuperset(node.args)
             case Op.GATHER:
-                fine = bool(node.args[0].type.extent) or all(map(_is_rounded, node.args[1:]))
+                at_pixel = bool(node.args[0].type.extent) or all(map(_is_rounded, node.args[1:]))
             case Op.CONST | Op.PARAM | Op.STEP | Op.COL | Op.ROW | Op.LOOKUP | Op.MATMUL | Op.SAMPLE:
-                fine = True
+                at_pixel = True
             case _:
-                fine = node.op in ELEMENTWISE
-        return node.args[node.op in _READ_A_TABLE :] if fine else None
+                at_pixel = node.op in ELEMENTWISE
+        return node.args[node.op in _READ_A_TABLE :] if at_pixel else None
 
-    def _worked_out(self, node: Node, args: list[Node], place: _Place) -> Node:
+    def _at_pixel(self, node: Node, args: list[Node], offset: _Offset) -> Node:
         if node.op in (Op.COL, Op.ROW):
-            return _COL + place.right if node.op is Op.COL else _ROW + place.down
+            return _COL + offset.right if node.op is Op.COL else _ROW + offset.down
         if node.op is Op.BROADCAST:
             return args[0]
-        if node.op is Op.WHERE and self._fine_args(mask := node.args[0]) is None:
-            args[0] = self.interpolated(apply(Op.NOT_EQUAL, mask, 0), _COL, _ROW, place) > 0.5
+        if node.op is Op.WHERE and self._pixel_args(mask := node.args[0]) is None:
+            args[0] = self.interpolated(apply(Op.NOT_EQUAL, mask, 0), _COL, _ROW, offset) > 0.5
         if node.op in ELEMENTWISE:
             return apply(node.op, *args)
         if not args:
             return node
         cells = [as_field(arg) for arg in args]
         if node.op is Op.SAMPLE and not node.args[0].type.extent:
-            return self.interpolated(node.args[0], cells[0], cells[1], _Place(edge=node.attr))
+            return self.interpolated(node.args[0], cells[0], cells[1], _Offset(edge=node.attr))
         tables = [self._table(node.args[0])] if node.op in _READ_A_TABLE else []
         return make(node.op, *tables, *cells, attr=node.attr)
 
     def _stencil(self, node: Node) -> Node:
-        """Its source is worked out anew at each tap, so that the slope of a hard edge has a hard edge too."""
+        """A stencil whose source is computed anew at each tap, so that a hard edge's slope is hard too."""
         (source, *weights), (rows, cols, edge) = node.args, node.attr
         total = as_node(0)
         for (i, j), weight in zip(np.ndindex(rows, cols), weights, strict=True):
             if not is_zero(weight):
-                share, value = self.values([weight, source], _Place(cols // 2 - j, rows // 2 - i, edge))
+                share, value = self.values([weight, source], _Offset(cols // 2 - j, rows // 2 - i, edge))
                 total += share * value
         return total
 
@@ -138,7 +143,8 @@ class _Cut:
     def _number(self, node: Node) -> Node:
         return make(Op.ELEMENT, self._table(node), attr=(0, 0))
 
-    def interpolated(self, node: Node, across: Node, down: Node, place: _Place) -> Node:
+    def interpolated(self, node: Node, across: Node, down: Node, offset: _Offset) -> Node:
+        """Read a node's values on the grid bicubically, at any position."""
         if node.type.domain is Domain.SCALAR:
             return by_parts(self._number, node)
         left, top = apply(Op.FLOOR, across), apply(Op.FLOOR, down)
@@ -147,7 +153,9 @@ class _Cut:
             table = self._table(part)
             cells = [
                 [
-                    make(Op.GATHER, table, left + (j + place.right), top + (i + place.down), attr=place.edge)
+                    make(
+                        Op.GATHER, table, left + (j + offset.right), top + (i + offset.down), attr=offset.edge
+                    )
                     for j in range(-1, 3)
                 ]
                 for i in range(-1, 3)
@@ -157,7 +165,7 @@ class _Cut:
             first, *others = (cells[i][j] for i in (1, 2) for j in (1, 2))
             flat = reduce(Node.__mul__, (apply(Op.EQUAL, first, each) for each in others))
             low, high = (self._number(make(op, part)) for op in (Op.MIN, Op.MAX))
-            if place.edge == "zero":
+            if offset.edge == "zero":
                 low, high = apply(Op.MINIMUM, low, 0), apply(Op.MAXIMUM, high, 0)
             held = apply(Op.WHERE, smooth < low, low, apply(Op.WHERE, smooth > high, high, smooth))
             return apply(Op.WHERE, flat, first, held)
@@ -171,13 +179,12 @@ def _is_small_stencil(node: Node) -> bool:
 
 
 def _is_rounded(position: Node) -> bool:
-    """Whether it is a position as `sample` rounds one, and not a sum of whole numbers."""
+    """Whether a position has been rounded as `sample` does it, and is not a sum of whole numbers."""
     if position.op is Op.ADD and position.args[1].op is Op.CONST:
         return position.args[1].attr == 0.5 or position.args[0].op is Op.FLOOR
     return position.op is Op.FLOOR
 
 
 def _cubic(points: Sequence[Node], u: Node) -> Node:
-    """Catmull and Rom's spline, between the middle two of four points."""
-    weights = (u * ((2 - u) * u - 1), u * u * (3 * u - 5) + 2, u * ((4 - 3 * u) * u + 1), u * u * (u - 1))
-    return reduce(Node.__add__, (point * (0.5 * each) for point, each in zip(points, weights, strict=True)))
+    weights = (0.5 * each for each in cubic_weights(u))
+    return reduce(Node.__add__, map(Node.__mul__, points, weights))

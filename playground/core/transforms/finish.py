@@ -1,4 +1,4 @@
-"""The finish: what is done to a view on its way out. It never feeds back into the loop."""
+"""The finish: relief, bloom, grading and dither, applied to a view. It never feeds back into the loop."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,9 +27,15 @@ _PALETTE_LEVELS = 1 << 14  # a 16-bit picture shows the steps of a shorter table
 _BEND, _TOE = 0.2225, 0.0575
 
 
+_STEEPNESS = 2.4  # of a typical slope, at full relief
+_NEARLY_FLAT = 0.6  # a picture whose slopes are gentler than this, in a unit of x, is not made steeper
+_LOWEST_LIGHT = 0.3
+_AMBIENT = 0.18
+
+
 @dataclass(frozen=True)
 class DitheredView(View):
-    """Only its 8-bit pixels are dithered: its channels stay smooth, for 16 bits and for prints."""
+    """A view whose 8-bit pixels are dithered. Its channels stay smooth, for 16 bits and for prints."""
 
     @cached_property
     def pixels(self) -> Node:
@@ -61,55 +67,59 @@ def recolour(system: System, colors: Mapping[str, palettes.Colors]) -> System:
     return replace(system, views={**system.views, **changed})
 
 
-def control(name: str) -> Node:
+def _control(name: str) -> Node:
     return param(f"finish.{name}")
 
 
 @lru_cache(maxsize=64)
 def finished(view: View, on: frozenset[str]) -> View:
+    """Apply these stages of the finish to one view."""
     if not on:
         return view
-    shown = [_within(channel, _BRIGHTEST) for channel in view.channels]
+    shown = [_clamped(channel, _BRIGHTEST) for channel in view.channels]
     rgb = Vector(shown if len(shown) == 3 else _through_palette(shown[0], view.colors))
     if "hue" in on:
-        rgb = colour.hue_shift(rgb, control("hue"))
+        rgb = colour.hue_shift(rgb, _control("hue"))
     if "saturation" in on:
         grey = colour.luma(rgb)
-        rgb = Vector([maximum(mix(grey, each, control("saturation")), 0) for each in rgb.channels])
+        rgb = Vector([maximum(mix(grey, each, _control("saturation")), 0) for each in rgb.channels])
     channels: Sequence[Node] = rgb.channels
     if on & _IN_LINEAR_LIGHT:
         surface = minimum(colour.luma(Vector(shown)), 1)
-        channels = [_encoded(each) for each in _relit([_linear(each) for each in channels], surface, on)]
+        channels = [
+            _to_srgb(each) for each in _light_stages([_to_linear(each) for each in channels], surface, on)
+        ]
     return (DitheredView if "dither" in on else View)(view.name, tuple(map(as_field, channels)))
 
 
 def dithered(channels: Sequence[Node], across: Node, down: Node) -> Node:
-    """Pixels, with under half a level of Jimenez's interleaved gradient noise: black and white stay pure."""
+    """Pack pixels with Jimenez's gradient noise, of under half a level so that black and white stay pure."""
     noise = fract(52.982918 * fract(fract(0.06711056 * across) + fract(0.00583715 * down)))
     return make(Op.PACK_RGB, *(each + (noise - 0.5) * (0.98 / 255) for each in channels))
 
 
-def _relit(light: list[Node], surface: Node, on: frozenset[str]) -> list[Node]:
+def _light_stages(light: list[Node], surface: Node, on: frozenset[str]) -> list[Node]:
+    """Apply the stages that work in linear light."""
     if "relief" in on:
-        light = lit(light, surface, *map(control, ("relief", "gloss", "light_x", "light_y")))
+        light = _relief(light, surface, *map(_control, ("relief", "gloss", "light_x", "light_y")))
     if "exposure" in on:
-        light = [each * apply(Op.POWER, 2, minimum(control("exposure"), 30)) for each in light]
+        light = [each * apply(Op.POWER, 2, minimum(_control("exposure"), 30)) for each in light]
     if "bloom" in on:
-        kernel = bloom.halo(control("spread"))
+        kernel = bloom.halo(_control("spread"))
         if "star" in on:
-            rays = bloom.star(control("blades"), control("spread"))
-            kernel = mix(kernel, rays, _within(control("star"), 1))
-        threshold = _linear(_within(control("threshold"), 1))
-        light = bloom.bloomed(light, kernel, maximum(control("bloom"), 0), threshold)
+            rays = bloom.star(_control("blades"), _control("spread"))
+            kernel = mix(kernel, rays, _clamped(_control("star"), 1))
+        threshold = _to_linear(_clamped(_control("threshold"), 1))
+        light = bloom.bloomed(light, kernel, maximum(_control("bloom"), 0), threshold)
     if "vignette" in on:
-        light = [each * _falloff(control("vignette")) for each in light]
+        light = [each * _vignette(_control("vignette")) for each in light]
     if "tone" in on:
-        light = _toned(light, _within(control("tone"), 1))
+        light = _tone_mapped(light, _clamped(_control("tone"), 1))
     return light
 
 
-def _within(value: Node, top: float) -> Node:
-    """NaN becomes 0, as it shows. Left in, one cell of it would spread over the whole picture."""
+def _clamped(value: Node, top: float) -> Node:
+    """Clamp to 0..top, with NaN as 0. Left in, one NaN would spread over the whole picture."""
     return where(value > 0, minimum(value, top), 0)
 
 
@@ -121,12 +131,12 @@ def _through_palette(value: Node, colors: palettes.Colors) -> list[Node]:
     ]
 
 
-def _linear(encoded: Node) -> Node:
+def _to_linear(encoded: Node) -> Node:
     bent = encoded * (encoded * _BEND + (1 - _BEND))
     return bent * (bent * (1 - _TOE) + _TOE)
 
 
-def _encoded(linear: Node) -> Node:
+def _to_srgb(linear: Node) -> Node:
     def root(value: Node, square: float) -> Node:
         """The x at which square * x² + (1 - square) * x is this value."""
         half = (1 - square) / (2 * square)
@@ -135,32 +145,8 @@ def _encoded(linear: Node) -> Node:
     return root(root(linear, 1 - _TOE), _BEND)
 
 
-def _falloff(amount: Node) -> Node:
-    across, down = (2 * col + 1) / width - 1, (2 * row + 1) / height - 1
-    outward = 0.5 * (across * across + down * down)  # 1 in the corners
-    dimmed = 1 / maximum(1 + amount * outward * (0.5 + 2.5 * outward), 0.25)
-    return dimmed * dimmed
-
-
-def _toned(light: list[Node], amount: Node) -> list[Node]:
-    """A toe and a shoulder about middle grey. Light past white spills into the other channels, as on film."""
-    spill = 0.12 * maximum(maximum(*light) - 0.8, 0)
-
-    def curve(each: Node) -> Node:
-        lifted = each * (each + 0.08) / (each + 0.4) * 2.2 + spill
-        return lifted / sqrt(lifted * lifted + 0.7)
-
-    return [mix(minimum(each, 1), curve(each), amount) for each in light]
-
-
-_STEEPNESS = 2.4  # of a typical slope, at full relief
-_NEARLY_FLAT = 0.6  # a picture whose slopes are gentler than this, in a unit of x, is not made steeper
-_LOWEST_LIGHT = 0.3
-_AMBIENT = 0.18
-
-
-def lit(light: Sequence[Node], surface: Node, amount: Node, gloss: Node, x: Node, y: Node) -> list[Node]:
-    """Shading and a highlight, from a distant lamp towards (x, y). Level ground keeps its colour."""
+def _relief(light: Sequence[Node], surface: Node, amount: Node, gloss: Node, x: Node, y: Node) -> list[Node]:
+    """Shade the picture as a surface, lit by a distant lamp towards (x, y). Level ground keeps its colour."""
     across, down = gradx(surface, "clamp"), grady(surface, "clamp")
     # Against the picture's own typical slope, one setting suits every preset and every grid. Each slope is
     # weighted by itself, so that an empty background does not count.
@@ -188,3 +174,21 @@ def _highlight(cosine: Node) -> Node:
     """Trowbridge and Reitz's lobe, with a peak of 1: a tight core and a long skirt."""
     lobe = 1 / (1 + 22 * (1 - cosine * cosine))
     return lobe * lobe
+
+
+def _vignette(amount: Node) -> Node:
+    across, down = (2 * col + 1) / width - 1, (2 * row + 1) / height - 1
+    outward = 0.5 * (across * across + down * down)  # 1 in the corners
+    dimmed = 1 / maximum(1 + amount * outward * (0.5 + 2.5 * outward), 0.25)
+    return dimmed * dimmed
+
+
+def _tone_mapped(light: list[Node], amount: Node) -> list[Node]:
+    """Film's curve: a toe and a shoulder. Light past white spills into the other channels."""
+    spill = 0.12 * maximum(maximum(*light) - 0.8, 0)
+
+    def curve(each: Node) -> Node:
+        lifted = each * (each + 0.08) / (each + 0.4) * 2.2 + spill
+        return lifted / sqrt(lifted * lifted + 0.7)
+
+    return [mix(minimum(each, 1), curve(each), amount) for each in light]

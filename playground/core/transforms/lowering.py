@@ -1,4 +1,4 @@
-"""Settles a graph for one size and one set of choices, leaving none of the operations `BEFORE_LOWERING`."""
+"""Lowering: specialises a graph for one size and one set of choices, and picks each convolution's method."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +21,7 @@ def lower_system(system: System, grid: Shape, choices: Mapping[str, int]) -> Sys
 
 
 def lower(roots: Sequence[Node], grid: Shape, choices: Mapping[str, int]) -> list[Node]:
+    """Lower some graphs. The results hold none of the operations in `BEFORE_LOWERING`."""
     return list(_lowered(tuple(roots), grid, tuple(choices.items())))
 
 
@@ -37,12 +38,12 @@ def _lowered(roots: tuple[Node, ...], grid: Shape, chosen: tuple[tuple[str, int]
         return _convolution(node, grid) if node.op is Op.CONV else None
 
     lowered = list(roots)
-    for rule in (choose, convolve, _listed_as_field, lambda node: _sized(node, grid)):
+    for rule in (choose, convolve, _taps_as_field, lambda node: _with_size(node, grid)):
         lowered = rewrite(lowered, rule)
     return lowered
 
 
-def _sized(node: Node, grid: Shape) -> Node | None:
+def _with_size(node: Node, grid: Shape) -> Node | None:
     rows, cols = grid
     match node.op:
         case Op.HEIGHT:
@@ -66,15 +67,15 @@ def _sized(node: Node, grid: Shape) -> Node | None:
     return None
 
 
-def _constants(listed: Node) -> np.ndarray:
-    """A list's numbers, with zero in place of those that are only known at run time."""
+def _constant_weights(listed: Node) -> np.ndarray:
+    """The weights of a `TAPS` node, with zero in place of those that are known only at run time."""
     return np.reshape([weight.attr if weight.op is Op.CONST else 0.0 for weight in listed.args], listed.attr)
 
 
-def _listed_as_field(node: Node) -> Node | None:
+def _taps_as_field(node: Node) -> Node | None:
     if node.op is not Op.TAPS:
         return None
-    field = Node(Op.TABLE, (), FIELD, CentredArray.of(_constants(node), wraps=True))
+    field = Node(Op.TABLE, (), FIELD, CentredArray.of(_constant_weights(node), wraps=True))
     for (i, j), weight in zip(np.ndindex(node.attr), node.args, strict=True):
         if weight.op is not Op.CONST:
             at_row = apply(Op.REMAINDER, centre_row + (i - node.attr[0] // 2), height)
@@ -95,15 +96,13 @@ def _convolution(node: Node, grid: Shape) -> Node:
                 f'with edge="{edge}", a kernel this large must fit in the field; choose a larger size'
             )
         method = "direct"
+    if method == "fft" and edge == "wrap":
+        return _cyclic(a, kernel)
     if method == "fft":
-        return (
-            _cyclic(a, kernel)
-            if edge == "wrap"
-            else _in_parts(lambda part: _unwrapped(a, part, edge), kernel)
-        )
+        return _by_kernel_parts(lambda part: _noncyclic(a, part, edge), kernel)
     if listed is None:
-        return _in_parts(lambda part: _direct(a, part, edge), kernel)
-    if method == "direct" or (terms := _terms(listed[0])) is None:
+        return _by_kernel_parts(lambda part: _direct(a, part, edge), kernel)
+    if method == "direct" or (terms := _separable_terms(listed[0])) is None:
         return _direct(a, listed[0], edge) * listed[1]
     passes = [
         _direct(_direct(a, taps([across.tolist()]), edge), taps(down[:, None].tolist()), edge)
@@ -112,7 +111,7 @@ def _convolution(node: Node, grid: Shape) -> Node:
     return reduce(Node.__add__, passes, as_node(0) if passes else broadcast(as_node(0), a.type)) * listed[1]
 
 
-def _in_parts(convolve: Callable[[Node], Node], kernel: Node) -> Node:
+def _by_kernel_parts(convolve: Callable[[Node], Node], kernel: Node) -> Node:
     result = convolve(apply(Op.REAL, kernel))
     return result + 1j * convolve(apply(Op.IMAG, kernel)) if kernel.type.complex else result
 
@@ -123,8 +122,8 @@ def _cyclic(a: Node, kernel: Node) -> Node:
     return fft2(fft2(a, real=real) * fft2(centred, real=real), real=real, inverse=True)
 
 
-def _unwrapped(a: Node, kernel: Node, edge: Edge) -> Node:
-    """What padding to twice the size would give, by two transforms of the field's own.
+def _noncyclic(a: Node, kernel: Node, edge: Edge) -> Node:
+    """Convolve as if padded to twice the size, using only transforms of the field's own size.
 
     The field, its margins and the kernel are twisted by a quarter turn across the grid, and the margins are
     folded in. Whatever then wraps round one edge comes out imaginary. What wraps round two is real, but
@@ -147,16 +146,19 @@ def _unwrapped(a: Node, kernel: Node, edge: Edge) -> Node:
     return by_parts(lambda part: 0.5 * (twisted(part, 1) + twisted(part, -1)), a)
 
 
-def _terms(listed: Node) -> list[tuple[np.ndarray, np.ndarray]] | None:
-    """Columns and rows whose outer products add up to a list of constants."""
-    if any(weight.op is not Op.CONST for weight in listed.args) or not np.isfinite(_constants(listed)).all():
+def _separable_terms(listed: Node) -> list[tuple[np.ndarray, np.ndarray]] | None:
+    """Columns and rows whose outer products add up to a kernel. None unless it is all constants."""
+    if (
+        any(weight.op is not Op.CONST for weight in listed.args)
+        or not np.isfinite(_constant_weights(listed)).all()
+    ):
         return None
-    return convolution.separate(_constants(listed))
+    return convolution.separate(_constant_weights(listed))
 
 
 def _cheapest(listed: Node, edge: Edge) -> Method:
     def rank() -> int | None:
-        return None if (terms := _terms(listed)) is None else len(terms)
+        return None if (terms := _separable_terms(listed)) is None else len(terms)
 
     if max(listed.attr) > convolution.STENCIL_SIDE:
         return "fft"
@@ -167,12 +169,8 @@ def _cheapest(listed: Node, edge: Edge) -> Method:
 
 def _direct(a: Node, kernel: Node, edge: Edge) -> Node:
     if kernel.op is Op.TAPS and convolution.fits_a_tile(kernel.attr):
-        return by_parts(
-            lambda part: make(
-                Op.STENCIL, part, *kernel.args, attr=Stencil(kernel.attr[0], kernel.attr[1], edge)
-            ),
-            a,
-        )
+        stencil = Stencil(kernel.attr[0], kernel.attr[1], edge)
+        return by_parts(lambda part: make(Op.STENCIL, part, *kernel.args, attr=stencil), a)
     used = apply(Op.NOT_EQUAL, kernel, 0)
     reach = [make(Op.MAX, used * apply(Op.ABS, offset)) for offset in (row - centre_row, col - centre_col)]
     return by_parts(lambda part: make(Op.CONVOLVE, part, kernel, *reach, attr=edge), a)

@@ -21,6 +21,30 @@ from playground.errors import InputError, UnknownNameError
 MAX_GAIN = 100
 _TILE = 32  # bins to a side; a tile that a stroke cannot reach is skipped
 _SOFT_EDGE = 1 / 3  # the outer part of the radius, over which a stroke fades
+_BRUSH_PARAMS = ("brush col", "brush row", "brush across", "brush down", "brush radius")
+
+
+@lru_cache(maxsize=8)
+def brushed(field: Field) -> tuple[Node, ...]:
+    """A field's channels with a soft line painted into them."""
+    col, row, across, down, radius = map(param, _BRUSH_PARAMS)
+    x, y = values.col - col, values.row - row
+    along = maths.clip((x * across + y * down) / maths.maximum(across * across + down * down, 1e-9), 0, 1)
+    distance = maths.hypot(x - along * across, y - along * down)
+    cover = 1 - maths.smoothstep(0.5 * radius, radius, distance)
+    return tuple(
+        maths.mix(channel, param(f"brush value {index}"), cover)
+        for index, channel in enumerate(field.channels)
+    )
+
+
+def brush_params(
+    field: Field, start: Sequence[float], end: Sequence[float], radius: float, value: Any
+) -> dict[str, float]:
+    """The values of the parameters that `brushed` reads."""
+    levels = np.broadcast_to(value, len(field.channels))
+    named = dict(zip(_BRUSH_PARAMS, (*start, end[0] - start[0], end[1] - start[1], radius), strict=True))
+    return named | {f"brush value {index}": level for index, level in enumerate(levels.tolist())}
 
 
 @dataclass(frozen=True)
@@ -39,8 +63,22 @@ class Stroke:
     gesture: int = 0  # the strokes of one drag share this, and are undone together
 
 
+def checked(stroke: Stroke) -> Stroke:
+    if stroke.tool not in _TOOLS:
+        raise UnknownNameError("painting tool", stroke.tool, _TOOLS)
+    if not all(
+        len(point) == 2 and all(abs(part) <= 1 for part in point) for point in (stroke.start, stroke.end)
+    ):
+        raise InputError("a stroke's points are (fx, fy), each from -1 to 1 cycles a cell")
+    if not 0 < stroke.radius <= math.pi:
+        raise InputError(f"a stroke's radius must be above 0 and at most pi, not {stroke.radius}")
+    if not 0 <= stroke.gain <= MAX_GAIN:
+        raise InputError(f"a stroke's gain must be from 0 to {MAX_GAIN}, not {stroke.gain}")
+    return stroke
+
+
 def mask_node(field: Field) -> Node:
-    """The array that holds a field's mask, laid out like a spectrum of it. Its channels share it."""
+    """The `INPUT` node of a field's mask, which is laid out like its spectrum. Its channels share it."""
     return stored(f"mask of {field.name}", FIELD if field.value.type.complex else HALF)
 
 
@@ -59,7 +97,7 @@ def mask(system: System, names: Collection[str]) -> System:
 def painted_mask(
     field: Field, strokes: Iterable[Stroke], shape: Shape, under: np.ndarray | None = None
 ) -> np.ndarray:
-    """What `mask_node(field)` holds after these strokes."""
+    """Paint strokes on the mask `under`, or on a blank one, and return the array for `mask_node`."""
     mask = np.ones(mask_node(field).type.shape(shape), np.float32) if under is None else under.copy()
     rows, cols = shape
     down = np.arange(rows) - rows // 2
@@ -78,12 +116,13 @@ def painted_mask(
 
 
 def _join_twins(nyquist: np.ndarray, gain: float) -> None:
-    """In a half spectrum's last column, fy and -fy are one wave: both take the gain nearer the stroke's."""
+    """Make fy and -fy agree in a half spectrum's last column, on the gain nearer to the stroke's."""
     twin = np.roll(nyquist[::-1], 1)
     np.copyto(nyquist, twin, where=abs(twin - gain) < abs(nyquist - gain))
 
 
 def _cover(stroke: Stroke, fx: np.ndarray, fy: np.ndarray) -> np.ndarray:
+    """The opacity of a stroke at each frequency, from 0 to 1."""
     fade = _SOFT_EDGE * stroke.radius * (np.hypot(fx, fy[:, None]) if stroke.tool == "wedge" else 1)
     return np.clip(_depth(stroke, fx, fy) / np.maximum(fade, 1e-30), 0, 1)
 
@@ -119,43 +158,3 @@ _TOOLS: dict[str, Callable[[Stroke, np.ndarray], np.ndarray]] = {
     "ring": _in_ring,
     "wedge": _in_wedge,
 }
-
-
-def checked(stroke: Stroke) -> Stroke:
-    if stroke.tool not in _TOOLS:
-        raise UnknownNameError("painting tool", stroke.tool, _TOOLS)
-    if not all(
-        len(point) == 2 and all(abs(part) <= 1 for part in point) for point in (stroke.start, stroke.end)
-    ):
-        raise InputError("a stroke's points are (fx, fy), each from -1 to 1 cycles a cell")
-    if not 0 < stroke.radius <= math.pi:
-        raise InputError(f"a stroke's radius must be above 0 and at most pi, not {stroke.radius}")
-    if not 0 <= stroke.gain <= MAX_GAIN:
-        raise InputError(f"a stroke's gain must be from 0 to {MAX_GAIN}, not {stroke.gain}")
-    return stroke
-
-
-_NAMES = ("brush col", "brush row", "brush across", "brush down", "brush radius")
-
-
-def brush_params(
-    field: Field, start: Sequence[float], end: Sequence[float], radius: float, value: Any
-) -> dict[str, float]:
-    """The values of the parameters that `brushed` reads."""
-    levels = np.broadcast_to(value, len(field.channels))
-    named = dict(zip(_NAMES, (*start, end[0] - start[0], end[1] - start[1], radius), strict=True))
-    return named | {f"brush value {index}": level for index, level in enumerate(levels.tolist())}
-
-
-@lru_cache(maxsize=8)
-def brushed(field: Field) -> tuple[Node, ...]:
-    """A field's channels with a soft line painted into them."""
-    col, row, across, down, radius = map(param, _NAMES)
-    x, y = values.col - col, values.row - row
-    along = maths.clip((x * across + y * down) / maths.maximum(across * across + down * down, 1e-9), 0, 1)
-    distance = maths.hypot(x - along * across, y - along * down)
-    cover = 1 - maths.smoothstep(0.5 * radius, radius, distance)
-    return tuple(
-        maths.mix(channel, param(f"brush value {index}"), cover)
-        for index, channel in enumerate(field.channels)
-    )

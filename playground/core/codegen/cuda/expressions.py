@@ -11,7 +11,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.types import SCALAR, Domain, Dtype
 from playground.core.schedule.plan import Kernel, Plan
 
-# Over kernels/cuda/.
+# Each operation's expression, in terms of the functions in kernels/cuda/.
 FORMS = {
     Op.STEP: "{type}(uniforms->count(ahead))",
     Op.TO_FLOAT32: "float({0})",
@@ -90,11 +90,8 @@ def literal(number: float | complex) -> str:
         single = np.float32(number)
     if not np.isfinite(single):
         return f"__uint_as_float({single.view(np.uint32):#x}u)"
-    text = (
-        f"{np.format_float_scientific(single, trim='0')}f"
-        if single and not 1e-4 < abs(single) < 1e7
-        else f"{single!s}f"
-    )
+    is_extreme = single and not 1e-4 < abs(single) < 1e7
+    text = f"{np.format_float_scientific(single, trim='0')}f" if is_extreme else f"{single!s}f"
     return f"({text})" if text.startswith("-") else text
 
 
@@ -105,8 +102,8 @@ class CudaCells(CellWriter):
         self.preamble: list[str] = []  # the statements that a thread runs once
 
     def needed(self, roots: Sequence[Node]) -> list[Node]:
-        """What the roots would load or work out, cell by cell."""
-        return [node for node in walk(roots, self._below) if node not in self.held]
+        """The nodes that each cell would load or compute for these roots."""
+        return [node for node in walk(roots, self._children) if node not in self.held]
 
     def loads(self, roots: Sequence[Node]) -> list[Node]:
         return [node for node in self.needed(roots) if node in self.reads]
@@ -140,7 +137,7 @@ class CudaCells(CellWriter):
         return f"matmul<{count}, {transposed}>({self.reads[matrix]}, {vector})"
 
     def _divisor(self, node: Node, name: str) -> str:
-        """A number that many cells are divided by gets its reciprocal worked out once."""
+        """Name a divisor. A scalar that many cells are divided by gets its reciprocal computed once."""
         if is_power_of_two(node) or node.type != SCALAR:
             return name
         if node not in self._divisors:

@@ -33,6 +33,7 @@ MONOIDS = {
     "smear": "Smear<float>",
     "wide": "Sum<double>",
 }
+# The header that a kernel needs if its source has each piece of text.
 HEADERS = {
     "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve<": "convolution", "Scan<": "scan",
     "box<": "scan", "finish_reduction": "reduction", "roll(": "sampling", "sample<": "sampling",
@@ -43,20 +44,22 @@ HEADERS = {
 
 @lru_cache(maxsize=KEPT_PLANS)
 def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, Launch]:
-    """All but the transforms that are left to cuFFT."""
+    """Write every kernel of a plan, except the transforms that are left to cuFFT."""
     own = (each for each in plan.dispatches if each.kernel.kind is not KernelKind.LIBRARY_FFT)
     return {each: _Writer(plan, each, gpu, tuning).launch() for each in own}
 
 
-def _own(pointer: str, pitch: int) -> str:
+def _of_member(pointer: str, pitch: int) -> str:
     return f"of_member({pointer}, {pitch})" if pitch else pointer
 
 
-def _each(lines: Sequence[str]) -> list[str]:
+def _each_cell(lines: Sequence[str]) -> list[str]:
     return block("cells.each([&](int slot, int row, int col)", lines, ");") if lines else []
 
 
 class _Writer:
+    """Writes one kernel. Each kind has a method, which gives `_launch` a walker and a body."""
+
     def __init__(self, plan: Plan, dispatch: Dispatch, gpu: DeviceProperties, tuning: Tuning) -> None:
         self.kernel = kernel = dispatch.kernel
         self.temporal_block = plan.temporal_block
@@ -66,16 +69,16 @@ class _Writer:
         self.code = CudaCells(plan, kernel)
         self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
         self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
-        self.arrays = 0
+        self.array_count = 0
         self.headers: Sequence[str] = ()  # besides those that its text shows it to need
 
     def launch(self) -> Launch:
         writers = {
             KernelKind.TILES: self._tiles,
-            KernelKind.REDUCE: self._total,
+            KernelKind.REDUCE: self._reduce,
             KernelKind.SCATTER: self._scatter,
             KernelKind.SCAN: self._scan,
-            KernelKind.REDUCE_LINES: self._along,
+            KernelKind.REDUCE_LINES: self._reduce_lines,
             KernelKind.SLIDE: self._slide,
             KernelKind.TEMPORAL_BLOCK: self._temporal_block,
         }
@@ -89,7 +92,12 @@ class _Writer:
         pointers = "".join(f", {const}{c_type(node)}* {name}_data" for node, name, const in grids)
         views = [
             "const Grid<{}{}, {}> {}{{{}, {}, {}}};".format(
-                const, c_type(node), buffer.strip, name, _own(f"{name}_data", buffer.pitch), *buffer.shape
+                const,
+                c_type(node),
+                buffer.strip,
+                name,
+                _of_member(f"{name}_data", buffer.pitch),
+                *buffer.shape,
             )
             for (node, name, const), buffer in zip(grids, self.buffers, strict=True)
         ]
@@ -98,7 +106,7 @@ class _Writer:
         counts = "if (cells.kept) " if self.kernel.kind is KernelKind.TEMPORAL_BLOCK else ""
         inner = [
             "await_earlier_kernel();",
-            *([f"uniforms = {_own('uniforms', self.uniform_bytes)};"] if self.members else []),
+            *([f"uniforms = {_of_member('uniforms', self.uniform_bytes)};"] if self.members else []),
             *views,
             *self.code.preamble,
             *(f"Guard guard{index};" for index in self.guards.values()),
@@ -118,18 +126,19 @@ class _Writer:
         source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
         return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared, self.members or 1)
 
-    def _array(self, type: str, declarations: list[str]) -> str:
-        self.arrays += 1
-        declarations.append(f"{type} r{self.arrays}[Cells::COUNT];")
-        return f"r{self.arrays}"
+    def _new_array(self, type: str, declarations: list[str]) -> str:
+        self.array_count += 1
+        declarations.append(f"{type} r{self.array_count}[Cells::COUNT];")
+        return f"r{self.array_count}"
 
     def _receive(self, node: Node, lines: list[str]) -> str:
         """Declare the registers that will hold a value for each of a thread's cells, and name them."""
-        array = self._array(c_type(node), lines)
+        array = self._new_array(c_type(node), lines)
         self.code.held[node] = f"{array}[slot]"
         return array
 
     def _preload(self, roots: Sequence[Node], count: int) -> list[str]:
+        """Start loading what the roots read into registers, as far as `LOADED_REGISTERS` allows."""
         lines: list[str] = []
         budget = LOADED_REGISTERS
         for node in self.code.loads(roots):
@@ -140,18 +149,19 @@ class _Writer:
         return lines
 
     def _fill(self, arrays: Mapping[Node, str]) -> list[str]:
+        """Compute each value into its array of registers, and check it if it is guarded."""
         inner, names = self.code.body(list(arrays))
         for (node, array), name in zip(arrays.items(), names, strict=True):
             inner.append(f"{array}[slot] = {name};")
             if node in self.guards:
                 inner.append(f"guard{self.guards[node]}.see({name});")
-        return _each(inner)
+        return _each_cell(inner)
 
     def _work(self, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
-        """Works out and stores the kernel's values. Also names the arrays left holding `passed_on`."""
+        """Compute and store the kernel's values. Return the code, and the arrays that hold `passed_on`."""
         lines: list[str] = []
         arrays = {
-            node: self._array(c_type(node), lines)
+            node: self._new_array(c_type(node), lines)
             for node in dict.fromkeys([*self.kernel.stores, *passed_on])
         }
         # Stores come last, so a buffer may be both read and overwritten.
@@ -160,8 +170,8 @@ class _Writer:
         ]
         return lines, [arrays[node] for node in passed_on]
 
-    def _items(self, most: int, least_tiles: int) -> int:
-        """Cells to a thread: fewer where the work is long, or the grid too small to fill the card."""
+    def _cells_per_thread(self, most: int, least_tiles: int) -> int:
+        """Halve `most` while the work is long, or the grid is too small to fill the card."""
         work = sum(map(cost, self.kernel.work))
         rows, cols = self.kernel.shape
         while most > 1 and (work * most > 2000 or rows * cols < least_tiles * TILE_THREADS * most):
@@ -169,13 +179,14 @@ class _Writer:
         return most
 
     def _tile_count(self, items: int) -> int:
-        return blocks_for(self.kernel.shape[0], TILE_LAYERS * items) * blocks_for(
-            self.kernel.shape[1], TILE_COLS
-        )
+        rows, cols = self.kernel.shape
+        return blocks_for(rows, TILE_LAYERS * items) * blocks_for(cols, TILE_COLS)
 
     def _tiles(self) -> Launch:
         stencils, (rows, cols) = self.kernel.incoming, self.kernel.shape
-        items = self._items(8 if stencils else 4, 2 * self.gpu.multiprocessors // (self.members or 1))
+        items = self._cells_per_thread(
+            8 if stencils else 4, 2 * self.gpu.multiprocessors // (self.members or 1)
+        )
         body = [f"const Cells cells(blockIdx.x, {rows}, {cols});"]
         tiles: dict[tuple[Node, Edge], str] = {}
         for (source, edge), (down, right) in halos(stencils).items():
@@ -189,7 +200,7 @@ class _Writer:
                 [moved, *lines, f"return blank ? 0.0f : {name};"],
                 ");",
             )
-        arriving = self._convolved(tiles)
+        arriving = self._stencils(tiles)
         for (source, _), tile in tiles.items():
             if source in self.code.needed(self.kernel.stores):
                 arriving.append(f"{tile}.own_cells(cells, {self._receive(source, arriving)});")
@@ -197,8 +208,8 @@ class _Writer:
         body += ["__syncthreads();", *arriving] if stencils else []
         return self._launch(f"Tile<{items}>", body + self._work()[0], self._tile_count(items), TILE_THREADS)
 
-    def _convolved(self, tiles: Mapping[tuple[Node, Edge], str]) -> list[str]:
-        """The stencils, each from what holds the neighbours in its source."""
+    def _stencils(self, tiles: Mapping[tuple[Node, Edge], str]) -> list[str]:
+        """Write the stencils, each over the tile that holds its source's neighbours."""
         arriving: list[str] = []
         for index, stencil in enumerate(self.kernel.incoming):
             weights = stencil.args[1:]
@@ -213,43 +224,33 @@ class _Writer:
 
     def _temporal_block(self) -> Launch:
         assert self.temporal_block
-        shaped, body = (
-            PatchShape.of(self.kernel, self.temporal_block.steps, self.tuning),
-            ["const Cells cells(blockIdx.x);"],
-        )
+        steps, updates = self.temporal_block.steps, self.temporal_block.updates
+        walker = PatchShape.of(self.kernel, steps, self.tuning)
+        body = ["const Cells cells(blockIdx.x);"]
         for node in temporal_blocking.held(self.kernel):
             body.append(f"cells.load({self.code.reads[node]}, {self._receive(node, body)});")
-        results = {node: self._array(c_type(node), body) for node in self.kernel.stores}
+        results = {node: self._new_array(c_type(node), body) for node in self.kernel.stores}
 
         step: list[str] = []
         collecting, around = [], {}
         for index, ((source, edge), (down, right)) in enumerate(halos(self.kernel.incoming).items()):
             name, kind = f"around{index}", f"Around<Cells, {down}, {right}, Edge::{edge}>"
             body.append(f"__shared__ {kind}::Shared rims{index};")
-            values, (lines, (value,)) = self._array("float", step), self.code.body([source])
-            step += [*_each([*lines, f"{values}[slot] = {value};"]), f"{kind} {name};"]
+            values, (lines, (value,)) = self._new_array("float", step), self.code.body([source])
+            step += [*_each_cell([*lines, f"{values}[slot] = {value};"]), f"{kind} {name};"]
             step.append(f"{name}.publish(cells, rims{index}, {values});")
             collecting.append(f"{name}.collect(cells, rims{index});")
             around[source, edge] = name
         step += ["__syncthreads();", *collecting, "__syncthreads();"] if around else []
-        step += self._convolved(around) + self._fill(results)
+        step += self._stencils(around) + self._fill(results)
         held = self.code.held
-        step += _each(
-            [
-                f"{held[old]} = {results[new]}[slot];"
-                for old, new in self.temporal_block.updates
-                if old in held
-            ]
-        )
+        step += _each_cell([f"{held[old]} = {results[new]}[slot];" for old, new in updates if old in held])
 
         # The numbers are worked out at each step, as they may follow its count.
         numbers, self.code.preamble = self.code.preamble, []
-        body += block(
-            f'_Pragma("unroll 1") for (int left = {self.temporal_block.steps}; left; --left, ++ahead)',
-            numbers + step,
-        )
+        body += block(f'_Pragma("unroll 1") for (int left = {steps}; left; --left, ++ahead)', numbers + step)
         body += [f"cells.store({array}, {self.outputs[node]});" for node, array in results.items()]
-        return self._launch(shaped.cells, body, shaped.blocks, shaped.threads, 512 // shaped.threads)
+        return self._launch(walker.cells, body, walker.blocks, walker.threads, 512 // walker.threads)
 
     def _slide(self) -> Launch:
         (box,), (rows, cols) = self.kernel.incoming, self.kernel.shape
@@ -271,25 +272,27 @@ class _Writer:
         return self._launch(f"Slide<{stretch}>", body, blocks, SLIDE_THREADS)
 
     def _scatter(self) -> Launch:
-        """The runtime clears the sums first."""
+        """Write a deposit. The runtime clears its sums first."""
         (sums,), (rows, cols) = self.kernel.outgoing, self.kernel.shape
         work, arrays = self._work(sums.args[:3])
         given = ", ".join([*(f"{array}[slot]" for array in arrays), self.code.number(sums.args[3])])
-        adding = _each([f"deposit<Edge::{sums.attr}>({self.outputs[sums]}, {given}, cells.side);"])
+        adding = _each_cell([f"deposit<Edge::{sums.attr}>({self.outputs[sums]}, {given}, cells.side);"])
         body = [f"const Cells cells(blockIdx.x, {rows}, {cols});", *work, *adding]
         return self._launch("Pairs", body, blocks_for(2 * rows * cols, TILE_THREADS), TILE_THREADS)
 
-    def _total(self) -> Launch:
+    def _reduce(self) -> Launch:
         totals, (rows, cols) = self.kernel.outgoing, self.kernel.shape
         sources = [total.args[0] for total in totals]
-        items = self._items(4, 256)  # no part of this depends on the card: it fixes the order of the sum
+        items = self._cells_per_thread(
+            4, 256
+        )  # no part of this depends on the card: it fixes the order of the sum
         loop = [
             f"const Cells cells(tile, {rows}, {cols});",
             *self._preload([*self.kernel.stores, *sources], items),
         ]
         work, arrays = self._work(sources)
         monoids = [MONOIDS[str(total.op)] for total in totals]
-        loop += work + _each(
+        loop += work + _each_cell(
             [f"total{i} = {monoids[i]}::join(total{i}, {array}[slot]);" for i, array in enumerate(arrays)]
         )
         count = self._tile_count(items)
@@ -297,30 +300,27 @@ class _Writer:
         body += block(f"for (unsigned tile = blockIdx.x; tile < {count}; tile += gridDim.x)", loop)
         pitch = 4 * len(totals) * (REDUCTION_BLOCKS + 1) if self.members else 0
         for i, total in enumerate(totals):
-            scratch = f"{_own('static_cast<float*>(workspace)', pitch)} + {i * (REDUCTION_BLOCKS + 1)}"
+            scratch = f"{_of_member('static_cast<float*>(workspace)', pitch)} + {i * (REDUCTION_BLOCKS + 1)}"
             body.append(f"finish_reduction<{monoids[i]}>(total{i}, {scratch}, {self.outputs[total]}.data);")
         return self._launch(f"Tile<{items}>", body, min(count, REDUCTION_BLOCKS), TILE_THREADS)
 
-    def _lines(self, scan: ScanShape, monoid: str, reverse: bool, passes: list[list[str]]) -> Launch:
-        """`passes` alternate: a loop body that goes along every line, then statements that follow it."""
+    def _scan_launch(self, scan: ScanShape, monoid: str, reverse: bool, passes: list[list[str]]) -> Launch:
+        """Write a kernel along lines. `passes` alternate: a loop's body, then what follows the loop."""
         length, count = self.kernel.shape[scan.axis], self.kernel.shape[1 - scan.axis]
         body = ["__shared__ Cells::Shared shared;", f"Cells cells(shared, blockIdx.x, {count}, {length});"]
+        along = f"for (cells.start({length}); cells.more(); cells.next())"
         for index, lines in enumerate(passes):
-            body += (
-                lines
-                if index % 2
-                else block(f"for (cells.start({length}); cells.more(); cells.next())", lines)
-            )
+            body += lines if index % 2 else block(along, lines)
         return self._launch(
             scan.cells(monoid, reverse), body, blocks_for(count, scan.lines), scan.lines * scan.threads
         )
 
-    def _along(self) -> Launch:
+    def _reduce_lines(self) -> Launch:
         (total,) = self.kernel.outgoing
         work, (array,) = self._work(total.args)
         place = "0, cells.line" if total.attr == 0 else "cells.line, 0"
         finish = f"if (cells.leads()) {self.outputs[total]}({place}) = cells.carry;"
-        return self._lines(
+        return self._scan_launch(
             ScanShape.along(total.attr, self.kernel.shape[total.attr]),
             MONOIDS[str(total.op)],
             False,
@@ -333,12 +333,12 @@ class _Writer:
         kind, axis, reverse, exclusive = Scan("wide", 1) if boxed else scan.attr
         length = self.kernel.shape[axis]
         whole = ScanShape.whole(axis, length) if kind == "smear" else None  # or it takes two passes
-        shaped = whole or ScanShape.along(axis, length)
+        walker = whole or ScanShape.along(axis, length)
         gather: list[str] = []
-        values = self._array("Cells::Value", gather)
+        values = self._new_array("Cells::Value", gather)
         lines, names = self.code.body(scan.args)
         value = f"Smear<float>::of({', '.join(names)})" if kind == "smear" else names[0]
-        gather += _each([*lines, f"{values}[slot] = {value};"])
+        gather += _each_cell([*lines, f"{values}[slot] = {value};"])
         loop = [*gather, f"cells.scan<{str(exclusive).lower()}, {str(bool(whole)).lower()}>({values});"]
         result = f"{values}[slot]{'.offset' * (kind == 'smear')}"
         if boxed:
@@ -346,21 +346,21 @@ class _Writer:
                 f"box<1, Edge::{scan.attr.edge}>(cells.sums(), {self.code.number(scan.args[1])}, row, col)"
             )
         scanned = self._receive(scan, loop)
-        loop += _each([f"{scanned}[slot] = {result};"])
-        loop += self._preload(self.kernel.stores, shaped.items) + self._work()[0]
+        loop += _each_cell([f"{scanned}[slot] = {result};"])
+        loop += self._preload(self.kernel.stores, walker.items) + self._work()[0]
         wrapping = [
             [*gather, f"cells.absorb({values});"],
             ["cells.carry = Smear<float>::seamless(cells.carry);"],
         ]
-        return self._lines(
-            shaped, MONOIDS[kind], reverse, [*wrapping, loop] if kind == "smear" and not whole else [loop]
+        return self._scan_launch(
+            walker, MONOIDS[kind], reverse, [*wrapping, loop] if kind == "smear" and not whole else [loop]
         )
 
     def _transform(self) -> Launch:
         kernel, fft = self.kernel, self.kernel.fft
         assert fft
-        shaped = FftShape.of(fft, self.gpu, self.tuning, max(len(kernel.incoming), len(kernel.outgoing)))
-        self.headers = shaped.headers
+        walker = FftShape.of(fft, self.gpu, self.tuning, max(len(kernel.incoming), len(kernel.outgoing)))
+        self.headers = walker.headers
         entering: list[str] = []
         for node in kernel.incoming:
             grid = self.code.reads[node.args[0]]
@@ -373,12 +373,12 @@ class _Writer:
         body = [
             "extern __shared__ Complex shared[];",
             f"const Cells cells(shared, {twiddles}, blockIdx.x, {fft.count});",
-            *(loads + entering if shaped.roomy else entering + loads),
+            *(loads + entering if walker.can_preload else entering + loads),
             *work,
             *(
                 f"cells.leave({array}, {self.outputs[node]});"
                 for node, array in zip(kernel.outgoing, arrays, strict=True)
             ),
         ]
-        blocks = blocks_for(fft.count, shaped.lines)
-        return self._launch(shaped.cells, body, blocks, shaped.threads, shaped.resident, shaped.shared_bytes)
+        blocks = blocks_for(fft.count, walker.lines)
+        return self._launch(walker.cells, body, blocks, walker.threads, walker.resident, walker.shared_bytes)

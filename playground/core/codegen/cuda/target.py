@@ -1,4 +1,4 @@
-"""What the compiler and the renderer know of a GPU. It is plain numbers, so neither needs one."""
+"""Plain descriptions of a GPU, a tuning and a kernel's launch. Planning and rendering need no real GPU."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,9 @@ from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
 from playground.core.schedule.plan import Target
+
+TILE_COLS, TILE_LAYERS = 64, 4  # a tile's threads, as in kernels/cuda/tile.cuh
+TILE_THREADS = TILE_COLS * TILE_LAYERS
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,11 @@ class Tuning:
 
     @classmethod
     def usual(cls, grid: Shape) -> "Tuning":
-        """Memory moves in sectors of four points, so four columns to a block suit both kinds of kernel.
+        """The tuning to start from, for a grid of this size.
 
-        Tall columns leave room for too few such blocks, and short ones make too few to fill the card.
-        Then two columns from each of two rows make up a sector.
+        Memory moves in sectors of four points, so four columns to a block suit both kinds of kernel. Tall
+        columns leave room for too few such blocks, and short ones make too few to fill the card. Then two
+        columns from each of two rows make up a sector.
         """
         strip = 4 if 512 < grid[0] <= 2048 else 2
         registers = 128 if grid[0] * grid[1] <= 512 * 512 else 0
@@ -73,12 +77,10 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
     )
 
 
-TILE_COLS, TILE_LAYERS = 64, 4  # a tile's threads, as in kernels/cuda/tile.cuh
-TILE_THREADS = TILE_COLS * TILE_LAYERS
-
-
 @dataclass(frozen=True)
 class Launch:
+    """A kernel's source, and the shape to launch it in."""
+
     name: str
     source: str
     signature: str  # the arguments, in the `struct` module's letters

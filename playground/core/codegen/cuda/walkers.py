@@ -1,4 +1,7 @@
-"""The launch shapes of the kernels that have a choice of them: transforms, scans and temporal blocks."""
+"""Configures the walkers of transforms, scans and temporal blocks.
+
+A walker is a class template in kernels/cuda/ that shares a kernel's cells among its threads.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +21,7 @@ _STATIC_SHARED = 48 * 1024
 
 @dataclass(frozen=True)
 class FftShape:
-    """Transforms along one axis, by kernels/cuda/fft.cuh."""
+    """The launch shape of transforms along one axis, for kernels/cuda/fft.cuh."""
 
     cells: str  # the C++ type
     headers: tuple[str, ...]  # that it needs, of `butterfly_headers`
@@ -26,11 +29,11 @@ class FftShape:
     threads: int
     resident: int  # blocks that should fit a multiprocessor together
     shared_bytes: int
-    roomy: bool  # whether there are registers to ask for other arrays before the transform, hiding the wait
+    can_preload: bool  # whether it has the registers to start other loads before the transform
 
     @classmethod
     def of(cls, fft: Stockham, gpu: DeviceProperties, tuning: Tuning, live: int = 1) -> "FftShape":
-        """`live` is how many transforms' worth of points a thread holds at once."""
+        """Choose a shape. `live` is how many transforms' worth of points a thread holds at once."""
         plan = fft.radices
 
         def fits(lines: int) -> bool:
@@ -65,9 +68,27 @@ class FftShape:
         )
 
 
+@cache
+def butterfly_headers() -> dict[str, str]:
+    """The generated header of each radix, by its name."""
+    return {f"butterfly{radix}.cuh": _butterfly_header(radix) for radix in (1, *RADICES)}
+
+
+def _butterfly_header(radix: int) -> str:
+    code = SourceArithmetic("const Complex {} = {};", literal, "fused({}, {}, {})")
+    results = butterfly(code, [f"p{index}" for index in range(radix)])
+    body = [
+        *(f"const Complex p{index} = v[{index}];" for index in range(radix)),
+        *code.lines,
+        *(f"v[{index}] = {result};" for index, result in enumerate(results)),
+    ]
+    function = block(f"template <> INLINE void butterfly<{radix}>(Complex* v)", body)
+    return "\n".join(["#pragma once", '#include "butterfly.cuh"', *function, ""])
+
+
 @dataclass(frozen=True)
 class ScanShape:
-    """Scans along one axis, by kernels/cuda/scan.cuh. `threads` and `items` fix the order of the sums."""
+    """The launch shape of a scan, for kernels/cuda/scan.cuh. `threads` and `items` fix the sums' order."""
 
     axis: int
     lines: int
@@ -85,7 +106,7 @@ class ScanShape:
 
     @classmethod
     def whole(cls, axis: int, length: int) -> "ScanShape | None":
-        """One whose threads hold a whole line at once, if there is such."""
+        """A shape whose threads hold a whole line at once, if there is one."""
         usual = cls.along(axis, length)
         if usual.threads * usual.items >= length:
             return usual
@@ -101,7 +122,7 @@ class ScanShape:
 
 @dataclass(frozen=True)
 class PatchShape:
-    """A temporal block, by kernels/cuda/patch.cuh."""
+    """The launch shape of a temporal block, for kernels/cuda/patch.cuh."""
 
     cells: str  # the C++ type
     blocks: int
@@ -118,21 +139,3 @@ class PatchShape:
         tall, wide = warps * rows - 2 * rim[0], 128 - 2 * rim[1]
         cells = "Patch<{}, {}, {}, {}, {}, {}>".format(rows, warps, *rim, *grid)
         return cls(cells, blocks_for(grid[0], tall) * blocks_for(grid[1], wide), 32 * warps)
-
-
-@cache
-def butterfly_headers() -> dict[str, str]:
-    """The generated header of each radix, by its name."""
-    return {f"butterfly{radix}.cuh": _butterfly_header(radix) for radix in (1, *RADICES)}
-
-
-def _butterfly_header(radix: int) -> str:
-    code = SourceArithmetic("const Complex {} = {};", literal, "fused({}, {}, {})")
-    results = butterfly(code, [f"p{index}" for index in range(radix)])
-    body = [
-        *(f"const Complex p{index} = v[{index}];" for index in range(radix)),
-        *code.lines,
-        *(f"v[{index}] = {result};" for index, result in enumerate(results)),
-    ]
-    function = block(f"template <> INLINE void butterfly<{radix}>(Complex* v)", body)
-    return "\n".join(["#pragma once", '#include "butterfly.cuh"', *function, ""])

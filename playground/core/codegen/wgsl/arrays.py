@@ -23,7 +23,7 @@ def _word_type(dtype: Dtype) -> str:
 
 
 class KernelArrays:
-    """A shader reads one as in0(row, col), and writes one as out0(row, col, value).
+    """One kernel's arrays. A shader reads one as in0(row, col), and writes one as out0(row, col, value).
 
     They are bound as words, since a driver may alter the bits of what it takes for a float.
     """
@@ -73,6 +73,7 @@ class KernelArrays:
         return f"buffer{self._places.index(place)}"
 
     def shader(self) -> Shader:
+        """Start a shader in which the uniforms and all the arrays are declared."""
         shader = Shader(self.resources.limits, self.members)
         fields = "failed: atomic<u32>, spare: u32, step: u32, step_high: u32, seed_low: u32, seed_high: u32"
         if numbers := self.plan.uniform_words - HEADER_WORDS:
@@ -97,7 +98,7 @@ class KernelArrays:
         return shader
 
     def _cell(self, shader: Shader, name: str, place: int) -> list[str]:
-        """What holds the cell at `at`: one element of a binding, or two of an arena for a complex one."""
+        """Declare an array's indexing. Return what holds the cell `at`: an element, or an arena's words."""
         buffer = self.plan.buffers[place]
         shader.declare(f"{name}_rows", f"const {name}_rows = {buffer.shape[0]};")
         shader.declare(f"{name}_cols", f"const {name}_cols = {buffer.shape[1]};")

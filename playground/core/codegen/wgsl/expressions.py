@@ -1,4 +1,4 @@
-"""WGSL for the cell-by-cell work in one kernel."""
+"""WGSL for the cell-by-cell work and the stencils in one kernel."""
 
 import math
 from collections.abc import Sequence
@@ -12,11 +12,13 @@ from playground.core.ir.graph import Node, is_zero, reads_step
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.types import Dtype
 
+UNROLLED_TAPS = 32  # a stencil of more constants is a loop over a table, which is far quicker to compile
+
 _STEP = "uniforms[member].step + ahead"
 _COUNT = "wide_count(uniforms[member].step_high, uniforms[member].step, ahead)"
 _SEED = "vec2u(uniforms[member].seed_low, uniforms[member].seed_high)"
 
-# Over kernels/wgsl/. Whatever rounds ends in `exact`, here or there.
+# Each operation's expression, in terms of kernels/wgsl/. Whatever rounds ends in `exact`, here or there.
 FORMS = {
     Op.STEP: f"{_COUNT}.x",
     Op.TO_FLOAT32: "{0}.x",
@@ -78,7 +80,7 @@ WIDE_FORMS = {
     Op.FLOOR: "wide_floor({0})",
     Op.WHERE: "exact2(select({2}, {1}, is_true({0})))",
 }
-# Where an argument is complex. A capital stands for one that is made so, if it is not.
+# Where an argument is complex. {A} and {B} are the first and last, converted to complex if need be.
 COMPLEX_FORMS = {
     Op.BROADCAST: "exact2({0})",
     Op.ADD: "exact2({A} + {B})",
@@ -103,7 +105,7 @@ def literal(number: float | complex) -> str:
 
 
 def _constant(number: float | complex) -> str:
-    """A compiler would fold 0 * x, and WGSL has no literal for what is not finite."""
+    """Write a number. Zero and extremes go as bits: a compiler folds 0 * x, and NaN has no literal."""
     if isinstance(number, complex):
         return f"vec2f({_constant(number.real)}, {_constant(number.imag)})"
     with np.errstate(over="ignore"):
@@ -179,7 +181,7 @@ class WgslCells(CellWriter):
                 place = f"{row}, {col}" if attr.axis == 1 else f"{col}, {row}"
                 return f"{instance('box_mean', extended=extended)}({place}, whole({rest[0]}))"
             case Op.STENCIL:
-                return f"{stencil(self._shader, self._arrays, node, rest)}({row}, {col})"
+                return f"{_stencil_function(self._shader, self._arrays, node, rest)}({row}, {col})"
         raise NotImplementedError(f"{node.op} has no form in WGSL")
 
     def _product(self, node: Node, channels: list[str]) -> str:
@@ -217,19 +219,18 @@ def _complex(node: Node, args: list[str]) -> str:
     return COMPLEX_FORMS[node.op].format(*args, A=first, B=last)
 
 
-UNROLLED_TAPS = 32  # a stencil of more constants is a loop over a table, which is far quicker to compile
-
-
-def _is_constant(node: Node) -> bool:
+def _has_constant_weights(node: Node) -> bool:
     return all(weight.op is Op.CONST for weight in node.args[1:])
 
 
 def _is_looped(node: Node) -> bool:
-    return _is_constant(node) and sum(not is_zero(weight) for weight in node.args[1:]) > UNROLLED_TAPS
+    return (
+        _has_constant_weights(node) and sum(not is_zero(weight) for weight in node.args[1:]) > UNROLLED_TAPS
+    )
 
 
-def stencil(shader: Shader, arrays: KernelArrays, node: Node, weights: Sequence[str]) -> str:
-    """The name of a function of a row and a column."""
+def _stencil_function(shader: Shader, arrays: KernelArrays, node: Node, weights: Sequence[str]) -> str:
+    """Declare a stencil as a function, and return its name. It reads neighbours through the cache."""
     (rows, cols, edge), source = node.attr, arrays.reads[node.args[0]]
 
     def tap(weight: str, i: str, j: int) -> str:
@@ -249,7 +250,7 @@ def stencil(shader: Shader, arrays: KernelArrays, node: Node, weights: Sequence[
         place = f"let i = inside_{edge}(row + {rows // 2} - down, {source}_rows);"
         lines += block(f"for (var down = 0; down < {rows}; down++)", [place, *taps])
     else:
-        sparse = _is_constant(node)
+        sparse = _has_constant_weights(node)
         lines += [f"let i{i} = inside_{edge}(row + {rows // 2 - i}, {source}_rows);" for i in range(rows)]
         for (i, j), weight, name in zip(np.ndindex(rows, cols), node.args[1:], weights, strict=True):
             lines += [] if sparse and is_zero(weight) else [tap(name, f"i{i}", j)]

@@ -47,22 +47,23 @@ def _work(
     passed_on: Sequence[Node] = (),
     held: Mapping[Node, str] | None = None,
 ) -> tuple[list[str], list[str]]:
-    """Works out and stores one cell's values, and names `passed_on`. Stores come last, so may overwrite."""
+    """Compute and then store one cell's values. Return the code, and the names of `passed_on`."""
     stores = arrays.kernel.stores
     code.held = dict(held or {})
     lines, names = code.body([*stores, *passed_on])
+    # Stores come last, so a buffer may be both read and overwritten.
     lines += [f"{arrays.writes[node]}(row, col, {name});" for node, name in zip(stores, names, strict=False)]
     return lines, names[len(stores) :]
 
 
-def _place(cols: int) -> list[str]:
+def _row_and_col(cols: int) -> list[str]:
     return [f"let row = i32(item / {cols}u);", f"let col = i32(item % {cols}u);"]
 
 
 def _cells(arrays: KernelArrays) -> list[ComputePass]:
     shader, (rows, cols) = arrays.shader(), arrays.kernel.shape
     work, _ = _work(arrays, WgslCells(arrays, shader))
-    return [shader.for_each("cells", rows * cols, _place(cols) + work)]
+    return [shader.for_each("cells", rows * cols, _row_and_col(cols) + work)]
 
 
 def _scatter(arrays: KernelArrays) -> list[ComputePass]:
@@ -75,17 +76,17 @@ def _scatter(arrays: KernelArrays) -> list[ComputePass]:
     work, given = _work(arrays, WgslCells(arrays, shader), sums.args)
     add = shader.instance("add_share", sums=arrays.writes[sums], words=arrays.words(sums), edge=sums.attr)
     work.append(f"{shader.instance('deposit', add=add)}({', '.join(given)});")
-    return [cleared, shader.for_each("scatter", rows * cols, _place(cols) + work)]
+    return [cleared, shader.for_each("scatter", rows * cols, _row_and_col(cols) + work)]
 
 
-def _total(arrays: KernelArrays) -> list[ComputePass]:
-    """Each workgroup reduces a share of the cells. If there are several, a second pass joins those."""
+def _reduce(arrays: KernelArrays) -> list[ComputePass]:
+    """Write reductions. Each workgroup takes a share of the cells, and a second pass joins several."""
     totals, (rows, cols), shader = arrays.kernel.outgoing, arrays.kernel.shape, arrays.shader()
     groups = min(REDUCTION_GROUPS, blocks_for(rows * cols, REDUCED_CELLS * THREADS))
     work, values = _work(arrays, WgslCells(arrays, shader), [total.args[0] for total in totals])
     results = [f"{arrays.writes[total]}(0, 0, {{}});" for total in totals]
     if groups == 1:
-        return [_reduction(shader, totals, rows * cols, 1, _place(cols) + work, values, results)]
+        return [_reduction(shader, totals, rows * cols, 1, _row_and_col(cols) + work, values, results)]
 
     partials = arrays.resources.scratch(4 * (arrays.members or 1) * len(totals) * groups)
     starts = [f"(member * {len(totals)}u + {index}u) * {groups}u" for index in range(len(totals))]
@@ -94,7 +95,7 @@ def _total(arrays: KernelArrays) -> list[ComputePass]:
         each.bind("partials", partials, "array<f32>")
     kept = [f"partials[{start} + group] = {{}};" for start in starts]
     return [
-        _reduction(shader, totals, rows * cols, groups, _place(cols) + work, values, kept),
+        _reduction(shader, totals, rows * cols, groups, _row_and_col(cols) + work, values, kept),
         _reduction(
             finishing, totals, groups, 1, [], [f"partials[{start} + item]" for start in starts], results
         ),
@@ -110,7 +111,7 @@ def _reduction(
     values: list[str],
     ends: list[str],
 ) -> ComputePass:
-    """`work` gives the `values` of an `item`, and the statements in `ends` take a workgroup's totals."""
+    """Write one pass of reductions. `work` gives an `item`'s `values`, and `ends` store a group's totals."""
     shader.declare("partial", f"var<workgroup> partial: array<f32, {THREADS}>;")
     before, loop, after = [], list(work), []
     for index, (total, value, end) in enumerate(zip(totals, values, ends, strict=True)):
@@ -125,8 +126,8 @@ def _reduction(
     return shader.finish("reduce", [*before, *block(head, loop), *after], groups)
 
 
-class _Lines:
-    """Threads that each take a run of a line's cells: they join their own, and then scan those totals."""
+class _LineScan:
+    """Writes a scan along lines. Each thread joins a run of cells, and then the runs' totals are scanned."""
 
     def __init__(self, arrays: KernelArrays, kind: str, axis: int, reverse: bool = False) -> None:
         self.shader, self._axis, self._reverse = arrays.shader(), axis, reverse
@@ -135,10 +136,8 @@ class _Lines:
         wanted = 1 << (blocks_for(self._length, SCANNED_CELLS) - 1).bit_length()
         self._threads = min(wanted, THREADS if axis else COLUMN_THREADS)
         self._lines = THREADS // self._threads
-        self.apart = (
-            1 if axis else self._lines
-        )  # in the workgroup, two threads that follow each other on a line
-        self.whole = f"partial[thread + ({self._threads - 1}u - rank) * {self.apart}u]"
+        self.stride = 1 if axis else self._lines  # in the workgroup, between two neighbours on a line
+        self.whole = f"partial[thread + ({self._threads - 1}u - rank) * {self.stride}u]"
 
     def along(self, lines: list[str]) -> list[str]:
         index = f"{self._length - 1} - index" if self._reverse else "index"
@@ -152,11 +151,11 @@ class _Lines:
         run, shader = blocks_for(self._length, self._threads), self.shader
         shader.declare("partial", f"var<workgroup> partial: array<{self._type}, {THREADS}>;")
         scan = shader.instance(
-            "group_scan", type=self._type, join=self.join, threads=self._threads, apart=self.apart
+            "group_scan", type=self._type, join=self.join, threads=self._threads, apart=self.stride
         )
         lane = f"thread / {self._threads}u" if self._axis else f"thread % {self._lines}u"
         body = [
-            f"let rank = thread / {self.apart}u % {self._threads}u;",
+            f"let rank = thread / {self.stride}u % {self._threads}u;",
             f"let line = i32(group * {self._lines}u + {lane});",
             f"let start = i32(rank) * {run};",
             f"let end = select(0, min(start + {run}, {self._length}), line < {self._count});",
@@ -168,20 +167,20 @@ class _Lines:
         return shader.finish(entry, body, blocks_for(self._count, self._lines))
 
 
-def _along(arrays: KernelArrays) -> list[ComputePass]:
+def _reduce_lines(arrays: KernelArrays) -> list[ComputePass]:
     (total,) = arrays.kernel.outgoing
-    lines = _Lines(arrays, str(total.op), total.attr)
+    lines = _LineScan(arrays, str(total.op), total.attr)
     work, (value,) = _work(arrays, lines.code, total.args)
     store = f"{arrays.writes[total]}({'line, 0' if total.attr else '0, line'}, {lines.whole});"
     return [lines.finish("reduce_lines", work, value, only_if("rank == 0u", [store]))]
 
 
 def _scan(arrays: KernelArrays) -> list[ComputePass]:
-    """A thread goes over its run twice. The cache has it the second time."""
+    """Write a scan. A thread goes over its run twice, and the cache has it the second time."""
     (scan,) = arrays.kernel.incoming
     assert scan.op is Op.SCAN and isinstance(scan.attr, Scan)
     kind, axis, reverse, exclusive = scan.attr
-    lines = _Lines(arrays, kind, axis, reverse)
+    lines = _LineScan(arrays, kind, axis, reverse)
     gather, names = lines.code.body(scan.args)
     value = {"smear": "vec2f({1}, exact({1} * {0}))", "wide": "vec2f({0}, 0.0)"}.get(kind, "{0}").format(
         *names
@@ -190,7 +189,7 @@ def _scan(arrays: KernelArrays) -> list[ComputePass]:
     scanned = [f"let scanned: {wgsl_type(scan)} = {lines.join}(before, own){'.y' * (kind == 'smear')};"]
     then = [
         f"var before = {lines.identity};",
-        f"if rank > 0u {{ before = partial[thread - {lines.apart}u]; }}",
+        f"if rank > 0u {{ before = partial[thread - {lines.stride}u]; }}",
         *([f"before = join_smear(seamless({lines.whole}), before);"] if kind == "smear" else []),
         f"own = {lines.identity};",
         *lines.along(
@@ -204,8 +203,8 @@ def _scan(arrays: KernelArrays) -> list[ComputePass]:
 _WRITERS: dict[KernelKind, Callable[[KernelArrays], list[ComputePass]]] = {
     KernelKind.TILES: _cells,
     KernelKind.SCATTER: _scatter,
-    KernelKind.REDUCE: _total,
-    KernelKind.REDUCE_LINES: _along,
+    KernelKind.REDUCE: _reduce,
+    KernelKind.REDUCE_LINES: _reduce_lines,
     KernelKind.SCAN: _scan,
     KernelKind.ROWS: fused,
     KernelKind.COLUMNS: fused,

@@ -1,4 +1,4 @@
-"""Puts one pass's WGSL together: its bindings, its declarations and its entry point."""
+"""Builds one WGSL shader: its bindings, its entry point, and what that uses of kernels/wgsl/."""
 
 import re
 from collections.abc import Iterable
@@ -18,8 +18,15 @@ _BUILT_INS = (
     "@builtin(local_invocation_index) thread: u32"
 )
 
+_FOLDER = KERNELS.parent / "wgsl"
+_COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
+# A declaration starts at the margin, and runs on over indented lines and a closing brace.
+_DECLARATION = re.compile(r"^(?:fn|struct|var<private>) (\w+).*(?:\n[ }].*)*", re.MULTILINE)
+_WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*")
+
 
 def only_if(condition: str, lines: list[str]) -> list[str]:
+    """Wrap lines in an `if`, unless the condition is empty."""
     return block(f"if {condition}", lines) if condition and lines else lines
 
 
@@ -44,7 +51,7 @@ class Resources:
         self._taken = 0
 
     def scratch(self, nbytes: int) -> Binding:
-        """One that nothing else in this dispatch has."""
+        """Reserve a scratch buffer that nothing else in this dispatch has."""
         check_fits(nbytes, self.limits)
         place, self._taken = self._taken, self._taken + 1
         self.scratch_bytes[place : place + 1] = [max([nbytes, *self.scratch_bytes[place : place + 1]])]
@@ -55,7 +62,7 @@ class Resources:
 
 
 class Shader:
-    """Whatever the entry point turns out not to use is left out, bindings too."""
+    """A shader being written. Declarations and bindings that its entry point does not use are left out."""
 
     def __init__(self, limits: Limits, members: int = 0) -> None:
         self._limits, self._members = limits, members
@@ -79,11 +86,11 @@ class Shader:
         return self.declare(name, "\n".join(block(f"fn {name}{signature}", lines)))
 
     def instance(self, template: str, **values: object) -> str:
-        """One of the library's functions with its $names filled in."""
+        """Declare one of the library's templates with its $names filled in, and return its name."""
         key = template, *values.items()
         if key not in self._instances:
             name = self._instances[key] = f"{template}_{len(self._instances)}"
-            text = Template(declarations()[template]).substitute(values)
+            text = Template(_library()[template]).substitute(values)
             self.declare(name, text.replace(template, name, 1))
         return self._instances[key]
 
@@ -93,7 +100,7 @@ class Shader:
         return self.declare(name, f"var<{space}> {name}: {type};")
 
     def finish(self, entry: str, body: list[str], groups: int, threads: int = THREADS) -> ComputePass:
-        """In the body, `group` counts the workgroups, and `thread` the threads in one."""
+        """Add the entry point. In its body, `group` numbers the workgroup, and `thread` its thread."""
         layers = blocks_for(groups, self._limits.workgroups)
         across = blocks_for(groups, layers)
         start = [
@@ -104,7 +111,7 @@ class Shader:
         ]
         head = f"@compute @workgroup_size({threads})\nfn {entry}({_BUILT_INS})"
         main = "\n".join(block(head, [*start, *self.first, *body, *self.last]))
-        used = linked(main, self._declared)
+        used = _linked(main, self._declared)
         bound = [name for name in self._bindings if name in used]
         for number, name in enumerate(bound):
             used[name] = f"@group(0) @binding({number}) {used[name]}"
@@ -114,28 +121,22 @@ class Shader:
         )
 
     def for_each(self, entry: str, count: int, body: list[str]) -> ComputePass:
-        """A thread for each `item`."""
+        """Add an entry point that runs the body for each `item`, with a thread for each."""
         threads = min(THREADS, blocks_for(count, 32) * 32)
         lines = [f"let item = group * {threads}u + thread;", *block(f"if item < {count}u", body)]
         return self.finish(entry, lines, blocks_for(count, threads), threads)
 
 
-_FOLDER = KERNELS.parent / "wgsl"
-_COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
-# One starts at the margin, and runs on over indented lines and a closing brace.
-_DECLARATION = re.compile(r"^(?:fn|struct|var<private>) (\w+).*(?:\n[ }].*)*", re.MULTILINE)
-_WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*")
-
-
 @cache
-def declarations() -> dict[str, str]:
+def _library() -> dict[str, str]:
+    """The text of each declaration in kernels/wgsl/, by its name."""
     files = (_COMMENT.sub("", path.read_text(encoding="utf-8")) for path in sorted(_FOLDER.glob("*.wgsl")))
     return {found[1]: found[0] for text in files for found in _DECLARATION.finditer(text)}
 
 
-def linked(entry: str, own: dict[str, str]) -> dict[str, str]:
-    """What an entry point uses, directly or not, of a shader's own declarations and of the library's."""
-    known, pending = declarations() | own, [entry]
+def _linked(entry: str, own: dict[str, str]) -> dict[str, str]:
+    """The declarations that an entry point uses, directly or not, of a shader's own and the library's."""
+    known, pending = _library() | own, [entry]
     used: set[str] = set()
     while pending:
         found = (set(_WORD.findall(pending.pop())) & known.keys()) - used

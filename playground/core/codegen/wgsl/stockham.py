@@ -19,9 +19,10 @@ PerPoint = Callable[[int, str], list[str]]  # statements, for a point's slot in 
 
 
 class LineFft:
-    """A thread's points are the array `v`. It is thread `rank` of its line, whose memory starts at `base`.
+    """Writes the FFT of one line.
 
-    `table` is as `RadixPlan.twiddles` lays it out, and a line has `room` points of `exchange`.
+    A thread's points are the array `v`. It is thread `rank` of its line, which has `room` points of
+    `exchange`, from `base`. `table` is as `RadixPlan.twiddles` lays it out.
     """
 
     def __init__(self, shader: Shader, plan: RadixPlan, room: int) -> None:
@@ -39,13 +40,13 @@ class LineFft:
         self._shader.function(name, "(given: Points) -> Points", ["var v = given;", *lines, "return v;"])
 
     def transform(self, inverse: bool) -> list[str]:
-        """Not normalised. Swapping the parts before and after turns a forward transform into an inverse."""
+        """Transform `v`, unnormalised. Swapping the parts before and after makes an inverse."""
         call = [f"v = {'chirped' if self._plan.chirped else 'backward' if inverse else 'forward'}(v);"]
         swap = [f"v[{slot}] = v[{slot}].yx;" for slot in range(self._plan.points)] * inverse
         return [*swap, *call, *swap]
 
     def each(self, side: int, statements: PerPoint, length: int = 0) -> list[str]:
-        """For each point that a thread holds on one side."""
+        """Write statements for each point that a thread holds on one side: `space` or `frequency`."""
         length, stride = length or self.length, self._plan.length // side
 
         def of_batch(batch: int, first: int) -> list[str]:
@@ -61,7 +62,7 @@ class LineFft:
         return self._batches(side, of_batch)
 
     def half_turn(self, slot: int, index: str) -> str:
-        """For real transforms: -i exp(-pi i k / length), at a point on the frequency side."""
+        """The twiddle of a real transform, -i exp(-pi i k / length), at a point on the frequency side."""
         plan, (batch, r) = self._plan, divmod(slot, self.frequency)
         if plan.chirped:
             return f"table[{3 * plan.length + self.length} + {index}]"
@@ -69,7 +70,7 @@ class LineFft:
         return f"exact2({turned(first, r, 2 * self.frequency)})"
 
     def _batches(self, radix: int, statements: Callable[[int, int], list[str]]) -> list[str]:
-        """For each of a thread's butterflies in a pass, which is number `rank + first` of the line's."""
+        """Write statements for each of a thread's butterflies, which is number `rank + first` of the line."""
         count, threads, lines = self._plan.length // radix, self._plan.threads, []
         for batch in range(blocks_for(count, threads)):
             left = count - batch * threads
@@ -94,7 +95,7 @@ class LineFft:
         return self._batches(radix, of_batch)
 
     def _exchange(self, number: int, radix: int, following: int, span: int, inverse: bool) -> list[str]:
-        """`span` is the length of the transforms that the passes before this one have finished."""
+        """Pass the points between two rounds. Earlier rounds have finished transforms of length `span`."""
         length, done = self._plan.length, span * radix
         stride = length // following
         # A gap after each group puts neighbouring threads' writes in different banks, where there is room.
@@ -136,7 +137,7 @@ class LineFft:
         return [*twiddles, barrier, *self._batches(radix, give), barrier, *self._batches(following, take)]
 
     def _bluestein(self) -> list[str]:
-        """Any length, as a convolution with a chirp. A thread holds the same points on both sides."""
+        """Transform any length, as a convolution with a chirp. A thread keeps the same points."""
         plan, chirp = self._plan, 3 * self._plan.length
         spectrum = chirp + 2 * self.length
         return [

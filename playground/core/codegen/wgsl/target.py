@@ -1,13 +1,10 @@
-"""What the compiler and the renderer know of an adapter. It is plain numbers, so neither needs one."""
+"""Plain descriptions of an adapter's limits and of rendered passes. Rendering needs no real adapter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from playground.core.ir.graph import Node, make, rewrite
-from playground.core.ir.ops import Op, Scan
 from playground.core.ir.specs import ELEMENTWISE
-from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
 from playground.core.schedule.plan import Dispatch, Target
 
@@ -16,7 +13,7 @@ STRIP = 4  # columns of a spectrum that are stored together: they fill a sector 
 
 @dataclass(frozen=True)
 class Limits:
-    """The defaults are what WebGPU guarantees."""
+    """An adapter's limits. The defaults are what WebGPU guarantees."""
 
     shared_bytes: int = 16_384  # of workgroup memory
     threads: int = 256  # in a workgroup
@@ -28,22 +25,12 @@ class Limits:
 GUARANTEED = Limits()
 
 
-def boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
-    def by_scan(node: Node) -> Node | None:
-        if node.op is not Op.BOX:
-            return None
-        sums = make(Op.SCAN, node.args[0], attr=Scan("wide", node.attr.axis))
-        return make(Op.BOX_OF_SUMS, sums, node.args[1], attr=node.attr)
-
-    return rewrite(roots, by_scan)
-
-
 def target(limits: Limits) -> Target:
     return Target(
         rewrites=(
             rewrites.split_transforms,
             rewrites.gpu_transforms,
-            boxes_as_scans,
+            rewrites.boxes_as_scans,
             rewrites.deposits_in_fixed_point,
         ),
         host_ops=ELEMENTWISE,
@@ -72,6 +59,8 @@ class Binding(NamedTuple):
 
 @dataclass(frozen=True)
 class ComputePass:
+    """One shader, with its bindings and the workgroups to dispatch."""
+
     source: str
     entry: str
     workgroups: tuple[int, int, int]  # the last axis is a batch's members
@@ -79,7 +68,7 @@ class ComputePass:
 
 
 class ConstantTable(NamedTuple):
-    """The content of a table."""
+    """A buffer of constants, such as twiddle factors or a stencil's weights."""
 
     data: bytes
     roots: bool  # whether it is complex roots of unity, each a whole number of 1 / (4 x their count) turns
@@ -87,6 +76,8 @@ class ConstantTable(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RenderedPlan:
+    """The passes of each of a plan's dispatches, and the extra buffers that they bind."""
+
     passes: Mapping[Dispatch, tuple[ComputePass, ...]]
     scratch: tuple[int, ...]  # sizes in bytes. Nothing in them outlives a dispatch
     tables: tuple[ConstantTable, ...]

@@ -1,7 +1,8 @@
-"""Transforms along rows or columns, with the cell work between them, as one pass.
+"""Writes the kernels of Fourier transforms.
 
-A row kernel goes spectrum -> cells -> spectrum, and a column kernel goes field -> cells -> field, so a filter
-in a feedback loop is two passes a step.
+A line that fits workgroup memory is fused with its cell work. A row kernel goes spectrum -> cells ->
+spectrum, and a column kernel goes field -> cells -> field, so a filter in a feedback loop is two passes a
+step. A longer line takes a pass through scratch memory for each radix.
 """
 
 from collections.abc import Callable
@@ -23,10 +24,15 @@ from playground.core.schedule.fft import PRIMES, Pass, RadixPlan, factors
 ROW_LINES = 2  # in a workgroup, unless they are so short that more are needed to fill a subgroup
 SUBGROUP = 32
 MOST_THREADS = 512  # more would leave each too few registers
+LARGEST_RADIX = 16  # of a long transform
 
 
 def fused(arrays: KernelArrays) -> list[ComputePass]:
     return [_FusedWriter(arrays).finish()]
+
+
+def through_memory(arrays: KernelArrays) -> list[ComputePass]:
+    return _LongWriter(arrays).passes()
 
 
 class _FusedWriter:
@@ -85,7 +91,7 @@ class _FusedWriter:
         return f"{index}, line" if self._fft.columns else f"line, {index}"
 
     def _each_cell(self, statements: Callable[[int, str, str], list[str]]) -> list[str]:
-        """They are given a cell's slot, its place, and what picks it out of a transform's points."""
+        """Write statements for each cell, from its slot, its place, and its subscript in the points."""
 
         def of_point(slot: int, k: str) -> list[str]:
             if not self._halved:
@@ -96,7 +102,7 @@ class _FusedWriter:
         return self._line.each(self._inner, of_point)
 
     def _work(self, results: list[Node]) -> list[str]:
-        """Leaves each cell's results in `cells`, and stores them only then, so a store may overwrite."""
+        """Compute every cell's results into `cells`, and store them only then, so a store may overwrite."""
         shader, kernel, writes = self._shader, self._kernel, self._arrays.writes
         code = WgslCells(self._arrays, shader)
         code.held = {node: f"point{number}" for number, node in enumerate(kernel.incoming)}
@@ -185,19 +191,12 @@ def _exact(node: Node) -> str:
     return "exact2" if node.type.complex else "exact"
 
 
-LARGEST_RADIX = 16
-
-
 def _radices(length: int) -> list[int] | None:
     return factors(length, (*range(LARGEST_RADIX, 1, -1), *PRIMES))
 
 
-def through_memory(arrays: KernelArrays) -> list[ComputePass]:
-    return _LongWriter(arrays).passes()
-
-
 class _LongWriter:
-    """Real rows go as complex ones, and a length with a large prime factor by Bluestein's algorithm."""
+    """Writes a long transform. Real rows go as complex ones, and large primes by Bluestein's algorithm."""
 
     def __init__(self, arrays: KernelArrays) -> None:
         (node,), resources = arrays.kernel.outgoing, arrays.resources
@@ -217,7 +216,7 @@ class _LongWriter:
         self._place = "line, k" if work.axis else "k, line"
 
     def passes(self) -> list[ComputePass]:
-        """The lines are taken as many at a time as one binding holds."""
+        """Write the passes, which take as many lines at a time as one binding holds."""
         total, stages, passes = self._work.outer * self._work.inner, len(self._radices), []
         for first in range(0, total, self._lines):
             for number in range(stages * (1 + self._chirped)):
@@ -266,7 +265,7 @@ class _LongWriter:
         return shader.for_each("long_transform", lines * stride, body)
 
     def _first_load(self, shader: Shader) -> list[str]:
-        """Swapping the parts before and after turns a forward transform into an inverse."""
+        """Load an input point. Swapping its parts, here and at the end, makes an inverse."""
         work, point = self._work, f"{self._source}({self._place})"
         if work.real and work.inverse:
             point = f"{shader.instance('hermitian', half_spectrum=self._source, count=work.length)}(line, k)"

@@ -7,13 +7,13 @@ from playground.core.ir.graph import Node, NodeLike, as_node
 from playground.core.ir.types import MisuseError
 from playground.core.ir.vectors import Vector
 from playground.core.language.library.maths import abs_, clip, fract, maximum, minimum, mix, sqrt, where
-from playground.core.language.library.registry import AnyChannels, Bound, Colour, function
+from playground.core.language.library.registry import AnyChannels, Colour, OptionalNode, function
 
 COLOUR, BLENDS = "Colour", "Blend modes"
 Blend = Callable[[Node, Node], Node]
 
 
-def _ratio(above: Node, below: Node) -> Node:
+def _ratio_or_zero(above: Node, below: Node) -> Node:
     return where(below, above / where(below, below, 1), 0)
 
 
@@ -25,7 +25,7 @@ def _hue(c: Vector) -> tuple[Node, Node, Node]:
     sixths = where(
         red >= top, green - blue, where(green >= top, 2 * chroma + (blue - red), 4 * chroma + (red - green))
     )
-    return _ratio(sixths, 6 * chroma), top, chroma
+    return _ratio_or_zero(sixths, 6 * chroma), top, chroma
 
 
 def _rgb(hue: Node, top: Node, chroma: Node) -> Vector:
@@ -41,7 +41,7 @@ def luma(c: Colour) -> Node:
 
 
 @function(COLOUR)
-def hsv(h: AnyChannels, s: Bound = None, v: Bound = None) -> Vector:
+def hsv(h: AnyChannels, s: OptionalNode = None, v: OptionalNode = None) -> Vector:
     """The RGB colour of a hue in turns, a saturation and a value; the last two are 1 if left out.
     `hsv([h, s, v])` is the same."""
     if not isinstance(h, Vector):
@@ -56,7 +56,7 @@ def hsv(h: AnyChannels, s: Bound = None, v: Bound = None) -> Vector:
 def rgb_to_hsv(c: Colour) -> Vector:
     """The vector [hue, saturation, value], each in 0..1. A grey has hue 0."""
     hue, top, chroma = _hue(c)
-    return Vector([fract(hue), _ratio(chroma, top), top])
+    return Vector([fract(hue), _ratio_or_zero(chroma, top), top])
 
 
 @function(COLOUR)
@@ -67,7 +67,7 @@ def hue_shift(c: Colour, turns: NodeLike) -> Vector:
 
 
 def _blend_mode(blend: Blend) -> Blend:
-    """Adds a formula to the table, with an opacity as its third argument."""
+    """Register a formula as a blend mode, with an opacity as its third argument."""
 
     @function(BLENDS, blend.__name__, blend.__doc__ or "")
     def layered(base: Node, top: Node, amount: NodeLike = 1) -> Node:
@@ -110,13 +110,13 @@ def soft_light(base: Node, top: Node) -> Node:
 @_blend_mode
 def color_dodge(base: Node, top: Node) -> Node:
     """Brightens `base` by dividing it by `1 - top`."""
-    return where(top < 1, minimum(1, _ratio(base, 1 - top)), base > 0)
+    return where(top < 1, minimum(1, _ratio_or_zero(base, 1 - top)), base > 0)
 
 
 @_blend_mode
 def color_burn(base: Node, top: Node) -> Node:
     """Darkens `base`: color_dodge of the negatives."""
-    return where(top > 0, 1 - minimum(1, _ratio(1 - base, top)), base >= 1)
+    return where(top > 0, 1 - minimum(1, _ratio_or_zero(1 - base, top)), base >= 1)
 
 
 @_blend_mode

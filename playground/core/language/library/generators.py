@@ -1,4 +1,4 @@
-"""Pictures from nothing: noise, patterns, and the analyser's moving sources."""
+"""Pictures from nothing: noise, patterns, moving sources (some with Hydra's arguments) and a drawing."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ from playground.core.language.library.maths import (
     sqrt,
     where,
 )
-from playground.core.language.library.registry import Bound, Stream, Text, Whole, function
+from playground.core.language.library.registry import Integer, OptionalNode, Stream, Text, function
 from playground.core.language.library.values import (
     centre_col,
     centre_row,
@@ -46,9 +46,10 @@ from playground.errors import InputError
 NOISE, PATTERNS = "Noise", "Generators"
 MAX_OCTAVES = 8
 TURN = 2 * math.pi
+_WANDER = 0.32  # from the middle of its square; any further, and the nearest site might be two squares away
 
 
-def random_pair(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
+def _random_pair(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
     """Two uniform numbers for each pair of whole ones, as the parts of a complex value."""
     if join([i.type, j.type]).domain is not Domain.FIELD or i.type.complex:
         raise MisuseError("noise needs a real scale and real positions")
@@ -58,23 +59,23 @@ def random_pair(i: Node, j: Node, stream: int, *, moving: bool) -> Node:
 @function(NOISE)
 def noise(stream: Stream) -> Node:
     """Standard normal noise, new in every cell, step and call, and fixed by the seed."""
-    pair = random_pair(col, row, stream, moving=True)
+    pair = _random_pair(col, row, stream, moving=True)
     return sqrt(-2 * log(real(pair))) * cos(TURN * imag(pair))
 
 
 @function(NOISE)
 def uniform(stream: Stream) -> Node:
     """As noise(), but spread evenly over 0..1."""
-    return real(random_pair(col, row, stream, moving=True))
+    return real(_random_pair(col, row, stream, moving=True))
 
 
 @function(NOISE)
 def value_noise(
-    stream: Stream, scale: NodeLike = 4, octaves: Whole = 1, dx: NodeLike = 0, dy: NodeLike = 0
+    stream: Stream, scale: NodeLike = 4, octaves: Integer = 1, dx: NodeLike = 0, dy: NodeLike = 0
 ) -> Node:
     """Smooth clouds in -1..1, `scale` lumps to a unit of x, the same at every step. Each octave adds
     detail at half the size and strength; `dx` and `dy` slide it, in the units of x."""
-    return _clouds(lambda i, j: real(random_pair(i, j, stream, moving=False)), scale, octaves, dx, dy)
+    return _clouds(lambda i, j: real(_random_pair(i, j, stream, moving=False)), scale, octaves, dx, dy)
 
 
 @function(NOISE)
@@ -82,7 +83,7 @@ def moving_noise(
     stream: Stream,
     scale: NodeLike = 4,
     speed: NodeLike = 0.1,
-    octaves: Whole = 1,
+    octaves: Integer = 1,
     dx: NodeLike = 0,
     dy: NodeLike = 0,
 ) -> Node:
@@ -90,7 +91,7 @@ def moving_noise(
 
     def height(i: Node, j: Node) -> Node:
         # Each has a phase and a rate of its own, so the whole never pauses or repeats.
-        pair = random_pair(i, j, stream, moving=False)
+        pair = _random_pair(i, j, stream, moving=False)
         return 0.5 + 0.5 * sin(TURN * (real(pair) + (0.5 + imag(pair)) * (t * speed)))
 
     return _clouds(height, scale, octaves, dx, dy)
@@ -99,7 +100,7 @@ def moving_noise(
 def _clouds(
     height: Callable[[Node, Node], Node], scale: NodeLike, octaves: int, dx: NodeLike, dy: NodeLike
 ) -> Node:
-    """Joins up the heights, in 0..1, of the points of a lattice."""
+    """Interpolate the heights, in 0..1, of a lattice's points, and add up the octaves."""
     if not 1 <= octaves <= MAX_OCTAVES:
         raise MisuseError(f"octaves must be from 1 to {MAX_OCTAVES}")
     total = as_node(0)
@@ -149,7 +150,7 @@ def checkerboard(squares: NodeLike = 8) -> Node:
     return 1 - 2 * apply(Op.REMAINDER, across + down, 2)
 
 
-def _turned(angle: Node) -> Node:
+def _along_angle(angle: Node) -> Node:
     return x * cos(angle) + y * sin(angle)
 
 
@@ -162,7 +163,7 @@ def ripples(waves: NodeLike = 8) -> Node:
 @function(PATTERNS)
 def gabor(waves: NodeLike = 10, size: NodeLike = 0.3) -> Node:
     """Moving: a turning grating under a Gaussian of width `size`."""
-    return cos(TURN * _turned(0.5 * t) * waves) * exp(-0.5 * (r / size) * (r / size))
+    return cos(TURN * _along_angle(0.5 * t) * waves) * exp(-0.5 * (r / size) * (r / size))
 
 
 @function(PATTERNS)
@@ -183,15 +184,12 @@ def lissajous(waves: NodeLike = 8) -> Node:
 @function(PATTERNS)
 def square_wave(waves: NodeLike = 3) -> Node:
     """Moving: a turning square wave built from harmonics 1, 3, 5 and 7."""
-    phase = TURN * _turned(0.3 * t) * waves
+    phase = TURN * _along_angle(0.3 * t) * waves
     return sum((sin(harmonic * phase) / harmonic for harmonic in (3, 5, 7)), sin(phase))
 
 
-_WANDER = 0.32  # from the middle of its square; any further, and the nearest site might be two squares away
-
-
 @function(PATTERNS)
-def osc(frequency: NodeLike = 60, sync: NodeLike = 0.1, offset: Bound = None) -> Operand:
+def osc(frequency: NodeLike = 60, sync: NodeLike = 0.1, offset: OptionalNode = None) -> Operand:
     """Moving: upright stripes in 0..1, `frequency` radians across the width, that slide left by `sync`
     widths a second. With an `offset` they are a colour, with red and blue that many radians from green."""
     phase = ((col + 0.5) / width + t * sync) * frequency
@@ -208,7 +206,7 @@ def voronoi(stream: Stream, scale: NodeLike = 5, speed: NodeLike = 0.3, blending
     sites = []
     for right, down in product((-1, 0, 1), repeat=2):
         i, j = floor(u) + right, floor(v) + down
-        pair = random_pair(i, j, stream, moving=False)
+        pair = _random_pair(i, j, stream, moving=False)
         dx, dy = (
             (corner - place) + 0.5 + _WANDER * sin(TURN * phase + t * speed)
             for corner, place, phase in ((i, u, real(pair)), (j, v, imag(pair)))
@@ -220,27 +218,28 @@ def voronoi(stream: Stream, scale: NodeLike = 5, speed: NodeLike = 0.3, blending
     return grey * (1 - minimum(sqrt(nearest), 1) * blending)
 
 
+# A drawing that stands in for a photograph: it has sharp edges, smooth areas and fine texture.
 _HORIZON = 0.3
 _MOON_X, _MOON_Y = -0.5, -0.52
 _TOWER_X, _LAMP_Y = 0.42, -0.5
 
-Layer = tuple[Node, NodeLike]  # how far each cell lies inside a shape, and the shape's shade
+_Layer = tuple[Node, NodeLike]  # how far each cell lies inside a shape, and the shape's shade
 
 
 @function(PATTERNS)
 def lighthouse(stream: Stream) -> Node:
     """A picture to try things on, in 0..1: a lighthouse and a sailing boat under the moon."""
-    picture = mix(_sky(stream), _sea(stream), _inside(y - _HORIZON))
+    picture = mix(_sky(stream), _sea(stream), _coverage(y - _HORIZON))
     for depth, shade in (*_boat(), *_tower(), *_headland(stream)):
-        picture = mix(picture, shade, _inside(depth))
+        picture = mix(picture, shade, _coverage(depth))
     return clip(picture, 0, 1)
 
 
-def _inside(depth: Node) -> Node:
+def _coverage(depth: Node) -> Node:
     return clip(0.5 + depth * unit / 1.3, 0, 1)  # a soft edge, about a cell wide at any size
 
 
-def _box(middle: float, reach: NodeLike, top: float, bottom: float) -> Node:
+def _rectangle(middle: float, reach: NodeLike, top: float, bottom: float) -> Node:
     return minimum(reach - abs_(x - middle), minimum(y - top, bottom - y))
 
 
@@ -257,10 +256,10 @@ def _sky(stream: Stream) -> Node:
     )
     reach = abs_(x - _TOWER_X)
     beam = smoothstep(0, 0.025, 0.03 + 0.15 * reach - abs_(y - _LAMP_Y)) * exp(-2.6 * reach)
-    sky = mix(sky + 0.65 * beam, 0.92 + 0.16 * value_noise(stream, 14, 2), _inside(0.19 - from_moon))
+    sky = mix(sky + 0.65 * beam, 0.92 + 0.16 * value_noise(stream, 14, 2), _coverage(0.19 - from_moon))
     for scale, height, shade in ((2.2, 0.2, 0.42), (3.1, 0.06, 0.27)):
         ridge = _HORIZON - height - 0.06 * _skyline(scale) + 0.07 * x
-        sky = mix(sky, shade, _inside(y - ridge))
+        sky = mix(sky, shade, _coverage(y - ridge))
     return sky
 
 
@@ -271,32 +270,33 @@ def _sea(stream: Stream) -> Node:
     return 0.44 - 0.3 * smoothstep(0, 0.7, near) + 0.13 * waves + 0.6 * glitter
 
 
-def _boat() -> list[Layer]:
+def _boat() -> list[_Layer]:
     mast, deck = -0.1, 0.55
     fall = y - 0.06
     return [
-        (_box(mast, 0.006, 0.04, deck), 0.08),
+        (_rectangle(mast, 0.006, 0.04, deck), 0.08),
         (minimum(minimum(mast - 0.012 - x, 0.9 * (x - mast + 0.46 * fall)), deck - 0.035 - y), 0.96),
         (minimum(minimum(x - mast - 0.014, mast + 0.36 * (fall - 0.05) - x), deck - 0.025 - y), 0.78),
-        (_box(mast - 0.02, 0.23 - 0.8 * (y - deck), deck, deck + 0.06), 0.04),
+        (_rectangle(mast - 0.02, 0.23 - 0.8 * (y - deck), deck, deck + 0.06), 0.04),
     ]
 
 
-def _tower() -> list[Layer]:
+def _tower() -> list[_Layer]:
     girth = 0.075 + 0.06 * (y + 0.4)
-    bands = mix(0.2, 0.97, _inside(sin(19 * y + 1.4) / 19))
-    bars = mix(0.1, 1, _inside((0.75 - sin(130 * (x - _TOWER_X) - 1.57)) / 90))
+    bands = mix(0.2, 0.97, _coverage(sin(19 * y + 1.4) / 19))
+    bars = mix(0.1, 1, _coverage((0.75 - sin(130 * (x - _TOWER_X) - 1.57)) / 90))
+    shading = 0.8 - 0.26 * (x - _TOWER_X) / maximum(girth, 0.05)
     return [
-        (_box(_TOWER_X, girth, -0.41, 0.6), bands * (0.8 - 0.26 * (x - _TOWER_X) / maximum(girth, 0.05))),
-        (_box(_TOWER_X, 0.06, -0.57, -0.42), bars),
-        (_box(_TOWER_X, 0.11, -0.435, -0.4), 0.05),
-        (_box(_TOWER_X, 0.85 * (y + 0.675), -0.675, -0.565), 0.05),
-        (_box(_TOWER_X, 0.024, 0.3, 0.44), 0.05),
+        (_rectangle(_TOWER_X, girth, -0.41, 0.6), bands * shading),
+        (_rectangle(_TOWER_X, 0.06, -0.57, -0.42), bars),
+        (_rectangle(_TOWER_X, 0.11, -0.435, -0.4), 0.05),
+        (_rectangle(_TOWER_X, 0.85 * (y + 0.675), -0.675, -0.565), 0.05),
+        (_rectangle(_TOWER_X, 0.024, 0.3, 0.44), 0.05),
     ]
 
 
-def _headland(stream: Stream) -> list[Layer]:
+def _headland(stream: Stream) -> list[_Layer]:
     ground = 0.4 + 0.75 * smoothstep(0.42, -0.15, x) + 0.012 * _skyline(7)
-    pickets = minimum(_box(3.6, 3, 0.28, 0.5), maximum(sin(125 * x) / 125, 0.007 - abs_(y - 0.325)))
+    pickets = minimum(_rectangle(3.6, 3, 0.28, 0.5), maximum(sin(125 * x) / 125, 0.007 - abs_(y - 0.325)))
     rock = 0.08 + 0.09 * value_noise(stream, 16, 3, dx=0.5 * y) + 0.26 * exp(-9 * abs_(y - ground))
     return [(pickets, 0.95), (y - ground, rock)]

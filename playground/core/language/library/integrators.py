@@ -1,4 +1,4 @@
-"""Steps in time that are accurate to fourth order."""
+"""Integrators: fourth-order steps in time."""
 
 import math
 from collections.abc import Callable
@@ -9,14 +9,14 @@ from playground.core.ir import vectors
 from playground.core.ir.graph import Node, as_node
 from playground.core.ir.types import MisuseError
 from playground.core.language.library.maths import abs_, exp, where
-from playground.core.language.library.registry import Callback, Slope, State, function, state
+from playground.core.language.library.registry import Callback, FunctionArg, State, function, state
 
 INTEGRATORS = "Integrators"
 _SERIES_WITHIN, _SERIES_TERMS = 2, 13  # nearer zero than this, the closed forms of phi cancel to noise
 
 
 def _each(combine: Callable[..., Node], *states: Any) -> Any:
-    """Over the channels of each part of a state. A lone value stands for every part."""
+    """Map a function over each channel of each part of some states. A lone value stands for every part."""
     counts = {len(state) for state in states if isinstance(state, tuple)}
     if not counts:
         return vectors.each(combine, *states)
@@ -29,7 +29,7 @@ def _each(combine: Callable[..., Node], *states: Any) -> Any:
 
 
 def _rate(slope: Callback, u: Any) -> Any:
-    """A tuple is spread over the function's arguments, unless it takes only one."""
+    """Call the user's function on a state. A tuple is spread over its arguments, unless it takes only one."""
     found = state(
         slope.call(*u) if isinstance(u, tuple) and slope.arity != 1 else slope.call(u),
         f"{slope.name}'s result ",
@@ -42,7 +42,7 @@ def _rate(slope: Callback, u: Any) -> Any:
 
 
 @function(INTEGRATORS)
-def rk4(slope: Slope, u: State, dt: State) -> Any:
+def rk4(slope: FunctionArg, u: State, dt: State) -> Any:
     """One Runge-Kutta step of u' = slope(u). `slope` is a function, and `u` a value or a tuple of them."""
 
     def ahead(share: float, rate: Any) -> Any:
@@ -56,7 +56,7 @@ def rk4(slope: Slope, u: State, dt: State) -> Any:
 
 
 def _phis(z: Node) -> tuple[Node, Node, Node]:
-    """phi_k(z) is the sum of z**j / (j + k)!, here for k from 1 to 3."""
+    """The functions phi_1 to phi_3 of exponential integrators: phi_k(z) is the sum of z**j / (j + k)!."""
     series = [as_node(0)]
     for power in range(_SERIES_TERMS + 2, 0, -1):
         series.append(series[-1] * z + 1 / math.factorial(power))
@@ -68,7 +68,7 @@ def _phis(z: Node) -> tuple[Node, Node, Node]:
 
 
 @function(INTEGRATORS)
-def etdrk4(L: State, nonlinear: Slope, U: State, dt: State) -> Any:
+def etdrk4(L: State, nonlinear: FunctionArg, U: State, dt: State) -> Any:
     """One step of U' = L U + nonlinear(U), exact in its linear part however stiff (Cox and Matthews). `U` is
     usually a spectrum, and `L` a function of frequency."""
 

@@ -1,4 +1,4 @@
-"""Cell-by-cell functions. Complex ones are spelt out in real parts, which every back end runs fast."""
+"""Cell-by-cell functions of numbers and vectors. Complex ones are built of real parts, which run fast."""
 
 import math
 from functools import partial, reduce
@@ -10,13 +10,20 @@ from playground.core.ir.graph import Node, NodeLike, apply, as_node, broadcast, 
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError, join
 from playground.core.ir.vectors import Matrix, Operand, Vector
-from playground.core.language.library.registry import AnyChannels, Argument, Bound, Whole, function, operand
+from playground.core.language.library.registry import (
+    AnyChannels,
+    Argument,
+    Integer,
+    OptionalNode,
+    function,
+    operand,
+)
 
-MATHS, COMPLEX, SELECTION = "Maths", "Complex numbers", "Selection"
+MATHS, COMPLEX, SELECTION, GEOMETRY = "Maths", "Complex numbers", "Selection", "Vectors"
 _LONGEST_PRODUCT = 16  # whole powers up to this are multiplied out
 
 
-def _pair(real: NodeLike, imag: NodeLike) -> Node:
+def _complex(real: NodeLike, imag: NodeLike) -> Node:
     return apply(Op.COMPLEX, real, imag)
 
 
@@ -48,7 +55,7 @@ def angle(z: Node) -> Node:
 def sin(a: Node) -> Node:
     """Sine, in radians."""
     if a.type.complex:
-        return _pair(sin(real(a)) * cosh(imag(a)), cos(real(a)) * sinh(imag(a)))
+        return _complex(sin(real(a)) * cosh(imag(a)), cos(real(a)) * sinh(imag(a)))
     return apply(Op.SIN, a)
 
 
@@ -56,7 +63,7 @@ def sin(a: Node) -> Node:
 def cos(a: Node) -> Node:
     """Cosine, in radians."""
     if a.type.complex:
-        return _pair(cos(real(a)) * cosh(imag(a)), -sin(real(a)) * sinh(imag(a)))
+        return _complex(cos(real(a)) * cosh(imag(a)), -sin(real(a)) * sinh(imag(a)))
     return apply(Op.COS, a)
 
 
@@ -83,7 +90,7 @@ def tanh(a: Node) -> Node:
     """Hyperbolic tangent: a soft limit to -1..1."""
     if a.type.complex:
         along, across = tanh(real(a)), tan(imag(a))
-        return _pair(along, across) / _pair(1, along * across)
+        return _complex(along, across) / _complex(1, along * across)
     return apply(Op.TANH, a)
 
 
@@ -92,14 +99,14 @@ def exp(a: Node) -> Node:
     """The exponential; `exp(1j * phase)` turns a spectrum."""
     if not a.type.complex:
         return apply(Op.EXP, a)
-    turn = _pair(cos(imag(a)), sin(imag(a)))
+    turn = _complex(cos(imag(a)), sin(imag(a)))
     return broadcast(turn if is_zero(real(a)) else turn * exp(real(a)), a.type)
 
 
 @function(MATHS)
 def log(a: Node) -> Node:
     """The natural logarithm."""
-    return _pair(log(abs_(a)), angle(a)) if a.type.complex else apply(Op.LOG, a)
+    return _complex(log(abs_(a)), angle(a)) if a.type.complex else apply(Op.LOG, a)
 
 
 @function(MATHS)
@@ -136,7 +143,7 @@ def ceil(a: Node) -> Node:
 
 
 @function(MATHS)
-def round_(a: Node, decimals: Whole = 0) -> Node:
+def round_(a: Node, decimals: Integer = 0) -> Node:
     """Rounds to the nearest, halves to even."""
     scale = apply(Op.POWER, 10, decimals)
     return by_parts(lambda part: apply(Op.ROUND, part * scale) / scale, a)
@@ -187,81 +194,20 @@ def _multiplied_out(base: Node, count: int) -> Node:
     return half * half * base if count % 2 else half * half
 
 
-def truth(a: Node) -> Node:
-    """A real value that is zero just where `a` is."""
-    return apply(Op.NOT_EQUAL, a, 0) if a.type.complex else a
-
-
-@function(SELECTION)
-def minimum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
-    """The smallest of two or more values, cell by cell."""
-    return reduce(partial(apply, Op.MINIMUM), (b, *others), as_node(a))
-
-
-@function(SELECTION)
-def maximum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
-    """The largest of two or more values, cell by cell."""
-    return reduce(partial(apply, Op.MAXIMUM), (b, *others), as_node(a))
-
-
-@function(SELECTION)
-def clip(a: Node, min: Bound = None, max: Bound = None, *, a_min: Bound = None, a_max: Bound = None) -> Node:
-    """Holds `a` between two bounds; either may be None. `a_min` and `a_max` are other names for them."""
-    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
-        raise MisuseError("a bound is given twice")
-    low, high = a_min if min is None else min, a_max if max is None else max
-    raised = a if low is None else maximum(a, low)
-    return raised if high is None else minimum(raised, high)
-
-
-@function(SELECTION)
-def where(condition: Node, yes: NodeLike, no: NodeLike) -> Node:
-    """`yes` where the condition is not zero, else `no`."""
-    return apply(Op.WHERE, truth(condition), yes, no)
-
-
-@function(SELECTION)
-def mix(a: NodeLike, b: NodeLike, amount: NodeLike) -> Node:
-    """From `a` at amount 0 to `b` at amount 1, in a straight line."""
-    return as_node(a) + (as_node(b) - a) * amount
-
-
-@function(SELECTION)
-def step(edge: Node, x: Node) -> Node:
-    """0 where `x` is below `edge`, else 1."""
-    return edge <= x
-
-
-@function(SELECTION)
-def smoothstep(low: NodeLike, high: NodeLike, a: NodeLike) -> Node:
-    """0 below `low`, 1 above `high`, and a smooth cubic between."""
-    along = clip((as_node(a) - low) / (as_node(high) - low), 0, 1)
-    return along * along * (3 - 2 * along)
-
-
-@function(SELECTION)
-def choose(choice: Node, *branches: Node) -> Node:
-    """The branch that a choice parameter names, in the order of its options. Only that branch runs."""
-    if not branches:
-        raise MisuseError("choose needs a branch for each option")
-    type = join(branch.type for branch in branches)
-    return make(Op.CHOOSE, choice, *(broadcast(branch, type) for branch in branches))
-
-
-def _other_leg(a: Node) -> Node:
+def _cosine_of_arcsin(a: Node) -> Node:
     return sqrt((1 - a) * (1 + a))  # 1 - a * a would lose its digits near 1
 
 
 @function(MATHS)
 def arcsin(a: Node) -> Node:
     """The inverse sine, in -pi/2..pi/2."""
-    return arctan2(a, _other_leg(a))
+    return arctan2(a, _cosine_of_arcsin(a))
 
 
 @function(MATHS)
 def arccos(a: Node) -> Node:
     """The inverse cosine, in 0..pi."""
-    return arctan2(_other_leg(a), a)
+    return arctan2(_cosine_of_arcsin(a), a)
 
 
 @function(MATHS)
@@ -295,7 +241,7 @@ def expm1(a: Node) -> Node:
     if not a.type.complex:
         return apply(Op.EXPM1, a)
     size, half = exp(real(a)), sin(0.5 * imag(a))
-    return apply(Op.COMPLEX, expm1(real(a)) - 2 * size * half * half, size * sin(imag(a)))
+    return _complex(expm1(real(a)) - 2 * size * half * half, size * sin(imag(a)))
 
 
 @function(MATHS)
@@ -331,7 +277,72 @@ def log10(a: Node) -> Node:
     return _logarithm(a, 10)
 
 
-GEOMETRY = "Vectors"
+def truth(a: Node) -> Node:
+    """A real value that is zero just where `a` is."""
+    return apply(Op.NOT_EQUAL, a, 0) if a.type.complex else a
+
+
+@function(SELECTION)
+def minimum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
+    """The smallest of two or more values, cell by cell."""
+    return reduce(partial(apply, Op.MINIMUM), (b, *others), as_node(a))
+
+
+@function(SELECTION)
+def maximum(a: NodeLike, b: NodeLike, *others: NodeLike) -> Node:
+    """The largest of two or more values, cell by cell."""
+    return reduce(partial(apply, Op.MAXIMUM), (b, *others), as_node(a))
+
+
+@function(SELECTION)
+def clip(
+    a: Node,
+    min: OptionalNode = None,
+    max: OptionalNode = None,
+    *,
+    a_min: OptionalNode = None,
+    a_max: OptionalNode = None,
+) -> Node:
+    """Holds `a` between two bounds; either may be None. `a_min` and `a_max` are other names for them."""
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise MisuseError("a bound is given twice")
+    low, high = a_min if min is None else min, a_max if max is None else max
+    raised = a if low is None else maximum(a, low)
+    return raised if high is None else minimum(raised, high)
+
+
+@function(SELECTION)
+def where(condition: Node, yes: NodeLike, no: NodeLike) -> Node:
+    """`yes` where the condition is not zero, else `no`."""
+    return apply(Op.WHERE, truth(condition), yes, no)
+
+
+@function(SELECTION)
+def mix(a: NodeLike, b: NodeLike, amount: NodeLike) -> Node:
+    """Linear interpolation, from `a` at amount 0 to `b` at amount 1."""
+    return as_node(a) + (as_node(b) - a) * amount
+
+
+@function(SELECTION)
+def step(edge: Node, x: Node) -> Node:
+    """0 where `x` is below `edge`, else 1."""
+    return edge <= x
+
+
+@function(SELECTION)
+def smoothstep(low: NodeLike, high: NodeLike, a: NodeLike) -> Node:
+    """0 below `low`, 1 above `high`, and a smooth cubic between."""
+    along = clip((as_node(a) - low) / (as_node(high) - low), 0, 1)
+    return along * along * (3 - 2 * along)
+
+
+@function(SELECTION)
+def choose(choice: Node, *branches: Node) -> Node:
+    """The branch that a choice parameter names, in the order of its options. Only that branch runs."""
+    if not branches:
+        raise MisuseError("choose needs a branch for each option")
+    type = join(branch.type for branch in branches)
+    return make(Op.CHOOSE, choice, *(broadcast(branch, type) for branch in branches))
 
 
 def _factor(given: Argument) -> Operand | Matrix:

@@ -16,10 +16,10 @@ from playground.core.language.library.registry import (
     Channels,
     Edge,
     Flag,
+    Integer,
     Number,
     OneAxis,
     ReducedAxes,
-    Whole,
     function,
 )
 
@@ -44,7 +44,7 @@ def _reduce(op: Op, a: Node, axes: Axes) -> Node:
     return make(op, a, attr=axis)
 
 
-def _ordered(a: Node) -> Node:
+def _checked_real(a: Node) -> Node:
     if a.type.complex:
         raise MisuseError("complex values have no order; take abs(...) or real(...) first")
     return a
@@ -62,24 +62,26 @@ def mean(a: Node, axis: Axes = None) -> Node:
 
 
 def std(a: Node, axis: Axes = None) -> Node:
-    return maths.sqrt(mean(_square(a - mean(a, axis)), axis))
+    return maths.sqrt(mean(_squared_magnitude(a - mean(a, axis)), axis))
 
 
 def min_(a: Node, axis: Axes = None) -> Node:
-    return _reduce(Op.MIN, _ordered(a), axis)
+    return _reduce(Op.MIN, _checked_real(a), axis)
 
 
 def max_(a: Node, axis: Axes = None) -> Node:
-    return _reduce(Op.MAX, _ordered(a), axis)
+    return _reduce(Op.MAX, _checked_real(a), axis)
 
 
-def _square(a: Node) -> Node:
+def _squared_magnitude(a: Node) -> Node:
     size = maths.abs_(a) if a.type.complex else a
     return size * size
 
 
-def _over(cells: Callable[[Node, Axes], Node], fold: Callable[..., Node], a: Operand, axis: Axes) -> Any:
-    """Each channel is reduced by itself, unless axis 2 is named: then `fold` joins them first."""
+def _reduce_operand(
+    cells: Callable[[Node, Axes], Node], fold: Callable[..., Node], a: Operand, axis: Axes
+) -> Any:
+    """Reduce each channel with `cells`. If axis 2 is named, `fold` first joins the channels into one."""
     if not axis or 2 not in axis:
         return vectors.each(lambda channel: cells(channel, axis), a)
     rest = tuple(each for each in axis if each != 2)
@@ -92,38 +94,42 @@ def _over(cells: Callable[[Node, Axes], Node], fold: Callable[..., Node], a: Ope
     return cells(fold(*a.channels), rest) if rest else fold(*a.channels)
 
 
-def _kept(axis: Axes, keepdims: bool) -> Axes:
+def _checked_axes(axis: Axes, keepdims: bool) -> Axes:
     if not keepdims and axis and 1 in axis and 0 not in axis:
         raise MisuseError("a reduction along the rows always keeps that axis here; leave keepdims out")
     return axis
 
 
+def _total(*channels: Node) -> Node:
+    return reduce(Node.__add__, channels)
+
+
 def _average(*channels: Node) -> Node:
-    return reduce(Node.__add__, channels) / len(channels)
+    return _total(*channels) / len(channels)
 
 
 def _extreme(op: Op) -> Callable[..., Node]:
-    return lambda *channels: reduce(partial(apply, op), map(_ordered, channels))
+    return lambda *channels: reduce(partial(apply, op), map(_checked_real, channels))
 
 
 @function(REDUCTIONS, "sum")
 def _sum(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
     """The total of each channel, over the cells or along an axis, which is kept one cell long. `axis=2` adds
     up the channels, and `axis=(0, 1, 2)` everything."""
-    return _over(sum_, lambda *channels: reduce(Node.__add__, channels), a, _kept(axis, keepdims))
+    return _reduce_operand(sum_, _total, a, _checked_axes(axis, keepdims))
 
 
 @function(REDUCTIONS, "mean")
 def _mean(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
     """The average."""
-    return _over(mean, _average, a, _kept(axis, keepdims))
+    return _reduce_operand(mean, _average, a, _checked_axes(axis, keepdims))
 
 
 @function(REDUCTIONS, "std")
 def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
     """The standard deviation."""
     squares = vectors.each(
-        lambda value, centre: _square(value - centre), a, _mean(a, axis, keepdims=keepdims)
+        lambda value, centre: _squared_magnitude(value - centre), a, _mean(a, axis, keepdims=keepdims)
     )
     return vectors.each(maths.sqrt, _mean(squares, axis))
 
@@ -131,33 +137,33 @@ def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> 
 @function(REDUCTIONS, "min")
 def _min(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
     """The smallest cell. With a float or a field in place of `axis`, as in `min(c, 1.)`, it is `minimum`."""
-    return _over(min_, _extreme(Op.MINIMUM), a, _kept(axis, keepdims))
+    return _reduce_operand(min_, _extreme(Op.MINIMUM), a, _checked_axes(axis, keepdims))
 
 
 @function(REDUCTIONS, "max")
 def _max(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
     """The largest cell. With a float or a field in place of `axis`, as in `max(c, 0.)`, it is `maximum`."""
-    return _over(max_, _extreme(Op.MAXIMUM), a, _kept(axis, keepdims))
+    return _reduce_operand(max_, _extreme(Op.MAXIMUM), a, _checked_axes(axis, keepdims))
 
 
 def _index_of_best(channels: Vector, better: Callable[[Node, Node], Node], axis: int) -> Node:
     if axis != 2:
         raise MisuseError("this picks among a vector's channels, which are axis 2")
-    best, index = _ordered(channels.channels[0]), as_node(0)
+    best, index = _checked_real(channels.channels[0]), as_node(0)
     for number, channel in enumerate(channels.channels[1:], 1):
-        wins = better(_ordered(channel), best)
+        wins = better(_checked_real(channel), best)
         best, index = maths.where(wins, channel, best), maths.where(wins, number, index)
     return index
 
 
 @function(REDUCTIONS)
-def argmin(c: Channels, axis: Whole = 2) -> Node:
+def argmin(c: Channels, axis: Integer = 2) -> Node:
     """Which channel is the smallest, in each cell: the first, where several are."""
     return _index_of_best(c, Node.__lt__, axis)
 
 
 @function(REDUCTIONS)
-def argmax(c: Channels, axis: Whole = 2) -> Node:
+def argmax(c: Channels, axis: Integer = 2) -> Node:
     """Which channel is the largest, in each cell."""
     return _index_of_best(c, Node.__gt__, axis)
 
@@ -175,7 +181,7 @@ def cumsum(a: Node, axis: OneAxis, exclusive: Flag = False, reverse: Flag = Fals
 @function(SCANS)
 def cummax(a: Node, axis: OneAxis, reverse: Flag = False) -> Node:
     """The running maximum from the edge."""
-    return _scan(Scan("max", axis, reverse), _ordered(a))
+    return _scan(Scan("max", axis, reverse), _checked_real(a))
 
 
 @function(SCANS)

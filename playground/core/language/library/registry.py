@@ -1,4 +1,4 @@
-"""The table of functions: one record each, read by the checker, the editor's help and the reference.
+"""The registry of functions: one record each, read by the checker, the editor's help and the reference.
 
 A record is made from a Python definition that builds the function out of graph nodes. Its signature
 is the preset's signature, its annotations are the argument types, and its docstring is the help.
@@ -19,7 +19,7 @@ from playground.errors import suggestion
 
 
 class Callback(NamedTuple):
-    """A function that is given to another."""
+    """A function passed as an argument, as to `rk4`."""
 
     name: str
     arity: int
@@ -31,6 +31,7 @@ Stream = NewType("Stream", int)  # given by the checker: which call of a random 
 
 
 def value(given: Argument) -> Node:
+    """Check that an argument is a number or a field. This is the check of any argument with no other."""
     if isinstance(given, bool):
         return as_node(given)
     if isinstance(given, Matrix):
@@ -47,6 +48,7 @@ def operand(given: Argument) -> Operand:
 
 
 def state(given: Argument, name: str = "") -> Operand | tuple[Operand, ...]:
+    """Check an integrator's state: an operand, or a tuple of them. `name` starts the message."""
     try:
         return tuple(map(operand, given)) if type(given) is tuple and given else operand(given)
     except MisuseError as error:
@@ -72,7 +74,7 @@ def _callback(given: Argument) -> Callback:
     return given
 
 
-def _bound(given: Argument) -> Node | None:
+def _optional(given: Argument) -> Node | None:
     return None if given is None else value(given)
 
 
@@ -83,7 +85,7 @@ def _number(given: Argument) -> Node:
     return node
 
 
-def _whole(given: Argument) -> int:
+def _whole_number(given: Argument) -> int:
     if not (isinstance(given, Node) and isinstance(given.attr, float) and given.attr.is_integer()):
         raise MisuseError("must be a whole number written in the preset")
     return int(given.attr)
@@ -92,10 +94,10 @@ def _whole(given: Argument) -> int:
 def _axis(given: Argument) -> int:
     if not (isinstance(given, Node) and given.op is Op.CONST and given.attr in (0, 1, -1, -2)):
         raise MisuseError("must be 0 (down the rows) or 1 (along them)")
-    return _whole(given) % 2
+    return _whole_number(given) % 2
 
 
-def _several(given: Argument) -> tuple[Argument, ...]:
+def _as_tuple(given: Argument) -> tuple[Argument, ...]:
     if isinstance(given, Vector):
         return given.channels
     return given if type(given) is tuple and given else (given,)
@@ -106,18 +108,18 @@ def _reduced_axes(given: Argument) -> tuple[int, ...] | None:
         return None
     if not all(
         isinstance(axis, Node) and axis.op is Op.CONST and axis.attr in (0, 1, 2, -1, -2)
-        for axis in _several(given)
+        for axis in _as_tuple(given)
     ):
         raise MisuseError("must be 0 (down the rows) or 1 (along them), or 2 (across the channels)")
-    return tuple(2 if _whole(axis) == 2 else _axis(axis) for axis in _several(given))
+    return tuple(2 if _whole_number(axis) == 2 else _axis(axis) for axis in _as_tuple(given))
 
 
 def _axes(given: Argument) -> tuple[int, ...]:
-    return tuple(map(_axis, _several(given)))
+    return tuple(map(_axis, _as_tuple(given)))
 
 
 def _numbers(given: Argument) -> tuple[Node, ...]:
-    return tuple(map(_number, _several(given)))
+    return tuple(map(_number, _as_tuple(given)))
 
 
 def _flag(given: Argument) -> bool:
@@ -142,16 +144,17 @@ def one_of(*options: str) -> Callable[[Argument], str]:
     return check
 
 
+# The types of arguments. Each carries the function that checks and converts what a preset gives.
 Number = Annotated[NodeLike, _number]
 Numbers = Annotated[tuple[NodeLike, ...], _numbers]
-Whole = Annotated[int, _whole]
+Integer = Annotated[int, _whole_number]
 OneAxis = Annotated[int, _axis]
 AxisList = Annotated[tuple[int, ...], _axes]
 OptionalAxes = Annotated[tuple[int, ...] | None, lambda given: None if given is None else _axes(given)]
 ReducedAxes = Annotated[tuple[int, ...] | None, _reduced_axes]
 Flag = Annotated[bool, _flag]
 Text = Annotated[str, _text]
-Bound = Annotated[NodeLike | None, _bound]
+OptionalNode = Annotated[NodeLike | None, _optional]
 Edge = Annotated[ops.Edge, one_of(*get_args(ops.Edge))]
 
 # A function is applied to each channel of a vector in turn, except where it takes one whole, as one of these.
@@ -159,12 +162,14 @@ Channels = Annotated[Vector, _vector]
 Colour = Annotated[Vector, _colour]
 AnyChannels = Annotated[Operand, operand]
 State = Annotated[Any, state]
-Slope = Annotated[Callback, _callback]
-_BY_CHANNEL = (value, _number, _whole, _bound)
+FunctionArg = Annotated[Callback, _callback]
+_BY_CHANNEL = (value, _number, _whole_number, _optional)
 
 
 @dataclass(frozen=True)
 class Function:
+    """A built-in function: its help, the check of each argument, and the code that builds its graph."""
+
     name: str
     group: str
     help: str
@@ -180,18 +185,16 @@ class Function:
         return f"{self.name}({', '.join(map(str, plain))})".replace("'", '"')
 
     def call(self, args: list[Argument], keywords: dict[str, Argument], stream: Stream) -> Any:
+        """Check the arguments and build the result, channel by channel where they are vectors."""
         for keyword in keywords.keys() - self.checks.keys():
             raise MisuseError(f"{self.usage} has no argument {keyword!r}{suggestion(keyword, self.checks)}")
         try:
             bound = self.signature.bind(*args, **keywords).arguments
         except TypeError as error:
             raise MisuseError(f"{self.usage}: {error}") from None
-        rest = next(
-            (name for name, each in self.signature.parameters.items() if each.kind is each.VAR_POSITIONAL),
-            None,
-        )
+        rest = {name for name, each in self.signature.parameters.items() if each.kind is each.VAR_POSITIONAL}
         given = [
-            (name, each) for name, values in bound.items() for each in (values if name == rest else [values])
+            (name, each) for name, values in bound.items() for each in (values if name in rest else [values])
         ]
         by_channel = [index for index, (name, _) in enumerate(given) if self.checks[name] in _BY_CHANNEL]
 
@@ -213,13 +216,13 @@ class Function:
 
 
 FUNCTIONS: dict[str, Function] = {}
-Definition = TypeVar("Definition", bound=Callable[..., Any])
+_Build = TypeVar("_Build", bound=Callable[..., Any])
 
 
-def function(group: str, name: str = "", help: str = "") -> Callable[[Definition], Definition]:
-    """Adds a definition to the table. A trailing underscore is dropped from its name."""
+def function(group: str, name: str = "", help: str = "") -> Callable[[_Build], _Build]:
+    """Register a definition as a built-in function. A trailing underscore is dropped from its name."""
 
-    def register(build: Definition) -> Definition:
+    def register(build: _Build) -> _Build:
         hints = get_type_hints(build, include_extras=True)
         visible = [
             each for each in inspect.signature(build).parameters.values() if hints[each.name] is not Stream

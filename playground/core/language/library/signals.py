@@ -4,7 +4,7 @@ from playground.core.ir.graph import Node, make, param, stored
 from playground.core.ir.ops import Op
 from playground.core.ir.types import MisuseError, table_type
 from playground.core.language.library.maths import where
-from playground.core.language.library.registry import Whole, function
+from playground.core.language.library.registry import Integer, function
 from playground.core.language.library.values import VALUES, BuiltInValue, t
 
 LIVE = "Sound and knobs"
@@ -42,7 +42,7 @@ def sound(p: Node) -> Node:
 
 
 @function(LIVE)
-def cc(n: Whole) -> Node:
+def cc(n: Integer) -> Node:
     """MIDI control number n, in 0..1."""
     if not 0 <= n < CONTROLS:
         raise MisuseError(f"a MIDI control's number is from 0 to {CONTROLS - 1}")

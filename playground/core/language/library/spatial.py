@@ -1,4 +1,4 @@
-"""Functions that read other cells: convolution, stencils, shifts and warps."""
+"""Functions that read other cells: convolution, stencils and filters, then shifts, sampling and warps."""
 
 import math
 from typing import Annotated, Any, get_args
@@ -10,7 +10,6 @@ from playground.core.ir.ops import Conv, Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language.library import maths, values
-from playground.core.language.library.maths import abs_
 from playground.core.language.library.registry import (
     AnyChannels,
     Argument,
@@ -74,6 +73,25 @@ def grady(a: Node, edge: Edge = "wrap") -> Node:
     return conv(a, taps([[0.5], [0], [-0.5]]), "direct", edge)
 
 
+@function(NEIGHBOURS)
+def soften(a: Node, edge: Edge = "wrap") -> Node:
+    """The 3x3 binomial blur, which is nearly a Gaussian."""
+    return conv(a, taps([[1, 2, 1], [2, 4, 2], [1, 2, 1]]) / 16, edge=edge)
+
+
+@function(NEIGHBOURS)
+def outline(a: Node, edge: Edge = "wrap") -> Node:
+    """The strength of edges: the sum of the sizes of the two Sobel slopes."""
+    across, down = taps([[1, 0, -1], [2, 0, -2], [1, 0, -1]]), taps([[1, 2, 1], [0, 0, 0], [-1, -2, -1]])
+    return maths.abs_(conv(a, across, edge=edge)) + maths.abs_(conv(a, down, edge=edge))
+
+
+@function(NEIGHBOURS)
+def emboss(a: Node, edge: Edge = "wrap") -> Node:
+    """The relief of `a` under a light from the lower right; 0 where it is flat."""
+    return conv(a, taps([[-2, -1, 0], [-1, 0, 1], [0, 1, 2]]), edge=edge)
+
+
 @function(MOTION)
 def roll(a: Node, shift: Numbers, axis: AxisList, edge: Edge = "wrap") -> Node:
     """Moves by whole cells along an axis. Tuples move along both."""
@@ -87,18 +105,18 @@ def roll(a: Node, shift: Numbers, axis: AxisList, edge: Edge = "wrap") -> Node:
     return builders.gather(as_field(a), values.col - moves[1], values.row - moves[0], edge)
 
 
-def _places(col: Node, row: Node) -> tuple[Node, Node]:
+def _real_positions(col: Node, row: Node) -> tuple[Node, Node]:
     if col.type.complex or row.type.complex:
         raise MisuseError("positions must be real; take real(...) and imag(...) of a complex one")
     return as_field(col), as_field(row)
 
 
-def _cells_of(x: Node, y: Node) -> tuple[Node, Node]:
-    return _places(x * values.unit + values.centre_col, y * values.unit + values.centre_row)
+def _cell_positions(x: Node, y: Node) -> tuple[Node, Node]:
+    return _real_positions(x * values.unit + values.centre_col, y * values.unit + values.centre_row)
 
 
-def _read(a: Node, col: Node, row: Node, edge: ops.Edge, filter: str) -> Node:
-    a, (col, row) = as_field(a), _places(col, row)
+def _interpolate(a: Node, col: Node, row: Node, edge: ops.Edge, filter: str) -> Node:
+    a, (col, row) = as_field(a), _real_positions(col, row)
     if filter == "linear":
         return by_parts(lambda part: make(Op.SAMPLE, part, col, row, attr=edge), a)
     if filter == "nearest":
@@ -109,25 +127,21 @@ def _read(a: Node, col: Node, row: Node, edge: ops.Edge, filter: str) -> Node:
 
 
 def _cubic(points: list[Node], u: Node) -> Node:
-    """Catmull and Rom's spline, between the middle two of four points."""
-    weights = (
-        u * ((2 - u) * u - 1), u * u * (3 * u - 5) + 2, u * ((4 - 3 * u) * u + 1), u * u * (u - 1)
-    )  # fmt: skip
-    return 0.5 * vectors.dot(Vector(points), Vector(weights))
+    return 0.5 * vectors.dot(Vector(points), Vector(builders.cubic_weights(u)))
 
 
 @function(MOTION)
 def sample(a: Node, x: Node, y: Node, edge: Edge = "wrap", filter: Filter = "linear") -> Node:
     """Reads `a` at the position (x, y). `filter` is "linear", "cubic" (bicubic, which stays sharp)
     or "nearest"."""
-    return _read(a, *_cells_of(x, y), edge, filter)
+    return _interpolate(a, *_cell_positions(x, y), edge, filter)
 
 
 @function(MOTION)
 def deposit(amount: Node, x: Node, y: Node, edge: Edge = "wrap") -> Node:
     """The transpose of `sample`: each cell adds its amount, bilinearly, at (x, y). So fields can hold
     particles, one to a cell. The bits are the same on every run."""
-    return by_parts(lambda part: make(Op.DEPOSIT, part, *_cells_of(x, y), attr=edge), as_field(amount))
+    return by_parts(lambda part: make(Op.DEPOSIT, part, *_cell_positions(x, y), attr=edge), as_field(amount))
 
 
 @function(MOTION)
@@ -145,34 +159,15 @@ def warp(
     across, down = values.col - values.centre_col - dx, values.row - values.centre_row - dy
     cos, sin = maths.cos(as_node(rotate)) / zoom, maths.sin(as_node(rotate)) / zoom
     if sin.op is Op.CONST and sin.attr == 0:
-        return _read(a, across * cos + values.centre_col, down * cos + values.centre_row, edge, filter)
+        return _interpolate(a, across * cos + values.centre_col, down * cos + values.centre_row, edge, filter)
     col = across * cos + (down * sin + values.centre_col)
     row = (down * cos + values.centre_row) - across * sin
-    return _read(a, col, row, edge, filter)
+    return _interpolate(a, col, row, edge, filter)
 
 
 @function(MOTION)
 def kaleid(a: Node, sides: NodeLike = 4, edge: Edge = "reflect") -> Node:
     """A kaleidoscope: the wedge of `a` from theta = 0 to pi / sides, mirrored all round the centre."""
     wedge = math.pi / as_node(sides)
-    folded = wedge * (1 - abs_(2 * maths.fract(values.theta / (2 * wedge)) - 1))
+    folded = wedge * (1 - maths.abs_(2 * maths.fract(values.theta / (2 * wedge)) - 1))
     return sample(a, values.r * maths.cos(folded), values.r * maths.sin(folded), edge)
-
-
-@function(NEIGHBOURS)
-def soften(a: Node, edge: Edge = "wrap") -> Node:
-    """The 3x3 binomial blur, which is nearly a Gaussian."""
-    return conv(a, taps([[1, 2, 1], [2, 4, 2], [1, 2, 1]]) / 16, edge=edge)
-
-
-@function(NEIGHBOURS)
-def outline(a: Node, edge: Edge = "wrap") -> Node:
-    """The strength of edges: the sum of the sizes of the two Sobel slopes."""
-    across, down = taps([[1, 0, -1], [2, 0, -2], [1, 0, -1]]), taps([[1, 2, 1], [0, 0, 0], [-1, -2, -1]])
-    return abs_(conv(a, across, edge=edge)) + abs_(conv(a, down, edge=edge))
-
-
-@function(NEIGHBOURS)
-def emboss(a: Node, edge: Edge = "wrap") -> Node:
-    """The relief of `a` under a light from the lower right; 0 where it is flat."""
-    return conv(a, taps([[-2, -1, 0], [-1, 0, 1], [0, 1, 2]]), edge=edge)

@@ -1,4 +1,4 @@
-"""Fourier transforms and windows."""
+"""Fourier and cosine transforms, what is built on them, and windows."""
 
 import math
 from typing import Annotated
@@ -16,7 +16,7 @@ FOURIER, WINDOWS = "Fourier transforms", "Windows"
 
 
 def _grid_shape(given: Argument) -> Shape | None:
-    """Numbers are held to the grid when that is known."""
+    """Check a transform's `s`. Numbers are returned, for lowering to compare with the grid's shape."""
     sides = given.channels if isinstance(given, Vector) else given
     if sides is None or sides == (values.height, values.width):
         return None
@@ -63,7 +63,7 @@ def ifft2(spectrum: Node, s: GridShape = None) -> Node:
     return builders.fft2(spectrum, real=False, inverse=True, shape=s)
 
 
-def _half_turn(a: Node, axes: tuple[int, ...] | None, direction: int) -> Node:
+def _roll_by_half(a: Node, axes: tuple[int, ...] | None, direction: int) -> Node:
     a, axes = as_array(a), axes or (0, 1)
     return spatial.roll(a, tuple(direction * maths.floor(length(a, axis) / 2) for axis in axes), axes)
 
@@ -71,23 +71,23 @@ def _half_turn(a: Node, axes: tuple[int, ...] | None, direction: int) -> Node:
 @function(FOURIER)
 def fftshift(a: Node, axes: OptionalAxes = None, *, axis: OptionalAxes = None) -> Node:
     """Moves zero frequency to the centre. `axis` is another name for `axes`."""
-    return _half_turn(a, axes or axis, 1)
+    return _roll_by_half(a, axes or axis, 1)
 
 
 @function(FOURIER)
 def ifftshift(a: Node, axes: OptionalAxes = None, *, axis: OptionalAxes = None) -> Node:
     """Undoes fftshift, on odd sizes too."""
-    return _half_turn(a, axes or axis, -1)
+    return _roll_by_half(a, axes or axis, -1)
 
 
 def filtered(a: Node, gain: Node) -> Node:
-    """`a` with its spectrum multiplied by a function of frequency; a real field stays real."""
+    """Multiply the spectrum of `a` by a function of frequency. A real field stays real."""
     return ifft2(fft2(a) * gain) if a.type.complex else irfft2(rfft2(a) * gain)
 
 
 @function(REDUCTIONS)
 def wavelength(a: Node) -> Node:
-    """In cells: one over the mean frequency, weighted by power, with the field's mean left out."""
+    """The typical wavelength, in cells: one over the power-weighted mean of the nonzero frequencies."""
     spectrum = fft2(a) if a.type.complex else rfft2(a)
     re, im = maths.real(spectrum), maths.imag(spectrum)
     power = re * re + im * im
@@ -97,12 +97,12 @@ def wavelength(a: Node) -> Node:
     return sum_(power * (values.f > 0)) / (sum_(power * values.f) + 1e-20)
 
 
-def _folded(index: Node, count: Node) -> Node:
+def _makhoul_order(index: Node, count: Node) -> Node:
     """Makhoul's order, which makes a cosine transform a Fourier one: even cells, then odd ones backwards."""
     return maths.where(2 * index < count, 2 * index, 2 * (count - index) - 1)
 
 
-def _unfolded(index: Node, count: Node) -> Node:
+def _makhoul_inverse(index: Node, count: Node) -> Node:
     half = maths.floor(index / 2)
     return maths.where(index - 2 * half, count - 1 - half, half)
 
@@ -117,7 +117,7 @@ def dct2(a: Node) -> Node:
     col, row, width, height = values.col, values.row, values.width, values.height
 
     def transform(part: Node) -> Node:
-        half = rfft2(builders.gather(part, _folded(col, width), _folded(row, height), "clamp"))
+        half = rfft2(builders.gather(part, _makhoul_order(col, width), _makhoul_order(row, height), "clamp"))
         stored = maths.minimum(col, width - col)
         own, mirrored = (builders.gather(half, stored, down, "wrap") for down in (row, -row))
         turn = builders.phase(-math.pi / 2 * maths.where(2 * col <= width, col, -col) / width)
@@ -141,7 +141,7 @@ def idct2(a: Node) -> Node:
         half = builders.phase(math.pi / 2 * (col / width + row / height)) * (
             own - opposite - 1j * (beside + below)
         )
-        places = _unfolded(values.col, width), _unfolded(values.row, height)
+        places = _makhoul_inverse(values.col, width), _makhoul_inverse(values.row, height)
         return builders.gather(irfft2(half), *places, "clamp")
 
     return builders.by_parts(transform, as_field(a))
