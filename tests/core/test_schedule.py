@@ -17,6 +17,7 @@ from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.plans import CPU, GPU, TARGETS, settings_of, step_plan
 from tests.backends.random_programs import presets
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 SIZES = [
     (256, 256),
@@ -98,9 +99,14 @@ def test_only_what_reads_a_parameter_is_worked_out_again_for_it():
     assert [{leaf.attr for leaf in stage.leaves} for stage in plan.setup] == [{"b", "p"}, {"b", "q"}]
 
 
-@given(presets(), st.sampled_from([(48, 64), (35, 22), (8192, 8192)]), st.sampled_from(list(TARGETS)))
-@settings(max_examples=200)
-def test_every_kernel_finds_its_values_in_their_buffers(text, shape, on):
+@pytest.mark.parametrize("examples", mostly_exhaustive([40, 200], 40))
+def test_every_kernel_finds_its_values_in_their_buffers(examples):
+    shapes, targets = st.sampled_from([(48, 64), (35, 22), (8192, 8192)]), st.sampled_from(list(TARGETS))
+    cases = given(presets(), shapes, targets)
+    settings(max_examples=examples)(cases(check_buffers))()
+
+
+def check_buffers(text, shape, on):
     plan = step_plan(text, shape, TARGETS[on])
     held = {place: node for node, place in (plan.inputs | plan.constants).items()}
 

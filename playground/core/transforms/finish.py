@@ -86,9 +86,8 @@ def finished(view: View, on: frozenset[str]) -> View:
     channels: Sequence[Node] = rgb.channels
     if on & _IN_LINEAR_LIGHT:
         surface = minimum(colour.luma(Vector(shown)), 1)
-        channels = [
-            _to_srgb(each) for each in _light_stages([_to_linear(each) for each in channels], surface, on)
-        ]
+        light = _light_stages([_to_linear(each) for each in channels], surface, on)
+        channels = [_to_srgb(each) for each in light]
     return (DitheredView if "dither" in on else View)(view.name, tuple(map(as_field, channels)))
 
 

@@ -15,6 +15,7 @@ from playground.core.language.source import PresetError
 from playground.core.transforms.lowering import lower
 from playground.errors import InputError
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 PARAMS = 'coupling = 0.1\nfilter = { options = ["none", "blur"] }'
 
@@ -287,9 +288,13 @@ STATEMENTS = st.sampled_from(
 EXPRESSIONS = st.recursive(ATOMS, _grown, max_leaves=4)
 
 
-@given(st.lists(st.builds(str.format, STATEMENTS, EXPRESSIONS, EXPRESSIONS), min_size=1, max_size=2))
-@settings(max_examples=1000)
-def test_any_mixture_of_functions_loops_and_vectors_is_accepted_or_refused_with_its_place(statements):
+@pytest.mark.parametrize("examples", mostly_exhaustive([250, 1000], 250))
+def test_any_mixture_of_functions_loops_and_vectors_is_accepted_or_refused_with_its_place(examples):
+    programs = st.lists(st.builds(str.format, STATEMENTS, EXPRESSIONS, EXPRESSIONS), min_size=1, max_size=2)
+    settings(max_examples=examples)(given(programs)(check_statements))()
+
+
+def check_statements(statements):
     text = preset("\n".join(["i, u = 1, [a, x]", "def g(p, q=2): return p * q", *statements]), PARAMS)
     try:
         assert_lowers(read_preset(text))

@@ -1,6 +1,7 @@
 """Every function, operator and value against float64 NumPy and SciPy, on every back end."""
 
 import ast
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,11 +16,15 @@ from playground.formats.state import State
 from tests.accuracy import EPSILON, relative_error, tolerance
 from tests.core.language.cases import BATCHES, SHAPES, inputs, oracle
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 SEED = 0x0123456789ABCDEF
 STEPS_BEFORE = 6
 DRAWING = "lighthouse()"  # it has no formula to be held to
 LARGEST_PHASE = 128  # radians, over the generators' cases; also their largest lattice position
+# A family for each way of reading other cells.
+READ_OTHER_CELLS = ("reductions", "scans", "transforms", "convolution", "shifts", "sampling")
+QUICK_TO_HOIST = [each for each in BATCHES if each.family in (*READ_OTHER_CELLS, "maths", "values", "noise")]
 
 
 def allowed_error(family, shape):
@@ -41,14 +46,21 @@ def wrong_cases(sim, batch):
     return wrong
 
 
-@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: f"{shape[1]}x{shape[0]}")
-@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
+def sized_cases():
+    """Every batch at the first two sizes. The extreme sizes are quick cases only where the size matters."""
+    for batch, shape in product(BATCHES, SHAPES):
+        quick = shape in SHAPES[:2] or batch.family in READ_OTHER_CELLS
+        marks = () if quick else pytest.mark.exhaustive
+        yield pytest.param(batch, shape, id=f"{batch.name}-{shape[1]}x{shape[0]}", marks=marks)
+
+
+@pytest.mark.parametrize(("batch", "shape"), list(sized_cases()))
 def test_a_step_gives_numpys_answer(simulate, batch, shape):
     wrong = wrong_cases(simulate(batch.text, shape, seed=SEED), batch)
     assert not wrong, wrong
 
 
-@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
+@pytest.mark.parametrize("batch", mostly_exhaustive(BATCHES, *QUICK_TO_HOIST), ids=lambda batch: batch.name)
 def test_hoisted_work_gives_numpys_answer(simulate, batch):
     wrong = wrong_cases(simulate(batch.still_text, SHAPES[0], seed=SEED), batch)
     assert not wrong, wrong
