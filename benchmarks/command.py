@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks import scale, trials, upkeep
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
-from playground.backends.cpu.workers import CORES
+from playground.worker import CORES
 
 Figures = Callable[[str], list[upkeep.Figure]]  # of a back end
 UPKEEP = {"starting": upkeep.starting, "memory": upkeep.memory, "scale": scale.figures}

@@ -29,7 +29,7 @@ for variable in ("WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
 @cache
 def why_no_gpu():
     try:
-        backends.describe_gpu()
+        backends.describe_cuda()
     except BackendError as error:
         return str(error)
     return None

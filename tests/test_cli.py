@@ -233,8 +233,8 @@ def test_cuda_by_name_never_falls_back_and_info_says_why(run, monkeypatch):
     def no_gpu():
         raise BackendError("the card is unplugged")
 
-    monkeypatch.setattr(backends, "describe_gpu", no_gpu)
-    monkeypatch.setattr(backends.adapters, "may_have_gpu", lambda: False)
+    monkeypatch.setattr(backends, "describe_cuda", no_gpu)
+    monkeypatch.setattr(backends, "may_have_gpu", lambda: False)
     assert run("render fft -o a.png --steps 1 --backend cuda") == (1, "", "error: the card is unplugged")
     code, output, _ = run("info")
     assert code == 0

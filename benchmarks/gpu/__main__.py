@@ -108,7 +108,7 @@ if __name__ == "__main__":
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     try:
-        card = backends.describe_gpu()
+        card = backends.describe_cuda()
     except PlaygroundError as error:
         sys.exit(f"There is no GPU to measure: {error}")
     command.main("cuda", card, RACES, costs.on_the_gpu)

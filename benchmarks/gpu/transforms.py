@@ -69,11 +69,11 @@ def _replayed(case: Case, launch: Callable[[int, int], object]) -> Trial:
 
 
 def ours(case: Case) -> Trial:
-    from playground.backends.cuda import array_transforms
+    from playground.backends.cuda import arrays
 
     shape, dtype = case.side(real=not case.inverse)
     passes = plan_passes(shape, case.axes, case.lengths, real=True, inverse=case.inverse)
-    plan = array_transforms.loaded(passes, dtype, 1.0)
+    plan = arrays.loaded_transform(passes, dtype, 1.0)
     return _replayed(case, plan.launch)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.backends.sampler import Sampler
+from playground.backends.executor import Sampler
 from playground.core.ir.graph import Node
 from playground.core.language.preset import Preset
 from playground.engine import commands

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.backends.program import Program
+from playground.backends.executor import Program
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment

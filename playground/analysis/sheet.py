@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from playground import backends
-from playground.backends.cpu.workers import CORES
 from playground.backends.runtime import Array
 from playground.core.ir.builders import col, gather, row
 from playground.core.ir.graph import Node, leaves, stored
@@ -23,6 +22,7 @@ from playground.engine.batch import Batch
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.formats.state import State
+from playground.worker import CORES
 
 Look = Mapping[str, Setting]  # the parameters in which members differ
 

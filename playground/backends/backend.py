@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.loop import BatchLoop
-from playground.backends.program import Program
+from playground.backends.executor import BatchLoop, Program, Sampler
 from playground.backends.runtime import Array, Runtime, Stepper
-from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import BatchAxis, Buffer
@@ -29,7 +27,7 @@ class _ProgramKey(NamedTuple):
 
 
 class Backend:
-    """Every graph given here is already lowered. Any thread may build; one at a time may run."""
+    """Compiles lowered graphs for a runtime, and caches them. Any thread may build; one may run."""
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime, self.name, self.grid = runtime, runtime.name, runtime.grid
@@ -38,7 +36,7 @@ class Backend:
         self._lock = threading.Lock()
 
     def array(self, node: Node, values: Array) -> Array:
-        """A copy of `values`, which may be on the host or on any back end, fit to stand for `node`."""
+        """Copy values, from the host or from any back end, into an array that can stand for `node`."""
         buffer = Buffer.of(node, self.grid)
         if (values.shape, values.dtype) != (buffer.shape, node.dtype):
             values = np.broadcast_to(np.asarray(values, node.dtype), buffer.shape)
@@ -47,7 +45,7 @@ class Backend:
         return array
 
     def loop(self, updates: Mapping[Node, Node]) -> Stepper:
-        """A step that gives each field its next value. Small ones stay built, for a switch back."""
+        """Compile a step that gives each field its next value. Small ones are kept, for a switch back."""
         values, fields = key = tuple(updates.values()), tuple(updates)
         with self._lock:
             loop = self._loops.get(key)
@@ -93,15 +91,12 @@ class Backend:
         return sampler
 
     def batch_loop(self, updates: Mapping[Node, Node], members: BatchAxis) -> BatchLoop:
-        """A back end can run only one, as its runtime keeps the replays."""
-        plan = make_plan(
-            tuple(updates.values()), self.grid, self.runtime.target, tuple(updates), members=members
-        )
-        return BatchLoop(self.runtime, plan)
+        """Compile the step of a batch. A back end can run only one, as its runtime keeps the replays."""
+        values, target = tuple(updates.values()), self.runtime.target
+        return BatchLoop(self.runtime, make_plan(values, self.grid, target, tuple(updates), members=members))
 
     def single_use(self, roots: Sequence[Node], members: BatchAxis | None = None) -> Program:
-        """A guarded program that is not kept, and so hoists nothing."""
-        plan = make_plan(
-            tuple(roots), self.grid, self.runtime.target, guarded=True, hoist=False, members=members
-        )
+        """Compile a guarded program that is not kept, and so hoists nothing."""
+        target = self.runtime.target
+        plan = make_plan(tuple(roots), self.grid, target, guarded=True, hoist=False, members=members)
         return Program(self.runtime, plan)

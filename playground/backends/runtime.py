@@ -15,7 +15,8 @@ from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
 
 BUSY_CELLS = 1 << 21  # a launch of so many fills a large GPU
-BATCH_WORK = 1 << 39  # cells stepped
+BATCH_WORK = 1 << 39  # the cells that it steps in a few seconds
+MOST_STEPS_AT_ONCE = 4096
 
 
 class Array(Protocol):
@@ -34,18 +35,20 @@ class Array(Protocol):
 
 
 class Stepper(Protocol):
+    """What takes a loop's steps: a `Loop`, or something that wraps one, as CUDA's autotuner does."""
+
     def advance(self, env: Environment, count: int, sampler: Any = None) -> Node | None:
-        """Steps `env` on. Stops short of a step that leaves a field not finite, and gives that field."""
+        """Take steps in `env`. Stop short of one that leaves a field not finite, and return that field."""
 
     def warm_up(self) -> None:
-        """Does, from any thread, the compiling that would otherwise wait for the first step."""
+        """Compile, on any thread, whatever would otherwise wait for the first step."""
 
 
 PixelFormat = Literal["rgb24", "yuv420p"]
 
 
 def fetched_shape(pixels: Array, format: PixelFormat) -> tuple[int, ...]:
-    """In bytes. The three planes of a video's frame lie one below the other, and have even sides."""
+    """The shape of a picture's bytes. YUV's three planes lie one below the other, and have even sides."""
     rows, cols = pixels.shape
     return (rows, cols, 3) if format == "rgb24" else (3 * blocks_for(rows, 2), 2 * blocks_for(cols, 2))
 
@@ -56,10 +59,11 @@ Planner = Callable[[Target], Plan]  # a runtime that tunes itself plans for more
 
 
 class Runtime(ABC):
-    """For one size of grid. Work is done in the order that it is asked for, but may finish later."""
+    """A device's memory and launches, for one grid. Work is done in order, but may finish later."""
 
     name: str
     target: Target
+    cells_at_once = 0  # stepped between two looks at the NaN flag: few enough for Ctrl-C to be heard
 
     def __init__(self, grid: Shape) -> None:
         self.grid = grid
@@ -76,26 +80,27 @@ class Runtime(ABC):
         """The memory of another array from `offset` bytes on, as an array of this kind."""
 
     def member(self, stack: Array, buffer: Buffer, index: int) -> Array:
+        """One member's part of a batch's array."""
         return self.view(stack, index * buffer.pitch, buffer.member)
 
     @abstractmethod
     def set_word(self, target: Any, index: int, word: int) -> None:
-        """In every row."""
+        """Set one 32-bit word in every row."""
 
     @abstractmethod
     def fetch(self, pixels: Any, format: PixelFormat) -> np.ndarray:
-        """RGBA8 pixels, converted where they are and brought to the host. YUV is BT.709, in limited range."""
+        """Convert RGBA8 pixels where they are, and bring them to the host. YUV is BT.709, limited range."""
 
     @abstractmethod
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         """Renders and compiles the kernels."""
 
     def steps_at_once(self, members: int = 1) -> int:
-        """Between two looks at the NaN flag."""
-        return 1
+        """How many steps to take between two looks at the NaN flag."""
+        return max(1, min(MOST_STEPS_AT_ONCE, self.cells_at_once // (members * math.prod(self.grid))))
 
     def free_memory(self) -> int:
-        """In bytes, where its arrays are kept."""
+        """The free bytes where the arrays are kept."""
         return psutil.virtual_memory().available
 
     def batch_members(self, nbytes: int, work: int) -> int:
@@ -116,11 +121,11 @@ class Runtime(ABC):
         """Returns when all work is done."""
 
     def active(self) -> AbstractContextManager[object]:
-        """Launchers are called inside this."""
+        """The context inside which launchers must be called."""
         return nullcontext()
 
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
-        """Does some launches, which are the same whenever `key` and `buffers` are."""
+        """Make the launches of `enqueue`, which are the same whenever `key` and `buffers` are."""
         enqueue()
 
     @abstractmethod

@@ -7,9 +7,9 @@ import numpy as np
 from cuda.bindings import driver
 from OpenGL import GL
 
+from playground.backends.cuda import checked
 from playground.backends.cuda.device import current
 from playground.backends.cuda.memory import DeviceArray
-from playground.backends.cuda.status import checked
 from playground.backends.runtime import Array
 from playground.display import opengl
 from playground.display.interfaces import WHOLE

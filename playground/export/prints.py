@@ -13,7 +13,7 @@ import numpy as np
 
 from playground import backends
 from playground.analysis.prints import Placement, ScalableView, tile_shape
-from playground.backends.program import Program
+from playground.backends.executor import Program
 from playground.backends.runtime import Array
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node

@@ -37,7 +37,7 @@ def run(
 
 @cache
 def _gpu() -> ModuleType:
-    backends.describe_gpu()  # says why, if there is none
+    backends.describe_cuda()  # says why, if there is none
     from playground.ops import gpu
 
     return gpu

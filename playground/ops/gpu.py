@@ -8,8 +8,8 @@ import numpy as np
 from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
-from playground.backends.cuda import arrays, device
-from playground.backends.cuda.status import checked
+from playground.backends.cuda import arrays, checked, device
+from playground.backends.cuda.arrays import StridedArray
 from playground.errors import InputError
 from playground.ops.operands import Casting, Computation, as_dtype, check_dtype, check_out, is_gpu_dlpack
 
@@ -33,7 +33,7 @@ def run(compute: Computation, *given: Any, out: Any, casting: Casting) -> Any:
             gpu.synchronize()  # until now, the owners must not reuse their memory
 
 
-def _store(result: arrays.Array, out: arrays.Array, casting: Casting) -> None:
+def _store(result: StridedArray, out: StridedArray, casting: Casting) -> None:
     """Copy a result into `out`, which may be transposed or reversed."""
     check_out(result, out, casting)
     if not out.size:
@@ -50,7 +50,7 @@ def _store(result: arrays.Array, out: arrays.Array, casting: Casting) -> None:
     gpu.synchronize()  # while `out` is still borrowed
 
 
-def _in_memory_order(a: arrays.Array, model: arrays.Array) -> arrays.Array:
+def _in_memory_order(a: StridedArray, model: StridedArray) -> StridedArray:
     """A view of `a`, with its axes sorted and reversed in the way that puts `model` in rising addresses."""
     steps, strides = model.strides or model.c_strides(), a.strides or a.c_strides()
     axes = sorted((axis for axis in range(a.ndim) if a.shape[axis] > 1), key=lambda axis: -abs(steps[axis]))
@@ -62,20 +62,20 @@ def _in_memory_order(a: arrays.Array, model: arrays.Array) -> arrays.Array:
     )
 
 
-def _borrow_to_write(given: Any, stream: int) -> arrays.Array:
+def _borrow_to_write(given: Any, stream: int) -> StridedArray:
     interface = getattr(given, "__cuda_array_interface__", None)
     if interface and interface["data"][1]:
         raise InputError("output array is read-only")
     return _borrow(given, stream)
 
 
-def _borrow(given: Any, stream: int) -> arrays.Array:
+def _borrow(given: Any, stream: int) -> StridedArray:
     array = _from_dlpack(given, stream) if is_gpu_dlpack(given) else _from_interface(given)
     check_dtype(array.dtype)
     return array
 
 
-def _from_dlpack(given: Any, stream: int) -> arrays.Array:
+def _from_dlpack(given: Any, stream: int) -> StridedArray:
     _check_device(given.__dlpack_device__()[1])
     view = StridedMemoryView.from_dlpack(given, stream)
     try:
@@ -86,10 +86,10 @@ def _from_dlpack(given: Any, stream: int) -> arrays.Array:
         ) from None
     # CuPy writes a negative stride as if it were unsigned; wrapping to 64 bits gives it back.
     strides = tuple(ctypes.c_int64(step * dtype.itemsize).value for step in view.strides or ())
-    return arrays.Array(view.ptr, tuple(view.shape), dtype, strides or None, owner=view)
+    return StridedArray(view.ptr, tuple(view.shape), dtype, strides or None, owner=view)
 
 
-def _from_interface(given: Any) -> arrays.Array:
+def _from_interface(given: Any) -> StridedArray:
     interface = given.__cuda_array_interface__
     pointer, dtype, strides = interface["data"][0], np.dtype(interface["typestr"]), interface.get("strides")
     if interface.get("mask") is not None or not dtype.isnative:
@@ -98,7 +98,7 @@ def _from_interface(given: Any) -> arrays.Array:
         _check_device(checked(driver.cuPointerGetAttribute(_ORDINAL, pointer)))
         # PyCUDA names no stream, but queues its work on the default one.
         checked(driver.cuStreamSynchronize(driver.CUstream(interface.get("stream") or _LEGACY_STREAM)))
-    return arrays.Array(pointer, tuple(interface["shape"]), dtype, strides and tuple(strides), owner=given)
+    return StridedArray(pointer, tuple(interface["shape"]), dtype, strides and tuple(strides), owner=given)
 
 
 def _check_device(ordinal: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu import fft, loops, workers
+from playground.backends.cpu import fft, loops, pieces
 from playground.core.schedule.fft import Pass, plan_passes
 from playground.worker import CORES
 
@@ -64,7 +64,7 @@ def _transform_lines(a: np.ndarray, work: Pass, scale: float) -> np.ndarray:
         scratch = np.empty(fft.work_bytes(length), np.uint8)
         fft.transform(source[cells], out[cells], along, inverse, scale, scratch)
 
-    _in_parallel(fill, workers.column_shares((length, count)))
+    _in_parallel(fill, pieces.column_shares((length, count)))
     return np.moveaxis(
         out.reshape((*moved.shape[:-1], made) if along else (made, *moved.shape[1:])), -along, axis
     )
@@ -96,7 +96,7 @@ def scan(
         source, weights, target = (each[:: -1 if reverse else 1, share] for each in (lines, weight, out))
         loops.scan(source, weights, loops.SCANS.index(kind), exclusive, carry[share], target)
 
-    _in_parallel(fill, workers.column_shares(lines.shape))
+    _in_parallel(fill, pieces.column_shares(lines.shape))
     return np.ascontiguousarray(np.moveaxis(out.reshape(moved.shape), 0, axis))
 
 
@@ -118,7 +118,7 @@ def convolve(a: np.ndarray, kernel: np.ndarray, edge: str, centre: Pair) -> np.n
     top, left = (0, 0) if edge == "wrap" else centre
     source = np.require(a if edge == "wrap" else padded(a, centre, centre, edge), requirements=["C", "A"])
     weights, out = np.array(kernel, order="C"), np.empty((*a.shape[:-1], source.shape[-1]), a.dtype)
-    bands = workers.row_bands((rows, cols))
+    bands = pieces.row_bands((rows, cols))
 
     def fill(plane: tuple[int, ...], band: slice) -> None:
         loops.convolve(source[plane], weights, 0, top + band.start, out[plane][band])

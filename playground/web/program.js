@@ -1,4 +1,4 @@
-// Runs a plan, as playground/backends/program.py and loop.py do.
+// Runs a plan, as playground/backends/executor.py and loop.py do.
 
 import { readArray, readRoots } from "./data.js";
 import { cached } from "./gpu.js";

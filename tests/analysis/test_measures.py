@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground.analysis import measures
-from playground.backends import sampler
+from playground.backends import executor
 from playground.core.language.reader import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
@@ -22,7 +22,7 @@ def started(text=TEXT, backend="cpu"):
 
 @pytest.mark.parametrize(("every", "batches"), [(1, [70]), (2, [1, 4, 30]), (7, [3, 60, 8]), (300, [650])])
 def test_samples_are_what_a_readout_gives_at_those_steps(backend, monkeypatch, every, batches):
-    monkeypatch.setattr(sampler, "BLOCK", 16)
+    monkeypatch.setattr(executor, "BLOCK_SAMPLES", 16)
     engine, alone = started(backend=backend), started(backend=backend)
     engine.advance(3), alone.advance(3)
     series = measures.Series(engine, engine.preset.measures, every)

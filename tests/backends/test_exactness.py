@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground.backends.cpu import workers
+from playground import worker
+from playground.backends.cpu import pieces
 from playground.core.schedule.pipeline import make_plan
 from playground.engine.engine import Engine
 from playground.formats.state import State
@@ -48,7 +49,7 @@ def test_the_number_of_cores_changes_no_bit(text):
     results = []
     for cores in (1, 3):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(workers, "CORES", cores)
+            patch.setattr(worker, "CORES", cores)
             make_plan.cache_clear()
             engine = on_cpu(text, BANDED)
             engine.advance(2)
@@ -119,9 +120,9 @@ SMALL = 160_000  # NumPy's casting buffers and Python's own objects; a band of r
     ],
 )
 def test_a_cpu_step_allocates_no_array(step):
-    assert peak_bytes_of_steps(step) < SMALL * workers.CORES
+    assert peak_bytes_of_steps(step) < SMALL * worker.CORES
 
 
 def test_a_prime_size_allocates_only_the_band_that_scipy_returns():
-    band, step = 4 * workers.BAND_CELLS, "a = tanh(irfft2(rfft2(a) * exp(-f)))"
-    assert peak_bytes_of_steps(step, 1021) < (band + SMALL) * workers.CORES
+    band, step = 4 * pieces.BAND_CELLS, "a = tanh(irfft2(rfft2(a) * exp(-f)))"
+    assert peak_bytes_of_steps(step, 1021) < (band + SMALL) * worker.CORES

@@ -11,9 +11,8 @@ import psutil
 import pytest
 
 from playground import PlaygroundError, Simulation, backends
-from playground.backends.cpu.loop import BurstLoop
-from playground.backends.loop import Loop
-from playground.backends.program import Executor
+from playground.backends.cpu.runtime import CpuLoop
+from playground.backends.executor import LoadedPlan, Loop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import BackendError, warn_once
@@ -98,7 +97,7 @@ def test_a_picture_stays_when_the_start_that_would_replace_it_fails(backend):
 def test_an_interrupt_at_any_line_leaves_a_whole_step(backend, step):
     engine = Engine(State(preset(step, a="0", b="0"), "test.toml", (8, 8)), backend)
     engine.advance(2)
-    executor = {sys.modules[kind.__module__].__file__ for kind in (Loop, BurstLoop, Executor)}
+    executor = {sys.modules[kind.__module__].__file__ for kind in (Loop, CpuLoop, LoadedPlan)}
 
     def interrupt_at(countdown):
         def trace(frame, event, _):
@@ -157,8 +156,8 @@ def broken_cuda(monkeypatch):
     def refuse():
         raise BackendError("the card is on holiday")
 
-    monkeypatch.setattr(backends, "describe_gpu", refuse)
-    monkeypatch.setattr(backends.adapters, "may_have_gpu", lambda: False)
+    monkeypatch.setattr(backends, "describe_cuda", refuse)
+    monkeypatch.setattr(backends, "may_have_gpu", lambda: False)
     warn_once.cache_clear()
 
 

@@ -144,8 +144,8 @@ def test_a_back_end_that_is_named_never_falls_back(family, monkeypatch):
     def none():
         raise BackendError("there is no card")
 
-    monkeypatch.setattr(backends, "describe_gpu", none)
-    monkeypatch.setattr(backends.adapters, "may_have_gpu", lambda: False)
+    monkeypatch.setattr(backends, "describe_cuda", none)
+    monkeypatch.setattr(backends, "may_have_gpu", lambda: False)
     with pytest.raises(BackendError, match="no card"):
         sweep(family, {"seed": [1]}, 1, backend="cuda")
     assert_same(sweep(family, {"seed": [1]}, 1), sweep(family, {"seed": [1]}, 1, backend="cpu"))

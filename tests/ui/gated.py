@@ -9,7 +9,7 @@ from functools import wraps
 from pathlib import Path
 
 from playground import backends
-from playground.backends.cpu.loop import BurstLoop
+from playground.backends.cpu.runtime import CpuLoop
 from playground.display.portable import PortableTexture
 from playground.engine.session import SessionBuilder
 from playground.errors import DeviceLostError
@@ -19,7 +19,7 @@ from tests.ui.inspector import main
 
 FOLDER = Path(os.environ["INSPECTOR"])
 GATES = {
-    "step": (BurstLoop, "advance"),
+    "step": (CpuLoop, "advance"),
     "compiler": (SessionBuilder, "build"),
     "decoder": (images, "read_image"),
     "preset": (presets, "read"),
@@ -47,7 +47,7 @@ def gated_for(preset, build):
 
 def pretend_a_gpu():
     """The CPU under CUDA's name. Textures fail once `lose textures` exists, and steps at `lose steps`."""
-    create, advance, load, on_gpu = backends.create, BurstLoop.advance, PortableTexture.load, [True]
+    create, advance, load, on_gpu = backends.create, CpuLoop.advance, PortableTexture.load, [True]
 
     def fail_after(sign, function):
         def call(*arguments, **options):
@@ -65,7 +65,7 @@ def pretend_a_gpu():
         return backend
 
     backends.create = pretended
-    BurstLoop.advance, PortableTexture.load = (
+    CpuLoop.advance, PortableTexture.load = (
         fail_after("lose steps", advance),
         fail_after("lose textures", load),
     )

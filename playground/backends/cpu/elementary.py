@@ -8,14 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending
 
-from playground.backends.cpu.jit import compiled, inlined
+from playground.backends.cpu.jit import compiled, inlined, intrinsic
 from playground.core.ir.ops import Op
 
 OPS = (Op.EXP, Op.TANH, Op.SIN, Op.COS)
-
-intrinsic: Any = extending.intrinsic
 
 Float = np.float32
 _ONE = Float(1)
@@ -49,7 +46,7 @@ def _mul_add(context: Any, a: Any, b: Any, c: Any) -> Any:
 
 @inlined
 def _polynomial(x: Any, terms: tuple[Float, ...]) -> Any:
-    """Takes the terms in pairs, which halves the chain of operations that wait for each other."""
+    """Evaluate a polynomial by pairs of terms, which halves the chain of dependent operations."""
     total = _mul_add(terms[-1], x, terms[-2])
     for index in range(len(terms) - 4, -1, -2):
         total = _mul_add(total, x * x, _mul_add(terms[index + 1], x, terms[index]))

@@ -36,7 +36,7 @@ def _inside(index: int, count: int, edge: int) -> int:
 
 @compiled
 def convolve(a: np.ndarray, kernel: np.ndarray, edge: int, first: int, out: np.ndarray) -> None:
-    """With a kernel of any size, centred at size // 2."""
+    """Convolve with a kernel of any size, centred at size // 2."""
     height = a.shape[0]
     for row in range(out.shape[0]):
         target = out[row]
@@ -80,7 +80,7 @@ def deposit(amounts: np.ndarray, cols: np.ndarray, rows: np.ndarray, edge: int, 
 
 @inlined
 def _lines_lie_apart(a: np.ndarray) -> bool:
-    """Then each is taken in turn, with its running value in a register; else all advance together."""
+    """Whether to take one line at a time, with its running value in a register, or all together."""
     return a.shape[1] == 1 or abs(a.strides[1]) > abs(a.strides[0])
 
 
@@ -207,7 +207,7 @@ def texture(
     picture: np.ndarray, first: int, stride: int, count: int, across: float, down: float,
     cols: np.ndarray, rows: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
-    """Rows of bytes through a tent filter, at flat arrays of places."""
+    """Sample a picture's bytes through a tent filter, at flat arrays of places."""
     for cell in range(out.size):
         col, row, total, weights = cols[cell], rows[cell], 0.0, 0.0
         left, right = int(np.floor(col - across)) + 1, int(np.ceil(col + across))
@@ -251,7 +251,7 @@ def rgb24(pixels: np.ndarray, out: np.ndarray) -> None:
 
 @compiled
 def yuv420p(pixels: np.ndarray, out: np.ndarray) -> None:
-    """BT.709 in limited range, as in kernels/cuda/pixels.cu. An odd edge is repeated."""
+    """Convert to BT.709 in limited range, as kernels/cuda/pixels.cu does. An odd edge is repeated."""
     (rows, cols), blocks = pixels.shape, out.size // 6
     across = (cols + 1) // 2
     sums = np.empty((3, 2 * across), np.int32)

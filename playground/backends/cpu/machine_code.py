@@ -19,18 +19,18 @@ from playground.core.codegen import butterflies
 INDEX, FLOAT, POINTER = ir.IntType(64), ir.FloatType(), ir.PointerType()
 
 
-def compiled(write: Callable[[], ir.Module], outline: object) -> Callable[..., Callable[..., None]]:
-    """Finds a module's functions by name and argument types. Each keeps the machine code alive.
+def compiled(write: Callable[[], ir.Module], key: object) -> Callable[..., Callable[..., None]]:
+    """Compile the module that `write` gives. Returns a finder of its functions, by name and types.
 
-    Writing a module takes longer than loading its code, so its text is kept too, under its `outline`.
+    Writing a module takes longer than loading its code, so its text is cached too, under `key`.
     """
-    path = cache.entry("kernels", f"{_writers()} {write.__module__} {outline!r}")
+    path = cache.entry("kernels", f"{_writers()} {write.__module__} {key!r}")
     return _loaded(cache.recall_or_build(path, lambda: str(write()).encode()).decode())
 
 
 @lru_cache(maxsize=1)
 def _writers() -> str:
-    """Changes with any of the code that writes modules."""
+    """A digest of all the code that writes modules."""
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(butterflies.__file__)]
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
@@ -62,60 +62,60 @@ def has_wide_vectors() -> bool:
 
 
 @dataclass(frozen=True)
-class Value:
+class IrValue:
     """An index, a float or a vector of floats. Arithmetic on it writes instructions."""
 
     code: ir.IRBuilder
     item: Any
 
-    def like(self, other: "Value | float") -> Any:
-        return other.item if isinstance(other, Value) else self.item.type(other)
+    def like(self, other: "IrValue | float") -> Any:
+        return other.item if isinstance(other, IrValue) else self.item.type(other)
 
-    def _apply(self, op: str, other: "Value | float") -> "Value":
+    def _apply(self, op: str, other: "IrValue | float") -> "IrValue":
         write = getattr(self.code, op if self.item.type == INDEX else f"f{op}")
-        return Value(self.code, write(self.item, self.like(other)))
+        return IrValue(self.code, write(self.item, self.like(other)))
 
-    def __add__(self, other: "Value | float") -> "Value":
+    def __add__(self, other: "IrValue | float") -> "IrValue":
         return self._apply("add", other)
 
-    def __sub__(self, other: "Value | float") -> "Value":
+    def __sub__(self, other: "IrValue | float") -> "IrValue":
         return self._apply("sub", other)
 
-    def __mul__(self, other: "Value | float") -> "Value":
+    def __mul__(self, other: "IrValue | float") -> "IrValue":
         return self._apply("mul", other)
 
-    def __neg__(self) -> "Value":
-        return Value(self.code, self.code.fneg(self.item))
+    def __neg__(self) -> "IrValue":
+        return IrValue(self.code, self.code.fneg(self.item))
 
-    def at_most(self, other: "Value | int") -> "Value":
+    def at_most(self, other: "IrValue | int") -> "IrValue":
         lower = self.code.icmp_signed("<", self.item, self.like(other))
-        return Value(self.code, self.code.select(lower, self.item, self.like(other)))
+        return IrValue(self.code, self.code.select(lower, self.item, self.like(other)))
 
     def equals(self, other: int) -> Any:
         return self.code.icmp_signed("==", self.item, self.like(other))
 
-    def shuffled(self, other: "Value", picks: Sequence[int]) -> "Value":
-        """Lanes of this vector followed by the other."""
+    def shuffled(self, other: "IrValue", picks: Sequence[int]) -> "IrValue":
+        """Pick lanes from this vector followed by the other."""
         mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), list(picks))
-        return Value(self.code, self.code.shuffle_vector(self.item, other.item, mask))
+        return IrValue(self.code, self.code.shuffle_vector(self.item, other.item, mask))
 
-    def splat(self, lanes: int) -> "Value":
-        """A number in every lane."""
+    def splat(self, lanes: int) -> "IrValue":
+        """Put this number in every lane."""
         empty = ir.VectorType(self.item.type, 1)(None)
-        single = Value(self.code, self.code.insert_element(empty, self.item, INDEX(0)))
+        single = IrValue(self.code, self.code.insert_element(empty, self.item, INDEX(0)))
         return single.shuffled(single, [0] * lanes)
 
-    def interleaved(self, other: "Value") -> "Value":
+    def interleaved(self, other: "IrValue") -> "IrValue":
         lanes = self.item.type.count
         return self.shuffled(other, [lane + part * lanes for lane in range(lanes) for part in (0, 1)])
 
     @contextmanager
-    def counting(self, step: "Value | int" = 1) -> Iterator["Value"]:
-        """A loop from 0 up to this value, which must be positive."""
+    def counting(self, step: "IrValue | int" = 1) -> Iterator["IrValue"]:
+        """Write a loop from 0 up to this value, which must be positive, and give its index."""
         code, before = self.code, self.code.block
         code.branch(body := code.append_basic_block())
         code.position_at_end(body)
-        index = Value(code, code.phi(INDEX))
+        index = IrValue(code, code.phi(INDEX))
         yield index
         following = (index + step).item
         index.item.add_incoming(INDEX(0), before)
@@ -125,19 +125,19 @@ class Value:
 
 
 @dataclass(frozen=True)
-class Array:
+class IrArray:
     """Memory that holds items of one type. A wider type may be read or written at any item's place."""
 
-    start: Value
+    start: IrValue
     kind: ir.Type
 
-    def address(self, index: Value | int) -> Any:
-        offset = index.item if isinstance(index, Value) else INDEX(index)
+    def address(self, index: IrValue | int) -> Any:
+        offset = index.item if isinstance(index, IrValue) else INDEX(index)
         return self.start.code.gep(self.start.item, [offset], source_etype=self.kind)
 
-    def load(self, index: Value | int, kind: ir.Type | None = None) -> Value:
+    def load(self, index: IrValue | int, kind: ir.Type | None = None) -> IrValue:
         code = self.start.code
-        return Value(code, code.load(self.address(index), align=4, typ=kind or self.kind))
+        return IrValue(code, code.load(self.address(index), align=4, typ=kind or self.kind))
 
-    def store(self, index: Value | int, value: Value) -> None:
+    def store(self, index: IrValue | int, value: IrValue) -> None:
         self.start.code.store(value.item, self.address(index), align=4)

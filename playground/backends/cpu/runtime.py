@@ -1,24 +1,35 @@
-"""The CPU's runtime: NumPy arrays, and kernels that every core works on."""
+"""The CPU's runtime, whose arrays are NumPy's and whose kernels run on every core, and its loop."""
 
+import itertools
+import math
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu import elementary, loops, memory, renderer
-from playground.backends.cpu.launcher import KernelLauncher, Queue, Scratch
-from playground.backends.cpu.loop import BurstLoop
-from playground.backends.cpu.team import Threading
-from playground.backends.cpu.workers import CORES
+from playground.backends.cpu import elementary, loops, pieces, renderer
+from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
+from playground.backends.cpu.thread_pool import Rounds, ThreadCountTuner
+from playground.backends.executor import Loop, Sampler
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
+from playground.core.ir.graph import Node
+from playground.core.ir.meanings import Environment
 from playground.core.ir.specs import ELEMENTWISE, SPECS, OpKind
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule import rewrites
 from playground.core.schedule.grouping import CHAIN_LIMIT
-from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
+from playground.core.schedule.plan import Buffer, Dispatch, Plan, Stage, Target
+from playground.errors import OutOfMemoryError
+from playground.worker import CORES
 
 CACHE_BYTES = 4 << 20  # about a core's share of the last level
 CORE_WORK = 1 << 26  # cells that a core steps in about a second
+_BURST_SECONDS = 0.004  # long enough to hide Python's share of a step, and short enough for Ctrl-C
+_LARGE_BYTES = 1 << 26  # from this size on, an allocation first asks how much memory is free
+
+_starts = itertools.count(step=STAGGER)  # where each new array begins in its page
+_Launch = Callable[[list[Any], int], None]  # binds the arrays of the even rounds, or of the odd
 
 TARGET = Target(
     rewrites=(rewrites.split_transforms, rewrites.split_complex, rewrites.narrow),
@@ -44,10 +55,20 @@ class CpuRuntime(Runtime):
 
     def __init__(self, grid: Shape) -> None:
         super().__init__(grid)
-        self._queue = Queue()
+        self._queue = LaunchQueue()
 
     def allocate(self, buffer: Buffer) -> Array:
-        return memory.allocate(buffer.storage.shape, np.dtype(buffer.storage.dtype.value))
+        shape, dtype = buffer.storage.shape, np.dtype(buffer.storage.dtype.value)
+        self.check_room(size := math.prod(shape) * dtype.itemsize)
+        try:
+            # Large arrays are filled, or the system would go on counting their pages as free.
+            padded = size + PAGE
+            block = np.full(padded, 0, np.uint8) if size >= _LARGE_BYTES else np.empty(padded, np.uint8)
+        except MemoryError:
+            raise OutOfMemoryError(
+                f"not enough memory for {size / 2**30:.1f} GB more; choose a smaller size"
+            ) from None
+        return np.ndarray(shape, dtype, block, (next(_starts) - block.ctypes.data) % PAGE)
 
     def view(self, whole: np.ndarray, offset: int, buffer: Buffer) -> Array:
         return np.ndarray(buffer.shape, buffer.dtype.value, whole, offset)
@@ -59,7 +80,7 @@ class CpuRuntime(Runtime):
         target.view(np.uint32)[:, index] = word
 
     def batch_members(self, nbytes: int, work: int) -> int:
-        """Every member is stepped once before any is stepped again, so together they should fit the cache."""
+        """Size a batch to fit the cache, as every member is stepped once before any is stepped again."""
         cached = CACHE_BYTES // nbytes
         return CORES * max(1, min(cached, max(2, CORE_WORK // work)))
 
@@ -69,31 +90,111 @@ class CpuRuntime(Runtime):
         return out
 
     def check_room(self, nbytes: int) -> None:
-        memory.require(nbytes)
+        """Refuse what the system would grant, and then kill the process for."""
+        if nbytes >= _LARGE_BYTES and nbytes > (free := self.free_memory()):
+            raise OutOfMemoryError(
+                f"not enough memory: this needs {nbytes / 2**30:.1f} GB more and {free / 2**30:.1f} GB is "
+                "free; choose a smaller size"
+            )
 
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         rendered = renderer.render(plan)
-        codes = list(rendered.values())
-        scratch = Scratch(plan.grid, codes, plan.members or 1)
-        main = Threading(scratch.threads)  # the others are no part of its rounds
-        return {
-            dispatch: KernelLauncher(
-                plan,
-                dispatch,
-                code,
-                scratch,
-                main if dispatch in plan.main.dispatches else Threading(scratch.threads),
-                self._queue.submit,
-            )
-            for dispatch, code in rendered.items()
-        }
+        scratch = Scratch(plan.grid, list(rendered.values()), plan.members or 1)
+        main, launchers = ThreadCountTuner(scratch.threads), {}
+        for dispatch, code in rendered.items():
+            # The main kernels are timed together, as one round.
+            tuner = main if dispatch in plan.main.dispatches else ThreadCountTuner(scratch.threads)
+            launchers[dispatch] = KernelLauncher(plan, dispatch, code, scratch, tuner, self._queue)
+        return launchers
 
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
         self._queue.together(enqueue)
 
     def loop(self, planner: Planner) -> Stepper:
-        return BurstLoop(self, planner(self.target), self._queue)
+        return CpuLoop(self, planner(self.target), self._queue)
 
     def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
         for launcher in launchers.values():
             launcher.warm_up()
+
+
+class CpuLoop(Loop):
+    """Takes steps in bursts, each of which is one call of machine code.
+
+    No step overwrites its own fields, so a burst that stops at the first bad one needs no checkpoint.
+    """
+
+    def __init__(self, runtime: Runtime, plan: Plan, queue: LaunchQueue) -> None:
+        super().__init__(runtime, plan)
+        self._queue, self._length = queue, 2
+        self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if plan.temporal_block]
+        self.nbytes += sum(array.nbytes for array in self._spares)
+
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
+        end = env.step + count
+        while sampler and (steps := sampler.steps_to_sample(env.step)) <= end - env.step:
+            if failed := self._advance(env, steps):
+                return failed
+            sampler.sample_now(env)
+        return self._advance(env, end - env.step)
+
+    def _advance(self, env: Environment, count: int) -> Node | None:
+        """Take temporal blocks, then bursts, then single steps, which meet a fault again and name it."""
+        if self.plan.temporal_block:
+            count -= self._bursts(env, count, self.plan.temporal_block.steps, self._launch_block)
+        if count > 1 and self.plan.main.dispatches:
+            count -= self._bursts(env, count, 1, self._launch_step)
+        return super().advance(env, count)
+
+    def _bursts(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
+        """Take up to `count` steps, `stride` in each round, and return how many were taken."""
+        first = env.step
+        while wanted := min((first + count - env.step) // stride, blocks_for(self._length, stride)):
+            began = time.perf_counter()
+            if self._burst(env, wanted, stride, launch) < wanted:
+                break
+            fitting = int(wanted * stride * _BURST_SECONDS / (time.perf_counter() - began))
+            self._length = max(2, min(4 * self._length, fitting))
+        return env.step - first
+
+    def _burst(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
+        even, step = self._bind(env), env.step
+        buffers, rounds = (even, self._swapped(even)), Rounds(count, self._uniforms)
+
+        def launches() -> None:
+            for parity in (0, 1):
+                launch(buffers[parity], parity)
+
+        def stop(*, whole: bool) -> None:
+            self._stop_at(env, buffers[rounds.done % 2], step + stride * rounds.done, whole=whole)
+
+        try:
+            self._queue.together(launches, rounds)
+            stop(whole=rounds.done == count)
+        except BaseException:  # Ctrl-C too
+            stop(whole=False)
+            raise
+        return rounds.done
+
+    def _launch_step(self, buffers: list[Any], parity: int) -> None:
+        self._launch(self.plan.main, buffers, parity)
+
+    def _launch_block(self, buffers: list[Any], parity: int) -> None:
+        assert self.plan.temporal_block
+        writing_spare = list(buffers)
+        reading_spare = list(buffers)
+        for (old, new), spare in zip(self.plan.swaps, self._spares, strict=True):
+            writing_spare[new] = reading_spare[old] = spare
+        routes = {
+            pieces.OLD_TO_SPARE: writing_spare,
+            pieces.SPARE_TO_NEW: reading_spare,
+            pieces.NEW_TO_SPARE: self._swapped(reading_spare),
+        }
+        for route, arrays in routes.items():
+            self._launch(Stage((self.plan.temporal_block.dispatch,)), arrays, 2 * route + parity)
+
+    def _stop_at(self, env: Environment, buffers: list[Any], step: int, *, whole: bool) -> None:
+        self._store_fields(env, buffers, step)
+        if not whole:  # the step after it was begun
+            self._numbers.forget()  # which clears the flag
+            self._stages[self.plan.prologue].forget()

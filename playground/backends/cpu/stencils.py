@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from playground.backends.cpu.machine_code import FLOAT, INDEX, Array, Value
+from playground.backends.cpu.machine_code import FLOAT, INDEX, IrArray, IrValue
 from playground.core.ir.meanings import inside
 from playground.core.ir.ops import Edge
 from playground.core.ir.types import Shape
 
 
-def clear_of_the_end(col: Value, last: Value, reach: int) -> Value:
-    """Where a vector starts: at `last`, or far enough before it for no tap to pass the row's end."""
+def clear_of_the_end(col: IrValue, last: IrValue, reach: int) -> IrValue:
+    """Move a vector's start to `last`, or far enough before it that no tap passes the row's end."""
     if not reach:
         return col.at_most(last)
     is_last = col.code.icmp_signed(">=", col.item, last.item)
-    return Value(col.code, col.code.select(is_last, last.item, col.at_most(last - reach).item))
+    return IrValue(col.code, col.code.select(is_last, last.item, col.at_most(last - reach).item))
 
 
-class Rows:
+class StencilRows:
     """The rows of a source that the taps of one row of results lie in."""
 
     def __init__(
-        self, source: Array, grid: Shape, edge: Edge, row: Value, taps: Sequence[tuple[int, int, Any]]
+        self, source: IrArray, grid: Shape, edge: Edge, row: IrValue, taps: Sequence[tuple[int, int, Any]]
     ) -> None:
         self._source, self._cols, self._edge, self._code = source, grid[1], edge, row.code
         self._taps = [tap[:2] for tap in taps]
@@ -32,22 +32,20 @@ class Rows:
             down: self._row(row, down, grid[0]) for down in sorted({down for down, _ in self._taps})
         }
 
-    def _row(self, row: Value, down: int, count: int) -> tuple[Value, Any]:
-        """Its first cell, and whether it exists."""
+    def _row(self, row: IrValue, down: int, count: int) -> tuple[IrValue, Any]:
+        """A tap's row: its first cell, and whether it exists."""
         code, index = self._code, row + down
         exists, found = code.icmp_unsigned("<", index.item, INDEX(count)), index.item
         for beyond in range(down, 0) if down < 0 else range(count, count + down):
             stand_in = int(inside(np.array(beyond), count, self._edge)) % count
             found = code.select(index.equals(beyond), INDEX(stand_in), found)
-        return Value(code, found) * self._cols, exists
+        return IrValue(code, found) * self._cols, exists
 
-    def vectors(self, col: Value, lanes: int) -> list[Value]:
-        """One for each tap."""
+    def vectors(self, col: IrValue, lanes: int) -> list[IrValue]:
+        """Load a vector for each tap."""
         code, kind = self._code, ir.VectorType(FLOAT, lanes)
-        cases, after = (
-            {start: code.append_basic_block() for start in (0, self._cols - lanes, None)},
-            code.append_basic_block(),
-        )
+        cases = {start: code.append_basic_block() for start in (0, self._cols - lanes, None)}
+        after = code.append_basic_block()
         switch = code.switch(col.item, cases[None])
         loaded = {}
         for start, block in cases.items():
@@ -73,15 +71,15 @@ class Rows:
                 code.select(self._rows[tap[0]][1], each, kind(None))
                 for each, tap in zip(merged, self._taps, strict=True)
             ]
-        return [Value(code, each) for each in merged]
+        return [IrValue(code, each) for each in merged]
 
-    def _at_an_end(self, row: Value, first: int, kind: ir.VectorType) -> Value:
+    def _at_an_end(self, row: IrValue, first: int, kind: ir.VectorType) -> IrValue:
         lanes, last = kind.count, self._cols - kind.count
         if 0 <= first <= last:
             return self._source.load(row + first, kind)
         own, other = (0, last) if first < 0 else (last, 0)
         beyond = (
-            self._source.load(row + other, kind) if self._edge == "wrap" else Value(self._code, kind(None))
+            self._source.load(row + other, kind) if self._edge == "wrap" else IrValue(self._code, kind(None))
         )
         picks = [
             col - own if 0 <= col - own < lanes else lanes + (col - other) % lanes

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from playground.backends.cpu import machine_code, stencils
-from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, Array, Value
+from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, IrArray, IrValue
 from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Edge, Op
-from playground.core.ir.types import Dtype, Shape
+from playground.core.ir.types import Dtype, Shape, blocks_for
 from playground.core.schedule.plan import FAILED, SEED_HIGH, SEED_LOW, STEP
 
 LANES = 16
@@ -37,12 +37,8 @@ class Place(NamedTuple):
 
 def _intrinsic(name: str, code: ir.IRBuilder, a: Any) -> Any:
     kind = ir.FunctionType(a.type, [a.type])
-    return code.call(
-        code.module.declare_intrinsic(
-            f"llvm.{name}.v{a.type.count}{a.type.element.intrinsic_name}", fnty=kind
-        ),
-        [a],
-    )
+    full_name = f"llvm.{name}.v{a.type.count}{a.type.element.intrinsic_name}"
+    return code.call(code.module.declare_intrinsic(full_name, fnty=kind), [a])
 
 
 def _element(node: Node) -> ir.Type:
@@ -85,13 +81,13 @@ _FORMS: dict[Op, Callable[..., Any]] = {
 }
 
 
-def has_form(node: Node) -> bool:
+def can_fuse(node: Node) -> bool:
     """Whether a fused loop can work out this elementwise operation."""
     return node.op in _MOVES or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
 
 
 def taps(stencil: Node) -> list[tuple[int, int, Node]]:
-    """How far down and right each lies, and its weight, in the order that `loops.convolve` adds them."""
+    """A stencil's taps, in the order that `loops.convolve` adds them: how far down and right, and weight."""
     rows, cols, _ = stencil.attr
     places = ((rows // 2 - i, cols // 2 - j) for i in range(rows) for j in range(cols))
     return [
@@ -111,14 +107,16 @@ def is_small_stencil(node: Node, shape: Shape) -> bool:
     )
 
 
-class Loop(NamedTuple):
+class VectorLoop(NamedTuple):
+    """A fused run of nodes, and all that is needed to write its loop."""
+
     nodes: Sequence[Node]
     outputs: Sequence[Node]
     guards: Mapping[Node, int]
     places: Mapping[Node, Place]
     cols: int  # of its narrowest piece
 
-    def outline(self) -> object:
+    def cache_key(self) -> object:
         """All that its code depends on, but the grid."""
         values = dict.fromkeys(
             [*(arg for node in self.nodes for arg in node.args), *self.nodes, *self.guards]
@@ -139,52 +137,51 @@ class Loop(NamedTuple):
         )
 
 
-def compiled(loops: Sequence[Loop], grid: Shape) -> list[Callable[..., None]]:
-    """Each takes the uniforms' header, a table of addresses, and its piece's top, rows, left and columns."""
+def compiled(loops: Sequence[VectorLoop], grid: Shape) -> list[Callable[..., None]]:
+    """Compile loops. Each takes the uniforms, a table of addresses, and its piece's four bounds."""
 
     def write() -> ir.Module:
         module, kind = ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER, POINTER, *[INDEX] * 4])
-        for index, (nodes, outputs, guards, places, cols) in enumerate(loops):
-            lanes = min(LANES, 1 << cols.bit_length() - 1)
-            _LoopWriter(ir.Function(module, kind, f"loop{index}"), grid, places, lanes).write(
-                nodes, outputs, guards
-            )
+        for index, loop in enumerate(loops):
+            _LoopWriter(ir.Function(module, kind, f"loop{index}"), grid, loop).write()
         return module
 
     if not loops:
         return []
-    find = machine_code.compiled(write, (grid, [loop.outline() for loop in loops]))
+    find = machine_code.compiled(write, (grid, [loop.cache_key() for loop in loops]))
     return [
         find(f"loop{index}", *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 4) for index in range(len(loops))
     ]
 
 
 class _LoopWriter:
-    def __init__(self, function: ir.Function, grid: Shape, places: Mapping[Node, Place], lanes: int) -> None:
+    def __init__(self, function: ir.Function, grid: Shape, loop: VectorLoop) -> None:
         self.code = code = ir.IRBuilder(function.append_basic_block())
-        self._grid, self._places, self._lanes = grid, places, lanes
+        self._grid, self._loop, self._places = grid, loop, loop.places
+        self._lanes = lanes = min(LANES, 1 << loop.cols.bit_length() - 1)
         self._header, self._table, self._top, self._rows, self._left, self._cols = (
-            Value(code, arg) for arg in function.args
+            IrValue(code, arg) for arg in function.args
         )
         self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(_INT, lanes)
-        self._values: dict[Node, Sequence[Value]] = {}  # one vector, or a complex value's two
+        self._values: dict[Node, Sequence[IrValue]] = {}  # one vector, or a complex value's two
 
-    def write(self, nodes: Sequence[Node], outputs: Sequence[Node], guards: Mapping[Node, int]) -> None:
-        own, table = set(nodes), Array(self._table, POINTER)
+    def write(self) -> None:
+        nodes, outputs, guards, *_ = self._loop
+        own, table = set(nodes), IrArray(self._table, POINTER)
         reaching = (*SAMPLERS, Op.STENCIL)
         sampled = [node.args[0] for node in nodes if node.op in reaching]
         used = [*(arg for node in nodes for arg in node.args[node.op in reaching :]), *guards]
         inputs = dict.fromkeys(node for node in used if node not in own)
         reach = max((node.attr.cols // 2 for node in nodes if node.op is Op.STENCIL), default=0)
         self._arrays = {
-            node: Array(table.load(self._places[node].slot), _element(node))
+            node: IrArray(table.load(self._places[node].slot), _element(node))
             for node in (*sampled, *inputs, *outputs)
         }
         with self._rows.counting() as i:
             starts = {node: self._row_start(node, i) for node in (*inputs, *outputs)}
             self._values = {node: self._splat(node, starts[node]) for node in inputs if not node.type.cols}
             rows = {
-                node: stencils.Rows(
+                node: stencils.StencilRows(
                     self._arrays[node.args[0]], self._grid, node.attr.edge, self._top + i, taps(node)
                 )
                 for node in nodes
@@ -211,39 +208,41 @@ class _LoopWriter:
         for part in self._values[node]:
             bad = code.fcmp_unordered("==", _intrinsic("fabs", code, part.item), self._floats(math.inf))
             with code.if_then(code.icmp_unsigned("!=", code.bitcast(bad, lanes), lanes(0)), likely=False):
-                code.atomic_rmw("umax", Array(self._header, _INT).address(FAILED), _INT(failure), "monotonic")
+                code.atomic_rmw(
+                    "umax", IrArray(self._header, _INT).address(FAILED), _INT(failure), "monotonic"
+                )
 
-    def _stencil(self, node: Node, rows: stencils.Rows, j: Value) -> Value:
-        total = Value(self.code, self._floats(None))
+    def _stencil(self, node: Node, rows: stencils.StencilRows, j: IrValue) -> IrValue:
+        total = IrValue(self.code, self._floats(None))
         for cells, (_, _, weight) in zip(rows.vectors(j, self._lanes), taps(node), strict=True):
             is_one = weight.op is Op.CONST and weight.attr == 1
             total += cells if is_one else cells * self._values[weight][0]
         return total
 
-    def _row_start(self, node: Node, i: Value) -> Value:
-        """In cells."""
+    def _row_start(self, node: Node, i: IrValue) -> IrValue:
+        """The cell at which a row of the piece starts, in a value's array."""
         _, pitch, local = self._places[node]
         if local:
             return i * pitch
         return (self._top + i) * (pitch * node.type.rows) + self._left * int(node.type.cols)
 
-    def _splat(self, node: Node, cell: Value) -> list[Value]:
+    def _splat(self, node: Node, cell: IrValue) -> list[IrValue]:
         parts = 1 + node.type.complex
         return [self._arrays[node].load(cell * parts + part).splat(self._lanes) for part in range(parts)]
 
-    def _load(self, node: Node, cell: Value) -> list[Value]:
+    def _load(self, node: Node, cell: IrValue) -> list[IrValue]:
         if not node.type.complex:
             return [self._arrays[node].load(cell, ir.VectorType(_element(node), self._lanes))]
         both = self._arrays[node].load(cell * 2, ir.VectorType(FLOAT, 2 * self._lanes))
         return [both.shuffled(both, range(part, 2 * self._lanes, 2)) for part in (0, 1)]
 
-    def _store(self, node: Node, cell: Value) -> None:
+    def _store(self, node: Node, cell: IrValue) -> None:
         value, *imag = self._values[node]
         if imag:
             value = value.interleaved(imag[0])
         self._arrays[node].store(cell * (1 + node.type.complex), value)
 
-    def _compute(self, node: Node) -> Sequence[Value]:
+    def _compute(self, node: Node) -> Sequence[IrValue]:
         if node.op in SAMPLERS:
             return [self._sample(node)]
         if node.op is Op.RANDOM:
@@ -253,18 +252,18 @@ class _LoopWriter:
             return [parts[node.op is Op.IMAG]]
         if node.op in _MOVES:
             return parts
-        return [Value(self.code, _FORMS[node.op](self.code, *(part.item for part in parts)))]
+        return [IrValue(self.code, _FORMS[node.op](self.code, *(part.item for part in parts)))]
 
     def _whole(self, position: Any) -> Any:
         near = self.code.fcmp_ordered("<", _intrinsic("fabs", self.code, position), self._floats(float(_FAR)))
         return self.code.fptosi(self.code.select(near, position, self._floats(None)), self._ints)
 
-    def _random(self, node: Node) -> list[Value]:
+    def _random(self, node: Node) -> list[IrValue]:
         """Philox4x32-10. Each word has a 64-bit lane, of which a widening multiply reads the low half."""
         code, wide = self.code, ir.VectorType(INDEX, self._lanes)
 
         def word(index: int) -> Any:
-            return code.zext(Array(self._header, _INT).load(index).splat(self._lanes).item, wide)
+            return code.zext(IrArray(self._header, _INT).load(index).splat(self._lanes).item, wide)
 
         a, b = (code.zext(self._whole(self._values[arg][0].item), wide) for arg in node.args)
         c, d = word(STEP) if node.attr.moving else wide(0), wide(node.attr.stream)
@@ -278,19 +277,19 @@ class _LoopWriter:
             c, d = code.xor(code.xor(code.lshr(p, wide(32)), d), high), p
             low, high = code.add(low, wide(0x9E3779B9)), code.add(high, wide(0xBB67AE85))
         tops = (code.lshr(code.trunc(each, self._ints), self._ints(9)) for each in (a, b))
-        return [(Value(code, code.sitofp(top, self._floats)) + 0.5) * 2.0**-23 for top in tops]
+        return [(IrValue(code, code.sitofp(top, self._floats)) + 0.5) * 2.0**-23 for top in tops]
 
-    def _sample(self, node: Node) -> Value:
+    def _sample(self, node: Node) -> IrValue:
         source, x, y = node.args
         height, width = source.shape(self._grid)
         across, cols = self._neighbours(self._values[x][0], width, node.attr)
         down, rows = self._neighbours(self._values[y][0], height, node.attr)
 
-        def cell(row: tuple[Any, Any], col: tuple[Any, Any]) -> Value:
+        def cell(row: tuple[Any, Any], col: tuple[Any, Any]) -> IrValue:
             index = self.code.add(self.code.mul(row[0], self._ints(width)), col[0])
             return self._gather(source, index, self.code.and_(row[1], col[1]))
 
-        def along(row: tuple[Any, Any]) -> Value:
+        def along(row: tuple[Any, Any]) -> IrValue:
             first, second = (cell(row, col) for col in cols)
             return first + (second - first) * across
 
@@ -299,7 +298,7 @@ class _LoopWriter:
         upper, lower = map(along, rows)
         return upper + (lower - upper) * down
 
-    def _gather(self, source: Node, cells: Any, exists: Any) -> Value:
+    def _gather(self, source: Node, cells: Any, exists: Any) -> IrValue:
         code, pointers = self.code, ir.VectorType(POINTER, self._lanes)
         kind = ir.FunctionType(self._floats, [pointers, _INT, exists.type, self._floats])
         gather = code.module.declare_intrinsic(
@@ -307,15 +306,15 @@ class _LoopWriter:
         )
         addresses = code.gep(self._arrays[source].start.item, [cells], source_etype=FLOAT)
         addresses.type = pointers  # llvmlite does not know that a vector of indices gives one of addresses
-        return Value(code, code.call(gather, [addresses, _INT(4), exists, self._floats(None)]))
+        return IrValue(code, code.call(gather, [addresses, _INT(4), exists, self._floats(None)]))
 
-    def _neighbours(self, position: Value, count: int, edge: Edge) -> tuple[Value, list[tuple[Any, Any]]]:
+    def _neighbours(self, position: IrValue, count: int, edge: Edge) -> tuple[IrValue, list[tuple[Any, Any]]]:
         """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""
         code, ints = self.code, self._ints
         low = _intrinsic("floor", code, position.item)
         first = self._whole(low)
         sides = [first, code.add(first, ints(1))]
-        fraction = position - Value(code, low)
+        fraction = position - IrValue(code, low)
         if edge == "zero":
             return fraction, [(index, code.icmp_unsigned("<", index, ints(count))) for index in sides]
         return fraction, [
@@ -331,7 +330,6 @@ class _LoopWriter:
         if edge == "clamp":
             return least(code.select(code.icmp_signed("<", index, ints(0)), ints(0), index), ints(count - 1))
         period = 2 * count if edge == "reflect" else count
-        index = code.urem(
-            code.add(index, ints(-(-_FAR // period) * period)), ints(period)
-        )  # made positive first
+        positive = code.add(index, ints(blocks_for(_FAR, period) * period))
+        index = code.urem(positive, ints(period))
         return least(index, code.sub(ints(period - 1), index)) if edge == "reflect" else index

@@ -25,6 +25,7 @@ def c_type(dtype: Dtype) -> str:
 
 
 def _source(file: str, headers: Sequence[str], types: dict[str, str], **constants: object) -> str:
+    """The C++ that includes one of those kernels, after the types and constants that specialise it."""
     lines = [f'#include "{header}.cuh"' for header in headers]
     lines += [f"using {name} = {text};" for name, text in types.items()]
     lines += [
@@ -35,19 +36,14 @@ def _source(file: str, headers: Sequence[str], types: dict[str, str], **constant
 
 
 def _flat(file: str, signature: str, count: int, types: dict[str, Dtype], **constants: object) -> Launch:
+    """A launch with one thread for each of `count` elements."""
     text = _source(file, ["grid"], {name: c_type(dtype) for name, dtype in types.items()}, **constants)
     return Launch(file, text, signature, blocks_for(count, THREADS), THREADS)
 
 
 def gather(source: Dtype, target: Dtype, rank: int, edge: str, count: int) -> Launch:
-    return _flat(
-        "gather",
-        "PPqd" + "q" * 5 * rank,
-        count,
-        {"In": source, "Out": target},
-        RANK=rank,
-        EDGE=f"Edge::{edge}",
-    )
+    types = {"In": source, "Out": target}
+    return _flat("gather", "PPqd" + "q" * 5 * rank, count, types, RANK=rank, EDGE=f"Edge::{edge}")
 
 
 def fold(dtype: Dtype, count: int) -> Launch:
@@ -97,16 +93,8 @@ def scan(
 ) -> Launch:
     types = {"T": c_type(dtype), "Op": f"{kind.title()}<T>", "Cells": shape.cells("Op", reverse)}
     threads = shape.lines * shape.threads
-    text = _source(
-        "scan",
-        ["scan"],
-        types,
-        THREADS=threads,
-        AXIS=shape.axis,
-        REVERSE=reverse,
-        EXCLUSIVE=exclusive,
-        TOTALS=totals,
-    )
+    options = {"REVERSE": reverse, "EXCLUSIVE": exclusive, "TOTALS": totals}
+    text = _source("scan", ["scan"], types, THREADS=threads, AXIS=shape.axis, **options)
     return Launch("scan", text, "PPPiiiiid", blocks, threads)
 
 
@@ -118,10 +106,5 @@ def convolve(dtype: Dtype, edge: str, kernel: tuple[int, ...], images: int, rows
     text = _source(
         "convolve", ["convolution"], types, EDGE=f"Edge::{edge}", KERNEL_ROWS=sides[0], KERNEL_COLS=sides[1]
     )
-    return Launch(
-        "convolve",
-        text,
-        "PPPiiiiii",
-        images * blocks_for(rows, TILE_LAYERS * items) * blocks_for(cols, TILE_COLS),
-        THREADS,
-    )
+    blocks = images * blocks_for(rows, TILE_LAYERS * items) * blocks_for(cols, TILE_COLS)
+    return Launch("convolve", text, "PPPiiiiii", blocks, THREADS)

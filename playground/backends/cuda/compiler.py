@@ -8,7 +8,7 @@ from functools import cache
 
 from cuda.bindings import nvrtc
 
-from playground.backends.cuda.status import checked
+from playground.backends.cuda import checked
 from playground.cache import entry, recall_or_build
 from playground.core.codegen.cuda.walkers import butterfly_headers
 from playground.errors import BackendError
@@ -74,7 +74,7 @@ def _headers() -> dict[str, bytes]:
 
 @cache
 def toolchain() -> str:
-    """Changes whenever the same source could give other machine code."""
+    """A digest that changes whenever the same source could give other machine code."""
     return hashlib.sha256(repr((version(), OPTIONS, _headers())).encode()).hexdigest()
 
 
@@ -86,10 +86,8 @@ def compile_source(source: str, architecture: int) -> tuple[bytes, str]:
         nvrtc.nvrtcCreateProgram(source.encode(), b"step.cu", len(names), list(headers.values()), names)
     )
     try:
-        options = [
-            option.encode()
-            for option in (*OPTIONS, f"--gpu-architecture=sm_{architecture}", "--ptxas-options=-v")
-        ]
+        given = *OPTIONS, f"--gpu-architecture=sm_{architecture}", "--ptxas-options=-v"
+        options = [option.encode() for option in given]
         (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
         raw = bytearray(checked(nvrtc.nvrtcGetProgramLogSize(program)))
         checked(nvrtc.nvrtcGetProgramLog(program, raw))
@@ -104,11 +102,13 @@ def compile_source(source: str, architecture: int) -> tuple[bytes, str]:
 
 
 def cubin(source: str, architecture: int) -> bytes:
+    """Compile a source, or find its machine code in the cache."""
     path = entry("kernels", f"{toolchain()} {architecture} {source}")
     return recall_or_build(path, lambda: compile_source(source, architecture)[0])
 
 
 def cubins(sources: Sequence[str], architecture: int, *, urgent: bool = True) -> list[bytes]:
-    """Compiles on every core, or if nothing waits for it on half: NVRTC releases the interpreter lock."""
+    """Compile sources on every core, or on half if not `urgent`. The threads end with the call."""
+    # Threads will do, as NVRTC releases the interpreter lock.
     with ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // (1 if urgent else 2))) as pool:
         return list(pool.map(lambda source: cubin(source, architecture), sources))

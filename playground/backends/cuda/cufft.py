@@ -33,7 +33,7 @@ def _call(name: str, *arguments: Any) -> None:
         raise BackendError(f"{name} failed with status {status}")
 
 
-class Plan(Resource):
+class CufftPlan(Resource):
     """Unnormalised transforms along the rows or the columns of a C-order grid.
 
     An inverse real one may overwrite its input, which must be real at zero frequency and at Nyquist.
@@ -52,25 +52,11 @@ class Plan(Resource):
         with device.active():
             _call("cufftCreate", ctypes.byref(handle))
             super().__init__(device, handle, _library().cufftDestroy)
-            _call(
-                "cufftMakePlanMany64",
-                handle,
-                1,
-                size,
-                *layout,
-                *layout,
-                _TYPES[self._kind],
-                wide(count),
-                ctypes.byref(scratch),
-            )
+            described = 1, size, *layout, *layout, _TYPES[self._kind], wide(count)
+            _call("cufftMakePlanMany64", handle, *described, ctypes.byref(scratch))
             _call("cufftSetStream", handle, ctypes.c_void_p(device.stream.handle))
 
     def __call__(self, source: int, target: int) -> None:
         self.device.library_calls += 1
-        _call(
-            f"cufftExec{self._kind}",
-            self.item,
-            ctypes.c_void_p(source),
-            ctypes.c_void_p(target),
-            *self._direction,
-        )
+        pointers = ctypes.c_void_p(source), ctypes.c_void_p(target)
+        _call(f"cufftExec{self._kind}", self.item, *pointers, *self._direction)

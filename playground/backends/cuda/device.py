@@ -13,8 +13,7 @@ import pycuda.driver as cuda
 from cachetools import LRUCache
 from cuda.bindings import driver
 
-from playground.backends.cuda import compiler, graphs
-from playground.backends.cuda.status import checked
+from playground.backends.cuda import checked, compiler
 from playground.core.codegen.cuda.target import DeviceProperties, Launch
 from playground.core.schedule.fft import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
@@ -33,7 +32,7 @@ class Resource:
     def __init__(
         self, device: "Device", item: Any, release: Release = None, *, waits: bool = True, urgent: bool = True
     ) -> None:
-        """If it `waits`, that is once the queued work is done. Unless `urgent`, the next call does it."""
+        """Own `item`. If it `waits`, it is released after the queued work; unless `urgent`, lazily."""
         self.device = device
         self._box = [item]
         weakref.finalize(self, device.retire, self._box, release, waits, urgent)
@@ -44,6 +43,8 @@ class Resource:
 
 
 class Memory(Resource):
+    """A block of GPU memory that is not pooled."""
+
     def __init__(self, device: "Device", size: int) -> None:
         with device.active():
             try:
@@ -54,26 +55,26 @@ class Memory(Resource):
 
 
 class Graph(Resource):
+    """A CUDA graph: recorded launches, which can be repeated with one call."""
+
     def launch(self) -> None:
         with self.device.active():
             checked(driver.cuGraphLaunch(self.item, self.device.stream.handle))
 
 
 class Device:
-    """All work goes on one stream. The context is pushed only inside `active`, so PyCUDA exits cleanly."""
+    """A GPU, with one stream for all work. Its context is pushed only in calls, so PyCUDA exits cleanly."""
 
     def __init__(self, context: cuda.Context) -> None:
         self._context = context
         self._lock = threading.RLock()
-        self._holder: int | None = None  # the thread that has its turn
+        self._active_thread: int | None = None  # the thread that is inside `active`
         self.library_calls = 0  # kernels that are not ours cannot be launched early
         self._retired: deque[tuple[list[Any], Release, bool]] = deque()
         self._lost = ""  # the error that made the context unusable
         self._kernels: LRUCache[str, Resource] = LRUCache(KEPT_KERNELS)
         self._twiddles: LRUCache[object, Memory] = LRUCache(64)
-        self.transforms: LRUCache[object, Any] = LRUCache(
-            KEPT_TRANSFORMS
-        )  # of `playground.ops`, with their scratch
+        self.transforms: LRUCache[object, Any] = LRUCache(KEPT_TRANSFORMS)  # those of `playground.ops`
         with self.active():
             gpu = cuda.Context.get_device()
             major, minor = gpu.compute_capability()
@@ -99,7 +100,7 @@ class Device:
 
     @contextmanager
     def pushed(self) -> Iterator[None]:
-        """The context alone, without waiting for a turn on the stream: for work on another."""
+        """Make the context current, without taking the main stream: for work on another."""
         self.check()
         self._context.push()
         try:
@@ -114,32 +115,33 @@ class Device:
             cuda.Context.pop()
 
     def active(self) -> AbstractContextManager[None]:
-        """The context, and the stream to this thread alone."""
-        return _ALREADY if self._holder == threading.get_ident() else self._turn()
+        """Make the context current, and give the stream to this thread alone. It may be nested."""
+        return _ALREADY if self._active_thread == threading.get_ident() else self._exclusive()
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _exclusive(self) -> Iterator[None]:
         with self._lock, self.pushed():
             try:
-                self._holder = threading.get_ident()
+                self._active_thread = threading.get_ident()
                 yield
                 self._release_retired()
             finally:
-                self._holder = None
+                self._active_thread = None
 
     def check(self) -> None:
+        """Raise `DeviceLostError` if the context has become unusable."""
         if self._lost:
             raise DeviceLostError(f"the GPU stopped working ({self._lost})")
 
     def _diagnose(self) -> None:
-        """Most errors pass. After a watchdog's reset or a suspend, every later call fails too."""
+        """Find out whether an error lasts. After a watchdog's reset or a suspend, every call fails."""
         (status,) = driver.cuCtxSynchronize()
         if status != driver.CUresult.CUDA_SUCCESS:
             self._lost = status.name
         self.check()
 
     def retire(self, box: list[Any], release: Release, waits: bool, urgent: bool) -> None:
-        """The collector can call this at any point, in a capture too, so the release waits for a safe one."""
+        """Queue a resource's release for a safe moment. The collector may call this even in a capture."""
         self._retired.append((box, release, waits))
         if urgent and not self._lost and self._lock.acquire(blocking=False):
             try:
@@ -187,7 +189,7 @@ class Device:
         return out
 
     def _download_aside(self, pointer: int, out: np.ndarray) -> np.ndarray:
-        """On a stream of its own, and with no turn held, so that another thread's loop steps on."""
+        """Download on another stream, outside `active`, so that another thread's loop steps on."""
         self.synchronize()
         flat, stream = out.reshape(-1).view(np.uint8), self._downloads.item
         with self.pushed():
@@ -197,6 +199,7 @@ class Device:
         return out
 
     def holding(self, values: np.ndarray) -> Memory:
+        """Allocate memory, and upload these values to it."""
         memory = Memory(self, values.nbytes)
         self.upload(memory.pointer, values)
         return memory
@@ -220,13 +223,10 @@ class Device:
             cuda.memset_d2d32_async(pointer, pitch, word, 1, rows, self.stream)
 
     def load(self, launches: Sequence[Launch]) -> list[Callable[..., None]]:
-        """For each launch, a function of its arguments that enqueues it. Call those inside `active`."""
+        """Compile kernels. Returns a function for each, to be called on its arguments inside `active`."""
         missing = list({launch.source: None for launch in launches if launch.source not in self._kernels})
-        codes = (
-            dict(zip(missing, compiler.cubins(missing, self.properties.architecture), strict=True))
-            if missing
-            else {}
-        )
+        compiled = compiler.cubins(missing, self.properties.architecture) if missing else []
+        codes = dict(zip(missing, compiled, strict=True))
         with self.active():
             return [self._bound(launch, codes.get(launch.source)) for launch in launches]
 
@@ -246,6 +246,7 @@ class Device:
         )
 
     def capture(self, enqueue: Callable[[], object]) -> Graph:
+        """Record the launches that a function makes as a graph, without running them."""
         with self.active():
             mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
             library_calls = self.library_calls
@@ -257,7 +258,7 @@ class Device:
             graph = checked(ended)
             try:
                 if self.properties.architecture >= 90 and library_calls == self.library_calls:
-                    graphs.overlap_kernels(graph)
+                    _overlap_kernels(graph)
                 return Graph(self, checked(driver.cuGraphInstantiate(graph, 0)), driver.cuGraphExecDestroy)
             finally:
                 driver.cuGraphDestroy(graph)
@@ -277,20 +278,64 @@ _devices: dict[int, Device] = {}
 
 
 @cache
-def _primary_context() -> cuda.Context:
+def _primary_context(number: int) -> cuda.Context:
+    """A card's primary context. Past the last card, the numbers go round."""
     cuda.init()
     if not cuda.Device.count():
         raise BackendError("no NVIDIA GPU was found")
-    return cuda.Device(0).retain_primary_context()
+    return cuda.Device(number % cuda.Device.count()).retain_primary_context()
+
+
+@contextmanager
+def on_card(number: int) -> Iterator[None]:
+    """Have `current` give this one of the machine's cards, on this thread."""
+    try:
+        context = _primary_context(number)
+    except cuda.Error as error:
+        raise BackendError(f"the NVIDIA driver cannot start: {error}") from None
+    context.push()
+    try:
+        yield
+    finally:
+        cuda.Context.pop()
 
 
 def current() -> Device:
-    """The first GPU's primary context, which PyTorch and CuPy share, unless PyCUDA has another current."""
+    """The device of PyCUDA's current context, or else of the first GPU's, which PyTorch and CuPy share."""
     try:
-        context = cuda.Context.get_current() or _primary_context()
+        context = cuda.Context.get_current() or _primary_context(0)
     except cuda.Error as error:
         raise BackendError(f"the NVIDIA driver cannot start: {error}") from None
     if context.handle not in _devices:
         _devices[context.handle] = Device(context)
     _devices[context.handle].check()
     return _devices[context.handle]
+
+
+# CUDA 13 dropped the older forms of these calls, and gave their names to the newer.
+_edges, _add, _remove = (
+    getattr(driver, f"{name}_v2", getattr(driver, name))
+    for name in ("cuGraphGetEdges", "cuGraphAddDependencies", "cuGraphRemoveDependencies")
+)
+
+
+def _overlap_kernels(graph: Any) -> None:
+    """Let each kernel of a graph start before the last has quite ended, which hides its latency.
+
+    Every kernel in it must begin with `await_earlier_kernel`.
+    """
+    *_, count = checked(_edges(graph))
+    if not count:
+        return
+    sources, targets, plain, _ = checked(_edges(graph, count))
+    early = driver.CUgraphEdgeData()
+    early.from_port = driver.CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC
+    early.type = driver.CUgraphDependencyType.CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC
+    for source, target, data in zip(sources, targets, plain, strict=True):
+        if _is_kernel(source) and _is_kernel(target):
+            checked(_remove(graph, [source], [target], [data], 1))
+            checked(_add(graph, [source], [target], [early], 1))
+
+
+def _is_kernel(node: Any) -> bool:
+    return bool(checked(driver.cuGraphNodeGetType(node)) == driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_KERNEL)

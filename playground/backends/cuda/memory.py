@@ -9,14 +9,14 @@ import numpy as np
 import pycuda.driver as cuda
 from cuda.bindings import driver
 
+from playground.backends.cuda import checked
 from playground.backends.cuda.device import Device, Resource
-from playground.backends.cuda.status import checked
 
 POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window
 
 
 class _Pool:
-    """Only the device's one stream reuses these blocks, so none needs a wait. Use it inside `active`."""
+    """Freed blocks, which only the one stream reuses, so none needs a wait. Use it inside `active`."""
 
     def __init__(self, device: Device) -> None:
         self._device = device

@@ -19,13 +19,12 @@ from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.fft import Pass
 from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, Plan
 
-BATCH_STEPS = 4096  # at most, between checkpoints; fewer on large grids, so that Ctrl-C is heard
-BATCH_CELLS = 1 << 33
 KEPT_GRAPHS = 24
 
 
 class CudaRuntime(Runtime):
     name = "cuda"
+    cells_at_once = 1 << 33
 
     def __init__(self, grid: Shape, tuning: Tuning | None = None) -> None:
         super().__init__(grid)
@@ -41,9 +40,6 @@ class CudaRuntime(Runtime):
 
     def view(self, whole: DeviceArray, offset: int, buffer: Buffer) -> DeviceArray:
         return DeviceView(whole, offset, buffer.shape, np.dtype(buffer.dtype.value))
-
-    def steps_at_once(self, members: int = 1) -> int:
-        return max(1, min(BATCH_STEPS, BATCH_CELLS // (members * self.grid[0] * self.grid[1])))
 
     def free_memory(self) -> int:
         return self.device.free_memory()
@@ -106,7 +102,7 @@ class CudaRuntime(Runtime):
         return launch
 
     def _cufft(self, kernel: Kernel, read: Buffer, written: Buffer) -> Launcher:
-        plan = cufft.Plan(self.device, Pass.of(kernel.outgoing[0], self.grid), np.dtype(np.complex64))
+        plan = cufft.CufftPlan(self.device, Pass.of(kernel.outgoing[0], self.grid), np.dtype(np.complex64))
 
         def launch(uniforms: DeviceArray, ahead: int, source: DeviceArray, target: DeviceArray) -> None:
             for member in range(written.members or 1):  # one plan for them all could round differently

@@ -13,9 +13,8 @@ from playground import cache
 from playground.backends.cuda import compiler
 from playground.backends.cuda.device import Device
 from playground.backends.cuda.memory import DeviceArray
-from playground.backends.loop import Loop
+from playground.backends.executor import Loop, Sampler
 from playground.backends.runtime import Planner, Runtime
-from playground.backends.sampler import Sampler
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.graph import Node
@@ -46,7 +45,7 @@ BLOCKING_ROUND: Round = tuple(
 
 
 class TunedLoop:
-    """Another thread compiles, and each `advance` tries one candidate at most, so no frame waits long."""
+    """A loop that tunes itself. Another thread compiles, and each `advance` tries at most one candidate."""
 
     def __init__(
         self, device: Device, planner: Planner, usual: Tuning, runtime: Callable[[Tuning], Runtime]
@@ -80,7 +79,7 @@ class TunedLoop:
         return self.loop.advance(env, count, sampler)
 
     def finish(self, env: Environment) -> None:
-        """Does at once what `advance` does a little at a time."""
+        """Tune to the end now, and not a little at each `advance`."""
         while not self.done:
             self._tune(env, urgent=True)
             if self._compiling:
@@ -97,6 +96,7 @@ class TunedLoop:
         )
 
     def _tune(self, env: Environment, *, urgent: bool = False) -> None:
+        """Do the next piece of tuning: try a candidate, start compiling a round, or store the best."""
         if self._compiling and not self._compiling.done():
             return
         if self._compiling:
@@ -109,13 +109,13 @@ class TunedLoop:
         elif self._rounds:
             thread = Worker("tuner")
             self._compiling = thread.submit(self._compile, self.best, self._rounds.pop(0), urgent)
-            thread.close(wait=False)
+            thread.close(wait=False)  # it ends after this one job
         else:
             cache.remember(self._path, json.dumps(asdict(self.best)).encode())
             self.done = True
 
     def _compile(self, best: Tuning, changes: Round, urgent: bool) -> list[Tuning]:
-        """The candidates that differ from the best and from each other, with their kernels in the cache."""
+        """Compile a round's candidates, and return those that differ from the best and each other."""
         distinct = {
             self._sources(tuning): tuning for tuning in (replace(best, **change) for change in changes)
         }
@@ -126,10 +126,8 @@ class TunedLoop:
 
     def _compare(self, candidate: Tuning, env: Environment) -> None:
         # Both run now, from the same state: the fields have moved on since the last comparison.
-        (record, expected), (seconds, checksum) = (
-            self.trial(self.best, env),
-            self.trial(candidate, env),
-        )
+        record, expected = self.trial(self.best, env)
+        seconds, checksum = self.trial(candidate, env)
         if checksum != expected:
             logging.getLogger("playground").warning(
                 "The autotuner refused %s: it changes the result", candidate
@@ -138,7 +136,7 @@ class TunedLoop:
             self.best, self.loop = candidate, self._build(candidate)
 
     def trial(self, tuning: Tuning, env: Environment) -> tuple[float, int]:
-        """A step's time with this tuning, and a checksum of a few steps' result, on a copy of the fields."""
+        """Run a tuning on a copy of the fields. Returns a step's time, and a checksum of the result."""
         device, loop = self._device, self._build(tuning)
         steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
         steps = max(steps, MOST_BLOCKED_STEPS) if self.loop.plan.temporal_block else steps

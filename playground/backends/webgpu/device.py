@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import count, groupby
@@ -17,12 +17,13 @@ from wgpu.backends.wgpu_native import lib
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from playground.core.codegen.wgsl.shader import check_fits
-from playground.core.codegen.wgsl.target import GUARANTEED, ComputePass, Limits
+from playground.core.codegen.wgsl.target import GUARANTEED, Binding, ComputePass, Limits
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
 POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window
 _POOLED_BUFFERS = 256
 KEPT_PIPELINES = 512
+KEPT_BIND_GROUPS = 16  # for each pass
 MOST_AHEAD = 1024  # steps that one replay may take
 _ALIGNMENT = 256  # of a binding's offset
 _USAGE = wgpu.BufferUsage
@@ -38,19 +39,19 @@ _GUARANTEES = {
 }
 
 
-class Memory(NamedTuple):
+class PooledBuffer(NamedTuple):
     buffer: Any
     serial: int  # which, unlike an id, is never another buffer's
 
 
-class Launch(NamedTuple):
+class DispatchCommand(NamedTuple):
     pipeline: Any
     group: Any
     offsets: tuple[int, ...]
     workgroups: tuple[int, int, int]
 
 
-class Copy(NamedTuple):
+class CopyCommand(NamedTuple):
     source: Any
     source_offset: int
     target: Any
@@ -65,7 +66,7 @@ class Pipeline(NamedTuple):
 
 @cache
 def best_adapter() -> Any:
-    """OpenGL is left out: wgpu's use of it would disturb the window's."""
+    """The most capable adapter, or None. OpenGL's are left out, as they would disturb the window."""
     if "XDG_RUNTIME_DIR" not in os.environ:  # Mesa's way of ordering the adapters would then print errors
         os.environ.setdefault("NODEVICE_SELECT", "1")
     with suppress(RuntimeError):  # the program that we are part of has set wgpu up already
@@ -77,16 +78,16 @@ def best_adapter() -> Any:
 _opening = threading.Lock()
 
 
-def current() -> "Device":
+def current() -> "WebGpuDevice":
     with _opening:
         return _opened()
 
 
 @cache
-def _opened() -> "Device":
+def _opened() -> "WebGpuDevice":
     if (adapter := best_adapter()) is None:
         raise BackendError("WebGPU finds no adapter: it needs a Vulkan, Metal or Direct3D 12 driver")
-    return Device(adapter)
+    return WebGpuDevice(adapter)
 
 
 def _limits(offered: dict[str, int], backend: str) -> Limits:
@@ -104,24 +105,23 @@ def _limits(offered: dict[str, int], backend: str) -> Limits:
     )
 
 
-class Device:
-    """Commands are gathered, and submitted when the outermost `active` ends or the host must look."""
+class WebGpuDevice:
+    """An open adapter. Commands gather until the outermost `active` ends or the host must look."""
 
     def __init__(self, adapter: Any, *, guaranteed: bool = False) -> None:
         info, offered = adapter.info, dict(adapter.limits)
         self.description = f"{info['device']} ({info['backend_type']})"
         self.driver, self.is_software = info["description"], info["adapter_type"] == "CPU"
-        guaranteed |= (
-            self.is_software
-        )  # which gains nothing from more, and so tests what every adapter can do
+        # A software adapter gains nothing from higher limits, and so tests what every adapter can do.
+        guaranteed |= self.is_software
         self.limits = GUARANTEED if guaranteed else _limits(offered, info["backend_type"])
         self._lock, self._depth, self._lost = threading.RLock(), 0, ""
-        self.pending: list[Launch | Copy] = []
+        self.pending: list[DispatchCommand | CopyCommand] = []
         self._pipelines: LRUCache[str, Pipeline] = LRUCache(KEPT_PIPELINES)
         self._recording = False
         self._compiling = threading.Lock()
-        self._returned: deque[Memory] = deque()  # by any thread, at any moment, so with no lock
-        self._free: list[Memory] = []  # the oldest first
+        self._returned: deque[PooledBuffer] = deque()  # by any thread, at any moment, so with no lock
+        self._free: list[PooledBuffer] = []  # the oldest first
         self._serials = count()
         try:
             self._device = adapter.request_device_sync(required_limits=_GUARANTEES if guaranteed else {})
@@ -132,6 +132,7 @@ class Device:
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Turn wgpu's exceptions into ours, and remember a lost device."""
         if self._lost:
             raise DeviceLostError(self._lost)
         try:
@@ -159,20 +160,20 @@ class Device:
                     self.submit()
 
     def submit(self) -> None:
-        """Call it inside `active`."""
+        """Send the pending commands to the queue. Call it inside `active`."""
         if self._recording or not self.pending:
             return
         commands, self.pending = self.pending, []
         encoder = self._device.create_command_encoder()
         for kind, run in groupby(commands, type):
-            if kind is Copy:
+            if kind is CopyCommand:
                 for copy in run:
                     encoder.copy_buffer_to_buffer(*copy)
             else:
                 _encode(encoder.begin_compute_pass(), run)
         self._device.queue.submit([encoder.finish()])
 
-    def recorded(self, enqueue: Callable[[], None]) -> list[Launch | Copy]:
+    def recorded(self, enqueue: Callable[[], None]) -> list[DispatchCommand | CopyCommand]:
         """The commands that a function gives, which are not run. Call it inside `active`."""
         self.submit()
         self._recording = True
@@ -182,8 +183,8 @@ class Device:
         finally:
             self.pending, self._recording = [], False
 
-    def take(self, nbytes: int, usage: int = _ARRAY) -> Memory:
-        """Memory is pooled. The queue keeps the order, so what comes back can go out again at once."""
+    def take(self, nbytes: int, usage: int = _ARRAY) -> PooledBuffer:
+        """Take a buffer from the pool. The queue keeps the order, so one can be reused at once."""
         check_fits(nbytes, self.limits)
         with self.active():
             while self._returned:
@@ -196,9 +197,9 @@ class Device:
                 self.submit()
                 pooled -= (oldest := self._free.pop(0).buffer).size
                 oldest.destroy()  # though a cached bind group may still name it
-            return Memory(self._device.create_buffer(size=nbytes, usage=usage), next(self._serials))
+            return PooledBuffer(self._device.create_buffer(size=nbytes, usage=usage), next(self._serials))
 
-    def give(self, memory: Memory) -> None:
+    def give(self, memory: PooledBuffer) -> None:
         self._returned.append(memory)
 
     def upload(self, buffer: Any, offset: int, values: np.ndarray) -> None:
@@ -212,7 +213,7 @@ class Device:
         size = math.ceil(out.nbytes / 4) * 4
         with self.active():
             staging = self.take(size, _READBACK)
-            self.pending.append(Copy(buffer, offset, staging.buffer, 0, size))
+            self.pending.append(CopyCommand(buffer, offset, staging.buffer, 0, size))
             self.submit()
         with self._reporting():
             staging.buffer.map_sync(wgpu.MapMode.READ)
@@ -229,32 +230,26 @@ class Device:
             self._device.queue.on_submitted_work_done_sync()
 
     def pipeline(self, code: ComputePass) -> Pipeline:
-        """Compiles outside the lock, so that a loop runs on meanwhile."""
+        """Compile a pass, or find it compiled. It holds no lock meanwhile, so that a loop runs on."""
         with self._compiling:
             if found := self._pipelines.get(code.source):
                 return found
         entries = [
-            {
-                "binding": number,
-                "visibility": wgpu.ShaderStage.COMPUTE,
-                "buffer": _layout(each.kind, each.writes),
-            }
+            {"binding": number, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": _layout(each)}
             for number, each in enumerate(code.bindings)
         ]
         with self._reporting():
             layout = self._device.create_bind_group_layout(entries=entries)
+            module = self._device.create_shader_module(code=code.source)
             compiled = self._device.create_compute_pipeline(
                 layout=self._device.create_pipeline_layout(bind_group_layouts=[layout]),
-                compute={
-                    "module": self._device.create_shader_module(code=code.source),
-                    "entry_point": code.entry,
-                },
+                compute={"module": module, "entry_point": code.entry},
             )
         with self._compiling:
             return self._pipelines.setdefault(code.source, Pipeline(compiled, layout))
 
-    def bind_group(self, pipeline: Pipeline, memories: Sequence[Memory | None]) -> Any:
-        """None stands for the table of how far ahead a step is, which `ahead_offsets` picks from."""
+    def bind_group(self, pipeline: Pipeline, memories: Sequence[PooledBuffer | None]) -> Any:
+        """Bind buffers. None is the table of how many steps a launch is ahead of the uniforms' count."""
         resources = [
             {"buffer": each.buffer} if each else {"buffer": self._aheads, "size": 16} for each in memories
         ]
@@ -262,21 +257,43 @@ class Device:
         return self._device.create_bind_group(layout=pipeline.layout, entries=entries)
 
 
-def ahead_offsets(ahead: int) -> tuple[int, ...]:
-    return (ahead * _ALIGNMENT,)
-
-
-def _layout(kind: str, writes: bool) -> dict[str, object]:
-    if kind == "ahead":
+def _layout(binding: Binding) -> dict[str, object]:
+    if binding.kind == "ahead":
         return {"type": "uniform", "has_dynamic_offset": True}
-    return {"type": "storage" if writes else "read-only-storage"}
+    return {"type": "storage" if binding.writes else "read-only-storage"}
 
 
 def _encode(compute: Any, launches: Any) -> None:
-    """Straight to wgpu's C library: its Python methods would take a third of the time of a small step."""
+    """Encode launches through wgpu's C library, as its Python would take a third of a small step."""
     handle = compute._internal
     for pipeline, group, offsets, workgroups in launches:
         lib.wgpuComputePassEncoderSetPipeline(handle, pipeline._internal)
         lib.wgpuComputePassEncoderSetBindGroup(handle, 0, group._internal, len(offsets), offsets)
         lib.wgpuComputePassEncoderDispatchWorkgroups(handle, *workgroups)
     compute.end()
+
+
+class LoadedPass:
+    """A compiled pass, with the bind groups that it has been launched with."""
+
+    def __init__(self, device: WebGpuDevice, code: ComputePass) -> None:
+        self._device, self._code, self._pipeline = device, code, device.pipeline(code)
+        self._names = [each[:2] for each in code.bindings]
+        self._reads_step = any(each.kind == "ahead" for each in code.bindings)
+        self._groups: LRUCache[object, Any] = LRUCache(KEPT_BIND_GROUPS)
+
+    def launch(self, bound: Mapping[tuple[str, int], PooledBuffer], ahead: int = 0) -> None:
+        """Add a launch, on buffers named by a binding's kind and place. Call it inside `active`."""
+        memories = [None if name[0] == "ahead" else bound[name] for name in self._names]
+        if (key := tuple(each and each.serial for each in memories)) not in self._groups:
+            self._groups[key] = self._device.bind_group(self._pipeline, memories)
+        offsets = (ahead * _ALIGNMENT,) if self._reads_step else ()
+        self._device.pending.append(
+            DispatchCommand(self._pipeline.compiled, self._groups[key], offsets, self._code.workgroups)
+        )
+
+
+def run_once(device: WebGpuDevice, code: ComputePass, *buffers: PooledBuffer) -> None:
+    loaded = LoadedPass(device, code)
+    with device.active():
+        loaded.launch({("buffer", place): memory for place, memory in enumerate(buffers)})

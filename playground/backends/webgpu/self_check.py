@@ -1,9 +1,9 @@
-"""Holds an adapter to the interpreter, on a little of everything that drivers are known to get wrong."""
+"""Checks an adapter against the interpreter, on a little of all that drivers are known to get wrong."""
 
 import numpy as np
 
 from playground.backends.backend import Backend
-from playground.backends.webgpu.device import Device
+from playground.backends.webgpu.device import WebGpuDevice
 from playground.backends.webgpu.runtime import WebGpuRuntime
 from playground.core.ir.builders import col, fft2, row
 from playground.core.ir.graph import Node, apply, as_node, make, stored
@@ -28,8 +28,8 @@ def _cases(a: Node) -> dict[str, Node]:
     }
 
 
-def fault(device: Device) -> str:
-    """What it gets wrong, if anything."""
+def fault(device: WebGpuDevice) -> str:
+    """Say what the adapter gets wrong, or return "" if nothing."""
     backend, a = Backend(WebGpuRuntime(GRID, device)), stored("a")
     cases, values = _cases(a), np.random.default_rng(0).random(GRID, np.float32)
     program = backend.single_use(list(cases.values()))

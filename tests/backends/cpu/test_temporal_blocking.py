@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground import Simulation
-from playground.backends.cpu import temporal_blocking, workers
+from playground import Simulation, worker
+from playground.backends.cpu import pieces
 from playground.errors import DivergedError
 from tests.core.language.texts import preset
 
@@ -28,17 +28,20 @@ def test_each_row_takes_each_step_once_and_shares_never_meet(grid, blocking, mos
     (steps, reach), rows = blocking, grid[0]
     old, spare, new = levels = np.full((3, rows), -1)  # the step that each array's rows are of
     old[:] = 0
-    turns = {
-        temporal_blocking.OLD_TO_SPARE: (0, 1),
-        temporal_blocking.SPARE_TO_NEW: (1, 2),
-        temporal_blocking.NEW_TO_SPARE: (2, 1),
+    routes = {
+        pieces.OLD_TO_SPARE: (0, 1),
+        pieces.SPARE_TO_NEW: (1, 2),
+        pieces.NEW_TO_SPARE: (2, 1),
     }
     worked = 0
-    for sweep in temporal_blocking.sweeps(grid, steps, reach, most_rows):
-        touched, written = np.zeros((2, len(sweep), 3, rows), bool)
-        for share, moves in enumerate(sweep):
-            for (band, _), turn in moves:
-                (source, target), near = turns[turn], np.arange(band.start - reach, band.stop + reach) % rows
+    for phase in pieces.blocked_phases(grid, steps, reach, most_rows):
+        touched, written = np.zeros((2, len(phase), 3, rows), bool)
+        for share, items in enumerate(phase):
+            for (band, _), route in items:
+                (source, target), near = (
+                    routes[route],
+                    np.arange(band.start - reach, band.stop + reach) % rows,
+                )
                 (level,) = set(levels[source, near])
                 assert level >= 0 and 0 < band.stop - band.start <= most_rows
                 levels[target, band] = level + 1
@@ -61,7 +64,7 @@ def test_each_row_takes_each_step_once_and_shares_never_meet(grid, blocking, mos
     ],
 )
 def test_temporal_blocks_have_the_bits_of_single_steps(monkeypatch, step, shape):
-    monkeypatch.setattr(workers, "CORES", 3)
+    monkeypatch.setattr(worker, "CORES", 3)
     together, singly = (blocked(step, shape, a="uniform()", b="0.5 + 0.4 * sin(9 * r)") for _ in range(2))
     together.step(43)
     for _ in range(43):

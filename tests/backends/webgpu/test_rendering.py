@@ -80,9 +80,9 @@ def test_an_array_that_no_binding_holds_is_refused():
 
 def test_neither_the_renderer_nor_a_machine_with_no_card_loads_wgpu():
     program = (
-        "import sys, playground.core.codegen.wgsl.renderer, playground.backends.webgpu.adapters as adapters\n"
-        "adapters.may_have_gpu = lambda: False\n"
-        "try: adapters.describe_trusted()\n"
+        "import sys, playground.core.codegen.wgsl.renderer, playground.backends as backends\n"
+        "backends.may_have_gpu = lambda: False\n"
+        "try: backends.describe_webgpu()\n"
         "except RuntimeError: print('wgpu' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from playground import Simulation, backends
 from playground.analysis.prints import Zoom
 from playground.backends.backend import Backend
-from playground.backends.webgpu import adapters, device, self_check
-from playground.backends.webgpu.memory import DeviceArray
+from playground.backends.webgpu import device, self_check
+from playground.backends.webgpu.memory import WebGpuArray
 from playground.backends.webgpu.runtime import WebGpuRuntime
 from playground.core.codegen.wgsl.target import GUARANTEED
 from playground.core.ir.builders import fft2
@@ -37,7 +37,7 @@ def limited(monkeypatch):
     """Has the back end open a device of its own, with the guaranteed limits or lower ones."""
 
     def open_device(**limits):
-        opened = device.Device(device.best_adapter(), guaranteed=True)
+        opened = device.WebGpuDevice(device.best_adapter(), guaranteed=True)
         opened.limits = replace(GUARANTEED, **limits)
         monkeypatch.setattr(device, "current", lambda: opened)
         return opened
@@ -121,11 +121,11 @@ def test_the_guard_sees_a_nan_that_a_compiler_might_drop(spoilt):
 
 def test_an_array_that_dies_in_a_cycle_leaves_its_memory_fit_to_use_again():
     opened, content = device.current(), bytes(range(244))
-    cycle = [DeviceArray.holding(opened, content)]
+    cycle = [WebGpuArray.holding(opened, content)]
     cycle.append(cycle)
     del cycle
     gc.collect()
-    assert np.asarray(DeviceArray.holding(opened, content)).tobytes() == content
+    assert np.asarray(WebGpuArray.holding(opened, content)).tobytes() == content
 
 
 def test_a_pane_is_given_only_what_it_shows():
@@ -149,8 +149,8 @@ def no_cuda(monkeypatch, tmp_path):
     def refuse():
         raise BackendError("there is no CUDA")
 
-    monkeypatch.setattr(backends, "describe_gpu", refuse)
-    monkeypatch.setattr(adapters, "may_have_gpu", lambda: True)
+    monkeypatch.setattr(backends, "describe_cuda", refuse)
+    monkeypatch.setattr(backends, "may_have_gpu", lambda: True)
     monkeypatch.setenv("PLAYGROUND_CACHE", str(tmp_path))
 
 

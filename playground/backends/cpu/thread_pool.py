@@ -1,4 +1,4 @@
-"""The threads that share a step's sweeps, and the choice of how many to use."""
+"""The pool of threads that share a job's phases, and the choice of how many to use."""
 
 import ctypes
 import math
@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.backends.cpu import sweeps, workers
+from playground import worker
+from playground.backends.cpu import phases
 
-_TRIAL = 4  # rounds
-_BETWEEN_TRIALS = 150  # times its own length, before a slower way to run a round is tried again
-_PATIENCE = 1.0  # seconds for a team's threads to end
+_TRIAL = 4  # rounds for which a count of threads is tried
+_BETWEEN_TRIALS = 150  # a slower count of threads is tried again after so many times its round's length
+_PATIENCE = 1.0  # seconds for a pool's threads to end
 
 # CPython's own locks, which machine code can wait for on any system.
 _ALLOCATE_LOCK = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
@@ -26,11 +27,11 @@ _RELEASE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock
 _FREE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 
-class Sweep(NamedTuple):
-    address: int  # of its words, as `sweeps.py` lays them out
-    in_python: Callable[
-        [int, int, int, int], None
-    ]  # makes a call: of a thread, member and move, at an address
+class Phase(NamedTuple):
+    """A phase as the pool sees it. A job is a list of these."""
+
+    address: int  # of its words, as `phases.py` lays them out
+    in_python: Callable[[int, int, int, int], None]  # takes the thread, member, item and call's address
 
 
 class Rounds:
@@ -41,7 +42,7 @@ class Rounds:
 
     @property
     def done(self) -> int:
-        return int(self.words[sweeps.DONE])
+        return int(self.words[phases.DONE])
 
 
 def address_of(function: Any) -> int:
@@ -60,108 +61,107 @@ def _free(lock: int) -> None:
     _FREE_LOCK(lock)
 
 
-class _Team:
-    """Threads that help with sweeps. They run machine code, wait a moment for the next sweep, and then sleep.
+class _ThreadPool:
+    """Threads that help with phases. They run machine code, wait a moment for the next phase, and then sleep.
 
     They are not a `Worker`'s, as Python would wait for those at exit before anything could stop them.
     """
 
     def __init__(self, size: int) -> None:
-        self.size, self.turn = size, threading.Lock()
-        self.job: Sequence[Sweep] = ()
+        self.size, self.in_use = size, threading.Lock()
+        self.job: Sequence[Phase] = ()
         self.rounds = Rounds()
         self.errors: list[Exception] = []
-        self._words = words = np.zeros(sweeps.ASLEEP + 2 * size, np.int64)
-        words[sweeps.ACQUIRE] = address_of(ctypes.pythonapi.PyThread_acquire_lock_timed)
-        words[sweeps.RELEASE] = address_of(ctypes.pythonapi.PyThread_release_lock)
-        words[sweeps.ASLEEP + 1 :: 2] = [_held_lock() for _ in range(size)]
+        self._words = words = np.zeros(phases.ASLEEP + 2 * size, np.int64)
+        words[phases.ACQUIRE] = address_of(ctypes.pythonapi.PyThread_acquire_lock_timed)
+        words[phases.RELEASE] = address_of(ctypes.pythonapi.PyThread_release_lock)
+        words[phases.ASLEEP + 1 :: 2] = [_held_lock() for _ in range(size)]
         self.address = words.ctypes.data
         self._threads = [
             threading.Thread(target=self._follow, args=[number], name=f"playground-cpu-{number}", daemon=True)
             for number in range(1, size)
         ]
-        sweeps.stop.compile("int64, int64")  # now, since it may be called in the middle of another compile
+        phases.stop.compile("int64, int64")  # now, since it may be called in the middle of another compile
         for thread in self._threads:
             thread.start()
 
     def _follow(self, thread: int) -> None:
-        cursor = np.zeros(sweeps.CURSOR_WORDS, np.int64)
+        cursor = np.zeros(phases.CURSOR_WORDS, np.int64)
         address = cursor.ctypes.data
-        sweeps.set_float_mode(sweeps.FLUSHING)
+        phases.set_float_mode(phases.FLUSHING)
         with np.errstate(all="ignore"):
-            while sweeps.follow(self.address, address, thread):
+            while phases.follow(self.address, address, thread):
                 try:
                     _call_python(self.job, cursor, thread)
                 except Exception as error:
                     self.errors.append(error)
-                    self.rounds.words[sweeps.WANTED] = 0
+                    self.rounds.words[phases.WANTED] = 0
 
     def stop(self) -> None:
         """Ends the threads. One that ran on at exit would crash when its code is unloaded."""
-        idle, deadline = self.turn.acquire(blocking=False), time.monotonic() + _PATIENCE
-        sweeps.stop(self.address, self.size)
+        idle, deadline = self.in_use.acquire(blocking=False), time.monotonic() + _PATIENCE
+        phases.stop(self.address, self.size)
         for thread in self._threads:
             if thread is not threading.current_thread():
                 thread.join(max(0, deadline - time.monotonic()))
         if idle and not any(thread.is_alive() for thread in self._threads):
-            for lock in self._words[sweeps.ASLEEP + 1 :: 2].tolist():
+            for lock in self._words[phases.ASLEEP + 1 :: 2].tolist():
                 _free(lock)
 
 
 class _Lease:
-    """Owns a team, and stops it when no plan holds the lease any longer, or at exit."""
+    """Owns a pool, and stops it when no plan holds the lease any longer, or at exit."""
 
     def __init__(self, size: int) -> None:
-        self.team = _Team(size)
-        weakref.finalize(self, self.team.stop)
+        self.pool = _ThreadPool(size)
+        weakref.finalize(self, self.pool.stop)
 
 
 _leases: weakref.WeakValueDictionary[tuple[int, int], _Lease] = weakref.WeakValueDictionary()
 
 
 def _lease() -> _Lease:
-    """The one that all plans share. Each process has its own, as threads do not survive a fork."""
-    key = os.getpid(), workers.CORES
-    return _leases.get(key) or _leases.setdefault(key, _Lease(workers.CORES))
+    """The lease that all plans share. Each process has its own, as threads do not survive a fork."""
+    key = os.getpid(), worker.CORES
+    return _leases.get(key) or _leases.setdefault(key, _Lease(worker.CORES))
 
 
-def _call_python(job: Sequence[Sweep], cursor: np.ndarray, thread: int) -> None:
-    address, member, move, following, *_ = cursor.tolist()
-    sweep = next(each for each in job if each.address == address)
-    sweep.in_python(thread, member, move, following - sweeps.CALL_BYTES)
+def _call_python(job: Sequence[Phase], cursor: np.ndarray, thread: int) -> None:
+    address, member, item, following, *_ = cursor.tolist()
+    phase = next(each for each in job if each.address == address)
+    phase.in_python(thread, member, item, following - phases.CALL_BYTES)
 
 
-def run(job: Sequence[Sweep], rounds: Rounds, threads: int) -> None:
-    """While the team is at another thread's job, this one does its own alone."""
+def run(job: Sequence[Phase], rounds: Rounds, threads: int) -> None:
+    """Run a job on this thread and the pool's, or alone while the pool is busy with another thread's."""
     lease = _lease() if threads > 1 else None
-    team = lease.team if lease else None
-    if not (team and team.turn.acquire(blocking=False)):
+    pool = lease.pool if lease else None
+    if not (pool and pool.in_use.acquire(blocking=False)):
         return _lead(job, rounds, 0, 1)
     try:
-        team.job, team.rounds, team.errors = job, rounds, []
-        _lead(job, rounds, team.address, min(threads, team.size))
-        for error in team.errors:
+        pool.job, pool.rounds, pool.errors = job, rounds, []
+        _lead(job, rounds, pool.address, min(threads, pool.size))
+        for error in pool.errors:
             raise error
     finally:
-        sweeps.close(team.address)  # after Ctrl-C too, the others must be done before the buffers can go
-        team.job = ()
-        team.turn.release()
+        phases.close(pool.address)  # after Ctrl-C too, the others must be done before the buffers can go
+        pool.job = ()
+        pool.in_use.release()
 
 
-def _lead(job: Sequence[Sweep], rounds: Rounds, team: int, threads: int) -> None:
-    words = np.array([*[0] * sweeps.CURSOR_WORDS, *(sweep.address for sweep in job)], np.int64)
-    cursor, mode = words.ctypes.data, sweeps.set_float_mode(sweeps.FLUSHING)
+def _lead(job: Sequence[Phase], rounds: Rounds, pool: int, threads: int) -> None:
+    words = np.array([*[0] * phases.CURSOR_WORDS, *(phase.address for phase in job)], np.int64)
+    cursor, mode = words.ctypes.data, phases.set_float_mode(phases.FLUSHING)
+    addresses = cursor + 8 * phases.CURSOR_WORDS
     try:
-        while sweeps.lead(
-            team, cursor, cursor + 8 * sweeps.CURSOR_WORDS, len(job), rounds.words.ctypes.data, threads
-        ):
+        while phases.lead(pool, cursor, addresses, len(job), rounds.words.ctypes.data, threads):
             with np.errstate(all="ignore"):  # the fields are checked; a NaN in an unused branch is no fault
-                _call_python(job, words[: sweeps.CURSOR_WORDS], 0)
+                _call_python(job, words[: phases.CURSOR_WORDS], 0)
     finally:
-        sweeps.set_float_mode(mode)
+        phases.set_float_mode(mode)
 
 
-class Threading:
+class ThreadCountTuner:
     """Runs one plan's jobs on as many threads as has lately made its rounds quickest.
 
     On a small grid or a busy machine one is best, and a few where calls go through Python. A count is judged
@@ -173,9 +173,9 @@ class Threading:
         self._since_trial = dict(self._seconds)
         self._threads, self._taken, self._age = most, 0.0, 0.0
         self._rounds: list[float] = []
-        self._lease: _Lease | None = None  # keeps the team for as long as the plan lives
+        self._lease: _Lease | None = None  # keeps the pool for as long as the plan lives
 
-    def run(self, job: Sequence[Sweep], rounds: Rounds) -> None:
+    def run(self, job: Sequence[Phase], rounds: Rounds) -> None:
         if self._threads > 1:
             self._lease = _lease()
         began = time.perf_counter()
@@ -183,12 +183,12 @@ class Threading:
         self._taken += (time.perf_counter() - began) / max(1, rounds.done)
 
     def end_round(self) -> None:
+        """Note the round's time, and at the end of a trial choose the next count of threads."""
         seconds, since = self._seconds, self._since_trial
         self._rounds.append(self._taken)
         self._taken = 0.0
-        lost = len(self._rounds) > 1 and min(self._rounds) > 2 * min(
-            filter(None, seconds.values()), default=math.inf
-        )
+        best = min(filter(None, seconds.values()), default=math.inf)
+        lost = len(self._rounds) > 1 and min(self._rounds) > 2 * best
         if len(self._rounds) < _TRIAL and not (lost and self._threads < max(seconds)):
             return
         seconds[self._threads], spent, self._rounds = min(self._rounds), sum(self._rounds), []

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llvmlite import ir
 
-from playground import Simulation
-from playground.backends.cpu import fft, intrinsics, library, sweeps, team, workers
+from playground import Simulation, worker
+from playground.backends.cpu import fft, jit, operations, phases, pieces, thread_pool
 from playground.core.ir.ops import Op
 from tests.core.language.texts import preset
 from tests.timeline.test_recovery import until
@@ -23,7 +23,7 @@ from tests.timeline.test_recovery import until
 
 @given(st.integers(8, 16384), st.integers(8, 16384))
 def test_bands_cover_the_rows_and_none_is_too_thin_for_the_vector_fft(rows, cols):
-    bands = workers.row_bands((rows, cols))
+    bands = pieces.row_bands((rows, cols))
     assert [row for band in bands for row in range(rows)[band]] == list(range(rows))
     assert min(band.stop - band.start for band in bands) >= fft.FEWEST_LINES
 
@@ -36,19 +36,19 @@ def test_jobs_take_the_quickest_count_of_threads_and_notice_a_change(monkeypatch
         machine.threads.append(threads)
         machine.now += 1 if threads == machine.quickest else 1.5
 
-    monkeypatch.setattr(team, "run", run)
-    monkeypatch.setattr(team, "_lease", lambda: None)
-    monkeypatch.setattr(team, "time", SimpleNamespace(perf_counter=lambda: machine.now))
-    chooser = team.Threading(16)
+    monkeypatch.setattr(thread_pool, "run", run)
+    monkeypatch.setattr(thread_pool, "_lease", lambda: None)
+    monkeypatch.setattr(thread_pool, "time", SimpleNamespace(perf_counter=lambda: machine.now))
+    chooser = thread_pool.ThreadCountTuner(16)
     for machine.quickest in (first, later):
         for _ in range(600):
-            chooser.run([], team.Rounds())
+            chooser.run([], thread_pool.Rounds())
             chooser.end_round()
         assert machine.threads[-200:].count(machine.quickest) >= 184
 
 
-def test_a_fault_in_any_thread_is_raised_and_the_team_works_on(monkeypatch):
-    monkeypatch.setattr(workers, "CORES", 3)
+def test_a_fault_in_any_thread_is_raised_and_the_pool_works_on(monkeypatch):
+    monkeypatch.setattr(worker, "CORES", 3)
     sim = Simulation.from_text(preset("a = roll(a, 1, axis=0)", a="row"), (512, 300), backend="cpu")
 
     def fail(site, *arrays, out):
@@ -56,40 +56,40 @@ def test_a_fault_in_any_thread_is_raised_and_the_team_works_on(monkeypatch):
             raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setitem(library._FUNCTIONS, Op.ROLL, fail)
+        patch.setitem(operations._FUNCTIONS, Op.ROLL, fail)
         with pytest.raises(MemoryError):
             sim.step(5)
     sim.step(40)
     np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), 40))
 
 
-def test_the_leader_sleeps_until_the_last_thread_leaves_the_sweep(monkeypatch):
+def test_the_leader_sleeps_until_the_last_thread_leaves_the_phase(monkeypatch):
     """It asks to be woken, where a timed nap would last 15.6 ms on Windows."""
-    monkeypatch.setattr(workers, "CORES", 3)
+    monkeypatch.setattr(worker, "CORES", 3)
     sim = Simulation.from_text(preset("a = roll(a, 1, axis=0)", a="row"), (512, 300), backend="cpu")
-    lease, leader, helped = team._lease(), threading.current_thread(), threading.Event()
-    words, roll = lease.team._words, library._FUNCTIONS[Op.ROLL]
+    lease, leader, helped = thread_pool._lease(), threading.current_thread(), threading.Event()
+    words, roll = lease.pool._words, operations._FUNCTIONS[Op.ROLL]
 
     def slowly(*arguments, **options):
         if threading.current_thread() is not leader:
             helped.set()
-            until(lambda: words[sweeps.ASLEEP])
-        elif words[sweeps.OPEN]:
+            until(lambda: words[phases.ASLEEP])
+        elif words[phases.OPEN]:
             helped.wait(0.05)
         roll(*arguments, **options)
 
-    monkeypatch.setitem(library._FUNCTIONS, Op.ROLL, slowly)
+    monkeypatch.setitem(operations._FUNCTIONS, Op.ROLL, slowly)
     until(lambda: sim.step() is None and helped.is_set())
-    assert not words[sweeps.ASLEEP]
+    assert not words[phases.ASLEEP]
     np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), sim.steps))
 
 
-def test_the_team_ends_with_the_last_loop_that_used_it(monkeypatch):
-    monkeypatch.setattr(workers, "CORES", 5)  # a size that no other test's loop has
+def test_the_pool_ends_with_the_last_loop_that_used_it(monkeypatch):
+    monkeypatch.setattr(worker, "CORES", 5)  # a size that no other test's loop has
     sims = [Simulation.from_text(preset("a = a + 1"), (512, 300), backend="cpu") for _ in range(2)]
     for index in range(2):
         sims[index].step(2)
-    threads = team._lease().team._threads
+    threads = thread_pool._lease().pool._threads
     for alive in (True, False):
         sims.pop()
         gc.collect()
@@ -112,8 +112,8 @@ def test_a_spin_pauses_on_each_processor(triple, instruction):
     module.triple = triple
     function = ir.Function(module, ir.FunctionType(word, [word]), "spin")
     code = ir.IRBuilder(function.append_basic_block())
-    intrinsics.pause._defn(None)[1](None, code, None, ())
-    code.ret(intrinsics.exchange_float_mode._defn(None, numba.int64)[1](None, code, None, function.args))
+    jit.pause._defn(None)[1](None, code, None, ())
+    code.ret(jit.exchange_float_mode._defn(None, numba.int64)[1](None, code, None, function.args))
     try:
         target = llvm.Target.from_triple(triple)
     except RuntimeError:

@@ -1,0 +1,369 @@
+"""Runs plans on any runtime: once as a `Program`, or step after step as a `Loop` or a `BatchLoop`.
+
+The uniforms are a small array that every kernel gets: the NaN flag, the seed, the step, and the numbers
+that follow from the parameters. A replay is a run of launches that a runtime may record and repeat.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from playground.backends.runtime import Array, Runtime
+from playground.core.ir.graph import Node, leaves, reads_step
+from playground.core.ir.interpreter import interpret
+from playground.core.ir.meanings import BatchMember, Environment
+from playground.core.ir.ops import Op
+from playground.core.schedule.plan import (
+    FAILED,
+    HEADER_WORDS,
+    SEED_HIGH,
+    SEED_LOW,
+    STEP,
+    STEP_HIGH,
+    Buffer,
+    Plan,
+    Stage,
+)
+
+REPLAYED_KERNELS = 256  # enough that the gaps between replays vanish, few enough to record in a blink
+BLOCK_SAMPLES = 4096  # that a sampler holds before they must be read
+_REPLAYED_SAMPLES = 128  # at most, in one replay
+
+
+class _ChangeTracker:
+    """Tells whether the seed, or any of some parameters and arrays, has changed since `update`.
+
+    Outside a loop's own steps an array is never changed, only replaced, so its identity is enough.
+    """
+
+    def __init__(self, sources: Sequence[Node]) -> None:
+        self._params = [node.attr for node in sources if node.op is Op.PARAM]
+        self._inputs = [node for node in sources if node.op is Op.INPUT]
+        self._seen: object = None
+        self._kept: object = None  # keeps them alive, so that their ids are not reused
+
+    def is_stale(self, env: Environment) -> bool:
+        return self._seen != self._key(env)
+
+    def update(self, env: Environment) -> None:
+        self._seen = self._key(env)
+        self._kept = env.members, [env.arrays[node] for node in self._inputs]
+
+    def forget(self) -> None:
+        self._seen = None
+
+    def _key(self, env: Environment) -> object:
+        numbers = [repr(env.params[name]) for name in self._params]  # repr tells 0.0 from -0.0
+        return env.seed, id(env.members), numbers, [id(env.arrays[node]) for node in self._inputs]
+
+
+class LoadedPlan:
+    """A plan with its kernels loaded and its own buffers allocated."""
+
+    def __init__(self, runtime: Runtime, plan: Plan, extra_bytes: int = 0) -> None:
+        self.runtime, self.plan = runtime, plan
+        passing = {place for stage in (*plan.setup, plan.prologue) for place in stage.scratch}
+        own = set(range(len(plan.buffers))) - {*plan.inputs.values(), *plan.outputs, *passing}
+        self.nbytes = sum(plan.buffers[place].nbytes for place in own)
+        runtime.check_room(self.nbytes + extra_bytes)
+        self._launchers, self._warm = runtime.load(plan), False
+        self._buffers: list[Any] = [
+            runtime.allocate(buffer) if place in own else None for place, buffer in enumerate(plan.buffers)
+        ]
+        for node, place in plan.constants.items():
+            runtime.write(self._buffers[place], node.attr.array(plan.grid))
+        self._uniforms = runtime.allocate(Buffer((plan.members or 1, plan.uniform_words)))
+        self._numbers = _ChangeTracker(leaves(plan.uniforms))
+        self._known: dict[int, tuple[BatchMember, np.ndarray]] = {}  # each member's uniforms, by its id
+        self._stages = {stage: _ChangeTracker(stage.leaves) for stage in (*plan.setup, plan.prologue)}
+        self._step_high = 0  # true if the high word of the uniforms' step may be other than 0
+        self._reads_step = any(reads_step(node) for each in plan.dispatches for node in each.kernel.work)
+
+    def warm_up(self) -> None:
+        if not self._warm:
+            self.runtime.warm_up(self._launchers)
+            self._warm = True
+
+    def _bind(self, env: Environment) -> list[Any]:
+        """Bring the uniforms and hoisted values up to date, and return all the buffers."""
+        buffers = list(self._buffers)
+        for node, place in self.plan.inputs.items():
+            buffers[place] = env.arrays[node]
+        if self._numbers.is_stale(env):
+            members = env.members if self.plan.members else [BatchMember(env.params, env.seed)]
+            self._known = {
+                id(each): self._known.get(id(each)) or (each, self._uniform_values(each)) for each in members
+            }
+            self.runtime.write(self._uniforms, np.vstack([self._known[id(each)][1] for each in members]))
+            self._numbers.update(env)
+            self._step_high = 0
+        self._set_step(env.step)
+        for stage, tracker in self._stages.items():
+            if stage.dispatches and tracker.is_stale(env):
+                tracker.forget()  # in case it is interrupted
+                self._launch(stage, self._with_allocated(buffers, stage.scratch))
+                tracker.update(env)
+        return buffers
+
+    def _uniform_values(self, member: BatchMember) -> np.ndarray:
+        header = np.zeros(HEADER_WORDS, np.uint32)
+        header[SEED_HIGH], header[SEED_LOW] = divmod(member.seed, 2**32)
+        numbers = interpret(
+            list(self.plan.uniforms), self.plan.grid, Environment(params=member.params), np.float32
+        )
+        words = np.hstack([header.view(np.float32), *map(self._words, numbers)])
+        return np.pad(words, (0, self.plan.uniform_words - len(words)))[None]
+
+    def _words(self, number: np.ndarray) -> np.ndarray:
+        if number.dtype == np.float64 and self.runtime.target.pairs_doubles:
+            with np.errstate(all="ignore"):
+                large = number.astype(np.float32)
+                number = np.hstack([large, (number - large).astype(np.float32)])
+        return number.view(np.float32).ravel()
+
+    def _with_allocated(self, buffers: list[Any], places: Sequence[int]) -> list[Any]:
+        filled = list(buffers)
+        for place in places:
+            filled[place] = self.runtime.allocate(self.plan.buffers[place])
+        return filled
+
+    def _set_step(self, step: int) -> None:
+        if self._reads_step:
+            high, low = divmod(step, 2**32)
+            self.runtime.set_word(self._uniforms, STEP, low)
+            if high or self._step_high or low >= 2**31:  # near the end, the steps themselves may carry
+                self.runtime.set_word(self._uniforms, STEP_HIGH, high)
+                self._step_high = high or low >= 2**31
+
+    def _launch(self, stage: Stage, buffers: list[Any], ahead: int = 0) -> None:
+        for dispatch in stage.dispatches:
+            self._launchers[dispatch](self._uniforms, ahead, *[buffers[place] for place in dispatch.buffers])
+
+    def first_failure(self) -> int | None:
+        """Wait for the work. Returns the first guarded result that was not finite since the last call."""
+        failed = int(self.failures()[0])
+        return len(self.plan.guards) - failed if failed else None
+
+    def failures(self) -> np.ndarray:
+        """Wait for the work, and read and clear each member's NaN flag."""
+        flags = np.asarray(self._uniforms).view(np.uint32)[:, FAILED].copy()
+        if flags.any():
+            self.runtime.set_word(self._uniforms, FAILED, 0)
+        return flags
+
+
+class Program(LoadedPlan):
+    """Computes some values, as often as it is asked."""
+
+    def run(self, env: Environment) -> list[Array]:
+        """Compute the values, into new arrays that the caller may keep."""
+        with self.runtime.active():
+            buffers = self._with_allocated(self._bind(env), self.plan.outputs)
+            self._launch(self.plan.main, buffers)
+        return [buffers[place] for place in self.plan.outputs]
+
+
+class Sampler(LoadedPlan):
+    """Computes some numbers every few steps, and keeps them on the back end until a block is read.
+
+    A loop launches it among its own kernels, so a sample costs the host nothing and the step no wait.
+    """
+
+    def __init__(self, runtime: Runtime, plan: Plan, every: int) -> None:
+        super().__init__(runtime, plan)
+        self.every, self._width = every, len(plan.outputs)
+        # A replay always writes the same places, from which its samples are copied into the block.
+        self._latest = runtime.allocate(Buffer((_REPLAYED_SAMPLES, self._width)))
+        self._block = runtime.allocate(Buffer((BLOCK_SAMPLES, self._width)))
+        self._bound: list[Any] = []
+        self._steps: list[int] = []  # of the samples in the block
+        self._origin = 0
+
+    def start_at(self, step: int) -> None:
+        """Take samples at multiples of `every` steps after this one."""
+        self._origin = step
+
+    def room(self) -> int:
+        """Steps that can surely be taken before the block must be read."""
+        return (BLOCK_SAMPLES - len(self._steps)) * self.every
+
+    def read(self) -> tuple[list[int], np.ndarray]:
+        """Empty the block. Returns the steps, and a row of values for each."""
+        steps, self._steps = self._steps, []
+        return steps, np.array(self._rows(self._block, 0, len(steps)))
+
+    def steps_to_sample(self, step: int) -> int:
+        """The number of steps from this one to the next that is sampled."""
+        return self.every - (step - self._origin) % self.every
+
+    def next_replay(self, step: int, most: int) -> tuple[int, int]:
+        """The steps of the replay that starts here, and those between its samples, or 0 if it has none."""
+        until = self.steps_to_sample(step)
+        if until == self.every <= most:
+            return self.every << min(most // self.every, _REPLAYED_SAMPLES).bit_length() - 1, self.every
+        steps = 1 << min(most, until).bit_length() - 1
+        return steps, steps if steps == until else 0
+
+    def bind(self, env: Environment, step: int) -> list[Any]:
+        """Prepare for a replay whose first sample is of this step. Returns the arrays that it will use."""
+        self._bound = self._bind(replace(env, step=step))
+        return self._bound
+
+    def launch(self, fields: Mapping[Node, Array], sample: int, ahead: int) -> None:
+        buffers = list(self._bound)
+        for node in fields.keys() & self.plan.inputs.keys():
+            buffers[self.plan.inputs[node]] = fields[node]
+        for index, place in enumerate(self.plan.outputs):
+            offset = 4 * (sample * self._width + index)
+            buffers[place] = self.runtime.view(self._latest, offset, Buffer((1, 1)))
+        self._launch(self.plan.main, buffers, ahead)
+
+    def collect(self, steps: range) -> None:
+        """Copy into the block the samples that a replay has just taken, of these steps."""
+        kept = self._rows(self._block, len(self._steps), len(steps))
+        self.runtime.write(kept, self._rows(self._latest, 0, len(steps)))
+        self._steps += steps
+
+    def sample_now(self, env: Environment) -> None:
+        """Samples the fields as they are, outside any replay."""
+        self.bind(env, env.step)
+        self.launch({}, 0, 0)
+        self.collect(range(env.step, env.step + 1))
+
+    def discard_after(self, step: int) -> None:
+        """Forgets the samples of steps that were undone."""
+        self._steps = [each for each in self._steps if each <= step]
+
+    def _rows(self, array: Array, first: int, count: int) -> Array:
+        return self.runtime.view(array, 4 * first * self._width, Buffer((count, self._width)))
+
+
+class _StepPlan(LoadedPlan):
+    """A loaded plan whose results replace its fields."""
+
+    def enqueue(self, env: Environment, count: int, sampler: Sampler | None = None) -> None:
+        """Launch steps, as replays of only a few different lengths, with no look at the NaN flag."""
+        plan, buffers, done = self.plan, self._bind(env), 0
+        longest = max(2, REPLAYED_KERNELS // max(1, len(plan.main.dispatches)))
+        while done < count and (plan.main.dispatches or sampler):
+            first, most = env.step + done, min(count - done, longest)
+            steps, every = sampler.next_replay(first, most) if sampler else (1 << most.bit_length() - 1, 0)
+            if done:
+                self._set_step(first)
+            sampled = sampler.bind(env, first + every) if sampler and every else []
+            launches = partial(self._steps, buffers, steps, every, sampler)
+            key = steps, every, every and sampler
+            self.runtime.replay(key, [self._uniforms, *buffers, *sampled], launches)
+            if sampler and every:
+                sampler.collect(range(first + every, first + steps + 1, every))
+            buffers, done = self._swapped(buffers) if self._swaps(steps, every) else buffers, done + steps
+        self._store_fields(env, buffers, env.step + count)
+
+    def _store_fields(self, env: Environment, buffers: list[Any], step: int) -> None:
+        """Give `env` the fields and the step count that the steps have reached."""
+        plan, borrowed = self.plan, set(self.plan.inputs.values())
+        self._buffers = [None if place in borrowed else array for place, array in enumerate(buffers)]
+        env.arrays = {**env.arrays, **self._fields(buffers)}
+        env.step = step
+        if plan.prologue.dispatches:
+            self._stages[plan.prologue].update(env)  # the last step has done its work
+
+    def _steps(self, buffers: list[Any], count: int, every: int, sampler: Sampler | None) -> None:
+        for first in range(0, count, every or count):
+            for stage, ahead in self._passes(every or count):
+                self._launch(stage, buffers, first + ahead)
+                buffers = self._swapped(buffers)
+            if sampler and every:
+                sampler.launch(self._fields(buffers), first // every, first)
+
+    def _passes(self, count: int) -> list[tuple[Stage, int]]:
+        """The stages that take `count` steps, with the step that each starts at. Temporal blocks go first."""
+        if not (block := self.plan.temporal_block):
+            return [(self.plan.main, ahead) for ahead in range(count)]
+        blocked = count - count % block.steps
+        blocks = [(Stage((block.dispatch,)), ahead) for ahead in range(0, blocked, block.steps)]
+        return blocks + [(self.plan.main, ahead) for ahead in range(blocked, count)]
+
+    def _swaps(self, count: int, every: int) -> bool:
+        """Whether a replay leaves the buffers swapped."""
+        stretches, length = (count // every, every) if every else (1, count)
+        stride = self.plan.temporal_block.steps if self.plan.temporal_block else 1
+        return bool(stretches * sum(divmod(length, stride)) % 2)
+
+    def _fields(self, buffers: list[Any]) -> dict[Node, Array]:
+        return {field: buffers[self.plan.inputs[field]] for field in self.plan.fields}
+
+    def _swapped(self, buffers: list[Any]) -> list[Any]:
+        swapped = list(buffers)
+        for first, second in self.plan.swaps:
+            swapped[first], swapped[second] = buffers[second], buffers[first]
+        return swapped
+
+
+class BatchLoop(_StepPlan):
+    """Steps a batch. Nothing is undone: a member that diverges is flagged, and spoils no other."""
+
+    def advance(self, env: Environment, count: int) -> np.ndarray:
+        """Take steps. Returns, for each member, whether any of them left a field not finite."""
+        limit, failed = self.runtime.steps_at_once(self.plan.members), np.zeros(self.plan.members, bool)
+        with self.runtime.active():
+            for done in range(0, count, limit):
+                self.enqueue(env, min(limit, count - done))
+                failed |= self.failures() > 0
+        return failed
+
+
+class Loop(_StepPlan):
+    """Steps one loop, and undoes any step that leaves a field not finite."""
+
+    def __init__(self, runtime: Runtime, plan: Plan) -> None:
+        fields = {field: plan.buffers[plan.inputs[field]] for field in plan.fields}
+        super().__init__(runtime, plan, extra_bytes=sum(buffer.nbytes for buffer in fields.values()))
+        # A single step that overwrites no field is undone by not swapping its buffers.
+        overwrites = runtime.target.in_place or runtime.steps_at_once() > 1
+        self._checkpoints = {
+            field: runtime.allocate(buffer) for field, buffer in fields.items() if overwrites
+        }
+        self.nbytes += sum(array.nbytes for array in self._checkpoints.values())
+
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
+        limit = self.runtime.steps_at_once()
+        with self.runtime.active():
+            while count:
+                batch = min(count, limit)
+                failed = self._attempt(env, batch, sampler)
+                if failed is None:
+                    count -= batch
+                elif batch == 1:
+                    return self.plan.fields[failed]
+                else:  # the flag says only that some step failed, so close in on it by halves
+                    limit = batch // 2
+        return None
+
+    def _attempt(self, env: Environment, count: int, sampler: Sampler | None) -> int | None:
+        """Take all these steps or none. Returns the index of the field that failed, if one did."""
+        arrays, step, buffers = env.arrays, env.step, self._buffers
+
+        def undo() -> None:
+            if sampler:
+                sampler.discard_after(step)
+            env.arrays, env.step, self._buffers = arrays, step, buffers
+            self._stages[self.plan.prologue].forget()
+            for field, saved in self._checkpoints.items():
+                self.runtime.write(arrays[field], saved)
+
+        for field, saved in self._checkpoints.items():
+            self.runtime.write(saved, arrays[field])
+        try:
+            self.enqueue(env, count, sampler)
+            if (failed := self.first_failure()) is None:
+                return None
+        except BaseException:  # Ctrl-C too
+            self._numbers.forget()  # which clears the flag
+            undo()
+            raise
+        undo()
+        return failed
