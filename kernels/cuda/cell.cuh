@@ -58,9 +58,8 @@ struct Guard {
 
 // What changes between replays of a captured graph. The preset's numbers follow it in memory.
 struct Uniforms {
-    unsigned failed, spare, step, step_high, seed_low, seed_high;
+    unsigned failed, step, seed_low, seed_high, epoch, padding;  // of the step and its epoch, the low words
 
-    INLINE long long count(unsigned ahead) const { return ((long long)step_high << 32 | step) + ahead; }
     template <class T>
     INLINE T number(int word) const { return *reinterpret_cast<const T*>(reinterpret_cast<const float*>(this + 1) + word); }
 };

@@ -36,13 +36,6 @@ fn wide_floor(a: vec2f) -> vec2f {
     return two_sum(floor(a.x), select(0.0, floor(a.y), floor(a.x) == a.x));
 }
 
-// The step count, from its two words.
-fn wide_count(high: u32, first: u32, ahead: u32) -> vec2f {
-    let low = first + ahead;
-    let laps = exact(f32(high + u32(low < first)) * 0x1p32f);
-    return wide_sum(two_sum(laps, f32(low & 0xffff0000u)), vec2f(f32(low & 0xffffu), 0.0));
-}
-
 fn wide_product(a: u32, b: u32) -> vec2u {
     let first = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
     let second = (a & 0xffffu) * (b >> 16u) + (first & 0xffffu);

@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 
 from playground.backends.runtime import Array, Runtime
-from playground.core.ir.graph import Node, leaves, reads_step
+from playground.core.ir.graph import Node, leaves, param, reads_step
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import BatchMember, Environment
+from playground.core.ir.meanings import EPOCH, EPOCH_STEPS, BatchMember, Environment
 from playground.core.ir.ops import Op
 from playground.core.schedule.plan import (
+    EPOCH_LOW,
     FAILED,
     HEADER_WORDS,
     SEED_HIGH,
     SEED_LOW,
     STEP,
-    STEP_HIGH,
     Buffer,
     Plan,
     Stage,
@@ -56,7 +56,7 @@ class _ChangeTracker:
         self._seen = None
 
     def _key(self, env: Environment) -> object:
-        numbers = [repr(env.params[name]) for name in self._params]  # repr tells 0.0 from -0.0
+        numbers = [repr(env.param(name)) for name in self._params]  # repr tells 0.0 from -0.0
         return env.seed, id(env.members), numbers, [id(env.arrays[node]) for node in self._inputs]
 
 
@@ -76,11 +76,13 @@ class LoadedPlan:
         for node, place in plan.constants.items():
             runtime.write(self._buffers[place], node.attr.array(plan.grid))
         self._uniforms = runtime.allocate(Buffer((plan.members or 1, plan.uniform_words)))
-        self._numbers = _ChangeTracker(leaves(plan.uniforms))
+        work = [node for each in plan.dispatches for node in each.kernel.work]
+        self.keeps_time = any(node.op is Op.STEP_IN_EPOCH for node in work)
+        self._numbers = _ChangeTracker([*leaves(plan.uniforms), *[param(EPOCH)] * self.keeps_time])
         self._known: dict[int, tuple[BatchMember, np.ndarray]] = {}  # each member's uniforms, by its id
         self._stages = {stage: _ChangeTracker(stage.leaves) for stage in (*plan.setup, plan.prologue)}
-        self._step_high = 0  # true if the high word of the uniforms' step may be other than 0
-        self._reads_step = any(reads_step(node) for each in plan.dispatches for node in each.kernel.work)
+        self._epoch = 0  # that those are for
+        self._reads_step = any(map(reads_step, work))
 
     def warm_up(self) -> None:
         if not self._warm:
@@ -94,12 +96,12 @@ class LoadedPlan:
             buffers[place] = env.arrays[node]
         if self._numbers.is_stale(env):
             members = env.members if self.plan.members else [BatchMember(env.params, env.seed)]
+            known, self._epoch = self._known if self._epoch == env.param(EPOCH) else {}, int(env.param(EPOCH))
             self._known = {
-                id(each): self._known.get(id(each)) or (each, self._uniform_values(each)) for each in members
+                id(each): known.get(id(each)) or (each, self._uniform_values(each)) for each in members
             }
             self.runtime.write(self._uniforms, np.vstack([self._known[id(each)][1] for each in members]))
             self._numbers.update(env)
-            self._step_high = 0
         self._set_step(env.step)
         for stage, tracker in self._stages.items():
             if stage.dispatches and tracker.is_stale(env):
@@ -111,8 +113,12 @@ class LoadedPlan:
     def _uniform_values(self, member: BatchMember) -> np.ndarray:
         header = np.zeros(HEADER_WORDS, np.uint32)
         header[SEED_HIGH], header[SEED_LOW] = divmod(member.seed, 2**32)
+        header[EPOCH_LOW] = self._epoch % 2**32
         numbers = interpret(
-            list(self.plan.uniforms), self.plan.grid, Environment(params=member.params), np.float32
+            list(self.plan.uniforms),
+            self.plan.grid,
+            Environment(params=member.params, step=self._epoch),
+            np.float32,
         )
         words = np.hstack([header.view(np.float32), *map(self._words, numbers)])
         return np.pad(words, (0, self.plan.uniform_words - len(words)))[None]
@@ -132,11 +138,7 @@ class LoadedPlan:
 
     def _set_step(self, step: int) -> None:
         if self._reads_step:
-            high, low = divmod(step, 2**32)
-            self.runtime.set_word(self._uniforms, STEP, low)
-            if high or self._step_high or low >= 2**31:  # near the end, the steps themselves may carry
-                self.runtime.set_word(self._uniforms, STEP_HIGH, high)
-                self._step_high = high or low >= 2**31
+            self.runtime.set_word(self._uniforms, STEP, step % 2**32)
 
     def _launch(self, stage: Stage, buffers: list[Any], ahead: int = 0) -> None:
         for dispatch in stage.dispatches:
@@ -262,6 +264,15 @@ class _StepPlan(LoadedPlan):
             buffers, done = self._swapped(buffers) if self._swaps(steps, every) else buffers, done + steps
         self._store_fields(env, buffers, env.step + count)
 
+    def _steps_in_epoch(self, step: int, most: int, sampler: Sampler | None = None) -> int:
+        """How many of the coming steps can share their uniforms.
+
+        The step into a new epoch goes alone, so that a sample after it is of that epoch too.
+        """
+        if not (self.keeps_time or (sampler and sampler.keeps_time)):
+            return most
+        return min(most, max(1, EPOCH_STEPS - 1 - step % EPOCH_STEPS))
+
     def _store_fields(self, env: Environment, buffers: list[Any], step: int) -> None:
         """Give `env` the fields and the step count that the steps have reached."""
         plan, borrowed = self.plan, set(self.plan.inputs.values())
@@ -310,8 +321,9 @@ class BatchLoop(_StepPlan):
         """Take steps. Returns, for each member, whether any of them left a field not finite."""
         limit, failed = self.runtime.steps_at_once(self.plan.members), np.zeros(self.plan.members, bool)
         with self.runtime.active():
-            for done in range(0, count, limit):
-                self.enqueue(env, min(limit, count - done))
+            end = env.step + count
+            while env.step < end:
+                self.enqueue(env, self._steps_in_epoch(env.step, min(limit, end - env.step)))
                 failed |= self.failures() > 0
         return failed
 
@@ -333,7 +345,7 @@ class Loop(_StepPlan):
         limit = self.runtime.steps_at_once()
         with self.runtime.active():
             while count:
-                batch = min(count, limit)
+                batch = self._steps_in_epoch(env.step, min(count, limit), sampler)
                 failed = self._attempt(env, batch, sampler)
                 if failed is None:
                     count -= batch

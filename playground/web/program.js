@@ -8,8 +8,10 @@ import { evaluate } from "./scalars.js";
 
 // The words that the uniforms begin with.
 const FAILED = 0;
-const STEP = 2;
-const SEED = 4;
+const STEP = 1;
+const SEED = 2;
+const EPOCH = 4;
+export const EPOCH_STEPS = 3840; // as in playground/core/ir/meanings.py
 
 export class Program {
   /** @type {Map<Pass, GPUComputePipeline>} */
@@ -86,7 +88,7 @@ export class Program {
       gpu.copy(field(name), this.#checkpoints[index]);
     }
     for (let ahead = 0; ahead < count; ahead++) {
-      gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, BigUint64Array.of(BigInt(store.step + ahead)));
+      gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, Uint32Array.of(store.step + ahead));
       this.#launch(plan.main);
       for (const [first, second] of plan.swaps)
         [buffers[first], buffers[second]] = [buffers[second], buffers[first]];
@@ -108,7 +110,10 @@ export class Program {
     for (const [place, name] of plan.inputs) this.buffers[place] = store.array(name, plan.buffers[place]);
     const numbers = new Float32Array(plan.words);
     const header = new Uint32Array(numbers.buffer);
-    header.set([store.step, store.step / 2 ** 32], STEP);
+    const epoch = store.step - (store.step % EPOCH_STEPS);
+    store.numbers.set("epoch of the clock", epoch);
+    header[STEP] = store.step;
+    header[EPOCH] = epoch;
     header.set(gpu.page.seed, SEED);
     const values = evaluate(plan.scalars, store.numbers);
     for (const [word, scalar] of plan.uniforms) {

@@ -2,7 +2,7 @@
 
 import { readArray } from "./data.js";
 import { cached } from "./gpu.js";
-import { Program } from "./program.js";
+import { EPOCH_STEPS, Program } from "./program.js";
 import { Store } from "./store.js";
 
 /** @import { Gpu } from "./gpu.js" */
@@ -81,6 +81,12 @@ export class Simulation {
     const { loop, fields } = this.variant;
     if (loop === null) {
       this.store.step += count;
+      return;
+    }
+    const room = EPOCH_STEPS - (this.store.step % EPOCH_STEPS); // steps of one epoch share their uniforms
+    if (count > room) {
+      await this.advance(room);
+      await this.advance(count - room);
       return;
     }
     const failed = await (await this.#program(loop)).advance(count);

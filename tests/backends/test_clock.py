@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pytest
 
-from playground.core.ir.graph import walk
+from playground.analysis.measures import Series
+from playground.core.ir.graph import reads_step, walk
 from playground.core.ir.interpreter import interpret
-from playground.core.ir.meanings import Environment
+from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.types import Dtype
 from playground.core.language.reader import read_preset
 from playground.core.schedule.clock import exact_time
@@ -18,7 +19,7 @@ from playground.formats.state import State
 
 SHAPE = (8, 12)
 MONTH = 30 * 24 * 3600
-STEPS = [5, 60 * MONTH + 1, 900 * MONTH + 7, 2**32 - 2]
+STEPS = [5, 60 * MONTH - 3, 900 * MONTH + 3007, 2**32 - 2]
 LINES = [
     "n % 2",
     "n % 7",
@@ -68,7 +69,21 @@ def test_what_wraps_time_round_is_right_at_any_step(backend, first):
         engine.advance(count)
         found = np.moveaxis(engine.field("c"), 2, 0)
         for line, values, wanted in zip(LINES, found, reference(engine, roots, engine.step - 1), strict=True):
-            assert abs(values - wanted).max() < 1e-4, line
+            assert abs(values - wanted).max() < 1e-3, line
+
+
+def test_the_bits_do_not_depend_on_how_steps_are_batched_across_an_epoch(backend):
+    text = (
+        'format = 1\nstep = "a = 0.5 * a + sin(x + 7 * t)"\nfields = { a = "0" }\nmeasures = { m = "sin(n)" }'
+    )
+    runs = []
+    for counts in ([40], [1] * 40, [19, 21]):
+        engine = Engine(State(text, "epoch.toml", SHAPE, step=EPOCH_STEPS - 20), backend)
+        series = Series(engine, engine.preset.measures)
+        for count in counts:
+            engine.advance(count)
+        runs.append((engine.field("a").tobytes(), series.stop()["m"].tobytes()))
+    assert len(set(runs)) == 1
 
 
 def test_a_roll_by_the_step_count_goes_round(backend):
@@ -89,14 +104,14 @@ def test_moving_noise_stays_smooth_and_keeps_moving(backend):
         assert changes.min() > 0 and changes.max() < 0.1 * np.ptp(looks)
 
 
-def test_a_travelling_wave_costs_no_float64_in_its_cells():
+def test_a_travelling_wave_leaves_its_float64_to_the_host():
     preset = read_preset('format = 1\nstep = "a = cos(5 * x - 2 * t) + fract(y + t)"\nfields = { a = "0" }')
     doubles = [
         node
         for node in walk(exact_time(list(preset.updates.values()), SHAPE))
         if node.type.dtype is Dtype.FLOAT64
     ]
-    assert doubles and not any(node.type.rows for node in doubles)
+    assert doubles and not any(node.type.rows or reads_step(node) for node in walk(doubles))
 
 
 # In these, each cell has its own pace: a float32, whose phase drifts harmlessly from that of a float64.

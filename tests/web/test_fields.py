@@ -157,3 +157,20 @@ def test_slow_drawing_does_not_starve_the_steps(visit):
     tab = visit(sim, "page.overview=off", script=script)
     tab.until("window.reached")
     assert tab.evaluate("() => reached") > 200  # the steps of a frame double
+
+
+def test_time_is_exact_after_a_month_and_across_an_epoch(visit):
+    text = """
+step = '''
+c = [n % 7, sin(k * t), cos(5 * x - 2 * t), fract(y + 0.25 * t + 0.001), sin(t * (1 + col))]
+z = exp(1j * t) * abs(k + 2j) / (k - 1j)
+'''
+fields = { c = { start = "0", channels = 5 }, z = "0j" }
+params = { k = 0.3 }
+"""
+    sim, month = start(text), 900 * 30 * 24 * 3600
+    sim._engine.apply(commands.Restore(sim._engine.settings.state(month - 2, dict(sim.fields))))
+    step_both(visit(sim), sim, 5)
+    np.testing.assert_allclose(
+        sim.fields["c"][0, 0, :2], [(month + 2) % 7, np.sin(0.3 * (month + 2) / 60)], atol=1e-3
+    )

@@ -15,8 +15,8 @@ from playground.backends.cpu.thread_pool import address_of
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
-from playground.core.ir.types import Dtype, Shape
-from playground.core.schedule.plan import STEP
+from playground.core.ir.types import Shape
+from playground.core.schedule.plan import EPOCH_LOW, STEP
 
 Array = np.ndarray
 
@@ -64,9 +64,8 @@ def vector_call(loop: Any) -> NativeCall:
 
 def native_call(node: Node, operands: list[Operand], grid: Shape, smallest: Shape) -> NativeCall:
     """The call of one operation, on its arguments and its result. No piece is smaller than `smallest`."""
-    if node.op is Op.STEP:
-        is_double = int(node.type.dtype is Dtype.FLOAT64)
-        return NativeCall(jit.address(_step), [Argument(phases.FIRST_SHARED), operands[0].start, is_double])
+    if node.op is Op.STEP_IN_EPOCH:
+        return NativeCall(jit.address(_step_in_epoch), [Argument(phases.FIRST_SHARED), operands[0].start])
     if not node.args:
         return IN_PYTHON
     rows, cols = node.shape(grid)
@@ -114,12 +113,9 @@ def _ufunc(
 
 
 @jit.compiled
-def _step(uniforms: int, target: int, is_double: int) -> None:
-    count = np.float64(load(uniforms, STEP // 2))
-    if is_double:
-        store(target, 0, count.view(np.int64))
-    else:
-        floats_at(target)[0] = count
+def _step_in_epoch(uniforms: int, target: int) -> None:
+    step, epoch = load(uniforms + 4 * STEP, 0), load(uniforms + 4 * EPOCH_LOW, 0)  # in their low halves
+    floats_at(target)[0] = (step - epoch) & 0xFFFFFFFF
 
 
 @jit.compiled

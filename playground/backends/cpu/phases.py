@@ -170,10 +170,10 @@ def lead(pool: int, cursor: int, job: int, count: int, rounds: int, threads: int
         store(cursor, SEEN, (load(cursor, SEEN) + 1) % count)
         if not load(cursor, SEEN):
             uniforms = load(rounds, UNIFORMS)
-            if uniforms:  # they begin with the flag, and their second eight bytes are the step
+            if uniforms:  # their first word is the flag, and their second the step
                 if load(uniforms, 0) & 0xFFFFFFFF:
                     return False
-                add(uniforms, 1, 1)
+                add(uniforms, 0, 1 << 32)
             add(rounds, DONE, 1)
     return False
 

@@ -150,6 +150,8 @@ class CpuLoop(Loop):
         """Take up to `count` steps, `stride` in each round, and return how many were taken."""
         first = env.step
         while wanted := min((first + count - env.step) // stride, blocks_for(self._length, stride)):
+            if not (wanted := self._steps_in_epoch(env.step, wanted * stride) // stride):
+                break
             began = time.perf_counter()
             if self._burst(env, wanted, stride, launch) < wanted:
                 break

@@ -288,7 +288,7 @@ def dependents(order: Iterable[Node], is_source: Callable[[Node], bool]) -> set[
 
 def reads_step(node: Node) -> bool:
     """Whether a node itself reads the step count, as time and moving noise do."""
-    return node.op is Op.STEP or (node.op is Op.RANDOM and node.attr.moving)
+    return node.op in (Op.STEP, Op.STEP_IN_EPOCH) or (node.op is Op.RANDOM and node.attr.moving)
 
 
 def leaves(roots: Iterable[Node]) -> list[Node]:

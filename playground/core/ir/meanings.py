@@ -10,6 +10,8 @@ from playground.core.ir.ops import CentredArray, Edge
 from playground.core.ir.types import Shape
 
 Array = np.ndarray
+EPOCH = "epoch of the clock"  # a parameter that the step count gives: the first step of its epoch
+EPOCH_STEPS = 3840  # 64 seconds of `t`
 _FAR = 2**30  # beyond this a position has no fraction left, and counts as 0
 
 
@@ -29,6 +31,9 @@ class Environment:
     seed: int = 0
     step: int = 0
     members: tuple[BatchMember, ...] = ()  # in a batch, these stand for `params` and `seed`
+
+    def param(self, name: str) -> float:
+        return self.step - self.step % EPOCH_STEPS if name == EPOCH else self.params[name]
 
 
 @dataclass(frozen=True)

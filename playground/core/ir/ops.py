@@ -95,6 +95,7 @@ class Op(Enum):
     CONV = auto()
 
     # Only the compiler makes these
+    STEP_IN_EPOCH = auto()
     TO_FLOAT32 = auto()
     TO_FLOAT64 = auto()
     COPY = auto()

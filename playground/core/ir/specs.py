@@ -99,7 +99,7 @@ _GATHER, _COLLECTIVE = OpKind.GATHER, OpKind.COLLECTIVE
 
 SPECS: dict[Op, Spec] = {
     Op.CONST: _leaf(lambda at: at.attr, float | complex),
-    Op.PARAM: _leaf(lambda at: at.env.params[at.attr], str),
+    Op.PARAM: _leaf(lambda at: at.env.param(at.attr), str),
     Op.INPUT: _leaf(lambda at: at.env.arrays[at.node], str),
     Op.TABLE: _leaf(lambda at: at.attr.array(at.grid, np.float64), ops.CentredArray),
     Op.PALETTE: _leaf(lambda at: at.attr.array(at.grid), ops.Palette),
@@ -189,6 +189,7 @@ SPECS: dict[Op, Spec] = {
     Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
     # (a, kernel)
     Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, ops.Conv, takes_complex=True),
+    Op.STEP_IN_EPOCH: _leaf(lambda at: at.env.step % meanings.EPOCH_STEPS),
     Op.TO_FLOAT32: _elementwise(lambda a: a, 1, _real),
     Op.TO_FLOAT64: _elementwise(lambda a: a, 1, _joined_as(Dtype.FLOAT64)),
     # A buffer of its own for the result with this index

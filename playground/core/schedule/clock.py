@@ -1,18 +1,30 @@
-"""Keeps time exact in a long run, by carrying it in float64 until something wraps it round.
+"""Keeps time exact in a long run, at no cost to a step.
 
-A float32 counts steps only to 2^24. So each sum or product of `n`, `t` or `beats` is also worked out as a
-float64 part, which grows, and a float32 rest, which does not. What is periodic takes whole periods off the
-first before it adds the second. In cos(5 * x - 2 * t) that is done once, and not for each cell.
+A float32 counts steps only to 2^24. So `n` is split into the start of its epoch, a float64 parameter that
+changes about once a minute, and the steps since. Each sum or product of `n`, `t` or `beats` is followed as
+such a large part and a float32 rest. What is periodic takes whole periods off the first before it adds the
+second. The host works the large parts out, or they are hoisted, as anything made from parameters is.
 """
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, substitute, walk
+from playground.core.ir.graph import (
+    Node,
+    apply,
+    as_node,
+    broadcast,
+    is_zero,
+    param,
+    reads_step,
+    substitute,
+    walk,
+)
+from playground.core.ir.meanings import EPOCH
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE
-from playground.core.ir.types import Domain, Dtype, Shape
+from playground.core.ir.types import SCALAR, Domain, Dtype, Shape
 from playground.core.schedule.rewrites import complex_parts
 
 _GROWING_PARAMS = ("signal beats",)
@@ -41,10 +53,6 @@ def exact_time(roots: Sequence[Node], grid: Shape) -> list[Node]:
     return substitute(roots, rewriter.rewritten)
 
 
-def _is_clock(node: Node) -> bool:
-    return node.op is Op.STEP or (node.op is Op.PARAM and node.attr in _GROWING_PARAMS)
-
-
 class _Rewriter:
     """Rewrites each node after its arguments, and remembers the split of each that grows with time."""
 
@@ -54,8 +62,10 @@ class _Rewriter:
         self._floors: dict[Node, tuple[Node, Node]] = {}  # each floor's argument, and that one's fraction
 
     def rewritten(self, node: Node) -> Node:
-        if _is_clock(node):
-            self._splits[node] = _Split(_retyped(node), as_node(0))
+        if node.op is Op.STEP:
+            return self._joined(_Split(_double(param(EPOCH)), Node(Op.STEP_IN_EPOCH, (), SCALAR)))
+        if node.op is Op.PARAM and node.attr in _GROWING_PARAMS:
+            self._splits[node] = _Split(_double(node), as_node(0))
         if self._splits.keys().isdisjoint(node.args):
             return node
         if node.type.complex and node.op in ELEMENTWISE:
@@ -68,8 +78,14 @@ class _Rewriter:
             return self._rounded(node)
         if split := self._linear(node):
             if node.op in (Op.ADD, Op.SUBTRACT) and node.type.domain is Domain.SCALAR:
-                node = _single(split.whole)  # most of it may cancel, as in t - 3600
+                return self._joined(split)  # most of it may cancel, as in t - 3600
             self._splits[node] = split
+        return node
+
+    def _joined(self, split: _Split) -> Node:
+        """The float32 sum of the two parts, which is remembered to be that."""
+        node = split.rest + _single(split.large)
+        self._splits[node] = split
         return node
 
     def _complex(self, node: Node) -> Node:
@@ -101,6 +117,9 @@ class _Rewriter:
             case Op.BROADCAST:
                 return first
             case Op.ADD | Op.SUBTRACT | Op.NEGATIVE:
+                if len(grows := self._splits.keys() & node.args) == 1:
+                    large = self._splits[grows.pop()].large
+                    args = [self._splits.get(arg) or _addend(arg, large) for arg in node.args]
                 return _Split(*(apply(node.op, *parts) for parts in zip(*args, strict=True)))
             case Op.MULTIPLY if all(arg in self._splits for arg in node.args):
                 return _Split(first.whole * last.whole, as_node(0))
@@ -136,11 +155,9 @@ class _Rewriter:
                 return apply(Op.REMAINDER, rest + left, args[1])
             case Op.SUBTRACT if args[1] in self._floors and self._floors[args[1]][0] is args[0]:
                 return self._floors[args[1]][1]
-            case op if op in _COMPARISONS and any(arg.op is Op.STEP for arg in args):
-                if all(arg.type.domain is Domain.SCALAR and not arg.type.complex for arg in args):
-                    return apply(
-                        op, _single(self._split_of(args[0]).whole - self._split_of(args[1]).whole), 0
-                    )
+            case op if op in _COMPARISONS and all(arg.type == SCALAR for arg in args):
+                if any(self._split_of(arg).rest.op is Op.STEP_IN_EPOCH for arg in args):  # as in n == 9
+                    return apply(op, self._rewrite_all(args[0] - args[1]), 0)
             case Op.STENCIL if node.attr.edge != "zero" and _weights_sum_to_zero(node):
                 large, rest = self._splits[args[0]]
                 if large.type.domain is Domain.SCALAR:  # it is the same in every cell, and cancels
@@ -160,7 +177,7 @@ class _Rewriter:
         if place not in self._splits:
             return place
         large, rest = self._splits[place]
-        laps = apply(Op.FLOOR, _scaled(large, _double(as_node(1 / period))) + _double(as_node(0.5)))
+        laps = apply(Op.FLOOR, large * _double(as_node(1 / period)) + _double(as_node(0.5)))
         return broadcast(rest + _single(large - laps * _double(as_node(period))), place.type)
 
     def _lattice_place(self, place: Node) -> Node:
@@ -206,15 +223,16 @@ def _times(rest: Node, factor: Node) -> Node:
 
 def _nearest_cycle(large: Node, period: float) -> Node:
     """How far a value is past the nearest whole number of periods, from -0.5 to 0.5."""
-    cycles = _scaled(large, _double(as_node(1 / period)))
+    cycles = large * _double(as_node(1 / period))
     return _single(cycles - apply(Op.FLOOR, cycles + _double(as_node(0.5))))
 
 
-def _scaled(large: Node, factor: Node) -> Node:
-    """A product whose constant factors are gathered into one, which the host works out."""
-    while large.op in (Op.MULTIPLY, Op.DIVIDE) and _is_host_scalar(large.args[1]):
-        large, factor = large.args[0], apply(large.op, factor, large.args[1])
-    return large * factor
+def _addend(node: Node, large: Node) -> _Split:
+    """Split what is added to a value with this large part. It joins that, if that costs the step nothing."""
+    fits = node.type.domain is Domain.SCALAR or large.type.domain is not Domain.SCALAR
+    if fits and not any(each.op is Op.INPUT or reads_step(each) for each in walk([node])):
+        return _Split(_double(node), as_node(0))
+    return _Split(_double(as_node(0)), node)
 
 
 def _is_host_scalar(node: Node) -> bool:

@@ -46,7 +46,7 @@ def make_plan(
     roots = clock.exact_time(values, grid)
     for rewrite in target.rewrites:
         roots = rewrite(roots, grid, target)
-    verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2})
+    verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2, Op.STEP})
 
     numbers = hoisting.host_scalars(roots, target)
     arrays = [node for node in walk([*(fields or ()), *roots]) if node.op in (Op.INPUT, Op.TABLE, Op.PALETTE)]

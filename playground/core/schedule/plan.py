@@ -11,7 +11,7 @@ from playground.core.ir.types import Dtype, Shape, blocks_for
 from playground.core.schedule.fft import Stockham
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
-FAILED, _UNUSED, STEP, STEP_HIGH, SEED_LOW, SEED_HIGH, HEADER_WORDS = range(7)
+FAILED, STEP, SEED_LOW, SEED_HIGH, EPOCH_LOW, _PADDING, HEADER_WORDS = range(7)
 _ALIGNMENT = 256  # bytes, as an array of its own would have
 
 

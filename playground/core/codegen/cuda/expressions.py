@@ -13,7 +13,7 @@ from playground.core.schedule.plan import Kernel, Plan
 
 # Each operation's expression, in terms of the functions in kernels/cuda/.
 FORMS = {
-    Op.STEP: "{type}(uniforms->count(ahead))",
+    Op.STEP_IN_EPOCH: "float(uniforms->step + ahead - uniforms->epoch)",
     Op.TO_FLOAT32: "float({0})",
     Op.TO_FLOAT64: "double({0})",
     Op.COL: "float(col)",
@@ -125,9 +125,7 @@ class CudaCells(CellWriter):
         if node.op is Op.DIVIDE and node.type.domain is not Domain.SCALAR:
             args[1] = self._divisor(node.args[1], args[1])
         step = "uniforms->step + ahead" if reads_step(node) else "0"
-        return FORMS[node.op].format(
-            *args, attr=node.attr, place=f"{row}, {col}", step=step, type=c_type(node)
-        )
+        return FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}", step=step)
 
     def _product(self, node: Node, channels: list[str]) -> str:
         matrix = node.args[0]

@@ -75,7 +75,7 @@ class KernelArrays:
     def shader(self) -> Shader:
         """Start a shader in which the uniforms and all the arrays are declared."""
         shader = Shader(self.resources.limits, self.members)
-        fields = "failed: atomic<u32>, spare: u32, step: u32, step_high: u32, seed_low: u32, seed_high: u32"
+        fields = "failed: atomic<u32>, step: u32, seed_low: u32, seed_high: u32, epoch: u32, padding: u32"
         if numbers := self.plan.uniform_words - HEADER_WORDS:
             fields += f", numbers: array<f32, {numbers}>"
         shader.declare("Uniforms", f"struct Uniforms {{ {fields} }}")

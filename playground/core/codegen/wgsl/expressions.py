@@ -15,12 +15,11 @@ from playground.core.ir.types import Dtype
 UNROLLED_TAPS = 32  # a stencil of more constants is a loop over a table, which is far quicker to compile
 
 _STEP = "uniforms[member].step + ahead"
-_COUNT = "wide_count(uniforms[member].step_high, uniforms[member].step, ahead)"
 _SEED = "vec2u(uniforms[member].seed_low, uniforms[member].seed_high)"
 
 # Each operation's expression, in terms of kernels/wgsl/. Whatever rounds ends in `exact`, here or there.
 FORMS = {
-    Op.STEP: f"{_COUNT}.x",
+    Op.STEP_IN_EPOCH: f"f32({_STEP} - uniforms[member].epoch)",
     Op.TO_FLOAT32: "{0}.x",
     Op.COL: "exact(f32(col))",
     Op.ROW: "exact(f32(row))",
@@ -69,7 +68,6 @@ FORMS = {
 }
 # Where the result is a float64.
 WIDE_FORMS = {
-    Op.STEP: _COUNT,
     Op.TO_FLOAT64: "vec2f({0}, 0.0)",
     Op.BROADCAST: "{0}",
     Op.ADD: "wide_sum({0}, {1})",
