@@ -26,7 +26,7 @@ Region = tuple[float, float, float, float]  # left, top, right, bottom, as share
 
 
 class Placement(NamedTuple):
-    """Where a picture lies on the grid, in cells: its top left corner, and the size of a pixel."""
+    """The place of a picture on the grid, in cells: its top left corner, and the size of a pixel."""
 
     left: float
     top: float

@@ -15,6 +15,7 @@ from playground.formats.state import State
 from tests.accuracy import relative_error
 from tests.backends.random_programs import presets
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 BANDED = (420, 350)  # three bands of rows, and two shares of columns
 
@@ -31,58 +32,75 @@ def on_cpu(text, shape):
     return Engine(State(text, "random.toml", shape), "cpu")
 
 
-@given(presets(), st.sampled_from([BANDED, (9, 8), (37, 53)]))
-@settings(max_examples=40)
-def test_a_loop_gives_the_bits_of_its_step_worked_out_afresh(backend, text, shape):
+@pytest.mark.parametrize("examples", mostly_exhaustive([5, 40], 5))
+def test_a_loop_gives_the_bits_of_its_step_worked_out_afresh(backend, examples):
     """Only the loop carries transforms over, swaps its buffers and hoists from steady fields."""
-    engine = Engine(State(text, "random.toml", shape), backend)
-    for _ in range(3):
-        updates = engine.preset.updates
-        expected = dict(zip(engine.preset.changing, engine.evaluate(list(updates.values())), strict=True))
-        engine.advance()
-        assert differing(expected, engine.state().fields) == []
+
+    @given(presets(), st.sampled_from([BANDED, (9, 8), (37, 53)]))
+    @settings(max_examples=examples)
+    def check(text, shape):
+        engine = Engine(State(text, "random.toml", shape), backend)
+        for _ in range(3):
+            updates = engine.preset.updates
+            expected = dict(zip(engine.preset.changing, engine.evaluate(list(updates.values())), strict=True))
+            engine.advance()
+            assert differing(expected, engine.state().fields) == []
+
+    check()
 
 
-@given(presets())
-@settings(max_examples=10)
-def test_the_number_of_cores_changes_no_bit(text):
-    results = []
-    for cores in (1, 3):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(worker, "CORES", cores)
-            make_plan.cache_clear()
-            engine = on_cpu(text, BANDED)
-            engine.advance(2)
-            results.append(engine.state().fields)
-    make_plan.cache_clear()
-    assert differing(*results) == []
+@pytest.mark.parametrize("examples", mostly_exhaustive([4, 10], 4))
+def test_the_number_of_cores_changes_no_bit(examples):
+    @given(presets())
+    @settings(max_examples=examples)
+    def check(text):
+        results = []
+        for cores in (1, 3):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(worker, "CORES", cores)
+                make_plan.cache_clear()
+                engine = on_cpu(text, BANDED)
+                engine.advance(2)
+                results.append(engine.state().fields)
+        make_plan.cache_clear()
+        assert differing(*results) == []
+
+    check()
 
 
-@given(presets(), st.lists(st.integers(0, 40), min_size=2, max_size=5))
-@settings(max_examples=8)
-def test_any_split_of_the_steps_gives_the_same_bits(simulate, text, batches):
-    whole, split = (simulate(text, (48, 64), seed=7) for _ in range(2))
-    whole.step(sum(batches))
-    for count in batches:
-        split.step(count)
-        split.fields["a"] = split.fields["a"]
-    assert differing(dict(whole.fields), dict(split.fields)) == []
+@pytest.mark.parametrize("examples", mostly_exhaustive([3, 8], 3))
+def test_any_split_of_the_steps_gives_the_same_bits(simulate, examples):
+    @given(presets(), st.lists(st.integers(0, 40), min_size=2, max_size=5))
+    @settings(max_examples=examples)
+    def check(text, batches):
+        whole, split = (simulate(text, (48, 64), seed=7) for _ in range(2))
+        whole.step(sum(batches))
+        for count in batches:
+            split.step(count)
+            split.fields["a"] = split.fields["a"]
+        assert differing(dict(whole.fields), dict(split.fields)) == []
+
+    check()
 
 
-@given(presets())
-@settings(max_examples=12)
-def test_cutting_long_chains_changes_no_bit(simulate, text):
-    results = []
-    for limit in (10_000, 20):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("playground.backends.cpu.renderer.RUN_LIMIT", limit // 10)
-            patch.setattr("playground.core.schedule.grouping.CHAIN_LIMIT", limit)
-            make_plan.cache_clear()
-            sim = simulate(text, (48, 64), seed=7)
-            sim.step(3)
-            results.append(dict(sim.fields))
-    make_plan.cache_clear()
-    assert differing(*results) == []
+@pytest.mark.parametrize("examples", mostly_exhaustive([4, 12], 4))
+def test_cutting_long_chains_changes_no_bit(simulate, examples):
+    @given(presets())
+    @settings(max_examples=examples)
+    def check(text):
+        results = []
+        for limit in (10_000, 20):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr("playground.backends.cpu.renderer.RUN_LIMIT", limit // 10)
+                patch.setattr("playground.core.schedule.grouping.CHAIN_LIMIT", limit)
+                make_plan.cache_clear()
+                sim = simulate(text, (48, 64), seed=7)
+                sim.step(3)
+                results.append(dict(sim.fields))
+        make_plan.cache_clear()
+        assert differing(*results) == []
+
+    check()
 
 
 def test_a_step_of_hundreds_of_lines_runs(simulate):

@@ -1,6 +1,7 @@
 """Random programs, on every back end, against the interpreter in float64."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.accuracy import tolerance
 from tests.backends.random_programs import INPUTS, presets
+from tests.loops import mostly_exhaustive
 
 SHAPES = [(9, 8), (37, 53), (48, 64), (35, 22), (21, 45), (280, 250)]
 SLACK = 20  # other orders of adding and other transforms round differently from NumPy's float32
@@ -36,11 +38,7 @@ def next_fields(engine, precision):
     )
 
 
-@given(
-    presets(), st.sampled_from(SHAPES), st.lists(st.sampled_from([0.6, 0.25, 0.9]), min_size=3, max_size=3)
-)
-@settings(max_examples=60)
-def test_each_step_is_as_near_to_float64_as_float32_allows(backend, text, shape, ks):
+def assert_near_float64(backend, text, shape, ks):
     engine = Engine(State(text, "random.toml", shape, seed=5, inputs=INPUTS), backend)
     for k in ks:
         engine.apply(commands.SetParams({"k": k}))
@@ -50,3 +48,15 @@ def test_each_step_is_as_near_to_float64_as_float32_allows(backend, text, shape,
             # Some steps stretch rounding a thousandfold. The interpreter's own float32 run says which.
             allowed = tolerance(np.prod(shape)) + SLACK * rms(rounded[name] - expected)
             assert rms(engine.field(name) - expected) <= allowed, name
+
+
+@pytest.mark.parametrize("examples", mostly_exhaustive([20, 60], 20))
+def test_each_step_is_as_near_to_float64_as_float32_allows(backend, examples):
+    ks = st.lists(st.sampled_from([0.6, 0.25, 0.9]), min_size=3, max_size=3)
+
+    @given(presets(), st.sampled_from(SHAPES), ks)
+    @settings(max_examples=examples)
+    def check(text, shape, ks):
+        assert_near_float64(backend, text, shape, ks)
+
+    check()

@@ -20,6 +20,7 @@ from playground.formats import sources
 from playground.formats.state import State
 from tests.backends.random_programs import INPUTS, presets
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 
 def members(state, name, values):
@@ -43,15 +44,24 @@ def assert_each_is_as_alone(state, name, values, backend, steps=5):
     assert not batch.diverged.any() and batch.step == alone.step
 
 
-@given(presets(), st.sampled_from([(9, 8), (37, 53), (48, 64), (21, 45)]))
-@settings(max_examples=20)
-def test_random_programs(backend, text, shape):
-    assert_each_is_as_alone(State(text, "random.toml", shape, inputs=INPUTS), "k", [0.6, 0.25, 0.9], backend)
+@pytest.mark.parametrize("examples", mostly_exhaustive([6, 20], 6))
+def test_random_programs(backend, examples):
+    @given(presets(), st.sampled_from([(9, 8), (37, 53), (48, 64), (21, 45)]))
+    @settings(max_examples=examples)
+    def check(text, shape):
+        assert_each_is_as_alone(
+            State(text, "random.toml", shape, inputs=INPUTS), "k", [0.6, 0.25, 0.9], backend
+        )
+
+    check()
 
 
 @pytest.mark.parametrize(
     ("source", "name", "values", "shape"),
-    [("lenia", "R", [9, 13, 15], (64, 48)), ("gray-scott", "F", [0.02, 0.04], (280, 250))],
+    [
+        pytest.param("lenia", "R", [9, 13, 15], (64, 48), marks=pytest.mark.exhaustive),
+        ("gray-scott", "F", [0.02, 0.04], (280, 250)),
+    ],
 )
 def test_known_systems(backend, source, name, values, shape):
     assert_each_is_as_alone(replace(sources.open_source(source), shape=shape), name, values, backend)

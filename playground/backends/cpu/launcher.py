@@ -57,7 +57,7 @@ def _local_bytes(code: CpuKernel) -> int:
 
 
 class _Places:
-    """Where a kernel's shared values lie: its buffers, its numbers and its preamble's results."""
+    """The addresses of a kernel's shared values: its buffers, its numbers and its preamble's results."""
 
     def __init__(self, plan: Plan, dispatch: Dispatch, code: CpuKernel) -> None:
         self.members, uniform_bytes = plan.members_of(dispatch) or 1, 4 * plan.uniform_words

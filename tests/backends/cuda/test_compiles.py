@@ -20,6 +20,7 @@ from playground.resources import PRESETS
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
 from tests.backends.plans import GPU, cuda_sources, settings_of, step_plan
 from tests.core.language.cases import BATCHES
+from tests.loops import mostly_exhaustive
 
 if sys.platform == "darwin":
     pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)
@@ -28,20 +29,23 @@ from playground.backends.cuda import compiler
 from playground.core.language.outline import FINISH_CONTROLS
 
 ELF = b"\x7fELF"
+PATHS = {path.stem: path for path in sorted(PRESETS.rglob("*.toml"))}
+# Convolutions are slow to compile, so of their batches, and those for each edge, only the last are quick.
+QUICK_BATCHES = [batch for batch in BATCHES if batch.name not in ("convolution1", "edges1", "edges2")]
 
 
 def assert_compile(texts, architecture=TYPICAL.architecture):
     assert {code[:4] for code in compiler.cubins(list(set(texts)), architecture)} == {ELF}
 
 
-@pytest.mark.parametrize("path", sorted(PRESETS.rglob("*.toml")), ids=lambda path: path.stem)
-def test_a_preset_compiles_with_its_starts_views_and_every_choice(path):
-    text = path.read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", mostly_exhaustive(PATHS, "gray-scott", "low-pass", "physarum"))
+def test_a_preset_compiles_with_its_starts_views_and_every_choice(name):
+    text = PATHS[name].read_text(encoding="utf-8")
     settings = settings_of(text)
     preset, texts = settings.preset, cuda_sources(step_plan(text))
-    for name in settings.choices:
-        for option in range(len(preset.params[name].options)):
-            texts += cuda_sources(step_plan(text, **{name: option}))
+    for choice in settings.choices:
+        for option in range(len(preset.params[choice].options)):
+            texts += cuda_sources(step_plan(text, **{choice: option}))
     for view in preset.views.values():
         texts += cuda_sources(make_plan(settings.lowered([view.pixels]), preset.shape, GPU))
     for field in preset.fields.values():
@@ -51,12 +55,14 @@ def test_a_preset_compiles_with_its_starts_views_and_every_choice(path):
     assert_compile(texts)
 
 
-@pytest.mark.parametrize("batch", BATCHES, ids=lambda batch: batch.name)
+@pytest.mark.parametrize("batch", mostly_exhaustive(BATCHES, *QUICK_BATCHES), ids=lambda batch: batch.name)
 def test_every_function_compiles(batch):
     assert_compile(cuda_sources(step_plan(batch.text, (32, 64))))
 
 
-@pytest.mark.parametrize("shape", [(8, 8), (315, 49), (37, 53), (2160, 3840), (8192, 16384)])
+@pytest.mark.parametrize(
+    "shape", mostly_exhaustive([(8, 8), (315, 49), (37, 53), (2160, 3840), (8192, 16384)], (37, 53))
+)
 def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
     assert_compile(cuda_sources(step_plan(EVERYTHING, shape)))
 
@@ -69,7 +75,9 @@ def test_the_whole_finish_compiles_on_the_grid_and_as_a_print():
     assert_compile(text for roots in graphs for text in cuda_sources(make_plan(roots, settings.shape, GPU)))
 
 
-@pytest.mark.parametrize("text", [LENIA, EVERYTHING], ids=["lenia", "everything"])
+@pytest.mark.parametrize(
+    "text", mostly_exhaustive([LENIA, EVERYTHING], EVERYTHING), ids=["lenia", "everything"]
+)
 def test_a_batch_compiles(text):
     updates = settings_of(text, (32, 48)).updates()
     members = BatchAxis(4, frozenset(updates))
@@ -78,7 +86,9 @@ def test_a_batch_compiles(text):
     )
 
 
-@pytest.mark.parametrize("shape", [(2160, 3840), (1964, 3024), (8192, 16384)], ids=str)
+@pytest.mark.parametrize(
+    "shape", mostly_exhaustive([(2160, 3840), (1964, 3024), (8192, 16384)], (8192, 16384)), ids=str
+)
 @pytest.mark.parametrize("text", [EVERYTHING, STENCILS], ids=["everything", "stencils"])
 def test_no_launch_asks_for_more_shared_memory_than_a_consumer_card_has(text, shape):
     """The compiler itself refuses more than that much of the kind that a kernel declares."""
@@ -93,15 +103,18 @@ def test_the_oldest_and_newest_cards_compile(architecture):
     assert_compile(cuda_sources(step_plan(LENIA)), architecture)
 
 
-def test_the_array_kernels_compile():
+@pytest.mark.parametrize("name", mostly_exhaustive(["f4", "f8", "c8", "c16"], "f4", "c16"))
+def test_the_array_kernels_compile_for_each_precision(name):
+    dtype = np.dtype(name)
+    built = [launches.fold(dtype, 1), launches.pointwise("multiply", dtype, dtype, 1)]
+    built += [launches.pointwise(each, dtype, np.finfo(dtype).dtype, 1) for each in ("magnitude", "phase")]
+    built += [launches.convolve(dtype, "zero", kernel, 1, 8, 8) for kernel in ((7, 31), (40, 2))]
+    assert_compile(launch.source for launch in built)
+
+
+def test_the_other_array_kernels_compile():
     floats = [np.dtype(name) for name in ("f4", "f8", "c8", "c16")]
     built = [launches.gather(np.dtype(name), floats[3], 2, "reflect", 1) for name in ("?", "i1", "f2", "c8")]
-    for dtype in floats:
-        built += [launches.fold(dtype, 1), launches.pointwise("multiply", dtype, dtype, 1)]
-        built += [
-            launches.pointwise(name, dtype, np.finfo(dtype).dtype, 1) for name in ("magnitude", "phase")
-        ]
-        built += [launches.convolve(dtype, "zero", kernel, 1, 8, 8) for kernel in ((7, 31), (40, 2))]
     for kind, name, value_bytes in (
         ("sum", "i8", 8),
         ("max", "u8", 8),

@@ -17,8 +17,10 @@ from playground.errors import OutOfMemoryError
 from playground.formats import presets, sources
 from tests.backends.loops import EVERYTHING
 from tests.backends.plans import step_plan
+from tests.loops import mostly_exhaustive
 
 TARGET = target(GUARANTEED)
+NAMES = [entry.name for entry in presets.listing()]
 
 
 def assert_within_the_guarantees(plan):
@@ -33,7 +35,7 @@ def assert_within_the_guarantees(plan):
         assert max(each.workgroups) <= 65_535
 
 
-@pytest.mark.parametrize("name", [entry.name for entry in presets.listing()])
+@pytest.mark.parametrize("name", mostly_exhaustive(NAMES, "fft", "lenia-channels", "navier-stokes"))
 def test_every_preset_keeps_within_the_guaranteed_limits(name):
     settings = Settings.of(replace(sources.open_source(name), shape=(720, 1280)))
     updates = settings.updates()

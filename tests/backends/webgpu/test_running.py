@@ -24,10 +24,11 @@ from playground.errors import BackendError, DeviceLostError, DivergedError
 from playground.formats.state import State
 from playground.workspace import pictures
 from tests.accuracy import relative_error, tolerance
-from tests.backends import test_random_programs
 from tests.backends.loops import EVERYTHING, LENIA
 from tests.backends.random_programs import presets
+from tests.backends.test_random_programs import assert_near_float64
 from tests.core.language.texts import preset
+from tests.loops import mostly_exhaustive
 
 pytestmark = pytest.mark.webgpu
 
@@ -100,12 +101,16 @@ def test_the_bits_do_not_depend_on_how_steps_are_batched():
         np.testing.assert_array_equal(engine.field(name), values)
 
 
-@given(presets(), st.sampled_from([(9, 8), (48, 64)]))
-@settings(max_examples=6)
-def test_some_random_programs(text, shape):
+@pytest.mark.parametrize("examples", mostly_exhaustive([3, 6], 3))
+def test_some_random_programs(examples):
     """As many as a software adapter has time for."""
-    test = test_random_programs.test_each_step_is_as_near_to_float64_as_float32_allows
-    test.hypothesis.inner_test("webgpu", text, shape, [0.6, 0.25])
+
+    @given(presets(), st.sampled_from([(9, 8), (48, 64)]))
+    @settings(max_examples=examples)
+    def check(text, shape):
+        assert_near_float64("webgpu", text, shape, [0.6, 0.25])
+
+    check()
 
 
 @pytest.mark.parametrize(
