@@ -6,13 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.core.codegen.listings import format_graph
-from playground.core.ir.graph import Node, as_node, stored
+from playground.core.ir.graph import Node, as_complex, as_node, stored, walk
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
 from playground.core.ir.types import FIELD, HALF, SCALAR
 from playground.core.ir.verifier import InvalidGraphError, verify
+from playground.core.language.reader import read_preset
+from playground.core.schedule.rewrites import without_complex
 from tests.backends.plans import TARGETS, settings_of
 from tests.backends.random_programs import presets
 from tests.core.language.texts import preset
@@ -69,3 +71,24 @@ def test_the_printer_gives_each_operation_a_line():
         "%5 = tanh %4 : field",
         "a <- %5",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z / w",
+        "k / w",
+        "abs(z) * w",
+        "conj(z) * w - z",
+        "where(k > 0, z, 1)",
+        "(z == w) + (z != k)",
+        "imag(z / k) + 1j",
+    ],
+)
+def test_a_complex_number_is_worked_out_from_real_ones_alone(text):
+    scope = read_preset(preset("z, w = k + 2j, 0.5 - 1j * k", "k = 0.3"))
+    value, env = scope.expression(text), Environment(params={"k": 0.3})
+    (parts,) = without_complex([Node(Op.CONJ, [as_complex(value)], SCALAR.with_complex(True))])
+    real, imag = (each.item() for each in interpret(parts, (8, 8), env))
+    assert not any(node.type.complex for node in walk(parts))
+    assert complex(real, -imag) == pytest.approx(interpret([value], (8, 8), env)[0].item())

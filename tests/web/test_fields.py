@@ -24,7 +24,7 @@ def assert_same(tab, sim):
 
 def step_both(tab, sim, count):
     sim.step(count)
-    assert tab.call("step", count) == sim.steps
+    assert tab.call("step", count) == sim.steps, tab.message
     assert_same(tab, sim)
 
 

@@ -98,6 +98,8 @@ def without_complex(roots: Sequence[Node]) -> list[tuple[Node, Node]]:
         if node.op is Op.COMPLEX or not any(arg.type.complex for arg in node.args):
             return None
         (a, b), (c, d) = ((apply(Op.REAL, arg), apply(Op.IMAG, arg)) for arg in (node.args[0], node.args[-1]))
+        if node.op in (Op.REAL, Op.IMAG):
+            return a if node.op is Op.REAL else b
         if node.op is Op.ABS:
             return apply(Op.HYPOT, a, b)
         if node.op in (Op.EQUAL, Op.NOT_EQUAL):
