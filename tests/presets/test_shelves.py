@@ -22,7 +22,8 @@ def test_each_is_described_and_has_its_own_place(shelf, category):
             assert param.min <= param.value <= param.max
 
 
-@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", *SYSTEMS, *SHOWPIECES))
+# Other quick tests run every mode and every system.
+@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", "gray-scott", "physarum", *SHOWPIECES))
 def test_every_slider_is_safe_at_both_ends(name, backend):
     sim = Simulation(name, shape=(45, 63), backend=backend)
     for param in EVERYTHING[name].params.values():

@@ -19,8 +19,10 @@ def chromium():
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=chromium(), args=[*QUIET, *WEBGPU, *STAND_IN_DEVICES])
+def launch(playwright, screenshots=True):
+    """It is much quicker if its emulated card need not composite, but a screenshot then lacks the canvas."""
+    args = [*QUIET, *WEBGPU, *STAND_IN_DEVICES, *([] if screenshots else ["--disable-gpu-compositing"])]
+    return playwright.chromium.launch(executable_path=chromium(), args=args)
 
 
 class Scripted:

@@ -1,7 +1,8 @@
-"""One Chromium for all the tests of a module."""
+"""The tests of a module share their Chromium."""
 
 import itertools
 import os
+from functools import cache, partial
 
 import pytest
 
@@ -15,7 +16,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield browser.launch(playwright)
+        yield cache(partial(browser.launch, playwright))
 
 
 @pytest.fixture
@@ -23,12 +24,15 @@ def visit(chromium, tmp_path):
     """Opens a simulation's page, or a file. In the end it must have asked for nothing, and raised nothing."""
     numbers, tabs = itertools.count(), []
 
-    def open_tab(source, fragment="paused&page.overview=off", *, script="", ready=True, **options):
+    def open_tab(
+        source, fragment="paused&page.overview=off", *, script="", ready=True, screenshots=False, **options
+    ):
         if hasattr(source, "save"):
             source.save(path := tmp_path / f"page {next(numbers)}.html")
         else:
             path = source
-        tabs.append(tab := browser.Tab(chromium.new_context(**{"viewport": browser.SMALL, **options})))
+        context = chromium(screenshots).new_context(**{"viewport": browser.SMALL, **options})
+        tabs.append(tab := browser.Tab(context))
         tab.page.add_init_script(script)
         tab.page.goto(f"{path.as_uri()}#{fragment}")
         assert tab.errors == []

@@ -271,7 +271,14 @@ def test_a_second_finger_paints_nothing(visit):
 
 
 def test_a_phone_shows_the_picture_and_paints_by_touch(visit, tmp_path):
-    tab = visit(start(), "paused", viewport={"width": 320, "height": 560}, has_touch=True, is_mobile=True)
+    tab = visit(
+        start(),
+        "paused",
+        viewport={"width": 320, "height": 560},
+        has_touch=True,
+        is_mobile=True,
+        screenshots=True,
+    )
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 320
     tab.page.touchscreen.tap(*on_picture(tab, 4.5 / 16, 12.5 / 16))
     tab.call("step", 0)
