@@ -36,10 +36,10 @@ def step_both(tab, sim, count):
             "scan",  # scans
             "gray-scott",  # stencils
             "physarum",  # gathers and deposits
-            "schrodinger",  # complex fields and transforms
+            "schrodinger",  # complex fields and transforms, and a float64 uniform
         ],
         "fft",
-        "gray-scott",
+        "schrodinger",
     ),
 )
 def test_a_preset_steps_as_on_the_cpu(visit, name):
