@@ -65,10 +65,8 @@ class Plans:
                 constants[place] = table.data
         words = {
             word + index: part
-            for (node, word), parts in zip(
-                plan.uniforms.items(), without_complex(list(plan.uniforms)), strict=True
-            )
-            for index, part in enumerate(parts[: 1 + node.type.complex])
+            for word, parts in zip(plan.uniforms.values(), without_complex(list(plan.uniforms)), strict=True)
+            for index, part in enumerate(parts)
         }
         scalars = {node: index for index, node in enumerate(walk(words.values()))}
 

@@ -91,7 +91,7 @@ def split_complex(roots: Sequence[Node], grid: Shape, target: Target) -> list[No
     return rewrite(roots, split)
 
 
-def without_complex(roots: Sequence[Node]) -> list[tuple[Node, Node]]:
+def without_complex(roots: Sequence[Node]) -> list[tuple[Node, ...]]:
     """The real and imaginary part of each of some elementwise values, with no complex value on the way."""
 
     def split(node: Node) -> Node | None:
@@ -110,7 +110,10 @@ def without_complex(roots: Sequence[Node]) -> list[tuple[Node, Node]]:
         quotient = [(a * c + b * d) / size, (b * c - a * d) / size]
         return Node(Op.COMPLEX, complex_parts(node) or quotient, node.type)
 
-    return [(apply(Op.REAL, each), apply(Op.IMAG, each)) for each in rewrite(roots, split)]
+    return [
+        (apply(Op.REAL, each), apply(Op.IMAG, each)) if each.type.complex else (each,)
+        for each in rewrite(roots, split)
+    ]
 
 
 def complex_parts(node: Node) -> list[Node] | None:
