@@ -28,8 +28,6 @@ _WAITING = 1 << 16  # messages; past this they are dropped
 _ALSA_SEQUENCER = "/dev/snd/seq"
 _DRIFT = 1e-3  # how much slower than ours the driver's clock may be
 _NO_START_SERVER, _IS_OUTPUT = 1, 2
-_SILENT = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda _: None)
-_Shutdown = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
 class Port(NamedTuple):
@@ -140,8 +138,9 @@ def jack_library() -> ctypes.CDLL | None:
         jack = ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
         jack.jack_client_open.restype = ctypes.c_void_p
         jack.jack_get_ports.restype = ctypes.POINTER(ctypes.c_char_p)
-        jack.jack_set_error_function(_SILENT)  # a missing server gets one message, which is ours
-        jack.jack_set_info_function(_SILENT)
+        ignore = ctypes.CDLL(None).strlen  # in C, for the reason that `_JackServer` gives
+        jack.jack_set_error_function(ignore)  # a missing server gets one message, which is ours
+        jack.jack_set_info_function(ignore)
         return jack
     return None
 
@@ -155,10 +154,15 @@ class _JackServer:
     _latest: "_JackServer | None" = None
 
     def __init__(self, jack: ctypes.CDLL, client: ctypes.c_void_p) -> None:
-        self.gone, self._jack, self._client = False, jack, client
-        self._callback = _Shutdown(lambda _: setattr(self, "gone", True))
-        jack.jack_on_shutdown(client, self._callback, None)
+        self._jack, self._client, self._ended_at = jack, client, ctypes.c_int64(0)
+        # The callback is C's `time`, which writes where its argument points. One in Python would wait for the
+        # interpreter lock, which the MIDI library holds while it waits for libjack.
+        jack.jack_on_shutdown(client, ctypes.CDLL(None).time, ctypes.byref(self._ended_at))
         atexit.register(lambda: self.gone or jack.jack_client_close(client))
+
+    @property
+    def gone(self) -> bool:
+        return bool(self._ended_at.value)
 
     def midi_sources(self) -> list[str]:
         """List the MIDI sources through this client. Making another could hold up a frame for seconds."""

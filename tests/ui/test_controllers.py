@@ -78,7 +78,7 @@ def test_a_knob_is_learnt_and_no_busy_port_flood_or_lost_device_stops_the_loop(l
             window.printed("Listening to MIDI from Knobs:out", 2)
             play([0xB0, 9, 0], [0xB0, 7, 127])
             hears(4, 0)
-        window.wait(lambda: window.errors.count("has gone") == 2, "the second loss")
+    window.wait(lambda: window.errors.count("has gone") == 2, "the second loss")
     keeps_stepping(window)
     assert [window.errors.count(words) for words in ("OSC", "not MIDI", "messages a second")] == [1, 1, 1]
     assert window.quit() == 0
