@@ -41,9 +41,10 @@ class Contents(NamedTuple):
         """The same in words, for the user. It is empty if there are no pictures."""
         photos = [f"input {name}" for name in self.photos]
         held = " and ".join([*photos, *(f"the start of field {name}" for name in self.starts)])
+        missing = " and ".join(self.left_out)
         return " ".join(
             [f"Your photo is inside it ({held}), at the grid's size."] * bool(held)
-            + [f"What feeds the input {' and '.join(self.left_out)} is left out."] * bool(self.left_out)
+            + [f"It leaves out your camera, screen or photo (input {missing})."] * bool(missing)
         )
 
 

@@ -81,6 +81,7 @@ class TakeRecorder(Log):
         super().__init__(engine)
         self._cut, self._since_cut = False, 0.0
         self._drifts = False  # whether live pictures have come since the last keyframe
+        self.holds_pictures = False  # whether any of the user's own have gone into it
         first = engine.state(live=True)
         self._writer = TakeWriter(path, __version__, engine.backend)
         self._footage, self._looks = FootageWriter(self._writer), LookWriter(engine, self._writer)
@@ -133,6 +134,7 @@ class TakeRecorder(Log):
         elif isinstance(command, commands.CrossFade):
             cued = self._looks.cue(command)
         self._drifts |= isinstance(cued, ClipCue)
+        self.holds_pictures |= self._has_pictures()
         arguments = msgspec.to_builtins(cued, enc_hook=archive.plain)
         self._writer.add(Cue(self.end.steps, _NAMES[type(cued)], arguments))
         self.end = Moment(self.end.steps, self.end.commands + 1)
@@ -144,6 +146,11 @@ class TakeRecorder(Log):
         planes = [shape for each in unheld for shape in each.layout.fitted(settings.shape).plane_shapes()]
         return (1 + self._engine.fading) * (self._keyframe_bytes() + sum(map(math.prod, planes)))
 
+    def _has_pictures(self) -> bool:
+        settings = self._engine.settings
+        kinds = {settings.preset.inputs[name].kind for name in settings.inputs}
+        return "picture" in kinds or bool(settings.pictures)
+
     def _can_afford(self) -> bool:
         rate = LIVE_KEYFRAME_BYTES_A_SECOND if self._drifts else KEYFRAME_BYTES_A_SECOND
         return self._state_bytes() <= rate * (self.end_seconds - self._keyframe_seconds)
@@ -154,6 +161,7 @@ class TakeRecorder(Log):
         self._due = self.end_seconds + SCENE_SECONDS
         if keyframe:
             self._keyframe_seconds, self._drifts = self.end_seconds, False
+            self.holds_pictures |= self._has_pictures()
             for name, given in keyframe.inputs.items():
                 if isinstance(given, MovieFrame):  # so that a journal ends here if its video is lost
                     self._add_cue(commands.SetFrame(name, given))

@@ -13,7 +13,7 @@ from playground.core.ir.params import parse_size
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
-from playground.export import page, saving, sharing
+from playground.export import page, saving
 from playground.export.film import Film, VideoRecorder, VideoStatus, capture_frame
 from playground.files import claim
 from playground.formats import take_writer, takes
@@ -139,12 +139,17 @@ class Exporter(ModelPart):
         self._saver.close()
 
 
+_OWN_PICTURES = "your photo, video, camera or screen, for playing again"
+
+
 def _stop(kind: str, engine: Engine) -> Finish | None:
     recorder = engine.observer(VideoRecorder) if kind == "video" else engine.observer(TakeRecorder)
     if not recorder:
         return None
     finish = recorder.stop()
-    return lambda: (finish(), recorder.film.remark if isinstance(recorder, VideoRecorder) else "")
+    if isinstance(recorder, VideoRecorder):
+        return lambda: (finish(), recorder.film.remark)
+    return lambda: (finish(), f"The take holds {_OWN_PICTURES}" * recorder.holds_pictures)
 
 
 class Recorder(ModelPart):
@@ -185,9 +190,8 @@ class Recorder(ModelPart):
         folder, message = self._exporter.folder, f"Recording a take. {self.key('record_take')} ends it"
 
         def start(engine: Engine) -> str:
-            TakeRecorder(engine, saving.dated_path(folder, engine, takes.SUFFIX))
-            held = any(sharing.state_contents(engine.settings))
-            return message + "\nIt will hold your photo, video, camera or screen, for playing again" * held
+            recorder = TakeRecorder(engine, saving.dated_path(folder, engine, takes.SUFFIX))
+            return message + f"\nIt will hold {_OWN_PICTURES}" * recorder.holds_pictures
 
         self._start("take", start)
 

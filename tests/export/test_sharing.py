@@ -48,7 +48,7 @@ def test_nothing_of_a_screen_is_kept_but_the_files_own_picture(tmp_path, name):
     own = engine.frame() / np.float32(255) if name.endswith(".png") else 0
     assert_array_equal(state.inputs["photo"], np.broadcast_to(own, (*SHAPE, 3)))
     assert_array_equal(state.fields["a"], engine.field("a"))
-    assert note == "What feeds the input photo is left out."
+    assert note == "It leaves out your camera, screen or photo (input photo)."
     assert (tmp_path / name).stat().st_size < SECRET.nbytes / 4
 
 

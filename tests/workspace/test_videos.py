@@ -7,6 +7,7 @@ from playground.analysis.gain import Probe
 from playground.engine import commands
 from playground.formats import presets, stills
 from playground.workspace import feeding
+from playground.workspace.export import CUSTOM
 from tests.media.footage import SHOW, film, number_of, numbered
 from tests.workspace.driver import OpenWorkspace
 
@@ -17,7 +18,7 @@ STILL = 'format = 1\nsize = "48x32"\nstep = "a = a"\n[fields]\na = "0"'
 def window(tmp_path):
     (tmp_path / "show.toml").write_text(SHOW)
     with OpenWorkspace(
-        tmp_path / "show.toml", inputs={"photo": film(tmp_path / "a.mp4", numbered(30))}
+        tmp_path / "show.toml", folder=tmp_path, inputs={"photo": film(tmp_path / "a.mp4", numbered(30))}
     ) as window:
         yield window
 
@@ -73,3 +74,25 @@ def test_a_video_needs_a_picture_input(window, tmp_path):
     load(window, STILL, tmp_path / "still.toml")
     with pytest.raises(PlaygroundError, match="still has no picture input"):
         feeding.video(tmp_path / "a.mp4", window.running, None, window.switcher.originals)
+
+
+def test_saving_a_take_says_whether_a_video_came_into_it(window, tmp_path):
+    def message_after_recording(*changes):
+        window.do(window.recorder.toggle, "take")
+        for change in changes:
+            window.apply(change)
+            window.do(window.client.step, 2)
+        window.do(window.recorder.toggle, "take")
+        return window.message
+
+    video, removal = window.running.inputs["photo"], commands.SetInput("photo", None)
+    window.apply(removal)
+    assert "holds" not in message_after_recording()
+    assert "holds your photo, video" in message_after_recording(commands.SetInput("photo", video), removal)
+
+
+def test_a_print_s_size_is_not_the_next_video_s(window):
+    window.exporter.set("size", CUSTOM)
+    window.exporter.custom_sizes["size"] = "6000x4000"
+    assert window.exporter.framing().shape == (4000, 6000)
+    assert window.exporter.video_framing().shape is None
