@@ -1,8 +1,6 @@
 """The tempo and the count of beats that are heard in music, in Python and in the page."""
 
 import base64
-import os
-import shutil
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from playground.live.listening import HOP, HOPS_A_SECOND
 from playground.media.sounds import FULL_SCALE, RATE, SoundFile
 from tests.live.music import clicks, groove, stereo, tone
 from tests.live.test_listening import heard
-from tests.web.test_modules import node
+from tests.web.test_modules import node  # noqa: F401 - a fixture
 
 SONGS = Path(__file__).parent / "songs"
 
@@ -66,8 +64,7 @@ def test_the_rumble_of_a_room_has_no_tempo():
     assert not heard(np.convolve(noise, 0.98 ** np.arange(300), "same"))["tempo"].any()
 
 
-@pytest.mark.skipif(not (shutil.which("node") or os.environ.get("CI")), reason="it needs Node.js")
-def test_the_page_counts_as_python_does_at_every_hop():
+def test_the_page_counts_as_python_does_at_every_hop(node):  # noqa: F811
     """Through a change of tempo, a doubled one, more than is kept, a silence and a fresh start."""
     parts = [song("dotted-intro-180", 13), stereo(np.zeros(5 * RATE // 2)), song("slow-85", 5)]
     mono = np.concatenate([np.zeros(1024 - HOP, np.int16), *(part[:, 0] for part in parts)])
