@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.executor import BatchLoop, Program, Sampler
-from playground.backends.runtime import Array, Runtime, Stepper
+from playground.backends.executor import Program, Sampler
+from playground.backends.runtime import Array, BatchStepper, Runtime, Stepper
 from playground.core.ir.graph import Node
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import BatchAxis, Buffer
@@ -90,10 +90,10 @@ class Backend:
         sampler.warm_up()
         return sampler
 
-    def batch_loop(self, updates: Mapping[Node, Node], members: BatchAxis) -> BatchLoop:
+    def batch_loop(self, updates: Mapping[Node, Node], members: BatchAxis) -> BatchStepper:
         """Compile the step of a batch. A back end can run only one, as its runtime keeps the replays."""
         values, target = tuple(updates.values()), self.runtime.target
-        return BatchLoop(self.runtime, make_plan(values, self.grid, target, tuple(updates), members=members))
+        return self.runtime.batch_loop(make_plan(values, self.grid, target, tuple(updates), members=members))
 
     def single_use(self, roots: Sequence[Node], members: BatchAxis | None = None) -> Program:
         """Compile a guarded program that is not kept, and so hoists nothing."""

@@ -44,6 +44,14 @@ class Stepper(Protocol):
         """Compile, on any thread, whatever would otherwise wait for the first step."""
 
 
+class BatchStepper(Protocol):
+    """What takes a batch's steps: a `BatchLoop`, or a back end's own kind of one."""
+
+    nbytes: int
+
+    def advance(self, env: Environment, count: int) -> np.ndarray: ...
+
+
 PixelFormat = Literal["rgb24", "yuv420p"]
 
 
@@ -130,3 +138,6 @@ class Runtime(ABC):
 
     @abstractmethod
     def loop(self, planner: Planner) -> Stepper: ...
+
+    @abstractmethod
+    def batch_loop(self, plan: Plan) -> BatchStepper: ...

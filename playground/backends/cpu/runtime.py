@@ -11,7 +11,7 @@ import numpy as np
 from playground.backends.cpu import elementary, loops, pieces, renderer
 from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
 from playground.backends.cpu.thread_pool import Rounds, ThreadCountTuner
-from playground.backends.executor import Loop, Sampler
+from playground.backends.executor import BatchLoop, Loop, Sampler
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
@@ -112,6 +112,9 @@ class CpuRuntime(Runtime):
 
     def loop(self, planner: Planner) -> Stepper:
         return CpuLoop(self, planner(self.target), self._queue)
+
+    def batch_loop(self, plan: Plan) -> BatchLoop:
+        return BatchLoop(self, plan)
 
     def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
         for launcher in launchers.values():

@@ -12,6 +12,7 @@ from playground.backends.cuda import cufft
 from playground.backends.cuda.device import Graph, current
 from playground.backends.cuda.memory import DeviceArray, DeviceView
 from playground.backends.cuda.tuner import TunedLoop
+from playground.backends.executor import BatchLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
@@ -124,3 +125,6 @@ class CudaRuntime(Runtime):
     def loop(self, planner: Planner) -> Stepper:
         # Each loop has a runtime of its own, so that its graphs go when its kernels do.
         return TunedLoop(self.device, planner, self.tuning, partial(CudaRuntime, self.grid))
+
+    def batch_loop(self, plan: Plan) -> BatchLoop:
+        return BatchLoop(self, plan)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.executor import Loop
+from playground.backends.executor import BatchLoop, Loop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper
 from playground.backends.webgpu import device as devices
 from playground.backends.webgpu.device import CopyCommand, DispatchCommand, LoadedPass, WebGpuDevice
@@ -127,3 +127,6 @@ class WebGpuRuntime(Runtime):
     def loop(self, planner: Planner) -> Stepper:
         # Each loop has a runtime of its own, so that its replays go when its kernels do.
         return Loop(WebGpuRuntime(self.grid, self.device), planner(self.target))
+
+    def batch_loop(self, plan: Plan) -> BatchLoop:
+        return BatchLoop(self, plan)
