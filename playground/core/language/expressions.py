@@ -1,12 +1,14 @@
 """Checks expressions, and turns them into graphs. Only the syntax here and in `checker.py` is allowed."""
 
 import ast
+import re
 from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import pairwise
 from typing import Any
 
 from playground.core.ir import vectors
@@ -44,8 +46,9 @@ _UNARY: dict[type, Callable[[Node], Node]] = {
     ast.Invert: lambda a: apply(Op.EQUAL, a, 0),
 }
 _ACROSS_CHANNELS = ("sum", "mean", "min", "max")  # given a generator, these mean what Python's do
+_WHOLE_PART, _FRACTION = re.compile(rb"(?<![\w.])\d+$"), re.compile(rb"\d+(?![\d.])")
 
-Tree = ast.expr | ast.stmt
+Tree = ast.expr | ast.stmt | ast.keyword
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,6 +276,7 @@ class ExpressionChecker(ABC):
             hint = hints.for_function(name, [*FUNCTIONS, *sequences.BUILT_INS], defined)
             hint = "; is a * missing?" if name in self._scope else hint
             raise self._error(f"unknown function {name!r}{hint}", tree)
+        self._check_commas(tree)
         args = self._items(tree.args)
         keywords = {keyword.arg or "**": self._value(keyword.value) for keyword in tree.keywords}
         written = [keyword.value for keyword in tree.keywords]
@@ -304,13 +308,38 @@ class ExpressionChecker(ABC):
             if second.attr == 2 and not isinstance(args[0], Vector):
                 return True
             first, number = ast.unparse(tree.args[0]), int(second.attr)
-            call, place = f"{name}({first if len(first) <= 20 else '...'}", self._error("", tree)
-            self.warnings[
-                f"{place.file}:{place.line}:{place.column}: {call}, {number}) reduces along axis {number}, "
-                f"as in NumPy; write {call}, axis={number}) for that, "
-                f"or {call}, {number}.0) to compare cell by cell"
-            ] = None
+            call = f"{name}({first if len(first) <= 20 else '...'}"
+            self._warn(
+                f"{call}, {number}) reduces along axis {number}, as in NumPy; "
+                f"write {call}, axis={number}) for that, or {call}, {number}.0) to compare cell by cell",
+                tree,
+            )
         return False
+
+    def _check_commas(self, call: ast.Call) -> None:
+        """Warn of decimal commas, as in `max(c, 0,5)`: between digits, where the others have a space."""
+        arguments: list[Tree] = [*call.args, *call.keywords]
+        gaps = list(pairwise(arguments))
+        tight = [b for a, b in gaps if (a.end_lineno, a.end_col_offset) == (b.lineno, b.col_offset - 1)]
+        if not 0 < len(tight) < len(gaps):
+            return
+        found = []
+        for after in tight:
+            line = self._source.code.split("\n")[after.lineno - 1].encode()
+            before = _WHOLE_PART.search(line, max(0, after.col_offset - 20), after.col_offset - 1)
+            if not (before and (behind := _FRACTION.match(line, after.col_offset))):
+                return
+            found.append((before[0].decode(), behind[0].decode(), after))
+        for whole, part, after in found:
+            self._warn(
+                f"{whole},{part} is two arguments; write {whole}.{part} for one number, "
+                f"or {whole}, {part} for two",
+                after,
+            )
+
+    def _warn(self, reason: str, tree: Tree) -> None:
+        place = self._error(reason, tree)
+        self.warnings[f"{place.file}:{place.line}:{place.column}: {reason}"] = None
 
     def _invoke(
         self, function: UserFunction | Function, args: list[Any], keywords: dict[str, Any], tree: Tree

@@ -48,6 +48,25 @@ def test_a_bare_whole_number_is_an_axis_with_a_warning_that_gives_both_spellings
     assert_array_equal(sim.evaluate("max(c, 0)"), sim.fields["c"].max(0, keepdims=True))
 
 
+@pytest.mark.parametrize(
+    ("step", "numbers"),
+    [
+        ("c = max(c, 0,5)", ["0.5"]),
+        ("c = mix(c, k*2,25 * c)", ["2.25"]),
+        ("c = max(c, -0,2, 1,8)", ["0.2", "1.8"]),
+        ("c = clip(c,0,1)", []),
+        ("c = clip(c, 0, 1)", []),
+        ("c = clip(c, 0.5,1)", []),
+        ("c1 = c; c = clip(c1,0, 1)", []),
+        ("c = c + min(1,2)", []),
+    ],
+)
+def test_a_decimal_comma_among_spaced_arguments_gets_a_warning(step, numbers):
+    warnings = read_preset(f'{HEAD}step = "{step}"').warnings
+    for warning, number in zip(warnings, numbers, strict=True):
+        assert f"{number.replace('.', ',')} is two arguments; write {number} for one number" in warning
+
+
 def test_a_reduction_is_by_channel_unless_it_names_all_three_axes():
     sim = started()
     c = sim.fields["c"].astype(float)
