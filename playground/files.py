@@ -10,7 +10,7 @@ import tempfile
 import threading
 import weakref
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import accumulate
@@ -81,6 +81,14 @@ def make_room(path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(path.parent, os.W_OK):
             raise WriteError(f"cannot write {path}: the folder is read-only")
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Mapping[str, Path]) -> None:
+    """Refuse an output that is one of the files that were read, under any name. Their keys say what for."""
+    for output, (use, path) in itertools.product(outputs, inputs.items()):
+        with suppress(OSError):  # one of them is not there
+            if output.samefile(path):
+                raise InputError(f"cannot write {output}: that would replace the {use}; choose another name")
 
 
 def safe_stem(name: str) -> str:

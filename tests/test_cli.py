@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,11 +12,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playground import Simulation, backends
+from playground import PlaygroundError, Simulation, backends, sweep
 from playground.cli import main
 from playground.errors import BackendError
 from playground.formats import stills
 from tests.loops import COUNTER, NOISY, ROOT, SAMPLES, counts, decoded, mostly_exhaustive
+from tests.media.footage import SHOW, film, numbered
 
 STARTS = """\
 format = 1
@@ -217,6 +219,47 @@ def test_a_mistake_gets_a_short_message_and_harms_nothing(run, tmp_path, line, m
     assert message in errors
     assert len(errors.splitlines()) <= 5
     assert (set(tmp_path.iterdir()), (tmp_path / "a.png").read_text()) == (before, "old")
+
+
+@pytest.mark.parametrize(
+    ("line", "use"),
+    [
+        ("render show.toml --input photo=v.mp4 --seconds 1 -o v.mp4", "input photo"),
+        ("render show.toml --input photo=link.png -o new/../p1.png", "input photo"),
+        ("render show.toml --input photo=p1.png --steps 2 -o p%d.png", "input photo"),
+        ("render own.toml -o p1.png", "input photo"),
+        ("render starts.toml --image a=a.npz -o a.npz", "start of a"),
+        ("render starts.toml --audio song.webm -o song.webm", "sound"),
+        ("sweep show.toml --input photo=p1.png --vary seed=1,2 --steps 1 -o p1.png", "input photo"),
+        ("sweep p1.png --vary seed=1,2 --steps 1 -o p1.png", "source"),
+    ],
+)
+def test_an_output_never_replaces_an_input(run, tmp_path, line, use):
+    (tmp_path / "show.toml").write_text(SHOW)
+    (tmp_path / "own.toml").write_text(SHOW.replace('"picture"', '"picture", file = "p1.png"'))
+    assert run("render starts.toml -o p1.png --backend cpu")[0] == 0
+    (tmp_path / "link.png").symlink_to("p1.png")
+    film(tmp_path / "v.mp4", numbered(3))
+    np.savez(tmp_path / "a.npz", a=np.ones((8, 16)))
+    shutil.copy(ROOT / "tests/live/songs/slow-85.opus", tmp_path / "song.webm")
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+    status, _, errors = run(f"{line} --backend cpu")
+    assert status == 1 and f"that would replace the {use};" in errors
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
+def test_a_saved_frame_carries_on_in_place_but_python_keeps_its_inputs_too(run):
+    for source in ("starts.toml", "a.png"):
+        assert run(f"render {source} --steps 2 -o a.png --backend cpu")[0] == 0
+    sim = Simulation.from_text(SHOW, backend="cpu")
+    sim.inputs["photo"] = "a.png"
+    for write in (sim.save, sim.copy().save, lambda path: sweep(sim, {"seed": [1]}, 1, output=path)):
+        with pytest.raises(PlaygroundError, match="would replace the input photo"):
+            write("a.png")
+    assert Simulation("a.png", backend="cpu").steps == 4
+    sim.inputs["photo"] = None
+    sim.save("a.png")
+    assert Simulation("a.png", backend="cpu").steps == 0
 
 
 def test_a_sound_alone_is_answered_with_a_whole_command(run, tmp_path):

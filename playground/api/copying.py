@@ -24,9 +24,11 @@ class StateSnapshot:
     state: State
     set_player: SetPlayer | None
     sound: SoundPosition | None
+    files: dict[str, Path]
 
     def resume(self, backend: str) -> Engine:
         engine = Engine(self.state, backend)
+        engine.files = dict(self.files)
         start_moving_inputs(engine, {})
         if self.set_player:
             self.set_player.attach(engine)
@@ -56,7 +58,8 @@ def snapshot(engine: Engine) -> Snapshot:
         return TakeSnapshot(player.take.path.absolute(), player.steps)
     sound = engine.observer(Sound)  # a device stays with the original, and leaves its last values
     bookmark = sound.source.bookmark() if sound and isinstance(sound.source, FileSource) else None
-    return StateSnapshot(_on_host(engine.state(live=True)), copy(engine.observer(SetPlayer)), bookmark)
+    state, show = _on_host(engine.state(live=True)), copy(engine.observer(SetPlayer))
+    return StateSnapshot(state, show, bookmark, dict(engine.files))
 
 
 def portable_state(engine: Engine) -> State:

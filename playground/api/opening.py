@@ -15,7 +15,7 @@ from playground.engine.arrays import field_values
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError, warn_once
-from playground.files import PathLike, as_path
+from playground.files import PathLike, as_path, protect_inputs
 from playground.formats import archive, periodic, sets, sources
 from playground.formats import inputs as input_files
 from playground.formats.state import State
@@ -83,7 +83,9 @@ def start_text(text: str, overrides: Overrides, backend: str = "auto") -> Engine
     return _start_states([state], overrides, backend)[0]
 
 
-def state_to_sweep(source: PathLike | State, overrides: Overrides, pattern: str | None = None) -> State:
+def state_to_sweep(
+    source: PathLike | State, overrides: Overrides, pattern: str | None, outputs: Sequence[Path]
+) -> State:
     """The state that `start` would begin with. A sweep takes no commands, so nothing in it may move."""
     if isinstance(source, State):
         path, state = None, source
@@ -91,6 +93,7 @@ def state_to_sweep(source: PathLike | State, overrides: Overrides, pattern: str 
         if (kind := sources.kind_of(path := sources.locate(source))) in ("take", "set"):
             raise InputError(f"{path} is a {kind}, which cannot be swept; save a frame of it, and name that")
         state = sources.open_source(path, pattern, replaced=overrides.inputs)
+    protect_inputs(outputs, _files_read(state, overrides, path) | ({"source": path} if path else {}))
     if any(map(is_device, overrides.inputs.values())):
         raise InputError("a sweep's inputs are pictures and arrays, and not a camera or the screen")
     state = _overridden(state, replace(overrides, inputs=_read_inputs([state], overrides.inputs)), path)
@@ -117,6 +120,7 @@ def _start_states(
     engine, first = Engine(states[0], backend), states[0]
     moving.start_moving_inputs(engine, cameras)
     engine.source, engine.replaced = path, frozenset(inputs)
+    engine.files = _files_read(first, overrides, path)
     for fitted, whole in ((engine.settings.inputs, first.inputs), (engine.settings.pictures, first.pictures)):
         engine.originals += [
             (fitted[name], each)
@@ -127,6 +131,15 @@ def _start_states(
         warn_once(warning)
     moving.tell_of_fitting([*overrides.pictures.values(), *overrides.inputs.values()], engine.shape)
     return engine, states
+
+
+def _files_read(state: State, overrides: Overrides, path: Path | None) -> dict[str, Path]:
+    """The files that the inputs and the starts of fields come from, by use."""
+    inputs = overrides.inputs
+    if path and sources.kind_of(path) == "preset":  # anything else has copies of them
+        inputs = {**input_files.files_named(state.preset_text, path, skip=inputs), **inputs}
+    starts = {f"start of {name}": as_path(file).absolute() for name, file in overrides.pictures.items()}
+    return moving.files_among({f"input {name}": each for name, each in inputs.items()}) | starts
 
 
 def _start_take(take: Take, overrides: Overrides, backend: str) -> Engine:

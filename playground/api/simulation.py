@@ -20,7 +20,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.export import page, saving
-from playground.files import PathLike, as_path
+from playground.files import PathLike, as_path, protect_inputs
 from playground.formats import stills
 from playground.live import pictures, sound
 
@@ -355,14 +355,16 @@ def sweep(
     from playground.sweeps.workers import workers_for
 
     overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
+    paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
+    kept = None if checkpoint is None else as_path(checkpoint)
+    written = [*paths, kept] if kept else paths
     if isinstance(source, Simulation):
-        state = opening.state_to_sweep(copying.portable_state(source._engine), overrides)
+        protect_inputs(written, source._engine.files)
+        state = opening.state_to_sweep(copying.portable_state(source._engine), overrides, None, written)
         backend = source._portable_backend if backend == "auto" else backend
     else:
-        state = opening.state_to_sweep(source, overrides, pattern)
-    paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
+        state = opening.state_to_sweep(source, overrides, pattern, written)
     shown = [show] if isinstance(show, str) else show or ()
-    kept = None if checkpoint is None else as_path(checkpoint)
     planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept)
     planned.run(workers_for(client), bars.if_watched if progress else bars.none)
     return planned.study.table()

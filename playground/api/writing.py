@@ -3,6 +3,7 @@
 import logging
 import math
 import operator
+import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ from playground.export.film import (
     frame_shape,
     is_film,
 )
-from playground.files import make_room
+from playground.files import make_room, protect_inputs
 from playground.live.scenes import SetPlayer
 from playground.media import tables
 from playground.media.encoders import FORMATS, Encoding
@@ -69,6 +70,13 @@ class FileRequest:
         """Whether the file records the steps, and has no usual length, as a loop has."""
         return (is_film(self.path) or self.is_table) and not self.loop
 
+    def replaced_files(self) -> list[Path]:
+        """The files that writing it may replace: several, for numbered frames."""
+        if self.path.suffix.lower() != ".png" or not is_film(self.path):
+            return [self.path]
+        frame = re.compile(r" *\d+".join(map(re.escape, NUMBER.split(self.path.name)[::2])))
+        return [each for each in self.path.parent.glob("*") if frame.fullmatch(each.name)]
+
     def check(self, *, max_mb: float | None = None, as_flags: bool = False) -> None:
         """Refuse a name of no known kind, and refuse or warn of each option that does not suit the kind."""
         path, suffix = self.path, self.path.suffix.lower()
@@ -106,6 +114,7 @@ class FileWriter:
         saving.views_named(engine, framing.view)
         measures = select_measures(engine.preset, request.measures) if request.is_table else {}
         make_room(path)
+        protect_inputs(request.replaced_files(), engine.files)
         if is_film(path):
             rate = frame_rate(path.suffix, speed, *pacing)
             check_request(path, frame_shape(engine, framing), framing.depth, rate, request.encoding)

@@ -63,8 +63,8 @@ def sweep(
 
     varied = options.pairs(vary, _VARY, columns=True)
     overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
-    state = opening.state_to_sweep(source, overrides, pattern)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
+    state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
     planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)

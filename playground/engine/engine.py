@@ -73,6 +73,7 @@ class Engine:
         asked = backends.checked_name(backend)
         self._may_fall_back = asked == "auto"
         self.source: Path | None = None  # the file that it was started from; never saved
+        self.files: dict[str, Path] = {}  # the others that it has read, by use, as in "input photo"
         self.originals: list[tuple[np.ndarray, np.ndarray]] = []  # each picture as fitted, and as given
         self.replaced: frozenset[str] = frozenset()  # the inputs that were given in place of their files
         self._sources: list[CommandSource] = []

@@ -30,6 +30,12 @@ def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
     return found
 
 
+def files_named(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Path]:
+    """The files that `load` reads, by input."""
+    files = {name: each.file for name, each in read_outline(text, path.name).inputs.items()}
+    return {name: _within(path.parent, file) for name, file in files.items() if file and name not in skip}
+
+
 def _within(folder: Path, name: str) -> Path:
     """Resolve a name inside a preset's folder. A preset may be a stranger's, so it reads nothing outside."""
     relative = PureWindowsPath(name)  # which takes either kind of slash

@@ -115,6 +115,7 @@ class Camera:
         self.kind, colon, number = source.strip().lower().partition(":")
         if colon and not re.fullmatch(r"\s*[0-9]{1,4}", number):
             raise InputError(f"a camera has a number, as in camera:1, not {number!r}")
+        self.source = source
         self._capture = _Capture(self.kind, int(number or 0))
         # Not a `Worker`: Python waits for those as it exits, and a device can hang for ever.
         thread = threading.Thread(target=self._capture.run, name="playground-camera", daemon=True)

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
@@ -13,6 +14,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.observer import CommandSource
 from playground.errors import InputError, UnknownNameError
+from playground.files import as_path
 from playground.formats import inputs as input_files
 from playground.live.cameras import Camera, LiveFrame, is_device
 from playground.media import images
@@ -24,6 +26,7 @@ _LOOKS = 60  # at a camera, in a second of simulation time
 @dataclass(frozen=True)
 class CameraStatus:
     on: frozenset[str]  # "camera", "screen", or both
+    sources: Mapping[str, str]  # such as "camera:1", by input
 
 
 def is_user_video(given: object) -> bool:
@@ -66,7 +69,8 @@ class MovingPictures(CommandSource):
         self.turn_off()
 
     def status(self) -> CameraStatus:
-        return CameraStatus(frozenset(camera.kind for camera in self._cameras.values()))
+        sources = {name: camera.source for name, camera in self._cameras.items()}
+        return CameraStatus(frozenset(camera.kind for camera in self._cameras.values()), sources)
 
     def before_steps(self) -> int | None:
         engine = self._engine
@@ -179,12 +183,22 @@ def set_input(engine: Engine, name: str, given: Any) -> None:
     inputs, cameras = wait_for_cameras({name: values})
     if inputs:
         engine.apply(commands.SetInput(name, inputs[name]))
+    engine.files.pop(f"input {name}", None)
+    engine.files |= files_among({f"input {name}": given})
     tell_of_fitting([given], engine.shape)
     start_moving_inputs(engine, cameras)
 
 
+def files_among(given: Mapping[str, Any]) -> dict[str, Path]:
+    """Keep the values that name files, and make their paths absolute."""
+    return {key: as_path(each).absolute() for key, each in given.items() if _is_file(each)}
+
+
+def _is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike) and not is_device(given)
+
+
 def tell_of_fitting(given: Iterable[Any], grid: Shape) -> None:
     """Warn of each TIFF file among these that is cropped or resampled to fit the grid."""
-    for each in given:
-        if isinstance(each, str | os.PathLike) and not is_device(each):
-            images.tell_of_fitting(each, grid)
+    for each in filter(_is_file, given):
+        images.tell_of_fitting(each, grid)

@@ -211,6 +211,8 @@ def attach(engine: Engine, given: PathLike, *, paces: bool = True) -> SoundInput
         raise InputError("a take plays with the sound that it was recorded with, and no other")
     source = _source_for(given, paces)
     Sound.of(engine).play(source)
+    if isinstance(source, FileSource):
+        engine.files["sound"] = as_path(given).absolute()
     return source
 
 
