@@ -1,7 +1,7 @@
 """All of a simulation's state but its fields and its step count, and what each command does to that."""
 
 import dataclasses
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -27,6 +27,7 @@ from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
 from playground.media import images
 from playground.media.frames import Frame
+from playground.media.movies import PictureKind, picture_kind
 
 MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)
@@ -148,6 +149,11 @@ class Settings:
     def uses_input(self, name: str) -> bool:
         """Whether anything in the preset, or a binding, reads an input's values."""
         return self.preset.inputs[name].is_among(self.variant.leaves)
+
+    def picture_kinds(self, inputs: Iterable[str]) -> set[PictureKind]:
+        """The kinds of picture that these inputs hold, and that the fields start from."""
+        fed = [self.inputs[name] for name in inputs if self.preset.inputs[name].kind == "picture"]
+        return set(map(picture_kind, [*fed, *self.pictures.values()]))
 
     def _bindings_checked(self) -> "Settings":
         _ = self.variant  # making it reads them

@@ -16,7 +16,7 @@ from playground.core.language.preset import Preset
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.export.sharing import Contents, inputs_for_page
+from playground.export.sharing import inputs_for_page, page_note
 from playground.formats.state import Live
 
 SUFFIX = ".html"
@@ -29,7 +29,7 @@ _FRAME_HEIGHT = 560  # in a notebook
 
 class Page(NamedTuple):
     text: str
-    contents: Contents
+    note: str  # on the user's pictures
 
 
 def prepare(
@@ -89,13 +89,12 @@ def prepare(
         room = _SMALL_PAGE - (held if held > _SMALL_PAGE else len(around(b"").encode()))
         fits = room * 3 // 4  # it is held as base 64
         text = around(_webp(shown, most if room < 0 else min(max(least, fits), most)))
-        stored = {
-            name: any(
-                node.attr in data["arrays"] for node in preset.inputs[name].arrays(given, settings.shape)
-            )
+        stored = [
+            name
             for name, given in settings.inputs.items()
-        }
-        return Page(text, Contents.of(settings, {name: stored.get(name, False) for name in running.inputs}))
+            if any(node.attr in data["arrays"] for node in preset.inputs[name].arrays(given, settings.shape))
+        ]
+        return Page(text, page_note(running, stored, plain=not state))
 
     return build
 

@@ -116,7 +116,7 @@ def prepare(
         def write_page() -> Saved:
             with Draft(path, fresh=fresh) as draft:
                 draft.file.write((made := build()).text.encode())
-            return Saved(draft.path, made.contents.note)
+            return Saved(draft.path, made.note)
 
         return write_page
     render = _capture_still(engine, framing) if suffix == ".png" else None
@@ -124,7 +124,8 @@ def prepare(
     moment = sharing.shareable_state(engine, shown) if state or not render else None
     if moment and framing.view in engine.preset.views:
         moment = replace(moment, view=framing.view)  # so that it reopens as it looks
-    note = sharing.state_contents(engine.settings).note if state else ""
+    wording = sharing.IN_FRAME if render else sharing.IN_NPZ
+    note = sharing.state_note(engine.settings, wording) if state else ""
 
     def write() -> Saved:
         with Draft(path, fresh=fresh) as draft:

@@ -1,13 +1,12 @@
 """What a file may hold of the user's pictures, since any file may be passed on.
 
-A camera or the screen is left out, and the file's own picture stands in for it. Everything else is cut down
-to what the grid uses.
+The file's own picture stands in for a camera or the screen, and a photo is cut down to what the grid uses.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
@@ -19,33 +18,29 @@ from playground.engine.settings import Settings
 from playground.errors import InputError, warn_once
 from playground.formats.state import State
 from playground.media.frames import Frame
-from playground.media.movies import MovieFrame
+from playground.media.movies import PictureKind, picture_kind
+
+Wording = Mapping[PictureKind, str]
+
+# What each kind of file holds of each kind of picture.
+IN_FRAME: Wording = {
+    "photo": "Your photo is inside it, at the grid's size.",
+    "video": "One frame of your video is inside it, at the grid's size.",
+    "live": "It holds only as much of your camera or screen as its picture and fields show.",
+}
+IN_NPZ: Wording = {**IN_FRAME, "live": "It holds only as much of your camera or screen as its fields show."}
+IN_SCENE: Wording = {**IN_FRAME, "video": "Your whole video is inside it, uncropped."}
+IN_TAKE: Wording = {**IN_SCENE, "live": "What your camera or screen shows is inside it, at the grid's size."}
+IN_PRESET: Wording = {
+    "photo": "Your whole photo is copied to inputs/ beside it, uncropped.",
+    "video": "Your whole video is copied to inputs/ beside it, uncropped.",
+    "live": "It leaves out your camera or screen.",
+}
 
 
-class Contents(NamedTuple):
-    """Which of the user's pictures a file holds, and which it leaves out."""
-
-    photos: tuple[str, ...]  # picture inputs: each a photo, or one frame of a video
-    starts: tuple[str, ...]  # the fields whose starting pictures it holds
-    left_out: tuple[str, ...]  # picture inputs
-
-    @classmethod
-    def of(cls, settings: Settings, is_held: Mapping[str, bool]) -> Self:
-        """Make one from the file's settings, and whether it holds each input that was given."""
-        pictures = [name for name in is_held if settings.preset.inputs[name].kind == "picture"]
-        photos = tuple(name for name in pictures if is_held[name])
-        return cls(photos, tuple(settings.pictures), tuple(name for name in pictures if not is_held[name]))
-
-    @property
-    def note(self) -> str:
-        """The same in words, for the user. It is empty if there are no pictures."""
-        photos = [f"input {name}" for name in self.photos]
-        held = " and ".join([*photos, *(f"the start of field {name}" for name in self.starts)])
-        missing = " and ".join(self.left_out)
-        return " ".join(
-            [f"Your photo is inside it ({held}), at the grid's size."] * bool(held)
-            + [f"It leaves out your camera, screen or photo (input {missing})."] * bool(missing)
-        )
+def note(kinds: Collection[PictureKind], wording: Wording) -> str:
+    """Tell the user what a file holds of these kinds of picture. It is empty if there are none."""
+    return " ".join(words for kind, words in wording.items() if kind in kinds)
 
 
 def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = False) -> State:
@@ -66,15 +61,21 @@ def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = F
     return replace(state, inputs={name: kept(name, given) for name, given in state.inputs.items()})
 
 
-def state_contents(settings: Settings) -> Contents:
-    """What `shareable_state` holds."""
-    used = {name: not _is_live(each) for name, each in settings.inputs.items() if settings.uses_input(name)}
-    return Contents.of(settings, used)
+def state_note(settings: Settings, wording: Wording) -> str:
+    """The note on a file that holds the `shareable_state`."""
+    return note(settings.picture_kinds(filter(settings.uses_input, settings.inputs)), wording)
+
+
+def page_note(settings: Settings, stored: Collection[str], *, plain: bool) -> str:
+    """The note on a page that holds the `stored` inputs."""
+    kinds = settings.picture_kinds(settings.inputs)
+    if plain:
+        return "It leaves out your pictures." * bool(kinds)
+    return note(settings.picture_kinds(stored) | (kinds & {"live"}), IN_FRAME)
 
 
 def _is_live(given: object) -> bool:
-    """Whether it may be a picture from a camera or the screen."""
-    return isinstance(given, Frame) and not isinstance(given, MovieFrame)
+    return picture_kind(given) == "live"
 
 
 def inputs_for_page(engine: Engine, *, plain: bool) -> dict[str, Any]:

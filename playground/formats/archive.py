@@ -77,7 +77,7 @@ class EmbeddedVideoReader:
         with self._lock:
             if media not in self._movies:
                 try:
-                    self._movies[media] = movies.read(self._open_media(media), f"{media} in {self._within}")
+                    self._movies[media] = movies.read(self._open_media(media), f"a video from {self._within}")
                 except InputError:
                     self._movies[media] = None
             return self._movies[media]

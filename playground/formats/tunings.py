@@ -2,23 +2,34 @@
 
 import hashlib
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from playground import resources
+from playground.errors import InputError
 from playground.files import Draft, reported, safe_stem
 from playground.formats import archive
 from playground.formats.state import State
 
 FORMAT = 1
 SUFFIX = ".tuning"
+# The attributes of a state that a user tunes: one entry at a time, or as a whole.
+BY_NAME = ("params", "finish", "bindings", "colors", "pictures", "inputs")
+WHOLE = ("view", "speed", "strokes")
 
 
 class PresetTuning(NamedTuple):
     state: State  # with fields only if they were painted into
     replaced: frozenset[str]  # the inputs that the user gave, or took away, in place of the preset's files
+
+    @property
+    def changes(self) -> set[tuple[str, str]]:
+        """What it changes, each as a kind of setting and any name. Sizes and fields do not count."""
+        named = {(kind, name) for kind in BY_NAME for name in getattr(self.state, kind)}
+        return named | {(kind, "") for kind in WHOLE if getattr(self.state, kind)}
 
 
 class _Saved(msgspec.Struct):
@@ -35,8 +46,7 @@ def stored() -> list[Path]:
 
 def write(preset: str, tuning: PresetTuning | None) -> None:
     """Store a preset's tuning in place of its last. None removes it."""
-    digest = hashlib.sha256(preset.encode(errors="surrogatepass")).hexdigest()
-    path = _folder() / f"{safe_stem(preset)}-{digest[:8]}{SUFFIX}"
+    path = _path(preset)
     if tuning is None:
         with reported(path):
             path.unlink(missing_ok=True)
@@ -50,6 +60,18 @@ def read(path: Path) -> PresetTuning:
     with archive.open_zip(path) as zipped:
         saved = archive.read_json(zipped, "tuning.json", _Saved, FORMAT)
         return PresetTuning(archive.read_state(zipped, whole=False), saved.replaced)
+
+
+def find(preset: str) -> PresetTuning | None:
+    """A preset's stored tuning, if it has one that can be read."""
+    with suppress(InputError):
+        return read(_path(preset))
+    return None
+
+
+def _path(preset: str) -> Path:
+    digest = hashlib.sha256(preset.encode(errors="surrogatepass")).hexdigest()
+    return _folder() / f"{safe_stem(preset)}-{digest[:8]}{SUFFIX}"
 
 
 def _folder() -> Path:

@@ -16,6 +16,7 @@ from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.lookahead import Lookahead
 from playground.engine.observer import Rank
+from playground.engine.settings import Settings
 from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import DeviceLostError
 from playground.formats import archive
@@ -24,7 +25,7 @@ from playground.formats.state import State
 from playground.formats.take_writer import TakeWriter
 from playground.formats.takes import CLIPS, Take
 from playground.media.frames import Frame
-from playground.media.movies import MovieFrame
+from playground.media.movies import MovieFrame, PictureKind
 from playground.timeline.log import Log, LogEntry, Moment, Replay
 from playground.timeline.take_media import (
     ClipCue,
@@ -81,7 +82,7 @@ class TakeRecorder(Log):
         super().__init__(engine)
         self._cut, self._since_cut = False, 0.0
         self._drifts = False  # whether live pictures have come since the last keyframe
-        self.holds_pictures = False  # whether any of the user's own have gone into it
+        self.picture_kinds: set[PictureKind] = set()  # that have gone into it
         first = engine.state(live=True)
         self._writer = TakeWriter(path, __version__, engine.backend)
         self._footage, self._looks = FootageWriter(self._writer), LookWriter(engine, self._writer)
@@ -134,7 +135,7 @@ class TakeRecorder(Log):
         elif isinstance(command, commands.CrossFade):
             cued = self._looks.cue(command)
         self._drifts |= isinstance(cued, ClipCue)
-        self.holds_pictures |= self._has_pictures()
+        self._note_pictures(self._engine.settings)
         arguments = msgspec.to_builtins(cued, enc_hook=archive.plain)
         self._writer.add(Cue(self.end.steps, _NAMES[type(cued)], arguments))
         self.end = Moment(self.end.steps, self.end.commands + 1)
@@ -146,10 +147,8 @@ class TakeRecorder(Log):
         planes = [shape for each in unheld for shape in each.layout.fitted(settings.shape).plane_shapes()]
         return (1 + self._engine.fading) * (self._keyframe_bytes() + sum(map(math.prod, planes)))
 
-    def _has_pictures(self) -> bool:
-        settings = self._engine.settings
-        kinds = {settings.preset.inputs[name].kind for name in settings.inputs}
-        return "picture" in kinds or bool(settings.pictures)
+    def _note_pictures(self, settings: Settings) -> None:
+        self.picture_kinds |= settings.picture_kinds(settings.inputs)
 
     def _can_afford(self) -> bool:
         rate = LIVE_KEYFRAME_BYTES_A_SECOND if self._drifts else KEYFRAME_BYTES_A_SECOND
@@ -161,7 +160,10 @@ class TakeRecorder(Log):
         self._due = self.end_seconds + SCENE_SECONDS
         if keyframe:
             self._keyframe_seconds, self._drifts = self.end_seconds, False
-            self.holds_pictures |= self._has_pictures()
+            self._note_pictures(self._engine.settings)
+            layer = keyframe
+            while layer.live and layer.live.outgoing:
+                self._note_pictures(Settings.of(layer := layer.live.outgoing.state))
             for name, given in keyframe.inputs.items():
                 if isinstance(given, MovieFrame):  # so that a journal ends here if its video is lost
                     self._add_cue(commands.SetFrame(name, given))

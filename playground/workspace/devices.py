@@ -173,6 +173,18 @@ class Cameras(ModelPart):
             self.client.send(commands.SetInput(name, None))
         self.notices.toast(f"The {CAMERA_TITLES[kind]} is off")
 
+    def note(self) -> list[Any]:
+        status = self.snapshot.status(CameraStatus)
+        return [dict(status.sources if status else {})]
+
+    def recall(self, note: list[Any]) -> None:
+        def switch(engine: Engine) -> None:
+            (pictures := MovingPictures.of(engine)).turn_off()  # the command line's may have been turned off
+            for name, source in note[0].items():
+                pictures.watch(name, Camera(source))
+
+        self.client.call(switch)
+
     def _heard(self, _: object) -> None:
         del self._asked[0]
 

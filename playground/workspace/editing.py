@@ -14,10 +14,12 @@ from playground.core.language.reader import read_preset
 from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
+from playground.export import sharing
 from playground.formats import drafts, inputs, presets
 from playground.formats.drafts import EditorDraft
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
+from playground.media.movies import MovieFrame, PictureKind
 from playground.workspace.feeding import Originals
 from playground.workspace.jobs import Failed, JobQueues
 from playground.workspace.modes import Mode
@@ -250,11 +252,12 @@ class Editing(ModelPart):
                 raise self.problem
             self.jobs.loader.run(partial(_saved, self.settings, title, self._switcher.originals), carry_on)
 
-        def carry_on(saved: tuple[Path, Preset]) -> None:
-            path, preset = saved
+        def carry_on(saved: tuple[Path, Preset, str]) -> None:
+            path, preset, note = saved
             if self.text == text:
                 self._drop_draft()
             self._load(preset, path.name, self.settings.inputs, self._adopt)
+            self.notices.saved(path, note)
             then(path)
 
         self._due = None
@@ -330,11 +333,18 @@ def _read(
     return read_preset(text, file, {**kept, **files}), files
 
 
-def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, Preset]:
+def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, Preset, str]:
+    """Save a preset. Gives its file, the preset, and a note on the user's pictures."""
     files = {
         name: presets.save_input(settings.preset.inputs[name], originals.of(values))
         for name, values in settings.inputs.items()
         if not isinstance(values, LiveFrame)  # a preset cannot name a camera
     }
     entry = presets.save(title, overrides.as_preset(settings, title, files))
-    return entry.path, read_preset(entry.text, entry.path.name, settings.inputs)
+    kinds: list[PictureKind] = [
+        "live" if name not in files else "video" if isinstance(values, MovieFrame) else "photo"
+        for name, values in settings.inputs.items()
+        if settings.preset.inputs[name].kind == "picture"
+    ]
+    preset = read_preset(entry.text, entry.path.name, settings.inputs)
+    return entry.path, preset, sharing.note(kinds, sharing.IN_PRESET)

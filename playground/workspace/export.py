@@ -13,7 +13,7 @@ from playground.core.ir.params import parse_size
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
-from playground.export import page, saving
+from playground.export import page, saving, sharing
 from playground.export.film import Film, VideoRecorder, VideoStatus, capture_frame
 from playground.files import claim
 from playground.formats import take_writer, takes
@@ -139,9 +139,6 @@ class Exporter(ModelPart):
         self._saver.close()
 
 
-_OWN_PICTURES = "your photo, video, camera or screen, for playing again"
-
-
 def _stop(kind: str, engine: Engine) -> Finish | None:
     recorder = engine.observer(VideoRecorder) if kind == "video" else engine.observer(TakeRecorder)
     if not recorder:
@@ -149,7 +146,7 @@ def _stop(kind: str, engine: Engine) -> Finish | None:
     finish = recorder.stop()
     if isinstance(recorder, VideoRecorder):
         return lambda: (finish(), recorder.film.remark)
-    return lambda: (finish(), f"The take holds {_OWN_PICTURES}" * recorder.holds_pictures)
+    return lambda: (finish(), sharing.note(recorder.picture_kinds, sharing.IN_TAKE))
 
 
 class Recorder(ModelPart):
@@ -191,7 +188,7 @@ class Recorder(ModelPart):
 
         def start(engine: Engine) -> str:
             recorder = TakeRecorder(engine, saving.dated_path(folder, engine, takes.SUFFIX))
-            return message + f"\nIt will hold {_OWN_PICTURES}" * recorder.holds_pictures
+            return f"{message}\n{sharing.note(recorder.picture_kinds, sharing.IN_TAKE)}".rstrip()
 
         self._start("take", start)
 

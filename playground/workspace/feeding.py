@@ -1,5 +1,6 @@
 """Feeds pictures, videos and arrays to the running preset, fitted to its grid. All of it is slow."""
 
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,6 +38,16 @@ class Originals:
             KEPT_BYTES, lambda pair: min(pair[0].nbytes + pair[1].nbytes, KEPT_BYTES)
         )
         self._pairs.update((id(pair[0]), pair) for pair in pairs)
+        self._files: dict[int, str] = {}
+
+    def set_file(self, picture: Any, name: str) -> None:
+        """Remember the name of a picture's file, for as long as the picture lives."""
+        self._files[id(picture)] = name
+        weakref.finalize(picture, self._files.pop, id(picture), None)
+
+    def file_of(self, picture: Any) -> str:
+        """The name of a picture's file, or "" if that is not known. Any thread may ask."""
+        return self._files.get(id(picture), "")
 
     def of(self, picture: Any) -> Any:
         return self._pairs.get(id(picture), (picture, picture))[1]
@@ -49,6 +60,7 @@ class Originals:
         fitted = np.ascontiguousarray(images.fit(original, shape))
         fitted.flags.writeable = False  # or the settings would take a copy
         self._pairs[id(fitted)] = fitted, original
+        self.set_file(fitted, self.file_of(picture))
         return fitted
 
     def fit_state(self, state: State) -> State:
@@ -75,6 +87,12 @@ class Feed:
     remarks: tuple[str, ...] = ()  # on what the picture has lost
 
 
+def pictures_of(settings: Settings) -> dict[str, Any]:
+    """What the inputs hold and the fields start from, by use, as in `Engine.files`."""
+    starts = {f"start of {name}": each for name, each in settings.pictures.items()}
+    return {f"input {name}": each for name, each in settings.inputs.items()} | starts
+
+
 def targets(preset: Preset) -> dict[str, str]:
     """The names of the inputs and the fields, by what a list calls them."""
     return {f"input {name}": name for name in preset.inputs} | {
@@ -89,11 +107,13 @@ def picture(path: Path, settings: Settings, chosen: str | None, originals: Origi
     remarks: list[str] = []
     if name in preset.inputs:
         fitted = originals.fit(inputs.read(preset.inputs[name], path, tell=remarks.append), settings.shape)
+        originals.set_file(fitted, path.name)
         images.tell_of_fitting(path, settings.shape, remarks.append)
         settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
         return Feed([command], f"as the input {name}", (name,), tuple(remarks))
     read = images.read_colour if preset.fields[name].is_colour else images.read_image
     start = commands.SetPicture(name, originals.fit(read(path, remarks.append), settings.shape))
+    originals.set_file(start.picture, path.name)
     images.tell_of_fitting(path, settings.shape, remarks.append)
     return Feed([start], f"as the starting image of field {name}", remarks=tuple(remarks))
 
@@ -128,15 +148,18 @@ def arrays(path: Path, settings: Settings, chosen: str | None, originals: Origin
             f"{path.name} holds {', '.join(keys[:8]) or 'no arrays'}, and {preset.name} has no field "
             f"or input of such a name: it has {', '.join(places)}"
         )
-    return _fed({name: inputs.read_array(path, key) for name, key in found.items()}, settings, originals)
+    read = {name: inputs.read_array(path, key) for name, key in found.items()}
+    return _fed(read, path.name, settings, originals)
 
 
-def _fed(arrays: dict[str, np.ndarray], settings: Settings, originals: Originals) -> Feed:
+def _fed(arrays: dict[str, np.ndarray], file: str, settings: Settings, originals: Originals) -> Feed:
     """The commands that set these arrays. Fields bring their size with them, and keep their values."""
     declared = settings.preset.inputs
     given = {
         name: inputs.from_array(declared[name], each) for name, each in arrays.items() if name in declared
     }
+    for each in given.values():
+        originals.set_file(each, file)
     grids = [each.shape[:2] for name, each in arrays.items() if name not in declared and each.ndim > 1]
     shape = checked_shape(grids[0]) if grids else settings.shape
     state = originals.fit_state(replace(settings.state(), shape=shape, inputs={**settings.inputs, **given}))

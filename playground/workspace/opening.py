@@ -15,8 +15,10 @@ from playground.formats import patterns, presets, sets, sources, stills
 from playground.formats.patterns.pattern import Pattern
 from playground.formats.state import State
 from playground.formats.takes import Take
+from playground.live.cameras import LiveFrame
 from playground.live.pictures import is_user_video
 from playground.live.sound import FileSource
+from playground.media.movies import MovieFrame
 from playground.timeline.take_media import sound_of
 from playground.timeline.takes import Player
 from playground.workspace import feeding
@@ -123,6 +125,16 @@ class FileOpener(ModelPart):
             and (name in replaced or not declared[name].file or is_user_video(given))
         }
         return fed | {f"start of {name}": commands.SetPicture(name, None) for name in self.settings.pictures}
+
+    def title_of(self, use: str) -> str:
+        """What the user knows one of the `removals` by: its file's name, where there is one."""
+        match picture := feeding.pictures_of(self.settings)[use]:
+            case MovieFrame(movie=movie):
+                return movie.name
+            case LiveFrame(kind=kind, is_live=True):
+                return kind
+        title = self._switcher.originals.file_of(picture) or "a saved picture"
+        return title if use == f"input {self.preset.picture_input}" else f"{title} ({use})"
 
     def remove(self, *names: str) -> None:
         """Take away some of the `removals`, or all."""

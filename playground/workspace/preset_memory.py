@@ -12,6 +12,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.preset import Preset
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings
+from playground.formats import tunings
 from playground.formats.state import State
 from playground.formats.tunings import PresetTuning
 from playground.media.frames import Frame
@@ -48,6 +49,27 @@ def load_over_fields(state: State) -> list[commands.Command]:
 def _load(state: State, **options: Any) -> commands.LoadPreset:
     settings: dict[str, Any] = {"params": state.params, "finish": state.finish, "bindings": state.bindings}
     return commands.LoadPreset(state.preset_text, state.preset_file, **settings, **options)
+
+
+def merged(earlier: PresetTuning | None, later: PresetTuning | None) -> PresetTuning | None:
+    """A preset's later tuning, with all of an earlier one that it leaves alone and that suits its text."""
+    if not (earlier and later):
+        return earlier or later
+    new, then = later.state, Settings.of(earlier.state)
+    alike = then.alike_inputs(new.preset.inputs) - later.replaced
+    given = {name: each for name, each in then.inputs.items() if name in alike}
+    unread = {name for name in alike & earlier.replaced if new.preset.inputs[name].file}
+    new = replace(new, inputs={name: each for name, each in new.inputs.items() if name not in unread})
+    (memory := PresetMemory(then)).note(then)
+    old = memory.recalled(then, replace(new, inputs={**given, **new.inputs}))
+    tuned: dict[str, Any] = {kind: {**getattr(old, kind), **getattr(new, kind)} for kind in tunings.BY_NAME}
+    tuned |= {kind: getattr(new, kind) or getattr(old, kind) for kind in tunings.WHOLE}
+    state = replace(new, **tuned)
+    if earlier.state.fields and not new.fields and then.preset.text == new.preset_text:
+        state = replace(state, shape=then.shape, step=earlier.state.step, fields=earlier.state.fields)
+    fitted = Settings.of(state)
+    state = replace(state, pictures=fitted.pictures, inputs=fitted.inputs)
+    return PresetTuning(state, later.replaced | (earlier.replaced & alike))
 
 
 class PresetMemory:
@@ -115,6 +137,8 @@ class PresetMemory:
 
     def tuning(self, preset: str) -> PresetTuning | None:
         """All that the user has made in a preset, for a file. None if it is as its text has it."""
+        if preset not in self._left:
+            return None
         left, shared = self._left[preset], self._left[_owner(preset)]
         stills = {name: each for name, each in shared.inputs.items() if not isinstance(each, Frame)}
         stills = {name: each for name, each in stills.items() if name in left.preset.inputs}
@@ -127,12 +151,9 @@ class PresetMemory:
         return PresetTuning(replace(state, shape=shared.shape, fields=fields), replaced)
 
     def adopt(self, tuning: PresetTuning, settings: Settings) -> None:
-        """Take a tuning from an earlier run, unless its preset has been tuned in this one."""
+        """Take a stored tuning in place of its preset's."""
         name, owner = settings.preset.name, _owner(settings.preset.name)
-        is_tuned = name in self._left and self.tuning(name)
         self._replaced[owner] |= tuning.replaced
-        if is_tuned:
-            return
         self._left[name] = self._left[owner] = settings
         self._speeds[owner] = settings.speed
         if tuning.state.fields:

@@ -16,9 +16,11 @@ from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
 from playground.export import sharing
 from playground.formats import presets, sets
+from playground.formats.bookmarks import SetBookmark
 from playground.formats.sets import Scene, SetList
 from playground.formats.state import State
 from playground.live.scenes import SetPlayer, SetStatus, cross_fade
+from playground.workspace.jobs import Failed
 from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.switcher import PresetSwitcher
@@ -105,6 +107,7 @@ class Show(SetRemote):
         self.before: tuple[Scene, ...] | None = None  # the last scene was deleted or replaced
         self._folder = folder
         self._savings = [_Saving(player.set_list, player.path, folder)]  # the last is of the open set list
+        self._started_on = engine.source if self.scenes else None  # which has no `path` if options altered it
         if player.set_list.damage:  # the terminal has had it already
             self.notices.offer(player.set_list.damage)
 
@@ -116,11 +119,14 @@ class Show(SetRemote):
     def path(self) -> Path | None:
         return self._saving.path
 
-    def open(self, set_list: SetList, path: Path, place: int = 0) -> None:
+    def open(self, set_list: SetList, path: Path) -> None:
+        self._take_up(set_list, path)
+        self.go(0)
+
+    def _take_up(self, set_list: SetList, path: Path) -> None:
         unsaved = [each for each in self._savings if each.unsaved]
         self._savings, self.before = [*unsaved, _Saving(set_list, path, self._folder)], None
         self.play(set_list, compiled=False)
-        self.go(place)
         if set_list.damage:
             self.notices.offer(set_list.damage)
 
@@ -172,20 +178,33 @@ class Show(SetRemote):
         self.edit(scenes, undoable=over is not None)
         self.stand_at(new.state)
         where = "" if Mode.SCENES in self.modes else f". {self.key('scenes')} shows the set list"
-        note = sharing.state_contents(self.settings).note
+        note = sharing.state_note(self.settings, sharing.IN_SCENE)
         self.notices.announce(f"Stored scene {place + 1}, {scenes[place].name}{where}\n{note}".rstrip())
 
-    def note(self) -> list[Any] | None:
-        return [str(self.path.absolute()), self.place, self.status.running] if self.path else None
+    def bookmark(self) -> SetBookmark | None:
+        file = self.path or self._started_on
+        return SetBookmark(str(file.absolute()), self.place, self.status.running) if file else None
 
-    def recall(self, note: list[Any]) -> None:
-        path, place, running = Path(note[0]), *note[1:]
+    def reopen(self, bookmark: SetBookmark, failed: Failed, *, go: bool) -> None:
+        """Return to a place in a set list. Unless it is to `go` to that scene, the loop stays as it is."""
 
-        def reopen(set_list: sets.SetList) -> None:
-            self.open(set_list, path, min(place or 0, len(set_list.scenes) - 1))
-            self.run(running)
+        def stand() -> None:
+            if bookmark.place is not None and bookmark.place < len(self.scenes):
+                if go:
+                    self.go(bookmark.place)
+                else:
+                    self.stand_at(self.scenes[bookmark.place].state)
+            self.run(bookmark.running)
 
-        self.jobs.loader.run(partial(sets.read, path), reopen)
+        def opened(set_list: SetList) -> None:
+            self._take_up(set_list, path)
+            stand()
+
+        path, now = Path(bookmark.path), self.bookmark()
+        if now and now.path == bookmark.path:
+            stand()
+        else:
+            self.jobs.loader.run(partial(sets.read, path), opened, failed)
 
     def has_audience(self) -> bool:
         return bool(self.scenes)

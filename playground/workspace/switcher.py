@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,10 @@ from playground.errors import PlaygroundError
 from playground.formats import inputs, periodic, presets, tunings
 from playground.formats.state import State
 from playground.live.pictures import is_running_user_video, is_user_video
-from playground.workspace.feeding import Originals
+from playground.workspace.feeding import Originals, pictures_of
 from playground.workspace.jobs import Failed
 from playground.workspace.part import ModelPart, Services
-from playground.workspace.preset_memory import SIX_MODES, PresetMemory
+from playground.workspace.preset_memory import SIX_MODES, PresetMemory, merged
 
 Callback = Callable[[], object]
 
@@ -30,9 +31,13 @@ class PresetSwitcher(ModelPart):
     def __init__(self, services: Services, engine: Engine) -> None:
         super().__init__(services)
         self._memory = PresetMemory(self.settings)
-        self._stored: set[str] = set()  # the presets whose tunings on disk this run has written or read
+        # For each preset whose tuning this run has written or read: what an earlier run left that it lacks.
+        self._earlier: dict[str, Callable[[], tunings.PresetTuning | None]] = {}
+        self._offered: str | None = None  # the preset whose earlier tuning the next resuming adds
         self.source = engine.source  # the file that was opened last
         self.originals = Originals(engine.originals)
+        for use, picture in pictures_of(self.settings).items():
+            self.originals.set_file(picture, engine.files.get(use, Path()).name)
         self.painted = False  # whether the fields hold something that starting again would not give
         self._refused: str | None = None  # Up and Down go on from a preset that would not load
         self._unlisted: Settings | None = None  # the last from outside the library, which follows its end
@@ -57,25 +62,49 @@ class PresetSwitcher(ModelPart):
         self._save_tunings(set(self._memory.unsaved))
 
     def _save_tunings(self, names: set[str]) -> None:
-        """Write what the user has made in these presets."""
+        """Write what the user has made in these presets, over what earlier runs made there."""
+
+        def write(name: str, tuning: tunings.PresetTuning | None, earlier: Callable[[], Any]) -> None:
+            tunings.write(name, merged(earlier(), tuning))
+
         self._memory.unsaved -= names
         for name in names:
-            if (tuning := self._memory.tuning(name)) or name in self._stored:
-                self._stored.add(name)
-                self.jobs.writer.run(partial(tunings.write, name, tuning))
+            if (tuning := self._memory.tuning(name)) or name in self._earlier:
+                earlier = self._earlier.setdefault(name, cache(partial(tunings.find, name)))
+                self.jobs.writer.run(partial(write, name, tuning, earlier))
 
     def load_tunings(self) -> None:
         """Bring back what earlier runs made in every preset. A damaged file costs only its own preset."""
 
-        def read(path: Path) -> tuple[tunings.PresetTuning, Settings]:
-            return (tuning := tunings.read(path)), Settings.of(tuning.state)
-
-        def adopt(found: tuple[tunings.PresetTuning, Settings]) -> None:
-            self._memory.adopt(*found)
-            self._stored.add(found[1].preset.name)
+        def read(path: Path) -> tunings.PresetTuning:
+            Settings.of((tuning := tunings.read(path)).state)  # reads its preset, which is then cached
+            return tuning
 
         for path in tunings.stored():
-            self.jobs.loader.run(partial(read, path), adopt)
+            self.jobs.loader.run(partial(read, path), self._adopt)
+
+    def _adopt(self, stored: tunings.PresetTuning) -> None:
+        """Add a stored tuning to this run's. A loop that was just resumed changes only if asked twice."""
+        self.tick()
+        own = self._memory.tuning(name := stored.state.preset.name)
+        both = merged(stored, own) or stored
+
+        if name == self.preset.name and both.changes - (own.changes if own else set()):
+            if self._offered != name:
+                self._offered, self._earlier[name] = name, lambda: stored
+                offer = f"{self.key('resume')} again adds your earlier tuning of {name}"
+                self.client.call(bool, lambda _: self.notices.offer(offer, log=True))  # once it has resumed
+                return
+            self.client.read(Engine.state, partial(self._retune, both.state), blocking=True)
+        self._memory.adopt(both, Settings.of(both.state))
+        self._memory.unsaved.update([name] if own else [])
+        self._earlier[name] = lambda: None
+
+    def _retune(self, tuned: State, now: State) -> None:
+        """Go to a tuning of the running preset, and keep the fields and any video."""
+        state = replace(tuned, shape=now.shape, step=now.step, inputs={**now.inputs, **tuned.inputs})
+        same = self.settings.shared_with(state.preset)
+        self._restore(lambda: replace(state, fields={name: now.fields[name] for name in same}))
 
     def move(self, by: int) -> None:
         self.jobs.loader.run(presets.listing, partial(self._move, by))

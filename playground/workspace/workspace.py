@@ -86,7 +86,7 @@ class Workspace:
             self.exporter = add(Exporter(services, folder, output_shape, encoder))
             self.recorder = add(Recorder(services, engine, self.exporter))
             self.loop_maker = add(LoopMaker(services, self.exporter))
-            self.resumer = add(Resumer(services, engine, switcher))
+            self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))

@@ -48,7 +48,8 @@ def test_nothing_of_a_screen_is_kept_but_the_files_own_picture(tmp_path, name):
     own = engine.frame() / np.float32(255) if name.endswith(".png") else 0
     assert_array_equal(state.inputs["photo"], np.broadcast_to(own, (*SHAPE, 3)))
     assert_array_equal(state.fields["a"], engine.field("a"))
-    assert note == "It leaves out your camera, screen or photo (input photo)."
+    showing = "picture and fields" if name.endswith(".png") else "fields"
+    assert note == f"It holds only as much of your camera or screen as its {showing} show."
     assert (tmp_path / name).stat().st_size < SECRET.nbytes / 4
 
 
@@ -60,7 +61,7 @@ def test_a_photo_is_cut_to_the_grid_and_announced_and_unread_inputs_are_blanked(
     assert state.inputs["photo"].shape == (*SHAPE, 3)
     assert not state.inputs["spare"].any()
     assert_array_equal(state.inputs["table"], np.zeros((2, 3)))
-    assert note == "Your photo is inside it (input photo and the start of field a), at the grid's size."
+    assert note == "Your photo is inside it, at the grid's size."
 
 
 def test_a_file_with_no_pictures_has_no_note(tmp_path):
@@ -97,6 +98,7 @@ def test_a_take_holds_a_live_picture_only_as_the_grid_has_it(tmp_path, format, t
     engine.apply(SetFrame("photo", frame))
     engine.advance(1)
     take = Take(recorder.stop()())
+    assert recorder.picture_kinds == {"live"}
     assert take.keyframe(0).inputs["photo"].layout.shape == SHAPE
     with av.open(take.open_media("clips/0.mkv")) as clip:
         assert (clip.streams.video[0].height, clip.streams.video[0].width) == SHAPE

@@ -7,7 +7,7 @@ import pytest
 
 from playground import Simulation, sweep
 from playground.api import opening
-from playground.formats import drafts, tunings
+from playground.formats import bookmarks, drafts, tunings
 from playground.formats.sources import open_source
 from playground.formats.state import Stroke
 from playground.timeline.takes import Player
@@ -103,6 +103,14 @@ def test_npz_format_3_with_inputs():
 def test_tuning_format_1():
     state = tunings.read(SAMPLES / "ramp-1.tuning").state
     assert (state.preset.name, state.params, state.fields) == ("preset-1", {"keep": 0.25}, {})
+
+
+def test_bookmarks_format_1():
+    marks = bookmarks.read(SAMPLES / "bookmarks-1.png")
+    assert marks.set_list == bookmarks.SetBookmark("/shows/show.set", 2, True)
+    assert marks.videos == {
+        "photo": bookmarks.VideoBookmark("a.mp4", "/films/a.mp4", (1, "photo"), 12, False)
+    }
 
 
 def test_a_checkpoint_of_release_1_is_resumed(tmp_path, caplog):

@@ -49,14 +49,17 @@ def test_a_plain_page_is_the_same_file_whatever_pictures_were_given():
     film(filmed, PHOTO)
     for sim in (given, filmed):
         sim.step(2)
-        assert made(sim, state=False) == (made(start(TINTED), state=False).text, ((), (), ("photo",)))
-    assert made(given).contents == (("photo",), ("a",), ())
+        assert made(sim, state=False) == (
+            made(start(TINTED), state=False).text,
+            "It leaves out your pictures.",
+        )
+    assert made(given).note.startswith("Your photo is inside it")
 
 
 def test_a_video_is_held_as_one_frame_but_not_in_a_plain_page(tmp_path):
     start(TINTED, photo=PHOTO).save(video := tmp_path / "clip.mp4", steps=2)
     sim = start(TINTED, photo=video)
-    assert made(sim).contents.photos == ("photo",)
+    assert made(sim).note.startswith("One frame of your video is inside it")
     assert made(sim, state=False).text == made(start(TINTED), state=False).text
 
 
@@ -71,9 +74,9 @@ def test_a_camera_leaves_only_what_the_fields_have_of_it(tmp_path):
     film(sim := start(TINTED), PHOTO)
     sim.step(1)
     sim.save(path := tmp_path / "look.html")
-    written = made(sim).contents
     assert set(data_of(path)["arrays"]) == {"a", "c[0]", "c[1]", "c[2]"}
-    assert (written.photos, written.left_out, data_of(path)["photo"]) == ((), ("photo",), False)
+    assert not data_of(path)["photo"]
+    assert made(sim).note == "It holds only as much of your camera or screen as its picture and fields show."
 
 
 def test_a_field_that_the_camera_made_coloured_starts_again(tmp_path):
@@ -89,7 +92,7 @@ def test_a_picture_that_the_look_does_not_read_is_not_held(step):
     text = f'step = "{step}"\ninputs.photo = "picture"\nfields.a = "x"\nparams.how.options = ["p", "q"]'
     first, second = (made(start(text, photo=each)) for each in (PHOTO, OTHER))
     assert first.text == second.text
-    assert first.contents.photos == ()
+    assert not first.note
     assert (first.text == made(start(text)).text) == ("has" not in step)
 
 

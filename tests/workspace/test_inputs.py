@@ -75,6 +75,10 @@ def test_a_new_size_is_fitted_from_the_original(file, tmp_path):
         np.testing.assert_array_equal(window.running.inputs["photo"], images.read_colour(photo))
         np.testing.assert_array_equal(window.running.pictures["c"], images.read_colour(photo))
         np.testing.assert_array_equal(window.running.pictures["g"], images.read_image(photo))
+        titles = list(map(window.opener.title_of, window.opener.removals()))
+        assert titles == ["photo.png", "photo.png (start of c)", "photo.png (start of g)"]
+        window.do(window.opener.open, photo.rename(photo.with_stem("cat")))
+        assert window.opener.title_of("input photo") == "cat.png"
 
 
 def test_an_edit_reads_the_file_that_it_names_but_none_outside_the_folder(file, tmp_path):

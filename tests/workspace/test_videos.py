@@ -6,12 +6,14 @@ from playground import PlaygroundError, Simulation
 from playground.analysis.gain import Probe
 from playground.engine import commands
 from playground.formats import presets, stills
+from playground.formats.state import State
 from playground.workspace import feeding
 from playground.workspace.export import CUSTOM
 from tests.media.footage import SHOW, film, number_of, numbered
 from tests.workspace.driver import OpenWorkspace
 
 STILL = 'format = 1\nsize = "48x32"\nstep = "a = a"\n[fields]\na = "0"'
+WHOLE = "Your whole video is inside it, uncropped."
 
 
 @pytest.fixture
@@ -54,6 +56,7 @@ def test_a_preset_s_own_video_stays_with_it(window, tmp_path):
 
 def test_a_saved_preset_has_a_copy_of_its_video_or_of_a_saved_frame_s_picture(window, tmp_path):
     window.do(window.editing.save_as, "Mine", bool)
+    assert "Your whole video is copied to inputs/ beside it, uncropped." in window.message
     sim = Simulation("mine", backend="cpu")
     sim.step(7)
     assert number_of(sim.fields["c"]) == 3
@@ -87,8 +90,24 @@ def test_saving_a_take_says_whether_a_video_came_into_it(window, tmp_path):
 
     video, removal = window.running.inputs["photo"], commands.SetInput("photo", None)
     window.apply(removal)
-    assert "holds" not in message_after_recording()
-    assert "holds your photo, video" in message_after_recording(commands.SetInput("photo", video), removal)
+    assert "inside" not in message_after_recording()
+    assert WHOLE in message_after_recording(commands.SetInput("photo", video), removal)
+
+
+def test_a_take_that_begins_as_a_video_fades_out_says_that_it_holds_that(window):
+    window.apply(commands.CrossFade(State(STILL, "still.toml"), 2))
+    window.do(window.recorder.toggle, "take")
+    assert WHOLE in window.message
+
+
+def test_a_scene_says_that_it_holds_the_whole_video_and_a_frame_that_it_holds_one_picture(window):
+    window.do(window.show.store)
+    assert window.message.endswith(WHOLE)
+    window.do(window.exporter.save)
+    assert window.message.endswith("One frame of your video is inside it, at the grid's size.")
+    assert window.opener.title_of("input photo") == "a.mp4"
+    window.do(window.opener.open, window.show.path)
+    assert window.opener.title_of("input photo") == "a video from show.set"
 
 
 def test_a_print_s_size_is_not_the_next_video_s(window):

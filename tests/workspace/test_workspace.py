@@ -1,6 +1,5 @@
 """The workspace's parts, driven by their own methods, with no window."""
 
-import socket
 import threading
 
 import numpy as np
@@ -12,10 +11,9 @@ from playground.api.opening import start
 from playground.engine import commands
 from playground.formats import sets, stills
 from playground.formats.takes import Take
-from playground.live.osc import Address
 from playground.workspace import autosave, opening
 from playground.workspace.modes import Mode
-from playground.workspace.workspace import Rig, Workspace
+from playground.workspace.workspace import Workspace
 from tests.ui import known
 from tests.workspace.driver import PATIENCE, OpenWorkspace
 
@@ -125,22 +123,6 @@ def test_the_next_workspace_offers_the_last_and_resumes_it(source):
         assert workspace.message.startswith("<resume> resumes your last session")
         workspace.do(workspace.resumer.resume)
         assert (workspace.running.file, step(workspace)) == ("known.toml", 7)
-
-
-def test_a_note_brings_back_the_port_and_the_set_list(source, tmp_path):
-    with OpenWorkspace(source, folder=tmp_path, rig=Rig(osc=Address("127.0.0.1", 0))) as workspace:
-        workspace.do(workspace.show.store)
-        notes, address = (
-            [workspace.controllers.note(), workspace.show.note()],
-            workspace.controllers.osc.address,
-        )
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as free:
-        free.bind(address)
-    with OpenWorkspace("fft", shape=(16, 16)) as workspace:
-        for part, note in zip((workspace.controllers, workspace.show), notes, strict=True):
-            workspace.do(part.recall, note)
-        assert (workspace.controllers.osc.address, workspace.show.place) == (address, 0)
-        assert workspace.running.file == "known.toml"
 
 
 def test_measures_are_sampled_only_while_their_plot_is_open(workspace):

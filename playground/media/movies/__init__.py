@@ -5,7 +5,7 @@ import re
 import warnings
 from bisect import bisect_right
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -22,6 +22,7 @@ SUFFIXES = (
     ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".ogv",
     ".flv", ".wmv",
 )  # fmt: skip
+PictureKind = Literal["photo", "video", "live"]  # a live one may be from a camera or the screen
 _SIGNATURE = rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....AVI "
 _EARLY = 0.001  # seconds: many files round their times to that, which must not make a frame a step late
 
@@ -51,7 +52,13 @@ def read(file: BinaryIO, name: str) -> "Movie":
 
 
 def first_frame(path: Path, *, own: bool = False) -> "MovieFrame":
-    return MovieFrame(read(open_file(path), path.name), own=own)
+    movie = read(open_file(path), path.name)
+    movie.path = path.absolute()
+    return MovieFrame(movie, own=own)
+
+
+def picture_kind(picture: object) -> PictureKind:
+    return "video" if isinstance(picture, MovieFrame) else "live" if isinstance(picture, Frame) else "photo"
 
 
 def fitted(frame: Frame, grid: Shape) -> Frame:

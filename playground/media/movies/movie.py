@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
@@ -47,6 +48,7 @@ class Movie:
     def __init__(self, file: BinaryIO, name: str) -> None:
         """Take an open file over."""
         self.name = name
+        self.path: Path | None = None  # if it was opened from a file of its own; never put in one for sharing
         try:
             self._video = video = _Video(file)
         except _FAULTS as error:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
@@ -261,11 +260,7 @@ class Editor(Feature):
 
     def _save(self) -> None:
         title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
-        self.editing.save_as(title, self._saved)
-
-    def _saved(self, path: Path) -> None:
-        self.notices.saved(path)
-        dpg.set_value(self.title_box, "")
+        self.editing.save_as(title, lambda _: dpg.set_value(self.title_box, ""))
 
     def tick(self, seconds: float) -> None:
         if value := self._value():

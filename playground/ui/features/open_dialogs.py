@@ -13,9 +13,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.files import as_path
 from playground.formats import inputs, patterns, sets
-from playground.live.cameras import LiveFrame
 from playground.media import movies, sounds
-from playground.media.movies import MovieFrame
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.keyboard import ENTER
@@ -31,6 +29,7 @@ _LIST_WIDTH = 640
 _ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
 _ICONS |= {sets.SUFFIX: icons.PRESENTATION} | dict.fromkeys(inputs.ARRAY_SUFFIXES, icons.LAYOUT_GRID)
 _ICONS |= dict.fromkeys(movies.SUFFIXES, icons.VIDEO)
+_PICTURE_ICONS = {"photo": icons.IMAGE, "video": icons.VIDEO, "live": icons.CAMERA}
 _ICONS |= dict.fromkeys(sounds.SUFFIXES, icons.PLAY)
 _AUTOMATIC = "what suits it"
 
@@ -247,12 +246,9 @@ class Photos(Feature):
         return {name: self._label(name) for name in self.workspace.opener.removals()}
 
     def _label(self, name: str) -> str:
-        match self.settings.inputs.get(name.removeprefix("input ")):
-            case MovieFrame(movie=movie):
-                return f"{icons.VIDEO}  {legible(movie.name)}"
-            case LiveFrame(kind=kind, is_live=True):
-                return f"{icons.CAMERA}  {kind}"
-        return f"{icons.IMAGE}  {name}"
+        given = self.settings.inputs.get(name.removeprefix("input "))
+        icon = _PICTURE_ICONS[movies.picture_kind(given)]
+        return f"{icon}  {legible(self.workspace.opener.title_of(name))}"
 
     def _rows(self) -> None:
         ui, px = self.ui, self.ui.px

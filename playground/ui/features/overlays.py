@@ -129,8 +129,8 @@ class QuitQuestion(Feature):
             ui.text(f"Next time, {self.key('resume')} brings your work back.", theme.DIM)
             dpg.add_spacer(height=px(8))
             with dpg.group(horizontal=True):
-                ui.button(hint("Carry on", "back"), self.toggle, name="carry on", on=lambda: True)
-                ui.button(hint("Quit", "end_show"), dpg.stop_dearpygui, name="end the show")
+                ui.button(hint("Carry on", "back"), self.toggle, name="carry on")
+                ui.button(hint("Quit", "end_show"), dpg.stop_dearpygui, name="end the show", on=lambda: True)
         ui.watch(
             question,
             lambda: self.layout.stage_box,
