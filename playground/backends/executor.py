@@ -243,7 +243,7 @@ class Sampler(LoadedPlan):
         return self.runtime.view(array, 4 * first * self._width, Buffer((count, self._width)))
 
 
-class _StepPlan(LoadedPlan):
+class StepPlan(LoadedPlan):
     """A loaded plan whose results replace its fields."""
 
     def enqueue(self, env: Environment, count: int, sampler: Sampler | None = None) -> None:
@@ -314,7 +314,7 @@ class _StepPlan(LoadedPlan):
         return swapped
 
 
-class BatchLoop(_StepPlan):
+class BatchLoop(StepPlan):
     """Steps a batch. Nothing is undone: a member that diverges is flagged, and spoils no other."""
 
     def advance(self, env: Environment, count: int) -> np.ndarray:
@@ -328,7 +328,7 @@ class BatchLoop(_StepPlan):
         return failed
 
 
-class Loop(_StepPlan):
+class Loop(StepPlan):
     """Steps one loop, and undoes any step that leaves a field not finite."""
 
     def __init__(self, runtime: Runtime, plan: Plan) -> None:

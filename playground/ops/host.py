@@ -61,8 +61,7 @@ def _transform_lines(a: np.ndarray, work: Pass, scale: float) -> np.ndarray:
 
     def fill(share: slice) -> None:
         cells = np.s_[share, :] if along else np.s_[:, share]
-        scratch = np.empty(fft.work_bytes(length), np.uint8)
-        fft.transform(source[cells], out[cells], along, inverse, scale, scratch)
+        fft.transform(source[cells], out[cells], along, inverse, scale)
 
     _in_parallel(fill, pieces.column_shares((length, count)))
     return np.moveaxis(
@@ -88,8 +87,6 @@ def scan(
     lines = moved.reshape(len(moved), -1)
     out = np.empty_like(lines)
     carry = np.zeros(lines.shape[1], np.float64 if a.dtype.kind == "f" else a.dtype)
-    if kind == "max":
-        carry[:] = -np.inf if a.dtype.kind == "f" else np.iinfo(a.dtype).min
     weight = np.broadcast_to(carry.dtype.type(1 - k), lines.shape)
 
     def fill(share: slice) -> None:
@@ -121,7 +118,10 @@ def convolve(a: np.ndarray, kernel: np.ndarray, edge: str, centre: Pair) -> np.n
     bands = pieces.row_bands((rows, cols))
 
     def fill(plane: tuple[int, ...], band: slice) -> None:
-        loops.convolve(source[plane], weights, 0, top + band.start, out[plane][band])
+        line = np.empty(source.shape[-1] + weights.shape[1], a.dtype)
+        loops.convolve(
+            source[plane], weights, np.array(weights.shape), 0, top + band.start, line, out[plane][band]
+        )
 
     for plane in np.ndindex(a.shape[:-2]):
         _in_parallel(partial(fill, plane), bands)

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground import worker
-from playground.backends.cpu import pieces
 from playground.core.schedule.pipeline import make_plan
 from playground.engine.engine import Engine
 from playground.formats.state import State
@@ -141,6 +140,5 @@ def test_a_cpu_step_allocates_no_array(step):
     assert peak_bytes_of_steps(step) < SMALL * worker.CORES
 
 
-def test_a_prime_size_allocates_only_the_band_that_scipy_returns():
-    band, step = 4 * pieces.BAND_CELLS, "a = tanh(irfft2(rfft2(a) * exp(-f)))"
-    assert peak_bytes_of_steps(step, 1021) < (band + SMALL) * worker.CORES
+def test_nor_does_one_of_a_prime_size():
+    assert peak_bytes_of_steps("a = tanh(irfft2(rfft2(a) * exp(-f)))", 1021) < SMALL * worker.CORES

@@ -21,6 +21,8 @@ from numba.core import caching, cgutils, compiler, serialize
 
 from playground import cache
 
+MOST_ARGUMENTS = 48  # that `call_with` passes
+_FEW_ARGUMENTS = 6  # that go in registers
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 
@@ -36,12 +38,15 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 @functools.cache
-def address(function: Any) -> int:
-    """The address at which C would call a `compiled` function of integers."""
-    words = (numba.int64,) * len(inspect.signature(function.py_func).parameters)
-    function.compile(words)
-    code = function.overloads[words]
-    return int(code.library.get_pointer_to_function(code.fndesc.llvm_cfunc_wrapper_name))
+def address(function: Any, kinds: tuple[types.Type, ...]) -> int:
+    """The address of a `compiled` function of integers and arrays.
+
+    By Numba's convention it takes two addresses, for its result and its error, and then its arguments. An
+    array is two words for its owner, its size, its item's size, its address, its shape and its strides.
+    """
+    function.compile(kinds)
+    code = function.overloads[kinds]
+    return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
 
 
 class _Cache(caching.NullCache):
@@ -125,16 +130,33 @@ def add(_: Any, address: Any, index: Any, amount: Any) -> Any:
     return _atomic("add")
 
 
+def _call(code: ir.IRBuilder, function: Any, words: list[Any]) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [_WORD] * len(words))
+    code.call(code.inttoptr(function, kind.as_pointer()), words)
+
+
 @intrinsic
 def call(_: Any, function: Any, words: Any) -> Any:
     """Call a C function of integers and pointers. It may take fewer than it is given."""
 
     def write(context: Any, code: Any, signature: Any, args: Any) -> None:
-        given = cgutils.unpack_tuple(code, args[1])
-        kind = ir.FunctionType(ir.VoidType(), [_WORD] * len(given))
-        code.call(code.inttoptr(args[0], kind.as_pointer()), given)
+        _call(code, args[0], cgutils.unpack_tuple(code, args[1]))
 
     return types.void(types.int64, types.UniTuple(types.int64, len(words))), write
+
+
+@intrinsic
+def call_with(_: Any, function: Any, words: Any, count: Any) -> Any:
+    """Call such a function with the `count` words at an address, which has room for `MOST_ARGUMENTS`."""
+
+    def write(context: Any, code: Any, signature: Any, args: Any) -> None:
+        with code.if_else(code.icmp_signed("<=", args[2], _WORD(_FEW_ARGUMENTS))) as branches:
+            for branch, passed in zip(branches, (_FEW_ARGUMENTS, MOST_ARGUMENTS), strict=True):
+                with branch:
+                    places = [_word_at(code, args[1], _WORD(index)) for index in range(passed)]
+                    _call(code, args[0], list(map(code.load, places)))
+
+    return types.void(types.int64, types.int64, types.int64), write
 
 
 @intrinsic

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu.jit import compiled, inlined
+from playground.backends.cpu.jit import compiled, floats_at, inlined
 
 EDGES = ("wrap", "zero", "clamp", "reflect")
 SCANS = ("sum", "max", "smear")
@@ -34,48 +34,74 @@ def _inside(index: int, count: int, edge: int) -> int:
     return min(index % (2 * count), (-1 - index) % (2 * count))
 
 
+@inlined
+def _whole(number: float) -> int:
+    return int(number) if abs(number) < _FAR else 0
+
+
 @compiled
-def convolve(a: np.ndarray, kernel: np.ndarray, edge: int, first: int, out: np.ndarray) -> None:
-    """Convolve with a kernel of any size, centred at size // 2."""
-    height = a.shape[0]
+def collect(addresses: np.ndarray, out: np.ndarray) -> None:
+    """Copy the floats at some addresses into one array."""
+    for index in range(out.size):
+        out[index] = floats_at(addresses[index])[0]
+
+
+@compiled
+def convolve(
+    a: np.ndarray, kernel: np.ndarray, reach: np.ndarray, edge: int, first: int, line: np.ndarray,
+    out: np.ndarray,
+) -> None:  # fmt: skip
+    """Convolve with a kernel of any size, centred at size // 2, and zero beyond its `reach` down and right.
+
+    `line` has room for a row of `a` and a row of the kernel.
+    """
+    height, (rows, cols) = a.shape[0], kernel.shape
+    down, right = min(_whole(reach[0]), rows // 2), min(_whole(reach[1]), cols // 2)
     for row in range(out.shape[0]):
         target = out[row]
         target[:] = 0
-        for i in range(kernel.shape[0]):
-            line = _inside(first + row + kernel.shape[0] // 2 - i, height, edge)
-            for j in range(kernel.shape[1] if line >= 0 else 0):
+        for i in range(rows // 2 - down, min(rows, rows // 2 + down + 1)):
+            source = _inside(first + row + rows // 2 - i, height, edge)
+            if source < 0:
+                continue
+            _extend(a[source], right, edge, line)
+            for j in range(cols // 2 - right, min(cols, cols // 2 + right + 1)):
                 if kernel[i, j] != 0:
-                    _accumulate_moved(target, a[line], kernel[i, j], j - kernel.shape[1] // 2, edge)
+                    _accumulate(target, line[right + cols // 2 - j :], kernel[i, j])
 
 
 @inlined
-def _accumulate_moved(target: np.ndarray, source: np.ndarray, weight: float, shift: int, edge: int) -> None:
-    width = target.size
-    if edge == 0:
-        _accumulate(target[shift % width :], source[: width - shift % width], weight)
-        _accumulate(target[: shift % width], source[width - shift % width :], weight)
-    else:
-        start, stop = min(max(shift, 0), width), max(min(width + shift, width), 0)
-        _accumulate(target[start:stop], source[max(-shift, 0) :], weight)
-        for beyond in range(width - (stop - start) if edge != 1 else 0):
-            col = beyond if shift > 0 else stop + beyond
-            target[col] += weight * source[_inside(col - shift, width, edge)]
+def _extend(source: np.ndarray, margin: int, edge: int, line: np.ndarray) -> None:
+    """Copy a row, with a margin at each end by the edge's rule."""
+    middle = line[margin:]
+    for col in range(source.size):
+        middle[col] = source[col]
+    for index in range(2 * margin):
+        place = index if index < margin else source.size + index
+        col = _inside(place - margin, source.size, edge)
+        line[place] = source[col] if col >= 0 else line.dtype.type(0)
 
 
 @compiled
-def deposit(amounts: np.ndarray, cols: np.ndarray, rows: np.ndarray, edge: int, sums: np.ndarray) -> None:
-    """Adds flat arrays to float64 `sums`, on one thread so that the order is fixed."""
+def deposit(
+    amounts: np.ndarray, cols: np.ndarray, rows: np.ndarray, edge: int, sums: np.ndarray, out: np.ndarray
+) -> None:
+    """Add flat arrays up in float64 `sums`, on one thread so that the order is fixed."""
+    sums[:] = 0
     height, width = sums.shape
     for cell in range(amounts.size):
         left, top = np.floor(cols[cell]), np.floor(rows[cell])
         across, down = np.float64(cols[cell] - left), np.float64(rows[cell] - top)
         for below in range(2):
-            i = _inside((int(top) if abs(top) < _FAR else 0) + below, height, edge)
+            i = _inside(_whole(top) + below, height, edge)
             share = amounts[cell] * (down if below else 1 - down)
             for beside in range(2):
-                j = _inside((int(left) if abs(left) < _FAR else 0) + beside, width, edge)
+                j = _inside(_whole(left) + beside, width, edge)
                 if i >= 0 and j >= 0:
                     sums[i, j] += share * (across if beside else 1 - across)
+    for i in range(height):
+        for j in range(width):
+            out[i, j] = sums[i, j]
 
 
 @inlined
@@ -96,12 +122,16 @@ def _joined(kind: int, before: Any, value: Any, weight: Any) -> Any:
 
 @compiled
 def scan(
-    a: np.ndarray, weight: np.ndarray, kind: int, exclusive: bool, carry: np.ndarray, out: np.ndarray
+    a: np.ndarray, weight: np.ndarray, kind: int, exclusive: int, carry: np.ndarray, out: np.ndarray
 ) -> None:
-    """Scans down axis 0 of 2-D views. `carry` holds each line's starting value, and is left with its last.
+    """Scan down axis 0 of 2-D views. `carry` has room for each line's running value.
 
-    A smear moves the carry towards each cell by its `weight`, 1 - k.
+    A smear starts from the carry that it is given, and moves it towards each cell by its `weight`, 1 - k.
     """
+    for line in range(a.shape[1] if kind < 2 else 0):
+        carry[line] = 0
+        if kind == 1:
+            carry[line] = a[0, line]
     if _lines_lie_apart(a):
         for line in range(a.shape[1]):
             running = carry[line]
@@ -120,7 +150,7 @@ def scan(
 @compiled
 def smear_carry(a: np.ndarray, weight: np.ndarray, carry: np.ndarray, total: np.ndarray) -> None:
     """Sets `carry` to the value that a smear down axis 0 comes back round to."""
-    carry[:], total[:] = 0, 0
+    carry[: a.shape[1]], total[: a.shape[1]] = 0, 0
     if _lines_lie_apart(a):
         for line in range(a.shape[1]):
             running = whole = 0.0
@@ -138,8 +168,9 @@ def smear_carry(a: np.ndarray, weight: np.ndarray, carry: np.ndarray, total: np.
 
 
 @compiled
-def box_rows(a: np.ndarray, radius: int, sums: np.ndarray, out: np.ndarray) -> None:
+def box_rows(a: np.ndarray, reach: np.ndarray, sums: np.ndarray, out: np.ndarray) -> None:
     """Wrapped means along rows, as differences of the float64 running sums that `sums` has room for."""
+    radius = _whole(reach[0])
     count, span = a.shape[1], 2 * radius + 1
     for row in range(a.shape[0]):
         total = 0.0
@@ -160,9 +191,11 @@ def box_rows(a: np.ndarray, radius: int, sums: np.ndarray, out: np.ndarray) -> N
 
 
 @compiled
-def box_cols(a: np.ndarray, radius: int, total: np.ndarray, out: np.ndarray) -> None:
+def box_cols(a: np.ndarray, reach: np.ndarray, total: np.ndarray, out: np.ndarray) -> None:
     """Wrapped means down columns, from float64 sums that slide down them in `total`."""
+    radius = _whole(reach[0])
     count, span = a.shape[0], 2 * radius + 1
+    total = total[: a.shape[1]]
     total[:] = 0
     for offset in range(min(span, count)):
         _accumulate(total, a[(offset - radius) % count], float(span // count + (offset < span % count)))
@@ -188,9 +221,9 @@ def _extended(sums: np.ndarray, count: int, cells: int, edge: int) -> float:
 
 
 @compiled
-def box_lines(a: np.ndarray, radius: int, edge: int, sums: np.ndarray, out: np.ndarray) -> None:
+def box_lines(a: np.ndarray, reach: np.ndarray, edge: int, sums: np.ndarray, out: np.ndarray) -> None:
     """Means down axis 0 of 2-D views, between edges. `sums` has room for a line and one more, in float64."""
-    count = a.shape[0]
+    count, radius = a.shape[0], _whole(reach[0])
     for line in range(a.shape[1]):
         sums[0] = 0
         for index in range(count):
@@ -204,10 +237,11 @@ def box_lines(a: np.ndarray, radius: int, edge: int, sums: np.ndarray, out: np.n
 
 @compiled
 def texture(
-    picture: np.ndarray, first: int, stride: int, count: int, across: float, down: float,
+    picture: np.ndarray, first: int, stride: int, count: int, reach: np.ndarray,
     cols: np.ndarray, rows: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
     """Sample a picture's bytes through a tent filter, at flat arrays of places."""
+    across, down = reach[0], reach[1]
     for cell in range(out.size):
         col, row, total, weights = cols[cell], rows[cell], 0.0, 0.0
         left, right = int(np.floor(col - across)) + 1, int(np.ceil(col + across))

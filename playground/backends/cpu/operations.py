@@ -1,24 +1,23 @@
-"""How each operation that is not fused is called on a piece: as machine code, or else through Python."""
+"""The calls of machine code that do each operation on a piece, with arguments that a thread works out."""
 
 import ctypes
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
-from playground.backends.cpu import elementary, fft, jit, loops, phases
-from playground.backends.cpu.jit import call, floats_at, load, store
+from playground.backends.cpu import elementary, fft, jit, loops, phases, sums
+from playground.backends.cpu.jit import call, store
 from playground.backends.cpu.thread_pool import address_of
-from playground.core.ir.graph import Node
+from playground.core.ir.graph import Node, apply, as_complex, broadcast, make, rewrite
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.ir.types import Shape
-from playground.core.schedule.plan import EPOCH_LOW, STEP
-
-Array = np.ndarray
+from playground.core.schedule.plan import Target
+from playground.errors import BackendError
 
 
 class Argument(NamedTuple):
@@ -29,71 +28,230 @@ class Argument(NamedTuple):
     by: int = phases.ZERO
     factor: int = 0
 
+    def plus(self, offset: int) -> "Argument":
+        return self._replace(offset=self.offset + offset)
+
+
+Word = Argument | int
+_WORK = Argument(phases.WORK)
+_LIST = Argument(phases.ARGUMENTS, 8 * 16)  # a list of addresses, which follows a call's own arguments
+
 
 class Operand(NamedTuple):
-    """The cells of a value that a piece covers."""
+    """An array as a call sees it, such as the cells of a value that a piece covers."""
 
     start: Argument
-    down: int  # bytes from one row to the next; 0 if it has only one
-    across: int
+    shape: tuple[Word, ...]  # the side that differs among pieces is `Argument(by=its slot, factor=1)`
+    strides: tuple[int, ...]  # in bytes; 0 along an axis that a value does not have
+    dtype: np.dtype[Any]
+    strided: bool = False  # or else its rows follow one another
+
+    @classmethod
+    def plain(cls, start: Argument, dtype: Any, *shape: int) -> "Operand":
+        item = np.dtype(dtype).itemsize
+        strides = tuple(item * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        return cls(start, shape, strides, np.dtype(dtype))
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> "Operand":
+        return cls.plain(Argument(offset=array.ctypes.data), array.dtype, *array.shape)
+
+    @property
+    def size(self) -> Word:
+        fixed = math.prod(side for side in self.shape if isinstance(side, int))
+        varying = (side for side in self.shape if isinstance(side, Argument))
+        return next((side._replace(factor=side.factor * fixed) for side in varying), fixed)
+
+    @property
+    def flat(self) -> "Operand":
+        assert not self.strided
+        return Operand(self.start, (self.size,), (self.dtype.itemsize,), self.dtype)
+
+    def lines(self, axis: int, reverse: bool = False) -> "Operand":
+        """A view in which the lines along this axis run down axis 0."""
+        shape, (down, across) = self.shape[:: -1 if axis else 1], self.strides[:: -1 if axis else 1]
+        assert isinstance(shape[0], int)
+        start = self.start.plus((shape[0] - 1) * down * reverse)
+        return Operand(start, shape, (-down if reverse else down, across), self.dtype, strided=True)
 
 
 class NativeCall(NamedTuple):
-    """A function's address and its arguments. An address of 0 leaves the call to Python."""
-
-    function: int
-    arguments: list[Argument | int]
+    function: int  # its address
+    arguments: Sequence[Word]
     owner: object = None  # of the code and tables that these point to
+    work_bytes: int = 0  # that it needs of the thread's work area
+    cost: int = 8  # for each cell, in multiply-adds or the like
 
     def words(self) -> list[int]:
+        """The call as `phases.py` reads it."""
         given = [each if isinstance(each, Argument) else Argument(offset=each) for each in self.arguments]
-        padding = [0] * (4 * (phases.ARGUMENTS - len(given)))
-        return [self.function, *(word for each in given for word in each), *padding]
+        return [self.function, len(given), *(word for each in given for word in each)]
 
 
-IN_PYTHON = NativeCall(0, [])
+def vector_call(loop: Any, shape: Shape | None) -> NativeCall:
+    """The call of a fused vector loop, on the piece in hand, or on the whole of a shape."""
+    piece = map(Argument, (phases.TOP, phases.ROWS, phases.LEFT, phases.COLS))
+    bounds = (0, shape[0], 0, shape[1]) if shape else piece
+    return _llvm_call(loop, Argument(phases.FIRST_SHARED), Argument(phases.PLACES), *bounds)
 
 
-def vector_call(loop: Any) -> NativeCall:
-    """The call of a fused vector loop."""
-    bounds = map(Argument, (phases.TOP, phases.ROWS, phases.LEFT, phases.COLS))
-    return NativeCall(
-        address_of(loop), [Argument(phases.FIRST_SHARED), Argument(phases.PLACES), *bounds], loop
+def _llvm_call(function: Any, *arguments: Word) -> NativeCall:
+    return NativeCall(address_of(function), arguments, function)
+
+
+def _numba_call(function: Any, *arguments: Operand | Word) -> NativeCall:
+    """The call of a function that Numba compiles, in the convention that `jit.address` describes."""
+    kinds: list[Any] = []
+    work_bytes = 0
+    words: list[Word] = [Argument(phases.ARGUMENTS)] * 2  # which are free, once they have been passed
+    for each in arguments:
+        if not isinstance(each, Operand):
+            kinds.append(numba.int64)
+            words.append(each)
+            continue
+        item: Any = numba.from_dtype(each.dtype)
+        kinds.append(numba.types.Array(item, len(each.shape), "A" if each.strided else "C"))
+        words += [0, 0, each.size, each.dtype.itemsize, each.start, *each.shape, *each.strides]
+        if each.start.slot == phases.WORK and isinstance(each.size, int):
+            work_bytes = max(work_bytes, each.start.offset + each.size * each.dtype.itemsize)
+    assert len(words) <= jit.MOST_ARGUMENTS
+    return NativeCall(jit.address(function, tuple(kinds)), words, work_bytes=work_bytes)
+
+
+def _listed(native: NativeCall, addresses: Sequence[Argument]) -> NativeCall:
+    """Add a list of addresses to a call, which finds it at `_LIST`."""
+    padding = [0] * (_LIST.offset // 8 - len(native.arguments))
+    return native._replace(arguments=[*native.arguments, *padding, *addresses])
+
+
+def native_calls(nodes: Sequence[Node], operands: Sequence[Operand], grid: Shape) -> list[NativeCall]:
+    """The calls for one operation, or all the channels of a product. Its results' operands come last."""
+    node = nodes[0]
+    if node.op is Op.MATMUL:
+        return [_product(nodes, *operands)]
+    return _CALLS.get(node.op, _ufunc_calls)(node, grid, *operands)
+
+
+def _elementary(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
+    return [_numba_call(elementary.fill, elementary.OPS.index(node.op), a.flat, out.flat)]
+
+
+def _transform(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
+    axis, inverse, real, normalised = node.attr
+    cells = (grid if real else node.shape(grid))[axis]
+    plan = fft.plan_for(cells, axis, inverse, real)
+    arrays: list[Word] = [a.start, a.strides[0] // 4, out.start, out.strides[0] // 4]
+    arguments = [*arrays, out.shape[1 - axis], _WORK, *plan.arguments(1 / cells if normalised else 1)]
+    return [NativeCall(address_of(plan.code), arguments, plan, plan.work_bytes)]
+
+
+def _reduce(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
+    shape = (1, a.size) if node.attr is None else a.shape
+    native = _llvm_call(sums.reduction(node.op, int(node.attr != 0)), a.start, *shape, out.start, _WORK)
+    return [native._replace(work_bytes=8 * (node.shape(grid)[1] + sums.LANES))]
+
+
+def _product(channels: Sequence[Node], matrix: Operand, *arrays: Operand) -> NativeCall:
+    inputs, outputs = arrays[: -len(channels)], arrays[-len(channels) :]
+    down, across = matrix.strides[:: -1 if channels[0].attr.transposed else 1]
+    picks = [*range(len(channels)), *[-1] * (-len(channels) % sums.TILE)]  # the last fills up its tile
+    addresses = [
+        *(each.start for each in inputs),
+        *(outputs[pick].start for pick in picks),
+        *(matrix.start.plus(channels[pick].attr.channel * down) for pick in picks),
+    ]
+    native = _llvm_call(sums.product(), outputs[0].size, len(inputs), len(picks), across // 4, _LIST)
+    return _listed(native, addresses)._replace(cost=len(inputs) * len(picks))
+
+
+def _line(grid: Shape, index: int = 0) -> Operand:
+    """A part of the work area with room for any line and one cell more, in float64."""
+    return Operand.plain(_WORK.plus(8 * index * (max(grid) + 1)), np.float64, max(grid) + 1)
+
+
+def _scan(node: Node, grid: Shape, *arrays: Operand) -> list[NativeCall]:
+    kind, axis, reverse, exclusive = node.attr
+    a, weight, out = (arrays[index].lines(axis, reverse) for index in (0, -2, -1))
+    scan = _numba_call(loops.scan, a, weight, loops.SCANS.index(kind), int(exclusive), _line(grid), out)
+    if kind != "smear":
+        return [scan]
+    return [_numba_call(loops.smear_carry, a, weight, _line(grid), _line(grid, 1)), scan]
+
+
+def _box(node: Node, grid: Shape, a: Operand, radius: Operand, out: Operand) -> list[NativeCall]:
+    axis, edge = node.attr
+    if edge == "wrap":
+        return [_numba_call(loops.box_rows if axis else loops.box_cols, a, radius.flat, _line(grid), out)]
+    rule = loops.EDGES.index(edge)
+    return [_numba_call(loops.box_lines, a.lines(axis), radius.flat, rule, _line(grid), out.lines(axis))]
+
+
+def _deposit(node: Node, grid: Shape, *arrays: Operand) -> list[NativeCall]:
+    given, totals = (each.flat for each in arrays[:-1]), Operand.plain(_WORK, np.float64, *grid)
+    return [_numba_call(loops.deposit, *given, loops.EDGES.index(node.attr), totals, arrays[-1])]
+
+
+def _convolve(node: Node, grid: Shape, a: Operand, *rest: Operand) -> list[NativeCall]:
+    """A large stencil, whose weights are numbers, or a convolution with a field, whose reaches are."""
+    *numbers, out = rest[node.op is Op.CONVOLVE :]
+    collected = Operand.plain(_WORK, np.float32, len(numbers))
+    collect = _numba_call(loops.collect, Operand.plain(_LIST, np.int64, len(numbers)), collected)
+    if node.op is Op.CONVOLVE:
+        shape, edge, sides = node.args[1].shape(grid), node.attr, None
+        kernel, reach = rest[0], collected
+    else:
+        shape, edge, sides = node.attr[:2], node.attr.edge, np.array(node.attr[:2], np.float32)
+        kernel, reach = Operand.plain(_WORK, np.float32, *shape), Operand.of(sides)
+    line = Operand.plain(_WORK.plus(4 * len(numbers)), np.float32, grid[1] + shape[1])
+    native = _numba_call(
+        loops.convolve, a, kernel, reach, loops.EDGES.index(edge), Argument(phases.TOP), line, out
     )
+    return [
+        _listed(collect, [each.start for each in numbers]),
+        native._replace(owner=sides, cost=math.prod(shape)),
+    ]
 
 
-def native_call(node: Node, operands: list[Operand], grid: Shape, smallest: Shape) -> NativeCall:
-    """The call of one operation, on its arguments and its result. No piece is smaller than `smallest`."""
-    if node.op is Op.STEP_IN_EPOCH:
-        return NativeCall(jit.address(_step_in_epoch), [Argument(phases.FIRST_SHARED), operands[0].start])
-    if not node.args:
-        return IN_PYTHON
-    rows, cols = node.shape(grid)
-    (source, *_, out), whole = operands, smallest == (0, 0)
-    height, width = (rows, cols) if whole else (Argument(phases.ROWS), Argument(phases.COLS))
-    if node.op in elementary.OPS:
-        count = rows * cols if whole else Argument(by=phases.ROWS, factor=cols)
-        return NativeCall(
-            jit.address(_elementary), [elementary.OPS.index(node.op), source.start, out.start, count]
-        )
-    if node.op is Op.FFT and not whole:
-        axis, inverse, real, normalised = node.attr
-        plan = fft.plan_for(grid[axis] if real else (rows, cols)[axis], real, smallest[1 - axis])
-        if not plan:
-            return IN_PYTHON
-        arrays = source.start, source.down // 4, out.start, out.down // 4, height if axis else width
-        tail = plan.arguments(axis, inverse, real, 1 / (rows, cols)[axis] if normalised else 1)
-        return NativeCall(address_of(fft.code()), [*arrays, Argument(phases.LINES), *tail], plan)
-    if loop := _inner_loop(node):
-        padded = [*operands, out][:3]
-        parts = [part for each in padded for part in each]
-        return NativeCall(jit.address(_ufunc), [*loop, Argument(phases.LINES), height, width, *parts])
-    return IN_PYTHON
+def _texture(node: Node, grid: Shape, words: Operand, *arrays: Operand) -> list[NativeCall]:
+    (rows, cols), reach = node.args[0].shape(grid), np.array(node.attr[3:], np.float64)
+    picture, flat = Operand.plain(words.start, np.uint8, rows, 4 * cols), (each.flat for each in arrays)
+    native = _numba_call(loops.texture, picture, *node.attr[:3], Operand.of(reach), *flat)
+    return [native._replace(owner=reach)]
 
 
-@jit.compiled
-def _elementary(which: int, source: int, target: int, count: int) -> None:
-    elementary.fill(which, numba.carray(floats_at(source), count), numba.carray(floats_at(target), count))
+def _lookup(node: Node, grid: Shape, palette: Operand, value: Operand, out: Operand) -> list[NativeCall]:
+    return [_numba_call(loops.colour, value.flat, palette.flat, out.flat)]
+
+
+def _pack(node: Node, grid: Shape, *arrays: Operand) -> list[NativeCall]:
+    return [_numba_call(loops.pack, *(each.flat for each in arrays))]
+
+
+_CALLS: dict[Op, Callable[..., list[NativeCall]]] = {
+    **dict.fromkeys(elementary.OPS, _elementary),
+    **dict.fromkeys((Op.SUM, Op.MIN, Op.MAX), _reduce),
+    Op.SCAN: _scan,
+    Op.BOX: _box,
+    Op.DEPOSIT: _deposit,
+    Op.STENCIL: _convolve,
+    Op.CONVOLVE: _convolve,
+    Op.FFT: _transform,
+    Op.TEXTURE: _texture,
+    Op.LOOKUP: _lookup,
+    Op.PACK_RGB: _pack,
+}
+
+
+def _ufunc_calls(node: Node, grid: Shape, *arrays: Operand) -> list[NativeCall]:
+    """Any other elementwise operation is one of NumPy's inner loops."""
+    types = f"{''.join(arg.dtype.char for arg in node.args)}->{node.dtype.char}"
+    parts: list[Word] = []
+    for each in [*arrays, arrays[-1]][:3]:
+        parts += [each.start, *each.strides]
+    native = _numba_call(
+        _ufunc, *_inner_loop(SPECS[node.op].meaning, types), _WORK, *arrays[-1].shape, *parts
+    )
+    return [native._replace(work_bytes=64)]
 
 
 @jit.compiled
@@ -112,26 +270,6 @@ def _ufunc(
         call(loop, (scratch, scratch + 24, scratch + 32, data))
 
 
-@jit.compiled
-def _step_in_epoch(uniforms: int, target: int) -> None:
-    step, epoch = load(uniforms + 4 * STEP, 0), load(uniforms + 4 * EPOCH_LOW, 0)  # in their low halves
-    floats_at(target)[0] = (step - epoch) & 0xFFFFFFFF
-
-
-@jit.compiled
-def _convert(addresses: int, count: int, strides: int, to_double: int) -> None:
-    """Convert between float32 and float64. It is called as one of NumPy's inner loops is."""
-    for cell in range(load(count, 0)):
-        source, target = (
-            load(addresses, 0) + cell * load(strides, 0),
-            load(addresses, 1) + cell * load(strides, 1),
-        )
-        if to_double:
-            store(target, 0, np.float64(floats_at(source)[0]).view(np.int64))
-        else:
-            floats_at(target)[0] = np.int64(load(source, 0)).view(np.float64)
-
-
 class _Ufunc(ctypes.Structure):
     """The start of a PyUFuncObject, as NumPy's C API lays it out."""
 
@@ -143,158 +281,26 @@ class _Ufunc(ctypes.Structure):
     )
 
 
-def _inner_loop(node: Node) -> tuple[int, int] | None:
-    """The address and data of NumPy's loop for an elementwise operation, if there is one."""
-    if node.op in (Op.TO_FLOAT32, Op.TO_FLOAT64):
-        return jit.address(_convert), node.op is Op.TO_FLOAT64
-    meaning, given = SPECS[node.op].meaning, "".join(arg.dtype.char for arg in node.args)
-    return _typed_loop(meaning, f"{given}->{node.dtype.char}") if isinstance(meaning, np.ufunc) else None
-
-
 @cache
-def _typed_loop(ufunc: np.ufunc, types: str) -> tuple[int, int] | None:
-    if types not in ufunc.types:
-        return None
+def _inner_loop(ufunc: np.ufunc, types: str) -> tuple[int, int]:
+    """The address and the data of NumPy's loop for some types."""
     fields, index = _Ufunc.from_address(id(ufunc)), ufunc.types.index(types)
-    function = fields.functions[index]
-    return (function, (fields.data[index] or 0) if fields.data else 0) if function else None
+    if not fields.functions[index]:
+        raise BackendError(f"NumPy {np.__version__} has no inner loop of {ufunc.__name__} to call")
+    return fields.functions[index], (fields.data[index] or 0) if fields.data else 0
 
 
-@dataclass(frozen=True)
-class CallSite:
-    """What a call through Python knows besides its arguments."""
+def match_types(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Rewrite the complex operations that NumPy has no inner loop for, as it would have to convert."""
 
-    node: Node
-    first: int  # the row of the whole result that `out` starts at
-    lines: Array  # float64 scratch: two rows, each at least as long as the field's longer side
+    def matched(node: Node) -> Node | None:
+        if not (node.args and node.args[-1].type.complex):
+            return None
+        if node.op is Op.DIVIDE:
+            return make(Op.DIVIDE, *map(as_complex, node.args))
+        if node.op not in (Op.EQUAL, Op.NOT_EQUAL):
+            return None
+        parts = (apply(node.op, *(apply(part, arg) for arg in node.args)) for part in (Op.REAL, Op.IMAG))
+        return broadcast(apply(Op.AND if node.op is Op.EQUAL else Op.OR, *parts), node.type)
 
-
-def python_call(site: CallSite) -> Callable[..., Any]:
-    """The function that does an operation in Python. It takes the node's arguments and `out=`."""
-    op, meaning = site.node.op, SPECS[site.node.op].meaning
-    if op in _FUNCTIONS:
-        return partial(_FUNCTIONS[op], site)
-    return meaning if isinstance(meaning, np.ufunc) else lambda *args, out: np.copyto(out, meaning(*args))
-
-
-def _index(site: CallSite, out: Array) -> None:
-    out[...] = np.arange(out.size).reshape(out.shape)
-
-
-def _copy(site: CallSite, a: Array, out: Array) -> None:
-    np.copyto(out, a)
-
-
-def _reduce(site: CallSite, a: Array, out: Array) -> None:
-    axis = site.node.attr
-    operation = {Op.SUM: np.add, Op.MIN: np.minimum, Op.MAX: np.maximum}[site.node.op]
-    if axis == 0 and operation is np.add:  # NumPy sums pairwise only along rows
-        out[...] = np.add.reduce(a, 0, np.float64, out=site.lines[0, : a.shape[1]]).reshape(out.shape)
-    else:
-        operation.reduce(a, axis, out=out, keepdims=True)
-
-
-def _lines(arrays: Sequence[Array], axis: int, reverse: bool = False) -> list[Array]:
-    """Views in which the lines run down axis 0."""
-    return [(array.T if axis else array)[:: -1 if reverse else 1] for array in arrays]
-
-
-def _scan(site: CallSite, a: Array, weight: Array | None = None, *, out: Array) -> None:
-    kind, axis, reverse, exclusive = site.node.attr
-    a, weight, out = _lines([a, a if weight is None else weight, out], axis, reverse)
-    carry, total = site.lines[:, : a.shape[1]]
-    if kind == "smear":
-        loops.smear_carry(a, weight, carry, total)
-    else:
-        carry[:] = 0 if kind == "sum" else -np.inf
-    loops.scan(a, weight, loops.SCANS.index(kind), exclusive, carry, out)
-
-
-def _whole(number: Array) -> int:
-    return int(number.item()) if np.isfinite(number.item()) else 0
-
-
-def _box(site: CallSite, a: Array, radius: Array, out: Array) -> None:
-    axis, edge = site.node.attr
-    if edge == "wrap":
-        (loops.box_rows if axis else loops.box_cols)(a, _whole(radius), site.lines[0, : a.shape[1]], out)
-    else:
-        a, out = _lines([a, out], axis)
-        loops.box_lines(a, _whole(radius), loops.EDGES.index(edge), site.lines[0], out)
-
-
-def _deposit(site: CallSite, amounts: Array, cols: Array, rows: Array, out: Array) -> None:
-    sums = np.zeros(out.shape)
-    loops.deposit(amounts.ravel(), cols.ravel(), rows.ravel(), loops.EDGES.index(site.node.attr), sums)
-    out[...] = sums
-
-
-def _element(site: CallSite, table: Array, out: Array) -> None:
-    out[...] = table[site.node.attr]
-
-
-def product(channels: Sequence[Node], matrix: Array, vector: Sequence[Array], outs: Sequence[Array]) -> None:
-    """Work out several channels of one `MATMUL`."""
-    weights = (matrix.T if channels[0].attr.transposed else matrix)[[node.attr.channel for node in channels]]
-    for out, values in zip(outs, weights @ np.reshape(vector, (len(vector), -1)), strict=True):
-        out[...] = values.reshape(out.shape)
-
-
-def _roll(site: CallSite, a: Array, down: Array, right: Array, out: Array) -> None:
-    height, width = a.shape
-    top, shift = (site.first - _whole(down)) % height, _whole(right) % width
-    before = min(len(out), height - top)
-    for target, source in ((out[:before], a[top : top + before]), (out[before:], a[: len(out) - before])):
-        target[:, shift:], target[:, :shift] = source[:, : width - shift], source[:, width - shift :]
-
-
-def _stencil(site: CallSite, a: Array, *weights: Array, out: Array) -> None:
-    rows, cols, edge = site.node.attr
-    loops.convolve(a, np.array(weights).reshape(rows, cols), loops.EDGES.index(edge), site.first, out)
-
-
-def _convolve(site: CallSite, a: Array, kernel: Array, down: Array, right: Array, out: Array) -> None:
-    rows, cols = (
-        slice(n // 2 - _whole(reach), n // 2 + _whole(reach) + 1)
-        for n, reach in zip(a.shape, (down, right), strict=True)
-    )
-    weights = np.ascontiguousarray(kernel[rows, cols])
-    loops.convolve(a, weights, loops.EDGES.index(site.node.attr), site.first, out)
-
-
-def _transform(site: CallSite, a: Array, out: Array) -> None:
-    axis, inverse, _, normalised = site.node.attr
-    fft.transform(a, out, axis, inverse, 1 / out.shape[axis] if normalised else 1, site.lines)
-
-
-def _texture(site: CallSite, words: Array, cols: Array, rows: Array, out: Array) -> None:
-    loops.texture(words.view(np.uint8), *site.node.attr, cols.ravel(), rows.ravel(), out.ravel())
-
-
-def _lookup(site: CallSite, palette: Array, value: Array, out: Array) -> None:
-    loops.colour(value.ravel(), palette.ravel(), out.ravel())
-
-
-def _pack(site: CallSite, red: Array, green: Array, blue: Array, out: Array) -> None:
-    loops.pack(red.ravel(), green.ravel(), blue.ravel(), out.ravel())
-
-
-_FUNCTIONS: dict[Op, Callable[..., None]] = {
-    Op.COL: _index,
-    Op.ROW: _index,
-    Op.COPY: _copy,
-    Op.SUM: _reduce,
-    Op.MIN: _reduce,
-    Op.MAX: _reduce,
-    Op.SCAN: _scan,
-    Op.BOX: _box,
-    Op.DEPOSIT: _deposit,
-    Op.ELEMENT: _element,
-    Op.ROLL: _roll,
-    Op.STENCIL: _stencil,
-    Op.CONVOLVE: _convolve,
-    Op.FFT: _transform,
-    Op.TEXTURE: _texture,
-    Op.LOOKUP: _lookup,
-    Op.PACK_RGB: _pack,
-}
+    return rewrite(roots, matched)

@@ -1,37 +1,41 @@
 """The machine code that threads run to work through a job, with no interpreter lock.
 
-A job is a list of phases, and each ends before the next begins. A phase is some calls, made on each piece
-of each member. Threads claim shares of the pieces, their own first, so one that is asleep or slow holds
-nobody up. A call that has no machine code is handed back to Python. All of this is described to the threads
-in arrays of 64-bit words, whose layouts follow.
+A job is some rounds of a list of phases. A phase is some calls, made on each piece of each member. Threads
+claim units of the work, their own first, so one that is asleep or slow holds nobody up. A unit is either a
+share of one phase's pieces, and then each phase ends before the next begins, or the whole job for one member.
+All of this is described to the threads in arrays of 64-bit words, whose layouts follow.
 """
 
 from typing import Any
 
-from playground.backends.cpu import jit
-from playground.backends.cpu.jit import add, call, compiled, exchange, inlined, load, pause, store
+import numpy as np
 
+from playground.backends.cpu import jit
+from playground.backends.cpu.jit import add, call, call_with, compiled, exchange, inlined, load, pause, store
+
+# The words of a job. After each round the step goes up in each of the MEMBERS rows of its UNIFORMS.
+# It is on the phase with index AT, of which THREADS are claiming UNITS, or which has not begun if that is 0.
+PHASES, COUNT, WANTED, DONE, UNIFORMS, UNIFORM_BYTES, MEMBERS, BY_MEMBER, STOPS_AT_NAN = range(9)
+AT, UNITS, THREADS, JOB_WORDS = range(9, 13)
 # The words of a phase. BASES and PITCHES give the first SHARED slots of a table, for each member.
-# Each route has two rows of BASES, for even rounds and for odd. A unit is a member's share.
-UNITS, SHARES, FIRSTS, ITEMS, CALLS, CALLS_END, TABLES, TABLE_BYTES, SHARED, BASES, PITCHES = range(11)
-CLAIMS, STAMP, THREADS, PARITY, PHASE_WORDS = range(11, 16)
+# Each route has two rows of BASES, for even rounds and for odd. COST is about that of one share.
+ALL_SHARES, SHARES, FIRSTS, ITEMS, CALLS, TABLES, TABLE_BYTES, SHARED, BASES, PITCHES = range(10)
+COST, CLAIMS, STAMP, PHASE_WORDS = range(10, 14)
 # An item is its piece's four bounds, and its route. FIRSTS has each share's first item, and the last's end.
 ROUTE, ITEM_WORDS = 4, 5
-# The slots that a thread's table starts with. The piece's bounds are in cells.
-ZERO, TOP, ROWS, LEFT, COLS, LINES, PLACES, FIRST_SHARED = range(8)
-# A call is a function's address, or 0, and each argument as (slot, offset, other slot, factor).
-ARGUMENTS = 14
-CALL_BYTES = 8 * (1 + 4 * ARGUMENTS)
-# The words of a cursor, which says where a thread has got to.
-PHASE, MEMBER, ITEM, CALL, LAST_ITEM, TRIED, SEEN, CURSOR_WORDS = range(8)
-# The words of `Rounds`. After each round, the step in the uniforms goes up, unless their NaN flag is set.
-WANTED, DONE, UNIFORMS = range(3)
+# The slots that a thread's table starts with: the piece's bounds in cells, and the addresses of the thread's
+# work area, of the table's places, and of the arguments of the call in hand.
+ZERO, TOP, ROWS, LEFT, COLS, WORK, PLACES, ARGUMENTS, FIRST_SHARED = range(9)
+# A call is a function's address, a count, and so many arguments as (slot, offset, other slot, factor).
+# An address of 0 ends the CALLS.
 # The words that a pool shares. Those that are written while others wait have a cache line each.
 # From ASLEEP on, each thread has two: whether it wants waking, and the lock that it sleeps on.
 OPEN, OPENED, ACTIVE, STOP, ACQUIRE, RELEASE, ASLEEP = 0, 1, 16, 32, 33, 34, 48
 
 FLUSHING = 0x9FC0  # the MXCSR that takes denormals for zero, in and out
 _PATIENCE = 6000  # pauses, a few hundred microseconds, before a thread that has no work goes to sleep
+_NEXT_STEP = 1 << 32  # the uniforms begin with the NaN flag and the step, as the halves of one word
+_NO_LIMIT = 1 << 62
 
 
 @compiled
@@ -40,69 +44,52 @@ def set_float_mode(mode: int) -> Any:
 
 
 @compiled
-def _make_call(record: int, table: int) -> None:
-    def word(index: int) -> Any:
-        words = record + 8 + 32 * index
-        return load(table, load(words, 0)) + load(words, 1) + load(table, load(words, 2)) * load(words, 3)
-
-    first = word(0), word(1), word(2), word(3), word(4), word(5), word(6)
-    call(load(record, 0), (*first, word(7), word(8), word(9), word(10), word(11), word(12), word(13)))
-
-
-@inlined
-def _claim(phase: int, cursor: int, thread: int) -> bool:
-    """Claim a unit that no thread has taken, and point the cursor at it. False if none is left."""
-    units, claims, stamp = load(phase, UNITS), load(phase, CLAIMS), load(phase, STAMP)
-    for tried in range(load(cursor, TRIED), units):
-        unit = (thread * units // load(phase, THREADS) + tried) % units
-        if load(claims, unit) != stamp and exchange(claims, unit, stamp) != stamp:
-            member, share = divmod(unit, load(phase, SHARES))
-            store(cursor, TRIED, tried + 1)
-            store(cursor, MEMBER, member)
-            store(cursor, ITEM, load(load(phase, FIRSTS), share))
-            store(cursor, LAST_ITEM, load(load(phase, FIRSTS), share + 1) - 1)
-            return True
-    return False
-
-
-@inlined
-def _next_item(phase: int, cursor: int, thread: int, table: int) -> bool:
-    """Move the cursor to the next work item, and fill the thread's table for it. False if none is left."""
-    if load(cursor, ITEM) < load(cursor, LAST_ITEM):
-        store(cursor, ITEM, load(cursor, ITEM) + 1)
-    elif not _claim(phase, cursor, thread):
-        return False
-    item = load(phase, ITEMS) + 8 * ITEM_WORDS * load(cursor, ITEM)
-    for side in range(4):
-        store(table, TOP + side, load(item, side))
-    bases = load(phase, BASES) + 8 * (2 * load(item, ROUTE) + load(phase, PARITY)) * load(phase, SHARED)
-    for slot in range(load(phase, SHARED)):
-        address = load(bases, slot) + load(cursor, MEMBER) * load(load(phase, PITCHES), slot)
-        store(table, FIRST_SHARED + slot, address)
-    store(cursor, CALL, load(phase, CALLS))
-    return True
+def _do_shares(phase: int, member: int, first: int, end: int, parity: int, thread: int) -> None:
+    """Make a phase's calls on each item of some of a member's shares."""
+    table, shared = load(phase, TABLES) + thread * load(phase, TABLE_BYTES), load(phase, SHARED)
+    firsts, pitches, arguments = load(phase, FIRSTS), load(phase, PITCHES), load(table, ARGUMENTS)
+    for index in range(load(firsts, first), load(firsts, end)):
+        item = load(phase, ITEMS) + 8 * ITEM_WORDS * index
+        for side in range(4):
+            store(table, TOP + side, load(item, side))
+        bases = load(phase, BASES) + 8 * (2 * load(item, ROUTE) + parity) * shared
+        for slot in range(shared):
+            store(table, FIRST_SHARED + slot, load(bases, slot) + member * load(pitches, slot))
+        words = load(phase, CALLS)
+        while load(words, 0):
+            function, count = load(words, 0), load(words, 1)
+            words += 16
+            for place in range(count):
+                scaled = load(table, load(words, 2)) * load(words, 3)
+                store(arguments, place, load(table, load(words, 0)) + load(words, 1) + scaled)
+                words += 32
+            call_with(function, arguments, count)
 
 
 @compiled
-def _work(cursor: int, thread: int) -> bool:
-    """Work until every piece has been claimed, or return True at a call that is Python's."""
-    phase = load(cursor, PHASE)
-    table = load(phase, TABLES) + thread * load(phase, TABLE_BYTES)
-    while load(cursor, CALL) < load(phase, CALLS_END) or _next_item(phase, cursor, thread, table):
-        record = load(cursor, CALL)
-        store(cursor, CALL, record + CALL_BYTES)
-        if not load(record, 0):
-            return True
-        _make_call(record, table)
-    return False
-
-
-@inlined
-def _begin(cursor: int, phase: int) -> None:
-    store(cursor, PHASE, phase)
-    store(cursor, TRIED, 0)
-    store(cursor, LAST_ITEM, 0)
-    store(cursor, CALL, load(phase, CALLS_END))
+def _work(job: int, thread: int, budget: int) -> int:
+    """Claim units and do them, until none is left or the budget is spent. Returns the rest of the budget."""
+    phases, units = load(job, PHASES), load(job, UNITS)
+    phase, own = load(phases, load(job, AT)), thread * units // load(job, THREADS)
+    claims, stamp = load(phase, CLAIMS), load(phase, STAMP)
+    for tried in range(units):
+        unit = (own + tried) % units
+        if budget <= 0 or not load(job, WANTED):
+            break
+        if load(claims, unit) == stamp or exchange(claims, unit, stamp) == stamp:
+            continue
+        if load(job, BY_MEMBER):
+            for done in range(load(job, WANTED)):
+                for index in range(load(job, COUNT)):
+                    each = load(phases, index)
+                    _do_shares(each, unit, np.int64(0), load(each, SHARES), done & 1, thread)
+                if load(job, UNIFORMS):
+                    add(load(job, UNIFORMS) + unit * load(job, UNIFORM_BYTES), 0, _NEXT_STEP)
+        else:
+            member, share = unit // load(phase, SHARES), unit % load(phase, SHARES)
+            _do_shares(phase, member, share, share + 1, load(job, DONE) & 1, thread)
+            budget -= load(phase, COST)
+    return budget
 
 
 @inlined
@@ -147,57 +134,52 @@ def close(pool: int) -> None:
 
 
 @compiled
-def lead(pool: int, cursor: int, job: int, count: int, rounds: int, threads: int) -> bool:
-    """Run a job's phases in order, from where the cursor is. True hands a call back to Python."""
-    while load(rounds, DONE) < load(rounds, WANTED):
-        phase = load(job, load(cursor, SEEN))
-        if not load(cursor, PHASE):
-            store(phase, PARITY, load(rounds, DONE) % 2)
+def lead(pool: int, job: int, threads: int, budget: int) -> bool:
+    """Run a job from where it is. Returns True early if this thread has spent the budget."""
+    while load(job, DONE) < load(job, WANTED):
+        if not load(job, UNITS):
+            phase = load(load(job, PHASES), load(job, AT))
             store(phase, STAMP, load(phase, STAMP) + 1)
-            store(phase, THREADS, min(threads, load(phase, UNITS)))
-            _begin(cursor, phase)
-            if load(phase, THREADS) > 1:
-                exchange(pool, OPEN, phase)
+            store(job, UNITS, load(job, MEMBERS) if load(job, BY_MEMBER) else load(phase, ALL_SHARES))
+            store(job, THREADS, min(threads, load(job, UNITS)))
+            if load(job, THREADS) > 1:
+                exchange(pool, OPEN, job)
                 add(pool, OPENED, 1)
-                _wake_next(pool, 0, load(phase, THREADS))
-        if _work(cursor, 0):
+                _wake_next(pool, 0, load(job, THREADS))
+        budget = _work(job, np.int64(0), budget)
+        if budget <= 0:
             return True
-        if load(phase, THREADS) > 1:
+        if load(job, THREADS) > 1:
             close(pool)
-        if not load(rounds, WANTED):  # another thread's call has failed
-            return False
-        store(cursor, PHASE, 0)
-        store(cursor, SEEN, (load(cursor, SEEN) + 1) % count)
-        if not load(cursor, SEEN):
-            uniforms = load(rounds, UNIFORMS)
-            if uniforms:  # their first word is the flag, and their second the step
-                if load(uniforms, 0) & 0xFFFFFFFF:
-                    return False
-                add(uniforms, 0, 1 << 32)
-            add(rounds, DONE, 1)
+        store(job, UNITS, 0)
+        if load(job, BY_MEMBER):
+            store(job, DONE, load(job, WANTED))
+        elif load(job, AT) + 1 < load(job, COUNT):
+            store(job, AT, load(job, AT) + 1)
+        elif load(job, STOPS_AT_NAN) and load(load(job, UNIFORMS), 0) % _NEXT_STEP:
+            break
+        else:
+            for member in range(load(job, MEMBERS) if load(job, UNIFORMS) else 0):
+                add(load(job, UNIFORMS) + member * load(job, UNIFORM_BYTES), 0, _NEXT_STEP)
+            store(job, AT, 0)
+            store(job, DONE, load(job, DONE) + 1)
     return False
 
 
 @compiled
-def follow(pool: int, cursor: int, thread: int) -> bool:
-    """Helps with each phase that is opened, until the pool stops. True hands a call back to Python."""
-    waited = 0
+def follow(pool: int, thread: int) -> None:
+    """Help with each phase that is opened, until the pool stops."""
+    waited = seen = 0
     while not load(pool, STOP):
-        if load(cursor, PHASE):
-            if _work(cursor, thread):
-                return True
-            store(cursor, PHASE, 0)
-            _leave(pool)
-            waited = 0
-        elif load(pool, OPENED) != load(cursor, SEEN):
-            store(cursor, SEEN, load(pool, OPENED))
+        if load(pool, OPENED) != seen:
+            seen = load(pool, OPENED)
             add(pool, ACTIVE, 1)  # first, or the phase could be closed and gone before it is read
-            phase = load(pool, OPEN)
-            if phase and thread < load(phase, THREADS):
-                _wake_next(pool, thread, load(phase, THREADS))
-                _begin(cursor, phase)
-            else:
-                _leave(pool)
+            job = load(pool, OPEN)
+            if job and thread < load(job, THREADS):
+                _wake_next(pool, thread, load(job, THREADS))
+                _work(job, thread, np.int64(_NO_LIMIT))
+                waited = 0
+            _leave(pool)
         elif waited < _PATIENCE:
             pause()
             waited += 1
@@ -207,7 +189,6 @@ def follow(pool: int, cursor: int, thread: int) -> bool:
             if not load(pool, STOP):
                 _sleep(pool, thread)
             waited = 0
-    return False
 
 
 @compiled

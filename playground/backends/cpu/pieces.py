@@ -7,8 +7,8 @@ from typing import NamedTuple
 from playground import worker
 from playground.core.ir.types import Shape, blocks_for
 
-BAND_CELLS = 1 << 16  # a handful of these fit a core's cache, and each outlasts a call into NumPy
-LEAST_CELLS = 1 << 13  # that are worth claiming, for machine code
+BAND_CELLS = 1 << 16  # a handful of these fit a core's cache
+LEAST_CELLS = 1 << 13  # that are worth claiming
 _STRIP_COLUMNS = 64
 _MULTIPLE = 16  # pieces are whole cache lines, and whole vectors of transforms
 _ITEM_CELLS = 1 << 12  # of a temporal block's work item: enough to outweigh the call
@@ -57,6 +57,11 @@ def column_strips(shape: Sequence[int]) -> list[slice]:
     cells = shape[0] * shape[1]
     fitting = min(cells // (4 * BAND_CELLS), shape[1] // _STRIP_COLUMNS)
     return _cut(shape[1], max(1, fitting, min(2 * worker.CORES, cells // LEAST_CELLS)))
+
+
+def blocks_pay(grid: Shape, members: int) -> bool:
+    """Whether temporal blocks gain anything. A member that fits the cache already stays there."""
+    return grid[0] * grid[1] >= (2 * BAND_CELLS if members else LEAST_CELLS)
 
 
 def blocked_phases(grid: Shape, steps: int, reach: int, most_rows: int) -> list[list[Share]]:

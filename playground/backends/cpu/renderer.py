@@ -4,22 +4,24 @@ A piece is a band of rows or a strip of columns, small enough that the values be
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 
-from playground.backends.cpu import pieces, vectors
+from playground.backends.cpu import operations, phases, pieces, vectors
+from playground.backends.cpu.operations import Argument, NativeCall, Operand
 from playground.backends.cpu.pieces import Piece, Share, WorkItem
 from playground.backends.cpu.vectors import Place, VectorLoop
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
+from playground.core.ir.specs import SPECS
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule.pipeline import KEPT_PLANS
 from playground.core.schedule.plan import Dispatch, Kernel, KernelKind, Plan
 from playground.core.schedule.temporal_blocking import reach
 
-VECTOR_GATHERS = frozenset({*vectors.SAMPLERS, Op.RANDOM, Op.COPY})
+FIRST_PLACE = phases.FIRST_SHARED + 1  # of a table, after the uniforms
 RUN_LIMIT = 150  # operations in one fused loop: LLVM's time grows much faster than a loop's length
 GATHER_WEIGHT = 15
 MANY_LOCALS = 32  # with more, bands are thinner so that they still fit the cache
@@ -34,7 +36,8 @@ class KernelCall:
     outputs: Sequence[Node]
     fused: bool = False
     guarded: Sequence[Node] = ()  # what a fused run looks at for NaN: outputs, or results of other calls
-    loop: Callable[..., None] | None = None  # the machine code of a fused run
+    whole: Shape | None = None  # that it works on, if not on a piece
+    natives: Sequence[NativeCall] = ()
 
     @property
     def inputs(self) -> list[Node]:
@@ -48,7 +51,7 @@ class CpuKernel:
 
     kernel: Kernel
     numbers: list[Node]  # constants and uniforms
-    preamble: list[Node]  # what has less than the kernel's shape is worked out once, whole
+    preamble: list[KernelCall]  # what has less than the kernel's shape is worked out once, whole
     calls: list[KernelCall]  # for each piece
     phases: list[list[Share]]  # one, unless it is a temporal block
     places: dict[Node, Place]
@@ -73,38 +76,72 @@ def render(plan: Plan) -> dict[Dispatch, CpuKernel]:
             call.outputs,
             {node: plan.guards[node] for node in call.guarded},
             code.places,
-            min(cols.stop - cols.start for [((_, cols), _)] in code.phases[0]),
+            call.whole[1]
+            if call.whole
+            else min(cols.stop - cols.start for [((_, cols), _)] in code.phases[0]),
         )
         for code in codes.values()
-        for call in code.calls
+        for call in (*code.preamble, *code.calls)
         if call.fused
     }
     loops = dict(zip(fused, vectors.compiled(list(fused.values()), plan.grid), strict=True))
-    codes = {
-        dispatch: replace(code, calls=[replace(call, loop=loops.get(call)) for call in code.calls])
-        for dispatch, code in codes.items()
-    }
-    if (block := plan.temporal_block) and not plan.members:
+    codes = {dispatch: _with_natives(code, loops, plan.grid) for dispatch, code in codes.items()}
+    if (block := plan.temporal_block) and pieces.blocks_pay(plan.grid, plan.members):
         step = codes[plan.main.dispatches[0]]
         order = pieces.blocked_phases(plan.grid, block.steps, reach(step.kernel)[0], step.local_shape[0])
         codes[block.dispatch] = replace(step, phases=order)
     return codes
 
 
+def _with_natives(code: CpuKernel, loops: Mapping[KernelCall, object], grid: Shape) -> CpuKernel:
+    def filled(call: KernelCall) -> KernelCall:
+        if call.fused:
+            return replace(call, natives=[operations.vector_call(loops[call], call.whole)])
+        node = call.nodes[0]
+        stored = 1 if node.op is Op.STENCIL else SPECS[node.op].stored_args
+        operands = [
+            _operand(value, code, grid, whole=bool(call.whole) or index < stored)
+            for index, value in enumerate((*node.args, *call.nodes))
+        ]
+        return replace(call, natives=operations.native_calls(call.nodes, operands, grid))
+
+    return replace(code, preamble=list(map(filled, code.preamble)), calls=list(map(filled, code.calls)))
+
+
+def _operand(node: Node, code: CpuKernel, grid: Shape, *, whole: bool) -> Operand:
+    """The part of a value that the piece in hand covers, or all of it."""
+    (slot, pitch, local), (rows, cols), item = code.places[node], node.shape(grid), node.dtype.itemsize
+    down, across = strides = pitch * item * node.type.rows, item * node.type.cols
+    if whole or not (down or across):
+        return Operand(Argument(FIRST_PLACE + slot), (rows, cols), strides, node.dtype)
+    if code.kernel.axis == 0:
+        start = Argument(FIRST_PLACE + slot, 0, phases.LEFT, 0 if local else across)
+        return Operand(start, (rows, Argument(by=phases.COLS, factor=1)), strides, node.dtype, strided=True)
+    start = Argument(FIRST_PLACE + slot, 0, phases.TOP, 0 if local else down)
+    return Operand(start, (Argument(by=phases.ROWS, factor=1), cols), strides, node.dtype)
+
+
 def _code(dispatch: Dispatch, grid: Shape, guards: Container[Node]) -> CpuKernel:
     kernel = dispatch.kernel
     nodes = _in_order(kernel)
     in_pieces = min(kernel.shape) > 1 and kernel.kind not in _DONE_WHOLE
-    body = [
-        node for node in nodes if in_pieces and (node.shape(grid) == kernel.shape or node in kernel.outgoing)
-    ]
-    in_body = set(body)
-    preamble = [node for node in nodes if node not in in_body]
+    wholes = {
+        node: node.shape(grid)
+        for node in nodes
+        if not (in_pieces and (node.shape(grid) == kernel.shape or node in kernel.outgoing))
+    }
+    body = [node for node in nodes if node not in wholes]
+    preamble = _calls(
+        list(wholes), kernel, {*kernel.writes, *(arg for node in body for arg in node.args)}, wholes
+    )
+    calls = _guarded(
+        _calls(body, kernel, set(kernel.writes), {}), [node for node in kernel.stores if node in guards]
+    )
     inside = {*kernel.reads, *nodes}
     numbers = list(dict.fromkeys(arg for node in nodes for arg in node.args if arg not in inside))
-    shared = dict.fromkeys((*kernel.reads, *kernel.writes, *numbers, *preamble))
+    results = [node for call in preamble for node in call.outputs]
+    shared = dict.fromkeys((*kernel.reads, *kernel.writes, *numbers, *results))
     places = {node: Place(index, node.shape(grid)[1]) for index, node in enumerate(shared)}
-    calls = _guarded(_calls(body, kernel), [node for node in kernel.stores if node in guards])
     places |= {node: places[node.args[0]] for node in _in_place(dispatch)}
     slots = _slots(calls, places)
     parts = _pieces(kernel, len(set(slots.values()))) if body else []
@@ -147,30 +184,32 @@ def _pieces(kernel: Kernel, locals: int) -> list[Piece]:
     return [(band, cols) for band in pieces.row_bands(kernel.shape, thinner=1 + locals // MANY_LOCALS)]
 
 
-def _calls(body: Sequence[Node], kernel: Kernel) -> list[KernelCall]:
-    """Group nodes into calls. Each goes as early as it can, and fused runs alternate with other calls."""
+def _calls(
+    nodes: Sequence[Node], kernel: Kernel, wanted: Set[Node], wholes: Mapping[Node, Shape]
+) -> list[KernelCall]:
+    """Group nodes into calls. Each goes as early as it can, and fused runs alternate with other calls.
+
+    Nodes that are worked out whole share a run only if they have one shape, and the smaller shapes go first.
+    """
     turns: dict[Node, int] = {}  # even in a fused run, odd between two
-    groups: defaultdict[tuple[int, object], list[Node]] = defaultdict(list)
-    for node in body:
-        fuses = (
-            node.op in VECTOR_GATHERS
-            or vectors.can_fuse(node)
-            or vectors.is_small_stencil(node, kernel.shape)
-        )
+    groups: defaultdict[tuple[int, Shape | None, object], list[Node]] = defaultdict(list)
+    for node in nodes:
+        fuses = vectors.can_fuse(node)
         latest = (
-            2 * len(body)
+            2 * len(nodes)
             if node in kernel.outgoing
             else max((turns.get(arg, 0) for arg in node.args), default=0)
         )
         turns[node] = latest + (latest % 2 == fuses)
         call = (node.args, node.attr.transposed) if node.op is Op.MATMUL else node  # one for a whole product
-        groups[turns[node], None if fuses else call].append(node)
-    runs = [
-        (key[1] is None, run) for key in sorted(groups, key=lambda key: key[0]) for run in _cut(groups[key])
-    ]
+        groups[turns[node], wholes.get(node), None if fuses else call].append(node)
+    runs = [(key, run) for key in sorted(groups, key=lambda key: key[:2]) for run in _cut(groups[key])]
     run_of = {node: number for number, (_, run) in enumerate(runs) for node in run}
-    kept = {arg for node in body for arg in node.args if run_of.get(arg) != run_of[node]}.union(kernel.writes)
-    return [KernelCall(run, [node for node in run if node in kept], fused) for fused, run in runs]
+    kept = {arg for node in nodes for arg in node.args if run_of.get(arg) != run_of[node]} | wanted
+    return [
+        KernelCall(run, [node for node in run if node in kept], fused=single is None, whole=whole)
+        for (_, whole, single), run in runs
+    ]
 
 
 def _guarded(calls: Sequence[KernelCall], stores: Sequence[Node]) -> list[KernelCall]:
@@ -186,7 +225,7 @@ def _guarded(calls: Sequence[KernelCall], stores: Sequence[Node]) -> list[Kernel
 def _weight(node: Node) -> int:
     if node.op is Op.STENCIL:
         return 2 * len(vectors.taps(node))
-    return GATHER_WEIGHT if node.op in (*vectors.SAMPLERS, Op.RANDOM) else node.op is not Op.MATMUL
+    return GATHER_WEIGHT if node.op in (*vectors.SAMPLERS, Op.RANDOM, Op.ROLL) else node.op is not Op.MATMUL
 
 
 def _cut(nodes: Sequence[Node]) -> list[list[Node]]:

@@ -4,35 +4,40 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu import elementary, loops, pieces, renderer
+from playground.backends.cpu import elementary, loops, operations, pieces, renderer, thread_pool, vectors
 from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
-from playground.backends.cpu.thread_pool import Rounds, ThreadCountTuner
-from playground.backends.executor import BatchLoop, Loop, Sampler
+from playground.backends.cpu.thread_pool import Job, ThreadCountTuner
+from playground.backends.executor import BatchLoop, Loop, Sampler, StepPlan
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
+from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS, OpKind
 from playground.core.ir.types import Shape, blocks_for
 from playground.core.schedule import rewrites
 from playground.core.schedule.grouping import CHAIN_LIMIT
+from playground.core.schedule.pipeline import KEPT_PLANS
 from playground.core.schedule.plan import Buffer, Dispatch, Plan, Stage, Target
 from playground.errors import OutOfMemoryError
 from playground.worker import CORES
 
-CACHE_BYTES = 4 << 20  # about a core's share of the last level
-CORE_WORK = 1 << 26  # cells that a core steps in about a second
-_BURST_SECONDS = 0.004  # long enough to hide Python's share of a step, and short enough for Ctrl-C
+CORE_WORK = 1 << 30  # cells that a core steps in about a second
+CORE_BYTES = (
+    1 << 24
+)  # of the members that a core has in a batch, so that it can give each many steps at a time
 _LARGE_BYTES = 1 << 26  # from this size on, an allocation first asks how much memory is free
 
 _starts = itertools.count(step=STAGGER)  # where each new array begins in its page
 _Launch = Callable[[list[Any], int], None]  # binds the arrays of the even rounds, or of the odd
 
 TARGET = Target(
-    rewrites=(rewrites.split_transforms, rewrites.split_complex, rewrites.narrow),
+    rewrites=(rewrites.split_transforms, rewrites.split_complex, operations.match_types, rewrites.narrow),
     host_ops=ELEMENTWISE - set(elementary.OPS),  # so that exp(k) has the bits that a field of k would give
     hoist_above=-1,
     line_cost=2 * CHAIN_LIMIT,
@@ -45,7 +50,7 @@ TARGET = Target(
     blocks_keep_time=False,
     # These loops take whole rows.
     row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is OpKind.GATHER)})
-    - renderer.VECTOR_GATHERS,
+    - {*vectors.SAMPLERS, Op.RANDOM, Op.COPY},
 )
 
 
@@ -80,9 +85,7 @@ class CpuRuntime(Runtime):
         target.view(np.uint32)[:, index] = word
 
     def batch_members(self, nbytes: int, work: int) -> int:
-        """Size a batch to fit the cache, as every member is stepped once before any is stepped again."""
-        cached = CACHE_BYTES // nbytes
-        return CORES * max(1, min(cached, max(2, CORE_WORK // work)))
+        return CORES * max(1, min(CORE_BYTES // nbytes, max(2, CORE_WORK // work)))
 
     def fetch(self, pixels: np.ndarray, format: PixelFormat) -> np.ndarray:
         out = np.empty(fetched_shape(pixels, format), np.uint8)
@@ -99,7 +102,7 @@ class CpuRuntime(Runtime):
 
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         rendered = renderer.render(plan)
-        scratch = Scratch(plan.grid, list(rendered.values()), plan.members or 1)
+        scratch = Scratch(list(rendered.values()), plan.members or 1)
         main, launchers = ThreadCountTuner(scratch.threads), {}
         for dispatch, code in rendered.items():
             # The main kernels are timed together, as one round.
@@ -114,40 +117,44 @@ class CpuRuntime(Runtime):
         return CpuLoop(self, planner(self.target), self._queue)
 
     def batch_loop(self, plan: Plan) -> BatchLoop:
-        return BatchLoop(self, plan)
+        return CpuBatchLoop(self, _spread_out(plan), self._queue)
 
     def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
-        for launcher in launchers.values():
-            launcher.warm_up()
+        thread_pool.run(Job(0), 1)  # Numba compiles the threads' own code when it is first called
 
 
-class CpuLoop(Loop):
-    """Takes steps in bursts, each of which is one call of machine code.
+@lru_cache(maxsize=KEPT_PLANS)
+def _spread_out(plan: Plan) -> Plan:
+    """Pad the numbers that pass between a batch's kernels, so that threads write no cache line in common."""
+    buffers = [
+        replace(buffer, shape=(1, 2)) if buffer.shape == (1, 1) and place in plan.main.scratch else buffer
+        for place, buffer in enumerate(plan.buffers)
+    ]
+    return replace(plan, buffers=tuple(buffers))
 
-    No step overwrites its own fields, so a burst that stops at the first bad one needs no checkpoint.
-    """
+
+class _BurstLoop(StepPlan):
+    """Takes steps in bursts, each of which is one call of machine code."""
+
+    burst_seconds: float
 
     def __init__(self, runtime: Runtime, plan: Plan, queue: LaunchQueue) -> None:
         super().__init__(runtime, plan)
-        self._queue, self._length = queue, 2
-        self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if plan.temporal_block]
+        self._queue, self._length = queue, 1
+        blocked = plan.temporal_block and plan.temporal_block.dispatch in self._launchers
+        self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if blocked]
         self.nbytes += sum(array.nbytes for array in self._spares)
 
-    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
-        end = env.step + count
-        while sampler and (steps := sampler.steps_to_sample(env.step)) <= end - env.step:
-            if failed := self._advance(env, steps):
-                return failed
-            sampler.sample_now(env)
-        return self._advance(env, end - env.step)
+    def _job(self, rounds: int) -> Job:
+        raise NotImplementedError
 
-    def _advance(self, env: Environment, count: int) -> Node | None:
-        """Take temporal blocks, then bursts, then single steps, which meet a fault again and name it."""
-        if self.plan.temporal_block:
+    def _take(self, env: Environment, count: int) -> int:
+        """Take up to `count` steps, in temporal blocks and then singly. Returns how many are left."""
+        if self.plan.temporal_block and self._spares:
             count -= self._bursts(env, count, self.plan.temporal_block.steps, self._launch_block)
-        if count > 1 and self.plan.main.dispatches:
+        if self.plan.main.dispatches:
             count -= self._bursts(env, count, 1, self._launch_step)
-        return super().advance(env, count)
+        return count
 
     def _bursts(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
         """Take up to `count` steps, `stride` in each round, and return how many were taken."""
@@ -158,28 +165,31 @@ class CpuLoop(Loop):
             began = time.perf_counter()
             if self._burst(env, wanted, stride, launch) < wanted:
                 break
-            fitting = int(wanted * stride * _BURST_SECONDS / (time.perf_counter() - began))
-            self._length = max(2, min(4 * self._length, fitting))
+            fitting = int(wanted * stride * self.burst_seconds / (time.perf_counter() - began))
+            self._length = max(1, min(4 * self._length, fitting))
         return env.step - first
 
     def _burst(self, env: Environment, count: int, stride: int, launch: _Launch) -> int:
         even, step = self._bind(env), env.step
-        buffers, rounds = (even, self._swapped(even)), Rounds(count, self._uniforms)
+        buffers, job = (even, self._swapped(even)), self._job(count)
 
         def launches() -> None:
-            for parity in (0, 1):
+            for parity in range(min(2, count)):
                 launch(buffers[parity], parity)
 
         def stop(*, whole: bool) -> None:
-            self._stop_at(env, buffers[rounds.done % 2], step + stride * rounds.done, whole=whole)
+            self._store_fields(env, buffers[job.done % 2], step + stride * job.done)
+            if not whole:  # the step after it was begun
+                self._numbers.forget()  # which clears the flag
+                self._stages[self.plan.prologue].forget()
 
         try:
-            self._queue.together(launches, rounds)
-            stop(whole=rounds.done == count)
+            self._queue.together(launches, job)
+            stop(whole=job.done == count)
         except BaseException:  # Ctrl-C too
             stop(whole=False)
             raise
-        return rounds.done
+        return job.done
 
     def _launch_step(self, buffers: list[Any], parity: int) -> None:
         self._launch(self.plan.main, buffers, parity)
@@ -198,8 +208,46 @@ class CpuLoop(Loop):
         for route, arrays in routes.items():
             self._launch(Stage((self.plan.temporal_block.dispatch,)), arrays, 2 * route + parity)
 
-    def _stop_at(self, env: Environment, buffers: list[Any], step: int, *, whole: bool) -> None:
-        self._store_fields(env, buffers, step)
-        if not whole:  # the step after it was begun
-            self._numbers.forget()  # which clears the flag
-            self._stages[self.plan.prologue].forget()
+
+class CpuLoop(_BurstLoop, Loop):
+    """No step overwrites its own fields, so a burst that stops at the first bad one needs no checkpoint."""
+
+    burst_seconds = 0.004  # long enough to hide Python's share of a step
+
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> Node | None:
+        end = env.step + count
+        while sampler and (steps := sampler.steps_to_sample(env.step)) <= end - env.step:
+            if failed := self._advance(env, steps):
+                return failed
+            sampler.sample_now(env)
+        return self._advance(env, end - env.step)
+
+    def _advance(self, env: Environment, count: int) -> Node | None:
+        """Take bursts, and then single steps, which meet a fault again and name it."""
+        return super().advance(env, self._take(env, count) if count > 1 else count)
+
+    def _job(self, rounds: int) -> Job:
+        return Job(rounds, self._uniforms)
+
+
+class CpuBatchLoop(_BurstLoop, BatchLoop):
+    """A thread takes one member through a whole burst, while it is in that thread's cache."""
+
+    burst_seconds = 0.05  # short enough for Ctrl-C
+
+    def advance(self, env: Environment, count: int) -> np.ndarray:
+        end, failed = env.step + count, np.zeros(self.plan.members, bool)
+        while env.step < end:  # a new epoch's uniforms would clear the flags
+            idle = self._take(env, self._steps_in_epoch(env.step, end - env.step))
+            env.step += idle  # of a step that changes no field
+            failed |= self.failures() > 0
+        return failed
+
+    def _job(self, rounds: int) -> Job:
+        # Threads share each phase instead if a round is too slow to wait for, or large members are too few.
+        members = self.plan.members
+        are_enough = (
+            members >= 4 * CORES or members % CORES == 0 or len(pieces.row_bands(self.plan.grid)) == 1
+        )
+        uniforms = self._uniforms if self._reads_step else None
+        return Job(rounds, uniforms, members=members, by_member=rounds > 1 and are_enough)

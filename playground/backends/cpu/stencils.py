@@ -44,7 +44,7 @@ class StencilRows:
     def vectors(self, col: IrValue, lanes: int) -> list[IrValue]:
         """Load a vector for each tap."""
         code, kind = self._code, ir.VectorType(FLOAT, lanes)
-        cases = {start: code.append_basic_block() for start in (0, self._cols - lanes, None)}
+        cases = {start: code.append_basic_block() for start in (*sorted({0, self._cols - lanes}), None)}
         after = code.append_basic_block()
         switch = code.switch(col.item, cases[None])
         loaded = {}
@@ -74,12 +74,13 @@ class StencilRows:
         return [IrValue(code, each) for each in merged]
 
     def _at_an_end(self, row: IrValue, first: int, kind: ir.VectorType) -> IrValue:
+        """Load a tap that may reach over a row's end. Its cells lie in the row's first and last vectors."""
         lanes, last = kind.count, self._cols - kind.count
         if 0 <= first <= last:
             return self._source.load(row + first, kind)
         own, other = (0, last) if first < 0 else (last, 0)
         beyond = (
-            self._source.load(row + other, kind) if self._edge == "wrap" else IrValue(self._code, kind(None))
+            IrValue(self._code, kind(None)) if self._edge == "zero" else self._source.load(row + other, kind)
         )
         picks = [
             col - own if 0 <= col - own < lanes else lanes + (col - other) % lanes

@@ -6,8 +6,8 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from playground.backends.cpu import phases
 
 _TRIAL = 4  # rounds for which a count of threads is tried
 _BETWEEN_TRIALS = 150  # a slower count of threads is tried again after so many times its round's length
+_BUDGET = 1 << 30  # of multiply-adds or the like between two looks for Ctrl-C: some tens of milliseconds
 _PATIENCE = 1.0  # seconds for a pool's threads to end
 
 # CPython's own locks, which machine code can wait for on any system.
@@ -27,21 +28,28 @@ _RELEASE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock
 _FREE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 
-class Phase(NamedTuple):
-    """A phase as the pool sees it. A job is a list of these."""
+class Job:
+    """Some rounds of a list of phases. With a loop's uniforms, each round is a step.
 
-    address: int  # of its words, as `phases.py` lays them out
-    in_python: Callable[[int, int, int, int], None]  # takes the thread, member, item and call's address
+    `by_member` has one thread take each member through all the rounds, and such a job cannot be interrupted.
+    """
 
+    def __init__(
+        self, rounds: int = 1, uniforms: Any = None, *, members: int = 0, by_member: bool = False
+    ) -> None:
+        self.words = words = np.zeros(phases.JOB_WORDS, np.int64)
+        words[phases.WANTED], words[phases.MEMBERS], words[phases.BY_MEMBER] = rounds, members or 1, by_member
+        if uniforms is not None:
+            words[phases.UNIFORMS], words[phases.UNIFORM_BYTES] = uniforms.ctypes.data, uniforms.strides[0]
+            words[phases.STOPS_AT_NAN] = not members
 
-class Rounds:
-    """How often a job is to be done, and has been. With a loop's uniforms, each round is a step."""
-
-    def __init__(self, wanted: int = 1, uniforms: Any = None) -> None:
-        self.words = np.array([wanted, 0, 0 if uniforms is None else uniforms.ctypes.data], np.int64)
+    def set_phases(self, addresses: Sequence[int]) -> None:
+        self._phases = np.array(addresses, np.int64)
+        self.words[phases.PHASES], self.words[phases.COUNT] = self._phases.ctypes.data, len(addresses)
 
     @property
     def done(self) -> int:
+        """The count of rounds that are over."""
         return int(self.words[phases.DONE])
 
 
@@ -69,9 +77,6 @@ class _ThreadPool:
 
     def __init__(self, size: int) -> None:
         self.size, self.in_use = size, threading.Lock()
-        self.job: Sequence[Phase] = ()
-        self.rounds = Rounds()
-        self.errors: list[Exception] = []
         self._words = words = np.zeros(phases.ASLEEP + 2 * size, np.int64)
         words[phases.ACQUIRE] = address_of(ctypes.pythonapi.PyThread_acquire_lock_timed)
         words[phases.RELEASE] = address_of(ctypes.pythonapi.PyThread_release_lock)
@@ -86,16 +91,8 @@ class _ThreadPool:
             thread.start()
 
     def _follow(self, thread: int) -> None:
-        cursor = np.zeros(phases.CURSOR_WORDS, np.int64)
-        address = cursor.ctypes.data
         phases.set_float_mode(phases.FLUSHING)
-        with np.errstate(all="ignore"):
-            while phases.follow(self.address, address, thread):
-                try:
-                    _call_python(self.job, cursor, thread)
-                except Exception as error:
-                    self.errors.append(error)
-                    self.rounds.words[phases.WANTED] = 0
+        phases.follow(self.address, thread)
 
     def stop(self) -> None:
         """Ends the threads. One that ran on at exit would crash when its code is unloaded."""
@@ -126,37 +123,25 @@ def _lease() -> _Lease:
     return _leases.get(key) or _leases.setdefault(key, _Lease(worker.CORES))
 
 
-def _call_python(job: Sequence[Phase], cursor: np.ndarray, thread: int) -> None:
-    address, member, item, following, *_ = cursor.tolist()
-    phase = next(each for each in job if each.address == address)
-    phase.in_python(thread, member, item, following - phases.CALL_BYTES)
-
-
-def run(job: Sequence[Phase], rounds: Rounds, threads: int) -> None:
+def run(job: Job, threads: int) -> None:
     """Run a job on this thread and the pool's, or alone while the pool is busy with another thread's."""
     lease = _lease() if threads > 1 else None
     pool = lease.pool if lease else None
     if not (pool and pool.in_use.acquire(blocking=False)):
-        return _lead(job, rounds, 0, 1)
+        return _lead(job, 0, 1)
     try:
-        pool.job, pool.rounds, pool.errors = job, rounds, []
-        _lead(job, rounds, pool.address, min(threads, pool.size))
-        for error in pool.errors:
-            raise error
-    finally:
-        phases.close(pool.address)  # after Ctrl-C too, the others must be done before the buffers can go
-        pool.job = ()
+        _lead(job, pool.address, min(threads, pool.size))
+    finally:  # after Ctrl-C, the others must stop claiming, and be done before the buffers can go
+        job.words[phases.WANTED] = 0
+        phases.close(pool.address)
         pool.in_use.release()
 
 
-def _lead(job: Sequence[Phase], rounds: Rounds, pool: int, threads: int) -> None:
-    words = np.array([*[0] * phases.CURSOR_WORDS, *(phase.address for phase in job)], np.int64)
-    cursor, mode = words.ctypes.data, phases.set_float_mode(phases.FLUSHING)
-    addresses = cursor + 8 * phases.CURSOR_WORDS
+def _lead(job: Job, pool: int, threads: int) -> None:
+    mode = phases.set_float_mode(phases.FLUSHING)
     try:
-        while phases.lead(pool, cursor, addresses, len(job), rounds.words.ctypes.data, threads):
-            with np.errstate(all="ignore"):  # the fields are checked; a NaN in an unused branch is no fault
-                _call_python(job, words[: phases.CURSOR_WORDS], 0)
+        while phases.lead(pool, job.words.ctypes.data, threads, _BUDGET):
+            pass  # Python looks for Ctrl-C here
     finally:
         phases.set_float_mode(mode)
 
@@ -164,8 +149,8 @@ def _lead(job: Sequence[Phase], rounds: Rounds, pool: int, threads: int) -> None
 class ThreadCountTuner:
     """Runs one plan's jobs on as many threads as has lately made its rounds quickest.
 
-    On a small grid or a busy machine one is best, and a few where calls go through Python. A count is judged
-    by the best of a few rounds, as the first find the other cores asleep and their caches cold.
+    On a small grid or a busy machine fewer are better. A count is judged by the best of a few rounds, as the
+    first find the other cores asleep and their caches cold.
     """
 
     def __init__(self, most: int) -> None:
@@ -175,12 +160,12 @@ class ThreadCountTuner:
         self._rounds: list[float] = []
         self._lease: _Lease | None = None  # keeps the pool for as long as the plan lives
 
-    def run(self, job: Sequence[Phase], rounds: Rounds) -> None:
+    def run(self, job: Job) -> None:
         if self._threads > 1:
             self._lease = _lease()
         began = time.perf_counter()
-        run(job, rounds, self._threads)
-        self._taken += (time.perf_counter() - began) / max(1, rounds.done)
+        run(job, self._threads)
+        self._taken += (time.perf_counter() - began) / max(1, job.done)
 
     def end_round(self) -> None:
         """Note the round's time, and at the end of a trial choose the next count of threads."""

@@ -13,18 +13,20 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from playground.backends.cpu import machine_code, stencils
-from playground.backends.cpu.machine_code import FLOAT, INDEX, POINTER, IrArray, IrValue
+from playground.backends.cpu.machine_code import DOUBLE, FLOAT, INDEX, INT, POINTER, IrArray, IrValue
 from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.types import Dtype, Shape, blocks_for
-from playground.core.schedule.plan import FAILED, SEED_HIGH, SEED_LOW, STEP
+from playground.core.schedule.plan import EPOCH_LOW, FAILED, SEED_HIGH, SEED_LOW, STEP
 
 LANES = 16
-_MOST_TAPS, _FARTHEST = 25, 4  # of a stencil that is fused
+_MOST_TAPS, _FARTHEST = 49, LANES // 2  # of a stencil that is fused
 _FAR = 2**30  # beyond this a position has no fraction left, and would overflow an index
-_INT, _BIT, _DOUBLE = ir.IntType(32), ir.IntType(1), ir.DoubleType()
+_BIT = ir.IntType(1)
 SAMPLERS = (Op.SAMPLE, Op.GATHER)
 _MOVES = (Op.REAL, Op.IMAG, Op.COMPLEX, Op.BROADCAST, Op.COPY)
+_REACHING = (*SAMPLERS, Op.STENCIL, Op.ROLL, Op.ELEMENT)  # these read any cells of their first argument
+_COUNTS = (Op.COL, Op.ROW, Op.STEP_IN_EPOCH)
 
 
 class Place(NamedTuple):
@@ -36,14 +38,12 @@ class Place(NamedTuple):
 
 
 def _intrinsic(name: str, code: ir.IRBuilder, a: Any) -> Any:
-    kind = ir.FunctionType(a.type, [a.type])
-    full_name = f"llvm.{name}.v{a.type.count}{a.type.element.intrinsic_name}"
-    return code.call(code.module.declare_intrinsic(full_name, fnty=kind), [a])
+    return IrValue(code, a).intrinsic(name).item
 
 
 def _element(node: Node) -> ir.Type:
     """What a value's array is made of. Pixels are only ever moved, which they can be as floats."""
-    return _DOUBLE if node.type.dtype is Dtype.FLOAT64 else FLOAT
+    return DOUBLE if node.type.dtype is Dtype.FLOAT64 else FLOAT
 
 
 def _nonzero(code: ir.IRBuilder, a: Any) -> Any:
@@ -76,14 +76,18 @@ _FORMS: dict[Op, Callable[..., Any]] = {
     Op.MINIMUM: partial(_extreme, "<"),
     Op.MAXIMUM: partial(_extreme, ">"),
     Op.TO_FLOAT32: lambda code, a: code.fptrunc(a, ir.VectorType(FLOAT, a.type.count)),
-    Op.TO_FLOAT64: lambda code, a: code.fpext(a, ir.VectorType(_DOUBLE, a.type.count)),
+    Op.TO_FLOAT64: lambda code, a: code.fpext(a, ir.VectorType(DOUBLE, a.type.count)),
     Op.WHERE: lambda code, condition, yes, no: code.select(_nonzero(code, condition), yes, no),
 }
 
 
 def can_fuse(node: Node) -> bool:
-    """Whether a fused loop can work out this elementwise operation."""
-    return node.op in _MOVES or (node.op in _FORMS and not any(arg.type.complex for arg in node.args))
+    """Whether a fused loop can work out this operation."""
+    if node.op is Op.STENCIL:
+        return len(taps(node)) <= _MOST_TAPS and max(node.attr[:2]) // 2 <= _FARTHEST
+    if node.op in _FORMS:
+        return not any(arg.type.complex for arg in node.args)
+    return node.op in (*_MOVES, *_REACHING, *_COUNTS, Op.RANDOM)
 
 
 def taps(stencil: Node) -> list[tuple[int, int, Node]]:
@@ -95,16 +99,6 @@ def taps(stencil: Node) -> list[tuple[int, int, Node]]:
         for place, weight in zip(places, stencil.args[1:], strict=True)
         if not is_zero(weight)
     ]
-
-
-def is_small_stencil(node: Node, shape: Shape) -> bool:
-    if node.op is not Op.STENCIL:
-        return False
-    return (
-        len(taps(node)) <= _MOST_TAPS
-        and max(node.attr[:2]) // 2 <= _FARTHEST
-        and shape[1] >= LANES + 2 * _FARTHEST
-    )
 
 
 class VectorLoop(NamedTuple):
@@ -162,17 +156,17 @@ class _LoopWriter:
         self._header, self._table, self._top, self._rows, self._left, self._cols = (
             IrValue(code, arg) for arg in function.args
         )
-        self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(_INT, lanes)
+        self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(INT, lanes)
         self._values: dict[Node, Sequence[IrValue]] = {}  # one vector, or a complex value's two
 
     def write(self) -> None:
         nodes, outputs, guards, *_ = self._loop
         own, table = set(nodes), IrArray(self._table, POINTER)
-        reaching = (*SAMPLERS, Op.STENCIL)
-        sampled = [node.args[0] for node in nodes if node.op in reaching]
-        used = [*(arg for node in nodes for arg in node.args[node.op in reaching :]), *guards]
+        sampled = [node.args[0] for node in nodes if node.op in _REACHING]
+        used = [*(arg for node in nodes for arg in node.args[node.op in _REACHING :]), *guards]
         inputs = dict.fromkeys(node for node in used if node not in own)
         reach = max((node.attr.cols // 2 for node in nodes if node.op is Op.STENCIL), default=0)
+        reach = reach and min(reach, self._grid[1] - self._lanes)  # so that a row's first vector stays at 0
         self._arrays = {
             node: IrArray(table.load(self._places[node].slot), _element(node))
             for node in (*sampled, *inputs, *outputs)
@@ -195,7 +189,7 @@ class _LoopWriter:
                         self._values[node] = self._load(node, starts[node] + j)
                 for node in nodes:
                     self._values[node] = (
-                        [self._stencil(node, rows[node], j)] if node in rows else self._compute(node)
+                        [self._stencil(node, rows[node], j)] if node in rows else self._compute(node, i, j)
                     )
                 for node in outputs:
                     self._store(node, starts[node] + j)
@@ -208,9 +202,7 @@ class _LoopWriter:
         for part in self._values[node]:
             bad = code.fcmp_unordered("==", _intrinsic("fabs", code, part.item), self._floats(math.inf))
             with code.if_then(code.icmp_unsigned("!=", code.bitcast(bad, lanes), lanes(0)), likely=False):
-                code.atomic_rmw(
-                    "umax", IrArray(self._header, _INT).address(FAILED), _INT(failure), "monotonic"
-                )
+                code.atomic_rmw("umax", IrArray(self._header, INT).address(FAILED), INT(failure), "monotonic")
 
     def _stencil(self, node: Node, rows: stencils.StencilRows, j: IrValue) -> IrValue:
         total = IrValue(self.code, self._floats(None))
@@ -242,7 +234,14 @@ class _LoopWriter:
             value = value.interleaved(imag[0])
         self._arrays[node].store(cell * (1 + node.type.complex), value)
 
-    def _compute(self, node: Node) -> Sequence[IrValue]:
+    def _compute(self, node: Node, i: IrValue, j: IrValue) -> Sequence[IrValue]:
+        if node.op in _COUNTS:
+            return [IrValue(self.code, self.code.uitofp(self._count(node.op, i, j), self._floats))]
+        if node.op is Op.ELEMENT:
+            (table,), (row, col) = node.args, node.attr
+            return [self._arrays[table].load(row * table.shape(self._grid)[1] + col).splat(self._lanes)]
+        if node.op is Op.ROLL:
+            return [self._roll(node, i, j)]
         if node.op in SAMPLERS:
             return [self._sample(node)]
         if node.op is Op.RANDOM:
@@ -254,6 +253,34 @@ class _LoopWriter:
             return parts
         return [IrValue(self.code, _FORMS[node.op](self.code, *(part.item for part in parts)))]
 
+    def _count(self, op: Op, i: IrValue, j: IrValue) -> Any:
+        """Each lane's row or column, or the steps since the epoch began."""
+        code, header = self.code, IrArray(self._header, INT)
+        if op is Op.STEP_IN_EPOCH:
+            first = code.sub(header.load(STEP).item, header.load(EPOCH_LOW).item)
+        else:
+            first = code.trunc((self._left + j if op is Op.COL else self._top + i).item, INT)
+        ahead = self._ints(list(range(self._lanes)) if op is Op.COL else None)
+        return code.add(IrValue(code, first).splat(self._lanes).item, ahead)
+
+    def _roll(self, node: Node, i: IrValue, j: IrValue) -> IrValue:
+        code, source, (height, width) = self.code, self._arrays[node.args[0]], node.shape(self._grid)
+
+        def moved(place: IrValue, shift: Node, count: int) -> IrValue:
+            whole = code.sext(code.extract_element(self._whole(self._values[shift][0].item), INT(0)), INDEX)
+            back = code.urem(code.sub(INDEX(blocks_for(_FAR, count) * count), whole), INDEX(count))
+            return (place + IrValue(code, back)).wrapped(count)
+
+        row, col = moved(self._top + i, node.args[1], height), moved(self._left + j, node.args[2], width)
+        cell, room = row * width + col, col * -1 + width
+
+        def round_the_end() -> IrValue:
+            before = room.first_lanes(self._lanes)
+            ending = source.load_masked(cell, before, IrValue(code, self._floats(None)))
+            return source.load_masked(cell - width, code.not_(before), ending)
+
+        return room.branch(self._lanes, lambda: source.load(cell, self._floats), round_the_end)
+
     def _whole(self, position: Any) -> Any:
         near = self.code.fcmp_ordered("<", _intrinsic("fabs", self.code, position), self._floats(float(_FAR)))
         return self.code.fptosi(self.code.select(near, position, self._floats(None)), self._ints)
@@ -263,7 +290,7 @@ class _LoopWriter:
         code, wide = self.code, ir.VectorType(INDEX, self._lanes)
 
         def word(index: int) -> Any:
-            return code.zext(IrArray(self._header, _INT).load(index).splat(self._lanes).item, wide)
+            return code.zext(IrArray(self._header, INT).load(index).splat(self._lanes).item, wide)
 
         a, b = (code.zext(self._whole(self._values[arg][0].item), wide) for arg in node.args)
         c, d = word(STEP) if node.attr.moving else wide(0), wide(node.attr.stream)
@@ -300,13 +327,13 @@ class _LoopWriter:
 
     def _gather(self, source: Node, cells: Any, exists: Any) -> IrValue:
         code, pointers = self.code, ir.VectorType(POINTER, self._lanes)
-        kind = ir.FunctionType(self._floats, [pointers, _INT, exists.type, self._floats])
+        kind = ir.FunctionType(self._floats, [pointers, INT, exists.type, self._floats])
         gather = code.module.declare_intrinsic(
             f"llvm.masked.gather.v{self._lanes}f32.v{self._lanes}p0", fnty=kind
         )
         addresses = code.gep(self._arrays[source].start.item, [cells], source_etype=FLOAT)
         addresses.type = pointers  # llvmlite does not know that a vector of indices gives one of addresses
-        return IrValue(code, code.call(gather, [addresses, _INT(4), exists, self._floats(None)]))
+        return IrValue(code, code.call(gather, [addresses, INT(4), exists, self._floats(None)]))
 
     def _neighbours(self, position: IrValue, count: int, edge: Edge) -> tuple[IrValue, list[tuple[Any, Any]]]:
         """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""

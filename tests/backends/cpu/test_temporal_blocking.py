@@ -15,7 +15,7 @@ FIVE_BY_FIVE = "[[1, 0, 0, 0, 2], [0, 1, 1, 0, 0], [0, 0, -9, 0, 0], [1, 0, 0, 0
 
 def blocked(step, shape, **fields):
     sim = Simulation.from_text(preset(step, **fields), shape, backend="cpu")
-    assert sim._engine._session.loop.plan.temporal_block
+    assert sim._engine._session.loop._spares
     return sim
 
 
@@ -53,7 +53,7 @@ def test_each_row_takes_each_step_once_and_shares_never_meet(grid, blocking, mos
     assert (new == steps).all() and (spare == steps - 1).all() and worked == steps * rows
 
 
-@pytest.mark.parametrize("shape", [(8, 8), (70, 19), (301, 530)], ids=str)
+@pytest.mark.parametrize("shape", [(8, 1024), (440, 19), (301, 530)], ids=str)
 @pytest.mark.parametrize(
     "step",
     [

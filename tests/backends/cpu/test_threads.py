@@ -1,5 +1,6 @@
 """Cutting work up, and choosing whether to share it."""
 
+import ctypes
 import gc
 import platform
 import threading
@@ -15,8 +16,7 @@ from hypothesis import strategies as st
 from llvmlite import ir
 
 from playground import Simulation, worker
-from playground.backends.cpu import fft, jit, operations, phases, pieces, thread_pool
-from playground.core.ir.ops import Op
+from playground.backends.cpu import fft, jit, operations, phases, pieces, renderer, thread_pool
 from tests.core.language.texts import preset
 from tests.timeline.test_recovery import until
 
@@ -32,7 +32,7 @@ def test_bands_cover_the_rows_and_none_is_too_thin_for_the_vector_fft(rows, cols
 def test_jobs_take_the_quickest_count_of_threads_and_notice_a_change(monkeypatch, first, later):
     machine = SimpleNamespace(now=0.0, quickest=first, threads=[])
 
-    def run(job, rounds, threads):
+    def run(job, threads):
         machine.threads.append(threads)
         machine.now += 1 if threads == machine.quickest else 1.5
 
@@ -42,46 +42,51 @@ def test_jobs_take_the_quickest_count_of_threads_and_notice_a_change(monkeypatch
     chooser = thread_pool.ThreadCountTuner(16)
     for machine.quickest in (first, later):
         for _ in range(600):
-            chooser.run([], thread_pool.Rounds())
+            chooser.run(thread_pool.Job())
             chooser.end_round()
         assert machine.threads[-200:].count(machine.quickest) >= 184
 
 
-def test_a_fault_in_any_thread_is_raised_and_the_pool_works_on(monkeypatch):
-    monkeypatch.setattr(worker, "CORES", 3)
+@pytest.mark.parametrize("cores", [1, 3])
+def test_ctrl_c_is_heard_inside_a_slow_step_and_the_pool_works_on(monkeypatch, cores):
+    monkeypatch.setattr(worker, "CORES", cores)
+    monkeypatch.setattr(thread_pool, "_BUDGET", 1)  # so that every share counts as slow
     sim = Simulation.from_text(preset("a = roll(a, 1, axis=0)", a="row"), (512, 300), backend="cpu")
+    lead = phases.lead
 
-    def fail(site, *arrays, out):
-        if site.first:
-            raise MemoryError
+    def interrupted(*arguments):
+        if lead(*arguments):
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setitem(operations._FUNCTIONS, Op.ROLL, fail)
-        with pytest.raises(MemoryError):
-            sim.step(5)
+        patch.setattr(phases, "lead", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            sim.step(10**9)
     sim.step(40)
-    np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), 40))
+    assert (sim.fields["a"] == np.roll(np.arange(512), sim.steps)[:, None]).all()
 
 
-def test_the_leader_sleeps_until_the_last_thread_leaves_the_phase(monkeypatch):
+def test_the_leader_sleeps_until_the_last_thread_leaves_the_phase(monkeypatch, request):
     """It asks to be woken, where a timed nap would last 15.6 ms on Windows."""
     monkeypatch.setattr(worker, "CORES", 3)
-    sim = Simulation.from_text(preset("a = roll(a, 1, axis=0)", a="row"), (512, 300), backend="cpu")
     lease, leader, helped = thread_pool._lease(), threading.current_thread(), threading.Event()
-    words, roll = lease.pool._words, operations._FUNCTIONS[Op.ROLL]
+    words, calls = lease.pool._words, operations.native_calls
 
-    def slowly(*arguments, **options):
+    @ctypes.CFUNCTYPE(None)
+    def dawdle():
         if threading.current_thread() is not leader:
             helped.set()
             until(lambda: words[phases.ASLEEP])
         elif words[phases.OPEN]:
             helped.wait(0.05)
-        roll(*arguments, **options)
 
-    monkeypatch.setitem(operations._FUNCTIONS, Op.ROLL, slowly)
+    slowly = operations.NativeCall(thread_pool.address_of(dawdle), [], dawdle)
+    monkeypatch.setattr(operations, "native_calls", lambda *given: [slowly, *calls(*given)])
+    request.addfinalizer(renderer.render.cache_clear)
+    sim = Simulation.from_text(preset("a = ceil(a + 0.25)", a="0"), (512, 300), backend="cpu")
     until(lambda: sim.step() is None and helped.is_set())
     assert not words[phases.ASLEEP]
-    np.testing.assert_array_equal(sim.fields["a"][:, 7], np.roll(np.arange(512), sim.steps))
+    assert (sim.fields["a"] == sim.steps).all()
 
 
 def test_the_pool_ends_with_the_last_loop_that_used_it(monkeypatch):
