@@ -1,31 +1,33 @@
-// Several steps of a stencil loop in one pass over memory, with the cells held in registers.
+// Several stages or steps of a stencil loop in one pass over memory, with the cells held in registers.
 //
-// A block works on more cells than it keeps: each step spoils a rim as wide as the stencils reach.
+// A block works on more cells than it keeps: each stage spoils a rim as wide as its stencils reach.
 #pragma once
 #include "grid.cuh"
 
-// A thread has `Rows` by four cells, and a warp spans the block. Places are wrapped onto the grid.
-template <int Rows, int Warps, int RimRows, int RimCols, int GridRows, int GridCols>
+template <class T>
+struct alignas(16) Four {
+    T cell[4];
+};
+
+// A thread has `Rows` by four cells. `Lanes` threads side by side make a band, and the bands are stacked.
+// Places are wrapped onto the grid.
+template <int Rows, int Lanes, int Bands, int RimRows, int RimCols, int GridRows, int GridCols>
 struct Patch {
-    static constexpr int ROWS = Rows, WARPS = Warps, COUNT = 4 * Rows, GRID_ROWS = GridRows, GRID_COLS = GridCols;
-    static constexpr int TALL = Warps * Rows - 2 * RimRows, WIDE = 128 - 2 * RimCols;  // of what is kept
+    static constexpr int ROWS = Rows, LANES = Lanes, BANDS = Bands, THREADS = Lanes * Bands, COUNT = 4 * Rows;
+    static constexpr int GRID_ROWS = GridRows, GRID_COLS = GridCols;
+    static constexpr int TALL = Bands * Rows - 2 * RimRows, WIDE = 4 * Lanes - 2 * RimCols;  // of what is kept
     static constexpr int ACROSS = (GridCols + WIDE - 1) / WIDE;
     static constexpr bool ALIGNED = GridCols % 4 == 0;
     static_assert(RimRows % Rows == 0 && RimCols % 4 == 0, "a thread's cells are all kept, or all spoilt");
 
-    template <class T>
-    struct alignas(16) Four {
-        T cell[4];
-    };
-
-    int lane, warp, top, left, first_row, first_col;
+    int lane, band, top, left, first_row, first_col;
     bool kept;
 
     INLINE explicit Patch(unsigned block)
-        : lane(threadIdx.x % 32), warp(threadIdx.x / 32), top(block / ACROSS * TALL + warp * Rows - RimRows),
+        : lane(threadIdx.x % Lanes), band(threadIdx.x / Lanes), top(block / ACROSS * TALL + band * Rows - RimRows),
           left(block % ACROSS * WIDE + 4 * lane - RimCols), first_row(modulo(top, GridRows)),
           first_col(modulo(left, GridCols)),
-          kept(unsigned(warp * Rows - RimRows) < TALL && unsigned(4 * lane - RimCols) < WIDE) {}
+          kept(unsigned(band * Rows - RimRows) < TALL && unsigned(4 * lane - RimCols) < WIDE) {}
 
     INLINE int row(int down) const { return first_row + down - (first_row + down >= GridRows) * GridRows; }
     INLINE int col(int right) const { return first_col + right - (!ALIGNED && first_col + right >= GridCols) * GridCols; }
@@ -63,62 +65,74 @@ struct Patch {
     }
 };
 
-// A thread's values with their neighbours: by shuffle from the side, and through shared memory from other warps.
-// An edge that does not wrap may be reached across by one cell only.
-template <class Cells, int Down, int Right, Edge Kind>
+// The shared memory that rows are exchanged through, with `Lines` for each thread. If there is room for two
+// sets, they are used in turn, and an exchange needs one barrier where it would need two.
+template <class Cells, int Lines, bool TwoSets>
+struct Exchange {
+    Four<float>* memory;
+    int start = 0;
+
+    INLINE void begin() {
+        if constexpr (TwoSets) start = Lines * Cells::THREADS - start;
+        else __syncthreads();
+    }
+
+    INLINE Four<float>* line(int index) const { return memory + start + index * Cells::THREADS; }
+};
+
+// A thread's values with their neighbours: from above and below through `Up + Down` lines of shared memory,
+// and from the sides by shuffle.
+template <class Cells, int Up, int Down, int Left, int Right, bool Corners>
 struct Around {
-    using Four = typename Cells::template Four<float>;
-    using Shared = Four[Cells::WARPS][Down ? 2 * Down : 1][32];
-    static constexpr int ROWS = Cells::ROWS;
-    float cell[ROWS + 2 * Down][4 + 2 * Right];
+    static constexpr int ROWS = Cells::ROWS, THREADS = Cells::THREADS;
+    float cell[Up + ROWS + Down][Left + 4 + Right];
 
-    // A barrier must come between this and `collect`, and another before the next call.
-    INLINE void publish(const Cells& cells, Shared& shared, const float* values) {
-        UNROLL for (int slot = 0; slot < Cells::COUNT; ++slot) cell[Down + slot / 4][Right + slot % 4] = values[slot];
-        UNROLL for (int line = 0; line < 2 * Down; ++line) {
-            const float* own = values + 4 * (line < Down ? line : ROWS - 2 * Down + line);
-            shared[cells.warp][line][cells.lane] = {{own[0], own[1], own[2], own[3]}};
+    // A barrier must come between this and `collect`.
+    INLINE void publish(Four<float>* lines, const float* values) {
+        UNROLL for (int slot = 0; slot < Cells::COUNT; ++slot) cell[Up + slot / 4][Left + slot % 4] = values[slot];
+        UNROLL for (int line = 0; line < Up + Down; ++line) {
+            const float* own = values + 4 * (line < Up ? ROWS - Up + line : line - Up);
+            lines[line * THREADS + threadIdx.x] = {{own[0], own[1], own[2], own[3]}};
         }
     }
 
-    INLINE void collect(const Cells& cells, const Shared& shared) {
-        UNROLL for (int line = 0; line < Down; ++line) {
-            const Four above = shared[max(cells.warp - 1, 0)][Down + line][cells.lane];
-            const Four below = shared[min(cells.warp + 1, Cells::WARPS - 1)][line][cells.lane];
-            UNROLL for (int right = 0; right < 4; ++right) {
-                cell[line][Right + right] = above.cell[right];
-                cell[Down + ROWS + line][Right + right] = below.cell[right];
-            }
+    INLINE void collect(const Cells& cells, const Four<float>* lines) {
+        const int above = threadIdx.x - (cells.band > 0) * Cells::LANES;
+        const int below = threadIdx.x + (cells.band < Cells::BANDS - 1) * Cells::LANES;
+        UNROLL for (int line = 0; line < Up + Down; ++line) {
+            const Four<float> four = lines[line * THREADS + (line < Up ? above : below)];
+            UNROLL for (int right = 0; right < 4; ++right) cell[line < Up ? line : ROWS + line][Left + right] = four.cell[right];
         }
-        UNROLL for (int line = 0; line < ROWS + 2 * Down; ++line) {
+        UNROLL for (int line = Corners ? 0 : Up; line < Up + ROWS + (Corners ? Down : 0); ++line) {
+            UNROLL for (int side = 0; side < Left; ++side) cell[line][side] = __shfl_up_sync(~0u, cell[line][4 + side], 1);
             UNROLL for (int side = 0; side < Right; ++side) {
-                cell[line][side] = __shfl_up_sync(~0u, cell[line][4 + side], 1);
-                cell[line][Right + 4 + side] = __shfl_down_sync(~0u, cell[line][Right + side], 1);
+                cell[line][Left + 4 + side] = __shfl_down_sync(~0u, cell[line][Left + side], 1);
             }
         }
     }
 
-    // As Halo::convolve, and in the same order, so that the bits are those of a single step.
-    template <int Rows, int Cols, bool Sparse>
-    INLINE void convolve(const Cells& cells, const float* kernel, float* out) const {
-        cells.each([&](int slot, int row, int col) {
-            out[slot] = 0;
-            UNROLL for (int i = Rows - 1; i >= 0; --i) {
-                UNROLL for (int j = 0; j < Cols; ++j) {
-                    if constexpr (Sparse) { if (kernel[i * Cols + j] == 0) continue; }
-                    out[slot] = fused(kernel[i * Cols + j], near(slot, row, col, Rows / 2 - i, Cols / 2 - j), out[slot]);
-                }
-            }
+    INLINE float at(int slot, int down, int right) const { return cell[Up + slot / 4 + down][Left + slot % 4 + right]; }
+
+    // The same, between edges that do not wrap.
+    template <Edge Kind, int Rows, int Cols>
+    INLINE float within(int slot, int row, int col) const {
+        return along<Kind, Cells::GRID_ROWS, ROWS, Rows>(row, slot / 4, [&](int down) {
+            return along<Kind, Cells::GRID_COLS, 4, Cols>(col, slot % 4, [&](int right) { return at(slot, down, right); });
         });
     }
 
 private:
-    INLINE float near(int slot, int row, int col, int down, int right) const {
-        const int i = Down + slot / 4, j = Right + slot % 4;
-        if constexpr (Kind == Edge::wrap) return cell[i + down][j + right];
-        const bool over = down && unsigned(row + down) >= Cells::GRID_ROWS;
-        const bool past = right && unsigned(col + right) >= Cells::GRID_COLS;
-        if constexpr (Kind == Edge::zero) return over || past ? 0.0f : cell[i + down][j + right];
-        return over ? (past ? cell[i][j] : cell[i][j + right]) : past ? cell[i + down][j] : cell[i + down][j + right];
+    // The value `Offset` on from a place on a line of `Count` cells, of which a thread has `Own`. All is constant
+    // but `place`. If the edges fall between threads, only a thread's outermost cells have to look at that.
+    template <Edge Kind, int Count, int Own, int Offset, int Beyond = (Offset < 0 ? -Offset : Offset), class Read>
+    INLINE static float along(int place, int own, Read read) {
+        if constexpr (Beyond == 0) {
+            return read(Offset);
+        } else {
+            constexpr int FROM = (Offset < 0 ? -Beyond : Count - 1 + Beyond) - Offset;
+            const float otherwise = along<Kind, Count, Own, Offset, Beyond - 1>(place, own, read);
+            const float instead = Kind == Edge::zero ? 0.0f : read(inside<Kind>(FROM + Offset, Count) - FROM);
+            return (Count % Own != 0 || own == FROM % Own) & (place == FROM) ? instead : otherwise;
+        }
     }
 };

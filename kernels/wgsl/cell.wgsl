@@ -3,6 +3,9 @@
 // Zero, though no compiler can know it: each entry point works it out from the size of its dispatch.
 var<private> unknown_zero: u32;
 
+// The steps that a temporal block has taken so far.
+var<private> substep: u32;
+
 // The same number, rounded here and now. Nothing is fused, reordered or folded across this, so the bits do not
 // depend on how kernels are merged, and 0 * NaN stays NaN. It adds, as two XORs would cancel.
 fn exact(a: f32) -> f32 { return bitcast<f32>(bitcast<u32>(a) + unknown_zero); }

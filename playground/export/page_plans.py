@@ -102,6 +102,7 @@ class Plans:
             "setup": list(map(stage, plan.setup)),
             "prologue": stage(plan.prologue),
             "main": stage(plan.main),
+            "block": (block := plan.temporal_block) and [block.steps, stage(Stage((block.dispatch,)))],
             "outputs": plan.outputs,
             "swaps": plan.swaps,
             "fields": [node.attr for node in plan.fields],

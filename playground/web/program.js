@@ -1,4 +1,4 @@
-// Runs a plan, as playground/backends/executor.py and loop.py do.
+// Runs a plan, as playground/backends/executor.py does.
 
 import { readArray, readRoots } from "./data.js";
 import { cached } from "./gpu.js";
@@ -37,7 +37,8 @@ export class Program {
 
   async load() {
     const { gpu, plan } = this;
-    const passes = [...plan.setup, plan.prologue, plan.main].flatMap((stage) => stage.passes);
+    const stages = [...plan.setup, plan.prologue, plan.main, ...(plan.block ? [plan.block[1]] : [])];
+    const passes = stages.flatMap((stage) => stage.passes);
     await Promise.all(
       passes.map(async (pass) => this.#pipelines.set(pass, await gpu.pipeline(pass[0], pass[1]))),
     );
@@ -87,9 +88,11 @@ export class Program {
       this.#checkpoints[index] ??= gpu.allocate(field(name).size);
       gpu.copy(field(name), this.#checkpoints[index]);
     }
-    for (let ahead = 0; ahead < count; ahead++) {
+    for (let ahead = 0; ahead < count; ) {
+      const [steps, stage] = plan.block && ahead + plan.block[0] <= count ? plan.block : [1, plan.main];
       gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, Uint32Array.of(store.step + ahead));
-      this.#launch(plan.main);
+      this.#launch(stage);
+      ahead += steps;
       for (const [first, second] of plan.swaps)
         [buffers[first], buffers[second]] = [buffers[second], buffers[first]];
     }

@@ -28,6 +28,7 @@ interface Plan {
   setup: Stage[];
   prologue: Stage;
   main: Stage;
+  block: [steps: number, Stage] | null; // several steps in one pass
   outputs: number[];
   swaps: Point[];
   fields: string[];

@@ -1,6 +1,7 @@
 """How many kernels typical steps become, and what memory they take. A lost fusion fails here, with no GPU."""
 
 import json
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from playground.core.codegen.listings import cuda_listing
+from playground.core.codegen.wgsl import target as wgsl
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.specs import SPECS
 from playground.core.schedule.fft import PRIMES, Pass, Stockham, radix_plan
@@ -182,7 +184,7 @@ def test_awkward_sizes_are_fused_too(shape):
 
 def test_a_stencils_source_is_stored_rather_than_several_of_its_parts():
     step = "p, q = warp([a, b], 0.1)\na, b = laplacian(0.9 * p + 0.1 * q), laplacian(0.9 * q + 0.1 * p)"
-    first, _ = step_plan(preset(step, a="noise()", b="x"), on=GPU).main.dispatches
+    first, _ = step_plan(preset(step, a="noise()", b="x"), on=replace(GPU, patch_shapes=())).main.dispatches
     assert len(first.kernel.stores) == 2
 
 
@@ -195,8 +197,11 @@ def test_a_box_is_one_pass_along_each_axis():
     [
         ("a, b = a + laplacian(a) - a * b * b, b + laplacian(b) + a * b * b", 8),
         ("a = a + laplacian(a * b, edge='reflect') + sin(t) * blur(b, 3)", 8),
-        ("a = conv(a, [[1, 2, 3, 4, 5]])", 4),
-        ("a = conv(a, [[1, 2, 3, 4, 5]], edge='zero')", 0),
+        ("a = conv(a, [[1, 2, 3, 4, 5]])", 8),
+        ("a = conv(a, [[1, 2, 3, 4, 5]], edge='zero')", 8),
+        ("a, b = roll(b, 1, axis=0), roll(a, -2, axis=1, edge='reflect')", 8),
+        ("a = a + laplacian(a**3 - a - laplacian(a))", 4),
+        ("a = roll(a, 9, axis=0)", 0),
         ("a = laplacian(warp(a, 0.1))", 0),
         ("a = laplacian(a) / mean(a)", 0),
     ],
@@ -204,6 +209,28 @@ def test_a_box_is_one_pass_along_each_axis():
 def test_a_stencil_loop_takes_several_steps_in_a_pass(step, steps):
     block = step_plan(preset(step, a="noise()", b="x")).temporal_block
     assert (block.steps if block else 0) == steps
+
+
+@pytest.mark.parametrize("on", [GPU, wgsl.target(wgsl.GUARANTEED)], ids=["cuda", "wgsl"])
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("a = a + laplacian(a**3 - a - laplacian(a, edge='reflect'))", ["patches"]),
+        ("a, b = rk4(lambda u, v: (-gradx(u * v), laplacian(v) - grady(u)), (a, b), 0.1)", ["patches"]),
+        ("for _ in range(5):\n    a = (conv(a, [[0, 1, 0], [1, 0, 1], [0, 1, 0]]) + b) / 4", ["patches"]),
+        ("a = roll(tanh(a) * b, (1, -1), (0, 1)) + roll(a * a, 1, axis=0, edge='zero')", ["patches"]),
+        ("a = warp(laplacian(a), 0.1)", ["cells", "cells"]),
+        ("c = a + laplacian(a)\na = c - mean(c)", ["reduce", "cells"]),
+        ("c = laplacian(a)\na, b = c / max(abs(c)), b + c", ["reduce", "cells"]),
+    ],
+)
+def test_stages_share_a_pass_and_reductions_ride_along(on, step, expected):
+    assert kinds(preset(step, a="noise()", b="x"), on=on) == expected
+
+
+def test_a_long_run_of_stages_is_cut_where_its_rim_would_cost_more_than_a_store():
+    step = "for _ in range(60):\n    a = a + 0.2 * laplacian(a)"
+    assert 3 <= len(found := kinds(preset(step))) <= 12 and set(found) == {"patches"}
 
 
 def test_single_numbers_share_their_last_kernel():

@@ -47,7 +47,6 @@ TARGET = Target(
     in_place=False,
     mixes_work=True,
     blocked_steps=8,
-    blocks_keep_time=False,
     # These loops take whole rows.
     row_only=frozenset({*elementary.OPS, *(op for op, spec in SPECS.items() if spec.kind is OpKind.GATHER)})
     - {*vectors.SAMPLERS, Op.RANDOM, Op.COPY},

@@ -38,9 +38,14 @@ TRANSFORM_ROUNDS: tuple[Round, ...] = (
     tuple({"row_registers": count} for count in (64, 80, 96, 128)),
     tuple({"col_registers": count} for count in (64, 80, 96, 128)),
 )
-BLOCKING_ROUND: Round = tuple(
-    {"blocked_steps": steps, "patch_rows": rows, "patch_warps": warps}
-    for steps, rows, warps in ((8, 8, 8), (8, 8, 12), (16, 8, 16), (4, 4, 8), (4, 4, 12), (4, 2, 8))
+PATCH_ROUNDS: tuple[Round, ...] = (
+    tuple(
+        {"memory_cost": cost, "blocked_steps": steps}
+        for cost, steps in ((0, 8), (15, 8), (35, 16), (100, 16))
+    ),
+    tuple(
+        {"patch_rows": rows, "patch_threads": threads} for rows in (8, 4, 2, 1) for threads in (256, 384, 512)
+    ),
 )
 
 
@@ -57,9 +62,8 @@ class TunedLoop:
         self._started, self._steps = time.monotonic(), 0
         plan = planner(target(device.properties, usual))
         transforms = any(each.kernel.fft for each in plan.main.dispatches)
-        self._rounds = (
-            [BLOCKING_ROUND] if plan.temporal_block else list(TRANSFORM_ROUNDS) if transforms else []
-        )
+        self._has_patches = any(each.kernel.patch for each in plan.dispatches)
+        self._rounds = [*TRANSFORM_ROUNDS * transforms, *PATCH_ROUNDS * self._has_patches]
         self.done = not self._rounds
         if not self.done:
             identity = repr((compiler.toolchain(), device.properties, usual, self._sources(usual)))
@@ -139,7 +143,7 @@ class TunedLoop:
         """Run a tuning on a copy of the fields. Returns a step's time, and a checksum of the result."""
         device, loop = self._device, self._build(tuning)
         steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
-        steps = max(steps, MOST_BLOCKED_STEPS) if self.loop.plan.temporal_block else steps
+        steps = max(steps, MOST_BLOCKED_STEPS) if self._has_patches else steps
         (checksum,), total = device.load([CHECKSUM]), device.holding(np.zeros(1, np.uint64))
         copy = replace(env, arrays=dict(env.arrays))
         with device.active():

@@ -53,6 +53,8 @@ class CellWriter(ABC):
                 continue
             if node.op is Op.CONST:
                 names[node] = self._constant(node)
+            elif node.op is Op.ELEMENT:  # loaded where it is used, since a table's would fill the registers
+                names[node] = self._expression(node, names)
             elif node.op is Op.MATMUL and self._children(node):
                 if (key := (node.args, node.attr.transposed)) not in products:
                     products[key] = named(self._product(node, [names[arg] for arg in node.args[1:]]), None)

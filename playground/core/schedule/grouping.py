@@ -13,6 +13,7 @@ from playground.core.schedule.plan import Kernel, KernelKind, Target
 LOAD_COST = 10
 WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again
 CHAIN_LIMIT = 2500  # past this a chain goes on in another kernel: compile time grows faster than its length
+REDUCTION_COST = 400  # the most cell work in a kernel that reduces, as its threads take 8 cells however long
 MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every cell of a thread
 LARGEST_TILE = (32, 64)
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
@@ -159,6 +160,8 @@ class _Scheduler:
         kind = self.kernels[index].kind
         if kind is KernelKind.TILES:
             return self._has_room(index, node, 2 * CHAIN_LIMIT)
+        if self._reduces_tiles(index):
+            return self._has_room(index, node, REDUCTION_COST)
         fused = kind in _SWEEP_KINDS and index == self._needs[node]
         limit = (
             self._target.line_cost
@@ -199,11 +202,22 @@ class _Scheduler:
             )
         if axis is not None:
             return self._along_lines(KernelKind.REDUCE_LINES, node, axis)
-        index = next((i for i in self._candidates(source) if self.kernels[i].kind is KernelKind.REDUCE), None)
-        if index is None:
+        self._store_if_costly(source, REDUCTION_COST)
+        fitting = (
+            index
+            for index in self._candidates(source)
+            if self._walks_alike(index, KernelKind.TILES, source, None)
+            and self._has_room(index, source, REDUCTION_COST)
+        )
+        if (index := next(fitting, None)) is None:
             index = self._new_kernel(KernelKind.REDUCE, source)
+        self.kernels[index].kind = KernelKind.REDUCE
         self._fuse(index, source)
         return index
+
+    def _reduces_tiles(self, index: int) -> bool:
+        """Whether it is a reduction's kernel that can do all that a kernel of tiles does."""
+        return self.kernels[index].kind is KernelKind.REDUCE and self._target.fuses_reductions
 
     def _scatter(self, node: Node) -> int:
         for arg in node.args:
@@ -296,7 +310,7 @@ class _Scheduler:
             return False
         if self._target.mixes_work and kernel.kind in _SWEEP_KINDS:
             return (kernel.axis == 0) == (axis == 0)
-        return kernel.kind is kind
+        return kernel.kind is kind or (kind is KernelKind.TILES and self._reduces_tiles(index))
 
     def _shape(self, node: Node) -> Shape:
         return node.shape(self._grid)

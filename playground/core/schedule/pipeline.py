@@ -10,7 +10,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING
 from playground.core.ir.types import Shape
 from playground.core.ir.verifier import verify
-from playground.core.schedule import clock, hoisting, temporal_blocking
+from playground.core.schedule import clock, hoisting, patches, temporal_blocking
 from playground.core.schedule.allocation import Allocator
 from playground.core.schedule.grouping import schedule
 from playground.core.schedule.plan import (
@@ -18,7 +18,6 @@ from playground.core.schedule.plan import (
     BatchAxis,
     Dispatch,
     Kernel,
-    KernelKind,
     Plan,
     Stage,
     Target,
@@ -97,13 +96,14 @@ def make_plan(
         carried = {}
     prologue = memory.stage(kernels(carried), carried, leaves=leaves(carried))
     results = roots if fields is None else []
-    blocked_steps = temporal_blocking.steps(main, updates, target) if updates else 0
-    if blocked_steps and main[0].incoming:  # each field is then read beyond the cells that a block stores
+    if hoist and target.patch_shapes:  # what runs once is not worth the longer compile
+        main = patches.fuse_stages(main, {*roots, *carried.values()}, grid, target, size)
+    blocked, steps = temporal_blocking.blocked(main, updates, grid, target, size)
+    if blocked and blocked.incoming:  # each field is then read beyond the cells that a block stores
         main = [replace(main[0], scattered=main[0].scattered | (updates.keys() & set(main[0].reads)))]
     stage, block = memory.stage(main, results, updates | carried), None
-    if blocked_steps:
-        blocked = Dispatch(replace(main[0], kind=KernelKind.TEMPORAL_BLOCK), stage.dispatches[0].buffers)
-        block = TemporalBlock(blocked_steps, blocked, tuple(updates.items()))
+    if blocked:
+        block = TemporalBlock(steps, Dispatch(blocked, stage.dispatches[0].buffers), tuple(updates.items()))
     words = accumulate((node.type.dtype.words for node in uniforms), initial=HEADER_WORDS)
     return Plan(
         grid,

@@ -30,11 +30,76 @@ class KernelKind(Enum):
     COLUMNS = "columns"  # the same down the columns
     SCAN = "scan"  # a scan, or a box along the rows
     SLIDE = "slide"  # a box down the columns, as a sliding window
-    TEMPORAL_BLOCK = "temporal_block"  # several steps of cell work and stencils
+    PATCHES = "patches"  # several stages of cell work and stencils, held in registers
+    TEMPORAL_BLOCK = "temporal_block"  # several whole steps of those
     REDUCE_LINES = "reduce_lines"  # a reduction along one axis
-    REDUCE = "reduce"  # reductions over both axes
+    REDUCE = "reduce"  # reductions over both axes, with any of the work of tiles
     SCATTER = "scatter"  # a deposit
     LIBRARY_FFT = "library_fft"  # a transform too long to fuse
+
+
+@dataclass(frozen=True)
+class PatchShape:
+    """A rectangle of cells that a block of threads can hold in registers."""
+
+    rows: int
+    cols: int
+    thread_rows: int  # each thread holds a smaller rectangle
+    thread_cols: int
+    arrays: int  # the words that each cell has room for
+    most_shared_words: int  # for one exchange
+    shuffles: bool  # whether threads side by side can read each other's registers
+
+    @property
+    def thread_cells(self) -> int:
+        return self.thread_rows * self.thread_cols
+
+    @property
+    def threads(self) -> int:
+        return self.rows * self.cols // self.thread_cells
+
+    def shared_words(self, reach: int) -> int:
+        """The shared memory that it takes to exchange a value, of which so many rows are read up and down."""
+        return self.cols * (self.rows // self.thread_rows * reach if self.shuffles else self.rows)
+
+    def rounded_rim(self, rows: int, cols: int) -> Shape:
+        """A rim that is at least this wide. With shuffles, a thread's cells are all kept or all spoilt."""
+        down, right = (self.thread_rows, self.thread_cols) if self.shuffles else (1, 1)
+        return blocks_for(rows, down) * down, blocks_for(cols, right) * right
+
+
+class PatchStage(NamedTuple):
+    """The work on a patch between two exchanges."""
+
+    loads: tuple[Node, ...]
+    arriving: tuple[Node, ...]  # the stencils and rolls of what the stage before exchanged
+    results: tuple[Node, ...]  # what is exchanged, stored, or needed by a later stage
+    exchanged: tuple[tuple[Node, tuple[Node, ...]], ...]  # each value, with the nodes that read it
+    words: int  # that a cell holds at the stage's end
+
+
+@dataclass(frozen=True)
+class Patch:
+    """How a kernel goes over the grid in overlapping patches."""
+
+    shape: PatchShape
+    rim: Shape  # the rows and columns at each side that are worked out, but not kept
+    steps: int
+    reloaded: frozenset[Node]  # the arrays that are loaded by each stage that reads them
+    stages: tuple[PatchStage, ...] = ()
+
+    @property
+    def kept(self) -> Shape:
+        return self.shape.rows - 2 * self.rim[0], self.shape.cols - 2 * self.rim[1]
+
+    @property
+    def held_throughout(self) -> list[Node]:
+        """The arrays that a temporal block loads before its first step."""
+        loads = dict.fromkeys(node for stage in self.stages for node in stage.loads)
+        return [node for node in loads if self.steps > 1 and node not in self.reloaded]
+
+    def count(self, grid: Shape) -> int:
+        return blocks_for(grid[0], self.kept[0]) * blocks_for(grid[1], self.kept[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +116,7 @@ class Kernel:
     outgoing: tuple[Node, ...]  # reductions, a deposit or transforms, whose results are stored
     reads: tuple[Node, ...]
     scattered: frozenset[Node]  # the reads of which a cell needs more than its own
+    patch: Patch | None = None
 
     @property
     def writes(self) -> tuple[Node, ...]:
@@ -180,7 +246,9 @@ class Target:
     shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
     mixes_work: bool = False  # whether a kernel can take all the transforms, scans and stencils of its axis
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
-    blocked_steps: int = 0  # that a stencil loop may take in one pass over memory
-    blocks_keep_time: bool = True  # whether each of those steps knows its number, for time and noise
+    patch_shapes: tuple[PatchShape, ...] = ()  # in which it can fuse stencils' stages and steps
+    processors: int = 1  # that each work on a patch at once
+    memory_cost: int = 35  # of loading or storing a word, when choosing patches
+    blocked_steps: int = 0  # that a stencil loop may take in one pass over memory, at most
     pairs_doubles: bool = False  # whether a float64 uniform is given as two float32 that add up to it
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows

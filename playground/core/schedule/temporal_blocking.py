@@ -1,16 +1,31 @@
 """Temporal blocking: finds the loops that can take several steps in one pass over memory."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from playground.core.ir.graph import Node, reads_step
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
+from playground.core.ir.types import Shape
+from playground.core.schedule import patches
 from playground.core.schedule.grouping import cost, halos
 from playground.core.schedule.plan import Kernel, KernelKind, Target
 
-_MOST_COST = 150  # a cell's work; with more, repeating it in the rims costs more than the memory saved
-_FEW_ARRAYS, _MOST_ARRAYS = 5, 10  # that a thread holds in registers; a complex one counts twice
-_MOST_ROWS_SHARED = 10  # between the warps of a block
+_MOST_COST = 150  # a cell's work; with more, memory is not what limits a step
+_FEW_ARRAYS, _MOST_ARRAYS = 5, 10  # whose rows must stay in the cache; a complex one counts twice
+
+
+def blocked(
+    kernels: Sequence[Kernel], updates: Mapping[Node, Node], grid: Shape, target: Target, members: int
+) -> tuple[Kernel | None, int]:
+    """The form of a step that takes several at once, and how many. The step must be one kernel."""
+    if not updates or len(kernels) != 1:
+        return None, 0
+    if target.patch_shapes:
+        fused = patches.fuse_steps(kernels[0], updates, grid, target, members)
+        return fused, fused.patch.steps if fused and fused.patch else 0
+    steps = _steps_in_bands(kernels[0], updates, target)
+    return (replace(kernels[0], kind=KernelKind.TEMPORAL_BLOCK), steps) if steps > 1 else (None, 0)
 
 
 def reach(kernel: Kernel) -> tuple[int, int]:
@@ -19,32 +34,23 @@ def reach(kernel: Kernel) -> tuple[int, int]:
     return max((down for down, _ in reaches), default=0), max((right for _, right in reaches), default=0)
 
 
-def held(kernel: Kernel) -> list[Node]:
-    """The arrays that a kernel reads only at each cell's own place, or through a stencil."""
-    gathered = {arg for node in kernel.work for arg in node.args[: SPECS[node.op].stored_args]}
-    return [node for node in kernel.reads if node.type.rows and node.type.cols and node not in gathered]
-
-
-def width(kernel: Kernel) -> int:
-    """The 32-bit words that a temporal block holds for each cell."""
-    return max(sum(node.type.dtype.words for node in nodes) for nodes in (held(kernel), kernel.stores))
-
-
-def steps(kernels: Sequence[Kernel], updates: Mapping[Node, Node], target: Target) -> int:
-    """The steps that one pass can take, or 0. The step must be one kernel that reads only near neighbours."""
-    if not target.blocked_steps or len(kernels) != 1 or (kernel := kernels[0]).kind is not KernelKind.TILES:
+def _steps_in_bands(kernel: Kernel, updates: Mapping[Node, Node], target: Target) -> int:
+    """The steps that a pass over bands of rows can take. They read only near neighbours, and not the time."""
+    if kernel.kind is not KernelKind.TILES or kernel.outgoing:
         return 0
-    if kernel.outgoing or any(node.op is not Op.STENCIL for node in kernel.incoming):
+    if any(node.op is not Op.STENCIL for node in kernel.incoming):
         return 0  # a target that mixes work has put scans or transforms in it
-    reaches, farthest = halos(kernel.incoming), max(reach(kernel))
+    gathered = {arg for node in kernel.work for arg in node.args[: SPECS[node.op].stored_args]}
+    held = [node for node in kernel.reads if node.type.rows and node.type.cols and node not in gathered]
+    arrays = max(sum(node.type.dtype.words for node in nodes) for nodes in (held, kernel.stores))
     fits = (
         set(kernel.stores) == set(updates.values())
-        and updates.keys() & set(kernel.reads) <= set(held(kernel))
-        and all(max(each) <= (2 if edge == "wrap" else 1) for (_, edge), each in reaches.items())
-        and sum(2 * max(down, 1) for down, _ in reaches.values()) <= _MOST_ROWS_SHARED
+        and updates.keys() & set(kernel.reads) <= set(held)
+        and all(
+            max(each) <= (2 if edge == "wrap" else 1) for (_, edge), each in halos(kernel.incoming).items()
+        )
         and sum(map(cost, kernel.work)) <= _MOST_COST
-        and width(kernel) <= _MOST_ARRAYS
-        and (target.blocks_keep_time or not any(map(reads_step, kernel.work)))
+        and arrays <= _MOST_ARRAYS
+        and not any(map(reads_step, kernel.work))
     )
-    count = target.blocked_steps // max(1, farthest) // (1 if width(kernel) <= _FEW_ARRAYS else 2)
-    return count if fits and count > 1 else 0
+    return fits * target.blocked_steps // max(1, *reach(kernel)) // (1 if arrays <= _FEW_ARRAYS else 2)

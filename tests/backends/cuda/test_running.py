@@ -92,14 +92,14 @@ def test_the_largest_size_runs():
 
 @pytest.mark.parametrize("text", [LENIA, EVERYTHING, STENCILS], ids=["lenia", "everything", "stencils"])
 def test_no_tuning_changes_a_bit(text):
-    from playground.backends.cuda.tuner import BLOCKING_ROUND
+    from playground.backends.cuda.tuner import PATCH_ROUNDS
 
     session = start(text, (120, 256))._session
     tunings = [Tuning(2, 2, 2), Tuning(1, 4, 1, 128, 64), Tuning(8, 1, 16, 64, 128)]
     tunings += [
         replace(tunings[0], **change)
         for change in (
-            *BLOCKING_ROUND,
+            *(change for each in PATCH_ROUNDS for change in each),
             {"blocked_steps": 0},
             {"line_cost": 400, "scan_cost": 60, "hoist_above": 48},
         )

@@ -1,14 +1,18 @@
 """Plain descriptions of a GPU, a tuning and a kernel's launch. Planning and rendering need no real GPU."""
 
 from dataclasses import dataclass
+from itertools import product, starmap
 
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Shape
 from playground.core.schedule import rewrites
-from playground.core.schedule.plan import Target
+from playground.core.schedule.fft import REGISTERS
+from playground.core.schedule.plan import PatchShape, Target
 
 TILE_COLS, TILE_LAYERS = 64, 4  # a tile's threads, as in kernels/cuda/tile.cuh
 TILE_THREADS = TILE_COLS * TILE_LAYERS
+_OTHER_REGISTERS = 40  # of a patch's thread: for addresses, neighbours and the cell in hand
+_PATCH_SHARED_BYTES = 96 * 1024  # of a multiprocessor
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,9 @@ class Tuning:
     row_registers: int = 0  # to a thread, at most; 0 for as few as the points need
     col_registers: int = 0
     blocked_steps: int = 8
-    patch_rows: int = 8  # to a thread of a temporal block, at most
-    patch_warps: int = 8
+    memory_cost: int = 35  # as in `Target`; with 0, nothing goes by patches
+    patch_rows: int = 0  # to a thread of a patch; 0 to have the scheduler choose
+    patch_threads: int = 0
     # Transforms and scans repeat their cell work up to 64 times, unrolled. These are as in `Target`.
     line_cost: int = 160
     scan_cost: int = 160
@@ -51,7 +56,7 @@ class Tuning:
         strip = 4 if 512 < grid[0] <= 2048 else 2
         registers = 128 if grid[0] * grid[1] <= 512 * 512 else 0
         if grid[0] * grid[1] <= 1 << 20:
-            return cls(strip, 2, strip, registers, registers, patch_rows=4)
+            return cls(strip, 2, strip, registers, registers)
         # Out of the cache, a pass over memory costs more than a launch does, and a crowded scan more still.
         return cls(strip, 2, strip, line_cost=400, scan_cost=60, hoist_above=48)
 
@@ -72,9 +77,31 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         fuses_reductions=True,
         in_place=True,
         shared_bytes=gpu.shared_bytes,
+        patch_shapes=_patch_shapes(gpu, tuning) if tuning.memory_cost else (),
+        processors=gpu.multiprocessors,
+        memory_cost=tuning.memory_cost,
         blocked_steps=tuning.blocked_steps,
         strip=tuning.strip,
     )
+
+
+def resident_patches(threads: int) -> int:
+    """The blocks of patches that share a multiprocessor's registers."""
+    return 512 // threads
+
+
+def _patch_shapes(gpu: DeviceProperties, tuning: Tuning) -> tuple[PatchShape, ...]:
+    """The shapes that kernels/cuda/patch.cuh can take, in which a thread has four columns."""
+
+    def shape(rows: int, threads: int, lanes: int) -> PatchShape:
+        resident = resident_patches(threads)
+        arrays = (REGISTERS // (resident * threads) - _OTHER_REGISTERS) // (4 * rows)
+        shared = min(gpu.shared_bytes, _PATCH_SHARED_BYTES // resident)
+        return PatchShape(threads // lanes * rows, 4 * lanes, rows, 4, arrays, shared // 4, shuffles=True)
+
+    rows = [tuning.patch_rows] if tuning.patch_rows else [8, 4, 2, 1]
+    threads = [tuning.patch_threads] if tuning.patch_threads else [256, 384, 512]
+    return tuple(starmap(shape, product(rows, threads, (32, 16))))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Configures the walkers of transforms, scans and temporal blocks.
+"""Configures the walkers of transforms and scans.
 
 A walker is a class template in kernels/cuda/ that shares a kernel's cells among its threads.
 """
@@ -11,12 +11,7 @@ from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import literal
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
 from playground.core.ir.types import blocks_for
-from playground.core.schedule import temporal_blocking
 from playground.core.schedule.fft import MAX_THREADS, RADICES, REGISTERS, Stockham
-from playground.core.schedule.grouping import halos
-from playground.core.schedule.plan import Kernel
-
-_STATIC_SHARED = 48 * 1024
 
 
 @dataclass(frozen=True)
@@ -118,24 +113,3 @@ class ScanShape:
         return (
             f"Scan<{monoid}, {self.axis}, {str(reverse).lower()}, {self.lines}, {self.threads}, {self.items}>"
         )
-
-
-@dataclass(frozen=True)
-class PatchShape:
-    """The launch shape of a temporal block, for kernels/cuda/patch.cuh."""
-
-    cells: str  # the C++ type
-    blocks: int
-    threads: int
-
-    @classmethod
-    def of(cls, kernel: Kernel, steps: int, tuning: Tuning) -> "PatchShape":
-        width, grid = temporal_blocking.width(kernel), kernel.shape
-        down, right = temporal_blocking.reach(kernel)
-        rows = min(tuning.patch_rows, 8 if width <= 2 else 4 if width <= 5 else 2)
-        rim = blocks_for(steps * down, rows) * rows, blocks_for(steps * right, 4) * 4
-        shared = sum(1024 * max(each, 1) for each, _ in halos(kernel.incoming).values())  # bytes to a warp
-        warps = min(max(tuning.patch_warps, 4 * rim[0] // rows), 16, _STATIC_SHARED // max(shared, 1))
-        tall, wide = warps * rows - 2 * rim[0], 128 - 2 * rim[1]
-        cells = "Patch<{}, {}, {}, {}, {}, {}>".format(rows, warps, *rim, *grid)
-        return cls(cells, blocks_for(grid[0], tall) * blocks_for(grid[1], wide), 32 * warps)

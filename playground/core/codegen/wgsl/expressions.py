@@ -14,7 +14,7 @@ from playground.core.ir.types import Dtype
 
 UNROLLED_TAPS = 32  # a stencil of more constants is a loop over a table, which is far quicker to compile
 
-_STEP = "uniforms[member].step + ahead"
+_STEP = "uniforms[member].step + ahead + substep"
 _SEED = "vec2u(uniforms[member].seed_low, uniforms[member].seed_high)"
 
 # Each operation's expression, in terms of kernels/wgsl/. Whatever rounds ends in `exact`, here or there.

@@ -6,6 +6,7 @@ from functools import lru_cache
 from playground.core.codegen.cells import block
 from playground.core.codegen.wgsl.arrays import KernelArrays, wgsl_type
 from playground.core.codegen.wgsl.expressions import WgslCells
+from playground.core.codegen.wgsl.patches import patches
 from playground.core.codegen.wgsl.shader import THREADS, Resources, Shader, only_if
 from playground.core.codegen.wgsl.target import Binding, ComputePass, Limits, RenderedPlan
 from playground.core.codegen.wgsl.transforms import fused, through_memory
@@ -16,7 +17,8 @@ from playground.core.schedule.pipeline import KEPT_PLANS
 from playground.core.schedule.plan import KernelKind, Plan
 
 REDUCTION_GROUPS = 1024
-REDUCED_CELLS = 16  # to a thread, before a reduction takes another workgroup
+REDUCED_CELLS = 4  # to a thread, before a reduction takes another workgroup
+_ONE_GROUP_CELLS = 4096  # so few are not worth a second pass
 SCANNED_CELLS = 8  # likewise, before a line takes more threads
 COLUMN_THREADS = 32  # at most: the rest of a workgroup takes the columns beside, which share memory sectors
 
@@ -85,7 +87,7 @@ def _reduce(arrays: KernelArrays) -> list[ComputePass]:
     groups = min(REDUCTION_GROUPS, blocks_for(rows * cols, REDUCED_CELLS * THREADS))
     work, values = _work(arrays, WgslCells(arrays, shader), [total.args[0] for total in totals])
     results = [f"{arrays.writes[total]}(0, 0, {{}});" for total in totals]
-    if groups == 1:
+    if rows * cols <= _ONE_GROUP_CELLS:
         return [_reduction(shader, totals, rows * cols, 1, _row_and_col(cols) + work, values, results)]
 
     partials = arrays.resources.scratch(4 * (arrays.members or 1) * len(totals) * groups)
@@ -202,6 +204,8 @@ def _scan(arrays: KernelArrays) -> list[ComputePass]:
 
 _WRITERS: dict[KernelKind, Callable[[KernelArrays], list[ComputePass]]] = {
     KernelKind.TILES: _cells,
+    KernelKind.PATCHES: patches,
+    KernelKind.TEMPORAL_BLOCK: patches,
     KernelKind.SCATTER: _scatter,
     KernelKind.REDUCE: _reduce,
     KernelKind.REDUCE_LINES: _reduce_lines,

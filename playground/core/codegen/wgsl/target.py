@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal, NamedTuple
 
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.schedule import rewrites
-from playground.core.schedule.plan import Dispatch, Target
+from playground.core.schedule.plan import Dispatch, PatchShape, Target
 
+_PROCESSORS = 64  # WebGPU does not tell how many a card has
+_PATCH_REGISTERS = 88  # of a thread, for its cells' values
 STRIP = 4  # columns of a spectrum that are stored together: they fill a sector of memory
 
 
@@ -42,8 +45,23 @@ def target(limits: Limits) -> Target:
         fuses_reductions=True,
         in_place=True,
         shared_bytes=limits.shared_bytes,
+        patch_shapes=_patch_shapes(limits),
+        processors=_PROCESSORS,
+        memory_cost=20,  # the arithmetic takes about twice CUDA's instructions
+        blocked_steps=8,
         strip=STRIP,
     )
+
+
+def _patch_shapes(limits: Limits) -> tuple[PatchShape, ...]:
+    """The shapes that kernels/wgsl/patch.wgsl can take, in which a thread has a run of one column."""
+    shapes = (
+        PatchShape(
+            threads // cols * rows, cols, rows, 1, _PATCH_REGISTERS // rows, limits.shared_bytes // 4, False
+        )
+        for rows, threads, cols in product((16, 8, 4), (256, 512), (64, 32))
+    )
+    return tuple(each for each in shapes if each.threads <= limits.threads)
 
 
 class Binding(NamedTuple):

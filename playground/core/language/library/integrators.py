@@ -52,7 +52,7 @@ def rk4(slope: FunctionArg, u: State, dt: State) -> Any:
     k2 = _rate(slope, ahead(0.5, k1))
     k3 = _rate(slope, ahead(0.5, k2))
     k4 = _rate(slope, ahead(1, k3))
-    return ahead(1 / 6, _each(lambda k1, k2, k3, k4: k1 + 2 * (k2 + k3) + k4, k1, k2, k3, k4))
+    return ahead(1 / 6, _each(lambda k1, k2, k3, k4: k1 + 2 * k2 + 2 * k3 + k4, k1, k2, k3, k4))
 
 
 def _phis(z: Node) -> tuple[Node, Node, Node]:

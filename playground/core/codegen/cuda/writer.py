@@ -1,0 +1,131 @@
+"""What every CUDA kernel is written with: its head, its arrays of registers, its cell work and its guard."""
+
+from collections.abc import Mapping, Sequence
+
+from playground.core.codegen.cells import block
+from playground.core.codegen.cuda.expressions import CudaCells, c_type
+from playground.core.codegen.cuda.target import (
+    DeviceProperties,
+    Launch,
+    Tuning,
+)
+from playground.core.ir.graph import Node
+from playground.core.schedule.plan import Dispatch, Plan
+
+LOADED_REGISTERS = 32  # spent on asking for all of a thread's cells at once, before any is needed
+# The header that a kernel needs if its source has each piece of text.
+HEADERS = {
+    "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve<": "convolution", "Scan<": "scan",
+    "box<": "scan", "finish_reduction": "reduction", "roll(": "sampling", "sample<": "sampling",
+    "gather<": "sampling", "deposit<": "deposit", "from_fixed(": "deposit", "matmul<": "matmul",
+    "philox(": "random", "colour(": "colour", "texel<": "sampling", "Patch<": "patch", "Slide<": "slide",
+}  # fmt: skip
+
+
+def of_member(pointer: str, pitch: int) -> str:
+    return f"of_member({pointer}, {pitch})" if pitch else pointer
+
+
+def each_cell(lines: Sequence[str]) -> list[str]:
+    return block("cells.each([&](int slot, int row, int col)", lines, ");") if lines else []
+
+
+class KernelWriter:
+    """Writes one kernel. A subclass gives `_launch` a walker and a body."""
+
+    def __init__(self, plan: Plan, dispatch: Dispatch, gpu: DeviceProperties, tuning: Tuning) -> None:
+        self.kernel = kernel = dispatch.kernel
+        self.plan, self.grid, self.gpu, self.tuning = plan, plan.grid, gpu, tuning
+        self.buffers = [plan.buffers[place] for place in dispatch.buffers]
+        self.members, self.uniform_bytes = plan.members_of(dispatch), 4 * plan.uniform_words
+        self.code = CudaCells(plan, kernel)
+        self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
+        self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
+        self.array_count = 0
+        self.headers: Sequence[str] = ()  # besides those that its text shows it to need
+
+    def _launch(
+        self, cells: str, body: list[str], blocks: int, threads: int, resident: int = 1, shared: int = 0
+    ) -> Launch:
+        grids = [(node, name, "const ") for node, name in self.code.reads.items()]
+        grids += [(node, name, "") for node, name in self.outputs.items()]
+        pointers = "".join(f", {const}{c_type(node)}* {name}_data" for node, name, const in grids)
+        views = [
+            "const Grid<{}{}, {}> {}{{{}, {}, {}}};".format(
+                const,
+                c_type(node),
+                buffer.strip,
+                name,
+                of_member(f"{name}_data", buffer.pitch),
+                *buffer.shape,
+            )
+            for (node, name, const), buffer in zip(grids, self.buffers, strict=True)
+        ]
+        name = self.kernel.kind.value
+        bounds = f"{threads}, {resident}" if resident > 1 else threads
+        counts = "if (cells.kept) " if self.kernel.patch else ""
+        inner = [
+            "await_earlier_kernel();",
+            *([f"uniforms = {of_member('uniforms', self.uniform_bytes)};"] if self.members else []),
+            *views,
+            *self.code.preamble,
+            *(f"Guard guard{index};" for index in self.guards.values()),
+            *body,
+            *(f"{counts}guard{index}.report(&uniforms->failed, {index});" for index in self.guards.values()),
+        ]
+        text = "\n".join(
+            [
+                f"using Cells = {cells};",
+                f'extern "C" __global__ void __launch_bounds__({bounds})',
+                *block(f"{name}(Uniforms* uniforms, unsigned ahead, void* workspace{pointers})", inner),
+            ]
+        )
+        headers = sorted(
+            {"cell", *self.headers, *(header for sign, header in HEADERS.items() if sign in text)}
+        )
+        source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
+        return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared, self.members or 1)
+
+    def _new_array(self, type: str, declarations: list[str]) -> str:
+        self.array_count += 1
+        declarations.append(f"{type} r{self.array_count}[Cells::COUNT];")
+        return f"r{self.array_count}"
+
+    def _receive(self, node: Node, lines: list[str]) -> str:
+        """Declare the registers that will hold a value for each of a thread's cells, and name them."""
+        array = self._new_array(c_type(node), lines)
+        self.code.held[node] = f"{array}[slot]"
+        return array
+
+    def _preload(self, roots: Sequence[Node], count: int) -> list[str]:
+        """Start loading what the roots read into registers, as far as `LOADED_REGISTERS` allows."""
+        lines: list[str] = []
+        budget = LOADED_REGISTERS
+        for node in self.code.loads(roots):
+            if budget > 0 and node.shape(self.grid) == self.kernel.shape and min(self.kernel.shape) > 1:
+                budget -= count * node.type.dtype.words
+                grid = self.code.reads[node]
+                lines.append(f"cells.load({grid}, {self._receive(node, lines)});")
+        return lines
+
+    def _fill(self, arrays: Mapping[Node, str], *, guarded: bool = True) -> list[str]:
+        """Compute each value into its array of registers, and check it if it is guarded."""
+        inner, names = self.code.body(list(arrays))
+        for (node, array), name in zip(arrays.items(), names, strict=True):
+            inner.append(f"{array}[slot] = {name};")
+            if guarded and node in self.guards:
+                inner.append(f"guard{self.guards[node]}.see({name});")
+        return each_cell(inner)
+
+    def _work(self, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
+        """Compute and store the kernel's values. Return the code, and the arrays that hold `passed_on`."""
+        lines: list[str] = []
+        arrays = {
+            node: self._new_array(c_type(node), lines)
+            for node in dict.fromkeys([*self.kernel.stores, *passed_on])
+        }
+        # Stores come last, so a buffer may be both read and overwritten.
+        lines += self._fill(arrays) + [
+            f"cells.store({arrays[node]}, {self.outputs[node]});" for node in self.kernel.stores
+        ]
+        return lines, [arrays[node] for node in passed_on]
