@@ -21,7 +21,7 @@ def blocked(
     """The form of a step that takes several at once, and how many. The step must be one kernel."""
     if not updates or len(kernels) != 1:
         return None, 0
-    if target.patch_shapes:
+    if not target.mixes_work:  # one that does sweeps bands of rows, and has no patches
         fused = patches.fuse_steps(kernels[0], updates, grid, target, members)
         return fused, fused.patch.steps if fused and fused.patch else 0
     steps = _steps_in_bands(kernels[0], updates, target)
