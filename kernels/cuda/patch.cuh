@@ -14,7 +14,6 @@ struct alignas(16) Four {
 template <int Rows, int Lanes, int Bands, int RimRows, int RimCols, int GridRows, int GridCols>
 struct Patch {
     static constexpr int ROWS = Rows, LANES = Lanes, BANDS = Bands, THREADS = Lanes * Bands, COUNT = 4 * Rows;
-    static constexpr int GRID_ROWS = GridRows, GRID_COLS = GridCols;
     static constexpr int TALL = Bands * Rows - 2 * RimRows, WIDE = 4 * Lanes - 2 * RimCols;  // of what is kept
     static constexpr int ACROSS = (GridCols + WIDE - 1) / WIDE;
     static constexpr bool ALIGNED = GridCols % 4 == 0;
@@ -112,27 +111,4 @@ struct Around {
     }
 
     INLINE float at(int slot, int down, int right) const { return cell[Up + slot / 4 + down][Left + slot % 4 + right]; }
-
-    // The same, between edges that do not wrap.
-    template <Edge Kind, int Rows, int Cols>
-    INLINE float within(int slot, int row, int col) const {
-        return along<Kind, Cells::GRID_ROWS, ROWS, Rows>(row, slot / 4, [&](int down) {
-            return along<Kind, Cells::GRID_COLS, 4, Cols>(col, slot % 4, [&](int right) { return at(slot, down, right); });
-        });
-    }
-
-private:
-    // The value `Offset` on from a place on a line of `Count` cells, of which a thread has `Own`. All is constant
-    // but `place`. If the edges fall between threads, only a thread's outermost cells have to look at that.
-    template <Edge Kind, int Count, int Own, int Offset, int Beyond = (Offset < 0 ? -Offset : Offset), class Read>
-    INLINE static float along(int place, int own, Read read) {
-        if constexpr (Beyond == 0) {
-            return read(Offset);
-        } else {
-            constexpr int FROM = (Offset < 0 ? -Beyond : Count - 1 + Beyond) - Offset;
-            const float otherwise = along<Kind, Count, Own, Offset, Beyond - 1>(place, own, read);
-            const float instead = Kind == Edge::zero ? 0.0f : read(inside<Kind>(FROM + Offset, Count) - FROM);
-            return (Count % Own != 0 || own == FROM % Own) & (place == FROM) ? instead : otherwise;
-        }
-    }
 };

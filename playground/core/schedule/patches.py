@@ -20,6 +20,7 @@ from playground.core.schedule.stages import PatchGraph, Reach, near_read
 
 # Times are in instructions, summed over the threads of one of the card's processors.
 _LAUNCH = 350_000
+_HIDDEN = 0.6  # the share of the arithmetic or the traffic, whichever is less, that the other can hide
 _RELOAD = 4  # from the cache
 _LONGEST_CODE = 5000  # a thread's instructions, which compile in about a second
 _FEW_ARRAYS = 5  # with more in registers, an array is loaded again by each stage that reads it
@@ -93,7 +94,7 @@ class _Model:
             taps + sum(map(cost, kernel.work)),
             self._target.memory_cost * _words((*kernel.reads, *kernel.writes)),
         )
-        return _LAUNCH + self._cells * (max(parts) + min(parts) / 2)
+        return _LAUNCH + self._cells * (sum(parts) - min(parts) * _HIDDEN)
 
     def best_patch(
         self, run: Sequence[Kernel], stores: Sequence[Node], steps: int = 1, fields: Collection[Node] = ()
@@ -150,8 +151,11 @@ class _Model:
         for up, down, left, right, _ in reaches:
             work += 1 + left + right + 6 * (up + down) // shape.thread_rows
         turns = blocks_for(patch.count(self._grid) * self._members, self._target.processors)
-        each_turn = shape.rows * shape.cols * (patch.steps * work + memory * loaded)
-        return (_LAUNCH + turns * each_turn + self._cells * memory * stored) / patch.steps
+        cells = turns * shape.rows * shape.cols
+        parts = cells * patch.steps * work, memory * (cells * loaded + self._cells * stored)
+        # While one patch waits for memory, another on the same processor can compute.
+        hidden = min(parts) * _HIDDEN * (1 - 1 / turns) if shape.resident > 1 else 0
+        return (_LAUNCH + sum(parts) - hidden) / patch.steps
 
 
 def _arrays(stages: Sequence[PatchStage], graph: PatchGraph, steps: int, reloaded: Collection[Node]) -> int:

@@ -48,6 +48,7 @@ class PatchShape:
     thread_cols: int
     arrays: int  # the words that each cell has room for
     most_shared_words: int  # for one exchange
+    resident: int  # the patches that a processor works on at once
     shuffles: bool  # whether threads side by side can read each other's registers
 
     @property

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import c_type
-from playground.core.codegen.cuda.target import Launch, resident_patches
+from playground.core.codegen.cuda.target import Launch
 from playground.core.codegen.cuda.writer import KernelWriter, each_cell
+from playground.core.codegen.taps import cell_taps
 from playground.core.ir.graph import Node
 from playground.core.schedule.plan import Patch, PatchStage
 from playground.core.schedule.stages import Reach, near_read
@@ -38,7 +39,7 @@ class PatchWriter(KernelWriter):
             body,
             patch.count(self.grid),
             shape.threads,
-            resident_patches(shape.threads),
+            shape.resident,
             4 * shape.shared_words(lines * (1 + two_sets)),
         )
 
@@ -88,12 +89,9 @@ class PatchWriter(KernelWriter):
         """A roll's one tap, or a stencil's sum, in the order that `Halo::convolve` adds it up."""
         read = near_read(node)
         assert read
-        taps = [
-            f"{around}.at(slot, {down}, {right})"
-            if read.edge == "wrap"
-            else f"{around}.within<Edge::{read.edge}, {down}, {right}>(slot, row, col)"
-            for down, right in read.offsets
-        ]
+        assert self.kernel.patch
+        at, choice = f"{around}.at(slot, {{down}}, {{right}})", "({condition} ? {yes} : {no})"
+        taps = cell_taps(read, self.grid, self.kernel.patch.shape, at, choice)
         if read.weights is None:
             return taps[0]
         total = "0.0f"

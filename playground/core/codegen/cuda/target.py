@@ -85,19 +85,14 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
     )
 
 
-def resident_patches(threads: int) -> int:
-    """The blocks of patches that share a multiprocessor's registers."""
-    return 512 // threads
-
-
 def _patch_shapes(gpu: DeviceProperties, tuning: Tuning) -> tuple[PatchShape, ...]:
     """The shapes that kernels/cuda/patch.cuh can take, in which a thread has four columns."""
 
     def shape(rows: int, threads: int, lanes: int) -> PatchShape:
-        resident = resident_patches(threads)
+        resident = 512 // threads
         arrays = (REGISTERS // (resident * threads) - _OTHER_REGISTERS) // (4 * rows)
         shared = min(gpu.shared_bytes, _PATCH_SHARED_BYTES // resident)
-        return PatchShape(threads // lanes * rows, 4 * lanes, rows, 4, arrays, shared // 4, shuffles=True)
+        return PatchShape(threads // lanes * rows, 4 * lanes, rows, 4, arrays, shared // 4, resident, True)
 
     rows = [tuning.patch_rows] if tuning.patch_rows else [8, 4, 2, 1]
     threads = [tuning.patch_threads] if tuning.patch_threads else [256, 384, 512]

@@ -119,14 +119,12 @@ class KernelArrays:
         parts, words = self._cell(shader, name, self._written[node]), _word_type(node.type.dtype)
         lines = [f"let at = {name}_index(row, col);", f"let words = bitcast<{words}>(value);"]
         lines += [f"{part} = words{f'[{index}]' * (len(parts) > 1)};" for index, part in enumerate(parts)]
-        lines += [self.guard(node, "value")] if node in self.plan.guards else []
+        finite = "is_finite(value.x) & is_finite(value.y)" if node.type.complex else "is_finite(value)"
+        lines += [self.guard(node, finite)] if node in self.plan.guards else []
         shader.function(name, f"(row: i32, col: i32, value: {wgsl_type(node)})", lines)
 
-    def guard(self, node: Node, value: str) -> str:
-        """The statement that notes whether a result's value is finite."""
-        finite = (
-            f"is_finite({value}.x) & is_finite({value}.y)" if node.type.complex else f"is_finite({value})"
-        )
+    def guard(self, node: Node, finite: str) -> str:
+        """The statement that notes a result's failure, unless a condition holds."""
         return f"failed = max(failed, select({self.plan.guards[node]}u, 0u, {finite}));"
 
     def copies(self, *, inward: bool) -> list[ComputePass]:

@@ -7,6 +7,7 @@ arrays stay in registers.
 from collections.abc import Mapping, Sequence
 
 from playground.core.codegen.cells import block
+from playground.core.codegen.taps import cell_taps
 from playground.core.codegen.wgsl.arrays import KernelArrays, wgsl_type
 from playground.core.codegen.wgsl.expressions import WgslCells
 from playground.core.codegen.wgsl.target import ComputePass
@@ -55,9 +56,10 @@ class _PatchWriter:
         }  # fmt: skip
         for name, pair in constants.items():
             self._shader.declare(name, f"const {name} = vec2i{pair};")
+        self._shader.declare("own_rows", f"const own_rows = {shape.thread_rows};")
         tiles = max(1, *(len(stage.exchanged) for stage in patch.stages))
         self._shader.declare("tiles", f"var<workgroup> tiles: array<f32, {tiles * shape.rows * shape.cols}>;")
-        return [f"find_cells(group, thread, {blocks_for(cols, patch.kept[1])}u, {shape.thread_rows});"]
+        return [f"find_cells(group, thread, {blocks_for(cols, patch.kept[1])}u);"]
 
     def _register(self, node: Node) -> str:
         if node not in self._registers:
@@ -99,8 +101,10 @@ class _PatchWriter:
         """A roll's one tap, or a stencil's sum, in the order that a kernel of cells adds it up."""
         read = near_read(node)
         assert read
-        near = self._shader.instance("near", edge=read.edge) if read.edge != "wrap" else "near_wrapped"
-        taps = [f"{near}({self._tiles[node.args[0]]}, slot, {down}, {right})" for down, right in read.offsets]
+        source = node.args[0]
+        near = self._shader.instance("near", own=self._registers[source], tile=self._tiles[source])
+        at, choice = f"{near}(slot + ({{down}}), {{right}})", "select({no}, {yes}, {condition})"
+        taps = cell_taps(read, self._arrays.plan.grid, self._patch.shape, at, choice)
         if read.weights is None:
             return taps[0]
         total = "0.0"
@@ -113,10 +117,21 @@ class _PatchWriter:
         block_ = self._arrays.plan.temporal_block
         assert block_
         updates: Mapping[Node, Node] = dict(block_.updates)
-        checks = [self._arrays.guard(node, self._register(node)) for node in updates.values()]
+        checks = [
+            f"{poison} = poisoned({poison}, {self._register(new)}{part}, is_kept(slot));"
+            for new, poison in zip(updates.values(), map(self._poison, updates.values()), strict=True)
+            for part in ((".x", ".y") if new.type.complex else ("",))
+        ]
         moves = [
             f"{self._register(old)} = {self._register(updates[old])};"
             for old in held_throughout
             if old in updates
         ]
-        return self._each_cell([*block("if is_kept(slot)", checks), *moves])
+        return self._each_cell([*checks, *moves])
+
+    def _poison(self, result: Node) -> str:
+        """Declare a number that stays finite for as long as a result has been, and is guarded in the end."""
+        if not self._shader.has(name := f"poison{self._arrays.plan.guards[result]}"):
+            self._shader.declare(name, f"var<private> {name}: f32;")
+            self._shader.last.insert(0, self._arrays.guard(result, f"is_finite({name})"))
+        return name

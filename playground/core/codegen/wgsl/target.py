@@ -57,7 +57,14 @@ def _patch_shapes(limits: Limits) -> tuple[PatchShape, ...]:
     """The shapes that kernels/wgsl/patch.wgsl can take, in which a thread has a run of one column."""
     shapes = (
         PatchShape(
-            threads // cols * rows, cols, rows, 1, _PATCH_REGISTERS // rows, limits.shared_bytes // 4, False
+            threads // cols * rows,
+            cols,
+            rows,
+            1,
+            _PATCH_REGISTERS // rows,
+            limits.shared_bytes // 4,
+            512 // threads,
+            False,
         )
         for rows, threads, cols in product((16, 8, 4), (256, 512), (64, 32))
     )
