@@ -26,6 +26,11 @@ def cost(node: Node) -> int:
     return 0 if node.type.domain is Domain.SCALAR else SPECS[node.op].cost
 
 
+def _multiplies(nodes: Set[Node]) -> bool:
+    """Whether a matrix is among some work, which a kernel of tiles does faster than any other."""
+    return any(node.op is Op.MATMUL for node in nodes)
+
+
 def cell_args(node: Node) -> Sequence[Node]:
     """The arguments that a node needs at its own cell, and so need not be in memory."""
     return node.args[SPECS[node.op].stored_args :]
@@ -208,6 +213,9 @@ class _Scheduler:
             for index in self._candidates(source)
             if self._walks_alike(index, KernelKind.TILES, source, None)
             and self._has_room(index, source, REDUCTION_COST)
+            and not (
+                self.kernels[index].kind is KernelKind.TILES and _multiplies(self.kernels[index].computed)
+            )
         )
         if (index := next(fitting, None)) is None:
             index = self._new_kernel(KernelKind.REDUCE, source)

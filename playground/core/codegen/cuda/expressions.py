@@ -95,10 +95,19 @@ def literal(number: float | complex) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
+def matrix_shape(product: Node) -> tuple[int, int]:
+    """How many channels a product gives, and takes."""
+    extent = product.args[0].type.extent
+    assert extent
+    return extent[product.attr.transposed], len(product.args) - 1
+
+
 class CudaCells(CellWriter):
     def __init__(self, plan: Plan, kernel: Kernel) -> None:
         super().__init__(plan, {node: f"in{index}" for index, node in enumerate(kernel.reads)})
         self._divisors: dict[Node, str] = {}
+        # For a matrix, and whether it is transposed: the threads that pool their cells, and its copy's name.
+        self.shared_weights: dict[tuple[Node, bool], tuple[int, str]] = {}
         self.preamble: list[str] = []  # the statements that a thread runs once
 
     def needed(self, roots: Sequence[Node]) -> list[Node]:
@@ -128,11 +137,17 @@ class CudaCells(CellWriter):
         return FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}", step=step)
 
     def _product(self, node: Node, channels: list[str]) -> str:
-        matrix = node.args[0]
-        assert matrix.type.extent
-        count, transposed = matrix.type.extent[node.attr.transposed], str(node.attr.transposed).lower()
         vector = f"Channels<{len(channels)}>{{{{{', '.join(channels)}}}}}"
-        return f"matmul<{count}, {transposed}>({self.reads[matrix]}, {vector})"
+        group, weights = self.shared_weights.get(
+            (node.args[0], node.attr.transposed), (1, self.weights(node))
+        )
+        return f"matmul<{group}>({weights}, {vector})"
+
+    def weights(self, product: Node) -> str:
+        """The matrix of a product, where it lies."""
+        count, given = matrix_shape(product)
+        data = f"{self.reads[product.args[0]]}.data"
+        return f"Weights<{count}, {given}, {str(product.attr.transposed).lower()}>{{{data}}}"
 
     def _divisor(self, node: Node, name: str) -> str:
         """Name a divisor. A scalar that many cells are divided by gets its reciprocal computed once."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from playground.core.codegen.cells import block
+from playground.core.codegen.cuda.expressions import matrix_shape
 from playground.core.codegen.cuda.patches import PatchWriter
 from playground.core.codegen.cuda.target import (
     TILE_COLS,
@@ -23,6 +24,7 @@ from playground.core.schedule.pipeline import KEPT_PLANS
 from playground.core.schedule.plan import Dispatch, KernelKind, Plan
 
 REDUCTION_BLOCKS = 1024
+SMALL_MATRIX = 512  # weights, as in kernels/cuda/matmul.cuh
 SLIDES = 12  # to a column: more would each have a whole window to add up first
 SLIDE_THREADS = 128  # as in kernels/cuda/slide.cuh
 MONOIDS = {
@@ -75,8 +77,30 @@ class _Writer(KernelWriter):
         items = self._cells_per_thread(
             8 if self.kernel.incoming else 4, 2 * self.gpu.multiprocessors // (self.members or 1)
         )
-        body = [f"const Cells cells(blockIdx.x, {rows}, {cols});", *self._tile_work(items)[0]]
-        return self._launch(f"Tile<{items}>", body, self._tile_count(items), TILE_THREADS)
+        body, shared = self._share_weights(items)
+        body += [f"const Cells cells(blockIdx.x, {rows}, {cols});", *self._tile_work(items)[0]]
+        return self._launch(f"Tile<{items}>", body, self._tile_count(items), TILE_THREADS, shared=shared)
+
+    def _share_weights(self, items: int) -> tuple[list[str], int]:
+        """Copy the large matrices to shared memory, while they fit. Return the code, and the bytes."""
+        reaches = halos(self.kernel.incoming).values()
+        taken = sum((TILE_LAYERS * items + 2 * down) * (TILE_COLS + 2 * right) for down, right in reaches)
+        room, used, lines = self.gpu.shared_bytes // 4 - taken - 4, 0, list[str]()
+        products = {
+            (node.args[0], node.attr.transposed): node for node in self.kernel.work if node.op is Op.MATMUL
+        }
+        for key, product in products.items():
+            count, given = matrix_shape(product)
+            words = count * (4 * blocks_for(given, 4) + 4)
+            if count * given > SMALL_MATRIX and used + words <= room:
+                name, source = f"weights{len(lines)}", self.code.weights(product)
+                lines.append(
+                    f"SharedWeights<{count}, {given}> {name}(shared + {used}, {source}, {TILE_THREADS});"
+                )
+                pools = count % 4 == 0 and self.kernel.shape[1] % 32 == 0
+                self.code.shared_weights[key], used = (4 if pools else 1, name), used + words
+        start = "extern __shared__ __align__(16) float shared[];"
+        return [start, *lines, "__syncthreads();"] if lines else [], 4 * used
 
     def _tile_work(self, items: int, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
         """Write one tile's stencils, and then its `_work`."""

@@ -66,7 +66,7 @@ def _patch_shapes(limits: Limits) -> tuple[PatchShape, ...]:
             512 // threads,
             False,
         )
-        for rows, threads, cols in product((16, 8, 4), (256, 512), (64, 32))
+        for rows, threads, cols in product((8, 4), (256, 512), (64, 32))
     )
     return tuple(each for each in shapes if each.threads <= limits.threads)
 
