@@ -47,7 +47,7 @@ def target(limits: Limits) -> Target:
         shared_bytes=limits.shared_bytes,
         patch_shapes=_patch_shapes(limits),
         processors=_PROCESSORS,
-        memory_cost=20,  # the arithmetic takes about twice CUDA's instructions
+        memory_cost=10,  # the arithmetic takes about three times as long as in CUDA
         blocked_steps=8,
         strip=STRIP,
     )
