@@ -13,6 +13,7 @@ from importlib import metadata
 from pathlib import Path
 
 from benchmarks import scale, trials, upkeep
+from benchmarks.loops import race as loops
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
 from playground.worker import CORES
@@ -24,12 +25,15 @@ LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) -> None:
     figures = {"costs": costs, **UPKEEP}
-    sections = [*races, *figures]
+    of_loops = loops.SECTIONS if backend == "cuda" else ()
+    sections = [*races, *of_loops, *figures]
     parser = argparse.ArgumentParser(description="Measures speed and memory against their targets.")
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
     parser.add_argument("--case", action="append", help="only the rows whose label has this, such as 4096")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks"), help="where the results go")
+    if of_loops:
+        loops.add_options(parser)
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):
         parser.error(f"no such section: {', '.join(unknown)}; there are: {', '.join(sections)}")
@@ -39,6 +43,8 @@ def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) 
     with closing(trials.Worker()) as worker:
         compiling = [worker.start(upkeep.fill_cache, backend)] if UPKEEP.keys() & set(chosen) else []
         _run_races(report, picked, compiling, partial(worker.ask, trials.bandwidth, backend))
+    if raced := [name for name in chosen if name in of_loops]:
+        loops.main(report, raced, options, machine)
     for name in chosen:
         if name in figures:
             _run_upkeep(report, name, figures[name], backend)

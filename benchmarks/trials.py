@@ -6,9 +6,9 @@ import os
 import statistics
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,12 @@ def tuned(sim: Simulation) -> Simulation:
         session.loop.finish(session.env)  # type: ignore[attr-defined]
     elif sim.backend == "cpu":
         sim.step(30)  # in which it finds out how many threads pay
+    return sim
+
+
+def never_tuned(sim: Simulation) -> Simulation:
+    if sim.backend == "cuda":
+        sim._engine._session.loop.done = True  # type: ignore[attr-defined]
     return sim
 
 
@@ -123,18 +129,40 @@ class Worker:
         return self._pool.submit(function, *args)
 
     def ask(self, function: Callable[..., Any], *args: Any) -> Any:
-        try:
+        with self._failing():
             return self.start(function, *args).result(PATIENCE)
+
+    def answer(self, started: Future[Any]) -> Any:
+        with self._failing():
+            return started.result(PATIENCE)
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        """Print whatever goes wrong, and raise it as a `FailedError`."""
+        try:
+            yield
         except Exception as error:
             traceback.print_exception(error.__cause__ or error)
             if isinstance(error, TimeoutError):
                 self.close()
             raise FailedError(f"{type(error).__name__}: {str(error)[:100]}") from None
 
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Suspend the process, so that it takes nothing from one that is being timed."""
+        self._signal(psutil.Process.suspend)
+        try:
+            yield
+        finally:
+            self._signal(psutil.Process.resume)
+
+    def _signal(self, send: Callable[[psutil.Process], None]) -> None:
+        with suppress(psutil.NoSuchProcess, BrokenExecutor):
+            send(psutil.Process(self._process.result()))
+
     def close(self) -> None:
         """Kills it, since it may be stuck on the card."""
         if not self._closed:
             self._closed = True
-            with suppress(psutil.NoSuchProcess, BrokenExecutor):
-                psutil.Process(self._process.result()).kill()
+            self._signal(psutil.Process.kill)
             self._pool.shutdown(cancel_futures=True)

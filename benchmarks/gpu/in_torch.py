@@ -1,7 +1,7 @@
 """PyTorch's best forms: compiled where it compiles, and replayed from a CUDA graph."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -18,18 +18,21 @@ _BETWEEN_COPIES = 32  # steps, after which the fields go back into the arrays th
 
 
 @cache
-def _torch() -> Any:
+def configured() -> Any:
     import torch
     import torch._dynamo
+    import torch._inductor.config
 
     torch._dynamo.config.cache_size_limit = 64  # one for each size; past it, PyTorch would stop compiling
+    torch._inductor.config.assert_indirect_indexing = False  # every index has been through an edge rule
+    torch.set_float32_matmul_precision("highest")
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False
     return torch
 
 
 def _replayed(result: Any, work: Callable[[], object], steps: int = 1, repeats: int = REPEATS) -> Trial:
-    torch = _torch()
+    torch = configured()
     on_host, graph = result.cpu().numpy(), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for _ in range(repeats):
@@ -43,8 +46,21 @@ def _replayed(result: Any, work: Callable[[], object], steps: int = 1, repeats: 
     return Trial(on_host, run, repeats * steps)
 
 
+def repeated(steps: Callable[[Sequence[Any], int], Sequence[Any]], state: Sequence[Any]) -> Trial:
+    """A loop that runs on in `state`, given a function that takes a number of steps from any state."""
+
+    def work() -> None:
+        for old, new in zip(state, steps(state, _BETWEEN_COPIES), strict=True):
+            old.copy_(new)
+
+    if state[0].is_cuda:
+        steps(state, 2)  # so that nothing is left to compile during the capture
+        return _replayed(state[0], work, _BETWEEN_COPIES, 1)
+    return Trial(state[0].numpy().copy(), lambda count: [work() for _ in range(count)], _BETWEEN_COPIES)
+
+
 def loop(case: suite.Case) -> Trial:
-    torch, work = _torch(), suite.WORKS[case.name]
+    torch, work = configured(), suite.WORKS[case.name]
 
     @cache
     def compiled(function: Any) -> Any:
@@ -67,19 +83,16 @@ def loop(case: suite.Case) -> Trial:
     state = [torch.as_tensor(each, device="cuda") for each in work.start(case.shape).values()]
     constants = [torch.as_tensor(suite.single(each), device="cuda") for each in work.constants(case.shape)]
 
-    def steps(count: int) -> None:
-        fields = state
+    def steps(fields: Sequence[Any], count: int) -> Sequence[Any]:
         for _ in range(count):
             fields = step(*fields, *constants)
-        for old, new in zip(state, fields, strict=True):
-            old.copy_(new)
+        return fields
 
-    steps(suite.CHECKED_STEPS)
-    return _replayed(state[0], partial(steps, _BETWEEN_COPIES), _BETWEEN_COPIES, 2)
+    return repeated(steps, steps(state, suite.CHECKED_STEPS))
 
 
 def step(shape: Shape, members: tuple[int, ...] = ()) -> Trial:
-    torch = _torch()
+    torch = configured()
     a = torch.as_tensor(np.broadcast_to(yardstick.start(shape), (*members, *shape)).copy(), device="cuda")
     # With the inverse's scale in the mask, the transform needs no pass to apply it.
     k = torch.as_tensor((yardstick.gain(shape) / math.prod(shape)).astype(np.complex64), device="cuda")
@@ -97,7 +110,7 @@ def step(shape: Shape, members: tuple[int, ...] = ()) -> Trial:
 
 
 def one_pass(name: str, compiled: bool) -> Trial:
-    torch = _torch()
+    torch = configured()
     a = torch.as_tensor(yardstick.start(passes.SHAPE), device="cuda")
     if name in passes.SCANS:
         function = _scan(torch, passes.SCANS[name])
