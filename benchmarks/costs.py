@@ -30,8 +30,8 @@ def _measuring(name: str, every: int, backend: str) -> float:
 
 def _measures(backend: str) -> list[Figure]:
     return [
-        Figure(f"Measures of {name} at 1920x1080, every {every}, %", _measuring(name, every, backend), 10)
-        for name, every in (("fft", 1), ("gray-scott", 16), ("gray-scott", 128))
+        Figure(f"Measures of {name} at 1920x1080, every {every}, %", _measuring(name, every, backend), most)
+        for name, every, most in (("fft", 1, 5), ("gray-scott", 16, 10), ("gray-scott", 128, 10))
     ]
 
 

@@ -1,19 +1,23 @@
-"""Large presets: a neural automaton, two million particles, and how soon what is too large is refused."""
+"""New and large presets: first steps, a neural automaton, two million particles, and refusals."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
+from benchmarks.loops import generator
 from benchmarks.trials import tuned
 from benchmarks.upkeep import Figure
 from playground import Simulation
 
 CHANNELS, HIDDEN, SIDE = 16, 128, 256
+NEW_LOOPS = 12
 AUTOMATON = f'''format = 1
 step = """
 seen = [*h, *gradx(h), *grady(h)]
@@ -80,9 +84,25 @@ def _refusals(folder: Path) -> list[Figure]:
     ]
 
 
+def _first_steps(backend: str, folder: Path) -> list[Figure]:
+    """From opening a generated loop to the end of its first step, once the back end has been started."""
+    paths, seconds = [generator.write(0, index, folder) for index in range(NEW_LOOPS + 1)], []
+    with mock.patch.dict(os.environ, PLAYGROUND_CACHE=str(folder / "empty")):
+        for path in paths:
+            began = time.perf_counter()
+            Simulation(path, (1080, 1920), backend=backend).step()
+            seconds.append(time.perf_counter() - began)
+    name = f"The first step of {NEW_LOOPS} generated loops at 1920x1080, with an empty cache"
+    return [
+        Figure(f"{name}: median, s", statistics.median(seconds[1:]), 2),
+        Figure(f"{name}: slowest, s", max(seconds[1:]), 2),
+    ]
+
+
 def figures(backend: str) -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         found = [*_refusals(Path(folder)), *_automaton(backend, Path(folder))]
+        found += _first_steps(backend, Path(folder))
     if backend == "cuda":
         step = _milliseconds_a_step(tuned(Simulation("physarum", (1080, 1920), backend=backend)), 500)
         found.append(

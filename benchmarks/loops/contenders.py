@@ -1,15 +1,21 @@
-"""Our form of a preset and PyTorch's, each ready to time and checked against float64.
+"""Our form of a preset and PyTorch's, each ready to time and checked.
 
-The check: a contender develops the fields for 64 steps, and takes two more. The translation takes the same two
-from the same state, uncompiled and in float64. In each channel 99.9% of the cells must then agree, to a
-thousandth of the typical change in a cell plus 10⁻⁵ of its typical value. The other cells allow for thresholds,
-on whose two sides float32 and float64 may fall. PyTorch's own noise cannot be matched, so where a loop has
-noise, what is checked of the peer is its translation with our noise, uncompiled and in float32.
+The check: a contender develops the fields for 64 steps, and takes two more. The translation takes the same
+two from the same state, uncompiled. In each channel 99.9% of the cells must then agree, to a thousandth of
+the typical change in a cell plus 10⁻⁵ of its typical value. The other cells allow for thresholds.
+
+The translation runs in float64 and in float32, and agreeing with either will do, as a mask on a spectrum is
+not the same in the two. Twice their difference is allowed as well, up to 2% of the change: float32 holds a
+place 2,000 cells out to only 10⁻⁴ of a cell. PyTorch's own noise cannot be matched, so where a loop has
+noise, what is checked of the peer is its translation with our noise.
 """
 
+import os
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +35,7 @@ from playground.formats import sources
 PEER = "PyTorch"
 DEVELOPED_STEPS, CHECKED_STEPS = 64, 2
 OF_THE_CHANGE, OF_THE_VALUE = 1e-3, 1e-5
+MOST_ROUNDING = 0.02  # of the change
 MOST_STRAYS = 1e-3  # the share of a channel's cells that may disagree
 
 Arrays = Mapping[Node, np.ndarray]
@@ -92,18 +99,28 @@ def uncompiled(settings: Settings, env: Environment, device: str, dtype: str) ->
     return loop.arrays(_stepped(loop.step, loop.state(env), CHECKED_STEPS))
 
 
-def strays(before: Arrays, found: Arrays, expected: Arrays) -> float:
+def strays(before: Arrays, found: Arrays, double: Arrays, single: Arrays) -> float:
     """The share of the cells that disagree, in the channel where it is largest. NaN agrees with nothing."""
 
     def typical(values: np.ndarray) -> float:
         return float(np.linalg.norm(values)) / values.size**0.5
 
-    def share(channel: Node) -> float:
-        answer = expected[channel]
-        tolerance = OF_THE_CHANGE * typical(answer - before[channel]) + OF_THE_VALUE * typical(answer)
+    def share(channel: Node, answer: np.ndarray) -> float:
+        change = typical(answer - before[channel])
+        rounding = 2 * np.quantile(abs(single[channel] - double[channel]), 1 - MOST_STRAYS)
+        tolerance = (
+            OF_THE_CHANGE * change + OF_THE_VALUE * typical(answer) + min(rounding, MOST_ROUNDING * change)
+        )
         return 1 - float(np.mean(abs(found[channel] - answer) <= tolerance))
 
-    return max(map(share, expected))
+    return min(max(starmap(share, answers.items())) for answers in (double, single))
+
+
+def _card() -> Any:
+    """A lock on the GPU, so that no other worker of this race spoils our tuner's timings."""
+    from filelock import FileLock  # which PyTorch brings
+
+    return FileLock(Path(tempfile.gettempdir()) / f"playground-race-{os.getppid()}.lock")
 
 
 def _ours(entry: Entry, settings: Settings) -> tuple[Trial, Environment, Arrays]:
@@ -116,10 +133,15 @@ def _ours(entry: Entry, settings: Settings) -> tuple[Trial, Environment, Arrays]
             for channel, cells in zip(field.channels, split_channels(field, sim.fields[name]), strict=True)
         }
 
-    (trials.tuned if entry.tuned else trials.never_tuned)(sim).step(DEVELOPED_STEPS)
-    before = with_fields(environment(settings), arrays(), sim.steps)
-    sim.step(CHECKED_STEPS)
-    return Trial(np.empty(0), sim.step), before, arrays()
+    if entry.tuned and sim.backend == "cuda":
+        tuner: Any = sim._engine._session.loop
+        tuner._compare = _card()(tuner._compare)
+    (trials.tuned if entry.tuned else trials.never_tuned)(sim)
+    with _card():
+        sim.step(DEVELOPED_STEPS)
+        before = with_fields(environment(settings), arrays(), sim.steps)
+        sim.step(CHECKED_STEPS)
+        return Trial(np.empty(0), sim.step), before, arrays()
 
 
 def _peer(entry: Entry, settings: Settings) -> tuple[Trial, Environment, Arrays]:
@@ -147,9 +169,10 @@ def prepare(entry: Entry) -> float:
     settings = settings_of(entry.case)
     trial, before, found = (_peer if entry.contender == PEER else _ours)(entry, settings)
     _ready[:] = [trial]
-    expected = uncompiled(settings, before, entry.device, "float64")
+    with _card():
+        answers = [uncompiled(settings, before, entry.device, dtype) for dtype in ("float64", "float32")]
     torch.cuda.empty_cache()  # the card is shared with the other workers
-    return strays(before.arrays, found, expected)
+    return strays(before.arrays, found, *answers)
 
 
 def measure() -> float:

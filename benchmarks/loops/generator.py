@@ -16,7 +16,7 @@ EDGES = ("wrap", "wrap", "wrap", "zero", "clamp", "reflect")
 FIELD_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8, 9)
 STARTS = ("0.5 * noise()", "2 * uniform() - 1", "value_noise(8, 3)", "spiral(3, 4) * (0.5 + 0.5 * uniform())")
 
-# Terms of a value {a}. {b} is any one channel, {edge} the loop's edge, and the rest are drawn by `_Draft.fill`.
+# Terms of a value {a}. {b} is any one channel and {edge} the loop's edge; `_Draft.fill` draws the rest.
 TERMS = {
     "cells": (
         "sin(2 * {a} + {b})",

@@ -1,12 +1,12 @@
 """Each operation of the lowered IR in PyTorch, in forms that its compiler, Inductor, can fuse.
 
-A value is a tensor of (rows, cols), where an axis that it does not vary along has length 1, or a Python float.
+A value is a tensor of (rows, cols), with length 1 on an axis that it does not vary along, or a Python float.
 Inductor makes no kernels for complex tensors, so a complex value is real, with its two parts on a last axis.
 """
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
@@ -34,6 +34,13 @@ class Context:
     seed: int
     device: str
     dtype: torch.dtype
+    _numbers: dict[tuple[float, ...], Tensor] = field(default_factory=dict)
+
+    def numbers(self, *values: float) -> Tensor:
+        """A number for each channel of a stack. They are uploaded once."""
+        if values not in self._numbers:
+            self._numbers[values] = self.upload(np.reshape(values, (-1, 1, 1)))
+        return self._numbers[values]
 
     def tensor(self, value: Value) -> Tensor:
         if isinstance(value, Tensor):
@@ -365,7 +372,7 @@ def _scan(at: Context, node: Node, a: Tensor, weight: Value | None = None) -> Te
 
 @torch.library.custom_op("benchmarks::fft2", mutates_args=())
 def _fft2(a: Tensor, inverse: bool, real: bool, cols: int) -> Tensor:
-    """An unscaled transform of real pairs. As an operation of its own, it hides complex tensors from Inductor."""
+    """An unscaled transform of real pairs. Being opaque, it hides complex tensors from Inductor."""
     a = a.contiguous() if real and not inverse else torch.view_as_complex(a.contiguous())
     if real and inverse:
         return torch.fft.irfft2(a, (a.shape[1], cols), norm="forward").contiguous()

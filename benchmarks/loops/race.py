@@ -228,7 +228,7 @@ class Pool:
             return Outcome(fault=str(error))
         self._idle.append(self._busy.pop(future).worker)
         self._log(entry, f"{seconds * 1e6:,.1f} µs, ready in {taken:.0f} s, {strays:.3%} of cells differ")
-        return Outcome(seconds, f"{strays:.2%} of cells differ from float64" if strays > MOST_STRAYS else "")
+        return Outcome(seconds, f"{strays:.2%} of cells are wrong" if strays > MOST_STRAYS else "")
 
     def _log(self, entry: Entry, news: str) -> None:
         print(f"{self._elapsed:4.0f} s: {entry.case.path.stem}, {entry.contender}: {news}", file=sys.stderr)

@@ -33,7 +33,7 @@ SMALL_MATRIX = 81  # weights: with no more, a product is quicker fused with its 
 
 
 class TorchLoop:
-    """A loop in PyTorch. Its state is tensors of the changing channels, and then the step count if it is read.
+    """A loop in PyTorch. Its state is tensors of the changing channels, then the step count if it is read.
 
     `env` gives the parameters, the seed and the arrays that do not change. Without `exact_noise`, noise that
     is new at each step comes from PyTorch's own generator, which is quicker than ours written in tensors.
@@ -86,6 +86,7 @@ class TorchLoop:
 
     def compiled(self, state: Sequence[Tensor], backend: str = "inductor") -> Callable[..., list[Tensor]]:
         """`step`, for states like this one. It compiles at its first call."""
+        self.step(*state)  # which uploads its lists of numbers, as a CUDA graph cannot
         traced = make_fx(lambda *state: self.step(*state), tracing_mode="fake", _allow_non_fake_inputs=True)
         module = traced(*state)
         if self._at.device == "cuda":
@@ -223,7 +224,7 @@ class _Evaluation:
         if part := self._part_of_home(nodes):
             return lambda stack: stack[part], [self._homes[first]]
         if self._are_numbers(nodes):
-            return lambda *numbers: at.upload(np.reshape(numbers, (-1, 1, 1))), nodes
+            return lambda *numbers: at.numbers(*numbers), nodes
         if len(set(nodes)) == 1:
             return lambda value: at.filled(value, first)[None], [first]
         if self._is_whole(nodes):
@@ -241,7 +242,7 @@ class _Evaluation:
         return all(isinstance(self._known.get(node), float) for node in nodes)
 
     def _is_whole(self, nodes: Stack) -> bool:
-        """Whether channels need no joining, being the same work on stacks that are already one tensor each."""
+        """Whether channels need no joining, being the same work on stacks that are one tensor each."""
         if nodes not in self._wholes:
             self._wholes[nodes] = bool(
                 self._part_of_home(nodes)
