@@ -1,6 +1,6 @@
 // Arithmetic on one cell, with NumPy's meaning where C's differs.
 #pragma once
-#include "complex.cuh"
+#include "elementary.cuh"
 
 // Unlike fminf and fmaxf, these pass a NaN on.
 template <class T> INLINE T minimum(T a, T b) { return a < b || a != a ? a : b; }
@@ -27,23 +27,6 @@ INLINE float floored_quotient(float a, float b) {
     const float rest = fmodf(a, b);
     return b == 0 ? a / b : rintf((a - rest) / b) - float(rest != 0 && (rest < 0) != (b < 0));
 }
-
-// A number that many cells are divided by. The hardware's division branches, which stops the compiler
-// from overlapping cells; a reciprocal with one correction does not, and exact quotients stay exact.
-struct Divisor {
-    float scale, value, reciprocal;
-
-    INLINE explicit Divisor(float b)
-        : scale(fabsf(b) < 0x1p-64f ? 0x1p64f : 1.0f), value(b * scale), reciprocal(1 / value) {}
-};
-
-INLINE float operator/(float a, Divisor b) {
-    a *= b.scale;
-    const float rough = a * b.reciprocal;
-    const float corrected = fmaf(fmaf(-rough, b.value, a), b.reciprocal, rough);
-    return corrected == corrected ? corrected : rough;
-}
-INLINE Complex operator/(Complex a, Divisor b) { return {a.x / b, a.y / b}; }
 
 // Stays zero for as long as every value that it has seen is finite.
 struct Guard {

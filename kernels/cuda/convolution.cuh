@@ -50,16 +50,6 @@ struct Halo {
     }
 };
 
-// Moves an index that a halo asks for onto the grid, and says whether it stood for a zero beyond the edge.
-// On a large grid it is never more than one period out.
-template <Edge Kind>
-INLINE bool into_grid(int& index, int count) {
-    const bool blank = Kind == Edge::zero && unsigned(index) >= unsigned(count);
-    if (Kind == Edge::wrap && count >= 128) index = index < 0 ? index + count : index >= count ? index - count : index;
-    else index = inside<Kind == Edge::zero ? Edge::clamp : Kind>(index, count);
-    return blank;
-}
-
 // The sum of kernel(i, j) value(i, j). Adding up row by row keeps the rounding small on large kernels.
 template <class T, class Kernel, class Value>
 INLINE T weighted_sum(int rows, int cols, Kernel kernel, Value value) {

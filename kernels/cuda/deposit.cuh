@@ -1,6 +1,6 @@
 // Adding amounts at any places. The sums are 64-bit fixed point, so the order of the atomics changes no bit.
 #pragma once
-#include "grid.cuh"
+#include "tile.cuh"
 
 // How far to shift a value so that `bound`, which no sum exceeds, comes just short of 2^61.
 INLINE int fixed_shift(float bound) {
@@ -9,7 +9,39 @@ INLINE int fixed_shift(float bound) {
     return 61 - exponent;
 }
 
-// Two threads to a cell, each adding to one side of its place. Their atomics then mostly share a memory sector.
+// Multiplies by 2^shift in two halves, as that power may lie beyond a float's range.
+INLINE float shifted(float value, int shift) {
+    const auto power = [](int exponent) { return __int_as_float((exponent + 127) << 23); };
+    return value * power(shift / 2) * power(shift - shift / 2);
+}
+
+// A bound that is not finite makes every cell NaN.
+INLINE float from_fixed(Fixed sum, float bound) { return shifted(__ll2float_rn(sum), -fixed_shift(bound)) + 0 * bound; }
+
+// How an amount is shared among the four cells about a place.
+struct Shares {
+    float amount, across, down;
+    int top, left, shift;
+
+    INLINE Shares(float amount, float col, float row, float bound)
+        : amount(amount), across(col - floorf(col)), down(row - floorf(row)), top(whole(floorf(row))),
+          left(whole(floorf(col))), shift(fixed_shift(bound)) {}
+
+    INLINE Fixed of(int below, int side) const {
+        return __float2ll_rn(shifted(amount * (below ? down : 1 - down) * (side ? across : 1 - across), shift));
+    }
+};
+
+template <Edge Kind, class Sums>
+INLINE void add_to_grid(Sums sums, int row, int col, Fixed share) {
+    if (unsigned(row) >= sums.rows || unsigned(col) >= sums.cols) {
+        row = inside<Kind>(row, sums.rows), col = inside<Kind>(col, sums.cols);
+    }
+    if (share && row >= 0 && col >= 0) atomicAdd(reinterpret_cast<unsigned long long*>(&sums(row, col)), share);
+}
+
+// For particles, which may be anywhere: two threads to a cell, each adding to one side of its place. Their
+// atomics then mostly share a memory sector.
 struct Pairs : Walker<Pairs> {
     static constexpr int COUNT = 1;
     int rows, cols, side;
@@ -25,17 +57,46 @@ struct Pairs : Walker<Pairs> {
 };
 
 template <Edge Kind, class Sums>
-INLINE void deposit(Sums sums, float amount, float col, float row, float bound, int beside) {
-    const float left = floorf(col), top = floorf(row), across = col - left, down = row - top;
-    const auto fixed = [&](float value) { return __float2ll_rn(ldexpf(value, fixed_shift(bound))); };
-    UNROLL for (int below = 0; below < 2; ++below) {
-        const int i = inside<Kind>(whole(top) + below, sums.rows), j = inside<Kind>(whole(left) + beside, sums.cols);
-        const long long share = fixed(amount * (below ? down : 1 - down) * (beside ? across : 1 - across));
-        if (share && i >= 0 && j >= 0) atomicAdd(reinterpret_cast<unsigned long long*>(&sums(i, j)), share);
-    }
+INLINE void deposit(const Pairs& cells, Sums sums, const float* amounts, const float* cols, const float* rows, float bound) {
+    cells.each([&](int, int, int) {
+        const Shares shares(*amounts, *cols, *rows, bound);
+        UNROLL for (int below = 0; below < 2; ++below) {
+            add_to_grid<Kind>(sums, shares.top + below, shares.left + cells.side, shares.of(below, cells.side));
+        }
+    });
 }
 
-// A bound that is not finite makes every cell NaN.
-INLINE float from_fixed(Fixed sum, float bound) {
-    return ldexpf(__ll2float_rn(sum), -fixed_shift(bound)) + 0 * bound;
+// For a flow, which moves neighbours alike: a tile adds up in shared memory what lands near where its first
+// cell does, and so makes about one atomic in the grid for each cell, not four. Shared atomics have 32 bits.
+template <Edge Kind, int Items, class Sums>
+INLINE void deposit(const Tile<Items>& cells, Sums sums, const float* amounts, const float* cols, const float* rows, float bound) {
+    using Cells = Tile<Items>;
+    constexpr int MARGIN = 6, ROWS = Cells::ROWS + 2 * MARGIN, COLS = Cells::COLS + 2 * MARGIN;
+    __shared__ unsigned low[ROWS * COLS], high[ROWS * COLS];
+    __shared__ int top, left;
+    for (int index = threadIdx.x; index < ROWS * COLS; index += Cells::THREADS) low[index] = high[index] = 0;
+    if (threadIdx.x == 0) top = whole(*rows) - MARGIN, left = whole(*cols) - MARGIN;
+    __syncthreads();
+    const int first_row = top, first_col = left;
+    cells.each([&](int slot, int, int) {
+        const Shares shares(amounts[slot], cols[slot], rows[slot], bound);
+        const unsigned i = unsigned(shares.top) - first_row, j = unsigned(shares.left) - first_col;
+        if (i < ROWS - 1 && j < COLS - 1) {
+            UNROLL for (int corner = 0; corner < 4; ++corner) {
+                const Fixed share = shares.of(corner / 2, corner % 2);
+                const unsigned index = (i + corner / 2) * COLS + j + corner % 2, bits = share;
+                const bool carry = atomicAdd(&low[index], bits) + bits < bits;
+                atomicAdd(&high[index], unsigned(share >> 32) + carry);
+            }
+        } else {
+            _Pragma("unroll 1") for (int corner = 0; corner < 4; ++corner) {
+                add_to_grid<Kind>(sums, shares.top + corner / 2, shares.left + corner % 2, shares.of(corner / 2, corner % 2));
+            }
+        }
+    });
+    __syncthreads();
+    for (unsigned index = threadIdx.x; index < ROWS * COLS; index += Cells::THREADS) {
+        const Fixed sum = static_cast<unsigned long long>(high[index]) << 32 | low[index];
+        if (sum) add_to_grid<Kind>(sums, first_row + index / COLS, first_col + index % COLS, sum);
+    }
 }

@@ -40,6 +40,17 @@ INLINE int inside(int index, int count) {
     return folded < count ? folded : 2 * count - 1 - folded;
 }
 
+// Moves an index onto the grid, and says whether it stood for a zero beyond the edge. It may be up to 128
+// cells out, which on a large grid is within one period.
+template <Edge Kind>
+INLINE bool into_grid(int& index, int count) {
+    const bool blank = Kind == Edge::zero && unsigned(index) >= unsigned(count);
+    if (Kind == Edge::wrap && count >= 128) index = index < 0 ? index + count : index >= count ? index - count : index;
+    else if (Kind == Edge::reflect && count >= 128) index = index < 0 ? ~index : min(index, 2 * count - 1 - index);
+    else index = inside<Kind == Edge::zero ? Edge::clamp : Kind>(index, count);
+    return blank;
+}
+
 template <Edge Kind, class Source>
 INLINE auto cell_of(Source a, int row, int col) {
     const int i = inside<Kind>(row, a.rows), j = inside<Kind>(col, a.cols);

@@ -14,3 +14,9 @@ INLINE Complex philox(float i, float j, unsigned step, unsigned stream, unsigned
     }
     return {(float(a >> 9) + 0.5f) * 0x1p-23f, (float(b >> 9) + 0.5f) * 0x1p-23f};
 }
+
+// The same as a call. A kernel with a hundred copies of it takes seconds to compile.
+__device__ __noinline__ __attribute__((const)) inline Complex
+called_philox(float i, float j, unsigned step, unsigned stream, unsigned low, unsigned high) {
+    return philox(i, j, step, stream, low, high);
+}

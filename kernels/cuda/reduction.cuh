@@ -1,45 +1,67 @@
 // Whole-field reductions that finish on the device. The order is fixed, whichever block ends last.
+//
+// `Totals` holds all of a kernel's reductions, so that they share each wait. It starts at their identities,
+// and has `join(later)`.
 #pragma once
 #include "monoids.cuh"
 
-constexpr int REDUCTION_THREADS = 256;
+constexpr int REDUCTION_THREADS = 256, REDUCTION_BLOCKS = 1024;
 
-// Halves the values again and again, all in the first warp. The result is right in thread 0 only.
-template <class Op>
-INLINE float block_total(float value) {
-    constexpr int WARPS = REDUCTION_THREADS / 32;
-    __shared__ float values[REDUCTION_THREADS];
-    __syncthreads();
-    values[threadIdx.x] = value;
-    __syncthreads();
-    if (threadIdx.x >= 32) return value;
-    float column[WARPS];
-    UNROLL for (int warp = 0; warp < WARPS; ++warp) column[warp] = values[32 * warp + threadIdx.x];
-    UNROLL for (int half = WARPS / 2; half; half /= 2) {
-        UNROLL for (int warp = 0; warp < half; ++warp) column[warp] = Op::join(column[warp], column[warp + half]);
-    }
-    value = column[0];
-    UNROLL for (int half = 16; half; half /= 2) value = Op::join(value, __shfl_down_sync(~0u, value, half));
-    return value;
+// Builds totals a word at a time, from word(index).
+template <class Totals, class F>
+INLINE Totals from_words(F word) {
+    Totals found;
+    UNROLL for (int index = 0; index < sizeof(Totals) / 4; ++index) reinterpret_cast<float*>(&found)[index] = word(index);
+    return found;
 }
 
-// `scratch` holds a ticket, which starts and ends at zero, and then one partial result for each block.
-template <class Op>
-INLINE void finish_reduction(float value, float* scratch, float* result) {
-    __shared__ bool last;
-    volatile float* partials = scratch + 1;
-    value = block_total<Op>(value);
-    if (threadIdx.x == 0) {
-        partials[blockIdx.x] = value;
-        __threadfence();
-        last = atomicInc(reinterpret_cast<unsigned*>(scratch), gridDim.x - 1) == gridDim.x - 1;
+// Halves the values of a warp's first `Lanes` again and again. The result is right in its first lane only.
+template <int Lanes, class Totals>
+INLINE void join_lanes(Totals& totals) {
+    const float* words = reinterpret_cast<const float*>(&totals);
+    UNROLL for (int half = Lanes / 2; half; half /= 2) {
+        totals.join(from_words<Totals>([&](int index) { return __shfl_down_sync(~0u, words[index], half); }));
+    }
+}
+
+// The result is right in thread 0 only.
+template <class Totals>
+INLINE void join_block(Totals& totals) {
+    constexpr int WARPS = REDUCTION_THREADS / 32, WORDS = sizeof(Totals) / 4;
+    __shared__ float of_warps[WORDS][WARPS];
+    join_lanes<32>(totals);
+    UNROLL for (int index = 0; index < WORDS; ++index) {
+        if (threadIdx.x % 32 == 0) of_warps[index][threadIdx.x / 32] = reinterpret_cast<const float*>(&totals)[index];
     }
     __syncthreads();
-    if (!last) return;
-    value = Op::identity();
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += REDUCTION_THREADS) {
-        value = Op::join(value, float(partials[block]));
+    if (threadIdx.x >= 32) return;
+    totals = from_words<Totals>([&](int index) { return of_warps[index][threadIdx.x % WARPS]; });
+    join_lanes<WARPS>(totals);
+}
+
+// True in the one thread that ends with the totals of all the blocks. `scratch` holds a ticket, which starts
+// and ends at zero, and then each word's partial results.
+template <int Blocks, class Totals>
+INLINE bool finish_reduction(Totals& totals, float* scratch) {
+    __shared__ bool last;
+    const auto partial = [&](int index, int block) { return scratch + 1 + index * REDUCTION_BLOCKS + block; };
+    join_block(totals);
+    if constexpr (Blocks == 1) return threadIdx.x == 0;
+    if (threadIdx.x == 0) {
+        UNROLL for (int index = 0; index < sizeof(Totals) / 4; ++index) {
+            *partial(index, blockIdx.x) = reinterpret_cast<const float*>(&totals)[index];
+        }
+        __threadfence();
+        last = atomicInc(reinterpret_cast<unsigned*>(scratch), Blocks - 1) == Blocks - 1;
     }
-    value = block_total<Op>(value);
-    if (threadIdx.x == 0) *result = value;
+    __syncthreads();
+    if (!last) return false;
+    totals = Totals();
+    UNROLL for (int first = 0; first < Blocks; first += REDUCTION_THREADS) {
+        const int block = first + threadIdx.x, readable = min(block, Blocks - 1);
+        const Totals found = from_words<Totals>([&](int index) { return __ldcg(partial(index, readable)); });
+        totals.join(block < Blocks ? found : Totals());
+    }
+    join_block(totals);
+    return threadIdx.x == 0;
 }

@@ -7,16 +7,52 @@ INLINE float roll(Source a, float down, float right, int row, int col) {
     return a(modulo(row - whole(down), a.rows), modulo(col - whole(right), a.cols));
 }
 
+// A cell that is at most 128 beyond an edge.
+template <Edge Kind, class Source>
+INLINE float nearby(Source a, int row, int col) {
+    const bool blank = into_grid<Kind>(row, a.rows) | into_grid<Kind>(col, a.cols);
+    const float found = a(row, col);
+    return blank ? 0.0f : found;
+}
+
+// The two cells about a position along one axis. With the edge "zero", they may be `blank` ones beyond it.
+template <Edge Kind>
+struct Between {
+    unsigned cell[2];
+    bool blank[2];
+    float part;
+
+    INLINE Between(float position, int count) {
+        const float first = floorf(position);
+        const int index = whole(first);
+        // Whole periods make the index positive, and its remainder is then cheaper.
+        const unsigned period = Kind == Edge::reflect ? 2 * count : count;
+        const unsigned wrapped = (index + ((1u << 30) / period + 1) * period) % period;
+        part = position - first;
+        UNROLL for (int next = 0; next < 2; ++next) {
+            const unsigned turned = next && wrapped == period - 1 ? 0 : wrapped + next;
+            if constexpr (Kind == Edge::wrap) cell[next] = turned;
+            else if constexpr (Kind == Edge::reflect) cell[next] = min(turned, period - 1 - turned);
+            else cell[next] = min(max(index + next, 0), count - 1);
+            blank[next] = Kind == Edge::zero && cell[next] != index + next;
+        }
+    }
+};
+
 template <Edge Kind, class Source>
 INLINE float sample(Source a, float col, float row) {
-    const float left = floorf(col), top = floorf(row), across = col - left, down = row - top;
+    static_assert(Source::STRIP == 0);
+    const Between<Kind> across(col, a.cols), down(row, a.rows);
     const auto along = [&](int i) {
-        const auto at = [&](int j) { return Kind == Edge::zero && (i < 0 || j < 0) ? 0.0f : a(i, j); };
-        const float first = at(inside<Kind>(whole(left), a.cols)), second = at(inside<Kind>(whole(left) + 1, a.cols));
-        return first + (second - first) * across;
+        const auto at = [&](int j) {
+            const float found = a.data[down.cell[i] * a.cols + across.cell[j]];
+            return down.blank[i] || across.blank[j] ? 0.0f : found;
+        };
+        const float first = at(0);
+        return first + (at(1) - first) * across.part;
     };
-    const float upper = along(inside<Kind>(whole(top), a.rows)), lower = along(inside<Kind>(whole(top) + 1, a.rows));
-    return upper + (lower - upper) * down;
+    const float upper = along(0);
+    return upper + (along(1) - upper) * down.part;
 }
 
 template <Edge Kind, class Source>

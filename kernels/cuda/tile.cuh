@@ -16,12 +16,19 @@ struct Tile : Walker<Tile<Items>> {
         : rows(rows), cols(cols), top(index / across(cols) * ROWS), left(index % across(cols) * COLS),
           layer(threadIdx.x / COLS), lane(threadIdx.x % COLS) {}
 
+    // How many of this thread's cells are in the grid.
+    INLINE int filled() const {
+        const int below = rows - top - layer * Items;
+        if ((cols % COLS != 0 && left + lane >= cols) || (rows % ROWS != 0 && below <= 0)) return 0;
+        return rows % Items == 0 ? Items : min(below, Items);
+    }
+
+    // On most grids there is no branch between two cells, so their loads overlap.
     template <class F>
     INLINE void each(F f) const {
-        if (cols % COLS != 0 && left + lane >= cols) return;
+        if (!filled()) return;
         UNROLL for (int slot = 0; slot < Items; ++slot) {
-            const int row = top + layer * Items + slot;
-            if (rows % ROWS == 0 || row < rows) f(slot, row, left + lane);
+            if (rows % Items == 0 || slot < filled()) f(slot, top + layer * Items + slot, left + lane);
         }
     }
 };

@@ -71,6 +71,7 @@ class Runtime(ABC):
 
     name: str
     target: Target
+    compiles_on_threads = False  # whether several threads compile plans sooner than one
     cells_at_once = 0  # stepped between two looks at the NaN flag: few enough for Ctrl-C to be heard
 
     def __init__(self, grid: Shape) -> None:

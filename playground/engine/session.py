@@ -4,6 +4,7 @@ A command never alters a session. It builds another beside it, so one that fails
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -38,6 +39,7 @@ from playground.errors import InputError
 from playground.formats.state import State
 from playground.media import textures
 from playground.media.frames import Frame
+from playground.worker import CORES
 
 Copier = Callable[[Array], Array]  # makes a lasting copy of one of the loop's own arrays
 
@@ -181,19 +183,30 @@ class SessionBuilder:
 
     def build(self) -> None:
         """Compile all that the new session needs."""
-        if not self.old or self.loop is not self.old.loop:
-            self.loop.warm_up()
+        loop = self._compile_loop_and_starts()
+        if not self.old or loop is not self.old.loop:
+            loop.warm_up()
         if isinstance(self.command, commands.Brush):
             self.backend.prepare(self._brush(self.command), guarded=True)
         for roots in self._programs():
             self.backend.prepare(roots)
         for field in self._restarted:
-            self._starts[field.name] = self.start_program(field)
+            self._starts[field.name] = self._starts.get(field.name) or self.start_program(field)
             self._starts[field.name].warm_up()
+
+    def _compile_loop_and_starts(self) -> Stepper:
+        """Compile those that are missing side by side, as a preset may have many fields. Returns the loop."""
+        missing = [field for field in self._restarted if field.name not in self._starts]
+        if not (missing and self.backend.runtime.compiles_on_threads):
+            return self.loop
+        with ThreadPoolExecutor(CORES, "starts") as pool:
+            programs, loop = pool.map(self.start_program, missing), self.loop
+            self._starts.update(zip((field.name for field in missing), programs, strict=True))
+        return loop
 
     def finish(self) -> Session:
         """Make the session, from the old one's fields as they are now. It compiles what `build` has not."""
-        loop, settings, command = self.loop, self.settings, self.command
+        loop, settings, command = self._compile_loop_and_starts(), self.settings, self.command
         # A start is worked out at step 0, unless the other fields carry on around it.
         amid = isinstance(command, commands.SetPicture | commands.SetInput | commands.SetFrame)
         env = Environment(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)

@@ -25,7 +25,8 @@ OF_ONE = [
     *("laplacian({}, edge='zero')", "box({}, 2, edge='reflect')", "blur({}, 1, edge='clamp')"),
     *("roll({}, 2, 1, edge='reflect')", "dct2({}) / 4", "idct2({}) / 4", "warp({}, 0.2, filter='cubic')"),
     *("rk4(lambda w: 0.1 * laplacian(w), {}, k)", "gradx(grady(tanh({}), edge='clamp'))"),
-    *("roll(laplacian({}), -1, 0, edge='zero')", "std(gradx({}))"),
+    *("roll(laplacian({}), -1, 0, edge='zero')", "std(gradx({}))", "box({}, 1 + 3 * k)"),
+    *("abs(z * {})**2", "cos(9 * {})", "(b0 / (2 + sin({})))", "deposit({}, x + 0.1 * a0, y - k / 9)"),
     *("rk4(lambda w: sin(w), {}, k)", "deposit({}, 0.7 * y, x + k)"),
     *("irfft2(rfft2({}) * exp(2j * fx))", "imag(ifft2(fft2({}) * exp(9j * f)))"),
 ]

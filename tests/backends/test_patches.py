@@ -28,6 +28,7 @@ NEAR = [
 ]
 LEAVES = ["a", "b", "a * b", "real(z)", "a + x * y", "b * still", "a * uniform()", "b + sin(9 * t)", "col"]
 OTHERS = ["a", "b", "still", "mean(still, axis=0)", "warp(still, 0.1 * t)", "imag(z)"]
+OTHERS += ["roll(still, (128, -77), (0, 1))", "roll(still, (-128, 9), (0, 1), edge='reflect')"]
 SHAPES = [(8, 8), (9, 131), (144, 260), (101, 227), (152, 132)]
 
 

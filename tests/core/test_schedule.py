@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from playground.core.codegen.listings import cuda_listing
 from playground.core.codegen.wgsl import target as wgsl
 from playground.core.ir.graph import Node, walk
+from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 from playground.core.schedule.fft import PRIMES, Pass, Stockham, radix_plan
 from playground.core.schedule.grouping import CHAIN_LIMIT
@@ -56,7 +57,7 @@ def test_a_spectral_filter_with_growth_is_two_kernels(shape, on):
         ("a, b = warp(b, k), warp(a, -k) + roll(b, 1, axis=0)", ["cells"]),
         ("a = tanh(cumsum(a * k, axis=0) + b)", ["scan"]),
         ("a = k * smear(a + b, k, axis=1)", ["scan"]),
-        ("a, b = a / mean(a * a), b - max(b)", ["reduce", "cells"]),
+        ("a, b = a / mean(a * a), b - max(b)", ["reduce"]),
         ("a = tanh(blur(a, 2) - blur(a, 5))", ["columns", "rows"]),
         ("a = irfft2((rfft2(a) + k * rfft2(a - a**3)) / (1 + f**2))", ["columns", "rows"]),
         ("a, b = tanh(blur(a, 2) + k * blur(b, 3)), tanh(blur(b, 3) - k * blur(a, 2))", ["columns", "rows"]),
@@ -189,7 +190,28 @@ def test_a_stencils_source_is_stored_rather_than_several_of_its_parts():
 
 
 def test_a_box_is_one_pass_along_each_axis():
-    assert sorted(kinds(preset("a = tanh(box(a, 9))"))) == ["scan", "slide"]
+    assert sorted(kinds(preset("a = tanh(box(a, k))", "k = 9"))) == ["scan", "slide"]
+    assert kinds(preset("a = tanh(box(a, 9))")) == ["cells", "cells"]
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("a = tanh(laplacian(a) - mean(a) + max(abs(a)))", ["reduce"]),
+        ("a = (a - mean(a)) / std(a)", ["reduce"]),
+        ("b = laplacian(a)\na = b / std(b)", ["reduce", "cells"]),
+    ],
+)
+def test_reductions_of_a_field_ride_in_the_step_before(step, expected):
+    assert kinds(preset(step)) == expected
+
+
+def test_a_stencil_waits_for_the_only_kernel_that_uses_it():
+    plan = step_plan(
+        preset("a = gradx(b) + blur(a, 9)\na += laplacian(a)", a="noise()", b="noise()"), (64, 64)
+    )
+    stored = [node for each in plan.main.dispatches for node in each.kernel.stores]
+    assert all(node.op is not Op.STENCIL for node in stored)
 
 
 @pytest.mark.parametrize(
@@ -237,7 +259,7 @@ def test_single_numbers_share_their_last_kernel():
     settings = settings_of(preset("a = a"), (1080, 1920))
     measures = [settings.preset.measure("m", text) for text in ("mean(a)", "std(a)", "max(a) - min(a)")]
     plan = make_plan(settings.lowered(measures), settings.shape, GPU)
-    assert [each.kernel.kind.value for each in plan.main.dispatches] == ["reduce", "reduce", "cells"]
+    assert [each.kernel.kind.value for each in plan.main.dispatches] == ["reduce", "cells"]
 
 
 @pytest.mark.parametrize("other", ["cumsum(b, axis=1)", "sin(t)", "noise()", "roll(b, 1, axis=0)"])

@@ -13,7 +13,7 @@ import pycuda.driver as cuda
 from cachetools import LRUCache
 from cuda.bindings import driver
 
-from playground.backends.cuda import checked, compiler
+from playground.backends.cuda import checked, compiler, graphs
 from playground.core.codegen.cuda.target import DeviceProperties, Launch
 from playground.core.schedule.fft import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
@@ -70,6 +70,7 @@ class Device:
         self._lock = threading.RLock()
         self._active_thread: int | None = None  # the thread that is inside `active`
         self.library_calls = 0  # kernels that are not ours cannot be launched early
+        self.accesses: list[graphs.Access] | None = None  # of the graph that is being recorded, if wanted
         self._retired: deque[tuple[list[Any], Release, bool]] = deque()
         self._lost = ""  # the error that made the context unusable
         self._kernels: LRUCache[str, Resource] = LRUCache(KEPT_KERNELS)
@@ -245,20 +246,26 @@ class Device:
             grid, block, self.stream, *arguments, shared_size=launch.shared_bytes
         )
 
-    def capture(self, enqueue: Callable[[], object]) -> Graph:
-        """Record the launches that a function makes as a graph, without running them."""
+    def capture(self, enqueue: Callable[[], object], *, side_by_side: bool = False) -> Graph:
+        """Record the launches that a function makes as a graph, without running them.
+
+        For launches to run `side_by_side`, the function must add each one to `accesses`.
+        """
         with self.active():
             mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
             library_calls = self.library_calls
             checked(driver.cuStreamBeginCapture(self.stream.handle, mode))
+            accesses: list[graphs.Access] = []
+            self.accesses = accesses if side_by_side else None
             try:
                 enqueue()
             finally:
+                self.accesses = None
                 ended = driver.cuStreamEndCapture(self.stream.handle)
             graph = checked(ended)
             try:
-                if self.properties.architecture >= 90 and library_calls == self.library_calls:
-                    _overlap_kernels(graph)
+                if library_calls == self.library_calls:
+                    graphs.loosen(graph, accesses, launch_early=self.properties.architecture >= 90)
                 return Graph(self, checked(driver.cuGraphInstantiate(graph, 0)), driver.cuGraphExecDestroy)
             finally:
                 driver.cuGraphDestroy(graph)
@@ -310,32 +317,3 @@ def current() -> Device:
         _devices[context.handle] = Device(context)
     _devices[context.handle].check()
     return _devices[context.handle]
-
-
-# CUDA 13 dropped the older forms of these calls, and gave their names to the newer.
-_edges, _add, _remove = (
-    getattr(driver, f"{name}_v2", getattr(driver, name))
-    for name in ("cuGraphGetEdges", "cuGraphAddDependencies", "cuGraphRemoveDependencies")
-)
-
-
-def _overlap_kernels(graph: Any) -> None:
-    """Let each kernel of a graph start before the last has quite ended, which hides its latency.
-
-    Every kernel in it must begin with `await_earlier_kernel`.
-    """
-    *_, count = checked(_edges(graph))
-    if not count:
-        return
-    sources, targets, plain, _ = checked(_edges(graph, count))
-    early = driver.CUgraphEdgeData()
-    early.from_port = driver.CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC
-    early.type = driver.CUgraphDependencyType.CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC
-    for source, target, data in zip(sources, targets, plain, strict=True):
-        if _is_kernel(source) and _is_kernel(target):
-            checked(_remove(graph, [source], [target], [data], 1))
-            checked(_add(graph, [source], [target], [early], 1))
-
-
-def _is_kernel(node: Any) -> bool:
-    return bool(checked(driver.cuGraphNodeGetType(node)) == driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_KERNEL)

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from playground.backends.cuda import cufft
 from playground.backends.cuda.device import Graph, current
+from playground.backends.cuda.graphs import Access
 from playground.backends.cuda.memory import DeviceArray, DeviceView
 from playground.backends.cuda.tuner import TunedLoop
 from playground.backends.executor import BatchLoop
@@ -25,6 +26,7 @@ KEPT_GRAPHS = 24
 
 class CudaRuntime(Runtime):
     name = "cuda"
+    compiles_on_threads = True
     cells_at_once = 1 << 33
 
     def __init__(self, grid: Shape, tuning: Tuning | None = None) -> None:
@@ -89,16 +91,21 @@ class CudaRuntime(Runtime):
         if kernel.fft:
             workspace = self.device.twiddles(kernel.fft.radices)
         elif kernel.kind is KernelKind.REDUCE:
-            partials = np.zeros(
-                (members or 1, len(kernel.outgoing), renderer.REDUCTION_BLOCKS + 1), np.float32
-            )
-            workspace = self.device.holding(partials)
+            words = renderer.reduction_words(kernel)
+            workspace = self.device.holding(np.zeros((members or 1, words), np.float32))
+        tables, count = workspace.pointer if workspace else 0, len(kernel.reads)
 
         def launch(uniforms: DeviceArray, ahead: int, *buffers: DeviceArray) -> None:
             pointers = [buffer.pointer for buffer in buffers]
+            accesses = self.device.accesses
             if kernel.kind is KernelKind.SCATTER:
                 self.device.fill(pointers[-1], 0, buffers[-1].nbytes // 4)
+                if accesses is not None:
+                    accesses.append(Access((), pointers[-1:]))
             function(uniforms.pointer, ahead, workspace.pointer if workspace else 0, *pointers)
+            if accesses is not None:
+                partials = [tables] * (kernel.kind is KernelKind.REDUCE)
+                accesses.append(Access(pointers[:count], pointers[count:] + partials))
 
         return launch
 
@@ -119,7 +126,7 @@ class CudaRuntime(Runtime):
                 self._met_once[key] = True
                 enqueue()
                 return
-            self._graphs[key] = self.device.capture(enqueue)
+            self._graphs[key] = self.device.capture(enqueue, side_by_side=self.tuning.side_by_side)
         self._graphs[key].launch()
 
     def loop(self, planner: Planner) -> Stepper:

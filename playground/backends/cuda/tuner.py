@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ MOST_BLOCKED_STEPS = 16
 MARGIN = 0.98  # a smaller gain than this is noise
 
 # Each round tries these changes to the best so far, and keeps the quickest.
-Round = tuple[dict[str, int], ...]
+Round = tuple[dict[str, Any], ...]
 TRANSFORM_ROUNDS: tuple[Round, ...] = (
     tuple({"line_cost": cost} for cost in (160, 400)),
     tuple(
@@ -38,11 +39,21 @@ TRANSFORM_ROUNDS: tuple[Round, ...] = (
     tuple({"row_registers": count} for count in (64, 80, 96, 128)),
     tuple({"col_registers": count} for count in (64, 80, 96, 128)),
 )
-PATCH_ROUNDS: tuple[Round, ...] = (
-    tuple(
+FUSION_ROUND: Round = (
+    *(
         {"memory_cost": cost, "blocked_steps": steps}
         for cost, steps in ((0, 8), (15, 8), (35, 16), (100, 16))
     ),
+    {"reduction_cost": 400},
+    {"halo_cost": 30},
+    {"hoist_above": 20},
+    {"side_by_side": False},
+)
+TILE_ROUNDS: tuple[Round, ...] = (
+    tuple({"tile_items": count} for count in (2, 4, 8)),
+    ({"tile_resident": 4}, {"tile_resident": 6}),
+)
+PATCH_ROUNDS: tuple[Round, ...] = (
     tuple(
         {"patch_rows": rows, "patch_threads": threads} for rows in (8, 4, 2, 1) for threads in (256, 384, 512)
     ),
@@ -62,9 +73,9 @@ class TunedLoop:
         self._started, self._steps = time.monotonic(), 0
         plan = planner(target(device.properties, usual))
         transforms = any(each.kernel.fft for each in plan.main.dispatches)
-        self._has_patches = any(each.kernel.patch for each in plan.dispatches)
-        self._rounds = [*TRANSFORM_ROUNDS * transforms, *PATCH_ROUNDS * self._has_patches]
-        self.done = not self._rounds
+        self._rounds = [FUSION_ROUND, *TRANSFORM_ROUNDS * transforms, *PATCH_ROUNDS, *TILE_ROUNDS]
+        self._may_block = not transforms  # several steps into one pass
+        self.done = not plan.main.dispatches
         if not self.done:
             identity = repr((compiler.toolchain(), device.properties, usual, self._sources(usual)))
             self._path = cache.entry("tuning", identity)
@@ -120,13 +131,16 @@ class TunedLoop:
 
     def _compile(self, best: Tuning, changes: Round, urgent: bool) -> list[Tuning]:
         """Compile a round's candidates, and return those that differ from the best and each other."""
-        distinct = {
-            self._sources(tuning): tuning for tuning in (replace(best, **change) for change in changes)
-        }
-        distinct.pop(self._sources(best), None)
-        texts = list({text for texts in distinct for text in texts})
+        distinct = {self._form(tuning): tuning for tuning in (replace(best, **change) for change in changes)}
+        distinct.pop(self._form(best), None)
+        texts = list({text for texts, _ in distinct for text in texts})
         compiler.cubins(texts, self._device.properties.architecture, urgent=urgent)
         return list(distinct.values())
+
+    def _form(self, tuning: Tuning) -> tuple[tuple[str, ...], bool]:
+        """What a tuning runs: its kernels, and whether any could run side by side."""
+        plan = self._planner(target(self._device.properties, tuning))
+        return self._sources(tuning), tuning.side_by_side and len(plan.main.dispatches) > 1
 
     def _compare(self, candidate: Tuning, env: Environment) -> None:
         # Both run now, from the same state: the fields have moved on since the last comparison.
@@ -143,7 +157,7 @@ class TunedLoop:
         """Run a tuning on a copy of the fields. Returns a step's time, and a checksum of the result."""
         device, loop = self._device, self._build(tuning)
         steps = 2 ** max(1, min(5, 25 - (loop.plan.grid[0] * loop.plan.grid[1]).bit_length()))
-        steps = max(steps, MOST_BLOCKED_STEPS) if self._has_patches else steps
+        steps = max(steps, MOST_BLOCKED_STEPS) if self._may_block else steps
         (checksum,), total = device.load([CHECKSUM]), device.holding(np.zeros(1, np.uint64))
         copy = replace(env, arrays=dict(env.arrays))
         with device.active():

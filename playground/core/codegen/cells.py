@@ -33,6 +33,8 @@ class CellWriter(ABC):
         self.held: dict[Node, str] = {}  # the values that the kernel has at hand already
         self._uniforms = plan.uniforms
         self._numbers: dict[Node, str] = {}  # the values that a thread works out once for all its cells
+        self._lines: list[str] = []  # of the body that is being written
+        self._parts: dict[str, str] = {}  # and the names that `_shared` has given in it
 
     def number(self, node: Node) -> str:
         """Write a scalar, which needs no statement in the cell's body, and return its name."""
@@ -40,14 +42,8 @@ class CellWriter(ABC):
 
     def body(self, roots: Sequence[Node]) -> tuple[list[str], list[str]]:
         """Write some values. Return the statements, and the name that each root is left in."""
-        lines: list[str] = []
+        self._lines, self._parts = [], {}
         names = dict(self._numbers)
-        products: dict[object, str] = {}
-
-        def named(text: str, node: Node | None) -> str:
-            lines.append(self._definition(f"v{len(lines)}", text, node))
-            return f"v{len(lines) - 1}"
-
         for node in walk(roots, self._children):
             if node in names:
                 continue
@@ -56,16 +52,26 @@ class CellWriter(ABC):
             elif node.op is Op.ELEMENT:  # loaded where it is used, since a table's would fill the registers
                 names[node] = self._expression(node, names)
             elif node.op is Op.MATMUL and self._children(node):
-                if (key := (node.args, node.attr.transposed)) not in products:
-                    products[key] = named(self._product(node, [names[arg] for arg in node.args[1:]]), None)
-                names[node] = f"{products[key]}[{node.attr.channel}]"
+                product = self._shared(self._product(node, [names[arg] for arg in node.args[1:]]))
+                names[node] = f"{product}[{node.attr.channel}]"
             elif node.type.domain is Domain.SCALAR:
                 text = self._expression(node, names)
                 names[node] = self._numbers[node] = f"s{len(self._numbers)}"
                 self._define_once(names[node], text, node)
             else:
-                names[node] = named(self._expression(node, names), node)
-        return lines, [names[root] for root in roots]
+                names[node] = self._named(self._expression(node, names), node)
+        return self._lines, [names[root] for root in roots]
+
+    def _named(self, text: str, node: Node | None) -> str:
+        name = f"v{len(self._lines)}"
+        self._lines.append(self._definition(name, text, node))
+        return name
+
+    def _shared(self, text: str) -> str:
+        """Name something that several nodes are taken from, such as all the channels of a product."""
+        if text not in self._parts:
+            self._parts[text] = self._named(text, None)
+        return self._parts[text]
 
     def _children(self, node: Node) -> Sequence[Node]:
         ready = any(node in known for known in (self.reads, self.held, self._uniforms, self._numbers))
@@ -89,7 +95,7 @@ class CellWriter(ABC):
 
     @abstractmethod
     def _definition(self, name: str, text: str, node: Node | None) -> str:
-        """A statement that names a value. With no `node`, it is all the channels of a product."""
+        """A statement that names a value. With no `node`, it comes from `_shared`."""
 
     @abstractmethod
     def _define_once(self, name: str, text: str, node: Node) -> None:

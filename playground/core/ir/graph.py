@@ -133,7 +133,7 @@ def make(op: Op, *args: Node, attr: Hashable = None) -> Node:
 
 
 def apply(op: Op, *values: NodeLike) -> Node:
-    """Make an elementwise node, folded or simplified where that changes no result."""
+    """Make an elementwise node, folded or simplified where that changes no more than the rounding."""
     args = [as_node(value) for value in values]
     spec, joined = SPECS[op], join(arg.type for arg in args)
     if joined.complex and not spec.takes_complex:
@@ -167,6 +167,9 @@ def _simplify(op: Op, args: list[Node]) -> Node | None:
         if both.op in (Op.CONST, Op.COMPLEX):
             parts = [apply(part, both) for part in (Op.REAL, Op.IMAG)]
             return apply(Op.COMPLEX, *(part if is_zero(part) else part * factor for part in parts))
+    if op is Op.MULTIPLY and first is last and first.op is Op.ABS and first.args[0].type.complex:
+        real, imag = (apply(part, first.args[0]) for part in (Op.REAL, Op.IMAG))
+        return real * real + imag * imag  # with no root
     if op is Op.EQUAL and first.type.complex != last.type.complex:
         return apply(op, *map(as_complex, args))
     if op is Op.NOT_EQUAL and first.type.complex != last.type.complex:

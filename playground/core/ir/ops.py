@@ -104,6 +104,7 @@ class Op(Enum):
     BOX_OF_SUMS = auto()
     FIXED_DEPOSIT = auto()
     FROM_FIXED = auto()
+    SPREAD = auto()
 
     __hash__ = object.__hash__  # Enum's own is written in Python, and every pass looks operations up
 

@@ -201,9 +201,11 @@ SPECS: dict[Op, Spec] = {
     # (amount, col, row, bound) and (sums, bound): DEPOSIT in fixed point. No sum exceeds the bound
     Op.FIXED_DEPOSIT: Spec(_COLLECTIVE, meanings.fixed_deposit, 4, _joined_as(Dtype.INT64), Edge),
     Op.FROM_FIXED: Spec(_GATHER, meanings.from_fixed, 2, _real, cost=8),
+    # The sum of a whole field's squared differences from its mean
+    Op.SPREAD: Spec(_COLLECTIVE, lambda at, a: a.var(keepdims=True) * a.size, 1, _reduced),
 }
 
 ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.ELEMENTWISE)
 COLLECTIVE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.COLLECTIVE)
-REDUCTIONS = frozenset({Op.SUM, Op.MIN, Op.MAX})
+REDUCTIONS = frozenset({Op.SUM, Op.MIN, Op.MAX, Op.SPREAD})
 BEFORE_LOWERING = frozenset({Op.WIDTH, Op.HEIGHT, Op.FX, Op.FY, Op.CHOOSE, Op.TAPS, Op.CONV})

@@ -13,9 +13,8 @@ from playground.core.schedule.plan import Kernel, KernelKind, Target
 LOAD_COST = 10
 WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again
 CHAIN_LIMIT = 2500  # past this a chain goes on in another kernel: compile time grows faster than its length
-REDUCTION_COST = 400  # the most cell work in a kernel that reduces, as its threads take 8 cells however long
-MOST_STENCILS = 8  # in one kernel: each holds a result in registers for every cell of a thread
-LARGEST_TILE = (32, 64)
+STENCIL_REGISTERS = 64  # in one kernel: each stencil holds a result for every cell of a thread
+MOST_TILE_ITEMS, FEWEST_TILE_ITEMS = 8, 2  # a thread's cells, in a tile of 4 by 64 threads
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
 
 _SWEEP_KINDS = (KernelKind.TILES, KernelKind.ROWS, KernelKind.COLUMNS, KernelKind.SCAN, KernelKind.SLIDE)
@@ -46,6 +45,12 @@ def halos(stencils: Sequence[Node]) -> dict[tuple[Node, Edge], tuple[int, int]]:
     return reach
 
 
+def fit_a_tile(stencils: Sequence[Node], items: int) -> bool:
+    """Whether a tile has the registers and shared memory for these, when a thread has so many cells."""
+    cells = sum((4 * items + 2 * down) * (64 + 2 * right) for down, right in halos(stencils).values())
+    return len(stencils) * items <= STENCIL_REGISTERS and cells <= HALO_CELLS
+
+
 def schedule(
     roots: Sequence[Node], stored: Set[Node], numbers: Set[Node], grid: Shape, target: Target
 ) -> list[Kernel]:
@@ -66,11 +71,9 @@ def schedule(
     for node in reversed(order):  # single numbers wait, so that the kernel of the last can take them all
         if node in wanted:
             scheduler.store(node)
-    available, kernels = set(known), []
-    for group in scheduler.kernels:
-        kernels.append(group.finished(available, numbers))
-        available.update(kernels[-1].writes)
-    return kernels
+    if not target.mixes_work:
+        scheduler.delay_stencils(wanted, numbers)
+    return scheduler.finished(numbers)
 
 
 @dataclass(eq=False)
@@ -108,13 +111,40 @@ class _OpenKernel:
 class _Scheduler:
     """Places nodes in kernels, each after its arguments. A kernel is named by its index."""
 
-    def __init__(self, known: Container[Node], grid: Shape, target: Target) -> None:
+    def __init__(self, known: Set[Node], grid: Shape, target: Target) -> None:
         self.kernels: list[_OpenKernel] = []
         self._known, self._grid, self._target = known, grid, target
         self._needs: dict[Node, int] = {}  # the last kernel whose results it uses
         self._follows: dict[Node, int] = {}  # the last kernel that must be over before it is worked out
         self._home: dict[Node, int] = {}  # the kernel that works it out, and could store it
         self._chain: dict[Node, int] = {}  # the instructions that lead to it from what is stored, or more
+
+    def finished(self, numbers: Container[Node]) -> list[Kernel]:
+        available, kernels = set(self._known), []
+        for group in self.kernels:
+            kernels.append(group.finished(available, numbers))
+            available.update(kernels[-1].writes)
+        return kernels
+
+    def delay_stencils(self, roots: Container[Node], numbers: Container[Node]) -> None:
+        """Move each stencil that is stored for only one kernel into that one, if its source is in memory."""
+        kernels = self.finished(numbers)
+        in_memory = {*self._known, *(node for kernel in kernels for node in kernel.writes)}
+        readers: dict[Node, list[int]] = {}
+        for index, kernel in enumerate(kernels):
+            for node in kernel.reads:
+                readers.setdefault(node, []).append(index)
+        for kernel, first in zip(kernels, self.kernels, strict=True):
+            for node in kernel.incoming:
+                is_free = node.op is Op.STENCIL and node not in roots and not kernel.users(node)
+                if is_free and in_memory.issuperset(node.args) and len(readers.get(node, ())) == 1:
+                    (index,) = readers[node]
+                    if node not in kernels[index].scattered and self._takes_stencil(index, node):
+                        first.incoming.remove(node)
+                        first.stores.remove(node)
+                        self.kernels[index].incoming.append(node)
+                        in_memory.remove(node)
+        self.kernels = [each for each in self.kernels if each.stores or each.outgoing]
 
     def place(self, node: Node) -> None:
         if node in self._known:
@@ -166,7 +196,7 @@ class _Scheduler:
         if kind is KernelKind.TILES:
             return self._has_room(index, node, 2 * CHAIN_LIMIT)
         if self._reduces_tiles(index):
-            return self._has_room(index, node, REDUCTION_COST)
+            return self._has_room(index, node, self._target.reduction_cost)
         fused = kind in _SWEEP_KINDS and index == self._needs[node]
         limit = (
             self._target.line_cost
@@ -207,12 +237,13 @@ class _Scheduler:
             )
         if axis is not None:
             return self._along_lines(KernelKind.REDUCE_LINES, node, axis)
-        self._store_if_costly(source, REDUCTION_COST)
+        self._store_if_costly(source, self._target.reduction_cost)
         fitting = (
             index
             for index in self._candidates(source)
             if self._walks_alike(index, KernelKind.TILES, source, None)
-            and self._has_room(index, source, REDUCTION_COST)
+            and self._has_room(index, source, self._target.reduction_cost)
+            and (self._target.halo_cost is None or fit_a_tile(self.kernels[index].incoming, MOST_TILE_ITEMS))
             and not (
                 self.kernels[index].kind is KernelKind.TILES and _multiplies(self.kernels[index].computed)
             )
@@ -278,17 +309,13 @@ class _Scheduler:
             self.store(node)
 
     def _takes_stencil(self, index: int, node: Node) -> bool:
-        kernel, limit, (rows, cols) = self.kernels[index], self._target.halo_cost, LARGEST_TILE
+        kernel, limit = self.kernels[index], self._target.halo_cost
         if not self._walks_alike(index, KernelKind.TILES, node, None):
             return False
         if limit is None:
             return True
-        reaches = halos([*kernel.incoming, node]).values()
-        return (
-            len(kernel.incoming) < MOST_STENCILS
-            and sum((rows + 2 * down) * (cols + 2 * right) for down, right in reaches) <= HALO_CELLS
-            and self._region_cost(index, node.args[0]) <= limit
-        )
+        items = MOST_TILE_ITEMS if kernel.kind is KernelKind.REDUCE else FEWEST_TILE_ITEMS
+        return fit_a_tile([*kernel.incoming, node], items) and self._region_cost(index, node.args[0]) <= limit
 
     def _transform(self, node: Node, comes_in: bool) -> int:
         (source,), axis, target = node.args, node.attr.axis, self._target

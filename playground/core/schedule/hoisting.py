@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 
 from playground.core.ir.graph import Node, dependents, reads_step, walk, walk_until
 from playground.core.ir.ops import Op
-from playground.core.ir.specs import COLLECTIVE, ELEMENTWISE, SPECS
+from playground.core.ir.specs import COLLECTIVE, ELEMENTWISE, REDUCTIONS, SPECS
 from playground.core.ir.types import Domain, Dtype
 from playground.core.schedule.grouping import cost
 from playground.core.schedule.plan import Target
@@ -52,12 +52,27 @@ def group_by_leaves(hoisted: Sequence[Node]) -> list[tuple[tuple[Node, ...], lis
     return [(tuple(node for node in order if node in key), groups[key]) for key in sorted(groups, key=len)]
 
 
-def next_step_transforms(updates: Mapping[Node, Node], known: Container[Node]) -> dict[Node, Node]:
-    """Map each row transform that starts a step to the same transform of the next step's fields."""
+def carried_values(updates: Mapping[Node, Node], known: Container[Node]) -> list[dict[Node, Node]]:
+    """The ways to have a step start the next one: by its row transforms, its reductions, or both.
+
+    Each maps such a node to the same node of the next step's fields.
+    """
+    order = [node for node in walk_until(updates.values(), known) if node not in known]
+    transforms = [
+        node for node in order if node.op is Op.FFT and node.attr.axis == 1 and not node.attr.inverse
+    ]
+    reductions = [node for node in order if node.op in REDUCTIONS and node.attr is None]
+    rows, totals = (_of_next_step(each, updates, known) for each in (transforms, reductions))
+    ways = [rows, totals, rows | totals] if rows and totals else [rows or totals]
+    return [way for way in ways if way and len({*way, *way.values()}) == 2 * len(way)]
+
+
+def _of_next_step(
+    nodes: Sequence[Node], updates: Mapping[Node, Node], known: Container[Node]
+) -> dict[Node, Node]:
+    """Rebuild, on the next step's fields, those nodes whose arguments take only cell work on the fields."""
     carried = {}
-    for node in walk_until(updates.values(), known):
-        if node.op is not Op.FFT or node.attr.axis != 1 or node.attr.inverse or node in known:
-            continue
+    for node in nodes:
         parts = [part for part in walk_until(node.args, known) if part not in known]
         if any(_reads_other_cells(part) or reads_step(part) for part in parts):
             continue
@@ -65,7 +80,7 @@ def next_step_transforms(updates: Mapping[Node, Node], known: Container[Node]) -
         for part in (*parts, node):  # rebuilt as it stands: simplifying could change the bits
             following[part] = part.with_args([following.get(arg, arg) for arg in part.args])
         carried[node] = following[node]
-    return carried if carried.keys().isdisjoint(carried.values()) else {}
+    return carried
 
 
 def _reads_other_cells(node: Node) -> bool:

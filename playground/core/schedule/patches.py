@@ -37,8 +37,25 @@ class _Choice(NamedTuple):
 def fuse_stages(
     kernels: Sequence[Kernel], roots: Collection[Node], grid: Shape, target: Target, members: int
 ) -> list[Kernel]:
-    """Merge runs of kernels wherever that is quicker, by dynamic programming over where to cut."""
+    """Merge runs of kernels wherever that is quicker. Other kernels may first move out of a run's way."""
     model = _Model(grid, target, members)
+    gathered: list[Kernel] = []
+    for kernel in kernels:
+        place = len(gathered)
+        while place and not model.can_join(kernel) and model.can_join(gathered[place - 1]):
+            if not set(kernel.reads).isdisjoint(gathered[place - 1].writes):
+                place = len(gathered)  # it would only cut the run elsewhere
+                break
+            place -= 1
+        gathered.insert(place, kernel)
+    orders = [kernels] if gathered == list(kernels) else [kernels, gathered]
+    return min((_best_cuts(each, roots, model) for each in orders), key=lambda best: round(best[0]))[1]
+
+
+def _best_cuts(
+    kernels: Sequence[Kernel], roots: Collection[Node], model: "_Model"
+) -> tuple[float, list[Kernel]]:
+    """The least time for kernels in this order, and how they are then merged, by dynamic programming."""
     last_read = {node: index for index, kernel in enumerate(kernels) for node in kernel.reads}
     best: list[tuple[float, list[Kernel]]] = [(0, [])]
     for end, kernel in enumerate(kernels, 1):
@@ -51,7 +68,7 @@ def fuse_stages(
                 break
             options.append((best[start][0] + choice.time, [*best[start][1], choice.kernel]))
         best.append(min(options, key=lambda option: option[0]))
-    return best[-1][1]
+    return best[-1]
 
 
 def fuse_steps(
@@ -101,9 +118,11 @@ class _Model:
     ) -> _Choice | None:
         """The quickest way to do some kernels as one that goes by patches. None if there is no way."""
         written = {node for each in run for node in each.stores}
-        if not (all(map(self._can_join, run)) and stores and _gathered(run).isdisjoint(written)):
+        if not (all(map(self.can_join, run)) and stores and _gathered(run).isdisjoint(written)):
             return None
         reads = tuple(dict.fromkeys(node for each in run for node in each.reads if node not in written))
+        if len(run) > 1 and not self._target.can_bind((*reads, *stores), self._grid, self._members):
+            return None
         nodes = dict.fromkeys(node for each in run for node in each.work if not near_read(node))
         if sum(SPECS[node.op].cost for node in nodes) > _LONGEST_CODE:
             return None
@@ -137,7 +156,7 @@ class _Model:
         )  # fmt: skip
         return _Choice(times[patch], kernel)
 
-    def _can_join(self, kernel: Kernel) -> bool:
+    def can_join(self, kernel: Kernel) -> bool:
         return (
             kernel.kind in (KernelKind.TILES, KernelKind.PATCHES)
             and kernel.shape == self._grid

@@ -87,13 +87,15 @@ def make_plan(
     memory.members = size
 
     updates = dict(zip(fields, roots, strict=True)) if fields else {}
-    # A step's first row transforms can be done at the end of the step before. There they join the inverse
-    # transforms that made the fields, so that a field is not read back for them.
-    main, carried = kernels(roots), hoisting.next_step_transforms(updates, given.union(hoisted))
-    if carried and len(pipelined := kernels([*roots, *carried.values()], carried)) < len(main):
-        main = pipelined
-    else:
-        carried = {}
+    # A step's first row transforms and reductions can be done at the end of the step before. There they join
+    # the kernel that makes the fields, so that a field is not read back for them.
+    main, carried = kernels(roots), dict[Node, Node]()
+    for way in hoisting.carried_values(updates, given.union(hoisted)):
+        pipelined = kernels([*roots, *way.values()], way)
+        ends = (each for each in pipelined if not each.fft and set(each.outgoing) & set(way.values()))
+        fits = all(target.can_bind((*each.reads, *each.writes), grid, size) for each in ends)
+        if fits and len(pipelined) < len(main):
+            main, carried = pipelined, way
     prologue = memory.stage(kernels(carried), carried, leaves=leaves(carried))
     results = roots if fields is None else []
     if hoist and target.patch_shapes:  # what runs once is not worth the longer compile

@@ -1,6 +1,6 @@
 """The scheduler's output, a `Plan` of buffers and kernels, and its input from a back end, a `Target`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
@@ -244,6 +244,9 @@ class Target:
     halo_cost: int | None  # the same for a stencil's argument; None if that must be in memory
     fuses_reductions: bool  # if not, a reduction or a deposit reads its arguments from memory
     in_place: bool  # whether all of a kernel's stores follow all of its loads
+    reduction_cost: int = (
+        400  # the most cell work beside a reduction, whose threads take 8 cells however long
+    )
     shared_bytes: int | None = None  # a line must fit this, to be transformed in a kernel; None for any line
     mixes_work: bool = False  # whether a kernel can take all the transforms, scans and stencils of its axis
     row_only: frozenset[Op] = frozenset()  # what a kernel that walks down columns cannot work out
@@ -253,3 +256,12 @@ class Target:
     blocked_steps: int = 0  # that a stencil loop may take in one pass over memory, at most
     pairs_doubles: bool = False  # whether a float64 uniform is given as two float32 that add up to it
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows
+    bindings: tuple[int, int] | None = None  # how many a kernel has for its arrays, and the bytes of each
+
+    def can_bind(self, arrays: Collection[Node], grid: Shape, members: int) -> bool:
+        """Whether one kernel can surely reach all these. Small arrays can share a binding."""
+        if not self.bindings:
+            return True
+        count, size = self.bindings
+        needed = sum(Buffer.of(node, grid, members=members).nbytes for node in arrays)
+        return len(arrays) <= count or 2 * needed <= count * size

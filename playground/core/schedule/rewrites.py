@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from playground.core.ir.graph import Node, apply, broadcast, make, rewrite, walk
-from playground.core.ir.ops import Fft, Op, Scan
+from playground.core.ir.convolution import STENCIL_SIDE
+from playground.core.ir.graph import Node, apply, as_node, broadcast, make, rewrite, walk
+from playground.core.ir.ops import Fft, Op, Scan, Stencil
 from playground.core.ir.specs import ELEMENTWISE
-from playground.core.ir.types import Shape
+from playground.core.ir.types import FIELD, Shape
 from playground.core.schedule.fft import Pass, Stockham, plan_passes
 from playground.core.schedule.plan import Target
 
@@ -60,6 +61,36 @@ def long_boxes_as_scans(roots: Sequence[Node], grid: Shape, target: Target) -> l
         return _box_by_scan(node) if is_long else None
 
     return rewrite(roots, by_scan)
+
+
+def small_boxes_as_stencils(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Add up a box of a small, constant radius cell by cell, which joins other work in a kernel."""
+
+    def by_stencil(node: Node) -> Node | None:
+        if node.op is not Op.BOX or node.type != FIELD or node.args[1].op is not Op.CONST:
+            return None
+        (axis, edge), side = node.attr, 2 * node.args[1].attr + 1
+        if side not in range(1, STENCIL_SIDE + 1, 2):
+            return None
+        stencil = Stencil(1, int(side), edge) if axis else Stencil(int(side), 1, edge)
+        return make(Op.STENCIL, node.args[0], *[as_node(1)] * int(side), attr=stencil) / side
+
+    return rewrite(roots, by_stencil)
+
+
+def spreads_in_one_pass(roots: Sequence[Node], grid: Shape, target: Target) -> list[Node]:
+    """Find the sums of squares about a field's own mean, which then need not wait for that mean."""
+
+    def spread(node: Node) -> Node | None:
+        if node.op is not Op.SUM or node.attr is not None or node.args[0].op is not Op.MULTIPLY:
+            return None
+        offset, again = node.args[0].args
+        if offset is not again or offset.op is not Op.SUBTRACT or offset.args[0].type != FIELD:
+            return None
+        field, centre = offset.args
+        return make(Op.SPREAD, field) if centre is make(Op.SUM, field) / (grid[0] * grid[1]) else None
+
+    return rewrite(roots, spread)
 
 
 def _box_by_scan(box: Node) -> Node:

@@ -51,26 +51,32 @@ class Reach(NamedTuple):
 @lru_cache(maxsize=1024)
 def near_read(node: Node) -> NearRead | None:
     """The neighbours that a node reads. None unless they are few, near and the same for every cell."""
-    if node.op not in (Op.STENCIL, Op.ROLL, Op.GATHER) or node.args[0].type != FIELD:
+    if shift := constant_shift(node, FARTHEST):
+        return NearRead(shift[0], (shift[1],), None)
+    if node.op is not Op.STENCIL or node.args[0].type != FIELD:
         return None
-    weights = None
-    if node.op is Op.STENCIL:
-        rows, cols, edge = node.attr
-        is_sparse = all(weight.op is Op.CONST for weight in node.args[1:])
-        taps = {
-            (rows // 2 - i, cols // 2 - j): weight
-            for (i, j), weight in zip(np.ndindex(rows, cols), node.args[1:], strict=True)
-            if not (is_sparse and is_zero(weight))
-        }
-        offsets, weights = list(taps), tuple(taps.values())
-    elif node.op is Op.ROLL:
-        edge, offsets = "wrap", [tuple(-_number(shift) for shift in node.args[1:])]
+    rows, cols, edge = node.attr
+    is_sparse = all(weight.op is Op.CONST for weight in node.args[1:])
+    taps = {
+        (rows // 2 - i, cols // 2 - j): weight
+        for (i, j), weight in zip(np.ndindex(rows, cols), node.args[1:], strict=True)
+        if not (is_sparse and is_zero(weight))
+    }
+    is_near = len(taps) <= _MOST_TAPS and all(abs(each) <= FARTHEST for offset in taps for each in offset)
+    return NearRead(edge, tuple(taps), tuple(taps.values())) if is_near else None
+
+
+def constant_shift(node: Node, farthest: int) -> tuple[Edge, Shape] | None:
+    """The edge of a roll by whole cells, and how far down and right it reads. None for any other node."""
+    if node.op not in (Op.ROLL, Op.GATHER) or node.args[0].type != FIELD or node.type != FIELD:
+        return None
+    if node.op is Op.ROLL:
+        down, right = (-_number(shift) for shift in node.args[1:])
     else:
-        edge, offsets = node.attr, [(_offset(node.args[2], Op.ROW), _offset(node.args[1], Op.COL))]
-    is_near = all(abs(each) <= FARTHEST and each == int(each) for offset in offsets for each in offset)
-    if not is_near or len(offsets) > _MOST_TAPS:
+        down, right = _offset(node.args[2], Op.ROW), _offset(node.args[1], Op.COL)
+    if not all(abs(each) <= farthest and each == int(each) for each in (down, right)):
         return None
-    return NearRead(edge, tuple((int(down), int(right)) for down, right in offsets), weights)
+    return "wrap" if node.op is Op.ROLL else node.attr, (int(down), int(right))
 
 
 def _number(node: Node) -> float:

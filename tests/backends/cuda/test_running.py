@@ -92,14 +92,14 @@ def test_the_largest_size_runs():
 
 @pytest.mark.parametrize("text", [LENIA, EVERYTHING, STENCILS], ids=["lenia", "everything", "stencils"])
 def test_no_tuning_changes_a_bit(text):
-    from playground.backends.cuda.tuner import PATCH_ROUNDS
+    from playground.backends.cuda.tuner import FUSION_ROUND, PATCH_ROUNDS, TILE_ROUNDS
 
     session = start(text, (120, 256))._session
     tunings = [Tuning(2, 2, 2), Tuning(1, 4, 1, 128, 64), Tuning(8, 1, 16, 64, 128)]
     tunings += [
         replace(tunings[0], **change)
         for change in (
-            *(change for each in PATCH_ROUNDS for change in each),
+            *(change for each in (FUSION_ROUND, *PATCH_ROUNDS, *TILE_ROUNDS) for change in each),
             {"blocked_steps": 0},
             {"line_cost": 400, "scan_cost": 60, "hoist_above": 48},
         )
@@ -127,7 +127,9 @@ def test_steps_are_recorded_only_if_they_recur_once_no_more_graphs_can_be_kept(m
     usual.advance(23)
     monkeypatch.setattr(runtime, "KEPT_GRAPHS", 1)
     engine, captures, capture = start(LENIA, (64, 64)), [], device.Device.capture
-    monkeypatch.setattr(device.Device, "capture", lambda *given: captures.append(1) or capture(*given))
+    monkeypatch.setattr(
+        device.Device, "capture", lambda *given, **how: captures.append(1) or capture(*given, **how)
+    )
     counts = []
     for steps in (1, 2, 8, 4, 4, 4):
         engine.advance(steps)

@@ -10,7 +10,9 @@ from playground.core.ir.graph import Node, reads_step, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import SCALAR, Domain, Dtype
 from playground.core.schedule.plan import Kernel, Plan
+from playground.core.schedule.stages import constant_shift
 
+NEARBY = 128  # cells, as in kernels/cuda/sampling.cuh
 # Each operation's expression, in terms of the functions in kernels/cuda/.
 FORMS = {
     Op.STEP_IN_EPOCH: "float(uniforms->step + ahead - uniforms->epoch)",
@@ -42,13 +44,13 @@ FORMS = {
     Op.FLOOR: "floor({0})",
     Op.CEIL: "ceilf({0})",
     Op.ROUND: "rintf({0})",
-    Op.SQRT: "sqrtf({0})",
+    Op.SQRT: "square_root({0})",
     Op.EXP: "expf({0})",
     Op.EXPM1: "expm1f({0})",
     Op.LOG1P: "log1pf({0})",
     Op.LOG: "logf({0})",
-    Op.SIN: "sinf({0})",
-    Op.COS: "cosf({0})",
+    Op.SIN: "sine({0})",
+    Op.COS: "cosine({0})",
     Op.TAN: "tanf({0})",
     Op.SINH: "sinhf({0})",
     Op.COSH: "coshf({0})",
@@ -105,10 +107,13 @@ def matrix_shape(product: Node) -> tuple[int, int]:
 class CudaCells(CellWriter):
     def __init__(self, plan: Plan, kernel: Kernel) -> None:
         super().__init__(plan, {node: f"in{index}" for index, node in enumerate(kernel.reads)})
-        self._divisors: dict[Node, str] = {}
+        # A transform repeats its cell work some thirty times.
+        self._calls_noise = bool(kernel.fft) and sum(node.op is Op.RANDOM for node in kernel.work) > 1
+        self._reciprocals: dict[Node, str] = {}
         # For a matrix, and whether it is transposed: the threads that pool their cells, and its copy's name.
         self.shared_weights: dict[tuple[Node, bool], tuple[int, str]] = {}
         self.preamble: list[str] = []  # the statements that a thread runs once
+        self.preamble_types: dict[str, str] = {}  # of the names that those give
 
     def needed(self, roots: Sequence[Node]) -> list[Node]:
         """The nodes that each cell would load or compute for these roots."""
@@ -121,7 +126,11 @@ class CudaCells(CellWriter):
         return f"const {c_type(node) if node else 'auto'} {name} = {text};"
 
     def _define_once(self, name: str, text: str, node: Node) -> None:
-        self.preamble.append(self._definition(name, text, node))
+        self._define(name, c_type(node), text)
+
+    def _define(self, name: str, type: str, text: str) -> None:
+        self.preamble.append(f"const {type} {name} = {text};")
+        self.preamble_types[name] = type
 
     def _constant(self, node: Node) -> str:
         is_double = node.type.dtype is Dtype.FLOAT64 and math.isfinite(node.attr)
@@ -131,10 +140,17 @@ class CudaCells(CellWriter):
         return f"uniforms->number<{c_type(node)}>({word})"
 
     def _operation(self, node: Node, args: list[str], row: str, col: str) -> str:
-        if node.op is Op.DIVIDE and node.type.domain is not Domain.SCALAR:
-            args[1] = self._divisor(node.args[1], args[1])
+        if shift := constant_shift(node, NEARBY):
+            edge, (down, right) = shift
+            return f"nearby<Edge::{edge}>({args[0]}, {row} + {down}, {col} + {right})"
+        is_single = node.type.dtype is not Dtype.FLOAT64
+        if node.op is Op.DIVIDE and is_single and not node.args[1].type.complex:
+            return self._quotient(node, *args)
+        if node.op in (Op.SIN, Op.COS):
+            args = [self._angle(node.args[0], args[0])]
         step = "uniforms->step + ahead" if reads_step(node) else "0"
-        return FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}", step=step)
+        text = FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}", step=step)
+        return f"called_{text}" if node.op is Op.RANDOM and self._calls_noise else text
 
     def _product(self, node: Node, channels: list[str]) -> str:
         vector = f"Channels<{len(channels)}>{{{{{', '.join(channels)}}}}}"
@@ -149,11 +165,31 @@ class CudaCells(CellWriter):
         data = f"{self.reads[product.args[0]]}.data"
         return f"Weights<{count}, {given}, {str(product.attr.transposed).lower()}>{{{data}}}"
 
-    def _divisor(self, node: Node, name: str) -> str:
-        """Name a divisor. A scalar that many cells are divided by gets its reciprocal computed once."""
-        if is_power_of_two(node) or node.type != SCALAR:
-            return name
-        if node not in self._divisors:
-            self._divisors[node] = f"d{len(self._divisors)}"
-            self.preamble.append(f"const Divisor {self._divisors[node]}({name});")
-        return self._divisors[node]
+    def _quotient(self, node: Node, dividend: str, name: str) -> str:
+        """Write a division by a real value. A scalar gets its reciprocal computed once, for all the cells."""
+        divisor = node.args[1]
+        if is_power_of_two(divisor):
+            return f"{dividend} / {name}"
+        if divisor.op is Op.CONST and 2**-64 < abs(divisor.attr) < 2**64:
+            whole = 1 / float(np.float32(divisor.attr))
+            large = float(np.float32(whole * (1 - 2**-23)))
+            return f"{dividend} * Reciprocal({literal(large)}, {literal(whole - large)})"
+        if divisor.type != SCALAR or node.type.domain is Domain.SCALAR:
+            return f"{dividend} / Divisor({name})"
+        if divisor not in self._reciprocals:
+            self._reciprocals[divisor] = f"d{len(self._reciprocals)}"
+            self._define(self._reciprocals[divisor], "Reciprocal", f"Reciprocal(Divisor({name}))")
+        return f"{dividend} * {self._reciprocals[divisor]}"
+
+    def _angle(self, node: Node, name: str) -> str:
+        """Write an angle's reduction, which its sine and cosine share."""
+        reduced = f"reduced_{'small_' * _is_small(node)}angle({name})"
+        return reduced if node.type.domain is Domain.SCALAR else self._shared(reduced)
+
+
+def _is_small(angle: Node) -> bool:
+    """Whether an angle is surely a few turns at most, as that of noise is."""
+    if angle.op is Op.MULTIPLY and angle.args[1].op is Op.CONST and abs(angle.args[1].attr) < 1000:
+        angle = angle.args[0]
+    is_random = angle.op in (Op.REAL, Op.IMAG) and angle.args[0].op is Op.RANDOM
+    return is_random or angle.op in (Op.SIN, Op.COS, Op.TANH, Op.ARCTAN2)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from playground.core.codegen.cells import block
-from playground.core.codegen.cuda.expressions import matrix_shape
+from playground.core.codegen.cuda.expressions import c_type, matrix_shape
 from playground.core.codegen.cuda.patches import PatchWriter
 from playground.core.codegen.cuda.target import (
     TILE_COLS,
@@ -15,24 +15,36 @@ from playground.core.codegen.cuda.target import (
     Tuning,
 )
 from playground.core.codegen.cuda.walkers import FftShape, ScanShape
-from playground.core.codegen.cuda.writer import KernelWriter, each_cell, of_member
-from playground.core.ir.graph import Node
+from playground.core.codegen.cuda.writer import (
+    LOADED_REGISTERS,
+    MOST_SHARED_NUMBERS,
+    KernelWriter,
+    each_cell,
+    of_member,
+)
+from playground.core.ir.graph import Node, dependents, walk
 from playground.core.ir.ops import Edge, Op, Scan
+from playground.core.ir.specs import ELEMENTWISE, SPECS
 from playground.core.ir.types import blocks_for
-from playground.core.schedule.grouping import cost, halos
+from playground.core.schedule.grouping import cost, fit_a_tile, halos
 from playground.core.schedule.pipeline import KEPT_PLANS
-from playground.core.schedule.plan import Dispatch, KernelKind, Plan
+from playground.core.schedule.plan import Dispatch, Kernel, KernelKind, Plan
 
-REDUCTION_BLOCKS = 1024
+REDUCTION_BLOCKS = 1024  # as in kernels/cuda/reduction.cuh
+LONGEST_TILE_CODE = 2000  # a thread's instructions, unless the tuner asks for more cells
 SMALL_MATRIX = 512  # weights, as in kernels/cuda/matmul.cuh
 SLIDES = 12  # to a column: more would each have a whole window to add up first
 SLIDE_THREADS = 128  # as in kernels/cuda/slide.cuh
+_BRANCHING = frozenset(
+    {Op.SIN, Op.COS, Op.TAN, Op.HYPOT, Op.ARCTAN2, Op.POWER, Op.REMAINDER, Op.FLOOR_DIVIDE}
+)
 MONOIDS = {
     "sum": "Sum<float>",
     "min": "Min<float>",
     "max": "Max<float>",
     "smear": "Smear<float>",
     "wide": "Sum<double>",
+    "spread": "Spread",
 }
 
 
@@ -44,6 +56,17 @@ def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, 
         each: (PatchWriter if each.kernel.patch else _Writer)(plan, each, gpu, tuning).launch()
         for each in own
     }
+
+
+def reduction_words(kernel: Kernel) -> int:
+    """The size of the scratch memory that a kernel of reductions needs, for each member."""
+    return 1 + REDUCTION_BLOCKS * sum(3 if total.op is Op.SPREAD else 1 for total in kernel.outgoing)
+
+
+def _is_flow(deposit: Node) -> bool:
+    """Whether a deposit's places are made from each cell's own, so that neighbours should land together."""
+    made_from = walk(deposit.args[1:3], lambda node: node.args if node.op in ELEMENTWISE else ())
+    return {Op.COL, Op.ROW} <= {node.op for node in made_from}
 
 
 class _Writer(KernelWriter):
@@ -60,11 +83,16 @@ class _Writer(KernelWriter):
         }
         return writers.get(self.kernel.kind, self._transform)()
 
-    def _cells_per_thread(self, most: int, least_tiles: int) -> int:
+    def _cells_per_thread(self, most: int) -> int:
         """Halve `most` while the work is long, or the grid is too small to fill the card."""
         work = sum(len(node.args) if node.op is Op.MATMUL else cost(node) for node in self.kernel.work)
         rows, cols = self.kernel.shape
-        while most > 1 and (work * most > 2000 or rows * cols < least_tiles * TILE_THREADS * most):
+        least_tiles = 2 * self.gpu.multiprocessors // (self.members or 1)
+        while most > 1 and (
+            work * most > (3 * LONGEST_TILE_CODE if self.tuning.tile_items else LONGEST_TILE_CODE)
+            or rows * cols < least_tiles * TILE_THREADS * most
+            or not fit_a_tile(self.kernel.incoming, most)
+        ):
             most //= 2
         return most
 
@@ -74,18 +102,20 @@ class _Writer(KernelWriter):
 
     def _tiles(self) -> Launch:
         rows, cols = self.kernel.shape
+        setup = sum(SPECS[node.op].cost for node in self.kernel.work if not cost(node))  # for each thread
         items = self._cells_per_thread(
-            8 if self.kernel.incoming else 4, 2 * self.gpu.multiprocessors // (self.members or 1)
+            self.tuning.tile_items or (8 if self.kernel.incoming or setup > 100 else 4)
         )
         body, shared = self._share_weights(items)
         body += [f"const Cells cells(blockIdx.x, {rows}, {cols});", *self._tile_work(items)[0]]
-        return self._launch(f"Tile<{items}>", body, self._tile_count(items), TILE_THREADS, shared=shared)
+        blocks, resident = self._tile_count(items), self.tuning.tile_resident
+        return self._launch(f"Tile<{items}>", body, blocks, TILE_THREADS, resident, shared)
 
     def _share_weights(self, items: int) -> tuple[list[str], int]:
         """Copy the large matrices to shared memory, while they fit. Return the code, and the bytes."""
         reaches = halos(self.kernel.incoming).values()
         taken = sum((TILE_LAYERS * items + 2 * down) * (TILE_COLS + 2 * right) for down, right in reaches)
-        room, used, lines = self.gpu.shared_bytes // 4 - taken - 4, 0, list[str]()
+        room, used, lines = self.gpu.shared_bytes // 4 - taken - 4 * MOST_SHARED_NUMBERS, 0, list[str]()
         products = {
             (node.args[0], node.attr.transposed): node for node in self.kernel.work if node.op is Op.MATMUL
         }
@@ -126,8 +156,22 @@ class _Writer(KernelWriter):
                 arriving.append(f"{tile}.own_cells(cells, {self._receive(source, arriving)});")
         body += self._preload(roots, items)
         body += ["__syncthreads();", *arriving] if stencils else []
+        body += self._gather_first(roots, items)
         work, arrays = self._work(passed_on)
         return body + work, arrays
+
+    def _gather_first(self, roots: Sequence[Node], items: int) -> list[str]:
+        """Read other cells for all of a thread's own, ahead of any sine, whose branch no load can pass."""
+        needed = self.code.needed(roots)
+        late = dependents(needed, lambda node: node.op in _BRANCHING and cost(node) > 0)
+        first = [node for node in needed if node.op in (Op.SAMPLE, Op.GATHER, Op.ROLL) and node not in late]
+        if not late or len(first) * items > LOADED_REGISTERS:
+            return []
+        lines: list[str] = []
+        arrays = {node: self._new_array(c_type(node), lines) for node in first}
+        lines += self._fill(arrays, guarded=False)
+        self.code.held |= {node: f"{array}[slot]" for node, array in arrays.items()}
+        return lines
 
     def _stencil(self, stencil: Node, tile: str) -> list[str]:
         """Write a stencil over the tile that holds its source's neighbours."""
@@ -159,10 +203,14 @@ class _Writer(KernelWriter):
     def _scatter(self) -> Launch:
         """Write a deposit. The runtime clears its sums first."""
         (sums,), (rows, cols) = self.kernel.outgoing, self.kernel.shape
+        items = self._cells_per_thread(8) if _is_flow(sums) else 0
+        loads = self._preload(sums.args[:3], items or 1)
         work, arrays = self._work(sums.args[:3])
-        given = ", ".join([*(f"{array}[slot]" for array in arrays), self.code.number(sums.args[3])])
-        adding = each_cell([f"deposit<Edge::{sums.attr}>({self.outputs[sums]}, {given}, cells.side);"])
-        body = [f"const Cells cells(blockIdx.x, {rows}, {cols});", *work, *adding]
+        given = ", ".join([self.outputs[sums], *arrays, self.code.number(sums.args[3])])
+        body = [f"const Cells cells(blockIdx.x, {rows}, {cols});", *loads, *work]
+        body.append(f"deposit<Edge::{sums.attr}>(cells, {given});")
+        if items:
+            return self._launch(f"Tile<{items}>", body, self._tile_count(items), TILE_THREADS)
         return self._launch("Pairs", body, blocks_for(2 * rows * cols, TILE_THREADS), TILE_THREADS)
 
     def _reduce(self) -> Launch:
@@ -170,20 +218,32 @@ class _Writer(KernelWriter):
         # This fixes the order of the sums, so it depends on neither the card nor the kernel's other work.
         items = next(each for each in (8, 4, 2, 1) if rows * cols >= 256 * TILE_THREADS * each or each == 1)
         work, arrays = self._tile_work(items, [total.args[0] for total in totals])
-        monoids = [MONOIDS[str(total.op)] for total in totals]
         loop = [f"const Cells cells(tile, {rows}, {cols});", *work]
-        loop += each_cell(
-            [f"total{i} = {monoids[i]}::join(total{i}, {array}[slot]);" for i, array in enumerate(arrays)]
-        )
+        members, joins, results = [], [], []
+        for index, (total, array) in enumerate(zip(totals, arrays, strict=True)):
+            monoid, name, is_spread = MONOIDS[str(total.op)], f"total{index}", total.op is Op.SPREAD
+            members.append(f"{monoid}::Value {name} = {monoid}::identity();")
+            joins.append(f"{name} = {monoid}::join({name}, later.{name});")
+            more = f"Spread::of({array}, cells.filled())" if is_spread else f"{array}[slot]"
+            adding = [f"totals.{name} = {monoid}::join(totals.{name}, {more});"]
+            loop += adding if is_spread else each_cell(adding)
+            results.append(f"*{self.outputs[total]}.data = totals.{name}{'.squares' * is_spread};")
         count = self._tile_count(items)
-        loop += ["__syncthreads();"] if self.kernel.incoming and count > REDUCTION_BLOCKS else []
-        body = [f"float total{i} = {monoid}::identity();" for i, monoid in enumerate(monoids)]
-        body += block(f"for (unsigned tile = blockIdx.x; tile < {count}; tile += gridDim.x)", loop)
-        pitch = 4 * len(totals) * (REDUCTION_BLOCKS + 1) if self.members else 0
-        for i, total in enumerate(totals):
-            scratch = f"{of_member('static_cast<float*>(workspace)', pitch)} + {i * (REDUCTION_BLOCKS + 1)}"
-            body.append(f"finish_reduction<{monoids[i]}>(total{i}, {scratch}, {self.outputs[total]}.data);")
-        return self._launch(f"Tile<{items}>", body, min(count, REDUCTION_BLOCKS), TILE_THREADS)
+        blocks = min(count, REDUCTION_BLOCKS)
+        loop += ["__syncthreads();"] if self.kernel.incoming and count > blocks else []
+        pitch = 4 * reduction_words(self.kernel) if self.members else 0
+        scratch = of_member("static_cast<float*>(workspace)", pitch)
+        tiles = f"for (unsigned tile = blockIdx.x; tile < {count}; tile += {blocks})"
+        body = [
+            *block(
+                "struct Totals",
+                [*members, *block("INLINE void join(const Totals& later)", joins)],
+                " totals;",
+            ),
+            *(block(tiles, loop) if count > blocks else ["const unsigned tile = blockIdx.x;", *loop]),
+            *block(f"if (finish_reduction<{blocks}>(totals, {scratch}))", results),
+        ]
+        return self._launch(f"Tile<{items}>", body, blocks, TILE_THREADS, self.tuning.tile_resident)
 
     def _scan_launch(self, scan: ScanShape, monoid: str, reverse: bool, passes: list[list[str]]) -> Launch:
         """Write a kernel along lines. `passes` alternate: a loop's body, then what follows the loop."""

@@ -39,10 +39,14 @@ class Tuning:
     memory_cost: int = 35  # as in `Target`; with 0, nothing goes by patches
     patch_rows: int = 0  # to a thread of a patch; 0 to have the scheduler choose
     patch_threads: int = 0
+    tile_items: int = 0  # cells to a thread of a tile, at most; 0 to go by the work
+    tile_resident: int = 1  # tiles that must fit a multiprocessor together, which limits their registers
+    side_by_side: bool = True  # whether kernels that share no buffer may run at once
     # Transforms and scans repeat their cell work up to 64 times, unrolled. These are as in `Target`.
     line_cost: int = 160
     scan_cost: int = 160
     halo_cost: int = 80
+    reduction_cost: int = 800
     hoist_above: int = 24
 
     @classmethod
@@ -66,7 +70,9 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         rewrites=(
             rewrites.split_transforms,
             rewrites.gpu_transforms,
+            rewrites.small_boxes_as_stencils,
             rewrites.long_boxes_as_scans,
+            rewrites.spreads_in_one_pass,
             rewrites.deposits_in_fixed_point,
         ),
         host_ops=ELEMENTWISE,
@@ -75,6 +81,7 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         scan_cost=tuning.scan_cost,
         halo_cost=tuning.halo_cost,
         fuses_reductions=True,
+        reduction_cost=tuning.reduction_cost,
         in_place=True,
         shared_bytes=gpu.shared_bytes,
         patch_shapes=_patch_shapes(gpu, tuning) if tuning.memory_cost else (),

@@ -1,5 +1,6 @@
 """What every CUDA kernel is written with: its head, its arrays of registers, its cell work and its guard."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from playground.core.codegen.cells import block
@@ -10,15 +11,20 @@ from playground.core.codegen.cuda.target import (
     Tuning,
 )
 from playground.core.ir.graph import Node
-from playground.core.schedule.plan import Dispatch, Plan
+from playground.core.ir.specs import SPECS
+from playground.core.schedule.grouping import cost
+from playground.core.schedule.plan import Dispatch, KernelKind, Plan
 
 LOADED_REGISTERS = 32  # spent on asking for all of a thread's cells at once, before any is needed
+COSTLY_NUMBERS = 150  # instructions: with more, one thread of a tile works them out for the rest
+MOST_SHARED_NUMBERS = 64  # of up to three words each
 # The header that a kernel needs if its source has each piece of text.
 HEADERS = {
     "Stockham": "fft", "Tile<": "tile", "Halo<": "convolution", "convolve<": "convolution", "Scan<": "scan",
     "box<": "scan", "finish_reduction": "reduction", "roll(": "sampling", "sample<": "sampling",
     "gather<": "sampling", "deposit<": "deposit", "from_fixed(": "deposit", "matmul<": "matmul",
-    "philox(": "random", "colour(": "colour", "texel<": "sampling", "Patch<": "patch", "Slide<": "slide",
+    "philox(": "random", "colour(": "colour", "texel<": "sampling",
+    "nearby<": "sampling", "Patch<": "patch", "Slide<": "slide",
 }  # fmt: skip
 
 
@@ -68,7 +74,7 @@ class KernelWriter:
             "await_earlier_kernel();",
             *([f"uniforms = {of_member('uniforms', self.uniform_bytes)};"] if self.members else []),
             *views,
-            *self.code.preamble,
+            *self._preamble(body),
             *(f"Guard guard{index};" for index in self.guards.values()),
             *body,
             *(f"{counts}guard{index}.report(&uniforms->failed, {index});" for index in self.guards.values()),
@@ -85,6 +91,26 @@ class KernelWriter:
         )
         source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
         return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared, self.members or 1)
+
+    def _preamble(self, body: Sequence[str]) -> list[str]:
+        """Write the numbers that all the cells share. Costly ones are worked out by one thread of a tile."""
+        named = set(re.findall(r"\w+", "\n".join(body)))
+        used = {name: type for name, type in self.code.preamble_types.items() if name in named}
+        work = sum(SPECS[node.op].cost for node in self.kernel.work if not cost(node))
+        in_tiles = self.kernel.kind in (KernelKind.TILES, KernelKind.REDUCE) and min(self.kernel.shape) > 1
+        if not in_tiles or work < COSTLY_NUMBERS or not 0 < len(used) <= MOST_SHARED_NUMBERS:
+            return self.code.preamble
+        return [
+            # Aligned, or the compiler's wide loads would take in a neighbour's bytes.
+            *block(
+                "__shared__ struct alignas(16)",
+                [f"{type} {name};" for name, type in used.items()],
+                " numbers;",
+            ),
+            *block("if (threadIdx.x == 0)", [*self.code.preamble, f"numbers = {{{', '.join(used)}}};"]),
+            "__syncthreads();",
+            *(f"const {type} {name} = numbers.{name};" for name, type in used.items()),
+        ]
 
     def _new_array(self, type: str, declarations: list[str]) -> str:
         self.array_count += 1

@@ -1,7 +1,7 @@
 """How a dispatch's shaders reach its arrays: by a binding each, or in arenas if there are too many."""
 
 from playground.core.codegen.wgsl.shader import Resources, Shader, check_fits
-from playground.core.codegen.wgsl.target import Binding, ComputePass
+from playground.core.codegen.wgsl.target import OTHER_BINDINGS, Binding, ComputePass
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Dtype
 from playground.core.schedule.plan import HEADER_WORDS, Buffer, Dispatch, KernelKind, Plan
@@ -11,7 +11,6 @@ _TYPES = {
     Dtype.FLOAT32: "f32", Dtype.COMPLEX64: "vec2f", Dtype.FLOAT64: "vec2f",
     Dtype.INT64: "vec2u", Dtype.UINT32: "u32",
 }  # fmt: skip
-_OTHER_BINDINGS = 2  # the uniforms, and a table or some partial sums
 
 
 def wgsl_type(node: Node) -> str:
@@ -45,7 +44,7 @@ class KernelArrays:
         """Each arena's size, and where its arrays start, in words. The smallest go in, until the rest fit."""
         limits, buffers = self.resources.limits, self.plan.buffers
         loose = sorted(set(self._places) - {self._sums}, key=lambda place: (-buffers[place].nbytes, place))
-        room = limits.storage_buffers - _OTHER_BINDINGS - (self._sums is not None)
+        room = limits.storage_buffers - OTHER_BINDINGS - (self._sums is not None)
         arenas: list[tuple[int, dict[int, int]]] = []
         while len(loose) + len(arenas) > room:
             if not loose:

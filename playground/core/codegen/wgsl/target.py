@@ -26,6 +26,7 @@ class Limits:
 
 
 GUARANTEED = Limits()
+OTHER_BINDINGS = 2  # than a kernel's arrays: the uniforms, and a table or some partial sums
 
 
 def target(limits: Limits) -> Target:
@@ -50,6 +51,7 @@ def target(limits: Limits) -> Target:
         memory_cost=10,  # the arithmetic takes about three times as long as in CUDA
         blocked_steps=8,
         strip=STRIP,
+        bindings=(limits.storage_buffers - OTHER_BINDINGS, limits.binding_bytes),
     )
 
 

@@ -1,4 +1,4 @@
-"""Our own functions in WGSL, against float64, over the whole range of floats and at its special values."""
+"""Functions on the GPU against float64, over the whole range of floats and at its special values."""
 
 import numpy as np
 import pytest
@@ -9,8 +9,6 @@ from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import SPECS
 
-pytestmark = pytest.mark.webgpu
-
 GRID = (96, 128)
 SPECIAL = np.array([0, 1, -1, 2, -2, 0.5, 3, -3, np.inf, -np.inf, np.nan], np.float32)
 ULPS = {
@@ -20,8 +18,15 @@ ULPS = {
 }  # fmt: skip
 
 
-def computed(op, *values):
-    backend, nodes = backends.create("webgpu", GRID), [stored(name) for name in "ab"[: len(values)]]
+@pytest.fixture(
+    params=[pytest.param("cuda", marks=pytest.mark.gpu), pytest.param("webgpu", marks=pytest.mark.webgpu)]
+)
+def card(request):
+    return request.param
+
+
+def computed(card, op, *values):
+    backend, nodes = backends.create(card, GRID), [stored(name) for name in "ab"[: len(values)]]
     arrays = {node: backend.array(node, each) for node, each in zip(nodes, values, strict=True)}
     return np.asarray(backend.program((apply(op, *nodes),)).run(Environment(arrays))[0])
 
@@ -36,7 +41,7 @@ def arguments(seed, special):
 
 
 @pytest.mark.parametrize("op", ULPS, ids=str)
-def test_a_function_is_right_to_a_few_units_of_the_last_place(op):
+def test_a_function_is_right_to_a_few_units_of_the_last_place(card, op):
     specials = np.repeat(SPECIAL, SPECIAL.size), np.tile(SPECIAL, SPECIAL.size)
     values = [arguments(seed, specials[seed]) for seed in range(SPECS[op].arity)]
     if op is Op.POWER:  # or nearly every power would overflow
@@ -44,7 +49,7 @@ def test_a_function_is_right_to_a_few_units_of_the_last_place(op):
     if op is Op.HYPOT:  # C has hypot(inf, nan) infinite
         values[0][np.isinf(values[0]) & np.isnan(values[1])] = 1
         values[1][np.isinf(values[1]) & np.isnan(values[0])] = 1
-    found = computed(op, *values)
+    found = computed(card, op, *values)
     with np.errstate(all="ignore"):
         exact = np.asarray(SPECS[op].meaning(*(each.astype(float) for each in values)), float)
         rounded = exact.astype(np.float32)
@@ -53,8 +58,15 @@ def test_a_function_is_right_to_a_few_units_of_the_last_place(op):
     assert not wrong.any(), [each[wrong][:6] for each in (*values, found, rounded)]
 
 
-def test_whole_quotients_and_roots_are_exact():
+def test_whole_quotients_and_roots_are_exact(card):
     first, second = (each.astype(np.float32) + 1 for each in np.indices(GRID))
-    np.testing.assert_array_equal(computed(Op.DIVIDE, first * second, second), first)
-    np.testing.assert_array_equal(computed(Op.SQRT, (first * second // 4) ** 2), first * second // 4)
-    np.testing.assert_array_equal(computed(Op.FLOOR_DIVIDE, -37 * first, second), -37 * first // second)
+    np.testing.assert_array_equal(computed(card, Op.DIVIDE, first * second, second), first)
+    np.testing.assert_array_equal(computed(card, Op.SQRT, (first * second // 4) ** 2), first * second // 4)
+    np.testing.assert_array_equal(computed(card, Op.FLOOR_DIVIDE, -37 * first, second), -37 * first // second)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("op", [Op.DIVIDE, Op.SQRT], ids=str)
+def test_cudas_quotients_and_roots_are_the_nearest_floats(op):
+    values = [abs(arguments(seed, SPECIAL[1:2])) ** 0.5 for seed in range(SPECS[op].arity)]
+    np.testing.assert_array_equal(computed("cuda", op, *values), SPECS[op].meaning(*values))
