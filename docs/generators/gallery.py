@@ -25,6 +25,8 @@ SECTIONS = {
     "showpieces": "Made for a wall or a projector. They are laid out in `x` and `y`, so they fit any size."
     " Like the modes, they all move to [sound](sound.md). Cymatics, Ridgelines and Fountain are made for it,"
     " and Wildfire and Engraving for `--input photo=camera`.",
+    "effects": "Made to be fed: by `--input photo=...`, or by the layers below. Alone, each shows a picture"
+    " of its own. Those from Neon on work in the spectrum.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
 }
 # The step to show, for those that are not at their best at the usual one.

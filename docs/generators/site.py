@@ -23,6 +23,7 @@ DOCS = Path(__file__).resolve().parents[1]
 INTRODUCTIONS = {
     "modes": "Two fields that feed each other, in six ways. Each takes your camera and your microphone.",
     "showpieces": "Made for a wall. Try them full screen.",
+    "effects": "Made to be fed a picture. Give one your camera.",
     "systems": "Models from the literature, each checked against its right answers.",
     "lessons": "The Fourier transform, one idea at a time. Take them in order.",
 }

@@ -25,7 +25,7 @@ from playground.media.frames import Frame
 
 DEFAULT = "fft"
 USER_CATEGORY = "yours"
-_CATEGORY_ORDER = ("modes", "showpieces", "systems", "lessons")
+_CATEGORY_ORDER = ("modes", "showpieces", "effects", "systems", "lessons")
 
 
 @dataclass(frozen=True)

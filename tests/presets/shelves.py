@@ -2,7 +2,8 @@
 
 from docs.generators.gallery import shelf
 
-MODES, SYSTEMS, SHOWPIECES = (
-    {preset.name: preset for preset in shelf(folder)} for folder in ("modes", "systems", "showpieces")
+MODES, SYSTEMS, SHOWPIECES, EFFECTS = (
+    {preset.name: preset for preset in shelf(folder)}
+    for folder in ("modes", "systems", "showpieces", "effects")
 )
-EVERYTHING = MODES | SYSTEMS | SHOWPIECES
+EVERYTHING = MODES | SYSTEMS | SHOWPIECES | EFFECTS

@@ -5,11 +5,12 @@ import pytest
 
 from playground import Simulation
 from tests.loops import mostly_exhaustive
-from tests.presets.shelves import EVERYTHING, MODES, SHOWPIECES, SYSTEMS
+from tests.presets.shelves import EFFECTS, EVERYTHING, MODES, SHOWPIECES, SYSTEMS
 
 
 @pytest.mark.parametrize(
-    ("shelf", "category"), [(MODES, "Modes"), (SYSTEMS, "Known systems"), (SHOWPIECES, "Showpieces")]
+    ("shelf", "category"),
+    [(MODES, "Modes"), (SYSTEMS, "Known systems"), (SHOWPIECES, "Showpieces"), (EFFECTS, "Effects")],
 )
 def test_each_is_described_and_has_its_own_place(shelf, category):
     assert [preset.order for preset in shelf.values()] == list(range(1, len(shelf) + 1))
@@ -42,7 +43,7 @@ def test_runs_on_the_smallest_field(name):
     assert all(np.isfinite(field).all() for field in sim.fields.values())
 
 
-@pytest.mark.parametrize("name", mostly_exhaustive(MODES | SHOWPIECES, "direct", "dahlia"))
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES | SHOWPIECES | EFFECTS, "direct", "dahlia"))
 def test_a_boost_after_every_step_cannot_run_away(name):
     sim = Simulation(name, shape=(32, 32), backend="cpu")
     for _ in range(100):
