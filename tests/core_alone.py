@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playground import core
 from playground.core.codegen.listings import wgsl_listing
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.core.transforms.lowering import lower
 
 

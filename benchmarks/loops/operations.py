@@ -133,8 +133,10 @@ def _complex_elementwise(at: Context, node: Node, *args: Tensor) -> Tensor:
 
 def philox(at: Context, node: Node, i: Value, j: Value, step: Tensor | None = None) -> Tensor:
     """Our own noise, exactly. The products overflow into the sign of an int64, which the masks undo."""
-    mask, (high, low) = 0xFFFFFFFF, divmod(at.seed, 2**32)
+    mask, (high, low) = 0xFFFFFFFF, divmod(at.seed ^ node.attr.seed, 2**32)
     counter: list[Any] = [at.tensor(each).long() & mask for each in (i, j, 0.0 if step is None else step)]
+    for pace in node.attr.paces:
+        counter[2] = pace.count(counter[2]) & mask
     counter.append(node.attr.stream)
     for _ in range(10):
         p, q = counter[0] * 0xD2511F53, counter[2] * 0xCD9E8D57

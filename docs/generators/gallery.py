@@ -10,7 +10,7 @@ from PIL import Image
 
 from playground import Simulation
 from playground.core.language.preset import Preset
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.resources import PRESETS
 
 DOCS = Path(__file__).resolve().parents[1]

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from playground.analysis import readouts
 from playground.analysis.marks import INK, SHADE, Mark, Patch, legend_marks
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine.engine import Engine
 from playground.formats import presets
 from playground.formats.state import State

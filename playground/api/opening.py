@@ -11,12 +11,13 @@ import numpy as np
 from playground.core.ir.params import checked_shape
 from playground.core.ir.types import Shape
 from playground.core.language.outline import read_outline
+from playground.engine import stacking
 from playground.engine.arrays import field_values
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, protect_inputs
-from playground.formats import archive, periodic, sets, sources
+from playground.formats import archive, periodic, presets, sets, sources
 from playground.formats import inputs as input_files
 from playground.formats.state import State
 from playground.formats.takes import Take
@@ -40,12 +41,13 @@ class Overrides:
     bindings: Mapping[str, str] = field(default_factory=dict)
     finish: Mapping[str, Any] = field(default_factory=dict)
     pictures: Mapping[str, PathLike] = field(default_factory=dict)  # the files that fields start from
+    layers: Sequence[PathLike] = ()  # sources that go on top, in order
 
     @classmethod
     def of(cls, shape: Shape | None = None, seed: int | None = None, **named: Any) -> Self:
         """Make one from a caller's arguments, of which any may be None."""
         shape = None if shape is None else checked_shape(shape)
-        return cls(shape, seed, **{kind: given or {} for kind, given in named.items()})
+        return cls(shape, seed, **{kind: given for kind, given in named.items() if given})
 
 
 # The overrides that go by name, each with the part of a preset that has those names.
@@ -68,12 +70,33 @@ def start(source: PathLike, backend: str = "auto", pattern: str | None = None, *
     if kind == "set":
         return _start_set(path, overrides, backend)
     state = sources.open_source(path, pattern, replaced=overrides.inputs)
-    return _start_states([state], overrides, backend, path)[0]
+    files = _files_read(state, overrides, path)
+    state, overrides = _layered(state, overrides)
+    engine = _start_states([state], overrides, backend, path)[0]
+    engine.files = {**files, **engine.files}
+    return engine
+
+
+def _layered(state: State, overrides: Overrides) -> tuple[State, Overrides]:
+    """Put the layers on top. A name with no layer in it then means the bottom one, which is the source."""
+    if overrides.layers and not read_outline(state.preset_text, state.preset_file).layers:
+        bottom = stacking.layer_name(state)
+
+        def moved(kind: str) -> dict[str, Any]:
+            given = getattr(overrides, kind).items()
+            return {name if "." in name else f"{bottom}.{name}": value for name, value in given}
+
+        named: Any = {kind: moved(kind) for kind in _NAMED if kind != "finish"}
+        overrides = replace(overrides, **named)
+    for source in overrides.layers:
+        state = stacking.with_layer(state, sources.open_source(source))
+    return state, overrides
 
 
 def start_text(text: str, overrides: Overrides, backend: str = "auto") -> Engine:
     """Start an engine from a preset's text. Text lies in no folder, so no file that it names is read."""
     state = State(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), "preset.toml")
+    state = replace(state, preset_text=presets.packed(state.preset_text, state.preset_file))
     for name, each in read_outline(state.preset_text, state.preset_file).inputs.items():
         if each.file is not None and name not in overrides.inputs:
             raise InputError(
@@ -94,6 +117,7 @@ def state_to_sweep(
             raise InputError(f"{path} is a {kind}, which cannot be swept; save a frame of it, and name that")
         state = sources.open_source(path, pattern, replaced=overrides.inputs)
     protect_inputs(outputs, _files_read(state, overrides, path) | ({"source": path} if path else {}))
+    state, overrides = _layered(state, overrides)
     if any(map(is_device, overrides.inputs.values())):
         raise InputError("a sweep's inputs are pictures and arrays, and not a camera or the screen")
     state = _overridden(state, replace(overrides, inputs=_read_inputs([state], overrides.inputs)), path)
@@ -139,13 +163,16 @@ def _files_read(state: State, overrides: Overrides, path: Path | None) -> dict[s
     if path and sources.kind_of(path) == "preset":  # anything else has copies of them
         inputs = {**input_files.files_named(state.preset_text, path, skip=inputs), **inputs}
     starts = {f"start of {name}": as_path(file).absolute() for name, file in overrides.pictures.items()}
-    return moving.files_among({f"input {name}": each for name, each in inputs.items()}) | starts
+    layers = {
+        f"layer {index}": sources.locate(each).absolute() for index, each in enumerate(overrides.layers, 2)
+    }
+    return moving.files_among({f"input {name}": each for name, each in inputs.items()}) | starts | layers
 
 
 def _start_take(take: Take, overrides: Overrides, backend: str) -> Engine:
     state = take.keyframe(0)
     same = overrides.shape in (None, state.shape) and overrides.seed in (None, state.seed)
-    if any(getattr(overrides, kind) for kind in _NAMED) or not same:
+    if any(getattr(overrides, kind) for kind in (*_NAMED, "layers")) or not same:
         raise InputError(
             f"{take.path} is a take, which plays with the size, seed, parameters and pictures that it was "
             "recorded with; --output-size resamples its picture"
@@ -161,6 +188,10 @@ def _start_take(take: Take, overrides: Overrides, backend: str) -> Engine:
 
 def _start_set(path: Path, overrides: Overrides, backend: str) -> Engine:
     """Start playing a set. One that has overrides is never saved over its file."""
+    if overrides.layers:
+        raise InputError(
+            f"{path} is a set, whose scenes cannot take a layer; save a frame of one, and name that"
+        )
     set_list = sets.read(path)
     engine, states = _start_states([scene.state for scene in set_list.scenes], overrides, backend, path)
     with archive.damage_reported(path):

@@ -49,6 +49,10 @@ Inputs = Annotated[
         help="Give an input a picture, a video, an array, camera, camera:N or screen. May be repeated.",
     ),
 ]
+Layers = Annotated[
+    list[str] | None,
+    typer.Option("--layer", metavar="SOURCE", help="Put a look on top, as a layer. May be repeated."),
+]
 Audio = Annotated[
     str | None, typer.Option(metavar="SOURCE", help="Listen to a sound file, system, mic or a device.")
 ]
@@ -76,6 +80,7 @@ def overrides_of(
     finish: Sequence[str] | None,
     pictures: Sequence[str] | None,
     inputs: Sequence[str] | None,
+    layers: Sequence[str] | None,
 ) -> Overrides:
     return Overrides.of(
         shape_of(size),
@@ -85,6 +90,7 @@ def overrides_of(
         bindings=pairs(bindings, '--bind NAME=EXPR, such as --bind coupling="0.3 * bass"'),
         finish=pairs(finish, "--finish NAME=VALUE, such as --finish bloom=0.4"),
         pictures=pairs(pictures, "--image FIELD=PATH, such as --image a=photo.jpg"),
+        layers=layers,
     )
 
 

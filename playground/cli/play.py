@@ -33,6 +33,7 @@ def play(
     measures: options.Measures = None,
     pictures: options.Pictures = None,
     inputs: options.Inputs = None,
+    layers: options.Layers = None,
     audio: options.Audio = None,
     pattern: options.Pattern = None,
     backend: options.Backend = "auto",
@@ -68,7 +69,7 @@ def play(
     output_shape = options.shape_of(output_size)
 
     def started(source: str) -> Engine:
-        overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
+        overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
         return opening.start(source, backend, pattern, **vars(overrides))
 
     try:

@@ -62,6 +62,7 @@ def render(
     finish: options.Finish = None,
     pictures: options.Pictures = None,
     inputs: options.Inputs = None,
+    layers: options.Layers = None,
     audio: options.Audio = None,
     pattern: options.Pattern = None,
     backend: options.Backend = "auto",
@@ -97,7 +98,7 @@ def render(
     request.check(max_mb=max_mb, as_flags=True)
     if len(output) > 1:
         print(f"render writes one file, and takes the last -o: {path}", file=sys.stderr)
-    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
     engine, lead_in = opening.start(source, backend, pattern, **vars(overrides)), 0
     heard = None if audio is None else sound.attach(engine, audio)
     if seconds is not None:

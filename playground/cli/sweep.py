@@ -47,6 +47,7 @@ def sweep(
     finish: options.Finish = None,
     pictures: options.Pictures = None,
     inputs: options.Inputs = None,
+    layers: options.Layers = None,
     pattern: options.Pattern = None,
     backend: options.Backend = "auto",
     scheduler: Annotated[
@@ -62,7 +63,7 @@ def sweep(
     from playground.sweeps.running import StoppedError, SweepRun
 
     varied = options.pairs(vary, _VARY, columns=True)
-    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs)
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
     planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)

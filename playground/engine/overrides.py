@@ -81,30 +81,51 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
         document["seed"] = settings.seed
     if settings.shape != preset.shape:
         document["size"] = "{1}x{0}".format(*settings.shape)
-    for name, value in params_for(preset, settings).items():
-        table = document["params"]
-        key = key_of(table, name)
-        holder, key = (table[key], "value") if isinstance(table[key], dict) else (table, key)
-        holder[key] = _written(preset.params[name], value)
-    for name, value in finish_for(preset, settings).items():
-        table = document.setdefault("finish", tomlkit.table())
-        holder, key = (table[name], "value") if isinstance(table.get(name), dict) else (table, name)
-        holder[key] = _written(preset.finish[name], value)
+    finish = {f"finish.{name}": value for name, value in finish_for(preset, settings).items()}
+    for name, value in (params_for(preset, settings) | finish).items():
+        table, key = place_of(document, name)
+        holder, key = (table[key], "value") if isinstance(table.get(key), dict) else (table, key)
+        holder[key] = written_value(preset.sliders[name], value)
     for name, text in bindings_for(preset, settings).items():
         _bind(document, preset.sliders[name], text)
-    for name in preset.inputs:
-        _name_file(document["inputs"], name, (files or {}).get(name))
+    for name, declared in preset.inputs.items():
+        file = (files or {}).get(name)
+        if "layers" not in document:
+            _name_file(document["inputs"], name, file)
+        elif file or declared.file:
+            layer, _, own = name.partition(".")
+            _layer_table(document, layer).setdefault("inputs", tomlkit.inline_table())[own] = file or ""
     if settings.colors or settings.main_view != next(iter(preset.views)):
         document["views"] = view_tables(settings, document.pop("views", {}))
     return tomlkit.dumps(document)
 
 
-def key_of(table: Any, name: str) -> str:
+def place_of(document: Any, slider: str) -> tuple[Any, str]:
+    """The table of a TOML document that sets a slider, which is made if it is missing, and the key in it."""
+    first, _, rest = slider.partition(".")
+    if not rest or first == "finish":
+        table = document.setdefault("finish" if rest else "params", tomlkit.table())
+        return table, _key_of(table, rest or first)
+    table = _layer_table(document, first)
+    if rest not in ("blend", "opacity"):
+        table = table.setdefault("finish" if rest.startswith("finish.") else "params", tomlkit.inline_table())
+    return table, _key_of(table, rest.removeprefix("finish."))
+
+
+def _layer_table(document: Any, name: str) -> Any:
+    """A layer's entry as a table, though it may have been only a preset's name."""
+    layers = document["layers"]
+    if not isinstance(entry := layers[key := _key_of(layers, name)], dict):
+        layers[key] = tomlkit.inline_table().append("preset", entry)
+    return layers[key]
+
+
+def _key_of(table: Any, name: str) -> str:
     """The key that stands for this name, which may be written in another Unicode form."""
-    return next(key for key in table if unicodedata.normalize("NFKC", key) == name)
+    return next((key for key in table if unicodedata.normalize("NFKC", key) == name), name)
 
 
-def _written(param: Param, value: Setting) -> object:
+def written_value(param: Param, value: Setting) -> object:
     """A parameter's value as a preset's text gives it."""
     match param.kind:
         case "choice":
@@ -118,22 +139,23 @@ def _written(param: Param, value: Setting) -> object:
 
 def _bind(document: Any, slider: Param, text: str) -> None:
     """Write a slider's binding into a TOML document, or take it out if `text` is blank."""
-    section, _, name = slider.name.rpartition(".")
-    table = document.setdefault(section or "params", tomlkit.table())
-    key = name if section else key_of(table, name)
-    if not isinstance(entry := table.get(key, slider.value), Table):
+    table, key = place_of(document, slider.name)
+    if not isinstance(entry := table.get(key, written_value(slider, slider.value)), Table):
         given = dict(entry) if isinstance(entry, dict) else {"value": entry}
         entry = tomlkit.inline_table()
         entry.update({each: value for each, value in given.items() if each != "bind"})
     entry.pop("bind", None)
-    entry.update({"bind": text} if text else {})
+    is_inherited = "layers" in document and not slider.name.startswith(
+        "finish."
+    )  # so a blank one must say so
+    entry.update({"bind": text} if text or is_inherited else {})
     if not isinstance(entry, Table):
         table[key] = entry
 
 
 def _name_file(table: Any, name: str, file: str | None) -> None:
     """Write an input's file into the table of inputs, or take it out."""
-    key = key_of(table, name)
+    key = _key_of(table, name)
     if isinstance(entry := table[key], Table):
         for each in ("file", "key"):
             entry.pop(each, None)
@@ -185,5 +207,5 @@ def _as_table(given: Any) -> Any:
 
 
 def _field_view(preset: Preset, name: str) -> dict[str, Any]:
-    limits = preset.fields[name].range
+    limits = preset.fields[name].range if name in preset.fields else None  # a stack's views are pictures
     return {"show": name} | ({"range": list(limits)} if limits else {})

@@ -18,7 +18,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.core.transforms import finish, painting
 from playground.engine import commands
 from playground.engine.variant import Variant, styled_system, variant_of

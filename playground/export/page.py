@@ -2,6 +2,7 @@
 
 import html
 import io
+import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from playground.core.language.outline import read_outline
+from playground.core.language.outline import Outline, read_outline
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
@@ -82,7 +83,7 @@ def prepare(
             "credit": preset.credit,
         }
         words["experiment"] = preset.experiment and f"Try: {preset.experiment}"
-        step = read_outline(preset.text, settings.file).top["step"]
+        step = _maths(read_outline(preset.text, settings.file))
         listing = page_preset.listing(settings, [each["name"] for each in data["params"]])
         around = partial(document.document, words, step, listing, links or {}, data, packed)
         least, most = _STILL_BYTES
@@ -151,3 +152,9 @@ class NotebookPage:
 
     def __repr__(self) -> str:
         return f"<{self._title} as a live page, which a notebook shows>"
+
+
+def _maths(outline: Outline) -> str:
+    """A preset's step, or those of a stack's layers, from the bottom up."""
+    steps = (f"# {each.name}\n{textwrap.dedent(_maths(each.outline)).strip()}" for each in outline.layers)
+    return "\n\n".join(steps) or outline.top["step"]

@@ -99,6 +99,8 @@ def _free_choices(settings: Settings) -> list[str]:
     """The choices that the page can change: as many as fit, in the preset's order."""
     counts: dict[str, int] = {}
     for name in settings.choices:
+        if name.endswith(".blend"):  # a layer's: each of its dozen options would be another whole stack
+            continue
         count = len(settings.preset.params[name].options)
         if count * math.prod(counts.values()) <= MAX_COMBINATIONS:
             counts[name] = count

@@ -31,10 +31,8 @@ def listing(settings: Settings, sliders: Collection[str]) -> Listing:
 
     make_slot("page.speed", document, "speed", preset.speed)
     for name in sliders:
-        slider, (section, _, key) = preset.sliders[name], name.rpartition(".")
-        table = document.setdefault(section or "params", tomlkit.table())
-        absent = slider.options[slider.value] if slider.options else slider.value
-        make_slot(name, table, key if section else overrides.key_of(table, key), absent)
+        slider = preset.sliders[name]
+        make_slot(name, *overrides.place_of(document, name), overrides.written_value(slider, slider.value))
     return Listing(
         _left_out(settings) + tomlkit.dumps(document),
         {name: tomlkit.dumps({"views": {name: table}}) for name, table in views.items()},

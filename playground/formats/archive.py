@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from playground.core.ir.params import checked_shape
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.errors import InputError, OutOfMemoryError
 from playground.files import open_file
 from playground.formats import packing

@@ -25,18 +25,18 @@ def load(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Any]:
     outline, found = read_outline(text, path.name), {}
     for name, each in outline.inputs.items():
         if each.file is not None and name not in skip:
-            with outline.at("inputs", name):
-                found[name] = read(each, _within(path.parent, each.file), own=True)
+            with outline.at(*outline.place_of_input(name)):
+                found[name] = read(each, within(path.parent, each.file), own=True)
     return found
 
 
 def files_named(text: str, path: Path, skip: Collection[str] = ()) -> dict[str, Path]:
     """The files that `load` reads, by input."""
     files = {name: each.file for name, each in read_outline(text, path.name).inputs.items()}
-    return {name: _within(path.parent, file) for name, file in files.items() if file and name not in skip}
+    return {name: within(path.parent, file) for name, file in files.items() if file and name not in skip}
 
 
-def _within(folder: Path, name: str) -> Path:
+def within(folder: Path, name: str, other_way: str = ", or give it with --input") -> Path:
     """Resolve a name inside a preset's folder. A preset may be a stranger's, so it reads nothing outside."""
     relative = PureWindowsPath(name)  # which takes either kind of slash
     try:
@@ -46,9 +46,7 @@ def _within(folder: Path, name: str) -> Path:
                 return path
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"the file {name!r} cannot be found: {error}") from None
-    raise InputError(
-        f"the file {name!r} is outside the preset's folder; move it there, or give it with --input"
-    )
+    raise InputError(f"the file {name!r} is outside the preset's folder; move it there{other_way}")
 
 
 def read(

@@ -7,16 +7,18 @@ import shutil
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
+import tomlkit
 
 from playground import resources
 from playground.core.ir.inputs import Input
 from playground.core.language import outline
 from playground.core.language.outline import MAX_BYTES, read_outline
-from playground.core.language.reader import read_preset
+from playground.core.language.source import Document, PresetError
+from playground.core.reading import read_preset
 from playground.errors import InputError, PlaygroundError, suggestion
 from playground.files import Draft, PathLike, as_path, numbered, read_text, safe_stem
 from playground.formats import inputs, stills
@@ -50,8 +52,61 @@ def user_folder() -> Path:
 
 
 def read(path: PathLike) -> str:
-    """A preset file's text."""
-    return read_text(as_path(path), "preset", MAX_BYTES)
+    """A preset file's text, which then holds those of the presets that it names."""
+    return packed(_own_text(as_path(path)), as_path(path).name, as_path(path))
+
+
+def _own_text(path: Path) -> str:
+    return read_text(path, "preset", MAX_BYTES)
+
+
+def packed(text: str, file: str, path: Path | None = None, within: tuple[Path, ...] = ()) -> str:
+    """A text with each preset that it names added to its `[files]`, so that it needs nothing else.
+
+    `path` is the text's file, if it has one, and `within` the files whose names led to it.
+    """
+    try:
+        top = outline.loads(text) if len(text) <= MAX_BYTES else {}
+    except (ValueError, RecursionError):
+        return text  # reading it will say what is wrong, and where
+    document, held = Document(file, text), top.get("files", {})
+    chain = (*within, path.resolve()) if path else within
+    for name, keys in dict(outline.named_presets(top)).items() if isinstance(held, dict) else ():
+        if name in held:
+            continue
+        try:
+            text = holding(text, name, _named_text(name, path, chain))
+        except PresetError:
+            raise
+        except InputError as error:
+            raise document.error(str(error), document.find(*keys)) from None
+    return text
+
+
+def _named_text(name: str, beside: Path | None, chain: tuple[Path, ...]) -> str:
+    """The packed text of a preset that another names. A file lies in or below the other's folder."""
+    if not name.lower().endswith(".toml") and PureWindowsPath(name).name == name:
+        path = find(name).path
+    elif beside:
+        path = inputs.within(beside.parent, name, "")
+    else:
+        raise InputError(f"this preset has no folder to find {name!r} in")
+    if path.resolve() in chain:
+        cycle = [*chain[chain.index(path.resolve()) :], path]
+        raise InputError(f"presets name each other in a cycle: {' → '.join(each.name for each in cycle)}")
+    if len(chain) > outline.MAX_DEPTH:
+        raise InputError(f"presets may name one another at most {outline.MAX_DEPTH} deep")
+    return packed(_own_text(path), path.name, path, chain)
+
+
+def holding(text: str, name: str, held: str) -> str:
+    """A preset's text with another's added to its `[files]`."""
+    is_plain = "'''" not in held and not held.endswith("'") and held.replace("\n", "").isprintable()
+    written = f"'''\n{held}'''" if is_plain else tomlkit.string(held).as_string()
+    text = f"{text.rstrip()}\n\n[files.{tomlkit.string(name).as_string()}]\ntext = {written}\n"
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise InputError(f"a preset may be at most {MAX_BYTES // 1024} KB, with those that it names")
+    return text
 
 
 def listing() -> list[Entry]:
@@ -147,7 +202,7 @@ def _place(entry: Entry) -> tuple[int, str, float, str]:
 
 def _entry(path: Path, category: str) -> Entry:
     try:
-        top = outline.loads(read(path))
+        top = outline.loads(_own_text(path))
     except (ValueError, RecursionError) as error:
         return Entry(path.stem, path, category, path.stem, problem=str(error))
 

@@ -11,7 +11,7 @@ from playground.core.ir.palettes import Colors
 from playground.core.ir.params import Setting
 from playground.core.ir.types import Shape
 from playground.core.language.preset import Preset
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.core.transforms.painting import Stroke
 
 MAX_SPEED = 1e9

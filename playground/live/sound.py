@@ -98,7 +98,7 @@ class FileSource:
         rows = self._rows(first, last := max(last, first + 1))
         samples = self.file.read(last * HOP - SPECTRUM_WINDOW, last * HOP)
         place = {WHICH: self._number, _STEP: step, _FROM: round(self.seconds, 6), _TO: round(float(end), 6)}
-        values = listening.signals(rows) | place
+        values = listening.signals(rows) | place | {"song": place[_FROM]}
         return Heard(values, listening.spectrum(samples, rows["peak"][-1])), self._steps_left
 
     def passage(self, count: int) -> Passage:
@@ -171,7 +171,7 @@ class DeviceSource:
         rows, heard = self._listener.feed(self._fresh), None
         if len(rows):
             spectrum = listening.spectrum(self._recent, rows["peak"][-1])
-            heard = Heard(listening.signals(rows) | {WHICH: -1}, spectrum)
+            heard = Heard(listening.signals(rows) | {WHICH: -1, "song": 0}, spectrum)
         return heard, steps if self._paces else None
 
     def passage(self, count: int) -> Passage | None:
@@ -193,7 +193,7 @@ class DeviceSource:
 
 SoundInput = FileSource | DeviceSource
 _FILE_SUFFIXES = (*sounds.SUFFIXES, ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
-_SILENCE = Heard(dict.fromkeys((*LEVELS, "beat", "tempo", "beats", WHICH), 0.0), b"")
+_SILENCE = Heard(dict.fromkeys((*LEVELS, "beat", "tempo", "beats", "song", WHICH), 0.0), b"")
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ export function addControls(settings, page) {
   /** @param {string} prefix */
   const named = (prefix) => all.filter(({ name }) => name.startsWith(prefix));
   const sections = {
-    Parameters: all.filter(({ name }) => !name.includes(".")),
+    Parameters: all.filter(({ name }) => !/^(finish|brush|page)\./.test(name)),
     Finish: named("finish."),
     Brush: readsPointer(page) ? [] : named("brush.").filter(({ kind }) => paintsColour || kind !== "colour"),
     Pace: named("page.speed"),

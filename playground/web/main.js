@@ -61,7 +61,7 @@ function addButtons(page, settings) {
     nameButton(id);
   }
   byId("camera").hidden = byId("photo").hidden = !page.camera.length;
-  byId("microphone").hidden = page.signals.every((name) => /^(mouse_|cc)/.test(name));
+  byId("microphone").hidden = page.signals.every((name) => /^(mouse_|cc|song)/.test(name));
   document.onfullscreenchange = () => document.fullscreenElement || showAlone(false);
   byId("message").onclick = () => document.body.classList.contains("running") && say("");
 }

@@ -10,7 +10,7 @@ import numpy as np
 
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
@@ -318,17 +318,21 @@ def _read(
     edit: State, path: Path | None, running: Settings, settled: Collection[str], originals: Originals
 ) -> tuple[Preset, Mapping[str, np.ndarray]]:
     """The preset, and the files that had to be read for it: those of `settled` inputs only if renamed."""
-    text, file = edit.preset_text, edit.preset_file
+    text, file = presets.packed(edit.preset_text, edit.preset_file, path), edit.preset_file
     outline = read_outline(text, file)
     alike = running.alike_inputs(outline.inputs)
     skip = alike.intersection(settled)
     for name, each in outline.inputs.items():
         if each.file and name not in skip and not path:
-            with outline.at("inputs", name):
+            with outline.at(*outline.place_of_input(name)):
                 raise InputError(
                     f"this preset has no folder to find {each.file!r} in; save it as yours first"
                 )
-    files = originals.fit_state(replace(edit, inputs=inputs.load(text, path, skip))).inputs if path else {}
+    files = (
+        originals.fit_state(replace(edit, preset_text=text, inputs=inputs.load(text, path, skip))).inputs
+        if path
+        else {}
+    )
     kept = {name: values for name, values in running.inputs.items() if name in alike}
     return read_preset(text, file, {**kept, **files}), files
 

@@ -11,7 +11,7 @@ import numpy as np
 from playground.core.ir.types import Shape
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings

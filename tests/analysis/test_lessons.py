@@ -7,7 +7,7 @@ import scipy.ndimage
 import scipy.signal
 
 from docs.generators import lessons as manual
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine.commands import SetParams, SetPicture
 from playground.engine.engine import Engine
 from playground.formats.state import State

@@ -5,7 +5,7 @@ import pytest
 
 from playground.analysis import measures
 from playground.backends import executor
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, InputError

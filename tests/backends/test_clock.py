@@ -10,7 +10,7 @@ from playground.core.ir.graph import reads_step, walk
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.types import Dtype
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.core.schedule.clock import exact_time
 from playground.engine.commands import SetSignals
 from playground.engine.engine import Engine

@@ -13,7 +13,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
 from playground.core.ir.types import FIELD, HALF, SCALAR
 from playground.core.ir.verifier import InvalidGraphError, verify
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.core.schedule.rewrites import without_complex
 from tests.backends.plans import TARGETS, settings_of
 from tests.backends.random_programs import presets

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.core.language import outline
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.errors import InputError
 from playground.formats import presets
 

@@ -9,7 +9,7 @@ import pytest
 
 from playground import Simulation
 from playground.core.language import rle
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.errors import InputError
 from playground.formats import patterns, presets
 from playground.formats.sources import open_source

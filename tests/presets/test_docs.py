@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from docs.generators.gallery import page
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from tests.core.language.texts import preset
 from tests.presets.aliveness import SHAPE, assert_alive, correlation
 from tests.presets.answers import MEASURES

@@ -294,7 +294,11 @@ class _LoopWriter:
 
         a, b = (code.zext(self._whole(self._values[arg][0].item), wide) for arg in node.args)
         c, d = word(STEP) if node.attr.moving else wide(0), wide(node.attr.stream)
-        low, high = word(SEED_LOW), word(SEED_HIGH)
+        for steps, cycle, substep in node.attr.paces:
+            paced = code.udiv(code.mul(code.and_(c, wide(2**32 - 1)), wide(steps)), wide(cycle))
+            c = code.add(paced, wide(substep))
+        own_high, own_low = divmod(node.attr.seed, 2**32)
+        low, high = code.xor(word(SEED_LOW), wide(own_low)), code.xor(word(SEED_HIGH), wide(own_high))
         for _ in range(10):
             p, q = (
                 code.mul(code.and_(x, wide(2**32 - 1)), wide(by))

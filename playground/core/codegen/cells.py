@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 
 from playground.core.ir.graph import Node, walk
-from playground.core.ir.ops import Op
+from playground.core.ir.ops import Op, Random
 from playground.core.ir.specs import SPECS
 from playground.core.ir.types import Domain, Dtype
 from playground.core.schedule.plan import HEADER_WORDS, Plan
@@ -23,6 +23,15 @@ def is_power_of_two(node: Node) -> bool:
     """Whether a node is a constant whose reciprocal is exact."""
     is_real = node.op is Op.CONST and node.type.dtype is Dtype.FLOAT32
     return is_real and 1e-30 < abs(node.attr) < 1e30 and math.frexp(abs(node.attr))[0] == 0.5
+
+
+def noise_arguments(noise: Random, step: str, low: str, high: str) -> tuple[str, str]:
+    """Write the step count and the seed's two words that noise takes, from the run's. All are unsigned."""
+    step = step if noise.moving else "0u"
+    for steps, cycle, substep in noise.paces:  # in two parts, as the product could overflow
+        step = f"({step}) / {cycle}u * {steps}u + ({step}) % {cycle}u * {steps}u / {cycle}u + {substep}u"
+    own_high, own_low = divmod(noise.seed, 2**32)
+    return step, f"{low} ^ {own_low}u, {high} ^ {own_high}u" if noise.seed else f"{low}, {high}"
 
 
 class CellWriter(ABC):

@@ -87,9 +87,11 @@ def fy(at: Context) -> Array:
 def random(at: Context, i: Array, j: Array) -> Array:
     """Philox4x32-10 on the counter (i, j, step, stream), keyed by the seed."""
     mask, step = 0xFFFFFFFF, at.env.step if at.attr.moving else 0
+    for pace in at.attr.paces:
+        step = pace.count(step & mask)
     counter: list[Any] = [_as_index(i), _as_index(j), step, at.attr.stream]
     counter = [np.asarray(word & mask).astype(np.uint64) for word in counter]
-    high, low = divmod(at.env.seed, 2**32)
+    high, low = divmod(at.env.seed ^ at.attr.seed, 2**32)
     for _ in range(10):
         p, q = counter[0] * 0xD2511F53, counter[2] * 0xCD9E8D57
         counter = [q >> 32 ^ counter[1] ^ low, q & mask, p >> 32 ^ counter[3] ^ high, p & mask]

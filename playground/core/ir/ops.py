@@ -116,9 +116,23 @@ Edge = Literal["wrap", "zero", "clamp", "reflect"]
 Method = Literal["auto", "direct", "separable", "fft"]
 
 
+class Pace(NamedTuple):
+    """A layer's pace: it takes `steps` in every `cycle` of its stack's. One of those may take several."""
+
+    steps: int
+    cycle: int
+    substep: int
+
+    def count(self, step: int) -> int:
+        """The layer's own step count, at this substep of one of the stack's steps."""
+        return step * self.steps // self.cycle + self.substep
+
+
 class Random(NamedTuple):
     stream: int  # which call in the preset this is
     moving: bool  # whether it is new at every step
+    seed: int = 0  # a layer's own, whose bits flip those of the run's
+    paces: tuple[Pace, ...] = ()  # from the outermost stack's steps to those of its own layer
 
 
 class Scan(NamedTuple):

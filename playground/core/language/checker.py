@@ -35,6 +35,7 @@ class Checker(ExpressionChecker):
         self._fields: Mapping[str, Operand] = {}
         self._final_counts: Mapping[str, int] = {}
         self._calls: list[ast.AST] = []
+        self._top_names: dict[str, Any] = {}  # of the code that is being read
 
     def value(self, source: Snippet, scope: Mapping[str, Any]) -> Any:
         """Read one expression. A nested list stays a matrix."""
@@ -56,11 +57,11 @@ class Checker(ExpressionChecker):
         """Count what is read inside this towards the limit on unrolled work."""
         return self._budget.charged()
 
-    def definitions(self, source: Snippet) -> dict[str, UserFunction]:
-        """Collect the step's functions, which starts and inputs may call before the step is read."""
+    def definitions(self, source: Snippet, home: dict[str, Any] | None = None) -> dict[str, UserFunction]:
+        """Collect a step's functions without reading it. Those of another preset see only their `home`."""
         with self._reading(source, {}) as statements:
             found = [each for each in statements if isinstance(each, ast.FunctionDef)]
-            return {each.name: UserFunction(each.name, each, source, (), None) for each in found}
+            return {each.name: UserFunction(each.name, each, source, (), None, home) for each in found}
 
     def statements(
         self,
@@ -83,7 +84,7 @@ class Checker(ExpressionChecker):
 
     @contextmanager
     def _reading(self, source: Snippet, names: dict[str, Any]) -> Iterator[list[ast.stmt]]:
-        self._source, self._scope = source, ChainMap(names)
+        self._source, self._scope, self._top_names = source, ChainMap(names), names
         if source not in self._parsed:
             self._parsed[source], count = parse(source)
             self._node_count += count
@@ -169,7 +170,9 @@ class Checker(ExpressionChecker):
         self._scope[name] = value
 
     def _define(self, name: str, tree: ast.FunctionDef | ast.Lambda) -> UserFunction:
-        return UserFunction(name, tree, self._source, self._scope.maps[:-1], self._defaults(tree))  # type: ignore[arg-type]
+        *enclosing, top = self._scope.maps
+        home = None if top is self._top_names else top
+        return UserFunction(name, tree, self._source, enclosing, self._defaults(tree), home)  # type: ignore[arg-type]
 
     def _defaults(self, tree: ast.FunctionDef | ast.Lambda) -> dict[str, Any]:
         args = tree.args
@@ -192,7 +195,7 @@ class Checker(ExpressionChecker):
         self._calls.append(tree)
         try:
             self._source = function.source
-            self._scope = ChainMap({}, *function.enclosing, self._scope.maps[-1])
+            self._scope = ChainMap({}, *function.enclosing, function.home or self._top_names)
             with self._budget.charged():
                 defaults = self._defaults(tree) if function.defaults is None else function.defaults
                 self._scope.update(_bind_arguments(function, defaults, args, keywords))

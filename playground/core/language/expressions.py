@@ -20,6 +20,7 @@ from playground.core.language import hints, sequences
 from playground.core.language.library import FUNCTIONS, VALUES, maths
 from playground.core.language.library.registry import Callback, Function, Stream
 from playground.core.language.source import PresetError, Snippet
+from playground.errors import suggestion
 
 MAX_UNROLLED = 40_000
 
@@ -60,6 +61,7 @@ class UserFunction:
     source: Snippet
     enclosing: Sequence[dict[str, Any]]  # the locals of the functions that it was made in
     defaults: Mapping[str, Any] | None  # None if the step has not reached it, as for a start
+    home: dict[str, Any] | None = None  # the top-level names that it sees, if it comes from another preset
 
 
 class ExpressionChecker(ABC):
@@ -124,6 +126,10 @@ class ExpressionChecker(ABC):
                 value, place = self._value(whole), self._index(index)
                 with self._at(tree), self._budget.charged():
                     return sequences.item(value, place)
+            case ast.Attribute() if (name := _dotted_name(tree)) in self._scope:
+                return self._name(name, tree)
+            case ast.Attribute() if self._is_in_a_layer(name := _dotted_name(tree)):
+                raise self._error(f"unknown name {name!r}{suggestion(name, self._scope)}", tree)
             case ast.Attribute(ast.Name(name), "shape") if name in self._scope:
                 return VALUES["height"].node, VALUES["width"].node
             case ast.Lambda():
@@ -167,6 +173,10 @@ class ExpressionChecker(ABC):
         if name in FUNCTIONS:
             return FUNCTIONS[name]
         raise self._error(f"unknown name {name!r}{hints.for_value(name, VALUES, self._scope)}", tree)
+
+    def _is_in_a_layer(self, name: str) -> bool:
+        layer = name.partition(".")[0]
+        return any(known.startswith(f"{layer}.") for known in self._scope)
 
     def _is_float(self, tree: ast.expr) -> bool:
         """Whether Python would make a float of this, as of `0.`, and not a whole number."""
@@ -397,3 +407,12 @@ class ExpressionChecker(ABC):
 
 def _is_axis(value: Any) -> bool:
     return isinstance(value, Node) and value.op is Op.CONST and value.attr in (0, 1, 2, -1, -2)
+
+
+def _dotted_name(tree: ast.expr) -> str:
+    """A name such as `water.coupling`, as a stack has. It is blank for anything else."""
+    parts = []
+    while isinstance(tree, ast.Attribute):
+        parts.append(tree.attr)
+        tree = tree.value
+    return ".".join([tree.id, *reversed(parts)]) if isinstance(tree, ast.Name) else ""

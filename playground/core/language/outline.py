@@ -4,29 +4,44 @@ import keyword
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import PureWindowsPath
 from typing import Any, TypeGuard
 
 from playground.core.ir.inputs import Input
 from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
 from playground.core.language.source import Document, PresetError
-from playground.errors import InputError, suggestion
+from playground.errors import InputError, UnknownNameError, suggestion
 
 FORMAT = 1
 MAX_BYTES = 256 * 1024
 MAX_INPUTS = 32
-MAX_KEY_PARTS = 8  # a preset needs three. tomllib's time and memory grow with their square
+MAX_LAYERS = 16  # counting those of the stacks among them
+MAX_USED = 16
+MAX_DEPTH = 4  # of presets that name presets
+MAIN_VIEW = "stack"  # a stack's whole picture
+RESERVED_NAMES = (MAIN_VIEW, "finish", "brush", "page")  # which no layer may have, as other settings do
+MAX_KEY_PARTS = 8  # a preset needs five. tomllib's time and memory grow with their square
 
 _NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
 _TYPE_NAMES = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
 _Keys = dict[str, tuple[type, ...]]
-_TOP_KEYS: _Keys = {
-    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size", "step"), _TEXT),
+_SHARED_KEYS: _Keys = {
+    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size"), _TEXT),
     **dict.fromkeys(("format", "order", "seed", "speed"), _NUMBER),
-    **dict.fromkeys(("fields", "inputs", "params", "views", "finish", "measures"), _TABLE),
+    **dict.fromkeys(("views", "finish", "measures", "layers", "files"), _TABLE),
+}
+_LOOP_KEYS: _Keys = {"step": _TEXT, "use": _LIST, **dict.fromkeys(("fields", "inputs", "params"), _TABLE)}
+_LAYER_KEYS: _Keys = {
+    **dict.fromkeys(("preset", "blend"), _TEXT),
+    **dict.fromkeys(("seed", "speed"), _NUMBER),
+    **dict.fromkeys(("params", "finish", "inputs"), _TABLE),
+    "opacity": _NUMBER + _TABLE,
+    "feed": (bool,),
 }
 FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
 _INPUT_KEYS: _Keys = {
@@ -47,6 +62,7 @@ _PARAM_KEYS: _Keys = {
     "bind": _TEXT,
 }
 _FINISH_KEYS: _Keys = {"value": (*_NUMBER, *_TEXT, bool), "bind": _TEXT}
+_SETTING_KEYS: _Keys = {"value": _PARAM_KEYS["value"], "bind": _TEXT}
 MEASURE_KEYS: _Keys = {"value": _TEXT}
 VIEW_KEYS: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LIST}
 VIEW_KEYS |= {"axes": _TABLE, "unit": _TEXT, "note": _TEXT + _LIST}
@@ -97,20 +113,72 @@ def loads(text: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=128)
-def read_outline(text: str, file: str = "preset") -> "Outline":
+def read_outline(
+    text: str, file: str = "preset", depth: int = 0, *, only_functions: bool = False
+) -> "Outline":
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise InputError(f"{file}: a preset may be at most {MAX_BYTES // 1024} KB")
-    return Outline(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n")))
+    return Outline(Document(file, text.removeprefix("\ufeff").replace("\r\n", "\n")), depth, only_functions)
+
+
+def named_presets(top: dict[str, Any]) -> list[tuple[str, tuple[str, ...]]]:
+    """The presets that a file's table names in `use` and `[layers]`, with the keys that lead to each name."""
+    used, layers = top.get("use"), top.get("layers")
+    found: list[tuple[Any, tuple[str, ...]]] = (
+        [(name, ("use",)) for name in used] if isinstance(used, list) else []
+    )
+    for key, entry in layers.items() if isinstance(layers, dict) else ():
+        found.append((entry.get("preset") if isinstance(entry, dict) else entry, ("layers", key, "preset")))
+    return [(name, path) for name, path in found if isinstance(name, str)]
+
+
+@dataclass(frozen=True)
+class LayerEntry:
+    """An entry of `[layers]`. Each setting in it is a table, with a `value` and perhaps a `bind`."""
+
+    name: str
+    path: tuple[str, ...]  # the keys that lead to it
+    table: Mapping[str, Any]
+    outline: "Outline"
+    fed_input: str | None  # the picture input that takes all that lies below
+    opacity: Mapping[str, Any]
+    params: Mapping[str, Mapping[str, Any]]
+    finish: Mapping[str, Mapping[str, Any]]
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        """Its preset's inputs that are not fed, with their names and files as the stack has them."""
+        folder, files, found = PureWindowsPath(self.table["preset"]).parent, self.table.get("inputs", {}), {}
+        for name, each in self.outline.inputs.items():
+            if name != self.fed_input:
+                own = each.file and (folder / each.file).as_posix()
+                key = None if name in files else each.key
+                found[name] = replace(
+                    each, name=f"{self.name}.{name}", file=files.get(name, own) or None, key=key
+                )
+        return {each.name: each for each in found.values()}
 
 
 class Outline:
     """A preset whose TOML has been checked, but not its code. `top` is the file's top-level table."""
 
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, document: Document, depth: int = 0, only_functions: bool = False) -> None:
+        self.document, self._depth = document, depth
         self.top = self._toml()
         self._check_format(self.top)
-        self._check_keys(self.top, _TOP_KEYS, required=("step", "fields"))
+        is_stack = "layers" in self.top and not only_functions
+        for key in self.top.keys() & _LOOP_KEYS.keys() if is_stack else ():
+            raise document.error(
+                f"a stack has no {key} of its own; put that in a layer's preset", document.find(key)
+            )
+        required = () if is_stack else ("step",) if only_functions else ("step", "fields")
+        self._check_keys(self.top, _SHARED_KEYS | _LOOP_KEYS, required=required)
+        self.used = self._used()
+        self.layers = self._layers() if is_stack else ()
+        self.layer_count: int = sum(each.outline.layer_count for each in self.layers) or 1
+        with self.at("layers"):
+            if is_stack and not (self.layers and self.layer_count <= MAX_LAYERS):
+                raise InputError(f"a stack has from 1 to {MAX_LAYERS} layers, counting those of stacks in it")
         self.params = {
             each.name: each for each in (self._param(*entry) for entry in self.top.get("params", {}).items())
         }
@@ -118,6 +186,60 @@ class Outline:
         self.inputs = {
             each.name: each for each in (self._input(*entry) for entry in self.top.get("inputs", {}).items())
         }
+
+        for layer in self.layers:
+            self.inputs |= layer.inputs
+
+    def _held(self, name: str, *path: str, only_functions: bool = False) -> "Outline":
+        """The outline of a preset that this one names. Its text is in `[files]`."""
+        with self.at(*path):
+            if name not in self.top.get("files", {}):
+                raise InputError(f"the text of {name!r} is not in this preset's [files]")
+            if self._depth == MAX_DEPTH:
+                raise InputError(f"presets may name one another at most {MAX_DEPTH} deep")
+        text = self.entry(self.top["files"][name], {"text": _TEXT}, "files", name)["text"]
+        file = PureWindowsPath(name).name.removesuffix(".toml")
+        return read_outline(text, f"{file}.toml", self._depth + 1, only_functions=only_functions)
+
+    def _used(self) -> tuple["Outline", ...]:
+        names = self.top.get("use", [])
+        with self.at("use"):
+            if len(names) > MAX_USED or not all(isinstance(name, str) for name in names):
+                raise InputError(
+                    f'use is a list of at most {MAX_USED} presets, such as ["tools.toml", "galaxy"]'
+                )
+        return tuple(self._held(name, "use", only_functions=True) for name in dict.fromkeys(names))
+
+    def _layers(self) -> tuple[LayerEntry, ...]:
+        self.check_count("layers", MAX_LAYERS)
+        found: dict[str, LayerEntry] = {}
+        for key, given in self.top["layers"].items():
+            name, path = self.identifier("layers", key), ("layers", key)
+            table = self.entry(given, _LAYER_KEYS, *path)
+            outline = self._held(table["preset"], *path, "preset")
+            pictures = (each.name for each in outline.inputs.values() if each.kind == "picture")
+            fed = next(pictures, None) if found and table.get("feed", True) else None
+            with self.at(*path):
+                if name in (*found, *RESERVED_NAMES):
+                    raise InputError(f"the name {name!r} is taken; give the layer another")
+                for each, file in table.get("inputs", {}).items():
+                    if each not in outline.inputs:
+                        raise UnknownNameError("input", each, outline.inputs)
+                    if each == fed or not isinstance(file, str):
+                        hint = "is fed from below; add feed = false" if each == fed else "takes a file's name"
+                        raise InputError(f"the input {each!r} {hint}")
+            params, finish = (
+                {
+                    unicodedata.normalize("NFKC", each): self.entry(
+                        value, _SETTING_KEYS, *path, section, each
+                    )
+                    for each, value in table.get(section, {}).items()
+                }
+                for section in ("params", "finish")
+            )
+            opacity = self.entry(table.get("opacity", 1), _FINISH_KEYS, *path, "opacity")
+            found[name] = LayerEntry(name, path, table, outline, fed, opacity, params, finish)
+        return tuple(found.values())
 
     def _toml(self) -> dict[str, Any]:
         try:
@@ -165,6 +287,10 @@ class Outline:
             if key not in table:
                 hint = "; it goes above the first [table]" if key == "step" else ""
                 raise self.document.error(f"{key!r} is missing{hint}", self.document.find(*path))
+
+    def place_of_input(self, name: str) -> tuple[str, str]:
+        """The keys that lead to an input, or to the layer that has it."""
+        return ("layers", name.partition(".")[0]) if self.layers else ("inputs", name)
 
     def check_count(self, section: str, most: int) -> None:
         with self.at(section):

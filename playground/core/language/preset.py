@@ -75,14 +75,16 @@ class Preset(System):
     def measure(self, name: str, text: str) -> Node:
         return as_measure(name, self.expression(text, f"measure {name}"))
 
-    def binding(self, name: str, text: str | Snippet) -> dict[Node, Node]:
-        """Read a slider's binding. Map each of its `PARAM` nodes to the graph that it follows."""
+    def binding(
+        self, name: str, text: str | Snippet, others: Mapping[str, Any] | None = None
+    ) -> dict[Node, Node]:
+        """Read a slider's binding, which may name `others` too. Map each `PARAM` node to what it follows."""
         if name not in self.sliders:
             raise UnknownNameError("parameter", name, self.sliders)
         slider = self.sliders[name]
         source = Snippet.alone(text, f"binding of {name}") if isinstance(text, str) else text
-        own = {name.removeprefix("finish."): slider.operand}
-        return _checked_binding(slider, self._read(source, {**self.scope, **own}))
+        own = {name.rpartition(".")[2]: slider.operand}
+        return _checked_binding(slider, self._read(source, {**(others or {}), **self.scope, **own}))
 
     def _read(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})

@@ -1,9 +1,8 @@
-"""Reads a preset's text into a checked `Preset`."""
+"""Reads a loop's outline into a checked `Preset`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -12,9 +11,10 @@ from playground.core.ir.graph import Node, as_field, as_node, broadcast, depende
 from playground.core.ir.inputs import Input, Signature
 from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_seed, parse_size
 from playground.core.ir.system import Field, View
-from playground.core.ir.types import FIELD, Domain, MisuseError
+from playground.core.ir.types import FIELD, Domain, MisuseError, Shape
 from playground.core.ir.vectors import Matrix, Operand, Vector
-from playground.core.language import rle, views
+from playground.core.language import views
+from playground.core.language.expressions import UserFunction
 from playground.core.language.legends import Legend, read_legend
 from playground.core.language.outline import (
     FIELD_KEYS,
@@ -23,7 +23,6 @@ from playground.core.language.outline import (
     VIEW_KEYS,
     Outline,
     is_range,
-    read_outline,
 )
 from playground.core.language.preset import (
     INPUT_STREAMS,
@@ -44,41 +43,28 @@ MAX_VIEWS = 128
 MAX_MEASURES = 32
 
 
-def read_preset(text: str, file: str = "preset", inputs: Mapping[str, Any] | None = None) -> Preset:
-    """Read and check a preset. `file` names it, in messages too. Only the shapes of the `inputs` matter."""
-    outline, given = read_outline(text, file), inputs or {}
-    for name in given.keys() - outline.inputs.keys():
-        raise UnknownNameError("input", name, outline.inputs)
-    return _read(outline, tuple(each.signature(given.get(name)) for name, each in outline.inputs.items()))
-
-
-@lru_cache(maxsize=128)
-def _read(outline: Outline, signatures: tuple[Signature | None, ...]) -> Preset:
-    with rle.shared_cell_limit():
-        return _Reader(outline, dict(zip(outline.inputs, signatures, strict=True))).preset()
-
-
-class _Reader:
+class Reader:
     """Turns the code in an outline into graphs: inputs, starts, the step, then views and measures."""
 
     def __init__(self, outline: Outline, signatures: Mapping[str, Signature | None]) -> None:
         self.outline, self.document, self.signatures = outline, outline.document, signatures
+        self._libraries: dict[Outline, dict[str, UserFunction]] = {}
         self.checker = make_checker(outline.params, {name: bool(each) for name, each in signatures.items()})
-        self.step = Snippet.within(self.document, outline.top["step"], "step")
 
     def preset(self) -> Preset:
-        top, at, checker = self.outline.top, self.outline.at, self.checker
+        top, checker, step = self.outline.top, self.checker, _step_of(self.outline)
         given: dict[str, Any] = {name: each.operand for name, each in self.outline.params.items()}
-        functions = checker.definitions(self.step)
+        used = self._used_functions(self.outline)
+        functions = used | checker.definitions(step)
         checker.stream = INPUT_STREAMS
         for name, each in self.outline.inputs.items():
             given[name] = self._input(each, functions | given)
         checker.stream = START_STREAMS
         fields = self._fields(top["fields"], functions, given)
         values = {name: field.value for name, field in fields.items()}
-        before = given | values
+        before = used | given | values
         checker.stream = STEP_STREAMS
-        after = checker.statements(self.step, before, values)
+        after = checker.statements(step, before, values)
         updates = {
             old: new
             for name, field in fields.items()
@@ -93,33 +79,11 @@ class _Reader:
         named |= self._final_temporaries(named, before, values)
         checker.stream = VIEW_STREAMS
         shown = self._views(top.get("views", {}), before | named, fields)
-        name = PurePath(self.document.name).stem
-        with at("size"):
-            shape = parse_size(top["size"]) if "size" in top else DEFAULT_SHAPE
-        with at("seed"):
-            seed = checked_seed(top.get("seed", 0))
-        with at("speed"):
-            if not 0 < top.get("speed", 60) <= 1e6:
-                raise InputError("speed is in steps a second, above 0 and at most a million")
-        controls, bound = self._finish(), self._binding_texts()
+        bound = self._binding_texts()
         preset = Preset(
-            name=name,
-            text=self.document.text,
-            title=top.get("title", name),
-            about=" ".join(top.get("about", "").split()),
-            formula=top.get("formula", "").strip(),
-            experiment=" ".join(top.get("try", "").split()),
-            category=top.get("category", ""),
-            credit=" ".join(top.get("credit", "").split()),
-            order=top.get("order", 0),
-            shape=shape,
-            seed=seed,
-            speed=top.get("speed", 60),
+            **self._heading(),
             params=self.outline.params,
-            finish=controls,
             bindings={name: text for name, (text, _) in bound.items()},
-            inputs=self.outline.inputs,
-            given=frozenset(name for name, each in self.signatures.items() if each),
             fields=fields,
             updates=updates,
             temporaries=_showable(named),
@@ -129,13 +93,60 @@ class _Reader:
             scope=before | named,
             warnings=(*checker.warnings, *self._warnings(fields)),
         )
+        self._check_bindings(preset, bound)
+        return preset
+
+    def _heading(self, shape: Shape = DEFAULT_SHAPE, speed: float = 60) -> dict[str, Any]:
+        """The parts of a preset that take no code to read, given its usual shape and speed."""
+        top, at, name = self.outline.top, self.outline.at, PurePath(self.document.name).stem
+        with at("size"):
+            shape = parse_size(top["size"]) if "size" in top else shape
+        with at("seed"):
+            seed = checked_seed(top.get("seed", 0))
+        with at("speed"):
+            speed = checked_speed(top.get("speed", speed))
+        return {
+            "name": name,
+            "text": self.document.text,
+            "title": top.get("title", name),
+            "about": " ".join(top.get("about", "").split()),
+            "formula": top.get("formula", "").strip(),
+            "experiment": " ".join(top.get("try", "").split()),
+            "category": top.get("category", ""),
+            "credit": " ".join(top.get("credit", "").split()),
+            "order": top.get("order", 0),
+            "shape": shape,
+            "seed": seed,
+            "speed": speed,
+            "finish": self._finish(),
+            "inputs": self.outline.inputs,
+            "given": frozenset(name for name, each in self.signatures.items() if each),
+        }
+
+    def _check_bindings(self, preset: Preset, bound: Mapping[str, tuple[str, tuple[str, ...]]]) -> None:
         followed: dict[Node, Node] = {}
         for name, (text, path) in bound.items():
-            with at(*path), checker.unrolling():
+            with self.outline.at(*path), self.checker.unrolling():
                 followed |= preset.binding(name, Snippet.within(self.document, text, *path))
-        with at("params"):
+        with self.outline.at("params"):
             resolve_bindings(followed)
-        return preset
+
+    def _used_functions(self, outline: Outline) -> dict[str, UserFunction]:
+        """The functions that `use` brings. Each sees its own file's others, and its parameters as numbers."""
+        found: dict[str, UserFunction] = {}
+        for used in outline.used:
+            if used not in self._libraries:
+                home: dict[str, Any] = self._used_functions(used)
+                home |= {name: _constant(each) for name, each in used.params.items()}
+                self._libraries[used] = self.checker.definitions(_step_of(used), home)
+                home |= self._libraries[used]
+            for name, function in self._libraries[used].items():
+                if (first := found.setdefault(name, function)) is not function:
+                    files = f"{first.source.document.name} and {used.document.name}"
+                    raise outline.document.error(
+                        f"{files} both define {name!r}", outline.document.find("use")
+                    )
+        return found
 
     def _expression(self, text: str, scope: Mapping[str, Any], *path: str) -> Operand:
         return self.checker.expression(Snippet.within(self.document, text, *path), scope)
@@ -232,7 +243,9 @@ class _Reader:
             name: vectors.each(lambda node: stored("stale", node.type), fields[name]) for name in final_counts
         }
         self.checker.stream = STEP_STREAMS
-        after = _showable(self.checker.statements(self.step, {**before, **stale}, fields, final_counts))
+        after = _showable(
+            self.checker.statements(_step_of(self.outline), {**before, **stale}, fields, final_counts)
+        )
         found = {name: vectors.channels(after[name]) for name in named if name in after}
         stand_ins = {node for value in stale.values() for node in vectors.channels(value)}
         of_stale_fields = dependents(
@@ -297,6 +310,21 @@ class _Reader:
             f"{self.document.name}: the field 'r' hides the radius r; "
             "for the radius write hypot(x, y), or rename the field",
         )
+
+
+def checked_speed(speed: float) -> float:
+    if not 0 < speed <= 1e6:
+        raise InputError("speed is in steps a second, above 0 and at most a million")
+    return speed
+
+
+def _step_of(outline: Outline) -> Snippet:
+    return Snippet.within(outline.document, outline.top["step"], "step")
+
+
+def _constant(param: Param) -> Operand:
+    numbers = [as_node(number) for number in param.numbers(param.value).values()]
+    return Vector(numbers) if len(numbers) > 1 else numbers[0]
 
 
 def _showable(named: Mapping[str, Any]) -> dict[str, Operand]:

@@ -31,7 +31,8 @@ class PresetError(InputError):
 
     def called_from(self, function: str, call: "PresetError") -> "PresetError":
         """Copy the error, adding the call that reached it."""
-        reason = f"{self.reason} (in {function}, called at line {call.line}, column {call.column})"
+        elsewhere = "" if call.file == self.file else f" of {call.file}"
+        reason = f"{self.reason} (in {function}, called at line {call.line}, column {call.column}{elsewhere})"
         error = PresetError(reason, self.file, self.line, self.column, self._text)
         error.calls = self.calls + 1
         return error
@@ -46,13 +47,14 @@ class Document:
 
     def find(self, *path: str) -> int:
         """The offset just past the last key of `path` that can be found, in a header or before `=`."""
-        position = 0
+        held = path[:1] != ("files",) and re.search(r"^\[files\b", self.text, re.MULTILINE)
+        position, end = 0, held.start() if held else len(self.text)  # other presets' keys are not its own
         for key in path:
             word = rf"""["']?{re.escape(key)}["']?"""
             header = re.compile(rf"^[ \t]*\[(?:[^\]\n]*\.)?[ \t]*{word}[ \t]*[\].]", re.MULTILINE)
             assigned = re.compile(rf"(?:^|[{{,.])[ \t]*{word}[ \t]*(?:=[ \t]*|(?=\.))", re.MULTILINE)
             first, second = (assigned, header) if position else (header, assigned)
-            match = first.search(self.text, position) or second.search(self.text, position)
+            match = first.search(self.text, position, end) or second.search(self.text, position, end)
             if match:
                 position = match.end() - (match.re is header)
         return position

@@ -91,6 +91,12 @@ def finished(view: View, on: frozenset[str]) -> View:
     return (DitheredView if "dither" in on else View)(view.name, tuple(map(as_field, channels)))
 
 
+def as_rgb(view: View) -> tuple[Node, ...]:
+    """A view's red, green and blue as they are shown, in 0..1."""
+    shown = [as_field(_clamped(channel, 1)) for channel in view.channels]
+    return tuple(shown if len(shown) == 3 else _through_palette(shown[0], view.colors, palettes.LEVELS))
+
+
 def dithered(channels: Sequence[Node], across: Node, down: Node) -> Node:
     """Pack pixels with Jimenez's gradient noise, of under half a level so that black and white stay pure."""
     noise = fract(52.982918 * fract(fract(0.06711056 * across) + fract(0.00583715 * down)))
@@ -122,8 +128,8 @@ def _clamped(value: Node, top: float) -> Node:
     return where(value > 0, minimum(value, top), 0)
 
 
-def _through_palette(value: Node, colors: palettes.Colors) -> list[Node]:
-    kind, table = table_type((1, _PALETTE_LEVELS)), palettes.palette(colors, _PALETTE_LEVELS)
+def _through_palette(value: Node, colors: palettes.Colors, levels: int = _PALETTE_LEVELS) -> list[Node]:
+    kind, table = table_type((1, levels)), palettes.palette(colors, levels)
     return [
         make(Op.LOOKUP, Node(Op.PALETTE, (), kind, Palette(each.tobytes(), each.dtype.type)), value)
         for each in table.T

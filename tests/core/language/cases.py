@@ -86,6 +86,7 @@ FAMILIES = {
         "minimum(a, b)", "maximum(a, k)", "clip(a, -0.5, k)", "clip(a, 0, None)", "clip(a, max=b)",
         "clip(a, 1, 0)", "where(a > 0, b, 2)", "where(q, a, z)", "where(1j * q, 1, 0)", "where(k > 1, a, b)",
         ("where(a > 0, sqrt(a), 0)", "sqrt(maximum(a, 0))"), "mix(a, b, k)", "mix(z, 1, b)",
+        "interp(a, [-1, -0.5, k, 2], [3, 0, 1, -2])", "interp(k, [0, 1], [2, 5])", "interp(a, [0.5], [2])",
         "smoothstep(-1, k, a)", "smoothstep(1, -1, a)", "choose(filter, a, b, 3)", "choose(filter, z, 2, a)",
         "filter * a",
     ],

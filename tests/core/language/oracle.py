@@ -7,7 +7,7 @@ from scipy import fft, ndimage, signal
 
 NUMPY_NAMES = """pi sin cos tan sinh cosh tanh exp log sqrt abs sign floor ceil round arctan2 hypot minimum
     maximum where real imag conj angle mod arcsin arccos arctan arcsinh arccosh arctanh expm1 log1p exp2 log2
-    log10""".split()  # noqa: SIM905
+    log10 interp""".split()  # noqa: SIM905
 EDGES = {"wrap": "grid-wrap", "zero": "grid-constant", "clamp": "nearest", "reflect": "reflect"}
 MODES = EDGES | {"wrap": "wrap", "zero": "constant"}
 PADS = {"wrap": "wrap", "zero": "constant", "clamp": "edge", "reflect": "symmetric"}

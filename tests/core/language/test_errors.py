@@ -10,8 +10,8 @@ from playground import PlaygroundError, Simulation
 from playground.core.ir.vectors import channels
 from playground.core.ir.verifier import verify
 from playground.core.language.library import FUNCTIONS
-from playground.core.language.reader import read_preset
 from playground.core.language.source import PresetError
+from playground.core.reading import read_preset
 from playground.core.transforms.lowering import lower
 from playground.errors import InputError
 from tests.core.language.texts import preset

@@ -10,7 +10,7 @@ from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.language.expressions import OPERATORS
 from playground.core.language.library import FUNCTIONS, VALUES, signals
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine.settings import Settings
 from playground.formats.state import State
 from tests.accuracy import EPSILON, relative_error, tolerance

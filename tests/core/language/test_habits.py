@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from playground import PlaygroundError, Simulation
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 
 HEAD = 'format = 1\nfields = { c = "[x, y, x * y]" }\nparams = { k = 0.25, tint = "red" }\n'
 

@@ -8,7 +8,7 @@ from scipy import fft, ndimage, special
 
 from playground.core.language import hints
 from playground.core.language.library import FUNCTIONS, VALUES
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from tests.core.language.texts import preset
 
 GLSL = "cross reflect refract faceforward fwidth inverse determinant transpose mat2 texelFetch smootherstep"

@@ -3,8 +3,8 @@
 import pytest
 
 from playground.core.language.legends import Axes, ColourBar, Scale
-from playground.core.language.reader import read_preset
 from playground.core.language.source import PresetError
+from playground.core.reading import read_preset
 
 
 def legend(keys, show="a"):

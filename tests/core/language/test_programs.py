@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
-from playground.core.language.reader import read_preset
+from playground.core.reading import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.formats.state import State, Stroke

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from playground.core.codegen.cells import CellWriter, is_power_of_two
-from playground.core.ir.graph import Node, reads_step, walk
+from playground.core.codegen.cells import CellWriter, is_power_of_two, noise_arguments
+from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import SCALAR, Domain, Dtype
 from playground.core.schedule.plan import Kernel, Plan
@@ -71,10 +71,10 @@ FORMS = {
     Op.TEXTURE: "texel<{attr[0]}, {attr[1]}, {attr[2]}>({0}, {1}, {2}, {attr.across}f, {attr.down}f)",
     Op.LOOKUP: "colour({0}, {1})",
     Op.PACK_RGB: "colour({0}, {1}, {2})",
-    Op.RANDOM: "philox({0}, {1}, {step}, {attr.stream}, uniforms->seed_low, uniforms->seed_high)",
 }
 
 
+_NOISE_WORDS = "uniforms->step + ahead", "uniforms->seed_low", "uniforms->seed_high"
 _TYPES = {
     Dtype.FLOAT32: "float", Dtype.COMPLEX64: "Complex", Dtype.FLOAT64: "double", Dtype.INT64: "Fixed",
     Dtype.UINT32: "unsigned",
@@ -148,9 +148,11 @@ class CudaCells(CellWriter):
             return self._quotient(node, *args)
         if node.op in (Op.SIN, Op.COS):
             args = [self._angle(node.args[0], args[0])]
-        step = "uniforms->step + ahead" if reads_step(node) else "0"
-        text = FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}", step=step)
-        return f"called_{text}" if node.op is Op.RANDOM and self._calls_noise else text
+        if node.op is Op.RANDOM:
+            step, seed = noise_arguments(node.attr, *_NOISE_WORDS)
+            function = "called_philox" if self._calls_noise else "philox"
+            return f"{function}({', '.join(args)}, {step}, {node.attr.stream}, {seed})"
+        return FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}")
 
     def _product(self, node: Node, channels: list[str]) -> str:
         vector = f"Channels<{len(channels)}>{{{{{', '.join(channels)}}}}}"

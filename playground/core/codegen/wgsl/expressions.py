@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from playground.core.codegen.cells import CellWriter, block, is_power_of_two
+from playground.core.codegen.cells import CellWriter, block, is_power_of_two, noise_arguments
 from playground.core.codegen.wgsl.arrays import KernelArrays, wgsl_type
 from playground.core.codegen.wgsl.shader import Shader
-from playground.core.ir.graph import Node, is_zero, reads_step
+from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.types import Dtype
 
 UNROLLED_TAPS = 32  # a stencil of more constants is a loop over a table, which is far quicker to compile
 
 _STEP = "uniforms[member].step + ahead + substep"
-_SEED = "vec2u(uniforms[member].seed_low, uniforms[member].seed_high)"
+_SEED = "uniforms[member].seed_low", "uniforms[member].seed_high"
 
 # Each operation's expression, in terms of kernels/wgsl/. Whatever rounds ends in `exact`, here or there.
 FORMS = {
@@ -156,8 +156,8 @@ class WgslCells(CellWriter):
         instance, attr, (source, *rest) = self._shader.instance, node.attr, args
         match node.op:
             case Op.RANDOM:
-                step = _STEP if reads_step(node) else "0u"
-                return f"philox({', '.join(args)}, {step}, {attr.stream}u, {_SEED})"
+                step, seed = noise_arguments(attr, _STEP, *_SEED)
+                return f"philox({', '.join(args)}, {step}, {attr.stream}u, vec2u({seed}))"
             case Op.ROLL:
                 return f"{self._cell_of(source, 'wrap')}({row} - whole({rest[0]}), {col} - whole({rest[1]}))"
             case Op.GATHER:

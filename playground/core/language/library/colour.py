@@ -11,6 +11,7 @@ from playground.core.language.library.registry import AnyChannels, Colour, Optio
 
 COLOUR, BLENDS = "Colour", "Blend modes"
 Blend = Callable[[Node, Node], Node]
+BLEND_MODES: dict[str, Blend] = {"normal": lambda base, top: top}  # for a layer, with those below
 
 
 def _ratio_or_zero(above: Node, below: Node) -> Node:
@@ -73,6 +74,7 @@ def _blend_mode(blend: Blend) -> Blend:
     def layered(base: Node, top: Node, amount: NodeLike = 1) -> Node:
         return blend(base, top) if as_node(amount) is as_node(1) else mix(base, blend(base, top), amount)
 
+    BLEND_MODES[blend.__name__] = blend
     return blend
 
 

@@ -1,7 +1,9 @@
 """Cell-by-cell functions of numbers and vectors. Complex ones are built of real parts, which run fast."""
 
 import math
+from collections.abc import Callable
 from functools import partial, reduce
+from itertools import pairwise
 from typing import Annotated, Any
 
 from playground.core.ir import vectors
@@ -14,8 +16,10 @@ from playground.core.language.library.registry import (
     AnyChannels,
     Argument,
     Integer,
+    Keys,
     OptionalNode,
     function,
+    one_of,
     operand,
 )
 
@@ -334,6 +338,40 @@ def smoothstep(low: NodeLike, high: NodeLike, a: NodeLike) -> Node:
     """0 below `low`, 1 above `high`, and a smooth cubic between."""
     along = clip((as_node(a) - low) / (as_node(high) - low), 0, 1)
     return along * along * (3 - 2 * along)
+
+
+_EASES: dict[str, Callable[[Node], Node]] = {
+    "linear": lambda along: along,
+    "smooth": lambda along: smoothstep(0, 1, along),
+    "in": lambda along: along * along,
+    "out": lambda along: along * (2 - along),
+    "hold": lambda along: along * 0,
+}
+
+
+@function(SELECTION)
+def interp(x: Node, xs: Keys, ys: Keys, ease: Annotated[str, one_of(*_EASES)] = "linear") -> Any:
+    """Runs through the values `ys` as `x` runs through the rising `xs`, and stays level beyond their ends.
+
+    The values may be colours. `ease` is "linear", as in NumPy, "smooth", "in", "out" or "hold".
+    """
+    places = [place for place in xs if isinstance(place, Node)]
+    if len(places) != len(xs) or len(xs) != len(ys):
+        raise MisuseError(
+            f"interp needs one number in xs for each value in ys, not {len(places)} for {len(ys)}"
+        )
+    known = [place.attr for place in places if place.op is Op.CONST]
+    if known != sorted(known):
+        raise MisuseError("interp needs xs that rise, such as [0, 4, 6]")
+
+    def through(*levels: Node) -> Node:
+        found = levels[0]
+        for (start, end), (first, last) in zip(pairwise(places), pairwise(levels), strict=True):
+            along = clip((x - start) / where(end > start, end - start, 1), 0, 1)
+            found = where(x < start, found, mix(first, last, _EASES[ease](along)))
+        return where(x >= places[-1], levels[-1], found)
+
+    return vectors.each(through, *ys)
 
 
 @function(SELECTION)

@@ -122,6 +122,13 @@ def _numbers(given: Argument) -> tuple[Node, ...]:
     return tuple(map(_number, _as_tuple(given)))
 
 
+def _keys(given: Argument) -> tuple[Operand, ...]:
+    """Check a list of values, which may themselves be lists."""
+    if isinstance(given, Matrix):
+        return tuple(map(given.row, range(given.shape[0])))
+    return tuple(map(operand, _as_tuple(given)))
+
+
 def _flag(given: Argument) -> bool:
     if not isinstance(given, bool):
         raise MisuseError("must be True or False")
@@ -160,6 +167,7 @@ Edge = Annotated[ops.Edge, one_of(*get_args(ops.Edge))]
 # A function is applied to each channel of a vector in turn, except where it takes one whole, as one of these.
 Channels = Annotated[Vector, _vector]
 Colour = Annotated[Vector, _colour]
+Keys = Annotated[tuple[Operand, ...], _keys]
 AnyChannels = Annotated[Operand, operand]
 State = Annotated[Any, state]
 FunctionArg = Annotated[Callback, _callback]

@@ -18,6 +18,7 @@ _HELP = {
     "mid": "As level, for voices and melody.",
     "treble": "As level, for cymbals and hiss.",
     "beat": "1 at each onset in the sound, and then decaying.",
+    "song": "The seconds into the sound file. With `interp` it gives a song its cues.",
     "mouse_x": "Where the pointer is over the picture, in the units of x.",
     "mouse_y": "The same, in the units of y.",
     "mouse_down": "1 while the left button is down over the picture.",
