@@ -20,7 +20,7 @@ def test_each_is_described_and_has_its_own_place(shelf, category):
         assert preset.credit or shelf is not SYSTEMS
         for param in preset.params.values():
             assert param.help
-            assert param.min <= param.value <= param.max
+            assert param.min <= np.min(param.value) <= np.max(param.value) <= param.max
 
 
 # Other quick tests run every mode and every system.
