@@ -42,6 +42,7 @@ _LAYER_KEYS: _Keys = {
     **dict.fromkeys(("params", "finish", "inputs"), _TABLE),
     "opacity": _NUMBER + _TABLE,
     "feed": (bool,),
+    "hidden": (bool,),
 }
 FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
 _INPUT_KEYS: _Keys = {
@@ -238,6 +239,7 @@ class Outline:
                 for section in ("params", "finish")
             )
             opacity = self.entry(table.get("opacity", 1), _FINISH_KEYS, *path, "opacity")
+            opacity = {"value": 0} if table.get("hidden") else opacity
             found[name] = LayerEntry(name, path, table, outline, fed, opacity, params, finish)
         return tuple(found.values())
 
