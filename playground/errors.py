@@ -3,7 +3,7 @@
 import difflib
 import logging
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -58,6 +58,7 @@ class DivergedError(PlaygroundError, FloatingPointError):
         super().__init__(f"field {field!r} became NaN or infinite at step {step}")
         self.field = field
         self.step = step
+        self.measured: Mapping[str, Any] = {}  # the table so far, if `Simulation.measure` raised it
 
 
 _traced: set[tuple[object, ...]] = set()  # the places of the faults whose tracebacks have been logged

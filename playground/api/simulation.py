@@ -18,7 +18,7 @@ from playground.api.writing import FileRequest, FileWriter
 from playground.core.ir import vectors
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.errors import InputError, UnknownNameError, warn_once
+from playground.errors import DivergedError, InputError, UnknownNameError, warn_once
 from playground.export import page, saving
 from playground.files import PathLike, as_path, protect_inputs
 from playground.formats import stills
@@ -230,9 +230,12 @@ class Simulation:
         )
         try:
             self.step(steps)
-        finally:
+        except BaseException as error:
             table = series.stop()
-        return table
+            if isinstance(error, DivergedError):
+                error.measured = table
+            raise
+        return series.stop()
 
     def save(
         self,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from playground.core.ir.graph import Node, leaves
+from playground.core.ir import vectors
+from playground.core.ir.graph import Node, as_field, as_node, leaves
 from playground.core.ir.inputs import PICTURE, Signature
 from playground.core.ir.params import Param, checked_seed
 from playground.core.ir.system import View
@@ -16,7 +17,7 @@ from playground.core.language.outline import MAIN_VIEW, LayerEntry, Outline, rea
 from playground.core.language.preset import Preset
 from playground.core.language.reader import Reader, checked_speed
 from playground.core.language.source import Snippet
-from playground.core.transforms import compose, finish
+from playground.core.transforms import compose, drawing, finish
 from playground.errors import InputError, UnknownNameError
 
 _BLEND_HELP = "How the layer is mixed with what lies below it"
@@ -92,7 +93,9 @@ class _StackReader(Reader):
             views[MAIN_VIEW] = finish.DitheredView(MAIN_VIEW, views[MAIN_VIEW].channels)
         bound |= self._binding_texts()
         stack = Stack(
-            **self._heading(own[0].shape, compose.stack_speed([each.speed for each in layers])),
+            **self._heading(
+                next((each.shape for each in own if each.fields), own[0].shape), compose.stack_speed(layers)
+            ),
             params=system.params,
             bindings={name: text for name, (text, _) in bound.items()},
             fields=system.fields,
@@ -109,11 +112,15 @@ class _StackReader(Reader):
         return stack
 
     def _layer(self, entry: LayerEntry) -> compose.Layer:
-        signatures = (
-            PICTURE if name == entry.fed_input else self.signatures[f"{entry.name}.{name}"]
-            for name in entry.outline.inputs
-        )
-        preset, at = _read(entry.outline, tuple(signatures)), self.outline.at
+        at, alpha = self.outline.at, None
+        if "preset" in entry.table:
+            signatures = (
+                PICTURE if name == entry.fed_input else self.signatures[f"{entry.name}.{name}"]
+                for name in entry.outline.inputs
+            )
+            preset = _read(entry.outline, tuple(signatures))
+        else:
+            preset, alpha = self._drawn(entry)
         with at(*entry.path):
             names = {*preset.params, *preset.fields, *preset.inputs}
             if taken := next((name for name in ("blend", "opacity") if name in names), None):
@@ -122,7 +129,7 @@ class _StackReader(Reader):
                     f"uses the name {taken!r} too; rename that one"
                 )
             preset = _with_picture(_overridden(preset, entry))
-            speed = checked_speed(entry.table.get("speed", preset.speed))
+            speed = None if alpha else checked_speed(entry.table.get("speed", preset.speed))
             seed = checked_seed(entry.table.get("seed", preset.seed))
             blend = Param(
                 "blend",
@@ -139,7 +146,24 @@ class _StackReader(Reader):
             blend = replace(blend, value=blend.checked(entry.table.get("blend", "normal")))
         with at(*entry.path, "opacity"):
             opacity = replace(opacity, value=opacity.checked(entry.opacity["value"]))
-        return compose.Layer(entry.name, preset, speed, seed, entry.fed_input, blend, opacity)
+        return compose.Layer(entry.name, preset, speed, seed, entry.fed_input, blend, opacity, alpha)
+
+    def _drawn(self, entry: LayerEntry) -> tuple[Preset, Node]:
+        """A picture or text as a preset that takes no steps, and its alpha."""
+        ((name, declared),) = entry.inputs.items()
+        preset, own, given = _read(entry.outline, ()), name.partition(".")[2], self.signatures[name]
+        if declared.kind == "font":
+            found = drawing.text(own, vectors.channels(preset.params["color"].operand))
+        elif given:
+            found = drawing.picture(own, (given.shape[0], given.shape[1]))
+        else:
+            found = drawing.Drawing((as_field(as_node(0)),) * 3, as_node(0))
+        views, inputs = {MAIN_VIEW: View(MAIN_VIEW, found.colour)}, {own: replace(declared, name=own)}
+        scope = {each.name: each.operand for each in preset.params.values()}
+        layers = self.outline.layers
+        is_only_field = entry is layers[0] and not any("preset" in each.table for each in layers)
+        fields = preset.fields if is_only_field else {}  # every system has one
+        return replace(preset, fields=fields, views=views, inputs=inputs, scope=scope), found.alpha
 
 
 def _overridden(preset: Preset, entry: LayerEntry) -> Preset:

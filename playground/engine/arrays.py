@@ -84,6 +84,8 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
         declared, given = settings.preset.inputs[name], settings.inputs.get(name)
         if isinstance(given, Frame):
             continue
+        if declared.kind == "font":
+            given = settings.text_table(name)
         values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
         for node, cells in declared.arrays(values, settings.shape).items():
             if node in used or declared.kind == "picture":

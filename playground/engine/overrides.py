@@ -94,7 +94,10 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
             _name_file(document["inputs"], name, file)
         elif file or declared.file:
             layer, _, own = name.partition(".")
-            _layer_table(document, layer).setdefault("inputs", tomlkit.inline_table())[own] = file or ""
+            table = _layer_table(document, layer)
+            (table.setdefault("inputs", tomlkit.inline_table()) if "preset" in table else table)[own] = (
+                file or ""
+            )
     if settings.colors or settings.main_view != next(iter(preset.views)):
         document["views"] = view_tables(settings, document.pop("views", {}))
     return tomlkit.dumps(document)
@@ -107,7 +110,7 @@ def place_of(document: Any, slider: str) -> tuple[Any, str]:
         table = document.setdefault("finish" if rest else "params", tomlkit.table())
         return table, _key_of(table, rest or first)
     table = _layer_table(document, first)
-    if rest not in ("blend", "opacity"):
+    if "preset" in table and rest not in ("blend", "opacity"):
         table = table.setdefault("finish" if rest.startswith("finish.") else "params", tomlkit.inline_table())
     return table, _key_of(table, rest.removeprefix("finish."))
 

@@ -19,13 +19,13 @@ from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
-from playground.core.transforms import finish, painting
+from playground.core.transforms import drawing, finish, painting
 from playground.engine import commands
 from playground.engine.variant import Variant, styled_system, variant_of
 from playground.errors import InputError, UnknownNameError
 from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
-from playground.media import images
+from playground.media import images, lettering
 from playground.media.frames import Frame
 from playground.media.movies import PictureKind, picture_kind
 
@@ -72,6 +72,8 @@ class Settings:
             params=defaults, inputs=given, bindings=bound,
             finish={name: each.value for name, each in preset.finish.items()},
         )  # fmt: skip
+        for name in (name for name, each in preset.inputs.items() if each.kind == "font"):
+            settings.text_table(name)  # so that a letter which the font lacks is refused now
         live = state.live or Live()
         changes: list[commands.Command] = [
             commands.SetParams(state.params),
@@ -104,6 +106,11 @@ class Settings:
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout)
 
+    def text_table(self, name: str) -> np.ndarray:
+        """A layer's text as it is set in the font of this input."""
+        font = self.inputs.get(name)
+        return lettering.table(self.preset.inputs[name].text, None if font is None else font.tobytes())
+
     def field(self, name: str) -> Field:
         return _look_up("field", name, self.preset.fields)
 
@@ -130,7 +137,8 @@ class Settings:
     @cached_property
     def numbers(self) -> dict[str, float]:
         """The value of each `PARAM` node, before any binding."""
-        numbers = _SILENCE | {f"finish.{name}": value for name, value in self.finish.items()}
+        numbers = _SILENCE | {drawing.PIXEL.attr: 1.0}
+        numbers |= {f"finish.{name}": value for name, value in self.finish.items()}
         for name in self.signals.keys() & signals.NODES.keys():
             numbers[signals.NODES[name].attr] = self.signals[name]
         for name, value in self.params.items():
@@ -152,8 +160,10 @@ class Settings:
 
     def picture_kinds(self, inputs: Iterable[str]) -> set[PictureKind]:
         """The kinds of picture that these inputs hold, and that the fields start from."""
-        fed = [self.inputs[name] for name in inputs if self.preset.inputs[name].kind == "picture"]
-        return set(map(picture_kind, [*fed, *self.pictures.values()]))
+        kinds = {name: self.preset.inputs[name].kind for name in inputs}
+        fed = [self.inputs[name] for name, kind in kinds.items() if kind == "picture"]
+        found = set(map(picture_kind, [*fed, *self.pictures.values()]))
+        return found | {"layer"} if "sprite" in kinds.values() else found
 
     def _bindings_checked(self) -> "Settings":
         _ = self.variant  # making it reads them

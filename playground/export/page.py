@@ -156,5 +156,6 @@ class NotebookPage:
 
 def _maths(outline: Outline) -> str:
     """A preset's step, or those of a stack's layers, from the bottom up."""
-    steps = (f"# {each.name}\n{textwrap.dedent(_maths(each.outline)).strip()}" for each in outline.layers)
-    return "\n\n".join(steps) or outline.top["step"]
+    loops = (each for each in outline.layers if "preset" in each.table)
+    steps = (f"# {each.name}\n{textwrap.dedent(_maths(each.outline)).strip()}" for each in loops)
+    return outline.top.get("step", "\n\n".join(steps))

@@ -27,6 +27,7 @@ IN_FRAME: Wording = {
     "photo": "Your photo is inside it, at the grid's size.",
     "video": "One frame of your video is inside it, at the grid's size.",
     "live": "It holds only as much of your camera or screen as its picture and fields show.",
+    "layer": "The whole of each layer's picture is inside it.",
 }
 IN_NPZ: Wording = {**IN_FRAME, "live": "It holds only as much of your camera or screen as its fields show."}
 IN_SCENE: Wording = {**IN_FRAME, "video": "Your whole video is inside it, uncropped."}
@@ -88,8 +89,10 @@ def inputs_for_page(engine: Engine, *, plain: bool) -> dict[str, Any]:
     for name, given in settings.inputs.items():
         declared = settings.preset.inputs[name]
         from_device = _is_live(given)
-        if declared.kind == "array":
+        if declared.kind in ("array", "font"):  # of a font, the page holds only the text
             kept[name] = given
+        elif declared.kind == "sprite":
+            kept |= {} if plain else {name: given}
         elif set(declared.colours).isdisjoint(leaves(_page_graphs(settings))):
             if not (plain or from_device) and _matters(settings, name):
                 kept[name] = np.zeros((*settings.shape, 3), np.float32)  # so that has() stays true

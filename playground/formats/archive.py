@@ -295,7 +295,8 @@ def _state(
 ) -> State:
     shape = checked_shape(saved.shape)
     inputs: dict[str, Any] = {
-        name: _read_array(archive, f"{folder}inputs/{index}.npy") for index, name in enumerate(saved.inputs)
+        name: _read_array(archive, f"{folder}inputs/{index}.npy", allow_bytes=True)
+        for index, name in enumerate(saved.inputs)
     }
     for index, (name, (layout, seconds)) in enumerate(saved.frames.items()):
         planes = [
@@ -349,6 +350,8 @@ def _read_array(
     member: str,
     shapes: Sequence[tuple[int, ...]] = (),
     wanted: np.dtype[Any] | None = None,
+    *,
+    allow_bytes: bool = False,
 ) -> np.ndarray:
     """Read an array that has one of these shapes. With none given, any that fits in memory will do."""
     packed = member + _PACKED in archive.NameToInfo
@@ -357,7 +360,7 @@ def _read_array(
         shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
         if (
             by_columns
-            or dtype not in ([wanted] if wanted else ["<f4", "<c8"])
+            or dtype not in ([wanted] if wanted else ["<f4", "<c8", *["|u1"] * allow_bytes])
             or (shapes and shape not in shapes)
         ):
             size = f"{shapes[0][1]}x{shapes[0][0]} " if shapes else ""

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 import numpy as np
 
+from playground.core.ir import sprites
 from playground.core.ir.inputs import MAX_ELEMENTS, Input
 from playground.core.ir.params import MIN_SIDE
 from playground.core.language.outline import read_outline
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file
 from playground.formats import archive
-from playground.media import images, movies
+from playground.media import images, lettering, movies
 from playground.media.frames import Frame
 
 ARRAY_SUFFIXES = (".npy", ".npz")
@@ -54,12 +56,21 @@ def read(
 ) -> np.ndarray | Frame:
     """Read an input's file, or a video's first frame. `own` says that the preset itself names the file."""
     path = as_path(source)
+    if declared.kind == "font":
+        with open_file(path) as file:
+            return checked(declared, np.frombuffer(file.read(lettering.MAX_FONT_BYTES + 1), np.uint8))
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return from_array(declared, read_array(path, declared.key, declared.name))
     if declared.kind == "array":
         raise InputError(
             f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
         )
+    if declared.kind == "sprite":
+        if movies.is_movie(path):
+            raise InputError(
+                f"a layer's picture is a still one; give {path.name} to a preset's picture input"
+            )
+        return checked(declared, images.read_sprite(path, tell))
     return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path, tell)
 
 
@@ -98,6 +109,11 @@ def checked(declared: Input, given: Any) -> np.ndarray:
         array = np.asarray(given)
     except ValueError as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if declared.kind in ("font", "sprite"):
+        kept = (_checked_font if declared.kind == "font" else _checked_sprite)(declared, array)
+        kept = kept.copy() if kept.flags.writeable else kept
+        kept.flags.writeable = False
+        return kept
     if array.dtype.kind not in ("biuf" if picture else "biufc"):
         raise InputError(f"{name} cannot hold {array.dtype} values")
     if picture and not (array.size and (array.ndim == 2 or array.shape[2:] in ((1,), (3,), (4,)))):
@@ -120,6 +136,26 @@ def checked(declared: Input, given: Any) -> np.ndarray:
             )
     values.flags.writeable = False
     return values
+
+
+def _checked_font(declared: Input, content: np.ndarray) -> np.ndarray:
+    if content.dtype != np.uint8 or content.ndim != 1 or not 0 < content.size <= lettering.MAX_FONT_BYTES:
+        raise InputError(
+            f"a font is a file of up to {lettering.MAX_FONT_BYTES >> 20} MB, and not an empty one"
+        )
+    lettering.table(declared.text, content.tobytes())
+    return content
+
+
+def _checked_sprite(declared: Input, array: np.ndarray) -> np.ndarray:
+    """A picture as `images.as_sprite` gives it. One that is so already stays the same array."""
+    is_small = array.size <= 4 * sprites.MOST_PIXELS and max(array.shape, default=0) <= sprites.LONGEST_SIDE
+    if array.dtype == np.uint8 and array.shape[2:] == (4,) and array.size and is_small:
+        return array
+    as_picture = replace(declared, kind="picture")
+    colours = checked(as_picture, array)
+    alpha = checked(as_picture, array[..., 3]) if array.shape[2:] == (4,) else np.ones_like(colours)
+    return images.as_sprite(np.dstack([colours, alpha[..., 0]]))
 
 
 def array_names(path: Path) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import tomlkit
+from PIL import Image
 
 from playground import resources
 from playground.core.ir.inputs import Input
@@ -164,6 +165,11 @@ def _as_file(declared: Input, values: np.ndarray | Frame) -> tuple[Any, str]:
     if isinstance(values, movies.MovieFrame):
         return values.movie.open(), values.movie.keep()
     content, array = io.BytesIO(), movies.as_picture(values) if isinstance(values, Frame) else values
+    if declared.kind == "font":
+        return io.BytesIO(array.tobytes()), ".ttf"
+    if declared.kind == "sprite":
+        Image.fromarray(array).save(content, "PNG")
+        return content, ".png"
     if declared.kind == "array":
         np.save(content, array, allow_pickle=False)
         return content, ".npy"

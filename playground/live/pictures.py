@@ -152,7 +152,9 @@ def read_input(declared: Mapping[str, Input], name: str, given: Any) -> Any:
         raise UnknownNameError("input", name, declared)
     if is_device(given):
         if declared[name].kind != "picture":
-            raise InputError(f"input {name!r} is an array, and cannot take a moving picture")
+            raise InputError(
+                f"input {name!r} is {declared[name].described}, and cannot take a moving picture"
+            )
         return Camera(given)
     convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.from_array
     return convert(declared[name], given)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageOps
 
+from playground.core.ir import sprites
 from playground.core.ir.types import Shape
 from playground.core.ir.vectors import LUMA
 from playground.errors import InputError, warn_once
@@ -25,6 +26,24 @@ _BAND_PIXELS = 1 << 20  # converted at a time, as a large photograph is gigabyte
 def read_colour(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
     """Read a picture in sRGB, upright, opaque and at its own size: (rows, cols, 3) float32 in 0..1."""
     return _read(as_path(path), 3, tell)
+
+
+def read_sprite(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
+    """Read a picture with its transparency, as `as_sprite` gives it."""
+    return as_sprite(_read(as_path(path), 4, tell))
+
+
+def as_sprite(picture: np.ndarray) -> np.ndarray:
+    """Red, green, blue and alpha in 0..1 as bytes, shrunk to the limit. Clear parts keep no colour."""
+    levels = np.rint(np.clip(picture, 0, 1) * 255).astype(np.uint8)
+    image = Image.fromarray(levels * (levels[..., 3:] > 0))
+    shrink = max(
+        max(image.size) / sprites.LONGEST_SIDE, (image.width * image.height / sprites.MOST_PIXELS) ** 0.5
+    )
+    if shrink > 1:
+        cols, rows = (max(1, int(side / shrink)) for side in image.size)
+        image = image.resize((cols, rows), Image.Resampling.LANCZOS)
+    return np.asarray(image)
 
 
 def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
@@ -122,8 +141,10 @@ def _in_srgb(raster: Raster, levels: tuple[float, float], channels: int) -> np.n
         if raster.premultiplied and alpha is not None:
             colours = np.divide(colours, alpha[band], out=colours, where=alpha[band] > 0)
         colours = convert(1 - colours if raster.white_is_zero else colours)
-        picture[band] = _luminance(colours) if channels == 1 else colours
-    if alpha is not None:
+        picture[band, :, :3] = _luminance(colours) if channels == 1 else colours
+    if channels == 4:
+        picture[..., 3:] = 1 if alpha is None else alpha
+    elif alpha is not None:
         picture = picture * alpha + (1 - alpha) * np.float32(backdrop(picture, alpha))
     return np.clip(picture, 0, 1, out=picture)
 

@@ -351,4 +351,5 @@ def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, 
         if settings.preset.inputs[name].kind == "picture"
     ]
     preset = read_preset(entry.text, entry.path.name, settings.inputs)
+    kinds += ["photo" for name in settings.inputs if settings.preset.inputs[name].kind == "sprite"]
     return entry.path, preset, sharing.note(kinds, sharing.IN_PRESET)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from playground.core.ir import sprites
 from playground.core.ir.graph import Node, make, stored
 from playground.core.ir.ops import Op
 from playground.core.ir.types import FIELD, Shape, table_type
@@ -29,25 +30,32 @@ PICTURE = Signature((0, 0, 3))  # of any size, as it is fitted to the grid
 
 @dataclass(frozen=True)
 class Input:
-    """An entry of a preset's `[inputs]`."""
+    """An entry of a preset's `[inputs]`. A layer's picture, with alpha, is a "sprite"; text has a font."""
 
     name: str
-    kind: Literal["picture", "array"]
+    kind: Literal["picture", "array", "sprite", "font"]
     file: str | None = None  # in or below the preset's folder
     key: str | None = None  # which array of an .npz
     default: str | None = None  # the expression that it is when nothing is given
     shape: tuple[int, ...] | None = None  # of the zeros that an array is when nothing is given
     help: str = ""
+    text: str = ""  # that a font sets
 
     def signature(self, values: Any) -> Signature | None:
         """The signature of the given values, or else of the declared shape. None if there is neither."""
+        if self.kind == "font":
+            return Signature(sprites.TEXT_TABLE)  # as there is always our own
         if values is None:
             return None if self.shape is None else self._checked(Signature(self.shape))
-        if self.kind == "array" and not hasattr(values, "dtype"):
-            raise InputError(f"input {self.name!r} is an array, and cannot take a moving picture")
+        if self.kind != "picture" and not hasattr(values, "dtype"):
+            raise InputError(f"input {self.name!r} is {self.described}, and cannot take a moving picture")
         if self.kind == "picture":
             return PICTURE
         return self._checked(Signature(values.shape, values.dtype.kind == "c"))
+
+    @property
+    def described(self) -> str:
+        return {"array": "an array", "sprite": "a still picture"}.get(self.kind, f"a {self.kind}")
 
     def _checked(self, signature: Signature) -> Signature:
         shape = signature.shape
@@ -82,6 +90,11 @@ class Input:
 
     def arrays(self, values: np.ndarray, grid: Shape) -> Mapping[Node, Callable[[], np.ndarray]]:
         """Map each `INPUT` node that `value` may use to a function that gives its cells."""
+        if self.kind == "font":  # whose values here are the table of its text
+            return {sprites.text_table(self.name): values.view}
+        if self.kind == "sprite":
+            tables = enumerate(sprites.picture_tables(self.name, (len(values), values.shape[1])))
+            return {table: partial(sprites.picture_cells, values, channel) for channel, table in tables}
         signature = self.signature(values)
         assert signature
         found = {self._table(signature): partial(np.atleast_2d, values)} if values.ndim < 3 else {}

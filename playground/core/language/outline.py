@@ -22,6 +22,7 @@ MAX_BYTES = 256 * 1024
 MAX_INPUTS = 32
 MAX_LAYERS = 16  # counting those of the stacks among them
 MAX_USED = 16
+MAX_LETTERS = 500  # of a layer's text
 MAX_DEPTH = 4  # of presets that name presets
 MAIN_VIEW = "stack"  # a stack's whole picture
 RESERVED_NAMES = (MAIN_VIEW, "finish", "brush", "page")  # which no layer may have, as other settings do
@@ -36,13 +37,32 @@ _SHARED_KEYS: _Keys = {
     **dict.fromkeys(("views", "finish", "measures", "layers", "files"), _TABLE),
 }
 _LOOP_KEYS: _Keys = {"step": _TEXT, "use": _LIST, **dict.fromkeys(("fields", "inputs", "params"), _TABLE)}
-_LAYER_KEYS: _Keys = {
-    **dict.fromkeys(("preset", "blend"), _TEXT),
-    **dict.fromkeys(("seed", "speed"), _NUMBER),
-    **dict.fromkeys(("params", "finish", "inputs"), _TABLE),
-    "opacity": _NUMBER + _TABLE,
-    "feed": (bool,),
-    "hidden": (bool,),
+_MIXING_KEYS: _Keys = {"blend": _TEXT, "hidden": (bool,), "opacity": _NUMBER + _TABLE}
+_PLACING_KEYS: _Keys = dict.fromkeys(("x", "y", "scale", "angle"), _NUMBER + _TABLE)
+# A layer's keys, by the one that says what it shows
+_LAYER_KEYS: dict[str, _Keys] = {
+    "preset": {
+        "preset": _TEXT,
+        **dict.fromkeys(("seed", "speed"), _NUMBER),
+        **dict.fromkeys(("params", "finish", "inputs"), _TABLE),
+        "feed": (bool,),
+    },
+    "picture": {"picture": _TEXT, **_PLACING_KEYS},
+    "text": {"text": _TEXT, "font": _TEXT, "color": _TEXT + _LIST + _TABLE, **_PLACING_KEYS},
+}
+# The parameters of a picture and of text, as presets
+_PICTURE = """format = 1
+step = ""
+fields = { blank = 0 }
+[params]
+x = { value = 0, min = -2, max = 2, help = "How far right of the centre it is" }
+y = { value = 0, min = -2, max = 2, help = "How far below the centre it is" }
+scale = { value = 1, min = 0.05, max = 3, help = "Its size: at 1, the whole of it shows" }
+angle = { value = 0, min = -3.1416, max = 3.1416, help = "How far it is turned clockwise, in radians" }
+"""
+_DRAWN = {
+    "picture": _PICTURE,
+    "text": _PICTURE + 'color = { value = "white", help = "The colour of the letters" }',
 }
 FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
 _INPUT_KEYS: _Keys = {
@@ -149,6 +169,11 @@ class LayerEntry:
     @property
     def inputs(self) -> dict[str, Input]:
         """Its preset's inputs that are not fed, with their names and files as the stack has them."""
+        if "text" in self.table:
+            font = Input(f"{self.name}.font", "font", self.table.get("font") or None, text=self.table["text"])
+            return {font.name: font}
+        if "picture" in self.table:
+            return {(name := f"{self.name}.picture"): Input(name, "sprite", self.table["picture"] or None)}
         folder, files, found = PureWindowsPath(self.table["preset"]).parent, self.table.get("inputs", {}), {}
         for name, each in self.outline.inputs.items():
             if name != self.fed_input:
@@ -216,13 +241,24 @@ class Outline:
         found: dict[str, LayerEntry] = {}
         for key, given in self.top["layers"].items():
             name, path = self.identifier("layers", key), ("layers", key)
-            table = self.entry(given, _LAYER_KEYS, *path)
-            outline = self._held(table["preset"], *path, "preset")
+            kinds = [kind for kind in _LAYER_KEYS if kind in given] if isinstance(given, dict) else ["preset"]
+            if len(kinds) != 1:
+                raise self.document.error(
+                    "a layer has one of preset, picture and text", self.document.find(*path)
+                )
+            table = self.entry(given, _LAYER_KEYS[kinds[0]] | _MIXING_KEYS, *path)
+            if kinds[0] in _DRAWN:
+                outline = read_outline(_DRAWN[kinds[0]], kinds[0])
+                table = table | {"params": {each: table[each] for each in outline.params if each in table}}
+            else:
+                outline = self._held(table["preset"], *path, "preset")
             pictures = (each.name for each in outline.inputs.values() if each.kind == "picture")
             fed = next(pictures, None) if found and table.get("feed", True) else None
             with self.at(*path):
                 if name in (*found, *RESERVED_NAMES):
                     raise InputError(f"the name {name!r} is taken; give the layer another")
+                if len(table.get("text", "")) > MAX_LETTERS:
+                    raise InputError(f"a layer's text may have at most {MAX_LETTERS} letters")
                 for each, file in table.get("inputs", {}).items():
                     if each not in outline.inputs:
                         raise UnknownNameError("input", each, outline.inputs)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from playground.core.ir import vectors
-from playground.core.ir.graph import Node, apply, as_field, param, stored, substitute, walk
+from playground.core.ir.graph import Node, apply, as_field, as_node, param, stored, substitute, walk
 from playground.core.ir.ops import Op, Pace
 from playground.core.ir.params import Param
 from playground.core.ir.system import Field, System, View
@@ -28,15 +28,17 @@ class Layer:
 
     name: str
     system: System
-    speed: float  # its steps a second
+    speed: float | None  # its steps a second; a picture or text has none
     seed: int
     fed_input: str | None  # the picture input that takes all that lies below
     blend: Param  # a choice among `colour.BLEND_MODES`
     opacity: Param
+    alpha: Node | None = None  # of its picture, if that is not opaque
 
 
-def stack_speed(speeds: Sequence[float]) -> float:
-    """The steps a second of a stack whose layers have these: as few as still show each of them smoothly."""
+def stack_speed(layers: Sequence[Layer]) -> float:
+    """The steps a second of a stack: as few as still show each of its layers smoothly."""
+    speeds = [each.speed for each in layers if each.speed] or [FRAME_RATE]
     return max(min(speeds), min(FRAME_RATE, max(speeds)), max(speeds) / MOST_SUBSTEPS)
 
 
@@ -45,19 +47,19 @@ class PlacedLayer:
 
     def __init__(self, layer: Layer, below: Vector, speed: float) -> None:
         self.layer, self.name, system = layer, layer.name, layer.system
-        ratio = layer.speed / speed
+        ratio = (layer.speed or speed) / speed
         self._pace = max(_SLOWEST_PACE, Fraction(ratio).limit_denominator(_most_steps_to_a_cycle(ratio)))
         self._params = {name for each in system.params.values() for name in each.numbers(each.value)}
         fed = system.inputs[layer.fed_input].colours if layer.fed_input else []
         self._fed = dict(zip(fed, below.channels, strict=False))
         self._channels = {channel for field in system.fields.values() for channel in field.channels}
-        self.picture = Vector(self.adopted(next(iter(system.views.values())).channels))
-        blend, opacity = (self.param(each).operand for each in (layer.blend, layer.opacity))
-        assert isinstance(blend, Node) and isinstance(opacity, Node)
-        self.blended = Vector([
-            _blended(base, top, blend, opacity)
-            for base, top in zip(below.channels, self.picture.channels, strict=True)
-        ])  # fmt: skip
+        colours = self.adopted(next(iter(system.views.values())).channels)
+        (alpha,) = self.adopted([layer.alpha or as_node(1)])
+        blend, opacity = (param(self.named(each.name)) for each in (layer.blend, layer.opacity))
+        amount = maths.clip(opacity, 0, 1) * alpha
+        self.picture = Vector([each * alpha for each in colours])  # alone, over black
+        pairs = zip(below.channels, colours, strict=True)
+        self.blended = Vector([_blended(base, top, blend, amount) for base, top in pairs])
 
     def named(self, name: str) -> str:
         return f"{self.name}.{name}"
@@ -127,7 +129,7 @@ class PlacedLayer:
 
 def place(layers: Sequence[Layer]) -> list[PlacedLayer]:
     """Put layers over one another, from the bottom up. Below the first lies black."""
-    below, speed = Vector([as_field(maths.as_node(0))] * 3), stack_speed([each.speed for each in layers])
+    below, speed = Vector([as_field(as_node(0))] * 3), stack_speed(layers)
     placed = []
     for layer in layers:
         placed.append(PlacedLayer(layer, below, speed))
@@ -172,6 +174,6 @@ def _count(pace: Pace) -> Node:
     return apply(Op.FLOOR, (values.n * pace.steps + 0.5) / pace.cycle) + pace.substep
 
 
-def _blended(base: Node, top: Node, blend: Node, opacity: Node) -> Node:
+def _blended(base: Node, top: Node, blend: Node, amount: Node) -> Node:
     modes = (mode(base, top) for mode in colour.BLEND_MODES.values())
-    return as_field(maths.mix(base, maths.choose(blend, *modes), maths.clip(opacity, 0, 1)))
+    return as_field(maths.mix(base, maths.choose(blend, *modes), amount))

@@ -17,6 +17,7 @@ from playground.core.ir.graph import Node, apply, as_field, as_node, is_zero, ma
 from playground.core.ir.ops import Edge, Op
 from playground.core.ir.specs import ELEMENTWISE
 from playground.core.ir.types import Domain, Shape, table_type
+from playground.core.transforms.drawing import PIXEL
 
 MOST_GATHERS = 640  # for a pixel; a graph that needs more is cut nearer to its results
 
@@ -110,6 +111,8 @@ class _Cut:
     def _at_pixel(self, node: Node, args: list[Node], offset: _Offset) -> Node:
         if node.op in (Op.COL, Op.ROW):
             return _COL + offset.right if node.op is Op.COL else _ROW + offset.down
+        if node is PIXEL:
+            return param("print.across")
         if node.op is Op.BROADCAST:
             return args[0]
         if node.op is Op.WHERE and self._pixel_args(mask := node.args[0]) is None:
