@@ -28,7 +28,8 @@ def test_each_is_described_and_has_its_own_place(shelf, category):
 def test_every_slider_is_safe_at_both_ends(name, backend):
     sim = Simulation(name, shape=(45, 63), backend=backend)
     for param in EVERYTHING[name].params.values():
-        for value in param.options or (param.min, param.max):
+        ends = ("black", "white") if param.kind == "colour" else (param.min, param.max)
+        for value in param.options or ends:
             sim.params[param.name] = value
             sim.step(60)
             assert all(np.abs(field).max() < 1e3 for field in sim.fields.values()), (param.name, value)

@@ -1,4 +1,4 @@
-"""Every showpiece stays alive, in colour."""
+"""Every showpiece stays alive, in colour, and has parameters that matter."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,9 @@ from scipy import ndimage
 
 from playground import Simulation
 from playground.core.transforms import finish
+from playground.engine import commands
+from playground.engine.engine import Engine
+from playground.formats.state import State
 from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import LOOKS, SHAPE, assert_alive, correlation, luminance
 from tests.presets.shelves import MODES, SHOWPIECES, SYSTEMS
@@ -24,6 +27,53 @@ def test_stays_alive_and_in_colour(name, backend):
     assert_alive(sim, looks=3 if name in FORGETFUL and backend == "cpu" else LOOKS)
     chroma = np.ptp(sim.frame(), axis=-1) / 255
     assert np.quantile(chroma, 0.9) > 0.2
+
+
+@pytest.mark.parametrize("name", SHOWPIECES)
+def test_has_at_least_four_parameters_with_its_palette_among_them(name):
+    params = SHOWPIECES[name].params
+    assert len(params) >= 4
+    assert "palette" in params or any(param.kind == "colour" for param in params.values())
+
+
+def far_values(param):
+    if param.kind == "colour":
+        return [tuple(float(part < 0.5) for part in param.value)]
+    return param.options or (param.min, param.max)
+
+
+@pytest.mark.parametrize("name", mostly_exhaustive(SHOWPIECES, "agate", "squeegee"))
+def test_each_parameter_changes_the_picture(name):
+    shape = (216, 216) if name == "engraving" else (90, 160)  # a small grid caps its lines
+    sim = Simulation(name, shape=shape, backend="cpu")
+    params = SHOWPIECES[name].params.values()
+
+    def picture(**moved):
+        sim.params.update({param.name: param.value for param in params} | moved)
+        sim.reset()
+        sim.step(120)
+        return sim.frame().astype(int)
+
+    def share_changed(**moved):
+        return np.mean(np.abs(picture(**moved) - usual).max(axis=2) > 16)
+
+    usual = picture()
+    assert share_changed() == 0
+    for param in params:
+        assert any(share_changed(**{param.name: value}) > 0.02 for value in far_values(param)), param.name
+
+
+@pytest.mark.parametrize("name", ["night-wind", "squeegee"])
+def test_a_palette_slides_along_whichever_colour_map_is_chosen(name):
+    engine = Engine(State(SHOWPIECES[name].text, f"{name}.toml", (45, 80)), "cpu")
+    (view,) = SHOWPIECES[name].views.values()
+    assert len(view.channels) == 1
+    engine.apply(commands.SetColors(view.name, "gray"))
+    before = engine.frame()[..., :3]
+    engine.apply(commands.SetParams({"palette": 0.4}))
+    after = engine.frame()[..., :3]
+    assert np.ptp(after, axis=2).max() <= 1
+    assert after.mean() > before.mean() + 20
 
 
 def test_everything_on_the_shelves_has_a_finish():
