@@ -24,7 +24,6 @@ from playground.core.language.library import reductions
 from playground.engine.arrays import HostArrays, host_arrays
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
-from playground.media.frames import Frame
 
 _NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
 MAX_CELLS = 4096 * 2160
@@ -124,8 +123,7 @@ class Probe:
 
 def _moving_pictures(engine: Engine) -> HostArrays:
     """The present frame of each video or camera. Only the back end has them at the grid's size."""
-    declared, given = engine.preset.inputs, engine.settings.inputs
-    nodes = [node for name in given if isinstance(given[name], Frame) for node in declared[name].colours]
+    nodes = [node for name in engine.settings.moving_pictures for node in engine.preset.inputs[name].colours]
     planes = engine.evaluate(nodes) if nodes else []
     return {node: (plane, plane.view) for node, plane in zip(nodes, planes, strict=True)}
 

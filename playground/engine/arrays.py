@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from playground.backends.runtime import Array
+from playground.core.ir import sprites
 from playground.core.ir.graph import Node, stored
 from playground.core.ir.system import Field
 from playground.core.ir.types import Shape
@@ -19,7 +20,7 @@ from playground.core.language.library import signals
 from playground.core.transforms import painting
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.media import images
+from playground.media import images, mipmaps
 from playground.media.frames import Frame
 
 # For each stored array that is no field: what it is made from, and a function that gives its cells.
@@ -82,14 +83,16 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
         found[picture_node(name)] = picture, partial(images.grey, picture)
     for name in settings.preset.given:
         declared, given = settings.preset.inputs[name], settings.inputs.get(name)
-        if isinstance(given, Frame):
-            continue
         if declared.kind == "font":
-            given = settings.text_table(name)
-        values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
-        for node, cells in declared.arrays(values, settings.shape).items():
-            if node in used or declared.kind == "picture":
-                found[node] = given, cells
+            table = settings.text_table(name)
+            found[sprites.text_table(name)] = table, table.view
+        elif declared.kind == "sprite":
+            found[sprites.picture_table(name, mipmaps.shape_of(given))] = given, partial(mipmaps.table, given)
+        elif not isinstance(given, Frame):
+            values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
+            for node, cells in declared.arrays(values, settings.shape).items():
+                if node in used or declared.kind == "picture":
+                    found[node] = given, cells
     return found
 
 

@@ -32,7 +32,7 @@ from playground.engine.session import Copier, Session, SessionBuilder
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
 from playground.formats.state import State
-from playground.media import textures
+from playground.media import mipmaps, textures
 from playground.media.frames import Frame
 
 Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
@@ -259,8 +259,10 @@ class Engine:
 
     def input(self, name: str) -> np.ndarray | None:
         """A copy of an input's values, with a picture fitted to the grid. None if none were given."""
-        if isinstance(given := self.settings.inputs.get(name), Frame):
+        if name in self.settings.moving_pictures:
             return np.dstack([self._session.env.arrays[node] for node in self.preset.inputs[name].colours])
+        if isinstance(given := self.settings.inputs.get(name), Frame):
+            return mipmaps.still_of(given)
         return None if given is None else np.array(given)
 
     def view(self, name: str | None = None) -> View:

@@ -177,8 +177,7 @@ class SessionBuilder:
     def _programs(self) -> list[tuple[Node, ...]]:
         """The graphs that convert moving pictures, and that work out the bindings which read a field."""
         settings = self.settings
-        layouts = [each.layout for each in settings.inputs.values() if isinstance(each, Frame)]
-        roots = [textures.colours(layout, settings.shape) for layout in layouts]
+        roots = [textures.colours(each.layout, settings.shape) for each in settings.moving_pictures.values()]
         return list(filter(None, [*roots, tuple(settings.variant.device_bindings.values())]))
 
     def build(self) -> None:
@@ -288,11 +287,10 @@ class SessionBuilder:
             else self.backend.array(node, cells())
             for node, (source, cells) in host_arrays(self.settings, self.masks).items()
         }
-        for name, frame in self.settings.inputs.items():
-            if isinstance(frame, Frame):
-                nodes, same = self.settings.preset.inputs[name].colours, old and old.settings.inputs.get(name)
-                kept = [old.env.arrays[node] for node in nodes] if old and same is frame else None
-                arrays.update(zip(nodes, kept or self._converted(frame), strict=True))
+        for name, frame in self.settings.moving_pictures.items():
+            nodes, same = self.settings.preset.inputs[name].colours, old and old.settings.inputs.get(name)
+            kept = [old.env.arrays[node] for node in nodes] if old and same is frame else None
+            arrays.update(zip(nodes, kept or self._converted(frame), strict=True))
         return arrays
 
     def _converted(self, frame: Frame) -> list[Array]:

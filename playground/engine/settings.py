@@ -106,6 +106,12 @@ class Settings:
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout)
 
+    @property
+    def moving_pictures(self) -> dict[str, Frame]:
+        """The frames that picture inputs hold, which only the back end has at the grid's size."""
+        frames = ((name, each) for name, each in self.inputs.items() if isinstance(each, Frame))
+        return {name: each for name, each in frames if self.preset.inputs[name].kind == "picture"}
+
     def text_table(self, name: str) -> np.ndarray:
         """A layer's text as it is set in the font of this input."""
         font = self.inputs.get(name)
@@ -163,7 +169,9 @@ class Settings:
         kinds = {name: self.preset.inputs[name].kind for name in inputs}
         fed = [self.inputs[name] for name, kind in kinds.items() if kind == "picture"]
         found = set(map(picture_kind, [*fed, *self.pictures.values()]))
-        return found | {"layer"} if "sprite" in kinds.values() else found
+        for name in (name for name, kind in kinds.items() if kind == "sprite"):
+            found.add("video layer" if picture_kind(self.inputs[name]) == "video" else "layer")
+        return found
 
     def _bindings_checked(self) -> "Settings":
         _ = self.variant  # making it reads them

@@ -90,11 +90,8 @@ def prepare(
         room = _SMALL_PAGE - (held if held > _SMALL_PAGE else len(around(b"").encode()))
         fits = room * 3 // 4  # it is held as base 64
         text = around(_webp(shown, most if room < 0 else min(max(least, fits), most)))
-        stored = [
-            name
-            for name, given in settings.inputs.items()
-            if any(node.attr in data["arrays"] for node in preset.inputs[name].arrays(given, settings.shape))
-        ]
+        held_inputs = {name.partition("[")[0] for name in data["arrays"]}
+        stored = [name for name in settings.inputs if f"input {name}" in held_inputs]
         return Page(text, page_note(running, stored, plain=not state))
 
     return build

@@ -28,9 +28,14 @@ IN_FRAME: Wording = {
     "video": "One frame of your video is inside it, at the grid's size.",
     "live": "It holds only as much of your camera or screen as its picture and fields show.",
     "layer": "The whole of each layer's picture is inside it.",
+    "video layer": "One whole frame of each layer's video is inside it.",
 }
 IN_NPZ: Wording = {**IN_FRAME, "live": "It holds only as much of your camera or screen as its fields show."}
-IN_SCENE: Wording = {**IN_FRAME, "video": "Your whole video is inside it, uncropped."}
+IN_SCENE: Wording = {
+    **IN_FRAME,
+    "video": "Your whole video is inside it, uncropped.",
+    "video layer": "Each layer's whole video is inside it.",
+}
 IN_TAKE: Wording = {**IN_SCENE, "live": "What your camera or screen shows is inside it, at the grid's size."}
 IN_PRESET: Wording = {
     "photo": "Your whole photo is copied to inputs/ beside it, uncropped.",
@@ -52,6 +57,8 @@ def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = F
     settings, state = engine.settings, engine.state()
 
     def kept(name: str, given: Any) -> Any:
+        if settings.preset.inputs[name].kind == "sprite":
+            return given
         shape = (*settings.shape, 3) if isinstance(given, Frame) else given.shape
         if not settings.uses_input(name) or (_is_live(given) and not shown):
             return np.zeros(shape, getattr(given, "dtype", np.float32))
@@ -92,7 +99,7 @@ def inputs_for_page(engine: Engine, *, plain: bool) -> dict[str, Any]:
         if declared.kind in ("array", "font"):  # of a font, the page holds only the text
             kept[name] = given
         elif declared.kind == "sprite":
-            kept |= {} if plain else {name: given}
+            kept |= {} if plain else {name: engine.input(name)}
         elif set(declared.colours).isdisjoint(leaves(_page_graphs(settings))):
             if not (plain or from_device) and _matters(settings, name):
                 kept[name] = np.zeros((*settings.shape, 3), np.float32)  # so that has() stays true

@@ -209,7 +209,10 @@ def write_state(
     """
     assert state.shape
     frames = _frames(state)
-    fitted = {name: movies.fitted(each, state.shape) for name, each in frames.items()}
+    whole = {name for name in frames if state.preset.inputs[name].kind == "sprite"}  # as a layer shows it
+    fitted = {
+        name: each if name in whole else movies.fitted(each, state.shape) for name, each in frames.items()
+    }
     saved = _saved(dataclasses.replace(state, inputs={**state.inputs, **fitted}))
     for name, each in frames.items():
         if videos and isinstance(each, MovieFrame):

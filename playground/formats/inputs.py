@@ -65,13 +65,11 @@ def read(
         raise InputError(
             f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
         )
+    if movies.is_movie(path):
+        return movies.first_frame(path, own=own)
     if declared.kind == "sprite":
-        if movies.is_movie(path):
-            raise InputError(
-                f"a layer's picture is a still one; give {path.name} to a preset's picture input"
-            )
         return checked(declared, images.read_sprite(path, tell))
-    return movies.first_frame(path, own=own) if movies.is_movie(path) else images.read_colour(path, tell)
+    return images.read_colour(path, tell)
 
 
 def from_array(declared: Input, given: Any) -> np.ndarray:
@@ -149,8 +147,8 @@ def _checked_font(declared: Input, content: np.ndarray) -> np.ndarray:
 
 def _checked_sprite(declared: Input, array: np.ndarray) -> np.ndarray:
     """A picture as `images.as_sprite` gives it. One that is so already stays the same array."""
-    is_small = array.size <= 4 * sprites.MOST_PIXELS and max(array.shape, default=0) <= sprites.LONGEST_SIDE
-    if array.dtype == np.uint8 and array.shape[2:] == (4,) and array.size and is_small:
+    is_rgba = array.dtype == np.uint8 and array.shape[2:] == (4,) and array.size
+    if is_rgba and sprites.within_limits(shape := (len(array), array.shape[1])) == shape:
         return array
     as_picture = replace(declared, kind="picture")
     colours = checked(as_picture, array)

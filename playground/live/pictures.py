@@ -153,7 +153,7 @@ def read_input(declared: Mapping[str, Input], name: str, given: Any) -> Any:
     if is_device(given):
         if declared[name].kind != "picture":
             raise InputError(
-                f"input {name!r} is {declared[name].described}, and cannot take a moving picture"
+                f"input {name!r} is {declared[name].described}, and cannot take a live moving picture"
             )
         return Camera(given)
     convert = input_files.read if isinstance(given, str | os.PathLike) else input_files.from_array

@@ -76,6 +76,12 @@ class Layout(NamedTuple):
         """Whether its red, green and blue can be shown as they are."""
         return (self.primaries, self.transfer) == ("bt709", "sdr")
 
+    @property
+    def upright_shape(self) -> Shape:
+        """Its size as it is seen: turned, and with square pixels."""
+        rows, cols = self.shape[0], max(1, round(self.shape[1] * self.aspect))
+        return (cols, rows) if self.turns % 2 else (rows, cols)
+
     def shown_on(self, grid: Shape) -> tuple[Shape, Shape]:
         """The size of the central part that covers a grid, before and after shrinking it to the grid."""
         cells = grid[::-1] if self.turns % 2 else grid

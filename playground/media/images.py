@@ -37,13 +37,8 @@ def as_sprite(picture: np.ndarray) -> np.ndarray:
     """Red, green, blue and alpha in 0..1 as bytes, shrunk to the limit. Clear parts keep no colour."""
     levels = np.rint(np.clip(picture, 0, 1) * 255).astype(np.uint8)
     image = Image.fromarray(levels * (levels[..., 3:] > 0))
-    shrink = max(
-        max(image.size) / sprites.LONGEST_SIDE, (image.width * image.height / sprites.MOST_PIXELS) ** 0.5
-    )
-    if shrink > 1:
-        cols, rows = (max(1, int(side / shrink)) for side in image.size)
-        image = image.resize((cols, rows), Image.Resampling.LANCZOS)
-    return np.asarray(image)
+    rows, cols = sprites.within_limits((image.height, image.width))
+    return np.asarray(image.resize((cols, rows), Image.Resampling.LANCZOS))
 
 
 def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:

@@ -86,6 +86,13 @@ def from_video(components: Sequence[Any], layout: Layout, maths: ModuleType) -> 
     return [maths.minimum(each + (1 - alpha), 1) for each in channels] if layout.backdrop else channels
 
 
+def lookup_table(layout: Layout, side: int) -> np.ndarray:
+    """The sRGB colours of a lattice of a video's own, as (blue, green, red, 3)."""
+    levels = np.linspace(0, 1, side)
+    blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
+    return np.stack(_in_srgb([red, green, blue], layout, np), axis=-1)
+
+
 def _rgb(components: Sequence[Any], layout: Layout, maths: ModuleType) -> list[Any]:
     first, second, third = components[:3]
     unit = 2 ** (FORMATS[layout.format][0].bits - 8)  # levels to one of 8 bits

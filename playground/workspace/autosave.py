@@ -234,7 +234,9 @@ class Resumer(ModelPart):
 
     def _play(self, videos: dict[str, MovieFrame]) -> None:
         """Give the inputs their videos. After a crash, the autosave may be of an earlier preset."""
-        pictures = {name: each for name, each in self.preset.inputs.items() if each.kind == "picture"}
+        pictures = {
+            name: each for name, each in self.preset.inputs.items() if each.kind in ("picture", "sprite")
+        }
         for wanted, frame in videos.items():
             name = wanted if wanted in pictures else self.preset.picture_input
             if name and (pictures[name].file or not frame.own):

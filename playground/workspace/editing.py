@@ -348,8 +348,7 @@ def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, 
     kinds: list[PictureKind] = [
         "live" if name not in files else "video" if isinstance(values, MovieFrame) else "photo"
         for name, values in settings.inputs.items()
-        if settings.preset.inputs[name].kind == "picture"
+        if settings.preset.inputs[name].kind in ("picture", "sprite")
     ]
     preset = read_preset(entry.text, entry.path.name, settings.inputs)
-    kinds += ["photo" for name in settings.inputs if settings.preset.inputs[name].kind == "sprite"]
     return entry.path, preset, sharing.note(kinds, sharing.IN_PRESET)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from playground import Simulation
 from playground.analysis import measures
 from playground.backends import executor
 from playground.core.reading import read_preset
@@ -86,3 +87,10 @@ def test_a_measure_is_one_real_number(line, words):
 def test_a_preset_with_none_says_how_to_name_one():
     with pytest.raises(InputError, match=r'spread="std\(a\)"'):
         measures.select_measures(read_preset(preset("a = a")))
+
+
+def test_the_rows_before_a_loop_diverges_are_kept():
+    sim = Simulation.from_text('format = 1\nstep = "a = a * 1e10"\n[fields]\na = 1', (8, 8), backend="cpu")
+    with pytest.raises(DivergedError) as raised:
+        sim.measure(9, measures={"top": "max(a)"})
+    np.testing.assert_allclose(raised.value.measured["top"], [1e10, 1e20, 1e30], rtol=1e-6)

@@ -6,10 +6,13 @@ from PIL import Image
 
 from playground import PlaygroundError, Simulation
 from playground.engine import overrides
+from playground.export import page
 from playground.formats import presets
 from playground.resources import FONTS
+from playground.timeline.takes import TakeRecorder
+from tests.media import footage
 
-GREY = 'format = 1\nstep = "a = a"\n[fields]\na = 0.5\n[views]\nmain = ["a", "a", "a"]'
+GREY = 'format = 1\nspeed = 25\nstep = "a = a"\n[fields]\na = 0.5\n[views]\nmain = ["a", "a", "a"]'
 LOGO = np.random.default_rng(0).integers(0, 256, (24, 24, 4), np.uint8)
 
 
@@ -29,7 +32,7 @@ def stack(tmp_path):
 
 def over_grey(picture):
     colour, alpha = picture[..., :3] / 255, picture[..., 3:] / 255
-    return 0.5 + (colour - 0.5) * alpha
+    return 0.5 * (1 - alpha) + np.rint(255 * colour * alpha) / 255  # it is held as bytes, times its alpha
 
 
 def test_a_picture_is_whole_and_centred_and_keeps_its_alpha(stack, backend):
@@ -47,9 +50,51 @@ def test_a_shrunken_picture_is_averaged_and_a_print_has_its_detail(stack, tmp_pa
     stripes = np.tile(np.arange(96) % 2 * 255, (96, 1)).astype(np.uint8)
     Image.fromarray(stripes).save(tmp_path / "stripes.png")
     sim = stack('picture = "stripes.png"', (24, 24))
-    np.testing.assert_allclose(sim.evaluate("stack"), 0.5, atol=1e-3)
+    np.testing.assert_allclose(sim.evaluate("stack"), 128 / 255, atol=1e-3)
     sim.save(tmp_path / "print.png", shape=(96, 96))
     np.testing.assert_allclose(np.asarray(Image.open(tmp_path / "print.png"))[..., 0], stripes, atol=1)
+
+
+def clip_of(path, count=4):
+    """A video at 25 frames a second, whose frames are the logo as it rolls to the right."""
+    frames = [np.roll(LOGO, shift, 1) for shift in range(count)]
+    footage.encoded(path, footage.as_frames(frames), "png", "rgba")
+    return frames
+
+
+def test_a_video_plays_whole_with_its_alpha_and_starts_again(stack, backend, tmp_path):
+    frames = clip_of(tmp_path / "clip.mov")
+    with stack('picture = "clip.mov"', backend=backend) as sim:
+        for number in (0, 1, 2, 3, 0):
+            sim.step()
+            np.testing.assert_allclose(sim.evaluate("stack")[:, 8:32], over_grey(frames[number]), atol=1e-5)
+
+
+def test_a_video_is_upright_and_in_the_colours_that_a_picture_input_has(stack, simulate, tmp_path):
+    sideways = footage.turned(footage.film(tmp_path / "a.mp4", footage.numbered(1)), 0, 1, -1, 0)
+    assert stack('picture = "a.mp4"').inputs["top.picture"].shape == (48, 32, 4)
+    for clip in (sideways, footage.INPUTS / "chart-hlg.mov", footage.INPUTS / "chart-bt2020.mov"):
+        sim = stack('picture = ""')
+        sim.inputs["top.picture"] = clip
+        layer = sim.inputs["top.picture"]
+        fed = simulate(footage.SHOW, layer.shape[:2], inputs={"photo": clip}).inputs["photo"]
+        assert np.quantile(np.abs(layer[..., :3] - 255 * fed), 0.75) < 2  # but for the patches' edges
+
+
+def test_a_saved_frame_and_a_page_hold_one_picture_of_a_video_and_a_take_all(stack, tmp_path):
+    frames = clip_of(tmp_path / "clip.mov")
+    with stack('picture = "clip.mov"') as sim:
+        sim.step(2)
+        sim.save(tmp_path / "kept.png")
+        assert page.prepare(sim._engine)().note == "One whole frame of each layer's video is inside it."
+        recorder = TakeRecorder(sim._engine, tmp_path / "kept.take")
+        sim.step(4)
+        recorder.stop()()
+    (tmp_path / "clip.mov").unlink()
+    for name, shown in (("kept.png", 1), ("kept.take", 3)):
+        with Simulation(tmp_path / name, backend="cpu") as again:
+            again.step(2)
+            np.testing.assert_allclose(again.evaluate("stack")[:, 8:32], over_grey(frames[shown]), atol=1e-5)
 
 
 def test_text_is_centred_in_its_colour_and_as_sharp_in_a_print(stack, backend, tmp_path):

@@ -74,6 +74,19 @@ def test_a_change_takes_over_from_the_take(take, backend):
     assert (sim.steps, sim.shape) == (5 + 66, (32, 48))
 
 
+def test_a_take_holds_a_stack_and_its_pictures(tmp_path):
+    first, second = np.random.default_rng(0).integers(0, 256, (2, 9, 9, 4), np.uint8)
+    text = 'format = 1\n[layers]\nlogo = { picture = "" }\ntop = "direct"'
+    engine = Simulation.from_text(text, (24, 32), backend="cpu", inputs={"logo.picture": first})._engine
+    recorder = TakeRecorder(engine, tmp_path / "a.take")
+    for command in (commands.SetParams({"logo.x": 0.3}), commands.SetInput("logo.picture", second)):
+        engine.apply(command)
+        engine.advance(3)
+    again = opening.start(recorder.stop()(), "cpu")
+    again.advance(6)
+    assert bits(again) == bits(engine)
+
+
 def test_a_take_keeps_its_own_size_and_seed(take):
     with pytest.raises(InputError, match="--output-size"):
         Simulation(take[0], shape=(64, 64))

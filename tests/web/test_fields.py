@@ -47,6 +47,21 @@ def test_a_preset_steps_as_on_the_cpu(visit, name):
     step_both(visit(sim), sim, 3)
 
 
+def test_a_stack_steps_as_on_the_cpu(visit):
+    text = """
+[layers]
+life = { preset = "life", seed = 5 }
+title = { text = "Hi", color = "red" }
+grain = { preset = "direct", speed = 90, seed = 9 }
+logo = { picture = "", scale = 0.5 }
+fed = "trails"
+"""
+    sim = start(
+        text, inputs={"logo.picture": np.random.default_rng(0).integers(0, 256, (40, 40, 4), np.uint8)}
+    )
+    step_both(visit(sim), sim, 4)
+
+
 def test_the_remaining_kinds_of_kernel_step_as_on_the_cpu(visit):
     weights = np.random.default_rng(0).normal(size=(3, 3)).astype(np.float32)
     text = """

@@ -47,15 +47,17 @@ class Input:
             return Signature(sprites.TEXT_TABLE)  # as there is always our own
         if values is None:
             return None if self.shape is None else self._checked(Signature(self.shape))
-        if self.kind != "picture" and not hasattr(values, "dtype"):
-            raise InputError(f"input {self.name!r} is {self.described}, and cannot take a moving picture")
         if self.kind == "picture":
             return PICTURE
+        if not hasattr(values, "dtype"):  # a frame of a video
+            if self.kind != "sprite":
+                raise InputError(f"input {self.name!r} is {self.described}, and cannot take a moving picture")
+            return Signature((*sprites.within_limits(values.layout.upright_shape), 4))
         return self._checked(Signature(values.shape, values.dtype.kind == "c"))
 
     @property
     def described(self) -> str:
-        return {"array": "an array", "sprite": "a still picture"}.get(self.kind, f"a {self.kind}")
+        return {"array": "an array", "sprite": "a layer's picture"}.get(self.kind, f"a {self.kind}")
 
     def _checked(self, signature: Signature) -> Signature:
         shape = signature.shape
@@ -90,11 +92,6 @@ class Input:
 
     def arrays(self, values: np.ndarray, grid: Shape) -> Mapping[Node, Callable[[], np.ndarray]]:
         """Map each `INPUT` node that `value` may use to a function that gives its cells."""
-        if self.kind == "font":  # whose values here are the table of its text
-            return {sprites.text_table(self.name): values.view}
-        if self.kind == "sprite":
-            tables = enumerate(sprites.picture_tables(self.name, (len(values), values.shape[1])))
-            return {table: partial(sprites.picture_cells, values, channel) for channel, table in tables}
         signature = self.signature(values)
         assert signature
         found = {self._table(signature): partial(np.atleast_2d, values)} if values.ndim < 3 else {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from playground.core.ir import sprites
 from playground.core.ir.graph import Node, NodeLike, apply, as_field, make, param
-from playground.core.ir.ops import Op
+from playground.core.ir.ops import Op, Texture
 from playground.core.ir.types import Shape
 from playground.core.language.library.maths import abs_, clip, cos, log, maximum, minimum, sin, where
 from playground.core.language.library.values import col, height, row, unit, width
@@ -46,10 +46,6 @@ def _place(cols: NodeLike, rows: NodeLike, fit: Node) -> _Place:
     )
 
 
-def _sampled(table: Node, across: Node, down: Node) -> Node:
-    return make(Op.SAMPLE, table, as_field(across), as_field(down), attr="clamp")
-
-
 def picture(name: str, shape: Shape) -> Drawing:
     """A picture, whole and centred by default, from the copy whose pixels are most like the output's."""
     place = _place(shape[1], shape[0], maximum(shape[1] / width, shape[0] / height))
@@ -58,7 +54,9 @@ def picture(name: str, shape: Shape) -> Drawing:
     shrink = 1 / apply(Op.ROUND, apply(Op.POWER, 2, level))
     across = clip(place.across * shrink - 0.5, 0, cols * shrink - 1) + where(level, cols, 0)
     down = clip(place.down * shrink - 0.5, 0, rows * shrink - 1) + where(level, rows * (1 - 2 * shrink), 0)
-    *light, alpha = (_sampled(table, across, down) for table in sprites.picture_tables(name, shape))
+    table, places = sprites.picture_table(name, shape), (as_field(across), as_field(down))
+    bytes_of = (Texture(channel, 4, cols + cols // 2, 1.0, 1.0) for channel in range(4))
+    *light, alpha = (make(Op.TEXTURE, table, *places, attr=each) / 255 for each in bytes_of)
     return Drawing(tuple(minimum(each / maximum(alpha, _TINY), 1) for each in light), alpha * place.coverage)
 
 
@@ -69,6 +67,7 @@ def text(name: str, colour: tuple[Node, ...]) -> Drawing:
     fit = maximum(cols / (_TEXT_WIDTH * width), rows / (_TEXT_HEIGHT * height))
     cols, rows = cols + 2 * margin, rows + 2 * margin
     place = _place(cols, rows, fit)
-    distance = _sampled(table, clip(place.across - 0.5, 0, cols - 1), clip(place.down - 0.5, 0, rows - 1))
+    places = clip(place.across - 0.5, 0, cols - 1), clip(place.down - 0.5, 0, rows - 1)
+    distance = make(Op.SAMPLE, table, *map(as_field, places), attr="clamp")
     alpha = clip(0.5 + distance / minimum(place.footprint, margin), 0, 1) * place.coverage
     return Drawing(tuple(as_field(clip(each, 0, 1)) for each in colour), alpha)

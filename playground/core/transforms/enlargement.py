@@ -31,7 +31,7 @@ _STEPWISE_OPS = frozenset({
     Op.FLOOR, Op.CEIL, Op.ROUND, Op.SIGN, Op.FLOOR_DIVIDE,
     Op.LESS, Op.LESS_EQUAL, Op.EQUAL, Op.NOT_EQUAL, Op.AND, Op.OR,
 })  # fmt: skip
-_READ_A_TABLE = (Op.LOOKUP, Op.MATMUL, Op.GATHER, Op.SAMPLE)
+_READ_A_TABLE = (Op.LOOKUP, Op.MATMUL, Op.GATHER, Op.SAMPLE, Op.TEXTURE)
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,10 @@ class _Cut:
                 at_pixel = self._stepwise.issuperset(node.args)
             case Op.GATHER:
                 at_pixel = bool(node.args[0].type.extent) or all(map(_is_rounded, node.args[1:]))
-            case Op.CONST | Op.PARAM | Op.STEP | Op.COL | Op.ROW | Op.LOOKUP | Op.MATMUL | Op.SAMPLE:
+            case Op.CONST | Op.PARAM | Op.STEP | Op.COL | Op.ROW:
                 at_pixel = True
             case _:
-                at_pixel = node.op in ELEMENTWISE
+                at_pixel = node.op in ELEMENTWISE or node.op in _READ_A_TABLE
         return node.args[node.op in _READ_A_TABLE :] if at_pixel else None
 
     def _at_pixel(self, node: Node, args: list[Node], offset: _Offset) -> Node:

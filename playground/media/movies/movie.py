@@ -60,6 +60,8 @@ class Movie:
         # The second cursor serves a rewind, a cross-fade or a keyframe; the first keeps its place.
         self._cursors = [_Cursor(video, len(self.times)) for _ in range(2)]
         self._lock, self._copying = threading.Lock(), threading.Lock()
+        self._converter = Worker("converter")
+        self._converting: dict[object, Future[np.ndarray]] = {}  # the next frame, by its number and function
         # It cannot wait for the threads: the garbage collector may run it on one of them.
         self._abandon = weakref.finalize(self, _abandon, self._cursors)
 
@@ -80,6 +82,15 @@ class Movie:
                 raise ValueError(f"{self.name} is closed")
             coming = self._coming(number)
         return coming.result() if number else self._video.first
+
+    def converted(self, number: int, convert: Callable[[Frame], np.ndarray]) -> np.ndarray:
+        """Convert a frame with a slow function, and start on the next frame on another thread."""
+        begun, following = self._converting.get((number, convert)), (number + 1) % len(self.times)
+        found = begun.result() if begun else convert(self.frame(number))
+        self._converting = {
+            (following, convert): self._converter.submit(lambda: convert(self.frame(following)))
+        }
+        return found
 
     def keep(self) -> str:
         """Make a private copy that holds only the pictures, once, and play from that. Gives its suffix.
@@ -107,6 +118,7 @@ class Movie:
 
     def close(self) -> None:
         """End its threads, and close its file."""
+        self._converter.cancel()
         with self._lock:
             self._abandon()
         for cursor in self._cursors:

@@ -175,6 +175,16 @@ def as_picture(frame: Frame) -> np.ndarray:
     return images.upright(picture, layout.turns, layout.mirrored)
 
 
+def as_rgba(frame: Frame, shape: Shape) -> np.ndarray:
+    """Convert to upright bytes of this shape, in the frame's own colours, multiplied by alpha."""
+    layout = frame.layout
+    stored = Layout("", shape[::-1] if layout.turns % 2 else shape)
+    # By way of planes, as FFmpeg's quick way to packed pixels darkens them by a level or two.
+    green, blue, red, alpha = map(_rows, reformatted(to_ffmpeg(frame), "gbrap", stored).planes)
+    pixels = np.dstack([red, green, blue, alpha])[:, : stored.shape[1]]
+    return images.upright(pixels, layout.turns, layout.mirrored)
+
+
 def glimpse(frame: av.VideoFrame) -> np.ndarray:
     """A thumbnail in straight RGBA in 0..1, of at most about 256 pixels a side."""
     every = math.ceil(max(frame.width, frame.height) / 256)
