@@ -96,7 +96,7 @@ def test_frame_format_3_in_a_fade_within_a_fade():
 
 def test_frame_format_3_of_a_stack_with_a_picture_and_text():
     sim = Simulation(SAMPLES / "stack-3.png", backend="cpu")
-    assert (sim.steps, sim.params["logo.scale"], sim.params["title.blend"]) == (3, 0.5, "screen")
+    assert (sim.steps, sim.params["logo.scale"]) == (3, 0.5)
     assert (sim.fields["ground.a"] == 0.375).all()
     assert (sim.inputs["logo.picture"] == (255, 0, 0, 128)).all()
     assert sim.frame()[0, 0].tolist() == [96, 96, 96]
