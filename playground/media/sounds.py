@@ -52,11 +52,11 @@ class SoundFile:
     is not exact to the sample, and memory would grow.
     """
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
-        """Take an open file over. One with no sound in it is refused."""
+    def __init__(self, file: BinaryIO, name: str, most_samples: int = sys.maxsize) -> None:
+        """Take an open file over. One with no sound in it is refused, and one that is too long is cut."""
         import av  # slow to load, and most runs have no sound
 
-        self.name = name
+        self.name, self._most_samples = name, most_samples
         self.fault = ""  # the first thing found wrong with it
         self.length: int | None = None  # in samples, once the end has been reached
         self._decoded, self._lock = 0, threading.Lock()
@@ -110,6 +110,8 @@ class SoundFile:
                 self.length = self._decoded
             elif isinstance(block, str):
                 self.fault = self.fault or f"{self.name} {block}"
+            elif self._decoded + len(block) > self._most_samples:
+                self.fault, self.length = f"{self.name} is too long, and ends early", self._decoded
             else:
                 self._keep(block)
 
