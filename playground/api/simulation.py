@@ -202,9 +202,10 @@ class Simulation:
 
     def reset(self, seed: int | None = None) -> None:
         """Start again from step 0 and the start of a sound file, with the current parameters."""
-        self._engine.apply(commands.Reset(seed))
+        reset = self._engine.prepare(commands.Reset(seed))
         if heard := self._engine.observer(sound.Sound):
-            heard.restart()
+            heard.restart()  # first, as a field's start may read `song`
+        self._engine.commit(reset)
 
     def frame(self, view: str | None = None) -> np.ndarray:
         """A view, by default the main one, at the field's size: (rows, cols, 3) uint8."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 import weakref
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from playground.engine.engine import Engine
 from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import InputError, PlaygroundError
 from playground.files import PathLike, as_path
+from playground.formats.songs import StoredSong
 from playground.live import listening
 from playground.live.controllers import Tempo
 from playground.live.listening import HOP, HOPS_A_SECOND, LEVELS, SPECTRUM_WINDOW, Listener
@@ -42,12 +44,12 @@ class Heard(NamedTuple):
 class SoundPosition(NamedTuple):
     """A place in a sound file, as plain data."""
 
-    path: Path
+    origin: Path | StoredSong
     position: Fraction
     turn: tuple[float, int]
 
     def reopened(self) -> "FileSource":
-        source = FileSource(self.path)
+        source = FileSource(self.origin)
         source._position, (source._speed, source._steps_left) = self.position, self.turn
         return source
 
@@ -55,9 +57,13 @@ class SoundPosition(NamedTuple):
 class FileSource:
     """A sound file that plays by simulation time, and is silent after its end."""
 
-    def __init__(self, path: Path) -> None:
-        self.file, self.name, self._path = SoundFile.open(path), str(path), path.absolute()
-        self._listener = Listener()
+    def __init__(self, origin: Path | StoredSong) -> None:
+        if isinstance(origin, Path):
+            self.file, self.title, origin = SoundFile.open(origin), origin.stem, origin.absolute()
+        else:
+            self.file, self.title = origin.open(), origin.title
+        self.origin, self.name = origin, self.file.name
+        self._listener, self._measuring = Listener(), threading.Lock()
         self._number = 1 + self.file.checksum % 1_000_000
         self._blocks: list[np.ndarray] = []
         self._position = Fraction(0)  # exact, so that it does not depend on how the steps were batched
@@ -76,7 +82,7 @@ class FileSource:
         return InputError(self.file.fault) if self.file.fault else None
 
     def bookmark(self) -> SoundPosition:
-        return SoundPosition(self._path, self._position, (self._speed, self._steps_left))
+        return SoundPosition(self.origin, self._position, (self._speed, self._steps_left))
 
     def go_to(self, seconds: float) -> None:
         self._position, self._steps_left = Fraction(seconds), 0
@@ -111,9 +117,16 @@ class FileSource:
     def close(self) -> None:
         pass
 
+    def measure_to(self, seconds: float) -> None:
+        """Measure the levels this far, on any thread. Each moment's depend on all that came before it."""
+        while (count := len(self._blocks)) * _BLOCK < round(seconds * HOPS_A_SECOND):
+            with self._measuring:
+                if count == len(self._blocks):
+                    samples = self.file.read(count * _BLOCK * HOP, (count + 1) * _BLOCK * HOP)
+                    self._blocks.append(self._listener.feed(samples))
+
     def _rows(self, first: int, last: int) -> np.ndarray:
-        while (done := len(self._blocks) * _BLOCK) < last:
-            self._blocks.append(self._listener.feed(self.file.read(done * HOP, (done + _BLOCK) * HOP)))
+        self.measure_to(last / HOPS_A_SECOND)
         rows = np.concatenate(self._blocks[first // _BLOCK : math.ceil(last / _BLOCK)])
         return rows[first % _BLOCK :][: last - first]
 
@@ -201,8 +214,8 @@ class SoundStatus:
     name: str  # a file's path, `system`, `mic` or a device's name
     opened: bool = True
     seconds: float | None = None  # the place in a file
-    length: float = 0.0  # of a file, if it says
     over: bool = False
+    file: FileSource | None = None
 
 
 def attach(engine: Engine, given: PathLike, *, paces: bool = True) -> SoundInput:
@@ -210,7 +223,7 @@ def attach(engine: Engine, given: PathLike, *, paces: bool = True) -> SoundInput
     if engine.is_replaying:
         raise InputError("a take plays with the sound that it was recorded with, and no other")
     source = _source_for(given, paces)
-    Sound.of(engine).play(source)
+    Sound.of(engine).begin(source)
     if isinstance(source, FileSource):
         engine.files["sound"] = as_path(given).absolute()
     return source
@@ -256,14 +269,28 @@ class Sound(Soundtrack):
     def close(self) -> None:
         self.play(None)
 
+    def begin(self, source: SoundInput) -> None:
+        """Play a source, and if it is a file, from its start."""
+        self.play(source)
+        self.restart()
+
     def restart(self) -> None:
-        if isinstance(self.source, FileSource):
-            self.source.go_to(0)
+        self.seek(0)
+
+    def seek(self, seconds: float) -> None:
+        """Go to a place in a file. The signals follow at once, for a paused picture and for a rewind."""
+        engine, source = self._engine, self.source
+        if isinstance(source, FileSource):
+            source.go_to(seconds)
+            heard, _ = source.turn(engine.settings.speed, engine.step)
+            source.go_to(seconds)  # the next step begins that turn again
+            if heard and not engine.is_replaying:
+                self._give(heard)
 
     def status(self) -> SoundStatus | None:
         match self.source:
             case FileSource() as source:
-                return SoundStatus(source.name, True, source.seconds, source.file.seconds, source.over)
+                return SoundStatus(source.name, True, source.seconds, source.over, source)
             case DeviceSource() as source:
                 return SoundStatus(source.name, source.opened)
         return None

@@ -20,6 +20,7 @@ T = TypeVar("T")
 ROW = 26  # the height of a control
 PANEL_WIDTH = 264  # of what the side panel holds
 INSET = 9
+TRACK_MARGIN, TRACK_LABEL = 12, 116  # around a timeline's track, and for the words at its right
 _BETWEEN_REFRESHES = 1 / 20
 _POPUP = "popup"  # the alias of the only one
 

@@ -42,8 +42,8 @@ class SoundDeck(ModelPart):
 
     @property
     def title(self) -> str:
-        name = self.status.name
-        return Path(name).stem if self.is_file() else SOUND_TITLES.get(name, name)
+        name, file = self.status.name, self.status.file
+        return file.title if file else SOUND_TITLES.get(name, name)
 
     def is_on(self) -> bool:
         return bool(self.status.name)
@@ -59,7 +59,7 @@ class SoundDeck(ModelPart):
         self.client.call(lambda engine: Sound.of(engine).play(DeviceSource(device, paces=False)))
 
     def play(self, source: FileSource) -> None:
-        self.client.call(lambda engine: Sound.of(engine).play(source))
+        self.client.call(lambda engine: Sound.of(engine).begin(source))
 
     def restart(self) -> None:
         self.client.call(lambda engine: Sound.of(engine).restart())
@@ -118,8 +118,8 @@ class SoundDeck(ModelPart):
         name, seconds = note
 
         def play(source: FileSource) -> None:
-            source.go_to(seconds)
             self.play(source)
+            self.client.call(lambda engine: Sound.of(engine).seek(seconds))
 
         if seconds is None:
             self.listen(name)

@@ -26,6 +26,8 @@ from playground.workspace.part import Part, Services
 from playground.workspace.readings import MeasureList, Readings
 from playground.workspace.sheet import ContactSheet
 from playground.workspace.show import DemoPlayer, Show
+from playground.workspace.song import Song
+from playground.workspace.song_keys import SongKeys
 from playground.workspace.switcher import PresetSwitcher
 from playground.workspace.undo import Mutator, Rewinder
 
@@ -81,6 +83,8 @@ class Workspace:
             self.rewinder, self.mutator = add(Rewinder(services)), add(Mutator(services))
             self.controllers = add(Controllers(services, engine, self.show, self.rig.midi, self.rig.osc))
             self.sound = add(SoundDeck(services, engine))
+            self.song = add(Song(services))
+            self.song_keys = add(SongKeys(services, self.song))
             self.cameras = add(Cameras(services, engine, switcher))
             self.opener = add(FileOpener(services, switcher, self.show, self.sound, folder))
             self.exporter = add(Exporter(services, folder, output_shape, encoder))

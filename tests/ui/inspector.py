@@ -65,6 +65,7 @@ class Inspector(Feature):
             "params": dict(self.settings.params),
             "finish": dict(self.settings.finish),
             "signals": dict(self.settings.signals),
+            "bindings": dict(self.settings.bindings),
             "moving": {
                 name: {"seconds": each.seconds, "shape": each.layout.shape}
                 for name, each in self.settings.inputs.items()

@@ -19,6 +19,7 @@ from playground.ui.features.presets import Demo, Mutation, PresetSelector
 from playground.ui.features.projector import Projection
 from playground.ui.features.scenes import Scenes
 from playground.ui.features.sheet import SheetView
+from playground.ui.features.song import SongTimeline
 from playground.ui.features.tour import Tour
 from playground.ui.features.transport import TakePlayback, Timeline, Transport
 from playground.ui.features.views import Views
@@ -37,6 +38,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Views,
     Transport,
     Timeline,
+    SongTimeline,
     BrushTool,
     Mouse,
     Statistics,

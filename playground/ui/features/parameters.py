@@ -14,6 +14,7 @@ from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.key_menu import add_key_entries, height_of_key_entries
 from playground.ui.pickers import add_colour, add_switch
 from playground.ui.theme import Item
 from playground.ui.widgets import PANEL_WIDTH, close_popup, number
@@ -62,7 +63,7 @@ class BindableSlider:
         self._own = param.name.removeprefix(_FINISH)
         self.of_finish, self.label = self._own != param.name, self._own.replace("_", " ")
         context.ui.slider(
-            self.label, self.read, self.write, param.min, param.max,
+            self.label, self.read, self._dragged, param.min, param.max,
             name=param.name if self.of_finish else f"param.{param.name}", step=param.step, width=width,
             hint="\n".join(filter(None, (param.help, "Right click: follow sound, a wave or a knob"))),
             menu=self.open_menu, followed=self.followed,
@@ -87,6 +88,10 @@ class BindableSlider:
             (commands.SetFinish if self.of_finish else commands.SetParams)({self._own: value})
         )
 
+    def _dragged(self, value: float) -> None:
+        self._context.workspace.song_keys.hold(self._param.name)
+        self.write(value)
+
     def _bind(self, expression: str | None) -> None:
         self._client.send(commands.Bind(self._param.name, expression))
 
@@ -108,9 +113,12 @@ class BindableSlider:
         bound = self._client.settings.bindings.get(self._param.name, "")
         corner = dpg.get_item_rect_max(grip)[0] + px(8), dpg.get_item_rect_min(grip)[1] - px(8)
         entry, offered = partial(self._entry, grip), offers(self._param, self.read())
-        with ui.popup(corner, _WIDTH, _HEIGHT) as menu:
+        with ui.popup(
+            corner, _WIDTH, _HEIGHT + height_of_key_entries(self._context, self._param.name)
+        ) as menu:
             own = self._client.settings.preset.sliders[self._param.name].value
             entry("reset", f"Back to the preset's {number(own)}", self._reset)
+            add_key_entries(self._context, self._param.name, entry)
             ui.heading("Follow")
             for name, words in {**_SOUNDS, "lfo": "A slow wave (LFO)"}.items():
                 entry(name, words, partial(self._bind, offered[name]), on=_kind(bound) == name)

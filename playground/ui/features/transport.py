@@ -10,7 +10,7 @@ from playground.engine import commands
 from playground.timeline.takes import PlayerStatus
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.widgets import PANEL_WIDTH, disc, number, redrawn
+from playground.ui.widgets import PANEL_WIDTH, TRACK_LABEL, TRACK_MARGIN, disc, number, redrawn
 from playground.workspace.actions import Action
 from playground.workspace.messages import Step
 
@@ -19,7 +19,6 @@ _OTHER = "other…"
 _SLOWEST, _FASTEST = 1, 10_000  # steps a second, on the slider
 _LIMITS = (0.01, 1e6)
 _TIMELINE_HEIGHT = 22
-_MARGIN, _LABEL = 12, 116  # around the track, and for the words at its right
 
 
 class Transport(Feature):
@@ -137,8 +136,8 @@ class Timeline(Feature):
 
     def _track(self) -> tuple[float, float]:
         """The track's left and right ends, in the dock."""
-        width, left = self._dock.box.width if self._dock.box else 0, self.ui.px(_MARGIN)
-        return left, max(left + 1, width - self.ui.px(_LABEL + 2 * _MARGIN))
+        width, left = self._dock.box.width if self._dock.box else 0, self.ui.px(TRACK_MARGIN)
+        return left, max(left + 1, width - self.ui.px(TRACK_LABEL + 2 * TRACK_MARGIN))
 
     def tick(self, seconds: float) -> None:
         history, box = self._rewinder.status, self._dock.box
@@ -168,7 +167,7 @@ class Timeline(Feature):
             for cut in {round(across(cut)) for cut in history.cuts}:
                 dpg.draw_line((cut, middle - px(5)), (cut, middle + px(5)), color=theme.DIM, thickness=px(1))
             disc((now, middle), px(5), theme.ACCENT if active else theme.DIM)
-            at, color = (box.width - px(_MARGIN), middle - px(7)), theme.TEXT if active else theme.FAINT
+            at, color = (box.width - px(TRACK_MARGIN), middle - px(7)), theme.TEXT if active else theme.FAINT
             self.ui.write(self._place(), at, color, (1, 0), self.ui.theme.small)
 
 
