@@ -16,7 +16,7 @@ from PIL import Image
 
 from playground import resources
 from playground.core.ir.inputs import Input
-from playground.core.language import outline
+from playground.core.language import outline, toml
 from playground.core.language.outline import MAX_BYTES, read_outline
 from playground.core.language.source import Document, PresetError
 from playground.core.reading import read_preset
@@ -67,7 +67,7 @@ def packed(text: str, file: str, path: Path | None = None, within: tuple[Path, .
     `path` is the text's file, if it has one, and `within` the files whose names led to it.
     """
     try:
-        top = outline.loads(text) if len(text) <= MAX_BYTES else {}
+        top = toml.loads(text) if len(text) <= MAX_BYTES else {}
     except (ValueError, RecursionError):
         return text  # reading it will say what is wrong, and where
     document, held = Document(file, text), top.get("files", {})
@@ -208,7 +208,7 @@ def _place(entry: Entry) -> tuple[int, str, float, str]:
 
 def _entry(path: Path, category: str) -> Entry:
     try:
-        top = outline.loads(_own_text(path))
+        top = toml.loads(_own_text(path))
     except (ValueError, RecursionError) as error:
         return Entry(path.stem, path, category, path.stem, problem=str(error))
 

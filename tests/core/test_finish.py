@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError
-from playground.core.language.outline import FINISH_CONTROLS
+from playground.core.language.schema import FINISH_CONTROLS
 from playground.core.transforms import finish
 from playground.engine import commands
 from playground.media import images

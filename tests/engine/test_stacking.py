@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.api import opening
-from playground.core.language import outline
+from playground.core.language import toml
 from playground.engine import commands, overrides, stacking
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
@@ -61,4 +61,4 @@ def test_a_stack_saved_as_a_preset_starts_as_it_stood(layers):
 
 @given(st.text(), st.text(st.sampled_from("ab'\"\\\n\t\r#[é\0 ")))
 def test_any_text_is_held_as_it_is(name, text):
-    assert outline.loads(presets.holding("format = 1", name, text))["files"][name]["text"] == text
+    assert toml.loads(presets.holding("format = 1", name, text))["files"][name]["text"] == text

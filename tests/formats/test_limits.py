@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.core.language import outline
+from playground.core.language import toml
 from playground.core.reading import read_preset
 from playground.errors import InputError
 from playground.formats import presets
@@ -64,6 +64,6 @@ def test_dots_in_text_do_not_count_and_text_hides_no_key(quote, inside):
         expected = tomllib.loads(text)
     except tomllib.TOMLDecodeError:
         return
-    assert outline.loads(text) == expected
+    assert toml.loads(text) == expected
     with pytest.raises(ValueError, match="at most 8 parts"):
-        outline.loads(text + "a." * 8 + "a = 1")
+        toml.loads(text + "a." * 8 + "a = 1")

@@ -1,8 +1,6 @@
 """Reads a preset's TOML, and checks its keys, parameters and inputs. Its code is left for `reader.py`."""
 
 import keyword
-import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +12,22 @@ from typing import Any, TypeGuard
 from playground.core.ir.inputs import Input
 from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
+from playground.core.language import toml
+from playground.core.language.schema import (
+    DRAWN,
+    FINISH_KEYS,
+    INPUT_KEYS,
+    LAYER_KEYS,
+    LOOP_KEYS,
+    MIXING_KEYS,
+    NUMBER,
+    PARAM_KEYS,
+    SETTING_KEYS,
+    SHARED_KEYS,
+    TEXT,
+    TYPE_NAMES,
+    Keys,
+)
 from playground.core.language.source import Document, PresetError
 from playground.errors import InputError, UnknownNameError, suggestion
 
@@ -26,111 +40,6 @@ MAX_LETTERS = 500  # of a layer's text
 MAX_DEPTH = 4  # of presets that name presets
 MAIN_VIEW = "stack"  # a stack's whole picture
 RESERVED_NAMES = (MAIN_VIEW, "finish", "brush", "page")  # which no layer may have, as other settings do
-MAX_KEY_PARTS = 8  # a preset needs five. tomllib's time and memory grow with their square
-
-_NUMBER, _TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
-_TYPE_NAMES = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
-_Keys = dict[str, tuple[type, ...]]
-_SHARED_KEYS: _Keys = {
-    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size"), _TEXT),
-    **dict.fromkeys(("format", "order", "seed", "speed"), _NUMBER),
-    **dict.fromkeys(("views", "finish", "measures", "layers", "files"), _TABLE),
-}
-_LOOP_KEYS: _Keys = {"step": _TEXT, "use": _LIST, **dict.fromkeys(("fields", "inputs", "params"), _TABLE)}
-_MIXING_KEYS: _Keys = {"blend": _TEXT, "hidden": (bool,), "opacity": _NUMBER + _TABLE}
-_PLACING_KEYS: _Keys = dict.fromkeys(("x", "y", "scale", "angle"), _NUMBER + _TABLE)
-# A layer's keys, by the one that says what it shows
-_LAYER_KEYS: dict[str, _Keys] = {
-    "preset": {
-        "preset": _TEXT,
-        **dict.fromkeys(("seed", "speed"), _NUMBER),
-        **dict.fromkeys(("params", "finish", "inputs"), _TABLE),
-        "feed": (bool,),
-    },
-    "picture": {"picture": _TEXT, **_PLACING_KEYS},
-    "text": {"text": _TEXT, "font": _TEXT, "color": _TEXT + _LIST + _TABLE, **_PLACING_KEYS},
-}
-# The parameters of a picture and of text, as presets
-_PICTURE = """format = 1
-step = ""
-fields = { blank = 0 }
-[params]
-x = { value = 0, min = -2, max = 2, help = "How far right of the centre it is" }
-y = { value = 0, min = -2, max = 2, help = "How far below the centre it is" }
-scale = { value = 1, min = 0.05, max = 3, help = "Its size: at 1, the whole of it shows" }
-angle = { value = 0, min = -3.1416, max = 3.1416, help = "How far it is turned clockwise, in radians" }
-"""
-_DRAWN = {
-    "picture": _PICTURE,
-    "text": _PICTURE + 'color = { value = "white", help = "The colour of the letters" }',
-}
-FIELD_KEYS: _Keys = {"start": _TEXT + _NUMBER + _LIST, "range": _LIST, "channels": _NUMBER}
-_INPUT_KEYS: _Keys = {
-    "kind": _TEXT,
-    "file": _TEXT,
-    "key": _TEXT,
-    "default": _TEXT + _NUMBER,
-    "shape": _LIST,
-    "help": _TEXT,
-}
-_PARAM_KEYS: _Keys = {
-    "value": (*_NUMBER, *_TEXT, bool, *_LIST),
-    "min": _NUMBER,
-    "max": _NUMBER,
-    "step": _NUMBER,
-    "help": _TEXT,
-    "options": _LIST,
-    "bind": _TEXT,
-}
-_FINISH_KEYS: _Keys = {"value": (*_NUMBER, *_TEXT, bool), "bind": _TEXT}
-_SETTING_KEYS: _Keys = {"value": _PARAM_KEYS["value"], "bind": _TEXT}
-MEASURE_KEYS: _Keys = {"value": _TEXT}
-VIEW_KEYS: _Keys = {"show": _TEXT + _LIST, "range": _LIST, "colors": _TEXT + _LIST}
-VIEW_KEYS |= {"axes": _TABLE, "unit": _TEXT, "note": _TEXT + _LIST}
-
-
-FINISH_CONTROLS = {
-    each.name: each
-    for each in (
-        Param("relief", 0.0, 0, 1, help="Lights the picture as a surface whose bright parts stand out"),
-        Param("gloss", 0.4, 0, 1, help="How much the relief shines"),
-        Param("light_x", -0.5, -1, 1, help="Where the light is, from left to right"),
-        Param("light_y", -0.55, -1, 1, help="Where the light is, from top to bottom"),
-        Param("bloom", 0.0, 0, 1, help="How much the bright parts glow"),
-        Param("threshold", 0.5, 0, 1, help="How bright a part must be to glow"),
-        Param("spread", 0.5, 0, 1, help="How far the glow reaches"),
-        Param("star", 0.0, 0, 1, help="How much of the glow is the diffraction star of an aperture"),
-        Param("blades", 6.0, 3, 12, 1, "The aperture's sides: an odd number gives twice as many rays"),
-        Param("exposure", 0.0, -3, 3, help="In stops: each doubles the light"),
-        Param("tone", 0.0, 0, 1, help="Film's curve: deeper shadows, and highlights that roll off to white"),
-        Param("saturation", 1.0, 0, 2, help="0 is grey, and 1 leaves the colours as they are"),
-        Param("hue", 0.0, -0.5, 0.5, help="In turns: a third takes red to green"),
-        Param("vignette", 0.0, 0, 1, help="Darkens the corners"),
-        Param(
-            "dither", 2, 0, 2, 1, "Hides bands in slow gradients; auto is on with any other finish",
-            ("off", "on", "auto"), "choice",
-        ),
-    )
-}  # fmt: skip
-
-
-_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
-_DOT = r"[ \t]*+\.[ \t]*+"
-# Comments and long strings are passed over, so that the dots in them do not count.
-_TOKEN = re.compile(
-    rf"""\#.*|"{{3}}(?:[^"\\]|\\(?s:.)|"(?!""))*+"*|'{{3}}(?:[^']|'(?!''))*+'*"""
-    rf"|{_PART}(?:{_DOT}{_PART}){{,{MAX_KEY_PARTS - 1}}}+(?P<more>{_DOT}{_PART})?"
-)
-
-
-def loads(text: str) -> dict[str, Any]:
-    """Parse TOML as `tomllib.loads` does, but refuse a dotted key with too many parts."""
-    for token in _TOKEN.finditer(text):
-        if token["more"]:
-            lines = text[: token.start()].split("\n")
-            place = f"at line {len(lines)}, column {len(lines[-1]) + 1}"
-            raise ValueError(f"a key may have at most {MAX_KEY_PARTS} parts ({place})")
-    return tomllib.loads(text)
 
 
 @lru_cache(maxsize=128)
@@ -190,15 +99,15 @@ class Outline:
 
     def __init__(self, document: Document, depth: int = 0, only_functions: bool = False) -> None:
         self.document, self._depth = document, depth
-        self.top = self._toml()
+        self.top = toml.read(document)
         self._check_format(self.top)
         is_stack = "layers" in self.top and not only_functions
-        for key in self.top.keys() & _LOOP_KEYS.keys() if is_stack else ():
+        for key in self.top.keys() & LOOP_KEYS.keys() if is_stack else ():
             raise document.error(
                 f"a stack has no {key} of its own; put that in a layer's preset", document.find(key)
             )
         required = () if is_stack else ("step",) if only_functions else ("step", "fields")
-        self._check_keys(self.top, _SHARED_KEYS | _LOOP_KEYS, required=required)
+        self._check_keys(self.top, SHARED_KEYS | LOOP_KEYS, required=required)
         self.used = self._used()
         self.layers = self._layers() if is_stack else ()
         self.layer_count: int = sum(each.outline.layer_count for each in self.layers) or 1
@@ -223,7 +132,7 @@ class Outline:
                 raise InputError(f"the text of {name!r} is not in this preset's [files]")
             if self._depth == MAX_DEPTH:
                 raise InputError(f"presets may name one another at most {MAX_DEPTH} deep")
-        text = self.entry(self.top["files"][name], {"text": _TEXT}, "files", name)["text"]
+        text = self.entry(self.top["files"][name], {"text": TEXT}, "files", name)["text"]
         file = PureWindowsPath(name).name.removesuffix(".toml")
         return read_outline(text, f"{file}.toml", self._depth + 1, only_functions=only_functions)
 
@@ -241,14 +150,14 @@ class Outline:
         found: dict[str, LayerEntry] = {}
         for key, given in self.top["layers"].items():
             name, path = self.identifier("layers", key), ("layers", key)
-            kinds = [kind for kind in _LAYER_KEYS if kind in given] if isinstance(given, dict) else ["preset"]
+            kinds = [kind for kind in LAYER_KEYS if kind in given] if isinstance(given, dict) else ["preset"]
             if len(kinds) != 1:
                 raise self.document.error(
                     "a layer has one of preset, picture and text", self.document.find(*path)
                 )
-            table = self.entry(given, _LAYER_KEYS[kinds[0]] | _MIXING_KEYS, *path)
-            if kinds[0] in _DRAWN:
-                outline = read_outline(_DRAWN[kinds[0]], kinds[0])
+            table = self.entry(given, LAYER_KEYS[kinds[0]] | MIXING_KEYS, *path)
+            if kinds[0] in DRAWN:
+                outline = read_outline(DRAWN[kinds[0]], kinds[0])
                 table = table | {"params": {each: table[each] for each in outline.params if each in table}}
             else:
                 outline = self._held(table["preset"], *path, "preset")
@@ -267,37 +176,15 @@ class Outline:
                         raise InputError(f"the input {each!r} {hint}")
             params, finish = (
                 {
-                    unicodedata.normalize("NFKC", each): self.entry(
-                        value, _SETTING_KEYS, *path, section, each
-                    )
+                    unicodedata.normalize("NFKC", each): self.entry(value, SETTING_KEYS, *path, section, each)
                     for each, value in table.get(section, {}).items()
                 }
                 for section in ("params", "finish")
             )
-            opacity = self.entry(table.get("opacity", 1), _FINISH_KEYS, *path, "opacity")
+            opacity = self.entry(table.get("opacity", 1), FINISH_KEYS, *path, "opacity")
             opacity = {"value": 0} if table.get("hidden") else opacity
             found[name] = LayerEntry(name, path, table, outline, fed, opacity, params, finish)
         return tuple(found.values())
-
-    def _toml(self) -> dict[str, Any]:
-        try:
-            return loads(self.document.text)
-        except RecursionError:
-            raise self.document.error("the file's tables or lists are nested too deeply", 0) from None
-        except ValueError as error:
-            lines = self.document.text.split("\n")
-            place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL)
-            reason, line, column = (
-                (place[1], int(place[2]), int(place[3])) if place else (str(error), len(lines), 1)
-            )
-            hint = "; text and expressions go in plain quotes" if reason == "Invalid value" else ""
-            if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
-                hint = "; that is a no-break space, as web pages have: type an ordinary one"
-            if lines[line - 1].startswith("```"):
-                hint = "; the lines of ``` around a pasted preset are not part of it"
-            raise PresetError(
-                f"not valid TOML: {reason}{hint}", self.document.name, line, column, lines[line - 1]
-            ) from None
 
     def _check_format(self, top: dict[str, Any]) -> None:
         with self.at("format"):
@@ -310,16 +197,16 @@ class Outline:
                 quotes = ", with no quotes" if isinstance(version, str) else ""
                 raise InputError(f"a preset starts with the line: format = {FORMAT}{quotes}")
 
-    def _check_keys(self, table: dict[str, Any], keys: _Keys, *path: str, required: tuple[str, ...]) -> None:
+    def _check_keys(self, table: dict[str, Any], keys: Keys, *path: str, required: tuple[str, ...]) -> None:
         for key, value in table.items():
             with self.at(*path, key):
                 if key not in keys:
                     hint = suggestion(key, keys) or f"; there are: {', '.join(keys)}"
                     raise InputError(f"unknown key {key!r}{hint}")
                 if type(value) not in keys[key]:
-                    allowed = " or ".join(_TYPE_NAMES[kind] for kind in keys[key] if kind in _TYPE_NAMES)
+                    allowed = " or ".join(TYPE_NAMES[kind] for kind in keys[key] if kind in TYPE_NAMES)
                     raise InputError(f"{key} must be {allowed}")
-                if type(value) in _NUMBER and not is_usable(value):
+                if type(value) in NUMBER and not is_usable(value):
                     raise InputError(f"{key} must be a finite number")
         for key in required:
             if key not in table:
@@ -335,7 +222,7 @@ class Outline:
             if len(self.top.get(section, {})) > most:
                 raise InputError(f"a preset may have at most {most} {section}")
 
-    def entry(self, given: Any, keys: _Keys, *path: str) -> dict[str, Any]:
+    def entry(self, given: Any, keys: Keys, *path: str) -> dict[str, Any]:
         """Check an entry, and return it as a table. A bare value stands for the first of the `keys`."""
         main = next(iter(keys))
         table = given if isinstance(given, dict) else {main: given}
@@ -344,7 +231,7 @@ class Outline:
 
     def finish(self, name: str) -> dict[str, Any]:
         """The checked entry of one control in `[finish]`."""
-        return self.entry(self.top["finish"][name], _FINISH_KEYS, "finish", name)
+        return self.entry(self.top["finish"][name], FINISH_KEYS, "finish", name)
 
     def identifier(self, section: str, name: str) -> str:
         """Check that a key can be a name in the language, and normalise it."""
@@ -356,7 +243,7 @@ class Outline:
         return normal
 
     def _param(self, key: str, given: Any) -> Param:
-        name, table = self.identifier("params", key), self.entry(given, _PARAM_KEYS, "params", key)
+        name, table = self.identifier("params", key), self.entry(given, PARAM_KEYS, "params", key)
         with self.at("params", key):
             options = tuple(table.get("options", ()))
             if "options" in table and not (options and all(isinstance(option, str) for option in options)):
@@ -374,7 +261,7 @@ class Outline:
             return Param(name, value, low, high, table.get("step", 0), table.get("help", ""))
 
     def _input(self, key: str, given: Any) -> Input:
-        name, table = self.identifier("inputs", key), self.entry(given, _INPUT_KEYS, "inputs", key)
+        name, table = self.identifier("inputs", key), self.entry(given, INPUT_KEYS, "inputs", key)
         with self.at("inputs", key):
             kind, shape = table["kind"].strip().lower(), table.get("shape")
             if kind not in ("picture", "array"):
@@ -402,7 +289,7 @@ class Outline:
 
 def is_number(value: Any) -> bool:
     """Whether a TOML value is a number that is finite as a float32."""
-    return type(value) in _NUMBER and is_usable(value)
+    return type(value) in NUMBER and is_usable(value)
 
 
 def is_range(ends: object) -> TypeGuard[list[float]]:

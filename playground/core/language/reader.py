@@ -16,14 +16,7 @@ from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language import views
 from playground.core.language.expressions import UserFunction
 from playground.core.language.legends import Legend, read_legend
-from playground.core.language.outline import (
-    FIELD_KEYS,
-    FINISH_CONTROLS,
-    MEASURE_KEYS,
-    VIEW_KEYS,
-    Outline,
-    is_range,
-)
+from playground.core.language.outline import Outline, is_range
 from playground.core.language.preset import (
     INPUT_STREAMS,
     START_STREAMS,
@@ -34,6 +27,7 @@ from playground.core.language.preset import (
     make_checker,
     resolve_bindings,
 )
+from playground.core.language.schema import FIELD_KEYS, FINISH_CONTROLS, MEASURE_KEYS, VIEW_KEYS
 from playground.core.language.source import Snippet
 from playground.errors import InputError, UnknownNameError
 

@@ -15,7 +15,7 @@ from playground.core.language.library import colour
 from playground.core.language.library.maths import abs_, fract, maximum, minimum, mix, sqrt, where
 from playground.core.language.library.spatial import gradx, grady
 from playground.core.language.library.values import col, height, row, unit, width
-from playground.core.language.outline import FINISH_CONTROLS
+from playground.core.language.schema import FINISH_CONTROLS
 from playground.core.transforms import bloom
 
 _SWITCHES = ("relief", "bloom", "exposure", "tone", "saturation", "hue", "vignette")  # off at their defaults

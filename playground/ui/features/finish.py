@@ -5,7 +5,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.language.outline import FINISH_CONTROLS
+from playground.core.language.schema import FINISH_CONTROLS
 from playground.engine import commands
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext

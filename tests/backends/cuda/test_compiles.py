@@ -26,7 +26,7 @@ if sys.platform == "darwin":
     pytest.skip("NVIDIA has no compiler for macOS", allow_module_level=True)
 
 from playground.backends.cuda import compiler
-from playground.core.language.outline import FINISH_CONTROLS
+from playground.core.language.schema import FINISH_CONTROLS
 
 ELF = b"\x7fELF"
 PATHS = {path.stem: path for path in sorted(PRESETS.rglob("*.toml"))}
