@@ -11,6 +11,7 @@ from PIL import Image
 from playground import Simulation
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
+from playground.formats.presets import read
 from playground.resources import PRESETS
 
 DOCS = Path(__file__).resolve().parents[1]
@@ -71,7 +72,7 @@ HERO_FRAMES, HERO_BLEND, HERO_EVERY = 26, 5, 4
 
 def shelf(folder: str) -> list[Preset]:
     files = (PRESETS / folder).glob("*.toml")
-    return sorted((read_preset(path.read_text("utf-8"), path.name) for path in files), key=lambda p: p.order)
+    return sorted((read_preset(read(path), path.name) for path in files), key=lambda p: p.order)
 
 
 def running(name: str, size: tuple[int, int]) -> Simulation:

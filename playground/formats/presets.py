@@ -28,6 +28,7 @@ from playground.media.frames import Frame
 
 DEFAULT = "fft"
 USER_CATEGORY = "yours"
+_TOOLS = "tools"  # the built-in folder of files that hold only functions, for `use`
 _CATEGORY_ORDER = ("modes", "showpieces", "effects", "systems", "lessons")
 
 
@@ -112,7 +113,8 @@ def holding(text: str, name: str, held: str) -> str:
 
 def listing() -> list[Entry]:
     """Every preset, by category and then by its `order`. The user's come last."""
-    built_in = [_entry(path, path.parent.name) for path in _files(resources.PRESETS)]
+    looks = [path for path in _files(resources.PRESETS) if path.parent.name != _TOOLS]
+    built_in = [_entry(path, path.parent.name) for path in looks]
     own = [_entry(path, USER_CATEGORY) for path in _files(user_folder())]
     return sorted(built_in, key=_place) + sorted(own, key=_place)
 
@@ -187,7 +189,7 @@ def save(name: str, text: str) -> Entry:
     """Add a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
     wanted = user_folder() / f"{safe_stem(name.strip().removesuffix('.toml'))}.toml"
     read_preset(text, wanted.name, inputs.load(text, wanted))
-    taken = {_key(entry.name) for entry in listing()}
+    taken = {_key(path.stem) for path in (*_files(resources.PRESETS), *_files(user_folder()))}
     with Draft(next(path for path in numbered(wanted) if _key(path.stem) not in taken), fresh=True) as draft:
         draft.file.write(text.encode())
     return _entry(draft.path, USER_CATEGORY)

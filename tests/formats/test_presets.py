@@ -24,6 +24,15 @@ def test_an_unknown_name_gets_the_nearest():
         Simulation("interferance")
 
 
+def test_the_built_in_tools_can_be_used_but_are_not_listed(tmp_path):
+    (path := tmp_path / "sky.toml").write_text(
+        'format = 1\nuse = ["star-tools"]\nstep = "a = a"\nfields = { a = "starry()" }'
+    )
+    assert Simulation(path, (64, 64), backend="cpu").fields["a"].max() > 0.5
+    assert "star-tools" not in [entry.name for entry in presets.listing()]
+    assert presets.save("star-tools", NOISY).name != "star-tools"  # which would be out of reach
+
+
 def test_a_saved_preset_is_listed_and_opens_by_name():
     saved = presets.save("Mein Glück", NOISY)
     assert presets.listing()[-1] == saved

@@ -166,6 +166,17 @@ def test_a_preset_out_of_a_saved_picture_watches_no_namesake(editor):
     assert editor.editing.path is None
 
 
+def test_a_built_in_preset_is_edited_and_saved_with_the_functions_that_it_uses(editor):
+    entry = presets.find("eclipse")
+    editor.apply(LoadPreset(entry.text, entry.path.name))
+    assert editor.editing.path == entry.path
+    editor.edit(entry.text.replace("return luck[2]**6 / (1 + away**4)", "return 0.25"))
+    editor.apply(SetParams({"radius": 0.5}))
+    saved = Simulation(editor.save_as("Starless"), (16, 24), backend="cpu")
+    assert saved.params["radius"] == 0.5
+    assert np.all(saved.evaluate("starry()") == 0.25)
+
+
 def test_a_saved_preset_is_listed_with_its_sliders_and_then_watched(editor, file):
     editor.edit(HALVING)
     editor.apply(SetParams({"k": 0.25, "j": 4, "way": "down"}))

@@ -16,7 +16,7 @@ from playground.core.schedule.plan import BatchAxis
 from playground.core.transforms import finish
 from playground.core.transforms.enlargement import enlargement
 from playground.errors import BackendError
-from playground.resources import PRESETS
+from playground.formats import presets
 from tests.backends.loops import EVERYTHING, LENIA, STENCILS
 from tests.backends.plans import GPU, cuda_sources, settings_of, step_plan
 from tests.core.language.cases import BATCHES
@@ -29,7 +29,7 @@ from playground.backends.cuda import compiler
 from playground.core.language.schema import FINISH_CONTROLS
 
 ELF = b"\x7fELF"
-PATHS = {path.stem: path for path in sorted(PRESETS.rglob("*.toml"))}
+PATHS = {entry.name: entry.path for entry in presets.listing()}
 # Convolutions are slow to compile, so of their batches, and those for each edge, only the last are quick.
 QUICK_BATCHES = [batch for batch in BATCHES if batch.name not in ("convolution1", "edges1", "edges2")]
 
@@ -40,7 +40,7 @@ def assert_compile(texts, architecture=TYPICAL.architecture):
 
 @pytest.mark.parametrize("name", mostly_exhaustive(PATHS, "gray-scott", "low-pass", "physarum"))
 def test_a_preset_compiles_with_its_starts_views_and_every_choice(name):
-    text = PATHS[name].read_text(encoding="utf-8")
+    text = presets.read(PATHS[name])
     settings = settings_of(text)
     preset, texts = settings.preset, cuda_sources(step_plan(text))
     for choice in settings.choices:
@@ -68,7 +68,7 @@ def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
 
 
 def test_the_whole_finish_compiles_on_the_grid_and_as_a_print():
-    settings = settings_of((PRESETS / "modes" / "fft.toml").read_text(encoding="utf-8"))
+    settings = settings_of(presets.find("fft").text)
     view = finish.finished(settings.plain_view(), finish.stages({}, moving=FINISH_CONTROLS) | {"dither"})
     cut = enlargement(settings.lowered(view.channels), settings.shape)
     graphs = (settings.lowered([view.pixels]), cut.sources, cut.results)
