@@ -24,7 +24,7 @@ from playground.formats.takes import Take
 from playground.live import pictures as moving
 from playground.live.cameras import is_device
 from playground.live.scenes import SetPlayer
-from playground.live.sound import Sound
+from playground.live.sound import FileSource, Sound
 from playground.media import images
 from playground.media.movies import MovieFrame, VideoClock
 from playground.timeline.takes import Player
@@ -201,6 +201,8 @@ def _start_set(path: Path, overrides: Overrides, backend: str) -> Engine:
     SetPlayer(engine, replace(set_list, scenes=scenes), path if overrides == Overrides() else None).begin(
         states[0]
     )
+    if set_list.song:
+        Sound.of(engine).begin(FileSource(set_list.song))
     return engine
 
 

@@ -100,11 +100,12 @@ def render(
         print(f"render writes one file, and takes the last -o: {path}", file=sys.stderr)
     overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
     engine, lead_in = opening.start(source, backend, pattern, **vars(overrides)), 0
-    heard = None if audio is None else sound.attach(engine, audio)
+    if audio is not None:
+        sound.attach(engine, audio)
     if seconds is not None:
         lead_in, steps = steps or 0, max(1, round(seconds * engine.settings.speed))
     elif steps is None and not loop:
-        steps, seconds = _whole_length(engine, request, source, heard)
+        steps, seconds = _whole_length(engine, request, source)
     if extra := options.measures_of(measures):
         select_measures(engine.preset, extra)  # a mistake is found now, and not after an hour's run
     with progress.caught_interrupts() as signals:
@@ -120,14 +121,13 @@ def render(
             print(f"{name} = {value!s}")
 
 
-def _whole_length(
-    engine: Engine, request: FileRequest, source: str, heard: object
-) -> tuple[int, float | None]:
+def _whole_length(engine: Engine, request: FileRequest, source: str) -> tuple[int, float | None]:
     """The steps of the timed set, sound file or take that is playing, and a sound file's seconds."""
     if request.needs_length and (show := engine.observer(SetPlayer)) and show.steps is not None:
         return show.steps, None
-    if is_film(request.path) and isinstance(heard, sound.FileSource):
-        seconds = heard.file.measure()
+    heard = engine.observer(sound.Sound)
+    if is_film(request.path) and heard and isinstance(heard.source, sound.FileSource):
+        seconds = heard.source.file.measure()
         return math.ceil(seconds * engine.settings.speed), seconds
     if player := engine.observer(Player):
         return player.take.steps, None

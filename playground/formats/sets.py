@@ -21,6 +21,7 @@ from playground.errors import InputError
 from playground.files import Draft, WriteError, open_file, reported, scratch_file
 from playground.formats import archive
 from playground.formats.archive import EmbeddedVideoReader, EmbeddedVideoWriter, VideoPlace
+from playground.formats.songs import StoredSong
 from playground.formats.state import State
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
@@ -31,6 +32,7 @@ SUFFIX = ".set"
 MAX_SCENES, MAX_NAME = 64, 80
 MAX_FADE, MIN_LENGTH, MAX_LENGTH = 600, 0.01, 86_400
 THUMBNAIL = (192, 108)
+_SONG = "song.flac"
 _THUMBNAIL_BYTES = 3 * THUMBNAIL[0] * THUMBNAIL[1]
 # What zipfile raises for a member that is missing or damaged.
 _DAMAGE = KeyError, EOFError, NotImplementedError, UnicodeError, zipfile.BadZipFile, zlib.error
@@ -56,6 +58,7 @@ class SetList:
     notes: Mapping[int, str] = field(default_factory=dict)  # the actions of the MIDI notes that were learnt
     fingerprint: int | None = None  # of the file that it was read from, if that was whole
     damage: str = ""  # otherwise, a message that says what has been lost
+    song: StoredSong | None = None
 
     def place_of(self, state: State | None) -> int | None:
         """The index of the scene with this state, which stays through renaming and reordering."""
@@ -75,6 +78,7 @@ class _Saved(msgspec.Struct):
     format: int
     scenes: Annotated[list[_SavedScene], msgspec.Meta(max_length=MAX_SCENES)]
     notes: dict[Annotated[int, msgspec.Meta(ge=0, le=127)], str] = {}
+    song: Annotated[str, msgspec.Meta(max_length=MAX_NAME)] | None = None  # its title
 
 
 class _Videos(msgspec.Struct):
@@ -94,11 +98,15 @@ def _write(set_list: SetList, file: BinaryIO) -> int:
     """Write a set list's archive, and give its fingerprint."""
     scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
     with zipfile.ZipFile(file, "w") as zipped:
-        archive.write_json(zipped, "set.json", _Saved(FORMAT, scenes, dict(set_list.notes)))
+        song = set_list.song
+        saved = _Saved(FORMAT, scenes, dict(set_list.notes), song.title if song else None)
+        archive.write_json(zipped, "set.json", saved)
         videos = EmbeddedVideoWriter(partial(_store, zipped))
         for index, scene in enumerate(set_list.scenes):
             archive.write_state(zipped, scene.state, f"{index}/", videos=videos)
             zipped.writestr(zipfile.ZipInfo(f"{index}/thumbnail.rgb"), scene.thumbnail, zipfile.ZIP_DEFLATED)
+        if song:  # last, so that a file which is cut off loses it before any scene
+            zipped.writestr(zipfile.ZipInfo(_SONG), song.flac)
         return _fingerprint(zipped)
 
 
@@ -248,7 +256,15 @@ class _Reader:
             self.losses.append(f"{called} cannot be read ({str(faults[-1]) or 'it is cut off'})")
         if not scenes:
             raise faults[0] if faults else InputError("it has no scenes")
-        return SetList(tuple(scenes), saved.notes)
+        return SetList(
+            tuple(scenes), saved.notes, song=None if saved.song is None else self._song(saved.song)
+        )
+
+    def _song(self, title: str) -> StoredSong | None:
+        with _noted([]):
+            return StoredSong.read(self._zipped, _SONG, title)
+        self.losses.append(f"it has lost its song, {title}")
+        return None
 
     def _contents(self) -> _Saved:
         names = self._zipped.namelist()
@@ -262,7 +278,7 @@ class _Reader:
         scenes = [
             _SavedScene(f"Scene {n + 1}", Scene.fade, Scene.trigger, Scene.length) for n in range(count)
         ]
-        return _Saved(FORMAT, scenes)
+        return _Saved(FORMAT, scenes, song="song" if _SONG in names else None)
 
     def _scene(self, folder: str, called: str, saved: _SavedScene) -> Scene:
         state, thumbnail = archive.read_state(self._zipped, folder, self._videos), b""

@@ -1,6 +1,7 @@
 """The song that a set list holds: its samples as FLAC, with none of its file's tags or pictures."""
 
 import io
+import zipfile
 from dataclasses import dataclass, field
 
 from playground.errors import InputError
@@ -8,7 +9,7 @@ from playground.media.sounds import RATE, SoundFile, frame_of
 
 MAX_MINUTES = 30
 MAX_SAMPLES = MAX_MINUTES * 60 * RATE
-MAX_BYTES = 5 * MAX_SAMPLES  # FLAC needs little more than four for a sample of noise
+_MAX_BYTES = 5 * MAX_SAMPLES  # FLAC needs little more than four for a sample of noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,16 @@ class StoredSong:
                 container.mux(stream.encode(frame_of(samples, start)))
             container.mux(stream.encode(None))
         return cls(title, packed.getvalue())
+
+    @classmethod
+    def read(cls, zipped: zipfile.ZipFile, name: str, title: str) -> "StoredSong":
+        """Read a song from a member of an archive, which may be a stranger's."""
+        member = zipped.getinfo(name)
+        if member.compress_type != zipfile.ZIP_STORED or member.file_size > _MAX_BYTES:
+            raise InputError(f"its {name} could unpack to any size")
+        song = cls("".join(filter(str.isprintable, title)).strip() or "song", zipped.read(member))
+        song.open()  # so that one which is no sound is found now
+        return song
 
     def open(self) -> SoundFile:
         return SoundFile(io.BytesIO(self.flac), self.title, MAX_SAMPLES)

@@ -269,10 +269,10 @@ class Sound(Soundtrack):
     def close(self) -> None:
         self.play(None)
 
-    def begin(self, source: SoundInput) -> None:
-        """Play a source, and if it is a file, from its start."""
+    def begin(self, source: SoundInput, seconds: float = 0) -> None:
+        """Play a source, and if it is a file, from this place."""
         self.play(source)
-        self.restart()
+        self.seek(seconds)
 
     def restart(self) -> None:
         self.seek(0)

@@ -36,6 +36,7 @@ class SoundDeck(ModelPart):
         Speaker(engine)
         self.status = _SILENT
         self.devices: list[str] = []
+        self._recalled = 0.0  # the place in a set list's song when the last window crashed
         self._listing: sound_devices.DeviceListing | None = None
         # The source before the sound was switched off. Only the engine's thread uses it.
         self._last: FileSource | str = MICROPHONE if sys.platform == "darwin" else SYSTEM
@@ -58,8 +59,8 @@ class SoundDeck(ModelPart):
     def listen(self, device: str) -> None:
         self.client.call(lambda engine: Sound.of(engine).play(DeviceSource(device, paces=False)))
 
-    def play(self, source: FileSource) -> None:
-        self.client.call(lambda engine: Sound.of(engine).begin(source))
+    def play(self, source: FileSource, seconds: float = 0) -> None:
+        self.client.call(lambda engine: Sound.of(engine).begin(source, seconds))
 
     def restart(self) -> None:
         self.client.call(lambda engine: Sound.of(engine).restart())
@@ -107,24 +108,27 @@ class SoundDeck(ModelPart):
         if (video := self.snapshot.status(VideoStatus)) and not video.has_sound:
             message += "\nThe video began without sound, and stays silent"
         self.notices.announce(message)
+        place, self._recalled = self._recalled, 0
+        if place and (file := self.status.file) and not isinstance(file.origin, Path):
+            self.play(file, place)
         self.close()
         self._listing = sound_devices.DeviceListing(self.devices)
 
     def note(self) -> list[Any] | None:
-        place = self.status.seconds
-        return [self.status.name, place and int(place)] if self.is_on() else None
+        """The source, and the place in a file. A set list's song has no name, and comes back with its set."""
+        place, file = self.status.seconds, self.status.file
+        name = None if file and not isinstance(file.origin, Path) else self.status.name
+        return [name, place and int(place)] if self.is_on() else None
 
     def recall(self, note: list[Any]) -> None:
         name, seconds = note
 
-        def play(source: FileSource) -> None:
-            self.play(source)
-            self.client.call(lambda engine: Sound.of(engine).seek(seconds))
-
         if seconds is None:
             self.listen(name)
+        elif name is None:
+            self._recalled = seconds
         else:
-            self.jobs.loader.run(partial(FileSource, Path(name)), play)
+            self.jobs.loader.run(partial(FileSource, Path(name)), partial(self.play, seconds=seconds))
 
     def close(self) -> None:
         if self._listing:

@@ -1,10 +1,10 @@
-"""Set lists: going from scene to scene, storing and editing scenes, saving each change; and the demo."""
+"""Set lists: going from scene to scene, storing and editing scenes, and saving each change."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count, zip_longest
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,13 @@ from playground.display.interfaces import on_host
 from playground.engine.engine import Engine
 from playground.errors import InputError, PlaygroundError
 from playground.export import sharing
-from playground.formats import presets, sets
+from playground.formats import archive, sets
 from playground.formats.bookmarks import SetBookmark
 from playground.formats.sets import Scene, SetList
+from playground.formats.songs import StoredSong
 from playground.formats.state import State
 from playground.live.scenes import SetPlayer, SetStatus, cross_fade
+from playground.live.sound import FileSource, Sound, SoundStatus
 from playground.workspace.jobs import Failed
 from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
@@ -27,8 +29,6 @@ from playground.workspace.switcher import PresetSwitcher
 
 FILE = f"show{sets.SUFFIX}"
 RETRY_SECONDS = 10  # between tries at saving to a full disk
-DWELL, FADE, CAPTION = 20.0, 2.0, 6.0  # seconds
-_TOURED = ("showpieces", "modes", "systems")
 
 
 class SetRemote(ModelPart):
@@ -106,6 +106,7 @@ class Show(SetRemote):
         super().__init__(services, switcher, player)
         self.before: tuple[Scene, ...] | None = None  # the last scene was deleted or replaced
         self._folder = folder
+        self._packing: FileSource | None = None  # a song on its way into the set list
         self._savings = [_Saving(player.set_list, player.path, folder)]  # the last is of the open set list
         self._started_on = engine.source if self.scenes else None  # which has no `path` if options altered it
         if player.set_list.damage:  # the terminal has had it already
@@ -122,6 +123,8 @@ class Show(SetRemote):
     def open(self, set_list: SetList, path: Path) -> None:
         self._take_up(set_list, path)
         self.go(0)
+        if song := set_list.song:
+            self.client.call(lambda engine: Sound.of(engine).begin(FileSource(song)))
 
     def _take_up(self, set_list: SetList, path: Path) -> None:
         unsaved = [each for each in self._savings if each.unsaved]
@@ -180,6 +183,29 @@ class Show(SetRemote):
         where = "" if Mode.SCENES in self.modes else f". {self.key('scenes')} shows the set list"
         note = sharing.state_note(self.settings, sharing.IN_SCENE)
         self.notices.announce(f"Stored scene {place + 1}, {scenes[place].name}{where}\n{note}".rstrip())
+        if not self.set_list.song:
+            self.keep_song()
+
+    def playing_song(self) -> FileSource | None:
+        status = self.snapshot.status(SoundStatus)
+        return status.file if status else None
+
+    def keep_song(self) -> None:
+        """Put a copy of the sound file that is playing, if any, in the set list."""
+        source, saving = self.playing_song(), self._saving
+
+        def packed(song: StoredSong) -> None:
+            self._packing = None
+            if saving is self._saving:
+                self._change(replace(self.set_list, song=song))
+                self.notices.offer(f"The set list holds a copy of the song {song.title}", log=True)
+
+        if source and source is not self._packing:  # which stays if it is refused, so that it is told once
+            self._packing, title = source, archive.stored_name(source.title)[: sets.MAX_NAME]
+            self.jobs.writer.run(partial(StoredSong.of, source.file, title), packed)
+
+    def drop_song(self) -> None:
+        self._change(replace(self.set_list, song=None))
 
     def bookmark(self) -> SetBookmark | None:
         file = self.path or self._started_on
@@ -199,6 +225,8 @@ class Show(SetRemote):
         def opened(set_list: SetList) -> None:
             self._take_up(set_list, path)
             stand()
+            if song := set_list.song:
+                self.client.call(partial(_play_if_silent, song))
 
         path, now = Path(bookmark.path), self.bookmark()
         if now and now.path == bookmark.path:
@@ -284,6 +312,11 @@ class _Saving:
         return remarks
 
 
+def _play_if_silent(song: StoredSong, engine: Engine) -> None:
+    if not (sound := Sound.of(engine)).on:
+        sound.begin(FileSource(song))
+
+
 def _capture(engine: Engine) -> tuple[State, np.ndarray]:
     """The state and its own picture, whatever fade or blackout lies over that."""
     pixels = engine.compute([engine.view().pixels])[0]
@@ -296,71 +329,3 @@ def _as_scene(look: tuple[State, np.ndarray]) -> Scene:
     state = replace(state, fields={name: np.asarray(values) for name, values in state.fields.items()})
     thumbnail = ImageOps.fit(Image.fromarray(pixels).convert("RGB"), sets.THUMBNAIL)
     return Scene(state.preset.title[: sets.MAX_NAME - 4], state, thumbnail=thumbnail.tobytes())
-
-
-def playlist() -> list[presets.Entry]:
-    """The presets to show, with the categories dealt in turn, so that like seldom follows like."""
-    entries = [entry for entry in presets.listing() if not entry.problem]
-    hands = ([entry for entry in entries if entry.category == category] for category in _TOURED)
-    return list(filter(None, chain.from_iterable(zip_longest(*hands))))
-
-
-class DemoPlayer(ModelPart):
-    """Demo mode: a set list of the presets, each fading into the next."""
-
-    def __init__(self, services: Services, switcher: PresetSwitcher) -> None:
-        super().__init__(services)
-        self._switcher = switcher
-        self.age = 0.0  # of the preset that is showing
-        self._set: SetRemote | None = None
-        self._showing: State | None = None
-        self._faults = 0
-
-    def toggle(self) -> None:
-        self.modes.toggle(Mode.DEMO)
-        if Mode.DEMO in self.modes:
-            self.age, self._showing, self._faults = 0, None, self.snapshot.faults
-            self.client.pause(False)
-            self.notices.toast(
-                f"Demo mode. {self.key('demo.next')} skips ahead, {self.key('back')} leaves", 4
-            )
-            self._stop()
-            self.jobs.loader.run(playlist, self._read)
-
-    def _read(self, entries: list[presets.Entry]) -> None:
-        """Read the presets' states. The one that is running is not shown twice in a row."""
-        entries = sorted(entries, key=lambda entry: entry is entries[0] and entry.name == self.preset.name)
-        self.jobs.loader.run(self._switcher.as_left(entries), partial(self._start, entries))
-
-    def _start(self, entries: list[presets.Entry], states: list[State]) -> None:
-        def started(player: SetPlayer) -> None:
-            self._set = SetRemote(self.services, self._switcher, player)
-
-        scenes = (
-            Scene(each.title, state, FADE, "seconds", DWELL)
-            for each, state in zip(entries, states, strict=True)
-        )
-        self.client.call(partial(SetPlayer, set_list=SetList(tuple(scenes)), ahead=1), started, blocking=True)
-
-    def _stop(self) -> None:
-        if self._set:
-            player, self._set = self._set.player, None
-            self.client.call(lambda engine: engine.detach(player))
-
-    def tick(self, seconds: float) -> None:
-        if Mode.DEMO not in self.modes:
-            self._stop()
-        elif self._set:
-            status = self._set.status
-            if status.state is not self._showing:
-                self.age, self._showing, self._faults = 0, status.state, self.snapshot.faults
-            self.age += 0 if self.client.paused else seconds
-            # The set's own timer does not count the first preset, nor one that a key has gone to.
-            if self.snapshot.faults != self._faults or (self.age >= DWELL and not status.running):
-                self.move(1)
-            self._set.tick(seconds)
-
-    def move(self, by: int) -> None:
-        self.age, self._faults = CAPTION, self.snapshot.faults  # the next caption waits for its picture
-        if self._set:
-            self._set.move(by)

@@ -16,7 +16,7 @@ from playground.workspace.song import Song, clock
 
 MAX_KEYS = 128  # of one slider, as each adds to the work of every frame
 _KEYS_A_MOVEMENT = 32
-_TOLERANCE = 0.015  # of the slider: how far the keys may stray from a recorded movement
+_TOLERANCE = 0.03  # of the slider: how far the keys may stray from a recorded movement
 _SAME_TIME = 0.02  # seconds within which a new key replaces an old one
 
 

@@ -16,6 +16,7 @@ from playground.workspace.analyser import AnalyserSource, GainEstimator
 from playground.workspace.autosave import Resumer
 from playground.workspace.client import EngineClient, EngineRemote
 from playground.workspace.controllers import Controllers
+from playground.workspace.demo import DemoPlayer
 from playground.workspace.devices import Cameras, SoundDeck
 from playground.workspace.editing import Editing
 from playground.workspace.export import Exporter, LoopMaker, Recorder
@@ -25,7 +26,7 @@ from playground.workspace.opening import FileOpener
 from playground.workspace.part import Part, Services
 from playground.workspace.readings import MeasureList, Readings
 from playground.workspace.sheet import ContactSheet
-from playground.workspace.show import DemoPlayer, Show
+from playground.workspace.show import Show
 from playground.workspace.song import Song
 from playground.workspace.song_keys import SongKeys
 from playground.workspace.switcher import PresetSwitcher

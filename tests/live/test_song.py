@@ -1,13 +1,20 @@
 """`song`, the seconds into a sound file: in films, stacks and takes, and after a seek or a rewind."""
 
+import pickle
+import zipfile
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from playground import Simulation
 from playground.api import opening
+from playground.errors import InputError
+from playground.formats import sets, songs
+from playground.formats.songs import StoredSong
 from playground.live import sound
 from playground.live.sound import Sound
+from playground.media.sounds import SoundFile
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
 from tests.live.music import clicks, write_wav
@@ -106,3 +113,45 @@ def test_a_reset_simulation_starts_from_the_song_s_start(tmp_path, song):
     assert simulation.fields["a"] == pytest.approx(1)
     simulation.reset()
     assert simulation.fields["a"] == pytest.approx(0.2)
+
+
+@pytest.fixture
+def show(tmp_path, song):
+    scene = sets.Scene("Lamp", opening.start(write_lamp(tmp_path), "cpu").state())
+    stored = StoredSong.of(SoundFile.open(song), "nocturne")
+    return sets.write(sets.SetList((scene,), song=stored), tmp_path / "show.set")
+
+
+def test_a_set_holds_every_sample_of_its_song_and_is_filmed_with_it(tmp_path, song, show):
+    held, given = sets.read(show).song.open(), SoundFile.open(song)
+    assert held.measure() == given.measure()
+    assert np.array_equal(held.read(0, held.length), given.read(0, given.length))
+    song.unlink()
+    assert filmed(tmp_path, show) == keyed(30)
+    copy = pickle.loads(pickle.dumps(Simulation(show, backend="cpu")))
+    copy.step(19)
+    assert copy.fields["a"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fault", ["missing", "no sound", "compressed"])
+def test_a_set_whose_song_is_lost_says_so_and_opens(tmp_path, show, fault):
+    with zipfile.ZipFile(show) as old, zipfile.ZipFile(path := tmp_path / "bad.set", "w") as new:
+        for name in old.namelist():
+            if name != "song.flac":
+                new.writestr(name, old.read(name))
+            elif fault == "compressed":
+                new.writestr(name, old.read(name), zipfile.ZIP_DEFLATED)
+            elif fault == "no sound":
+                new.writestr(name, "#EXTM3U\nsong.wav\n")
+    found = sets.read(path)
+    assert (len(found.scenes), found.song) == (1, None)
+    assert "it has lost its song, nocturne. The rest opens" in found.damage
+
+
+def test_a_song_that_is_too_long_is_neither_stored_nor_unpacked(song, show, monkeypatch):
+    monkeypatch.setattr(songs, "MAX_SAMPLES", 12_000)
+    with pytest.raises(InputError, match="the set list does not hold it; play it with --audio"):
+        StoredSong.of(SoundFile.open(song), "nocturne")
+    held = sets.read(show).song.open()
+    assert held.measure() <= 0.25
+    assert held.fault == "nocturne is too long, and ends early"

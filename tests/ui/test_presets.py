@@ -15,8 +15,8 @@ from playground.core.ir.params import Param
 from playground.display.flash_limiter import FlashLimiter
 from playground.formats import presets
 from playground.workspace import thumbnails
+from playground.workspace.demo import playlist
 from playground.workspace.opening import matching_presets
-from playground.workspace.show import playlist
 from tests.ui import known
 from tests.ui.harness import small
 

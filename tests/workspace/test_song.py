@@ -6,12 +6,14 @@ import pytest
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError
+from playground.formats import sets
 from playground.formats.state import State
 from playground.live.speaker import Speaker
 from playground.workspace.song_keys import MAX_KEYS, Key, Track, thinned, track_in
 from tests.live.music import tone, write_wav
 from tests.live.test_song import write_lamp
 from tests.workspace.driver import OpenWorkspace
+from tests.workspace.test_resuming import crashing  # noqa: F401 - a fixture
 
 
 @pytest.fixture
@@ -19,14 +21,13 @@ def song(tmp_path):
     return write_wav(tmp_path / "nocturne.wav", np.concatenate([np.zeros(11 * 48_000), tone(60, 1.5)]))
 
 
-def unheard(window):
-    """The workspace with no loudspeaker."""
-    window.do(window.client.call, lambda engine: engine.detach(engine.observer(Speaker)))
-    return window
+@pytest.fixture(autouse=True)
+def no_loudspeaker(monkeypatch):
+    monkeypatch.setattr(Speaker, "after_steps", lambda *_: None)
 
 
 def playing(source, song, **options):
-    window = unheard(OpenWorkspace(source, **options))
+    window = OpenWorkspace(source, **options)
     window.do(window.opener.open, song)
     window.do(window.client.pause)
     window.until(window.song.is_on)
@@ -46,7 +47,7 @@ def drag(window, name, value):
 
 @pytest.fixture
 def window(tmp_path, song):
-    with playing(write_lamp(tmp_path, bind=""), song) as window:
+    with playing(write_lamp(tmp_path, bind=""), song, folder=tmp_path) as window:
         yield window
 
 
@@ -172,3 +173,28 @@ def test_a_stack_s_sliders_and_the_finish_take_keys_which_a_saved_preset_keeps(t
         assert window.client.snapshot.followed[name] == pytest.approx((first + 0.25) / 2)
         saved = Settings.of(State(overrides.as_preset(window.running, "Saved"), "saved.toml"))
     assert track_in(saved.bindings[name]) == Track((Key(0, first), Key(4, 0.25)))
+
+
+def test_a_set_list_takes_the_song_and_opens_with_it_when_the_file_has_gone(window, song, tmp_path):
+    window.do(window.show.store)
+    song.unlink()
+    with OpenWorkspace(write_lamp(tmp_path), folder=tmp_path) as other:
+        other.do(other.opener.open, window.show.path)
+        other.do(other.client.pause)
+        other.until(lambda: len(other.song.waveform) == 1250)
+        go(other, 12)
+        assert (other.sound.title, other.running.signals["bass"] > 0.9) == ("nocturne", True)
+        other.do(other.show.drop_song)
+    assert sets.read(window.show.path).song is None
+
+
+@pytest.mark.parametrize("started_on_the_set", [True, False])
+def test_after_a_crash_a_set_s_song_carries_on(window, crashing, tmp_path, started_on_the_set):  # noqa: F811
+    window.do(window.show.store)
+    with crashing(OpenWorkspace(window.show.path, folder=tmp_path)) as first:
+        go(first, 7)
+        first.apply(commands.SetParams({"glow": 1}))
+    source = window.show.path if started_on_the_set else write_lamp(tmp_path)
+    with OpenWorkspace(source, folder=tmp_path) as second:
+        second.until(lambda: second.song.seconds == 7)
+        assert second.sound.title == "nocturne"

@@ -13,9 +13,9 @@ from playground.ui.geometry import Rect
 from playground.ui.panes import Pane
 from playground.ui.widgets import PANEL_WIDTH, Widgets, fill, stacked
 from playground.workspace.actions import Action
+from playground.workspace.demo import CAPTION, FADE
 from playground.workspace.modes import Mode
 from playground.workspace.preset_memory import SIX_MODES
-from playground.workspace.show import CAPTION, FADE
 
 FORMULA = (150, 200, 255)
 

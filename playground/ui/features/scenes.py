@@ -100,11 +100,26 @@ class Scenes(Feature):
                 "Timers", lambda: show.run(not show.status.running), on=lambda: show.status.running,
                 hint="While this is lit, timed scenes lead on to the next",
             )  # fmt: skip
+            self._song_button()
             undo = ui.button(f"{icons.UNDO_2}  Undo", show.undo)
             ui.shown_when(undo, lambda: show.before is not None)
             ui.text(lambda: legible(show.path.name) if show.path else "", theme.FAINT)
         with dpg.child_window(border=False, horizontal_scrollbar=True, height=-1):
             ui.rebuilt(lambda: [scene.state for scene in show.scenes], self._cards)
+
+    def _song_button(self) -> None:
+        ui, show = self.ui, self._show
+
+        def label() -> str:
+            song = show.set_list.song
+            return f"Song: {ui.fitted(song.title, ui.px(120))}" if song else "Keep the song"
+
+        button = ui.button(
+            label, lambda: show.drop_song() if show.set_list.song else show.keep_song(), name="set song",
+            on=lambda: bool(show.set_list.song),
+            hint="While this is lit, the set list holds a copy of the song, and plays it on opening",
+        )  # fmt: skip
+        ui.shown_when(button, lambda: bool(show.scenes and (show.set_list.song or show.playing_song())))
 
     def _cards(self) -> None:
         if not self._show.scenes:

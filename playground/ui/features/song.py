@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import dearpygui.dearpygui as dpg
 import numpy as np
@@ -207,7 +208,8 @@ class SongTimeline(Feature):
         xs, ys = np.transpose(corners)
         first, last = ((x, float(np.interp(x, xs, ys))) for x in (lane.left, lane.end[0]))
         line = [first, *(each for each in corners if lane.left <= each[0] <= lane.end[0]), last]
-        dpg.draw_polyline([list(each) for each in line], color=(*theme.ACCENT, 110), thickness=px(1))
+        for start, end in pairwise(line):
+            dpg.draw_line(start, end, color=(*theme.ACCENT, 110), thickness=px(1))
         for point in points:
             if lane.left - 1 <= point[0] <= lane.end[0] + 1:
                 _diamond(point, px(_DIAMOND), theme.ACCENT)
