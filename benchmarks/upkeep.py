@@ -8,6 +8,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import psutil
@@ -15,6 +16,8 @@ import psutil
 from benchmarks.trials import tuned
 from benchmarks.yardstick import PRESET
 from playground import Simulation
+from playground.analysis.gain import NoGainError, small_signal_gain
+from playground.analysis.probe import Probe
 from playground.core.ir.types import Shape
 from playground.engine.commands import LoadPreset
 from playground.formats.sources import open_source
@@ -53,6 +56,21 @@ def fill_cache(backend: str) -> None:
     sim = Simulation(MODES[0], SHAPE, backend=backend)
     for mode in MODES:
         _switcher(sim, mode, SHAPE)()
+
+
+def first_gain(backend: str) -> list[Figure]:
+    """The time until the analyser has a loop's gain, or knows that it has none."""
+
+    def seconds(name: str) -> float:
+        engine = Simulation(name, (2160, 3840), backend=backend)._engine
+        engine.advance(2)
+        began = time.perf_counter()
+        with suppress(NoGainError):
+            small_signal_gain(Probe.of(engine))
+        return time.perf_counter() - began
+
+    names = ("swift-hohenberg", "gray-scott", "lenia", "fft")
+    return [Figure(f"The first gain of {name} at 3840x2160, s", seconds(name), 2) for name in names]
 
 
 def starting(backend: str) -> list[Figure]:

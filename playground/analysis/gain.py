@@ -5,27 +5,20 @@ matrix for each frequency, and the gain is the size of its leading eigenvalue.
 """
 
 import math
-import threading
-from collections.abc import Mapping, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from playground import backends
-from playground.backends.backend import Backend
-from playground.core.ir.graph import Node, as_node, broadcast, dependents, rewrite, walk
-from playground.core.ir.meanings import Environment
+from playground.analysis.probe import Probe
+from playground.backends.runtime import Array
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
-from playground.core.language.library import reductions
-from playground.engine.arrays import HostArrays, host_arrays
-from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
+from playground.worker import CORES
 
-_NO_NOISE = 0.5 + 0.25j  # the pair of random numbers from which noise() makes 0, and uniform() 0.5
 MAX_CELLS = 4096 * 2160
 MAX_PARTS = 8
 NEUTRAL = 5e-4  # gains closer than this cannot be told apart in float32
@@ -33,103 +26,9 @@ _RIPPLES = (3e-3, 1e-4)  # the second is for steps that bend too sharply for the
 _STEADY = 1e-5
 _NEWTON_STEPS = 12
 _RADII, _DIRECTIONS = 400, 72
+_CELLS_CHECKED = 1 << 18  # for smoothness, in evenly spaced rows
 
 Bins = tuple[np.ndarray, np.ndarray]  # signed rows, and columns, of a half spectrum
-
-
-@dataclass(frozen=True, eq=False)
-class Probe:
-    """A private copy of a loop's step, with the noise off, which any thread can try on made-up fields.
-
-    It works on *parts*: each field that the step changes, a complex one counting as two real ones.
-    A field that the step leaves alone is held at its mean.
-    """
-
-    shape: Shape
-    updates: Mapping[Node, Node]
-    means: Mapping[Node, complex]
-    others: HostArrays  # masks and inputs
-    params: Mapping[str, float]
-    seed: int
-    step: int
-    cancelled: threading.Event = field(default_factory=threading.Event)
-
-    @classmethod
-    def of(cls, engine: Engine) -> "Probe":
-        """Copy an engine's step. This is quick, and is the only part that touches the engine."""
-        nodes = [channel for field in engine.preset.fields.values() for channel in field.channels]
-        means = engine.evaluate([reductions.mean(node) for node in nodes])
-        return cls(
-            engine.shape,
-            engine.settings.updates(engine.masks),
-            {node: mean.item() for node, mean in zip(nodes, means, strict=True)},
-            host_arrays(engine.settings, engine.masks) | _moving_pictures(engine),
-            engine.settings.numbers,
-            engine.seed,
-            engine.step,
-        )
-
-    @property
-    def mean_parts(self) -> np.ndarray:
-        return np.array(
-            [part for node in self.updates for part in _parts(node, np.asarray(self.means[node]))]
-        )
-
-    @cached_property
-    def fed_back(self) -> set[Node]:
-        """The nodes of the step that are made from a field that it changes."""
-        return dependents(walk(self._roots), self.updates.__contains__)
-
-    def fields_from(self, parts: Sequence[np.ndarray] | np.ndarray) -> dict[Node, np.ndarray]:
-        rest = iter(parts)
-        return {
-            node: next(rest) + 1j * next(rest) if node.type.complex else next(rest) for node in self.updates
-        }
-
-    def advance(self, parts: Sequence[np.ndarray] | np.ndarray) -> list[np.ndarray]:
-        """The parts after one step. A number stands for a uniform part."""
-        if self.cancelled.is_set():
-            raise CancelledError
-        given = {
-            **self.means,
-            **{node: cells() for node, (_, cells) in self.others.items()},
-            **self.fields_from(parts),
-        }
-        arrays = {node: self._backend.array(node, np.asarray(values)) for node, values in given.items()}
-        results = self._backend.program(tuple(self._roots)).run(
-            Environment(arrays, self.params, self.seed, self.step)
-        )
-        return [
-            part
-            for node, values in zip(self.updates, results, strict=True)
-            for part in _parts(node, np.asarray(values))
-        ]
-
-    @cached_property
-    def _roots(self) -> list[Node]:
-        def quiet(node: Node) -> Node | None:
-            return (
-                broadcast(as_node(_NO_NOISE), node.type)
-                if node.op is Op.RANDOM and node.attr.moving
-                else None
-            )
-
-        return rewrite(list(self.updates.values()), quiet)
-
-    @cached_property
-    def _backend(self) -> Backend:
-        return backends.create("cpu", self.shape)
-
-
-def _moving_pictures(engine: Engine) -> HostArrays:
-    """The present frame of each video or camera. Only the back end has them at the grid's size."""
-    nodes = [node for name in engine.settings.moving_pictures for node in engine.preset.inputs[name].colours]
-    planes = engine.evaluate(nodes) if nodes else []
-    return {node: (plane, plane.view) for node, plane in zip(nodes, planes, strict=True)}
-
-
-def _parts(field: Node, cells: np.ndarray) -> list[np.ndarray]:
-    return [cells.real, cells.imag] if field.type.complex else [cells]
 
 
 class NoGainError(PlaygroundError):
@@ -158,21 +57,57 @@ class Gain:
 
 
 def small_signal_gain(probe: Probe) -> Gain:
-    """Measure the gain. This takes dozens of steps on the CPU, so the window calls it on another thread."""
+    """Measure the gain. This takes dozens of steps, so the window calls it on another thread."""
     if not probe.fed_back:
         raise NoGainError("nothing is fed back from one step to the next")
     if math.prod(probe.shape) > MAX_CELLS or len(probe.mean_parts) > MAX_PARTS:
         raise NoGainError(f"the probe takes at most {MAX_PARTS} changing channels, of up to 4096x2160 cells")
+    bins = _polar_bins(probe.shape)
+    ripples = [_Ripple(probe, bins, seed) for seed in (1, 2)]
     with np.errstate(all="ignore"):
         if (steady := _steady_state(probe)) is not None:
             with suppress(NoGainError):  # it may lie on the corner of a clip, where the means do not
-                return _gain_about(probe, steady, steady=True)
-        return _gain_about(probe, probe.mean_parts, steady=False)
+                return _gain_about(probe, steady, ripples, steady=True)
+        return _gain_about(probe, probe.mean_parts, ripples, steady=False)
 
 
-def _gain_about(probe: Probe, state: np.ndarray, *, steady: bool) -> Gain:
-    bins = _polar_bins(probe.shape)
-    gains = np.abs(np.linalg.eigvals(_matrices(probe, state, bins))).max(axis=1)
+class _Ripple:
+    """A wave of every frequency, each as strong as the others, at random phases."""
+
+    def __init__(self, probe: Probe, bins: Bins, seed: int) -> None:
+        self._probe, self.bins, self._seed = probe, bins, seed
+
+    @cached_property
+    def _spectrum(self) -> np.ndarray:
+        (rows, cols), random = self._probe.shape, np.random.default_rng(self._seed)
+        circle = np.exp(2j * np.pi * np.arange(256) / 256).astype(np.complex64)
+        phases = circle[random.integers(0, 256, (rows, cols // 2 + 1), np.uint8)]
+        for col in {0, cols / 2} & {0, cols // 2}:  # which are their own mirror images
+            line = np.fft.fft(random.standard_normal(rows))
+            phases[:, int(col)] = line / np.abs(line)
+        return phases
+
+    @cached_property
+    def cells(self) -> Array:
+        import scipy.fft  # here, as it is slow to load
+
+        return self._probe.upload(
+            scipy.fft.irfft2(self._spectrum, self._probe.shape, norm="ortho", workers=CORES)
+        )
+
+    def share_in(self, cells: np.ndarray) -> np.ndarray:
+        """How many times each of the ripple's waves in `bins` is in these cells."""
+        import scipy.fft
+
+        columns, places = np.unique(self.bins[1], return_inverse=True)
+        along_rows = scipy.fft.rfft(cells, norm="ortho", workers=CORES).take(columns, 1)
+        spectrum = scipy.fft.fft(along_rows, axis=0, norm="ortho", workers=CORES)
+        return spectrum[self.bins[0], places] / self._spectrum[self.bins]
+
+
+def _gain_about(probe: Probe, state: np.ndarray, ripples: Sequence[_Ripple], *, steady: bool) -> Gain:
+    bins = ripples[0].bins
+    gains = np.abs(np.linalg.eigvals(_matrices(probe, state, ripples))).max(axis=1)
     frequencies = np.hypot(bins[0] / probe.shape[0], bins[1] / probe.shape[1])
     circles = np.rint(frequencies * min(*probe.shape, 1024))
     order = np.lexsort((-gains, circles))
@@ -194,7 +129,7 @@ def _steady_state(probe: Probe) -> np.ndarray | None:
     """A uniform state that the step keeps, by Newton's method from the fields' means."""
 
     def drift(state: np.ndarray) -> np.ndarray:
-        return np.array([part.mean(dtype=np.float64) for part in probe.advance(state)]) - state
+        return probe.advance(state).means - state
 
     state = probe.mean_parts
     for _ in range(_NEWTON_STEPS):
@@ -209,38 +144,41 @@ def _steady_state(probe: Probe) -> np.ndarray | None:
     return None
 
 
-def _matrices(probe: Probe, state: np.ndarray, bins: Bins) -> np.ndarray:
+def _matrices(probe: Probe, state: np.ndarray, ripples: Sequence[_Ripple]) -> np.ndarray:
     """The response at each bin, as (bins, parts, parts), checked against a ripple half as strong."""
-    for ripple in _RIPPLES:
-        first, second = (_response(probe, state, bins, ripple / trial, seed=trial) for trial in (1, 2))
+    resting = [_some_rows(np.asarray(part)) for part in probe.advance(state).parts]
+    for strength in _RIPPLES:
+        first = _response(probe, state, resting, ripples[0], strength)
+        second = None if first is None else _response(probe, state, resting, ripples[1], strength / 2)
         if first is not None and second is not None and _rms(first - second) < 3e-3 * _rms(first) + NEUTRAL:
             return first
-    if first is None or second is None:
+    if second is None:
         raise NoGainError("the step is not smooth at the uniform state: it clips, jumps or rescales there")
     if any(node.op is Op.SAMPLE for node in probe.fed_back):
         raise NoGainError("the step turns, zooms or warps the field, which makes each wave into others")
     raise NoGainError("the step turns a wave into others: it differs from place to place, or is not linear")
 
 
-def _response(probe: Probe, state: np.ndarray, bins: Bins, strength: float, seed: int) -> np.ndarray | None:
+def _response(
+    probe: Probe, state: np.ndarray, resting: Sequence[np.ndarray], ripple: _Ripple, strength: float
+) -> np.ndarray | None:
     """The response to one ripple. None if its negative does not give the opposite, as in a smooth step."""
-    phases = np.fft.rfft2(np.random.default_rng(seed).standard_normal(probe.shape, np.float32))
-    phases /= np.maximum(np.abs(phases), 1e-30)
-    ripple = np.fft.irfft2(phases, probe.shape, norm="ortho")
-    resting = probe.advance(state)
-    matrices = np.empty((len(bins[0]), len(state), len(state)), complex)
+    matrices = np.empty((len(ripple.bins[0]), len(state), len(state)), complex)
     for source, level in enumerate(state):
         size = float(strength * max(1, abs(level)))
-        above, below = (
-            probe.advance([*state[:source], level + sign * size * ripple, *state[source + 1 :]])
-            for sign in (1, -1)
-        )
-        for target, (high, low, rest) in enumerate(zip(above, below, resting, strict=True)):
-            odd, even = (high - low) / (2 * size), (high + low - 2 * rest) / (2 * size)
-            if not _rms(even) < 0.05 * (1 + _rms(odd)) < 0.05 / strength:
+        sizes = size * np.eye(len(state))[source]
+        above, below = (probe.advance(state, ripple.cells, sign * sizes).parts for sign in (1, -1))
+        for target, rest in enumerate(resting):
+            high, low = np.asarray(above[target]), np.asarray(below[target])
+            odd, even = _some_rows(high) - _some_rows(low), _some_rows(high) + _some_rows(low) - 2 * rest
+            if not _rms(even) / (2 * size) < 0.05 * (1 + _rms(odd) / (2 * size)) < 0.05 / strength:
                 return None
-            matrices[:, target, source] = np.fft.rfft2(odd, norm="ortho")[bins] / phases[bins]
+            matrices[:, target, source] = ripple.share_in(high - low) / (2 * size)
     return matrices
+
+
+def _some_rows(cells: np.ndarray) -> np.ndarray:
+    return cells[:: max(1, cells.size // _CELLS_CHECKED)]
 
 
 def _rms(cells: np.ndarray) -> float:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from dataclasses import replace
 
 from playground.analysis import inspection
 from playground.analysis.analyser import GENERATORS, as_signal
-from playground.analysis.gain import Gain, Probe, small_signal_gain
+from playground.analysis.gain import Gain, small_signal_gain
+from playground.analysis.probe import Probe
 from playground.core.ir import vectors
 from playground.core.ir.graph import Node, as_node
 from playground.core.ir.system import Field, View
@@ -27,7 +29,9 @@ _DEVICES = {CAMERA: "The camera", SCREEN: "The screen"}
 _GIVEN = {PICTURE: "open", VIDEO: "open", **{title: kind for kind, title in _DEVICES.items()}}
 _EXAMPLE = "sin(90 * r + 5 * theta - t)"
 _SETTLE = 0.2  # seconds without a change, so that dragging a slider starts one probe and not fifty
-_REFRESH = 5.0  # seconds; the fields' means move, and a step may depend on time
+_REFRESH = (
+    5.0  # seconds between looks at whether the fields' means, or a step that reads the time, have moved
+)
 
 
 class AnalyserSource(ModelPart):
@@ -154,6 +158,7 @@ class GainEstimator(ModelPart):
         self.reason = ""  # why there is no gain; empty while the first is being worked out
         self._wanted, self._queue = wanted, JobQueue("probe")
         self._probe: Probe | None = None  # the one that is being run
+        self._last: Probe | None = None  # a copy, with no back end, of the one that was run last
         self._reading = False  # whether the engine has been asked for a probe
         self._loop: object = None
         self._settings: object = None
@@ -167,7 +172,7 @@ class GainEstimator(ModelPart):
         loop, settings = (now.preset, now.shape), (dict(now.params), now.strokes)
         if (loop, settings) != (self._loop, self._settings):
             if loop != self._loop:
-                self.gain, self.reason = None, ""
+                self._last, self.gain, self.reason = None, None, ""
             self._cancel()
             self._loop, self._settings, self._wait = loop, settings, _SETTLE
         self._queue.deliver()
@@ -185,15 +190,17 @@ class GainEstimator(ModelPart):
 
         def done(gain: Gain | None, reason: str = "") -> None:
             if probe is self._probe:
-                self._probe, self.gain, self.reason = None, gain, reason
+                self._probe, self._last, self.gain, self.reason = None, replace(probe), gain, reason
 
         self._reading = False
+        if self._last and probe.is_like(self._last, has_gain=self.gain is not None):
+            return
         if self._step is not None:  # or the settings have changed since it was asked for
             self._probe = probe
             self._queue.run(estimate, done, lambda error: done(None, str(error)))
 
     def _unreadable(self, error: PlaygroundError) -> None:
-        self._reading, self.gain, self.reason = False, None, str(error)
+        self._reading, self._last, self.gain, self.reason = False, None, None, str(error)
 
     def _cancel(self) -> None:
         if self._probe:

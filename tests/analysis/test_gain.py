@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.gain import NoGainError, Probe, small_signal_gain
+from playground.analysis.gain import NoGainError, small_signal_gain
+from playground.analysis.probe import Probe
 from playground.analysis.readouts import radial_power
 from playground.engine.commands import PaintMask
 from playground.formats.state import Stroke
@@ -105,3 +106,19 @@ def test_a_steady_state_on_the_corner_of_a_clip_gives_way_to_the_means(start):
     gain = gain_of(start("a = maximum(0.5 * a, 0)", a="1"))
     assert (gain.steady, gain.about) == (False, {"a": 1})
     np.testing.assert_allclose(gain.gains, 0.5, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("step", "is_like"),
+    [
+        ("a = 0.5 * a + 0.1 * noise() - 0.1 * noise()", True),
+        ("a = a * sin(t)", False),
+        ("a = a + 0.1", False),
+    ],
+)
+def test_a_later_probe_is_like_an_earlier_unless_the_time_or_the_means_matter(start, step, is_like):
+    engine = start(step, a="0")
+    earlier = Probe.of(engine)
+    engine.advance(3)
+    assert Probe.of(engine).is_like(earlier, has_gain=True) == is_like
+    assert Probe.of(engine).is_like(earlier, has_gain=False)

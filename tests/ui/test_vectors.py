@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.analysis.gain import Probe, small_signal_gain
+from playground.analysis.gain import small_signal_gain
 from playground.analysis.mutation import mutated
+from playground.analysis.probe import Probe
 from playground.core.ir.params import Param
 from playground.engine import commands
 from playground.engine.engine import Engine

@@ -3,6 +3,7 @@
 import pytest
 
 from playground.analysis.gain import small_signal_gain
+from playground.analysis.probe import Probe
 from playground.engine.commands import SetParams
 from playground.workspace import analyser
 from playground.workspace.modes import Mode
@@ -46,3 +47,21 @@ def test_a_probe_that_a_change_cuts_short_is_no_fault(source, monkeypatch, caplo
         workspace.apply(SetParams({"k": 0.9}))
         gain = workspace.until(lambda: estimator.tick(0.1) or estimator.gain)
     assert gain.peak == pytest.approx(0.9, abs=1e-4) and not any(each.exc_info for each in caplog.records)
+
+
+def test_the_gain_is_worked_out_again_only_when_something_has_changed(source, monkeypatch):
+    probes, looks = [], []
+    monkeypatch.setattr(
+        analyser, "small_signal_gain", lambda each: probes.append(each) or small_signal_gain(each)
+    )
+    is_like = Probe.is_like
+    monkeypatch.setattr(
+        Probe, "is_like", lambda *pair, **how: looks.append(is_like(*pair, **how)) or looks[-1]
+    )
+    with OpenWorkspace(source) as workspace:
+        workspace.modes.open(Mode.ANALYSER)
+        workspace.client.pause(False)
+        workspace.until(lambda: workspace.estimator.tick(10) or len(looks) > 2)
+        assert len(probes) == 1
+        workspace.apply(SetParams({"k": 0.9}))
+        workspace.until(lambda: workspace.estimator.tick(10) or len(probes) == 2)

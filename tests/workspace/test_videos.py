@@ -3,7 +3,7 @@
 import pytest
 
 from playground import PlaygroundError, Simulation
-from playground.analysis.gain import Probe
+from playground.analysis.probe import Probe
 from playground.engine import commands
 from playground.formats import presets, stills
 from playground.formats.state import State
@@ -70,7 +70,7 @@ def test_a_saved_preset_has_a_copy_of_its_video_or_of_a_saved_frame_s_picture(wi
 def test_the_analyser_s_probe_sees_a_video_s_picture(window):
     number_after(window, 11)
     probe = window.ask(Probe.of)
-    assert number_of(probe.advance(probe.mean_parts)[0]) == 5
+    assert number_of(probe.advance(probe.mean_parts).means[0]) == 5
 
 
 def test_a_video_needs_a_picture_input(window, tmp_path):
