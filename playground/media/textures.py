@@ -11,6 +11,7 @@ from playground.media import srgb
 from playground.media.frames import FORMATS, Layout
 
 SHARE = param("share of the new picture")
+MASTER = param("level of the master fader")
 BLACK = make(Op.PACK_RGB, *[as_field(as_node(0))] * 3)
 
 
@@ -64,3 +65,9 @@ def mixed(old: Shape, new: Shape) -> Node:
     before, after = colours(Layout("rgb0", old), new, "old"), colours(Layout("rgb0", new), new, "new")
     channels = (maths.sqrt(maths.mix(a * a, b * b, SHARE)) for a, b in zip(before, after, strict=True))
     return make(Op.PACK_RGB, *channels)
+
+
+@lru_cache(maxsize=16)
+def dimmed(shape: Shape) -> Node:
+    """A graph of the pixels "bright" times `MASTER`, which the eye sees as an even fade."""
+    return make(Op.PACK_RGB, *(MASTER * each for each in colours(Layout("rgb0", shape), shape, "bright")))
