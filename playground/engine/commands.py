@@ -51,6 +51,25 @@ class SetBlackout:
 
 
 @dataclass(frozen=True)
+class SetMaster:
+    """Moves the master fader, which dims the main picture: from 1, as it is, to 0, black."""
+
+    level: float
+
+
+@dataclass(frozen=True)
+class StartCue:
+    """Leaves the audience a running copy of the look, so that the loop itself can be changed unseen."""
+
+
+@dataclass(frozen=True)
+class FadeToCue:
+    """Ends cueing: the audience's copy fades out, and the loop fades in."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
 class SetSpeed:
     """Sets the pace in the window and in video."""
 
@@ -175,5 +194,5 @@ class CrossFade:
 Command = (
     SetParams | SetSpeed | SetField | SetPicture | SetInput | Brush | PaintMask | UndoMask | ClearMask
     | SetView | SetColors | Reset | Resize | LoadPreset | Restore
-    | SetFinish | Bind | SetSignals | SetBlackout | SetFrame | CrossFade
+    | SetFinish | Bind | SetSignals | SetBlackout | SetFrame | CrossFade | SetMaster | StartCue | FadeToCue
 )  # fmt: skip

@@ -85,6 +85,7 @@ class Engine:
         self._fade: Fade | None = None
         self._canvases: LRUCache[tuple[str, Shape], Backend] = LRUCache(_KEPT_CANVASES)
         self._reported: set[tuple[str, str]] = set()  # the bindings that were reported as not finite
+        self._diverged_cue: object = None  # the loop that was reported
         self._commit(SessionBuilder(None, commands.Restore(state), asked))
 
     @property
@@ -175,6 +176,10 @@ class Engine:
             sampler = next(filter(None, (observer.sampler() for observer in self.observers)), None)
             try:
                 failed = session.advance(batch, sampler)
+                if failed is not None and session.settings.cueing:  # the audience's loop must go on
+                    session.env.step += 1
+                    self._report_diverged_cue(failed)
+                    failed, batch = None, self.step - first
                 self._fade = self._fade and self._fade.advance(self.step - first)
                 self._report_non_finite(first)
             finally:
@@ -182,9 +187,16 @@ class Engine:
                 for observer in self.observers[::-1]:
                     observer.after_steps(last - first)
             if failed is not None:
-                name = next(name for name, field in self.preset.fields.items() if failed in field.channels)
-                raise DivergedError(name, last + 1)
+                raise DivergedError(self._field_of(failed), last + 1)
             count -= batch
+
+    def _field_of(self, channel: Node) -> str:
+        return next(name for name, field in self.preset.fields.items() if channel in field.channels)
+
+    def _report_diverged_cue(self, channel: Node) -> None:
+        if self._diverged_cue is not self._session.loop:
+            self._diverged_cue, name = self._session.loop, self._field_of(channel)
+            self.report(InputError(f"The cued look stands still, as field {name!r} would be NaN or infinite"))
 
     def apply(self, command: commands.Command) -> None:
         self.commit(self.prepare(command))
@@ -237,6 +249,26 @@ class Engine:
         self._fade, state = None, replace(state, live=self.settings.live())
         self._commit(SessionBuilder(None, commands.Restore(state), "cpu"))
         self._notify(commands.Restore(state))
+
+    def drop_cue(self) -> None:
+        """Make the audience's loop the present one again. Observers see this as a `Restore`."""
+        self._session, self._fade = self._audience()
+        self.version += 1
+        self._notify(commands.Restore(self.state(live=True)))
+
+    def _audience(self) -> tuple[Session, Fade | None]:
+        held = self._fade if self.settings.cueing else None
+        return (held.session, held.earlier) if held else (self._session, self._fade)
+
+    @contextmanager
+    def as_audience_sees(self) -> Iterator[None]:
+        """Inside this, all that is read or drawn is of the audience's loop, and not of a cued one."""
+        usual = self._session, self._fade
+        self._session, self._fade = self._audience()
+        try:
+            yield
+        finally:
+            self._session, self._fade = usual
 
     def _notify(self, command: commands.Command) -> None:
         for observer in self.observers:
@@ -309,9 +341,13 @@ class Engine:
         """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out."""
         if not self.is_faded_or_black(view):
             return self.compute([view.pixels], controls)[0]
-        if self.settings.blackout:
+        if self.settings.blackout or not self.settings.master:
             return self.compute([textures.BLACK])[0]
-        return self._faded(self._session, self._fade, controls)
+        picture = self._faded(self._session, self._fade, controls)
+        if (level := self.settings.master) == 1:
+            return picture
+        given = Environment({textures.pixels("bright", self.shape): picture}, {textures.MASTER.attr: level})
+        return self.program(self._session.backend, (textures.dimmed(self.shape),)).run(given)[0]
 
     def _faded(self, session: Session, fade: Fade | None, controls: Controls | None = None) -> Array:
         """A session's main picture, over those of the loops that are fading out."""
@@ -327,8 +363,10 @@ class Engine:
         return mix.run(Environment(pictures, {textures.SHARE.attr: fade.share}))[0]
 
     def is_faded_or_black(self, view: View) -> bool:
-        """Whether a cross-fade or a blackout lies over this view."""
-        return (self.fading or self.settings.blackout) and view == self.view()
+        """Whether a cross-fade, a blackout or the master fader lies over this view. None does over a cue."""
+        settings = self.settings
+        is_covered = self.fading or settings.blackout or settings.master < 1
+        return is_covered and not settings.cueing and view == self.view()
 
     def frame(self, view: View | None = None, controls: Controls | None = None) -> np.ndarray:
         """A view on the host: (rows, cols, 3) uint8."""

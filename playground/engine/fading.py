@@ -1,4 +1,7 @@
-"""A cross-fade: the loop that is on its way out runs on beside the new one."""
+"""A cross-fade: the loop that is on its way out runs on beside the new one.
+
+While a look is cued, the audience's loop is such a one, whose fade has yet to begin.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,6 +11,8 @@ from playground.engine.session import Copier, Session, SessionBuilder
 from playground.formats.state import MAX_FADES, Live, Outgoing
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
+
+_HELD = 2**53  # the steps of a fade that has yet to begin
 
 
 @dataclass(eq=False)
@@ -65,18 +70,42 @@ class Fade:
 
 def after(fade: Fade | None, old: Session, new: Session, command: commands.Command) -> Fade | None:
     """The fade that goes on after a command has turned the `old` session into the `new`."""
+    if new.settings.cueing:
+        return _held(fade, old, new, command)
     match command:
+        case commands.FadeToCue(seconds) if fade and old.settings.cueing:
+            steps = round(seconds * new.settings.speed)
+            return replace(fade, steps=steps, done=0) if steps else None
         case commands.CrossFade(_, seconds):
             steps, pace = round(seconds * new.settings.speed), old.settings.speed / new.settings.speed
             return _without_faintest(Fade(old, steps, pace, earlier=fade)) if steps else None
         case commands.Restore(state):
             live = state.live or Live()
             return _restored(live, live.outgoing, fade, new)
+    return _passed_on(fade, command)
+
+
+def _held(fade: Fade | None, old: Session, new: Session, command: commands.Command) -> Fade:
+    """The audience's loop while another is cued. It keeps its own pace, whatever the other's."""
+    if isinstance(command, commands.Restore) and (live := command.state.live):
+        held, fade = _restored(replace(live, cueing=False), live.outgoing, fade, new), None
+    else:
+        held = _passed_on(fade, command) if old.settings.cueing else None
+    if not held:
+        copy = replace(new.state(), live=replace(new.settings.live(), cueing=False))
+        session = SessionBuilder(new, commands.Restore(copy)).finish()
+        held = _without_faintest(Fade(session, _HELD, 1, earlier=fade))
+    pace = held.session.settings.speed / new.settings.speed
+    return replace(held, steps=_HELD, pace=pace, done=held.done if pace == held.pace else 0)
+
+
+def _passed_on(fade: Fade | None, command: commands.Command) -> Fade | None:
+    """The fade, with the command given to each of its loops that it applies to."""
     if fade is None:
         return None
     reached = _applies_to(command, fade.session)
     session = SessionBuilder(fade.session, command).finish() if reached else fade.session
-    return replace(fade, session=session, earlier=after(fade.earlier, old, new, command))
+    return replace(fade, session=session, earlier=_passed_on(fade.earlier, command))
 
 
 def _restored(live: Live, kept: Outgoing | None, running: Fade | None, new: Session) -> Fade | None:
@@ -114,9 +143,9 @@ def _without_faintest(fade: Fade) -> Fade:
 
 
 def _applies_to(command: commands.Command, leaving: Session) -> bool:
-    """Whether an old loop gets this command: it still hears the music and sees the camera."""
+    """Whether an old loop gets this command: it still hears the music, sees the camera, and is dimmed."""
     if isinstance(command, commands.SetFrame):
         shown = leaving.settings.inputs.get(command.name)
         from_video = isinstance(shown, MovieFrame) or isinstance(command.frame, MovieFrame)
         return isinstance(shown, Frame) and not from_video
-    return isinstance(command, commands.SetSignals)
+    return isinstance(command, commands.SetSignals | commands.SetBlackout | commands.SetMaster)

@@ -54,6 +54,8 @@ class Settings:
     signals: Mapping[str, float] = dataclasses.field(default_factory=dict)
     spectrum: bytes = b""
     blackout: bool = False
+    master: float = 1.0
+    cueing: bool = False
 
     @classmethod
     def of(cls, state: State) -> "Settings":
@@ -65,21 +67,21 @@ class Settings:
         given = {
             name: _checked_input(preset.inputs[name], values, shape) for name, values in state.inputs.items()
         }
-        view = next(iter(preset.views))
+        view, live = next(iter(preset.views)), state.live or Live()
         bound = {name: text for name, text in {**preset.bindings, **state.bindings}.items() if text.strip()}
         settings = cls(
             preset=preset, file=state.preset_file, shape=shape, seed=seed, speed=preset.speed, main_view=view,
-            params=defaults, inputs=given, bindings=bound,
+            params=defaults, inputs=given, bindings=bound, cueing=live.cueing,
             finish={name: each.value for name, each in preset.finish.items()},
         )  # fmt: skip
         for name in (name for name, each in preset.inputs.items() if each.kind == "font"):
             settings.text_table(name)  # so that a letter which the font lacks is refused now
-        live = state.live or Live()
         changes: list[commands.Command] = [
             commands.SetParams(state.params),
             commands.SetFinish(state.finish),
             commands.SetSignals(live.signals, live.spectrum),
             commands.SetBlackout(live.blackout),
+            commands.SetMaster(live.master),
             commands.SetSpeed(state.speed or preset.speed),
             commands.SetView(state.view or view),
             *(commands.SetColors(*entry) for entry in state.colors.items()),
@@ -104,7 +106,7 @@ class Settings:
         )
 
     def live(self) -> Live:
-        return Live(self.signals, self.spectrum, self.blackout)
+        return Live(self.signals, self.spectrum, self.blackout, master=self.master, cueing=self.cueing)
 
     @property
     def moving_pictures(self) -> dict[str, Frame]:
@@ -219,6 +221,15 @@ class Settings:
                 return replace(self, signals={**self.signals, **numbers}, spectrum=spectrum)
             case commands.SetBlackout(on):
                 return replace(self, blackout=on)
+            case commands.SetMaster(level):
+                if not 0 <= level <= 1:
+                    raise InputError(f"the master fader goes from 0 to 1, not to {level:g}")
+                return replace(self, master=float(level))
+            case commands.StartCue():
+                return replace(self, cueing=True)
+            case commands.FadeToCue(seconds):
+                _check_fade(seconds)
+                return replace(self, cueing=False)
             case commands.SetSpeed(speed):
                 if not 0 < speed <= MAX_SPEED:
                     raise InputError(f"a speed is above 0 and at most {MAX_SPEED:,.0f} steps a second")
@@ -269,8 +280,7 @@ class Settings:
             case commands.Restore(state):
                 return self._restored(state)
             case commands.CrossFade(state, seconds):
-                if not 0 <= seconds <= MAX_FADE:
-                    raise InputError(f"a cross-fade takes from 0 to {MAX_FADE} seconds")
+                _check_fade(seconds)
                 return self._restored(replace(state, live=None))
             case _:
                 assert_never(command)
@@ -341,6 +351,11 @@ def _checked_picture(field: Field, given: np.ndarray, shape: Shape) -> np.ndarra
 
 def _checked_values(kind: str, values: Mapping[str, Any], sliders: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _look_up(kind, name, sliders).checked(value) for name, value in values.items()}
+
+
+def _check_fade(seconds: float) -> None:
+    if not 0 <= seconds <= MAX_FADE:
+        raise InputError(f"a cross-fade takes from 0 to {MAX_FADE} seconds")
 
 
 def _look_up(kind: str, name: str, known: Mapping[str, Any]) -> Any:

@@ -260,7 +260,8 @@ class VideoRecorder(Observer):
         return frame_rate(self.path.suffix, self._pace, self._every, self._rate)
 
     def _add_frame(self, copies: int) -> None:
-        rate, frame = self._frame_rate(), capture_frame(self._engine, self._framing, self.path.suffix)
+        with self._engine.as_audience_sees():
+            rate, frame = self._frame_rate(), capture_frame(self._engine, self._framing, self.path.suffix)
         sound = self._sound_for_frame(copies, rate) if self._splicer else None
         self.film.add(*frame, copies, rate, sound)
 

@@ -103,6 +103,8 @@ class _Live(msgspec.Struct):
     blackout: bool
     # Its steps, pace and steps done. The old loop's state is in outgoing/.
     fade: tuple[Count, Annotated[float, msgspec.Meta(gt=0, le=MAX_SPEED)], Count] | None
+    master: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
+    cueing: bool = False
 
 
 class _Saved(_Versioned):
@@ -180,7 +182,8 @@ def _saved(state: State, version: int = FORMAT) -> _Saved:
         "pictures": list(state.pictures),
         "inputs": [name for name in state.inputs if name not in frames],
         "frames": {name: (each.layout, each.seconds) for name, each in frames.items()},
-        "live": live and _Live(dict(live.signals), live.spectrum, live.blackout, fade),
+        "live": live
+        and _Live(dict(live.signals), live.spectrum, live.blackout, fade, live.master, live.cueing),
     }
     return _Saved(version, **stored)
 
@@ -345,7 +348,7 @@ def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: EmbeddedV
     if saved.fade and (saved.fade[2] >= saved.fade[0] or folder.count("outgoing/") >= MAX_FADES):
         raise ValueError("its cross-fade is not one that can be under way")
     outgoing = saved.fade and Outgoing(read_state(archive, f"{folder}outgoing/", videos), *saved.fade)
-    return Live(saved.signals, saved.spectrum, saved.blackout, outgoing)
+    return Live(saved.signals, saved.spectrum, saved.blackout, outgoing, saved.master, saved.cueing)
 
 
 def _read_array(

@@ -59,6 +59,7 @@ class SetList:
     fingerprint: int | None = None  # of the file that it was read from, if that was whole
     damage: str = ""  # otherwise, a message that says what has been lost
     song: StoredSong | None = None
+    master_control: int | None = None  # the MIDI control that was learnt for the master fader
 
     def place_of(self, state: State | None) -> int | None:
         """The index of the scene with this state, which stays through renaming and reordering."""
@@ -79,6 +80,7 @@ class _Saved(msgspec.Struct):
     scenes: Annotated[list[_SavedScene], msgspec.Meta(max_length=MAX_SCENES)]
     notes: dict[Annotated[int, msgspec.Meta(ge=0, le=127)], str] = {}
     song: Annotated[str, msgspec.Meta(max_length=MAX_NAME)] | None = None  # its title
+    master_control: Annotated[int, msgspec.Meta(ge=0, le=127)] | None = None
 
 
 class _Videos(msgspec.Struct):
@@ -98,8 +100,8 @@ def _write(set_list: SetList, file: BinaryIO) -> int:
     """Write a set list's archive, and give its fingerprint."""
     scenes = [_SavedScene(each.name, each.fade, each.trigger, each.length) for each in set_list.scenes]
     with zipfile.ZipFile(file, "w") as zipped:
-        song = set_list.song
-        saved = _Saved(FORMAT, scenes, dict(set_list.notes), song.title if song else None)
+        title = song.title if (song := set_list.song) else None
+        saved = _Saved(FORMAT, scenes, dict(set_list.notes), title, set_list.master_control)
         archive.write_json(zipped, "set.json", saved)
         videos = EmbeddedVideoWriter(partial(_store, zipped))
         for index, scene in enumerate(set_list.scenes):
@@ -256,9 +258,8 @@ class _Reader:
             self.losses.append(f"{called} cannot be read ({str(faults[-1]) or 'it is cut off'})")
         if not scenes:
             raise faults[0] if faults else InputError("it has no scenes")
-        return SetList(
-            tuple(scenes), saved.notes, song=None if saved.song is None else self._song(saved.song)
-        )
+        song = None if saved.song is None else self._song(saved.song)
+        return SetList(tuple(scenes), saved.notes, song=song, master_control=saved.master_control)
 
     def _song(self, title: str) -> StoredSong | None:
         with _noted([]):

@@ -36,6 +36,8 @@ class Live:
     spectrum: bytes = b""
     blackout: bool = False
     outgoing: Outgoing | None = None
+    master: float = 1.0
+    cueing: bool = False  # whether the `outgoing` loop is held for the audience, with its fade yet to begin
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class State:
     inputs: Mapping[str, Any] = field(default_factory=dict)  # arrays, and a `Frame` for a moving picture
     finish: Mapping[str, float] = field(default_factory=dict)
     bindings: Mapping[str, str] = field(default_factory=dict)  # "" takes away one of the preset's own
-    live: Live | None = None  # None leaves the signals and a blackout as they are
+    live: Live | None = None  # None leaves all of that as it is
 
     @property
     def preset(self) -> Preset:

@@ -18,6 +18,7 @@ from playground.formats.sets import MAX_SCENES
 REMOTE_ACTIONS = (
     "next_scene", "previous_scene", "blackout", "tap", "pause", "reset", "reseed", "slower", "faster",
     "mutate", "undo_mutation", "next_colors", "next_view", "noise", "next_preset", "previous_preset",
+    "cue", "drop_cue",
 )  # fmt: skip
 SCENES = tuple(f"scene.{number}" for number in range(1, MAX_SCENES + 1))
 

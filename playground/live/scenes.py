@@ -72,8 +72,8 @@ class SetPlayer(CommandSource):
         speeds = (scene.state.speed or scene.state.preset.speed for scene in scenes)
         return sum(map(_steps, (scene.length for scene in scenes), speeds))
 
-    def begin(self, state: State, *, running: bool = True) -> None:
-        """Note that the engine is now at the scene with this state."""
+    def begin(self, state: State | None, *, running: bool = True) -> None:
+        """Note that the engine is now at the scene with this state, or at none."""
         self._state, self.running, self._last_beat = state, running, self._beat()
         self._unmarked = True
         # Beats count from the nearest whole one, so that the next change lands on a beat.
@@ -126,7 +126,7 @@ class SetPlayer(CommandSource):
         return steps or None
 
     def after_steps(self, count: int) -> None:
-        if self.running and not self._engine.is_replaying:
+        if self._is_counting():
             seconds = count / self._engine.settings.speed
             self._seconds += seconds
             self._beats += seconds * _PLAIN_TEMPO / 60 if self._beat() is None else 0
@@ -138,6 +138,10 @@ class SetPlayer(CommandSource):
             self.begin(scene.state, running=self.running)
         elif isinstance(command, commands.LoadPreset | commands.Restore | commands.CrossFade):
             self.running &= self._state is not None and self._state.preset_file == self._engine.settings.file
+
+    def _is_counting(self) -> bool:
+        """Whether the scene's time is passing. It waits while a look is cued."""
+        return self.running and not (self._engine.is_replaying or self._engine.settings.cueing)
 
     def _rewound_to(self, moment: State) -> Scene | None:
         """The scene that was on then, if that is another."""
@@ -158,7 +162,12 @@ class SetPlayer(CommandSource):
 
     def _count_beats(self) -> None:
         before, self._last_beat = self._last_beat, self._beat()
-        if self.running and before is not None and self._last_beat is not None:
+        if (
+            self.running
+            and not self._engine.settings.cueing
+            and before is not None
+            and self._last_beat is not None
+        ):
             passed = self._last_beat - before
             # A count that starts again or jumps moves only the phase.
             self._beats += passed if 0 <= passed < self._most_beats() else math.remainder(passed, 1)

@@ -56,6 +56,7 @@ _CUES: dict[str, type] = {
     "SetView": commands.SetView, "SetColors": commands.SetColors, "Reset": commands.Reset,
     "Resize": commands.Resize, "LoadPreset": commands.LoadPreset, "Signals": commands.SetSignals,
     "Bind": commands.Bind, "SetFinish": commands.SetFinish, "SetBlackout": commands.SetBlackout,
+    "SetMaster": commands.SetMaster, "StartCue": commands.StartCue, "FadeToCue": commands.FadeToCue,
     "VideoFrame": VideoCue, "ClipFrame": ClipCue, "CrossFade": FadeCue,
 }  # fmt: skip
 _NAMES = {kind: name for name, kind in _CUES.items()}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
-from playground.engine.commands import Command, SetFinish, SetParams, SetSpeed
+from playground.engine.commands import Command, SetFinish, SetMaster, SetParams, SetSpeed
 from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.workspace.jobs import Failed, Reply, Result, Then
@@ -22,7 +22,7 @@ from playground.workspace.messages import (
 )
 from playground.workspace.thread import EngineThread
 
-Adjustment = SetParams | SetFinish | SetSpeed
+Adjustment = SetParams | SetFinish | SetSpeed | SetMaster
 
 
 class _Pending(NamedTuple):
@@ -62,7 +62,7 @@ class EngineRemote:
         self.settings = self.settings.after(command)
         if self._ends_in_adjustment() and type(last := self._adjustments[-1]) is type(command):
             del self._unsent[-1], self._pending[-1], self._adjustments[-1]
-            if not isinstance(last, SetSpeed) and not isinstance(command, SetSpeed):
+            if isinstance(last, SetParams | SetFinish) and isinstance(command, SetParams | SetFinish):
                 merged: Any = {**last.values, **command.values}
                 command = type(command)(merged)
         self._adjustments.append(command)

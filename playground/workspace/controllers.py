@@ -19,7 +19,7 @@ from playground.workspace.show import Show
 
 _MOST_WAITING = 8  # actions
 _FINISH = "finish."
-_FORMS = "/param/NAME VALUE, /scene NUMBER and /action/NAME"
+_FORMS = "/param/NAME VALUE, /master LEVEL, /scene NUMBER and /action/NAME"
 _SWITCHES = ("blackout", "pause")
 _SLOW = (commands.CrossFade, commands.LoadPreset, commands.Restore, commands.Reset, commands.SetView)
 _LOOK_EVERY = 1.0  # seconds, for a device that has come or gone
@@ -53,6 +53,8 @@ class Cues(ModelPart):
         match message.address.rstrip("/").split("/")[1:], message.values:
             case ["param", *path], values if path:
                 self._set(".".join(path), values)
+            case ["master"], [int(level) | float(level)]:
+                self.client.adjust(commands.SetMaster(level))
             case ["scene"], [which]:
                 self.act(self._scene(which))
             case ["scene", which], values:
@@ -233,6 +235,8 @@ class Controllers(ModelPart):
         if learning and message.type == learning.kind:
             self.learning = None
             learning.then(message.note if message.type == "note_on" else message.control)
+        elif message.type == "control_change" and message.control == self._show.set_list.master_control:
+            self.client.adjust(commands.SetMaster(message.value / 127))
         elif message.type == "note_on" and (action := self.notes().get(message.note)):
             self._cues.act(action)
         elif message.type == "program_change" and message.program < len(SCENES):
@@ -257,6 +261,13 @@ class Controllers(ModelPart):
         return {
             note: name for note, name in midi.DEFAULT_NOTES.items() if name not in learnt.values()
         } | learnt
+
+    def learn_master(self) -> None:
+        def learnt(control: int) -> None:
+            self._show.map_master(control)
+            self.notices.toast(f"The master fader follows control {control}")
+
+        self.learning = Learning("control_change", "the master fader", learnt)
 
     def learn_note(self, action: Action) -> None:
         def learnt(note: int) -> None:

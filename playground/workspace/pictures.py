@@ -62,18 +62,24 @@ class Pictures:
         for pane, picture in zip(self._panes, self.showing.pictures, strict=True):
             self._update(pane, picture, self.showing.preset_text, report)
         if self.showing.main:
-            main = Picture(self._engine.view())
-            twin = next((pane for pane in self._panes if self._is_fresh(pane, main)), None)
-            if twin and not isinstance(twin.whole, Excerptable):
-                self.main = replace(twin, compiling=None)
-            else:
-                self._update(self.main, main, self._engine.preset.text, report)
+            self._draw_main(report)
         try:
             if not self.showing.on_host:
                 self._engine.wait()
         except Exception as error:
             report(error)
         return tuple(pane.pixels for pane in self._panes)
+
+    def _draw_main(self, report: Callable[[Exception], None]) -> None:
+        """Draw the audience's picture, unless a pane has it already."""
+        panes = () if self._engine.settings.cueing else self._panes
+        with self._engine.as_audience_sees():
+            main = Picture(self._engine.view())
+            twin = next((pane for pane in panes if self._is_fresh(pane, main)), None)
+            if twin and not isinstance(twin.whole, Excerptable):
+                self.main = replace(twin, compiling=None)
+            else:
+                self._update(self.main, main, self._engine.preset.text, report)
 
     def _update(
         self, pane: _Pane, picture: Picture, preset_text: str, report: Callable[[Exception], None]

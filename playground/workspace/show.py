@@ -84,7 +84,7 @@ class SetRemote(ModelPart):
         place = min(by, 0) if self.place is None else self.place + by
         self.go(place % len(self.set_list.scenes))
 
-    def stand_at(self, state: State) -> None:
+    def stand_at(self, state: State | None) -> None:
         """Make this the present scene, with no fade, as the loop is it already."""
         self._refused = None
         self.client.call(lambda _: self.player.begin(state, running=False))
@@ -94,7 +94,8 @@ class SetRemote(ModelPart):
 
     def tick(self, seconds: float) -> None:
         stuck = self._refused and self.place == self.set_list.place_of(self.status.state)
-        if self.status.due and self.set_list.scenes and not (self._coming or stuck or self.client.paused):
+        waits = self._coming or stuck or self.client.paused or self.settings.cueing
+        if self.status.due and self.set_list.scenes and not waits:
             self.move(1)
 
 
@@ -244,6 +245,9 @@ class Show(SetRemote):
 
     def map_notes(self, notes: Mapping[int, str]) -> None:
         self._change(replace(self.set_list, notes=notes))
+
+    def map_master(self, control: int | None) -> None:
+        self._change(replace(self.set_list, master_control=control))
 
     def retry(self, seconds: float) -> None:
         """Try again, now and then, with any set list that could not be saved."""

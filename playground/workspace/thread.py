@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from playground.core.ir.types import Shape
 from playground.engine import commands
 from playground.engine.engine import Engine, NotCompiledError, Result
 from playground.engine.pacing import BUDGET, Pacer
@@ -141,11 +142,18 @@ class EngineThread:
             case _:
                 if not self._builder:
                     self._builder = self._engine.prepare(request)
-                    if isinstance(request, commands.CrossFade) or not self._builder.is_quick():
-                        self._compile(partial(_build, self._builder, self._next_show()))
+                    outgoing = self._shape_faded_out_by(request)
+                    if outgoing or not self._builder.is_quick():
+                        self._compile(partial(_build, self._builder, self._next_show(), outgoing))
                 # If the build failed, this meets the same fault, and reports it or falls back.
                 self._engine.commit(self._builder)
         return None
+
+    def _shape_faded_out_by(self, command: commands.Command) -> Shape | None:
+        with self._engine.as_audience_sees():
+            return (
+                self._engine.shape if isinstance(command, commands.CrossFade | commands.FadeToCue) else None
+            )
 
     def _read(self, job: Callable[[Engine], Any]) -> Any:
         if self._compiling:
@@ -222,7 +230,7 @@ class EngineThread:
         self._replies, self._errors = [], []
 
 
-def _build(builder: SessionBuilder, show: ShowPictures) -> None:
+def _build(builder: SessionBuilder, show: ShowPictures, outgoing: Shape | None) -> None:
     """Compile a new loop and its pictures, so that it takes over only when it can be seen too."""
     builder.build()
     settings = builder.settings
@@ -232,8 +240,10 @@ def _build(builder: SessionBuilder, show: ShowPictures) -> None:
                 given.movie.frame(given.number)  # which may mean a seek
     if show.main:
         builder.backend.prepare(settings.lowered([settings.view().pixels]))
-    if builder.old and isinstance(builder.command, commands.CrossFade):
-        builder.backend.prepare((textures.mixed(builder.old.settings.shape, settings.shape),))
+    if settings.master < 1:
+        builder.backend.prepare((textures.dimmed(settings.shape),))
+    if outgoing:
+        builder.backend.prepare((textures.mixed(outgoing, settings.shape),))
         builder.backend.prepare(settings.lowered([settings.view().pixels]))
     for picture in show.pictures if show.preset_text == settings.preset.text else ():
         builder.backend.prepare(settings.lowered([picture.view.pixels]))

@@ -74,6 +74,11 @@ class Rewinder(ModelPart):
             elif not dragged and self.status.now == self.status.start:
                 self.notices.toast("This is as far back as history goes")
 
+        if self.settings.cueing and not self.client.paused:
+            self.notices.toast(
+                f"Going back would stop the audience's look too. {self.key('pause')} allows it", 4
+            )
+            return
         self.client.pause()
         self.client.call(go, arrived, blocking=True)
 

@@ -23,6 +23,7 @@ from playground.workspace.export import Exporter, LoopMaker, Recorder
 from playground.workspace.jobs import JobQueue, JobQueues
 from playground.workspace.modes import Mode
 from playground.workspace.opening import FileOpener
+from playground.workspace.output import Output
 from playground.workspace.part import Part, Services
 from playground.workspace.readings import MeasureList, Readings
 from playground.workspace.sheet import ContactSheet
@@ -80,6 +81,7 @@ class Workspace:
             add = self.add
             self.switcher = switcher = add(PresetSwitcher(services, engine))
             self.show = add(Show(services, engine, switcher, folder))
+            self.output = add(Output(services, self.show))
             self.demo = add(DemoPlayer(services, switcher))
             self.rewinder, self.mutator = add(Rewinder(services)), add(Mutator(services))
             self.controllers = add(Controllers(services, engine, self.show, self.rig.midi, self.rig.osc))

@@ -10,6 +10,8 @@ from PIL import Image
 from playground import Simulation
 from playground.api import opening
 from playground.errors import InputError
+from playground.export.film import VideoRecorder
+from playground.export.saving import Framing
 from playground.formats import sets, songs
 from playground.formats.songs import StoredSong
 from playground.live import sound
@@ -17,8 +19,9 @@ from playground.live.sound import Sound
 from playground.media.sounds import SoundFile
 from playground.timeline.history import History
 from playground.timeline.takes import TakeRecorder
-from tests.live.music import clicks, write_wav
+from tests.live.music import clicks, clicks_in, write_wav
 from tests.live.test_sound import render
+from tests.loops import SAMPLES
 
 TIMES, VALUES = [0.1, 0.3, 0.4], [0.2, 1, 0]
 KEYS = f"interp(song, {TIMES}, {VALUES})"
@@ -88,6 +91,15 @@ def test_a_take_has_the_song_s_time_through_a_seek(tmp_path, song):
     assert filmed(tmp_path, take) == pytest.approx(np.interp(times, TIMES, VALUES), abs=0.51 / 255)
 
 
+def test_a_video_s_sound_follows_a_seek(tmp_path, song):
+    sound.attach(engine := opening.start(write_lamp(tmp_path), "cpu"), song)
+    recorder = VideoRecorder(engine, tmp_path / "a.mp4", Framing(shape=(64, 64)))
+    for place in (0.3, 0):
+        Sound.of(engine).seek(place)
+        engine.advance(12)
+    assert clicks_in(recorder.stop()()) == pytest.approx([0.05, 0.3], abs=0.003)
+
+
 def test_a_seek_gives_at_once_what_playing_to_there_would(tmp_path, song):
     played, sought = (opening.start(write_lamp(tmp_path), "cpu") for _ in range(2))
     for engine in (played, sought):
@@ -131,6 +143,12 @@ def test_a_set_holds_every_sample_of_its_song_and_is_filmed_with_it(tmp_path, so
     copy = pickle.loads(pickle.dumps(Simulation(show, backend="cpu")))
     copy.step(19)
     assert copy.fields["a"] == pytest.approx(1)
+
+
+def test_the_sample_of_a_set_with_a_song_is_filmed_with_it(tmp_path):
+    found = sets.read(SAMPLES / "show-2-song.set")
+    assert (found.song.title, found.master_control) == ("nocturne", 7)
+    assert filmed(tmp_path, SAMPLES / "show-2-song.set") == keyed(30)
 
 
 @pytest.mark.parametrize("fault", ["missing", "no sound", "compressed"])

@@ -138,3 +138,18 @@ def test_the_child_does_not_load_dear_pygui_whose_glfw_would_clash_with_its_own_
     modules = "playground.cli, playground.display.projector_process, playground.display.projector_window"
     program = f"import sys, {modules}; print([name in sys.modules for name in ('glfw', 'dearpygui')])"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[True, False]"
+
+
+def test_it_keeps_its_look_while_the_next_is_cued_and_follows_the_master(projecting, tmp_path):
+    text = 'format = 1\nsize = "8x8"\nstep = "a = coupling"\n[params]\ncoupling = 1\n[fields]\na = "1"\n'
+    window = projecting(known.preset(tmp_path, text + '[views]\nlamp = "[a, a, a]"'))
+    window.wait(lambda: middle(window) == 255, "white")
+    window.press("F10")
+    with window.holding("s"):
+        window.wait(lambda: window.inspect()["params"]["coupling"] < 0.5, "a darker cue")
+    cue = known.reopened(window.save()).frame().mean()
+    assert cue < 128 and middle(window) == 255
+    window.press("F10")
+    window.wait(lambda: abs(middle(window) - cue) <= 1, "the cue")
+    with window.holding("shift+Next"):
+        window.wait(lambda: middle(window) == 0, "black")

@@ -13,6 +13,7 @@ from playground.ui.features.legends import Legends, Statistics
 from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
 from playground.ui.features.open_dialogs import OpenDialogs, Photos
+from playground.ui.features.output import OutputControls
 from playground.ui.features.overlays import Help, Messages, QuitQuestion, WindowKeys
 from playground.ui.features.parameters import Parameters
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
@@ -53,6 +54,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Legends,
     Demo,
     Scenes,
+    OutputControls,
     CameraControls,
     SheetView,
     Measures,

@@ -17,6 +17,8 @@ _BLIND = (
     "projector",
     "projector.move",
     "store_scene",
+    "master.down",
+    "master.up",
     "demo.next",
     "demo.previous",
 )

@@ -16,14 +16,14 @@ from playground.live.controllers import SCENES
 from playground.ui import icons, theme
 from playground.ui.feature import Feature
 from playground.ui.theme import Item
-from playground.ui.widgets import PANEL_WIDTH, close_popup, inside, legible, number
+from playground.ui.widgets import PANEL_WIDTH, ROW, close_popup, inside, legible, number
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
 from playground.workspace.show import Show
 
 _WITH_KEYS = 9
 
-_HEIGHT = 188
+_HEIGHT, _FADER = 188, 170
 _CARD, _GAP, _MENU_HEIGHT = 144, 10, 268
 _TRIGGERS = {"key": "a key", "seconds": "seconds", "beats": "beats"}
 _LONGEST = {"seconds": 120, "beats": 128}  # on the slider
@@ -87,7 +87,11 @@ class Scenes(Feature):
         ui, show = self.ui, self._show
         with dpg.group(horizontal=True):
             self.context.close_button(Mode.SCENES)
-            for name, label in (("store_scene", "Store this look"), ("blackout", "Blackout")):
+            for name, label in {
+                "store_scene": "Store this look",
+                "cue": "Cue",
+                "blackout": "Blackout",
+            }.items():
                 action = self.workspace.actions[name]
                 ui.button(
                     label,
@@ -96,6 +100,7 @@ class Scenes(Feature):
                     on=action.on,
                     hint=self.workspace.actions.hint(label, name),
                 )
+            self._master_fader()
             ui.button(
                 "Timers", lambda: show.run(not show.status.running), on=lambda: show.status.running,
                 hint="While this is lit, timed scenes lead on to the next",
@@ -106,6 +111,29 @@ class Scenes(Feature):
             ui.text(lambda: legible(show.path.name) if show.path else "", theme.FAINT)
         with dpg.child_window(border=False, horizontal_scrollbar=True, height=-1):
             ui.rebuilt(lambda: [scene.state for scene in show.scenes], self._cards)
+
+    def _master_fader(self) -> None:
+        with dpg.child_window(
+            width=self.ui.px(_FADER), height=self.ui.px(ROW), border=False, no_scrollbar=True
+        ):
+            self.ui.slider(
+                "master", lambda: self.settings.master, self.workspace.output.set_master, 0, 1, width=_FADER,
+                hint="Dims the projector and recordings. Right click: learn a MIDI control",
+                menu=self._open_fader_menu,
+            )  # fmt: skip
+
+    def _open_fader_menu(self, grip: Item) -> None:
+        control, (left, top) = self._show.set_list.master_control, dpg.get_item_rect_min(grip)
+        with self.ui.popup((left, top + self.ui.px(ROW + 4)), _FADER, 2 * ROW) as menu:
+            dpg.configure_item(menu, min_size=(1, 1))
+            learn = self.workspace.controllers.learn_master
+            dpg.add_selectable(
+                label="Learn a MIDI control", callback=lambda: learn(), user_data="master.learn"
+            )
+            if control is not None:
+                dpg.add_selectable(
+                    label=f"Forget control {control}", callback=lambda: self._show.map_master(None)
+                )
 
     def _song_button(self) -> None:
         ui, show = self.ui, self._show
