@@ -127,6 +127,8 @@ class Checker(ExpressionChecker):
                 pass
             case ast.Expr(ast.Constant(str())) if self._calls:
                 pass  # a docstring
+            case ast.Expr(ast.Call(ast.Attribute(ast.Call()))):
+                raise self._error(hints.NO_CHAINS, statement)
             case _:
                 reason = "only assignments are allowed, such as a = ..., with def, for and if"
                 raise self._error(hints.INSTEAD.get(type(statement), reason), statement)

@@ -172,7 +172,10 @@ class ExpressionChecker(ABC):
             return VALUES[name].node
         if name in FUNCTIONS:
             return FUNCTIONS[name]
-        raise self._error(f"unknown name {name!r}{hints.for_value(name, VALUES, self._scope)}", tree)
+        line = "".join(self._source.code.split("\n")[tree.lineno - 1 : tree.lineno])
+        follows_slashes = line.encode()[: tree.col_offset].rstrip().endswith(b"//")
+        hint = f"; {hints.COMMENTS}" if follows_slashes else hints.for_value(name, VALUES, self._scope)
+        raise self._error(f"unknown name {name!r}{hint}", tree)
 
     def _is_in_a_layer(self, name: str) -> bool:
         layer = name.partition(".")[0]

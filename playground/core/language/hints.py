@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Collection
 from difflib import SequenceMatcher
 
@@ -9,10 +10,17 @@ import numpy as np
 
 from playground.errors import suggestion
 
+_LONGEST_LINE = 1000  # letters that are searched for a hint
+
 ONE_VALUE = "one value is needed here, not several"
 NOT_A_NUMBER = "a number or a field is needed here"
 NO_INDEXING = "indexing is not allowed, except of a vector's channels; read other cells with roll or sample"
 NO_IF = "'if' is not allowed, except on constants; write where(condition, yes, no)"
+
+NO_CHAINS = (
+    "calls are not chained with '.'; nest them and assign the result, as in a = warp(osc(10), rotate=0.2)"
+)
+COMMENTS = "a comment starts with #, and // divides and rounds down"
 
 INSTEAD: dict[type, str] = {
     ast.BitXor: "'^' is not a power here; write **",
@@ -45,7 +53,7 @@ SYNONYMS = {
 }
 # Their words that take other arguments here, or a short expression.
 RECIPES = {
-    "atan": "arctan(a) or arctan2(y, x)", "fmod": "sign(a) * mod(abs(a), abs(b))",
+    "int": "floor(a)", "atan": "arctan(a) or arctan2(y, x)", "fmod": "sign(a) * mod(abs(a), abs(b))",
     "trunc": "sign(a) * floor(abs(a))", "inversesqrt": "1 / sqrt(a)", "square": "a * a",
     "exp10": "10**a", "cosm1": "-2 * sin(a / 2)**2",
     "radians": "a * pi / 180", "degrees": "a * 180 / pi", "heaviside": "step(0, a)",
@@ -62,6 +70,29 @@ VALUE_RECIPES = {
     "resolution": "[width, height]", "iResolution": "[width, height]", "fragCoord": "[col, row]",
     "gl_FragCoord": "[col, row]", "uv": "[col / width, row / height]",
 }
+# Functions that others call with other arguments.
+ARGUMENT_RECIPES = {
+    "noise": "it is a new grain at every step; for drifting clouds, write value_noise(3, dx=0.1 * t)",
+}
+_TYPES = r"(?:const|float|int|bool|double|void|[ib]?vec[234]|mat[234]|let|var)"
+# Lines in the manner of GLSL, C or JavaScript, which Python cannot parse. The first that fits is told.
+_HABITS = {
+    r"^\s*(//)|(/\*)": COMMENTS,
+    rf"^\s*({_TYPES}|function)\s+\w+\s*\(": "write def glow(c): with its lines indented below",
+    r"^\s*(for)\s*\(.*;": "a loop is written for i in range(4): with its lines indented below",
+    r"^\s*(if)\s*\(.*\)\s*(?:\{|$|\w+\s*[-+*/]?=)": NO_IF,
+    rf"^\s*({_TYPES})\s+\w": "a name needs no type or declaration; write d = ...",
+    r"(\?)[^:]*:": "there is no 'a ? b : c'; write where(a, b, c)",
+    r"(&&|\|\|)": "write (a > 0) & (b > 0) for 'and', and | for 'or'",
+    r"([=!]==)": "write == or !=",
+    r"(!)(?!=)": "write ~ for 'not'",
+    r"\w(\+\+|--)\s*;?\s*$": "write a += 1 or a -= 1",
+    r"(=>)": "a function is written lambda x: x * x, or with def",
+    r"(?<![\w.])\d+\.\d*(f)\b": "a number has no f at its end",
+    r"(?<![\w.])\d+(?:\.\d*)?(?![eE][-+]?\d|[jJ]\b)([^\W\d])": "is a * missing? Write 2 * x, and not 2x",
+    r"(\{\s*$|^\s*\})": "there are no braces; end the line with a colon, and indent what follows",
+    r"(//)": COMMENTS,
+}
 _VECTORS = ("vec2", "vec3", "vec4", "array", "stack", "concatenate", "solid")
 # These are not typos, so a near name would be a wrong answer.
 _IN_OTHER_LIBRARIES = {
@@ -69,6 +100,15 @@ _IN_OTHER_LIBRARIES = {
     "exp1", "expi", "expn", "rgb_to_hsl",
 }
 # fmt: on
+
+
+def for_syntax(line: str) -> tuple[str, int] | None:
+    """What to say of a line that has another language's syntax, and the column to point at."""
+    code = line.partition("#")[0][:_LONGEST_LINE]
+    for pattern, hint in _HABITS.items():
+        if match := re.search(pattern, code):
+            return hint, match.start(match.lastindex or 0)
+    return None
 
 
 def for_function(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:

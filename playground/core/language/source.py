@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from dataclasses import dataclass
 
+from playground.core.language import hints
 from playground.errors import InputError
 
 MAX_NESTING = 100
@@ -103,10 +104,13 @@ def parse(source: Snippet) -> tuple[list[ast.stmt], int]:
             warnings.simplefilter("ignore")  # Python's advice on its own code does not apply
             statements = ast.parse(source.code).body
     except SyntaxError as error:
+        line = error.lineno or 1
+        if habit := hints.for_syntax("".join(source.code.split("\n")[line - 1 : line])):
+            raise source.error(habit[0], line, habit[1]) from None
         # Python's own words on a huge integer advise a change to the interpreter's settings.
         reason = "this number has too many digits" if "int_max_str_digits" in error.msg else error.msg
         reason = _LINE.sub(lambda cited: f"line {source.error('', int(cited[1]), 0).line}", reason)
-        raise source.error(reason, error.lineno or 1, max(error.offset or 1, 1) - 1) from None
+        raise source.error(reason, line, max(error.offset or 1, 1) - 1) from None
     except ValueError as error:
         raise source.error(str(error), 1, 0) from None
     except (RecursionError, MemoryError):

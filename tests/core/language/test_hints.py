@@ -8,6 +8,7 @@ from scipy import fft, ndimage, special
 
 from playground.core.language import hints
 from playground.core.language.library import FUNCTIONS, VALUES
+from playground.core.language.source import PresetError
 from playground.core.reading import read_preset
 from tests.core.language.texts import preset
 
@@ -52,3 +53,33 @@ def test_a_forgotten_parameter_is_not_taken_for_a_built_in_value(name):
 )
 def test_a_slip_is_put_right(typed, meant):
     assert hints.for_function(typed, FUNCTIONS) == f"; did you mean {meant!r}?"
+
+
+@pytest.mark.parametrize(
+    ("step", "hint", "mistake"),
+    [
+        ("float d = a * 2;", "needs no type", "float"),
+        ("const vec3 c = vec3(1, 0, 0);", "needs no type", "const"),
+        ("// fade", "starts with #", "//"),
+        ("a = a * 0.9 // fade it", "starts with #", "//"),
+        ("a = a // fade", "starts with #", "fade"),
+        ("a = a > 0 ? 1 : 0", r"write where\(a, b, c\)", "?"),
+        ("a = vec2(x, y)", "a vector is a list", "vec2"),
+        ("a = noise(3, 0.1)", r"write value_noise\(3", "noise"),
+        ("osc(10).rotate(0.2).out()", "not chained", "osc"),
+        ("void main() {", "def glow", "void"),
+        ("for (int i = 0; i < 3; i++) {", r"range\(4\)", "for"),
+        ("a = a > 0 && a < 1", r"\(a > 0\) & \(b > 0\)", "&&"),
+        ("a = 1.0f * a", "no f at its end", "f *"),
+        ("a = 2x", r"\* missing", "x"),
+    ],
+)
+def test_the_habits_of_other_languages_get_a_hint_at_the_mistake(step, hint, mistake):
+    with pytest.raises(PresetError, match=hint) as raised:
+        read_preset(text := preset(step))
+    assert text.split("\n")[raised.value.line - 1][raised.value.column - 1 :].startswith(mistake)
+
+
+@pytest.mark.parametrize("line", ["a = 1e-3 +", "a = 2j * (", "a = a != 1 +", "a = x2y +  # float d; // ? :"])
+def test_our_own_syntax_is_not_taken_for_another_language(line):
+    assert hints.for_syntax(line) is None

@@ -15,6 +15,7 @@ from playground.core.ir.graph import Node, NodeLike, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
+from playground.core.language.hints import ARGUMENT_RECIPES
 from playground.errors import suggestion
 
 
@@ -199,7 +200,7 @@ class Function:
         try:
             bound = self.signature.bind(*args, **keywords).arguments
         except TypeError as error:
-            raise MisuseError(f"{self.usage}: {error}") from None
+            raise MisuseError(f"{self.usage}: {ARGUMENT_RECIPES.get(self.name, error)}") from None
         rest = {name for name, each in self.signature.parameters.items() if each.kind is each.VAR_POSITIONAL}
         given = [
             (name, each) for name, values in bound.items() for each in (values if name in rest else [values])
