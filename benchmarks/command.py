@@ -19,7 +19,12 @@ from benchmarks.report import Report, verdict
 from playground.worker import CORES
 
 Figures = Callable[[str], list[upkeep.Figure]]  # of a back end
-UPKEEP = {"starting": upkeep.starting, "gain": upkeep.first_gain, "memory": upkeep.memory, "scale": scale.figures}
+UPKEEP = {
+    "starting": upkeep.starting,
+    "gain": upkeep.first_gain,
+    "memory": upkeep.memory,
+    "scale": scale.figures,
+}
 LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 

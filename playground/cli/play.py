@@ -13,7 +13,7 @@ from playground.display import probe
 from playground.engine.engine import Engine
 from playground.export.film import frame_rate
 from playground.files import as_path
-from playground.formats import presets
+from playground.formats import presets, sources
 from playground.formats.sources import PlainPictureError, open_source
 from playground.live import sound
 from playground.live.osc import parse_address
@@ -68,34 +68,30 @@ def play(
     address = None if osc is None else parse_address(osc)
     output_shape = options.shape_of(output_size)
 
-    def started(source: str) -> Engine:
-        overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
-        return opening.start(source, backend, pattern, **vars(overrides))
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
+    plotted = options.measures_of(measures)
+    sources.locate(source)  # so that a mistyped name opens no window
+
+    def start() -> Engine:
+        engine = _started(source, backend, pattern, overrides)
+        if plotted:
+            select_measures(engine.preset, plotted)  # a fault in one ends the program, and is no notice
+        if encoder is not None:
+            rate = frame_rate(".mp4", engine.settings.speed)
+            video.try_encoder(".mp4", output_shape or engine.shape, rate, Encoding(encoder))
+        if audio is not None:
+            sound.attach(engine, audio, paces=False)
+        return engine
 
     try:
-        engine = started(source)
-    except PlainPictureError as plain:
-        if name := open_source(presets.DEFAULT).preset.picture_input:
-            use, inputs = f"the input {name}", [f"{name}={plain.path}", *(inputs or ())]
-        else:
-            use, pictures = "the starting image", [f"a={plain.path}", *(pictures or ())]
-        print(f"{plain.path} has no saved state, so it is {use} of {presets.DEFAULT}", file=sys.stderr)
-        engine = started(presets.DEFAULT)
-
-    if plotted := options.measures_of(measures):
-        select_measures(engine.preset, plotted)  # a fault in one is told now, and not in the window
-
-    if encoder is not None:
-        rate = frame_rate(".mp4", engine.settings.speed)
-        video.try_encoder(".mp4", output_shape or engine.shape, rate, Encoding(encoder))
-
-    probe.screen()  # says why, where the window could not even be imported
+        probe.screen()  # says why, where the window could not even be imported
+    except probe.DisplayError:
+        start().close()  # a fault in the command is told first
+        raise
     from playground.ui import window  # only now, as the other commands must work with no GUI at all
 
-    if audio is not None:
-        sound.attach(engine, audio, paces=False)
     window.run(
-        engine,
+        start,
         display=route,
         out_dir=as_path(out_dir),
         scale=scale,
@@ -104,3 +100,16 @@ def play(
         encoder=encoder,
         rig=window.Rig(projector, midi, address, plotted),
     )
+
+
+def _started(source: str, backend: str, pattern: str | None, overrides: opening.Overrides) -> Engine:
+    """Start an engine. A picture with no saved state goes into the default preset."""
+    try:
+        return opening.start(source, backend, pattern, **vars(overrides))
+    except PlainPictureError as plain:
+        if name := open_source(presets.DEFAULT).preset.picture_input:
+            use, given = f"the input {name}", {"inputs": {name: plain.path, **overrides.inputs}}
+        else:
+            use, given = "the starting image", {"pictures": {"a": plain.path, **overrides.pictures}}
+        print(f"{plain.path} has no saved state, so it is {use} of {presets.DEFAULT}", file=sys.stderr)
+        return opening.start(presets.DEFAULT, backend, pattern, **vars(overrides) | given)

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
 from playground.core.ir.sprites import TEXT_MARGIN, TEXT_TABLE
 from playground.errors import InputError
@@ -27,6 +26,8 @@ def table(text: str, font: bytes | None = None) -> np.ndarray:
         if isinstance(error, InputError):
             raise
         raise InputError(f"the font is damaged, or is not a TrueType or OpenType font ({error})") from None
+    from scipy import ndimage  # here, as SciPy is slow to load
+
     rows, cols = coverage.shape
     coverage = np.pad(coverage, TEXT_MARGIN)
     inside = coverage >= 0.5

@@ -9,8 +9,9 @@ import re
 import string
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import dearpygui.dearpygui as dpg
@@ -99,12 +100,13 @@ class Keyboard:
                     self._down[code] = action, _REPEAT_AFTER
                 yield action.run
 
-    def catch_up(self, early: set[int]) -> None:
-        """Queue the keys that `keys_down` saw before the first `poll`, and that are up again."""
-        held = {name for name, key in _MODIFIERS.items() if key in early}
-        for code in _CODES:
-            if code in early and not dpg.is_key_down(code):
-                self._queue.append((code, self._meanings(code, held)))
+    def catch_up(self, early: Sequence[set[int]]) -> None:
+        """Queue the keys that `keys_down` saw in each frame before the first `poll`, if they are up again."""
+        for before, down in pairwise([set[int](), *early]):
+            held = {name for name, key in _MODIFIERS.items() if key in down}
+            for code in _CODES:
+                if code in down - before and not dpg.is_key_down(code):
+                    self._queue.append((code, self._meanings(code, held)))
 
     def _meanings(self, code: int, *chords: set[str]) -> list[Action]:
         """The actions that a key may mean, the likeliest first."""

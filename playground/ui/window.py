@@ -4,6 +4,7 @@ import gc
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, chdir, contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from playground.ui.features import FEATURES
 from playground.ui.keyboard import Keyboard, keys_down
 from playground.ui.layout import DockLayout
 from playground.ui.panes import Pane
+from playground.ui.preparing import Preparing
 from playground.ui.stage import PictureStage
 from playground.ui.widgets import Widgets, inside
 from playground.workspace.workspace import Rig, Workspace
@@ -31,12 +33,13 @@ SIZE, SMALLEST = (1280, 720), (640, 400)
 _TITLE_BAR = 40
 _FASTEST_FRAME = 1 / 250  # for screens that do not hold the frames back themselves
 _QUIET_FRAME, _IDLE_FRAME, _IDLE_AFTER = 1 / 70, 1 / 15, 1.0
+_PREPARING_FRAME = 0.1  # seconds: more frames would take the cores from the compiler
 _QUICK_READ = 0.006  # seconds that a frame gives the loader, so that a key takes effect in its own frame
 _SWITCH_INTERVAL = 0.0005  # seconds that a thread waits for its turn at Python; the usual 5 ms drops frames
 
 
 def run(
-    engine: Engine,
+    start: Engine | Callable[[], Engine],
     *,
     display: str = "auto",
     out_dir: Path,
@@ -50,9 +53,9 @@ def run(
 ) -> None:
     """Run the window until it is closed, and then close the engine, which is the window's meanwhile.
 
-    `scale` is the UI's, by default the desktop's own.
+    A function that starts the engine is called once the window shows. `scale` is the UI's, by default the
+    desktop's own.
     """
-    probe.choose(engine.backend, display)
     if scale is not None and not 0.5 <= scale <= 4:
         raise InputError(f"the UI scale is from 0.5 to 4, not {scale}")
     with ExitStack() as closing:
@@ -61,7 +64,8 @@ def run(
             look = closing.enter_context(_viewport(scale or min(max(probe.screen().scale, 1), 4), vsync))
             layout, ui = DockLayout(look), Widgets(look)
             dpg.render_dearpygui_frame()  # loads the fonts: text cannot be measured before it
-        early = keys_down()  # opening the display may draw another, in which they are up again
+        early = [keys_down()]  # opening the display may draw another, in which they are up again
+        engine = start if isinstance(start, Engine) else _prepared(start, look, early)
         screen = Display(engine.backend, display)
         closing.callback(screen.close)
         closing.callback(sys.setswitchinterval, sys.getswitchinterval())
@@ -84,6 +88,19 @@ def run(
         gc.freeze()  # or each full collection would stop both threads for several frames
         closing.callback(gc.unfreeze)
         _loop(context, keyboard, stopped, paced=vsync)
+
+
+def _prepared(start: Callable[[], Engine], look: theme.Theme, keys: list[set[int]]) -> Engine:
+    """Start the engine on a thread, while the window says so and notes the `keys` that are pressed."""
+    notice = Preparing(look)
+    with ThreadPoolExecutor(1, "playground-opening") as thread:
+        starting = thread.submit(start)
+        while not wait([starting], _PREPARING_FRAME).done and dpg.is_dearpygui_running():
+            notice.draw()
+            dpg.render_dearpygui_frame()
+            keys.append(keys_down())
+    notice.close()
+    return starting.result()
 
 
 def first_box(scale: float, work_area: probe.Area | None) -> probe.Area:

@@ -9,6 +9,7 @@ from functools import wraps
 from pathlib import Path
 
 from playground import backends
+from playground.api import opening
 from playground.backends.cpu.runtime import CpuLoop
 from playground.display.portable import PortableTexture
 from playground.engine.session import SessionBuilder
@@ -21,6 +22,7 @@ FOLDER = Path(os.environ["INSPECTOR"])
 GATES = {
     "step": (CpuLoop, "advance"),
     "compiler": (SessionBuilder, "build"),
+    "opening": (opening, "start"),
     "decoder": (images, "read_image"),
     "preset": (presets, "read"),
     "saving": (stills, "write_png"),

@@ -8,6 +8,7 @@ from PIL import Image
 
 from playground.formats import stills
 from playground.formats.takes import Take
+from playground.ui.geometry import Rect
 from tests.ui import known
 from tests.ui.harness import small, within
 from tests.ui.test_files import open_file
@@ -27,6 +28,17 @@ def holding_up(window, gate):
     (window.folder / f"hold {gate}").touch()
     yield lambda: window.wait((window.folder / f"at {gate}").exists, gate)
     (window.folder / f"hold {gate}").unlink()
+
+
+def test_the_window_says_that_it_is_preparing_and_keeps_the_keys_of_that_time(launch, tmp_path):
+    (folder := tmp_path / "window0").mkdir()
+    (folder / "hold opening").touch()
+    window = launch("fft", "--size", "32", program=GATED, ready=False)
+    window.wait(lambda: window.look(Rect(500, 320, 280, 50)).max() > 200, "word in the middle")
+    window.press("1")
+    window.wait(lambda: window.look(Rect(400, 375, 480, 25)).max() > 100, "reason")
+    (folder / "hold opening").unlink()
+    window.ready().printed("mode direct")
 
 
 def goes_on(window):
