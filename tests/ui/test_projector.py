@@ -151,5 +151,5 @@ def test_it_keeps_its_look_while_the_next_is_cued_and_follows_the_master(project
     assert cue < 128 and middle(window) == 255
     window.press("F10")
     window.wait(lambda: abs(middle(window) - cue) <= 1, "the cue")
-    with window.holding("shift+Next"):
+    with window.holding("F6"):
         window.wait(lambda: middle(window) == 0, "black")

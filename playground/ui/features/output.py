@@ -15,8 +15,8 @@ class OutputControls(Feature):
     def actions(self) -> list[Action]:
         output = self.workspace.output
         return [
-            self._fader("master.down", "Master down", "Shift+PageDown", -1),
-            self._fader("master.up", "Master up", "Shift+PageUp", 1),
+            self._fader("master.down", "Master down", "F6", -1),
+            self._fader("master.up", "Master up", "F7", 1),
             Action("cue", "Cue a look, or fade to it", output.cue, "F10", "Live", on=self._is_cueing),
             Action("drop_cue", "Drop the cue", output.drop_cue, "Shift+F10", "Live", enabled=self._is_cueing),
         ]

@@ -49,7 +49,7 @@ class SongTimeline(Feature):
         keys = self._keys
         return [
             Action(
-                "undo_keys", "Undo a change of keys", keys.undo, "Z", "Live", enabled=keys.can_undo,
+                "undo_keys", "Undo in the song's keys", keys.undo, "Z", "Live", enabled=keys.can_undo,
                 other_keys=("Ctrl+Z",),
             ),
             Action(
@@ -60,13 +60,16 @@ class SongTimeline(Feature):
 
     def build(self) -> None:
         style = self.ui.theme.style({"WindowPadding": (0, 0), "ItemSpacing": (0, 0)}, ChildBg=theme.STAGE)
-        self._dock = self.layout.dock("song", "bottom", _WAVE, self._song.is_on, style=style, scrollbar=True)
+        self._dock = self.layout.dock("song", "bottom", _WAVE, self._is_shown, style=style, scrollbar=True)
         self._canvas = dpg.add_drawlist(1, 1, parent=self._dock.tag)
         self._still, self._moving = (dpg.add_draw_layer(parent=self._canvas) for _ in range(2))
         with dpg.handler_registry():
             dpg.add_mouse_wheel_handler(
                 callback=lambda _, turns: setattr(self, "_wheel", self._wheel + turns)
             )
+
+    def _is_shown(self) -> bool:
+        return self._song.is_on() and not self.modes.overlay  # a list or the help needs the room
 
     @property
     def _span(self) -> float:
@@ -245,7 +248,7 @@ class SongTimeline(Feature):
         self.ui.write(words, self._label_place(middle), theme.DIM, (1, 0.5), self.ui.theme.small)
 
     def _draw_hand(self, tracks: dict[str, Track]) -> None:
-        """Light the key that is pointed at or held, and say what it is over the waveform."""
+        """Light the key that is pointed at or held, and say what it is."""
         drag, px = self._drag, self.ui.px
         name, index = (drag.name, drag.index) if drag else self._pointed or ("", 0)
         if name not in tracks or index >= len(tracks[name].keys):
@@ -253,11 +256,12 @@ class SongTimeline(Feature):
         key = (drag.track if drag else tracks[name]).keys[index]
         if drag and drag.seconds is not None:
             key = key._replace(seconds=drag.seconds)
-        point = self._points(self._lane(list(tracks).index(name)), tracks[name])[tracks[name].keys.index(key)]
+        lane = self._lane(list(tracks).index(name))
+        point = self._points(lane, tracks[name])[tracks[name].keys.index(key)]
         _diamond(point, px(_DIAMOND + 1.5), theme.TEXT)
         words = f"{key.value:.4g} at {clock(key.seconds)}" + ("" if drag else "   ·   right click deletes")
         width, (left, right) = self.ui.width_of(words, self.ui.theme.small) + px(16), self._ends()
-        card = Rect(max(left, min(point[0] - width / 2, right - width)), px(_WAVE - 26), width, px(22))
+        card = Rect(max(left, min(point[0] - width / 2, right - width)), lane.top - px(24), width, px(22))
         fill(card, theme.HOVERED, px(4))
         self.ui.write(words, (card.left + px(8), card.top + px(4)), theme.TEXT, font=self.ui.theme.small)
 
