@@ -22,6 +22,8 @@ def cache_folder() -> Path:
 
 def data_folder() -> Path:
     """The folder of what belongs to the user: their presets, drafts and autosaves."""
+    if given := os.environ.get("PLAYGROUND_DATA"):
+        return Path(given)
     from platformdirs import user_data_path
 
-    return Path(os.environ.get("PLAYGROUND_DATA") or user_data_path(APPLICATION))
+    return user_data_path(APPLICATION)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from playground.core.ir.builders import roll
 from playground.core.ir.graph import Node, as_field, as_node, make, param
 from playground.core.ir.ops import Op
 from playground.core.ir.palettes import Colors
@@ -22,6 +23,7 @@ WINDOWS: dict[str, Callable[[], Node]] = {
 }
 SHOWN = ("magnitude", "phase", "phase as hue")
 TONES = ("log", "gamma")
+_VISIBLE = 0.12  # of the colour map
 GENERATORS: dict[str, Callable[[], Node]] = {
     "Ripples": generators.ripples,
     "Gabor patch": generators.gabor,
@@ -163,3 +165,15 @@ def _toned(analyser: Analyser, value: Node, spectrum: Node) -> Node:
     if analyser.tone == "gamma":
         return maths.power(magnitude * scale, 1 / _GAMMA)
     return maths.log(1 + magnitude * (scale * _KAPPA)) * (1 / maths.log(1 + _KAPPA))
+
+
+@lru_cache(maxsize=8)
+def profiles(analyser: Analyser, value: Node) -> tuple[Node, ...]:
+    """The visible light in each column and row of the spectrum, and the jump into each row and column."""
+    light = maths.maximum(analyser.view(value).channels[0] - _VISIBLE, 0)
+    field = as_signal(value)
+    jumps = [maths.abs_(field - roll(field, as_node(down), as_node(1 - down))) for down in (1, 0)]
+    return (
+        *(reductions.sum_(light, (axis,)) for axis in (0, 1)),
+        *(reductions.mean(jump * jump, (axis,)) for jump, axis in zip(jumps, (1, 0), strict=True)),
+    )

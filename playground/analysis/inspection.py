@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from playground.core.language import views
 from playground.core.language.library import maths, reductions, spatial, spectral, values
 from playground.core.language.preset import Preset
 from playground.core.transforms.painting import mask_node
-from playground.engine.engine import Engine
 from playground.engine.settings import Settings
+
+if TYPE_CHECKING:  # the studio shows values with no engine
+    from playground.engine.engine import Engine
 
 COLORS = "bone"
 _FLAT = 1e-5  # a spread this small beside the values themselves is rounding, and is not stretched
@@ -69,7 +71,7 @@ def _as_picture(value: Node) -> Node:
     return laid_out(maths.log(1 + size * (10**_DECADES / (reductions.max_(size) + 1e-30))))
 
 
-def extremes(engine: Engine, value: Operand) -> tuple[float, float]:
+def extremes(engine: "Engine", value: Operand) -> tuple[float, float]:
     """The least and the greatest cell; of a complex value, by magnitude."""
     low, high = engine.evaluate(_extremes(vectors.channels(value)))
     return low.item(), high.item()

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.analysis.analyser import WINDOWS, Analyser, Frequency, as_signal, at_bins, laid_out, power
-from playground.core.ir.builders import roll
-from playground.core.ir.graph import Node, as_field, as_node, param
+from playground.analysis.analyser import WINDOWS, Analyser, Frequency, at_bins, laid_out, power, profiles
+from playground.core.ir.graph import Node, as_field, param
 from playground.core.ir.types import Domain
 from playground.core.language.library import maths, reductions, values
 from playground.engine.engine import Engine
@@ -22,7 +21,6 @@ _REACH = 3  # bins to either side: every window's main lobe fits
 _ONE_WAVE = 1.3  # the most that the power of a single wave is spread out, as a variance in bins
 ZOOMS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 SEAM_SHOWS, SEAM_GONE = 3, 1.5  # apart, so that a field near one of them keeps its window or its lack of one
-_VISIBLE = 0.12  # of the colour map
 _HELD = 0.96  # of the visible light, along each axis
 _MARGIN = 1.25
 _FEWEST_BINS = 32  # across the pane's shorter side
@@ -144,18 +142,6 @@ def spectrum_extent(engine: Engine, analyser: Analyser, value: Node) -> Spectrum
     zoom = 0.5 / (_MARGIN * max(map(_reach, light)))
     return SpectrumExtent(
         max(1, min(zoom, min(engine.shape) / _FEWEST_BINS)), max(_seam(down), _seam(across))
-    )
-
-
-@lru_cache(maxsize=8)
-def profiles(analyser: Analyser, value: Node) -> tuple[Node, ...]:
-    """The visible light in each column and row of the spectrum, and the jump into each row and column."""
-    light = maths.maximum(analyser.view(value).channels[0] - _VISIBLE, 0)
-    field = as_signal(value)
-    jumps = [maths.abs_(field - roll(field, as_node(down), as_node(1 - down))) for down in (1, 0)]
-    return (
-        *(reductions.sum_(light, (axis,)) for axis in (0, 1)),
-        *(reductions.mean(jump * jump, (axis,)) for jump, axis in zip(jumps, (1, 0), strict=True)),
     )
 
 

@@ -6,11 +6,10 @@ A vector field is one array for each channel on a back end, and (rows, cols, cha
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from playground.backends.runtime import Array
 from playground.core.ir import sprites
 from playground.core.ir.graph import Node, stored
 from playground.core.ir.system import Field
@@ -20,8 +19,11 @@ from playground.core.language.library import signals
 from playground.core.transforms import painting
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.media import images, mipmaps
+from playground.media import fitting
 from playground.media.frames import Frame
+
+if TYPE_CHECKING:
+    from playground.backends.runtime import Array
 
 # For each stored array that is no field: what it is made from, and a function that gives its cells.
 HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]
@@ -31,7 +33,7 @@ HostArrays = dict[Node, tuple[object, Callable[[], np.ndarray]]]
 class Planes:
     """A vector field's channels, which stay on their back end until `numpy.asarray` stacks them."""
 
-    arrays: Sequence[Array]
+    arrays: Sequence["Array"]
 
     @property
     def nbytes(self) -> int:
@@ -41,7 +43,7 @@ class Planes:
         return np.stack([np.asarray(array, dtype) for array in self.arrays], axis=-1)
 
 
-def join_channels(field: Field, array_of: Callable[[Node], Array]) -> Any:
+def join_channels(field: Field, array_of: Callable[[Node], "Array"]) -> Any:
     """A field as one value, from a function that gives the array of each of its channels."""
     arrays = list(map(array_of, field.channels))
     return Planes(arrays) if isinstance(field.value, Vector) else arrays[0]
@@ -80,13 +82,15 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
     for name, mask in painted.items():
         found[painting.mask_node(settings.field(name))] = mask, mask.view
     for name, picture in settings.pictures.items():
-        found[picture_node(name)] = picture, partial(images.grey, picture)
+        found[picture_node(name)] = picture, partial(fitting.grey, picture)
     for name in settings.preset.given:
         declared, given = settings.preset.inputs[name], settings.inputs.get(name)
         if declared.kind == "font":
             table = settings.text_table(name)
             found[sprites.text_table(name)] = table, table.view
         elif declared.kind == "sprite":
+            from playground.media import mipmaps  # here, as the studio has no Pillow
+
             found[sprites.picture_table(name, mipmaps.shape_of(given))] = given, partial(mipmaps.table, given)
         elif not isinstance(given, Frame):
             values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given

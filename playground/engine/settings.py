@@ -25,7 +25,7 @@ from playground.engine.variant import Variant, styled_system, variant_of
 from playground.errors import InputError, UnknownNameError
 from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
-from playground.media import images, lettering
+from playground.media import fitting, lettering
 from playground.media.frames import Frame
 from playground.media.movies import PictureKind, picture_kind
 
@@ -336,14 +336,14 @@ def _checked_input(declared: Input, given: Any, shape: Shape) -> Any:
         return given
     values = inputs.checked(declared, given)
     if declared.kind == "picture":
-        values = images.fit(values, shape)
+        values = fitting.fit(values, shape)
         values.flags.writeable = False
     return values
 
 
 def _checked_picture(field: Field, given: np.ndarray, shape: Shape) -> np.ndarray:
-    source = given if field.is_colour else images.grey(np.asarray(given))
-    picture = np.asarray(images.fit(source, shape), np.float32)
+    source = given if field.is_colour else fitting.grey(np.asarray(given))
+    picture = np.asarray(fitting.fit(source, shape), np.float32)
     if not np.isfinite(picture).all():
         raise InputError(f"field {field.name!r} cannot be set to NaN or infinite values")
     return picture

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.analysis import readouts
-from playground.analysis.analyser import Analyser
+from playground.analysis.analyser import Analyser, profiles
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node, leaves, param, stored
 from playground.core.ir.ops import Op
@@ -204,7 +203,7 @@ class _VariantPlans:
 
     def _spectrum(self) -> dict[str, Any]:
         analyser, value = Analyser(), self._field_under(self._settings.main_view).signal
-        view, light = analyser.view(value), readouts.profiles(analyser.for_brightness, value)[:2]
+        view, light = analyser.view(value), profiles(analyser.for_brightness, value)[:2]
         plan = self._plan([view.pixels, *light])
         return {"name": SPECTRUM, "plan": plan, "field": None, "live": True} | self._legend(
             analyser.legend, view

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import sys
 import threading
 import zipfile
 import zlib
@@ -14,7 +15,6 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
-import psutil
 
 from playground.core.ir.params import checked_shape
 from playground.core.reading import read_preset
@@ -29,6 +29,7 @@ from playground.media.movies import MovieFrame, VideoClock
 FORMAT = 3
 _PACKED = ".packed"  # ends the name of a member that stands in for an .npy
 MAX_JSON_BYTES = 32 << 20
+_BROWSER_MEMORY = 256 << 20  # bytes that the studio may take, as a browser does not say what is free
 
 Record = TypeVar("Record")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -318,7 +319,7 @@ def _state(
         raise ValueError("its fields are not those of its preset")
     if not all(stroke.radius > 0 for stroke in saved.strokes):
         raise ValueError("a stroke has no width")
-    if sum(field.nbytes(shape) for field in preset.fields.values()) > psutil.virtual_memory().available:
+    if sum(field.nbytes(shape) for field in preset.fields.values()) > _free_memory():
         raise MemoryError
     fields = {
         name: _read_array(
@@ -342,6 +343,14 @@ def _state(
         "live": live,
     }
     return State(**_attributes(saved) | read)
+
+
+def _free_memory() -> int:
+    if sys.platform == "emscripten":
+        return _BROWSER_MEMORY
+    import psutil
+
+    return psutil.virtual_memory().available
 
 
 def _live(archive: zipfile.ZipFile, saved: _Live, folder: str, videos: EmbeddedVideoReader | None) -> Live:
@@ -371,7 +380,7 @@ def _read_array(
         ):
             size = f"{shapes[0][1]}x{shapes[0][0]} " if shapes else ""
             raise ValueError(f"{member} is not a {size}array of {wanted or 'float32'}")
-        if not 0 < (nbytes := math.prod(shape) * dtype.itemsize) <= psutil.virtual_memory().available:
+        if not 0 < (nbytes := math.prod(shape) * dtype.itemsize) <= _free_memory():
             raise MemoryError
         if packed:
             array = packing.read(file, shape, dtype)

@@ -1,7 +1,10 @@
-"""Reads the pictures, videos and arrays that a preset takes as inputs."""
+"""Reads the pictures, videos and arrays that a preset takes as inputs.
+
+The readers of files are imported where they are used, as the studio checks inputs without them.
+"""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
@@ -14,8 +17,7 @@ from playground.core.ir.params import MIN_SIDE
 from playground.core.language.outline import read_outline
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file
-from playground.formats import archive
-from playground.media import images, lettering, movies
+from playground.media import lettering, movies
 from playground.media.frames import Frame
 
 ARRAY_SUFFIXES = (".npy", ".npz")
@@ -52,9 +54,11 @@ def within(folder: Path, name: str, other_way: str = ", or give it with --input"
 
 
 def read(
-    declared: Input, source: PathLike, *, own: bool = False, tell: images.Tell = warn_once
+    declared: Input, source: PathLike, *, own: bool = False, tell: Callable[[str], object] = warn_once
 ) -> np.ndarray | Frame:
     """Read an input's file, or a video's first frame. `own` says that the preset itself names the file."""
+    from playground.media import images
+
     path = as_path(source)
     if declared.kind == "font":
         with open_file(path) as file:
@@ -150,6 +154,8 @@ def _checked_sprite(declared: Input, array: np.ndarray) -> np.ndarray:
     is_rgba = array.dtype == np.uint8 and array.shape[2:] == (4,) and array.size
     if is_rgba and sprites.within_limits(shape := (len(array), array.shape[1])) == shape:
         return array
+    from playground.media import images
+
     as_picture = replace(declared, kind="picture")
     colours = checked(as_picture, array)
     alpha = checked(as_picture, array[..., 3]) if array.shape[2:] == (4,) else np.ones_like(colours)
@@ -158,12 +164,16 @@ def _checked_sprite(declared: Input, array: np.ndarray) -> np.ndarray:
 
 def array_names(path: Path) -> list[str]:
     """The names of the arrays in an .npz."""
+    from playground.formats import archive
+
     with archive.open_zip(path) as zipped:
         return [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
 
 
 def read_array(path: Path, key: str | None = None, name: str = "") -> np.ndarray:
     """Read an .npy, or from an .npz the array `key`, else its only one, else `name`. Nothing is unpickled."""
+    from playground.formats import archive
+
     if path.suffix.lower() == ".npy":
         with open_file(path) as file, archive.damage_reported(path):
             return _read_npy(file)

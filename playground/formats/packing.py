@@ -2,8 +2,9 @@
 
 import math
 import struct
+import sys
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -27,8 +28,6 @@ def write(file: IO[bytes], values: np.ndarray) -> None:
 
 
 def read(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    import imagecodecs
-
     if not suits(shape, dtype):
         raise ValueError("only a field can be packed")
     values = np.empty(shape, dtype)
@@ -36,7 +35,7 @@ def read(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray
         order, length = _HEAD.unpack(file.read(_HEAD.size))
         if order not in _ORDERS or length > 2 * band.nbytes + 1024:
             raise ValueError("a band of a field is not packed as it should be")
-        data = imagecodecs.zstd_decode(file.read(length), out=band.nbytes)
+        data = _decompressed(file.read(length), band.nbytes)
         planes = np.frombuffer(data, np.uint8).reshape(4, band.shape[2], *band.shape[:2])
         folded = np.stack(list(planes), axis=-1).view("<u4")[..., 0]
         words = (folded >> 1 ^ -(folded & 1)).view("<i4")
@@ -44,6 +43,16 @@ def read(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray
             words = words.cumsum(1, np.int32).cumsum(2, np.int32)
         band[...] = np.moveaxis(_in_order(words), 0, 2)
     return values
+
+
+def _decompressed(data: bytes, most: int) -> Any:
+    if sys.platform == "emscripten":  # the studio has no imagecodecs, but its Python has Zstandard
+        from compression import zstd
+
+        return zstd.ZstdDecompressor().decompress(data, most)
+    import imagecodecs
+
+    return imagecodecs.zstd_decode(data, out=most)
 
 
 def _bands(values: np.ndarray) -> Iterator[np.ndarray]:

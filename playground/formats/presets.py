@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import tomlkit
-from PIL import Image
 
 from playground import resources
 from playground.core.ir.inputs import Input
@@ -22,7 +21,7 @@ from playground.core.language.source import Document, PresetError
 from playground.core.reading import read_preset
 from playground.errors import InputError, PlaygroundError, suggestion
 from playground.files import Draft, PathLike, as_path, numbered, read_text, safe_stem
-from playground.formats import inputs, stills
+from playground.formats import inputs
 from playground.media import movies
 from playground.media.frames import Frame
 
@@ -164,6 +163,10 @@ def save_input(declared: Input, values: np.ndarray | Frame) -> str:
 
 
 def _as_file(declared: Input, values: np.ndarray | Frame) -> tuple[Any, str]:
+    from PIL import Image  # here, as the studio reads the library without it
+
+    from playground.formats import stills
+
     if isinstance(values, movies.MovieFrame):
         return values.movie.open(), values.movie.keep()
     content, array = io.BytesIO(), movies.as_picture(values) if isinstance(values, Frame) else values

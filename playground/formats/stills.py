@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from playground.core.ir.types import Shape
 from playground.files import PartWriter, open_file
 from playground.formats import archive
 from playground.formats.state import State
-from playground.media import images
+from playground.media import fitting
 
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 _RGB, _PERCEPTUAL, _A_METRE = 2, 0, 1  # the format's own codes
@@ -36,8 +35,10 @@ def resampled(pixels: np.ndarray, shape: Shape | None) -> np.ndarray:
     if shape is None or pixels.shape[:2] == shape:
         return pixels
     if pixels.dtype == np.uint8:
+        from PIL import Image, ImageOps  # here, as the studio reads saved frames without it
+
         return np.asarray(ImageOps.fit(Image.fromarray(pixels), shape[::-1]))
-    return np.dstack([np.rint(images.fit(pixels[..., i], shape)).astype(np.uint16) for i in range(3)])
+    return np.dstack([np.rint(fitting.fit(pixels[..., i], shape)).astype(np.uint16) for i in range(3)])
 
 
 class Bands(NamedTuple):

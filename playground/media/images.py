@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from playground.core.ir import sprites
 from playground.core.ir.types import Shape
-from playground.core.ir.vectors import LUMA
 from playground.errors import InputError, warn_once
 from playground.files import PathLike, as_path, open_file
 from playground.media import decoders, srgb
 from playground.media.decoders import MAX_PIXELS, Raster
+from playground.media.fitting import fit as fit
+from playground.media.fitting import grey as grey
+from playground.media.fitting import luminance
 
 Tell = Callable[[str], object]  # gets a sentence about what a picture has lost
 
 SUFFIXES = tuple(suffix for each in decoders.FORMATS for suffix in each.suffixes)
-_LUMA = np.array(LUMA)
 _BAND_PIXELS = 1 << 20  # converted at a time, as a large photograph is gigabytes in float64
 
 
@@ -46,19 +47,6 @@ def read_image(path: PathLike, tell: Tell = warn_once) -> np.ndarray:
     return _read(as_path(path), 1, tell)[..., 0]
 
 
-def fit(values: np.ndarray, shape: Shape) -> np.ndarray:
-    """Scale a picture to cover `shape` and crop it about the centre. No value leaves the original range."""
-    if np.iscomplexobj(values):
-        return fit(values.real, shape) + 1j * fit(values.imag, shape)
-    picture = np.asarray(values, np.float32)
-    if picture.shape[:2] == shape:
-        return picture
-    if picture.ndim == 3:
-        return np.dstack([fit(plane, shape) for plane in np.moveaxis(picture, 2, 0)])
-    fitted = np.asarray(ImageOps.fit(Image.fromarray(picture), shape[::-1]))
-    return np.clip(fitted, picture.min(), picture.max())
-
-
 def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None:
     """Say what `fit` does to a picture that has been read, if it is a TIFF: that is often a measurement."""
     with open_file(path := as_path(path)) as file:
@@ -73,14 +61,9 @@ def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None
     tell(f"{path.name} is {shape[1]}x{shape[0]}, and is {' and '.join(changes)} to fit {grid[1]}x{grid[0]}")
 
 
-def grey(picture: np.ndarray) -> np.ndarray:
-    """A grey or RGB picture's luminance."""
-    return picture if picture.ndim == 2 else _luminance(picture)[..., 0]
-
-
 def backdrop(picture: np.ndarray, alpha: np.ndarray) -> Literal[0, 1]:
     """The grey level to lay a transparent picture over: white if it is dark, and otherwise black."""
-    return 1 if (_luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
+    return 1 if (luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
 
 
 def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
@@ -136,16 +119,12 @@ def _in_srgb(raster: Raster, levels: tuple[float, float], channels: int) -> np.n
         if raster.premultiplied and alpha is not None:
             colours = np.divide(colours, alpha[band], out=colours, where=alpha[band] > 0)
         colours = convert(1 - colours if raster.white_is_zero else colours)
-        picture[band, :, :3] = _luminance(colours) if channels == 1 else colours
+        picture[band, :, :3] = luminance(colours) if channels == 1 else colours
     if channels == 4:
         picture[..., 3:] = 1 if alpha is None else alpha
     elif alpha is not None:
         picture = picture * alpha + (1 - alpha) * np.float32(backdrop(picture, alpha))
     return np.clip(picture, 0, 1, out=picture)
-
-
-def _luminance(colours: np.ndarray) -> np.ndarray:
-    return colours if colours.shape[2] == 1 else (colours @ _LUMA.astype(colours.dtype))[..., None]
 
 
 def _has_own_range(samples: np.ndarray) -> bool:

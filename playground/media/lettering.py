@@ -1,33 +1,21 @@
 """Sets a layer's text in a font, as the table of distances that `core/ir/sprites.py` describes."""
 
-import io
-import unicodedata
+import sys
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from playground.core.ir.sprites import TEXT_MARGIN, TEXT_TABLE
-from playground.errors import InputError
 from playground.resources import FONTS
 
 MAX_FONT_BYTES = 32 << 20
-_TRIAL_SIZE = 64
-_NO_LETTER = "\U0010ffff"  # in any font, it is drawn as the mark for a missing one
 _DISTANCE_STEPS = 16  # to a pixel: coarser numbers pack smaller in a page
 
 
 @lru_cache(maxsize=8)
 def table(text: str, font: bytes | None = None) -> np.ndarray:
     """The table for some lines of text, centred one above another. With no font, it is our own."""
-    try:
-        coverage = _coverage(text, font or (FONTS / "strong.ttf").read_bytes())
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"the font is damaged, or is not a TrueType or OpenType font ({error})") from None
-    from scipy import ndimage  # here, as SciPy is slow to load
-
+    coverage = _coverage(text, font)
     rows, cols = coverage.shape
     coverage = np.pad(coverage, TEXT_MARGIN)
     inside = coverage >= 0.5
@@ -35,8 +23,8 @@ def table(text: str, font: bytes | None = None) -> np.ndarray:
     if inside.any():
         distance = np.where(
             inside,
-            ndimage.distance_transform_edt(inside) - 0.5,
-            0.5 - ndimage.distance_transform_edt(~inside),
+            _distance_to(~inside) - 0.5,
+            0.5 - _distance_to(inside),
         )
         distance = np.where((coverage > 0) & (coverage < 1), coverage - 0.5, distance)
     found = np.full(TEXT_TABLE, -TEXT_MARGIN, np.float32)
@@ -47,38 +35,28 @@ def table(text: str, font: bytes | None = None) -> np.ndarray:
     return found
 
 
-def _coverage(text: str, font: bytes) -> np.ndarray:
+def _coverage(text: str, font: bytes | None) -> np.ndarray:
     """How much of each pixel the letters cover, as large as the table has room for, and cropped to them."""
-
-    def drawn(size: float) -> Image.Image:
-        face = ImageFont.truetype(io.BytesIO(font), size)
-        left, top, right, bottom = _MEASURE.multiline_textbbox(
-            (0, 0), text, face, spacing=size / 4, align="center"
-        )
-        if max(right - left, bottom - top) > 64 * max(TEXT_TABLE):
-            raise ValueError("its letters are far too large")
-        image = Image.new("L", (int(right - left) + 2, int(bottom - top) + 2))
-        ImageDraw.Draw(image).multiline_text((-left, -top), text, 255, face, spacing=size / 4, align="center")
-        return image.crop(image.getbbox() or (0, 0, 1, 1))
-
-    _check_letters(text, ImageFont.truetype(io.BytesIO(font), _TRIAL_SIZE))
     room = TEXT_TABLE[1] - 2 * TEXT_MARGIN, TEXT_TABLE[0] - 2 * TEXT_MARGIN - 1
-    trial = drawn(_TRIAL_SIZE)
-    growth = min(room[0] / trial.width, room[1] / trial.height, TEXT_TABLE[0] / _TRIAL_SIZE)
-    image = drawn(max(1, 0.97 * growth * _TRIAL_SIZE))
-    image.thumbnail(room)
-    return np.asarray(image) / 255
+    if sys.platform == "emscripten":  # the studio has no Pillow, so its browser draws them, in our font
+        from studio import drawText
+
+        drawn = drawText(text, *room)
+        return np.frombuffer(drawn.levels.to_bytes(), np.uint8).reshape(-1, drawn.width) / 255
+    from playground.media import fonts
+
+    return fonts.coverage(text, font or (FONTS / "strong.ttf").read_bytes(), room)
 
 
-def _check_letters(text: str, face: ImageFont.FreeTypeFont) -> None:
-    def shape(letter: str) -> tuple[object, bytes]:
-        mask = face.getmask(letter)
-        return mask.size, bytes(mask)
-
-    missing = shape(_NO_LETTER)
-    for letter in dict.fromkeys(text):
-        if unicodedata.category(letter)[0] in "LNPS" and shape(letter) == missing:
-            raise InputError(f'the font has no {letter!r}; name one that has, with font = "FILE.ttf"')
-
-
-_MEASURE = ImageDraw.Draw(Image.new("L", (1, 1)))
+def _distance_to(marked: np.ndarray) -> np.ndarray:
+    """Each pixel's distance from the nearest marked one. It is exact as far as the table holds it."""
+    far, rows = TEXT_MARGIN + 1, np.arange(len(marked), dtype=np.int16)[:, None]
+    above, below = (
+        rows - np.maximum.accumulate(np.where(each, rows, -far)) for each in (marked, marked[::-1])
+    )
+    down = np.minimum(np.minimum(above, below[::-1]), far) ** 2
+    square = down.copy()
+    for across in range(1, far):
+        np.minimum(square[:, across:], down[:, :-across] + across**2, out=square[:, across:])
+        np.minimum(square[:, :-across], down[:, across:] + across**2, out=square[:, :-across])
+    return np.sqrt(square, dtype=float)

@@ -1,4 +1,4 @@
-"""Video files as inputs. FFmpeg is loaded only once one is opened."""
+"""Video files as inputs. FFmpeg and Pillow are loaded only once one is opened."""
 
 import math
 import re
@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from playground.core.ir.types import Shape
 from playground.files import open_file
-from playground.media import decoders
 from playground.media.frames import Frame
 
 if TYPE_CHECKING:
@@ -29,6 +27,8 @@ _EARLY = 0.001  # seconds: many files round their times to that, which must not 
 
 def is_movie(path: Path) -> bool:
     """Whether a file is a video or an animation: by its first bytes if they tell, or else by its name."""
+    from playground.media import decoders
+
     with open_file(path) as file:
         start = file.read(decoders.START_BYTES)
         if picture := decoders.format_of(start):
@@ -37,6 +37,8 @@ def is_movie(path: Path) -> bool:
 
 
 def _is_animated(file: BinaryIO) -> bool:
+    from PIL import Image
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about a size that its reader checks
