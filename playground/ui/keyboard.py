@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import dearpygui.dearpygui as dpg
 
+from playground.live.controllers import REMOTE_ACTIONS, SCENES
 from playground.ui.theme import Item
 from playground.workspace.actions import Action
 
@@ -38,6 +39,13 @@ _MODIFIERS = {
 _CODES = (*_NAMES, *_KEYPAD)
 _REPEAT_AFTER, _REPEAT_EVERY = 0.35, 0.05
 SYMBOLS = frozenset(string.digits + string.punctuation)  # Dear PyGui gets the letters right
+
+# The actions of a show. They need no sight of the window, so they also work from the projector's, and from
+# a text box that has no use for their key.
+SHOW_ACTIONS = (
+    *REMOTE_ACTIONS, *SCENES, "projector", "projector.move", "store_scene", "master.down", "master.up",
+    "demo.next", "demo.previous",
+)  # fmt: skip
 
 # The US names of the main block's keys, by PC scan code.
 _ROWS = {2: "1234567890-=", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL;'`", 43: "\\ZXCVBNM,./"}
@@ -110,14 +118,15 @@ class Keyboard:
 
     def _meanings(self, code: int, *chords: set[str]) -> list[Action]:
         """The actions that a key may mean, the likeliest first."""
-        if _typing(code):
+        boxes = _boxes_with_the_keys(code)
+        if any(_is_for_box(code, chords[0], box) for box in boxes):
             return []
         return [
             action
             for held in chords
             for name, wanted in _readings(code, held)
             for modifiers, action in self._bound.get(name, ())
-            if modifiers == wanted
+            if modifiers == wanted and (not boxes or action.name in SHOW_ACTIONS)
         ]
 
 
@@ -139,13 +148,21 @@ def keys_down() -> set[int]:
     return set(filter(dpg.is_key_down, (*_CODES, *_MODIFIERS.values())))
 
 
-def _typing(code: int) -> bool:
-    """Whether a text box has the keys, or has just used this one to let go of them."""
+def _boxes_with_the_keys(code: int) -> list[Item]:
+    """The text boxes that have the keys, or have just used this one to let go of them."""
     dragging = dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
     boxes = _items("mvInput") if dragging else _items("mvInput", "mvSlider", "mvDrag")
-    states = map(dpg.get_item_state, boxes)
     leaving = code in (dpg.mvKey_Escape, *ENTER)
-    return any(state.get("active") or (leaving and state.get("deactivated")) for state in states)
+    states = zip(boxes, map(dpg.get_item_state, boxes), strict=True)
+    return [box for box, state in states if state.get("active") or (leaving and state.get("deactivated"))]
+
+
+def _is_for_box(code: int, held: set[str], box: Item) -> bool:
+    """Whether a key types or moves the caret in a text box."""
+    name = _NAMES.get(code) or _KEYPAD[code]
+    if name in ("PageUp", "PageDown"):
+        return bool(dpg.get_item_configuration(box).get("multiline"))
+    return not (re.fullmatch(r"F\d+", name) or (name.isdigit() and held - {"Shift"} == {"Ctrl"}))
 
 
 def menu_is_open() -> bool:

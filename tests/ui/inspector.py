@@ -72,6 +72,9 @@ class Inspector(Feature):
                 if isinstance(each, Frame)
             },
             "blackout": self.settings.blackout,
+            "master": self.settings.master,
+            "cueing": self.settings.cueing,
+            "scene": self.workspace.show.place,
             "step": self.snapshot.step,
             "pictures": self.stage.pictures_shown,
             "titles": [each.pane.title for each in self.stage.placed],

@@ -5,23 +5,10 @@ import dearpygui.dearpygui as dpg
 from playground.display.interfaces import Projector, ProjectorEvent
 from playground.display.probe import DisplayError
 from playground.display.routes import stay_awake
-from playground.live.controllers import REMOTE_ACTIONS, SCENES
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.keyboard import SHOW_ACTIONS
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
-
-# The keys that work in the projector's window: those that need no sight of the first.
-_BLIND = (
-    *REMOTE_ACTIONS,
-    *SCENES,
-    "projector",
-    "projector.move",
-    "store_scene",
-    "master.down",
-    "master.up",
-    "demo.next",
-    "demo.previous",
-)
 
 
 class Projection(Feature):
@@ -103,7 +90,7 @@ class Projection(Feature):
 
     def _press(self, key: str) -> None:
         for action in reversed(list(self.workspace.actions)):
-            if action.key == key and action.name in _BLIND and action.enabled():
+            if action.key == key and action.name in SHOW_ACTIONS and action.enabled():
                 action.run()
                 return
 
