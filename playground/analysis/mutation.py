@@ -144,9 +144,17 @@ class _Generation(NamedTuple):
 class Family:
     """A sheet of mutations, bred over generations. The parents come first. Any thread may build it."""
 
-    def __init__(self, state: State, side: int, backend: str, spread: float, chance: random.Random) -> None:
+    def __init__(
+        self,
+        state: State,
+        side: int,
+        backend: str,
+        spread: float,
+        chance: random.Random,
+        among: Collection[str] | None = None,
+    ) -> None:
         settings = Settings.of(state)
-        self._params, self._chance, self._spread = visible_params(settings), chance, spread
+        self._params, self._chance, self._spread = visible_params(settings, among), chance, spread
         self._count, self.parents, self.generation, self.replaced = side * side, 1, 1, 0
         self._tries: Counter[int] = Counter()
         self._faulty: set[int] = set()

@@ -90,16 +90,18 @@ def is_blank(engine: Engine) -> bool:
     return bool(np.std(engine.frame()[::stride, ::stride], axis=(0, 1)).max() < _BLANK)
 
 
-def visible_params(settings: Settings, *, starts: bool = False) -> list[Param]:
+def visible_params(
+    settings: Settings, among: Collection[str] | None = None, *, starts: bool = False
+) -> list[Param]:
     """The parameters that show in the main picture with the present choices; if asked, by way of a start.
 
-    A choice is left out, as each of its options is another program.
+    A choice is left out, as each of its options is another program. So is any that is not `among` some names.
     """
     roots = [*settings.updates().values(), *settings.lowered(settings.view().channels)]
     for field in settings.preset.fields.values() if starts else ():
         roots += settings.lowered(field.starts)
     read = {leaf.attr for leaf in leaves(roots) if leaf.op is Op.PARAM}
-    params = settings.preset.params.values()
+    params = (each for name, each in settings.preset.params.items() if among is None or name in among)
     return [each for each in params if not each.options and not read.isdisjoint(each.numbers(each.value))]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from playground.core.ir.palettes import Colors
-from playground.core.ir.params import Colour
+from playground.core.ir.params import Colour, Setting
 from playground.core.ir.types import Shape
 from playground.formats.state import State, Stroke
 from playground.media.frames import Frame
@@ -183,6 +183,25 @@ class Restore:
     state: State
 
 
+@dataclass(frozen=True, eq=False)
+class Restack:
+    """Goes to a look with other layers. The layers that it shares with the running one carry on."""
+
+    state: State  # with no fields
+    old_params: Mapping[str, Setting]  # when it was made; one that has moved since then carries on too
+    pace: float = 1  # the new look's steps to one of the old one's
+    added_prefix: str = ""  # to each name, when a loop becomes a layer
+    dropped_prefix: str = ""  # from each name, when a layer becomes the whole look
+
+    def renamed(self, named: Mapping[str, Any]) -> dict[str, Any]:
+        """Some of the old look's values, by their names in the new one."""
+        return {
+            self.added_prefix + name.removeprefix(self.dropped_prefix): value
+            for name, value in named.items()
+            if name.startswith(self.dropped_prefix)
+        }
+
+
 @dataclass(frozen=True)
 class CrossFade:
     """Goes to a whole state, while the old loop runs on and fades out of the main picture."""
@@ -193,6 +212,6 @@ class CrossFade:
 
 Command = (
     SetParams | SetSpeed | SetField | SetPicture | SetInput | Brush | PaintMask | UndoMask | ClearMask
-    | SetView | SetColors | Reset | Resize | LoadPreset | Restore
+    | SetView | SetColors | Reset | Resize | LoadPreset | Restore | Restack
     | SetFinish | Bind | SetSignals | SetBlackout | SetFrame | CrossFade | SetMaster | StartCue | FadeToCue
 )  # fmt: skip

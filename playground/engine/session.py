@@ -207,7 +207,9 @@ class SessionBuilder:
         """Make the session, from the old one's fields as they are now. It compiles what `build` has not."""
         loop, settings, command = self._compile_loop_and_starts(), self.settings, self.command
         # A start is worked out at step 0, unless the other fields carry on around it.
-        amid = isinstance(command, commands.SetPicture | commands.SetInput | commands.SetFrame)
+        amid = isinstance(
+            command, commands.SetPicture | commands.SetInput | commands.SetFrame | commands.Restack
+        )
         env = Environment(self.given_arrays(), settings.numbers, settings.seed, self._step if amid else 0)
         for field in settings.preset.fields.values():
             env.arrays.update(zip(field.channels, self._field_arrays(field, env), strict=True))
@@ -229,6 +231,8 @@ class SessionBuilder:
     def _step(self) -> int:
         if self._restored:
             return self._restored.step
+        if self.old and isinstance(self.command, commands.Restack):
+            return round(self.old.env.step * self.command.pace)
         return self.old.env.step if self.old and not self._starts_afresh else 0
 
     @property
@@ -238,12 +242,21 @@ class SessionBuilder:
         return isinstance(self.command, commands.Reset | commands.Resize)
 
     @cached_property
-    def _carried(self) -> set[str]:
-        """The fields that carry on from the old session."""
+    def _carried(self) -> dict[str, Field]:
+        """The old session's fields that carry on, by their names in the new one."""
         if not self.old or self._restored or self._starts_afresh:
-            return set()
-        shared = self.old.settings.shared_with(self.settings.preset)
-        return shared - {self.command.field} if isinstance(self.command, commands.SetPicture) else shared
+            return {}
+        old, new = self.old.settings, self.settings.preset
+        if isinstance(self.command, commands.Restack):
+            fields = (
+                self.command.renamed(old.preset.fields).items() if old.shape == self.settings.shape else ()
+            )
+            return {
+                name: each for name, each in fields if name in new.fields and _alike(each, new.fields[name])
+            }
+        shared = old.shared_with(new)
+        shared -= {self.command.field} if isinstance(self.command, commands.SetPicture) else set()
+        return {name: old.field(name) for name in shared}
 
     @property
     def _restarted(self) -> list[Field]:
@@ -263,7 +276,7 @@ class SessionBuilder:
 
     def _field_arrays(self, field: Field, env: Environment) -> Sequence[Array]:
         if self.old and field.name in self._carried:
-            arrays = [self.old.env.arrays[channel] for channel in field.channels]
+            arrays = [self.old.env.arrays[channel] for channel in self._carried[field.name].channels]
             return arrays if self._keeps_backend else self._uploaded(field, Planes(arrays))
         if (values := self.given_values(field)) is not None:
             return self._uploaded(field, values)
@@ -298,6 +311,10 @@ class SessionBuilder:
         nodes, words = textures.planes(frame.layout), (plane.view(np.uint32) for plane in frame.planes)
         given = Environment(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
         return self.backend.program(textures.colours(frame.layout, self.settings.shape)).run(given)
+
+
+def _alike(first: Field, second: Field) -> bool:
+    return [each.type for each in first.channels] == [each.type for each in second.channels]
 
 
 def _run_finite(program: Program, env: Environment, fault: str) -> list[Array]:

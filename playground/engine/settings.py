@@ -27,7 +27,7 @@ from playground.formats import inputs
 from playground.formats.state import MAX_SPEED, Live, State, Stroke
 from playground.media import fitting, lettering
 from playground.media.frames import Frame
-from playground.media.movies import PictureKind, picture_kind
+from playground.media.movies import MovieFrame, PictureKind, picture_kind
 
 MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)
@@ -279,6 +279,8 @@ class Settings:
                 return self._restored(self._state_for(command))
             case commands.Restore(state):
                 return self._restored(state)
+            case commands.Restack():
+                return self._restored(self._restacked(command))
             case commands.CrossFade(state, seconds):
                 _check_fade(seconds)
                 return self._restored(replace(state, live=None))
@@ -313,6 +315,21 @@ class Settings:
         view = self.main_view if same_file and self.main_view in fresh.preset.views else None
         return replace(fresh, pictures=kept.pictures, strokes=kept.strokes, view=view)
 
+    def _restacked(self, command: commands.Restack) -> State:
+        """A restacked look's state, with the sliders and the moving pictures as they are by now."""
+        state = command.state
+        moved = {
+            name: each for name, each in self.params.items() if each != command.old_params.get(name, each)
+        }
+        frames = {
+            # A video goes on from where it is, by the new count of steps.
+            name: MovieFrame(each.movie, each.number, own=each.own) if isinstance(each, MovieFrame) else each
+            for name, each in command.renamed(self.inputs).items()
+            if isinstance(each, Frame) and _is_same_source(each, state.inputs.get(name))
+        }
+        params = {name: each for name, each in command.renamed(moved).items() if name in state.params}
+        return replace(state, params={**state.params, **params}, inputs={**state.inputs, **frames})
+
     def _with_preset(self, preset: Preset) -> "Settings":
         """These settings for another preset, with only the pictures and strokes of shared fields."""
         if preset is self.preset:
@@ -329,6 +346,10 @@ class Settings:
 
 def _alike(first: Input, second: Input) -> bool:
     return (first.kind, first.file, first.key) == (second.kind, second.file, second.key)
+
+
+def _is_same_source(frame: Frame, other: object) -> bool:
+    return isinstance(other, Frame) and getattr(frame, "movie", None) is getattr(other, "movie", None)
 
 
 def _checked_input(declared: Input, given: Any, shape: Shape) -> Any:

@@ -136,7 +136,9 @@ class SetPlayer(CommandSource):
             self.begin(command.state)
         elif isinstance(command, commands.Restore) and (scene := self._rewound_to(command.state)):
             self.begin(scene.state, running=self.running)
-        elif isinstance(command, commands.LoadPreset | commands.Restore | commands.CrossFade):
+        elif isinstance(
+            command, commands.LoadPreset | commands.Restore | commands.Restack | commands.CrossFade
+        ):
             self.running &= self._state is not None and self._state.preset_file == self._engine.settings.file
 
     def _is_counting(self) -> bool:

@@ -40,6 +40,7 @@ CUTS = (
     commands.Resize,
     commands.LoadPreset,
     commands.Restore,
+    commands.Restack,
     commands.CrossFade,
     commands.SetPicture,
     commands.SetInput,

@@ -23,7 +23,8 @@ from playground.workspace.actions import Action
 # Dear PyGui's constants for some keys are stale, so those count from neighbours that are not.
 _NAMES = {
     dpg.mvKey_Spacebar: "Space", dpg.mvKey_Escape: "Esc", dpg.mvKey_Return: "Enter",
-    dpg.mvKey_Back: "Backspace", dpg.mvKey_Home - 2: "PageUp", dpg.mvKey_Home - 1: "PageDown",
+    dpg.mvKey_Back: "Backspace", dpg.mvKey_Delete: "Delete",
+    dpg.mvKey_Home - 2: "PageUp", dpg.mvKey_Home - 1: "PageDown",
     **{getattr(dpg, f"mvKey_{name}"): name for name in ("Tab", "Left", "Right", "Up", "Down", "Home", "End")},
     **dict(enumerate(string.digits + string.ascii_uppercase, dpg.mvKey_0)),
     **dict(enumerate((f"F{number}" for number in range(1, 13)), dpg.mvKey_F1)),

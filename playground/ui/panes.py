@@ -79,6 +79,7 @@ class Tool:
     drag: Callable[[Drag], object]
     # Called with the cell under the pointer while the stage is drawn, so `dpg.draw_*` shows a cursor.
     hover: Callable[[PlacedPane, Point], object] | None = None
+    wheel: Callable[[int], object] | None = None  # takes the wheel's notches, which otherwise zoom
 
 
 @dataclass
@@ -124,7 +125,9 @@ class Pointer:
             self._drag(self._capture, began=False)
             return
         self.over = next((placed for placed in panes if placed.box.holds(point)), None)
-        if self.over and notches:
+        if notches and (tool := self.tool) and tool.wheel:
+            tool.wheel(notches)
+        elif self.over and notches:
             box = self.over.box
             about = (point[0] - box.left) / box.width, (point[1] - box.top) / box.height
             self.over.pan_zoom.magnify(_ZOOM_A_NOTCH**notches, about)

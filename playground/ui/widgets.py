@@ -267,10 +267,11 @@ class Widgets:
             ),
         )
 
-    def texture(self, pixels: np.ndarray) -> Item:
+    def texture(self, pixels: np.ndarray, *, changing: bool = False) -> Item:
         """A texture of RGBA bytes. Keep it for good, as Dear PyGui can crash when one is deleted."""
         values = pixels.astype(np.float32).ravel() / 255
-        return dpg.add_static_texture(pixels.shape[1], pixels.shape[0], values, parent=self._textures)
+        add = dpg.add_dynamic_texture if changing else dpg.add_static_texture
+        return add(pixels.shape[1], pixels.shape[0], values, parent=self._textures)
 
     @contextmanager
     def popup(self, corner: Point, width: float, height: float) -> Iterator[Item]:

@@ -46,9 +46,9 @@ class AnalyserSource(ModelPart):
         self._made: tuple[object, Operand, Node] | None = None
 
     def _fields(self) -> dict[str, Field]:
-        """The fields, with those that the step changes first: a lesson's result, not its picture."""
-        preset = self.preset
-        return {f"Field {name}": preset.fields[name] for name in (*preset.changing, *preset.fields)}
+        """The layer's fields, with those that the step changes first: a lesson's result, not its picture."""
+        fields = sorted(self.layer.fields.items(), key=lambda each: each[1].name not in self.preset.changing)
+        return {f"Field {name}": field for name, field in fields}
 
     def options(self) -> list[str]:
         return [*self._fields(), *_GIVEN, *GENERATORS, EXPRESSION]
@@ -91,7 +91,7 @@ class AnalyserSource(ModelPart):
 
     def _current(self) -> tuple[Operand, Node]:
         settings = self.settings
-        key = (settings.preset, tuple(settings.pictures), self.name, self.expression)
+        key = (settings.preset, self.layer.name, tuple(settings.pictures), self.name, self.expression)
         if not self._made or self._made[0] != key:
             self._made = key, (whole := self._make()), vectors.signal(whole)
         return self._made[1:]

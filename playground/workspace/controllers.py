@@ -21,7 +21,14 @@ _MOST_WAITING = 8  # actions
 _FINISH = "finish."
 _FORMS = "/param/NAME VALUE, /master LEVEL, /scene NUMBER and /action/NAME"
 _SWITCHES = ("blackout", "pause")
-_SLOW = (commands.CrossFade, commands.LoadPreset, commands.Restore, commands.Reset, commands.SetView)
+_SLOW = (
+    commands.CrossFade,
+    commands.LoadPreset,
+    commands.Restore,
+    commands.Restack,
+    commands.Reset,
+    commands.SetView,
+)
 _LOOK_EVERY = 1.0  # seconds, for a device that has come or gone
 
 

@@ -13,9 +13,10 @@ from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
 from playground.engine import overrides
 from playground.engine.settings import Settings
+from playground.engine.stacking import STACK_SUFFIX
 from playground.errors import InputError, PlaygroundError
 from playground.export import sharing
-from playground.formats import drafts, inputs, presets
+from playground.formats import drafts, inputs, presets, stacks
 from playground.formats.drafts import EditorDraft
 from playground.formats.state import State
 from playground.live.cameras import LiveFrame
@@ -102,7 +103,7 @@ class Editing(ModelPart):
         self.text = ""  # the draft, good or bad
         self.problem: PlaygroundError | None = None
         self._watch: FileWatch | None = None
-        self._file = self._running = self._original = ""
+        self._file = self._running = self.original = ""
         self._base = ""  # the last original that was good
         self.drafts = DraftStore(self.jobs)
         self._draft: Path | None = None  # the one that typing goes into; with none, it begins another
@@ -143,7 +144,7 @@ class Editing(ModelPart):
 
     @property
     def edited(self) -> bool:
-        return self.text != self._original
+        return self.text != self.original
 
     @property
     def earlier_draft(self) -> Path | None:
@@ -152,7 +153,7 @@ class Editing(ModelPart):
         after = paths.index(self._draft) + 1 if self._draft in paths else 0
         others = (*paths[after:], *paths[:after])
         return next(
-            (path for path in others if self.drafts[path].text not in (self.text, self._original)), None
+            (path for path in others if self.drafts[path].text not in (self.text, self.original)), None
         )
 
     def best_draft(self) -> Path | None:
@@ -240,9 +241,10 @@ class Editing(ModelPart):
         watched, base = self.path, self._base
         self.jobs.loader.run(read, load, judged)
 
-    def revert(self) -> None:
+    def revert(self, text: str | None = None) -> None:
+        """Go back to the original, or to a text with some of it. The draft is kept."""
         self._draft = None
-        self.edit(self._original)
+        self.edit(self.original if text is None else text)
 
     def save_as(self, title: str, then: Callable[[Path], object]) -> None:
         """Add the draft and the settings to the user's presets, and carry on from that file."""
@@ -274,7 +276,7 @@ class Editing(ModelPart):
 
         def reload(text: str | None) -> None:
             if text is not None and watch is self._watch:
-                self._draft, self._original = None, text
+                self._draft, self.original = None, text
                 self.edit(text, reloaded, reread=True)
 
         if (watch := self._watch) and not self.jobs.watcher.busy:
@@ -290,7 +292,7 @@ class Editing(ModelPart):
     ) -> None:
         def running() -> None:
             self._running = new.text
-            self._base = new.text if new.text == self._original else self._base
+            self._base = new.text if new.text == self.original else self._base
             then()
 
         load, *colors = load_over_fields(
@@ -303,13 +305,14 @@ class Editing(ModelPart):
     def _adopt(self) -> None:
         self._draft, settings = None, self.snapshot.settings
         file, text = settings.file, settings.preset.text
-        if file != self._file:  # otherwise this may be an earlier edit of the same file, come back
-            self._watch, self._original, self._base = None, text, text
+        # Otherwise this may be an earlier edit of the same file, come back.
+        if file != self._file or (file.endswith(STACK_SUFFIX) and not self._watch):
+            self._watch, self.original, self._base = None, text, text
         self._file, self._running, self.text, self.problem = file, text, text, None
 
         def found(watch: FileWatch | None) -> None:
             if watch and file == self._file:
-                self._watch, self._original, self._base = watch, text, text
+                self._watch, self.original, self._base = watch, text, text
 
         self.jobs.watcher.run(partial(FileWatch.find, settings, self._switcher.source), found)
 
@@ -318,7 +321,7 @@ def _read(
     edit: State, path: Path | None, running: Settings, settled: Collection[str], originals: Originals
 ) -> tuple[Preset, Mapping[str, np.ndarray]]:
     """The preset, and the files that had to be read for it: those of `settled` inputs only if renamed."""
-    text, file = presets.packed(edit.preset_text, edit.preset_file, path), edit.preset_file
+    text, file = stacks.packed(edit.preset_text, edit.preset_file, path), edit.preset_file
     outline = read_outline(text, file)
     alike = running.alike_inputs(outline.inputs)
     skip = alike.intersection(settled)

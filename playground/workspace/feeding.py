@@ -95,7 +95,7 @@ def pictures_of(settings: Settings) -> dict[str, Any]:
 
 def targets(preset: Preset) -> dict[str, str]:
     """The names of the inputs and the fields, by what a list calls them."""
-    return {f"input {name}": name for name in preset.inputs} | {
+    return {f"input {name}": name for name, each in preset.inputs.items() if each.kind != "font"} | {
         f"field {name}": name for name in preset.fields
     }
 
@@ -106,9 +106,11 @@ def picture(path: Path, settings: Settings, chosen: str | None, originals: Origi
     name = chosen or preset.picture_input or _main_field(preset)
     remarks: list[str] = []
     if name in preset.inputs:
-        fitted = originals.fit(inputs.read(preset.inputs[name], path, tell=remarks.append), settings.shape)
+        fitted = inputs.read(preset.inputs[name], path, tell=remarks.append)
+        if preset.inputs[name].kind == "picture":  # a layer's own picture stays whole
+            fitted = originals.fit(fitted, settings.shape)
+            images.tell_of_fitting(path, settings.shape, remarks.append)
         originals.set_file(fitted, path.name)
-        images.tell_of_fitting(path, settings.shape, remarks.append)
         settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
         return Feed([command], f"as the input {name}", (name,), tuple(remarks))
     read = images.read_colour if preset.fields[name].is_colour else images.read_image

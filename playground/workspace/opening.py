@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playground.engine import commands
 from playground.engine.engine import Engine
@@ -33,6 +33,14 @@ Contents = str | list[Pattern] | tuple[Take, State] | State | sets.SetList | fee
 Removal = commands.SetInput | commands.SetPicture
 
 
+class FileRequest(NamedTuple):
+    """A use for a file, other than opening it."""
+
+    title: str
+    suffixes: Sequence[str]
+    use: Callable[[Path, Callback], object]  # also takes what to call if the file is refused
+
+
 class FileOpener(ModelPart):
     """Opens files in the background. If one is refused, `refused` is called before the error is shown."""
 
@@ -44,6 +52,13 @@ class FileOpener(ModelPart):
         self.folder = (folder if folder.is_dir() else Path()).resolve()  # the one that is listed
         self.target = ""  # one of `feeding.targets`, if the user has chosen where pictures and arrays go
         self.catalogue: list[Pattern] = []  # of the last file that held several patterns
+        self.request: FileRequest | None = None  # what the list of files is showing for
+        self.asked: Callback = bool  # shows that list
+
+    def ask(self, request: FileRequest | None = None) -> None:
+        """Have the user choose a file: for some use, or else to open."""
+        self.request = request
+        self.asked()
 
     def start(self) -> None:
         if source := self._switcher.source:
@@ -60,6 +75,11 @@ class FileOpener(ModelPart):
 
     def open(self, path: Path, refused: Callback = bool, listed: Callback = bool) -> None:
         """Open a file. If it holds several patterns, they become the `catalogue`, and `listed` is called."""
+        if self.request:
+            self.folder = path.parent.resolve()
+            self.modes.close(self.modes.overlay)
+            self.request.use(path, refused)
+            return
         target = feeding.targets(self.preset).get(self.target)
         read = partial(_read, path, self.settings, target, self._switcher.originals)
         self._load(read, partial(self._take_up, path, refused, listed), refused)
@@ -185,21 +205,23 @@ def _play(take: Take, start: State, engine: Engine) -> None:
         Player(engine, take)  # otherwise its start was refused
 
 
-def folder_entries(folder: Path, word: str) -> list[tuple[str, bool]]:
+def folder_entries(
+    folder: Path, word: str, suffixes: Sequence[str] = sources.SUFFIXES
+) -> list[tuple[str, bool]]:
     """The names that match a word, each with whether it is a file: an exact match first, then folders."""
     with os.scandir(folder) as entries:
         found = [(entry.name, not entry.is_dir()) for entry in entries]
     listed = [
         (name, is_file)
         for name, is_file in [("..", False), *found]
-        if name in (word, ".." * (not word)) or _matches(name, word, is_file=is_file)
+        if name in (word, ".." * (not word)) or _matches(name, word, suffixes, is_file=is_file)
     ]
     return sorted(listed, key=lambda each: (each[0] != word, each[1], each[0].casefold(), each[0]))
 
 
-def _matches(name: str, word: str, *, is_file: bool) -> bool:
+def _matches(name: str, word: str, suffixes: Sequence[str], *, is_file: bool) -> bool:
     hidden = name.startswith(".") and not word.startswith(".")
-    known = not is_file or Path(name).suffix.lower() in sources.SUFFIXES
+    known = not is_file or Path(name).suffix.lower() in suffixes
     return known and not hidden and word.casefold() in name.casefold()
 
 

@@ -11,6 +11,7 @@ from playground.workspace.jobs import JobQueues
 from playground.workspace.messages import Snapshot
 from playground.workspace.modes import Modes
 from playground.workspace.notices import Notices
+from playground.workspace.selection import LookLayer, Selection
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Services:
     jobs: JobQueues
     modes: Modes = field(default_factory=Modes)
     notices: Notices = field(default_factory=Notices)
+    selection: Selection = field(default_factory=Selection)
     actions: ActionTable = field(default_factory=ActionTable)  # whole once every feature is made
     parts: list["Part"] = field(default_factory=list)
 
@@ -39,7 +41,7 @@ class Part:
     def __init__(self, services: Services) -> None:
         self.client: EngineRemote = services.client
         self.jobs, self.modes, self.notices = services.jobs, services.modes, services.notices
-        self.key = services.actions.key
+        self.key, self._selection = services.actions.key, services.selection
 
     @property
     def settings(self) -> Settings:
@@ -49,6 +51,11 @@ class Part:
     @property
     def preset(self) -> Preset:
         return self.client.settings.preset
+
+    @property
+    def layer(self) -> LookLayer:
+        """The selected layer of a stack, or else the whole preset."""
+        return self._selection.within(self.preset)
 
     @property
     def snapshot(self) -> Snapshot:

@@ -56,20 +56,20 @@ class SheetSource(ModelPart):
     def status(self) -> SheetStatus | None:
         return self.snapshot.status(SheetStatus) if self._showing else None
 
-    def keep_running(self, axes: Axes | None) -> None:
-        """Show a map with these axes, or with none a sheet of mutations. Call it in each frame."""
+    def keep_running(self, axes: Axes | None, varied: Collection[str]) -> None:
+        """Show a map with these axes, or else mutations of the `varied` parameters. Call it in each frame."""
         if self.building or (self._order and self._order.axes == axes):
             return
         self._order = order = _Order(axes)
         if self._family and not axes:
             self.tell(SheetRunner.show, self._family)
             return
-        self.building, build = True, partial(_map, axes) if axes else self._mutations
+        self.building, build = True, partial(_map, axes) if axes else partial(self._mutations, varied)
         built, failed = partial(self._built, order), partial(self._not_built, order)
         self.client.read(_present, lambda now: self._builder.run(partial(build, *now), built, failed), failed)
 
-    def _mutations(self, state: State, backend: str) -> Family:
-        return Family(state, sheet.members_across(backend), backend, self.spread, self._chance)
+    def _mutations(self, varied: Collection[str], state: State, backend: str) -> Family:
+        return Family(state, sheet.members_across(backend), backend, self.spread, self._chance, varied)
 
     def _built(self, order: _Order, built: Family | Sheet) -> None:
         self.building = False
@@ -116,12 +116,14 @@ class SheetSource(ModelPart):
 class Browsing:
     """The cursor, the chosen members and the maps, for as long as the sheet is of one look."""
 
-    def __init__(self, source: SheetSource, settings: Settings, notices: Notices) -> None:
+    def __init__(
+        self, source: SheetSource, settings: Settings, varied: Collection[str], notices: Notices
+    ) -> None:
         self.source, self._notices = source, notices
         self.cursor: int | None = None  # the member that the pointer or the arrows are on
         self.chosen: list[int] = []
         self.sliders = {
-            each.name: each for each in visible_params(settings, starts=True) if each.kind == "number"
+            each.name: each for each in visible_params(settings, varied, starts=True) if each.kind == "number"
         }
         self._maps: list[Axes] = []  # each within the one before; none while the sheet is of mutations
 
@@ -222,7 +224,7 @@ class ContactSheet(ModelPart):
         self.source.tick(seconds)
         self._follow_subject()
         if self.browsing:
-            self.source.keep_running(self.browsing.axes)
+            self.source.keep_running(self.browsing.axes, self.layer.varied)
             self.source.set_watched(self._is_watched(), self.browsing.spared)
 
     def close(self) -> None:
@@ -230,7 +232,13 @@ class ContactSheet(ModelPart):
 
     def _follow_subject(self) -> None:
         now = self.settings
-        subject = self._is_open and (self.preset, now.choices, now.plain_view(), self.snapshot.backend)
+        subject = self._is_open and (
+            self.preset,
+            self.layer.name,
+            now.choices,
+            now.plain_view(),
+            self.snapshot.backend,
+        )
         if subject != self._subject:
             self._subject = subject
             self.restart()
@@ -239,12 +247,14 @@ class ContactSheet(ModelPart):
         if self._was_paused and not self._is_watched():
             self.client.pause()
         self.source.stop()
-        if self._is_open and not visible_params(self.settings):
+        if self._is_open and not visible_params(self.settings, self.layer.varied):
             self.modes.close(Mode.SHEET)
             why = " with these choices" if self.settings.choices else ""
-            self.notices.toast(f"{self.preset.title} has no parameter to vary{why}", 4)
+            self.notices.toast(f"{self.layer.name or self.preset.title} has no parameter to vary{why}", 4)
             self._subject = None
-        self.browsing = Browsing(self.source, self.settings, self.notices) if self._is_open else None
+        self.browsing = (
+            Browsing(self.source, self.settings, self.layer.varied, self.notices) if self._is_open else None
+        )
         # A sheet is there to be seen moving. The loop that was paused behind it stays where it is.
         self._was_paused = self._is_open and self.client.paused and not self._is_watched()
         if self._was_paused:

@@ -194,6 +194,14 @@ class PresetSwitcher(ModelPart):
         self.tick()
         self._leave(self.preset, new)
 
+    def restack(self, command: commands.Restack, then: Callback | None, failed: Failed) -> None:
+        """Go to a look with other layers. What the user has given to those that stay is still theirs."""
+        self.tick()
+        replaced = command.renamed(dict.fromkeys(self.replaced))
+        self.client.send(command, then, failed)
+        self.replaced.clear()
+        self.replaced.update(replaced)
+
     def as_left(self, entries: Iterable[presets.Entry]) -> Callable[[], list[State]]:
         """A job for the loader, which gives the state that opening each of these presets would."""
         self.tick()

@@ -185,7 +185,9 @@ class EngineThread:
                 self._engine.advance(count)
         except DivergedError as error:
             self._paused, self._faults = True, self._faults + 1
-            raise PlaygroundError(f"Paused on the last good step: {error}") from None
+            layer, is_in_stack, _ = error.field.partition(".")
+            where = f", as the layer {layer} has diverged" if is_in_stack else ""
+            raise PlaygroundError(f"Paused on the last good step{where}: {error}") from None
         self._steps_taken += count
 
     def _guarded(self, work: Callable[[], object]) -> None:

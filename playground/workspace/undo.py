@@ -84,7 +84,7 @@ class Rewinder(ModelPart):
 
 
 class Mutator(ModelPart):
-    """Jogs every parameter within its range, and takes that back."""
+    """Jogs every parameter of the selected layer within its range, and takes that back."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -95,7 +95,8 @@ class Mutator(ModelPart):
         return self._before.setdefault(self.preset.text, [])
 
     def mutate(self) -> None:
-        old, params = dict(self.settings.params), self.preset.params
+        params, varied = self.preset.params, self.layer.varied
+        old = {name: value for name, value in self.settings.params.items() if name in varied}
         self.client.send(
             commands.SetParams({name: mutated(params[name], old[name], self._chance) for name in old})
         )

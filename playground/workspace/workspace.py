@@ -21,6 +21,8 @@ from playground.workspace.devices import Cameras, SoundDeck
 from playground.workspace.editing import Editing
 from playground.workspace.export import Exporter, LoopMaker, Recorder
 from playground.workspace.jobs import JobQueue, JobQueues
+from playground.workspace.layer_text import LayerText
+from playground.workspace.layers import Layers
 from playground.workspace.modes import Mode
 from playground.workspace.opening import FileOpener
 from playground.workspace.output import Output
@@ -80,6 +82,7 @@ class Workspace:
             self._closing.callback(self.finish)
             add = self.add
             self.switcher = switcher = add(PresetSwitcher(services, engine))
+            self.layers = add(Layers(services, switcher))
             self.show = add(Show(services, engine, switcher, folder))
             self.output = add(Output(services, self.show))
             self.demo = add(DemoPlayer(services, switcher))
@@ -95,6 +98,7 @@ class Workspace:
             self.loop_maker = add(LoopMaker(services, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
+            self.layer_text = add(LayerText(services, self.editing))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))
             self.analyser_source = source = add(AnalyserSource(services))

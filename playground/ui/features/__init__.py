@@ -9,6 +9,7 @@ from playground.ui.features.devices import CameraControls, SoundControls, SoundM
 from playground.ui.features.editor import Editor
 from playground.ui.features.export import Export, Recording
 from playground.ui.features.finish import Finish
+from playground.ui.features.layers import LayerList, Placing
 from playground.ui.features.legends import Legends, Statistics
 from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
@@ -30,11 +31,12 @@ FEATURES: tuple[type[Feature], ...] = (
     StatusBar,
     SidePanel,
     PresetSelector,
-    Library,
     Mutation,
+    Library,
     OpenDialogs,
     Photos,
     SoundControls,
+    LayerList,
     Parameters,
     Views,
     Transport,
@@ -42,6 +44,7 @@ FEATURES: tuple[type[Feature], ...] = (
     SongTimeline,
     BrushTool,
     Mouse,
+    Placing,
     Statistics,
     SoundMeter,
     Finish,

@@ -11,6 +11,7 @@ from playground.analysis import inspection, readouts
 from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
 from playground.ui import geometry, theme
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.features.layers import add_layer_choice
 from playground.ui.features.painter import Painter
 from playground.ui.features.parameters import add_parameter_controls
 from playground.ui.features.radial_plot import RadialPlot
@@ -141,6 +142,7 @@ class AnalyserView(Feature):
     def panel(self) -> None:
         ui = self.ui
         ui.text("Analyser", font=ui.theme.title)
+        add_layer_choice(self.context)
         self._source_controls()
         ui.heading("Spectrum")
         self._choice("show", "shown", SHOWN)

@@ -34,8 +34,8 @@ class BrushTool(Feature):
         return pane.space == "field" and pane.name in (*self.preset.views, *self.preset.fields)
 
     def _target(self, pane: Pane) -> Field:
-        fields = self.preset.fields
-        return fields.get(self._field) or fields.get(pane.name) or next(iter(fields.values()))
+        fields = self.layer.fields
+        return fields.get(self._field) or self.preset.fields.get(pane.name) or next(iter(fields.values()))
 
     def _radius(self, placed: PlacedPane) -> float:
         """The radius in cells. It keeps its size on the screen, so zooming in makes it finer."""
@@ -50,7 +50,7 @@ class BrushTool(Feature):
         )
 
     def _paints_colour(self) -> bool:
-        fields = self.preset.fields
+        fields = self.layer.fields
         reached = [fields[self._field]] if self._field in fields else fields.values()
         return any(field.is_colour for field in reached)
 
@@ -77,8 +77,8 @@ class BrushTool(Feature):
         ui = self.ui
         ui.heading("Brush")
         ui.choice(
-            "field", lambda: [_UNDER_POINTER, *self.preset.fields],
-            lambda: self._field if self._field in self.preset.fields else _UNDER_POINTER,
+            "field", lambda: [_UNDER_POINTER, *self.layer.fields],
+            lambda: self._field if self._field in self.layer.fields else _UNDER_POINTER,
             lambda name: setattr(self, "_field", name), hint="Drag on a picture to paint into this field",
         )  # fmt: skip
         with dpg.group(horizontal=True):

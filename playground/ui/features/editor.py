@@ -41,6 +41,7 @@ _SYNTAX = {
 WIDTH = 860  # a line of a built-in preset all but fits
 _BESIDE = 700  # the least that holds both the side panel and the stage
 _NOTHING = "no temporary"
+_WHOLE = "the whole stack"
 _FOOTER, _REFERENCE = 84, 240
 _SLIDER_ROWS = 4  # any more are scrolled to
 
@@ -148,7 +149,7 @@ class Editor(Feature):
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self.editing = self.workspace.editing
+        self.editing, self.shown = self.workspace.editing, self.workspace.layer_text
         self.editing.reloaded = self._scroll_to_fault
         self.temporary = _NOTHING
         self._reference = False
@@ -177,15 +178,16 @@ class Editor(Feature):
         self._dock = self.layout.dock("editor panel", "right", WIDTH, self.showing, wheel=True)
         with inside(self._dock.tag):
             ui.shown_when(ui.rebuilt(self._slider_grid, self._sliders), lambda: all(self._slider_grid()))
+            ui.made_when(lambda: self.layer.entry is not None, self._text_choice)
             with dpg.group(horizontal=True):
                 ui.choice(
-                    "show", lambda: [_NOTHING, *self.preset.temporaries], self._shown,
+                    "show", lambda: [_NOTHING, *self.layer.temporaries], self._shown,
                     partial(setattr, self, "temporary"), name="temporary", width=210,
                     hint="Any value that the step names",
                 )  # fmt: skip
                 ui.button(f"{icons.BOOK_OPEN} functions", self._toggle_reference, on=lambda: self._reference)
                 revert = ui.button(
-                    f"{icons.UNDO_2} revert", editing.revert, hint="Back to the text as it was opened"
+                    f"{icons.UNDO_2} revert", self.shown.revert, hint="Back to the text as it was opened"
                 )
                 discard = ui.button(
                     icons.TRASH_2, editing.discard, name="discard", hint="Revert, and delete this draft"
@@ -196,21 +198,40 @@ class Editor(Feature):
                     hint="Each click goes one further back",
                 )
             ui.shown_when(discard, lambda: editing.edited)
-            ui.shown_when(revert, lambda: editing.edited)
+            ui.shown_when(revert, lambda: self.shown.edited)
             ui.shown_when(again, lambda: editing.earlier_draft is not None)
             ui.made_when(lambda: self._reference, partial(add_reference, ui, px(_REFERENCE)))
-            self.code = CodeBox(ui, editing.type)
+            self.code = CodeBox(ui, self.shown.type)
             dpg.configure_item(self.code.window, height=-px(_FOOTER))
             self._footer()
-        ui.watch(self.code.window, lambda: editing.text, self.code.show)
-        ui.watch(self.code.window, self._wrong_line, self.code.mark)
+        ui.watch(self.code.window, lambda: self.shown.text, self.code.show)
+        ui.watch(self.code.window, lambda: self.shown.wrong_line, self.code.mark)
+
+    def _text_choice(self) -> None:
+        """Add the list of what can be edited in a stack: each layer's preset, or the stack's own text."""
+        layers = self.workspace.layers
+
+        def options() -> list[str]:
+            return [
+                *(name for name, each in reversed(list(layers.all.items())) if each.kind == "preset"),
+                _WHOLE,
+            ]
+
+        def choose(name: str) -> None:
+            self.shown.whole = name == _WHOLE
+            layers.select(self.layer.name if self.shown.whole else name)
+
+        def chosen() -> str:
+            return self.layer.name if self.shown.is_a_layer else _WHOLE
+
+        self.ui.choice("layer", options, chosen, choose, name="edited layer", width=210)
 
     def _slider_grid(self) -> tuple[int, int]:
         """Rows and columns for the sliders, which move in here while the side panel has no room."""
         if not (self._dock.box and self.hides_panel()):
             return 0, 0
         columns = max(1, int((self._dock.box.width / self.ui.theme.scale - 28) // (PANEL_WIDTH + 6)))
-        return math.ceil(len(self.preset.params) / columns), columns
+        return math.ceil(len(self.layer.params) / columns), columns
 
     def _sliders(self) -> None:
         rows, columns = self._slider_grid()
@@ -245,7 +266,8 @@ class Editor(Feature):
     def message(self) -> str:
         problem, path = self.editing.problem, self.editing.path
         if isinstance(problem, PresetError):
-            return f"Line {problem.line}: {problem.reason}\nThe last good version is still running."
+            line = "Line" if problem.file == self.shown.file else f"In {problem.file}, line"
+            return f"{line} {problem.line}: {problem.reason}\nThe last good version is still running."
         if problem:
             return str(problem)
         if self.preset.warnings:
@@ -254,9 +276,6 @@ class Editor(Feature):
             f"\nWatching {self.ui.fitted(str(path), self.ui.px(WIDTH - 120), keep_end=True)}" if path else ""
         )
         return f"Edits take over as you type, and the fields carry on.{watching}"
-
-    def _wrong_line(self) -> int | None:
-        return self.editing.problem.line if isinstance(self.editing.problem, PresetError) else None
 
     def _save(self) -> None:
         title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
@@ -273,14 +292,14 @@ class Editor(Feature):
         return low if value.type.domain is Domain.SCALAR and low == high else f"{low} to {high}"
 
     def _scroll_to_fault(self) -> None:
-        if line := self._wrong_line():
+        if line := self.shown.wrong_line:
             self.code.scroll_to(line)
 
     def _shown(self) -> str:
-        return self.temporary if self.temporary in self.preset.temporaries else _NOTHING
+        return self.temporary if self.temporary in self.layer.temporaries else _NOTHING
 
     def _value(self) -> Operand | None:
-        return self.preset.temporaries.get(self.temporary) if self.is_open() else None
+        return self.layer.temporaries.get(self.temporary) if self.is_open() else None
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
         if (value := self._value()) is None:

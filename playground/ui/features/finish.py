@@ -1,10 +1,12 @@
 """The Finish panel: relief and its light, bloom, tone and colour."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.ir.params import Param
 from playground.core.language.schema import FINISH_CONTROLS
 from playground.engine import commands
 from playground.ui import icons, theme
@@ -24,6 +26,7 @@ _SECTIONS = {
 }
 _DOME = 4 * ROW + 3 * SPACING  # as tall as the sliders beside it
 _RINGS = 24
+_WHOLE = "the whole picture"
 _FIRST_RELIEF = 0.5  # for one who moves the light while there is nothing for it to fall on
 
 
@@ -33,6 +36,9 @@ class Finish(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._dome: Item = 0
+        self._whole = False  # whether a stack's own finish is shown, and not its selected layer's
+        # A layer's controls that are not yet in use are compiled in, so they wait for the end of a drag.
+        self._dragged: dict[str, float] = {}
 
     def actions(self) -> list[Action]:
         return [Action("finish", "Finish…", self.toggle, "F", "View", on=self.is_open, divides=True)]
@@ -53,32 +59,70 @@ class Finish(Feature):
         dpg.draw_circle(centre, self.ui.px(7), color=theme.PANEL, fill=theme.TEXT, thickness=self.ui.px(2))
 
     def _value(self, name: str) -> float:
-        return self.snapshot.followed.get(f"finish.{name}", self.settings.finish[name])
+        return self.snapshot.followed.get(self._slider(name), self._unbound(name))
+
+    @property
+    def _is_of_layer(self) -> bool:
+        return self.workspace.layers.are_several and self.layer.kind == "preset" and not self._whole
+
+    def _slider(self, name: str) -> str:
+        return self.layer.named(f"finish.{name}") if self._is_of_layer else f"finish.{name}"
+
+    def _unbound(self, name: str) -> float:
+        if not self._is_of_layer:
+            return self.settings.finish[name]
+        return self._dragged.get(name, self.workspace.layers.finish(name))
 
     def _set(self, name: str, value: float | str) -> None:
-        self.client.adjust(commands.SetFinish({name: FINISH_CONTROLS[name].checked(value)}))
+        self._set_all({name: FINISH_CONTROLS[name].checked(value)})
+
+    def _set_all(self, values: dict[str, float]) -> None:
+        if not self._is_of_layer:
+            self.client.adjust(commands.SetFinish(values))
+        elif _is_dragging() and any(self._slider(name) not in self.preset.params for name in values):
+            self._dragged |= values
+        else:
+            self.workspace.layers.set_finish(values)
 
     def _light(self) -> Point:
         return _within_circle((self._value("light_x"), self._value("light_y")))
 
     def _aim(self, at: Point) -> None:
         x, y = (round(each, 2) for each in _within_circle(at))
-        values = {"light_x": x, "light_y": y, "relief": self.settings.finish["relief"] or _FIRST_RELIEF}
-        if not values.items() <= self.settings.finish.items():
-            self.client.adjust(commands.SetFinish(values))
+        values = {"light_x": x, "light_y": y, "relief": self._unbound("relief") or _FIRST_RELIEF}
+        if any(value != self._unbound(name) for name, value in values.items()):
+            self._set_all(values)
 
     def tick(self, seconds: float) -> None:
+        if self._dragged and not _is_dragging():
+            dragged, self._dragged = self._dragged, {}
+            self._set_all(dragged)
         if self.is_open() and dpg.does_item_exist(self._dome) and dpg.is_item_active(self._dome):
             (left, top), (x, y) = dpg.get_item_rect_min(self._dome), dpg.get_mouse_pos(local=False)
             radius = self.ui.px(_DOME) / 2
             self._aim(((x - left) / radius - 1, (y - top) / radius - 1))
 
     def panel(self) -> None:
-        self.ui.rebuilt(lambda: self.preset.finish, self._controls)
+        self.ui.rebuilt(lambda: (self.preset.finish, self._is_of_layer, self.layer), self._controls)
+
+    def _target_choice(self) -> None:
+        layers = self.workspace.layers
+        names = [name for name, each in layers.all.items() if each.kind == "preset"]
+
+        def choose(name: str) -> None:
+            self._whole = name == _WHOLE
+            layers.select(self.layer.name if self._whole else name)
+
+        self.ui.choice(
+            "of", lambda: [_WHOLE, *names[::-1]], lambda: self.layer.name if self._is_of_layer else _WHOLE,
+            choose, name="finished layer", hint="Each layer has a finish, and so has the whole picture",
+        )  # fmt: skip
 
     def _controls(self) -> None:
         ui = self.ui
         self.context.panel_title("Finish", self.mode)
+        if self.workspace.layers.are_several:
+            self._target_choice()
         ui.heading("Relief")
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(10)):
             with dpg.group():
@@ -94,21 +138,28 @@ class Finish(Feature):
         half = ui.px((PANEL_WIDTH - SPACING) / 2)
         with dpg.group(horizontal=True):
             for label, controls in (
-                (f"{icons.ROTATE_CCW}  Preset's own", self.preset.finish),
+                (f"{icons.ROTATE_CCW}  Preset's own", self._own_finish()),
                 ("No finish", FINISH_CONTROLS),
             ):
-                reset = commands.SetFinish({name: each.value for name, each in controls.items()})
-                ui.button(label, partial(self.client.send, reset), width=half)
+                values = {name: each.value for name, each in controls.items()}
+                ui.button(label, partial(self._set_all, values), width=half)
+
+    def _own_finish(self) -> Mapping[str, Param]:
+        return (self.layer.preset if self._is_of_layer else self.preset).finish
 
     def _control(self, name: str, width: float = PANEL_WIDTH) -> None:
-        each, label = self.preset.finish[name], name.replace("_", " ")
+        each, label = self._own_finish()[name], name.replace("_", " ")
         read, write, known_as = partial(self._value, name), partial(self._set, name), f"finish.{name}"
         if options := each.options:
             self.ui.choice(
                 label, lambda: options, lambda: options[int(read())], write, name=known_as, hint=each.help
             )
+        elif slider := self.preset.sliders.get(self._slider(name)):
+            BindableSlider(self.context, slider, label=label, width=width)
         else:
-            BindableSlider(self.context, self.preset.sliders[known_as], width=width)
+            self.ui.slider(
+                label, read, write, each.min, each.max, name=known_as, step=each.step, width=width, hint=each.help
+            )
 
     def _draw_dome(self, light: Point) -> None:
         """Draw a ball under the light: ever smaller and brighter discs, which close in on it."""
@@ -121,6 +172,10 @@ class Finish(Feature):
                     (x, y), (radius - 1) * (1 - share), theme.mixed(theme.FILLED, theme.TEXT, 0.62 * share**2)
                 )
             dpg.draw_circle(spot, knob, color=theme.PANEL, fill=theme.ACCENT)
+
+
+def _is_dragging() -> bool:
+    return dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
 
 
 def _within_circle(point: Point) -> Point:

@@ -23,6 +23,7 @@ from playground.workspace.modes import Mode
 from playground.workspace.opening import matching_presets
 
 _CARD, _GAP = 140, 12  # a card's least width
+_PLUS = 24  # the width of the button that adds a layer
 _LOOK_EVERY = 0.25  # seconds between looks for new thumbnails
 
 
@@ -49,9 +50,13 @@ class Library(Feature):
         self._maker: thumbnails.ThumbnailMaker | None = None
         self._since_look = 0.0
         self._entering = False  # Enter has been pressed, perhaps before the list is there
+        self._adding = False  # whether what is chosen goes on top as a layer
 
     def actions(self) -> list[Action]:
-        return [Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open)]
+        return [
+            Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open),
+            Action("layer.add", "Add a layer…", self._choose_layer, "Shift+L", "Presets", divides=True),
+        ]
 
     def build(self) -> None:
         ui = self.ui
@@ -65,10 +70,15 @@ class Library(Feature):
             with dpg.child_window(border=False):
                 ui.rebuilt(self._shown, self._fill)
 
+    def _choose_layer(self) -> None:
+        self.modes.close(self.mode)
+        self.toggle()
+        self._adding = True
+
     def toggle(self) -> None:
         super().toggle()
         if self.is_open():
-            self._entering = False
+            self._entering = self._adding = False
             self.jobs.loader.run(_catalogue, self._load_thumbnails)
             dpg.set_value(self._search, "")
             dpg.focus_item(self._search)
@@ -123,7 +133,9 @@ class Library(Feature):
         if self.is_open() and self._maker and self._maker.busy:
             done = sum(file in self._textures for file in self._files.values())
             return f"Drawing thumbnails: {done} of {len(self._files)}"
-        return "Enter opens the first, and Esc goes back"
+        if self._adding:
+            return "Choose a layer to put on top. Enter takes the first, and Esc goes back"
+        return f"Enter opens the first, {icons.PLUS} adds one as a layer, and Esc goes back"
 
     def _shown(self) -> object:
         return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width, self._entries)
@@ -157,8 +169,10 @@ class Library(Feature):
                 callback=lambda: self._choose(entry), user_data=f"thumbnail.{entry.name}",
             )  # fmt: skip
             ui.hint(button, entry.problem or entry.about)
-            title = ui.fitted(entry.title, width - edge, ui.theme.small)
-            ui.text(title, theme.ACCENT if current else theme.TEXT, ui.theme.small, indent=edge)
+            title = ui.fitted(entry.title, width - edge - ui.px(_PLUS), ui.theme.small)
+            with dpg.group(horizontal=True, xoffset=width - ui.px(_PLUS)):
+                ui.text(title, theme.ACCENT if current else theme.TEXT, ui.theme.small, indent=edge)
+                self._add_plus(entry)
         style = ui.theme.style(
             {"FramePadding": (2, 2), "ItemSpacing": (0, 3), "FrameRounding": 6},
             Button=theme.ACCENT if current else theme.CLEAR, ButtonHovered=theme.TEXT,
@@ -169,8 +183,29 @@ class Library(Feature):
             button, partial(self._picture, entry), lambda tag: dpg.configure_item(button, texture_tag=tag)
         )
 
+    def _add_plus(self, entry: presets.Entry) -> None:
+        ui = self.ui
+        plus = dpg.add_button(
+            label=icons.PLUS,
+            width=ui.px(_PLUS),
+            callback=lambda: self._add(entry),
+            user_data=f"add.{entry.name}",
+        )
+        style = ui.theme.style(
+            {"FramePadding": (0, 2)}, Text=theme.DIM, Button=theme.CLEAR, ButtonHovered=theme.HOVERED
+        )
+        dpg.bind_item_theme(plus, style)
+        ui.hint(plus, self.workspace.actions.hint("Add it as a layer", "layer.add"))
+
     def _picture(self, entry: presets.Entry) -> Item:
         return self._textures.get(self._files.get(entry, Path()), self._blank)
 
     def _choose(self, entry: presets.Entry) -> None:
-        self.workspace.switcher.open(entry, sent=partial(self.modes.close, self.mode))
+        if self._adding:
+            self._add(entry)
+        else:
+            self.workspace.switcher.open(entry, sent=partial(self.modes.close, self.mode))
+
+    def _add(self, entry: presets.Entry) -> None:
+        self.modes.close(self.mode)  # it makes way for the running loop
+        self.workspace.layers.add_file(entry.path)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import dearpygui.dearpygui as dpg
 
 from playground.files import as_path
-from playground.formats import inputs, patterns, sets
+from playground.formats import inputs, patterns, sets, sources
 from playground.media import movies, sounds
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
@@ -21,6 +21,7 @@ from playground.ui.theme import Item
 from playground.ui.widgets import INSET, PANEL_WIDTH, inside, legible, redrawn
 from playground.workspace import feeding
 from playground.workspace.actions import Action
+from playground.workspace.layers import FONT_SUFFIXES
 from playground.workspace.modes import Mode
 from playground.workspace.opening import folder_entries
 
@@ -31,6 +32,7 @@ _ICONS |= {sets.SUFFIX: icons.PRESENTATION} | dict.fromkeys(inputs.ARRAY_SUFFIXE
 _ICONS |= dict.fromkeys(movies.SUFFIXES, icons.VIDEO)
 _PICTURE_ICONS = {"photo": icons.IMAGE, "video": icons.VIDEO, "live": icons.CAMERA}
 _ICONS |= dict.fromkeys(sounds.SUFFIXES, icons.PLAY)
+_ICONS |= dict.fromkeys(FONT_SUFFIXES, icons.TYPE)
 _AUTOMATIC = "what suits it"
 
 
@@ -49,7 +51,7 @@ class ListDialog:
         self,
         context: WindowContext,
         mode: Mode,
-        title: str,
+        title: str | Callable[[], str],
         hint: str,
         rows: Callable[[str], Sequence[Row]],
         extras: Callable[[], object],
@@ -152,8 +154,9 @@ class OpenDialogs(Feature):
     def build(self) -> None:
         context = self.context
         self._files = ListDialog(
-            context, Mode.FILES, "Open", "Type a name or a path", self._file_rows, self._file_extras
+            context, Mode.FILES, self._title, "Type a name or a path", self._file_rows, self._file_extras
         )
+        self._opener.asked = self._files.show
         self._patterns = ListDialog(
             context,
             Mode.PATTERNS,
@@ -165,7 +168,7 @@ class OpenDialogs(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("open", "Open…", lambda: self._files.show(), "O", "File", icons.FOLDER_OPEN),
+            Action("open", "Open…", self._opener.ask, "O", "File", icons.FOLDER_OPEN),
             Action(
                 "find_pattern", "Find a pattern…", lambda: self._patterns.show(), "Ctrl+F", "File",
                 enabled=lambda: bool(self._opener.catalogue),
@@ -173,6 +176,9 @@ class OpenDialogs(Feature):
             # An open list has the arrows, even after a click has taken the keyboard from its box.
             Action("list.move", "Move in the list", bool, "Up", other_keys=("Down",), enabled=self._listing),
         ]  # fmt: skip
+
+    def _title(self) -> str:
+        return self._opener.request.title if self._opener.request else "Open"
 
     def _listing(self) -> bool:
         return self.modes.overlay in (Mode.FILES, Mode.PATTERNS)
@@ -183,13 +189,14 @@ class OpenDialogs(Feature):
     def _file_extras(self) -> None:
         ui = self.ui
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(12)):
-            with dpg.group():
+            with dpg.group() as target:
                 ui.choice(
                     "open into", lambda: [_AUTOMATIC, *feeding.targets(self.preset)], self._chosen,
                     partial(setattr, self._opener, "target"), width=230,
                     hint="For a picture or an array. An input feeds the loop; a field only starts from it",
                 )  # fmt: skip
             ui.text(lambda: ui.fitted(str(self._opener.folder), ui.px(390), keep_end=True), theme.DIM)
+        ui.shown_when(target, lambda: not self._opener.request)
 
     def _pattern_extras(self) -> None:
         self.ui.text(
@@ -202,9 +209,9 @@ class OpenDialogs(Feature):
     def _file_rows(self, typed: str) -> list[Row]:
         """The rows for what is typed: a part of a name, or a path that ends in one."""
         head, word = os.path.split(typed.strip().strip("\"'"))  # Explorer copies a path with quotes around it
-        folder = self._opener.folder / as_path(head)
+        folder, request = self._opener.folder / as_path(head), self._opener.request
         try:
-            entries = folder_entries(folder, word)
+            entries = folder_entries(folder, word, request.suffixes if request else sources.SUFFIXES)
         except OSError:
             return [Row(f"{icons.TRIANGLE_ALERT}  {folder} cannot be listed", lambda: None)]
         return [self._file_row(folder / name, name, is_file=is_file) for name, is_file in entries]

@@ -33,7 +33,7 @@ _BETWEEN_LINES = 0.25  # seconds, so that a held key does not flood the terminal
 
 def offers(param: Param, value: float) -> dict[str, str]:
     """Expressions that move a slider about from this value, and not past its ends."""
-    own, above, below = param.name.removeprefix(_FINISH), param.max - value, value - param.min
+    own, above, below = param.name.rpartition(".")[2], param.max - value, value - param.min
     reach = _REACH * (param.max - param.min)
     push = (
         f"{own} + {_rough(min(reach, above))}" if above >= min(reach, below) else f"{own} - {_rough(reach)}"
@@ -58,10 +58,12 @@ def _rough(amount: float) -> str:
 class BindableSlider:
     """Adds a slider that can be bound, for a parameter or a finish control such as "finish.bloom"."""
 
-    def __init__(self, context: WindowContext, param: Param, *, width: float = PANEL_WIDTH) -> None:
+    def __init__(
+        self, context: WindowContext, param: Param, *, label: str = "", width: float = PANEL_WIDTH
+    ) -> None:
         self._context, self._client, self._param = context, context.workspace.client, param
         self._own = param.name.removeprefix(_FINISH)
-        self.of_finish, self.label = self._own != param.name, self._own.replace("_", " ")
+        self.of_finish, self.label = self._own != param.name, (label or self._own).replace("_", " ")
         context.ui.slider(
             self.label, self.read, self._dragged, param.min, param.max,
             name=param.name if self.of_finish else f"param.{param.name}", step=param.step, width=width,
@@ -145,8 +147,9 @@ class BindableSlider:
                 raise
             close_popup()
 
+        own = self._own.rpartition(".")[2]
         box = dpg.add_input_text(
-            default_value=bound, hint=f"Or type: {self._own} + 0.1 * mid", width=self._context.ui.px(_WIDTH),
+            default_value=bound, hint=f"Or type: {own} + 0.1 * mid", width=self._context.ui.px(_WIDTH),
             on_enter=True, callback=typed, user_data="bind.expression",
         )  # fmt: skip
 
@@ -158,46 +161,56 @@ def _kind(expression: str) -> str:
     return next((kind for word, kind in kinds.items() if word in words), "")
 
 
-def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
-    """Add a control for each parameter, to any panel. They follow a change of preset."""
+def add_control(context: WindowContext, param: Param, label: str, width: float = PANEL_WIDTH) -> None:
+    """Add the control that suits a parameter. Only a slider or a choice can be narrower than the panel."""
     ui, client = context.ui, context.workspace.client
+    label, name = label.replace("_", " "), f"param.{param.name}"
 
-    def add(param: Param) -> None:
-        label, name = param.name.replace("_", " "), f"param.{param.name}"
+    def write(value: Setting) -> None:
+        client.adjust(commands.SetParams({param.name: value}))
 
-        def write(value: Setting) -> None:
-            client.adjust(commands.SetParams({param.name: value}))
+    def read() -> Setting:
+        return client.settings.params[param.name]
 
-        def read() -> Setting:
-            return client.settings.params[param.name]
+    if options := param.options:
+        ui.choice(
+            label,
+            lambda: options,
+            lambda: options[int(read())],
+            write,
+            name=name,
+            hint=param.help,
+            width=width,
+        )
+    elif param.kind == "switch":
+        add_switch(ui, label, read, write, name=name, default=param.value, hint=param.help)
+    elif param.kind == "colour":
+        add_colour(ui, label, read, write, name=name, default=param.value, hint=param.help)
+    else:
+        BindableSlider(context, param, label=label, width=width)
 
-        if param.kind == "choice":
-            options = param.options
-            ui.choice(label, lambda: options, lambda: options[int(read())], write, name=name, hint=param.help)
-        elif param.kind == "switch":
-            add_switch(ui, label, read, write, name=name, default=param.value, hint=param.help)
-        elif param.kind == "colour":
-            add_colour(ui, label, read, write, name=name, default=param.value, hint=param.help)
-        else:
-            BindableSlider(context, param)
+
+def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
+    """Add a control for each of the selected layer's parameters, to any panel. They follow any change."""
+    ui, layers = context.ui, context.workspace.layers
 
     def add_all() -> None:
-        params = list(client.settings.preset.params.values())
+        params = list(layers.layer.params.items())
         if columns > 1:
             with dpg.table(header_row=False, policy=dpg.mvTable_SizingStretchSame):
                 for _ in range(columns):
                     dpg.add_table_column()
                 for first in range(0, len(params), columns):
                     with dpg.table_row():
-                        for param in params[first : first + columns]:
+                        for own, param in params[first : first + columns]:
                             with dpg.group():
-                                add(param)
+                                add_control(context, param, own)
         elif params:
             ui.heading("Parameters")
-            for param in params:
-                add(param)
+            for own, param in params:
+                add_control(context, param, own)
 
-    ui.rebuilt(lambda: client.settings.preset.params, add_all)
+    ui.rebuilt(lambda: layers.layer.params, add_all)
 
 
 def _value_text(settings: Settings, name: str) -> str:
@@ -211,7 +224,7 @@ def _value_text(settings: Settings, name: str) -> str:
             return "on" if value else "off"
         case "colour":
             return colour_text(value)
-    return "off" if name == "noise" and not value else number(value)
+    return "off" if name.rpartition(".")[2] == "noise" and not value else number(value)
 
 
 class Parameters(Feature):
@@ -238,18 +251,19 @@ class Parameters(Feature):
             self._nudge("Less rotation", "A", "rotation", -1),
             Action(
                 "noise", "Noise", self._toggle_noise, "N", "Loop",
-                on=lambda: bool(self.settings.params.get("noise")),
+                on=lambda: bool(self.settings.params.get(self.layer.named("noise"))),
                 value=partial(self._shown, "noise"), enabled=partial(self._has, "noise"),
             ),
         ]  # fmt: skip
 
     def _nudge(self, label: str, key: str, name: str, sign: int) -> Action:
         def move(share: float) -> None:
-            each, value = self.preset.params[name], self.settings.params[name]
+            each = self.layer.params[name]
+            value = self.settings.params[each.name]
             moved = value + sign * max(share * (each.max - each.min), each.step)
             # A value that was typed past the slider's end is not snapped back.
             moved = min(max(moved, min(each.min, value)), max(each.max, value))
-            self.client.adjust(commands.SetParams({name: moved}))
+            self.client.adjust(commands.SetParams({each.name: moved}))
 
         return Action(
             f"{name}.{'up' if sign > 0 else 'down'}", label, partial(move, _A_TAP), key, "Loop",
@@ -258,20 +272,20 @@ class Parameters(Feature):
         )  # fmt: skip
 
     def _has(self, name: str) -> bool:
-        return name in self.preset.params and self.preset.params[name].kind != "colour"
+        return name in self.layer.params and self.layer.params[name].kind != "colour"
 
     def _filter_is(self, name: str) -> bool:
         return self._shown("filter").casefold() == name.casefold()
 
     def _shown(self, name: str) -> str:
-        return _value_text(self.settings, name)
+        return _value_text(self.settings, self.layer.named(name))
 
     def _set(self, name: str, value: float | str) -> None:
-        self.client.send(commands.SetParams({name: value}))
+        self.client.send(commands.SetParams({self.layer.named(name): value}))
 
     def _toggle_noise(self) -> None:
-        preset, level = self.preset, self.settings.params["noise"]
-        each = preset.params["noise"]
+        preset, each = self.layer.preset, self.layer.params["noise"]
+        level = self.settings.params[each.name]
         audible = math.ceil(each.max / 4) if each.kind != "number" else each.max / 4
         self._set("noise", 0 if level else self._noise.get(preset.text) or each.value or audible)
         self._noise[preset.text] = level

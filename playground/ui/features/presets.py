@@ -116,7 +116,7 @@ class Mutation(Feature):
         return [
             Action(
                 "mutate", "Mutate", self.workspace.mutator.mutate, "X", "Presets", icons.DICES,
-                enabled=lambda: bool(self.settings.params), divides=True,
+                enabled=lambda: bool(self.layer.varied), divides=True,
             ),
             Action("undo_mutation", "Undo the mutation", self.workspace.mutator.undo, "Shift+X", "Presets"),
         ]  # fmt: skip

@@ -11,6 +11,7 @@ from playground.analysis.sheet_runner import SheetStatus
 from playground.core.ir.params import Param, Setting
 from playground.ui import geometry, icons, theme
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.features.layers import add_layer_choice
 from playground.ui.geometry import Point, Rect
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.stage import PictureStage
@@ -166,6 +167,7 @@ class SheetPanel:
         self._ui, self._actions, self._browsing = context.ui, context.workspace.actions, browsing
         ui, half = context.ui, context.ui.px(_HALF)
         context.panel_title("Contact sheet", Mode.SHEET)
+        add_layer_choice(context)
         hint = self._actions.hint("Mutations of the present look, or a map of two parameters", "sheet.map")
         with dpg.group(horizontal=True):
             mutations = partial(browsing.show_map, False)
@@ -255,7 +257,7 @@ class SheetPanel:
                 fill(bar._replace(width=now), theme.FILLED, px(5))
             if abs(now - was) >= 1:
                 fill(Rect(min(was, now), bar.height - px(3), abs(now - was), px(3)), theme.ACCENT)
-        name = ui.fitted(param.name.replace("_", " "), 0.45 * bar.width)
+        name = ui.fitted(param.name.rpartition(".")[2].replace("_", " "), 0.45 * bar.width)
         ui.write(name, (px(INSET), bar.height / 2), theme.TEXT, (0, 0.5))
         ui.write(value_text(param, value), (bar.width - px(INSET), bar.height / 2), theme.DIM, (1, 0.5))
 

@@ -6,7 +6,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.inspection import panes_of
+from playground.analysis.inspection import panes_of, panes_of_layer
 from playground.analysis.readouts import SpectrumExtent
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node
@@ -104,7 +104,11 @@ class Views(Feature):
         self._spectrum.tick(seconds)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        found = panes_of(self.settings)
+        settings, layer = self.settings, self.layer
+        if layer.name in self.preset.views:  # a stack, with no views of its own
+            found = panes_of_layer(settings, layer.name, next(iter(layer.fields.values())))
+        else:
+            found = panes_of(settings)
         shown, field = [Pane(view.name, view.name, view) for view in found.views], found.field
         analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
         spectrum = self._spectrum.pane(f"spectrum of {field.name}", analyser, field.signal)
