@@ -141,6 +141,9 @@ class StackDraft:
 
     def remove(self, layer: str) -> None:
         """Take a layer out. If that leaves one, it is shown."""
+        for slider, text in self._state.bindings.items():
+            if not slider.startswith(f"{layer}.") and re.search(rf"(?<![\w.]){layer}\.\w", text):
+                raise InputError(f"{slider} follows {text}; take that binding away first")
         del self._layers[layer]
         if len(self._layers) == 1 and self._layers[last := next(iter(self._layers))].get("hidden"):
             self.hide(last, False)

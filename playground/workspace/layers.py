@@ -68,8 +68,11 @@ class Layers(ModelPart):
         def add(draft: StackDraft) -> str:
             if sources.kind_of(path) in ("picture", "video"):
                 return draft.add_picture(stored_name(path.name), _read(path, "sprite"))
-            state = sources.open_source(path)
-            return draft.add_look(Settings.of(originals.fit_state(replace(state, shape=shape))))
+            look = Settings.of(originals.fit_state(replace(sources.open_source(path), shape=shape)))
+            name = draft.add_look(look)
+            if not look.preset.picture_input:  # nothing feeds it, so it would hide all that lies below
+                draft.set(name, "blend", "screen")
+            return name
 
         self._change(add, f"{path.name} cannot be added", f"Added {path.stem}", sent=sent, refused=refused)
 
@@ -111,7 +114,7 @@ class Layers(ModelPart):
             lambda draft: draft.set(name, "feed", None if fed else False), f"{name} stays as it was", of=name
         )
 
-    def finish(self, name: str) -> Setting:
+    def finish(self, name: str) -> float:
         """The value of a control of the selected layer's finish."""
         return self.settings.params.get(
             self.layer.named(f"finish.{name}"), self.layer.preset.finish[name].value

@@ -233,6 +233,7 @@ def matching_presets(entries: Sequence[presets.Entry], typed: str) -> list[prese
         return all(word in _plain(" ".join(parts)) for word in words)
 
     named = [each for each in entries if holding(each.name, each.title, each.category)]
+    named.sort(key=lambda each: _plain(each.name) != _plain(typed).strip())  # its very name comes first
     return named + [each for each in entries if each not in named and holding(each.title, each.about)]
 
 

@@ -71,6 +71,7 @@ class Inspector(Feature):
                 for name, each in self.settings.inputs.items()
                 if isinstance(each, Frame)
             },
+            "layer": self.layer.name,
             "blackout": self.settings.blackout,
             "master": self.settings.master,
             "cueing": self.settings.cueing,

@@ -9,7 +9,7 @@ from playground.ui.features.devices import CameraControls, SoundControls, SoundM
 from playground.ui.features.editor import Editor
 from playground.ui.features.export import Export, Recording
 from playground.ui.features.finish import Finish
-from playground.ui.features.layers import LayerList, Placing
+from playground.ui.features.layers import LayerList
 from playground.ui.features.legends import Legends, Statistics
 from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
@@ -17,6 +17,7 @@ from playground.ui.features.open_dialogs import OpenDialogs, Photos
 from playground.ui.features.output import OutputControls
 from playground.ui.features.overlays import Help, Messages, QuitQuestion, WindowKeys
 from playground.ui.features.parameters import Parameters
+from playground.ui.features.placing import Placing
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
 from playground.ui.features.projector import Projection
 from playground.ui.features.scenes import Scenes
@@ -31,8 +32,8 @@ FEATURES: tuple[type[Feature], ...] = (
     StatusBar,
     SidePanel,
     PresetSelector,
-    Mutation,
     Library,
+    Mutation,
     OpenDialogs,
     Photos,
     SoundControls,

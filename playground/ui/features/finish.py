@@ -71,7 +71,7 @@ class Finish(Feature):
     def _unbound(self, name: str) -> float:
         if not self._is_of_layer:
             return self.settings.finish[name]
-        return self._dragged.get(name, self.workspace.layers.finish(name))
+        return self._dragged[name] if name in self._dragged else self.workspace.layers.finish(name)
 
     def _set(self, name: str, value: float | str) -> None:
         self._set_all({name: FINISH_CONTROLS[name].checked(value)})
@@ -158,7 +158,15 @@ class Finish(Feature):
             BindableSlider(self.context, slider, label=label, width=width)
         else:
             self.ui.slider(
-                label, read, write, each.min, each.max, name=known_as, step=each.step, width=width, hint=each.help
+                label,
+                read,
+                write,
+                each.min,
+                each.max,
+                name=known_as,
+                step=each.step,
+                width=width,
+                hint=each.help,
             )
 
     def _draw_dome(self, light: Point) -> None:

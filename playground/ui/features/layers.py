@@ -1,6 +1,5 @@
-"""The list of layers with its keys, the box for a text's words, and the pointer that places a layer."""
+"""The list of layers, with its keys and the selected layer's own controls."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,12 +7,9 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from playground.display.interfaces import on_host
-from playground.engine import commands
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features.parameters import add_control
-from playground.ui.geometry import Point
-from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.pickers import add_switch
 from playground.ui.theme import Item
 from playground.ui.widgets import INSET, PANEL_WIDTH, close_popup, inside, legible, stacked
@@ -26,7 +22,6 @@ from playground.workspace.selection import LookLayer
 _ROW, _THUMBNAIL, _EYE = 38, (52, 32), 30
 _BUTTON = 28
 _WORDS = (420, 84)  # the size of the box
-_SCALE_A_NOTCH = 1.1
 
 
 def add_layer_choice(context: WindowContext) -> None:
@@ -49,19 +44,19 @@ class LayerList(Feature):
         self._section: Item = 0
 
     def actions(self) -> list[Action]:
-        layers = self._layers
+        layers, add_text = self._layers, partial(self._ask_words, "")
 
         def of_several(name: str, label: str, run: Callable[[], object], key: str) -> Action:
             return Action(f"layer.{name}", label, run, key, "Presets", enabled=lambda: layers.are_several)
 
         return [
-            Action("layer.add_text", "Add text…", partial(self._ask_words, ""), "Ctrl+T", "Presets"),
+            Action("layer.add_text", "Add text…", add_text, "Ctrl+T", "Presets", divides=True),
             Action("layer.add_file", "Add a picture or video…", self._ask_file, "Ctrl+O", "Presets"),
             of_several("above", "Select the layer above", partial(self._select, 1), "Ctrl+Up"),
             of_several("below", "Select the layer below", partial(self._select, -1), "Ctrl+Down"),
             of_several("raise", "Move the layer up", partial(layers.move, 1), "Shift+Up"),
             of_several("lower", "Move the layer down", partial(layers.move, -1), "Shift+Down"),
-            of_several("blend", "Next blend mode", layers.next_blend, "Z"),
+            of_several("blend", "Next blend mode", layers.next_blend, "Ctrl+B"),
             of_several("hide", "Hide or show the layer", self._hide, "Shift+H"),
             of_several("remove", "Remove the layer", layers.remove, "Delete"),
         ]  # fmt: skip
@@ -228,55 +223,3 @@ def _title(layer: LookLayer) -> str:
 
 def _blank() -> np.ndarray:
     return np.full((*layer_pictures.SHAPE, 4), (*theme.STAGE, 255), np.uint8)
-
-
-class Placing(Feature):
-    """Moves, turns and scales the selected picture or text. Its tool comes after the brush, and so wins."""
-
-    def tools(self) -> list[Tool]:
-        return [Tool(self._accepts, self._drag, self._hover, self._wheel)]
-
-    def _accepts(self, pane: Pane) -> bool:
-        return self.layer.kind != "preset" and pane.space == "field" and pane.name in self.preset.views
-
-    def _value(self, own: str) -> float:
-        return self.settings.params[self.layer.named(own)]
-
-    def _set(self, **values: float) -> None:
-        self.client.adjust(commands.SetParams({self.layer.named(own): each for own, each in values.items()}))
-
-    def _centre(self, placed: PlacedPane) -> Point:
-        """The layer's centre, in cells."""
-        (rows, cols), unit = placed.shape, min(placed.shape) / 2
-        return (cols - 1) / 2 + self._value("x") * unit, (rows - 1) / 2 + self._value("y") * unit
-
-    def _drag(self, drag: Drag) -> None:
-        if drag.start == drag.end:
-            return
-        if drag.erasing:
-            col, row = self._centre(drag.placed)
-            before, after = (math.atan2(down - row, across - col) for across, down in (drag.start, drag.end))
-            self._set(angle=math.remainder(self._value("angle") + after - before, math.tau))
-        else:
-            across, down = (np.subtract(drag.end, drag.start) / (min(drag.placed.shape) / 2)).tolist()
-            self._set(x=self._value("x") + across, y=self._value("y") + down)
-
-    def _wheel(self, notches: int) -> None:
-        slider, scale = self.layer.params["scale"], self._value("scale")
-        self._set(
-            scale=min(max(scale * _SCALE_A_NOTCH**notches, min(slider.min, scale)), max(slider.max, scale))
-        )
-
-    def _hover(self, placed: PlacedPane, cell: Point) -> None:
-        px = self.ui.px
-        if placed.box.holds(centre := placed.point_of(self._centre(placed))):
-            dpg.draw_circle(centre, px(5), color=theme.PANEL, fill=theme.ACCENT, thickness=px(2))
-        if self.modes.panels and not self.stage.pointer.resting:
-            bottom = (placed.box.left + placed.box.width / 2, placed.box.end[1] - px(8))
-            self.stage.label(
-                "Drag moves it  ·  right drag turns it  ·  the wheel scales it",
-                bottom,
-                theme.DIM,
-                (0.5, 1),
-                card=True,
-            )

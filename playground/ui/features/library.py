@@ -55,7 +55,7 @@ class Library(Feature):
     def actions(self) -> list[Action]:
         return [
             Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open),
-            Action("layer.add", "Add a layer…", self._choose_layer, "Shift+L", "Presets", divides=True),
+            Action("layer.add", "Add a layer…", self._choose_layer, "Shift+L", "Presets"),
         ]
 
     def build(self) -> None:
@@ -127,7 +127,8 @@ class Library(Feature):
             self._textures[file] = self.ui.texture(np.asarray(pictures[file]))
 
     def _found(self) -> list[presets.Entry]:
-        return matching_presets(self._entries, dpg.get_value(self._search))
+        entries = sorted(self._entries, key=lambda each: not (self._adding and each.category == "effects"))
+        return matching_presets(entries, dpg.get_value(self._search))
 
     def _summary(self) -> str:
         if self.is_open() and self._maker and self._maker.busy:
@@ -138,7 +139,12 @@ class Library(Feature):
         return f"Enter opens the first, {icons.PLUS} adds one as a layer, and Esc goes back"
 
     def _shown(self) -> object:
-        return self.is_open() and (dpg.get_value(self._search), self.layout.stage_box.width, self._entries)
+        return self.is_open() and (
+            dpg.get_value(self._search),
+            self.layout.stage_box.width,
+            self._entries,
+            self._adding,
+        )
 
     def _fill(self) -> None:
         if not self.is_open() or not self._entries:

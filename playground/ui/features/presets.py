@@ -128,7 +128,16 @@ class Demo(Feature):
     def actions(self) -> list[Action]:
         demo = self.workspace.demo
         return [
-            Action("demo", "Demo mode", demo.toggle, "G", "Presets", icons.PRESENTATION, on=self.is_open),
+            Action(
+                "demo",
+                "Demo mode",
+                demo.toggle,
+                "G",
+                "Presets",
+                icons.PRESENTATION,
+                on=self.is_open,
+                divides=True,
+            ),
             Action(
                 "demo.previous", "Previous in the demo", lambda: demo.move(-1), "Up", enabled=self.is_open
             ),
