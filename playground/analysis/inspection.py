@@ -143,12 +143,6 @@ def panes_of(settings: Settings) -> Panes:
     return Panes(list(map(settings.view, names)), field, adds_spectrum, bare)
 
 
-def panes_of_layer(settings: Settings, layer: str, field: Field) -> Panes:
-    """A stack's main picture, beside one of its layers and the spectrum of a field."""
-    names = dict.fromkeys(name for name in (settings.main_view, layer) if name in settings.preset.views)
-    return Panes(list(map(settings.view, names)), field, True, None)
-
-
 def _is_spectrum(preset: Preset, view: str) -> bool:
     legend = preset.legends.get(view)
     return "spectrum" in view or bool(legend and legend.zoom)

@@ -146,7 +146,9 @@ class LayerList(Feature):
         if layer.hidden or blend not in params:
             return ""
         mode, share = int(params[blend]), self.snapshot.followed.get(opacity, params[opacity])
-        words = [self.preset.params[blend].options[mode]] * bool(mode) + [f"{share:.0%}"] * (share != 1)
+        words = [self.preset.params[blend].options[mode].replace("_", " ")] * bool(mode) + [
+            f"{share:.0%}"
+        ] * (share != 1)
         return "  ".join(words)
 
     def _layer_controls(self) -> None:

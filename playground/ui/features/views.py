@@ -6,10 +6,11 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from playground.analysis.analyser import Analyser
-from playground.analysis.inspection import panes_of, panes_of_layer
+from playground.analysis.inspection import panes_of
 from playground.analysis.readouts import SpectrumExtent
-from playground.core.ir import palettes
+from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node
+from playground.core.ir.vectors import Vector
 from playground.engine import commands
 from playground.ui import geometry, icons
 from playground.ui.feature import Feature, WindowContext
@@ -104,22 +105,32 @@ class Views(Feature):
         self._spectrum.tick(seconds)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        settings, layer = self.settings, self.layer
-        if layer.name in self.preset.views:  # a stack, with no views of its own
-            found = panes_of_layer(settings, layer.name, next(iter(layer.fields.values())))
-        else:
-            found = panes_of(settings)
+        shown = self._layer_panes() if self.layer.name in self.preset.views else self._preset_panes()
+        self.stage.arrangement = geometry.featured if self._layout_name == "Overview" else geometry.grid
+        return shown[:1] if self._layout_name == "One view" else shown
+
+    def _preset_panes(self) -> list[Pane]:
+        found = panes_of(self.settings)
         shown, field = [Pane(view.name, view.name, view) for view in found.views], found.field
-        analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
-        spectrum = self._spectrum.pane(f"spectrum of {field.name}", analyser, field.signal)
+        spectrum = self._spectrum_pane(field.name, field.signal)
         if self._spectrum_first:
             shown.insert(0, spectrum)
         elif found.adds_spectrum:
             shown.append(spectrum)
             if found.bare:
                 shown.append(Pane(field.name, f"field {field.name}", found.bare))
-        self.stage.arrangement = geometry.featured if self._layout_name == "Overview" else geometry.grid
-        return shown[:1] if self._layout_name == "One view" else shown
+        return shown
+
+    def _layer_panes(self) -> list[Pane]:
+        """A stack's main picture, beside the selected layer and the spectrum of that layer's picture."""
+        settings, layer = self.settings, self.layer.name
+        shown = [Pane(name, name, settings.view(name)) for name in dict.fromkeys((settings.main_view, layer))]
+        spectrum = self._spectrum_pane(layer, vectors.signal(Vector(self.preset.views[layer].channels)))
+        return [spectrum, *shown] if self._spectrum_first else [*shown, spectrum]
+
+    def _spectrum_pane(self, name: str, signal: Node) -> Pane:
+        analyser = Analyser(colors=self._spectrum_colors or Analyser.colors)
+        return self._spectrum.pane(f"spectrum of {name}", analyser, signal)
 
     def _set_layout(self, name: str) -> None:
         self._layout_name = name
