@@ -81,7 +81,7 @@ class FileOpener(ModelPart):
             self.request.use(path, refused)
             return
         target = feeding.targets(self.preset).get(self.target)
-        read = partial(_read, path, self.settings, target, self._switcher.originals)
+        read = partial(_read, path, self.settings, target, self.layer.picture_input, self._switcher.originals)
         self._load(read, partial(self._take_up, path, refused, listed), refused)
 
     def open_pattern(self, pattern: Pattern, refused: Callback = bool) -> None:
@@ -126,7 +126,7 @@ class FileOpener(ModelPart):
         switcher, (*first, last) = self._switcher, feed.commands
         if isinstance(last, commands.SetPicture):
             message += f". {self.key('reset')} starts from it again"
-        elif isinstance(last, commands.SetInput):
+        elif isinstance(last, commands.SetInput) and self.preset.inputs[last.name].kind == "picture":
             message += f". {self.key('remove_photo')} takes it away"
         message = "\n".join([message, *feed.remarks])
         for command in first:
@@ -173,8 +173,10 @@ def _refuse(refused: Callback, error: PlaygroundError) -> None:
     raise error
 
 
-def _read(path: Path, settings: Settings, target: str | None, originals: Originals) -> Contents:
-    """Do all that is slow about opening a file."""
+def _read(
+    path: Path, settings: Settings, target: str | None, of_layer: str | None, originals: Originals
+) -> Contents:
+    """Do all that is slow about opening a file. With no `target`, a picture goes to the input `of_layer`."""
     match sources.kind_of(path):
         case "patterns":
             return patterns.read(path)
@@ -187,12 +189,12 @@ def _read(path: Path, settings: Settings, target: str | None, originals: Origina
             sound_of(take)  # which is then cached
             return take, take.keyframe(0)
         case "video":
-            return feeding.video(path, settings, target, originals)
+            return feeding.video(path, settings, target or of_layer, originals)
         case "sound":
             return FileSource(path)
         case "arrays":
             return feeding.arrays(path, settings, target, originals)
-    return stills.read_state(path) or feeding.picture(path, settings, target, originals)
+    return stills.read_state(path) or feeding.picture(path, settings, target or of_layer, originals)
 
 
 def _start_of(pattern: Pattern) -> State:

@@ -70,6 +70,12 @@ class LookLayer:
         """Its fields. A picture or text has none, and so gives the look's."""
         return self._own(self.look.fields) or self.look.fields
 
+    @property
+    def picture_input(self) -> str | None:
+        """The look's input that takes this layer's own picture, if it has one that is not fed."""
+        inputs = self.entry.inputs.items() if self.entry else ()
+        return next((name for name, each in inputs if each.kind in ("picture", "sprite")), None)
+
     @cached_property
     def temporaries(self) -> Mapping[str, Operand]:
         return self._own(self.look.temporaries)

@@ -15,6 +15,7 @@ from playground.core.reading import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
+from playground.engine.stacking import STACK_SUFFIX
 from playground.errors import PlaygroundError
 from playground.formats import inputs, periodic, presets, tunings
 from playground.formats.state import State
@@ -53,6 +54,8 @@ class PresetSwitcher(ModelPart):
     def tick(self, seconds: float = 0) -> None:
         """Note the settings in every frame, since an opened file leaves a preset too."""
         self._memory.note(settings := self.settings)
+        if settings.file.endswith(STACK_SUFFIX):  # it is in no file, so keep a way back to it
+            self._unlisted = settings
         if name := settings.preset.picture_input:
             self._moving = settings.inputs.get(name)
         if len(self._memory.unsaved) > 1 and not self.client.is_blocked:

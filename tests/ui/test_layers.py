@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from tests.ui.harness import within
+from tests.ui.harness import REST, within
 
 RED = """format = 1
 size = "64x32"
@@ -47,6 +47,11 @@ def test_a_layer_is_added_from_the_library_and_worked_on_and_removed(window):
         value(window, "direct.coupling") == coupling
         and "param.direct.coupling" not in window.inspect()["boxes"]
     )
+
+    painted = window.pane().centred(2, 2)
+    window.drag(within(window.pane(), 0.4), within(window.pane(), 0.6))
+    window.move(*REST)
+    window.wait(lambda: window.look(painted)[0, 0, 2] > 200, "paint in the lower layer")
 
     window.press("ctrl+Up", "Delete")
     selects(window, "")

@@ -170,6 +170,29 @@ def test_a_video_plays_on_into_a_stack_of_another_pace_and_can_be_a_layer(files)
         assert workspace.running.inputs["clip.picture"].number == 3
 
 
+def test_an_opened_picture_goes_to_the_selected_layer_and_stays_whole(files):
+    Image.new("RGBA", (6, 20), (0, 0, 255, 60)).save(files / "tall.png")
+    with OpenWorkspace(files / "negative.toml", shape=(16, 32)) as workspace:
+        workspace.do(workspace.layers.add_file, files / "logo.png")
+        workspace.do(workspace.opener.open, files / "tall.png")
+        assert {name: each.shape for name, each in workspace.running.inputs.items()} == {
+            "logo.picture": (20, 6, 4)
+        }
+
+
+def test_a_stack_outlives_the_defaults_another_size_and_a_visit_to_the_library(alone, files):
+    alone.do(alone.layers.add_file, files / "logo.png")
+    alone.do(alone.layers.add_text, "Hi")
+    alone.do(alone.layers.set_file, resources.FONTS / "code.ttf")
+    alone.do(alone.switcher.restore_defaults)
+    alone.do(alone.switcher.resize, (24, 32))
+    alone.apply(commands.SetParams({"logo.x": 0.5}))
+    picture = alone.ask(Engine.frame)
+    alone.go("direct", -1)
+    assert set(alone.running.inputs) == {"logo.picture", "text.font"}
+    np.testing.assert_array_equal(alone.ask(Engine.frame), picture)
+
+
 def test_other_words_change_the_picture(alone):
     alone.do(alone.layers.add_text, "I")
     narrow = alone.ask(Engine.frame).sum()
