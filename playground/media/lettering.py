@@ -12,7 +12,7 @@ MAX_FONT_BYTES = 32 << 20
 _DISTANCE_STEPS = 16  # to a pixel: coarser numbers pack smaller in a page
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=20)  # more than a stack has layers, as each command asks for all of theirs
 def table(text: str, font: bytes | None = None) -> np.ndarray:
     """The table for some lines of text, centred one above another. With no font, it is our own."""
     coverage = _coverage(text, font)
