@@ -1,6 +1,6 @@
 """Saves one moment of a loop: as a picture that reopens, as the bare fields, or as a web page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -28,6 +28,8 @@ SUFFIXES = (".png", ".npz", page.SUFFIX)
 SPECTRUM, PANES = "spectrum", "panes"
 MAX_DPI = 100_000
 _WAITING = 8  # saves that may queue before the loop waits for the disk
+
+Progress = Callable[[float], object]  # gets the share that is done; if it raises, no file is left
 
 
 @dataclass(frozen=True)
@@ -93,18 +95,33 @@ def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     return render
 
 
-def _capture_still(engine: Engine, framing: Framing) -> Callable[[], np.ndarray | stills.Bands]:
+def _capture_still(
+    engine: Engine, framing: Framing, progress: Progress
+) -> Callable[[], np.ndarray | stills.Bands]:
     """Capture a still. A print is left to be drawn a band at a time, as it is written."""
     shown, shape, depth = views_named(engine, framing.view), framing.shape, framing.depth
     if not (shape and prints.is_print(engine, shown, shape)):
         return capture(engine, framing)
-    return partial(
-        stills.Bands, prints.draw_later(engine, shown, Analyser().controls, shape, depth), shape, depth
-    )
+    bands = prints.draw_later(engine, shown, Analyser().controls, shape, depth)
+
+    def counted() -> Iterator[np.ndarray]:
+        rows = 0
+        progress(0)
+        for band in bands:
+            yield band
+            progress((rows := rows + len(band)) / shape[0])
+
+    return partial(stills.Bands, counted(), shape, depth)
 
 
 def prepare(
-    engine: Engine, path: Path, framing: Framing, *, state: bool = True, fresh: bool = False
+    engine: Engine,
+    path: Path,
+    framing: Framing,
+    *,
+    state: bool = True,
+    fresh: bool = False,
+    progress: Progress = bool,
 ) -> Callable[[], Saved]:
     """Copy what a file needs from the engine. The function returned writes it, on any thread."""
     suffix = path.suffix.lower()
@@ -116,10 +133,11 @@ def prepare(
         def write_page() -> Saved:
             with Draft(path, fresh=fresh) as draft:
                 draft.file.write((made := build()).text.encode())
+                progress(1)
             return Saved(draft.path, made.note)
 
         return write_page
-    render = _capture_still(engine, framing) if suffix == ".png" else None
+    render = _capture_still(engine, framing, progress) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if render else None
     moment = sharing.shareable_state(engine, shown) if state or not render else None
     if moment and framing.view in engine.preset.views:
@@ -133,6 +151,7 @@ def prepare(
                 stills.write_png(draft.file, render(), moment, framing.dpi)
             elif moment:
                 stills.write_npz(draft.file, moment.fields, moment if state else None)
+            progress(1)
         return Saved(draft.path, note)
 
     return write
@@ -146,16 +165,23 @@ def dated_path(folder: Path, engine: Engine, suffix: str, kind: str = "") -> Pat
 class Saver:
     """Saves into one folder, under fresh names, while the loop runs on."""
 
-    def __init__(self, folder: Path, shape: Shape | None = None) -> None:
-        self.folder, self._framing = folder, Framing(shape=shape)
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._worker = Worker("saver", _WAITING)
 
     def save(
-        self, engine: Engine, framing: Framing | None = None, *, suffix: str = ".png", state: bool = True
+        self,
+        engine: Engine,
+        framing: Framing | None = None,
+        *,
+        suffix: str = ".png",
+        state: bool = True,
+        progress: Progress = bool,
     ) -> Future[Saved]:
         """Save this moment in the background. The future raises a `PlaygroundError` if that fails."""
         path = dated_path(self.folder, engine, suffix)
-        return self._worker.submit(prepare(engine, path, framing or self._framing, state=state, fresh=True))
+        write = prepare(engine, path, framing or Framing(), state=state, fresh=True, progress=progress)
+        return self._worker.submit(write)
 
     def close(self) -> None:
         """Wait until everything is on disk."""

@@ -1,142 +1,163 @@
-"""Writing pictures, videos, takes and seamless loops, and the settings that the export panel gives them."""
+"""Writing pictures, pages, videos, seamless loops and takes. Long work can be followed and cancelled."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from playground.api import copying, loops
+from playground.api import copying
 from playground.api.loops import SeamlessLoop
-from playground.core.ir.params import parse_size
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
-from playground.errors import InputError, PlaygroundError
+from playground.errors import PlaygroundError
 from playground.export import page, saving, sharing
 from playground.export.film import Film, VideoRecorder, VideoStatus, capture_frame
 from playground.files import claim
 from playground.formats import take_writer, takes
-from playground.media import gifs
 from playground.media.encoders import Encoding
 from playground.timeline.takes import Player, TakeRecorder, TakeStatus
+from playground.workspace.export_settings import SETTINGS, ExportSettings, Kind
 from playground.workspace.jobs import JobQueue
 from playground.workspace.part import ModelPart, Services
 
-_MAIN, _OWN_SIZE = "main view", "the field's"
-_SIZES = ("1080×1080", "1280×720", "1920×1080", "1080×1920", "3840×2160", "4096×4096", "7680×4320")
-CUSTOM = "custom…"
-_DOTS = {"not stated": None, **{f"{dots} dpi": dots for dots in (72, 150, 240, 300, 600)}}
-_DEPTHS = {"8 bits": 8, "16 bits": 16}
-_CONTENTS = {"reopens here": True, "picture alone": False}
-_VIDEOS = {"MP4": ".mp4", "WebM": ".webm", "WebP": ".webp", "GIF": ".gif"}
-_GIF_SIZES = {f"{size} MB": size * gifs.MEGABYTE for size in (2, 5, 10, 25, 50)} | {"any": None}
-_LOOPS = {f"{seconds} seconds": seconds for seconds in (2, 3, 4, 6, 10, 15, 30)}
 Finish = Callable[[], tuple[Path, str]]  # gives the file, and any remark about it
+_SLACK = 1e-6  # seconds, so that rounding adds no frame
+
+
+class _CancelledError(PlaygroundError):
+    pass
+
+
+@dataclass(eq=False)
+class ExportTask:
+    """A file that is being made on another thread."""
+
+    kind: Kind
+    done: float | None = None  # the share, if that is known
+    seconds: float = 0  # since it was asked for
+    cancelled: bool = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def report(self, done: float) -> None:
+        """Note how far the work is, from its own thread. Once the task is cancelled, this ends the work."""
+        if self.cancelled:
+            raise _CancelledError(f"The {self.kind} was cancelled")
+        self.done = done
 
 
 class Exporter(ModelPart):
-    """Holds the export settings, and saves pictures, fields and pages on another thread."""
+    """Makes files from one moment, while the loop runs on. Each has a new name, so none is ever replaced."""
 
     def __init__(self, services: Services, folder: Path, shape: Shape | None, encoder: str | None) -> None:
-        """Save into a folder. `shape` is that of pictures and video, if not the field's."""
+        """Save into a folder. `shape` is that of pictures and video, if not the grid's."""
         super().__init__(services)
-        self.folder, self._encoder, self._saver = folder, encoder, saving.Saver(folder, shape)
-        size = "{1}×{0}".format(*shape) if shape else _OWN_SIZE
-        sizes = list(dict.fromkeys((_OWN_SIZE, size, *_SIZES, CUSTOM)))
-        self._options = {
-            "size": sizes,
-            "video size": sizes,
-            "print at": list(_DOTS),
-            "depth": list(_DEPTHS),
-            "file": list(_CONTENTS),
-            "format": list(_VIDEOS),
-            "at most": list(_GIF_SIZES),
-            "length": list(_LOOPS),
-        }
-        self._chosen = {
-            "size": size,
-            "video size": size,
-            "at most": f"{gifs.BUDGET // gifs.MEGABYTE} MB",
-            "length": f"{loops.SECONDS:g} seconds",
-        }
-        self.custom_sizes = {"size": "6000×4000", "video size": "1080×1350"}  # as they were typed
+        self.folder, self._saver, self._films = folder, saving.Saver(folder), JobQueue("films")
+        self.chosen = {kind: ExportSettings(kind, self.client, shape, encoder) for kind in SETTINGS}
+        self.tasks: list[ExportTask] = []
 
-    def options(self, name: str) -> list[str]:
-        return [_MAIN, *saving.view_names(self.preset)] if name == "view" else self._options[name]
+    def task_of(self, kind: Kind) -> ExportTask | None:
+        return next((task for task in self.tasks if task.kind == kind), None)
 
-    def get(self, name: str) -> str:
-        """A setting's chosen option. It is the first until then, or if that has gone with its preset."""
-        options, chosen = self.options(name), self._chosen.get(name, "")
-        return chosen if chosen in options else options[0]
-
-    def set(self, name: str, option: str) -> None:
-        self._chosen[name] = option
-
-    @property
-    def with_state(self) -> bool:
-        return _CONTENTS[self.get("file")]
-
-    @property
-    def video_suffix(self) -> str:
-        return _VIDEOS[self.get("format")]
-
-    @property
-    def loop_seconds(self) -> float:
-        return _LOOPS[self.get("length")]
-
-    def encoding(self, *, live: bool) -> Encoding:
-        """How to encode a video. The encoder that the command line named is for MP4 only."""
-        encoder = self._encoder if self.video_suffix == ".mp4" else None
-        return Encoding(encoder, live, gif_bytes=_GIF_SIZES[self.get("at most")])
-
-    def framing(self) -> saving.Framing:
-        """What a saved picture shows. Raises `InputError` if what was typed is no size."""
-        return replace(
-            self._framing("size"), depth=_DEPTHS[self.get("depth")], dpi=_DOTS[self.get("print at")]
-        )
-
-    def video_framing(self) -> saving.Framing:
-        return self._framing("video size")
-
-    def _framing(self, setting: str) -> saving.Framing:
-        view, size = self.get("view"), self.get(setting)
-        shape = (
-            None if size == _OWN_SIZE else parse_size(self.custom_sizes[setting] if size == CUSTOM else size)
-        )
-        return saving.Framing(None if view == _MAIN else view, shape)
-
-    def printed_size(self) -> str:
-        """How large the picture is on paper, or what is wrong with its size."""
-        try:
-            framing = self.framing()
-        except InputError as error:
-            return str(error)
-        if not framing.dpi or not (shape := framing.shape or (not framing.view and self.settings.shape)):
-            return ""
-        height, width = (side / framing.dpi for side in shape)
-        return f"{2.54 * width:.1f} × {2.54 * height:.1f} cm, or {width:.1f} × {height:.1f} in"
-
-    def save(
-        self, framing: saving.Framing | None = None, suffix: str = ".png", *, state: bool = True
-    ) -> None:
-        def report(writing: Future[saving.Saved]) -> None:
-            self.jobs.writer.run(writing.result, lambda saved: self.notices.saved(*saved))
-
-        self.client.read(partial(self._saver.save, framing=framing, suffix=suffix, state=state), report)
-
-    def save_as_chosen(self) -> None:
-        self.save(self.framing(), state=self.with_state)
+    def save(self, kind: Literal["frame", "picture", "page"] = "frame") -> None:
+        chosen = self.chosen[kind]
+        suffix = page.SUFFIX if kind == "page" else ".png"
+        self._save(kind, chosen.framing(), suffix, state=chosen.with_state)
 
     def save_fields(self) -> None:
-        self.save(None, ".npz")
+        self._save("frame", saving.Framing(), ".npz", state=True)
 
-    def save_page(self) -> None:
-        self.notices.toast("Making the web page")
-        self.save(None, page.SUFFIX, state=self.with_state)
+    def _save(self, kind: Kind, framing: saving.Framing, suffix: str, *, state: bool) -> None:
+        def wait(writing: Future[saving.Saved]) -> None:
+            self.jobs.writer.run(writing.result, partial(self._made, task), failed)
+
+        self.tasks.append(task := ExportTask(kind))
+        failed = partial(self._failed, task)
+        save = partial(self._saver.save, framing=framing, suffix=suffix, state=state, progress=task.report)
+        self.client.read(save, wait, failed)
+
+    def film(self, kind: Literal["video", "loop"]) -> None:
+        """Film a copy of what is running, for the chosen length."""
+        chosen = self.chosen[kind]
+        suffix, write = chosen.video_suffix, _write_loop if kind == "loop" else _write_video
+        request = chosen.framing(), chosen.seconds, chosen.encoding(live=False)
+
+        def make(moment: copying.Snapshot, backend: str) -> saving.Saved:
+            task.report(0)
+            engine = moment.resume(backend)
+            path = claim(saving.dated_path(self.folder, engine, suffix, "loop" if kind == "loop" else ""))
+            try:
+                film = write(engine, path, *request, task.report)
+                task.report(1)  # it may have been cancelled while a GIF was being shrunk
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
+            return saving.Saved(path, "\n".join(filter(None, (film.padding, film.remark))))
+
+        def start(copy: tuple[copying.Snapshot, str]) -> None:
+            self._films.run(partial(make, *copy), partial(self._made, task), failed)
+
+        self.tasks.append(task := ExportTask(kind))
+        failed = partial(self._failed, task)
+        self.client.call(lambda engine: (copying.snapshot(engine), engine.backend), start, failed)
+
+    def _made(self, task: ExportTask, saved: saving.Saved) -> None:
+        self.tasks.remove(task)
+        self.notices.saved(*saved)
+
+    def _failed(self, task: ExportTask, error: PlaygroundError) -> None:
+        self.tasks.remove(task)
+        if not isinstance(error, _CancelledError):
+            raise error
+        self.notices.announce(str(error))
+
+    def tick(self, seconds: float) -> None:
+        for task in self.tasks:
+            task.seconds += seconds
+        self._films.deliver()
 
     def close(self) -> None:
+        """Finish the stills, and give up the films, which might take many minutes."""
+        for task in self.tasks:
+            task.cancelled |= task.kind in ("video", "loop")
         self._saver.close()
+        self._films.close()
+        self._films.deliver()
+
+
+def _write_video(
+    engine: Engine, path: Path, framing: saving.Framing, seconds: float, encoding: Encoding,
+    progress: saving.Progress,
+) -> Film:  # fmt: skip
+    recorder = VideoRecorder(engine, path, framing, encoding=encoding)
+    film, complete = recorder.film, False
+    try:
+        while film.seconds < seconds - _SLACK and not film.error:
+            progress(film.seconds / seconds)
+            engine.advance(recorder.before_steps())
+        complete = True
+    finally:
+        recorder.stop(complete=complete)()
+    return film
+
+
+def _write_loop(
+    engine: Engine, path: Path, framing: saving.Framing, seconds: float, encoding: Encoding,
+    progress: saving.Progress,
+) -> Film:  # fmt: skip
+    loop, complete = SeamlessLoop(engine, path, framing, seconds, encoding=encoding), False
+    try:
+        for done in loop.work():
+            progress(done / loop.total)
+            if loop.film.error:
+                break
+        complete = True
+    finally:
+        loop.film.finish(complete)
+    return loop.film
 
 
 def _stop(kind: str, engine: Engine) -> Finish | None:
@@ -168,11 +189,11 @@ class Recorder(ModelPart):
             self.notices.offer(f"Recovered an unfinished take as {take}", log=True)
 
     def _film(self) -> None:
-        export = self._exporter
-        framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=True)
+        folder, chosen = self._exporter.folder, self._exporter.chosen["video"]
+        framing, suffix, encoding = chosen.framing(), chosen.video_suffix, chosen.encoding(live=True)
 
         def start(engine: Engine) -> str:
-            path = claim(saving.dated_path(export.folder, engine, suffix))
+            path = claim(saving.dated_path(folder, engine, suffix))
             try:
                 recorder = VideoRecorder(engine, path, framing, encoding=encoding)
             except PlaygroundError:  # the encoder does not take this size
@@ -229,71 +250,3 @@ class Recorder(ModelPart):
     def close(self) -> None:
         for kind in list(self.running):
             self._stop(kind)
-
-
-class LoopMaker(ModelPart):
-    """Makes a seamless loop from a copy of what is running, on a thread of its own."""
-
-    def __init__(self, services: Services, exporter: Exporter) -> None:
-        super().__init__(services)
-        self._exporter, self._queue = exporter, JobQueue("loop")
-        self.done: float | None = None  # the share, while one is being made
-        self._wanted = False
-
-    def is_busy(self) -> bool:
-        return self.done is not None
-
-    def toggle(self) -> None:
-        if self.is_busy():
-            self._wanted = False
-            return
-        export = self._exporter
-        framing, suffix, encoding = export.video_framing(), export.video_suffix, export.encoding(live=False)
-        plan = partial(SeamlessLoop, framing=framing, seconds=export.loop_seconds, encoding=encoding)
-
-        def make(moment: copying.Snapshot, backend: str) -> Film | None:
-            engine = moment.resume(backend)
-            path = claim(saving.dated_path(export.folder, engine, suffix, "loop"))
-            try:
-                return self._written(plan(engine, path))
-            except BaseException:
-                path.unlink(missing_ok=True)
-                raise
-
-        def start(copy: tuple[copying.Snapshot, str]) -> None:
-            self._queue.run(partial(make, *copy), self._made, self._failed)
-
-        self.done, self._wanted = 0, True
-        self.client.call(lambda engine: (copying.snapshot(engine), engine.backend), start, self._failed)
-
-    def _written(self, loop: SeamlessLoop) -> Film | None:
-        """Write a loop. Half of one is of no use, so one that is cancelled leaves no file."""
-        try:
-            for done in loop.work():
-                self.done = done / loop.total
-                if not self._wanted or loop.film.error:
-                    break
-        finally:
-            complete = self.done == 1
-            path = loop.film.finish(complete)
-        if not complete:
-            path.unlink()
-        return loop.film if complete else None
-
-    def _made(self, film: Film | None) -> None:
-        self.done = None
-        if not film:
-            self.notices.announce("The loop was cancelled")
-            return
-        self.notices.saved(film.path, film.remark)
-
-    def _failed(self, error: Exception) -> None:
-        self.done = None
-        raise error
-
-    def tick(self, seconds: float) -> None:
-        self._queue.deliver()
-
-    def close(self) -> None:
-        self._wanted = False
-        self._queue.close()

@@ -19,7 +19,7 @@ from playground.workspace.controllers import Controllers
 from playground.workspace.demo import DemoPlayer
 from playground.workspace.devices import Cameras, SoundDeck
 from playground.workspace.editing import Editing
-from playground.workspace.export import Exporter, LoopMaker, Recorder
+from playground.workspace.export import Exporter, Recorder
 from playground.workspace.jobs import JobQueue, JobQueues
 from playground.workspace.layer_text import LayerText
 from playground.workspace.layers import Layers
@@ -95,7 +95,6 @@ class Workspace:
             self.opener = add(FileOpener(services, switcher, self.show, self.sound, folder))
             self.exporter = add(Exporter(services, folder, output_shape, encoder))
             self.recorder = add(Recorder(services, engine, self.exporter))
-            self.loop_maker = add(LoopMaker(services, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
             self.layer_text = add(LayerText(services, self.editing))

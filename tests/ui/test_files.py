@@ -254,7 +254,9 @@ def test_the_export_panel_saves_at_the_output_size(launch, tmp_path):
     with window.holding("ctrl"):
         window.press("e")
         window.in_modes("export")
-    for count, button in enumerate(("Save a PNG", "Save the fields as .npz", "Save a web page"), 1):
+    buttons = {"picture": "Save the picture", "frame": "Save the fields as .npz", "page": "Save the page"}
+    for count, (kind, button) in enumerate(buttons.items(), 1):
+        window.click_on(f"export {kind}")
         window.click_on(button)
         window.printed("Saved ", count)
     picture, fields, page = window.saved()

@@ -108,6 +108,6 @@ def test_a_print_of_a_typed_size_states_its_dpi(launch, tmp_path):
     window.typing_in("custom size")
     window.type("300 x 200\n")
     window.choose("print at", "300 dpi")
-    window.click_on("Save a PNG")
+    window.click_on("Save the picture")
     with Image.open(window.wait(window.saved)[0]) as picture:
         assert (picture.size, round(picture.info["dpi"][0])) == ((300, 200), 300)

@@ -22,7 +22,7 @@ def test_keys_pressed_before_the_first_frame_are_not_lost(launch, route):
         pytest.param("t g", "demo", None, marks=pytest.mark.exhaustive),
         ("g t", "tour", "tour.next"),
         ("t e", "editor", "code"),
-        ("7 ctrl+e", "export", "Save a PNG"),
+        ("7 ctrl+e", "export", "Save the picture"),
         ("Tab e", "editor", "code"),
         ("h 7", "analyser", "source"),
         ("h", "help", "help overlay"),
@@ -34,7 +34,7 @@ def test_the_last_thing_opened_has_the_window_and_one_escape_leaves_it(launch, k
             "source",
             "tour.next",
             "code",
-            "Save a PNG",
+            "Save the picture",
             "help overlay",
         }
 

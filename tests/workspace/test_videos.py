@@ -8,7 +8,6 @@ from playground.engine import commands
 from playground.formats import presets, stills
 from playground.formats.state import State
 from playground.workspace import feeding
-from playground.workspace.export import CUSTOM
 from tests.media.footage import SHOW, film, number_of, numbered
 from tests.workspace.driver import OpenWorkspace
 
@@ -108,10 +107,3 @@ def test_a_scene_says_that_it_holds_the_whole_video_and_a_frame_that_it_holds_on
     assert window.opener.title_of("input photo") == "a.mp4"
     window.do(window.opener.open, window.show.path)
     assert window.opener.title_of("input photo") == "a video from show.set"
-
-
-def test_a_print_s_size_is_not_the_next_video_s(window):
-    window.exporter.set("size", CUSTOM)
-    window.exporter.custom_sizes["size"] = "6000x4000"
-    assert window.exporter.framing().shape == (4000, 6000)
-    assert window.exporter.video_framing().shape is None
