@@ -5,7 +5,7 @@ import traceback
 
 from playground import supervisor
 
-_WITHOUT_A_WINDOW = ("render", "sweep", "presets", "info", "check", "--version", "--help", "-h")
+_WITHOUT_A_WINDOW = ("render", "sweep", "fit", "presets", "info", "check", "--version", "--help", "-h")
 
 
 def main() -> None:

@@ -51,6 +51,10 @@ class OutOfMemoryError(PlaygroundError, MemoryError):
     """The size asked for does not fit."""
 
 
+class NotFiniteError(PlaygroundError, FloatingPointError):
+    """A loss or a gradient is NaN or infinite."""
+
+
 class DivergedError(PlaygroundError, FloatingPointError):
     """A field stopped being finite; the simulation is left on the step before."""
 

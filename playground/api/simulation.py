@@ -22,6 +22,8 @@ from playground.errors import DivergedError, InputError, UnknownNameError, warn_
 from playground.export import page, saving
 from playground.files import PathLike, as_path, protect_inputs
 from playground.formats import stills
+from playground.learning import fitting
+from playground.learning.objective import Objective
 from playground.live import pictures, sound
 
 _INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
@@ -237,6 +239,34 @@ class Simulation:
                 error.measured = table
             raise
         return series.stop()
+
+    def grad(self, loss: str, wrt: str | Iterable[str], steps: int = 1) -> tuple[float, dict[str, Any]]:
+        """The loss after so many steps from now, and its gradient by each name. This stays as it was.
+
+        A name is a parameter, a field (its present values) or an input. For a complex value, the gradient
+        is dL/dRe + i dL/dIm.
+        """
+        fit = fitting.plan(None, loss=loss, learn=wrt, steps=steps)
+        return Objective(self._engine.session, fit).loss_and_gradients()
+
+    def fit(
+        self,
+        iterations: int | None = None,
+        *,
+        loss: str | None = None,
+        learn: str | Iterable[str] | None = None,
+        steps: int | None = None,
+        rate: float | None = None,
+    ) -> np.ndarray:
+        """Learn values that make a loss small after so many steps from now. Gives each iteration's loss.
+
+        What is left out is as the preset's `[fit]` says. The best values stay in place, even after Ctrl-C,
+        and no step is taken.
+        """
+        fit = fitting.plan(
+            self._engine.preset.fit, loss=loss, learn=learn, steps=steps, rate=rate, iterations=iterations
+        )
+        return fitting.run(self._engine, fit, bars.if_watched)
 
     def save(
         self,

@@ -1,4 +1,4 @@
-"""The command line: `playground [SOURCE]`, `render`, `sweep`, `presets`, `info` and `check`."""
+"""The command line: `playground [SOURCE]`, `render`, `sweep`, `fit`, `presets`, `info` and `check`."""
 
 import io
 import logging
@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import typer
 
-from playground.cli import play, render, reports, sweep
+from playground.cli import fit, play, render, reports, sweep
 from playground.errors import InputError, PlaygroundError, UnknownNameError
 from playground.formats import sources
 from playground.version import __version__
@@ -21,7 +21,7 @@ describes --size, --set, --input, --audio, --backend, --projector and the rest.
 SOURCE is a preset's name, a preset file, a saved PNG, a take, a set, or a Lenia or Life pattern file.
 The window also opens a photo, a video or a sound.
 """
-_COMMANDS = (play.play, render.render, sweep.sweep, reports.presets, reports.info, reports.check)
+_COMMANDS = (play.play, render.render, sweep.sweep, fit.fit, reports.presets, reports.info, reports.check)
 
 app = typer.Typer(
     help=_HELP,

@@ -109,7 +109,7 @@ class _StackReader(Reader):
             layers={each.name: each for each in placed},
         )
         self._check_bindings(stack, bound)
-        return stack
+        return self._with_fit(stack)
 
     def _layer(self, entry: LayerEntry) -> compose.Layer:
         at, alpha = self.outline.at, None

@@ -89,6 +89,10 @@ class Engine:
         self._commit(SessionBuilder(None, commands.Restore(state), asked))
 
     @property
+    def session(self) -> Session:
+        return self._session
+
+    @property
     def settings(self) -> Settings:
         return self._session.settings
 

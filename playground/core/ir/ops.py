@@ -93,6 +93,8 @@ class Op(Enum):
     CHOOSE = auto()
     TAPS = auto()
     CONV = auto()
+    VARIABLE = auto()
+    GRADIENT = auto()
 
     # Only the compiler makes these
     STEP_IN_EPOCH = auto()

@@ -94,6 +94,10 @@ def _pair(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
     return parts.view(np.result_type(parts, np.complex64))[..., 0]
 
 
+def _only_lowered(at: meanings.Context, *args: np.ndarray) -> None:
+    raise NotImplementedError(f"{at.node.op} has a value only once it has been lowered")
+
+
 _real, _complex = _joined_as(Dtype.FLOAT32), _joined_as(Dtype.COMPLEX64)
 _GATHER, _COLLECTIVE = OpKind.GATHER, OpKind.COLLECTIVE
 
@@ -189,6 +193,12 @@ SPECS: dict[Op, Spec] = {
     Op.TAPS: Spec(_GATHER, meanings.taps, None, _field, tuple[int, int]),
     # (a, kernel)
     Op.CONV: Spec(_COLLECTIVE, meanings.convolve, 2, _joined, ops.Conv, takes_complex=True),
+    # (a): what a gradient is taken by. It has the number of the call, and its place among that call's
+    Op.VARIABLE: Spec(_GATHER, lambda at, a: a, 1, _first, tuple[int, int], takes_complex=True),
+    # (loss, *variables): the gradient by the variable with this place
+    Op.GRADIENT: Spec(
+        _COLLECTIVE, _only_lowered, None, lambda types, place: types[1 + place], int, takes_complex=True
+    ),
     Op.STEP_IN_EPOCH: _leaf(lambda at: at.env.step % meanings.EPOCH_STEPS),
     Op.TO_FLOAT32: _elementwise(lambda a: a, 1, _real),
     Op.TO_FLOAT64: _elementwise(lambda a: a, 1, _joined_as(Dtype.FLOAT64)),
@@ -208,4 +218,6 @@ SPECS: dict[Op, Spec] = {
 ELEMENTWISE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.ELEMENTWISE)
 COLLECTIVE = frozenset(op for op, spec in SPECS.items() if spec.kind is OpKind.COLLECTIVE)
 REDUCTIONS = frozenset({Op.SUM, Op.MIN, Op.MAX, Op.SPREAD})
-BEFORE_LOWERING = frozenset({Op.WIDTH, Op.HEIGHT, Op.FX, Op.FY, Op.CHOOSE, Op.TAPS, Op.CONV})
+BEFORE_LOWERING = frozenset(
+    {Op.WIDTH, Op.HEIGHT, Op.FX, Op.FY, Op.CHOOSE, Op.TAPS, Op.CONV, Op.VARIABLE, Op.GRADIENT}
+)

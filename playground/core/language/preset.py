@@ -10,7 +10,7 @@ from playground.core.ir import builders, vectors
 from playground.core.ir.graph import Node, leaves, substitute
 from playground.core.ir.params import Param
 from playground.core.ir.system import System
-from playground.core.ir.types import Domain, Shape
+from playground.core.ir.types import SCALAR, Domain, Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
 from playground.core.language.legends import Legend
@@ -20,6 +20,27 @@ from playground.errors import InputError, UnknownNameError, warn_once
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
 # leaves the noise of the others as it was.
 STEP_STREAMS, START_STREAMS, VIEW_STREAMS, INPUT_STREAMS = 0, 1 << 16, 2 << 16, 3 << 16
+MAX_FIT_STEPS = 10_000_000
+_WITHOUT_GRADIENT = {"choice": "choice", "switch": "switch", "font": "font", "sprite": "layer's picture"}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What to learn: the values that make a loss small after so many steps."""
+
+    loss: str = ""
+    learn: tuple[str, ...] = ()  # parameters, fields and inputs
+    steps: int = 1
+    rate: float = 0.02  # the most that a value moves in one iteration, as a share of its scale
+    iterations: int = 200
+
+    def __post_init__(self) -> None:
+        if type(self.steps) is not int or not 0 <= self.steps <= MAX_FIT_STEPS:
+            raise InputError(f"steps is a whole number from 0 to {MAX_FIT_STEPS:,}")
+        if type(self.iterations) is not int or self.iterations < 1:
+            raise InputError("iterations is a whole number, and 1 or more")
+        if not 0 < self.rate <= 10:
+            raise InputError("rate is above 0 and at most 10: it is a share of each learnt value's scale")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +66,7 @@ class Preset(System):
     legends: Mapping[str, Legend]  # of the views that have one
     scope: Mapping[str, Any]  # what a view can name: parameters, inputs, fields, temporaries and functions
     warnings: tuple[str, ...]
+    fit: Fit | None = None
 
     @cached_property
     def sliders(self) -> Mapping[str, Param]:
@@ -64,6 +86,7 @@ class Preset(System):
             *(each.starts for each in self.fields.values()),
             *(each.channels for each in self.views.values()),
         ]
+        groups += [(self.loss(self.fit.loss),)] if self.fit else []
         groups += (each.nodes for each in self.legends.values())
         groups += map(vectors.channels, [*self.temporaries.values(), *self.measures.values()])
         return frozenset(leaves([*self.updates.values(), *(node for group in groups for node in group)]))
@@ -74,6 +97,26 @@ class Preset(System):
 
     def measure(self, name: str, text: str) -> Node:
         return as_measure(name, self.expression(text, f"measure {name}"))
+
+    def loss(self, text: str | Snippet) -> Node:
+        """Read a loss, which is one real number."""
+        source = Snippet.alone(text, "loss") if isinstance(text, str) else text
+        value = vectors.each(builders.as_scalar, self._read(source, self.scope))
+        if isinstance(value, Vector) or value.type != SCALAR:
+            hint = (
+                "abs(...) or real(...)"
+                if value.type == SCALAR.with_complex(True)
+                else "mean(...) or sum(...)"
+            )
+            raise InputError(f"a loss is one real number, and this is not; take its {hint}")
+        return value
+
+    def check_learnable(self, name: str) -> None:
+        """Refuse a name that no gradient can be taken by."""
+        if name not in (known := [*self.params, *self.fields, *self.inputs]):
+            raise UnknownNameError("name", name, known)
+        if (own := self.params.get(name) or self.inputs.get(name)) and own.kind in _WITHOUT_GRADIENT:
+            raise InputError(f"{name} is a {_WITHOUT_GRADIENT[own.kind]}, which has no gradient")
 
     def binding(
         self, name: str, text: str | Snippet, others: Mapping[str, Any] | None = None

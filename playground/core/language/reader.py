@@ -22,12 +22,13 @@ from playground.core.language.preset import (
     START_STREAMS,
     STEP_STREAMS,
     VIEW_STREAMS,
+    Fit,
     Preset,
     as_measure,
     make_checker,
     resolve_bindings,
 )
-from playground.core.language.schema import FIELD_KEYS, FINISH_CONTROLS, MEASURE_KEYS, VIEW_KEYS
+from playground.core.language.schema import FIELD_KEYS, FINISH_CONTROLS, FIT_KEYS, MEASURE_KEYS, VIEW_KEYS
 from playground.core.language.source import Snippet
 from playground.errors import InputError, UnknownNameError
 
@@ -88,7 +89,26 @@ class Reader:
             warnings=(*checker.warnings, *self._warnings(fields)),
         )
         self._check_bindings(preset, bound)
-        return preset
+        return self._with_fit(preset)
+
+    def _with_fit(self, preset: Preset) -> Preset:
+        if "fit" not in self.outline.top:
+            return preset
+        table = self.outline.entry(self.outline.top["fit"], FIT_KEYS, "fit")
+        learn = table.get("learn", [])
+        names = tuple(map(str, learn)) if isinstance(learn, list) else (learn,)
+        with self.outline.at("fit", "loss"), self.checker.unrolling():
+            preset.loss(Snippet.within(self.document, table["loss"], "fit", "loss"))
+        with self.outline.at("fit", "learn"):
+            if not names:
+                raise InputError(
+                    'learn names the parameters, fields and inputs to learn, as in ["u", "speed"]'
+                )
+            for name in names:
+                preset.check_learnable(name)
+        with self.outline.at("fit"):
+            given: dict[str, Any] = table | {"learn": names}
+            return replace(preset, fit=Fit(**given))
 
     def _heading(self, shape: Shape = DEFAULT_SHAPE, speed: float = 60) -> dict[str, Any]:
         """The parts of a preset that take no code to read, given its usual shape and speed."""

@@ -8,7 +8,7 @@ Keys = dict[str, tuple[type, ...]]
 SHARED_KEYS: Keys = {
     **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size"), TEXT),
     **dict.fromkeys(("format", "order", "seed", "speed"), NUMBER),
-    **dict.fromkeys(("views", "finish", "measures", "layers", "files"), _TABLE),
+    **dict.fromkeys(("views", "finish", "measures", "fit", "layers", "files"), _TABLE),
 }
 LOOP_KEYS: Keys = {"step": TEXT, "use": _LIST, **dict.fromkeys(("fields", "inputs", "params"), _TABLE)}
 MIXING_KEYS: Keys = {"blend": TEXT, "hidden": (bool,), "opacity": NUMBER + _TABLE}
@@ -58,6 +58,7 @@ PARAM_KEYS: Keys = {
 }
 FINISH_KEYS: Keys = {"value": (*NUMBER, *TEXT, bool), "bind": TEXT}
 SETTING_KEYS: Keys = {"value": PARAM_KEYS["value"], "bind": TEXT}
+FIT_KEYS: Keys = {"loss": TEXT, "learn": _LIST + TEXT, "steps": NUMBER, "rate": NUMBER, "iterations": NUMBER}
 MEASURE_KEYS: Keys = {"value": TEXT}
 VIEW_KEYS: Keys = {"show": TEXT + _LIST, "range": _LIST, "colors": TEXT + _LIST}
 VIEW_KEYS |= {"axes": _TABLE, "unit": TEXT, "note": TEXT + _LIST}

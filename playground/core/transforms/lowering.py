@@ -1,4 +1,4 @@
-"""Lowering: specialises a graph for one size and one set of choices, and picks each convolution's method."""
+"""Lowering: settles a graph's size and choices, picks each convolution's method, and works out gradients."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +8,11 @@ import numpy as np
 
 from playground.core.ir import builders, convolution
 from playground.core.ir.builders import by_parts, centre_col, centre_row, col, fft2, height, row, taps, width
-from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, make, rewrite
+from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, make, rewrite, walk
 from playground.core.ir.ops import CentredArray, Edge, Method, Op, Stencil
 from playground.core.ir.system import System
 from playground.core.ir.types import FIELD, Domain, Shape
+from playground.core.transforms import gradients
 from playground.errors import InputError
 
 
@@ -40,6 +41,8 @@ def _lowered(roots: tuple[Node, ...], grid: Shape, chosen: tuple[tuple[str, int]
     lowered = list(roots)
     for rule in (choose, convolve, _taps_as_field, lambda node: _with_size(node, grid)):
         lowered = rewrite(lowered, rule)
+    if any(node.op in (Op.GRADIENT, Op.VARIABLE) for node in walk(lowered)):
+        return gradients.resolve(lowered, grid, partial(lower, grid=grid, choices={}))
     return lowered
 
 

@@ -195,6 +195,7 @@ FAMILIES = {
     "integrators": [
         ("rk4(lambda u: -u, a, k)", "a * (1 - k + k**2 / 2 - k**3 / 6 + k**4 / 24)"),
         ("rk4(lambda u, v: (v, -u), (a, b), k)[0]", "a * (1 - k**2 / 2 + k**4 / 24) + b * (k - k**3 / 6)"),
+        ("grad(lambda p: sum(b * p**3), a)", "3 * b * a**2"),
         ("etdrk4(q, lambda u: b, a, k)",
          "exp(k * q) * a + b * where(q == 0, k, (exp(k * q) - 1) / (q + (q == 0)))"),
     ],

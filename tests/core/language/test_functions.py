@@ -11,6 +11,7 @@ from playground.core.ir.meanings import Environment
 from playground.core.language.expressions import OPERATORS
 from playground.core.language.library import FUNCTIONS, VALUES, signals
 from playground.core.reading import read_preset
+from playground.core.transforms.lowering import lower
 from playground.engine.settings import Settings
 from playground.formats.state import State
 from tests.accuracy import EPSILON, relative_error, tolerance
@@ -74,7 +75,8 @@ def test_the_interpreter_gives_numpys_answer(batch):
     env = Environment(arrays, Settings.of(State(batch.text, "preset")).numbers, SEED, STEPS_BEFORE)
     answer = oracle(shape, STEPS_BEFORE, SEED)
     for index, (ours, theirs) in enumerate(batch.cases):
-        (actual,) = interpret([loop.updates[loop.fields[f"out{index}"].value]], shape, env)
+        roots = [loop.updates[loop.fields[f"out{index}"].value]]
+        (actual,) = interpret(lower(roots, shape, {}) if ours.startswith("grad(") else roots, shape, env)
         assert relative_error(actual, answer(theirs)) < EPSILON, ours
 
 

@@ -28,12 +28,13 @@ def _each(combine: Callable[..., Node], *states: Any) -> Any:
     return tuple(vectors.each(combine, *group) for group in zip(*parts, strict=True))
 
 
-def _rate(slope: Callback, u: Any) -> Any:
+def called_on(f: Callback, u: Any) -> Any:
     """Call the user's function on a state. A tuple is spread over its arguments, unless it takes only one."""
-    found = state(
-        slope.call(*u) if isinstance(u, tuple) and slope.arity != 1 else slope.call(u),
-        f"{slope.name}'s result ",
-    )
+    return f.call(*u) if isinstance(u, tuple) and f.arity != 1 else f.call(u)
+
+
+def _rate(slope: Callback, u: Any) -> Any:
+    found = state(called_on(slope, u), f"{slope.name}'s result ")
     if isinstance(u, tuple) and isinstance(found, vectors.Vector):
         found = found.channels
     if isinstance(found, tuple) != isinstance(u, tuple):

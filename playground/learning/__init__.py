@@ -1,0 +1,1 @@
+"""Gradients through many steps of a loop, and fitting by them."""

@@ -1,0 +1,32 @@
+"""A loss after some steps, as a function of some named variables."""
+
+from typing import Any
+
+import numpy as np
+
+from playground.core.language.preset import Fit
+from playground.engine.session import Session
+from playground.errors import NotFiniteError
+from playground.learning.backprop import Backprop
+from playground.learning.variables import Variable, wanted_leaves
+
+
+class Objective:
+    """Everything is checked as it is made, before any step is taken."""
+
+    def __init__(self, session: Session, fit: Fit) -> None:
+        settings, self._env = session.settings, session.env
+        self.variables = [Variable.named(settings, name) for name in dict.fromkeys(fit.learn)]
+        (loss,) = settings.lowered([settings.preset.loss(fit.loss)])
+        leaves = wanted_leaves(self.variables, loss, settings.updates(session.masks), fit.steps)
+        self.backprop = Backprop(session, loss, leaves, fit.steps)
+        self.not_finite = NotFiniteError(
+            f"the loss or its gradient became NaN or infinite within {fit.steps:,} steps"
+        )
+
+    def loss_and_gradients(self) -> tuple[float, dict[str, Any]]:
+        outcome = self.backprop.run(self._env)
+        found = {each.name: each.joined(outcome.gradients) for each in self.variables}
+        if not all(np.isfinite(each).all() for each in (outcome.loss, *found.values())):
+            raise self.not_finite
+        return outcome.loss, found
