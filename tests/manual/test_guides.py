@@ -89,8 +89,15 @@ def test_the_lesson_blurs_by_its_formula_while_paused():
     assert sim.evaluate("blurred") == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_python_gives_what_it_shows():
-    results = doctest.testfile(str(GUIDES / "script.md"), module_relative=False, encoding="utf-8")
+def test_the_hologram_puts_its_light_in_the_ring():
+    sim = Simulation.from_text(blocks(GUIDES / "gradients.md", "toml")[0], backend="cpu")
+    sim.step(30)
+    assert sim.evaluate("sum(far**2 * fftshift(target > 0.1)) / sum(far**2)") > 0.6
+
+
+@pytest.mark.parametrize("guide", ["script.md", "gradients.md"])
+def test_the_python_gives_what_it_shows(guide):
+    results = doctest.testfile(str(GUIDES / guide), module_relative=False, encoding="utf-8")
     assert results.attempted and not results.failed
 
 
