@@ -25,7 +25,7 @@ SECTIONS = {
     " With `--input photo=cat.jpg`, `a` has three channels, and the photo feeds it in colour at every step.",
     "showpieces": "Made for a wall or a projector. They are laid out in `x` and `y`, so they fit any size."
     " Like the modes, they all move to [sound](sound.md). Cymatics, Ridgelines and Fountain are made for it,"
-    " and Wildfire and Engraving for `--input photo=camera`.",
+    " and Wildfire and Engraving for `--input photo=camera`. The last four are [stacks](layers.md).",
     "effects": "Made to be fed: by `--input photo=...`, or by the layers below. Alone, each shows a picture"
     " of its own. Those from Neon on work in the spectrum.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
@@ -40,6 +40,7 @@ STEPS = {
     "aurora": 200,
     "prism": 200,
     "wildfire": 120,
+    "hoarfrost": 60,
     "engraving": 60,
     "ink": 420,
     "soap-film": 700,

@@ -58,10 +58,13 @@ def measure(frame, following, previous, fields):
 
 def watch(sim, looks=LOOKS):
     """Runs a simulation on, and measures it every 300 steps."""
-    previous, start = sim.frame(), sim.steps
+    previous, start, is_stack = sim.frame(), sim.steps, "stack" in sim.views
     for look in range(1, looks + 1):
         sim.step(start + look * EVERY - sim.steps)
         frame, fields = sim.frame(), [np.atleast_3d(field).mean(axis=2) for field in sim.fields.values()]
+        fields = (
+            [field for field in fields if np.ptp(field)] if is_stack else fields
+        )  # an effect keeps clocks
         sim.step()
         yield measure(frame, sim.frame(), previous, fields)
         previous = frame

@@ -5,7 +5,7 @@ import pytest
 
 from playground import Simulation
 from tests.loops import mostly_exhaustive
-from tests.presets.shelves import EFFECTS, EVERYTHING, MODES, SHOWPIECES, SYSTEMS
+from tests.presets.shelves import EFFECTS, EVERYTHING, LOOPS, MODES, SHOWPIECES, SYSTEMS
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_each_is_described_and_has_its_own_place(shelf, category):
 
 
 # Other quick tests run every mode and every system.
-@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", "gray-scott", "physarum", *SHOWPIECES))
+@pytest.mark.parametrize("name", mostly_exhaustive(EVERYTHING, "fft", "gray-scott", "physarum", *LOOPS))
 def test_every_slider_is_safe_at_both_ends(name, backend):
     sim = Simulation(name, shape=(45, 63), backend=backend)
     for param in EVERYTHING[name].params.values():

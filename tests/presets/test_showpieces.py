@@ -1,5 +1,7 @@
 """Every showpiece stays alive, in colour, and has parameters that matter."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -11,10 +13,11 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import LOOKS, SHAPE, assert_alive, correlation, luminance
-from tests.presets.shelves import MODES, SHOWPIECES, SYSTEMS
+from tests.presets.shelves import LOOPS, MODES, SHOWPIECES, STACKS, SYSTEMS
 
 # These forget their past within seconds and are dear on a CPU, so only a GPU watches the whole minute.
 FORGETFUL = {"attractor", "dispersion", "aurora", "eclipse", "fountain", "wildfire", "engraving"}
+FORGETFUL |= {"ember", "hoarfrost", "cloisonne"}
 
 
 def test_there_are_at_least_twelve():
@@ -33,7 +36,7 @@ def test_stays_alive_and_in_colour(name, backend):
 def test_has_at_least_four_parameters_with_its_palette_among_them(name):
     params = SHOWPIECES[name].params
     assert len(params) >= 4
-    assert "palette" in params or any(param.kind == "colour" for param in params.values())
+    assert any(param.kind == "colour" or key.split(".")[-1] == "palette" for key, param in params.items())
 
 
 def far_values(param):
@@ -42,7 +45,7 @@ def far_values(param):
     return param.options or (param.min, param.max)
 
 
-@pytest.mark.parametrize("name", mostly_exhaustive(SHOWPIECES, "agate", "squeegee"))
+@pytest.mark.parametrize("name", mostly_exhaustive(LOOPS, "agate", "squeegee"))
 def test_each_parameter_changes_the_picture(name):
     shape = (216, 216) if name == "engraving" else (90, 160)  # a small grid caps its lines
     sim = Simulation(name, shape=shape, backend="cpu")
@@ -98,6 +101,24 @@ def test_only_what_moves_catches_fire(backend):
     heat = sim.fields["heat"]
     assert heat[:, 64:].max() > 0.5
     assert heat[:, :45].max() == 0
+
+
+@pytest.mark.parametrize("name", mostly_exhaustive(STACKS, "porcelain"))
+def test_each_upper_layer_of_a_stack_is_fed_and_changes_the_picture(name):
+    sim = Simulation(name, (54, 96), backend="cpu")
+    sim.step(30)
+    layers = list(STACKS[name].layers)
+    assert not [each for each in STACKS[name].inputs if each.endswith(".photo")]
+    for below, above in pairwise(layers):
+        assert np.abs(sim.frame(above).astype(int) - sim.frame(below)).mean() > 2, above
+
+
+def test_it_is_the_word_that_burns_in_ember():
+    lit, unlit = (Simulation("ember", (54, 96), backend="cpu", params={"word.opacity": on}) for on in (1, 0))
+    lit.step(30)
+    unlit.step(30)
+    assert lit.fields["fire.heat"].max() > 0.2
+    assert unlit.fields["fire.heat"].max() == 0
 
 
 def test_the_engraving_is_of_the_picture_that_it_is_given(backend):
