@@ -65,16 +65,17 @@ def colors_for(new: Preset, settings: Settings) -> dict[str, Colors]:
     }
 
 
-def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = None) -> str:
+def as_preset(settings: Settings, title: str | None, files: Mapping[str, str] | None = None) -> str:
     """The text of a preset that starts as these settings stand. Its comments are kept.
 
-    `files` says where the values of its inputs are.
+    `files` says where the values of its inputs are. With no `title`, it keeps its own and its place.
     """
     preset = settings.preset
     document = tomlkit.parse(preset.text.removesuffix("\n") + "\n")  # or a new key could join the last line
-    document["title"] = title
-    for key in ("category", "order"):  # they gave the original its place in the library
-        document.pop(key, None)
+    if title is not None:
+        document["title"] = title
+        for key in ("category", "order"):  # they gave the original its place in the library
+            document.pop(key, None)
     if settings.speed != preset.speed:
         document["speed"] = settings.speed
     if settings.seed != preset.seed:
@@ -90,6 +91,8 @@ def as_preset(settings: Settings, title: str, files: Mapping[str, str] | None = 
         _bind(document, preset.sliders[name], text)
     for name, declared in preset.inputs.items():
         file = (files or {}).get(name)
+        if file == declared.file:
+            continue
         if "layers" not in document:
             _name_file(document["inputs"], name, file)
         elif file or declared.file:

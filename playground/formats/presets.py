@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import re
 import shutil
 import unicodedata
@@ -20,7 +21,7 @@ from playground.core.language.outline import MAX_BYTES, read_outline
 from playground.core.language.source import Document, PresetError
 from playground.core.reading import read_preset
 from playground.errors import InputError, PlaygroundError, suggestion
-from playground.files import Draft, PathLike, as_path, numbered, read_text, safe_stem
+from playground.files import Draft, PathLike, WriteError, as_path, numbered, read_text, reported, safe_stem
 from playground.formats import inputs
 from playground.media import movies
 from playground.media.frames import Frame
@@ -52,12 +53,26 @@ def user_folder() -> Path:
     return resources.data_folder() / "presets"
 
 
+def bin_folder() -> Path:
+    """Where presets go that are deleted or written over."""
+    return resources.data_folder() / "bin"
+
+
+def is_built_in(path: Path) -> bool:
+    return path.resolve().is_relative_to(resources.PRESETS.resolve())
+
+
+def is_users(path: Path) -> bool:
+    return path.parent.resolve().is_relative_to(user_folder().resolve())
+
+
 def read(path: PathLike) -> str:
     """A preset file's text, which then holds those of the presets that it names."""
-    return packed(_own_text(as_path(path)), as_path(path).name, as_path(path))
+    return packed(read_own(as_path(path)), as_path(path).name, as_path(path))
 
 
-def _own_text(path: Path) -> str:
+def read_own(path: Path) -> str:
+    """A preset file's text, just as it is."""
     return read_text(path, "preset", MAX_BYTES)
 
 
@@ -97,7 +112,7 @@ def _named_text(name: str, beside: Path | None, chain: tuple[Path, ...]) -> str:
         raise InputError(f"presets name each other in a cycle: {' → '.join(each.name for each in cycle)}")
     if len(chain) > outline.MAX_DEPTH:
         raise InputError(f"presets may name one another at most {outline.MAX_DEPTH} deep")
-    return packed(_own_text(path), path.name, path, chain)
+    return packed(read_own(path), path.name, path, chain)
 
 
 def holding(text: str, name: str, held: str) -> str:
@@ -147,8 +162,8 @@ def origin(text: str, file: str, source: Path | None) -> Path | None:
     return None
 
 
-def save_input(declared: Input, values: np.ndarray | Frame) -> str:
-    """Store an input's values where the user's presets can name them, and give that name.
+def save_input(declared: Input, values: np.ndarray | Frame, folder: Path | None = None) -> str:
+    """Store an input's values where the presets in a folder, by default the user's, can name them.
 
     Files are named by their contents, so presets share them, and none is ever changed.
     """
@@ -156,7 +171,7 @@ def save_input(declared: Input, values: np.ndarray | Frame) -> str:
     content.seek(0)
     digest = hashlib.file_digest(content, "sha256").hexdigest()[:16]
     name = f"inputs/{safe_stem(declared.name)}-{digest}{suffix}"
-    with Draft(user_folder() / name) as draft:
+    with Draft((folder or user_folder()) / name) as draft:
         content.seek(0)
         shutil.copyfileobj(content, draft.file)
     return name
@@ -198,6 +213,30 @@ def save(name: str, text: str) -> Entry:
     return _entry(draft.path, USER_CATEGORY)
 
 
+def users_namesake(name: str) -> Entry | None:
+    """The user's preset that has this title, or else the file that the name would be given."""
+    own = [_entry(path, USER_CATEGORY) for path in _files(user_folder())]
+    titled = [each for each in own if _key(each.title) == _key(name)]
+    return next(iter(titled + [each for each in own if _key(each.name) == _key(safe_stem(name))]), None)
+
+
+def overwrite(path: Path, text: str, *, keep_old: bool) -> None:
+    """Write over a preset's file, with its line endings and permissions. The old one may go to the bin."""
+    whole = packed(text, path.name, path)
+    read_preset(whole, path.name, inputs.load(whole, path))
+    with reported(path):
+        old = path.read_bytes() if path.is_file() else None
+        if old is not None and not os.access(path, os.W_OK):
+            raise WriteError(f"cannot write {path}: it is read-only")
+    if old is not None and keep_old:
+        with Draft(bin_folder() / path.name, fresh=True) as copy:
+            copy.file.write(old)
+    with Draft(path.resolve()) as draft:
+        draft.file.write(text.replace("\n", "\r\n" if b"\r\n" in (old or b"") else "\n").encode())
+        if old is not None:
+            shutil.copymode(path, draft.hidden)
+
+
 def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*.[tT][oO][mM][lL]") if not path.name.startswith("."))
 
@@ -213,7 +252,7 @@ def _place(entry: Entry) -> tuple[int, str, float, str]:
 
 def _entry(path: Path, category: str) -> Entry:
     try:
-        top = toml.loads(_own_text(path))
+        top = toml.loads(read_own(path))
     except (ValueError, RecursionError) as error:
         return Entry(path.stem, path, category, path.stem, problem=str(error))
 

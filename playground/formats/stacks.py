@@ -22,6 +22,21 @@ def held_texts(text: str) -> Mapping[str, str]:
     return {name: each for name, each in texts.items() if isinstance(each, str)}
 
 
+def is_stack(text: str) -> bool:
+    try:
+        return "layers" in toml.loads(text)
+    except (ValueError, RecursionError):
+        return False
+
+
+def without_named(text: str, path: Path) -> str:
+    """A text for the file at `path`, less the unchanged presets that the file only names."""
+    written, read = held_texts(presets.read_own(path)), held_texts(presets.read(path))
+    held = held_texts(text)
+    kept = {name: each for name, each in held.items() if name in written or each != read.get(name)}
+    return text if kept == held else joined(own_text(text).rstrip() + "\n", kept)
+
+
 def own_text(text: str) -> str:
     """A preset's text without its `[files]`."""
     document = tomlkit.parse(text.removesuffix("\n") + "\n")

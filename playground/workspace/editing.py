@@ -11,16 +11,12 @@ import numpy as np
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
-from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.engine.stacking import STACK_SUFFIX
 from playground.errors import InputError, PlaygroundError
-from playground.export import sharing
 from playground.formats import drafts, inputs, presets, stacks
 from playground.formats.drafts import EditorDraft
 from playground.formats.state import State
-from playground.live.cameras import LiveFrame
-from playground.media.movies import MovieFrame, PictureKind
 from playground.workspace.feeding import Originals
 from playground.workspace.jobs import Failed, JobQueues
 from playground.workspace.modes import Mode
@@ -246,24 +242,27 @@ class Editing(ModelPart):
         self._draft = None
         self.edit(self.original if text is None else text)
 
-    def save_as(self, title: str, then: Callable[[Path], object]) -> None:
-        """Add the draft and the settings to the user's presets, and carry on from that file."""
+    @property
+    def running(self) -> str:
+        """The last text that was good."""
+        return self._running
 
-        def save() -> None:
-            if self.problem:
-                raise self.problem
-            self.jobs.loader.run(partial(_saved, self.settings, title, self._switcher.originals), carry_on)
-
-        def carry_on(saved: tuple[Path, Preset, str]) -> None:
-            path, preset, note = saved
-            if self.text == text:
-                self._drop_draft()
-            self._load(preset, path.name, self.settings.inputs, self._adopt)
-            self.notices.saved(path, note)
-            then(path)
-
+    def apply(self, then: Callable[[], object]) -> None:
+        """Try the draft now, without waiting for a pause in the typing."""
         self._due = None
-        self.edit(text := self.text, save)
+        self.edit(self.text, then)
+
+    def carry_on_from(self, saved: Preset, file: str, typed: str, then: Callable[[], object]) -> None:
+        """Go on in the file in which the `typed` text has been saved."""
+
+        def running() -> None:
+            self._adopt()
+            then()
+
+        if self.text == typed:
+            self._drop_draft()
+        self._watch = None  # or it would take the saving for a change from outside
+        self._load(saved, file, self.settings.inputs, running)
 
     def follow(self) -> None:
         """Take up the running preset, if something else has changed it."""
@@ -338,20 +337,3 @@ def _read(
     )
     kept = {name: values for name, values in running.inputs.items() if name in alike}
     return read_preset(text, file, {**kept, **files}), files
-
-
-def _saved(settings: Settings, title: str, originals: Originals) -> tuple[Path, Preset, str]:
-    """Save a preset. Gives its file, the preset, and a note on the user's pictures."""
-    files = {
-        name: presets.save_input(settings.preset.inputs[name], originals.of(values))
-        for name, values in settings.inputs.items()
-        if not isinstance(values, LiveFrame)  # a preset cannot name a camera
-    }
-    entry = presets.save(title, overrides.as_preset(settings, title, files))
-    kinds: list[PictureKind] = [
-        "live" if name not in files else "video" if isinstance(values, MovieFrame) else "photo"
-        for name, values in settings.inputs.items()
-        if settings.preset.inputs[name].kind in ("picture", "sprite")
-    ]
-    preset = read_preset(entry.text, entry.path.name, settings.inputs)
-    return entry.path, preset, sharing.note(kinds, sharing.IN_PRESET)

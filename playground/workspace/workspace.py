@@ -28,6 +28,7 @@ from playground.workspace.opening import FileOpener
 from playground.workspace.output import Output
 from playground.workspace.part import Part, Services
 from playground.workspace.readings import MeasureList, Readings
+from playground.workspace.saving import Saver
 from playground.workspace.sheet import ContactSheet
 from playground.workspace.show import Show
 from playground.workspace.song import Song
@@ -97,6 +98,7 @@ class Workspace:
             self.recorder = add(Recorder(services, engine, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
+            self.saver = add(Saver(services, switcher, self.editing))
             self.layer_text = add(LayerText(services, self.editing))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))

@@ -64,10 +64,8 @@ class Editor(OpenWorkspace):
         return bool(reloads)
 
     def save_as(self, title):
-        paths = []
-        self.editing.save_as(title, paths.append)
-        self.settle()
-        return paths[0]
+        self.do(self.saver.save_as, title)
+        return self.notices.last_saved
 
 
 @pytest.fixture
@@ -180,9 +178,9 @@ def test_a_built_in_preset_is_edited_and_saved_with_the_functions_that_it_uses(e
 def test_a_saved_preset_is_listed_with_its_sliders_and_then_watched(editor, file):
     editor.edit(HALVING)
     editor.apply(SetParams({"k": 0.25, "j": 4, "way": "down"}))
-    first, second = editor.save_as('Ünï "code" / 2'), editor.save_as('Ünï "code" / 2')
-    assert [entry.title for entry in presets.listing()[-2:]] == ['Ünï "code" / 2'] * 2
-    assert first != second == editor.editing.path and file.read_text(encoding="utf-8") == TEXT
+    first = editor.save_as('Ünï "code" / 2')
+    assert presets.listing()[-1].title == 'Ünï "code" / 2'
+    assert first == editor.editing.path and file.read_text(encoding="utf-8") == TEXT
     assert dict(Simulation(first, backend="cpu").params) == {"k": 0.25, "j": 4, "way": 1}
     assert "a comment to keep" in presets.read(first)
 

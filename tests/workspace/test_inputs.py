@@ -120,7 +120,7 @@ def test_a_saved_frame_has_its_own_copies_and_no_folder(file, tmp_path):
 def test_my_preset_takes_its_inputs_along(file, tmp_path, photo):
     file.write_text(TEXT.replace('photo = { kind = "picture" }', photo))
     with InputWindow(file, inputs={"photo": tmp_path / "photo.png"}) as window:
-        window.do(window.editing.save_as, "Mine", bool)
+        window.do(window.saver.save_as, "Mine")
         assert (window.running.file, window.weights) == ("mine.toml", [0.5, 1, 0.25])
     (file.parent / "data/w.npy").unlink()
     (tmp_path / "photo.png").unlink()

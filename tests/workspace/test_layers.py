@@ -123,7 +123,7 @@ def test_a_stack_with_a_picture_and_a_font_is_resumed_and_saved_as_a_preset(file
         second.do(second.resumer.resume)
         assert list(second.layers.all) == ["low", "logo", "text"]
         np.testing.assert_array_equal(second.ask(Engine.frame), picture)
-        second.do(second.editing.save_as, "Mine", bool)
+        second.do(second.saver.save_as, "Mine")
     np.testing.assert_array_equal(Engine(sources.open_source("Mine"), "cpu").frame(), picture)
 
 

@@ -54,7 +54,7 @@ def test_a_preset_s_own_video_stays_with_it(window, tmp_path):
 
 
 def test_a_saved_preset_has_a_copy_of_its_video_or_of_a_saved_frame_s_picture(window, tmp_path):
-    window.do(window.editing.save_as, "Mine", bool)
+    window.do(window.saver.save_as, "Mine")
     assert "Your whole video is copied to inputs/ beside it, uncropped." in window.message
     sim = Simulation("mine", backend="cpu")
     sim.step(7)

@@ -20,6 +20,7 @@ from playground.ui.features.parameters import Parameters
 from playground.ui.features.placing import Placing
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
 from playground.ui.features.projector import Projection
+from playground.ui.features.saving import Saving
 from playground.ui.features.scenes import Scenes
 from playground.ui.features.sheet import SheetView
 from playground.ui.features.song import SongTimeline
@@ -34,6 +35,7 @@ FEATURES: tuple[type[Feature], ...] = (
     PresetSelector,
     Library,
     Mutation,
+    Saving,
     OpenDialogs,
     Photos,
     SoundControls,

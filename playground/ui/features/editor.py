@@ -42,7 +42,7 @@ WIDTH = 860  # a line of a built-in preset all but fits
 _BESIDE = 700  # the least that holds both the side panel and the stage
 _NOTHING = "no temporary"
 _WHOLE = "the whole stack"
-_FOOTER, _REFERENCE = 84, 240
+_FOOTER, _REFERENCE = 52, 240
 _SLIDER_ROWS = 4  # any more are scrolled to
 
 
@@ -241,7 +241,7 @@ class Editor(Feature):
 
     def _footer(self) -> None:
         ui, px = self.ui, self.ui.px
-        with dpg.child_window(border=False, height=px(_FOOTER - 38)):
+        with dpg.child_window(border=False, height=px(_FOOTER - 6)):
             message = ui.text(self.message, wrap=0, user_data="editor message")
         ui.watch(
             message,
@@ -250,15 +250,6 @@ class Editor(Feature):
             ),
             lambda color: dpg.configure_item(message, color=color),
         )
-        with dpg.group(horizontal=True):
-            self.title_box = dpg.add_input_text(
-                hint="A name for your version",
-                width=-px(190),
-                on_enter=True,
-                callback=lambda: self._save(),
-                user_data="preset title",
-            )
-            ui.button(f"{icons.SAVE} save as my preset", self._save, width=-1)
 
     def _toggle_reference(self) -> None:
         self._reference = not self._reference
@@ -276,10 +267,6 @@ class Editor(Feature):
             f"\nWatching {self.ui.fitted(str(path), self.ui.px(WIDTH - 120), keep_end=True)}" if path else ""
         )
         return f"Edits take over as you type, and the fields carry on.{watching}"
-
-    def _save(self) -> None:
-        title = dpg.get_value(self.title_box).strip() or f"My {self.preset.title}"
-        self.editing.save_as(title, lambda _: dpg.set_value(self.title_box, ""))
 
     def tick(self, seconds: float) -> None:
         if value := self._value():

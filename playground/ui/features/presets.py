@@ -65,7 +65,7 @@ class PresetSelector(Feature):
 
     def panel(self) -> None:
         ui, look = self.ui, self.ui.theme
-        room = ui.px(PANEL_WIDTH - 30)
+        room = ui.px(PANEL_WIDTH - 44)
         with stacked() as header:
             ui.button(
                 "",
@@ -77,15 +77,18 @@ class PresetSelector(Feature):
                 height=ui.px(30),
             )
             title = ui.text("", font=look.title)
+            mark = ui.text("•", theme.ACCENT, look.title, user_data="unsaved")
             ui.text(icons.CHEVRON_DOWN, theme.DIM, pos=(ui.px(PANEL_WIDTH - 10), ui.px(19)))
         dpg.bind_item_theme(header, look.style({"FramePadding": (0, 3)}))
 
         def show(words: str) -> None:
             font = look.title if ui.width_of(words, look.title) <= room else look.strong
             dpg.bind_item_font(title, font)
-            dpg.set_value(title, ui.fitted(words, room, font))
+            dpg.set_value(title, words := ui.fitted(words, room, font))
+            dpg.configure_item(mark, indent=round(ui.width_of(words, font) + ui.px(6)))
 
         ui.watch(title, self.status, show)
+        ui.shown_when(mark, lambda: self.workspace.saver.unsaved)
         ui.remark(lambda: self.preset.about)
         add_formula_and_experiment(ui, lambda: self.preset, look.text, ui.px(PANEL_WIDTH))
         ui.remark(lambda: self.preset.credit, theme.FAINT, look.small)

@@ -1,0 +1,38 @@
+"""Save and Save as, their questions, and the look's name in the window's title."""
+
+import dearpygui.dearpygui as dpg
+
+from playground.ui import icons
+from playground.ui.feature import Feature
+from playground.ui.name_prompt import ask_name
+from playground.ui.widgets import legible
+from playground.workspace.actions import Action
+from playground.workspace.saving import SaveQuestion
+
+
+class Saving(Feature):
+    def actions(self) -> list[Action]:
+        saver = self.workspace.saver
+        return [
+            Action("save_preset", "Save", saver.save, "Ctrl+S", "File", icons.SAVE),
+            Action("save_preset_as", "Save as…", saver.ask_name, "Ctrl+Shift+S", "File"),
+        ]
+
+    def build(self) -> None:
+        saver, program = self.workspace.saver, dpg.get_viewport_title()
+        saver.ask = self._ask
+        self.ui.watch(
+            self.layout.root,
+            lambda: f"{'*' * saver.unsaved}{self.snapshot.settings.preset.title[:80]} - {program}",
+            lambda title: dpg.set_viewport_title(legible(title)),
+        )
+
+    def _ask(self, question: SaveQuestion) -> None:
+        self.modes.close(self.modes.overlay)
+        remark = f"It goes among your own presets, which {self.key('library')} shows first."
+        if question.obstacle:
+            remark = f"{question.obstacle}. Replace it, or save under another name."
+        ask_name(
+            self.context, "Save this look", question.title, "Save", self.workspace.saver.save_as,
+            remark, question.replace,
+        )  # fmt: skip
