@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground import backends
+from playground.analysis.likeness import Signature, distances, wanted_signature
 from playground.analysis.sheet import Look, Sheet, largest_sheet, visible_params
 from playground.core.ir.builders import col, row
 from playground.core.ir.graph import Node, make, stored
@@ -37,6 +38,8 @@ FAMILY_SPREAD = 0.18  # bolder than a single mutation, as there are many to choo
 REVIEW_STEPS = 120  # at least, between two looks at the members
 _KEPT_BYTES, _KEPT_GENERATIONS = 512 << 20, 50
 _MILDEST, _BOLDEST = 0.4, 1.6  # times the spread, from the first child to the last
+_LIFE, _NEAREST = 3, 3  # in breeding towards a picture: a generation's seconds, and its parents
+_NARROWING, _LEAST_SPREAD = 0.8, 0.03
 _CAUTION = 0.7  # each new try at a place strays this much as far as the one before
 
 
@@ -158,11 +161,12 @@ class Family:
         self._count, self.parents, self.generation, self.replaced = side * side, 1, 1, 0
         self._tries: Counter[int] = Counter()
         self._faulty: set[int] = set()
+        self.wanted: Signature | None = None  # the pattern that it breeds towards by itself
         present = {each.name: settings.params[each.name] for each in self._params}
         children = [self._child([present], at) for at in range(1, self._count)]
         self.sheet = largest_sheet(state, [present, *children], backend)
         self._faults, self._origin = FaultFinder(self.sheet), self.sheet.batch.state(0)
-        self._reviewed = self.sheet.batch.step
+        self._reviewed = self._born = self.sheet.batch.step
         fields = sum(each.nbytes for each in self._origin.fields.values()) * self._count
         self._past: deque[_Generation] = deque(maxlen=min(max(_KEPT_BYTES // fields, 1), _KEPT_GENERATIONS))
 
@@ -184,6 +188,10 @@ class Family:
             children.append((self._child([look for look, _ in pair], at), pair[0][1]))
         self._begin(_Generation(parents + children, len(parents), spread), self.generation + 1)
 
+    def breed_towards(self, picture: np.ndarray | None) -> None:
+        """From now on, choose the parents by their likeness to a picture. None stops that."""
+        self.wanted = None if picture is None else wanted_signature(picture, self.sheet.base.shape)
+
     def go_back(self) -> None:
         if self._past:
             self._begin(self._past.pop(), self.generation - 1)
@@ -192,6 +200,7 @@ class Family:
         self.sheet.replace(dict(enumerate(generation.members)))
         self.parents, self._spread, self.generation = generation.parents, generation.spread, number
         self._tries, self._faulty, self._reviewed = Counter(), set(), self.sheet.batch.step
+        self._born = self._reviewed
 
     def review(self, spared: Collection[int] = ()) -> bool:
         """Replace the children that have diverged, or have had a fault at two looks running.
@@ -199,6 +208,10 @@ class Family:
         Call it now and then, after a `draw`. It says whether any was replaced.
         """
         batch = self.sheet.batch
+        if self.wanted and batch.step >= self._born + max(REVIEW_STEPS, _LIFE * self.sheet.base.speed):
+            nearest = np.argsort(distances(batch, self.wanted), kind="stable")[:_NEAREST]
+            self.breed(nearest.tolist(), max(_NARROWING * self._spread, _LEAST_SPREAD))
+            return True
         failed = {at for at, diverged in enumerate(batch.diverged) if diverged}
         if batch.step >= self._reviewed + REVIEW_STEPS:
             self._reviewed = batch.step

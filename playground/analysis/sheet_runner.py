@@ -32,6 +32,7 @@ class SheetStatus:
     parents: int = 0
     replaced: int = 0
     can_go_back: bool = False
+    has_goal: bool = False  # whether it breeds towards a picture
 
     @property
     def is_map(self) -> bool:
@@ -116,4 +117,5 @@ class SheetRunner(Observer):
             sheet.side, sheet.base.shape, sheet.base.preset.params, sheet.looks,
             sheet.batch.diverged.tolist(), sheet.batch.step,
             *((family.generation, family.parents, family.replaced, family.can_go_back) if family else ()),
+            *([family.wanted is not None] if family else ()),
         )  # fmt: skip

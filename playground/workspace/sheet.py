@@ -4,6 +4,9 @@ import random
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+
+import numpy as np
 
 from playground.analysis import sheet
 from playground.analysis.mutation import FAMILY_SPREAD, Family
@@ -13,6 +16,7 @@ from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.formats.state import State
+from playground.media import images
 from playground.workspace.export import Recorder
 from playground.workspace.jobs import JobQueue
 from playground.workspace.modes import Mode
@@ -270,6 +274,17 @@ class ContactSheet(ModelPart):
             self.browsing.show_map(False)
         else:
             self.modes.close(Mode.SHEET)
+
+    def breed_towards(self, path: Path | None, refused: Callable[..., object] = bool) -> None:
+        """Have the sheet breed by itself towards the pattern in a picture. None stops that."""
+
+        def aim(picture: np.ndarray | None) -> None:
+            self.source.tell(SheetRunner.change, partial(Family.breed_towards, picture=picture))
+
+        if path:
+            self.jobs.loader.run(partial(images.read_colour, path), aim, refused)
+        else:
+            aim(None)
 
     def adopt(self, member: int | None) -> None:
         if member is not None and self._is_open and self.source.status:

@@ -83,7 +83,7 @@ def test_the_command_saves_a_frame_that_carries_on_learning(tmp_path, capsys):
                     map(str, ["fit", *source, "--iterations", 10, "--backend", "cpu", "-o", tmp_path / name])
                 )
             )
-        found += reversed(capsys.readouterr().out.partition("loss = ")[2].strip().split(", from "))
+        found += reversed(capsys.readouterr().out.partition("loss = ")[2].splitlines()[0].split(", from "))
     assert found[1] == found[2] and float(found[0]) > float(found[1]) > float(found[3])
 
 

@@ -9,6 +9,7 @@ import dearpygui.dearpygui as dpg
 from playground.analysis.mutation import FAMILY_SPREAD
 from playground.analysis.sheet_runner import SheetStatus
 from playground.core.ir.params import Param, Setting
+from playground.media.images import SUFFIXES
 from playground.ui import geometry, icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.features.layers import add_layer_choice
@@ -18,6 +19,7 @@ from playground.ui.stage import PictureStage
 from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, fill, number, stacked
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
+from playground.workspace.opening import FileRequest
 from playground.workspace.sheet import Browsing
 
 SHEET = "contact sheet"
@@ -86,12 +88,22 @@ class SheetView(Feature):
             key("adopt", "Enter", lambda browsing: self._sheet.adopt(browsing.cursor)),
             key("choose", "S", lambda browsing: browsing.choose(browsing.cursor)),
             key("breed", "B", Browsing.breed),
+            key("like", "L", self._ask_for_goal),
             key("back", "Backspace", Browsing.go_back),
             key("restart", "R", lambda _: self._sheet.restart()),
             key("map", "M", lambda browsing: browsing.show_map(not browsing.axes)),
             key("across", "X", partial(Browsing.next_axis, index=0), on_a_map=True),
             key("up", "Y", partial(Browsing.next_axis, index=1), on_a_map=True),
         ]
+
+    def _ask_for_goal(self, browsing: Browsing) -> None:
+        if browsing.status and browsing.status.has_goal:
+            self._sheet.breed_towards(None)
+        else:
+            browsing.show_map(False)
+            self.workspace.opener.ask(
+                FileRequest("Breed towards a picture", SUFFIXES, self._sheet.breed_towards)
+            )
 
     def status(self) -> str:
         if not (status := self._sheet.source.status):
@@ -186,6 +198,9 @@ class SheetPanel:
     def _is_map(self) -> bool:
         return self._browsing.axes is not None
 
+    def _has_goal(self) -> bool:
+        return bool(self._browsing.status and self._browsing.status.has_goal)
+
     def _breeding(self) -> str:
         if self._is_map():
             return "Close in"
@@ -197,6 +212,11 @@ class SheetPanel:
             "variation", lambda: source.spread, lambda spread: setattr(source, "spread", min(abs(spread), 1)),
             0.01, 0.5, log=True, default=FAMILY_SPREAD,
             hint="How far the next generation strays, as a share of each slider",
+        )  # fmt: skip
+        self._ui.button(
+            lambda: "Stop breeding towards it" if self._has_goal() else "Breed towards a picture…",
+            self._actions["sheet.like"].run, name="like", on=self._has_goal, width=-1,
+            hint=self._actions.hint("The first member becomes the nearest to its pattern", "sheet.like"),
         )  # fmt: skip
         self._ui.text(self._generation, theme.DIM, indent=self._ui.px(INSET))
 
