@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from playground.formats.state import State
 from playground.timeline.traces import SAMPLE
@@ -54,6 +55,19 @@ def shows_its_looks(window, sheet):
         return np.abs(screen[rows][:, cols, :2].reshape(-1, 2) - wanted).max()
 
     window.wait(lambda: error() <= 2, "each member's colour in its place")
+
+
+def test_the_sheet_breeds_by_itself_towards_a_picture(launch, tmp_path):
+    Image.linear_gradient("L").save(tmp_path / "ramp.png")
+    window = launch(known.preset(tmp_path, SWATCH.replace("step =", "speed = 40\nstep =")))
+    window.press("8")
+    sheet_with(window, generation=1)
+    window.press("l")
+    window.typing_in("search")
+    window.type(str(tmp_path / "ramp.png"))
+    window.press("Return")
+    window.wait(lambda: window.inspect()["sheet"]["generation"] > 1, "generation of its own")
+    window.in_modes("sheet")
 
 
 @pytest.mark.parametrize(("back_end", "route"), ROUTES)
