@@ -2,7 +2,6 @@
 
 import dearpygui.dearpygui as dpg
 
-from playground.ui import icons
 from playground.ui.feature import Feature
 from playground.ui.name_prompt import ask_name
 from playground.ui.widgets import legible
@@ -14,7 +13,7 @@ class Saving(Feature):
     def actions(self) -> list[Action]:
         saver = self.workspace.saver
         return [
-            Action("save_preset", "Save", saver.save, "Ctrl+S", "File", icons.SAVE),
+            Action("save_preset", "Save", saver.save, "Ctrl+S", "File"),
             Action("save_preset_as", "Save as…", saver.ask_name, "Ctrl+Shift+S", "File"),
         ]
 
