@@ -4,8 +4,10 @@ import ctypes
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache
+from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
@@ -17,6 +19,7 @@ from playground.errors import BackendError
 
 TEXTURES = 10  # the last is the projector's. Made once: Dear PyGui can crash or leak when one is deleted
 _LIBRARY = str(sys.modules["dearpygui._dearpygui"].__file__)
+_DropCallback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_char_p))
 
 
 class Display:
@@ -80,6 +83,32 @@ def stay_awake() -> None:
     """Post an event. Minimised, Dear PyGui on Linux waits for one, and would freeze the projector."""
     if sys.platform == "linux":
         _glfw().glfwPostEmptyEvent()
+
+
+class DropTarget:
+    """Collects the files that are dropped on the window. Dear PyGui allows that only on Linux."""
+
+    works = sys.platform == "linux"
+
+    def __init__(self) -> None:
+        self._dropped: list[Path] = []
+        self._callback = _DropCallback(self._hear)  # GLFW holds only its address
+        if self.works:
+            _glfw().glfwGetCurrentContext.restype = ctypes.c_void_p
+            self._window = ctypes.c_void_p(_glfw().glfwGetCurrentContext())
+            _glfw().glfwSetDropCallback(self._window, self._callback)
+
+    def _hear(self, _: int, count: int, paths: Sequence[bytes]) -> None:
+        self._dropped += (Path(os.fsdecode(paths[index])) for index in range(count))
+
+    def take(self) -> list[Path]:
+        """The files that have been dropped since the last call."""
+        dropped, self._dropped = self._dropped, []
+        return dropped
+
+    def close(self) -> None:
+        if self.works:
+            _glfw().glfwSetDropCallback(self._window, None)
 
 
 @cache

@@ -112,6 +112,12 @@ def _write(set_list: SetList, file: BinaryIO) -> int:
         return _fingerprint(zipped)
 
 
+def first_thumbnail(path: Path) -> bytes:
+    """Read the first scene's thumbnail alone."""
+    with archive.open_zip(path) as zipped:
+        return zipped.open("0/thumbnail.rgb").read(_THUMBNAIL_BYTES)
+
+
 def _store(zipped: zipfile.ZipFile, name: str, open_video: Callable[[], BinaryIO]) -> None:
     with open_video() as video, zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
         shutil.copyfileobj(video, member)

@@ -1,17 +1,17 @@
 """Finding files and presets, opening a file of any kind into the running loop, and taking pictures away."""
 
-import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from playground import resources
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
-from playground.errors import PlaygroundError
-from playground.formats import patterns, presets, sets, sources, stills
+from playground.errors import PlaygroundError, warn_once
+from playground.formats import patterns, presets, recents, sets, sources, stills
 from playground.formats.patterns.pattern import Pattern
 from playground.formats.state import State
 from playground.formats.takes import Take
@@ -21,7 +21,7 @@ from playground.live.sound import FileSource
 from playground.media.movies import MovieFrame
 from playground.timeline.take_media import sound_of
 from playground.timeline.takes import Player
-from playground.workspace import feeding
+from playground.workspace import autosave, feeding
 from playground.workspace.devices import SoundDeck
 from playground.workspace.feeding import Originals
 from playground.workspace.jobs import Failed
@@ -66,6 +66,15 @@ class FileOpener(ModelPart):
                 lambda: patterns.read(source) if sources.kind_of(source) == "patterns" else [],
                 self._offer_catalogue,
             )
+            if not any(
+                map(source.resolve().is_relative_to, (resources.PRESETS, autosave.folder().resolve()))
+            ):
+                self._remember(source)
+
+    def _remember(self, path: Path) -> None:
+        """Add a file to the recent ones."""
+        add = partial(recents.add, recents.place(), path)
+        self.jobs.watcher.run(add, failed=lambda error: warn_once(f"Recent files are not kept: {error}"))
 
     def _offer_catalogue(self, found: list[Pattern]) -> None:
         if len(found) > 1:
@@ -79,6 +88,7 @@ class FileOpener(ModelPart):
             self.folder = path.parent.resolve()
             self.modes.close(self.modes.overlay)
             self.request.use(path, refused)
+            self._remember(path)
             return
         target = feeding.targets(self.preset).get(self.target)
         read = partial(_read, path, self.settings, target, self.layer.picture_input, self._switcher.originals)
@@ -97,6 +107,7 @@ class FileOpener(ModelPart):
 
     def _take_up(self, path: Path, refused: Callback, listed: Callback, contents: Contents) -> None:
         self.folder, message = path.parent.resolve(), f"Opened {path.name}"
+        self._remember(path)
         opened, failed = partial(self.notices.announce, message), partial(_refuse, refused)
         match contents:
             case list([pattern]):
@@ -205,26 +216,6 @@ def _start_of(pattern: Pattern) -> State:
 def _play(take: Take, start: State, engine: Engine) -> None:
     if (engine.preset.text, engine.shape, engine.step) == (start.preset_text, start.shape, start.step):
         Player(engine, take)  # otherwise its start was refused
-
-
-def folder_entries(
-    folder: Path, word: str, suffixes: Sequence[str] = sources.SUFFIXES
-) -> list[tuple[str, bool]]:
-    """The names that match a word, each with whether it is a file: an exact match first, then folders."""
-    with os.scandir(folder) as entries:
-        found = [(entry.name, not entry.is_dir()) for entry in entries]
-    listed = [
-        (name, is_file)
-        for name, is_file in [("..", False), *found]
-        if name in (word, ".." * (not word)) or _matches(name, word, suffixes, is_file=is_file)
-    ]
-    return sorted(listed, key=lambda each: (each[0] != word, each[1], each[0].casefold(), each[0]))
-
-
-def _matches(name: str, word: str, suffixes: Sequence[str], *, is_file: bool) -> bool:
-    hidden = name.startswith(".") and not word.startswith(".")
-    known = not is_file or Path(name).suffix.lower() in suffixes
-    return known and not hidden and word.casefold() in name.casefold()
 
 
 def matching_presets(entries: Sequence[presets.Entry], typed: str) -> list[presets.Entry]:

@@ -14,6 +14,7 @@ from playground.engine.engine import Engine
 from playground.live.osc import Address
 from playground.workspace.analyser import AnalyserSource, GainEstimator
 from playground.workspace.autosave import Resumer
+from playground.workspace.browsing import FileThumbnails
 from playground.workspace.client import EngineClient, EngineRemote
 from playground.workspace.controllers import Controllers
 from playground.workspace.demo import DemoPlayer
@@ -94,6 +95,7 @@ class Workspace:
             self.song_keys = add(SongKeys(services, self.song))
             self.cameras = add(Cameras(services, engine, switcher))
             self.opener = add(FileOpener(services, switcher, self.show, self.sound, folder))
+            self.file_thumbnails = add(FileThumbnails(services))
             self.exporter = add(Exporter(services, folder, output_shape, encoder))
             self.recorder = add(Recorder(services, engine, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))

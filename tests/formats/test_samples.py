@@ -7,7 +7,7 @@ import pytest
 
 from playground import Simulation, sweep
 from playground.api import opening
-from playground.formats import bookmarks, drafts, tunings
+from playground.formats import bookmarks, drafts, recents, tunings
 from playground.formats.sources import open_source
 from playground.formats.state import Stroke
 from playground.timeline.takes import Player
@@ -119,6 +119,13 @@ def test_bookmarks_format_1():
     assert marks.videos == {
         "photo": bookmarks.VideoBookmark("a.mp4", "/films/a.mp4", (1, "photo"), 12, False)
     }
+
+
+def test_recent_files_format_1():
+    assert [each.as_posix() for each in recents.read(SAMPLES / "recent-1.json")] == [
+        "/shows/show.set",
+        "/pictures/kuvä.jpg",
+    ]
 
 
 def test_a_checkpoint_of_release_1_is_resumed(tmp_path, caplog):

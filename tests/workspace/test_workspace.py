@@ -11,7 +11,7 @@ from playground.api.opening import start
 from playground.engine import commands
 from playground.formats import sets, stills
 from playground.formats.takes import Take
-from playground.workspace import autosave, opening
+from playground.workspace import autosave
 from playground.workspace.modes import Mode
 from playground.workspace.workspace import Workspace
 from tests.ui import known
@@ -84,15 +84,6 @@ def test_a_refused_file_changes_nothing_and_a_picture_can_be_taken_away(workspac
     assert (refusals, list(workspace.opener.removals())) == ([picture], ["start of a"])
     workspace.do(workspace.opener.remove)
     assert not workspace.running.pictures
-
-
-def test_a_folder_lists_an_exact_match_then_folders_then_known_files(tmp_path):
-    (tmp_path / "z cat").mkdir()
-    for name in ("Cat.png", "a cat.toml", "cat.txt", ".cat.png", "cat", "dog.png"):
-        (tmp_path / name).touch()
-    listed = [name for name, _ in opening.folder_entries(tmp_path, "cat")]
-    assert listed == ["cat", "z cat", "a cat.toml", "Cat.png"]
-    assert opening.folder_entries(tmp_path, "")[0] == ("..", False)
 
 
 def test_closing_finishes_every_file_and_ends_every_thread(source, tmp_path):

@@ -1,9 +1,5 @@
-"""The dialogs that open a file or find a pattern, and the list of the pictures that were opened.
+"""Opening a file from its dialog or by a drop, finding a pattern, and the list of the opened pictures."""
 
-The file list is our own, because Dear PyGui's dialog cannot open non-ASCII paths on Windows.
-"""
-
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,29 +7,21 @@ from typing import NamedTuple
 
 import dearpygui.dearpygui as dpg
 
-from playground.files import as_path
-from playground.formats import inputs, patterns, sets, sources
-from playground.media import movies, sounds
+from playground.display.routes import DropTarget
+from playground.formats import patterns
+from playground.media import movies
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.file_dialog import FileDialog
 from playground.ui.keyboard import ENTER
 from playground.ui.theme import Item
 from playground.ui.widgets import INSET, PANEL_WIDTH, inside, legible, redrawn
-from playground.workspace import feeding
 from playground.workspace.actions import Action
-from playground.workspace.layers import FONT_SUFFIXES
 from playground.workspace.modes import Mode
-from playground.workspace.opening import folder_entries
 
 _MOST_ROWS = 1000
 _LIST_WIDTH = 640
-_ICONS = {".toml": icons.CODE, ".take": icons.FILM, **dict.fromkeys(patterns.SUFFIXES, icons.SPARKLES)}
-_ICONS |= {sets.SUFFIX: icons.PRESENTATION} | dict.fromkeys(inputs.ARRAY_SUFFIXES, icons.LAYOUT_GRID)
-_ICONS |= dict.fromkeys(movies.SUFFIXES, icons.VIDEO)
 _PICTURE_ICONS = {"photo": icons.IMAGE, "video": icons.VIDEO, "live": icons.CAMERA}
-_ICONS |= dict.fromkeys(sounds.SUFFIXES, icons.PLAY)
-_ICONS |= dict.fromkeys(FONT_SUFFIXES, icons.TYPE)
-_AUTOMATIC = "what suits it"
 
 
 class Row(NamedTuple):
@@ -51,7 +39,7 @@ class ListDialog:
         self,
         context: WindowContext,
         mode: Mode,
-        title: str | Callable[[], str],
+        title: str,
         hint: str,
         rows: Callable[[str], Sequence[Row]],
         extras: Callable[[], object],
@@ -149,22 +137,19 @@ class ListDialog:
 class OpenDialogs(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self._opener = self.workspace.opener
+        self._opener, self._drops = self.workspace.opener, DropTarget()
 
     def build(self) -> None:
-        context = self.context
-        self._files = ListDialog(
-            context, Mode.FILES, self._title, "Type a name or a path", self._file_rows, self._file_extras
-        )
-        self._opener.asked = self._files.show
         self._patterns = ListDialog(
-            context,
+            self.context,
             Mode.PATTERNS,
             "Patterns",
             "Search by name, code or #index",
             self._pattern_rows,
             self._pattern_extras,
         )
+        self._files = FileDialog(self.context, self._patterns.show)
+        self._opener.asked = self._files.show
 
     def actions(self) -> list[Action]:
         return [
@@ -177,54 +162,34 @@ class OpenDialogs(Feature):
             Action("list.move", "Move in the list", bool, "Up", other_keys=("Down",), enabled=self._listing),
         ]  # fmt: skip
 
-    def _title(self) -> str:
-        return self._opener.request.title if self._opener.request else "Open"
-
     def _listing(self) -> bool:
         return self.modes.overlay in (Mode.FILES, Mode.PATTERNS)
 
     def tick(self, seconds: float) -> None:
-        (self._files if Mode.FILES in self.modes else self._patterns).tick()
+        self._patterns.tick()  # first, or it would hear the Enter with which a file opened it
+        self._files.tick()
+        if dropped := self._drops.take():
+            self.jobs.loader.run(dropped[0].is_dir, partial(self._open_dropped, dropped))
 
-    def _file_extras(self) -> None:
-        ui = self.ui
-        with dpg.group(horizontal=True, horizontal_spacing=ui.px(12)):
-            with dpg.group() as target:
-                ui.choice(
-                    "open into", lambda: [_AUTOMATIC, *feeding.targets(self.preset)], self._chosen,
-                    partial(setattr, self._opener, "target"), width=230,
-                    hint="For a picture or an array. An input feeds the loop; a field only starts from it",
-                )  # fmt: skip
-            ui.text(lambda: ui.fitted(str(self._opener.folder), ui.px(390), keep_end=True), theme.DIM)
-        ui.shown_when(target, lambda: not self._opener.request)
+    def _open_dropped(self, dropped: Sequence[Path], is_folder: bool) -> None:
+        first, *others = dropped
+        if Mode.FILES not in self.modes:
+            self._opener.request = None
+        if is_folder:
+            self._files.enter(first)
+        elif others:
+            self._files.enter(first.parent)
+            self.notices.announce(f"{len(dropped)} files were dropped. Choose one to open")
+        else:
+            self._opener.open(first, listed=self._patterns.show)
+
+    def close(self) -> None:
+        self._drops.close()
 
     def _pattern_extras(self) -> None:
         self.ui.text(
             lambda: legible(self._opener.catalogue[0].path.name) if self._opener.catalogue else "", theme.DIM
         )
-
-    def _chosen(self) -> str:
-        return self._opener.target if self._opener.target in feeding.targets(self.preset) else _AUTOMATIC
-
-    def _file_rows(self, typed: str) -> list[Row]:
-        """The rows for what is typed: a part of a name, or a path that ends in one."""
-        head, word = os.path.split(typed.strip().strip("\"'"))  # Explorer copies a path with quotes around it
-        folder, request = self._opener.folder / as_path(head), self._opener.request
-        try:
-            entries = folder_entries(folder, word, request.suffixes if request else sources.SUFFIXES)
-        except OSError:
-            return [Row(f"{icons.TRIANGLE_ALERT}  {folder} cannot be listed", lambda: None)]
-        return [self._file_row(folder / name, name, is_file=is_file) for name, is_file in entries]
-
-    def _file_row(self, path: Path, name: str, *, is_file: bool) -> Row:
-        if not is_file:
-            return Row(f"{icons.FOLDER_OPEN}  {name}", partial(self._enter, path))
-        choose = partial(self._opener.open, path, self._files.show_again, self._patterns.show)
-        return Row(f"{_ICONS.get(path.suffix.lower(), icons.IMAGE)}  {name}", choose)
-
-    def _enter(self, folder: Path) -> None:
-        self._opener.folder = folder.resolve()
-        self._files.show()
 
     def _pattern_rows(self, typed: str) -> list[Row]:
         return [
