@@ -12,7 +12,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import scale, stacks, trials, upkeep
+from benchmarks import gradients, scale, stacks, trials, upkeep
 from benchmarks.loops import race as loops
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
@@ -29,7 +29,8 @@ LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 
 def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) -> None:
-    figures = {"costs": costs, "stacks": stacks.figures, **UPKEEP}
+    races = {**races, "gradients": gradients.race(backend)}
+    figures = {"costs": costs, "horizon": gradients.memory, "stacks": stacks.figures, **UPKEEP}
     of_loops = loops.SECTIONS if backend == "cuda" else ()
     sections = [*races, *of_loops, *figures]
     parser = argparse.ArgumentParser(description="Measures speed and memory against their targets.")

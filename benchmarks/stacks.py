@@ -18,7 +18,7 @@ mirror = "mirror"
 
 
 def _step_seconds(sim: Simulation) -> float:
-    return trials.median_seconds(Trial(sim.frame(), trials.tuned(sim).step))
+    return trials.median_seconds(Trial(sim.frame(), trials.never_tuned(sim).step))
 
 
 def _extra_cost(names: tuple[str, ...], shape: Shape, backend: str) -> float:
@@ -37,7 +37,7 @@ def figures(backend: str) -> list[Figure]:
         for names in STACKS
     ]
     if backend == "cuda":
-        sim = trials.tuned(Simulation.from_text(SHOW, (2160, 3840), backend=backend))
+        sim = trials.never_tuned(Simulation.from_text(SHOW, (2160, 3840), backend=backend))
         engine = sim._engine
 
         def frames(count: int) -> None:
