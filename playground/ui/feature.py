@@ -1,12 +1,15 @@
 """What a feature of the window is, and the context that it works in."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.core.ir.params import Param, Setting
 from playground.display.routes import Display
+from playground.errors import InputError
 from playground.ui import icons
 from playground.ui.layout import DockLayout
 from playground.ui.panes import Pane, Tool
@@ -46,6 +49,39 @@ class WindowContext:
             self.close_button(mode)
 
 
+@dataclass(frozen=True)
+class Slider:
+    """A slider or another control, as the palette finds it and sets it."""
+
+    label: str
+    place: str  # where it is usually found
+    param: Param  # its ends, and what it accepts
+    read: Callable[[], Setting]
+    write: Callable[[Setting], object]
+    add: Callable[[], object]  # adds the control, as wide as the side panel
+
+    def takes(self, typed: str) -> bool:
+        try:
+            self.param.checked(typed)
+        except InputError:
+            return False
+        return True
+
+    def nudge(self, share: float) -> None:
+        """Move it by a share of its length, and by a step or an option at least."""
+        param, value, sign = self.param, self.read(), 1 if share > 0 else -1
+        if param.kind == "number":
+            self.write(nudged(param, value, share))
+        elif param.kind != "colour":
+            self.write((int(value) + sign) % (len(param.options) or 2))
+
+
+def nudged(param: Param, value: float, share: float) -> float:
+    """A value moved by a share of its slider. One that was typed past the end is not snapped back."""
+    moved = value + math.copysign(max(abs(share) * (param.max - param.min), param.step), share)
+    return min(max(moved, min(param.min, value)), max(param.max, value))
+
+
 class Feature(Part):
     """The controls and the drawing for one thing that the window does. Override what it needs."""
 
@@ -69,6 +105,10 @@ class Feature(Part):
 
     def tools(self) -> Iterable[Tool]:
         """The feature's pointer tools. They are asked for once."""
+        return ()
+
+    def sliders(self) -> Iterable[Slider]:
+        """The sliders that the palette can find, as they are now."""
         return ()
 
     def build(self) -> None:

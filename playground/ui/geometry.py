@@ -75,6 +75,16 @@ def grid(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     ]
 
 
+def grid_filling(room: Rect) -> tuple[int, int]:
+    """The rows and columns of the largest grid that fits, of sides whose Fourier transforms are quick."""
+
+    def side(pixels: float) -> int:
+        # A side divides this power just when it has no prime factor over 13.
+        return next(each for each in range(max(8, int(pixels) // 2 * 2), 0, -2) if 30030**14 % each == 0)
+
+    return side(room.height), side(room.width)
+
+
 def featured(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     """The first pane large, with the others along its right side or under it."""
     if count < 2:

@@ -175,6 +175,11 @@ def menu_is_open() -> bool:
     return all(dpg.get_item_configuration(item).get("popup") for item in focused)
 
 
+def is_taken() -> bool:
+    """Whether a menu is open, or a value is being typed into a slider."""
+    return menu_is_open() or any(map(dpg.is_item_active, _items("mvSlider")))
+
+
 def _items(*kinds: str) -> list[Item]:
     return [item for item in dpg.get_all_items() if _kind(item).startswith(kinds)]
 

@@ -66,6 +66,10 @@ class PictureStage:
     def room(self) -> Rect:
         return Rect(0, 0, *self._layout.stage_box[2:])
 
+    @property
+    def picture_room(self) -> Rect:
+        return self.room.inset(self._ui.px(_GAP) if self._modes.panels else 0)
+
     def follow_pointer(self) -> None:
         x, y = dpg.get_mouse_pos(local=False)
         if self.pointer.over and self.pointer.over.shape != self._shape([each.pane for each in self.placed]):
@@ -94,7 +98,7 @@ class PictureStage:
         panes = self._of_running_loop(panes)
         rows, cols = shape = self._shape(panes)
         gap = self._ui.px(_GAP)
-        room = self.room.inset(gap if self._modes.panels else 0)
+        room = self.picture_room
         boxes = self.arrangement(room, len(panes), cols / rows, gap) if panes else []
         self.placed = [
             PlacedPane(pane, box, self.pan_zooms[pane.space], shape)

@@ -7,6 +7,7 @@ class Mode(Enum):
     """What can be open, in the order in which Esc leaves them."""
 
     ENDING = "ending"
+    PALETTE = "palette"
     HELP = "help"
     LIBRARY = "library"
     FILES = "files"
@@ -24,7 +25,7 @@ class Mode(Enum):
 
 
 # One at a time, over any other mode.
-OVERLAYS = {Mode.ENDING, Mode.HELP, Mode.LIBRARY, Mode.FILES, Mode.PATTERNS}
+OVERLAYS = {Mode.ENDING, Mode.PALETTE, Mode.HELP, Mode.LIBRARY, Mode.FILES, Mode.PATTERNS}
 _LAB = {Mode.EDITOR, Mode.ANALYSER}  # may be open together
 
 # Opening a mode closes every other, but for these.

@@ -15,7 +15,8 @@ from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
 from playground.ui.features.open_dialogs import OpenDialogs, Photos
 from playground.ui.features.output import OutputControls
-from playground.ui.features.overlays import Help, Messages, QuitQuestion, WindowKeys
+from playground.ui.features.overlays import Messages, QuitQuestion, WindowKeys
+from playground.ui.features.palette import Palette
 from playground.ui.features.parameters import Parameters
 from playground.ui.features.placing import Placing
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
@@ -27,6 +28,7 @@ from playground.ui.features.song import SongTimeline
 from playground.ui.features.tour import Tour
 from playground.ui.features.transport import TakePlayback, Timeline, Transport
 from playground.ui.features.views import Views
+from playground.ui.features.welcome import Help, Welcome
 
 FEATURES: tuple[type[Feature], ...] = (
     TopBar,
@@ -66,8 +68,10 @@ FEATURES: tuple[type[Feature], ...] = (
     Measures,
     Projection,
     QuitQuestion,
+    Welcome,
     Help,
     WindowKeys,
+    Palette,  # after all that has a letter for its key
     Messages,  # after all else that draws, which they keep clear of
     ControllerPanel,  # last, so that Esc ends its learning before anything else
 )

@@ -66,7 +66,7 @@ class AnalyserView(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("analyser", "Analyser", self.toggle, "7", "Lab", tab=True, on=self.is_open),
+            Action("analyser", "Analyser", self.toggle, "7", "Lab", on=self.is_open),
             Action(
                 "undo_mask", "Undo spectrum painting", self.painter.undo, "Ctrl+Z", "Lab",
                 enabled=lambda: bool(self.settings.strokes),

@@ -6,7 +6,7 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from playground.ui import theme
+from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.theme import Item
 from playground.ui.widgets import PANEL_WIDTH, ROW, inside
@@ -15,17 +15,27 @@ from playground.workspace.modes import IN_THE_SIDE_PANEL
 
 _TOP_HEIGHT = 42
 _MENUS_WIDTH = 330
-_BUTTON, _GAP, _BETWEEN = 28, 2, 14
-_CLUSTERS = (("Loop",), ("Presets",), ("File",), ("Live", "Lab"), ("View", "Help"))
+_BUTTON, _WORD, _GAP, _BETWEEN = 28, 70, 2, 14
+_SYMBOLS = {"pause": icons.PAUSE, "reset": icons.ROTATE_CCW, "mutate": icons.DICES}
+_WORDS = {"library": "Browse", "editor": "Edit", "save_preset": "Save", "export": "Export"}
+# Actions that few need from a menu, by the starts of their names. The palette and the help list them.
+UNLISTED = (
+    "filter.", "coupling.", "rotation.", "noise", "preset.", "layer.above", "layer.below", "layer.raise",
+    "layer.lower", "layer.blend", "layer.hide", "layer.remove", "next_layout", "zoom_", "step_back", "latest",
+    "undo_", "sound.restart", "tap.forget", "master.", "drop_cue", "projector.move", "find_pattern",
+    "make_loop", "save_picture", "next_scene", "previous_scene", "back",
+)  # fmt: skip
 _STATUS_HEIGHT = 26
 _COUNTED_OVER = 0.5  # seconds
 _SEPARATOR = "   ·   "
 WIDTH = PANEL_WIDTH + 28
 SPACING = 4
 
+Cluster = tuple[Item, int]  # some buttons, and their width with the space after them
+
 
 class TopBar(Feature):
-    """Every action in a menu, the modes as tabs, and the commonest actions as buttons."""
+    """The menus, the modes as tabs, and a few buttons."""
 
     def build(self) -> None:
         self._dock = self.layout.dock("top bar", "top", _TOP_HEIGHT)
@@ -34,33 +44,47 @@ class TopBar(Feature):
             self._menus()
             with dpg.group(horizontal=True, horizontal_spacing=px(_GAP)) as tabs:
                 for action in tabbed:
-                    self._button(action, action.label)
-            clusters = [self._cluster(menu) for menu in _CLUSTERS]
+                    self._button(action, action.label, flat=True)
+            symbols, words, finder = self._symbols(), self._words(), self._finder()
         tabs_end = px(_MENUS_WIDTH) + sum(self.ui.width_of(action.label) + px(18 + _GAP) for action in tabbed)
 
         def place(width: float) -> None:
-            """Lay the bar out. In a narrow window the later clusters give way, and then the tabs."""
-            top, shown = px((_TOP_HEIGHT - ROW) / 2), list(clusters)
-            while len(shown) > 1 and sum(size for _, size in shown) > width - tabs_end:
-                shown.pop()
+            """Lay the bar out. In a narrow window the symbols give way, then the tabs, then the finder."""
+            top, shown = px((_TOP_HEIGHT - ROW) / 2), [symbols, words, finder]
+            for cluster, edge in ((symbols, tabs_end), (finder, px(_MENUS_WIDTH)), (words, px(_MENUS_WIDTH))):
+                if sum(size for _, size in shown) > width - edge:
+                    shown.remove(cluster)
             left = width - sum(size for _, size in shown)
             dpg.configure_item(tabs, pos=(px(_MENUS_WIDTH), top), show=left >= tabs_end)
-            for cluster, size in clusters:
-                dpg.configure_item(cluster, pos=(left, top), show=(cluster, size) in shown)
-                left += size
+            for item, size in (symbols, words, finder):
+                dpg.configure_item(item, pos=(left, top), show=(item, size) in shown)
+                left += size * ((item, size) in shown)
 
         self.ui.watch(tabs, dpg.get_viewport_client_width, place)
 
-    def _cluster(self, menus: tuple[str, ...]) -> tuple[Item, int]:
-        """The buttons of some menus, and the width that they take with the space after them."""
-        px = self.ui.px
-        actions = [
-            each for menu in menus for each in self.workspace.actions if each.icon and each.menu == menu
-        ]
+    def _symbols(self) -> Cluster:
+        px, actions = self.ui.px, self.workspace.actions
         with dpg.group(horizontal=True, horizontal_spacing=0) as cluster:
-            for action in actions:
-                self._button(action, action.icon, width=px(_BUTTON))
-        return cluster, len(actions) * px(_BUTTON) + px(_BETWEEN)
+            for name, icon in _SYMBOLS.items():
+                label = self._pause_icon if name == "pause" else icon
+                self._button(actions[name], label, flat=True, width=px(_BUTTON))
+        return cluster, len(_SYMBOLS) * px(_BUTTON) + px(_BETWEEN)
+
+    def _pause_icon(self) -> str:
+        return icons.PLAY if self.client.paused else icons.PAUSE
+
+    def _words(self) -> Cluster:
+        px = self.ui.px
+        with dpg.group(horizontal=True, horizontal_spacing=px(SPACING)) as cluster:
+            for name, word in _WORDS.items():
+                self._button(self.workspace.actions[name], word, width=px(_WORD))
+        return cluster, len(_WORDS) * px(_WORD + SPACING) + px(_BETWEEN - SPACING)
+
+    def _finder(self) -> Cluster:
+        action = self.workspace.actions["palette"]
+        label = f"{icons.SEARCH}  {action.key_label}"
+        width = int(self.ui.width_of(label)) + self.ui.px(16)
+        return self._button(action, label, flat=True, width=width), width + self.ui.px(8)
 
     def _menus(self) -> None:
         px = self.ui.px
@@ -72,16 +96,18 @@ class TopBar(Feature):
             dpg.menu_bar(),
         ):  # fmt: skip
             for name in MENUS:
-                if actions := [action for action in self.workspace.actions if action.menu == name]:
-                    with dpg.menu(label=name):
-                        for action in actions:
-                            self._entry(action, first=action is actions[0])
+                with dpg.menu(label=name) as menu:
+                    divided = False
+                    for action in (each for each in self.workspace.actions if each.menu == name):
+                        divided |= action.divides
+                        if not action.name.startswith(UNLISTED):
+                            if divided and dpg.get_item_children(menu, 1):
+                                dpg.add_separator()
+                            divided = False
+                            self._entry(action)
         dpg.bind_item_theme(strip, self.ui.theme.style({"ItemSpacing": (7, 9)}, Header=theme.HOVERED))
 
-    def _entry(self, action: Action, *, first: bool) -> None:
-        if action.divides and not first:
-            dpg.add_separator()
-
+    def _entry(self, action: Action) -> None:
         def chosen() -> None:
             dpg.set_value(item, action.is_on())  # the click ticked it; only `on` should
             action.run()
@@ -95,9 +121,7 @@ class TopBar(Feature):
 
     def _button(self, action: Action, label: str | Callable[[], str], **options: Any) -> Item:
         hint = self.workspace.actions.hint(action.label, action.name)
-        item = self.ui.button(
-            label, action.run, name=action.name, on=action.on, hint=hint, flat=True, **options
-        )
+        item = self.ui.button(label, action.run, name=action.name, on=action.on, hint=hint, **options)
         self._enable(item, action)
         return item
 

@@ -1,18 +1,25 @@
 """The pointer on a picture: the brush that paints into a field, or the mouse signals that a preset reads."""
 
+from collections.abc import Callable
+from functools import partial
+
 import dearpygui.dearpygui as dpg
 
-from playground.core.ir.params import Colour
+from playground.core.ir.params import Colour, Param
 from playground.core.ir.system import Field
 from playground.core.language.views import DEFAULT_RANGE
 from playground.engine import commands
 from playground.ui import theme
-from playground.ui.feature import Feature, WindowContext
+from playground.ui.feature import Feature, Slider, WindowContext
 from playground.ui.geometry import Point
 from playground.ui.panes import Drag, Pane, PlacedPane, Tool
 from playground.ui.pickers import add_colour
-from playground.ui.widgets import attribute
+from playground.ui.widgets import PANEL_WIDTH, attribute
 
+_SLIDERS = {  # by the attributes that hold them
+    "_size": Param("radius", 4, 0.5, 25, 0.5, "In hundredths of the picture"),
+    "_level": Param("level", 1, 0, 1, 0.01, "Within the field's range. The right button paints level 0."),
+}
 _UNDER_POINTER = "the pane's own"
 _COLOUR = (1.0, 0.6, 0.2)
 _SIGNALS = frozenset({"mouse_x", "mouse_y", "mouse_down"})
@@ -73,6 +80,24 @@ class BrushTool(Feature):
         for color, thickness in (((*theme.BLACK, 110), 3), ((*theme.TEXT, 220), 1)):
             dpg.draw_circle(placed.point_of(cell), radius, color=color, thickness=self.ui.px(thickness))
 
+    def sliders(self) -> list[Slider]:
+        return [
+            Slider(
+                each.name, "Brush", each, *self._setting(name, each), partial(self._add_slider, name, each)
+            )
+            for name, each in _SLIDERS.items()
+        ]
+
+    def _setting(self, name: str, param: Param) -> tuple[Callable[[], float], Callable[[float], None]]:
+        read, write = attribute(self, name)
+        return read, lambda value: write(min(max(value, param.min), param.max))
+
+    def _add_slider(self, name: str, param: Param, width: float = PANEL_WIDTH) -> None:
+        self.ui.slider(
+            param.name, *attribute(self, name), param.min, param.max, step=param.step,
+            default=param.value, width=width, hint=param.help,
+        )  # fmt: skip
+
     def panel(self) -> None:
         ui = self.ui
         ui.heading("Brush")
@@ -82,14 +107,8 @@ class BrushTool(Feature):
             lambda name: setattr(self, "_field", name), hint="Drag on a picture to paint into this field",
         )  # fmt: skip
         with dpg.group(horizontal=True):
-            ui.slider(
-                "radius", *attribute(self, "_size"), 0.5, 25, step=0.5,
-                default=4, width=130, hint="In hundredths of the picture",
-            )  # fmt: skip
-            ui.slider(
-                "level", *attribute(self, "_level"), 0, 1, step=0.01,
-                default=1, width=130, hint="Within the field's range. The right button paints level 0.",
-            )  # fmt: skip
+            for name, param in _SLIDERS.items():
+                self._add_slider(name, param, 130)
         ui.made_when(
             self._paints_colour,
             lambda: add_colour(

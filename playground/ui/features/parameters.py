@@ -13,7 +13,7 @@ from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.ui import theme
-from playground.ui.feature import Feature, WindowContext
+from playground.ui.feature import Feature, Slider, WindowContext, nudged
 from playground.ui.key_menu import add_key_entries, height_of_key_entries
 from playground.ui.pickers import add_colour, add_switch
 from playground.ui.theme import Item
@@ -256,13 +256,31 @@ class Parameters(Feature):
             ),
         ]  # fmt: skip
 
+    def sliders(self) -> list[Slider]:
+        selected = {each.name for each in self.layer.params.values()}
+        found = sorted(self.preset.sliders.values(), key=lambda each: each.name not in selected)
+        return [self._slider(each) for each in found]
+
+    def _slider(self, param: Param) -> Slider:
+        place, _, label = param.name.replace("_", " ").rpartition(".")
+        own = param.name.removeprefix(_FINISH)
+        command = commands.SetParams if own == param.name else commands.SetFinish
+
+        def read() -> Setting:
+            return (self.settings.params if own == param.name else self.settings.finish)[own]
+
+        def write(value: Setting) -> None:
+            self.client.adjust(command({own: param.checked(value)}))
+
+        add = partial(add_control, self.context, param, label)
+        if own != param.name and (options := param.options):
+            add = partial(self.ui.choice, label, lambda: options, lambda: options[int(read())], write)
+        return Slider(label, place.replace(".", " ").capitalize() or "Parameters", param, read, write, add)
+
     def _nudge(self, label: str, key: str, name: str, sign: int) -> Action:
         def move(share: float) -> None:
             each = self.layer.params[name]
-            value = self.settings.params[each.name]
-            moved = value + sign * max(share * (each.max - each.min), each.step)
-            # A value that was typed past the slider's end is not snapped back.
-            moved = min(max(moved, min(each.min, value)), max(each.max, value))
+            moved = nudged(each, self.settings.params[each.name], sign * share)
             self.client.adjust(commands.SetParams({each.name: moved}))
 
         return Action(

@@ -5,17 +5,20 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.ir.params import parse_size
+from playground.core.ir.params import Param, parse_size
 from playground.engine import commands
 from playground.timeline.takes import PlayerStatus
-from playground.ui import icons, theme
-from playground.ui.feature import Feature, WindowContext
+from playground.ui import geometry, icons, theme
+from playground.ui.feature import Feature, Slider, WindowContext
 from playground.ui.widgets import PANEL_WIDTH, TRACK_LABEL, TRACK_MARGIN, disc, number, redrawn
 from playground.workspace.actions import Action
 from playground.workspace.messages import Step
 
-SIZES = (*(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160")
-_OTHER = "other…"
+SIZES = (
+    *(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160",
+    "1080×1080  square", "540×960  portrait", "1080×1350  portrait", "1080×1920  portrait",
+)  # fmt: skip
+_FIT, _OTHER = "fit the window", "other…"
 _SLOWEST, _FASTEST = 1, 10_000  # steps a second, on the slider
 _LIMITS = (0.01, 1e6)
 _TIMELINE_HEIGHT = 22
@@ -38,7 +41,13 @@ class Transport(Feature):
             Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
             Action("slower", "Slower", partial(self._scale_speed, 0.5), "[", "Loop", value=self._speed),
             Action("faster", "Faster", partial(self._scale_speed, 2), "]", "Loop", value=self._speed),
+            Action("fit_size", "Fit the size to the window", self._fit, menu="View", divides=True),
         ]  # fmt: skip
+
+    def sliders(self) -> list[Slider]:
+        speed = Param("speed", 60, _SLOWEST, 500, step=1, help="Its speed or pace")
+        read, write = lambda: self.settings.speed, self._set_speed
+        return [Slider("steps a second", "Picture", speed, read, write, self._add_speed)]
 
     def _toggle(self) -> None:
         self.client.pause(not self.client.paused)
@@ -74,7 +83,7 @@ class Transport(Feature):
         ui = self.ui
         ui.choice(
             "size",
-            lambda: (*SIZES, _OTHER),
+            lambda: (*SIZES, _FIT, _OTHER),
             self._size,
             self._resize,
             hint="The grid, in cells. The picture is resampled to a new size, and R starts it afresh.",
@@ -83,7 +92,10 @@ class Transport(Feature):
             hint="WIDTHxHEIGHT, then Enter", width=ui.px(PANEL_WIDTH), on_enter=True, show=False,
             callback=lambda _, text: self._resize(text), user_data="typed size",
         )  # fmt: skip
-        ui.slider(
+        self._add_speed()
+
+    def _add_speed(self) -> None:
+        self.ui.slider(
             "steps a second", lambda: self.settings.speed, self._set_speed, _SLOWEST, _FASTEST,
             step=1, log=True, hint="As many as the machine can take, up to this",
         )  # fmt: skip
@@ -92,9 +104,17 @@ class Transport(Feature):
         if size == _OTHER:
             dpg.show_item(self._typed)
             dpg.focus_item(self._typed)
+            return
+        if size == _FIT:
+            self._fit()
         else:
-            self.workspace.switcher.resize(parse_size(size))
-            dpg.hide_item(self._typed)
+            self.workspace.switcher.resize(parse_size(size.split()[0] if size in SIZES else size))
+        dpg.hide_item(self._typed)
+
+    def _fit(self) -> None:
+        """Show one picture that fills the stage, with about one cell to a pixel."""
+        self.workspace.actions["layout.one_view"].run()
+        self.workspace.switcher.resize(geometry.grid_filling(self.stage.picture_room))
 
 
 class Timeline(Feature):

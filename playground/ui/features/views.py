@@ -11,6 +11,7 @@ from playground.analysis.readouts import SpectrumExtent
 from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node
 from playground.core.ir.vectors import Vector
+from playground.core.reading import Stack
 from playground.engine import commands
 from playground.ui import geometry, icons
 from playground.ui.feature import Feature, WindowContext
@@ -22,6 +23,7 @@ SPECTRUM = "live spectrum"  # the pane's name, and the space that it shares with
 _PATIENCE = 1.2  # seconds for which a change must be called for, so that a passing flash moves nothing
 _GLIDE = 0.15  # seconds in which most of a change of zoom is made
 LAYOUTS = {"Overview": icons.LAYOUT_PANEL_LEFT, "Side by side": icons.COLUMNS_3, "One view": icons.SQUARE}
+_PICTURES_FIRST = ("showpieces", "effects")  # the categories that open on one view
 _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
@@ -79,16 +81,32 @@ class SpectrumFit:
 class Views(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self._layout_name = "Overview"
+        self._chosen_layout: str | None = None
         self._spectrum_first = False
         self._spectrum_colors: str | None = None
         self._spectrum = SpectrumFit(context, SPECTRUM, picks_window=True)
+
+    @property
+    def _layout_name(self) -> str:
+        """The layout that the user chose, or else the one that suits the preset."""
+        alone = isinstance(self.preset, Stack) or self.preset.category.casefold() in _PICTURES_FIRST
+        return self._chosen_layout or ("One view" if alone else "Overview")
 
     def actions(self) -> list[Action]:
         stage, closer = self.stage, partial(self._zoom, 1.5)
         return [
             Action(
                 "next_layout", "Next layout", self._next_layout, "L", "View", value=lambda: self._layout_name
+            ),
+            *(
+                Action(
+                    f"layout.{name.lower().replace(' ', '_')}",
+                    f"Layout: {name.lower()}",
+                    partial(self._set_layout, name),
+                    menu="View",
+                    on=partial(self._layout_is, name),
+                )
+                for name in LAYOUTS
             ),
             Action("next_view", "Next view", self._next_view, "Q", "View", value=self._first),
             Action("next_colors", "Next colour map", self._next_colors, "C", "View", value=self._colors),
@@ -133,10 +151,10 @@ class Views(Feature):
         return self._spectrum.pane(f"spectrum of {name}", analyser, signal)
 
     def _set_layout(self, name: str) -> None:
-        self._layout_name = name
+        self._chosen_layout = name
 
     def _next_layout(self) -> None:
-        self._layout_name = _after(self._layout_name, list(LAYOUTS))
+        self._chosen_layout = _after(self._layout_name, list(LAYOUTS))
 
     def _views(self) -> list[str]:
         return [*self.preset.views, SPECTRUM]
