@@ -47,7 +47,7 @@ SHOW_ACTIONS = (
     *REMOTE_ACTIONS, *SCENES, "projector", "projector.move", "store_scene", "master.down", "master.up",
     "demo.next", "demo.previous",
 )  # fmt: skip
-_FILE_ACTIONS = ("new", "save_preset", "save_preset_as")  # likewise from a text box
+_WINDOW_ACTIONS = ("new", "save_preset", "save_preset_as", "palette")  # likewise from a text box
 
 # The US names of the main block's keys, by PC scan code.
 _ROWS = {2: "1234567890-=", 16: "QWERTYUIOP[]", 30: "ASDFGHJKL;'`", 43: "\\ZXCVBNM,./"}
@@ -128,7 +128,7 @@ class Keyboard:
             for held in chords
             for name, wanted in _readings(code, held)
             for modifiers, action in self._bound.get(name, ())
-            if modifiers == wanted and (not boxes or action.name in (*SHOW_ACTIONS, *_FILE_ACTIONS))
+            if modifiers == wanted and (not boxes or action.name in (*SHOW_ACTIONS, *_WINDOW_ACTIONS))
         ]
 
 
@@ -165,7 +165,7 @@ def _is_for_box(code: int, held: set[str], box: Item) -> bool:
     if name in ("PageUp", "PageDown"):
         return bool(dpg.get_item_configuration(box).get("multiline"))
     return not (
-        re.fullmatch(r"F\d+", name) or (re.fullmatch(r"[\dNS]", name) and held - {"Shift"} == {"Ctrl"})
+        re.fullmatch(r"F\d+", name) or (re.fullmatch(r"[\dKNS]", name) and held - {"Shift"} == {"Ctrl"})
     )
 
 

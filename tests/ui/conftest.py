@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from playground import resources
+from playground.ui.features.welcome import WELCOMED
 from tests.ui.forking import warm_parent
 from tests.ui.harness import ROOT, TITLE, Window, virtual_screen
 
@@ -48,7 +50,11 @@ def launch(request, screen, fork, tmp_path):
     windows, numbers = [], itertools.count()
     usual = request.getfixturevalue("small_screen") if "small_screen" in request.fixturenames else screen
 
-    def start(*arguments, ready=True, display=usual, program="tests.ui.inspector", fresh=False):
+    def start(
+        *arguments, ready=True, display=usual, program="tests.ui.inspector", fresh=False, first_run=False
+    ):
+        if not first_run:
+            (resources.data_folder() / WELCOMED).touch()
         arguments = arguments if "--backend" in arguments else (*arguments, "--backend", "cpu")
         fresh = fresh or program == "playground" or arguments[arguments.index("--backend") + 1] != "cpu"
         folder = tmp_path / f"window{next(numbers)}"

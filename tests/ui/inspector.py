@@ -71,6 +71,8 @@ class Inspector(Feature):
                 for name, each in self.settings.inputs.items()
                 if isinstance(each, Frame)
             },
+            "preset": self.preset.name,
+            "shape": self.settings.shape,
             "layer": self.layer.name,
             "blackout": self.settings.blackout,
             "master": self.settings.master,

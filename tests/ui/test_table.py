@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from playground.ui.features.bars import UNLISTED
 from playground.workspace.actions import MENUS, Action, ActionTable
 from tests.ui.harness import ROOT
 
@@ -17,10 +18,11 @@ def test_actions_are_found_by_name_and_hints_follow_their_keys():
         table.add([Action("open", "Open again", bool)])
 
 
-def test_every_key_has_one_menu_entry_and_is_in_the_manual(launch):
+def test_every_key_has_one_action_and_is_in_the_manual(launch):
     report = launch("direct", "--size", "32").inspect()
     table = report["actions"]
-    assert "help" in report["boxes"]  # the top bar's last button, which is the first to give way
+    assert {"pause", "preset.scan", "library", "editor", "save_preset", "palette"} <= report["boxes"].keys()
+    assert all(any(name.startswith(start) for name, _, _ in table) for start in UNLISTED)
     in_menus = [key for _, key, menu in table if key and menu in MENUS]
     assert len(in_menus) == len(set(in_menus))
     keys = (

@@ -17,7 +17,7 @@ from playground.workspace.actions import Action
 from playground.workspace.finding import matches
 from playground.workspace.modes import Mode
 
-_WIDTH, _ROWS, _MARGIN = 440, 8, 10
+_WIDTH, _ROWS, _MARGIN, _TOP = 440, 8, 10, 48
 _NUDGE = 0.02  # of a slider, for each press of Left or Right
 _SUGGESTED = ("library", "open", "layer.add_text", "finish", "analyser", "sheet", "sound", "tour")
 
@@ -160,9 +160,9 @@ class Palette(Feature):
             if self._showing:
                 self._leave()
             return
-        stage, px = self.layout.stage_box, self.ui.px
-        left = max(0, stage.left + (stage.width - px(_WIDTH + 2 * _MARGIN)) // 2)
-        dpg.configure_item(self._window, pos=(left, stage.top + px(16)), show=True)
+        px = self.ui.px
+        left = max(0, dpg.get_viewport_client_width() - px(_WIDTH + 3 * _MARGIN))  # beside the main picture
+        dpg.configure_item(self._window, pos=(left, px(_TOP)), show=True)
         if not self._showing:
             self._showing, self._searched = True, None
             dpg.set_value(self._box, "")

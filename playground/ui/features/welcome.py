@@ -21,7 +21,7 @@ _TEN_KEYS = {
     "pause": "Pause",
     "panels": "Only the picture",
     "editor": "Edit the maths",
-    "undo": "Undo",
+    "open": "Feed in a photo or a song",
     "save_preset": "Save this look",
     "export": "Export a picture or video",
     "palette": "Find anything else",
@@ -58,7 +58,7 @@ class Welcome(Feature):
         if not self._left:
             return
         ui, px = self.ui, self.ui.px
-        style = ui.theme.style({"WindowPadding": (14, (_STRIP - ROW) / 2)}, ChildBg=theme.ACCENT_WASH)
+        style = ui.theme.style({"WindowPadding": (14, (_STRIP - ROW) / 2)}, ChildBg=theme.PANEL)
         dock = self.layout.dock("welcome", "top", _STRIP, self._shows, style=style)
         with inside(dock.tag):
             with dpg.group(horizontal=True, horizontal_spacing=px(8)):
@@ -124,7 +124,7 @@ class Help(Feature):
 
     def _ten_keys(self) -> None:
         ui, px, box = self.ui, self.ui.px, self.layout.stage_box
-        names = [name for name in _TEN_KEYS if name in {each.name for each in self.workspace.actions}]
+        names = list(_TEN_KEYS)
         columns = [names[:5], names[5:]] if box.width >= px(2 * _COLUMN + _GUTTER + 48) else [names]
         width = len(columns) * px(_COLUMN + _GUTTER) - px(_GUTTER)
         height = px(len(columns[0]) * _CAP_ROW + 170)
@@ -150,7 +150,7 @@ class Help(Feature):
             self.modes.close(self.mode)
             action.run()
 
-        with dpg.group(horizontal=True, xoffset=ui.px(_CAP + 14)):
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(14)):
             key = f"{action.key} – 6" if action.tab else action.key_label
             ui.button(key, run, name=f"key {name}", on=lambda: True, width=ui.px(_CAP))
             ui.text(_TEN_KEYS[name])
