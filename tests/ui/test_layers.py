@@ -29,7 +29,7 @@ def value(window, name):
 
 
 def test_a_layer_is_added_from_the_library_and_worked_on_and_removed(window):
-    before = set(window.inspect()["boxes"])
+    before = {*window.inspect()["boxes"], "unsaved"}
     window.press("b")
     window.click_on("add.direct")
     selects(window, "direct")
@@ -65,6 +65,7 @@ def test_text_and_a_picture_are_added_and_placed(window, tmp_path):
     window.type("Hi")
     window.press("Return")
     selects(window, "text")
+    window.wait(lambda: len(window.inspect()["panes"]) == 1, "one picture")
     pane = window.pane()
     window.drag(within(pane), within(pane, 0.75, 0.25))
     window.wait(lambda: value(window, "text.x") == pytest.approx(1, abs=0.02), "the move")
