@@ -1,6 +1,7 @@
 """What the open dialog lists: places, the files in a folder, the recent ones, and their thumbnails."""
 
 import os
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from playground.workspace.jobs import JobQueue
 from playground.workspace.part import ModelPart, Services
 
 _KEPT_THUMBNAILS = 400
+_AT_A_TIME = 0.1  # seconds of thumbnails, after which the grid may have scrolled on
 
 
 class FileEntry(NamedTuple):
@@ -120,8 +122,17 @@ def _picture(path: Path, size: Size) -> Image.Image | None:
     return None
 
 
+def _first_thumbnails(paths: Sequence[Path], size: Size) -> dict[Path, Image.Image | None]:
+    made, deadline = {}, time.monotonic() + _AT_A_TIME
+    for path in paths:
+        made[path] = thumbnail(path, size)
+        if time.monotonic() > deadline:
+            break
+    return made
+
+
 class FileThumbnails(ModelPart):
-    """Makes the thumbnails of the files on show, one at a time, on a thread of its own. None is stored."""
+    """Makes the thumbnails of the files on show, on a thread of its own. None is stored."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -129,9 +140,9 @@ class FileThumbnails(ModelPart):
         self.made: LRUCache[Path, Image.Image | None] = LRUCache(_KEPT_THUMBNAILS)
 
     def ask_for(self, wanted: Sequence[Path], size: Size) -> None:
-        """Start on the first that is not `made`. Called in each frame, it leaves no backlog."""
-        if not self._queue.busy and (path := next((each for each in wanted if each not in self.made), None)):
-            self._queue.run(partial(thumbnail, path, size), partial(self.made.__setitem__, path))
+        """Start on those that are not `made`. Call it in each frame: it queues only a moment's work."""
+        if not self._queue.busy and (missing := [each for each in wanted if each not in self.made]):
+            self._queue.run(partial(_first_thumbnails, missing, size), self.made.update)
 
     def tick(self, seconds: float) -> None:
         self._queue.deliver()

@@ -91,3 +91,17 @@ def test_the_keyboard_alone_reaches_any_file(launch, tmp_path, pictures):
     window.typing_in("search")
     window.press("Right", "Right", "Left", "Return")
     window.printed("Opened green.png")
+
+
+@small
+def test_a_path_is_pasted(launch, tmp_path, pictures):
+    window = launch(known.preset(tmp_path, NOISY), "--size", "32")
+    window.press("o")
+    window.typing_in("search")
+    window.type("~/Pictures/red.png")
+    for keys, left in ((("a", "x"), ""), (("v",), "~/Pictures/red.png")):
+        with window.holding("ctrl"):
+            window.press(*keys)
+            window.wait(lambda: window.inspect()["typing"] == {"search": left}, "the clipboard")  # noqa: B023
+    window.press("Return")
+    window.printed("Opened red.png")

@@ -3,6 +3,7 @@
 import pytest
 from PIL import Image
 
+from playground.engine import commands
 from playground.errors import InputError
 from playground.formats import stills
 from playground.workspace.export import ExportTask
@@ -50,6 +51,18 @@ def test_a_video_has_its_length_and_leaves_the_running_loop_where_it_was(window)
     frames, _ = decoded(exported(window, "video"))
     assert counts(frames) == [step % 50 for step in range(1, 121)]
     assert window.client.snapshot.step == 0
+
+
+def test_a_take_that_is_playing_is_filmed_with_its_moves(window):
+    window.do(window.recorder.toggle, "take")
+    for _ in range(2):
+        window.do(window.client.call, lambda engine: engine.advance(10))
+        window.apply(commands.Reset())
+    window.do(window.recorder.toggle, "take")
+    with OpenWorkspace(window.notices.last_saved, folder=window.exporter.folder) as playing:
+        playing.exporter.chosen["video"].set("length", "2 seconds")
+        frames, _ = decoded(exported(playing, "video"))
+    assert counts(frames)[:19] == [*range(1, 11), *range(1, 10)]
 
 
 @pytest.mark.parametrize("at", [0.4, 1])

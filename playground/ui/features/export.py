@@ -253,7 +253,8 @@ def _progress_words(task: ExportTask) -> str:
         return f"Making the {task.kind}…"
     left = task.seconds * (1 - task.done) / task.done
     wait = f"{left / 60:.0f} min" if left > 90 else f"{5 * math.ceil(left / 5)} s"
-    is_known = task.seconds > _ESTIMATED_AFTER and left > 0
+    # A loop's search goes at another pace than its filming.
+    is_known = task.kind != "loop" and task.seconds > _ESTIMATED_AFTER and left > 0
     return f"{task.kind.capitalize()} {task.done:.0%}" + (f", {wait} left" if is_known else "")
 
 
