@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="draw the current ones again too")
     anew = parser.parse_args().all
     built_in = [entry for entry in presets.listing() if entry.category != presets.USER_CATEGORY]
+    built_in += presets.starters()
     wanted = {thumbnails.shipped(entry.text): entry for entry in built_in}
     thumbnails.SHIPPED.mkdir(exist_ok=True)
     for stale in set(thumbnails.SHIPPED.glob("*.webp")) - wanted.keys():

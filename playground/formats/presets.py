@@ -21,7 +21,18 @@ from playground.core.language.outline import MAX_BYTES, read_outline
 from playground.core.language.source import Document, PresetError
 from playground.core.reading import read_preset
 from playground.errors import InputError, PlaygroundError, suggestion
-from playground.files import Draft, PathLike, WriteError, as_path, numbered, read_text, reported, safe_stem
+from playground.files import (
+    Draft,
+    PathLike,
+    WriteError,
+    as_path,
+    claim,
+    make_room,
+    numbered,
+    read_text,
+    reported,
+    safe_stem,
+)
 from playground.formats import inputs
 from playground.media import movies
 from playground.media.frames import Frame
@@ -29,6 +40,7 @@ from playground.media.frames import Frame
 DEFAULT = "fft"
 USER_CATEGORY = "yours"
 _TOOLS = "tools"  # the built-in folder of files that hold only functions, for `use`
+STARTERS = "starters"  # the built-in folder of the loops that New offers
 _CATEGORY_ORDER = ("modes", "showpieces", "effects", "systems", "lessons")
 
 
@@ -127,10 +139,15 @@ def holding(text: str, name: str, held: str) -> str:
 
 def listing() -> list[Entry]:
     """Every preset, by category and then by its `order`. The user's come last."""
-    looks = [path for path in _files(resources.PRESETS) if path.parent.name != _TOOLS]
+    looks = [path for path in _files(resources.PRESETS) if path.parent.name not in (_TOOLS, STARTERS)]
     built_in = [_entry(path, path.parent.name) for path in looks]
     own = [_entry(path, USER_CATEGORY) for path in _files(user_folder())]
     return sorted(built_in, key=_place) + sorted(own, key=_place)
+
+
+def starters() -> list[Entry]:
+    """The short loops to start one's own from. They are in no other list."""
+    return sorted((_entry(path, STARTERS) for path in _files(resources.PRESETS / STARTERS)), key=_place)
 
 
 def find(name: str) -> Entry:
@@ -207,10 +224,61 @@ def save(name: str, text: str) -> Entry:
     """Add a preset to the user's own. A name that is taken gets a number: nothing is overwritten."""
     wanted = user_folder() / f"{safe_stem(name.strip().removesuffix('.toml'))}.toml"
     read_preset(text, wanted.name, inputs.load(text, wanted))
-    taken = {_key(path.stem) for path in (*_files(resources.PRESETS), *_files(user_folder()))}
-    with Draft(next(path for path in numbered(wanted) if _key(path.stem) not in taken), fresh=True) as draft:
+    with Draft(_free_path(wanted), fresh=True) as draft:
         draft.file.write(text.encode())
     return _entry(draft.path, USER_CATEGORY)
+
+
+def _free_path(wanted: Path, own: Path | None = None) -> Path:
+    """The first numbering of a path whose name no preset has, unless that is the one at `own`."""
+    others = (path for path in (*_files(resources.PRESETS), *_files(user_folder())) if path != own)
+    taken = {_key(path.stem) for path in others}
+    return next(path for path in numbered(wanted) if _key(path.stem) not in taken)
+
+
+def retitled(text: str, title: str) -> str:
+    document = tomlkit.parse(text.removesuffix("\n") + "\n")
+    document["title"] = title
+    return tomlkit.dumps(document)
+
+
+def rename(path: Path, title: str) -> Entry:
+    """Give one of the user's presets another title, and its file a name to match."""
+    if (taken := users_namesake(title)) and taken.path != path:
+        raise InputError(f"you have a preset named {taken.title} already")
+    _refuse_if_named(path)
+    read_outline(read(path), path.name)  # so that a broken one is told of in our words
+    overwrite(path, retitled(read_own(path), title), keep_old=False)
+    new = _free_path(path.with_name(f"{safe_stem(title)}.toml"), path)
+    with reported(new):
+        path.rename(new)
+    return _entry(new, USER_CATEGORY)
+
+
+def _refuse_if_named(path: Path) -> None:
+    """Refuse to take away a preset that another of the user's needs, as a layer or for `use`."""
+    own = _entry(path, USER_CATEGORY)
+    for other in _files(user_folder()):
+        names: set[str] = set()
+        with suppress(ValueError, RecursionError, TypeError):  # a broken one needs nothing
+            top = toml.loads(read_own(other))
+            names = dict(outline.named_presets(top)).keys() - top.get("files", {})
+        if {_key(PureWindowsPath(name).stem) for name in names} & {_key(own.name), _key(own.title)}:
+            raise InputError(f"{own.title} stays as it is, as your preset {other.name} names it")
+
+
+def discard(path: Path) -> Path:
+    """Move one of the user's presets to the bin, and say where it is."""
+    _refuse_if_named(path)
+    with reported(path):
+        return Path(shutil.move(path, claim(bin_folder() / path.name)))
+
+
+def put_back(binned: Path, path: Path) -> Path:
+    """Take a preset out of the bin. If its name has been taken since, it gets a number."""
+    make_room(path := _free_path(path))
+    with reported(path):
+        return Path(shutil.move(binned, path))
 
 
 def users_namesake(name: str) -> Entry | None:

@@ -61,8 +61,14 @@ _WINDOWS_NAMES = {ord(name): name for name in string.digits + string.ascii_upper
 class Keyboard:
     """Reads the keys. While `must_wait` holds, presses are queued, so each acts on what the last did."""
 
-    def __init__(self, actions: Iterable[Action], must_wait: Callable[[], bool] = bool) -> None:
-        self._must_wait = must_wait
+    def __init__(
+        self,
+        actions: Iterable[Action],
+        must_wait: Callable[[], bool] = bool,
+        pressed: Callable[[], object] = bool,
+    ) -> None:
+        """`pressed` is called as each press has its turn, whatever it means."""
+        self._must_wait, self._pressed = must_wait, pressed
         self._queue: deque[tuple[int, list[Action]]] = deque()  # each press, with what it may mean
         self._bound: dict[str, list[tuple[set[str], Action]]] = {}
         for action in actions:
@@ -105,6 +111,7 @@ class Keyboard:
         """What was asked for by the presses whose turn has come."""
         while self._queue and not self._must_wait():
             code, meanings = self._queue.popleft()
+            self._pressed()
             if action := next((each for each in meanings if each.enabled()), None):
                 if code in self._down:
                     self._down[code] = action, _REPEAT_AFTER

@@ -30,6 +30,7 @@ from playground.workspace.workspace import Rig, Workspace
 
 TITLE = "Tensor Playground"
 SIZE, SMALLEST = (1280, 720), (640, 400)
+_BUTTONS = (dpg.mvMouseButton_Left, dpg.mvMouseButton_Right)
 _TITLE_BAR = 40
 _FASTEST_FRAME = 1 / 250  # for screens that do not hold the frames back themselves
 _QUIET_FRAME, _IDLE_FRAME, _IDLE_AFTER = 1 / 70, 1 / 15, 1.0
@@ -82,7 +83,9 @@ def run(
         workspace.start()
         if demo:
             workspace.demo.toggle()
-        keyboard = Keyboard(workspace.actions, workspace.services.is_loading)
+        keyboard = Keyboard(
+            workspace.actions, workspace.services.is_loading, workspace.services.undo.begin_gesture
+        )
         keyboard.catch_up(early)
         closing.callback(workspace.finish, keyboard.queued)
         gc.freeze()  # or each full collection would stop both threads for several frames
@@ -155,6 +158,10 @@ def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
     before, loader = (client.settings, client.paused), workspace.jobs.loader
     was_loading = loader.busy
     workspace.run(workspace.replies())
+    undo = workspace.services.undo
+    undo.held = keyboard.busy or any(map(dpg.is_mouse_button_down, _BUTTONS))
+    if any(map(dpg.is_mouse_button_clicked, _BUTTONS)):
+        undo.begin_gesture()
     clicks = dpg.get_callback_queue() or ()
     workspace.run(partial(dpg.run_callbacks, [each]) for each in clicks)
     with guard():

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from playground.engine.commands import Command, SetFinish, SetMaster, SetParams, SetSpeed
 from playground.engine.engine import Engine
+from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.workspace.jobs import Failed, Reply, Result, Then
 from playground.workspace.messages import (
@@ -46,6 +47,8 @@ class EngineRemote:
         """Take the engine over. From the first `flush` until `close`, no other thread may touch it."""
         self.snapshot = Snapshot.of(engine)
         self.settings, self.paused = engine.settings, False
+        self.on_change: Callable[[Command, Settings], object] = lambda *_: None  # before it is queued
+        self.on_answer: Callable[[Request, bool], object] = lambda *_: None  # with whether it was refused
         self._unsent: list[Request] = []
         self._pending: deque[_Pending] = deque()
         self._show: ShowPictures | None = None
@@ -54,12 +57,12 @@ class EngineRemote:
 
     def send(self, command: Command, then: Callable[[], object] | None = None, failed: Failed = None) -> None:
         """Queue a command. One that is wrong on its face is refused at once, with an `InputError`."""
-        self.settings = self.settings.after(command)
+        self._expect(command)
         self._request(command, then and (lambda _: then()), failed)
 
     def adjust(self, command: Adjustment) -> None:
         """Queue a value from a drag or a held key. Those that come while one is unanswered are merged."""
-        self.settings = self.settings.after(command)
+        self._expect(command)
         if self._ends_in_adjustment() and type(last := self._adjustments[-1]) is type(command):
             del self._unsent[-1], self._pending[-1], self._adjustments[-1]
             if isinstance(last, SetParams | SetFinish) and isinstance(command, SetParams | SetFinish):
@@ -67,6 +70,11 @@ class EngineRemote:
                 command = type(command)(merged)
         self._adjustments.append(command)
         self._request(command)
+
+    def _expect(self, command: Command) -> None:
+        after = self.settings.after(command)
+        self.on_change(command, after)
+        self.settings = after
 
     def _ends_in_adjustment(self) -> bool:
         return bool(self._unsent and self._adjustments) and self._unsent[-1] is self._adjustments[-1]
@@ -108,7 +116,8 @@ class EngineRemote:
         while _loop_of(self.snapshot) == loop and not self._thread.snapshots.empty():
             before, self.snapshot = self.snapshot, self._thread.snapshots.get()
             answered = [(self._pending.popleft(), reply) for reply in self.snapshot.replies]
-            for pending, _ in answered:
+            for pending, reply in answered:
+                self.on_answer(pending.request, reply.error is not None)
                 if self._adjustments and pending.request is self._adjustments[0]:
                     del self._adjustments[0]
             if answered or (before.settings, before.paused) != (self.snapshot.settings, self.snapshot.paused):

@@ -95,12 +95,24 @@ class Cues(ModelPart):
         return known[wanted]
 
     def tick(self, seconds: float) -> None:
-        self._send_values()
+        with self.services.undo.ignoring():
+            self._send_values()
         while self._actions and not (self.services.is_loading() or self.client.is_waiting_for(_SLOW)):
             name, on = self._actions.popleft()
             action = self.services.actions[name]
             if action.enabled() and (on is None or on != self._is_on(name)):
-                action.run()
+                self.services.undo.unattended += 1
+                try:
+                    action.run()
+                finally:
+                    self._end_action()
+
+    def _end_action(self) -> None:
+        """Count changes as the user's own again, once all that an action has to read is read."""
+        if self.jobs.loader.busy:
+            self.jobs.loader.after(self._end_action)
+        else:
+            self.services.undo.unattended -= 1
 
     def _is_on(self, switch: str) -> bool:
         return self.client.paused if switch == "pause" else self.settings.blackout

@@ -81,4 +81,5 @@ class DemoPlayer(ModelPart):
     def move(self, by: int) -> None:
         self.age, self._faults = CAPTION, self.snapshot.faults  # the next caption waits for its picture
         if self._set:
-            self._set.move(by)
+            with self.services.undo.ignoring():
+                self._set.move(by)

@@ -252,8 +252,8 @@ class Editing(ModelPart):
         self._due = None
         self.edit(self.text, then)
 
-    def carry_on_from(self, saved: Preset, file: str, typed: str, then: Callable[[], object]) -> None:
-        """Go on in the file in which the `typed` text has been saved."""
+    def carry_on_from(self, saved: Preset, file: str, typed: str | None, then: Callable[[], object]) -> None:
+        """Go on in the file in which the `typed` text has been saved, or that has only a new name."""
 
         def running() -> None:
             self._adopt()

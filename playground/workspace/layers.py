@@ -173,7 +173,7 @@ class Layers(ModelPart):
             if _basis(self.settings) != _basis(before):
                 self._change(change, refusal, done, of=of, sent=sent, refused=refused)
                 return
-            message = f"{done}. {self.key('undo_cut')} undoes that"
+            message = f"{done}. {self.key('undo')} undoes that"
             self._switcher.restack(command, partial(self.notices.toast, message) if done else None, failed)
             self._spare = command.state.preset_file, spare | command.renamed(before.inputs)
             self.select(selected or self._selection.name)

@@ -12,6 +12,7 @@ from playground.workspace.messages import Snapshot
 from playground.workspace.modes import Modes
 from playground.workspace.notices import Notices
 from playground.workspace.selection import LookLayer, Selection
+from playground.workspace.undo_stack import UndoStack
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Services:
     modes: Modes = field(default_factory=Modes)
     notices: Notices = field(default_factory=Notices)
     selection: Selection = field(default_factory=Selection)
+    undo: UndoStack = field(default_factory=UndoStack)
     actions: ActionTable = field(default_factory=ActionTable)  # whole once every feature is made
     parts: list["Part"] = field(default_factory=list)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from playground.media.frames import Frame
 from playground.media.movies import MovieFrame, PictureKind
 from playground.workspace.editing import Editing
 from playground.workspace.feeding import Originals
+from playground.workspace.look_steps import LookRecorder
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.switcher import PresetSwitcher
 
@@ -57,9 +58,11 @@ class _Obstacle(PlaygroundError):
 class Saver(ModelPart):
     """A text that is replaced goes to the bin first, unless this window wrote it."""
 
-    def __init__(self, services: Services, switcher: PresetSwitcher, editing: Editing) -> None:
+    def __init__(
+        self, services: Services, switcher: PresetSwitcher, editing: Editing, looks: LookRecorder
+    ) -> None:
         super().__init__(services)
-        self._switcher, self._editing = switcher, editing
+        self._switcher, self._editing, self._looks = switcher, editing, looks
         self.ask: Callable[[SaveQuestion], object] = bool  # shows a question
         self._source: _PresetFile | None = None
         self._searching = False  # for the source of a look that has just come on
@@ -165,7 +168,31 @@ class Saver(ModelPart):
             self._former_title = self.preset.title
         if not presets.is_users(path):
             self._switcher.source = path
-        self._editing.carry_on_from(preset, path.name, typed, running)
+        self._go_on_in(path, preset, typed, running)
+
+    def _go_on_in(self, path: Path, preset: Preset, typed: str | None, then: Callable[[], object]) -> None:
+        self._looks.renamed(self.settings.file, path.name)
+        with self.services.undo.ignoring():
+            self._editing.carry_on_from(preset, path.name, typed, then)
+
+    def follow_rename(self, old: Path, new: presets.Entry, text: str) -> None:
+        """If the running look came from a file that has been renamed, go on in that, which holds `text`."""
+
+        def read(now: Settings) -> Preset:
+            running = text if now.preset.text == source.text else presets.retitled(now.preset.text, new.title)
+            return read_preset(running, new.path.name, now.inputs)
+
+        def go_on(preset: Preset) -> None:
+            if self._source is source:
+                self._go_on_in(new.path, preset, None, running)
+
+        def running() -> None:
+            self._source = _PresetFile(new.path, text, new.title)
+            self._baseline = replace(self._baseline, file=new.path.name)
+
+        if self._source and self._source.path == old:
+            source = self._source
+            self.jobs.loader.run(partial(read, self.settings), go_on)
 
     def _write_new(self, title: str, settings: Settings, insist: bool) -> _Saved:
         taken, originals = presets.users_namesake(title), self._switcher.originals

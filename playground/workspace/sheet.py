@@ -19,6 +19,7 @@ from playground.formats.state import State
 from playground.media import images
 from playground.workspace.export import Recorder
 from playground.workspace.jobs import JobQueue
+from playground.workspace.look_steps import LookRecorder
 from playground.workspace.modes import Mode
 from playground.workspace.notices import Notices
 from playground.workspace.part import ModelPart, Services
@@ -209,8 +210,9 @@ class Browsing:
 class ContactSheet(ModelPart):
     """Keeps a sheet of the running preset going while its mode is open."""
 
-    def __init__(self, services: Services, recorder: Recorder, *, on_host: bool) -> None:
+    def __init__(self, services: Services, recorder: Recorder, looks: LookRecorder, *, on_host: bool) -> None:
         super().__init__(services)
+        self._looks = looks
         self.source = SheetSource(services, self._give_up, on_host=on_host)
         self.browsing: Browsing | None = None
         self._recorder, self._was_paused = recorder, False
@@ -289,7 +291,8 @@ class ContactSheet(ModelPart):
     def adopt(self, member: int | None) -> None:
         if member is not None and self._is_open and self.source.status:
             self._was_paused = False
+            self._looks.keep_look("the choice from the contact sheet")
             self.source.tell(SheetRunner.adopt, member)
             self.client.call(bool, blocking=True)  # keys wait until the look is adopted
             self.toggle()
-            self.notices.toast(f"Adopted. {self.key('undo_cut')} takes it back")
+            self.notices.toast(f"Adopted. {self.key('undo')} takes it back")

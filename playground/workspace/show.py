@@ -1,7 +1,7 @@
 """Set lists: going from scene to scene, storing and editing scenes, and saving each change."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -26,6 +26,7 @@ from playground.workspace.jobs import Failed
 from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.switcher import PresetSwitcher
+from playground.workspace.undo_stack import Step
 
 FILE = f"show{sets.SUFFIX}"
 RETRY_SECONDS = 10  # between tries at saving to a full disk
@@ -96,7 +97,8 @@ class SetRemote(ModelPart):
         stuck = self._refused and self.place == self.set_list.place_of(self.status.state)
         waits = self._coming or stuck or self.client.paused or self.settings.cueing
         if self.status.due and self.set_list.scenes and not waits:
-            self.move(1)
+            with self.services.undo.ignoring():
+                self.move(1)
 
 
 class Show(SetRemote):
@@ -105,7 +107,6 @@ class Show(SetRemote):
     def __init__(self, services: Services, engine: Engine, switcher: PresetSwitcher, folder: Path) -> None:
         player = engine.observer(SetPlayer) or SetPlayer(engine, SetList())
         super().__init__(services, switcher, player)
-        self.before: tuple[Scene, ...] | None = None  # the last scene was deleted or replaced
         self._folder = folder
         self._packing: FileSource | None = None  # a song on its way into the set list
         self._savings = [_Saving(player.set_list, player.path, folder)]  # the last is of the open set list
@@ -129,13 +130,21 @@ class Show(SetRemote):
 
     def _take_up(self, set_list: SetList, path: Path) -> None:
         unsaved = [each for each in self._savings if each.unsaved]
-        self._savings, self.before = [*unsaved, _Saving(set_list, path, self._folder)], None
+        self._savings = [*unsaved, _Saving(set_list, path, self._folder)]
+        self.services.undo.forget(_is_of_scenes)
         self.play(set_list, compiled=False)
         if set_list.damage:
             self.notices.offer(set_list.damage)
 
-    def edit(self, scenes: Sequence[Scene], *, undoable: bool = False) -> None:
-        self.before = self.scenes if undoable else None
+    def edit(self, scenes: Sequence[Scene], label: str = "the change to the set list") -> None:
+        """Change the scenes, as a step of undo."""
+        step = self.services.undo.open
+        if not (isinstance(step, _SceneStep) and step.label == label):
+            step = _SceneStep(self, label)
+        self.set_scenes(scenes)
+        self.services.undo.add(step)
+
+    def set_scenes(self, scenes: Sequence[Scene]) -> None:
         self._change(replace(self.set_list, scenes=tuple(scenes)))
 
     def scene(self, state: State) -> Scene:
@@ -155,10 +164,15 @@ class Show(SetRemote):
         self.edit(scenes)
 
     def delete(self, state: State) -> None:
-        self.edit(self._without(state), undoable=True)
+        self.edit(self._without(state), f"deleting the scene {self.scene(state).name}")
+
+    def can_undo(self) -> bool:
+        """Whether the last change to the scenes deleted or replaced one."""
+        step = self.services.undo.latest(_is_of_scenes)
+        return isinstance(step, _SceneStep) and bool(step.lost)
 
     def undo(self) -> None:
-        self.edit(self.before or self.scenes)
+        self.services.undo.undo(_is_of_scenes)
 
     def store(self, over: State | None = None) -> None:
         """Store the present look at the end of the list, or in place of the scene with that state."""
@@ -179,7 +193,8 @@ class Show(SetRemote):
             scenes.append(replace(new, name=next(name for name in names if name not in taken)))
         else:
             scenes[place] = replace(scenes[place], state=new.state, thumbnail=new.thumbnail)
-        self.edit(scenes, undoable=over is not None)
+        self.services.undo.begin_gesture()
+        self.edit(scenes, f"{'replacing' if over else 'storing'} the scene {scenes[place].name}")
         self.stand_at(new.state)
         where = "" if Mode.SCENES in self.modes else f". {self.key('scenes')} shows the set list"
         note = sharing.state_note(self.settings, sharing.IN_SCENE)
@@ -264,7 +279,7 @@ class Show(SetRemote):
 
     def _change(self, set_list: SetList) -> None:
         self.play(set_list)
-        if set_list.scenes or self.path:
+        if set_list.scenes or self.path or self._saving.unsaved:
             self._saving.latest, self._saving.failure = set_list, ""
             self._save(self._saving)
 
@@ -288,6 +303,30 @@ class Show(SetRemote):
             self.notices.log(f"Saved {saving.path}")
         for remark in remarks:
             self.notices.offer(remark, log=True)
+
+
+class _SceneStep(Step):
+    def __init__(self, show: Show, label: str) -> None:
+        self._show, self._other, self.label = show, show.scenes, label
+
+    @property
+    def lost(self) -> list[State]:
+        """The states of the scenes that only the other side has."""
+        present = {scene.state for scene in self._show.scenes}
+        return [scene.state for scene in self._other if scene.state not in present]
+
+    def swap(self, done: Callable[[str], object]) -> bool:
+        scenes, self._other = self._other, self._show.scenes
+        self._show.set_scenes(scenes)
+        done("")
+        return True
+
+    def kept(self) -> Iterable[Any]:
+        return self.lost
+
+
+def _is_of_scenes(step: Step) -> bool:
+    return isinstance(step, _SceneStep)
 
 
 class _Saving:

@@ -11,10 +11,12 @@ import numpy as np
 
 from playground.engine import commands
 from playground.errors import InputError
+from playground.workspace.look_steps import LookRecorder, LookStep
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.song import Song, clock
 
 MAX_KEYS = 128  # of one slider, as each adds to the work of every frame
+_KEYS = "keys"  # a kind of step of undo
 _KEYS_A_MOVEMENT = 32
 _TOLERANCE = 0.03  # of the slider: how far the keys may stray from a recorded movement
 _SAME_TIME = 0.02  # seconds within which a new key replaces an old one
@@ -110,22 +112,14 @@ class Grip:
     movement: list[Key]
 
 
-class _Edit(NamedTuple):
-    file: str
-    name: str
-    before: str
-    after: str
-
-
 class SongKeys(ModelPart):
     """Sets, records, moves and deletes keys, and takes that back. Sliders go by their names in bindings."""
 
-    def __init__(self, services: Services, song: Song) -> None:
+    def __init__(self, services: Services, song: Song, looks: LookRecorder) -> None:
         super().__init__(services)
-        self._song = song
+        self._song, self._looks = song, looks
         self.armed: str | None = None  # the slider whose next drag is recorded
         self.grip: Grip | None = None
-        self._edits: list[_Edit] = []
 
     def tracks(self) -> dict[str, Track]:
         """The keys of each slider that has any, in the order of the sliders."""
@@ -140,14 +134,14 @@ class SongKeys(ModelPart):
         self._add(name, self._binding(name), [key])
 
     def move(self, name: str, index: int, seconds: float) -> None:
-        self._change(name, self._binding(name), self.tracks()[name].moved(index, max(0, seconds)))
+        self._change(name, self.tracks()[name].moved(index, max(0, seconds)))
 
     def delete(self, name: str, index: int) -> None:
-        self._change(name, self._binding(name), self.tracks()[name].without(index))
+        self._change(name, self.tracks()[name].without(index))
         self.notices.toast(f"Key deleted. {self.key('undo_keys')} brings it back")
 
     def clear(self, name: str) -> None:
-        self._change(name, self._binding(name), Track())
+        self._change(name, Track())
         self.notices.toast(f"Keys deleted. {self.key('undo_keys')} brings them back")
 
     def arm(self, name: str | None) -> None:
@@ -158,7 +152,7 @@ class SongKeys(ModelPart):
         """Note that a hand is about to move a slider. That matters if it has keys, or is to be recorded."""
         if not self.grip and self._song.is_on() and (name == self.armed or name in self.tracks()):
             self.grip = Grip(name, self.settings.file, self._binding(name), [])
-            self.client.send(commands.Bind(name, None))
+            self._change(name, Track())
             if name == self.armed:
                 self.client.pause(False)
 
@@ -174,7 +168,7 @@ class SongKeys(ModelPart):
         else:
             keys = movement[-1:]
         try:
-            self._add(grip.name, grip.binding, keys)
+            self._add(grip.name, grip.binding, keys, alone=False)
         except InputError:
             self.client.send(commands.Bind(grip.name, grip.binding))
             raise
@@ -186,7 +180,6 @@ class SongKeys(ModelPart):
             return
         if grip.file != self.settings.file or grip.name not in self.preset.sliders:
             self.grip = None  # its preset has gone, and was remembered with no keys
-            self._edits.append(_Edit(grip.file, grip.name, grip.binding, ""))
         elif self._song.is_on() or not grip.movement:
             now = self._song.seconds
             while grip.movement and grip.movement[-1].seconds >= now:  # the song is paused, or has gone back
@@ -194,25 +187,17 @@ class SongKeys(ModelPart):
             grip.movement.append(Key(now, self._value(grip.name)))
 
     def can_undo(self) -> bool:
-        return self._last_edit() is not None
+        return self.services.undo.latest(self._looks.of_kind(_KEYS, self._is_still_there)) is not None
 
     def undo(self) -> None:
-        if (place := self._last_edit()) is not None:
-            _, name, before, _ = self._edits[place]
-            self.client.send(commands.Bind(name, before))
-            del self._edits[place]
-            self.notices.toast(f"The change to the keys of {name} is undone")
+        self.services.undo.undo(self._looks.of_kind(_KEYS, self._is_still_there))
 
     def close(self) -> None:
         self.release()
 
-    def _last_edit(self) -> int | None:
-        """The place of the latest edit whose result is still there."""
-        for place, (file, name, _, after) in reversed(list(enumerate(self._edits))):
-            is_here = file == self.settings.file and name in self.preset.sliders
-            if is_here and self._binding(name) == after and not self.grip:
-                return place
-        return None
+    def _is_still_there(self, step: LookStep) -> bool:
+        bindings = ((name, text) for (attribute, name), text in step.made.items() if attribute == "bindings")
+        return not self.grip and all(self.settings.bindings.get(name) == text for name, text in bindings)
 
     def _binding(self, name: str) -> str:
         return self.settings.bindings.get(name, "")
@@ -220,15 +205,15 @@ class SongKeys(ModelPart):
     def _value(self, name: str) -> float:
         return self.settings.numbers[name]
 
-    def _add(self, name: str, binding: str, keys: Sequence[Key]) -> None:
+    def _add(self, name: str, binding: str, keys: Sequence[Key], *, alone: bool = True) -> None:
         track = (track_in(binding) or Track()).with_keys(keys)
         if len(track.keys) > MAX_KEYS:
             raise InputError(f"a slider has at most {MAX_KEYS} keys; delete some of those of {name}")
-        self._change(name, binding, track)
+        self._change(name, track, alone=alone)
         what = f"{len(keys)} keys from" if len(keys) > 1 else "A key at"
         self.notices.toast(f"{what} {clock(keys[0].seconds)}. {self.key('undo_keys')} takes it back")
 
-    def _change(self, name: str, before: str, track: Track) -> None:
-        self.client.send(commands.Bind(name, track.text))
-        if track.text != before:
-            self._edits.append(_Edit(self.settings.file, name, before, track.text))
+    def _change(self, name: str, track: Track, *, alone: bool = True) -> None:
+        self._looks.send(
+            commands.Bind(name, track.text), f"the change to the keys of {name}", _KEYS, alone=alone
+        )

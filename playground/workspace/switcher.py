@@ -138,6 +138,19 @@ class PresetSwitcher(ModelPart):
     def open(self, entry: presets.Entry, *, sent: Callback = bool, then: Callback | None = None) -> None:
         self.load(lambda: entry.text, entry.path.name, entry.path, sent=sent, then=then)
 
+    def start_new(self, entry: presets.Entry, *, sent: Callback = bool) -> None:
+        """Open a preset as its text has it, whatever was done in it before."""
+        self.tick()
+
+        def send(state: State) -> None:
+            self._leave(self.preset, state.preset)
+            self.painted = False
+            self.client.send(commands.Restore(replace(state, speed=state.preset.speed)))
+            sent()
+
+        shape = self._memory.chosen_shape
+        self.jobs.loader.run(lambda: _checked(State(entry.text, entry.path.name, shape)), send)
+
     def load(
         self,
         text: Callable[[], str],

@@ -4,13 +4,14 @@ import random
 from collections.abc import Callable
 
 from playground.analysis.mutation import mutated
-from playground.core.ir.params import Setting
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.timeline.history import CUTS, History, HistoryStatus
 from playground.timeline.log import Moment
+from playground.workspace.look_steps import LookRecorder
 from playground.workspace.part import ModelPart, Services
 
+_MUTATION = "mutation"  # a kind of step of undo
 _STRIDE = 1.0  # seconds for each press of Left
 _EMPTY = HistoryStatus(0, 0, 0, (), rewound=False, can_undo=False, fits=True)
 
@@ -86,26 +87,16 @@ class Rewinder(ModelPart):
 class Mutator(ModelPart):
     """Jogs every parameter of the selected layer within its range, and takes that back."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, looks: LookRecorder) -> None:
         super().__init__(services)
-        self._chance = random.Random()
-        self._before: dict[str, list[dict[str, Setting]]] = {}  # by the preset's text
-
-    def _stack(self) -> list[dict[str, Setting]]:
-        return self._before.setdefault(self.preset.text, [])
+        self._looks, self._chance = looks, random.Random()
 
     def mutate(self) -> None:
-        params, varied = self.preset.params, self.layer.varied
-        old = {name: value for name, value in self.settings.params.items() if name in varied}
-        self.client.send(
-            commands.SetParams({name: mutated(params[name], old[name], self._chance) for name in old})
-        )
-        self._stack().append(old)
+        params, old = self.preset.params, self.settings.params
+        new = {name: mutated(params[name], old[name], self._chance) for name in self.layer.varied}
+        self._looks.send(commands.SetParams(new), "the mutation", _MUTATION)
         self.notices.toast(f"Mutated. {self.key('undo_mutation')} takes it back")
 
     def undo(self) -> None:
-        if stack := self._stack():
-            self.client.send(commands.SetParams(stack.pop()))
-            self.notices.toast("Mutation undone")
-        else:
+        if not self.services.undo.undo(self._looks.of_kind(_MUTATION)):
             self.notices.toast("There is no mutation to undo")

@@ -24,6 +24,7 @@ from playground.workspace.export import Exporter, Recorder
 from playground.workspace.jobs import JobQueue, JobQueues
 from playground.workspace.layer_text import LayerText
 from playground.workspace.layers import Layers
+from playground.workspace.look_steps import LookRecorder
 from playground.workspace.modes import Mode
 from playground.workspace.opening import FileOpener
 from playground.workspace.output import Output
@@ -36,6 +37,7 @@ from playground.workspace.song import Song
 from playground.workspace.song_keys import SongKeys
 from playground.workspace.switcher import PresetSwitcher
 from playground.workspace.undo import Mutator, Rewinder
+from playground.workspace.user_presets import UserPresets
 
 AnyPart = TypeVar("AnyPart", bound=Part)
 Callbacks = Iterable[Callable[[], object]]
@@ -84,15 +86,16 @@ class Workspace:
             self._closing.callback(self.finish)
             add = self.add
             self.switcher = switcher = add(PresetSwitcher(services, engine))
+            self.looks = looks = add(LookRecorder(services, switcher))
             self.layers = add(Layers(services, switcher))
             self.show = add(Show(services, engine, switcher, folder))
             self.output = add(Output(services, self.show))
             self.demo = add(DemoPlayer(services, switcher))
-            self.rewinder, self.mutator = add(Rewinder(services)), add(Mutator(services))
+            self.rewinder, self.mutator = add(Rewinder(services)), add(Mutator(services, looks))
             self.controllers = add(Controllers(services, engine, self.show, self.rig.midi, self.rig.osc))
             self.sound = add(SoundDeck(services, engine))
             self.song = add(Song(services))
-            self.song_keys = add(SongKeys(services, self.song))
+            self.song_keys = add(SongKeys(services, self.song, looks))
             self.cameras = add(Cameras(services, engine, switcher))
             self.opener = add(FileOpener(services, switcher, self.show, self.sound, folder))
             self.file_thumbnails = add(FileThumbnails(services))
@@ -100,7 +103,8 @@ class Workspace:
             self.recorder = add(Recorder(services, engine, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
-            self.saver = add(Saver(services, switcher, self.editing))
+            self.saver = add(Saver(services, switcher, self.editing, looks))
+            self.user_presets = add(UserPresets(services, self.saver))
             self.layer_text = add(LayerText(services, self.editing))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))
@@ -108,7 +112,7 @@ class Workspace:
             self.estimator = add(
                 GainEstimator(services, lambda: Mode.ANALYSER in self.modes and source.field)
             )
-            self.sheet = add(ContactSheet(services, self.recorder, on_host=on_host))
+            self.sheet = add(ContactSheet(services, self.recorder, looks, on_host=on_host))
             self._closing = self._closing.pop_all()
 
     def add(self, part: AnyPart) -> AnyPart:

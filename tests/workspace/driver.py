@@ -11,7 +11,7 @@ from playground.workspace.workspace import Workspace
 PATIENCE = 90  # seconds: a cold cache on a busy machine
 # The actions whose keys the workspace's messages name.
 MENTIONED_KEYS = """back camera demo.next find_pattern open pause record_take remove_photo reset restore_draft
-resume scenes screen undo_cut undo_keys undo_mutation"""
+resume scenes screen undo undo_keys undo_mutation"""
 
 
 class Driver:
@@ -84,6 +84,7 @@ class OpenWorkspace(Workspace, Driver):
             part.tick(seconds)
 
     def do(self, action, *arguments):
+        self.services.undo.begin_gesture()  # as a key or a click does
         action(*arguments)
         self.settle()
 

@@ -1,5 +1,7 @@
 """Save and Save as: what they write, where, and what they ask first."""
 
+import tomllib
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -150,3 +152,22 @@ def test_a_stack_from_elsewhere_goes_on_naming_its_files(file, tmp_path):
         window.save()
         assert not window.saver.unsaved and window.editing.path == stack
     assert stack.read_text() == text + "x = 0.5\n" and not (tmp_path / "inputs").exists()
+
+
+@pytest.mark.parametrize("entry", presets.starters(), ids=lambda entry: entry.name)
+def test_a_starting_loop_is_short_and_shows_a_moving_picture(entry):
+    sim = Simulation(entry.path, (90, 160), backend="cpu")
+    sim.step(200)
+    first = sim.frame().astype(float)
+    sim.step(30)
+    assert first.std(axis=(0, 1)).max() > 5 and np.abs(sim.frame() - first).mean() > 0.2
+    assert len(tomllib.loads(entry.text)["step"].splitlines()) <= 5 and entry not in presets.listing()
+
+
+def test_new_starts_from_the_loop_as_it_is_written(window):
+    waves = presets.starters()[0]
+    window.do(window.switcher.start_new, waves)
+    window.apply(SetParams({"swirl": 1}))
+    window.do(window.switcher.start_new, waves)
+    window.save()
+    assert window.running.params["swirl"] != 1 and window.questions[0].title == "My Waves"

@@ -5,7 +5,9 @@ from playground.workspace import thumbnails
 
 
 def built_in():
-    return [entry for entry in presets.listing() if entry.category != presets.USER_CATEGORY]
+    return [
+        entry for entry in presets.listing() if entry.category != presets.USER_CATEGORY
+    ] + presets.starters()
 
 
 def test_every_built_in_preset_has_a_current_one_and_none_is_left_over():

@@ -27,6 +27,7 @@ from playground.ui.features.sheet import SheetView
 from playground.ui.features.song import SongTimeline
 from playground.ui.features.tour import Tour
 from playground.ui.features.transport import TakePlayback, Timeline, Transport
+from playground.ui.features.undo import Undo
 from playground.ui.features.views import Views
 from playground.ui.features.welcome import Help, Welcome
 
@@ -36,14 +37,15 @@ FEATURES: tuple[type[Feature], ...] = (
     SidePanel,
     PresetSelector,
     Library,
-    Mutation,
     Saving,
+    Mutation,
     OpenDialogs,
     Photos,
     SoundControls,
     LayerList,
     Parameters,
     Views,
+    Undo,
     Transport,
     Timeline,
     SongTimeline,

@@ -65,13 +65,7 @@ class AnalyserView(Feature):
         return self._readings.value and self._readings.value[1]
 
     def actions(self) -> list[Action]:
-        return [
-            Action("analyser", "Analyser", self.toggle, "7", "Lab", on=self.is_open),
-            Action(
-                "undo_mask", "Undo spectrum painting", self.painter.undo, "Ctrl+Z", "Lab",
-                enabled=lambda: bool(self.settings.strokes),
-            ),
-        ]  # fmt: skip
+        return [Action("analyser", "Analyser", self.toggle, "7", "Lab", on=self.is_open)]
 
     def status(self) -> str:
         painted = ", ".join(sorted(self.snapshot.masked))

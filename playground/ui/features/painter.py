@@ -122,7 +122,12 @@ class Painter:
             with dpg.group():
                 ui.rebuilt(lambda: self.effect, self._gain_slider)
         with dpg.group(horizontal=True):
-            ui.button(f"{icons.UNDO_2} undo", self.undo, hint=self._key("undo_mask"), width=ui.px(130))
+            ui.button(
+                f"{icons.UNDO_2} undo",
+                self.undo,
+                hint=f"The last stroke. {self._key('undo')} undoes any change",
+                width=ui.px(130),
+            )
             ui.button(f"{icons.TRASH_2} clear", lambda: self.clear(field()), width=ui.px(130))
 
     def _row(self, setting: str, labels: Mapping[str, str], hint: str = "") -> None:

@@ -55,7 +55,7 @@ class PresetSelector(Feature):
 
     def _restore_defaults(self) -> None:
         self.workspace.switcher.restore_defaults()
-        self.notices.toast(f"The preset as it came. {self.key('undo_cut')} undoes that")
+        self.notices.toast(f"The preset as it came. {self.key('undo')} undoes that")
 
     def _is(self, name: str) -> bool:
         return self.preset.name == name

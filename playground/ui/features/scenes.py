@@ -107,7 +107,7 @@ class Scenes(Feature):
             )  # fmt: skip
             self._song_button()
             undo = ui.button(f"{icons.UNDO_2}  Undo", show.undo)
-            ui.shown_when(undo, lambda: show.before is not None)
+            ui.shown_when(undo, show.can_undo)
             ui.text(lambda: legible(show.path.name) if show.path else "", theme.FAINT)
         with dpg.child_window(border=False, horizontal_scrollbar=True, height=-1):
             ui.rebuilt(lambda: [scene.state for scene in show.scenes], self._cards)

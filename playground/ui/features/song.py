@@ -50,7 +50,6 @@ class SongTimeline(Feature):
         return [
             Action(
                 "undo_keys", "Undo in the song's keys", keys.undo, "Z", "Live", enabled=keys.can_undo,
-                other_keys=("Ctrl+Z",),
             ),
             Action(
                 "stop_recording_keys", "Record no movement", lambda: keys.arm(None), "Esc",
