@@ -30,7 +30,7 @@ def test_a_new_loop_is_saved_renamed_deleted_and_brought_back(launch):
     window.press("Return")
     window.click_on("more.still")
     window.click_on("preset.delete")
-    window.printed("Moved still.toml")
+    window.wait(lambda: "thumbnail.still" not in window.inspect()["boxes"], "the card to go")
     window.press("ctrl+z")
     window.box("thumbnail.still")
     assert [path.name for path in presets.user_folder().iterdir()] == ["still.toml"]
