@@ -85,7 +85,7 @@ class Keyboard:
 
     def poll(self, seconds: float) -> Iterator[Callable[[], object]]:
         """What the keys ask for in this frame. Quick presses are spread over frames, so none is lost."""
-        held = {name for name, key in _MODIFIERS.items() if dpg.is_key_down(key)}
+        held = modifiers_down()
         # In a slow frame, a quick Shift+X can arrive with Shift already up.
         modifiers = held | self._unused
         clicking = dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
@@ -155,6 +155,15 @@ def _readings(code: int, held: set[str]) -> Iterator[tuple[str, set[str]]]:
 
 def keys_down() -> set[int]:
     return set(filter(dpg.is_key_down, (*_CODES, *_MODIFIERS.values())))
+
+
+def keys_pressed() -> list[str]:
+    """The names of the keys that went down, or repeated, in this frame."""
+    return [_NAMES.get(code) or _KEYPAD[code] for code in _CODES if dpg.is_key_pressed(code)]
+
+
+def modifiers_down() -> set[str]:
+    return {name for name, key in _MODIFIERS.items() if dpg.is_key_down(key)}
 
 
 def _boxes_with_the_keys(code: int) -> list[Item]:

@@ -134,6 +134,11 @@ class Editing(ModelPart):
             self.notices.toast(f"Reloaded {self.snapshot.settings.file}")
 
     @property
+    def file(self) -> str:
+        """The name of the preset that `text` belongs to."""
+        return self._file
+
+    @property
     def path(self) -> Path | None:
         """The file that is watched."""
         return self._watch.path if self._watch else None
@@ -213,8 +218,7 @@ class Editing(ModelPart):
         `then` is called when it is known which. A file is read if its name is new, or to `reread`.
         """
         self._keep(text)
-        file, now, switcher = self._file, self.settings, self._switcher
-        settled = frozenset(switcher.replaced if reread else now.preset.inputs)
+        file = self._file
 
         def judged(problem: PlaygroundError | None = None) -> None:
             if (self.text, self._file) == (text, file):
@@ -230,12 +234,25 @@ class Editing(ModelPart):
             else:
                 self._load(new, file, files, judged, judged)
 
+        self.jobs.loader.run(self._reader(text, reread=reread), load, judged)
+
+    def check(self, text: str, good: Callable[[], object], bad: Failed) -> None:
+        """Find out whether a text would be good, and change nothing."""
+        self.jobs.loader.run(self._reader(text), lambda _: good(), bad)
+
+    def _reader(
+        self, text: str, *, reread: bool = False
+    ) -> Callable[[], tuple[Preset, Mapping[str, np.ndarray]]]:
+        """A job for the loader, which reads a text as the preset that is being edited."""
+        file, now, switcher = self._file, self.settings, self._switcher
+        settled = frozenset(switcher.replaced if reread else now.preset.inputs)
+
         def read() -> tuple[Preset, Mapping[str, np.ndarray]]:
             path = watched or presets.origin(base, file, switcher.source)  # the watch may not have begun
             return _read(State(text, file, now.shape), path, now, settled, switcher.originals)
 
         watched, base = self.path, self._base
-        self.jobs.loader.run(read, load, judged)
+        return read
 
     def revert(self, text: str | None = None) -> None:
         """Go back to the original, or to a text with some of it. The draft is kept."""

@@ -18,20 +18,20 @@ class LayerText(ModelPart):
         )  # the last draft that was made here, and that without its files, which is slow to find
 
     @property
-    def _held(self) -> str | None:
+    def held(self) -> str | None:
         """The name of the shown text in the draft's `[files]`, if it is one of them."""
         name = self.layer.entry.table.get("preset") if self.layer.entry and not self.whole else None
         return name if name and name in stacks.held_texts(self._editing.text) else None
 
     @property
     def is_a_layer(self) -> bool:
-        return self._held is not None
+        return self.held is not None
 
     @property
     def file(self) -> str:
         """The shown text's name in messages."""
         return (
-            self.layer.entry.outline.document.name if self._held and self.layer.entry else self.settings.file
+            self.layer.entry.outline.document.name if self.held and self.layer.entry else self.settings.file
         )
 
     @property
@@ -48,18 +48,19 @@ class LayerText(ModelPart):
         return problem.line if isinstance(problem, PresetError) and problem.file == self.file else None
 
     def type(self, text: str) -> None:
-        self._editing.type(self._draft_with(text))
+        self._editing.type(self.draft_with(text))
 
     def revert(self) -> None:
-        self._editing.revert(self._draft_with(self._part_of(self._editing.original)))
+        self._editing.revert(self.draft_with(self._part_of(self._editing.original)))
 
     def _part_of(self, draft: str) -> str:
-        if not (name := self._held):
+        if not (name := self.held):
             return draft
         return stacks.held_texts(draft).get(name, self.layer.preset.text)
 
-    def _draft_with(self, text: str) -> str:
-        if not (name := self._held):
+    def draft_with(self, text: str) -> str:
+        """The whole draft, with this in place of the shown text."""
+        if not (name := self.held):
             return text
         draft = self._editing.text
         own = self._typed[1] if self._typed[0] == draft else stacks.own_text(draft)

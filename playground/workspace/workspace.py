@@ -16,6 +16,7 @@ from playground.workspace.analyser import AnalyserSource, GainEstimator
 from playground.workspace.autosave import Resumer
 from playground.workspace.browsing import FileThumbnails
 from playground.workspace.client import EngineClient, EngineRemote
+from playground.workspace.code.editor import CodeEditor
 from playground.workspace.controllers import Controllers
 from playground.workspace.demo import DemoPlayer
 from playground.workspace.devices import Cameras, SoundDeck
@@ -106,6 +107,7 @@ class Workspace:
             self.saver = add(Saver(services, switcher, self.editing, looks))
             self.user_presets = add(UserPresets(services, self.saver))
             self.layer_text = add(LayerText(services, self.editing))
+            self.code = add(CodeEditor(services, self.editing, self.layer_text))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))
             self.analyser_source = source = add(AnalyserSource(services))

@@ -48,7 +48,7 @@ class Inspector(Feature):
         bar = next(each for each in self.context.features if isinstance(each, StatusBar))
         messages = next(each for each in self.context.features if isinstance(each, Messages))
         browsing, sheet = self.workspace.sheet.browsing, self.workspace.sheet.source.status
-        traces = self.snapshot.status(TracesStatus)
+        traces, code = self.snapshot.status(TracesStatus), self.workspace.code
         return {
             "boxes": {
                 "window": (0, 0, dpg.get_viewport_client_width(), dpg.get_viewport_client_height()),
@@ -74,6 +74,9 @@ class Inspector(Feature):
             "preset": self.preset.name,
             "shape": self.settings.shape,
             "layer": self.layer.name,
+            "code": code.buffer.text[code.buffer.start : code.buffer.end],
+            "offers": [each.name for each in code.offers],
+            "editor message": code.message(),
             "blackout": self.settings.blackout,
             "master": self.settings.master,
             "cueing": self.settings.cueing,

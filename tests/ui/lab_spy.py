@@ -3,7 +3,6 @@
 from playground.ui import features
 from playground.ui.feature import Feature
 from playground.ui.features.analyser import AnalyserView
-from playground.ui.features.editor import Editor
 from playground.ui.features.radial_plot import verdict
 from tests.ui.inspector import main
 
@@ -13,12 +12,12 @@ class Spy(Feature):
 
     def draw(self):
         by_kind = {type(feature): feature for feature in self.context.features}
-        analysis, editor = by_kind[AnalyserView], by_kind[Editor]
+        analysis = by_kind[AnalyserView]
         lines = {
             f"panes: {'; '.join(placed.pane.title for placed in self.stage.placed)}.",
             f"readout: {analysis.readout}",
             f"verdict: {verdict(analysis.estimator)}",
-            f"editor: {editor.message()}",
+            f"editor: {self.workspace.code.message()}",
             f"full screen: {self.modes.full_screen}",
         }
         for line in lines - self.said:

@@ -6,12 +6,13 @@ from PIL import Image
 
 from playground import Simulation
 from playground.formats import drafts, presets
+from playground.ui.code.drawing import MARGIN, ROW_HEIGHT
 from playground.ui.geometry import Rect
 from tests.ui import known
 from tests.ui.harness import small, within
 
 SOURCE, SPECTRUM = 0, 1  # the analyser's panes
-CODE_LINE = 17  # pixels
+STEP_LINE = 4  # the first that the editor shows of COUNTING
 
 GRATINGS = """
 format = 1
@@ -63,7 +64,7 @@ def amplitudes(window):
 
 def end_of_line(window, line):
     code = window.box("code")
-    window.click(within(code, 0.8)[0], code.top + CODE_LINE * line)
+    window.click(within(code, 0.8)[0], code.top + MARGIN + ROW_HEIGHT * (line - STEP_LINE + 0.5))
 
 
 def test_a_grating_is_read_out_painted_out_and_brought_back(lab):
@@ -167,6 +168,9 @@ def test_the_file_is_watched_even_while_the_box_has_the_keys(lab, tmp_path):
     good = window.output.count("editor: Edits take over")
     known.preset(tmp_path, COUNTING.replace("b = 1", "b = 7"))
     window.printed("editor: Edits take over", good + 1)
+    window.typing_in("code")  # still, or what is typed next would be taken for the window's keys
+    window.press("Escape")
+    window.wait(lambda: not window.inspect()["typing"], "the box to let go of the keys")
     window.press("Right")
     assert (known.reopened(window.save()).fields["b"] == 7).all()
 

@@ -75,9 +75,7 @@ def test_a_nan_and_a_typo_stay_in_the_first_window(projecting, tmp_path):
     preset.write_text(known.CARD.replace("coupling", "(", 1), encoding="utf-8")
     window.complained("known.toml")
     window.press("e")
-    window.wait(
-        lambda: "Line 4" in window.inspect()["texts"].get("editor message", ""), "the editor's message"
-    )
+    window.wait(lambda: "Line 4" in window.inspect()["editor message"], "the editor's message")
     shows_only(window, frame)
     window.press("b")
     window.in_modes("editor", "library")

@@ -17,7 +17,7 @@ from playground.engine.overrides import as_preset
 from playground.engine.settings import Settings
 from playground.formats import stills
 from playground.formats.state import State
-from playground.ui.features.editor import entries
+from playground.workspace.code.names import entries
 from playground.workspace.readings import statistics_table
 from tests.ui import known
 from tests.ui.harness import within
@@ -114,7 +114,7 @@ def test_the_editor_shows_a_vector_temporary_and_a_warning(launch, tmp_path):
     window.press("m", "e")
     window.choose("temporary", "tinted")
     window.wait(lambda: "tinted = 0 to 0.16" in window.inspect()["titles"])
-    assert "hides the radius" in window.inspect()["texts"]["editor message"]
+    assert "hides the radius" in window.inspect()["editor message"]
 
 
 @pytest.mark.parametrize("word", ["def", "for", "range", "has", "zip", "if"])

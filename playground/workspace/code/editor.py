@@ -1,0 +1,183 @@
+"""Joins the editor's text to the draft, and keeps what it offers, explains and marks as wrong."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from playground.core.language.source import PresetError
+from playground.errors import InputError, PlaygroundError
+from playground.workspace.code import names, sliders, tokens
+from playground.workspace.code.buffer import TextBuffer
+from playground.workspace.code.names import Name, Names, Signature
+from playground.workspace.editing import Editing
+from playground.workspace.layer_text import LayerText
+from playground.workspace.part import ModelPart, Services
+
+
+class Mistake(NamedTuple):
+    start: int
+    end: int
+    reason: str
+
+
+class CodeEditor(ModelPart):
+    """Each preset and each layer has a buffer, with a history, for as long as the window is open.
+
+    A change that comes from elsewhere, such as a revert or a reload, is one step of that history.
+    """
+
+    def __init__(self, services: Services, editing: Editing, shown: LayerText) -> None:
+        super().__init__(services)
+        self._editing, self._shown = editing, shown
+        self._buffers: dict[tuple[str, str | None], TextBuffer] = {}
+        self.buffer = TextBuffer("")
+        self.offers: list[Name] = []  # for the word before the caret
+        self.chosen: int | None = None  # the offer that was picked with the arrows
+        self.new_slider = ""  # the name of the last one that was made
+        self._judged: tuple[PlaygroundError | None, str] = None, ""  # the last problem, and its draft
+        self._follow()
+
+    def tick(self, seconds: float) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        text, key = self._shown.text, (self._editing.file, self._shown.held)
+        if key not in self._buffers:
+            self._buffers[key] = TextBuffer(text)
+        if self._buffers[key] is not self.buffer or text != self.buffer.text:
+            self.buffer, self.offers = self._buffers[key], []
+            self.buffer.rewrite(text)
+        if self._editing.problem is not self._judged[0]:
+            self._judged = self._editing.problem, self._editing.text
+
+    @contextmanager
+    def changing(self) -> Iterator[TextBuffer]:
+        """Edit the buffer, or move its caret, inside this. The offers close, and the draft follows."""
+        self._follow()
+        before, self.offers = self.buffer.text, []
+        yield self.buffer
+        if self.buffer.text != before:
+            self._shown.type(self.buffer.text)
+
+    @property
+    def is_broken(self) -> bool:
+        return self._editing.problem is not None
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the draft is still the one in which the last mistake was found."""
+        return self._judged[1] == self._editing.text
+
+    @property
+    def names(self) -> Names:
+        return names.names_in(self.buffer.text, self.layer.preset)
+
+    def type(self, letters: str) -> None:
+        """Type at the caret, and offer names for a word that is not yet whole."""
+        with self.changing() as buffer:
+            buffer.type(letters)
+        if names.word_before(buffer.text, buffer.caret) not in (None, buffer.caret):
+            self.offer()
+            word = tokens.token_at(buffer.text, buffer.caret - 1)
+            if word and (word.kind == "keyword" or word.of(buffer.text) in self.names):
+                self.offers = []
+
+    def delete(self, direction: int, *, word: bool = False) -> None:
+        was_offering = bool(self.offers)
+        with self.changing() as buffer:
+            buffer.delete(direction, word=word)
+        if was_offering and names.word_before(buffer.text, buffer.caret) != buffer.caret:
+            self.offer()
+
+    def offer(self) -> None:
+        self.offers, self.chosen = names.completions(self.buffer.text, self.buffer.caret, self.names), None
+
+    def choose(self, direction: int) -> None:
+        self.chosen = ((self.chosen or 0) + direction) % len(self.offers)
+
+    def complete(self, index: int | None = None) -> None:
+        """Put an offer in place of the word: a function with its bracket, an argument with its sign."""
+        offer = self.offers[(self.chosen or 0) if index is None else index]
+        ending = {"function": "(", "argument": "="}.get(offer.kind, "")
+        with self.changing() as buffer:
+            start, end = names.word_before(buffer.text, buffer.caret), buffer.caret
+            end += len(ending) * buffer.text.startswith(ending, end)
+            buffer.replace(buffer.caret if start is None else start, end, offer.name + ending)
+
+    def signature(self) -> Signature | None:
+        """The call that the caret is in."""
+        return names.signature_at(self.buffer.text, self.buffer.caret, self.names)
+
+    def name_at(self, offset: int) -> Name | None:
+        token = tokens.token_at(self.buffer.text, offset)
+        return token and names.named(token, self.buffer.text, self.names)
+
+    def number_at(self, caret: int | None = None) -> tokens.Token | None:
+        """The number at a place, by default the caret's, that could be made a slider."""
+        return sliders.number_at(self.buffer.text, self.buffer.caret if caret is None else caret)
+
+    def make_slider(self, caret: int | None = None) -> None:
+        """Make a number a slider. If the preset would not work with one there, say why and change nothing."""
+        self._follow()
+        buffer, text = self.buffer, self.buffer.text
+        if not (number := self.number_at(caret)):
+            raise InputError("put the caret on a number in the maths, to make it a slider")
+
+        def refuse(problem: PlaygroundError) -> None:
+            reason = problem.reason if isinstance(problem, PresetError) else problem
+            self.notices.error(f"{number.of(text)} was not made a slider: {reason}")
+
+        def adopt() -> None:
+            with self.changing() as now:
+                if now is not buffer or now.text != text:
+                    return refuse(InputError("the text changed meanwhile"))
+                now.move(number.end)
+                now.rewrite(new.text, (new.start + len(new.name),) * 2)
+            self.new_slider = new.name
+            self._editing.apply(bool)
+            self.notices.toast(f"{number.of(text)} is now the slider {new.name}")
+
+        try:
+            new = sliders.with_slider(text, number, self.names)
+        except PlaygroundError as problem:
+            return refuse(problem)
+        self._editing.check(self._shown.draft_with(new.text), adopt, refuse)
+
+    @property
+    def mistake(self) -> Mistake | None:
+        """The word or the sign that is wrong, unless the text has changed since it was judged."""
+        problem, text = self._judged[0], self.buffer.text
+        if not (isinstance(problem, PresetError) and self._shown.wrong_line and self.is_judged):
+            return None
+        first = min(len(text), sum(len(line) + 1 for line in text.split("\n")[: problem.line - 1]))
+        last = tokens.line_end(text, first)
+        start = min(first + problem.column - 1, last)
+        rest = list(tokens.between(text, start, last)) if start < last else []
+        # The compiler points at where an expression starts, and may name the sign in it that is wrong.
+        named = (each for each in rest if problem.reason.startswith(f"'{each.of(text)}' is not"))
+        token = next(named, rest[0] if rest else None)
+        start, end = (max(start, token.start), min(token.end, last)) if token else (start, start + 1)
+        return Mistake(start, end, problem.reason)
+
+    def message(self) -> str:
+        """What is wrong with the draft, or else the running preset's warnings, or else that all is well."""
+        problem = self._editing.problem
+        if isinstance(problem, PresetError):
+            line = "Line" if problem.file == self._shown.file else f"In {problem.file}, line"
+            return f"{line} {problem.line}: {problem.reason}\nThe last good version is still running."
+        if problem or self.preset.warnings:
+            return str(problem or "\n".join(self.preset.warnings))
+        watching = f"\nWatching {path}" if (path := self._editing.path) else ""
+        return f"Edits take over as you type, and the fields carry on.{watching}"
+
+    def go_to_mistake(self) -> None:
+        """Put the caret on the mistake, and show the whole text if it is outside the step."""
+        with self.changing() as buffer:
+            if mistake := self.mistake:
+                if not buffer.start <= mistake.start <= buffer.end:
+                    buffer.show_step(False)
+                buffer.move(mistake.start)
+
+    def show_step(self, only: bool) -> None:
+        with self.changing() as buffer:
+            buffer.show_step(only)
