@@ -117,6 +117,9 @@ class Feature(Part):
     def panel(self) -> None:
         """Add its controls to the side panel. If its mode takes that over, they are made at each opening."""
 
+    def foot(self) -> None:
+        """Add what comes and goes, or grows, to the side panel's foot, where it moves no slider."""
+
     def hides_panel(self) -> bool:
         """Whether the side panel is to give up its room."""
         return False
@@ -127,6 +130,9 @@ class Feature(Part):
 
     def draw(self) -> None:
         """Draw over the panes (`stage.placed`) in each frame, with `dpg.draw_*` or `stage.label`."""
+
+    def draw_last(self) -> None:
+        """Draw what keeps clear of all else, into a canvas of its own."""
 
     def status(self) -> str:
         """A few words for the status bar."""

@@ -20,9 +20,10 @@ from playground.ui.panes import Pane, PlacedPane, Pointer
 from playground.ui.theme import Color
 from playground.ui.widgets import Widgets, fill, legible, redrawn
 from playground.workspace.messages import Picture
+from playground.workspace.modes import Mode
 from playground.workspace.workspace import Workspace
 
-_GAP = 8
+_GAP, _CAPTION = 8, 22
 _REDRAWN_FROM = 1.5  # pixels a cell
 _CRISP_FROM = 4  # pixels a cell: zooming in this far is a wish to see the cells
 
@@ -56,6 +57,9 @@ class PictureStage:
         self.pointer = Pointer()
         self.placed: list[PlacedPane] = []
         self.cards: list[Rect] = []  # what has been laid over the pictures in this frame
+        self.signs: list[tuple[str, Color]] = []  # this frame's, which go into the status bar
+        self.signs_box: Rect | None = None  # where the last frame's went, in the window
+        self._bands = self._new_bands = 0.0  # the height that they took in the last frame, and in this one
         self.changed = False  # whether a texture changed in this frame
         self.pictures_shown = 0  # how many new ones the first pane has had
         self._asked: dict[str, Sequence[Pane]] = {}  # by the text of their preset
@@ -68,7 +72,8 @@ class PictureStage:
 
     @property
     def picture_room(self) -> Rect:
-        return self.room.inset(self._ui.px(_GAP) if self._modes.panels else 0)
+        room = self.room._replace(height=self.room.height - self._bands)
+        return room.inset(self._ui.px(_GAP) if self._modes.panels else 0)
 
     def follow_pointer(self) -> None:
         x, y = dpg.get_mouse_pos(local=False)
@@ -97,14 +102,17 @@ class PictureStage:
         client.show(wanted, on_host=self._on_host, main=self.projecting)
         panes = self._of_running_loop(panes)
         rows, cols = shape = self._shape(panes)
-        gap = self._ui.px(_GAP)
-        room = self.picture_room
+        self._bands, self._new_bands = self._new_bands, 0
+        room, gap = self.picture_room, self._ui.px(_GAP)
+        if captioned := self._needs_captions(panes):
+            gap = self._ui.px(_CAPTION)
+            room = Rect(room.left, gap, room.width, max(1, room.end[1] - gap))
         boxes = self.arrangement(room, len(panes), cols / rows, gap) if panes else []
         self.placed = [
             PlacedPane(pane, box, self.pan_zooms[pane.space], shape)
             for pane, box in zip(panes, boxes, strict=False)
         ]
-        self.changed, self.cards = False, []
+        self.changed, self.cards, self.signs = False, [], []
         with redrawn(self.canvas, self.room):
             drawn = chain(
                 zip(client.snapshot.pictures, client.snapshot.details, strict=True), repeat((None, None))
@@ -114,9 +122,18 @@ class PictureStage:
                     own = placed.pane.pixels
                     self._refresh(slot, placed, pixels if own is None else own, detail)
                 self._draw(slot, placed)
+                if captioned:
+                    self._caption(placed)
         for slot in self._slots[len(self.placed) :]:
             slot.pixels, slot.drawable = None, False
             slot.texture.hide()
+
+    def _needs_captions(self, panes: Sequence[Pane]) -> bool:
+        """A picture that is alone needs no name."""
+        views = self._client.snapshot.settings.preset.views
+        named = [pane for pane in panes if pane.title]
+        is_alone = len(named) == 1 and named[0].name in views and not named[0].legend
+        return bool(named) and not is_alone and (self._modes.panels or Mode.TOUR in self._modes)
 
     def _of_running_loop(self, panes: Sequence[Pane]) -> Sequence[Pane]:
         """The panes that were last asked for of the preset that is running, while another is on its way."""
@@ -155,19 +172,27 @@ class PictureStage:
             slot.settled, self.changed = share == 1, True
 
     def _draw(self, slot: _Slot, placed: PlacedPane) -> None:
-        pane, box = placed.pane, placed.box
+        box = placed.box
         if slot.drawable:
             corners = slot.texture.corners
             dpg.draw_image(slot.texture.tag, box.start, box.end, uv_min=corners[:2], uv_max=corners[2:])
-        if self._modes.panels and pane.title:
-            zoom = f"   {placed.pan_zoom.zoom:.3g}×" if placed.pan_zoom.zoom > 1 else ""
-            title = self._ui.fitted(pane.title + zoom, box.width - self._ui.px(32))
-            self.label(title, (box.left + self._ui.px(8), box.top + self._ui.px(8)))
 
-    def card(self, box: Rect) -> Rect:
-        """Reserve a place for a card: `box`, or as far above it as clears the earlier cards."""
-        self.cards.append(geometry.lifted(box, self.cards, self._ui.px(_GAP)))
+    def _caption(self, placed: PlacedPane) -> None:
+        ui, box, zoom = self._ui, placed.box, placed.pan_zoom.zoom
+        font = ui.theme.text if Mode.TOUR in self._modes else ui.theme.small
+        title = ui.fitted(placed.pane.title + f"   {zoom:.3g}×" * (zoom > 1), box.width, font)
+        ui.write(title, (box.left + ui.px(1), box.top - ui.px(3)), theme.DIM, (0, 1), font)
+
+    def band(self, height: float) -> Rect:
+        """Reserve a strip under the pictures, which make room for it for as long as it is asked for."""
+        gap = self._ui.px(_GAP)
+        self._new_bands += height + gap
+        self.cards.append(Rect(gap, self.room.height - self._new_bands, self.room.width - 2 * gap, height))
         return self.cards[-1]
+
+    def sign(self, words: str, color: Color = theme.ACCENT) -> None:
+        """Say in this frame what is going on: in the status bar, or over the picture if that has no room."""
+        self.signs.append((words, color))
 
     def label(
         self,
@@ -186,7 +211,8 @@ class PictureStage:
         width, height = dpg.get_text_size(words, font=self._ui.theme.text)
         width, height = width + 2 * across, height + 2 * down
         chip = Rect(at[0] - anchor[0] * width, at[1] - anchor[1] * height, width, height).rounded()
-        chip = self.card(chip) if card else chip
+        if card:  # it keeps clear of the earlier ones
+            self.cards.append(chip := geometry.lifted(chip, self.cards, px(_GAP)))
         fill(chip, background, px(6))
         dpg.draw_text((chip.left + across, chip.top + down), words, color=color, size=px(theme.TEXT_SIZE))
         return chip

@@ -95,7 +95,7 @@ class Theme:
                     dpg.add_theme_color(getattr(dpg, f"mvThemeCol_{name}"), color)
                 for name, length in (lengths or {}).items():
                     parts = length if isinstance(length, tuple) else (length,)
-                    scaled = parts if name.endswith("Align") else map(self.px, parts)
+                    scaled = parts if name.endswith(("Align", "Alpha")) else map(self.px, parts)
                     dpg.add_theme_style(getattr(dpg, f"mvStyleVar_{name}"), *scaled)
         return self._styles[key]
 

@@ -190,3 +190,4 @@ def _draw(context: WindowContext, seconds: float) -> None:
     context.stage.show(panes, seconds)
     with inside(context.stage.canvas):
         context.workspace.run([*(feature.draw for feature in context.features), context.stage.draw_cursor])
+    context.workspace.run(feature.draw_last for feature in context.features)

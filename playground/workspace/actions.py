@@ -1,4 +1,4 @@
-"""The one table of what a person can do. Keys, menus, buttons and the help overlay are all made from it."""
+"""The one table of what a person can do. Keys, menus, the palette and the help are all made from it."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,8 +15,7 @@ class Action:
     label: str
     run: Callable[[], object]
     key: str = ""  # such as "P", "F1", "Space", "Ctrl+Z"
-    menu: str = ""  # one of MENUS; without one it is only a key, and the help leaves it out
-    icon: str | Callable[[], str] = ""  # puts a button in the top bar
+    menu: str = ""  # one of MENUS; without one it is only a key, and the palette and help leave it out
     tab: bool = False  # puts the label among the modes in the top bar
     on: Callable[[], bool] | None = None  # ticks its menu entry and lights its button
     value: Callable[[], str] | None = None  # what the help shows beside it

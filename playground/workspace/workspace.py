@@ -38,6 +38,7 @@ from playground.workspace.song import Song
 from playground.workspace.song_keys import SongKeys
 from playground.workspace.switcher import PresetSwitcher
 from playground.workspace.undo import Mutator, Rewinder
+from playground.workspace.unused import UnusedParams
 from playground.workspace.user_presets import UserPresets
 
 AnyPart = TypeVar("AnyPart", bound=Part)
@@ -108,6 +109,7 @@ class Workspace:
             self.user_presets = add(UserPresets(services, self.saver))
             self.layer_text = add(LayerText(services, self.editing))
             self.code = add(CodeEditor(services, self.editing, self.layer_text))
+            self.unused = add(UnusedParams(services))
             self.readings = Readings(services.client)
             self.measures = add(MeasureList(services, self.rig.measures))
             self.analyser_source = source = add(AnalyserSource(services))

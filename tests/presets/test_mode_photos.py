@@ -49,6 +49,20 @@ def test_it_stays_recognisable_and_alive(name, backend):
         assert_recognisable(sim.frame(), photo)
 
 
+@pytest.mark.parametrize("name", mostly_exhaustive(MODES, "direct"))
+def test_its_slider_lets_in_less_of_it_and_then_none(name):
+    def field(photo, amount):
+        sim = Simulation(name, shape=SHAPE, backend="cpu", inputs={"photo": photograph()})
+        sim.inputs["photo"], sim.params["photo_amount"] = photo, amount
+        sim.step(20)
+        return sim.fields["a"]
+
+    whole, half, none = (
+        np.abs(field(photograph(), amount) - field(1 - photograph(), amount)).mean() for amount in (1, 0.5, 0)
+    )
+    assert whole > half > 100 * none
+
+
 def test_the_prism_keeps_the_shapes_and_moves_the_colours(backend):
     photo = photograph()
     sim = Simulation("prism", shape=SHAPE, backend=backend, inputs={"photo": photo})

@@ -20,7 +20,7 @@ def test_the_modes_share_fields_views_and_parameters():
     for preset in MODES.values():
         assert list(preset.fields) == list(preset.views) == ["a", "b"]
         assert {field.range for field in preset.fields.values()} == {(-1, 1)}
-        assert set(preset.params) == {"filter", *SLIDERS}
+        assert set(preset.params) == {"filter", "photo_amount", *SLIDERS}
         assert preset.params["filter"].options == FILTERS
     views = [view for preset in MODES.values() for view in preset.views.values()]
     assert len({view.colors if len(view.channels) == 1 else view.channels for view in views}) == 12

@@ -60,3 +60,19 @@ def test_the_palette_sets_sliders_opens_presets_and_runs_actions(launch):
     window.press("1")  # the layout is now the user's own
     window.printed("mode direct", 3)
     assert len(window.inspect()["panes"]) == 1
+
+
+def test_a_slider_stays_put_and_says_when_nothing_reads_it(launch):
+    window = launch("direct", "--size", "32")
+    slider = window.box("param.coupling")
+    window.box("unused.photo_amount")
+    assert window.inspect()["texts"]["unused.photo_amount"] == "needs a picture"
+    window.press("6")  # it has a longer description
+    window.printed("mode scan")
+    assert window.box("param.coupling") == slider
+    window.press("ctrl+t")
+    window.typing_in("layer words")
+    window.type("Hi\n")
+    opacity = window.box("param.text.opacity")
+    window.click_on("layer scan")
+    assert (window.box("param.scan.coupling"), window.box("param.scan.opacity")) == (slider, opacity)

@@ -33,7 +33,7 @@ def test_a_layer_is_added_from_the_library_and_worked_on_and_removed(window):
     window.press("b")
     window.click_on("add.direct")
     selects(window, "direct")
-    thumbnail = window.box("layer red")._replace(width=50).inset(10)
+    thumbnail = window.box("layer red")._replace(width=44).inset(10)
     window.wait(lambda: (window.look(thumbnail) == (255, 0, 0)).all(), "red thumbnail")
     window.click_on("hide direct")
     window.wait(lambda: tuple(window.look(window.pane().inset(60))[0, 0]) == (255, 0, 0), "red picture")

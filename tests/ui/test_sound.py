@@ -39,7 +39,7 @@ def test_the_computer_s_sound_is_switched_on_metered_filmed_and_switched_off(pul
     assert window.quit() == 0
 
 
-def test_the_meter_the_statistics_and_a_message_do_not_cover_each_other(pulse, launch):
+def test_the_meter_the_statistics_and_a_message_cover_no_picture_and_not_each_other(pulse, launch):
     window = launch("fft", "--size", "64x36", "--audio", "system")
     window.press("F9", "m")
     window.wait(lambda: len(window.inspect()["cards"]) >= 2, "statistics and meter")
@@ -49,7 +49,9 @@ def test_the_meter_the_statistics_and_a_message_do_not_cover_each_other(pulse, l
         return (seen := window.inspect())["notice"] and len(seen["cards"]) > 2 and seen["cards"]
 
     cards = [Rect(*card) for card in window.wait(with_a_message)]
-    assert not any(first.overlaps(second) for first, second in combinations(cards, 2))
+    (left, top), panes = window.box("stage").start, map(Rect._make, window.inspect()["panes"])
+    pictures = [pane._replace(left=pane.left - left, top=pane.top - top) for pane in panes]
+    assert not any(first.overlaps(second) for first, second in combinations([*cards, *pictures], 2))
 
 
 @small

@@ -42,8 +42,8 @@ FEATURES: tuple[type[Feature], ...] = (
     OpenDialogs,
     Photos,
     SoundControls,
-    LayerList,
     Parameters,
+    LayerList,
     Views,
     Undo,
     Transport,
@@ -74,6 +74,6 @@ FEATURES: tuple[type[Feature], ...] = (
     Help,
     WindowKeys,
     Palette,  # after all that has a letter for its key
-    Messages,  # after all else that draws, which they keep clear of
+    Messages,
     ControllerPanel,  # last, so that Esc ends its learning before anything else
 )

@@ -123,8 +123,7 @@ class AnalyserView(Feature):
         if self.sources.field:
             self.painter.draw_cursor(placed, cell)
         if self.readout:
-            bottom = (placed.box.left + placed.box.width / 2, placed.box.end[1] - self.ui.px(8))
-            self.stage.label(self.readout, bottom, anchor=(0.5, 1))
+            self.stage.sign(self.readout, theme.TEXT)
 
     @property
     def readout(self) -> str:

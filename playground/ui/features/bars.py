@@ -1,5 +1,6 @@
 """The top bar, the status bar and the side panel, all made from what the other features declare."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,7 +23,7 @@ _WORDS = {"library": "Browse", "editor": "Edit", "save_preset": "Save", "export"
 UNLISTED = (
     "filter.", "coupling.", "rotation.", "noise", "preset.", "layer.above", "layer.below", "layer.raise",
     "layer.lower", "layer.blend", "layer.hide", "layer.remove", "next_layout", "zoom_", "step_back", "latest",
-    "undo_", "sound.restart", "tap.forget", "master.", "drop_cue", "projector.move", "find_pattern",
+    "undo_cut", "undo_mutation", "undo_keys", "sound.restart", "tap.forget", "master.", "drop_cue", "projector.move", "find_pattern",
     "make_loop", "save_picture", "next_scene", "previous_scene", "back",
 )  # fmt: skip
 _STATUS_HEIGHT = 26
@@ -30,6 +31,7 @@ _COUNTED_OVER = 0.5  # seconds
 _SEPARATOR = "   ·   "
 WIDTH = PANEL_WIDTH + 28
 SPACING = 4
+_PADDING, _FOOT_SHARE = 8, 0.48
 
 Cluster = tuple[Item, int]  # some buttons, and their width with the space after them
 
@@ -151,10 +153,22 @@ class StatusBar(Feature):
             )
 
         self.ui.watch(machine, lambda: (self.machine(), dpg.get_viewport_client_width()), align)
+        self.ui.shown_when(machine, self._is_machine_clear)
+
+    def _machine_left(self) -> float:
+        width = self.ui.width_of(self.machine(), self.ui.theme.small)
+        return dpg.get_viewport_client_width() - width - self.ui.px(28)
+
+    def _is_machine_clear(self) -> bool:
+        signs = self.stage.signs_box
+        return not signs or signs.end[0] < self._machine_left()
 
     def _line(self) -> str:
         small = self.ui.theme.small
-        room = dpg.get_viewport_client_width() - self.ui.width_of(self.machine(), small) - self.ui.px(56)
+        signs = self.stage.signs_box
+        room = min(self._machine_left(), signs.left if signs else math.inf) - self.ui.px(28)
+        if room < self.ui.px(40):
+            return ""
         line = _SEPARATOR.join(filter(None, (feature.status() for feature in self.context.features)))
         if saved := self.notices.last_saved:
             line += _SEPARATOR
@@ -179,13 +193,19 @@ class StatusBar(Feature):
 
 
 class SidePanel(Feature):
+    """The features' controls, above a foot that grows upwards. Each part scrolls on its own."""
+
     def build(self) -> None:
-        style = self.ui.theme.style({"ItemSpacing": (SPACING, SPACING)})
-        dock = self.layout.dock(
-            "side panel", "left", WIDTH, self._wanted, style=style, wheel=True, scrollbar=True
-        )
+        bare = self.ui.theme.style({"WindowPadding": (0, 0)})
+        self._dock = self.layout.dock("side panel", "left", WIDTH, self._wanted, style=bare)
+        with inside(self._dock.tag):
+            self._body, self._foot = self._part(_PADDING), self._part(0)
+        with inside(self._foot), dpg.group() as self._foot_content:
+            dpg.add_separator()
+            for feature in self.context.features:
+                feature.foot()
         for feature in self.context.features:
-            with inside(dock.tag), dpg.group() as section:
+            with inside(self._body), dpg.group() as section:
                 if feature.mode in IN_THE_SIDE_PANEL:
                     self.ui.made_when(feature.is_open, feature.panel)
                 else:
@@ -194,6 +214,27 @@ class SidePanel(Feature):
                 self.ui.shown_when(section, partial(self._shows, feature))
             else:
                 dpg.delete_item(section)
+        self._heights = (0, 0, 0)
+
+    def _part(self, padding: int) -> Item:
+        part = dpg.add_child_window(border=False, always_use_window_padding=True, flattened_navigation=False)
+        dpg.bind_item_theme(
+            part, self.ui.theme.style({"ItemSpacing": (SPACING, SPACING), "WindowPadding": (14, padding)})
+        )
+        return part
+
+    def tick(self, seconds: float) -> None:
+        """Give the foot the height that it needs, up to a share of the panel, and the controls the rest."""
+        if not (box := self._dock.box):
+            return
+        wanted = dpg.get_item_rect_size(self._foot_content)[1] + self.ui.px(_PADDING)
+        foot = 0 if self.modes.side_panel else int(min(wanted, _FOOT_SHARE * box.height))
+        body = max(1, int(box.height) - foot - self.ui.px(SPACING) * bool(foot))
+        if (body, foot, wanted) != self._heights:
+            self._heights = body, foot, wanted
+            dpg.configure_item(self._body, height=body)
+            dpg.configure_item(self._foot, height=foot, show=bool(foot))
+            dpg.set_y_scroll(self._foot, wanted * self.workspace.layers.are_several)  # they come last
 
     def _wanted(self) -> bool:
         return not any(feature.hides_panel() for feature in self.context.features)

@@ -46,8 +46,7 @@ class ControllerPanel(Feature):
         if learning := self.controllers.learning:
             gesture = "Play a note" if learning.kind == "note_on" else "Move a control"
             words = f"{gesture if self.controllers.midi else 'Choose a MIDI input'} for {learning.label}"
-            place = (self.stage.room.width / 2, self.ui.px(16))
-            self.stage.label(f"{words}. {self.key('back')} cancels", place, theme.ACCENT, (0.5, 0), (14, 9))
+            self.stage.sign(f"{words}. {self.key('back')} cancels")
 
     def panel(self) -> None:
         ui, controllers = self.ui, self.controllers

@@ -16,8 +16,8 @@ from playground.workspace.actions import Action
 from playground.workspace.devices import CAMERA_TITLES, SOUND_TITLES
 
 _A_FILE = "a file…"
-_PADDING, _PITCH, _BAR = 12, 4, 3
-_HEADER, _SPECTRUM, _LEVELS = 24, 40, 30
+_PADDING, _PITCH, _BAR, _HEIGHT = 12, 4, 3, 38
+_HEADER, _LEVELS = 240, 200  # their widths
 _FALL = 2.5  # of its full height that a bar drops in a second, so that the eye can follow it
 _BEATS_A_BAR = 4
 
@@ -47,14 +47,13 @@ class SoundControls(Feature):
     def _open(self) -> None:
         self.workspace.actions["open"].run()
 
-    def panel(self) -> None:
+    def foot(self) -> None:
         self.ui.made_when(self.workspace.sound.is_on, self._section)
 
     def _section(self) -> None:
         deck = self.workspace.sound
-        self.ui.heading("Sound")
         self.ui.choice(
-            "from", lambda: [*SOUND_TITLES.values(), *deck.devices, _A_FILE], lambda: deck.title,
+            "sound from", lambda: [*SOUND_TITLES.values(), *deck.devices, _A_FILE], lambda: deck.title,
             self._choose, name="sound source", hint=self.workspace.actions.hint("Sound on or off", "sound"),
         )  # fmt: skip
 
@@ -89,16 +88,17 @@ class SoundMeter(Feature):
     def draw(self) -> None:
         if not (self._title() and self.modes.panels and self.stage.placed):
             return
-        px, pane = self.ui.px, self.stage.placed[0].box
-        padding, width = px(_PADDING), BANDS * px(_PITCH) - px(_PITCH - _BAR)
-        size = width + 2 * padding, px(_HEADER + _SPECTRUM + _LEVELS) + 2 * padding - px(4)
-        corner = max(0, pane.end[0] - px(8) - size[0]), pane.end[1] - px(8) - size[1]
-        card = self.stage.card(Rect(*corner, *size).rounded())
-        fill(card, (*theme.STAGE, 238), px(6))
-        left, top = card.left + padding, card.top + padding - px(3)
-        self._header(Rect(left, top, width, px(_HEADER)))
-        self._spectrum(Rect(left, top + px(_HEADER), width, px(_SPECTRUM)))
-        self._levels(Rect(left, top + px(_HEADER + _SPECTRUM + 8), width, px(_LEVELS - 8)))
+        px, band = self.ui.px, self.stage.band(self.ui.px(_HEIGHT))
+        header, levels, spectrum, padding = px(_HEADER), px(_LEVELS), BANDS * px(_PITCH), px(_PADDING)
+        has_spectrum = band.width >= header + levels + spectrum + 6 * padding
+        header = int(min(header, band.width - levels - 4 * padding))
+        width = header + levels + 4 * padding + has_spectrum * (spectrum + 2 * padding)
+        card = band.centred(width, band.height).rounded()
+        fill(card, theme.PANEL, px(6))
+        self._header(Rect(card.left + padding, card.top + px(11), header, px(16)))
+        if has_spectrum:
+            self._spectrum(Rect(card.left + header + 3 * padding, card.top + px(5), spectrum, px(28)))
+        self._levels(Rect(card.end[0] - padding - levels, card.top + px(8), levels, px(22)))
 
     def _signal(self, name: str) -> float:
         return self.snapshot.settings.signals.get(name, 0.0)

@@ -61,7 +61,7 @@ class Editor(Feature):
     def actions(self) -> list[Action]:
         return [
             Action(
-                "editor", "Edit the preset", self.toggle, "E", "Lab", icons.CODE,
+                "editor", "Edit the preset", self.toggle, "E", "Lab",
                 on=self.is_open, divides=True,
             ),
             Action(

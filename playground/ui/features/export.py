@@ -60,7 +60,7 @@ class Export(Feature):
     def actions(self) -> list[Action]:
         save = self._exporter.save
         return [
-            Action("save_frame", "Save a frame", save, "P", "File", icons.CAMERA, divides=True),
+            Action("save_frame", "Save a frame", save, "P", "File", divides=True),
             Action("save_picture", "Save the picture alone", partial(save, "picture"), "Shift+P", "File"),
             Action("export", "Export…", self.toggle, "Ctrl+E", "File", on=self.is_open),
         ]
@@ -203,7 +203,6 @@ class Export(Feature):
         ui.watch(bar, lambda: (_progress_words(task), span()), show)
 
     def draw(self) -> None:
-        stage, margin = self.stage, self.ui.px(16)
         if self.is_open() and self.modes.panels:
             self._draw_crop()
             return
@@ -211,7 +210,7 @@ class Export(Feature):
             words = self.workspace.actions.hint(
                 f"{_OFFERS[task.kind].icon}  {_progress_words(task)}", "export"
             )
-            stage.label(words, (margin, stage.room.height - margin), theme.ACCENT, (0, 1), card=True)
+            self.stage.sign(words)
 
     def _draw_crop(self) -> None:
         """Shade what the chosen size leaves out of the chosen view."""
@@ -266,7 +265,6 @@ class Recording(Feature):
         return [
             Action(
                 "record_video", "Record video", partial(recorder.toggle, "video"), "V", "File",
-                lambda: icons.CIRCLE_STOP if "video" in recorder.running else icons.VIDEO,
                 on=lambda: "video" in recorder.running, divides=True,
             ),
             Action(
@@ -290,10 +288,7 @@ class Recording(Feature):
             self.workspace.exporter.film("loop")
 
     def draw(self) -> None:
-        stage, margin = self.stage, self.ui.px(16)
-        top: float = margin
         for kind, recording in self.workspace.recorder.statuses().items():
             minutes, seconds = divmod(int(recording.seconds), 60)
             words = f"{icons.CIRCLE_DOT}  Recording {kind}  {minutes}:{seconds:02}"
-            sign = stage.label(words, (stage.room.width - margin, top), theme.DANGER, (1, 0))
-            top += sign.height + margin / 4
+            self.stage.sign(words, theme.DANGER)

@@ -19,8 +19,8 @@ from playground.workspace.layers import FONT_SUFFIXES, LAYER_SUFFIXES, PICTURE_S
 from playground.workspace.opening import FileRequest
 from playground.workspace.selection import LookLayer
 
-_ROW, _THUMBNAIL, _EYE = 38, (52, 32), 30
-_BUTTON = 28
+_ROW, _THUMBNAIL, _EYE = 32, (42, 26), 30
+_BUTTON, _HALF = 28, (PANEL_WIDTH - 4) / 2
 _WORDS = (420, 84)  # the size of the box
 
 
@@ -81,11 +81,13 @@ class LayerList(Feature):
                 dpg.set_value(texture, pixels.astype(np.float32).ravel() / 255)
 
     def panel(self) -> None:
+        own = self.ui.rebuilt(lambda: self.layer, self._layer_controls)
+        self.ui.shown_when(own, lambda: self._layers.are_several or self.layer.kind != "preset")
+
+    def foot(self) -> None:
         with dpg.group() as self._section:
             self.ui.made_when(lambda: self._layers.are_several, self._list)
         self.ui.shown_when(self._section, lambda: self._layers.are_several)
-        own = self.ui.rebuilt(lambda: self.layer, self._layer_controls)
-        self.ui.shown_when(own, lambda: self._layers.are_several or self.layer.kind != "preset")
 
     def _list(self) -> None:
         ui, actions = self.ui, self.workspace.actions
@@ -101,6 +103,14 @@ class LayerList(Feature):
                     hint = actions.hint(actions[name].label, name)
                     ui.button(icon, actions[name].run, name=name, hint=hint, flat=True, width=ui.px(_BUTTON))
         ui.rebuilt(lambda: self._layers.all, self._rows)
+        ui.rebuilt(lambda: self.layer, self._mixing_controls)
+
+    def _mixing_controls(self) -> None:
+        layer = self.layer
+        with dpg.group(horizontal=True):
+            for own in () if not layer.entry else ("blend",) if layer.hidden else ("blend", "opacity"):
+                with dpg.group():
+                    add_control(self.context, self.preset.params[layer.named(own)], own, _HALF)
 
     def _rows(self) -> None:
         layers = list(self._layers.all.values()) if self._layers.are_several else []
@@ -152,30 +162,25 @@ class LayerList(Feature):
         return "  ".join(words)
 
     def _layer_controls(self) -> None:
-        ui, layer, half = self.ui, self.layer, (PANEL_WIDTH - 4) / 2
+        ui, layer = self.ui, self.layer
         if not layer.entry:
             return
-        if self._layers.are_several:
-            with dpg.group(horizontal=True):
-                for own in ("blend",) if layer.hidden else ("blend", "opacity"):
-                    with dpg.group():
-                        add_control(self.context, self.preset.params[layer.named(own)], own, half)
-            if layer.preset.picture_input and self._layers.neighbour(-1):
-                add_switch(
-                    ui, "fed from below", lambda: bool(layer.entry and layer.entry.fed_input),
-                    self._layers.set_fed, hint="Whether its picture is all that lies below it",
-                )  # fmt: skip
+        if layer.preset.picture_input and self._layers.neighbour(-1):
+            add_switch(
+                ui, "fed from below", lambda: bool(layer.entry and layer.entry.fed_input),
+                self._layers.set_fed, hint="Whether its picture is all that lies below it",
+            )  # fmt: skip
         if layer.kind == "text":
             words = partial(self._ask_words, layer.entry.table["text"])
             with dpg.group(horizontal=True):
-                ui.button(f"{icons.TYPE}  Words…", words, name="words", width=ui.px(half))
+                ui.button(f"{icons.TYPE}  Words…", words, name="words", width=ui.px(_HALF))
                 font = legible(layer.entry.table.get("font") or "A TrueType or OpenType file")
                 ui.button(
                     f"{icons.FOLDER_OPEN}  Font…",
                     self._ask_other_file,
                     name="font",
                     hint=font,
-                    width=ui.px(half),
+                    width=ui.px(_HALF),
                 )
         elif layer.kind == "picture":
             label = f"{icons.FOLDER_OPEN}  Another picture…"

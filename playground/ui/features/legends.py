@@ -14,7 +14,8 @@ from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
 from playground.workspace.readings import STATISTICS
 
-_TITLE = 36  # the height that a pane's title takes
+_TOP = 6  # the margin over a pane's notes
+_STAGE_SHARE = 0.65  # the most of its height that the statistics take
 _COLUMN, _ROW_HEIGHT = 74, 21
 
 
@@ -57,7 +58,7 @@ class Legends(Feature):
             font = self._font(min(box[2:]))
             size = self.ui.theme.sizes[font]
             lines = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
-            frame = (box, placed.pan_zoom.region, placed.shape, size, self.ui.px(_TITLE))
+            frame = (box, placed.pan_zoom.region, placed.shape, size, self.ui.px(_TOP))
             for mark in legend_marks(legend, lines, pane.bar_colors or pane.view.colors, *frame):
                 if isinstance(mark, Patch):
                     dpg.draw_rectangle(mark.start, mark.end, color=theme.CLEAR, fill=mark.color)
@@ -102,15 +103,13 @@ class Statistics(Feature):
     def draw(self) -> None:
         if not (self._shown and self._rows.value and self.stage.placed):
             return
-        px, pane = self.ui.px, self.stage.placed[0].box
-        rows = [("", *STATISTICS), *self._rows.value]
-        if len(rows) > (fitting := max(3, int(self.stage.room.height - px(60)) // px(_ROW_HEIGHT))):
+        px, rows = self.ui.px, [("", *STATISTICS), *self._rows.value]
+        if len(rows) > (fitting := max(3, int(_STAGE_SHARE * self.stage.room.height) // px(_ROW_HEIGHT))):
             rows[fitting - 1 :] = [(f"{len(rows) - fitting + 1} more",)]
         names = max(self.ui.width_of(row[0]) for row in rows) + px(12)
         height = len(rows) * px(_ROW_HEIGHT) + px(14)
-        top = max(pane.end[1] - px(8) - height, min(pane.top + px(40), self.stage.room.height - height))
-        card = self.stage.card(Rect(pane.left + px(8), top, names + px(5 * _COLUMN + 12), height))
-        fill(card, (*theme.STAGE, 225), px(6))
+        card = self.stage.band(height).centred(names + px(5 * _COLUMN + 12), height).rounded()
+        fill(card, theme.PANEL, px(6))
         for line, row in enumerate(rows):
             for column, words in enumerate(row):
                 left = names + px(column * _COLUMN) if column else px(12)

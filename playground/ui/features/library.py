@@ -59,7 +59,7 @@ class Library(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("library", "Browse…", self.toggle, "B", "Presets", icons.LAYOUT_GRID, on=self.is_open),
+            Action("library", "Browse…", self.toggle, "B", "Presets", on=self.is_open),
             Action("layer.add", "Add a layer…", partial(self._open_to, "add"), "Shift+L", "Presets"),
             Action("new", "New…", partial(self._open_to, "new"), "Ctrl+N", "File"),
         ]

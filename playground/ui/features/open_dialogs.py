@@ -153,7 +153,7 @@ class OpenDialogs(Feature):
 
     def actions(self) -> list[Action]:
         return [
-            Action("open", "Open…", self._opener.ask, "O", "File", icons.FOLDER_OPEN),
+            Action("open", "Open…", self._opener.ask, "O", "File"),
             Action(
                 "find_pattern", "Find a pattern…", lambda: self._patterns.show(), "Ctrl+F", "File",
                 enabled=lambda: bool(self._opener.catalogue),
@@ -207,11 +207,10 @@ class Photos(Feature):
             )
         ]  # fmt: skip
 
-    def panel(self) -> None:
+    def foot(self) -> None:
         self.ui.made_when(lambda: bool(self.workspace.opener.removals()), self._section)
 
     def _section(self) -> None:
-        self.ui.heading("Input")
         self.ui.rebuilt(self._labels, self._rows)
 
     def _labels(self) -> dict[str, str]:

@@ -40,7 +40,6 @@ class OutputControls(Feature):
         if not self.stage.placed:
             return
         box, px = self.stage.placed[0].box, self.ui.px
-        middle, foot = box.left + box.width / 2, box.end[1] - px(8)
         if self._is_cueing():
             edge, fade = px(_FRAME), self.workspace.output.fade
             for top in (box.top, box.end[1] - edge):
@@ -49,8 +48,8 @@ class OutputControls(Feature):
                 fill(box._replace(left=left, width=edge), theme.ACCENT)
             how = f"fades to this in {number(fade)} s" if fade else "cuts to this"
             words = f"Cueing. {self.key('cue')} {how}, {self.key('drop_cue')} drops it"
-            self.stage.label(words, (middle, box.top + px(8)), theme.ACCENT, (0.5, 0))
+            self.stage.sign(words)
         # With no panels and no projector, this window is the audience's.
         if self.settings.master < 1 and (self.modes.panels or self.stage.projecting):
             words = self.workspace.actions.hint(f"Master {self.settings.master:.0%}", "master.up")
-            self.stage.label(words, (box.left + px(8), foot), theme.ACCENT, (0, 1), card=True)
+            self.stage.sign(words)

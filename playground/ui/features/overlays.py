@@ -6,7 +6,8 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import icons, keyboard, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.widgets import inside
+from playground.ui.geometry import Point, Rect
+from playground.ui.widgets import fill, inside
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
 
@@ -33,23 +34,51 @@ class Messages(Feature):
         strength = min(max((self._preparing - _A_MOMENT) / _FADE_IN, 0), 1)
         return 0 if Mode.DEMO in self.modes else strength
 
-    def draw(self) -> None:
-        stage, px = self.stage, self.ui.px
+    def draw_last(self) -> None:
+        """Line the signs and any notice up in the status bar. What does not fit there goes on the stage."""
+        stage, ui, px = self.stage, self.ui, self.ui.px
+        signs = list(stage.signs)
         if strength := self.sign_strength:
-            color, fill = (*theme.DIM, round(255 * strength)), (*theme.RAISED, round(255 * strength))
-            stage.label("Preparing…", stage.room.inset(px(16)).end, color, (1, 1), background=fill, card=True)
-        dpg.delete_item(self._front, children_only=True)
+            signs.append(("Preparing…", theme.mixed(theme.HOVERED, theme.TEXT, strength)))
         if notice := self.notices.showing:
-            columns = max(20, int(stage.room.width / px(8)))
             text = f"{icons.TRIANGLE_ALERT}  {notice.text}" if notice.error else notice.text
-            lines = [part for line in text.splitlines() for part in textwrap.wrap(line, columns)]
-            dpg.apply_transform(self._front, dpg.create_translation_matrix(self.layout.stage_box.start))
-            with inside(self._front):
-                stage.label(
-                    "\n".join(lines[:8]), (stage.room.width / 2, stage.room.height - px(28)),
-                    theme.DANGER if notice.error else theme.TEXT, (0.5, 1), (14, 9), (*theme.HOVERED, 245),
-                    card=True,
-                )  # fmt: skip
+            signs.append((text, theme.DANGER if notice.error else theme.TEXT))
+        bar = next(dock.box for dock in self.layout.docks if dock.name == "status bar")
+        row, width, rest = [], 0.0, []
+        for words, color in signs:
+            line = words if color == theme.DANGER else words.replace("\n", "   ·   ")
+            if bar and "\n" not in line and width + (size := ui.width_of(line) + px(28)) <= bar.width:
+                row.append((line, color, size))
+                width += size
+            else:
+                rest.append((words, color))
+        dpg.delete_item(self._front, children_only=True)
+        stage.signs_box = None
+        with inside(self._front):
+            origin = self.layout.stage_box
+            dpg.apply_transform(self._front, dpg.create_translation_matrix(origin.start))
+            if bar and row:
+                left = max(0, min(origin.left + (origin.width - width) / 2, bar.width - width))
+                stage.signs_box = bar._replace(left=left, width=width)
+                self._line_up(row, (left - origin.left, bar.top - origin.top), bar.height)
+            for words, color in rest:
+                self._lay_on_stage(words, color)
+
+    def _line_up(self, row: list[tuple[str, theme.Color, float]], at: Point, height: float) -> None:
+        px, (left, top) = self.ui.px, at
+        for words, color, width in row:
+            chip = Rect(left + px(2), top + px(1), width - px(4), height - px(3)).rounded()
+            fill(chip, theme.mixed(theme.PANEL, color, 0.2), px(6))
+            self.ui.write(words, chip.centred(0, 0).start, color, (0.5, 0.5))
+            self.stage.cards.append(chip)
+            left += width
+
+    def _lay_on_stage(self, text: str, color: theme.Color) -> None:
+        room, px = self.stage.room, self.ui.px
+        columns = max(20, int(room.width / px(8)))
+        lines = [part for line in text.splitlines() for part in textwrap.wrap(line, columns)]
+        at, background = (room.width / 2, room.height - px(12)), (*theme.HOVERED, 245)
+        self.stage.label("\n".join(lines[:8]), at, color, (0.5, 1), (14, 7), background, card=True)
 
 
 class QuitQuestion(Feature):
@@ -87,7 +116,7 @@ class WindowKeys(Feature):
             ),
             Action("panels", "Hide the panels", self._toggle_panels, "Tab", "View", divides=True),
             Action(
-                "full_screen", "Full screen", self._toggle_full_screen, "F11", "View", icons.MAXIMIZE,
+                "full_screen", "Full screen", self._toggle_full_screen, "F11", "View",
                 on=lambda: modes.full_screen,
             ),
             Action("quit", "Quit", dpg.stop_dearpygui, menu="File", divides=True),

@@ -77,8 +77,7 @@ class Palette(Feature):
             for slider in feature.sliders():
                 yield Entry(slider.label, f"{slider.place} {slider.param.help}", slider.place, slider=slider)
         for action in self.workspace.actions:
-            is_preset = action.name.startswith("preset.") and action.tab
-            if (action.menu and not is_preset) or (action.name in SCENES and action.enabled()):
+            if (action.menu and not action.tab) or (action.name in SCENES and action.enabled()):
                 yield _entry(action)
         for each in self._presets:
             run, key = partial(self.workspace.switcher.open, each), tabs.get(f"preset.{each.name}", "")

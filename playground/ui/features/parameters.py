@@ -17,12 +17,13 @@ from playground.ui.feature import Feature, Slider, WindowContext, nudged
 from playground.ui.key_menu import add_key_entries, height_of_key_entries
 from playground.ui.pickers import add_colour, add_switch
 from playground.ui.theme import Item
-from playground.ui.widgets import PANEL_WIDTH, close_popup, number
+from playground.ui.widgets import INSET, PANEL_WIDTH, close_popup, number, stacked
 from playground.workspace.actions import Action
 from playground.workspace.controllers import Learning
 
 _FINISH = "finish."
 _WIDTH, _HEIGHT = 250, 330
+_DIMMED, _FIGURE = 0.4, 48  # the opacity of an unused control, and the room for its value
 _SOUNDS = {"bass": "Bass", "treble": "Treble", "beat": "Beat", "level": "Level"}
 _REACH = 0.35  # of the slider: how far a signal at its height moves it
 FILTERS = ("none", "Gaussian", "Sobel", "Laplacian", "emboss")
@@ -162,6 +163,29 @@ def _kind(expression: str) -> str:
 
 
 def add_control(context: WindowContext, param: Param, label: str, width: float = PANEL_WIDTH) -> None:
+    """Add a parameter's control, which is dimmed and says why while nothing reads the parameter."""
+    ui, unused = context.ui, context.workspace.unused
+
+    def show(need: str | None) -> None:
+        dpg.bind_item_theme(control, 0 if need is None else ui.theme.style({"Alpha": _DIMMED}))
+        words = "" if need is None else f"needs {need}" if need else "unused"
+        dpg.set_value(reason, ui.fitted(words, ui.px(width - _FIGURE) - indent, ui.theme.small))
+        dpg.configure_item(reason, show=need is not None)
+        dpg.set_value(whole, f"Nothing reads this{f' now: it needs {need}' if need else ''}.")
+
+    with stacked():
+        with dpg.group() as control:
+            _add_bare_control(context, param, label, width)
+        indent = int(ui.width_of(label) + ui.px(2 * INSET))
+        with dpg.group(indent=indent) as remark:
+            reason = ui.text("", theme.DIM, ui.theme.small, user_data=f"unused.{param.name}")
+            with dpg.tooltip(reason, delay=0.5):
+                whole = ui.text("")
+    dpg.bind_item_theme(remark, ui.theme.style({"FramePadding": (0, 6)}))
+    ui.watch(reason, partial(unused.need_of, param.name), show)
+
+
+def _add_bare_control(context: WindowContext, param: Param, label: str, width: float) -> None:
     """Add the control that suits a parameter. Only a slider or a choice can be narrower than the panel."""
     ui, client = context.ui, context.workspace.client
     label, name = label.replace("_", " "), f"param.{param.name}"
@@ -206,7 +230,7 @@ def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
                             with dpg.group():
                                 add_control(context, param, own)
         elif params:
-            ui.heading("Parameters")
+            dpg.add_spacer(height=ui.px(2))
             for own, param in params:
                 add_control(context, param, own)
 

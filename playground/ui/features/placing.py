@@ -56,11 +56,4 @@ class Placing(Feature):
         if placed.box.holds(centre := placed.point_of(self._centre(placed))):
             dpg.draw_circle(centre, px(5), color=theme.PANEL, fill=theme.ACCENT, thickness=px(2))
         if self.modes.panels and not self.stage.pointer.resting:
-            bottom = (placed.box.left + placed.box.width / 2, placed.box.end[1] - px(8))
-            self.stage.label(
-                "Drag moves it  ·  right drag turns it  ·  the wheel scales it",
-                bottom,
-                theme.DIM,
-                (0.5, 1),
-                card=True,
-            )
+            self.stage.sign("Drag moves it  ·  right drag turns it  ·  the wheel scales it", theme.DIM)

@@ -89,10 +89,13 @@ class PresetSelector(Feature):
 
         ui.watch(title, self.status, show)
         ui.shown_when(mark, lambda: self.workspace.saver.unsaved)
+        self._popup = dpg.add_window(popup=True, show=False)
+
+    def foot(self) -> None:
+        ui, look = self.ui, self.ui.theme
         ui.remark(lambda: self.preset.about)
         add_formula_and_experiment(ui, lambda: self.preset, look.text, ui.px(PANEL_WIDTH))
         ui.remark(lambda: self.preset.credit, theme.FAINT, look.small)
-        self._popup = dpg.add_window(popup=True, show=False)
 
     def _list(self, listing: list[presets.Entry]) -> None:
         """Open the list of presets, with a column for each category."""
@@ -118,7 +121,7 @@ class Mutation(Feature):
     def actions(self) -> list[Action]:
         return [
             Action(
-                "mutate", "Mutate", self.workspace.mutator.mutate, "X", "Presets", icons.DICES,
+                "mutate", "Mutate", self.workspace.mutator.mutate, "X", "Presets",
                 enabled=lambda: bool(self.layer.varied), divides=True,
             ),
             Action("undo_mutation", "Undo the mutation", self.workspace.mutator.undo, "Shift+X", "Presets"),
@@ -137,7 +140,6 @@ class Demo(Feature):
                 demo.toggle,
                 "G",
                 "Presets",
-                icons.PRESENTATION,
                 on=self.is_open,
                 divides=True,
             ),

@@ -155,7 +155,7 @@ class SongTimeline(Feature):
         if name := self._keys.armed:
             words = f"Drag {name} to record it. {self.key('back')} cancels"
             words = f"{icons.CIRCLE_DOT}  Recording {name}, until you let go" if self._keys.grip else words
-            self.stage.label(words, (self.stage.room.width / 2, self.ui.px(16)), theme.ACCENT, (0.5, 0))
+            self.stage.sign(words)
         if not (box := self._dock.box):
             return
         tracks, drag = self._keys.tracks(), self._drag

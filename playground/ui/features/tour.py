@@ -35,7 +35,7 @@ class Tour(Feature):
     def actions(self) -> list[Action]:
         return [
             Action(
-                "tour", "Tour of the lessons", self.toggle, "T", "Lab", icons.GRADUATION_CAP,
+                "tour", "Tour of the lessons", self.toggle, "T", "Lab",
                 on=self.is_open,
             ),
             Action(
@@ -161,8 +161,3 @@ class Tour(Feature):
             height=int(room.height - top),
         )
         return boxes
-
-    def draw(self) -> None:
-        inset = self.ui.px(8)
-        for placed in self.stage.placed if self.is_open() else ():
-            self.stage.label(placed.pane.title, (placed.box.left + inset, placed.box.top + inset))

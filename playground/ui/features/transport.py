@@ -29,15 +29,14 @@ class Transport(Feature):
         client = self.client
         return [
             Action(
-                "pause", "Pause", self._toggle, "Space", "Loop",
-                lambda: icons.PLAY if client.paused else icons.PAUSE, on=lambda: client.paused, divides=True,
+                "pause", "Pause", self._toggle, "Space", "Loop", on=lambda: client.paused, divides=True,
             ),
             Action(
-                "step", "One step on", self._step, "Right", "Loop", icons.STEP_FORWARD,
+                "step", "One step on", self._step, "Right", "Loop",
                 value=lambda: f"{self.snapshot.step:,}", repeats=True,
                 caught_up=lambda: not client.is_waiting_for(Step),
             ),
-            Action("reset", "Reset", self.workspace.switcher.reset, "R", "Loop", icons.ROTATE_CCW),
+            Action("reset", "Reset", self.workspace.switcher.reset, "R", "Loop"),
             Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
             Action("slower", "Slower", partial(self._scale_speed, 0.5), "[", "Loop", value=self._speed),
             Action("faster", "Faster", partial(self._scale_speed, 2), "]", "Loop", value=self._speed),
@@ -126,7 +125,7 @@ class Timeline(Feature):
         rewinder = self._rewinder
         return [
             Action(
-                "rewind", "Back in time", rewinder.rewind, "Left", "Loop", icons.HISTORY,
+                "rewind", "Back in time", rewinder.rewind, "Left", "Loop",
                 value=self._place, repeats=True, divides=True,
             ),
             Action("step_back", "One step back", rewinder.step_back, ",", "Loop", repeats=True),
@@ -209,6 +208,5 @@ class TakePlayback(Feature):
 
     def draw(self) -> None:
         if self._player and self.modes.panels:
-            stage, share = self.stage, self._player.steps / self._player.length
-            words = f"{icons.PLAY}  Playing a take, {share:.0%}. Any change takes over"
-            stage.label(words, (stage.room.width / 2, self.ui.px(16)), theme.ACCENT, (0.5, 0))
+            share = self._player.steps / self._player.length
+            self.stage.sign(f"{icons.PLAY}  Playing a take, {share:.0%}. Any change takes over")

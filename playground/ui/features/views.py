@@ -116,6 +116,10 @@ class Views(Feature):
             Action("square_cells", "Square cells", self._toggle_crisp, menu="View", on=lambda: stage.crisp),
         ]
 
+    def status(self) -> str:
+        zoom = self.stage.placed[0].pan_zoom.zoom if len(self.stage.placed) == 1 else 1
+        return f"zoom {zoom:.3g}×" if zoom > 1 else ""
+
     def _toggle_crisp(self) -> None:
         self.stage.crisp = not self.stage.crisp
 
