@@ -72,7 +72,8 @@ def test_a_slider_stays_put_and_says_when_nothing_reads_it(launch):
     assert window.box("param.coupling") == slider
     window.press("ctrl+t")
     window.typing_in("layer words")
-    window.type("Hi\n")
+    window.type("Hi")
+    window.press("Return")
     opacity = window.box("param.text.opacity")
     window.click_on("layer scan")
     assert (window.box("param.scan.coupling"), window.box("param.scan.opacity")) == (slider, opacity)

@@ -12,9 +12,7 @@ from tests.workspace.driver import OpenWorkspace
 TEXT = """format = 1
 step = '''
 spare = idle * a
-a = a * choose(way, first, second, 1)
-if way == "third":
-    a = a + mean(tint)
+a = a * choose(way, first, second, luma(tint))
 '''
 [fields]
 a = { start = "begun" }

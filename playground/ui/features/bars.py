@@ -23,8 +23,8 @@ _WORDS = {"library": "Browse", "editor": "Edit", "save_preset": "Save", "export"
 UNLISTED = (
     "filter.", "coupling.", "rotation.", "noise", "preset.", "layer.above", "layer.below", "layer.raise",
     "layer.lower", "layer.blend", "layer.hide", "layer.remove", "next_layout", "zoom_", "step_back", "latest",
-    "undo_cut", "undo_mutation", "undo_keys", "sound.restart", "tap.forget", "master.", "drop_cue", "projector.move", "find_pattern",
-    "make_loop", "save_picture", "next_scene", "previous_scene", "back",
+    "undo_cut", "undo_mutation", "undo_keys", "sound.restart", "tap.forget", "master.", "drop_cue",
+    "projector.move", "find_pattern", "make_loop", "save_picture", "next_scene", "previous_scene", "back",
 )  # fmt: skip
 _STATUS_HEIGHT = 26
 _COUNTED_OVER = 0.5  # seconds
