@@ -74,8 +74,7 @@ def as_preset(settings: Settings, title: str | None, files: Mapping[str, str] | 
     document = tomlkit.parse(preset.text.removesuffix("\n") + "\n")  # or a new key could join the last line
     if title is not None:
         document["title"] = title
-        for key in ("category", "order"):  # they gave the original its place in the library
-            document.pop(key, None)
+        document.pop("order", None)  # it gave the original its place in the library
     if settings.speed != preset.speed:
         document["speed"] = settings.speed
     if settings.seed != preset.seed:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from playground.core.ir.inputs import Input
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
 from playground.engine import overrides
+from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 from playground.engine.stacking import STACK_SUFFIX
 from playground.errors import InputError, PlaygroundError
@@ -21,6 +23,7 @@ from playground.formats import inputs, presets, stacks
 from playground.live.cameras import LiveFrame
 from playground.media.frames import Frame
 from playground.media.movies import MovieFrame, PictureKind
+from playground.workspace import thumbnails
 from playground.workspace.editing import Editing
 from playground.workspace.feeding import Originals
 from playground.workspace.look_steps import LookRecorder
@@ -85,7 +88,7 @@ class Saver(ModelPart):
                 self._source = None
         if path := editing.path:
             known = self._source and (self._source.path, self._source.text) == (path, editing.original)
-            if not known:
+            if not known or now.preset.text == editing.original:
                 self._source = _PresetFile(path, editing.original, now.preset.title)
 
     @property
@@ -163,6 +166,11 @@ class Saver(ModelPart):
             self._source = _PresetFile(path, preset.text, preset.title)
             self._switcher.replaced.clear()
             self._arrive()
+            self.client.read(_likeness, keep_thumbnail)
+
+        def keep_thumbnail(picture: np.ndarray | None) -> None:
+            if picture is not None:
+                self.jobs.writer.run(lambda: thumbnails.store(preset.text, Image.fromarray(picture)))
 
         if preset.title != self.preset.title:
             self._former_title = self.preset.title
@@ -218,6 +226,12 @@ class Saver(ModelPart):
         if saved.preset.text != on_disk:
             presets.overwrite(path, own, keep_old=on_disk not in self._written)
         return saved
+
+
+def _likeness(engine: Engine) -> np.ndarray | None:
+    """The picture to know a saved look by, unless it is covered or a camera feeds it."""
+    is_live = any(isinstance(each, LiveFrame) for each in engine.settings.inputs.values())
+    return None if is_live or engine.is_faded_or_black(engine.view()) else engine.frame()
 
 
 def _carried(settings: Settings) -> object:

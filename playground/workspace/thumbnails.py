@@ -65,9 +65,14 @@ def render(text: str, path: Path, patience: float = _PATIENCE) -> Image.Image:
 def make(path: Path | str) -> None:
     with suppress(PlaygroundError):  # its card stays blank, and opening it says why
         text = presets.read(path)
-        png = io.BytesIO()
-        render(text, Path(path)).save(png, "PNG")
-        cache.remember(cached(text), png.getvalue())
+        store(text, render(text, Path(path)))
+
+
+def store(text: str, picture: Image.Image) -> None:
+    """Make a picture of any size the thumbnail of the preset with this text."""
+    png = io.BytesIO()
+    ImageOps.fit(picture, SIZE, Image.Resampling.LANCZOS).save(png, "PNG")
+    cache.remember(cached(text), png.getvalue())
 
 
 class ThumbnailMaker:

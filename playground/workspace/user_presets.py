@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from playground.formats import presets
+from playground.workspace import thumbnails
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.saving import Saver
 from playground.workspace.undo_stack import Step
@@ -47,7 +48,11 @@ class UserPresets(ModelPart):
 
     def _rename(self, entry: presets.Entry, title: str, step: _FileStep, done: Done) -> None:
         def work() -> tuple[presets.Entry, str]:
-            return (new := presets.rename(entry.path, title)), new.text
+            picture = thumbnails.load(thumbnails.place(entry.text))
+            new = presets.rename(entry.path, title)
+            if picture:
+                thumbnails.store(new.text, picture)
+            return new, new.text
 
         def renamed(result: tuple[presets.Entry, str]) -> None:
             self._saver.follow_rename(entry.path, *result)

@@ -45,5 +45,5 @@ def test_sliders_pace_size_seed_colours_and_the_main_view_are_saved(text, colors
     assert {name: after.view(name) for name in after.preset.views} == {
         name: before.view(name) for name in before.preset.views
     }
-    assert (after.preset.title, after.preset.order, after.preset.category) == ("Mine", 0, "")
+    assert (after.preset.title, after.preset.order) == ("Mine", 0)
     assert after.preset.text.count("# ") == text.count("# ")

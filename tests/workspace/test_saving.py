@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError, Simulation, resources
-from playground.engine.commands import Bind, SetColors, SetFinish, SetParams, SetSpeed
+from playground.engine.commands import Bind, SetColors, SetField, SetFinish, SetParams, SetSpeed
 from playground.engine.engine import Engine
 from playground.formats import presets, sources
+from playground.workspace import thumbnails
 from tests.workspace.driver import OpenWorkspace
 
 TEXT = """format = 1
@@ -112,6 +113,14 @@ def test_a_name_that_is_taken_is_replaced_only_when_asked_to(window):
     window.do(window.questions[0].replace)
     assert names_in(presets.user_folder()) == ["calm.toml"] and "older" not in taken.read_text()
     assert "older" in (presets.bin_folder() / "calm.toml").read_text()
+
+
+def test_the_thumbnail_is_the_picture_that_was_saved_and_outlasts_a_rename(window):
+    window.apply(SetField("a", np.ones((16, 24))))
+    window.save("Calm")
+    window.do(window.user_presets.rename, presets.find("Calm"), "Still")
+    thumbnail = thumbnails.load(thumbnails.place(presets.find("Still").text))
+    assert (np.asarray(thumbnail) == window.ask(Engine.frame)[0, 0]).all()
 
 
 def test_a_text_with_a_mistake_is_not_saved(window, file):

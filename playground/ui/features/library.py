@@ -25,7 +25,7 @@ from playground.workspace.modes import Mode
 from playground.workspace.opening import matching_presets
 
 _CARD, _GAP = 140, 12  # a card's least width
-_STARTER_COLUMNS, _WIDEST = 3, 340
+_STARTER_COLUMNS, _WIDEST = 3, 520
 _MENU = 130
 _PLUS = 24  # the width of the button that adds a layer
 _LOOK_EVERY = 0.25  # seconds between looks for new thumbnails
@@ -227,7 +227,7 @@ class Library(Feature):
             with dpg.group(horizontal=True, horizontal_spacing=0):
                 if is_own:
                     self._small_button(
-                        "…", f"more.{entry.name}", partial(self._menu, entry), "Rename or delete"
+                        "···", f"more.{entry.name}", partial(self._menu, entry), "Rename or delete"
                     )
                 hint = self.workspace.actions.hint("Add it as a layer", "layer.add")
                 self._small_button(icons.PLUS, f"add.{entry.name}", partial(self._add, entry), hint)

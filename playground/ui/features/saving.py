@@ -2,14 +2,19 @@
 
 import dearpygui.dearpygui as dpg
 
-from playground.ui.feature import Feature
+from playground.ui.feature import Feature, WindowContext
 from playground.ui.name_prompt import ask_name
-from playground.ui.widgets import legible
+from playground.ui.widgets import close_popup, legible
 from playground.workspace.actions import Action
 from playground.workspace.saving import SaveQuestion
 
 
 class Saving(Feature):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._question: SaveQuestion | None = None
+        self._asked_in = 0  # a frame
+
     def actions(self) -> list[Action]:
         saver = self.workspace.saver
         return [
@@ -28,7 +33,17 @@ class Saving(Feature):
 
     def _ask(self, question: SaveQuestion) -> None:
         self.modes.close(self.modes.overlay)
-        remark = f"It goes among your own presets, which {self.key('library')} shows first."
+        close_popup()
+        self._question, self._asked_in = question, dpg.get_frame_count()
+
+    def tick(self, seconds: float) -> None:
+        # A popup that opens in the frame in which another was deleted is closed along with that one.
+        if self._question and dpg.get_frame_count() > self._asked_in:
+            question, self._question = self._question, None
+            self._show(question)
+
+    def _show(self, question: SaveQuestion) -> None:
+        remark = "You will find it at the top of Browse."
         if question.obstacle:
             remark = f"{question.obstacle}. Replace it, or save under another name."
         ask_name(

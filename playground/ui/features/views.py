@@ -23,7 +23,7 @@ SPECTRUM = "live spectrum"  # the pane's name, and the space that it shares with
 _PATIENCE = 1.2  # seconds for which a change must be called for, so that a passing flash moves nothing
 _GLIDE = 0.15  # seconds in which most of a change of zoom is made
 LAYOUTS = {"Overview": icons.LAYOUT_PANEL_LEFT, "Side by side": icons.COLUMNS_3, "One view": icons.SQUARE}
-_PICTURES_FIRST = ("showpieces", "effects")  # the categories that open on one view
+_PICTURES_FIRST = ("showpieces", "effects", "sketches")  # the categories that open on one view
 _OWN_COLORS = "preset's own"
 _COLORS = {_OWN_COLORS: None} | {name.rpartition(":")[2]: name for name in palettes.OFFERED}
 
