@@ -55,4 +55,6 @@ def ask_name(
     style = ui.theme.style({"WindowPadding": (18, 14), "ItemSpacing": (8, 8)}, FrameBg=theme.PANEL)
     dpg.bind_item_theme(popup, style)
     dpg.focus_item(box)
-    ui.watch(box, lambda: dpg.is_key_down(dpg.mvKey_Escape), lambda is_down: close_popup() if is_down else None)
+    ui.watch(
+        box, lambda: dpg.is_key_down(dpg.mvKey_Escape), lambda is_down: close_popup() if is_down else None
+    )

@@ -69,6 +69,7 @@ class Saver(ModelPart):
         self.ask: Callable[[SaveQuestion], object] = bool  # shows a question
         self._source: _PresetFile | None = None
         self._searching = False  # for the source of a look that has just come on
+        self._trying: tuple[str, str, Callable[[], object]] | None = None  # a file, a text, and its save
         self._written: set[str] = set()
         self._former_title = ""  # before Save as. Undoing an edit may bring it back into the text
         self._arrive()
@@ -90,6 +91,11 @@ class Saver(ModelPart):
             known = self._source and (self._source.path, self._source.text) == (path, editing.original)
             if not known or now.preset.text == editing.original:
                 self._source = _PresetFile(path, editing.original, now.preset.title)
+        if self._trying and self._trying[:2] != (now.file, editing.text):  # so its verdict will never come
+            (file, _, again), self._trying = self._trying, None
+            if file != now.file:
+                raise InputError(f"{file} was not saved, as another look came on")
+            again()
 
     @property
     def unsaved(self) -> bool:
@@ -116,7 +122,22 @@ class Saver(ModelPart):
         return None if is_buried and not presets.is_users(source.path) else source.path
 
     def save(self) -> None:
-        self.tick()
+        self._when_settled(self._save_or_ask)
+
+    def _when_settled(self, then: Callable[[], object]) -> None:
+        """Wait for any look that is on its way, and for its file to be found."""
+
+        def arrived(_: object) -> None:
+            self.tick()
+            self.jobs.watcher.after(found)
+
+        def found() -> None:
+            self.tick()
+            then()
+
+        self.client.call(bool, arrived, blocking=True)
+
+    def _save_or_ask(self) -> None:
         if self.target and (source := self._source):
             self._save(partial(self._write_over, source), self._offered_title())
         else:
@@ -129,7 +150,7 @@ class Saver(ModelPart):
         """Add the look to the user's presets, and carry on from that file."""
         if not (title := " ".join(title.split())):
             raise InputError("a preset needs a name")
-        self._save(partial(self._write_new, title), title)
+        self._when_settled(partial(self._save, partial(self._write_new, title), title))
 
     def _offered_title(self) -> str:
         title, source = self.preset.title, self._source
@@ -139,6 +160,7 @@ class Saver(ModelPart):
 
     def _save(self, write: Callable[[Settings, bool], _Saved], title: str, *, insist: bool = False) -> None:
         def applied() -> None:
+            self._trying = None
             if problem := self._editing.problem:
                 raise InputError(f"Not saved, as the text has a mistake. {problem}")
             self.jobs.loader.run(partial(write, self.settings, insist), carry_on, failed)
@@ -156,6 +178,7 @@ class Saver(ModelPart):
 
         self._editing.follow()
         file, typed = self.settings.file, self._editing.text
+        self._trying = file, typed, partial(self._save, write, title, insist=insist)
         self._editing.apply(applied)
 
     def _carry_on(self, saved: _Saved, typed: str) -> None:
@@ -191,7 +214,7 @@ class Saver(ModelPart):
             return read_preset(running, new.path.name, now.inputs)
 
         def go_on(preset: Preset) -> None:
-            if self._source is source:
+            if self._source == source:
                 self._go_on_in(new.path, preset, None, running)
 
         def running() -> None:

@@ -123,6 +123,27 @@ def test_the_thumbnail_is_the_picture_that_was_saved_and_outlasts_a_rename(windo
     assert (np.asarray(thumbnail) == window.ask(Engine.frame)[0, 0]).all()
 
 
+def test_a_save_waits_for_a_look_that_is_on_its_way(window):
+    window.save("Calm")
+    window.layers.add_text("Hi", sent=window.saver.save)
+    window.settle()
+    assert "Hi" in presets.find("Calm").text and not window.questions
+
+
+def test_typing_on_does_not_cancel_a_save(window, file):
+    window.editing.type(TEXT + "# one\n")
+    apply = window.editing.apply
+
+    def typed_over(then):
+        apply(then)
+        window.editing.apply = apply
+        window.editing.type(TEXT + "# two\n")
+
+    window.editing.apply = typed_over
+    window.save()
+    assert file.read_text() == TEXT + "# two\n"
+
+
 def test_a_text_with_a_mistake_is_not_saved(window, file):
     window.editing.type(TEXT.replace("* k", "* kk"))
     with pytest.raises(PlaygroundError, match="Not saved"):
