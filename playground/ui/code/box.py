@@ -93,7 +93,7 @@ class CodeBox:
             if not self._top - 2 <= row <= self._top + shown + 1:
                 self._top = row - shown // 3
             self._top = min(max(self._top, row - shown + 1), row)
-        self._top = max(0, min(self._top, len(rows.rows) - shown + 2))
+        self._top = max(0, min(self._top, self._drawing.last_top(self._page)))
 
     # Keys
 
@@ -222,7 +222,9 @@ class CodeBox:
                     self._drag = self._extend
 
     def _slide(self, grip: float, point: Point, seconds: float) -> None:
-        self._top = (point[1] - grip) / self._drawing.track(self._page).height * (len(self._rows.rows) + 2)
+        drawing, page = self._drawing, self._page
+        travel = max(1, drawing.track(page).height - drawing.thumb(page).height)
+        self._top = (point[1] - grip) / travel * drawing.last_top(page)
 
     def _extend(self, point: Point, seconds: float) -> None:
         bottom = self._drawing.track(self._page).end[1]

@@ -25,7 +25,7 @@ _OFFERS, _OFFER_COLUMNS = 6, 46
 _BLUE, _VIOLET, _GREEN, _TEAL = (126, 182, 255), (200, 156, 255), (160, 212, 140), (110, 214, 208)
 # By the kind of a token, or of the name that it is
 _COLORS: dict[str, Color] = {
-    "comment": theme.FAINT, "mark": theme.DIM, "string": _GREEN,
+    "comment": (134, 139, 156), "mark": theme.DIM, "string": _GREEN,
     "number": (255, 150, 170), "keyword": _VIOLET, "table": _VIOLET, "function": _BLUE, "key": _BLUE,
     "field": _TEAL, "input": _TEAL, "slider": theme.ACCENT, "value": _GREEN,
 }  # fmt: skip
@@ -64,8 +64,12 @@ class CodeDrawing:
 
     def thumb(self, page: Page) -> Rect:
         track = self.track(page)
-        each = track.height / (len(page.rows.rows) + 2)
-        return track._replace(top=page.top * each, height=self.row_count(page.size) * each)
+        height = max(self._px(28), track.height * self.row_count(page.size) / (len(page.rows.rows) + 2))
+        return track._replace(top=(track.height - height) * page.top / max(1, self.last_top(page)), height=height)
+
+    def last_top(self, page: Page) -> int:
+        """How far it can scroll: until two empty rows show."""
+        return max(0, len(page.rows.rows) + 2 - self.row_count(page.size))
 
     def caret_at(self, page: Page, point: Point) -> int:
         row, column = self._cell_at(page, point)
@@ -131,7 +135,7 @@ class CodeDrawing:
         if has_caret and not buffer.selected:
             fill(self._box(page, row, 0)._replace(left=0, width=page.size.width), (255, 255, 255, 9))
         for box in self._boxes(page, *buffer.selection):
-            fill(box, (*theme.ACCENT, 70 if page.has_keys else 35))
+            fill(box, (*_BLUE, 52 if page.has_keys else 28))
         mistake, explained = editor.mistake, self._explained(pointed)
         for box in self._boxes(page, pointed.start, pointed.end) if pointed and explained else ():
             fill(box, theme.HOVERED, px(3))
@@ -140,8 +144,8 @@ class CodeDrawing:
             self._row(page, index, wrong_line)
         if has_caret:
             fill(self._box(page, row, column)._replace(width=px(2)).rounded(), theme.ACCENT)
-        if (thumb := self.thumb(page)).height < self.track(page).height:
-            fill(thumb.inset(px(3)), theme.FILLED, px(3))
+        if self.last_top(page):
+            fill(self.thumb(page).inset(px(3)), theme.FILLED, px(3))
         is_hidden = editor.is_broken and not (mistake and any(self._boxes(page, mistake.start, mistake.end)))
         at_caret = editor.signature() if page.has_keys and not (is_hidden and editor.is_judged) else None
         self._strip(page, Signature(explained) if explained else at_caret)

@@ -65,15 +65,15 @@ class TypingBox:
             keys.append("Ctrl+V")
         if "Ctrl+V" in keys:  # the box has pasted too
             letters = ""
-        clicked = dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
-        if text and (clicked or _BACKWARDS.intersection(names) or "Ctrl+A" in keys or not self.has_keys):
+        moved = _BACKWARDS.intersection(names) or ("Ctrl+A" in keys and "Ctrl" in held)
+        if text and (moved or dpg.is_mouse_button_down(dpg.mvMouseButton_Left) or not self.has_keys):
             self._empty()
         return Typed(letters.replace("\n", "").replace("\t", ""), tuple(keys), "Shift" in modifiers)
 
     def _empty(self) -> None:
         """Empty the box, as its caret has left the end. While it has the keys, it must be read-only for that.
 
-        That lasts one frame. No letter is lost to it: one that follows the key's release is put off.
+        That lasts one frame. A letter that follows the key's release is put off to the next, and so is kept.
         """
         self._seen, self._emptying = "", True
         dpg.set_value(self.item, "")
