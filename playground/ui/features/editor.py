@@ -20,12 +20,12 @@ from playground.workspace.code.names import entries
 from playground.workspace.modes import Mode
 
 _USAGE_WIDTH = 270
-_WIDTHS = 600, 940  # the dock takes half of the window, within these
+_WIDTHS = 600, 860  # the dock takes half of the window, within these
 _BESIDE = 900  # the least that holds both the side panel and a stage of some size
 _NOTHING = "no temporary"
 _WHOLE = "the whole stack"
 _REFERENCE = 200
-_SLIDER_ROWS = 2  # any more are scrolled to
+_SLIDER_ROWS = 3  # any more are scrolled to
 
 
 def add_reference(ui: Widgets, height: int) -> None:
@@ -175,7 +175,8 @@ class Editor(Feature):
 
     def _sliders_height(self) -> int:
         """Part of a row shows of those that are scrolled to."""
-        return self.ui.px(min(self._slider_grid()[0], _SLIDER_ROWS + 0.6) * (ROW + 6))
+        rows = self._slider_grid()[0]
+        return self.ui.px((rows if rows <= _SLIDER_ROWS else _SLIDER_ROWS - 0.4) * (ROW + 6))
 
     def _sliders(self) -> None:
         rows, columns = self._slider_grid()

@@ -27,7 +27,7 @@ SYNTAX = {
     "W @ c": "A matrix (a nested list, or an array input) times a vector.",
 }
 _DEFINITION = re.compile(r"^[ \t]*def +(\w+)(\(.*\)) *:", re.MULTILINE)
-_ASSIGNED = re.compile(r"^[ \t]*([\w, ]+?) = |\bfor +([\w, ]+?) in ", re.MULTILINE)
+_ASSIGNED = re.compile(r"^[ \t]*([\w, ]+?)=(?!=)|\bfor +([\w, ]+?) in ", re.MULTILINE)
 _ARGUMENT = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[^,\s])(?:\([^()]*\)|\[[^\[\]]*\]|[^,])*")
 
 Kind = Literal["function", "value", "field", "input", "slider", "temporary", "argument"]
