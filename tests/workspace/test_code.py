@@ -268,7 +268,9 @@ def test_a_slider_is_added_however_the_parameters_are_written(before, after):
 def test_in_a_stack_the_selected_layer_gets_the_slider_and_has_its_own_history(tmp_path):
     (tmp_path / "mine.toml").write_text(TEXT, encoding="utf-8")
     stack = tmp_path / "two.toml"
-    stack.write_text('format = 1\nsize = "24x16"\n[layers.low]\npreset = "echo"\n[layers.top]\npreset = "mine.toml"')
+    stack.write_text(
+        'format = 1\nsize = "24x16"\n[layers.low]\npreset = "echo"\n[layers.top]\npreset = "mine.toml"'
+    )
     with OpenWorkspace(stack) as space:
         space.do(space.code.make_slider, TEXT.index("0.25"))
         assert space.running.params["top.a_gain"] == 0.25 and "a_gain| * k" in shown(space.code.buffer)

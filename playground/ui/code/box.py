@@ -90,6 +90,7 @@ class CodeBox:
         buffer, rows, shown = self._editor.buffer, self._rows, self._drawing.row_count(self._size)
         if (now := (buffer.text, buffer.start, buffer.caret)) != self._followed and shown > 1:
             self._followed, row = now, rows.cell(buffer.caret)[0]
+            self._under = None  # until the pointer moves again
             if not self._top - 2 <= row <= self._top + shown + 1:
                 self._top = row - shown // 3
             self._top = min(max(self._top, row - shown + 1), row)
@@ -104,8 +105,6 @@ class CodeBox:
         for key in typed.keys:
             if command := (editor.offers and self._for_offers(key)) or self._command(key, typed.shift):
                 command()
-        if typed.letters or typed.keys:
-            self._under = None  # until the pointer moves again
         if not self._typing.has_keys:
             editor.offers = []
 
@@ -194,8 +193,9 @@ class CodeBox:
         if hovered and dpg.is_mouse_button_clicked(_LEFT):
             self._press(point)
         elif hovered and dpg.is_mouse_button_clicked(_RIGHT):
-            if self._under and self._editor.number_at(self._under.start) == self._under:
-                self._editor.make_slider(self._under.start)
+            letter = self._drawing.letter_at(self._page, point)
+            if letter is not None and self._editor.number_at(letter):
+                self._editor.make_slider(letter)
         elif self._drag:  # also in the frame of its release, which may have its last move
             self._drag(point, seconds)
             self._drag = self._drag if dpg.is_mouse_button_down(_LEFT) else None

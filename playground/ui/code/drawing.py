@@ -65,7 +65,9 @@ class CodeDrawing:
     def thumb(self, page: Page) -> Rect:
         track = self.track(page)
         height = max(self._px(28), track.height * self.row_count(page.size) / (len(page.rows.rows) + 2))
-        return track._replace(top=(track.height - height) * page.top / max(1, self.last_top(page)), height=height)
+        return track._replace(
+            top=(track.height - height) * page.top / max(1, self.last_top(page)), height=height
+        )
 
     def last_top(self, page: Page) -> int:
         """How far it can scroll: until two empty rows show."""

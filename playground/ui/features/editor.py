@@ -70,11 +70,11 @@ class Editor(Feature):
             ),
             Action(
                 "editor.whole", "Edit the whole preset, or only its step", self._toggle_whole, WHOLE_KEY,
-                enabled=self.showing,
+                enabled=self.is_open,
             ),
             Action(
                 "editor.slider", "Make the number at the caret a slider", self.code.make_slider, SLIDER_KEY,
-                enabled=self.showing,
+                enabled=self.is_open,
             ),
         ]  # fmt: skip
 
