@@ -1,6 +1,7 @@
 """Reads any preset's text: a loop, or a stack of layers, which is composed into one system."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,7 @@ from playground.core.ir.vectors import Operand, Vector
 from playground.core.language import rle
 from playground.core.language.library import colour
 from playground.core.language.outline import MAIN_VIEW, LayerEntry, Outline, read_outline
-from playground.core.language.preset import Preset
+from playground.core.language.preset import MAX_FIT_STEPS, Fit, Preset
 from playground.core.language.reader import Reader, checked_speed
 from playground.core.language.source import Snippet
 from playground.core.transforms import compose, drawing, finish
@@ -43,6 +44,15 @@ class Stack(Preset):
         outside |= {name: each.value for name, each in self.fields.items()}
         found = own.binding(rest, text, outside)
         return dict(zip(placed.adopted(list(found)), placed.adopted(list(found.values())), strict=True))
+
+    def _read_in_layer(self, source: Snippet, layer: str) -> Operand:
+        if not layer:
+            return super()._read_in_layer(source, layer)
+        first, _, rest = layer.partition(".")
+        own = self.layers[first].layer.system
+        assert isinstance(own, Preset)
+        (value,) = self.layers[first].operands({"": own._read_in_layer(source, rest)}).values()
+        return value
 
 
 def read_preset(text: str, file: str = "preset", inputs: Mapping[str, Any] | None = None) -> Preset:
@@ -107,6 +117,7 @@ class _StackReader(Reader):
             scope=scope,
             warnings=tuple(dict.fromkeys(warning for each in own for warning in each.warnings)),
             layers={each.name: each for each in placed},
+            fit=_layers_fit(placed, compose.stack_speed(layers)),
         )
         self._check_bindings(stack, bound)
         return self._with_fit(stack)
@@ -164,6 +175,24 @@ class _StackReader(Reader):
         is_only_field = entry is layers[0] and not any("preset" in each.table for each in layers)
         fields = preset.fields if is_only_field else {}  # every system has one
         return replace(preset, fields=fields, views=views, inputs=inputs, scope=scope), found.alpha
+
+
+def _layers_fit(layers: Sequence[compose.PlacedLayer], speed: float) -> Fit | None:
+    """The `[fit]` of the topmost layer that has one, in the stack's names and steps.
+
+    One that learns a picture which is now fed from below is passed over.
+    """
+    for placed in reversed(layers):
+        layer = placed.layer
+        assert isinstance(layer.system, Preset)
+        if (fit := layer.system.fit) and layer.fed_input not in fit.learn:
+            return replace(
+                fit,
+                learn=tuple(map(placed.named, fit.learn)),
+                steps=min(math.ceil(fit.steps * speed / (layer.speed or speed)), MAX_FIT_STEPS),
+                layer=placed.named(fit.layer).rstrip("."),
+            )
+    return None
 
 
 def _overridden(preset: Preset, entry: LayerEntry) -> Preset:

@@ -28,6 +28,8 @@ def plan(fit: Fit | None, *, learn: str | Iterable[str] | None = None, **given: 
     given["learn"] = None if learn is None else (learn,) if isinstance(learn, str) else tuple(learn)
     for count in ("steps", "iterations"):
         given[count] = None if given.get(count) is None else operator.index(given[count])
+    if given.get("loss") is not None:
+        given["layer"] = ""  # it has the stack's names
     found = replace(fit or Fit(), **{key: value for key, value in given.items() if value is not None})
     if not found.loss.strip():
         raise InputError(
@@ -74,6 +76,16 @@ class Fitting:
     def commands(self) -> list[commands.Command]:
         """The commands that give a loop the best values so far."""
         return [command for each in self._best for command in each.commands()]
+
+    def values(self) -> dict[str, Any]:
+        """The best values so far, by name."""
+        found: dict[str, Any] = {}
+        for command in self.commands():
+            if isinstance(command, commands.SetParams):
+                found |= command.values
+            elif isinstance(command, commands.SetField | commands.SetInput):
+                found[command.name] = command.values
+        return found
 
 
 def run(engine: Engine, fit: Fit, bar: progress.Bar, stopped: Callable[[], object] = bool) -> np.ndarray:

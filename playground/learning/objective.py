@@ -17,7 +17,7 @@ class Objective:
     def __init__(self, session: Session, fit: Fit) -> None:
         settings, self._env = session.settings, session.env
         self.variables = [Variable.named(settings, name) for name in dict.fromkeys(fit.learn)]
-        (loss,) = settings.lowered([settings.preset.loss(fit.loss)])
+        (loss,) = settings.lowered([settings.preset.loss(fit.loss, fit.layer)])
         leaves = wanted_leaves(self.variables, loss, settings.updates(session.masks), fit.steps)
         self.backprop = Backprop(session, loss, leaves, fit.steps)
         self.not_finite = NotFiniteError(

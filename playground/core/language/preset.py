@@ -7,9 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from playground.core.ir import builders, vectors
-from playground.core.ir.graph import Node, leaves, substitute
+from playground.core.ir.graph import Node, as_field, leaves, substitute
 from playground.core.ir.params import Param
-from playground.core.ir.system import System
+from playground.core.ir.system import System, View
 from playground.core.ir.types import SCALAR, Domain, Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
@@ -33,6 +33,8 @@ class Fit:
     steps: int = 1
     rate: float = 0.02  # the most that a value moves in one iteration, as a share of its scale
     iterations: int = 200
+    target: str = ""  # the picture that the window shows beside the attempts
+    layer: str = ""  # of a stack: the one whose names the loss and the target have
 
     def __post_init__(self) -> None:
         if type(self.steps) is not int or not 0 <= self.steps <= MAX_FIT_STEPS:
@@ -86,7 +88,8 @@ class Preset(System):
             *(each.starts for each in self.fields.values()),
             *(each.channels for each in self.views.values()),
         ]
-        groups += [(self.loss(self.fit.loss),)] if self.fit else []
+        if fit := self.fit:
+            groups += [(self.loss(fit.loss, fit.layer),), self.target(fit.target or "0", fit.layer).channels]
         groups += (each.nodes for each in self.legends.values())
         groups += map(vectors.channels, [*self.temporaries.values(), *self.measures.values()])
         return frozenset(leaves([*self.updates.values(), *(node for group in groups for node in group)]))
@@ -98,10 +101,10 @@ class Preset(System):
     def measure(self, name: str, text: str) -> Node:
         return as_measure(name, self.expression(text, f"measure {name}"))
 
-    def loss(self, text: str | Snippet) -> Node:
-        """Read a loss, which is one real number."""
+    def loss(self, text: str | Snippet, layer: str = "") -> Node:
+        """Read a loss, which is one real number. In a stack it may have the names of one `layer`."""
         source = Snippet.alone(text, "loss") if isinstance(text, str) else text
-        value = vectors.each(builders.as_scalar, self._read(source, self.scope))
+        value = vectors.each(builders.as_scalar, self._read_in_layer(source, layer))
         if isinstance(value, Vector) or value.type != SCALAR:
             hint = (
                 "abs(...) or real(...)"
@@ -110,6 +113,18 @@ class Preset(System):
             )
             raise InputError(f"a loss is one real number, and this is not; take its {hint}")
         return value
+
+    def target(self, text: str | Snippet, layer: str = "") -> View:
+        """Read the picture that a fit aims at."""
+        source = Snippet.alone(text, "target") if isinstance(text, str) else text
+        value = self._read_in_layer(source, layer)
+        channels = vectors.channels(value)
+        if len(channels) not in (1, 3) or any(each.type.complex or each.type.domain is Domain.HALF for each in channels):
+            raise InputError("a target is a real picture in 0..1: grey, or red, green and blue")
+        return View("target", tuple(map(as_field, channels)))
+
+    def _read_in_layer(self, source: Snippet, layer: str) -> Operand:
+        return self._read(source, self.scope)
 
     def check_learnable(self, name: str) -> None:
         """Refuse a name that no gradient can be taken by."""

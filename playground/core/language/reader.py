@@ -99,6 +99,9 @@ class Reader:
         names = tuple(map(str, learn)) if isinstance(learn, list) else (learn,)
         with self.outline.at("fit", "loss"), self.checker.unrolling():
             preset.loss(Snippet.within(self.document, table["loss"], "fit", "loss"))
+        if "target" in table:
+            with self.outline.at("fit", "target"), self.checker.unrolling():
+                preset.target(Snippet.within(self.document, table["target"], "fit", "target"))
         with self.outline.at("fit", "learn"):
             if not names:
                 raise InputError(
