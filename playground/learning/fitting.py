@@ -41,13 +41,18 @@ def plan(fit: Fit | None, *, learn: str | Iterable[str] | None = None, **given: 
 
 
 class Fitting:
-    """A descent that is under way. It works beside its session, which it never changes."""
+    """A descent that is under way. It works beside its session, which it never changes.
 
-    def __init__(self, session: Session, fit: Fit, tell: Callable[[str], object]) -> None:
+    If it `may_be_near` the best values already, its first moves may well overshoot, and that is not told.
+    """
+
+    def __init__(
+        self, session: Session, fit: Fit, tell: Callable[[str], object], *, may_be_near: bool = False
+    ) -> None:
         self._objective, self._env, self._tell = Objective(session, fit), replace(session.env), tell
         self._next = self._best = adam.learners(session, self._objective.variables)
         self._pace, self._least = adam.Pace(fit.rate, 0), fit.rate * _LEAST_RATE
-        self._waited = 0
+        self._waited, self._may_be_near = 0, may_be_near
         self.losses: list[float] = []
         self.best_loss = math.inf
 
@@ -63,9 +68,10 @@ class Fitting:
         self.losses.append(loss)
         if not is_finite or loss - self.best_loss > _BLOW_UP * abs(self.losses[0]) > 0:
             self._next, self._pace = self._best, adam.Pace(pace.rate / 2, 0)
-            self._tell(
-                f"Iteration {len(self.losses):,} diverged, so it goes back to the best, at half the rate"
-            )
+            if not (is_finite and self._may_be_near and self.best_loss == self.losses[0]):
+                self._tell(
+                    f"Iteration {len(self.losses):,} diverged, so it goes back to the best, at half the rate"
+                )
             return
         self._next, self._pace, self._waited = moved, pace, self._waited + 1
         if loss < self.best_loss:

@@ -22,6 +22,7 @@ from playground.workspace.demo import DemoPlayer
 from playground.workspace.devices import Cameras, SoundDeck
 from playground.workspace.editing import Editing
 from playground.workspace.export import Exporter, Recorder
+from playground.workspace.fitter import Fitter
 from playground.workspace.jobs import JobQueue, JobQueues
 from playground.workspace.layer_text import LayerText
 from playground.workspace.layers import Layers
@@ -117,6 +118,7 @@ class Workspace:
                 GainEstimator(services, lambda: Mode.ANALYSER in self.modes and source.field)
             )
             self.sheet = add(ContactSheet(services, self.recorder, looks, on_host=on_host))
+            self.fitter = add(Fitter(services, looks))
             self._closing = self._closing.pop_all()
 
     def add(self, part: AnyPart) -> AnyPart:

@@ -10,6 +10,7 @@ from playground.ui.features.editor import Editor
 from playground.ui.features.export import Export, Recording
 from playground.ui.features.finish import Finish
 from playground.ui.features.layers import LayerList
+from playground.ui.features.learning import LearnButton, LearningPanes
 from playground.ui.features.legends import Legends, Statistics
 from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
@@ -41,11 +42,13 @@ FEATURES: tuple[type[Feature], ...] = (
     Mutation,
     OpenDialogs,
     Photos,
+    LearnButton,
     SoundControls,
     Parameters,
     LayerList,
     Views,
     Undo,
+    LearningPanes,
     Transport,
     Timeline,
     SongTimeline,
