@@ -27,7 +27,8 @@ SECTIONS = {
     " Like the modes, they all move to [sound](sound.md). Cymatics, Ridgelines and Fountain are made for it,"
     " and Wildfire and Engraving for `--input photo=camera`. The last four are [stacks](layers.md).",
     "effects": "Made to be fed: by `--input photo=...`, or by the layers below. Alone, each shows a picture"
-    " of its own. Those from Neon on work in the spectrum.",
+    " of its own. Those from Neon on work in the spectrum, but for the last two, which"
+    " [learn](../guides/gradients.md#learn-in-the-window) their picture.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
 }
 # The step to show, for those that are not at their best at the usual one.
@@ -56,7 +57,10 @@ STEPS = {
     "heat": 9000,
     "standing-waves": 9000,
     "flow-lenia": 1500,
+    "focus": 116,
+    "smoke": 80,
 }
+LEARNT = {"focus": 40, "smoke": 40}  # the iterations of those that are shown after learning
 
 # The column, row and span of each tile.
 HERO = {
@@ -78,6 +82,8 @@ def shelf(folder: str) -> list[Preset]:
 
 def running(name: str, size: tuple[int, int]) -> Simulation:
     sim = Simulation(name, shape=size[::-1])
+    if name in LEARNT:
+        sim.fit(LEARNT[name])
     sim.step(STEPS.get(name, USUAL_STEP))
     return sim
 
@@ -88,7 +94,7 @@ def picture(sim: Simulation, size: tuple[int, int]) -> Image.Image:
 
 def draw_thumbnail(name: str, folder: str) -> None:
     # A known system's features are a fixed number of cells wide, so it is shown cell for cell.
-    sim = running(name, THUMBNAIL if folder == "systems" else (640, 360))
+    sim = running(name, THUMBNAIL if folder == "systems" or name in LEARNT else (640, 360))
     picture(sim, THUMBNAIL).save(PICTURES / f"{name}.webp", quality=72, method=6)
 
 

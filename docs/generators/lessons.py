@@ -22,7 +22,9 @@ HEAD = """\
 [Teach](../guides/teach.md) shows how to use these. All but the first two and the last work on the picture in
 the field `a`. In the formulas a capital is a spectrum, and `*` is convolution. Decibels are 20 log₁₀ of the
 orthonormal transform's magnitude, so white noise of variance 1 lies at 0 dB.
+The three before the last descend with [`grad`](../guides/gradients.md), a little at each step.
 """
+DESCENTS, DESCENT_STEPS = ("hologram", "phase-retrieval", "deblurring"), 120  # these take a while
 SIDE, GAP, TYPE = 320, 6, 14
 
 
@@ -33,7 +35,7 @@ def lessons() -> list[presets.Entry]:
 def picture(entry: presets.Entry) -> Image.Image:
     """The lesson's views in a row, with their legends as the window draws them."""
     engine = Engine(State(entry.text, entry.name), "cpu")
-    engine.advance()
+    engine.advance(DESCENT_STEPS if entry.name in DESCENTS else 1)
     views = engine.preset.views
     row = Image.new("RGB", (len(views) * (SIDE + GAP) - GAP, SIDE), "white")
     for index, view in enumerate(views.values()):

@@ -188,7 +188,9 @@ def test_the_manual_shows_every_lesson():
 
 
 @pytest.mark.parametrize(
-    "entry", [each for each in LESSONS if each.name != "voice"], ids=lambda each: each.name
+    "entry",
+    [each for each in LESSONS if each.name not in ("voice", *manual.DESCENTS)],
+    ids=lambda each: each.name,
 )
 def test_it_shows_its_result_at_step_0_and_follows_its_sliders_while_paused(entry):
     engine = Engine(State(entry.text, entry.name, (32, 32)), "cpu")

@@ -107,4 +107,4 @@ def test_the_notebook_meets_its_own_checks_and_shows_its_pictures(tmp_path, monk
     notebook = NotebookClient(nbformat.read(GUIDES / "notebook.ipynb", 4), timeout=600).execute()
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     pictures = [sum("image/png" in output.get("data", ()) for output in cell.outputs) for cell in cells]
-    assert pictures == [1, 1, 1, 1]
+    assert pictures == [1, 1, 1, 1, 1]

@@ -13,7 +13,7 @@ from tests.presets.measuring import radial_power
 from tests.presets.shelves import EFFECTS
 
 SHAPE = (72, 96)
-WITH_MEMORY = {"trails", "flow", "coral", "freeze", "ring"}
+WITH_MEMORY = {"trails", "flow", "coral", "freeze", "ring", "focus", "smoke"}
 
 
 def disc(column=48, radius=10, shape=SHAPE):

@@ -37,6 +37,8 @@ def step_both(tab, sim, count):
             "gray-scott",  # stencils
             "physarum",  # gathers and deposits
             "schrodinger",  # complex fields and transforms, and a float64 uniform
+            "hologram",  # a gradient through a transform
+            "skyrmions",  # and through stencils
         ],
         "fft",
         "schrodinger",

@@ -119,7 +119,9 @@ class Preset(System):
         source = Snippet.alone(text, "target") if isinstance(text, str) else text
         value = self._read_in_layer(source, layer)
         channels = vectors.channels(value)
-        if len(channels) not in (1, 3) or any(each.type.complex or each.type.domain is Domain.HALF for each in channels):
+        if len(channels) not in (1, 3) or any(
+            each.type.complex or each.type.domain is Domain.HALF for each in channels
+        ):
             raise InputError("a target is a real picture in 0..1: grey, or red, green and blue")
         return View("target", tuple(map(as_field, channels)))
 
