@@ -60,7 +60,7 @@ def _read(variant: Variant, choices: Mapping[str, int]) -> frozenset[Node]:
     roots += (node for view in preset.views.values() for node in view.channels)
     roots += (node for legend in preset.legends.values() for node in legend.nodes)
     roots += (own for own in variant.bindings if own.attr.startswith("finish."))
-    roots += [preset.loss(preset.fit.loss)] if preset.fit else []
+    roots += [preset.loss(preset.fit.loss, preset.fit.layer)] if preset.fit else []
     return frozenset(leaves(lower(bind(preset, variant.bindings).rewritten(roots), variant.shape, choices)))
 
 

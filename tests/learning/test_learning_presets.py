@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from playground import PlaygroundError, Simulation
 from playground.core.reading import read_preset
+from playground.workspace.unused import unused_params
 from tests.presets.aliveness import correlation, luminance
 
 LAYER = """
@@ -54,6 +55,11 @@ def test_a_quick_layers_steps_are_counted_in_the_stacks(tmp_path):
     sim = stack(tmp_path, 'ground = "focus", word = { text = "O" }, top = "pull.toml"')
     fit = sim._engine.preset.fit
     assert (fit.learn, fit.steps) == (("top.push",), 4)
+
+
+def test_a_slider_that_a_layers_loss_reads_is_in_use(tmp_path):
+    settings = stack(tmp_path, 'word = { text = "O" }, top = "pull.toml"')._engine.settings
+    assert unused_params(settings) == {}
 
 
 def test_a_loss_that_is_given_has_the_stacks_names(tmp_path):
