@@ -72,7 +72,7 @@ def test_a_grating_is_read_out_painted_out_and_brought_back(lab):
     analyse(window)
     window.move(*at_bin(window, 7, 4))
     window.printed("readout: 15.9 cells at 30°  ·  f 0.0630  ·  amplitude 0.5\n")
-    bar = Rect(window.pane(1).end[0] - 15, window.pane(1).top + 70, 3, 60)
+    bar = Rect(window.pane(1).end[0] - 15, window.pane(1).top + 45, 3, 60)
     unpainted = window.look(bar)
     window.drag(at_bin(window, -7, -9), at_bin(window, -7, -4), at_bin(window, -7, 1))  # on its mirror image
     window.printed("Mask as a kernel")
