@@ -12,7 +12,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import gradients, learning, scale, stacks, trials, upkeep
+from benchmarks import gradients, learning, scale, stacks, studio, trials, upkeep
 from benchmarks.loops import race as loops
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
@@ -32,6 +32,7 @@ def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) 
     races = {**races, "gradients": gradients.race(backend)}
     figures = {"costs": costs, "horizon": gradients.memory, "learning": learning.figures}
     figures |= {"stacks": stacks.figures, **UPKEEP}
+    figures |= {"studio": studio.figures} if backend == "cpu" else {}
     of_loops = loops.SECTIONS if backend == "cuda" else ()
     sections = [*races, *of_loops, *figures]
     parser = argparse.ArgumentParser(description="Measures speed and memory against their targets.")

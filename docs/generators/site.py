@@ -1,4 +1,4 @@
-"""Writes a static gallery: a live page for every built-in preset, and an index of them.
+"""Writes a static gallery: a live page for every built-in preset, an index of them, and the studio.
 
 Run `make site`, or `python -m docs.generators.site FOLDER [PRESET ...]`.
 """
@@ -13,11 +13,13 @@ from string import Template
 import numpy as np
 from PIL import Image
 
+from docs.generators import site_studio
 from playground import PlaygroundError, progress
 from playground.api import opening
 from playground.export import page
 from playground.formats import presets
 from playground.formats.presets import Entry
+from playground.web import document
 
 DOCS = Path(__file__).resolve().parents[1]
 INTRODUCTIONS = {
@@ -27,6 +29,17 @@ INTRODUCTIONS = {
     "systems": "Models from the literature, each checked against its right answers.",
     "lessons": "The Fourier transform, one idea at a time. Take them in order.",
 }
+_SEARCH = """
+const search = document.getElementById("search");
+search.hidden = false;
+search.oninput = () => {
+  const words = search.value.toLowerCase().split(/\\s+/);
+  for (const card of document.querySelectorAll("li")) {
+    const text = `${card.textContent} ${card.closest("section").id} ${card.id}`.toLowerCase();
+    card.hidden = !words.every((word) => text.includes(word));
+  }
+};
+"""
 _THUMBNAIL = (640, 640)
 _STEPS = 120  # to a picture for a preset that the manual has none of
 
@@ -45,13 +58,20 @@ def write_page(entry: Entry, shelf: Sequence[Entry], folder: Path) -> None:
     for label, other in (("Previous", place - 1), ("Next", place + 1)):
         if 0 <= other < len(shelf):
             links[label] = f"{shelf[other].name}.html"
-    build = page.prepare(engine, state=False, still=np.asarray(picture), links=links)
+    build = page.prepare(
+        engine,
+        state=False,
+        still=np.asarray(picture),
+        links=links,
+        studio=f"studio.html#page.preset={entry.name}",
+    )
     (folder / f"{entry.name}.html").write_bytes(build().text.encode())
 
 
 def section(category: str, shelf: Sequence[Entry]) -> str:
     cards = (
-        f'<li><a href="{entry.name}.html"><img src="{entry.name}.webp" alt="" loading="lazy">'
+        f'<li id="{entry.name}"><a href="{entry.name}.html">'
+        f'<img src="{entry.name}.webp" alt="" loading="lazy">'
         f"<h3>{html.escape(entry.title)}</h3><p>{html.escape(entry.about)}</p></a></li>\n"
         for entry in shelf
     )
@@ -72,6 +92,8 @@ def write_site(folder: Path, names: Sequence[str] = ()) -> None:
             write_page(entry, shelves[entry.category], folder)
             advance(done)
     index = Template(Path(__file__).with_name("site.html").read_text("utf-8")).substitute(
+        search=_SEARCH,
+        digest=document.digest(_SEARCH),
         links="".join(f'<a href="#{category}">{category.title()}</a>' for category in shelves),
         sections="".join(section(*shelf) for shelf in shelves.items()),
     )
@@ -86,6 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     given = parser.parse_args(arguments)
     try:
         write_site(given.folder, given.presets)
+        print(f"Wrote {site_studio.write_studio(given.folder)}")
     except PlaygroundError as error:
         parser.error(str(error))
 

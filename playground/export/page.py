@@ -2,7 +2,6 @@
 
 import html
 import io
-import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from playground.core.language.outline import Outline, read_outline
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
@@ -40,10 +38,12 @@ def prepare(
     state: bool = True,
     still: np.ndarray | None = None,
     links: Mapping[str, str] | None = None,
+    studio: str = "",
 ) -> Callable[[], Page]:
     """Copy what a page needs from the engine. The function returned makes the page, on any thread.
 
     With no `state`, the page starts from step 0, and has none of the user's pictures.
+    `studio` is the address behind its Edit button.
     """
     running, masks, backend = engine.settings, engine.masks, engine.backend
     views = _view_names(engine.preset, view)
@@ -71,21 +71,16 @@ def prepare(
             )
             fields = kept.fields if kept.step or evolved_fields(kept, backend) else {}
             shown = Engine(kept, backend).frame() if picture is None else picture
-        preset = settings.preset
         data, arrays = page_data.describe(settings, masks, moment.step, fields, views)
         packed = list(map(document.packed, arrays))
         if (held := sum(map(len, packed))) > MAX_PACKED:
             raise InputError(f"a page holds at most {MAX_PACKED >> 20} MB of fields; choose a smaller size")
-        words = {
-            "title": preset.title,
-            "about": preset.about,
-            "formula": preset.formula,
-            "credit": preset.credit,
-        }
-        words["experiment"] = preset.experiment and f"Try: {preset.experiment}"
-        step = _maths(read_outline(preset.text, settings.file))
-        listing = page_preset.listing(settings, [each["name"] for each in data["params"]])
-        around = partial(document.document, words, step, listing, links or {}, data, packed)
+        words, listing = (
+            page_preset.words(settings.preset),
+            page_preset.listing(settings, [each["name"] for each in data["params"]]),
+        )
+        step = page_preset.maths(settings)
+        around = partial(document.document, words, step, listing, links or {}, data, packed, studio=studio)
         least, most = _STILL_BYTES
         room = _SMALL_PAGE - (held if held > _SMALL_PAGE else len(around(b"").encode()))
         fits = room * 3 // 4  # it is held as base 64
@@ -149,10 +144,3 @@ class NotebookPage:
 
     def __repr__(self) -> str:
         return f"<{self._title} as a live page, which a notebook shows>"
-
-
-def _maths(outline: Outline) -> str:
-    """A preset's step, or those of a stack's layers, from the bottom up."""
-    loops = (each for each in outline.layers if "preset" in each.table)
-    steps = (f"# {each.name}\n{textwrap.dedent(_maths(each.outline)).strip()}" for each in loops)
-    return outline.top.get("step", "\n\n".join(steps))

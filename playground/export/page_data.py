@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,25 +29,35 @@ SPECTRUM = "spectrum"
 _SWATCHES = 16
 
 
+class Draft(NamedTuple):
+    """What the studio asks for: the plans of the present options alone, as it can compile any others."""
+
+    plans: Plans
+    has_photo: bool
+    shown: View | None  # one more view, of a temporary
+
+
 def describe(
     settings: Settings,
     masks: Mapping[str, np.ndarray],
     step: int,
     fields: Mapping[str, Any],
     asked: Sequence[str],
+    draft: Draft | None = None,
 ) -> tuple[dict[str, Any], list[bytes]]:
     """The data of `Page` in web/types.d.ts, and the arrays that it names. Other fields are at their start.
 
     It opens on the first view `asked` for, and has any field or spectrum that is among them.
     """
-    preset, plans, free = settings.preset, Plans(settings.shape), _free_choices(settings)
+    preset, plans = settings.preset, draft.plans if draft else Plans(settings.shape)
+    free = [] if draft else _free_choices(settings)
     variants, used, read_by_bindings = {}, set[Node](), set[Node]()
-    bases = _without_and_with_photo(settings)
-    for camera, base in enumerate(bases):
+    for has_photo in [draft.has_photo] if draft else [False, True][: 1 + bool(preset.picture_input)]:
+        base = _with_photo(settings, has_photo)
         for options in itertools.product(*(range(len(preset.params[name].options)) for name in free)):
             chosen = base.after(commands.SetParams(dict(zip(free, options, strict=True))))
-            variant = _VariantPlans(chosen, plans)
-            variants[",".join(map(str, (camera, *options)))] = variant.data(masks, asked)
+            variant = _VariantPlans(chosen, plans, draft.shown if draft else None)
+            variants[",".join(map(str, (int(has_photo), *options)))] = variant.data(masks, asked)
             used |= variant.leaves
             read_by_bindings |= variant.read_by_bindings
 
@@ -68,9 +78,11 @@ def describe(
 
     numbers = settings.numbers | Analyser().controls
     read = {node.attr for node in used if node.op is Op.PARAM}
-    sliders = [each for name, each in preset.sliders.items() if name in preset.params or name in read]
+    sliders = [
+        each for name, each in preset.sliders.items() if draft or name in preset.params or name in read
+    ]
     idle = {name for name in settings.bindings if param(name) not in read_by_bindings}
-    fixed = idle | settings.choices.keys() - free
+    fixed = idle if draft else idle | settings.choices.keys() - free
     data = {
         "name": preset.name,
         "grid": settings.shape,
@@ -85,7 +97,8 @@ def describe(
         "camera": [node.attr for node in preset.inputs[name].colours]
         if (name := preset.picture_input or "")
         else [],
-        "photo": bases[0] is not settings,
+        "photo": _with_photo(settings, False) is not settings,
+        "photoField": "" if preset.picture_input else _photo_field(settings),
         "choices": free,
         "variants": variants,
         "arrays": places,
@@ -108,16 +121,26 @@ def _free_choices(settings: Settings) -> list[str]:
     return list(counts)
 
 
-def _without_and_with_photo(settings: Settings) -> list[Settings]:
-    """The settings without a photo and with one, as `has(photo)` makes them two presets."""
-    if not (name := settings.preset.picture_input):
-        return [settings]
-    if name in settings.inputs:
-        try:
-            return [settings.after(commands.SetInput(name, None)), settings]
-        except InputError:  # it cannot do without its photo, which a reader's own can only cover
-            return [settings, settings]
-    return [settings, settings.after(commands.SetInput(name, np.zeros((*settings.shape, 3), np.float32)))]
+def _with_photo(settings: Settings, has_photo: bool) -> Settings:
+    """The settings with a photo or without one, as `has(photo)` makes them two presets."""
+    name = settings.preset.picture_input
+    if not name or has_photo == (name in settings.inputs):
+        return settings
+    if has_photo:
+        return settings.after(commands.SetInput(name, np.zeros((*settings.shape, 3), np.float32)))
+    try:
+        return settings.after(commands.SetInput(name, None))
+    except InputError:  # it cannot do without its photo, which a reader's own can only cover
+        return settings
+
+
+def _photo_field(settings: Settings) -> str:
+    """The field that a reader's photo replaces in a lesson: the first, if no step changes it."""
+    preset = settings.preset
+    field = next(iter(preset.fields.values()))
+    is_kept = all(preset.updates.get(channel, channel) is channel for channel in field.channels)
+    is_picture = len(field.channels) in (1, 3) and not field.value.type.complex
+    return field.name if preset.formula and is_kept and is_picture else ""
 
 
 def _control(slider: Param, settings: Settings, fixed: bool) -> dict[str, Any]:
@@ -134,8 +157,8 @@ def _start_of(channel: Node) -> Node:
 class _VariantPlans:
     """The plans of one set of choices."""
 
-    def __init__(self, settings: Settings, plans: Plans) -> None:
-        self._settings, self._plans = settings, plans
+    def __init__(self, settings: Settings, plans: Plans, added: View | None) -> None:
+        self._settings, self._plans, self._added = settings, plans, added
         self.leaves: set[Node] = set()
         self.read_by_bindings = set(leaves(settings.variant.lowered_bindings.values()))
 
@@ -156,6 +179,9 @@ class _VariantPlans:
         shown = list(map(self._view, names))
         if not any(SPECTRUM in each["name"] or each["zoom"] for each in shown):  # a lesson shows its own
             shown.append(self._spectrum())
+        if view := self._added:
+            about = {"name": view.name, "plan": self._plan([view.pixels]), "field": None, "live": False}
+            shown.append(about | self._legend(Legend(), view))
         return {
             "loop": self._add(list(updates.values()), tuple(updates)) if updates else None,
             "fields": list(map(self._field, preset.fields.values())),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from playground.core.codegen.wgsl.target import GUARANTEED, Binding, RenderedPla
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Shape
-from playground.core.schedule.pipeline import make_plan
+from playground.core.schedule.pipeline import KEPT_PLANS, make_plan
 from playground.core.schedule.plan import Plan, Stage
 from playground.core.schedule.rewrites import without_complex
 
@@ -43,7 +44,7 @@ class Plans:
         if (key := (tuple(roots), fields, once)) not in self._indices:
             plan = make_plan(tuple(roots), self._grid, self._target, fields, guarded=once, hoist=not once)
             self._indices[key] = len(self._plans)
-            self._plans.append(self._serialised(plan, render(plan, GUARANTEED)))
+            self._plans.append(self._serialised(plan, _rendered(plan)))
         return self._indices[key]
 
     def data(self) -> dict[str, Any]:
@@ -107,6 +108,11 @@ class Plans:
             "swaps": plan.swaps,
             "fields": [node.attr for node in plan.fields],
         }
+
+
+@lru_cache(maxsize=KEPT_PLANS)  # an edit in the studio leaves most of its plans as they were
+def _rendered(plan: Plan) -> RenderedPlan:
+    return render(plan, GUARANTEED)
 
 
 def _as_turns(roots: bytes) -> bytes:

@@ -1,18 +1,39 @@
 """Writes a look as the preset that its web page lists, with a slot for each value that the page sets."""
 
 import hashlib
-from collections.abc import Collection
+import textwrap
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import tomlkit
 
+from playground.core.language.outline import Outline, read_outline
+from playground.core.language.preset import Preset
 from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.web.document import Listing
 
 
-def listing(settings: Settings, sliders: Collection[str]) -> Listing:
+def words(preset: Preset) -> dict[str, str]:
+    """The title and the captions of a preset's page."""
+    found = {name: getattr(preset, name) for name in ("title", "about", "formula", "credit")}
+    return found | {"experiment": preset.experiment and f"Try: {preset.experiment}"}
+
+
+def maths(settings: Settings) -> str:
+    """The code that a page shows first."""
+    return _maths(read_outline(settings.preset.text, settings.file))
+
+
+def _maths(outline: Outline) -> str:
+    """A preset's step, or those of a stack's layers, from the bottom up."""
+    loops = (each for each in outline.layers if "preset" in each.table)
+    steps = (f"# {each.name}\n{textwrap.dedent(_maths(each.outline)).strip()}" for each in loops)
+    return outline.top.get("step", "\n\n".join(steps))
+
+
+def listing(settings: Settings, sliders: Iterable[str]) -> Listing:
     """Write the settings as a preset that names no file. `sliders` names those that the page has."""
     preset = settings.preset
     with_own_views = replace(settings, colors={}, main_view=next(iter(preset.views)))

@@ -22,7 +22,7 @@ function backdrop(photo) {
   return aboveGrey < 0 ? "white" : "black";
 }
 
-/** Makes a photo the picture input. @param {Simulation} sim @param {ImageBitmap} photo */
+/** Makes a photo the picture input, or what a lesson starts from. @param {Simulation} sim @param {ImageBitmap} photo */
 export function givePhoto(sim, photo) {
   givePicture(sim, photo, photo.width, photo.height, backdrop(photo));
 }
@@ -33,7 +33,8 @@ export function givePhoto(sim, photo) {
  */
 function givePicture(sim, picture, width, height, ground = "black") {
   const [rows, cols] = sim.page.grid;
-  easel ??= new OffscreenCanvas(cols, rows).getContext("2d", { willReadFrequently: true, alpha: false });
+  if (easel?.canvas.width !== cols || easel.canvas.height !== rows)
+    easel = new OffscreenCanvas(cols, rows).getContext("2d", { willReadFrequently: true, alpha: false });
   if (!easel) throw new Error("there is no room to draw it");
   const scale = Math.max(cols / width, rows / height);
   easel.fillStyle = ground;
@@ -47,11 +48,19 @@ function givePicture(sim, picture, width, height, ground = "black") {
     scale * height,
   );
   const { data } = easel.getImageData(0, 0, cols, rows);
-  const plane = new Float32Array(rows * cols);
-  for (const [channel, name] of sim.page.camera.entries()) {
+  const planes = [0, 1, 2].map((channel) => {
+    const plane = new Float32Array(rows * cols);
     for (let cell = 0; cell < plane.length; cell++) plane[cell] = data[4 * cell + channel] / 255;
-    sim.store.write(name, plane);
-  }
+    return plane;
+  });
+  for (const [channel, name] of sim.page.camera.entries()) sim.store.write(name, planes[channel]);
+  const field = sim.variant.fields.find(({ name }) => name === sim.page.photoField);
+  if (!field) return;
+  const [[low, high], [red, green, blue]] = [field.range, planes];
+  const grey = () => red.map((part, cell) => 0.299 * part + 0.587 * green[cell] + 0.114 * blue[cell]);
+  sim.photo = (field.channels.length > 1 ? planes : [grey()]).map((plane) =>
+    plane.map((level) => low + level * (high - low)),
+  );
 }
 
 export class Camera {
@@ -73,10 +82,11 @@ export class Camera {
     this.video = make("video", { srcObject: stream, muted: true, playsInline: true });
   }
 
-  /** @param {Simulation} sim */
-  feed(sim) {
+  /** Gives the present frame, if it is new or `anyway`. @param {Simulation} sim */
+  feed(sim, anyway = false) {
     const { video } = this;
-    if (video.currentTime !== this.#shown) givePicture(sim, video, video.videoWidth, video.videoHeight);
+    if (anyway || video.currentTime !== this.#shown)
+      givePicture(sim, video, video.videoWidth, video.videoHeight);
     this.#shown = video.currentTime;
   }
 

@@ -1,6 +1,6 @@
 // The panel's rows. Each is a native control, unseen, under a face like the window's.
 
-import { byId, clamp, figure, make } from "./dom.js";
+import { byId, clamp, figure, forTouch, make, say } from "./dom.js";
 import { hex } from "./settings.js";
 
 /** @import { Settings } from "./settings.js" */
@@ -31,7 +31,7 @@ export function pageParams(page, variant) {
   const views = variant.views.map((view) => view.name);
   const fields = ["the view's own", ...variant.fields.map((field) => field.name)];
   // With only one other, the picture would have half the stage and no more.
-  const roomy = views.length > 2 && innerWidth > innerHeight && innerHeight >= 480;
+  const roomy = !page.studio && views.length > 2 && innerWidth > innerHeight && innerHeight >= 480;
   return [
     param("page.view", "choice", views.indexOf(page.view), { options: views }),
     param("page.overview", "switch", Number(page.overview || roomy)),
@@ -55,7 +55,7 @@ export function pageParams(page, variant) {
     }),
     param("brush.level", "number", 1, {
       limit: SHARE,
-      help: "Within the field's range. The right button paints level 0",
+      help: forTouch("Within the field's range. The right button paints level 0"),
     }),
     param("brush.colour", "colour", [1, 0.6, 0.2], { limit: SHARE, help: "For a field of three channels" }),
   ];
@@ -70,17 +70,28 @@ export function addControls(settings, page) {
   const named = (prefix) => all.filter(({ name }) => name.startsWith(prefix));
   const sections = {
     Parameters: all.filter(({ name }) => !/^(finish|brush|page)\./.test(name)),
+    Canvas: [...named("page.size"), ...named("page.seed")],
+    Colours: named("page.colors."),
     Finish: named("finish."),
     Brush: readsPointer(page) ? [] : named("brush.").filter(({ kind }) => paintsColour || kind !== "colour"),
     Pace: named("page.speed"),
   };
-  for (const param of sections.Parameters.filter(hint)) {
-    byId("meanings").append(make("dt", {}, param.name), make("dd", {}, hint(param))); // a phone has no tooltips
-  }
+  const hints = sections.Parameters.filter(hint); // a phone has no tooltips
+  byId("meanings").replaceChildren(
+    ...hints.flatMap((each) => [make("dt", {}, each.name), make("dd", {}, hint(each))]),
+  );
+  const before = [...byId("controls").querySelectorAll("details")];
+  const opened = new Map(before.map((each) => [each.firstChild?.textContent, each.open]));
+  byId("controls").replaceChildren();
   for (const [title, params] of Object.entries(sections).filter(([, params]) => params.length)) {
     const rows = params.map((param) => row(settings, param));
     byId("controls").append(
-      make("details", { open: title === "Parameters" }, make("summary", {}, title), ...rows),
+      make(
+        "details",
+        { open: opened.get(title) ?? title === "Parameters" },
+        make("summary", {}, title),
+        ...rows,
+      ),
     );
   }
 }
@@ -104,9 +115,9 @@ function control(param) {
 }
 
 /** @param {Settings} settings @param {Param} param */
-function row(settings, param) {
+export function row(settings, param) {
   const { name, kind, min, max, follows, fixed } = param;
-  const label = name.replace(/.*\./, "").replaceAll("_", " ");
+  const label = name.replace(/^(finish|brush|page)\.(colors\.)?/, "").replace(/[._]/g, " ");
   const input = /** @type {HTMLInputElement} */ (control(param));
   const shown = make("span", { className: "value", ariaHidden: "true" });
   const face = make(
@@ -144,11 +155,44 @@ function row(settings, param) {
   };
   if (kind === "number") {
     input.ondblclick = () => settings.set(name, param.value);
+    const type = (/** @type {Event} */ event) => {
+      event.preventDefault();
+      typeValue(settings, name, face, input);
+    };
+    Object.assign(shown, { onclick: type, title: "Type a value" });
+    input.onkeydown = (event) => {
+      if (event.key === "Enter") type(event);
+    };
     slideByTouch(input, param, take, show);
   }
   settings.listeners.push((changed) => changed === name && show());
   show();
   return face;
+}
+
+/**
+ * Lays a box over a slider, in which to type its value.
+ * @param {Settings} settings @param {string} name @param {HTMLElement} face @param {HTMLElement} slider
+ */
+function typeValue(settings, name, face, slider) {
+  const value = String(settings.number(name));
+  const box = make("input", { className: "typed", value, ariaLabel: `The value of ${name}` });
+  box.onkeydown = (event) => {
+    if (event.key === "Escape") box.value = value;
+    if (event.key === "Escape" || event.key === "Enter") slider.focus();
+  };
+  box.onblur = () => {
+    box.onblur = null;
+    box.remove();
+    try {
+      if (box.value !== value) settings.set(name, box.value.replace("−", "-"));
+    } catch (error) {
+      say(error);
+    }
+  };
+  face.append(box);
+  box.focus();
+  box.select();
 }
 
 /**

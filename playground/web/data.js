@@ -14,11 +14,11 @@ async function inflated(index) {
 export async function readPage() {
   const page = await (await inflated(0)).json();
   if (page.format !== FORMAT) throw new Error(`its data is of format ${page.format}, not ${FORMAT}`);
-  return page;
+  return { ...page, readArray };
 }
 
 /** The first byte says how often differences were taken. They follow as four planes of bytes. @param {number} index */
-export async function readArray(index) {
+async function readArray(index) {
   const bytes = new Uint8Array(await (await inflated(index + 1)).arrayBuffer());
   const words = new Int32Array((bytes.length - 1) / 4);
   for (let at = 0; at < words.length; at++) {
@@ -32,9 +32,8 @@ export async function readArray(index) {
   return words;
 }
 
-/** Complex numbers, from whole steps round the circle, which has four for each. @param {number} index */
-export async function readRoots(index) {
-  const turns = await readArray(index);
+/** Complex numbers, from whole steps round the circle, which has four for each. @param {Int32Array} turns */
+export function asRoots(turns) {
   const step = (2 * Math.PI) / (4 * turns.length);
   return new Float32Array(2 * turns.length).map((_, at) =>
     (at % 2 ? Math.sin : Math.cos)(step * turns[at >> 1]),

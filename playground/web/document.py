@@ -22,6 +22,10 @@ _FOLDER = Path(__file__).resolve().parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 # A third of the runtime is types, comments and indentation, which the source keeps for its readers.
 _FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?:(?<=[;,]) |^ *)// .*|^export |^ +", re.MULTILINE)
+# A string is kept, and so is the rest of a line from where a template or a regular expression may begin.
+_JS_SPACE = re.compile(r"""("[^"]*"|(?:[`']|(?<! )/|/(?! )).*)|(?<=[,;:=?{}()<>*|&]) | (?=[:=?{}()<>*|&])""")
+_CSS_SPACE = re.compile(r"""("[^"]*")|(?<=[,:]) | (?=\{)""")
+_IDLE_BREAK = re.compile(r"(?<=[;,{(\[])\n|\n(?=[})\]])")
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
@@ -41,8 +45,16 @@ def source(name: str) -> str:
     return (_FOLDER / name).read_text("utf-8")
 
 
-def _compact(text: str) -> str:
-    return "\n".join(filter(str.strip, _FOR_READERS.sub("", text).splitlines()))
+def template(name: str) -> Template:
+    """An HTML file, with the parts that a page and the studio share put in."""
+    parts = {part: source(f"{part}.html") for part in ("stage", "restore")}
+    return Template(Template(source(name)).safe_substitute(parts))
+
+
+def _squeezed(text: str, space: re.Pattern[str]) -> str:
+    """Source without what only its readers need. `space` matches idle spaces, or as group 1 what to keep."""
+    lines = filter(str.strip, _FOR_READERS.sub("", text).splitlines())
+    return _IDLE_BREAK.sub("", "\n".join(space.sub(r"\1", line) for line in lines))
 
 
 @cache
@@ -50,7 +62,7 @@ def script() -> str:
     """Join the modules into one script, each after those that it imports."""
     modules = {path.name: source(path.name) for path in sorted(_FOLDER.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in modules.items()}).static_order()
-    return "\n\n".join(_compact(_IMPORT.sub("", modules[name])) for name in order)
+    return "\n\n".join(_squeezed(_IMPORT.sub("", modules[name]), _JS_SPACE) for name in order)
 
 
 def packed(data: bytes) -> bytes:
@@ -75,23 +87,28 @@ def document(
     data: Mapping[str, Any],
     arrays: Sequence[bytes],
     still: bytes,
+    studio: str = "",
 ) -> str:
-    """Fill in page.html. `words` go in by name, as text; `arrays` are `packed`; `still` is WebP."""
-    style = _compact(source("page.css"))
+    """Fill in page.html. `words` go in by name, as text; `arrays` are `packed`; `still` is WebP.
+
+    `studio` is the address that opens this look for editing, if there is one.
+    """
+    style = _squeezed(source("page.css"), _CSS_SPACE)
     description = json.dumps({"format": FORMAT, **data}, separators=(",", ":"), allow_nan=False)
-    return Template(source("page.html")).substitute(
+    return template("page.html").substitute(
         {name: html.escape(text) for name, text in words.items()},
+        edit=f'href="{html.escape(studio)}"' if studio else "hidden",
         step=_highlighted(step),
         preset=_listed(preset),
         links="".join(f'<a href="{html.escape(to)}">{html.escape(label)}</a>' for label, to in links.items()),
-        policy=f"default-src 'none'; script-src {_digest(script())}; style-src {_digest(style)}; "
+        policy=f"default-src 'none'; script-src {digest(script())}; style-src {digest(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
         version=__version__,
         style=style,
         script=script(),
-        still=_base64(still),
+        still=as_base64(still),
         packed="\n".join(
-            f'<script class="packed" type="application/octet-stream">{_base64(each)}</script>'
+            f'<script class="packed" type="application/octet-stream">{as_base64(each)}</script>'
             for each in (zlib.compress(description.encode(), 9), *arrays)
         ),
     )
@@ -117,9 +134,9 @@ def _highlighted(code: str) -> str:
     return "".join(f"<span>{_TOKEN.sub(marked, line)}\n</span>" for line in code.strip().split("\n"))
 
 
-def _base64(data: bytes) -> str:
+def as_base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _digest(text: str) -> str:
-    return f"'sha256-{_base64(hashlib.sha256(text.encode()).digest())}'"
+def digest(text: str) -> str:
+    return f"'sha256-{as_base64(hashlib.sha256(text.encode()).digest())}'"

@@ -44,3 +44,29 @@ export function download(content, name) {
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** Copies text, and says so. @param {string | Promise<string>} text @param {string} what */
+export async function copy(text, what) {
+  try {
+    // Safari lets only the click itself write, so a text that is still being made goes as a promise.
+    const content = Promise.resolve(text).then((each) => new Blob([each], { type: "text/plain" }));
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
+    say(`${what} is copied.`);
+  } catch {
+    prompt(`${what}, to copy:`, await text);
+  }
+}
+
+/** A caption that asks for keys, reworded where there is only a touch screen. @param {string} words */
+export function forTouch(words) {
+  if (!matchMedia("(pointer: coarse)").matches) return words;
+  return words
+    .replace(/Hold\sW/, "Raise the coupling")
+    .replace(/Hold\sS/, "Lower the coupling")
+    .replace(/or\sW\sto/, "or raise it to")
+    .replace(/Hold\sA\sor\sD/, "Move the rotation")
+    .replace(/Press\sO\b/, "Tap the photo button")
+    .replace(/Press\sShift.J[^.]*/, "Tap the microphone to turn it on")
+    .replace(/Shift.J/, "Its button")
+    .replace(/[^.]{0,200}((Press|Hold)\s\S{0,6}[A-Z]\b|right.(button|click|drag))[^.]*\.?/g, "");
+}

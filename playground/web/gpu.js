@@ -1,14 +1,25 @@
 // The WebGPU device, within its guaranteed limits, and the shaders and constants that plans share.
 
+import { asRoots } from "./data.js";
+
+const BROWSERS = "Recent Chrome, Edge and Safari have it, and so does Firefox on Windows and macOS";
+const MOST_PIPELINES = 256;
+
+/** @type {Map<string, Promise<GPUComputePipeline>>} by their code, so that they outlast an edit */
+const pipelines = new Map();
+
 export async function openDevice() {
   if (!navigator.gpu) {
     const why = isSecureContext
       ? "this browser does not have"
       : "browsers offer only over https or from a file";
-    throw new Error(`it needs WebGPU, which ${why}`);
+    throw new Error(`it needs WebGPU, which ${why}. ${BROWSERS}`);
   }
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) throw new Error("it needs WebGPU, which is turned off here or cannot use this graphics card");
+  if (!adapter)
+    throw new Error(
+      `it needs WebGPU, which is turned off here or cannot use this graphics card. ${BROWSERS}`,
+    );
   return adapter.requestDevice();
 }
 
@@ -19,8 +30,6 @@ export function cached(known, key, build) {
 }
 
 export class Gpu {
-  /** @type {Map<string, Promise<GPUComputePipeline>>} */
-  #pipelines = new Map();
   /** @type {Map<string, Promise<GPUBuffer>>} */
   #constants = new Map();
   #buffers = 0;
@@ -40,17 +49,19 @@ export class Gpu {
 
   /** @param {number} shader @param {string} entryPoint */
   pipeline(shader, entryPoint) {
-    return cached(this.#pipelines, `${shader} ${entryPoint}`, () => {
-      const code = this.page.shaders[shader].map((index) => this.page.pieces[index]).join("\n");
+    const code = this.page.shaders[shader].map((index) => this.page.pieces[index]).join("\n");
+    if (pipelines.size > MOST_PIPELINES) pipelines.clear();
+    return cached(pipelines, entryPoint + code, () => {
       const module = this.device.createShaderModule({ code });
       return this.device.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint } });
     });
   }
 
-  /** @param {number} index of a packed array @param {(index: number) => Promise<BufferSource>} read */
-  constant(index, read) {
-    return cached(this.#constants, `${read.name} ${index}`, async () => {
-      const words = await read(index);
+  /** @param {number} index of a packed array @param {boolean} roots whether it holds roots of unity */
+  constant(index, roots) {
+    return cached(this.#constants, `${roots} ${index}`, async () => {
+      const held = await this.page.readArray(index);
+      const words = roots ? asRoots(held) : held;
       const buffer = this.allocate(words.byteLength);
       this.device.queue.writeBuffer(buffer, 0, words);
       return buffer;

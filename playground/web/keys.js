@@ -15,6 +15,7 @@ const BUTTONS = {
   i: "camera",
   j: "microphone",
   o: "photo",
+  "?": "help",
 };
 /** @type {Record<string, [string, number]>} a share of the slider for each repeat of the key */
 const NUDGES = {
@@ -24,7 +25,7 @@ const NUDGES = {
   a: ["rotation", -0.01],
 };
 
-/** Adds the shortcuts. Only a control that was reached by Tab keeps its own keys. @param {Settings} settings */
+/** Adds the shortcuts. Only a control that was reached by Tab keeps its own keys. @param {() => Settings | undefined} settings */
 export function addKeys(settings) {
   const { classList } = document.body;
   window.onpointerdown = () => classList.add("clicked");
@@ -33,11 +34,13 @@ export function addKeys(settings) {
     const own = event.key === " " ? "button, summary, select, input:not([type=range])" : "select";
     if (event.key === "Tab") classList.remove("clicked");
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(":popover-open")) return;
+    if (target.isContentEditable || target.matches(".typed, [type=search]")) return;
     if (target.closest(own)) {
       if (!classList.contains("clicked") || event.key.length > 1) return;
       target.blur();
     }
-    pressKey(settings, event);
+    const present = settings();
+    if (present) pressKey(present, event);
   };
 }
 

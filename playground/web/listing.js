@@ -1,6 +1,6 @@
 // "The whole preset": keeps its text in step with the controls, so that it opens in the window as this look.
 
-import { byId, download } from "./dom.js";
+import { byId, copy, download } from "./dom.js";
 import { exactHex } from "./settings.js";
 
 /** @import { Settings } from "./settings.js" */
@@ -25,5 +25,9 @@ export function followSettings(settings, page) {
     const main = views.filter((view) => view.dataset.view === param.options[Number(value)]);
     listing.append(...new Set([...main, ...views])); // the window opens on the first
   });
+  byId("copy").onclick = () => {
+    byId("maths").hidePopover();
+    copy(listing.textContent, "The preset");
+  };
   byId("keep").onclick = () => download(new Blob([listing.textContent]), `${page.name}.toml`);
 }

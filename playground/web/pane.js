@@ -1,6 +1,6 @@
 // One view on its canvas, with its legend.
 
-import { make } from "./dom.js";
+import { forTouch, make } from "./dom.js";
 import { legendMarks, noteLines } from "./legend.js";
 
 /** @import { Simulation } from "./simulation.js" */
@@ -24,6 +24,8 @@ export class Pane {
   size = [0, 0];
   #zoom = 1;
   #written = "";
+  /** @type {((pixels: GPUBuffer, region: GPUBuffer, moving: boolean) => GPUBuffer) | null} the studio's flash limiter */
+  limit = null;
 
   /** @param {Simulation} sim @param {number} index among the views @param {GPURenderPipeline} display */
   constructor(sim, index, display) {
@@ -61,8 +63,8 @@ export class Pane {
     });
   }
 
-  /** Draws the view on its canvas, and gives the buffers that will hold its results. */
-  async draw() {
+  /** Draws the view on its canvas, and gives the buffers that will hold its results. @param {boolean} moving */
+  async draw(moving) {
     const { canvas, sim } = this;
     const { device } = sim.gpu;
     const [rows, cols] = sim.page.grid;
@@ -75,7 +77,8 @@ export class Pane {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 
     device.queue.writeBuffer(this.region, 0, new Float32Array([cols, rows, ...this.#centre, this.#zoom]));
-    const entries = [this.region, results[0]].map((buffer, binding) => ({ binding, resource: { buffer } }));
+    const pixels = this.limit?.(results[0], this.region, moving) ?? results[0];
+    const entries = [this.region, pixels].map((buffer, binding) => ({ binding, resource: { buffer } }));
     const encoder = device.createCommandEncoder();
     const view = this.context.getCurrentTexture().createView();
     const pass = encoder.beginRenderPass({ colorAttachments: [{ view, loadOp: "clear", storeOp: "store" }] });
@@ -98,7 +101,7 @@ export class Pane {
       view,
       values.map(([first]) => first),
       view.live ? this.#zoom : view.zoom,
-    );
+    ).map(forTouch);
     const written = JSON.stringify([lines, this.size, view.bar]);
     if (written !== this.#written) {
       this.legend.replaceChildren(...legendMarks(view, lines, this.size, sim.page.grid, this.#zoom));

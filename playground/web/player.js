@@ -13,6 +13,7 @@ const MOST_STEPS = 1024;
 
 export class Player {
   paused = true;
+  faulted = false; // whether it paused by itself
   /** @type {Camera | null} */
   camera = null;
   /** @type {Microphone | null} */
@@ -21,8 +22,9 @@ export class Player {
   #queue = Promise.resolve();
   /** @type {Record<string, number>[]} where the pointer has been pressed or released, and where it is */
   #pointed = [];
-  /** @type {"saved" | "chosen" | null} the photo in the picture input, which the camera covers while it is on */
-  #photo;
+  /** @type {"saved" | ImageBitmap | null} the photo in the picture input, which the camera covers while it is on */
+  photo;
+  onPicture = () => {}; // called when a photo or the camera comes or goes
   #stale = true;
   /** @type {unknown} why, once it has */
   #stopped = null;
@@ -30,43 +32,56 @@ export class Player {
   #time = 0;
   #owed = 0; // steps
   #affordable = 2; // steps in a frame
+  #observers = [
+    new ResizeObserver(() => requestAnimationFrame(() => this.arrange())),
+    new IntersectionObserver((entries) => {
+      this.#inSight = entries[entries.length - 1].isIntersecting;
+    }),
+  ];
+  #listener = (/** @type {string} */ name) => (name.startsWith("page.") ? this.arrange() : this.redraw());
 
   /** @param {Simulation} sim */
   constructor(sim) {
     this.sim = sim;
     this.settings = sim.settings;
-    this.#photo = sim.page.photo ? "saved" : null;
+    this.photo = sim.page.photo ? "saved" : null;
     this.panes = new Panes(sim, sim.settings);
     this.pointers = this.panes.all
       .filter(({ view }) => view.field !== null)
       .map((pane) => new Pointer(this, pane));
-    this.settings.listeners.push((name) => (name.startsWith("page.") ? this.arrange() : this.redraw()));
+    this.settings.listeners.push(this.#listener);
   }
 
   get showsPhoto() {
-    return this.#photo !== null && !this.camera;
+    return this.photo !== null && !this.camera;
   }
 
-  get #hasPicture() {
-    return this.#photo !== null || this.camera !== null;
+  get hasPicture() {
+    return this.photo !== null || this.camera !== null;
   }
 
-  async begin() {
+  /** Shows the first picture, and goes on from there. @param {() => Promise<unknown>} [load] */
+  async begin(load) {
     this.#markPhoto();
     this.arrange();
-    await this.act(() => this.sim.load());
+    await this.act(load);
     await this.act(() => this.panes.draw(false));
     if (this.#stopped) throw this.#stopped;
     document.body.classList.add("running");
-    new ResizeObserver(() => requestAnimationFrame(() => this.arrange())).observe(byId("stage"));
-    new IntersectionObserver((entries) => {
-      this.#inSight = entries[entries.length - 1].isIntersecting;
-    }).observe(byId("stage"));
+    for (const observer of this.#observers) observer.observe(byId("stage"));
     this.arrange();
     requestAnimationFrame((time) => this.#frame(time));
   }
 
+  /** Stops quietly, as another player takes over. */
+  retire() {
+    this.#stopped ??= "it has been edited";
+    for (const observer of this.#observers) observer.disconnect();
+    this.settings.listeners = this.settings.listeners.filter((each) => each !== this.#listener);
+  }
+
   arrange() {
+    if (this.#stopped) return;
     this.panes.arrange();
     this.redraw();
   }
@@ -86,7 +101,7 @@ export class Player {
   act(change) {
     return this.queue(async () => {
       await this.#guarded(async () => {
-        await this.sim.follow(this.#hasPicture);
+        await this.sim.follow(this.hasPicture);
         await change?.();
       });
       this.redraw();
@@ -100,6 +115,7 @@ export class Player {
     } catch (error) {
       if (!(error instanceof RangeError)) return this.stop(error);
       this.pause();
+      this.faulted = true;
       say(error);
     }
   }
@@ -128,6 +144,7 @@ export class Player {
   /** @param {boolean} paused */
   #setPaused(paused) {
     this.paused = paused;
+    this.faulted = false;
     this.redraw();
     document.body.classList.toggle("paused", paused);
     nameButton("play", paused ? "Play" : "Pause");
@@ -137,6 +154,14 @@ export class Player {
   point(mouse) {
     if (this.#pointed.at(-1)?.mouse_down === mouse.mouse_down) this.#pointed.pop();
     this.#pointed = [...this.#pointed.slice(-2), mouse];
+  }
+
+  /** Presses the pointer again where the link says that it last was, as a lesson's dot was left. */
+  pressAgain() {
+    if (!this.settings.pressed) return;
+    const [mouse_x, mouse_y] = this.settings.pressed;
+    this.#pointed = [1, 0].map((mouse_down) => ({ mouse_x, mouse_y, mouse_down }));
+    this.sim.signal(this.#pointed[0]);
   }
 
   /** Takes steps. Call it in the queue. @param {number} count */
@@ -158,13 +183,11 @@ export class Player {
       if (this[kind]) {
         this[kind].close(this.sim);
         this[kind] = null;
-        if (kind === "camera") await this.#restorePicture(this.#photo === "saved" ? "saved" : null);
+        if (kind === "camera") await this.#restorePicture(this.photo === "saved" ? "saved" : null);
       } else {
         const device = await { camera: Camera, microphone: Microphone }[kind].open();
-        Object.assign(this, { [kind]: device });
-        device.feed(this.sim);
-        device.stream.getTracks()[0].onended = () =>
-          this.toggle(kind).then(() => say(`The ${kind} has gone.`));
+        if (this.#stopped) device.close(this.sim);
+        else this.adopt(kind, device);
         this.play();
       }
     } catch (error) {
@@ -175,9 +198,17 @@ export class Player {
     this.#markPhoto();
   }
 
+  /** Takes an open device as its own. @param {"camera" | "microphone"} kind @param {Camera | Microphone} device */
+  adopt(kind, device) {
+    Object.assign(this, { [kind]: device });
+    device.feed(this.sim);
+    device.stream.getTracks()[0].onended = () => this.toggle(kind).then(() => say(`The ${kind} has gone.`));
+  }
+
   #markPhoto() {
     byId("photo").ariaPressed = String(this.showsPhoto);
     nameButton("photo", this.showsPhoto ? "Take the photo off" : "Use a photo");
+    this.onPicture();
   }
 
   /** Takes the photo off, so that the input has its default. */
@@ -187,9 +218,11 @@ export class Player {
 
   /** Puts back the page's own picture, if it has one, in place of the reader's. @param {"saved" | null} photo */
   #restorePicture(photo) {
-    this.#photo = photo;
+    this.photo = photo;
     this.#markPhoto();
-    return this.act(() => this.sim.loadArrays(this.sim.page.camera));
+    const { sim } = this;
+    sim.photo = null;
+    return this.act(() => (sim.page.photoField ? sim.reset() : sim.loadArrays(sim.page.camera)));
   }
 
   /** @param {File} file */
@@ -198,8 +231,8 @@ export class Player {
     if (!photo) return say(`${file.name} is not a picture that this browser can read.`);
     if (this.camera) await this.toggle("camera");
     givePhoto(this.sim, photo);
-    photo.close();
-    this.#photo = "chosen";
+    if (this.sim.page.photoField) this.act(() => this.sim.reset());
+    this.photo = photo;
     this.#markPhoto();
     this.play();
   }
@@ -215,7 +248,7 @@ export class Player {
 
   /** @param {number} seconds since the last frame */
   async #update(seconds) {
-    await this.sim.follow(this.#hasPicture);
+    await this.sim.follow(this.hasPicture);
     for (const pointer of this.pointers) if (await pointer.drag()) this.redraw();
     if (!this.paused) {
       this.#owed += clamp(seconds * this.settings.number("page.speed"), 0, this.#affordable);

@@ -8,6 +8,7 @@ import { clamp, make } from "./dom.js";
 
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const TAP = 8; // pixels that a finger may slip
 
 export class Pointer {
   /** @type {Point} in cells */
@@ -16,6 +17,8 @@ export class Pointer {
   #last = null;
   #down = false;
   #erasing = false;
+  /** @type {PointerEvent | null} where a finger came down on a small pane, while it may be only a tap */
+  #landed = null;
 
   /** @param {Player} player @param {Pane} pane */
   constructor(player, pane) {
@@ -41,11 +44,22 @@ export class Pointer {
       if (!event.isPrimary) return; // a second finger would be joined to the first by lines
       canvas.setPointerCapture(event.pointerId);
       this.#erasing = event.button === 2;
-      this.#move(cell(event), true);
+      if (event.pointerType === "touch" && pane !== player.panes.shown[0]) this.#landed = event;
+      else this.#move(cell(event), true);
     };
-    canvas.onpointermove = (event) => event.isPrimary && this.#move(cell(event), this.#down);
-    canvas.onpointerup = (event) => event.isPrimary && this.#move(this.#at, false);
+    canvas.onpointermove = (event) => {
+      const landed = this.#landed;
+      if (!event.isPrimary || (landed && Math.hypot(event.x - landed.x, event.y - landed.y) < TAP)) return;
+      this.#landed = null;
+      this.#move(cell(event), this.#down || landed !== null);
+    };
+    canvas.onpointerup = (event) => {
+      if (!event.isPrimary) return;
+      if (this.#landed) player.settings.set("page.view", pane.index);
+      else this.#move(this.#at, false);
+    };
     const leave = () => {
+      this.#landed = null;
       this.#move(this.#at, false);
       this.cursor.hidden = true;
     };
@@ -90,6 +104,7 @@ export class Pointer {
       const unit = Math.min(rows, cols) / 2;
       const [mouse_x, mouse_y] = [cols, rows].map((cells, axis) => (this.#at[axis] - (cells >> 1)) / unit);
       this.player.point({ mouse_x, mouse_y, mouse_down: Number(down) });
+      if (down && sim.page.overview) this.player.settings.press(mouse_x, mouse_y);
     } else if (pressed || (released && String(this.#last) !== String(this.#at))) {
       if (pressed) this.#last = this.#at;
       this.player.act(this.#stroke());

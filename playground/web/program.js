@@ -1,6 +1,5 @@
 // Runs a plan, as playground/backends/executor.py does.
 
-import { readArray, readRoots } from "./data.js";
 import { cached } from "./gpu.js";
 import { evaluate } from "./scalars.js";
 
@@ -42,8 +41,8 @@ export class Program {
     await Promise.all(
       passes.map(async (pass) => this.#pipelines.set(pass, await gpu.pipeline(pass[0], pass[1]))),
     );
-    for (const [place, index] of plan.constants) this.buffers[place] = await gpu.constant(index, readArray);
-    for (const [place, index] of plan.roots) this.buffers[place] = await gpu.constant(index, readRoots);
+    for (const [place, index] of plan.constants) this.buffers[place] = await gpu.constant(index, false);
+    for (const [place, index] of plan.roots) this.buffers[place] = await gpu.constant(index, true);
     return this;
   }
 

@@ -1,8 +1,8 @@
-// Every setting's value: checked on the way in, and kept in the URL's fragment so that a link shares it.
+// Every setting's value: checked on the way in, and written as the fragment of a link.
 
 import { clamp } from "./dom.js";
 
-const BETWEEN_WRITES = 350; // ms: Safari refuses more than 100 changes of address in 30 s
+const PRESSED = "page.pointer";
 const SWITCH_WORDS = ["off", "on", "false", "true", "no", "yes"];
 const DECIMAL = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i; // `Number` alone also takes "" and "0x10"
 const MOST_FAULTS = 3; // in one message
@@ -70,8 +70,9 @@ export class Settings {
   /** @type {((name: string) => void)[]} */
   listeners = [];
   waiting = false; // whether the address says "paused", and the page has yet to play
-  #timer = 0;
-  #unwritten = false;
+  /** @type {number[] | null} where the pointer was last pressed, in a lesson that reads it */
+  pressed = null;
+  onSet = () => {}; // called when the link has changed
 
   /** @param {Param[]} params */
   constructor(params) {
@@ -92,7 +93,19 @@ export class Settings {
   /** @param {string} name @param {unknown} given */
   set(name, given) {
     this.#change(name, given);
-    this.#write();
+    this.onSet();
+  }
+
+  /** @param {number[]} point */
+  press(...point) {
+    this.pressed = point.map((each) => Number(each.toFixed(4)));
+    this.onSet();
+  }
+
+  /** Puts every setting back, but for the views that are shown. */
+  putBack() {
+    for (const { name, value } of this.params.values())
+      if (!/^page\.(view|overview)$/.test(name)) this.set(name, value);
   }
 
   /** @param {string} name @param {unknown} given */
@@ -103,10 +116,14 @@ export class Settings {
     for (const listener of this.listeners) listener(name);
   }
 
-  /** Takes what it can from the fragment, and says what it could not. */
-  readFragment() {
-    const entries = new URLSearchParams(location.hash.slice(1));
+  /** Takes what it can from a link's fragment, and says what it could not. @param {string} fragment */
+  readFragment(fragment) {
+    const entries = new URLSearchParams(fragment.replace(/^#/, ""));
     const faults = [];
+    const point = entries.get(PRESSED)?.split(",").map(asNumber);
+    this.pressed = point?.length === 2 && point.every(Number.isFinite) ? point : null;
+    if (point && !this.pressed) faults.push(`${PRESSED} must be two numbers`);
+    entries.delete(PRESSED);
     this.waiting = entries.getAll("paused").includes("");
     entries.delete("paused", "");
     const usual = [...this.params.values()].map(({ name, value }) => [name, value]);
@@ -121,23 +138,21 @@ export class Settings {
     return faults.length ? `Part of this link was left out: ${faults.join("; ")}.` : "";
   }
 
-  #write() {
-    this.#unwritten = this.#timer !== 0;
-    if (this.#unwritten || location.protocol === "about:") return; // a notebook's frame has no address
-    const entries = new URLSearchParams();
-    for (const [name, param] of this.params) {
-      const value = this.values.get(name);
-      const word = Array.isArray(value) ? exactHex(value)?.slice(1) : param.options[Number(value)];
-      if (this.isMoved(name)) entries.set(name, word ?? String(value));
-    }
-    history.replaceState(
-      null,
-      "",
-      `#${[this.waiting && "paused", String(entries)].filter(Boolean).join("&")}`,
-    );
-    this.#timer = setTimeout(() => {
-      this.#timer = 0;
-      if (this.#unwritten) this.#write();
-    }, BETWEEN_WRITES);
+  /** The settings that have moved, each as a link writes it. */
+  moved() {
+    return [...this.params.values()]
+      .filter(({ name }) => this.isMoved(name))
+      .map(({ name, options }) => {
+        const value = this.values.get(name);
+        const word = Array.isArray(value) ? exactHex(value)?.slice(1) : options[Number(value)];
+        return [name, word ?? String(value)];
+      });
+  }
+
+  /** What follows the # in a link to these settings. */
+  fragment() {
+    const entries = new URLSearchParams(this.moved());
+    if (this.pressed) entries.set(PRESSED, String(this.pressed));
+    return [this.waiting && "paused", String(entries)].filter(Boolean).join("&");
   }
 }

@@ -1,6 +1,5 @@
 // The running loop: its fields, and the variant of its plans that the choices pick. One call at a time.
 
-import { readArray } from "./data.js";
 import { cached } from "./gpu.js";
 import { EPOCH_STEPS, Program } from "./program.js";
 import { Store } from "./store.js";
@@ -8,9 +7,16 @@ import { Store } from "./store.js";
 /** @import { Gpu } from "./gpu.js" */
 /** @import { Settings } from "./settings.js" */
 
+/** Fields of one form have the same arrays. @param {Field} field */
+export function form(field) {
+  return String([field.channels, field.complex]);
+}
+
 export class Simulation {
   /** @type {Map<number, Promise<Program>>} */
   #programs = new Map();
+  /** @type {Float32Array<ArrayBuffer>[] | null} a reader's photo as the channels that `page.photoField` starts from */
+  photo = null;
 
   /** @param {Gpu} gpu @param {Page} page @param {Settings} settings */
   constructor(gpu, page, settings) {
@@ -18,40 +24,45 @@ export class Simulation {
     this.page = page;
     this.settings = settings;
     this.store = new Store(gpu, page);
-    this.variant = this.#chosen(page.photo);
+    this.variant = this.#chosen(page.photo) ?? Object.values(page.variants)[0];
+    this.#readSliders();
   }
 
-  /** Loads the arrays of the exported step. A field that the page does not hold is at its start. */
-  async load() {
-    const { arrays } = this.page;
-    await this.loadArrays(Object.keys(arrays));
-    await this.#start(this.variant.fields.filter(({ channels }) => !Object.hasOwn(arrays, channels[0])));
+  /**
+   * Loads the arrays of the exported step. A field that the page does not hold is at its start.
+   * @param {string[]} given the arrays that have their values already
+   */
+  async load(given = []) {
+    const held = Object.keys(this.page.arrays).filter((name) => !given.includes(name));
+    await this.loadArrays(held);
+    await this.#start(
+      this.variant.fields.filter(({ channels }) => ![...held, ...given].includes(channels[0])),
+    );
   }
 
   /** Loads these arrays as they were exported, if the page holds them. @param {string[]} names */
   async loadArrays(names) {
     const held = Object.entries(this.page.arrays).filter(([name]) => names.includes(name));
-    for (const [name, index] of held) this.store.write(name, await readArray(index));
+    for (const [name, index] of held) this.store.write(name, await this.page.readArray(index));
   }
 
   /** Takes up the settings. A field that changes its form, as for a photo, starts again. @param {boolean} hasPicture */
   async follow(hasPicture) {
     this.#readSliders();
-    const [old, variant] = [this.variant, this.#chosen(hasPicture)];
+    const [old, variant] = [this.variant, this.#chosen(hasPicture) ?? this.variant];
     if (variant === old) return;
     this.variant = variant;
     const plans = [variant.loop, ...variant.views.flatMap((view) => [view.plan, view.figures])];
     for (const [index, program] of this.#programs) {
       if (!plans.includes(index) && this.#programs.delete(index)) (await program).release();
     }
-    const form = (/** @type {Field} */ field) => String([field.channels, field.complex]);
     await this.#start(variant.fields.filter((field, index) => form(field) !== form(old.fields[index])));
   }
 
-  /** @param {boolean} hasPicture */
+  /** The studio holds only one variant, and compiles another when it is wanted. @param {boolean} hasPicture */
   #chosen(hasPicture) {
     const options = this.page.choices.map((name) => this.settings.number(name));
-    return this.page.variants[String([Number(hasPicture), ...options])];
+    return this.page.variants[String([Number(hasPicture && this.page.camera.length > 0), ...options])];
   }
 
   #readSliders() {
@@ -67,13 +78,13 @@ export class Simulation {
   }
 
   /** @param {number} index */
-  #program(index) {
+  program(index) {
     return cached(this.#programs, index, () => new Program(this.store, this.page.plans[index]).load());
   }
 
   /** @param {number} index of a plan */
   async run(index) {
-    return (await this.#program(index)).run();
+    return (await this.program(index)).run();
   }
 
   /** @param {number} count */
@@ -89,12 +100,23 @@ export class Simulation {
       await this.advance(count - room);
       return;
     }
-    const failed = await (await this.#program(loop)).advance(count);
+    const failed = await (await this.program(loop)).advance(count);
     const field = fields.find(({ channels }) => failed !== null && channels.includes(failed));
     if (!field) return;
     throw new RangeError(
       `Paused: step ${this.store.step + 1} would make ${field.name} NaN or infinite. Move a slider back and play on, or reset.`,
     );
+  }
+
+  /** Goes back to the moment that was saved. A reader's photo stays. */
+  async goBack() {
+    this.store.step = this.page.step;
+    const saved = this.#chosen(this.page.photo) ?? this.variant;
+    const alike = (/** @type {Field} */ field, /** @type {number} */ index) =>
+      form(field) === form(saved.fields[index]);
+    const unlike = this.variant.fields.filter((field, index) => !alike(field, index));
+    await this.load([...this.page.camera, ...unlike.flatMap(({ channels }) => channels)]);
+    await this.#start(unlike);
   }
 
   async reset() {
@@ -104,16 +126,21 @@ export class Simulation {
 
   /** Starts fields, in order, as a start may read those before it. @param {Field[]} fields */
   async #start(fields) {
-    await Promise.all(fields.map(({ start }) => this.#program(start)));
+    await Promise.all(fields.map(({ start }) => this.program(start)));
     const spoilt = [];
-    for (const field of fields) if (!(await this.#assign(field, field.start))) spoilt.push(field.name);
+    for (const field of fields) {
+      const photo = field.name === this.page.photoField && this.photo;
+      if (photo)
+        for (const [channel, name] of field.channels.entries()) this.store.write(name, photo[channel]);
+      else if (!(await this.#assign(field, field.start))) spoilt.push(field.name);
+    }
     if (spoilt.length)
       throw new RangeError(`Paused: with these settings, ${spoilt[0]} is NaN or infinite at its start.`);
   }
 
   /** Gives a field a plan's results, if they are finite, and says whether they were. @param {Field} field @param {number} index */
   async #assign(field, index) {
-    const program = await this.#program(index);
+    const program = await this.program(index);
     const results = program.run();
     if ((await program.firstFailure()) >= 0) return false;
     for (const [channel, name] of field.channels.entries()) this.store.write(name, results[channel]);

@@ -51,7 +51,10 @@ export class Panes {
       make("button", { onclick: () => settings.set("page.view", index) }, view.name),
     );
     byId("stage").prepend(...this.all.map((pane) => pane.element));
-    byId("views").append(...this.tabs);
+    byId("views").replaceChildren(...this.tabs);
+    for (const { element, view, index } of this.all) {
+      if (view.field === null) element.onpointerup = () => settings.set("page.view", index);
+    }
   }
 
   arrange() {
@@ -91,8 +94,8 @@ export class Panes {
     if (due) this.#annotated = performance.now();
     await Promise.all(
       this.shown.map(async (pane) => {
-        const results = await pane.draw();
-        if (due && (await pane.annotate(results))) await pane.draw();
+        const results = await pane.draw(moving);
+        if (due && (await pane.annotate(results))) await pane.draw(moving);
       }),
     );
   }

@@ -45,6 +45,8 @@ interface Param {
   options: string[];
   follows?: string;
   limit?: { allows(number: number): boolean; words: string }; // with none, any finite number may be set
+  own?: string; // in the studio: a moved value outlasts an edit that leaves this as it was
+  off?: number; // in the studio: the value at which a stage of the finish is left out
   fixed?: boolean; // a choice whose other options were left out, or a value that only follows
 }
 
@@ -98,6 +100,7 @@ interface Page {
   signals: string[];
   camera: string[]; // the arrays that it fills
   photo: boolean; // whether it opens with a photo that can be taken off
+  photoField: string; // in a lesson, the field that a reader's photo replaces
   choices: string[];
   variants: Record<string, Variant>;
   arrays: Record<string, number>;
@@ -105,6 +108,8 @@ interface Page {
   shaders: number[][]; // each a list of pieces
   pieces: string[];
   display: string; // display.wgsl
+  readArray(index: number): Promise<Int32Array<ArrayBuffer>>; // added as the data is read
+  studio?: { words: Record<string, string>; names: string[]; notes: string[] };
 }
 
 interface Window {
@@ -115,5 +120,7 @@ interface Window {
     pause(): void;
     step(count?: number): Promise<number>;
     field(name: string): Promise<Float32Array>;
+    edit?(text: string): Promise<void>; // in the studio
+    link?(): Promise<string>;
   };
 }

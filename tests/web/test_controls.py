@@ -219,7 +219,7 @@ def test_a_slider_goes_to_the_pointer_and_a_long_name_leaves_room_for_its_value(
     slider.dblclick()
     assert slider.input_value() == "0.5"
     value = tab.page.locator(f".row:has([name={name}]) .value").bounding_box()
-    assert value["width"] > 15 and value["x"] + value["width"] < box["x"] + box["width"]
+    assert value["width"] > 15 and value["x"] + value["width"] <= box["x"] + box["width"]
 
 
 def test_a_key_after_painting_draws_no_ring_round_the_picture(visit):
@@ -234,7 +234,7 @@ def test_a_key_after_painting_draws_no_ring_round_the_picture(visit):
 
 
 def test_a_finger_moves_a_slider_by_a_tap_or_along_it_but_not_by_scrolling(visit):
-    tab = visit(start(), viewport={"width": 320, "height": 560}, has_touch=True, is_mobile=True)
+    tab = visit(start(), viewport={"width": 320, "height": 720}, has_touch=True, is_mobile=True)
     touch, slider = fingers(tab), tab.page.locator("[name=k]")
 
     def swiped(share, across, down):

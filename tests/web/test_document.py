@@ -87,8 +87,10 @@ def test_a_smooth_field_packs_smaller_than_its_bytes_deflate():
 def test_the_site_links_its_lessons_in_order(tmp_path):
     site.write_site(tmp_path, ["low-pass", "life", "wave"])
     index = (tmp_path / "index.html").read_text("utf-8")
-    assert re.findall(r'href="([\w-]+)\.html"', index) == ["life", "wave", "low-pass"]
-    assert all((tmp_path / name).is_file() for name in re.findall(r'(?:href|src)="([\w.-]+)"', index))
+    assert re.findall(r'href="([\w-]+)\.html"', index) == ["studio", "life", "wave", "low-pass"]
+    named = re.findall(r'(?:href|src)="(?!studio)([\w.-]+)"', index)
+    assert all((tmp_path / name).is_file() for name in named)
+    assert 'href="studio.html#page.preset=wave"' in (tmp_path / "wave.html").read_text("utf-8")
     assert '<a href="low-pass.html">Next</a>' in (tmp_path / "wave.html").read_text("utf-8")
 
 

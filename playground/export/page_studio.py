@@ -1,0 +1,308 @@
+"""Answers the studio's requests. This runs in the browser, under Pyodide, called by web/studio/worker.js.
+
+A request is JSON, as `Question` in web/studio/types.d.ts describes. Its text is only ever read as a preset.
+"""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import tomlkit
+
+from playground.analysis import inspection
+from playground.core.ir import palettes
+from playground.core.ir.params import DEFAULT_SHAPE, Param, parse_size
+from playground.core.ir.types import Shape
+from playground.core.language.outline import read_outline
+from playground.core.language.preset import Preset
+from playground.core.language.schema import FINISH_CONTROLS
+from playground.core.language.source import PresetError
+from playground.core.transforms import painting
+from playground.engine import overrides
+from playground.engine.settings import Settings
+from playground.errors import InputError, PlaygroundError
+from playground.export import page_data, page_limits, page_preset
+from playground.formats import presets
+from playground.formats.state import State
+from playground.media.frames import Frame
+from playground.resources import PRESETS
+from playground.web import document
+
+Request = Mapping[str, Any]
+Answer = tuple[dict[str, Any], list[bytes]]
+
+MAX_SPEED = 1e6  # as on any page
+_SIZES = ("128x128", "256x256", "512x512", "1024x1024", "640x360", "1280x720", "1920x1080", "360x640")
+_SIZE, _SEED, _SHOW, _COLORS = "page.size", "page.seed", "page.show", "page.colors."
+
+
+def answer(message: str, frame: Any = b"", still: Any = b"") -> tuple[str, list[bytes]]:
+    """Answer a request with JSON and arrays. `frame` is the saved frame that the text came from, if any."""
+    request, arrays = json.loads(message), list[bytes]()
+    try:
+        saved = _saved_state(bytes(frame)) if frame else None
+        match request["wants"]:
+            case "look":
+                found, arrays = _look(request, saved)
+            case "preset":
+                settings = _Chosen(request, saved).settings
+                found = {"text": overrides.as_preset(settings, settings.preset.title)}
+            case "page":
+                found = {"text": _page(request, saved, bytes(still))}
+            case "layered":
+                found = {"text": _layered(request)}
+            case _:
+                assert saved
+                found = _text_of(saved)
+    except PresetError as error:
+        is_here = error.file == _file(request)
+        place = {"line": error.line, "column": error.column, "reason": error.reason} if is_here else {}
+        found = {"error": str(error)} | place
+    except PlaygroundError as error:
+        found = {"error": str(error)}
+    except (MemoryError, RecursionError):
+        found = {"error": "this is too large for the studio to compile"}
+    return json.dumps(found, separators=(",", ":"), allow_nan=False), arrays
+
+
+def _file(request: Request) -> str:
+    return f"{request['name']}.toml"
+
+
+class _Chosen:
+    """A request's text, with those of its moved settings that the text has a place for."""
+
+    def __init__(self, request: Request, saved: State | None) -> None:
+        file = _file(request)
+        text = presets.packed(request["text"], file)
+        state = State(text, file, inputs=_inputs_from(saved, text, file))
+        page_limits.check_size(state.preset.shape)
+        preset = state.preset
+        if saved and saved.shape == preset.shape:
+            shared = {
+                name
+                for name, each in saved.preset.fields.items()
+                if name in preset.fields and preset.fields[name].value == each.value
+            }
+            state = replace(
+                state,
+                pictures={name: each for name, each in saved.pictures.items() if name in shared},
+                strokes=tuple(each for each in saved.strokes if each.field in shared),
+            )
+        self.controls = {**preset.sliders, **{each.name: each for each in _studio_controls(state)}}
+        self.values = {name: each.value for name, each in self.controls.items()}
+        self.own = {name: repr((each.value, each.options)) for name, each in self.controls.items()}
+        self.own |= {_COLORS + name: repr(each.colors) for name, each in preset.views.items()} | {_SHOW: ""}
+        moved: dict[str, Any] = {}
+        for name, value, own in request["moved"]:
+            moved[name] = value
+            if name in self.controls and own in (None, self.own[name]):
+                with suppress(InputError):  # the page says which parts of a link it has left out
+                    self.values[name] = self.controls[name].checked(value)
+        state = replace(
+            state,
+            shape=parse_size(self.option(_SIZE)),
+            seed=min(max(0, int(self.values[_SEED])), 2**64 - 1),
+            params={name: self.values[name] for name in preset.params},
+            finish={name: self.values[f"finish.{name}"] for name in preset.finish},
+            colors={
+                name: self.option(_COLORS + name) for name in preset.views if self.values[_COLORS + name]
+            },
+            speed=min(preset.speed, MAX_SPEED),
+        )
+        if request["wants"] != "look":  # a look's own speed and view are the page's to change
+            view = moved.get("page.view")
+            state = replace(
+                state,
+                speed=float(moved.get("page.speed", min(preset.speed, MAX_SPEED))),
+                view=view if view in preset.views else None,
+            )
+        self.settings = Settings.of(state)
+
+    def option(self, name: str) -> str:
+        return self.controls[name].options[self.values[name]]
+
+    def masks(self) -> dict[str, np.ndarray]:
+        settings = self.settings
+        return {
+            name: painting.painted_mask(
+                settings.field(name),
+                [each for each in settings.strokes if each.field == name],
+                settings.shape,
+            )
+            for name in {each.field for each in settings.strokes}
+        }
+
+
+def _studio_controls(state: State) -> list[Param]:
+    """The settings that only a compiler can change."""
+
+    def choice(name: str, help: str, *options: str) -> Param:
+        return Param(name, 0, help=help, options=tuple(dict.fromkeys(options)), kind="choice")
+
+    preset = state.preset
+    is_tied = state.pictures or preset.picture_input in state.inputs  # to pictures of its own size
+    sizes = ("{1}x{0}".format(*preset.shape), *(() if is_tied else _SIZES))
+    return [
+        choice(_SIZE, "In cells. The text's size may be any other", *sizes),
+        Param(_SEED, preset.seed, 0, 100, 1, "Another seed starts again, with other noise"),
+        choice(_SHOW, "Shows any value that the step names", "nothing", *preset.temporaries),
+        *(
+            choice(_COLORS + name, "The view's colour map", "its own", *palettes.OFFERED)
+            for name in preset.views
+        ),
+    ]
+
+
+def _look(request: Request, saved: State | None) -> Answer:
+    """The data that the page's runtime needs to run a text, with the options that are chosen."""
+    chosen = _Chosen(request, saved)
+    settings, shown = chosen.settings, None
+    preset = settings.preset
+    if chosen.values[_SHOW]:
+        name = chosen.option(_SHOW)
+        shown = replace(inspection.any_view(preset.temporaries[name]), name=f"= {name}")
+    has_photo = request["photo"] if request["photo"] is not None else preset.picture_input in settings.inputs
+    draft = page_data.Draft(page_limits.LimitedPlans(settings.shape, settings.numbers), has_photo, shown)
+    step, fields = 0, dict[str, Any]()
+    if saved and saved.shape == settings.shape:
+        shared = settings.shared_with(saved.preset)
+        fields = {name: each for name, each in saved.fields.items() if name in shared}
+        step = saved.step if fields else 0
+    _check_inputs(settings)
+    data, arrays = page_data.describe(settings, chosen.masks(), step, fields, [], draft)
+    data["params"] += (asdict(each) for name, each in chosen.controls.items() if name not in preset.sliders)
+    for each in data["params"]:
+        name = each["name"]
+        each |= {"value": chosen.controls[name].value, "own": chosen.own[name]}
+        if name.startswith("finish."):
+            each["off"] = FINISH_CONTROLS[name.removeprefix("finish.")].value
+    data["studio"] = {
+        "words": page_preset.words(preset),
+        "names": [name for name in preset.scope if name.isidentifier()],
+        "notes": [*preset.warnings, *_missing(preset)],
+    }
+    return data, arrays
+
+
+def _check_inputs(settings: Settings) -> None:
+    """Refuse arrays of zeros that would be made here, before any plan says how much room they take."""
+    numbers = sum(math.prod(each.shape or ()) for each in settings.preset.inputs.values())
+    if 4 * numbers > page_limits.MAX_MEMORY // 8:
+        raise InputError("this is too heavy for a browser: its inputs are too large")
+
+
+def _missing(preset: Preset) -> list[str]:
+    named = (each for each in preset.inputs.values() if each.file)
+    return [
+        f"The studio reads no folder, so it lacks {each.file}"
+        for each in named
+        if each.name not in preset.given or each.kind == "font"
+    ]
+
+
+def _layered(request: Request) -> str:
+    """A text with one of the library's presets on top. One that is no stack becomes the bottom layer."""
+    text, file, top = request["text"], _file(request), presets.find(request["layer"])
+    outline, held = read_outline(presets.packed(text, file), file), None
+    document: Any = tomlkit.parse(text.rstrip() + "\n")
+    if not outline.layers:
+        own = request["name"]
+        is_built_in = any(
+            each.stem == own and each.read_text("utf-8") == text for each in PRESETS.glob("*/*")
+        )
+        held = None if is_built_in else outline.document.text
+        document = tomlkit.parse("format = 1\n")
+        document["title"] = outline.top.get("title", own)
+        _add_layer(document, "bottom", {"preset": file if held else own})
+    is_fed = any(each.kind == "picture" for each in read_outline(top.text).inputs.values())
+    blend = "normal" if is_fed and top.category == "effects" else "screen"
+    _add_layer(document, top.name.replace("-", "_"), {"preset": top.name, "blend": blend, "opacity": 1.0})
+    return presets.holding(tomlkit.dumps(document), file, held) if held else tomlkit.dumps(document)
+
+
+def _add_layer(document: Any, name: str, keys: Mapping[str, Any]) -> None:
+    layers = document.setdefault("layers", tomlkit.table(is_super_table=True))
+    names = (f"{name}{number if number > 1 else ''}" for number in itertools.count(1))
+    layers[next(each for each in names if each not in layers)] = keys
+
+
+def _page(request: Request, saved: State | None, still: bytes) -> str:
+    """A small page that starts from step 0, as `--plain` gives. It holds no picture of the user's."""
+    if saved:
+        kinds = {name: each.kind for name, each in saved.preset.inputs.items()}
+        arrays = {name: each for name, each in saved.inputs.items() if kinds[name] == "array"}
+        saved = replace(saved, inputs=arrays, pictures={})
+    chosen = _Chosen(request, saved)
+    settings = chosen.settings
+    data, held = page_data.describe(settings, chosen.masks(), 0, {}, [])
+    return document.document(
+        page_preset.words(settings.preset),
+        page_preset.maths(settings),
+        page_preset.listing(settings, [each["name"] for each in data["params"]]),
+        {},
+        data,
+        list(map(document.packed, held)),
+        still,
+    )
+
+
+@lru_cache(maxsize=1)
+def _saved_state(frame: bytes) -> State:
+    from playground.formats import stills
+
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "frame.png").write_bytes(frame)
+        try:
+            state = stills.read_state(path)
+        except PlaygroundError as error:
+            raise InputError(str(error).replace(str(path), "the picture")) from None
+    if not state:
+        raise InputError("the picture is not a saved frame")
+    return state
+
+
+def _inputs_from(saved: State | None, text: str, file: str, shape: Shape | None = None) -> dict[str, Any]:
+    """The arrays of a saved frame that a text has inputs for, and its photos if the size is the same."""
+    if not saved:
+        return {}
+    ours, theirs = read_outline(text, file), read_outline(saved.preset_text, saved.preset_file)
+    same_size = saved.shape == (shape or _shape_of(text, file))
+    return {
+        name: values
+        for name, values in saved.inputs.items()
+        if name in ours.inputs and not isinstance(values, Frame)
+        if (kind := ours.inputs[name].kind) == theirs.inputs[name].kind
+        if kind == "array" or (kind == "picture" and same_size)
+    }
+
+
+def _shape_of(text: str, file: str) -> Shape:
+    """A text's size, found without reading its code, which may need the inputs."""
+    outline = read_outline(text, file)
+    with outline.at("size"):
+        if "size" in outline.top:
+            return parse_size(outline.top["size"])
+    loops = (each.outline.document for each in outline.layers if "preset" in each.table)
+    return next((_shape_of(each.text, each.name) for each in loops), DEFAULT_SHAPE)
+
+
+def _text_of(saved: State) -> dict[str, Any]:
+    """A saved frame's preset, with its settings written in."""
+    inputs = _inputs_from(saved, saved.preset_text, saved.preset_file, saved.shape)
+    settings = Settings.of(replace(saved, inputs=inputs, live=None))
+    lost = [name for name in saved.inputs if name not in inputs]
+    return {
+        "name": re.sub(r"[^\w-]", "-", settings.preset.name),
+        "text": overrides.as_preset(settings, settings.preset.title),
+        "notes": [f"The studio cannot read this frame's {name}" for name in lost],
+    }

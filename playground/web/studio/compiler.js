@@ -1,0 +1,98 @@
+// Asks the compiler, which runs in a worker. One that takes too long is stopped, and another is started.
+
+import { byId } from "../dom.js";
+
+const LONGEST_COMPILE = 30_000; // ms
+const LONGEST_PAGE = 180_000; // which has every combination of options
+
+/** @param {string} id of an element that holds base 64 */
+export function heldBytes(id) {
+  return fromBase64(byId(id).textContent);
+}
+
+/** @param {string} text @returns {Uint8Array<ArrayBuffer>} */
+export function fromBase64(text) {
+  const quick = /** @type {any} */ (Uint8Array).fromBase64;
+  if (quick) return quick(text);
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
+  return bytes;
+}
+
+/** @param {BlobPart} bytes */
+export function inflate(bytes) {
+  return new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+}
+
+export class Compiler {
+  /** @type {Promise<Worker> | null} */
+  #worker = null;
+  /** @type {(state: "starting" | "ready") => void} */
+  #tell;
+
+  /** @param {(state: "starting" | "ready") => void} tell */
+  constructor(tell) {
+    this.#tell = tell;
+  }
+
+  /** Starts the worker, unless there is one. */
+  start() {
+    this.#worker ??= (async () => {
+      this.#tell("starting");
+      const code = await new Response(inflate(heldBytes("worker"))).text();
+      const worker = new Worker(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
+      try {
+        await exchange(worker, new Blob([heldBytes("python")]));
+      } catch (error) {
+        throw new Error(
+          `The compiler could not start in this browser: ${/** @type {Error} */ (error).message}`,
+        );
+      } finally {
+        this.#tell("ready");
+      }
+      return worker;
+    })();
+    return this.#worker;
+  }
+
+  /**
+   * Asks one question, once the last has been answered. A refusal is thrown as a `Problem`.
+   * @param {Question} question @param {Uint8Array[]} given a saved frame, and a still
+   * @returns {Promise<any>} the answer, with `readArray` as a `Page` has it
+   */
+  async ask(question, ...given) {
+    const worker = await this.start();
+    const most = question.wants === "page" ? LONGEST_PAGE : LONGEST_COMPILE;
+    const { json, arrays } = await exchange(
+      worker,
+      { question: JSON.stringify(question), given },
+      most,
+    ).catch((error) => {
+      worker.terminate();
+      this.#worker = null;
+      this.start().catch(() => {}); // the next question hears of it
+      throw error;
+    });
+    const { error, ...answer } = JSON.parse(json);
+    if (error) throw Object.assign(new Error(error), answer);
+    return {
+      ...answer,
+      readArray: async (/** @type {number} */ index) => new Int32Array(arrays[index].slice().buffer),
+    };
+  }
+}
+
+/** Sends a message, and waits for the reply. @param {Worker} worker @param {unknown} message @param {number} [most] ms @returns {Promise<any>} */
+function exchange(worker, message, most) {
+  let timer = 0;
+  return new Promise((resolve, reject) => {
+    const late = () =>
+      reject(new Error(`This took over ${Number(most) / 1000} s to compile, so it was stopped.`));
+    if (most) timer = setTimeout(late, most);
+    worker.onmessage = ({ data }) =>
+      data.fault ? reject(new Error(`The compiler failed: ${data.fault}`)) : resolve(data);
+    worker.onerror = (event) => reject(new Error(event.message || "its worker was refused"));
+    worker.postMessage(message);
+  }).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,150 @@
+// Reads the files that the studio opens, and makes its pictures and clips.
+
+import { byId } from "../dom.js";
+import { MOST_BYTES } from "./links.js";
+
+/** @import { Player } from "../player.js" */
+
+const MOST_FILE_BYTES = 200 << 20;
+const CLIP_SECONDS = 6;
+const LEGEND_SCALE = 2; // of the picture on the screen
+const STILL_SIDE = 480;
+
+/** Whether a PNG has the chunk that makes it a saved frame. @param {Uint8Array} bytes */
+function isSavedFrame(bytes) {
+  const words = new DataView(bytes.buffer);
+  const kindAt = (/** @type {number} */ at) => String.fromCharCode(...bytes.subarray(at, at + 4));
+  if (kindAt(0) !== "\x89PNG") return false;
+  for (let at = 8; at + 12 <= bytes.length; at += 12 + words.getUint32(at))
+    if (kindAt(at + 4) === "tpST") return true;
+  return false;
+}
+
+/** What a file holds: a preset's text, a saved frame, or neither if it is a photo. @param {File} file @returns {Promise<{ text?: string, frame?: Uint8Array }>} */
+export async function readFile(file) {
+  if (file.size > MOST_FILE_BYTES) throw new RangeError(`${file.name} is too large for the studio.`);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  if (isSavedFrame(bytes)) return { frame: bytes };
+  if (file.type.startsWith("image/") || /\.(png|jpe?g|webp|gif)$/i.test(file.name)) return {};
+  let text = new TextDecoder().decode(bytes);
+  if (/^\s*<!doctype html/i.test(text.slice(0, 100))) {
+    // Only the listing is parsed, and into a document that runs and loads nothing.
+    const start = text.indexOf('<pre id="preset">');
+    if (start < 0) throw new RangeError(`${file.name} is not a page of Tensor Playground's.`);
+    const listing = text.slice(start, text.indexOf("</pre>", start));
+    text = new DOMParser().parseFromString(listing, "text/html").body.textContent;
+  } else if (text.includes("\0"))
+    throw new RangeError(`${file.name} is not a preset, a saved frame, a page or a photo.`);
+  if (text.length > MOST_BYTES)
+    throw new RangeError(`A preset may be at most ${MOST_BYTES / 1024} KB, unlike ${file.name}.`);
+  return { text };
+}
+
+/** @param {number} width @param {number} height */
+function newSheet(width, height) {
+  return /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(width, height).getContext("2d")
+  );
+}
+
+/** A pane's picture at the size of the grid. Call it in the player's queue. @param {Player} player @param {number} index among those shown */
+async function printed(player, index) {
+  const [rows, cols] = player.sim.page.grid;
+  const sheet = newSheet(cols, rows);
+  await player.panes.shown[index].print(sheet, 0);
+  return sheet.canvas;
+}
+
+/** The main view, small, for a page's still. @param {Player} player */
+export async function still(player) {
+  const whole = await player.queue(() => printed(player, 0));
+  const scale = Math.min(1, STILL_SIDE / Math.max(whole.width, whole.height));
+  const sheet = newSheet(Math.ceil(scale * whole.width), Math.ceil(scale * whole.height));
+  sheet.drawImage(whole, 0, 0, sheet.canvas.width, sheet.canvas.height);
+  return new Uint8Array(
+    await (await sheet.canvas.convertToBlob({ type: "image/webp", quality: 0.5 })).arrayBuffer(),
+  );
+}
+
+/** The views as they are laid out, with their names, notes, axes and colour bars, as a PNG. @param {Player} player */
+export function pictureWithLegend(player) {
+  return player.queue(async () => {
+    await player.panes.draw(false);
+    const panes = player.panes.shown;
+    const boxes = panes.map(({ element }) => element.getBoundingClientRect());
+    const [left, top] = [Math.min(...boxes.map(({ x }) => x)), Math.min(...boxes.map(({ y }) => y))];
+    const [right, bottom] = [
+      Math.max(...boxes.map((box) => box.right)),
+      Math.max(...boxes.map((box) => box.bottom)),
+    ];
+    const sheet = newSheet(LEGEND_SCALE * (right - left), LEGEND_SCALE * (bottom - top));
+    sheet.fillStyle = getComputedStyle(document.body).backgroundColor;
+    sheet.fillRect(0, 0, sheet.canvas.width, sheet.canvas.height);
+    sheet.setTransform(LEGEND_SCALE, 0, 0, LEGEND_SCALE, -LEGEND_SCALE * left, -LEGEND_SCALE * top);
+    sheet.imageSmoothingQuality = "high";
+    for (const [index, { x, y, width, height }] of boxes.entries()) {
+      sheet.drawImage(await printed(player, index), x, y, width, height);
+      const { legend, view } = panes[index];
+      const bar = legend.querySelector(".scale")?.getBoundingClientRect();
+      if (bar && view.bar) {
+        const gradient = sheet.createLinearGradient(0, bar.bottom, 0, bar.top);
+        for (const [place, colour] of view.bar.colours.entries())
+          gradient.addColorStop(place / (view.bar.colours.length - 1), colour);
+        sheet.fillStyle = gradient;
+        sheet.fillRect(bar.x, bar.y, bar.width, bar.height);
+      }
+      for (const label of legend.querySelectorAll("span")) drawLabel(sheet, label);
+    }
+    return sheet.canvas.convertToBlob();
+  });
+}
+
+/** Draws a label where the browser has laid it, word by word as it may wrap. @param {OffscreenCanvasRenderingContext2D} sheet @param {HTMLElement} label */
+function drawLabel(sheet, label) {
+  const [box, style, range] = [label.getBoundingClientRect(), getComputedStyle(label), new Range()];
+  if (!box.width || !label.firstChild) return;
+  sheet.fillStyle = style.backgroundColor;
+  sheet.fillRect(box.x, box.y, box.width, box.height);
+  Object.assign(sheet, {
+    fillStyle: style.color,
+    font: `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`,
+    textBaseline: "middle",
+  });
+  for (const { 0: word, index } of label.textContent.matchAll(/\S+/g)) {
+    range.setStart(label.firstChild, index);
+    range.setEnd(label.firstChild, index + word.length);
+    const { x, y, height } = range.getBoundingClientRect();
+    sheet.fillText(word, x, y + height / 2);
+  }
+}
+
+/** Films the main view for a few seconds, through any edits. @param {() => Player} player */
+export async function clip(player) {
+  const mimeType = ["video/mp4;codecs=avc1", "video/webm"].find((type) =>
+    window.MediaRecorder?.isTypeSupported(type),
+  );
+  if (!mimeType) throw new RangeError("This browser cannot record a clip.");
+  const [height, width] = player().sim.page.grid.map((side) => side + (side % 2)); // as encoders want
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const sheet = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const stream = canvas.captureStream();
+  const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 8e6 });
+  const recorded = new Promise((resolve, reject) =>
+    Object.assign(recorder, {
+      ondataavailable: resolve,
+      onerror: () => reject(new RangeError("This browser could not record a clip of this size.")),
+    }),
+  );
+  recorder.start();
+  try {
+    for (const end = performance.now() + 1000 * CLIP_SECONDS; performance.now() < end; ) {
+      byId("state").textContent = `Recording… ${Math.ceil((end - performance.now()) / 1000)}`;
+      await player().queue(async () => sheet.drawImage(await printed(player(), 0), 0, 0, width, height));
+      await new Promise(requestAnimationFrame);
+    }
+  } finally {
+    recorder.stop();
+    byId("state").textContent = "";
+  }
+  return { content: /** @type {BlobEvent} */ (await recorded).data, suffix: mimeType.split(/[/;]/)[1] };
+}

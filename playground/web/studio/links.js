@@ -1,0 +1,73 @@
+// A link's fragment: a preset's text, compressed, or the name of one in the library; and then its settings.
+
+import { fromBase64 } from "./compiler.js";
+
+export const MOST_BYTES = 256 * 1024; // of a preset, as in core/language/outline.py
+const [TEXT, NAME, PRESET] = ["page.text", "page.name", "page.preset"];
+const PIECE = 1024; // bytes unpacked at a time, each of which gives at most a thousand
+
+/** A name that can be a file's. @param {string} name */
+export function plainName(name) {
+  return (
+    name
+      .replace(/[^\p{L}\p{N}_-]+/gu, "-")
+      .replace(/^-+/, "")
+      .slice(0, 40)
+      .toWellFormed() || "untitled"
+  );
+}
+
+/** The part of a fragment that holds a text. @param {string} name @param {string} text */
+export async function textPart(name, text) {
+  const stream = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const letters = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const safe = letters.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return String(new URLSearchParams({ [NAME]: name, [TEXT]: safe }));
+}
+
+/** @param {string} letters */
+async function unpacked(letters) {
+  const tooLarge = new RangeError(
+    `This link holds over ${MOST_BYTES / 1024} KB, which is more than a preset may have.`,
+  );
+  if (letters.length > 2 * MOST_BYTES) throw tooLarge;
+  try {
+    const bytes = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
+    let [at, size] = [0, 0];
+    const pieces = new ReadableStream({
+      pull(controller) {
+        if (at >= bytes.length) controller.close();
+        else controller.enqueue(bytes.slice(at, at + PIECE));
+        at += PIECE;
+      },
+    });
+    const parts = [];
+    const reader = pieces.pipeThrough(new DecompressionStream("deflate")).getReader();
+    for (let part = await reader.read(); !part.done; part = await reader.read()) {
+      size += part.value.length;
+      if (size > MOST_BYTES) throw tooLarge;
+      parts.push(part.value);
+    }
+    return new TextDecoder("utf-8", { fatal: true }).decode(await new Blob(parts).arrayBuffer());
+  } catch (error) {
+    throw error === tooLarge ? error : new RangeError("This link is damaged, or was cut short.");
+  }
+}
+
+/**
+ * Reads a fragment. It has no text if it holds only settings.
+ * @param {string} hash @param {Entry[]} library
+ * @returns {Promise<{ name: string, text: string | null, fragment: string }>}
+ */
+export async function readLink(hash, library) {
+  const entries = new URLSearchParams(hash.slice(1));
+  const [letters, name, preset] = [TEXT, NAME, PRESET].map((key) => entries.get(key));
+  for (const key of [TEXT, NAME, PRESET]) entries.delete(key);
+  const fragment = String(entries);
+  if (letters !== null) return { name: plainName(name ?? ""), text: await unpacked(letters), fragment };
+  if (preset === null) return { name: "", text: null, fragment };
+  const entry = library.find((each) => each.name === preset);
+  if (!entry) throw new RangeError(`This studio has no preset named “${preset.slice(0, 40)}”.`);
+  return { name: entry.name, text: entry.text, fragment };
+}

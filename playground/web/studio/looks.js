@@ -1,0 +1,173 @@
+// Puts a compiled look on the stage in place of the last, whose settings and fields carry on into it.
+
+import { givePhoto } from "../camera.js";
+import { addControls, pageParams, row } from "../controls.js";
+import { byId, make, say } from "../dom.js";
+import { Gpu } from "../gpu.js";
+import { Player } from "../player.js";
+import { Settings } from "../settings.js";
+import { playUnlessAsked, running, showButtons } from "../shell.js";
+import { form, Simulation } from "../simulation.js";
+import { flashLimiters } from "./flashes.js";
+
+const [SHOW, SEED, VIEW] = ["page.show", "page.seed", "page.view"];
+const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
+
+/** A look's buffers are freed together, as an edit may come many times a second. */
+class FreedGpu extends Gpu {
+  /** @type {GPUBuffer[]} */
+  #held = [];
+
+  /** @param {number} size */
+  allocate(size) {
+    this.#held.push(super.allocate(size));
+    return this.#held[this.#held.length - 1];
+  }
+
+  free() {
+    for (const buffer of this.#held) buffer.destroy();
+  }
+}
+
+/** The settings that have moved, for the compiler. @param {Settings} settings @returns {Moved[]} */
+export function movedIn(settings) {
+  return settings.moved().map(([name, word]) => {
+    const value = settings.values.get(name);
+    return [name, Array.isArray(value) ? value : word, settings.params.get(name)?.own ?? null];
+  });
+}
+
+/** The settings that are compiled in, with what matters of each. @param {Settings} settings @returns {[string, string][]} */
+export function compiledSettings(settings) {
+  return [...settings.params.values()].flatMap(({ name, kind, own, off }) => {
+    const value = settings.number(name);
+    if (own !== undefined && (kind === "choice" || name === SEED)) return [[name, String(value)]];
+    return off === undefined ? [] : [[name, String(value === off)]];
+  });
+}
+
+/** A look's settings: those of `old` if its controls are the same, so that a slider stays in the hand. @param {Page} page @param {Settings} [old] */
+function settingsFor(page, old) {
+  const params = [...page.params, ...pageParams(page, Object.values(page.variants)[0])];
+  if (old && JSON.stringify([...old.params.values()]) === JSON.stringify(params)) return old;
+  const settings = new Settings(params);
+  if (!old) return settings;
+  Object.assign(settings, { waiting: old.waiting, pressed: old.pressed });
+  const origin = (/** @type {Param} */ param) => (param.name === "page.speed" ? param.value : param.own);
+  for (const [name, word] of old.moved()) {
+    const [before, after] = [old.params.get(name), settings.params.get(name)];
+    if (!before || !after || origin(before) !== origin(after) || after.fixed) continue;
+    if (after.kind !== "choice" || after.options.includes(word)) settings.set(name, word);
+  }
+  const shown = settings.params.get(VIEW)?.options.find((name) => name.startsWith("= "));
+  if (shown && !old.params.get(VIEW)?.options.includes(shown)) settings.set(VIEW, shown);
+  return settings;
+}
+
+/** Copies the fields that keep their name and form, and names their arrays. @param {Simulation} from @param {Simulation} to */
+function carryFields(from, to) {
+  if (String([from.page.grid, from.page.seed]) !== String([to.page.grid, to.page.seed])) return [];
+  const forms = from.variant.fields.map(form);
+  const arrays = to.variant.fields
+    .filter((field) => forms.includes(form(field)))
+    .flatMap(({ channels }) => channels);
+  for (const name of arrays) to.store.write(name, /** @type {GPUBuffer} */ (from.store.arrays.get(name)));
+  if (arrays.length) to.store.step = from.store.step;
+  for (const [name, value] of from.store.numbers)
+    if (name.startsWith("signal ")) to.store.numbers.set(name, value);
+  return arrays;
+}
+
+export class Stage {
+  /** @param {GPUDevice} device */
+  constructor(device) {
+    this.device = device;
+    this.limiters = flashLimiters(device);
+    byId("bar").after(make("div", { id: "sliders", className: "live" }));
+    ROOMY.onchange = placeSliders;
+  }
+
+  /**
+   * Runs a look. With a `fragment` of settings it starts afresh, and otherwise it carries on from the last.
+   * If it cannot start, this throws, and the last runs on.
+   * @param {Page} page @param {string} [fragment]
+   */
+  async show(page, fragment) {
+    const old = /** @type {Player | undefined} */ (running.player);
+    const from = fragment === undefined ? old : undefined;
+    const gpu = new FreedGpu(this.device, page);
+    try {
+      const { loop, views } = Object.values(page.variants)[0];
+      const plans = (loop === null ? [] : [loop]).concat(views[0].plan).map((index) => page.plans[index]);
+      const passes = plans
+        .flatMap((plan) => [...plan.setup, plan.prologue, plan.main, ...(plan.block ? [plan.block[1]] : [])])
+        .flatMap((stage) => stage.passes);
+      await Promise.all(passes.map(([shader, entry]) => gpu.pipeline(shader, entry))); // while the last runs on
+      const limiter = await this.limiters;
+      const takeOver = async () => {
+        const settings = settingsFor(page, from?.settings);
+        const leftOut = fragment === undefined ? "" : settings.readFragment(fragment);
+        const player = new Player(await loaded(new Simulation(gpu, page, settings), from));
+        old?.retire();
+        for (const pane of player.panes.all) pane.limit = limiter(gpu);
+        handOver(player, old, from);
+        if (leftOut) say(leftOut);
+        await player.begin();
+      };
+      await (old ? old.queue(takeOver) : takeOver());
+    } finally {
+      const unused = running.player === old ? gpu : old?.sim.gpu;
+      if (running.player !== old) for (const pane of old?.panes.all ?? []) pane.element.remove();
+      if (unused instanceof FreedGpu) unused.free();
+    }
+    return running.player;
+  }
+}
+
+/** Gives a loop its fields, and any photo. @param {Simulation} sim @param {Player} [from] */
+async function loaded(sim, from) {
+  const { camera, photoField } = sim.page;
+  const photo = from?.photo instanceof ImageBitmap && (camera.length || photoField) ? from.photo : null;
+  if (photo) givePhoto(sim, photo);
+  if (camera.length) from?.camera?.feed(sim, true);
+  await sim.load([...(from ? carryFields(from.sim, sim) : []), ...(photo || from?.camera ? camera : [])]);
+  return sim;
+}
+
+/** Puts the preset's own sliders beneath the picture, where there is room, so that they show beside the text. */
+function placeSliders() {
+  const own = [...document.querySelectorAll("details")].find(
+    (each) => each.firstChild?.textContent === "Parameters",
+  );
+  if (!own) return;
+  byId(ROOMY.matches ? "sliders" : "controls").prepend(own);
+  own.open ||= ROOMY.matches;
+}
+
+/** Makes `player` the running one. The camera and the microphone go on only `from` a look that was edited. @param {Player} player @param {Player} [old] @param {Player} [from] */
+function handOver(player, old, from) {
+  const { settings, page } = player.sim;
+  showButtons(page);
+  if (from && !byId("photo").hidden && (from.photo !== "saved" || page.photo)) player.photo = from.photo;
+  for (const kind of /** @type {const} */ (["camera", "microphone"])) {
+    const device = old?.[kind];
+    if (!device) continue;
+    if (from && !byId(kind).hidden) player.adopt(kind, device);
+    else device.close(old.sim);
+    byId(kind).ariaPressed = String(player[kind] !== null);
+  }
+  if (settings !== old?.settings) {
+    const focused = document.activeElement?.getAttribute("name");
+    byId("controls").prepend(...byId("sliders").children);
+    addControls(settings, page);
+    placeSliders();
+    const show = /** @type {Param} */ (settings.params.get(SHOW));
+    byId("temporary").replaceChildren(...(show.options.length > 1 ? [row(settings, show)] : []));
+    if (focused) document.getElementsByName(focused)[0]?.focus();
+  }
+  running.player = player;
+  say("");
+  if (!from) playUnlessAsked(player);
+  else if (from.paused && !from.faulted) player.pause();
+  else player.play();
+}

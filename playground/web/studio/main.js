@@ -1,0 +1,193 @@
+// Starts the studio: its first look at once, the compiler behind that, and then any link or draft.
+
+import { readPage } from "../data.js";
+import { byId, copy, download, say } from "../dom.js";
+import { openDevice } from "../gpu.js";
+import { showStill } from "../player.js";
+import {
+  addButtons,
+  addScripting,
+  filePicker,
+  linkTo,
+  running,
+  takeDrops,
+  takePhoto,
+  watchDevice,
+  writeAddress,
+} from "../shell.js";
+import { heldBytes, inflate } from "./compiler.js";
+import { allDrafts, readDraft } from "./drafts.js";
+import { clip, pictureWithLegend, readFile, still } from "./files.js";
+import { addLibrary, listDrafts, thumbnail } from "./library.js";
+import { plainName, readLink } from "./links.js";
+import { Stage } from "./looks.js";
+import { Work } from "./work.js";
+
+/** @import { Source } from "./work.js" */
+/** @typedef {{ source: Source | null, fragment: string, draft?: Draft }} Wanted */
+
+/** @type {Work} */
+let work;
+/** @type {Contents} */
+let contents;
+
+/** @param {Draft} draft @returns {Wanted} */
+function wantedDraft(draft) {
+  return { source: { name: draft.name, text: draft.good }, fragment: draft.fragment, draft };
+}
+
+/** What the address asks for. After a reload, that is this tab's draft. @param {string} address @returns {Promise<Wanted>} */
+async function wantedByAddress(address) {
+  const draft = history.state?.draft && readDraft(history.state.draft);
+  if (draft) return wantedDraft(draft);
+  const { name, text, fragment } = await readLink(new URL(address).hash, contents.library);
+  return { source: text === null ? null : { name, text }, fragment };
+}
+
+/** Opens a text afresh, in its turn. @param {Wanted | Promise<Wanted>} wanted */
+function open(wanted) {
+  const read = Promise.allSettled([wanted]); // as it may fail before its turn
+  return work.inTurn(async () => {
+    await read;
+    const { source, fragment, draft } = await wanted;
+    if (!source) return say(running.player?.settings.readFragment(fragment) ?? "");
+    showTab("maths");
+    work.present(source, draft);
+    await work.open(source, fragment);
+  });
+}
+
+async function start() {
+  contents = await new Response(inflate(heldBytes("contents"))).json();
+  work = new Work(contents);
+  const first = /** @type {Entry} */ (contents.library.find(({ name }) => name === contents.first));
+  let leftOut = "";
+  /** @type {Wanted} */
+  let wanted = await wantedByAddress(location.href).catch((error) => {
+    leftOut = error.message;
+    return { source: null, fragment: "" };
+  });
+  const [latest] = allDrafts();
+  if (!wanted.source && !leftOut && latest)
+    wanted = { ...wantedDraft(latest), fragment: `${latest.fragment}&${wanted.fragment}` };
+  const { source, fragment, draft } = wanted;
+  const known = source ? contents.library.find(({ text }) => text === source.text) : first;
+  byId("still").setAttribute("src", thumbnail((known ?? first).name));
+  work.present(source ?? first, draft);
+  addPanel();
+  const device = await openDevice().catch((error) => /** @type {Error} */ (error));
+  if (device instanceof Error) showStill(device);
+  else {
+    work.stage = new Stage(device);
+    watchDevice(device);
+    addButtons();
+  }
+  await work.inTurn(async () => {
+    const isFirst = known === first && !draft;
+    const showFirst = async () => work.showFirst(first, await readPage(), isFirst ? fragment : "");
+    // A look from the gallery waits behind its own picture, which is less of a surprise than another look.
+    if (isFirst || !known) await showFirst();
+    byId("starting").hidden = isFirst;
+    work.compiler.start().catch(say);
+    if (leftOut) say(leftOut);
+    if (source && !isFirst) await work.open(source, fragment, showFirst);
+  });
+  window.onhashchange = ({ newURL }) => {
+    writeAddress(null);
+    open(wantedByAddress(newURL)).catch(say);
+  };
+  if (device instanceof Error) throw device;
+}
+
+/** @param {string} chosen */
+function showTab(chosen) {
+  for (const name of ["maths", "settings", "library"]) {
+    byId(`${name}-tab`).ariaPressed = String(name === chosen);
+    byId(`${name}-page`).hidden = name !== chosen;
+  }
+  if (chosen === "library") listDrafts((draft) => open(wantedDraft(draft)));
+}
+
+/** @param {File} file */
+async function openFile(file) {
+  const { text, frame } = await readFile(file);
+  const name = plainName(file.name.replace(/\.\w+$/, ""));
+  if (text !== undefined) return open({ source: { name, text }, fragment: "" });
+  if (!frame) return takePhoto(file);
+  const question = { wants: /** @type {const} */ ("frame"), name, text: "", moved: [], photo: null };
+  const saved = await work.inTurn(() => work.compiler.ask(question, frame));
+  await open({ source: { name: plainName(saved.name), text: saved.text, frame }, fragment: "" });
+  if (saved.notes.length) say(`${saved.notes.join(". ")}.`);
+}
+
+/** The address of what is running, once any typing has taken effect. */
+async function link() {
+  await work.inTurn(() => work.finishTyping());
+  return linkTo(await work.inTurn(() => work.fragment()));
+}
+
+function addPanel() {
+  for (const name of ["maths", "settings", "library"]) byId(`${name}-tab`).onclick = () => showTab(name);
+  const addLayer = async (/** @type {Entry} */ { name }) => {
+    await work.edit((await work.ask({ wants: "layered", layer: name })).text);
+    showTab("maths");
+  };
+  addLibrary(
+    contents.library,
+    ({ name, text }) => open({ source: { name, text }, fragment: "" }),
+    (entry) => work.inTurn(() => addLayer(entry)).catch(say),
+  );
+  const take = (/** @type {File} */ file) => openFile(file).catch(say);
+  const picker = filePicker(".toml,.html,image/*", take);
+  takeDrops(take);
+  /** @param {BlobPart} content @param {string} suffix */
+  const save = (content, suffix) => download(new Blob([content]), `${work.source.name}.${suffix}`);
+  /** @param {Partial<Question>} question @param {Uint8Array[]} given */
+  const written = (question, ...given) =>
+    work.inTurn(async () => {
+      await work.finishTyping();
+      if (work.hasMistake) say("The text has a mistake, so this is the last one that ran.");
+      return (await work.ask(question, ...given)).text;
+    });
+  const actions = {
+    open: async () => picker.click(),
+    "save-preset": async () => save(await written({ wants: "preset" }), "toml"),
+    "save-page": async () => {
+      say("Making the page…");
+      const page = await written({ wants: "page" }, await still(running.player));
+      if (!work.hasMistake) say("");
+      save(page, "html");
+    },
+    "save-picture": async () => save(await pictureWithLegend(running.player), "png"),
+    "save-clip": async () => {
+      running.player.play();
+      const { content, suffix } = await clip(() => running.player);
+      save(content, suffix);
+    },
+    share: () => copy(link(), work.hasMistake ? "A link to the last text that ran" : "The link"),
+  };
+  for (const [id, action] of Object.entries(actions)) {
+    byId(id).onclick = () => {
+      byId("files").hidePopover();
+      action().catch(say);
+    };
+  }
+  // A phone's keyboard covers the page without shrinking it, and would push the picture out of sight.
+  const fit = () => {
+    if (visualViewport?.scale !== 1) return;
+    document.body.style.setProperty("--height", `${visualViewport.height}px`);
+    scrollTo(0, 0);
+  };
+  for (const kind of ["resize", "scroll"]) visualViewport?.addEventListener(kind, fit);
+}
+
+const ready = start();
+byId("starting").hidden = false;
+ready.catch(showStill).then(() => byId("starting").remove());
+addScripting(ready);
+window.playground.edit = async (text) => {
+  if (typeof text !== "string") throw new TypeError("edit takes a preset's text");
+  await ready;
+  await work.inTurn(() => work.edit(text));
+};
+window.playground.link = () => ready.then(link);

@@ -1,0 +1,248 @@
+// The piece of work that is open: its text in the editor, the look that runs, its draft and its address.
+
+import { byId, forTouch, say } from "../dom.js";
+import { running, writeAddress } from "../shell.js";
+import { Compiler } from "./compiler.js";
+import { saveDraft } from "./drafts.js";
+import { Editor } from "./editor.js";
+import { textPart } from "./links.js";
+import { compiledSettings, movedIn } from "./looks.js";
+
+/** @import { Stage } from "./looks.js" */
+/** @typedef {{ name: string, text: string, frame?: Uint8Array }} Source */
+
+const TYPING_PAUSE = 100; // ms before a compile
+const MISTAKE_PAUSE = 500; // ms more before a mistake is marked, as a line that is half typed has one
+
+export class Work {
+  /** @type {Stage | null} none without WebGPU, when a text is only checked */
+  stage = null;
+  /** @type {Source} what is running */
+  source = { name: "", text: "" };
+  /** @type {Draft | null} none until the text is edited, so that opening anything overwrites nothing */
+  #draft = null;
+  /** @type {Map<string, [string, Setting]>} for each setting that is compiled in: what matters of it, and its value */
+  #compiled = new Map();
+  #compiledPicture = false;
+  #textPart = Promise.resolve("");
+  #name = "";
+  #timer = 0;
+  #hasUnsaved = false;
+  #isOpen = false; // whether what runs came from the editor's text, and not from what was there before
+
+  /** @param {Contents} contents */
+  constructor(contents) {
+    this.compiler = new Compiler((state) => {
+      byId("state").textContent = state === "starting" ? "Starting the compiler…" : "";
+    });
+    this.editor = new Editor(contents.words, (dragged) => {
+      this.#keep(true);
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.inTurn(() => this.#runTyped()), dragged ? 0 : TYPING_PAUSE);
+    });
+    window.onbeforeunload = (event) => void (this.#hasUnsaved && event.preventDefault());
+  }
+
+  /** Does a job once those before it are done. @template Result @param {() => Promise<Result>} job */
+  inTurn(job) {
+    const done = Promise.resolve(running.busy).then(job);
+    const busy = done
+      .catch(() => {})
+      .then(() => {
+        // whoever asked hears of a fault
+        if (running.busy === busy) running.busy = undefined;
+      });
+    running.busy = busy;
+    return done;
+  }
+
+  /** Asks the compiler about what is running. @param {Partial<Question>} question @param {Uint8Array[]} still */
+  ask(question, ...still) {
+    const { name, text, frame = new Uint8Array() } = this.source;
+    const moved = running.player ? movedIn(running.player.settings) : [];
+    return this.compiler.ask(
+      { wants: "preset", name, text, moved, photo: null, ...question },
+      frame,
+      ...still,
+    );
+  }
+
+  /** Shows a text in the editor. It has yet to run. @param {Source} source @param {Draft | null} draft */
+  present({ name, text }, draft = null) {
+    clearTimeout(this.#timer);
+    [this.#name, this.#draft, this.#isOpen] = [name, draft, false];
+    this.editor.open(draft?.text ?? text);
+    byId("title").textContent = name;
+  }
+
+  /** Runs the look that is compiled in advance. @param {Source} source @param {Page} page @param {string} fragment */
+  showFirst({ name, text }, page, fragment) {
+    this.#isOpen = text === this.editor.text && !this.#draft;
+    return this.#run({ name, text }, fragment, page);
+  }
+
+  /** Whether the editor's text is not the one that runs. */
+  get hasMistake() {
+    return this.editor.text !== this.source.text.replace(/\r\n?/g, "\n");
+  }
+
+  /** Runs what has been presented, afresh. @param {Source} source @param {string} fragment of settings
+   * @param {() => Promise<void>} [fallBack] runs another look, if this one fails and there is none */
+  async open(source, fragment, fallBack) {
+    try {
+      await this.#run(source, fragment);
+      this.#isOpen = true;
+    } catch (error) {
+      this.editor.mark(/** @type {Problem} */ (error));
+      if (!running.player) await fallBack?.();
+      say(`This could not be opened: ${/** @type {Error} */ (error).message.split("\n")[0]}`);
+      return;
+    }
+    this.#follow();
+    await this.#runTyped();
+  }
+
+  /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text */
+  async edit(text) {
+    await this.#runEdited(text);
+    clearTimeout(this.#timer);
+    this.editor.replace(text);
+    this.editor.mark(null);
+    this.#keep(true);
+    this.#follow();
+  }
+
+  /** Runs any typing that is still waiting for its pause. */
+  async finishTyping() {
+    clearTimeout(this.#timer);
+    await this.#runTyped();
+  }
+
+  /** @param {string} text */
+  async #runEdited(text) {
+    await this.#run({ name: this.#name, text, frame: this.#isOpen ? this.source.frame : undefined });
+    this.#isOpen = true;
+  }
+
+  async #runTyped() {
+    const { text } = this.editor;
+    if (!this.hasMistake) return this.editor.mark(null);
+    try {
+      await this.#runEdited(text);
+      this.editor.mark(null);
+      this.#follow();
+    } catch (error) {
+      setTimeout(
+        () => text === this.editor.text && this.editor.mark(/** @type {Problem} */ (error)),
+        MISTAKE_PAUSE,
+      );
+    }
+  }
+
+  /** Compiles a text and runs it: afresh with a `fragment`, or else carrying on. @param {Source} source @param {string} [fragment] @param {Page} [compiled] */
+  async #run(source, fragment, compiled) {
+    const { name, text, frame = new Uint8Array() } = source;
+    const from = fragment === undefined ? running.player : undefined;
+    /** @type {Moved[]} */
+    const moved = from
+      ? movedIn(from.settings)
+      : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
+    const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
+    /** @type {Page} */
+    const page = compiled ?? (await this.compiler.ask({ wants: "look", name, text, moved, photo }, frame));
+    const player = await this.stage?.show(page, fragment);
+    this.source = source;
+    this.#textPart = textPart(name, text);
+    if (!compiled || this.#isOpen) this.#describe(page);
+    if (!player) return;
+    const { settings } = player;
+    const now = compiledSettings(settings);
+    this.#compiled = new Map(now.map(([name, key]) => [name, [key, settings.values.get(name) ?? 0]]));
+    this.#compiledPicture = photo ?? player.hasPicture;
+    const isBehind = compiled
+      ? settings.moved().some(([name]) => this.#compiled.has(name))
+      : from && asked !== String(compiledSettings(from.settings));
+    if (isBehind) this.#compiled.clear(); // a setting moved during the compile, or a link set one in the first look
+    if (settings !== from?.settings) settings.listeners.push(() => this.#recompileIfStale());
+    settings.onSet = () => this.#follow();
+    player.onPicture = () => this.#recompileIfStale();
+    this.#recompileIfStale();
+  }
+
+  get #isStale() {
+    const { settings, hasPicture, sim } = running.player;
+    const isFedAnew = sim.page.camera.length > 0 && hasPicture !== this.#compiledPicture;
+    return (
+      isFedAnew || compiledSettings(settings).some(([name, key]) => this.#compiled.get(name)?.[0] !== key)
+    );
+  }
+
+  /** Compiles again if a choice, the size or the like has changed. One that is refused is put back. */
+  #recompileIfStale() {
+    if (!this.#isStale) return;
+    this.inTurn(async () => {
+      if (!this.#isStale) return;
+      try {
+        await this.#run(this.source);
+        this.#follow();
+      } catch (error) {
+        const { settings, hasPicture } = running.player;
+        this.#compiledPicture = hasPicture;
+        for (const [name, key] of compiledSettings(settings)) {
+          const before = this.#compiled.get(name);
+          if (!before) this.#compiled.set(name, [key, settings.values.get(name) ?? 0]);
+          else if (before[0] !== key) settings.set(name, before[1]);
+        }
+        say(error);
+      }
+    });
+  }
+
+  /** @param {Page} page */
+  #describe({ studio }) {
+    const { words, names, notes } = /** @type {NonNullable<Page["studio"]>} */ (studio);
+    for (const [id, text] of Object.entries(words))
+      byId(id).textContent = id === "title" ? text : forTouch(text);
+    document.title = `${words.title} · Studio`;
+    byId("notes").textContent = notes.join("\n");
+    this.editor.names = names;
+  }
+
+  /** What follows the # in a link to the running text and its settings. */
+  async fragment() {
+    return [await this.#textPart, running.player?.settings.fragment()].filter(Boolean).join("&");
+  }
+
+  /** Brings the address up to date, and any draft. */
+  #follow() {
+    if (!this.#isOpen) return;
+    this.#keep(false);
+    this.#markEntry();
+    const part = this.#textPart;
+    this.fragment().then((fragment) => part === this.#textPart && writeAddress(fragment));
+  }
+
+  /** Stores the draft. @param {boolean} starts whether to make one, if there is none */
+  #keep(starts) {
+    if (!starts && !this.#draft) return;
+    const [text, old] = [this.editor.text, this.#draft];
+    const good = this.#isOpen ? this.source.text : (old?.good ?? text);
+    const fragment = (this.#isOpen ? running.player?.settings.fragment() : old?.fragment) ?? "";
+    try {
+      this.#draft = saveDraft(old, { name: this.#name, text, good, fragment });
+      this.#hasUnsaved = false;
+      this.#markEntry();
+    } catch {
+      if (!this.#hasUnsaved)
+        say(
+          "This browser is keeping no drafts: its storage is full or turned off. Save the preset, or share it.",
+        );
+      this.#hasUnsaved = true;
+    }
+  }
+
+  /** Notes the draft in the tab's history, so that a reload comes back to it. */
+  #markEntry() {
+    if (history.state?.draft !== this.#draft?.id) history.replaceState({ draft: this.#draft?.id }, "");
+  }
+}
