@@ -41,18 +41,13 @@ def plan(fit: Fit | None, *, learn: str | Iterable[str] | None = None, **given: 
 
 
 class Fitting:
-    """A descent that is under way. It works beside its session, which it never changes.
+    """A descent that is under way. It works beside its session, which it never changes."""
 
-    If it `may_be_near` the best values already, its first moves may well overshoot, and that is not told.
-    """
-
-    def __init__(
-        self, session: Session, fit: Fit, tell: Callable[[str], object], *, may_be_near: bool = False
-    ) -> None:
+    def __init__(self, session: Session, fit: Fit, tell: Callable[[str], object]) -> None:
         self._objective, self._env, self._tell = Objective(session, fit), replace(session.env), tell
         self._next = self._best = adam.learners(session, self._objective.variables)
         self._pace, self._least = adam.Pace(fit.rate, 0), fit.rate * _LEAST_RATE
-        self._waited, self._may_be_near = 0, may_be_near
+        self._waited = 0
         self.losses: list[float] = []
         self.best_loss = math.inf
 
@@ -68,7 +63,8 @@ class Fitting:
         self.losses.append(loss)
         if not is_finite or loss - self.best_loss > _BLOW_UP * abs(self.losses[0]) > 0:
             self._next, self._pace = self._best, adam.Pace(pace.rate / 2, 0)
-            if not (is_finite and self._may_be_near and self.best_loss == self.losses[0]):
+            # Values that are good already are overshot by the first moves, which is no news.
+            if not is_finite or self.best_loss < self.losses[0]:
                 self._tell(
                     f"Iteration {len(self.losses):,} diverged, so it goes back to the best, at half the rate"
                 )

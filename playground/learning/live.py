@@ -74,7 +74,7 @@ class _Twin:
         self._engine = engine = self._engine or Engine(state, self._backend)
         assert engine.preset.fit
         self._starts = {name: engine.field(name) for name in engine.preset.changing}
-        self._fitting = Fitting(engine.session, engine.preset.fit, self._warnings.append, may_be_near=True)
+        self._fitting = Fitting(engine.session, engine.preset.fit, self._warnings.append)
 
 
 class LiveFit(Observer):
