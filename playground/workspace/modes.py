@@ -57,7 +57,8 @@ class Modes:
 
     @property
     def overlay(self) -> Mode | None:
-        return next(iter(self._open.keys() & OVERLAYS), None)
+        """The one that covers the stage. The palette is small, and hides nothing."""
+        return next(iter(self._open.keys() & OVERLAYS - {Mode.PALETTE}), None)
 
     @property
     def side_panel(self) -> Mode | None:

@@ -142,10 +142,12 @@ class Window:
         """From a drop-down list. Its rows are not widgets, so they are counted down from the control."""
         # Until its panel has opened, the name may be that of another panel's list.
         self.wait(lambda: option in (self.inspect()["options"].get(name) or ()), f"{option!r} in {name!r}")
-        box, row = self.box(name), self.inspect()["options"][name].index(option)
+        box, options, pitch = self.box(name), self.inspect()["options"][name], theme.TEXT_SIZE + spacing
+        height = (len(options) + 1) * pitch
+        top = box.end[1] if box.end[1] + height < self.box("window").height else box.top - height
         self.click(*within(box))
         self.menu_open()
-        self.move(within(box)[0], box.end[1] + (row + 1) * (theme.TEXT_SIZE + spacing))
+        self.move(within(box)[0], top + (options.index(option) + 1) * pitch)
         for _ in range(2):  # a list is hidden in its first frame, and a click would then close it
             self.inspect()
         self.xdotool("click", 1)

@@ -13,8 +13,8 @@ from tests.ui.test_files import open_file
 
 def has_meter(window):
     """The preset's own picture is black and white."""
-    right, bottom = window.pane().end
-    return (window.look(Rect(right - 290, bottom - 130, 290, 130)) == theme.ACCENT).all(axis=-1).any()
+    stage = window.box("stage")
+    return (window.look(stage._replace(top=stage.end[1] - 50, height=50)) == theme.ACCENT).all(axis=-1).any()
 
 
 def test_the_computer_s_sound_is_switched_on_metered_filmed_and_switched_off(pulse, launch, tmp_path):

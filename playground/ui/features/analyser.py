@@ -134,7 +134,7 @@ class AnalyserView(Feature):
 
     def panel(self) -> None:
         ui = self.ui
-        ui.text("Analyser", font=ui.theme.title)
+        self.context.panel_title("Analyser", self.mode)
         add_layer_choice(self.context)
         self._source_controls()
         ui.heading("Spectrum")

@@ -31,7 +31,7 @@ _COUNTED_OVER = 0.5  # seconds
 _SEPARATOR = "   ·   "
 WIDTH = PANEL_WIDTH + 28
 SPACING = 4
-_PADDING, _FOOT_SHARE = 8, 0.48
+_PADDING, _RULE, _FOOT_SHARE = 6, 10, 0.48
 
 Cluster = tuple[Item, int]  # some buttons, and their width with the space after them
 
@@ -199,9 +199,8 @@ class SidePanel(Feature):
         bare = self.ui.theme.style({"WindowPadding": (0, 0)})
         self._dock = self.layout.dock("side panel", "left", WIDTH, self._wanted, style=bare)
         with inside(self._dock.tag):
-            self._body, self._foot = self._part(_PADDING), self._part(0)
+            self._body, self._rule, self._foot = self._part(_PADDING), dpg.add_separator(), self._part(0)
         with inside(self._foot), dpg.group() as self._foot_content:
-            dpg.add_separator()
             for feature in self.context.features:
                 feature.foot()
         for feature in self.context.features:
@@ -229,10 +228,11 @@ class SidePanel(Feature):
             return
         wanted = dpg.get_item_rect_size(self._foot_content)[1] + self.ui.px(_PADDING)
         foot = 0 if self.modes.side_panel else int(min(wanted, _FOOT_SHARE * box.height))
-        body = max(1, int(box.height) - foot - self.ui.px(SPACING) * bool(foot))
+        body = max(1, int(box.height) - foot - self.ui.px(_RULE) * bool(foot))
         if (body, foot, wanted) != self._heights:
             self._heights = body, foot, wanted
             dpg.configure_item(self._body, height=body)
+            dpg.configure_item(self._rule, show=bool(foot))
             dpg.configure_item(self._foot, height=foot, show=bool(foot))
             dpg.set_y_scroll(self._foot, wanted * self.workspace.layers.are_several)  # they come last
 

@@ -120,7 +120,9 @@ class SoundMeter(Feature):
         seconds = self.workspace.sound.status.seconds
         place = "" if seconds is None else "  {}:{:02}".format(*divmod(int(seconds), 60))
         room = right - box.left - px(28) - self.ui.width_of(place)
-        self.ui.write(self.ui.fitted(self._title(), room) + place, (box.left + px(17), box.top), theme.DIM)
+        if room > px(16):
+            title = self.ui.fitted(self._title(), room) + place
+            self.ui.write(title, (box.left + px(17), box.top), theme.DIM)
 
     def _spectrum(self, box: Rect) -> None:
         pitch, bar, floor = self.ui.px(_PITCH), self.ui.px(_BAR), box.end[1]

@@ -214,7 +214,7 @@ def _add_bare_control(context: WindowContext, param: Param, label: str, width: f
         BindableSlider(context, param, label=label, width=width)
 
 
-def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
+def add_parameter_controls(context: WindowContext, columns: int = 1, *, headed: bool = True) -> None:
     """Add a control for each of the selected layer's parameters, to any panel. They follow any change."""
     ui, layers = context.ui, context.workspace.layers
 
@@ -230,7 +230,8 @@ def add_parameter_controls(context: WindowContext, columns: int = 1) -> None:
                             with dpg.group():
                                 add_control(context, param, own)
         elif params:
-            dpg.add_spacer(height=ui.px(2))
+            if headed:
+                ui.heading("Parameters")
             for own, param in params:
                 add_control(context, param, own)
 
@@ -333,7 +334,7 @@ class Parameters(Feature):
         self._noise[preset.text] = level
 
     def panel(self) -> None:
-        add_parameter_controls(self.context)
+        add_parameter_controls(self.context, headed=False)
 
     def status(self) -> str:
         return f"filter {self._shown('filter')}" if self._has("filter") else ""

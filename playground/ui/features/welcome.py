@@ -13,7 +13,7 @@ from playground.workspace.actions import MENUS, Action
 from playground.workspace.modes import Mode
 
 WELCOMED = "welcomed"  # an empty file in the data folder
-_THINGS = {"library": "Browse the showpieces", "mutate": "Mutate this look", "editor": "Change its maths"}
+_THINGS = {"library": "Browse the showpieces", "mutate": "Mutate this look", "editor": "Edit its maths"}
 _TEN_KEYS = {
     "preset.direct": "The six modes",
     "library": "Browse every preset",
@@ -26,7 +26,8 @@ _TEN_KEYS = {
     "export": "Export a picture or video",
     "palette": "Find anything else",
 }
-_STRIP, _ROOMY = 46, 800
+_STRIP = 46
+_NARROW, _ROOMY = 620, 800  # widths under which the strip loses words
 _COLUMN, _KEY, _GUTTER = 280, 96, 42
 _CAP, _CAP_ROW = 76, 40  # a key's width, and its row's height
 _MOUSE = {
@@ -59,7 +60,7 @@ class Welcome(Feature):
             return
         ui, px = self.ui, self.ui.px
         style = ui.theme.style({"WindowPadding": (14, (_STRIP - ROW) / 2)}, ChildBg=theme.PANEL)
-        dock = self.layout.dock("welcome", "top", _STRIP, self._shows, style=style)
+        self._dock = dock = self.layout.dock("welcome", "top", _STRIP, self._shows, style=style)
         with inside(dock.tag):
             with dpg.group(horizontal=True, horizontal_spacing=px(8)):
                 lead = ui.text("Three things to try  ", theme.ACCENT, ui.theme.strong)
@@ -77,7 +78,8 @@ class Welcome(Feature):
         return bool(self._left) and Mode.EDITOR not in self.modes
 
     def _label(self, name: str) -> str:
-        words = self.workspace.actions.hint(_THINGS[name], name)
+        is_narrow = bool(self._dock.box and self._dock.box.width < self.ui.px(_NARROW))
+        words = self.workspace.actions.hint(_THINGS[name].split()[0] if is_narrow else _THINGS[name], name)
         return words if name in self._left else f"{icons.CHECK}  {words}"
 
     def _try(self, name: str) -> None:
