@@ -200,9 +200,11 @@ class SidePanel(Feature):
         self._dock = self.layout.dock("side panel", "left", WIDTH, self._wanted, style=bare)
         with inside(self._dock.tag):
             self._body, self._rule, self._foot = self._part(_PADDING), dpg.add_separator(), self._part(0)
+        padded = self.ui.theme.style({"WindowPadding": (14, 12)})  # for the lists that controls open
         with inside(self._foot), dpg.group() as self._foot_content:
             for feature in self.context.features:
                 feature.foot()
+        dpg.bind_item_theme(self._foot_content, padded)
         for feature in self.context.features:
             with inside(self._body), dpg.group() as section:
                 if feature.mode in IN_THE_SIDE_PANEL:
@@ -210,6 +212,7 @@ class SidePanel(Feature):
                 else:
                     feature.panel()
             if dpg.get_item_children(section, 1):
+                dpg.bind_item_theme(section, padded)
                 self.ui.shown_when(section, partial(self._shows, feature))
             else:
                 dpg.delete_item(section)
