@@ -19,7 +19,7 @@ from playground.core.language.library import signals
 from playground.core.transforms import painting
 from playground.engine.settings import Settings
 from playground.errors import InputError
-from playground.media import fitting
+from playground.media import fitting, mipmaps
 from playground.media.frames import Frame
 
 if TYPE_CHECKING:
@@ -89,8 +89,6 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
             table = settings.text_table(name)
             found[sprites.text_table(name)] = table, table.view
         elif declared.kind == "sprite":
-            from playground.media import mipmaps  # here, as the studio has no Pillow
-
             found[sprites.picture_table(name, mipmaps.shape_of(given))] = given, partial(mipmaps.table, given)
         elif not isinstance(given, Frame):
             values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given

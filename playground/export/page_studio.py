@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,6 +20,7 @@ import tomlkit
 
 from playground.analysis import inspection
 from playground.core.ir import palettes
+from playground.core.ir.inputs import Input
 from playground.core.ir.params import DEFAULT_SHAPE, Param, parse_size
 from playground.core.ir.types import Shape
 from playground.core.language.outline import read_outline
@@ -45,11 +46,18 @@ _SIZES = ("128x128", "256x256", "512x512", "1024x1024", "640x360", "1280x720", "
 _SIZE, _SEED, _SHOW, _COLORS = "page.size", "page.seed", "page.show", "page.colors."
 
 
-def answer(message: str, frame: Any = b"", still: Any = b"") -> tuple[str, list[bytes]]:
-    """Answer a request with JSON and arrays. `frame` is the saved frame that the text came from, if any."""
-    request, arrays = json.loads(message), list[bytes]()
+def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, list[bytes]]:
+    """Answer a request with JSON and arrays.
+
+    `given` has the bytes of any "frame" that the text came from, of a "still", and of each layer's picture.
+    """
+    request, arrays, given = json.loads(message), list[bytes](), given or {}
+    request["pictures"] = {
+        name: np.frombuffer(bytes(given[name]), np.uint8).reshape(-1, width, 4)
+        for name, width in request.get("pictures", {}).items()
+    }
     try:
-        saved = _saved_state(bytes(frame)) if frame else None
+        saved = _saved_state(bytes(given["frame"])) if "frame" in given else None
         match request["wants"]:
             case "look":
                 found, arrays = _look(request, saved)
@@ -57,7 +65,7 @@ def answer(message: str, frame: Any = b"", still: Any = b"") -> tuple[str, list[
                 settings = _Chosen(request, saved).settings
                 found = {"text": overrides.as_preset(settings, settings.preset.title)}
             case "page":
-                found = {"text": _page(request, saved, bytes(still))}
+                found = {"text": _page(request, saved, bytes(given["still"]))}
             case "layered":
                 found = {"text": _layered(request)}
             case _:
@@ -84,7 +92,9 @@ class _Chosen:
     def __init__(self, request: Request, saved: State | None) -> None:
         file = _file(request)
         text = presets.packed(request["text"], file)
-        state = State(text, file, inputs=_inputs_from(saved, text, file))
+        sprites = _picture_layers(read_outline(text, file).inputs)
+        dropped = {name: each for name, each in request["pictures"].items() if name in sprites}
+        state = State(text, file, inputs=_inputs_from(saved, text, file) | dropped)
         page_limits.check_size(state.preset.shape)
         preset = state.preset
         if saved and saved.shape == preset.shape:
@@ -189,6 +199,7 @@ def _look(request: Request, saved: State | None) -> Answer:
     data["studio"] = {
         "words": page_preset.words(preset),
         "names": [name for name in preset.scope if name.isidentifier()],
+        "pictures": _picture_layers(preset.inputs),
         "notes": [*preset.warnings, *_missing(preset)],
     }
     return data, arrays
@@ -201,10 +212,15 @@ def _check_inputs(settings: Settings) -> None:
         raise InputError("this is too heavy for a browser: its inputs are too large")
 
 
+def _picture_layers(inputs: Mapping[str, Input]) -> dict[str, str]:
+    """The input of each layer that shows a picture, and the name of its file."""
+    return {name: PurePath(each.file or "").name for name, each in inputs.items() if each.kind == "sprite"}
+
+
 def _missing(preset: Preset) -> list[str]:
     named = (each for each in preset.inputs.values() if each.file)
     return [
-        f"The studio reads no folder, so it lacks {each.file}"
+        f"The studio reads no folder, so it lacks {each.file}" + ": drop it here" * (each.kind == "sprite")
         for each in named
         if each.name not in preset.given or each.kind == "font"
     ]
@@ -242,7 +258,7 @@ def _page(request: Request, saved: State | None, still: bytes) -> str:
         kinds = {name: each.kind for name, each in saved.preset.inputs.items()}
         arrays = {name: each for name, each in saved.inputs.items() if kinds[name] == "array"}
         saved = replace(saved, inputs=arrays, pictures={})
-    chosen = _Chosen(request, saved)
+    chosen = _Chosen({**request, "pictures": {}}, saved)
     settings = chosen.settings
     data, held = page_data.describe(settings, chosen.masks(), 0, {}, [])
     return document.document(
@@ -272,7 +288,7 @@ def _saved_state(frame: bytes) -> State:
 
 
 def _inputs_from(saved: State | None, text: str, file: str, shape: Shape | None = None) -> dict[str, Any]:
-    """The arrays of a saved frame that a text has inputs for, and its photos if the size is the same."""
+    """Those of a saved frame's inputs that a text has too. A photo fits only the same size."""
     if not saved:
         return {}
     ours, theirs = read_outline(text, file), read_outline(saved.preset_text, saved.preset_file)
@@ -282,7 +298,7 @@ def _inputs_from(saved: State | None, text: str, file: str, shape: Shape | None 
         for name, values in saved.inputs.items()
         if name in ours.inputs and not isinstance(values, Frame)
         if (kind := ours.inputs[name].kind) == theirs.inputs[name].kind
-        if kind == "array" or (kind == "picture" and same_size)
+        if kind in ("array", "sprite") or (kind == "picture" and same_size)
     }
 
 

@@ -1,16 +1,17 @@
 """Makes the table that a layer's picture or video is drawn from, as `core/ir/sprites.py` lays it out."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image, ImageFilter
 
 from playground.core.ir import sprites
 from playground.core.ir.types import Shape
-from playground.media import srgb
 from playground.media.frames import Frame, Layout
 from playground.media.movies import MovieFrame
+
+if TYPE_CHECKING:  # only a video needs Pillow, which the studio lacks
+    from PIL import Image, ImageFilter
 
 _LATTICE = 65  # colours along each side of a lookup table; Pillow takes no more
 
@@ -40,28 +41,44 @@ def still_of(frame: Frame) -> np.ndarray:
 
 
 def _table(picture: np.ndarray | Frame) -> np.ndarray:
-    image = _premultiplied(picture)
+    is_video = isinstance(picture, Frame)
+    pixels = np.asarray(_premultiplied(picture)) if isinstance(picture, Frame) else _times_alpha(picture)
     (height, width), top = shape_of(picture), 0
     rows, cols = sprites.padded((height, width))
     cells = np.zeros((rows, cols + cols // 2), np.uint32)
-    whole = np.pad(_words(image), ((0, rows - height), (0, cols - width)), "edge")
-    cells[:, :cols] = whole
-    level = Image.frombytes("RGBa", (cols, rows), whole.data)
+    cells[:, :cols] = level = np.pad(_words(pixels), ((0, rows - height), (0, cols - width)), "edge")
     for _ in range(sprites.halvings((height, width))):
-        level = level.reduce(2)
-        cells[top : top + level.height, cols : cols + level.width] = _words(level)
-        top += level.height
+        level = (_halved_quickly if is_video else _halved)(level)
+        cells[top : top + len(level), cols : cols + level.shape[1]] = level
+        top += len(level)
     return cells
 
 
-def _words(image: Image.Image) -> np.ndarray:
-    return np.asarray(image).view(np.uint32)[..., 0]
+def _words(pixels: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
 
 
-def _premultiplied(picture: np.ndarray | Frame) -> Image.Image:
-    """A picture in sRGB, with its colours multiplied by its alpha."""
-    if not isinstance(picture, Frame):
-        return Image.fromarray(picture).convert("RGBa")
+def _times_alpha(picture: np.ndarray) -> np.ndarray:
+    alpha = picture[..., 3:]
+    return np.dstack([((picture[..., :3] * alpha.astype(np.uint16) + 127) // 255).astype(np.uint8), alpha])
+
+
+def _halved(words: np.ndarray) -> np.ndarray:
+    pixels = words[..., None].view(np.uint8).astype(np.uint16)
+    pairs = pixels[::2] + pixels[1::2]
+    return _words(((pairs[:, ::2] + pairs[:, 1::2] + 2) // 4).astype(np.uint8))
+
+
+def _halved_quickly(words: np.ndarray) -> np.ndarray:
+    from PIL import Image
+
+    return _words(np.asarray(Image.frombytes("RGBa", (words.shape[1], len(words)), words.data).reduce(2)))
+
+
+def _premultiplied(picture: Frame) -> "Image.Image":
+    """A frame in sRGB, with its colours multiplied by its alpha."""
+    from PIL import Image
+
     from playground.media.movies import planes
 
     rows, cols = shape = shape_of(picture)
@@ -72,5 +89,9 @@ def _premultiplied(picture: np.ndarray | Frame) -> Image.Image:
 
 
 @lru_cache(maxsize=4)
-def _to_srgb(layout: Layout) -> ImageFilter.Color3DLUT:
+def _to_srgb(layout: Layout) -> "ImageFilter.Color3DLUT":
+    from PIL import ImageFilter
+
+    from playground.media import srgb
+
     return ImageFilter.Color3DLUT(_LATTICE, srgb.lookup_table(layout, _LATTICE).astype(np.float32))

@@ -11,6 +11,7 @@ const STEP = 1;
 const SEED = 2;
 const EPOCH = 4;
 export const EPOCH_STEPS = 3840; // as in playground/core/ir/meanings.py
+const BEFORE_BLOCK = 3000; // ms
 
 export class Program {
   /** @type {Map<Pass, GPUComputePipeline>} */
@@ -21,6 +22,9 @@ export class Program {
   #ran = new Map();
   /** @type {GPUBuffer[]} */
   #checkpoints = [];
+  /** @type {Plan["block"]} once it is compiled */
+  #block = null;
+  #blockDue = performance.now() + BEFORE_BLOCK;
 
   /** @param {Store} store @param {Plan} plan */
   constructor(store, plan) {
@@ -36,14 +40,28 @@ export class Program {
 
   async load() {
     const { gpu, plan } = this;
-    const stages = [...plan.setup, plan.prologue, plan.main, ...(plan.block ? [plan.block[1]] : [])];
-    const passes = stages.flatMap((stage) => stage.passes);
-    await Promise.all(
-      passes.map(async (pass) => this.#pipelines.set(pass, await gpu.pipeline(pass[0], pass[1]))),
-    );
+    await Promise.all([
+      this.#compile(...plan.setup, plan.prologue, plan.main),
+      gpu.page.studio || this.#compileBlock(),
+    ]);
     for (const [place, index] of plan.constants) this.buffers[place] = await gpu.constant(index, false);
     for (const [place, index] of plan.roots) this.buffers[place] = await gpu.constant(index, true);
     return this;
+  }
+
+  /** @param {Stage[]} stages */
+  #compile(...stages) {
+    const passes = stages.flatMap((stage) => stage.passes);
+    return Promise.all(
+      passes.map(async (pass) => this.#pipelines.set(pass, await this.gpu.pipeline(pass[0], pass[1]))),
+    );
+  }
+
+  /** A block of steps gives the same bits, and is slow to compile. So the studio does without while it is edited. */
+  async #compileBlock() {
+    this.#blockDue = Number.POSITIVE_INFINITY;
+    if (this.plan.block) await this.#compile(this.plan.block[1]);
+    this.#block = this.plan.block;
   }
 
   release() {
@@ -67,6 +85,7 @@ export class Program {
   /** Stops short of a step that leaves a field not finite, and gives that field's array. @param {number} count */
   async advance(count) {
     const end = this.store.step + count;
+    if (performance.now() > this.#blockDue) this.#compileBlock();
     for (let most = 64; this.store.step < end; ) {
       const batch = Math.min(most, end - this.store.step);
       const failed = await this.#attempt(batch);
@@ -88,7 +107,7 @@ export class Program {
       gpu.copy(field(name), this.#checkpoints[index]);
     }
     for (let ahead = 0; ahead < count; ) {
-      const [steps, stage] = plan.block && ahead + plan.block[0] <= count ? plan.block : [1, plan.main];
+      const [steps, stage] = this.#block && ahead + this.#block[0] <= count ? this.#block : [1, plan.main];
       gpu.device.queue.writeBuffer(this.uniforms, 4 * STEP, Uint32Array.of(store.step + ahead));
       this.#launch(stage);
       ahead += steps;

@@ -109,7 +109,12 @@ interface Page {
   pieces: string[];
   display: string; // display.wgsl
   readArray(index: number): Promise<Int32Array<ArrayBuffer>>; // added as the data is read
-  studio?: { words: Record<string, string>; names: string[]; notes: string[] };
+  studio?: {
+    words: Record<string, string>;
+    names: string[];
+    notes: string[];
+    pictures: Record<string, string>;
+  };
 }
 
 interface Window {

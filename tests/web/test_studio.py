@@ -72,7 +72,6 @@ def picture(tab):
 
 
 def drop(tab, path):
-    """Drops a file, and waits until the studio bears its name."""
     tab.evaluate(
         """([name, content]) => {
             const dataTransfer = new DataTransfer();
@@ -82,6 +81,11 @@ def drop(tab, path):
         }""",
         [path.name, base64.b64encode(path.read_bytes()).decode()],
     )
+
+
+def drop_look(tab, path):
+    """Drops a file, and waits until the studio bears its name."""
+    drop(tab, path)
     tab.until(f"playground.link().then((link) => link.includes('page.name={path.stem}&'))")
     tab.call("pause")
 
@@ -293,21 +297,28 @@ def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path)
     page = choose("page", "html")
     assert page.stat().st_size < 150_000
     follow(tab, fragment(TEXT))
-    drop(tab, page)
+    drop_look(tab, page)
     assert on_cpu(linked_text(tab)).params["k"] == 0.5
 
     (path := tmp_path / "frame.toml").write_text(TEXT)
     sim = Simulation(path, (24, 32), params={"how": "down"}, backend="cpu")
     sim.step(5)
     sim.save(path := tmp_path / "frame.png")
-    drop(tab, path)
+    drop_look(tab, path)
     step_both(tab, sim, 2)
 
 
-def test_layers_with_text_and_used_functions_step_as_on_the_cpu(tab):
-    tab.call("edit", stack := 'format = 1\nsize = "48x32"\n[layers]\ntitle = { text = "Hi" }\n')
+def test_layers_with_text_and_used_functions_step_as_on_the_cpu(tab, tmp_path):
+    tab.call(
+        "edit", stack := 'format = 1\nsize = "48x32"\n[layers]\nlogo.picture = "logo.png"\ntitle.text = "Hi"'
+    )
+    assert "lacks logo.png" in tab.page.text_content("#notes")
+    Image.fromarray(logo := np.full((40, 20, 4), (255, 0, 0, 128), np.uint8)).save(tmp_path / "logo.png")
+    drop(tab, tmp_path / "logo.png")
+    tab.until("!document.querySelector('#notes').textContent")
+    expected = on_cpu(stack.replace("logo.png", ""), inputs={"logo.picture": logo}).frame()
     # The browser's letters differ a little from Pillow's.
-    assert np.corrcoef(picture(tab).ravel(), on_cpu(stack).frame().ravel())[0, 1] > 0.98
+    assert np.corrcoef(picture(tab).ravel(), expected.ravel())[0, 1] > 0.98
     tab.call("edit", f'{SMALL}step = "a = a / 2"\nfields.a = "x"')
     tab.page.click("#library-tab")
     tab.page.fill("#search", "systems life")

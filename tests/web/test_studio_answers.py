@@ -56,7 +56,7 @@ def test_a_mistake_has_its_place_and_a_file_that_is_named_is_missed():
     found = ask(loop("a = 1 + b", "16x16"))
     assert (found["line"], found["column"]) == (3, 17)
     notes = ask("format = 1\nlayers.logo.picture = 'logo.png'")["studio"]["notes"]
-    assert notes == ["The studio reads no folder, so it lacks logo.png"]
+    assert notes == ["The studio reads no folder, so it lacks logo.png: drop it here"]
 
 
 def test_a_layer_goes_on_top_of_an_edited_text_or_a_stack():

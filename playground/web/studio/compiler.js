@@ -58,10 +58,10 @@ export class Compiler {
 
   /**
    * Asks one question, once the last has been answered. A refusal is thrown as a `Problem`.
-   * @param {Question} question @param {Uint8Array[]} given a saved frame, and a still
+   * @param {Question} question @param {Record<string, Uint8Array>} given any saved frame, still and layers' pictures
    * @returns {Promise<any>} the answer, with `readArray` as a `Page` has it
    */
-  async ask(question, ...given) {
+  async ask(question, given) {
     const worker = await this.start();
     const most = question.wants === "page" ? LONGEST_PAGE : LONGEST_COMPILE;
     const { json, arrays } = await exchange(

@@ -8,6 +8,7 @@ import { MOST_BYTES } from "./links.js";
 const MOST_FILE_BYTES = 200 << 20;
 const CLIP_SECONDS = 6;
 const LEGEND_SCALE = 2; // of the picture on the screen
+const LAYER_SIDE = 1024;
 const STILL_SIDE = 480;
 
 /** Whether a PNG has the chunk that makes it a saved frame. @param {Uint8Array} bytes */
@@ -45,6 +46,18 @@ function newSheet(width, height) {
   return /** @type {OffscreenCanvasRenderingContext2D} */ (
     new OffscreenCanvas(width, height).getContext("2d")
   );
+}
+
+/** A picture's pixels with their alpha, for a layer. It is shrunk, as every edit lays it out again. @param {File} file */
+export async function layerPicture(file) {
+  const picture = await createImageBitmap(file).catch(() => null);
+  if (!picture) throw new RangeError(`${file.name} is not a picture that this browser can read.`);
+  const scale = Math.min(1, LAYER_SIDE / Math.max(picture.width, picture.height));
+  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(scale * side));
+  const sheet = newSheet(width, height);
+  sheet.imageSmoothingQuality = "high";
+  sheet.drawImage(picture, 0, 0, width, height);
+  return sheet.getImageData(0, 0, width, height);
 }
 
 /** A pane's picture at the size of the grid. Call it in the player's queue. @param {Player} player @param {number} index among those shown */

@@ -98,9 +98,11 @@ export class Stage {
     const gpu = new FreedGpu(this.device, page);
     try {
       const { loop, views } = Object.values(page.variants)[0];
-      const plans = (loop === null ? [] : [loop]).concat(views[0].plan).map((index) => page.plans[index]);
+      const plans = [views[0].plan, ...(old && loop !== null ? [loop] : [])].map(
+        (index) => page.plans[index],
+      );
       const passes = plans
-        .flatMap((plan) => [...plan.setup, plan.prologue, plan.main, ...(plan.block ? [plan.block[1]] : [])])
+        .flatMap((plan) => [...plan.setup, plan.prologue, plan.main])
         .flatMap((stage) => stage.passes);
       await Promise.all(passes.map(([shader, entry]) => gpu.pipeline(shader, entry))); // while the last runs on
       const limiter = await this.limiters;

@@ -17,7 +17,7 @@ import {
 } from "../shell.js";
 import { heldBytes, inflate } from "./compiler.js";
 import { allDrafts, readDraft } from "./drafts.js";
-import { clip, pictureWithLegend, readFile, still } from "./files.js";
+import { clip, layerPicture, pictureWithLegend, readFile, still } from "./files.js";
 import { addLibrary, listDrafts, thumbnail } from "./library.js";
 import { plainName, readLink } from "./links.js";
 import { Stage } from "./looks.js";
@@ -113,11 +113,21 @@ async function openFile(file) {
   const { text, frame } = await readFile(file);
   const name = plainName(file.name.replace(/\.\w+$/, ""));
   if (text !== undefined) return open({ source: { name, text }, fragment: "" });
-  if (!frame) return takePhoto(file);
+  if (!frame) return openPicture(file);
   const question = { wants: /** @type {const} */ ("frame"), name, text: "", moved: [], photo: null };
-  const saved = await work.inTurn(() => work.compiler.ask(question, frame));
+  const saved = await work.inTurn(() => work.compiler.ask(question, { frame }));
   await open({ source: { name: plainName(saved.name), text: saved.text, frame }, fragment: "" });
   if (saved.notes.length) say(`${saved.notes.join(". ")}.`);
+}
+
+/** Gives a picture to the layer that names it; else to the picture input; else to the first picture layer. @param {File} file */
+async function openPicture(file) {
+  const layers = Object.entries(running.player?.sim.page.studio?.pictures ?? {});
+  const layer =
+    layers.find(([, name]) => name === file.name) ?? (byId("photo").hidden ? layers[0] : undefined);
+  if (!layer) return takePhoto(file);
+  const picture = await layerPicture(file);
+  await work.inTurn(() => work.givePicture(layer[0], picture));
 }
 
 /** The address of what is running, once any typing has taken effect. */
@@ -142,19 +152,19 @@ function addPanel() {
   takeDrops(take);
   /** @param {BlobPart} content @param {string} suffix */
   const save = (content, suffix) => download(new Blob([content]), `${work.source.name}.${suffix}`);
-  /** @param {Partial<Question>} question @param {Uint8Array[]} given */
-  const written = (question, ...given) =>
+  /** @param {Partial<Question>} question @param {Record<string, Uint8Array>} [given] */
+  const written = (question, given) =>
     work.inTurn(async () => {
       await work.finishTyping();
       if (work.hasMistake) say("The text has a mistake, so this is the last one that ran.");
-      return (await work.ask(question, ...given)).text;
+      return (await work.ask(question, given)).text;
     });
   const actions = {
     open: async () => picker.click(),
     "save-preset": async () => save(await written({ wants: "preset" }), "toml"),
     "save-page": async () => {
       say("Making the page…");
-      const page = await written({ wants: "page" }, await still(running.player));
+      const page = await written({ wants: "page" }, { still: await still(running.player) });
       if (!work.hasMistake) say("");
       save(page, "html");
     },

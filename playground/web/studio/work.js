@@ -9,7 +9,7 @@ import { textPart } from "./links.js";
 import { compiledSettings, movedIn } from "./looks.js";
 
 /** @import { Stage } from "./looks.js" */
-/** @typedef {{ name: string, text: string, frame?: Uint8Array }} Source */
+/** @typedef {{ name: string, text: string, frame?: Uint8Array, pictures?: Record<string, ImageData> }} Source */
 
 const TYPING_PAUSE = 100; // ms before a compile
 const MISTAKE_PAUSE = 500; // ms more before a mistake is marked, as a line that is half typed has one
@@ -56,15 +56,26 @@ export class Work {
     return done;
   }
 
-  /** Asks the compiler about what is running. @param {Partial<Question>} question @param {Uint8Array[]} still */
-  ask(question, ...still) {
-    const { name, text, frame = new Uint8Array() } = this.source;
+  /** Asks the compiler about a text, by default the one that runs. @param {Partial<Question>} question @param {Record<string, Uint8Array>} more */
+  ask(question, more = {}, { name, text, frame, pictures = {} } = this.source) {
     const moved = running.player ? movedIn(running.player.settings) : [];
+    const [widths, given] = [
+      /** @type {Record<string, number>} */ ({}),
+      { ...more, ...(frame && { frame }) },
+    ];
+    for (const [input, { width, data }] of Object.entries(pictures)) {
+      widths[input] = width;
+      Object.assign(given, { [input]: new Uint8Array(data.buffer) });
+    }
     return this.compiler.ask(
-      { wants: "preset", name, text, moved, photo: null, ...question },
-      frame,
-      ...still,
+      { wants: "preset", name, text, moved, photo: null, pictures: widths, ...question },
+      given,
     );
+  }
+
+  /** Gives a layer of the running stack its picture. @param {string} input @param {ImageData} picture */
+  givePicture(input, picture) {
+    return this.#run({ ...this.source, pictures: { ...this.source.pictures, [input]: picture } });
   }
 
   /** Shows a text in the editor. It has yet to run. @param {Source} source @param {Draft | null} draft */
@@ -120,7 +131,7 @@ export class Work {
 
   /** @param {string} text */
   async #runEdited(text) {
-    await this.#run({ name: this.#name, text, frame: this.#isOpen ? this.source.frame : undefined });
+    await this.#run({ ...(this.#isOpen && this.source), name: this.#name, text });
     this.#isOpen = true;
   }
 
@@ -141,7 +152,7 @@ export class Work {
 
   /** Compiles a text and runs it: afresh with a `fragment`, or else carrying on. @param {Source} source @param {string} [fragment] @param {Page} [compiled] */
   async #run(source, fragment, compiled) {
-    const { name, text, frame = new Uint8Array() } = source;
+    const { name, text } = source;
     const from = fragment === undefined ? running.player : undefined;
     /** @type {Moved[]} */
     const moved = from
@@ -149,7 +160,7 @@ export class Work {
       : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
     const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
     /** @type {Page} */
-    const page = compiled ?? (await this.compiler.ask({ wants: "look", name, text, moved, photo }, frame));
+    const page = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
     const player = await this.stage?.show(page, fragment);
     this.source = source;
     this.#textPart = textPart(name, text);

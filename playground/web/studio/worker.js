@@ -70,12 +70,12 @@ async function start(packed) {
   python.registerJsModule("studio", { drawText });
   python.pyimport("importlib").invalidate_caches();
   const { answer } = python.pyimport("playground.export.page_studio");
-  /** @param {string} question @param {Uint8Array[]} given */
+  /** @param {string} question @param {Record<string, Uint8Array>} given */
   return (question, given) => {
-    const views = given.map((bytes) => python.toPy(bytes));
-    const held = answer(question, ...views);
+    const views = python.toPy(given);
+    const held = answer(question, views);
     const found = held.toJs();
-    for (const each of [held, ...views]) each.destroy();
+    for (const each of [held, views]) each.destroy();
     return found;
   };
 }
