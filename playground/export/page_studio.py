@@ -62,8 +62,7 @@ def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, l
             case "look":
                 found, arrays = _look(request, saved)
             case "preset":
-                settings = _Chosen(request, saved).settings
-                found = {"text": overrides.as_preset(settings, settings.preset.title)}
+                found = {"text": _preset(_Chosen(request, saved).settings)}
             case "page":
                 found = {"text": _page(request, saved, bytes(given["still"]))}
             case "layered":
@@ -224,6 +223,17 @@ def _missing(preset: Preset) -> list[str]:
         for each in named
         if each.name not in preset.given or each.kind == "font"
     ]
+
+
+def _preset(settings: Settings) -> str:
+    """The text with its settings written in. It still names its files, which the window will look for."""
+    inputs = settings.preset.inputs
+    files = {name: each.file for name, each in inputs.items() if each.file}
+    document: Any = tomlkit.parse(overrides.as_preset(settings, settings.preset.title, files))
+    for name, table in document.get("inputs", {}).items():
+        if name in files and inputs[name].key:
+            table["key"] = inputs[name].key
+    return tomlkit.dumps(document)
 
 
 def _layered(request: Request) -> str:

@@ -14,7 +14,7 @@ from PIL import Image
 from docs.generators import site_studio
 from playground import Simulation
 from tests.web import browser, firefox
-from tests.web.test_controls import saved
+from tests.web.test_controls import LISTENING, drop_photo, saved
 from tests.web.test_fields import assert_same, step_both
 
 TEXT = '''\
@@ -199,8 +199,8 @@ def test_typing_is_helped_marked_and_run_and_a_number_can_be_dragged(tab):
     page.keyboard.press("End")
     page.keyboard.type(" + smoothst")
     page.locator(".cm-tooltip-autocomplete", has_text="smoothstep").wait_for()
+    page.locator("#problem", has_text="Line 6: unknown name 'smoothst'").wait_for()
     assert page.locator(".cm-lintRange-error").text_content() == "smoothst"
-    assert page.text_content("#problem").startswith("Line 6: unknown name 'smoothst'")
     page.locator(".cm-tooltip-autocomplete li", has_text="smoothstep").click()
     page.keyboard.type("(0, 1, r")
     assert page.text_content("#hint code").startswith("smoothstep(")
@@ -216,6 +216,17 @@ def test_typing_is_helped_marked_and_run_and_a_number_can_be_dragged(tab):
     typed = TEXT.replace("0.25", "0.35").replace("x, y)", "x, y) + smoothstep(0, 1, r)")
     assert linked_text(tab) == typed
     step_both(tab, on_cpu(typed), 2)
+
+
+def test_a_photo_outlasts_an_edit_but_not_a_link(tab):
+    tab.call("edit", text := f'size = "16x16"\n{LISTENING}')
+    drop_photo(tab)
+    tab.until("playground.field('a').then((a) => a.length == 768)")
+    tab.call("edit", text.replace("a = photo", "a = 2 * photo"))
+    tab.call("step", 1)
+    assert tab.field("a")[:3].tolist() == [0, 0, 2]
+    follow(tab, fragment(text))
+    assert tab.field("a").size == 256
 
 
 def test_a_strangers_link_runs_no_code_and_keeps_to_the_limits(tab):

@@ -1,6 +1,7 @@
 """What the studio's compiler answers. It is the same Python here as in a browser."""
 
 import json
+import tomllib
 
 import pytest
 
@@ -64,3 +65,9 @@ def test_a_layer_goes_on_top_of_an_edited_text_or_a_stack():
     twice = ask(once, "layered", layer="gray-scott")["text"]
     fields = Simulation.from_text(twice, backend="cpu").fields
     assert {name.partition(".")[0] for name in fields} == {"bottom", "gray_scott", "gray_scott2"}
+
+
+def test_a_saved_preset_still_names_its_files():
+    text = loop("a = a", "16x16", 'inputs.w = { kind = "array", file = "w.npz", key = "first", shape = [2] }')
+    saved = tomllib.loads(ask(text, "preset")["text"])
+    assert saved["inputs"] == tomllib.loads(text)["inputs"]

@@ -84,12 +84,14 @@ async function start() {
   }
   await work.inTurn(async () => {
     const isFirst = known === first && !draft;
-    const showFirst = async () => work.showFirst(first, await readPage(), isFirst ? fragment : "");
+    const stillness = new URLSearchParams(fragment).has("paused", "") ? "paused" : "";
+    const showFirst = async () => work.showFirst(first, await readPage(), isFirst ? fragment : stillness);
     // A look from the gallery waits behind its own picture, which is less of a surprise than another look.
     if (isFirst || !known) await showFirst();
     byId("starting").hidden = isFirst;
     work.compiler.start().catch(say);
     if (leftOut) say(leftOut);
+    else if (!known && work.stage) say(`Opening ${draft ? "your draft" : "the link"}…`);
     if (source && !isFirst) await work.open(source, fragment, showFirst);
   });
   window.onhashchange = ({ newURL }) => {
