@@ -13,6 +13,7 @@ from playground.workspace.modes import Mode
 
 _A_MOMENT = 0.4  # seconds of preparing that pass with no sign
 _FADE_IN = 0.3  # seconds that the sign takes to appear
+_STATUS_LINE = 400  # the width that signs leave to it, if they can
 _QUESTION_SIZE = (340, 130)
 
 
@@ -58,7 +59,7 @@ class Messages(Feature):
             origin = self.layout.stage_box
             dpg.apply_transform(self._front, dpg.create_translation_matrix(origin.start))
             if bar and row:
-                left = max(0, min(origin.left + (origin.width - width) / 2, bar.width - width))
+                left = min(max(origin.left + (origin.width - width) / 2, px(_STATUS_LINE)), bar.width - width)
                 stage.signs_box = bar._replace(left=left, width=width)
                 self._line_up(row, (left - origin.left, bar.top - origin.top), bar.height)
             for words, color in rest:
