@@ -92,11 +92,14 @@ scope.onmessage = async (/** @type {MessageEvent} */ { data }) => {
     const [json, arrays] = answer(data.question, data.given);
     scope.postMessage({ json, arrays });
   } catch (error) {
+    const said = String(/** @type {Error} */ (error).message ?? error)
+      .trim()
+      .split("\n")
+      .at(-1);
+    // A browser's stack may run out before Python's own limit is reached.
+    const isDeep = /call stack|too much recursion/.test(String(said));
     scope.postMessage({
-      fault: String(/** @type {Error} */ (error).message ?? error)
-        .trim()
-        .split("\n")
-        .at(-1),
+      fault: isDeep ? "this is nested too deeply; name its parts in steps of their own" : said,
     });
   }
 };
