@@ -22,7 +22,7 @@ SUFFIX = ".html"
 MAX_PACKED = 256 << 20  # bytes: as text, browsers read little more
 MAX_SPEED = 1e6  # steps a second, as in a preset; controls.js has the same
 _SMALL_PAGE = 148_000  # bytes: the still takes the room that is left
-_STILL_SIDE, _STILL_BYTES = 1024, (6_000, 45_000)
+_STILL_SIDE, _STILL_BYTES = 1024, (4_000, 45_000)
 _FRAME_HEIGHT = 560  # in a notebook
 
 

@@ -23,9 +23,14 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 # A third of the runtime is types, comments and indentation, which the source keeps for its readers.
 _FOR_READERS = re.compile(r"/\*[* ](?s:.*?)\*/ ?|(?:(?<=[;,]) |^ *)// .*|^export |^ +", re.MULTILINE)
 # A string is kept, and so is the rest of a line from where a template or a regular expression may begin.
-_JS_SPACE = re.compile(r"""("[^"]*"|(?:[`']|(?<! )/|/(?! )).*)|(?<=[,;:=?{}()<>*|&]) | (?=[:=?{}()<>*|&])""")
+_JS_SPACE = re.compile(
+    r"""("[^"]*"|(?:[`']|(?<! )/|/(?! )).*)|(?<=[,;:=?{}()<>*|&]) | (?=[:=?{}()<>*|&!\[])"""
+    r"|(?<=[\w)\]]) (?=[-+] |[-+]=)|(?<= [-+]) (?![-+])"
+)
 _CSS_SPACE = re.compile(r"""("[^"]*")|(?<=[,:]) | (?=\{)""")
 _IDLE_BREAK = re.compile(r"(?<=[;,{(\[])\n|\n(?=[})\]])")
+_LAST_MARK = re.compile(r"[;,]$(?=\n[})\]])", re.MULTILINE)
+_PRIVATE = re.compile(r"(?<=this\.)#\w+")
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
@@ -54,15 +59,20 @@ def template(name: str) -> Template:
 def _squeezed(text: str, space: re.Pattern[str]) -> str:
     """Source without what only its readers need. `space` matches idle spaces, or as group 1 what to keep."""
     lines = filter(str.strip, _FOR_READERS.sub("", text).splitlines())
-    return _IDLE_BREAK.sub("", "\n".join(space.sub(r"\1", line) for line in lines))
+    return _IDLE_BREAK.sub("", _LAST_MARK.sub("", "\n".join(space.sub(r"\1", line) for line in lines)))
 
 
 @cache
 def script() -> str:
-    """Join the modules into one script, each after those that it imports."""
+    """Join the modules into one script, each after those that it imports, with short private names."""
     modules = {path.name: source(path.name) for path in sorted(_FOLDER.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in modules.items()}).static_order()
-    return "\n\n".join(_squeezed(_IMPORT.sub("", modules[name]), _JS_SPACE) for name in order)
+    text = "\n".join(_squeezed(_IMPORT.sub("", modules[name]), _JS_SPACE) for name in order)
+    short = {
+        name: f"#{chr(97 + at % 26)}{at // 26 or ''}"
+        for at, name in enumerate(sorted({*_PRIVATE.findall(text)}))
+    }
+    return re.sub(r"#\w+", lambda name: short.get(name[0], name[0]), text)
 
 
 def packed(data: bytes) -> bytes:

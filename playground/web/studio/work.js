@@ -11,7 +11,7 @@ import { compiledSettings, movedIn } from "./looks.js";
 /** @import { Stage } from "./looks.js" */
 /** @typedef {{ name: string, text: string, frame?: Uint8Array, pictures?: Record<string, ImageData> }} Source */
 
-const TYPING_PAUSE = 100; // ms before a compile
+const TYPING_PAUSE = 60; // ms before a compile
 const MISTAKE_PAUSE = 500; // ms more before a mistake is marked, as a line that is half typed has one
 
 export class Work {
