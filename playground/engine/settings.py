@@ -31,7 +31,19 @@ from playground.media.movies import MovieFrame, PictureKind, picture_kind
 
 MAX_FADE = 600  # seconds
 _SILENCE = dict.fromkeys((node.attr for node in signals.NODES.values()), 0.0)
-_STATE_ATTRIBUTES = ("shape", "seed", "speed", "params", "inputs", "pictures", "strokes", "colors", "finish")
+_STATE_ATTRIBUTES = (
+    "shape",
+    "seed",
+    "speed",
+    "params",
+    "inputs",
+    "pictures",
+    "strokes",
+    "colors",
+    "finish",
+    "song",
+)
+SOUND_FILE = "sound"  # a signal that is above 0 while a sound file plays, and says which
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +64,7 @@ class Settings:
     finish: Mapping[str, float]
     bindings: Mapping[str, str]  # by the names in `Preset.sliders`
     signals: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    song: float = 0  # as a saved frame left it; a sound file that plays overrules it
     spectrum: bytes = b""
     blackout: bool = False
     master: float = 1.0
@@ -71,7 +84,7 @@ class Settings:
         bound = {name: text for name, text in {**preset.bindings, **state.bindings}.items() if text.strip()}
         settings = cls(
             preset=preset, file=state.preset_file, shape=shape, seed=seed, speed=preset.speed, main_view=view,
-            params=defaults, inputs=given, bindings=bound, cueing=live.cueing,
+            params=defaults, inputs=given, bindings=bound, cueing=live.cueing, song=state.song,
             finish={name: each.value for name, each in preset.finish.items()},
         )  # fmt: skip
         for name in (name for name, each in preset.inputs.items() if each.kind == "font"):
@@ -149,6 +162,8 @@ class Settings:
         numbers |= {f"finish.{name}": value for name, value in self.finish.items()}
         for name in self.signals.keys() & signals.NODES.keys():
             numbers[signals.NODES[name].attr] = self.signals[name]
+        if self.song and self.signals.get(SOUND_FILE, 0) <= 0:
+            numbers[signals.NODES["song"].attr] = self.song
         for name, value in self.params.items():
             numbers |= self.preset.params[name].numbers(value)
         return numbers
@@ -173,7 +188,7 @@ class Settings:
         found = set(map(picture_kind, [*fed, *self.pictures.values()]))
         for name in (name for name, kind in kinds.items() if kind == "sprite"):
             found.add("video layer" if picture_kind(self.inputs[name]) == "video" else "layer")
-        return found
+        return found | {"font"} if "font" in kinds.values() else found
 
     def _bindings_checked(self) -> "Settings":
         _ = self.variant  # making it reads them
@@ -271,7 +286,9 @@ class Settings:
                 firsts = {
                     name: each.restarted() for name, each in self.inputs.items() if isinstance(each, Frame)
                 }
-                restarted = replace(self, inputs={**self.inputs, **firsts}) if firsts else self
+                restarted = (
+                    replace(self, inputs={**self.inputs, **firsts}, song=0) if firsts or self.song else self
+                )
                 return restarted if seed is None else replace(restarted, seed=checked_seed(seed))
             case commands.Resize(shape):
                 return self._restored(replace(self.state(), shape=shape))

@@ -12,6 +12,7 @@ import numpy as np
 
 from playground.core.ir.graph import Node, leaves
 from playground.core.ir.system import View
+from playground.core.language.library import signals
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
@@ -28,6 +29,7 @@ IN_FRAME: Wording = {
     "video": "One frame of your video is inside it, at the grid's size.",
     "live": "It holds only as much of your camera or screen as its picture and fields show.",
     "layer": "The whole of each layer's picture is inside it.",
+    "font": "Your font file is inside it.",
     "video layer": "One whole frame of each layer's video is inside it.",
 }
 IN_NPZ: Wording = {**IN_FRAME, "live": "It holds only as much of your camera or screen as its fields show."}
@@ -66,7 +68,8 @@ def shareable_state(engine: Engine, shown: View | None, *, keep_videos: bool = F
             return engine.frame(shown) / np.float32(255)
         return engine.input(name) if isinstance(given, Frame) and not keep_videos else given
 
-    return replace(state, inputs={name: kept(name, given) for name, given in state.inputs.items()})
+    inputs = {name: kept(name, given) for name, given in state.inputs.items()}
+    return replace(state, inputs=inputs, song=settings.numbers[signals.NODES["song"].attr])
 
 
 def state_note(settings: Settings, wording: Wording) -> str:
@@ -76,10 +79,10 @@ def state_note(settings: Settings, wording: Wording) -> str:
 
 def page_note(settings: Settings, stored: Collection[str], *, plain: bool) -> str:
     """The note on a page that holds the `stored` inputs."""
-    kinds = settings.picture_kinds(settings.inputs)
+    kinds = settings.picture_kinds(settings.inputs) - {"font"}  # of which a page has only the text's shape
     if plain:
         return "It leaves out your pictures." * bool(kinds)
-    return note(settings.picture_kinds(stored) | (kinds & {"live"}), IN_FRAME)
+    return note(settings.picture_kinds(stored) - {"font"} | (kinds & {"live"}), IN_FRAME)
 
 
 def _is_live(given: object) -> bool:

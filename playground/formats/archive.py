@@ -130,6 +130,7 @@ class _Saved(_Versioned):
     frames: dict[str, tuple[Layout, float]] = {}  # format 1 has nothing from here on
     finish: dict[str, float] = {}
     bindings: dict[str, str] = {}
+    song: Annotated[float, msgspec.Meta(ge=0, le=1e9)] | msgspec.UnsetType = msgspec.UNSET  # if it is 0
     live: _Live | None = None
     videos: dict[str, VideoPlace] = {}  # how those `frames` go on, where the file holds their videos
 
@@ -183,6 +184,7 @@ def _saved(state: State, version: int = FORMAT) -> _Saved:
         "pictures": list(state.pictures),
         "inputs": [name for name in state.inputs if name not in frames],
         "frames": {name: (each.layout, each.seconds) for name, each in frames.items()},
+        "song": state.song or msgspec.UNSET,
         "live": live
         and _Live(dict(live.signals), live.spectrum, live.blackout, fade, live.master, live.cueing),
     }
@@ -340,6 +342,7 @@ def _state(
         "fields": fields,
         "pictures": pictures,
         "inputs": inputs,
+        "song": saved.song or 0,
         "live": live,
     }
     return State(**_attributes(saved) | read)

@@ -62,7 +62,11 @@ def read(
     path = as_path(source)
     if declared.kind == "font":
         with open_file(path) as file:
-            return checked(declared, np.frombuffer(file.read(lettering.MAX_FONT_BYTES + 1), np.uint8))
+            content = np.frombuffer(file.read(lettering.MAX_FONT_BYTES + 1), np.uint8)
+        try:
+            return checked(declared, content)
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return from_array(declared, read_array(path, declared.key, declared.name))
     if declared.kind == "array":

@@ -59,6 +59,7 @@ class State:
     inputs: Mapping[str, Any] = field(default_factory=dict)  # arrays, and a `Frame` for a moving picture
     finish: Mapping[str, float] = field(default_factory=dict)
     bindings: Mapping[str, str] = field(default_factory=dict)  # "" takes away one of the preset's own
+    song: float = 0  # the seconds that `song` stands at while no sound file plays
     live: Live | None = None  # None leaves all of that as it is
 
     @property

@@ -15,6 +15,7 @@ import numpy as np
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.settings import SOUND_FILE
 from playground.engine.soundtrack import Passage, Soundtrack
 from playground.errors import InputError, PlaygroundError
 from playground.files import PathLike, as_path
@@ -28,7 +29,7 @@ from playground.media.sounds import RATE, SoundFile, silence
 
 # Signals that no preset reads, but that a rewind brings back: which sound is on, and for a file, the step at
 # which this turn began and the seconds that it covers.
-WHICH, _STEP, _FROM, _TO = "sound", "sound_step", "sound_from", "sound_to"
+WHICH, _STEP, _FROM, _TO = SOUND_FILE, "sound_step", "sound_from", "sound_to"
 _TURNS_A_SECOND = 60  # a faster loop gets new values only every few steps
 _BLOCK = 30  # hops of a file that are measured at a time; always the same, so that the values are
 _LATE = 0.004  # seconds that steps are put after their sound, so that a video errs as often early as late

@@ -1,5 +1,7 @@
 """Pictures and text as layers: whole, with their alpha, and crisp at any size."""
 
+import wave
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -145,6 +147,22 @@ def test_text_alone_is_a_look_and_stays_text(tmp_path):
     assert words not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_a_saved_frame_stays_at_its_moment_of_the_song(tmp_path):
+    with wave.open(str(song := tmp_path / "song.wav"), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(32000))
+    text = 'format = 1\n[layers.hi]\ntext = "Hi"\nopacity = { value = 0, bind = "song" }'
+    with Simulation.from_text(text, (24, 32), backend="cpu", audio=song) as sim:
+        sim.save(frame := tmp_path / "frame.png", steps=31)
+        again = Simulation(frame, backend="cpu")
+        assert again.params["hi.opacity"] == 0.5
+        np.testing.assert_array_equal(again.frame(), sim.frame())
+    with Simulation(frame, backend="cpu", audio=song) as filmed:
+        assert filmed.params["hi.opacity"] == 0
+    again.reset()
+    assert again.params["hi.opacity"] == 0
+
+
 def test_blank_text_shows_nothing(stack):
     np.testing.assert_array_equal(stack('text = " "').evaluate("stack"), 0.5)
 
@@ -152,10 +170,11 @@ def test_blank_text_shows_nothing(stack):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ('text = "a"\nfont = "logo.png"', "the font is damaged"),
+        ('text = "a"\nfont = "logo.png"', r":6:\d+: logo\.png: the font is damaged"),
         ('text = "a"\nfont = "../font.ttf"', "outside the preset's folder"),
         ('text = "夜"', "the font has no '夜'"),
         (f'text = "{"a" * 501}"', "at most 500 letters"),
+        ('text = "a"\n[layers.song]\ntext = "b"', "the name 'song' is taken"),
         ('picture = "gone.png"', r"gone\.png"),
         ('picture = "logo.png"\ntext = "a"', "one of preset, picture and text"),
         ('picture = "logo.png"\nfeed = false', "unknown key 'feed'"),

@@ -67,7 +67,7 @@ def test_a_layer_keeps_its_own_pace_time_and_noise(backend, write, speed, steps)
 def test_paces_hold_through_nested_stacks_and_a_month(write):
     write("quick", NOISY.format(speed=90))
     write("inner", layers(low=["colour"], top=["quick"]))
-    outer = write("outer", layers(low=["colour"], mid=["inner", "speed = 120"]))
+    outer = write("outer", layers(low=["colour"], half=["inner", "speed = 120"]))
     stack, alone = (
         Simulation(outer, SHAPE, backend="cpu"),
         Simulation(write("q", NOISY.format(speed=90)), SHAPE),
@@ -75,7 +75,7 @@ def test_paces_hold_through_nested_stacks_and_a_month(write):
     stack._engine._session.env.step, alone._engine._session.env.step = 155_520_001, 3 * 155_520_001
     stack.step(5)
     alone.step(15)
-    np.testing.assert_allclose(stack.fields["mid.top.a"], alone.fields["a"], atol=2e-3)
+    np.testing.assert_allclose(stack.fields["half.top.a"], alone.fields["a"], atol=2e-3)
 
 
 @pytest.mark.parametrize("name", ["ink", "gray-scott", "life"])
@@ -101,11 +101,11 @@ def test_every_blend_mode_is_mixed_in_by_the_opacity(write):
 
 
 def test_a_layer_is_fed_the_present_picture_of_all_below(backend, write):
-    text = layers(low=["colour"], mid=["noisy", "opacity = 0.5"], top=["negative"])
+    text = layers(low=["colour"], half=["noisy", "opacity = 0.5"], top=["negative"])
     sim = Simulation(write("s", text), SHAPE, backend=backend)
 
     def below():
-        return (picture(sim, "low") + picture(sim, "mid")) / 2
+        return (picture(sim, "low") + picture(sim, "half")) / 2
 
     np.testing.assert_allclose(sim.fields["top.last"], below(), atol=1e-6)
     sim.step(2)

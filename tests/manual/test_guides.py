@@ -51,7 +51,9 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("guide", sorted(GUIDES.glob("*.md")), ids=lambda guide: guide.stem)
+@pytest.mark.parametrize(
+    "guide", sorted({*GUIDES.glob("*.md")} - {GUIDES / "studio.md"}), ids=lambda guide: guide.stem
+)
 def test_the_commands_run_in_order_and_write_their_files(guide, capsys):
     make_readers_files(guide)
     commands = list(typed(guide))

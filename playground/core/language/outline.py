@@ -13,6 +13,7 @@ from playground.core.ir.inputs import Input
 from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
 from playground.core.language import toml
+from playground.core.language.library import VALUES
 from playground.core.language.schema import (
     DRAWN,
     FINISH_KEYS,
@@ -39,7 +40,11 @@ MAX_USED = 16
 MAX_LETTERS = 500  # of a layer's text
 MAX_DEPTH = 4  # of presets that name presets
 MAIN_VIEW = "stack"  # a stack's whole picture
-RESERVED_NAMES = (MAIN_VIEW, "finish", "brush", "page")  # which no layer may have, as other settings do
+_WHEN_MISSING = {
+    "step": "; it goes above the first [table]",
+    "fields": "; a file of functions alone is read, and checked, by way of a preset's `use`",
+}
+RESERVED_NAMES = (MAIN_VIEW, "finish", "brush", "page", *VALUES)  # which no layer may have
 
 
 @lru_cache(maxsize=128)
@@ -210,16 +215,17 @@ class Outline:
                     raise InputError(f"{key} must be a finite number")
         for key in required:
             if key not in table:
-                hint = "; it goes above the first [table]" if key == "step" else ""
+                hint = _WHEN_MISSING.get(key, "")
                 raise self.document.error(f"{key!r} is missing{hint}", self.document.find(*path))
 
-    def place_of_input(self, name: str) -> tuple[str, str]:
-        """The keys that lead to an input, or to the layer that has it."""
-        return ("layers", name.partition(".")[0]) if self.layers else ("inputs", name)
+    def place_of_input(self, name: str) -> tuple[str, ...]:
+        """The keys that lead to an input, or to where a layer names its file."""
+        layer, _, own = name.partition(".")
+        return ("layers", layer, own) if self.layers else ("inputs", name)
 
     def check_count(self, section: str, most: int) -> None:
-        with self.at(section):
-            if len(self.top.get(section, {})) > most:
+        for first_too_many in list(self.top.get(section, {}))[most : most + 1]:
+            with self.at(section, first_too_many):
                 raise InputError(f"a preset may have at most {most} {section}")
 
     def entry(self, given: Any, keys: Keys, *path: str) -> dict[str, Any]:

@@ -20,7 +20,9 @@ SUFFIXES = (
     ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".ogv",
     ".flv", ".wmv",
 )  # fmt: skip
-PictureKind = Literal["photo", "video", "live", "layer", "video layer"]  # live: a camera or the screen
+PictureKind = Literal[
+    "photo", "video", "live", "layer", "video layer", "font"
+]  # live: a camera or the screen
 _SIGNATURE = rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....AVI "
 _EARLY = 0.001  # seconds: many files round their times to that, which must not make a frame a step late
 

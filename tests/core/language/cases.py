@@ -93,7 +93,7 @@ FAMILIES = {
     "values": [
         "col", "row", "width", "height", "x", "y", "r", "theta", "fx", "fy", "f", "n", "t", "pi",
         "a * x + b * y", "a * f + t", "hann()", "hamming()", "blackman()",
-        ("a + level + bass + mid + treble + beat + cc(7) + sound(x)", "a"), ("beats", "2 * t"),
+        ("a + level + bass + mid + treble + beat + song + cc(7) + sound(x)", "a"), ("beats", "2 * t"),
         ("a + mouse_x + mouse_y + mouse_down", "a"),
     ],
     "reductions": [
