@@ -59,6 +59,7 @@ class Film:
         self.path, self.shape, self.frames, self.seconds = path, shape, 0, 0.0
         self.error: Exception | None = None  # what stopped the writing; finishing raises it
         self.remark = ""  # once it is finished: what a GIF gave up to fit its budget
+        self.on_shrinking: Callable[[float], object] = bool  # gets the progress of each try at that
         self.format, self._encoding = FORMATS.get(path.suffix.lower()), encoding
         check_request(path, shape, depth, rate, encoding)
         self._replacements = Replacements()
@@ -99,7 +100,7 @@ class Film:
             raise self.error
         if complete:
             if self._video:
-                self.remark = self._video.fit_budget()
+                self.remark = self._video.fit_budget(self.on_shrinking)
             self._replacements.publish()
         return self._video.path if self._video and not complete else self.path
 

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import lru_cache
@@ -143,8 +143,11 @@ class VideoWriter:
             with _reported(self.path):
                 defragment(self.path)
 
-    def fit_budget(self) -> str:
-        """Shrink a closed GIF that is over its size limit, and say what that gave up."""
+    def fit_budget(self, progress: Callable[[float], object] = bool) -> str:
+        """Shrink a closed GIF that is over its size limit, and say what that gave up.
+
+        `progress` gets the share that is done of each try, from 0.
+        """
         budget, full = self._encoding.gif_bytes, self.quality
         if self._kind.container != "gif" or not budget or (size := self.path.stat().st_size) <= budget:
             return ""
@@ -155,6 +158,7 @@ class VideoWriter:
                 with closing(VideoWriter(smaller, lower.shape, lower.rate)) as writer:
                     quality = writer.quality = lower
                     for pixels, seconds in gifs.frames(self.path, lower, round(full.rate / lower.rate)):
+                        progress(writer._seconds / self._seconds)
                         writer.write(pixels, seconds)
                 size = smaller.stat().st_size
             if size > budget:

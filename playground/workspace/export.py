@@ -14,7 +14,7 @@ from playground.engine.engine import Engine
 from playground.errors import PlaygroundError
 from playground.export import page, saving, sharing
 from playground.export.film import Film, VideoRecorder, VideoStatus, capture_frame
-from playground.files import claim
+from playground.files import claim, reported
 from playground.formats import take_writer, takes
 from playground.media.encoders import Encoding
 from playground.timeline.takes import Player, TakeRecorder, TakeStatus
@@ -38,6 +38,7 @@ class ExportTask:
     done: float | None = None  # the share, if that is known
     seconds: float = 0  # since it was asked for
     cancelled: bool = False
+    stage: str = ""  # what `done` is a share of, if not of the drawing of its frames
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -47,6 +48,14 @@ class ExportTask:
         if self.cancelled:
             raise _CancelledError(f"The {self.kind} was cancelled")
         self.done = done
+
+    def begin(self, stage: str) -> None:
+        self.stage, self.done = stage, None
+
+    def report_shrinking(self, done: float) -> None:
+        if not done:
+            self.begin("Shrinking it again" if self.stage.startswith("Shrinking") else "Shrinking the GIF")
+        self.report(done)
 
 
 class Exporter(ModelPart):
@@ -88,13 +97,15 @@ class Exporter(ModelPart):
         def make(moment: copying.Snapshot, backend: str) -> saving.Saved:
             task.report(0)
             engine = moment.resume(backend)
-            path = claim(saving.dated_path(self.folder, engine, suffix, "loop" if kind == "loop" else ""))
+            path = saving.dated_path(self.folder, engine, suffix, "loop" if kind == "loop" else "")
+            unfinished = claim(path.with_stem(f"unfinished-{path.stem}"))
             try:
-                film = write(engine, path, *request, task.report)
-                task.report(1)  # it may have been cancelled while a GIF was being shrunk
-            except BaseException:
-                path.unlink(missing_ok=True)
-                raise
+                film = write(engine, unfinished, *request, task)
+                task.report(1)  # it may have been cancelled while it was being finished
+                with reported(path):
+                    path = unfinished.replace(claim(path))
+            finally:
+                unfinished.unlink(missing_ok=True)
             return saving.Saved(path, "\n".join(filter(None, (film.padding, film.remark))))
 
         def start(copy: tuple[copying.Snapshot, str]) -> None:
@@ -130,14 +141,16 @@ class Exporter(ModelPart):
 
 def _write_video(
     engine: Engine, path: Path, framing: saving.Framing, seconds: float, encoding: Encoding,
-    progress: saving.Progress,
+    task: ExportTask,
 ) -> Film:  # fmt: skip
     recorder = VideoRecorder(engine, path, framing, encoding=encoding)
     film, complete = recorder.film, False
+    film.on_shrinking = task.report_shrinking
     try:
         while film.seconds < seconds - _SLACK and not film.error:
-            progress(film.seconds / seconds)
+            task.report(film.seconds / seconds)
             engine.advance(recorder.before_steps())
+        task.begin("Finishing")
         complete = True
     finally:
         recorder.stop(complete=complete)()
@@ -146,14 +159,17 @@ def _write_video(
 
 def _write_loop(
     engine: Engine, path: Path, framing: saving.Framing, seconds: float, encoding: Encoding,
-    progress: saving.Progress,
+    task: ExportTask,
 ) -> Film:  # fmt: skip
     loop, complete = SeamlessLoop(engine, path, framing, seconds, encoding=encoding), False
+    loop.film.on_shrinking = task.report_shrinking
     try:
         for done in loop.work():
-            progress(done / loop.total)
+            task.stage = "" if loop.film.frames else "Finding a loop"
+            task.report(done / loop.total)
             if loop.film.error:
                 break
+        task.begin("Finishing")
         complete = True
     finally:
         loop.film.finish(complete)

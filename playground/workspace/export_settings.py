@@ -25,7 +25,8 @@ SETTINGS: dict[Kind, tuple[str, ...]] = {
 CUSTOM = "custom…"
 _MAIN, _OWN_SIZE = "main view", "the grid's own"
 _VIDEO_SIZES = (
-    "landscape 1920×1080", "portrait 1080×1920", "square 1080×1080", "small 1280×720", "4K 3840×2160",
+    "landscape 1920×1080", "portrait 1080×1920", "square 1080×1080", "4K 3840×2160", "HD 1280×720",
+    "small 480×270", "tiny 240×240",
 )  # fmt: skip
 _PRINT_SIZES = ("print 4096×4096", "8K 7680×4320")
 _DOTS = {"not stated": None, **{f"{dots} dpi": dots for dots in (72, 150, 240, 300, 600)}}

@@ -6,6 +6,7 @@ from PIL import Image
 from playground.engine import commands
 from playground.errors import InputError
 from playground.formats import stills
+from playground.workspace import export_settings
 from playground.workspace.export import ExportTask
 from playground.workspace.export_settings import CUSTOM
 from tests.loops import COUNTER, counts, decoded
@@ -97,3 +98,23 @@ def test_closing_gives_up_a_long_video_and_finishes_a_picture(tmp_path):
         window.until(lambda: window.exporter.task_of("video").done)
         window.exporter.save("picture")
     assert [each.suffix for each in tmp_path.iterdir()] == [".png"]
+
+
+@pytest.mark.parametrize("kind", ["video", "loop"])
+def test_a_gif_says_that_it_is_being_shrunk_and_takes_its_name_only_afterwards(window, monkeypatch, kind):
+    for name, option in {"length": "2 seconds", "format": "GIF", "size": "tiny 240×240"}.items():
+        window.exporter.chosen[kind].set(name, option)
+    monkeypatch.setitem(export_settings._GIF_SIZES, "10 MB", 30_000)
+    report, stages, names = ExportTask.report, set(), set()
+
+    def watch(task, done):
+        stages.add(task.stage)
+        names.update(each.name for each in window.exporter.folder.glob("*.gif"))
+        report(task, done)
+
+    monkeypatch.setattr(ExportTask, "report", watch)
+    made = exported(window, kind)
+    assert "Shrinking the GIF" in stages
+    assert names == {f"unfinished-{made.name}"}
+    assert list(made.parent.iterdir()) == [made]
+    assert made.stat().st_size <= 30_000

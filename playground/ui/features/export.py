@@ -248,13 +248,15 @@ def kept_part(placed: PlacedPane, shape: Shape) -> Rect:
 def _progress_words(task: ExportTask) -> str:
     if task.cancelled:
         return "Cancelling…"
+    if task.stage:
+        return f"{task.stage} {min(task.done, 0.99):.0%}" if task.done else f"{task.stage}…"
     if not task.done:
         return f"Making the {task.kind}…"
     left = task.seconds * (1 - task.done) / task.done
     wait = f"{left / 60:.0f} min" if left > 90 else f"{5 * math.ceil(left / 5)} s"
     # A loop's search goes at another pace than its filming.
     is_known = task.kind != "loop" and task.seconds > _ESTIMATED_AFTER and left > 0
-    return f"{task.kind.capitalize()} {task.done:.0%}" + (f", {wait} left" if is_known else "")
+    return f"{task.kind.capitalize()} {min(task.done, 0.99):.0%}" + (f", {wait} left" if is_known else "")
 
 
 class Recording(Feature):
