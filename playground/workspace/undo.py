@@ -10,6 +10,7 @@ from playground.timeline.history import CUTS, History, HistoryStatus
 from playground.timeline.log import Moment
 from playground.workspace.look_steps import LookRecorder
 from playground.workspace.part import ModelPart, Services
+from playground.workspace.unused import UnusedParams
 
 _MUTATION = "mutation"  # a kind of step of undo
 _STRIDE = 1.0  # seconds for each press of Left
@@ -85,15 +86,16 @@ class Rewinder(ModelPart):
 
 
 class Mutator(ModelPart):
-    """Jogs every parameter of the selected layer within its range, and takes that back."""
+    """Jogs the selected layer's parameters that are in use, within their ranges, and takes that back."""
 
-    def __init__(self, services: Services, looks: LookRecorder) -> None:
+    def __init__(self, services: Services, looks: LookRecorder, unused: UnusedParams) -> None:
         super().__init__(services)
-        self._looks, self._chance = looks, random.Random()
+        self._looks, self._unused, self._chance = looks, unused, random.Random()
 
     def mutate(self) -> None:
         params, old = self.preset.params, self.settings.params
-        new = {name: mutated(params[name], old[name], self._chance) for name in self.layer.varied}
+        read = (name for name in self.layer.varied if self._unused.need_of(name) is None)
+        new = {name: mutated(params[name], old[name], self._chance) for name in read}
         self._looks.send(commands.SetParams(new), "the mutation", _MUTATION)
         self.notices.toast(f"Mutated. {self.key('undo_mutation')} takes it back")
 

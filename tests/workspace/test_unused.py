@@ -52,3 +52,13 @@ def test_the_workspace_follows_choices_presets_and_photos():
         workspace.until(lambda: need_of("photo_amount") == "a picture")
         workspace.apply(commands.SetInput("photo", np.zeros((8, 8, 3))))
         workspace.until(lambda: need_of("photo_amount") is None)
+
+
+def test_a_mutation_leaves_unused_parameters_alone(tmp_path):
+    (file := tmp_path / "ways.toml").write_text(TEXT)
+    with OpenWorkspace(file, shape=(32, 32)) as workspace:
+        workspace.until(lambda: workspace.unused.need_of("idle") is not None)
+        workspace.do(workspace.mutator.mutate)
+        params = workspace.client.settings.params
+        assert params["idle"] == params["second"] == 0.5
+        assert {params[name] for name in ("first", "begun", "shown", "measured")} != {0.5}

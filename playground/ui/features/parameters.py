@@ -20,6 +20,7 @@ from playground.ui.theme import Item
 from playground.ui.widgets import INSET, PANEL_WIDTH, close_popup, number, stacked
 from playground.workspace.actions import Action
 from playground.workspace.controllers import Learning
+from playground.workspace.selection import LookLayer
 
 _FINISH = "finish."
 _WIDTH, _HEIGHT = 250, 330
@@ -170,7 +171,8 @@ def add_control(context: WindowContext, param: Param, label: str, width: float =
         dpg.bind_item_theme(control, 0 if need is None else ui.theme.style({"Alpha": _DIMMED}))
         words = "" if need is None else f"needs {need}" if need else "unused"
         dpg.set_value(reason, ui.fitted(words, ui.px(width - _FIGURE) - indent, ui.theme.small))
-        dpg.configure_item(reason, show=need is not None)
+        for item in (reason, tip):  # a hidden item's tooltip would pass to the control before it
+            dpg.configure_item(item, show=need is not None)
         dpg.set_value(whole, f"Nothing reads this{f' now: it needs {need}' if need else ''}.")
 
     with stacked():
@@ -179,7 +181,7 @@ def add_control(context: WindowContext, param: Param, label: str, width: float =
         indent = int(ui.width_of(label) + ui.px(2 * INSET))
         with dpg.group(indent=indent) as remark:
             reason = ui.text("", theme.DIM, ui.theme.small, user_data=f"unused.{param.name}")
-            with dpg.tooltip(reason, delay=0.5):
+            with dpg.tooltip(reason, delay=0.5) as tip:
                 whole = ui.text("")
     dpg.bind_item_theme(remark, ui.theme.style({"FramePadding": (0, 6)}))
     ui.watch(reason, partial(unused.need_of, param.name), show)
@@ -214,6 +216,11 @@ def _add_bare_control(context: WindowContext, param: Param, label: str, width: f
         BindableSlider(context, param, label=label, width=width)
 
 
+def _label(layer: LookLayer | None, own: str) -> str:
+    """A parameter's own name, but for a text's `color`, which is spelt as the rest of the window is."""
+    return "colour" if layer and layer.kind == "text" and own == "color" else own
+
+
 def add_parameter_controls(context: WindowContext, columns: int = 1, *, headed: bool = True) -> None:
     """Add a control for each of the selected layer's parameters, to any panel. They follow any change."""
     ui, layers = context.ui, context.workspace.layers
@@ -228,12 +235,12 @@ def add_parameter_controls(context: WindowContext, columns: int = 1, *, headed: 
                     with dpg.table_row():
                         for own, param in params[first : first + columns]:
                             with dpg.group():
-                                add_control(context, param, own)
+                                add_control(context, param, _label(layers.layer, own))
         elif params:
             if headed:
                 ui.heading("Parameters")
             for own, param in params:
-                add_control(context, param, own)
+                add_control(context, param, _label(layers.layer, own))
 
     ui.rebuilt(lambda: layers.layer.params, add_all)
 
@@ -288,6 +295,7 @@ class Parameters(Feature):
 
     def _slider(self, param: Param) -> Slider:
         place, _, label = param.name.replace("_", " ").rpartition(".")
+        label = _label(self.workspace.layers.all.get(param.name.rpartition(".")[0]), label)
         own = param.name.removeprefix(_FINISH)
         command = commands.SetParams if own == param.name else commands.SetFinish
 
