@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-MENUS = ("File", "Loop", "Presets", "View", "Live", "Lab", "Help")
+MENUS = ("File", "Loop", "Presets", "Layers", "View", "Live", "Lab", "Help")
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,16 @@ from difflib import SequenceMatcher
 from typing import Protocol, TypeVar
 
 _ALIKE = 0.75  # the least share of two words that must agree, for one to be a slip for the other
-_IN_KEYWORDS = 0.45
+_IN_OTHER_WORDS, _IN_KEYWORDS = 0.68, 0.45
 
 
 class Named(Protocol):
     @property
     def label(self) -> str: ...
+
+    @property
+    def other_words(self) -> str:
+        """What else people call it."""
 
     @property
     def keywords(self) -> str:
@@ -33,9 +37,10 @@ def _words(text: str) -> list[str]:
 
 
 def _score(wanted: list[str], thing: Named) -> float:
-    label, keywords = _words(thing.label), _words(thing.keywords)
+    label = _words(thing.label)
+    more = ((_IN_OTHER_WORDS, _words(thing.other_words)), (_IN_KEYWORDS, _words(thing.keywords)))
     fits = [
-        max(_fit(word, label), _IN_KEYWORDS * any(each.startswith(word) for each in keywords))
+        max(_fit(word, label), *(fit * any(each.startswith(word) for each in words) for fit, words in more))
         for word in wanted
     ]
     leads = bool(label) and label[0].startswith(wanted[0])

@@ -6,6 +6,7 @@ import pytest
 
 from playground.ui.features.bars import UNLISTED
 from playground.workspace.actions import MENUS, Action, ActionTable
+from playground.workspace.other_words import OTHER_WORDS
 from tests.ui.harness import ROOT
 
 
@@ -23,6 +24,7 @@ def test_every_key_has_one_action_and_is_in_the_manual(launch):
     table = report["actions"]
     assert {"pause", "preset.scan", "library", "editor", "save_preset", "palette"} <= report["boxes"].keys()
     assert all(any(name.startswith(start) for name, _, _ in table) for start in UNLISTED)
+    assert OTHER_WORDS.keys() <= {name for name, _, menu in table if menu}
     in_menus = [key for _, key, menu in table if key and menu in MENUS]
     assert len(in_menus) == len(set(in_menus))
     keys = (

@@ -10,6 +10,7 @@ from playground.workspace.finding import matches
 class Thing(NamedTuple):
     label: str
     keywords: str = ""
+    other_words: str = ""
 
 
 THINGS = [
@@ -22,6 +23,8 @@ THINGS = [
     Thing("Full screen"),
     Thing("Next colour map"),
     Thing("…"),
+    Thing("x", "Title"),
+    Thing("Add text…", other_words="title caption"),
 ]
 
 
@@ -36,6 +39,8 @@ THINGS = [
         ("fullscreen", ["Full screen"]),
         ("color map", ["Next colour map"]),
         ("coral", ["Coral", "Gray-Scott"]),
+        ("title", ["Add text…", "x"]),
+        ("add capt", ["Add text…"]),
         ("save zebra", []),
         (" (* ", []),
     ],

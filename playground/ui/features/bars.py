@@ -15,14 +15,13 @@ from playground.workspace.actions import MENUS, Action
 from playground.workspace.modes import IN_THE_SIDE_PANEL
 
 _TOP_HEIGHT = 42
-_MENUS_WIDTH = 330
-_BUTTON, _WORD, _GAP, _BETWEEN = 28, 70, 2, 14
+_MENUS_WIDTH = 386
+_BUTTON, _WORD, _GAP, _BETWEEN = 28, 64, 2, 12
 _SYMBOLS = {"pause": icons.PAUSE, "reset": icons.ROTATE_CCW, "mutate": icons.DICES}
 _WORDS = {"library": "Browse", "editor": "Edit", "save_preset": "Save", "export": "Export"}
 # Actions that few need from a menu, by the starts of their names. The palette and the help list them.
 UNLISTED = (
-    "filter.", "coupling.", "rotation.", "noise", "preset.", "layer.above", "layer.below", "layer.raise",
-    "layer.lower", "layer.blend", "layer.hide", "layer.remove", "next_layout", "zoom_", "step_back", "latest",
+    "filter.", "coupling.", "rotation.", "noise", "preset.", "next_layout", "zoom_", "step_back", "latest",
     "undo_cut", "undo_mutation", "undo_keys", "sound.restart", "tap.forget", "master.", "drop_cue",
     "projector.move", "find_pattern", "make_loop", "save_picture", "next_scene", "previous_scene", "back",
 )  # fmt: skip
@@ -31,7 +30,7 @@ _COUNTED_OVER = 0.5  # seconds
 _SEPARATOR = "   ·   "
 WIDTH = PANEL_WIDTH + 28
 SPACING = 4
-_PADDING, _RULE, _FOOT_SHARE = 6, 10, 0.48
+_PADDING, _RULE, _FOOT_SHARE, _LAYERS_SHARE = 6, 10, 0.48, 0.6
 
 Cluster = tuple[Item, int]  # some buttons, and their width with the space after them
 
@@ -230,14 +229,19 @@ class SidePanel(Feature):
         if not (box := self._dock.box):
             return
         wanted = dpg.get_item_rect_size(self._foot_content)[1] + self.ui.px(_PADDING)
-        foot = 0 if self.modes.side_panel else int(min(wanted, _FOOT_SHARE * box.height))
+        layers = 0  # the height of their list, which comes last and is kept in sight from its top
+        if self.workspace.layers.are_several:
+            section = dpg.get_item_children(self._foot_content, 1)[-1]
+            layers = dpg.get_item_rect_size(section)[1] + self.ui.px(_PADDING)
+        room = max(_FOOT_SHARE * box.height, min(layers, _LAYERS_SHARE * box.height))
+        foot = 0 if self.modes.side_panel else int(min(wanted, room))
         body = max(1, int(box.height) - foot - self.ui.px(_RULE) * bool(foot))
         if (body, foot, wanted) != self._heights:
             self._heights = body, foot, wanted
             dpg.configure_item(self._body, height=body)
             dpg.configure_item(self._rule, show=bool(foot))
             dpg.configure_item(self._foot, height=foot, show=bool(foot))
-            dpg.set_y_scroll(self._foot, wanted * self.workspace.layers.are_several)  # they come last
+            dpg.set_y_scroll(self._foot, wanted - layers if layers else 0)
 
     def _wanted(self) -> bool:
         return not any(feature.hides_panel() for feature in self.context.features)

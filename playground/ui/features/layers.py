@@ -47,11 +47,14 @@ class LayerList(Feature):
         layers, add_text = self._layers, partial(self._ask_words, "")
 
         def of_several(name: str, label: str, run: Callable[[], object], key: str) -> Action:
-            return Action(f"layer.{name}", label, run, key, "Presets", enabled=lambda: layers.are_several)
+            return Action(
+                f"layer.{name}", label, run, key, "Layers",
+                enabled=lambda: layers.are_several, divides=name == "above",
+            )  # fmt: skip
 
         return [
-            Action("layer.add_text", "Add text…", add_text, "Ctrl+T", "Presets", divides=True),
-            Action("layer.add_file", "Add a picture or video…", self._ask_file, "Ctrl+O", "Presets"),
+            Action("layer.add_text", "Add text…", add_text, "Ctrl+T", "Layers"),
+            Action("layer.add_file", "Add a picture or video…", self._ask_file, "Ctrl+O", "Layers"),
             of_several("above", "Select the layer above", partial(self._select, 1), "Ctrl+Up"),
             of_several("below", "Select the layer below", partial(self._select, -1), "Ctrl+Down"),
             of_several("raise", "Move the layer up", partial(layers.move, 1), "Shift+Up"),

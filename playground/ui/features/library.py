@@ -60,7 +60,7 @@ class Library(Feature):
     def actions(self) -> list[Action]:
         return [
             Action("library", "Browse…", self.toggle, "B", "Presets", on=self.is_open),
-            Action("layer.add", "Add a layer…", partial(self._open_to, "add"), "Shift+L", "Presets"),
+            Action("layer.add", "Add a layer…", partial(self._open_to, "add"), "Shift+L", "Layers"),
             Action("new", "New…", partial(self._open_to, "new"), "Ctrl+N", "File"),
         ]
 

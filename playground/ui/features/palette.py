@@ -16,6 +16,7 @@ from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, stacked
 from playground.workspace.actions import Action
 from playground.workspace.finding import matches
 from playground.workspace.modes import Mode
+from playground.workspace.other_words import OTHER_WORDS
 
 _WIDTH, _ROWS, _MARGIN, _TOP = 440, 8, 10, 48
 _NUDGE = 0.02  # of a slider, for each press of Left or Right
@@ -31,6 +32,7 @@ class Entry:
     key: str = ""
     enabled: bool = True
     slider: Slider | None = None
+    other_words: str = ""
 
 
 class Palette(Feature):
@@ -203,4 +205,7 @@ class Palette(Feature):
 
 def _entry(action: Action) -> Entry:
     keywords = f"{action.name} {action.menu} {action.key_label}"
-    return Entry(action.label, keywords, action.menu, action.run, action.key_label, action.enabled())
+    return Entry(
+        action.label, keywords, action.menu, action.run, action.key_label, action.enabled(),
+        other_words=OTHER_WORDS.get(action.name, ""),
+    )  # fmt: skip
