@@ -204,7 +204,8 @@ def defragment(path: Path) -> None:
                 if packet.size:
                     packet.stream, copied = streams[packet.stream.index], copied + packet.size
                     whole.mux(packet)
-        with av.open(copy, options=_UNDECODED) as written:  # FFmpeg may not say that its last writes failed
+        # FFmpeg may not say that its last writes failed. The edit list could hide a very short last packet.
+        with av.open(copy, options=_UNDECODED | {"ignore_editlist": "1"}) as written:
             if sum(packet.size for packet in written.demux()) != copied:
                 raise OSError("there is no room to index it; it plays as it is")
 

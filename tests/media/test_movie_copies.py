@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -15,7 +16,7 @@ from playground.api import opening
 from playground.errors import InputError
 from playground.files import WriteError
 from playground.formats import presets, sets
-from playground.media import movies, sounds
+from playground.media import movies, sounds, video
 from playground.media.movies import metadata, planes
 from playground.timeline.takes import TakeRecorder
 from tests.loops import disk_with_room_for
@@ -202,3 +203,8 @@ def test_a_file_that_has_only_grown_is_copied_and_one_that_has_changed_is_not(tm
     film(clip, busy(9)[::-1])
     with pytest.raises(InputError, match=r"a\.ts has been changed since it was opened"):
         changed.open()
+
+
+def test_a_film_whose_last_sound_is_under_a_millisecond_is_indexed(tmp_path):
+    video.defragment(film := Path(shutil.copy(INPUTS / "short-last-packet.mp4", tmp_path)))
+    assert b"moof" not in film.read_bytes()

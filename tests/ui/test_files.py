@@ -17,7 +17,6 @@ from playground.cli import main
 from playground.formats import stills
 from playground.formats.takes import Take
 from playground.media import images
-from playground.ui.geometry import Rect
 from playground.ui.window import TITLE
 from playground.workspace import autosave
 from tests.loops import COUNTER, NOISY, SAMPLES, counts, decoded
@@ -45,9 +44,7 @@ def run_past(window, step):
 
 
 def shows_recording(window):
-    stage = window.box("stage")
-    corner = Rect(*within(stage, 0.78, 0.025), 0.2 * stage.width, 0.04 * stage.height)
-    red, green, _ = np.moveaxis(window.look(corner).astype(int), 2, 0)
+    red, green, _ = np.moveaxis(window.look(window.box("status bar")).astype(int), 2, 0)
     return (red - green > 100).sum() > 50
 
 

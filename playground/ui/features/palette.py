@@ -181,9 +181,10 @@ class Palette(Feature):
 
     def _take_input(self) -> bool:
         """Follow the keys, which the box keeps from the table of actions. Return whether to stay open."""
+        has_keys = dpg.is_item_active(self._box) or dpg.is_item_deactivated(self._box)
+        if has_keys and dpg.is_key_down(dpg.mvKey_Escape):  # it stays active if it was focused just then
+            return False
         if dpg.is_item_deactivated(self._box):
-            if dpg.is_key_down(dpg.mvKey_Escape):
-                return False
             self._entering |= any(map(dpg.is_key_down, keyboard.ENTER))
         elif dpg.is_item_active(self._box):
             self._follow_arrows()
