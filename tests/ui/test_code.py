@@ -53,7 +53,7 @@ def test_the_history_outlives_the_focus_and_esc_first_closes_the_offers(window):
     window.click_on("code")
     window.press("ctrl+z")
     shows(window, "half = a * 0.5 + smoot")
-    window.press("ctrl+shift+z", "ctrl+t")
+    window.press("ctrl+shift+z", "ctrl+p")
     shows(window, TEXT.replace("0.5", "0.5 + smoothstep("))
 
 

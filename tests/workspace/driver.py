@@ -11,7 +11,7 @@ from playground.workspace.workspace import Workspace
 PATIENCE = 90  # seconds: a cold cache on a busy machine
 # The actions whose keys the workspace's messages name.
 MENTIONED_KEYS = """back camera demo.next find_pattern open pause record_take remove_photo reset restore_draft
-resume scenes screen undo undo_keys undo_mutation"""
+editor.slider resume scenes screen undo undo_keys undo_mutation"""
 
 
 class Driver:

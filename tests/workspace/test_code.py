@@ -246,6 +246,15 @@ def test_a_number_becomes_a_slider_and_nothing_else_changes(space, tmp_path, num
     assert space.editing.text == TEXT
 
 
+def test_unknown_names_become_sliders_one_by_one(space):
+    space.do(space.editing.edit, text := TEXT.replace("0.25", "sin(rings * r + drift)"))
+    assert "<editor.slider> to make it a slider" in space.code.message()
+    assert not space.code.unknown_at(text.index("r + drift"))
+    space.do(space.code.make_slider, text.index("rings"))
+    space.do(space.code.make_slider, 0)  # the one that is marked
+    assert not space.editing.problem and space.running.params.keys() >= {"rings", "drift"}
+
+
 def test_a_number_that_must_be_constant_is_left_alone(space):
     space.do(space.code.make_slider, TEXT.index("3):"))
     assert space.message.startswith("3 was not made a slider: a whole number")

@@ -17,6 +17,7 @@ NOT_A_NUMBER = "a number or a field is needed here"
 NO_INDEXING = "indexing is not allowed, except of a vector's channels; read other cells with roll or sample"
 NO_IF = "'if' is not allowed, except on constants; write where(condition, yes, no)"
 
+NO_VALUE = "; assign it first, or add it to [params]"
 NO_CHAINS = (
     "calls are not chained with '.'; nest them and assign the result, as in a = warp(osc(10), rotate=0.2)"
 )
@@ -111,6 +112,14 @@ def for_syntax(line: str) -> tuple[str, int] | None:
     return None
 
 
+def for_unfinished(line: str) -> tuple[str, int] | None:
+    """What to say of a line that ends in an operator, and the column to point at."""
+    code = line.partition("#")[0].rstrip()
+    if len(code) > _LONGEST_LINE or not (match := re.search(r"(?:\*\*|[-+*/%&|<>=])=?$", code)):
+        return None
+    return f"a value is missing after '{match[0]}'; to go on in the next line, use brackets", match.start()
+
+
 def for_function(name: str, built_in: Collection[str], own: Collection[str] = ()) -> str:
     """The hint that ends the message about an unknown function."""
     if name in _VECTORS:
@@ -128,7 +137,7 @@ def for_value(name: str, built_in: Collection[str], own: Collection[str] = ()) -
     """The hint that ends the message about an unknown name."""
     if name in VALUE_RECIPES:
         return f"; did you mean {VALUE_RECIPES[name]!r}?"
-    return suggestion(name, [*own, *_mistyped(name, built_in)]) or "; assign it first, or add it to [params]"
+    return suggestion(name, [*own, *_mistyped(name, built_in)]) or NO_VALUE
 
 
 def _mistyped(name: str, known: Collection[str]) -> list[str]:

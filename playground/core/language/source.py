@@ -105,7 +105,9 @@ def parse(source: Snippet) -> tuple[list[ast.stmt], int]:
             statements = ast.parse(source.code).body
     except SyntaxError as error:
         line = error.lineno or 1
-        if habit := hints.for_syntax("".join(source.code.split("\n")[line - 1 : line])):
+        code = "".join(source.code.split("\n")[line - 1 : line])
+        is_at_end = (error.offset or 0) >= len(code.partition("#")[0].rstrip())
+        if habit := hints.for_syntax(code) or (is_at_end and hints.for_unfinished(code)):
             raise source.error(habit[0], line, habit[1]) from None
         # Python's own words on a huge integer advise a change to the interpreter's settings.
         reason = "this number has too many digits" if "int_max_str_digits" in error.msg else error.msg

@@ -15,7 +15,7 @@ from playground.workspace.code.editor import CodeEditor
 from playground.workspace.code.names import Name
 from playground.workspace.code.wrapping import Rows
 
-WHOLE_KEY, SLIDER_KEY = "Ctrl+T", "Ctrl+L"
+WHOLE_KEY, SLIDER_KEY = "Ctrl+P", "Ctrl+L"
 _WHEEL_ROWS = 3
 _REST = 0.3  # seconds for which the pointer is on a word before it counts as pointed at
 _DRAG_SCROLL = 20  # rows a second, while a drag is beyond the edge
@@ -194,7 +194,7 @@ class CodeBox:
             self._press(point)
         elif hovered and dpg.is_mouse_button_clicked(_RIGHT):
             letter = self._drawing.letter_at(self._page, point)
-            if letter is not None and self._editor.number_at(letter):
+            if letter is not None and (self._editor.number_at(letter) or self._editor.unknown_at(letter)):
                 self._editor.make_slider(letter)
         elif self._drag:  # also in the frame of its release, which may have its last move
             self._drag(point, seconds)

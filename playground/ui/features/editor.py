@@ -22,7 +22,7 @@ from playground.workspace.modes import Mode
 _USAGE_WIDTH = 270
 _WIDTHS = 600, 860  # the dock takes half of the window, within these
 _BESIDE = 900  # the least that holds both the side panel and a stage of some size
-_NOTHING = "no temporary"
+_NOTHING = "only the picture"
 _WHOLE = "the whole stack"
 _REFERENCE = 200
 _SLIDER_ROWS = 3  # any more are scrolled to
@@ -73,8 +73,8 @@ class Editor(Feature):
                 enabled=self.is_open,
             ),
             Action(
-                "editor.slider", "Make the number at the caret a slider", self.code.make_slider, SLIDER_KEY,
-                enabled=self.is_open,
+                "editor.slider", "Make a slider of the number or new name at the caret",
+                self.code.make_slider, SLIDER_KEY, enabled=self.is_open,
             ),
         ]  # fmt: skip
 
@@ -119,7 +119,7 @@ class Editor(Feature):
             ui.choice(
                 "show", lambda: [_NOTHING, *self.layer.temporaries], self._shown,
                 partial(setattr, self, "temporary"), name="temporary", width=180,
-                hint="Keeps any value that the step names on the stage",
+                hint="Shows any value that the step names beside the picture",
             )  # fmt: skip
             ui.button(
                 f"{icons.BOOK_OPEN} functions", self._toggle_reference, on=lambda: self._reference, flat=True

@@ -25,7 +25,7 @@ from playground.workspace.modes import Mode
 from playground.workspace.opening import matching_presets
 
 _CARD, _GAP = 140, 12  # a card's least width
-_STARTER_COLUMNS, _WIDEST = 3, 520
+_STARTER_COLUMNS, _WIDEST = 4, 520
 _MENU = 130
 _PLUS = 24  # the width of the button that adds a layer
 _LOOK_EVERY = 0.25  # seconds between looks for new thumbnails

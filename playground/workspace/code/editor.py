@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from playground.core.language import hints
 from playground.core.language.source import PresetError
 from playground.errors import InputError, PlaygroundError
 from playground.workspace.code import names, sliders, tokens
@@ -116,32 +117,52 @@ class CodeEditor(ModelPart):
         """The number at a place, by default the caret's, that could be made a slider."""
         return sliders.number_at(self.buffer.text, self.buffer.caret if caret is None else caret)
 
+    def unknown_at(self, caret: int) -> tokens.Token | None:
+        """The name at a place, if it has no value and so could be made a slider."""
+        return sliders.unknown_at(self.buffer.text, caret, self.names)
+
+    def _slider_word(self, caret: int | None) -> tokens.Token | None:
+        """The number or unknown name at a place, or else the unknown name that is marked as wrong."""
+        caret, mistake = self.buffer.caret if caret is None else caret, self.mistake
+        if word := self.number_at(caret) or self.unknown_at(caret):
+            return word
+        return self.unknown_at(mistake.start) if mistake and _is_unknown(self._judged[0]) else None
+
     def make_slider(self, caret: int | None = None) -> None:
-        """Make a number a slider. If the preset would not work with one there, say why and change nothing."""
+        """Make a slider of a number or an unknown name. If that cannot work, say why and change nothing."""
         self._follow()
         buffer, text = self.buffer, self.buffer.text
-        if not (number := self.number_at(caret)):
-            raise InputError("put the caret on a number in the maths, to make it a slider")
+        if not (word := self._slider_word(caret)):
+            raise InputError("put the caret on a number or a new name in the maths, to make it a slider")
 
         def refuse(problem: PlaygroundError) -> None:
             reason = problem.reason if isinstance(problem, PresetError) else problem
-            self.notices.error(f"{number.of(text)} was not made a slider: {reason}")
+            self.notices.error(f"{word.of(text)} was not made a slider: {reason}")
 
         def adopt() -> None:
             with self.changing() as now:
                 if now is not buffer or now.text != text:
                     return refuse(InputError("the text changed meanwhile"))
-                now.move(number.end)
+                now.move(word.end)
                 now.rewrite(new.text, (new.start + len(new.name),) * 2)
             self.new_slider = new.name
             self._editing.apply(bool)
-            self.notices.toast(f"{number.of(text)} is now the slider {new.name}")
+            made = "a slider" if is_name else f"the slider {new.name}"
+            self.notices.toast(f"{word.of(text)} is now {made}")
+
+        def judge(problem: PlaygroundError) -> None:
+            if is_name and _is_unknown(problem) and repr(new.name) not in str(problem).partition(";")[0]:
+                return adopt()  # another name is still to be made a slider
+            refuse(problem)
 
         try:
-            new = sliders.with_slider(text, number, self.names)
+            if is_name := word.kind == "name":
+                new = sliders.with_named_slider(text, word)
+            else:
+                new = sliders.with_slider(text, word, self.names)
         except PlaygroundError as problem:
             return refuse(problem)
-        self._editing.check(self._shown.draft_with(new.text), adopt, refuse)
+        self._editing.check(self._shown.draft_with(new.text), adopt, judge)
 
     @property
     def mistake(self) -> Mistake | None:
@@ -164,7 +185,11 @@ class CodeEditor(ModelPart):
         problem = self._editing.problem
         if isinstance(problem, PresetError):
             line = "Line" if problem.file == self._shown.file else f"In {problem.file}, line"
-            return f"{line} {problem.line}: {problem.reason}\nThe last good version is still running."
+            reason, advice = problem.reason, "The last good version is still running."
+            if _is_unknown(problem):
+                reason = reason.removesuffix(hints.NO_VALUE)
+                advice = f"Right-click it or press {self.key('editor.slider')} to make it a slider."
+            return f"{line} {problem.line}: {reason}\n{advice}"
         if problem or self.preset.warnings:
             return str(problem or "\n".join(self.preset.warnings))
         watching = f"\nWatching {path}" if (path := self._editing.path) else ""
@@ -181,3 +206,7 @@ class CodeEditor(ModelPart):
     def show_step(self, only: bool) -> None:
         with self.changing() as buffer:
             buffer.show_step(only)
+
+
+def _is_unknown(problem: PlaygroundError | None) -> bool:
+    return isinstance(problem, PresetError) and problem.reason.startswith("unknown name ")

@@ -1,4 +1,4 @@
-"""Turns a number in a preset's maths into a named entry of `[params]`."""
+"""Turns a number or an unknown name in a preset's maths into a named entry of `[params]`."""
 
 import keyword
 import math
@@ -16,6 +16,7 @@ from playground.workspace.code.names import Names, signature_at
 from playground.workspace.code.tokens import Token
 
 _ENDS = "0123456789."  # of a number that is real, and not half typed
+_ASSIGNED = re.compile(r" *=(?!=)")
 _TARGET = re.compile(r"""(?:step *= *["']+)?[ \t]*(\w+)[\w, ]*[-+*/]?=(?!=)""")
 
 
@@ -31,6 +32,20 @@ def number_at(text: str, caret: int) -> Token | None:
     return next((each for each in near if each.kind == "number" and text[each.end - 1] in _ENDS), None)
 
 
+def unknown_at(text: str, caret: int, names: Names) -> Token | None:
+    """The name of the maths that a caret is in or beside, if nothing gives it a value."""
+    near = tokens.between(text, max(0, caret - 1), caret + 1) if tokens.code_at(text, caret) else ()
+    words = (each for each in near if each.kind == "name" and not _ASSIGNED.match(text, each.end))
+    return next((each for each in words if each.of(text) not in names), None)
+
+
+def with_named_slider(text: str, word: Token) -> NewSlider:
+    """Rewrite the text so that an unknown name is a parameter."""
+    if not isinstance(toml.read(Document("the preset", text)).get("params", {}), dict):
+        raise InputError("[params] is not a table")
+    return _declared(text, word.of(text), word.start, "value = 1, min = 0, max = 10")
+
+
 def with_slider(text: str, number: Token, names: Names) -> NewSlider:
     """Rewrite the text so that a number is a parameter with the same value. All else stays as it is."""
     params = toml.read(Document("the preset", text)).get("params", {})
@@ -43,11 +58,15 @@ def with_slider(text: str, number: Token, names: Names) -> NewSlider:
     if before.endswith("**") and value.is_integer():  # a negative number has only whole powers
         entry |= {"min": min(value, 1), "max": max(high, 4), "step": 1}
     written = ", ".join(f"{key} = {repr(float(each)).removesuffix('.0')}" for key, each in entry.items())
-    named = text[: number.start] + name + text[number.end :]
-    new = _with_param(named, name, f"{{ {written} }}")
+    return _declared(text[: number.start] + name + text[number.end :], name, number.start, written)
+
+
+def _declared(named: str, name: str, start: int, entry: str) -> NewSlider:
+    """Add a parameter for the name that is at `start` in a text."""
+    new = _with_param(named, name, f"{{ {entry} }}")
     codes = [[each for each in tokens.scan(one).tokens if each.kind == "code"] for one in (named, new)]
-    old, moved = next(pair for pair in zip(*codes, strict=True) if pair[0].end > number.start)
-    return NewSlider(name, new, number.start + moved.start - old.start)
+    old, moved = next(pair for pair in zip(*codes, strict=True) if pair[0].end > start)
+    return NewSlider(name, new, start + moved.start - old.start)
 
 
 def _with_param(text: str, name: str, entry: str) -> str:
@@ -57,7 +76,7 @@ def _with_param(text: str, name: str, entry: str) -> str:
     if rest:
         *_, last = rest[0], *takewhile(lambda each: each.kind != "table", rest[1:])
         end = tokens.line_end(text, last.end)
-        return f"{text[:end]}\n{name} = {entry}{text[end:]}"
+        return f"{text[:end]}\n{tomlkit.key(name).as_string()} = {entry}{text[end:]}"
     document = tomlkit.parse(text.removesuffix("\n") + "\n")
     document.setdefault("params", tomlkit.table())[name] = tomlkit.value(entry)
     return tomlkit.dumps(document)

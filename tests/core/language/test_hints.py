@@ -72,6 +72,9 @@ def test_a_slip_is_put_right(typed, meant):
         ("a = a > 0 && a < 1", r"\(a > 0\) & \(b > 0\)", "&&"),
         ("a = 1.0f * a", "no f at its end", "f *"),
         ("a = 2x", r"\* missing", "x"),
+        ("a = a * 2 +", r"missing after '\+'", "+"),
+        ("a = a **  # squared", r"missing after '\*\*'", "**"),
+        ("a +=", r"missing after '\+='", "+="),
     ],
 )
 def test_the_habits_of_other_languages_get_a_hint_at_the_mistake(step, hint, mistake):
