@@ -27,7 +27,7 @@ from playground.errors import InputError
 from playground.formats import stacks
 from playground.formats.state import State
 
-STACK_SUFFIX = "-stack.toml"  # ends the file's name of a look whose layers have been changed
+STACK_SUFFIX = "-stack.toml"  # ends the file's name of a loop that has been made a stack
 
 
 def with_layer(below: State, top: State) -> State:
@@ -57,7 +57,6 @@ class StackDraft:
 
     def __init__(self, settings: Settings) -> None:
         self._old, preset, file = settings, settings.preset, settings.file
-        file = file if file.endswith(STACK_SUFFIX) else PurePath(file).stem + STACK_SUFFIX
         self._layers: dict[str, Table] = {}  # from the bottom up
         self._held: dict[str, str] = {}
         if isinstance(preset, Stack):
@@ -65,11 +64,12 @@ class StackDraft:
             self._held |= stacks.held_texts(preset.text)
             for key, entry in self._document.pop("layers").items():
                 self._layers[unicodedata.normalize("NFKC", key)] = _as_table(entry)
-            self._state, self._prefix = replace(settings.state(), preset_file=file), ""
+            self._state, self._prefix = settings.state(), ""
             self._speed, self._retitles = _natural_speed(preset), preset.title == self._title()
         else:
             self._document = tomlkit.parse(f"format = {FORMAT}\n")
             self._retitles = True
+            file = file if file.endswith(STACK_SUFFIX) else PurePath(file).stem + STACK_SUFFIX
             self._state, self._speed = State("", file, settings.shape), settings.speed
             self._prefix = f"{self.add_look(settings)}."
 

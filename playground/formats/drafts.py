@@ -1,4 +1,4 @@
-"""What was typed in the editor and not saved as a preset: one small JSON file for each draft."""
+"""What was typed in the editor or stacked, and not saved as a preset: one small JSON file for each draft."""
 
 import logging
 import secrets
@@ -10,7 +10,7 @@ import msgspec
 from playground import resources
 from playground.errors import InputError
 from playground.files import Draft, read_text, reported
-from playground.formats import archive
+from playground.formats import archive, tunings
 from playground.formats.archive import stored_name
 
 FORMAT = 1
@@ -41,8 +41,9 @@ def new_path() -> Path:
 
 
 def write(path: Path, draft: EditorDraft | None) -> None:
-    """Write a draft, or for None, delete its file."""
+    """Write a draft, or for None, delete its files."""
     if draft is None:
+        write_tuning(path, None)
         with reported(path):
             path.unlink(missing_ok=True)
         return
@@ -54,6 +55,15 @@ def read(path: Path) -> EditorDraft:
     text = read_text(path, "draft", archive.MAX_JSON_BYTES)
     with archive.damage_reported(path):
         return archive.decode_json(text, EditorDraft, FORMAT)
+
+
+def write_tuning(path: Path, tuning: tunings.PresetTuning | None) -> None:
+    """Keep the sliders, pictures and other settings of a draft's look beside it."""
+    tunings.write_to(path.with_suffix(tunings.SUFFIX), tuning)
+
+
+def read_tuning(path: Path) -> tunings.PresetTuning | None:
+    return tunings.read(beside) if (beside := path.with_suffix(tunings.SUFFIX)).exists() else None
 
 
 def load_all() -> dict[Path, EditorDraft]:

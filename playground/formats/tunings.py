@@ -46,7 +46,10 @@ def stored() -> list[Path]:
 
 def write(preset: str, tuning: PresetTuning | None) -> None:
     """Store a preset's tuning in place of its last. None removes it."""
-    path = _path(preset)
+    write_to(_path(preset), tuning)
+
+
+def write_to(path: Path, tuning: PresetTuning | None) -> None:
     if tuning is None:
         with reported(path):
             path.unlink(missing_ok=True)

@@ -11,14 +11,16 @@ import numpy as np
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
+from playground.engine import commands
 from playground.engine.settings import Settings
 from playground.engine.stacking import STACK_SUFFIX
 from playground.errors import InputError, PlaygroundError
 from playground.formats import drafts, inputs, presets, stacks
-from playground.formats.drafts import EditorDraft
 from playground.formats.state import State
+from playground.formats.tunings import PresetTuning
+from playground.workspace.draft_store import DraftStore
 from playground.workspace.feeding import Originals
-from playground.workspace.jobs import Failed, JobQueues
+from playground.workspace.jobs import Failed
 from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.preset_memory import load_over_fields, with_overrides
@@ -27,36 +29,6 @@ from playground.workspace.switcher import PresetSwitcher
 _PAUSE = 0.5  # seconds after the last key, so that a half-typed word is not reported
 _BETWEEN_POLLS = 0.15  # seconds
 _RECENT = 24 * 3600  # seconds for which a draft is offered whatever preset the window opens on
-
-
-class DraftStore:
-    """The editor's drafts, in memory and, a moment later, on disk."""
-
-    def __init__(self, jobs: JobQueues) -> None:
-        self._queue = jobs.writer
-        self._drafts: dict[Path, EditorDraft] = {}
-        jobs.loader.run(drafts.load_all, self._drafts.update)
-
-    def __getitem__(self, path: Path) -> EditorDraft:
-        return self._drafts[path]
-
-    def newest_first(self, file: str | None = None) -> list[Path]:
-        """The paths of one preset's drafts, or of all."""
-        name = file and drafts.stored_name(file)
-        paths = [path for path, draft in self._drafts.items() if name in (None, draft.file)]
-        return sorted(paths, key=lambda path: self._drafts[path].written)[::-1]
-
-    def put(self, path: Path, draft: EditorDraft) -> None:
-        self._drafts[path] = draft
-        self._queue.run(partial(self._write, path, draft))
-
-    def remove(self, path: Path) -> None:
-        del self._drafts[path]
-        self._queue.run(partial(self._write, path, None))
-
-    def _write(self, path: Path, draft: EditorDraft | None) -> None:
-        if self._drafts.get(path) is draft:  # or more has been typed since
-            drafts.write(path, draft)
 
 
 class FileWatch:
@@ -96,11 +68,15 @@ class Editing(ModelPart):
         super().__init__(services)
         self._switcher = switcher
         self.reloaded: Callable[[], object] = bool  # called once a change to the file has been tried
+        self.leaving: Callable[[], object] = bool  # called before another text is taken up from outside
+        self.left_over: Path | None = None  # an earlier run's recent draft, until the look changes
         self.text = ""  # the draft, good or bad
         self.problem: PlaygroundError | None = None
         self._watch: FileWatch | None = None
         self._file = self._running = self.original = ""
         self._base = ""  # the last original that was good
+        # The watch, original and base of each edited look that was left, by its file and text.
+        self._left: dict[tuple[str, str], tuple[FileWatch | None, str, str]] = {}
         self.drafts = DraftStore(self.jobs)
         self._draft: Path | None = None  # the one that typing goes into; with none, it begins another
         self._due: float | None = None  # seconds until what was typed is tried
@@ -109,7 +85,13 @@ class Editing(ModelPart):
         self.follow()
 
     def start(self) -> None:
-        self.jobs.loader.after(partial(self._offer_draft, of_any=True))
+        self.jobs.loader.after(self._offer_left_over)
+
+    def _offer_left_over(self) -> None:
+        self._offer_draft(of_any=True)
+        for path in self.drafts.newest_first()[:1]:
+            if time.time() - self.drafts[path].written < _RECENT and self.drafts[path].text != self.text:
+                self.left_over = path
 
     def tick(self, seconds: float) -> None:
         self.follow()
@@ -165,16 +147,63 @@ class Editing(ModelPart):
         return next((path for path in self.drafts.newest_first() if path not in own), None)
 
     def restore_draft(self) -> None:
-        if not (path := self.best_draft()):
-            return
-        self.modes.open(Mode.EDITOR)
-        if path == self.earlier_draft:
-            self.take_up(path)
-        else:
-            draft = self.drafts[path]
-            switcher, source = self._switcher, Path(draft.path) if draft.path else None
+        if path := self.best_draft():
+            self._restore(path)
+
+    def restore_left_over(self) -> None:
+        if self.left_over:
+            self._restore(self.left_over)
+
+    def _restore(self, path: Path) -> None:
+        draft, switcher = self.drafts[path], self._switcher
+        is_here = path in self.drafts.newest_first(self._file)
+        self.left_over = None
+        if draft.text != draft.base:  # or only its layers were changed
+            self.modes.open(Mode.EDITOR)
+
+        def open_base(tuning: PresetTuning | None) -> None:
+            source = Path(draft.path) if draft.path else None
+            if is_here or (tuning and not source):
+                return self._retune(path, tuning)
             switcher.source = source or switcher.source
-            switcher.load(lambda: draft.base, draft.file, source, then=partial(self.take_up, path))
+            switcher.load(lambda: draft.base, draft.file, source, then=partial(self._retune, path, tuning))
+
+        def damaged(error: PlaygroundError) -> None:
+            open_base(None)
+            raise InputError(f"Only the draft's text is restored: {error}")
+
+        self.jobs.writer.run(partial(drafts.read_tuning, path), open_base, damaged)
+
+    def _retune(self, path: Path, tuning: PresetTuning | None) -> None:
+        """Take up a draft, with any settings that were kept with it."""
+
+        def running() -> None:
+            self._switcher.replaced.update(tuning.replaced if tuning else ())
+            self.take_up(path)
+
+        def refused(error: PlaygroundError) -> None:
+            if self.settings.file == self.drafts[path].file:
+                self.take_up(path)
+            raise error
+
+        self.follow()
+        if not tuning:
+            return running()
+        self._switcher.leave_for(tuning.state.preset)
+        self.client.send(commands.Restore(tuning.state), running, refused)
+
+    @property
+    def has_unsaved_text(self) -> bool:
+        """Whether the look has text or layers that are in no file."""
+        return self.edited or (self._file.endswith(STACK_SUFFIX) and not self._watch)
+
+    def keep_draft(self, tuning: PresetTuning) -> None:
+        """Make sure that the text is in a draft, and keep these settings with it."""
+        path = self._draft or next(iter(self.drafts.holding(self._file, self.text)), None)
+        if not path:
+            path = drafts.new_path()
+            self.drafts.put(path, drafts.EditorDraft.now(self._file, self._base, self.text, self.path))
+        self.jobs.writer.run(partial(drafts.write_tuning, path, tuning))
 
     def _offer_draft(self, *, of_any: bool) -> None:
         if (path := self.best_draft()) and not (Mode.DEMO in self.modes or Mode.TOUR in self.modes):
@@ -200,6 +229,7 @@ class Editing(ModelPart):
 
     def take_up(self, path: Path) -> None:
         self.follow()
+        self.left_over = None
         self._draft, self.text = path, self.drafts[path].text
         self.edit(self.text)
 
@@ -278,6 +308,9 @@ class Editing(ModelPart):
 
         if self.text == typed:
             self._drop_draft()
+            for path in self.drafts.holding(self._file, self.text):
+                self.drafts.remove(path)
+        self._left = {key: each for key, each in self._left.items() if key[0] not in (file, self._file)}
         self._watch = None  # or it would take the saving for a change from outside
         self._load(saved, file, self.settings.inputs, running)
 
@@ -319,11 +352,14 @@ class Editing(ModelPart):
             self.client.send(command)
 
     def _adopt(self) -> None:
-        self._draft, settings = None, self.snapshot.settings
+        self.leaving()
+        self._draft, self.left_over, settings = None, None, self.snapshot.settings
         file, text = settings.file, settings.preset.text
         # Otherwise this may be an earlier edit of the same file, come back.
         if file != self._file or (file.endswith(STACK_SUFFIX) and not self._watch):
-            self._watch, self.original, self._base = None, text, text
+            if self._watch and self._running != self.original:
+                self._left[self._file, self._running] = self._watch, self.original, self._base
+            self._watch, self.original, self._base = self._left.get((file, text), (None, text, text))
         self._file, self._running, self.text, self.problem = file, text, text, None
 
         def found(watch: FileWatch | None) -> None:

@@ -157,6 +157,7 @@ class Layers(ModelPart):
             return
         spare = self._spare[1] if self._spare[0] == before.file else {}
         spare = {name: each for name, each in spare.items() if name.partition(".")[0] in names}
+        stack = before.file if self.layer.entry else None
 
         def prepare() -> tuple[commands.Restack, str | None]:
             selected = change(draft := StackDraft(before))
@@ -164,7 +165,7 @@ class Layers(ModelPart):
 
         def failed(error: PlaygroundError) -> None:
             refused()
-            if isinstance(error, PresetError) and error.file.endswith(STACK_SUFFIX):
+            if isinstance(error, PresetError) and (error.file.endswith(STACK_SUFFIX) or error.file == stack):
                 raise InputError(f"{refusal}: {error.reason}")  # its line is in a text that nobody has seen
             raise InputError(f"{refusal}: {error}")
 

@@ -119,6 +119,9 @@ class LookRecorder(ModelPart):
         self._stack.tell = self.notices.toast
         self._name = "", ""  # the label and the kind of the next step
         self._begun_by: dict[int, Step] = {}  # the steps whose first commands are on their way
+        # The looks that the window has sent for, by file and text, and whether each replaces the last.
+        # One that does not is an edit, a change of layers, a save or an undo.
+        self.sent_for: dict[tuple[str, str], bool] = {}
         self.client.on_change, self.client.on_answer = self._record, self._answered
 
     def tick(self, seconds: float) -> None:
@@ -179,6 +182,12 @@ class LookRecorder(ModelPart):
 
     def _record(self, command: Command, after: Settings) -> None:
         stack, before, (label, kind) = self._stack, self.settings, self._name
+        if isinstance(command, _NEW_LOOKS) and not stack.unattended:
+            keeps_fields = isinstance(command, commands.LoadPreset) and command.keep_fields
+            is_edit = keeps_fields and after.file == before.file
+            goes_on = is_edit or stack.is_ignoring or isinstance(command, commands.Restack)
+            if (look := (after.file, after.preset.text)) != (before.file, before.preset.text):
+                self.sent_for[look] = not goes_on
         if stack.is_ignoring or (stack.unattended and not kind):
             return
         whole, into_fields = isinstance(command, _NEW_LOOKS), isinstance(command, _INTO_FIELDS)

@@ -71,6 +71,8 @@ class Saver(ModelPart):
         self._searching = False  # for the source of a look that has just come on
         self._trying: tuple[str, str, Callable[[], object]] | None = None  # a file, a text, and its save
         self._written: set[str] = set()
+        self.deleted: set[Path] = set()  # the presets that this window has moved to the bin
+        self._stacked_on: dict[tuple[str, str], _PresetFile] = {}  # by a stack's file and text, for undo
         self._former_title = ""  # before Save as. Undoing an edit may bring it back into the text
         self._arrive()
 
@@ -86,7 +88,9 @@ class Saver(ModelPart):
             self._arrive()
             source, is_restacked = self._source, now.file == Path(before.file).stem + STACK_SUFFIX
             if not (source and (is_restacked or source.path.name == now.file)):
-                self._source = None
+                self._source = self._stacked_on.get((now.file, now.preset.text))
+        if self._source and self._source.path.name != now.file:
+            self._stacked_on[now.file, now.preset.text] = self._source
         if path := editing.path:
             known = self._source and (self._source.path, self._source.text) == (path, editing.original)
             if not known or now.preset.text == editing.original:
@@ -104,7 +108,8 @@ class Saver(ModelPart):
         if self._editing.text != self._source.text if self._source else not self._searching:
             return True
         return bool(
-            overrides.params_for(preset, now)
+            (self._source and self._source.path in self.deleted)
+            or overrides.params_for(preset, now)
             or overrides.finish_for(preset, now)
             or now.bindings != preset.bindings
             or any(colors != preset.views[name].colors for name, colors in now.colors.items())
@@ -172,6 +177,7 @@ class Saver(ModelPart):
 
         def carry_on(saved: _Saved) -> None:
             self._written.add(saved.preset.text)
+            self.deleted.discard(saved.path)
             if (self.settings.file, self.preset.text) == (file, self._editing.running):
                 self._carry_on(saved, typed)
             self.notices.saved(saved.path, saved.note)
@@ -208,6 +214,7 @@ class Saver(ModelPart):
 
     def follow_rename(self, old: Path, new: presets.Entry, text: str) -> None:
         """If the running look came from a file that has been renamed, go on in that, which holds `text`."""
+        self._stacked_on = {key: each for key, each in self._stacked_on.items() if each.path != old}
 
         def read(now: Settings) -> Preset:
             running = text if now.preset.text == source.text else presets.retitled(now.preset.text, new.title)

@@ -62,16 +62,18 @@ class UserPresets(ModelPart):
 
     def _discard(self, path: Path, step: _FileStep, done: Done) -> None:
         def discarded(binned: Path) -> None:
+            self._saver.deleted.add(path)
             self.notices.log(f"Moved {path.name} to {binned}")
             self._finish(step, partial(self._put_back, binned, path), done)
 
         self.jobs.loader.run(partial(presets.discard, path), discarded)
 
     def _put_back(self, binned: Path, path: Path, step: _FileStep, done: Done) -> None:
-        self.jobs.loader.run(
-            partial(presets.put_back, binned, path),
-            lambda back: self._finish(step, partial(self._discard, back), done),
-        )
+        def returned(back: Path) -> None:
+            self._saver.deleted.discard(back)
+            self._finish(step, partial(self._discard, back), done)
+
+        self.jobs.loader.run(partial(presets.put_back, binned, path), returned)
 
     def _finish(self, step: _FileStep, opposite: Callable[[_FileStep, Done], object], done: Done) -> None:
         step.change = opposite

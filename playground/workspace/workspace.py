@@ -39,6 +39,7 @@ from playground.workspace.song import Song
 from playground.workspace.song_keys import SongKeys
 from playground.workspace.switcher import PresetSwitcher
 from playground.workspace.undo import Mutator, Rewinder
+from playground.workspace.unsaved import UnsavedWork
 from playground.workspace.unused import UnusedParams
 from playground.workspace.user_presets import UserPresets
 
@@ -107,6 +108,7 @@ class Workspace:
             self.recorder = add(Recorder(services, engine, self.exporter))
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
+            add(UnsavedWork(services, switcher, self.editing, looks))
             self.saver = add(Saver(services, switcher, self.editing, looks))
             self.user_presets = add(UserPresets(services, self.saver))
             self.layer_text = add(LayerText(services, self.editing))

@@ -9,7 +9,7 @@ from PIL import Image
 from playground import PlaygroundError, Simulation, resources
 from playground.engine.commands import Bind, SetColors, SetField, SetFinish, SetParams, SetSpeed
 from playground.engine.engine import Engine
-from playground.formats import presets, sources
+from playground.formats import drafts, presets, sources
 from playground.workspace import thumbnails
 from tests.workspace.driver import OpenWorkspace
 
@@ -201,3 +201,73 @@ def test_new_starts_from_the_loop_as_it_is_written(window):
     window.do(window.switcher.start_new, waves)
     window.save()
     assert window.running.params["swirl"] != 1 and window.questions[0].title == "My Waves"
+
+
+def test_a_stack_keeps_its_name_and_its_file_when_its_layers_move(file, tmp_path):
+    text = 'format = 1\n[layers.low]\npreset = "fader.toml"\n[layers.words]\ntext = "Hi"\n'
+    (stack := tmp_path / "mv.toml").write_text(text)
+    with Window(stack) as window:
+        window.do(window.layers.move, -1)
+        assert window.running.file == "mv.toml" and window.saver.unsaved
+        window.go("direct")
+        window.do(window.looks.undo)
+        window.save()
+        assert not window.questions and not window.saver.unsaved
+    assert list(tomllib.loads(stack.read_text())["layers"]) == ["words", "low"] and not drafts.load_all()
+
+
+def test_layers_that_are_left_come_back_by_undo_and_are_saved_in_my_preset(window):
+    window.save("Calm")
+    window.do(window.layers.add_text, "Hi")
+    assert not drafts.load_all()
+    window.do(window.switcher.start_new, presets.starters()[0])
+    assert "is not saved. <undo> brings it back" in window.message
+    window.do(window.looks.undo)
+    window.save()
+    assert not window.questions and "Hi" in presets.find("Calm").text and not drafts.load_all()
+
+
+@pytest.mark.parametrize("ways", [(), ("direct",)])
+def test_unsaved_layers_outlive_the_window_with_their_pictures_and_sliders(file, tmp_path, ways):
+    Image.new("RGBA", (8, 8), (255, 0, 0, 128)).save(logo := tmp_path / "logo.png")
+    with Window(file) as window:
+        window.do(window.layers.add_file, logo)
+        window.apply(SetParams({"logo.x": 0.5}))
+        picture = window.ask(Engine.frame)
+        window.go(*ways)
+    logo.unlink()
+    with Window("direct", shape=(16, 24)) as window:
+        assert window.editing.left_over
+        window.do(window.editing.restore_left_over)
+        assert window.running.params["logo.x"] == 0.5 and not window.editing.left_over
+        np.testing.assert_array_equal(window.ask(Engine.frame), picture)
+
+
+@pytest.mark.parametrize("ending", ["", "unfinished"])
+def test_unsaved_text_outlives_the_window_with_its_sliders_and_its_file(file, ending):
+    text = TEXT.replace("a * k", "a * k * j") + "j = 1\n"
+    with Window(file) as window:
+        window.do(window.editing.edit, text)
+        window.apply(SetParams({"j": 0.5}))
+        window.do(window.editing.edit, text + ending)
+        window.go("direct")
+        assert "Fader is not saved" in window.message
+    with Window("direct", shape=(16, 24)) as window:
+        window.do(window.editing.restore_draft)
+        assert (window.editing.text, window.running.params["j"]) == (text + ending, 0.5)
+        assert window.saver.target == file
+
+
+def test_a_look_with_only_moved_sliders_leaves_no_draft(window):
+    window.apply(SetParams({"k": 2}))
+    window.go("direct")
+    assert not drafts.load_all()
+
+
+def test_deleting_the_running_preset_marks_it_unsaved(window):
+    window.save("Calm")
+    for mend in (window.looks.undo, window.saver.save):
+        window.do(window.user_presets.delete, presets.find("Calm"))
+        assert window.saver.unsaved
+        window.do(mend)
+        assert not window.saver.unsaved and presets.find("Calm")

@@ -89,6 +89,12 @@ class PresetSelector(Feature):
 
         ui.watch(title, self.status, show)
         ui.shown_when(mark, lambda: self.workspace.saver.unsaved)
+        editing = self.workspace.editing
+        restore = ui.button(
+            f"{icons.HISTORY} Restore your unsaved work", editing.restore_left_over, name="unsaved work",
+            hint="From the last time that the window was open", width=ui.px(PANEL_WIDTH),
+        )  # fmt: skip
+        ui.shown_when(restore, lambda: editing.left_over is not None and not editing.edited)
         self._popup = dpg.add_window(popup=True, show=False)
 
     def foot(self) -> None:
