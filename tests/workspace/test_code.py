@@ -249,6 +249,7 @@ def test_a_number_becomes_a_slider_and_nothing_else_changes(space, tmp_path, num
 def test_unknown_names_become_sliders_one_by_one(space):
     space.do(space.editing.edit, text := TEXT.replace("0.25", "sin(rings * r + drift)"))
     assert "<editor.slider> to make it a slider" in space.code.message()
+    assert space.code.mistake.reason == "unknown name 'rings'; a right click makes it a slider"
     assert not space.code.unknown_at(text.index("r + drift"))
     space.do(space.code.make_slider, text.index("rings"))
     space.do(space.code.make_slider, 0)  # the one that is marked

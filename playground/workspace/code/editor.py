@@ -178,7 +178,8 @@ class CodeEditor(ModelPart):
         named = (each for each in rest if problem.reason.startswith(f"'{each.of(text)}' is not"))
         token = next(named, rest[0] if rest else None)
         start, end = (max(start, token.start), min(token.end, last)) if token else (start, start + 1)
-        return Mistake(start, end, problem.reason)
+        reason = problem.reason.replace(hints.NO_VALUE, "; a right click makes it a slider")
+        return Mistake(start, end, reason)
 
     def message(self) -> str:
         """What is wrong with the draft, or else the running preset's warnings, or else that all is well."""
