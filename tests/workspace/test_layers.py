@@ -254,7 +254,7 @@ def test_a_layer_takes_a_finish_that_it_did_not_use(two):
 def test_what_is_refused_changes_nothing(two, files):
     (files / "bad.ttf").write_bytes(b"no font")
     (files / "clash.toml").write_text(COUNTER.replace("k = 1", "k = 1\nopacity = 1"))
-    many = "".join(f'{name} = "low.toml"\n' for name in "abcdefghijklmnop"[: MAX_LAYERS - 2])
+    many = "".join(f'layer_{name} = "low.toml"\n' for name in "abcdefghijklmnop"[: MAX_LAYERS - 2])
     (files / "many.toml").write_text(f"format = 1\n[layers]\n{many}")
     two.apply(commands.Bind("low.k", "top.k"))
     two.do(two.layers.add_text, "Hi")
@@ -270,7 +270,7 @@ def test_what_is_refused_changes_nothing(two, files):
             files / "clash.toml"
         ): "clash.toml cannot be added: layer 'clash' .* 'opacity'",
         lambda: layers.add_file(files / "many.toml"): "many.toml cannot be added: a stack has from 1 to 16",
-        lambda: layers.set_file(files / "bad.ttf"): "bad.ttf cannot be used: the font is damaged",
+        lambda: layers.set_file(files / "bad.ttf"): "bad.ttf cannot be used: .*the font is damaged",
         lambda: layers.set_words("猫"): "The words stay as they were: .*猫",
         remove_top: "top cannot be removed: low.k follows top.k",
     }.items():
