@@ -41,11 +41,12 @@ struct Between {
 
 template <Edge Kind, class Source>
 INLINE float sample(Source a, float col, float row) {
-    static_assert(Source::STRIP == 0);
     const Between<Kind> across(col, a.cols), down(row, a.rows);
     const auto along = [&](int i) {
         const auto at = [&](int j) {
-            const float found = a.data[down.cell[i] * a.cols + across.cell[j]];
+            float found;  // a half spectrum lies in strips; any other grid needs only a 32-bit index
+            if constexpr (Source::STRIP == 0) found = a.data[down.cell[i] * a.cols + across.cell[j]];
+            else found = a(down.cell[i], across.cell[j]);
             return down.blank[i] || across.blank[j] ? 0.0f : found;
         };
         const float first = at(0);

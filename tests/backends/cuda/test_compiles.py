@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from playground.analysis.analyser import Analyser, profiles
 from playground.backends.cuda import array_launches as launches
 from playground.core.codegen.cuda.renderer import render
 from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
@@ -65,6 +66,15 @@ def test_every_function_compiles(batch):
 )
 def test_every_kind_of_kernel_compiles_at_awkward_sizes(shape):
     assert_compile(cuda_sources(step_plan(EVERYTHING, shape)))
+
+
+@pytest.mark.parametrize("shape", [(33, 45), (512, 512)])
+def test_a_spectrums_picture_and_profiles_compile(shape):
+    settings = settings_of(presets.find("life").text, shape)
+    signal = next(iter(settings.preset.fields.values())).signal
+    graphs = [Analyser().view(signal).pixels], profiles(Analyser(), signal)
+    plans = (make_plan(settings.lowered(roots), shape, GPU) for roots in graphs)
+    assert_compile(text for plan in plans for text in cuda_sources(plan))
 
 
 def test_the_whole_finish_compiles_on_the_grid_and_as_a_print():
