@@ -95,7 +95,7 @@ class Layers(ModelPart):
             values = _read(path, "font" if is_text else "sprite")
             draft.set_file(name, "font" if is_text else "picture", stored_name(path.name), values)
 
-        self._change(change, f"{path.name} cannot be used", of=name, refused=refused)
+        self._change(change, "That file cannot be used", of=name, refused=refused)
 
     def move(self, by: int) -> None:
         if self.neighbour(by):

@@ -144,7 +144,8 @@ class Window:
         self.wait(lambda: option in (self.inspect()["options"].get(name) or ()), f"{option!r} in {name!r}")
         box, options, pitch = self.box(name), self.inspect()["options"][name], theme.TEXT_SIZE + spacing
         height = (len(options) + 1) * pitch
-        top = box.end[1] if box.end[1] + height < self.box("window").height else box.top - height
+        opens_upwards = box.end[1] + height >= self.box("status bar").end[1] and height <= box.top
+        top = box.top - height if opens_upwards else box.end[1]
         self.click(*within(box))
         self.menu_open()
         self.move(within(box)[0], top + (options.index(option) + 1) * pitch)

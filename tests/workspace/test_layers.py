@@ -270,7 +270,7 @@ def test_what_is_refused_changes_nothing(two, files):
             files / "clash.toml"
         ): "clash.toml cannot be added: layer 'clash' .* 'opacity'",
         lambda: layers.add_file(files / "many.toml"): "many.toml cannot be added: a stack has from 1 to 16",
-        lambda: layers.set_file(files / "bad.ttf"): "bad.ttf cannot be used: .*the font is damaged",
+        lambda: layers.set_file(files / "bad.ttf"): "That file cannot be used: bad.ttf: the font is damaged",
         lambda: layers.set_words("猫"): "The words stay as they were: .*猫",
         remove_top: "top cannot be removed: low.k follows top.k",
     }.items():
