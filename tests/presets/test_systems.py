@@ -19,7 +19,8 @@ def test_right_answers(name, backend):
 
 @pytest.mark.parametrize("name", mostly_exhaustive(["lenia", "smoothlife"], "lenia"))
 def test_the_soup_neither_dies_nor_fills_nor_settles(name, backend):
-    sim = Simulation(name, shape=(256, 256), backend=backend)
+    """SmoothLife runs at its own size: on a smaller grid, rounding decides whether its few gliders die."""
+    sim = Simulation(name, shape=(256, 256) if name == "lenia" else None, backend=backend)
     for _ in range(4):
         before = sim.fields["a"]
         sim.step(300)
