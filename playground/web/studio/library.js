@@ -46,7 +46,7 @@ export function listDrafts(open) {
     const title = /^title *= *"(.{1,80}?)"/m.exec(draft.text)?.[1] ?? draft.name;
     const when = new Date(draft.written).toLocaleString(undefined, {
       dateStyle: "medium",
-      timeStyle: "short",
+      timeStyle: "medium",
     });
     const remove = () => {
       if (confirm(`Delete the draft “${title}” of ${when}?`)) deleteDraft(draft);

@@ -92,7 +92,10 @@ async function start() {
     work.compiler.start().catch(say);
     if (leftOut) say(leftOut);
     else if (!known && work.stage) say(`Opening ${draft ? "your draft" : "the link"}…`);
-    if (source && !isFirst) await work.open(source, fragment, showFirst);
+    if (!source || isFirst) return;
+    const meanwhile = running.player;
+    await work.open(source, fragment, showFirst);
+    if (meanwhile?.paused && !meanwhile.faulted) running.player?.pause();
   });
   window.onhashchange = ({ newURL }) => {
     writeAddress(null);
