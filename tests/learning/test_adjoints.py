@@ -89,7 +89,8 @@ MATRIX = '\n[inputs]\nM = { kind = "array", shape = [2, 3] }'
 def assert_adjoints_hold(engine, loss, tolerance=1e-5):
     """Of a lowered loss, by each field, picture and parameter, near the engine's state.
 
-    A difference across a corner, as of a clip, is no slope. So a miss is tried again at two other states.
+    A difference across a corner, as of a clip, is no slope. So a miss is tried again at states that
+    lie further off, where fewer cells are at a corner.
     """
     shape, reached = engine.shape, gradients.reached([loss])
     wrong = [node for node in reached if node.op in (Op.PARAM, Op.INPUT) and not node.type.extent]
@@ -97,8 +98,11 @@ def assert_adjoints_hold(engine, loss, tolerance=1e-5):
     verify(found.values())
     assert found
     variables, value = list(wrong), partial(loss_after, engine, loss, steps=0)
-    for seed in range(3):
-        nudges = {leaf: 1e-3 * direction(leaf, shape, [seed, index]) for index, leaf in enumerate(variables)}
+    for seed, distance in enumerate((1e-3, 1e-2, 2e-2, 3e-2)):
+        nudges = {
+            leaf: (distance if leaf.op is Op.INPUT else 1e-3) * direction(leaf, shape, [seed, index])
+            for index, leaf in enumerate(variables)
+        }
         env = moved(exact_state(engine), nudges)
         values = dict(zip(found, interpret(list(found.values()), shape, env), strict=True))
         close = partial(pytest.approx, rel=tolerance, abs=1e-7 * (1 + abs(value(env))))
