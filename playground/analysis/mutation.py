@@ -55,7 +55,7 @@ def mutated(param: Param, value: Setting, chance: random.Random, spread: float =
     length = param.max - param.min
     moved = value - param.min + chance.gauss(0, spread * length)
     along = abs((moved + length) % (2 * length) - length)  # bounces off the ends, so that none collects there
-    return min(param.min + (round(along / param.step) * param.step if param.step else along), param.max)
+    return min(param.value_along(along), param.max)
 
 
 def child(

@@ -9,7 +9,6 @@ import numpy as np
 from playground.analysis.likeness import distances, wanted_signature
 from playground.analysis.mutation import child
 from playground.analysis.sheet import Look, visible_params
-from playground.core.ir.params import Param
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.settings import Settings
@@ -63,7 +62,7 @@ class Search:
         shuffled = [self._chance.sample(range(count), count) for _ in self._sliders]
         return [present] + [
             {
-                each.name: _along(each, (place + 0.5) / count)
+                each.name: each.value_along((place + 0.5) / count * (each.max - each.min))
                 for each, place in zip(self._sliders, places, strict=True)
             }
             for places in zip(*shuffled, strict=True)
@@ -78,8 +77,3 @@ class Search:
         (first, second), share = self._chance.sample(parents, 2), self._chance.uniform(-0.5, 1)
         between = {name: first[name] + share * (second[name] - first[name]) for name in first}
         return child(self._sliders, [between], self._chance, spread * self._chance.random())
-
-
-def _along(slider: Param, share: float) -> float:
-    length = share * (slider.max - slider.min)
-    return slider.min + (round(length / slider.step) * slider.step if slider.step else length)

@@ -29,7 +29,6 @@ _KEPT_BYTES = 256 << 20  # states that fit in this are all kept, and none is wor
 class Outcome(NamedTuple):
     loss: float
     gradients: dict[Node, Array]  # by leaf: a field's is on the back end, and a number's is (1, 1)
-    fields: dict[Node, Array]  # the channels that change, after the last step
 
 
 def flowing_leaves(loss: Node, updates: Mapping[Node, Node], steps: int) -> set[Node]:
@@ -102,13 +101,12 @@ class Backprop:
         """Run from this state, which stays as it is."""
         states = self._states_backwards(env)
         tables = {leaf: np.zeros(leaf.type.extent or ()) for leaf in self._tables}
-        carried, (loss,) = self._last.run(last := next(states), {}, tables)
+        carried, (loss,) = self._last.run(next(states), {}, tables)
         for state in states:
             assert self._back
             carried, _ = self._back.run(state, carried, tables)
         found = {leaf: carried[self._carriers[leaf]] for leaf in self._wanted if leaf not in tables}
-        fields = {leaf: last.arrays[leaf] for leaf in self._updates}
-        return Outcome(np.asarray(loss).item(), found | tables, fields)
+        return Outcome(np.asarray(loss).item(), found | tables)
 
     def _states_backwards(self, first: Environment) -> Iterator[Environment]:
         """Every state from the last to the first."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from playground.core.ir import builders, transposes
 from playground.core.ir.graph import Node, NodeLike, apply, as_field, broadcast, make
 from playground.core.ir.ops import Op
-from playground.core.ir.types import HALF, Shape
+from playground.core.ir.types import Shape
 
 
 @dataclass(frozen=True)
@@ -135,9 +135,7 @@ def _transformed(at: Backward) -> Node:
     g = at.g * (1 / cells if fft.inverse else cells)
     if not fft.real:
         return builders.fft2(g, real=False, inverse=not fft.inverse)
-    # A half spectrum's columns stand for their mirror images too, but for the first and Nyquist's.
-    col = Node(Op.COL, (), HALF)
-    copies = 1 + (col > 0) * (2 * col < at.grid[1])
+    copies = builders.mirror_copies(at.grid[1])
     if fft.inverse:
         return builders.fft2(at.g, real=True) * (copies * (1 / cells))
     return builders.fft2(at.g * (cells / copies), real=True, inverse=True)

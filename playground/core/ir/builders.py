@@ -72,6 +72,12 @@ def fft2(a: Node, *, real: bool, inverse: bool = False, shape: Shape | None = No
     return make(Op.FFT2, source, attr=Fft2(inverse, real, shape))
 
 
+def mirror_copies(cols: NodeLike) -> Node:
+    """How many of a full spectrum's columns each of a half spectrum's stands for: 1 at either end, else 2."""
+    own = Node(Op.COL, (), HALF)
+    return 1 + (own > 0) * (2 * own < cols)
+
+
 def taps(rows: Sequence[Sequence[NodeLike]]) -> Node:
     """A kernel: a field that holds these real numbers about its origin cell, and zero elsewhere."""
     return make(

@@ -59,6 +59,10 @@ class Param:
         parts = tuple(numbers[name] for name in self.numbers(self.value))
         return parts if self.kind == "colour" else parts[0]
 
+    def value_along(self, distance: float) -> float:
+        """The value that lies so far above the slider's low end, rounded to its step."""
+        return self.min + (round(distance / self.step) * self.step if self.step else distance)
+
     def checked(self, given: object) -> Setting:
         """Convert a value, an option's name, or either as text, or raise `InputError`."""
         word, number = given.strip().casefold() if isinstance(given, str) else None, _as_float(given)

@@ -91,9 +91,8 @@ def wavelength(a: Node) -> Node:
     spectrum = fft2(a) if a.type.complex else rfft2(a)
     re, im = maths.real(spectrum), maths.imag(spectrum)
     power = re * re + im * im
-    if not a.type.complex:  # these columns stand for their mirror images too
-        col = Node(Op.COL, (), HALF)
-        power *= 1 + (col > 0) * (2 * col < values.width)
+    if not a.type.complex:
+        power *= builders.mirror_copies(values.width)
     return sum_(power * (values.f > 0)) / (sum_(power * values.f) + 1e-20)
 
 
