@@ -109,7 +109,7 @@ class Probe:
     def upload(self, ripple: np.ndarray) -> Array:
         return self._backend.array(_RIPPLE, ripple)
 
-    def advance(self, levels: np.ndarray, ripple: Array | None = None, sizes: Any = 0) -> "Outcome":
+    def advance(self, levels: np.ndarray, ripple: Array | None = None, sizes: Any = 0) -> "ProbedStep":
         """One step from uniform parts at these levels, with so much of the ripple added to each."""
         if self.cancelled.is_set():
             raise CancelledError
@@ -118,7 +118,7 @@ class Probe:
         arrays = self._arrays if ripple is None else self._arrays | {_RIPPLE: ripple}
         env = Environment(arrays, {**self.params, **params}, self.seed, self.step)
         results = self._backend.program(self._rippled_step).run(env)
-        return Outcome(
+        return ProbedStep(
             results[: len(levels)], np.array([np.asarray(each).item() for each in results[len(levels) :]])
         )
 
@@ -163,7 +163,7 @@ class Probe:
         return backends.create(self.backend, self.shape)
 
 
-class Outcome(NamedTuple):
+class ProbedStep(NamedTuple):
     """The parts after a step, which stay on the back end, and their means."""
 
     parts: Sequence[Array]

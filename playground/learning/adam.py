@@ -28,7 +28,7 @@ _TINY = 1e-37
 _LEAST_SCALE = 0.1  # of an array, which often starts as zeros
 
 
-class Pace(NamedTuple):
+class StepSize(NamedTuple):
     """How far one iteration moves, and how many there have been since the running means began."""
 
     rate: float
@@ -43,7 +43,7 @@ class Pace(NamedTuple):
 class Learner(Protocol):
     def put_into(self, env: Environment) -> Environment: ...
 
-    def stepped(self, gradients: Mapping[Node, Array], pace: Pace) -> Self | None:
+    def stepped(self, gradients: Mapping[Node, Array], pace: StepSize) -> Self | None:
         """The learner after one iteration. None if the gradient is not finite."""
 
     def commands(self) -> list[commands.Command]:
@@ -87,7 +87,7 @@ class _Field:
     def put_into(self, env: Environment) -> Environment:
         return replace(env, arrays=env.arrays | dict(zip(self.variable.leaves, self.values, strict=True)))
 
-    def stepped(self, gradients: Mapping[Node, Array], pace: Pace) -> Self | None:
+    def stepped(self, gradients: Mapping[Node, Array], pace: StepSize) -> Self | None:
         backend, leaves = self.session.backend, self.variable.leaves
         moving = tuple(leaf for leaf in leaves if leaf in gradients)
         given, roots = _update(moving, backend.grid, pace.age == 1)
@@ -117,7 +117,7 @@ def _update(leaves: tuple[Node, ...], grid: Shape, is_first: bool) -> tuple[list
     )
     squares = [stored(f"square of {leaf.attr}") for leaf in leaves]
     size = sum((reductions.mean(maths.abs_(each)) for each in gradients), as_node(0)) / len(leaves)
-    numbers = {name: param(name) for name in Pace(1, 1).numbers()}
+    numbers = {name: param(name) for name in StepSize(1, 1).numbers()}
     before = [(0, 0)] * len(leaves) if is_first else zip(means, squares, strict=True)
     moves, *after = zip(
         *(_adam(g / (size + _TINY), old, numbers, maths) for g, old in zip(gradients, before, strict=True)),
@@ -173,7 +173,7 @@ class _Numbers:
             | {node: backend.array(node, cells[node]()) for node in cells if node in env.arrays},
         )
 
-    def stepped(self, gradients: Mapping[Node, Array], pace: Pace) -> Self | None:
+    def stepped(self, gradients: Mapping[Node, Array], pace: StepSize) -> Self | None:
         g = np.hstack([np.ravel(each.joined(gradients)) for each in self.variables]) * self.scale
         if not np.isfinite(size := np.abs(g).mean()):
             return None

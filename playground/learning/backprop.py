@@ -26,7 +26,7 @@ from playground.errors import OutOfMemoryError
 _KEPT_BYTES = 256 << 20  # states that fit in this are all kept, and none is worked out twice
 
 
-class Outcome(NamedTuple):
+class LossAndGradients(NamedTuple):
     loss: float
     gradients: dict[Node, Array]  # by leaf: a field's is on the back end, and a number's is (1, 1)
 
@@ -97,7 +97,7 @@ class Backprop:
         program = self._backend.program(roots)
         return _ReverseProgram(program, roots, carried, found.of_tables, more)
 
-    def run(self, env: Environment) -> Outcome:
+    def run(self, env: Environment) -> LossAndGradients:
         """Run from this state, which stays as it is."""
         states = self._states_backwards(env)
         tables = {leaf: np.zeros(leaf.type.extent or ()) for leaf in self._tables}
@@ -106,7 +106,7 @@ class Backprop:
             assert self._back
             carried, _ = self._back.run(state, carried, tables)
         found = {leaf: carried[self._carriers[leaf]] for leaf in self._wanted if leaf not in tables}
-        return Outcome(np.asarray(loss).item(), found | tables)
+        return LossAndGradients(np.asarray(loss).item(), found | tables)
 
     def _states_backwards(self, first: Environment) -> Iterator[Environment]:
         """Every state from the last to the first."""

@@ -46,7 +46,7 @@ class Fitting:
     def __init__(self, session: Session, fit: Fit, tell: Callable[[str], object]) -> None:
         self._objective, self._env, self._tell = Objective(session, fit), replace(session.env), tell
         self._next = self._best = adam.learners(session, self._objective.variables)
-        self._pace, self._least = adam.Pace(fit.rate, 0), fit.rate * _LEAST_RATE
+        self._pace, self._least = adam.StepSize(fit.rate, 0), fit.rate * _LEAST_RATE
         self._waited = 0
         self.losses: list[float] = []
         self.best_loss = math.inf
@@ -62,7 +62,7 @@ class Fitting:
             raise self._objective.not_finite
         self.losses.append(loss)
         if not is_finite or loss - self.best_loss > _BLOW_UP * abs(self.losses[0]) > 0:
-            self._next, self._pace = self._best, adam.Pace(pace.rate / 2, 0)
+            self._next, self._pace = self._best, adam.StepSize(pace.rate / 2, 0)
             # Values that are good already are overshot by the first moves, which is no news.
             if not is_finite or self.best_loss < self.losses[0]:
                 self._tell(

@@ -12,7 +12,7 @@ from playground.learning.variables import Variable, wanted_leaves
 
 
 class Objective:
-    """Everything is checked as it is made, before any step is taken."""
+    """A fit's loss as a function of its variables. Making one checks everything, before any step."""
 
     def __init__(self, session: Session, fit: Fit) -> None:
         settings, self._env = session.settings, session.env

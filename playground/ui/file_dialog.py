@@ -17,7 +17,7 @@ from playground.ui.file_grid import FileGrid
 from playground.ui.geometry import Rect
 from playground.ui.widgets import ROW, inside
 from playground.workspace import browsing, feeding
-from playground.workspace.browsing import Listing
+from playground.workspace.browsing import FolderListing
 from playground.workspace.modes import Mode
 
 _AUTOMATIC, _RECENT = "what suits it", "Recent"
@@ -33,7 +33,7 @@ class FileDialog:
         self._context, self._listed, self._workspace = context, listed, context.workspace
         self._opener, self._loader = context.workspace.opener, context.workspace.jobs.loader
         self._places: dict[str, Path] = {}
-        self._listing = Listing(self._opener.folder)
+        self._listing = FolderListing(self._opener.folder)
         self._typed, self._recent, self._width = "", False, 0
         self._was_clicked = self._erasing = False
         ui, px = context.ui, context.ui.px
@@ -185,7 +185,7 @@ class FileDialog:
                 dpg.focus_item(self._box)
 
     def _search(self, typed: str) -> None:
-        def find() -> Listing | None:
+        def find() -> FolderListing | None:
             if typed != self._typed:  # more has been typed since
                 return None
             return browsing.listing(folder, typed, suffixes, recent=recent)
@@ -194,7 +194,7 @@ class FileDialog:
         suffixes = self._opener.request.suffixes if self._opener.request else sources.SUFFIXES
         self._loader.run(find, self._fill)
 
-    def _fill(self, found: Listing | None) -> None:
+    def _fill(self, found: FolderListing | None) -> None:
         if found:
             self._listing = found
             empty = "Nothing here can be opened" if found.folder else "The files that you open will be here"

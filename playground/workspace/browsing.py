@@ -28,7 +28,7 @@ class FileEntry(NamedTuple):
     is_file: bool
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     folder: Path | None  # None for the recent files
     entries: Sequence[FileEntry] = ()
     problem: str = ""
@@ -52,17 +52,17 @@ def places(exports: Path) -> dict[str, Path]:
     return {name: folder for folder, name in names.items()}
 
 
-def listing(folder: Path, typed: str, suffixes: Sequence[str], *, recent: bool = False) -> Listing:
+def listing(folder: Path, typed: str, suffixes: Sequence[str], *, recent: bool = False) -> FolderListing:
     """List a folder, or the `recent` files. What is `typed` is a part of a name, or a path ending in one."""
     head, word = os.path.split(_as_typed_path(typed))
     if recent and not head:
         files = (each for each in recents.read(recents.place()) if _matches(each.name, word, suffixes))
-        return Listing(None, [FileEntry(each, True) for each in files if os.path.isfile(each)])  # noqa: PTH113
+        return FolderListing(None, [FileEntry(each, True) for each in files if os.path.isfile(each)])  # noqa: PTH113
     try:
         folder = (folder / head).resolve()
-        return Listing(folder, folder_entries(folder, word, suffixes))
+        return FolderListing(folder, folder_entries(folder, word, suffixes))
     except (OSError, ValueError, RuntimeError) as error:  # also a null byte, and a loop of links
-        return Listing(folder, problem=f"It cannot be listed: {getattr(error, 'strerror', error)}")
+        return FolderListing(folder, problem=f"It cannot be listed: {getattr(error, 'strerror', error)}")
 
 
 def _as_typed_path(typed: str) -> str:

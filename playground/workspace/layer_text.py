@@ -7,7 +7,10 @@ from playground.workspace.part import ModelPart, Services
 
 
 class LayerText(ModelPart):
-    """For a look that is no stack, for a picture or text, and while `whole` is set, it is the whole draft."""
+    """The text that the editor shows: that of the selected layer's preset.
+
+    For a look that is no stack, for a picture or text, and while `whole` is set, it is the whole draft.
+    """
 
     def __init__(self, services: Services, editing: Editing) -> None:
         super().__init__(services)

@@ -33,7 +33,7 @@ Contents = str | list[Pattern] | tuple[Take, State] | State | sets.SetList | fee
 Removal = commands.SetInput | commands.SetPicture
 
 
-class FileRequest(NamedTuple):
+class FileQuestion(NamedTuple):
     """A use for a file, other than opening it."""
 
     title: str
@@ -52,10 +52,10 @@ class FileOpener(ModelPart):
         self.folder = (folder if folder.is_dir() else Path()).resolve()  # the one that is listed
         self.target = ""  # one of `feeding.targets`, if the user has chosen where pictures and arrays go
         self.catalogue: list[Pattern] = []  # of the last file that held several patterns
-        self.request: FileRequest | None = None  # what the list of files is showing for
+        self.request: FileQuestion | None = None  # what the list of files is showing for
         self.asked: Callback = bool  # shows that list
 
-    def ask(self, request: FileRequest | None = None) -> None:
+    def ask(self, request: FileQuestion | None = None) -> None:
         """Have the user choose a file: for some use, or else to open."""
         self.request = request
         self.asked()

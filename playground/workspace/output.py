@@ -8,7 +8,7 @@ from playground.workspace.part import ModelPart, Services
 from playground.workspace.show import Show
 
 
-class Output(ModelPart):
+class ShowOutput(ModelPart):
     def __init__(self, services: Services, show: Show) -> None:
         super().__init__(services)
         self._show = show

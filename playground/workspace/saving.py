@@ -58,8 +58,8 @@ class _Obstacle(PlaygroundError):
     """Saving would replace something that the user may not know of."""
 
 
-class Saver(ModelPart):
-    """A text that is replaced goes to the bin first, unless this window wrote it."""
+class PresetSaver(ModelPart):
+    """Saves the look as a preset. A text that it replaces goes to the bin, unless this window wrote it."""
 
     def __init__(
         self, services: Services, switcher: PresetSwitcher, editing: Editing, looks: LookRecorder
@@ -213,7 +213,7 @@ class Saver(ModelPart):
             self._editing.carry_on_from(preset, path.name, typed, then)
 
     def follow_rename(self, old: Path, new: presets.Entry, text: str) -> None:
-        """If the running look came from a file that has been renamed, go on in that, which holds `text`."""
+        """Move the running look to a renamed file, which holds `text`, if it came from the old one."""
         self._stacked_on = {key: each for key, each in self._stacked_on.items() if each.path != old}
 
         def read(now: Settings) -> Preset:

@@ -52,7 +52,7 @@ class LookLayer:
 
     @cached_property
     def params(self) -> Mapping[str, Param]:
-        """Its parameters, without its blend, its opacity and its finish."""
+        """The layer's own parameters, which leaves out its blend, opacity and finish."""
         params = self._own(self.look.params).items()
         return {own: each for own, each in params if not (self.name and _is_added(own))}
 
@@ -67,7 +67,7 @@ class LookLayer:
 
     @cached_property
     def fields(self) -> Mapping[str, Field]:
-        """Its fields. A picture or text has none, and so gives the look's."""
+        """The layer's fields. A picture or text has none, and gives the whole look's instead."""
         return self._own(self.look.fields) or self.look.fields
 
     @property

@@ -37,7 +37,7 @@ class Song(ModelPart):
 
     @property
     def length(self) -> float:
-        """In seconds. Until it has been read through, it is what the file claims."""
+        """The song's length in seconds. Until it has been read through, that is what its file claims."""
         if not self.source:
             return 0
         file = self.source.file

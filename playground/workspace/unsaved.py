@@ -11,7 +11,7 @@ from playground.workspace.switcher import PresetSwitcher
 
 
 class UnsavedWork(ModelPart):
-    """It never asks, as a show must not stop."""
+    """Keeps a draft of an unsaved look that is left, and says so. It never asks, as a show must not stop."""
 
     def __init__(
         self, services: Services, switcher: PresetSwitcher, editing: Editing, looks: LookRecorder

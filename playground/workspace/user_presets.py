@@ -7,7 +7,7 @@ from pathlib import Path
 from playground.formats import presets
 from playground.workspace import thumbnails
 from playground.workspace.part import ModelPart, Services
-from playground.workspace.saving import Saver
+from playground.workspace.saving import PresetSaver
 from playground.workspace.undo_stack import Step
 
 Done = Callable[[str], object]
@@ -25,7 +25,7 @@ class _FileStep(Step):
 
 
 class UserPresets(ModelPart):
-    def __init__(self, services: Services, saver: Saver) -> None:
+    def __init__(self, services: Services, saver: PresetSaver) -> None:
         super().__init__(services)
         self._saver = saver
         self.changed: Callable[[], object] = bool  # called once a file has come, gone or been renamed

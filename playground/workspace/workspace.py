@@ -29,10 +29,10 @@ from playground.workspace.layers import Layers
 from playground.workspace.look_steps import LookRecorder
 from playground.workspace.modes import Mode
 from playground.workspace.opening import FileOpener
-from playground.workspace.output import Output
+from playground.workspace.output import ShowOutput
 from playground.workspace.part import Part, Services
 from playground.workspace.readings import MeasureList, Readings
-from playground.workspace.saving import Saver
+from playground.workspace.saving import PresetSaver
 from playground.workspace.sheet import ContactSheet
 from playground.workspace.show import Show
 from playground.workspace.song import Song
@@ -93,7 +93,7 @@ class Workspace:
             self.looks = looks = add(LookRecorder(services, switcher))
             self.layers = add(Layers(services, switcher))
             self.show = add(Show(services, engine, switcher, folder))
-            self.output = add(Output(services, self.show))
+            self.output = add(ShowOutput(services, self.show))
             self.demo = add(DemoPlayer(services, switcher))
             self.unused = add(UnusedParams(services))
             self.rewinder, self.mutator = add(Rewinder(services)), add(Mutator(services, looks, self.unused))
@@ -109,7 +109,7 @@ class Workspace:
             self.resumer = add(Resumer(services, engine, switcher, self.show))
             self.editing = add(Editing(services, switcher))
             add(UnsavedWork(services, switcher, self.editing, looks))
-            self.saver = add(Saver(services, switcher, self.editing, looks))
+            self.saver = add(PresetSaver(services, switcher, self.editing, looks))
             self.user_presets = add(UserPresets(services, self.saver))
             self.layer_text = add(LayerText(services, self.editing))
             self.code = add(CodeEditor(services, self.editing, self.layer_text))

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
-from playground.ui.code.drawing import CodeDrawing, Page
+from playground.ui.code.drawing import CodeDrawing, VisibleRows
 from playground.ui.code.typing_box import TypingBox
 from playground.ui.geometry import Point, Rect
 from playground.ui.widgets import Widgets, redrawn
@@ -63,8 +63,8 @@ class CodeBox:
         return _rows(buffer.text, buffer.start, buffer.end, self._drawing.columns(self._size))
 
     @property
-    def _page(self) -> Page:
-        return Page(self._rows, round(self._top), self._size, self._typing.has_keys)
+    def _page(self) -> VisibleRows:
+        return VisibleRows(self._rows, round(self._top), self._size, self._typing.has_keys)
 
     def tick(self, seconds: float) -> None:
         self._size = Rect(0, 0, *dpg.get_item_rect_size(self.window))

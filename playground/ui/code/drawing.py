@@ -13,7 +13,7 @@ from playground.ui.theme import Color
 from playground.ui.widgets import Widgets, fill
 from playground.workspace.code import names, tokens
 from playground.workspace.code.editor import CodeEditor, Mistake
-from playground.workspace.code.names import Name, Signature
+from playground.workspace.code.names import CallHint, Name
 from playground.workspace.code.tokens import Token
 from playground.workspace.code.wrapping import Rows
 
@@ -32,7 +32,7 @@ _COLORS: dict[str, Color] = {
 _TIPS = "Point at a name for its help or its picture. Right-click a number to make it a slider."
 
 
-class Page(NamedTuple):
+class VisibleRows(NamedTuple):
     """What shows of the rows, in a box of some size."""
 
     rows: Rows
@@ -57,48 +57,48 @@ class CodeDrawing:
     def row_count(self, size: Rect) -> int:
         return max(1, int(size.height - self._px(_HELP_HEIGHT + MARGIN)) // self._row_height)
 
-    def track(self, page: Page) -> Rect:
+    def track(self, page: VisibleRows) -> Rect:
         """The scroll bar's, which is as high as the text."""
         width = self._px(_TRACK_WIDTH)
         return Rect(page.size.width - width, 0, width, max(1, page.size.height - self._px(_HELP_HEIGHT)))
 
-    def thumb(self, page: Page) -> Rect:
+    def thumb(self, page: VisibleRows) -> Rect:
         track = self.track(page)
         height = max(self._px(28), track.height * self.row_count(page.size) / (len(page.rows.rows) + 2))
         return track._replace(
             top=(track.height - height) * page.top / max(1, self.last_top(page)), height=height
         )
 
-    def last_top(self, page: Page) -> int:
+    def last_top(self, page: VisibleRows) -> int:
         """How far it can scroll: until two empty rows show."""
         return max(0, len(page.rows.rows) + 2 - self.row_count(page.size))
 
-    def caret_at(self, page: Page, point: Point) -> int:
+    def caret_at(self, page: VisibleRows, point: Point) -> int:
         row, column = self._cell_at(page, point)
         row = min(max(row, page.top), page.top + self.row_count(page.size) - 1)
         return page.rows.offset(row, round(column))
 
-    def letter_at(self, page: Page, point: Point) -> int | None:
+    def letter_at(self, page: VisibleRows, point: Point) -> int | None:
         row, column = self._cell_at(page, point)
         offset = page.rows.offset(row, math.floor(column))
         is_there = row in self._shown(page) and page.rows.cell(offset) == (row, math.floor(column))
         return offset if is_there else None
 
-    def offer_at(self, page: Page, point: Point) -> int | None:
+    def offer_at(self, page: VisibleRows, point: Point) -> int | None:
         return next((index for index, box in self._offer_boxes(page).items() if box.holds(point)), None)
 
-    def _cell_at(self, page: Page, point: Point) -> tuple[int, float]:
+    def _cell_at(self, page: VisibleRows, point: Point) -> tuple[int, float]:
         row = page.top + math.floor((point[1] - self._px(MARGIN)) / self._row_height)
         return row, point[0] / self._cell - GUTTER
 
-    def _box(self, page: Page, row: int, column: float, cells: float = 1) -> Rect:
+    def _box(self, page: VisibleRows, row: int, column: float, cells: float = 1) -> Rect:
         top = self._px(MARGIN) + (row - page.top) * self._row_height
         return Rect((GUTTER + column) * self._cell, top, cells * self._cell, self._row_height)
 
-    def _shown(self, page: Page) -> range:
+    def _shown(self, page: VisibleRows) -> range:
         return range(page.top, min(len(page.rows.rows), page.top + self.row_count(page.size)))
 
-    def _boxes(self, page: Page, start: int, end: int) -> Iterator[Rect]:
+    def _boxes(self, page: VisibleRows, start: int, end: int) -> Iterator[Rect]:
         """The boxes of a stretch of the text, row by row. A line's end takes one cell."""
         for index in self._shown(page):
             row = page.rows.rows[index]
@@ -107,7 +107,7 @@ class CodeDrawing:
             if first < last:
                 yield self._box(page, index, row.indent + first - row.start, last - first)
 
-    def _card(self, page: Page, row: int, column: int, columns: int, lines: int) -> Rect:
+    def _card(self, page: VisibleRows, row: int, column: int, columns: int, lines: int) -> Rect:
         """A box for some lines of text: under a cell if it fits there, or else over it."""
         cell, padding = self._box(page, row, column), self._px(_CARD_PADDING)
         width, height = columns * self._cell + 2 * padding, lines * self._row_height
@@ -115,7 +115,7 @@ class CodeDrawing:
         fits = cell.end[1] + height <= self.track(page).height or cell.top < height
         return Rect(left, cell.end[1] + self._px(2) if fits else cell.top - height, width, height)
 
-    def _offer_boxes(self, page: Page) -> dict[int, Rect]:
+    def _offer_boxes(self, page: VisibleRows) -> dict[int, Rect]:
         editor, buffer = self._editor, self._editor.buffer
         row, column = page.rows.cell(names.word_before(buffer.text, buffer.caret) or buffer.caret)
         if not (editor.offers and row in self._shown(page)):
@@ -130,7 +130,7 @@ class CodeDrawing:
 
     # Drawing
 
-    def draw(self, page: Page, pointed: Token | None) -> None:
+    def draw(self, page: VisibleRows, pointed: Token | None) -> None:
         editor, buffer, px = self._editor, self._editor.buffer, self._px
         row, column = page.rows.cell(buffer.caret)
         has_caret = page.has_keys and row in self._shown(page)
@@ -150,7 +150,7 @@ class CodeDrawing:
             fill(self.thumb(page).inset(px(3)), theme.FILLED, px(3))
         is_hidden = editor.is_broken and not (mistake and any(self._boxes(page, mistake.start, mistake.end)))
         at_caret = editor.signature() if page.has_keys and not (is_hidden and editor.is_judged) else None
-        self._strip(page, Signature(explained) if explained else at_caret)
+        self._strip(page, CallHint(explained) if explained else at_caret)
         if mistake and buffer.start <= mistake.start <= buffer.end:
             self._mistake(page, mistake)
         self._offers(page)
@@ -162,7 +162,7 @@ class CodeDrawing:
         top = box.top + (self._row_height - self._font_size) // 2
         dpg.draw_text((round(box.left), top), words, color=color, size=self._font_size)
 
-    def _row(self, page: Page, index: int, wrong_line: int | None) -> None:
+    def _row(self, page: VisibleRows, index: int, wrong_line: int | None) -> None:
         """Draw a row as one text for each colour, which is far quicker than one for each token."""
         row, text, known = page.rows.rows[index], self._editor.buffer.text, self._editor.names
         if row.line:
@@ -177,7 +177,7 @@ class CodeDrawing:
         for color, words in parts.items():
             self._write(words, self._box(page, index, row.indent), color)
 
-    def _mistake(self, page: Page, mistake: Mistake) -> None:
+    def _mistake(self, page: VisibleRows, mistake: Mistake) -> None:
         """Underline it, and give the reason beside its line, or on a card if the caret is on that line."""
         buffer, wave = self._editor.buffer, max(2, self._px(2))
         boxes = list(self._boxes(page, mistake.start, mistake.end))
@@ -202,7 +202,7 @@ class CodeDrawing:
         elif room > 8 and row in self._shown(page):
             self._write(_cut(mistake.reason, room), self._box(page, row, column + 2), theme.DANGER)
 
-    def _offers(self, page: Page) -> None:
+    def _offers(self, page: VisibleRows) -> None:
         if not (boxes := self._offer_boxes(page)):
             return
         card = boxes[min(boxes)]._replace(height=len(boxes) * self._row_height)
@@ -230,7 +230,7 @@ class CodeDrawing:
             return Name(number, "slider", number, "Right-click to make it a slider.")
         return pointed and editor.name_at(pointed.start)
 
-    def _strip(self, page: Page, signature: Signature | None) -> None:
+    def _strip(self, page: VisibleRows, signature: CallHint | None) -> None:
         """Draw what is under the text: a name's help, or else the editor's message."""
         ui, px, editor = self._ui, self._px, self._editor
         top = self.track(page).height
@@ -258,7 +258,7 @@ class CodeDrawing:
                 font=ui.theme.small,
             )
 
-    def _signature(self, signature: Signature, box: Rect) -> None:
+    def _signature(self, signature: CallHint, box: Rect) -> None:
         """Draw a usage with one argument lit. A long one loses its first arguments, if that one needs it."""
         (name, kind, usage, _), (_, start, end) = signature
         columns = int(box.width / self._cell)

@@ -17,7 +17,7 @@ from playground.ui.features.measures import Measures
 from playground.ui.features.open_dialogs import OpenDialogs, Photos
 from playground.ui.features.output import OutputControls
 from playground.ui.features.overlays import Messages, QuitQuestion, WindowKeys
-from playground.ui.features.palette import Palette
+from playground.ui.features.palette import CommandPalette
 from playground.ui.features.parameters import Parameters
 from playground.ui.features.placing import Placing
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
@@ -76,7 +76,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Welcome,
     Help,
     WindowKeys,
-    Palette,  # after all that has a letter for its key
+    CommandPalette,  # after all that has a letter for its key
     Messages,
     ControllerPanel,  # last, so that Esc ends its learning before anything else
 )

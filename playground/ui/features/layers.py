@@ -16,7 +16,7 @@ from playground.ui.widgets import INSET, PANEL_WIDTH, close_popup, inside, legib
 from playground.workspace import layer_pictures
 from playground.workspace.actions import Action
 from playground.workspace.layers import FONT_SUFFIXES, LAYER_SUFFIXES, PICTURE_SUFFIXES
-from playground.workspace.opening import FileRequest
+from playground.workspace.opening import FileQuestion
 from playground.workspace.selection import LookLayer
 
 _ROW, _THUMBNAIL, _EYE = 32, (42, 26), 30
@@ -190,13 +190,13 @@ class LayerList(Feature):
             ui.button(label, self._ask_other_file, name="another picture", width=ui.px(PANEL_WIDTH))
 
     def _ask_file(self) -> None:
-        self.workspace.opener.ask(FileRequest("Add a layer", LAYER_SUFFIXES, self._layers.add_file))
+        self.workspace.opener.ask(FileQuestion("Add a layer", LAYER_SUFFIXES, self._layers.add_file))
 
     def _ask_other_file(self) -> None:
         title, suffixes = (
             ("font", FONT_SUFFIXES) if self.layer.kind == "text" else ("picture", PICTURE_SUFFIXES)
         )
-        self.workspace.opener.ask(FileRequest(f"Choose a {title}", suffixes, self._layers.set_file))
+        self.workspace.opener.ask(FileQuestion(f"Choose a {title}", suffixes, self._layers.set_file))
 
     def _ask_words(self, words: str) -> None:
         """Open a box for the selected text's `words`, or with none for a new text's."""

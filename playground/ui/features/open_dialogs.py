@@ -24,7 +24,7 @@ _LIST_WIDTH = 640
 _PICTURE_ICONS = {"photo": icons.IMAGE, "video": icons.VIDEO, "live": icons.CAMERA}
 
 
-class Row(NamedTuple):
+class DialogRow(NamedTuple):
     label: str
     choose: Callable[[], object]
 
@@ -41,12 +41,12 @@ class ListDialog:
         mode: Mode,
         title: str,
         hint: str,
-        rows: Callable[[str], Sequence[Row]],
+        rows: Callable[[str], Sequence[DialogRow]],
         extras: Callable[[], object],
     ) -> None:
         self._modes, self._mode = context.workspace.modes, mode
         self._context, self._loader, self._find = context, context.workspace.jobs.loader, rows
-        self._rows: Sequence[Row] = ()
+        self._rows: Sequence[DialogRow] = ()
         self._items: list[Item] = []
         self._at, self._typed = 0, ""
         ui = context.ui
@@ -96,10 +96,10 @@ class ListDialog:
         self._typed = typed
         self._loader.run(partial(self._found, typed), self._fill)
 
-    def _found(self, typed: str) -> Sequence[Row] | None:
+    def _found(self, typed: str) -> Sequence[DialogRow] | None:
         return self._find(typed) if typed == self._typed else None  # more has been typed since
 
-    def _fill(self, found: Sequence[Row] | None) -> None:
+    def _fill(self, found: Sequence[DialogRow] | None) -> None:
         if found is None:
             return
         self._rows = found[:_MOST_ROWS]
@@ -191,9 +191,9 @@ class OpenDialogs(Feature):
             lambda: legible(self._opener.catalogue[0].path.name) if self._opener.catalogue else "", theme.DIM
         )
 
-    def _pattern_rows(self, typed: str) -> list[Row]:
+    def _pattern_rows(self, typed: str) -> list[DialogRow]:
         return [
-            Row(str(each), partial(self._opener.open_pattern, each, self._patterns.show_again))
+            DialogRow(str(each), partial(self._opener.open_pattern, each, self._patterns.show_again))
             for each in patterns.search(self._opener.catalogue, typed)
         ]
 

@@ -35,7 +35,7 @@ class Entry:
     other_words: str = ""
 
 
-class Palette(Feature):
+class CommandPalette(Feature):
     mode = Mode.PALETTE
 
     def __init__(self, context: WindowContext) -> None:

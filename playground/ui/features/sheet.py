@@ -19,7 +19,7 @@ from playground.ui.stage import PictureStage
 from playground.ui.widgets import INSET, PANEL_WIDTH, ROW, Widgets, fill, number, stacked
 from playground.workspace.actions import Action
 from playground.workspace.modes import Mode
-from playground.workspace.opening import FileRequest
+from playground.workspace.opening import FileQuestion
 from playground.workspace.sheet import Browsing
 
 SHEET = "contact sheet"
@@ -102,7 +102,7 @@ class SheetView(Feature):
         else:
             browsing.show_map(False)
             self.workspace.opener.ask(
-                FileRequest("Breed towards a picture", SUFFIXES, self._sheet.breed_towards)
+                FileQuestion("Breed towards a picture", SUFFIXES, self._sheet.breed_towards)
             )
 
     def status(self) -> str:

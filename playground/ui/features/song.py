@@ -217,7 +217,7 @@ class SongTimeline(Feature):
                 _diamond(point, px(_DIAMOND), theme.ACCENT)
 
     def _points(self, lane: Rect, track: Track) -> list[Point]:
-        """Where the keys are. The lane's height is from the least of their values to the greatest."""
+        """The keys' points on the screen. The lane runs from their least value up to their greatest."""
         values, margin = [key.value for key in track.keys], self.ui.px(_DIAMOND + 1)
         low, high = min(values), max(values)
         shares = [(value - low) / (high - low) if high > low else 0.5 for value in values]

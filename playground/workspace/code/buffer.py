@@ -41,7 +41,7 @@ class TextBuffer:
 
     @property
     def start(self) -> int:
-        """Where the part that shows begins."""
+        """The offset in the text of the first letter that is shown."""
         return len(self._hidden[0]) if self._hidden else 0
 
     @property

@@ -9,7 +9,7 @@ from playground.core.language.source import PresetError
 from playground.errors import InputError, PlaygroundError
 from playground.workspace.code import names, sliders, tokens
 from playground.workspace.code.buffer import TextBuffer
-from playground.workspace.code.names import Name, Names, Signature
+from playground.workspace.code.names import CallHint, Name, Names
 from playground.workspace.editing import Editing
 from playground.workspace.layer_text import LayerText
 from playground.workspace.part import ModelPart, Services
@@ -105,7 +105,7 @@ class CodeEditor(ModelPart):
             end += len(ending) * buffer.text.startswith(ending, end)
             buffer.replace(buffer.caret if start is None else start, end, offer.name + ending)
 
-    def signature(self) -> Signature | None:
+    def signature(self) -> CallHint | None:
         """The call that the caret is in."""
         return names.signature_at(self.buffer.text, self.buffer.caret, self.names)
 

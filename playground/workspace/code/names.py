@@ -45,7 +45,7 @@ class Name(NamedTuple):
         return [(each[0].partition("=")[0].strip(), *each.span()) for each in found if each[0] != "*"]
 
 
-class Signature(NamedTuple):
+class CallHint(NamedTuple):
     """A name, and for a call the argument that the caret is in."""
 
     name: Name
@@ -109,20 +109,20 @@ def named(token: tokens.Token, text: str, names: Names) -> Name | None:
     return names.get(word) if token.kind == "name" and not is_keyword else None
 
 
-def signature_at(text: str, caret: int, names: Names) -> Signature | None:
+def signature_at(text: str, caret: int, names: Names) -> CallHint | None:
     """The innermost call that a caret is in."""
     for bracket in reversed(tokens.open_brackets(text, caret)):
         if function := names.get(f"{bracket.function}("):
             for place, argument in enumerate(function.arguments()):
                 by_place = place == bracket.commas or argument[0].startswith("*")
                 if argument[0] == bracket.keyword if bracket.keyword else by_place:
-                    return Signature(function, argument)
-            return Signature(function)
+                    return CallHint(function, argument)
+            return CallHint(function)
     return None
 
 
 def word_before(text: str, caret: int) -> int | None:
-    """Where the name that is being typed starts. None in a comment, a string, a number or the TOML."""
+    """The offset of the name that is being typed. None in a comment, a string, a number or the TOML."""
     if not tokens.code_at(text, caret):
         return None
     token = tokens.token_at(text, caret - 1)

@@ -46,13 +46,13 @@ class Token(NamedTuple):
         return text[self.start : self.end]
 
 
-class Scan(NamedTuple):
+class ScannedText(NamedTuple):
     tokens: list[Token]  # of the TOML
     step: Token | None
 
 
 @lru_cache(maxsize=4)
-def scan(text: str) -> Scan:
+def scan(text: str) -> ScannedText:
     """Find the TOML's tokens, and which of its strings hold maths."""
     tokens: list[Token] = []
     step, table, key, braces = None, "", "", 0
@@ -74,7 +74,7 @@ def scan(text: str) -> Scan:
                 tokens += [Token("string", start, code.start), code]
                 start, step = code.end, step or (code if is_step else None)
         tokens.append(Token(kind, start, end))  # type: ignore[arg-type]
-    return Scan(tokens, step)
+    return ScannedText(tokens, step)
 
 
 def between(text: str, start: int, end: int) -> Iterator[Token]:
