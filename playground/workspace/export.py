@@ -38,6 +38,7 @@ class ExportTask:
     done: float | None = None  # the share, if that is known
     seconds: float = 0  # since it was asked for
     cancelled: bool = False
+    is_saved: bool = False
     stage: str = ""  # what `done` is a share of, if not of the drawing of its frames
 
     def cancel(self) -> None:
@@ -67,6 +68,11 @@ class Exporter(ModelPart):
         self.folder, self._saver, self._films = folder, saving.Saver(folder), JobQueue("films")
         self.chosen = {kind: ExportSettings(kind, self.client, shape, encoder) for kind in SETTINGS}
         self.tasks: list[ExportTask] = []
+
+    @property
+    def unfinished_films(self) -> list[ExportTask]:
+        """The videos and loops that closing would cancel."""
+        return [task for task in self.tasks if task.kind in ("video", "loop") and not task.cancelled]
 
     def task_of(self, kind: Kind) -> ExportTask | None:
         return next((task for task in self.tasks if task.kind == kind), None)
@@ -117,6 +123,7 @@ class Exporter(ModelPart):
 
     def _made(self, task: ExportTask, saved: saving.Saved) -> None:
         self.tasks.remove(task)
+        task.is_saved = True
         self.notices.saved(*saved)
 
     def _failed(self, task: ExportTask, error: PlaygroundError) -> None:
@@ -132,8 +139,8 @@ class Exporter(ModelPart):
 
     def close(self) -> None:
         """Finish the stills, and give up the films, which might take many minutes."""
-        for task in self.tasks:
-            task.cancelled |= task.kind in ("video", "loop")
+        for task in self.unfinished_films:
+            task.cancel()
         self._saver.close()
         self._films.close()
         self._films.deliver()

@@ -14,8 +14,10 @@ from playground.backends.cpu.runtime import CpuLoop
 from playground.display.portable import PortableTexture
 from playground.engine.session import SessionBuilder
 from playground.errors import DeviceLostError
+from playground.export.film import Film
 from playground.formats import presets, stills, takes
 from playground.media import images
+from playground.workspace.export import ExportTask
 from tests.ui.inspector import main
 
 FOLDER = Path(os.environ["INSPECTOR"])
@@ -26,6 +28,7 @@ GATES = {
     "decoder": (images, "read_image"),
     "preset": (presets, "read"),
     "saving": (stills, "write_png"),
+    "filming": (Film, "finish"),
     "finishing": (takes, "write"),
 }
 
@@ -73,10 +76,22 @@ def pretend_a_gpu():
     )
 
 
+def note_the_cancelling():
+    """Make the file `cancelled` once an export is."""
+    cancel = ExportTask.cancel
+
+    def cancel_and_note(task):
+        cancel(task)
+        (FOLDER / "cancelled").touch()
+
+    ExportTask.cancel = cancel_and_note
+
+
 if __name__ == "__main__":
     for name, (owner, attribute) in GATES.items():
         setattr(owner, attribute, gated(name, getattr(owner, attribute)))
     SessionBuilder.build = gated_for("scan", SessionBuilder.build)
+    note_the_cancelling()
     if os.environ.get("PRETEND_A_GPU"):
         pretend_a_gpu()
     if os.environ.get("BROKEN_SAVING"):

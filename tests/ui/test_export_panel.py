@@ -1,10 +1,12 @@
 """The export panel: its films, its crop and Cancel."""
 
 import numpy as np
+import pytest
 
 from tests.loops import NOISY, decoded
 from tests.ui import known
-from tests.ui.test_files import run_past, step_of
+from tests.ui.test_files import ask_to_close, run_past, step_of
+from tests.ui.test_threads import GATED, holding_up
 
 
 def test_a_loop_is_made_while_the_window_runs_on(launch, tmp_path):
@@ -45,3 +47,26 @@ def test_the_crop_is_shown_and_a_long_video_is_cancelled(launch, tmp_path):
     assert not list(window.out_dir.iterdir())
     window.press("Escape")
     window.wait(lambda: lit_share() > 0.99, "the whole picture")
+
+
+@pytest.mark.parametrize(("answer", "frames"), [("end the show", [120]), ("discard and quit", [])])
+def test_closing_the_window_asks_about_a_video_that_is_being_made(launch, tmp_path, answer, frames):
+    window = launch(known.preset(tmp_path, NOISY), "--size", "48", "--encoder", "mpeg4", program=GATED)
+    with window.holding("ctrl"):
+        window.press("e")
+        window.in_modes("export")
+    window.click_on("export video")
+    window.choose("length", "2 seconds")
+    with holding_up(window, "filming") as reached:
+        window.click_on("Make the video")
+        reached()
+        window.box("cancel video")
+        ask_to_close(window)
+        window.in_modes("export", "ending")
+        window.click_on(answer)
+        if frames:
+            window.wait(lambda: answer not in window.inspect()["boxes"], "it to wait for the video")
+        else:
+            window.wait((window.folder / "cancelled").exists, "it to give the video up")
+    assert (window.finish(), window.errors) == (0, "")
+    assert [len(decoded(path)[0]) for path in window.out_dir.iterdir()] == frames

@@ -16,12 +16,13 @@ from playground.ui.features.library import Library
 from playground.ui.features.measures import Measures
 from playground.ui.features.open_dialogs import OpenDialogs, Photos
 from playground.ui.features.output import OutputControls
-from playground.ui.features.overlays import Messages, QuitQuestion, WindowKeys
+from playground.ui.features.overlays import Messages, WindowKeys
 from playground.ui.features.palette import CommandPalette
 from playground.ui.features.parameters import Parameters
 from playground.ui.features.placing import Placing
 from playground.ui.features.presets import Demo, Mutation, PresetSelector
 from playground.ui.features.projector import Projection
+from playground.ui.features.quitting import QuitQuestion
 from playground.ui.features.saving import Saving
 from playground.ui.features.scenes import Scenes
 from playground.ui.features.sheet import SheetView

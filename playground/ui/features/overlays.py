@@ -1,4 +1,4 @@
-"""Messages, the question before quitting, and the keys for the window as a whole."""
+"""Messages, and the keys for the window as a whole."""
 
 import textwrap
 
@@ -14,7 +14,6 @@ from playground.workspace.modes import Mode
 _A_MOMENT = 0.4  # seconds of preparing that pass with no sign
 _FADE_IN = 0.3  # seconds that the sign takes to appear
 _STATUS_LINE = 400  # the width that signs leave to it, if they can
-_QUESTION_SIZE = (340, 130)
 
 
 class Messages(Feature):
@@ -82,31 +81,6 @@ class Messages(Feature):
         self.stage.label("\n".join(lines[:8]), at, color, (0.5, 1), (14, 7), background, card=True)
 
 
-class QuitQuestion(Feature):
-    mode = Mode.ENDING
-
-    def actions(self) -> list[Action]:
-        return [Action("end_show", "Quit, when asked", dpg.stop_dearpygui, "Enter", enabled=self.is_open)]
-
-    def build(self) -> None:
-        ui, px, hint = self.ui, self.ui.px, self.workspace.actions.hint
-        is_show = self.workspace.services.has_audience
-        with inside(self.layout.overlay(self.mode, no_scrollbar=True)), dpg.group() as question:
-            ui.text(lambda: "End the show?" if is_show() else "Quit?", font=ui.theme.title)
-            ui.text(f"Next time, {self.key('resume')} brings your work back.", theme.DIM)
-            dpg.add_spacer(height=px(8))
-            with dpg.group(horizontal=True):
-                ui.button(hint("Carry on", "back"), self.toggle, name="carry on")
-                ui.button(hint("Quit", "end_show"), dpg.stop_dearpygui, name="end the show", on=lambda: True)
-        ui.watch(
-            question,
-            lambda: self.layout.stage_box,
-            lambda box: dpg.set_item_pos(
-                question, [(box.width - px(_QUESTION_SIZE[0])) / 2, (box.height - px(_QUESTION_SIZE[1])) / 2]
-            ),
-        )
-
-
 class WindowKeys(Feature):
     def actions(self) -> list[Action]:
         modes = self.modes
@@ -120,7 +94,6 @@ class WindowKeys(Feature):
                 "full_screen", "Full screen", self._toggle_full_screen, "F11", "View",
                 on=lambda: modes.full_screen,
             ),
-            Action("quit", "Quit", dpg.stop_dearpygui, menu="File", divides=True),
             Action("back", "Go back, or ask to quit", self._back, "Esc", "Help"),
         ]  # fmt: skip
 
