@@ -5,6 +5,7 @@ import numpy as np
 from playground.formats import presets
 from tests.ui import known
 from tests.ui.harness import within
+from tests.ui.test_threads import GATED, holding_up
 
 
 def test_a_new_loop_is_saved_renamed_deleted_and_brought_back(launch):
@@ -61,3 +62,21 @@ def test_a_drag_a_stroke_and_a_held_key_are_one_step_each(launch):
         now = known.reopened(window.save())
         assert dict(now.params) == dict(wanted.params)
         np.testing.assert_array_equal(now.fields["a"], wanted.fields["a"])
+
+
+def test_what_is_typed_after_new_goes_into_its_step_even_before_that_is_compiled(launch):
+    window = launch("direct", "--size", "32", program=GATED)
+    window.press("ctrl+n")
+    with holding_up(window, "compiler") as reached:
+        window.click_on("thumbnail.new-waves")
+        reached()
+        window.typing_in("code")
+        window.type(" * 6 + x")
+    window.wait(lambda: window.inspect()["code"].endswith("0.6 * second * 6 + x"), "the typing")
+    window.type(" +")
+    window.press("ctrl+n")
+    window.typing_in("search")
+    window.click_on("thumbnail.new-waves")
+    window.typing_in("code")
+    window.type(" / 2")
+    window.wait(lambda: window.inspect()["code"].endswith("0.6 * second / 2"), "a fresh step")

@@ -1,5 +1,6 @@
 """The code editor's keys, pointer and scrolling."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache, partial
 
@@ -7,7 +8,7 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
 from playground.ui.code.drawing import CodeDrawing, VisibleRows
-from playground.ui.code.typing_box import TypingBox
+from playground.ui.code.typing_box import Typed, TypingBox
 from playground.ui.geometry import Point, Rect
 from playground.ui.widgets import Widgets, redrawn
 from playground.workspace.code import tokens
@@ -42,6 +43,7 @@ class CodeBox:
         with dpg.handler_registry():
             dpg.add_mouse_wheel_handler(callback=self._wheel)
         self.focus = self._typing.focus
+        self._typed: deque[Typed] = deque()  # what has yet to take effect
         self._size = Rect(0, 0, 1, 1)
         self._top = 0.0  # the first row that shows
         self._goal: tuple[int, int] | None = None  # where Up or Down left the caret, and its first column
@@ -99,14 +101,21 @@ class CodeBox:
     # Keys
 
     def _follow_keys(self) -> None:
-        editor, typed = self._editor, self._typing.read()
-        if typed.letters:
-            editor.type(typed.letters)
-        for key in typed.keys:
-            if command := (editor.offers and self._for_offers(key)) or self._command(key, typed.shift):
-                command()
-        if not self._typing.has_keys:
+        editor = self._editor
+        self._typed.append(self._typing.read())
+        while self._typed and not editor.awaits_text:
+            typed = self._typed.popleft()
+            if typed.letters:
+                editor.type(typed.letters)
+            for key in typed.keys:
+                if command := (editor.offers and self._for_offers(key)) or self._command(key, typed.shift):
+                    command()
+        if self._typing.has_keys:
+            editor.wants_keys = False
+        else:
             editor.offers = []
+            if editor.wants_keys:  # again and again, as a box that has only just come to show takes none
+                self.focus()
 
     def _for_offers(self, key: str) -> Callable[[], object] | None:
         editor = self._editor

@@ -273,7 +273,7 @@ class Library(Feature):
             self.workspace.switcher.open(entry, sent=partial(self.modes.close, self.mode))
 
     def _edit(self) -> None:
-        self.modes.open(Mode.EDITOR)
+        self.workspace.code.start_typing()
         self.client.pause(False)
 
     def _add(self, entry: presets.Entry) -> None:

@@ -12,6 +12,7 @@ from playground.workspace.code.buffer import TextBuffer
 from playground.workspace.code.names import CallHint, Name, Names
 from playground.workspace.editing import Editing
 from playground.workspace.layer_text import LayerText
+from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
 
 
@@ -35,11 +36,29 @@ class CodeEditor(ModelPart):
         self.offers: list[Name] = []  # for the word before the caret
         self.chosen: int | None = None  # the offer that was picked with the arrows
         self.new_slider = ""  # the name of the last one that was made
+        self.wants_keys = False  # whether its box is to take the keyboard, as soon as that shows
+        self.awaits_text = False  # whether typing must wait for a preset that is on its way
         self._judged: tuple[PlaygroundError | None, str] = None, ""  # the last problem, and its draft
         self._follow()
 
     def tick(self, seconds: float) -> None:
+        self.wants_keys &= Mode.EDITOR in self.modes
         self._follow()
+
+    def start_typing(self) -> None:
+        """Open the editor on the preset that was just sent for, with the caret at the end of its step."""
+
+        def arrived(_: object) -> None:
+            self._editing.follow()
+            if self._editing.edited:  # the same preset was on, with a mistake typed into it
+                self._editing.revert()
+            with self.changing() as buffer:
+                buffer.move(buffer.end)
+            self.awaits_text = False
+
+        self.modes.open(Mode.EDITOR)
+        self.wants_keys = self.awaits_text = True
+        self.client.call(bool, arrived)
 
     def _follow(self) -> None:
         text, key = self._shown.text, (self._editing.file, self._shown.held)
