@@ -46,7 +46,7 @@ FAMILIES = {
         *(f"{name}(a)" for name in ("sin", "cos", "sinh", "cosh", "tanh", "exp", "abs")), "tan(a / 4)",
         "log(abs(a) + 0.1)", "sqrt(abs(a))", "sign(q)", "floor(q)", "ceil(q)", "round(q)", "round(q / 4, 1)",
         "round(q * 16, -1)", "arctan2(a, b)", "arctan2(q, 0)", "hypot(a, b)", "sin(64 * q)", "tanh(64 * a)",
-        "exp(-64 * q * q)", "sin(k)", "sqrt(2)",
+        "exp(-64 * q * q)", "sin(k)", "sqrt(2)", "erf(a)", "erf(4 * q)", "sinc(a)", "sinc(q)",
     ],
     "more maths": [
         "fract(q)", "mod(q, 0.75)", "mod(q, -1.5)", "pow(abs(a), k)", "pow(a, 3)", "pow(z, 2)",
@@ -97,13 +97,17 @@ FAMILIES = {
         ("a + mouse_x + mouse_y + mouse_down", "a"),
     ],
     "reductions": [
-        *(f"{name}(a + 1{axis})" for name in ("sum", "mean", "std", "min", "max")
+        *(f"{name}(a + 1{axis})" for name in ("sum", "mean", "var", "std", "min", "max")
           for axis in ("", ", axis=0", ", axis=1")),
         "sum(a + 1, -1)", "mean(a + 1, axis=(0, 1))", "mean(z + 1)", "sum(z, axis=0)", "std(z)",
         "std(z, axis=1)", "a - mean(a, axis=0)", "mean(mean(a + 1, axis=0), axis=1)", "mean(max(a, axis=0))",
         "sum(x * x)", "max(f)", "mean(k)", "max(-abs(a) - 1)", "mean(abs(rfft2(a)))", "std(q + 1000)",
-        "wavelength(a + 1)", "wavelength(z)",
+        "wavelength(a + 1)", "wavelength(z)", "var(z)",
         "irfft2(rfft2(a) / max(abs(rfft2(a)), axis=0))", "sum(a + 1, axis=0) * sum(b + 1, axis=1)",
+    ],
+    "statistics": [
+        "histogram(q, 4, (-1, 1))[3]", "histogram(q, 2)[0]", "peak_wavelength(a + sin(col))",
+        "peak_wavelength(z + exp(1j * row))", "max(radial_spectrum(a + 1))", "sum(radial_spectrum(z))",
     ],
     "scans": [
         *(f"cumsum(a, axis={axis}, exclusive={exclusive}, reverse={reverse})"

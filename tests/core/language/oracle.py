@@ -3,11 +3,11 @@
 import colorsys
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage, signal, special
 
 NUMPY_NAMES = """pi sin cos tan sinh cosh tanh exp log sqrt abs sign floor ceil round arctan2 hypot minimum
     maximum where real imag conj angle mod arcsin arccos arctan arcsinh arccosh arctanh expm1 log1p exp2 log2
-    log10 interp""".split()  # noqa: SIM905
+    log10 interp sinc""".split()  # noqa: SIM905
 EDGES = {"wrap": "grid-wrap", "zero": "grid-constant", "clamp": "nearest", "reflect": "reflect"}
 MODES = EDGES | {"wrap": "wrap", "zero": "constant"}
 PADS = {"wrap": "wrap", "zero": "constant", "clamp": "edge", "reflect": "symmetric"}
@@ -130,6 +130,23 @@ def wavelength(a):
     return power[f > 0].sum() / (power * f).sum()
 
 
+def _power_and_frequency(a):
+    f = np.hypot(*np.meshgrid(*map(np.fft.fftfreq, a.shape[::-1])))
+    return np.abs(np.fft.fft2(a - a.mean(), norm="forward")).ravel() ** 2, f.ravel()
+
+
+def radial_spectrum(a):
+    (power, f), cols = _power_and_frequency(a), a.shape[1]
+    return np.bincount(np.rint(f * cols).astype(int), power)[None, : cols // 2 + 1]
+
+
+def peak_wavelength(a):
+    power, f = _power_and_frequency(a)
+    ring = np.rint(f * max(a.shape)).astype(int)
+    near = abs(ring - np.bincount(ring, power).argmax()) <= 1
+    return 1 / np.average(f[near], weights=power[near])
+
+
 def _reduction(function):
     return lambda a, axis=None: function(a, axis, keepdims=np.ndim(a) > 0)
 
@@ -151,13 +168,15 @@ class Oracle:
         self._names = {
             **{name: getattr(np, name) for name in [*NUMPY_NAMES, "array", "stack", "argmin", "argmax"]},
             **{name: getattr(np.fft, name) for name in ("rfft2", "fft2", "ifft2", "fftshift", "ifftshift")},
-            **{name: _reduction(getattr(np, name)) for name in ("sum", "mean", "std", "min", "max")},
+            **{name: _reduction(getattr(np, name)) for name in ("sum", "mean", "var", "std", "min", "max")},
             **{
                 each.__name__: each
                 for each in (mix, smoothstep, cumsum, cummax, smear, box, conv, roll, dct2, idct2)
             },
             **{name: getattr(self, name) for name in dir(self) if not name.startswith("_")},
-            **{each.__name__: each for each in (hsv, rgb_to_hsv, hue_shift, wavelength)},
+            **{each.__name__: each for each in (hsv, rgb_to_hsv, hue_shift)},
+            **{each.__name__: each for each in (wavelength, peak_wavelength, radial_spectrum, special.erf)},
+            "histogram": lambda *args: np.histogram(*args)[0],
             **{name: np.vectorize(blend, [float]) for name, blend in BLENDS.items()},
             "luma": lambda c: np.average(c, 0, [299, 587, 114]),
             "fract": lambda a: a % 1,

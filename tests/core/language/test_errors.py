@@ -76,7 +76,7 @@ STEPS = {
     "a = §choose(coupling, a, a)": "options = [...]",
     "a = §choose(filter, a)": "each of the 2 options: none, blur",
     "a = §arccosh2(a)": "unknown function 'arccosh2'",
-    "a = §sinc(a)": "does not have it",
+    "a = §sort(a)": "does not have it",
     "a = §clamp(a, 0, 1)": "did you mean 'clip'?",
     "a = §vec3(1, 0, 0)": "a vector is a list",
     "a = §time": "did you mean 't'?",

@@ -8,7 +8,9 @@ from playground.core.language.library import (  # noqa: F401
     integrators,
     reductions,
     signals,
+    special,
     spectral,
+    statistics,
 )
 from playground.core.language.library.registry import FUNCTIONS
 from playground.core.language.library.values import VALUES

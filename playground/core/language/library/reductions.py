@@ -125,13 +125,19 @@ def _mean(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) ->
     return _reduce_operand(mean, _average, a, _checked_axes(axis, keepdims))
 
 
-@function(REDUCTIONS, "std")
-def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
-    """The standard deviation."""
+@function(REDUCTIONS, "var")
+def _var(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The variance: the mean of the squared distances from the mean."""
     squares = vectors.each(
         lambda value, centre: _squared_magnitude(value - centre), a, _mean(a, axis, keepdims=keepdims)
     )
-    return vectors.each(maths.sqrt, _mean(squares, axis))
+    return _mean(squares, axis)
+
+
+@function(REDUCTIONS, "std")
+def _std(a: AnyChannels, axis: ReducedAxes = None, *, keepdims: Flag = True) -> Any:
+    """The standard deviation."""
+    return vectors.each(maths.sqrt, _var(a, axis, keepdims=keepdims))
 
 
 @function(REDUCTIONS, "min")

@@ -119,7 +119,7 @@ def _axes(given: Argument) -> tuple[int, ...]:
     return tuple(map(_axis, _as_tuple(given)))
 
 
-def _numbers(given: Argument) -> tuple[Node, ...]:
+def numbers(given: Argument) -> tuple[Node, ...]:
     return tuple(map(_number, _as_tuple(given)))
 
 
@@ -154,7 +154,7 @@ def one_of(*options: str) -> Callable[[Argument], str]:
 
 # The types of arguments. Each carries the function that checks and converts what a preset gives.
 Number = Annotated[NodeLike, _number]
-Numbers = Annotated[tuple[NodeLike, ...], _numbers]
+Numbers = Annotated[tuple[NodeLike, ...], numbers]
 Integer = Annotated[int, _whole_number]
 OneAxis = Annotated[int, _axis]
 AxisList = Annotated[tuple[int, ...], _axes]
