@@ -1,9 +1,9 @@
 """A `System`: a loop as graphs. The language makes one, transforms change it, and the scheduler plans it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -53,6 +53,15 @@ class Field:
         return grid[0] * grid[1] * len(self.channels) * self.dtype.itemsize
 
 
+class ColourKey(NamedTuple):
+    """What a view's colours stand for: a quantity, and its values at the two ends of the colour map."""
+
+    quantity: str
+    low: float
+    high: float
+    colors: tuple[str, ...] = ()  # if the view mixes its own, as it does for a phase
+
+
 @dataclass(frozen=True)
 class View:
     """A picture: one channel through a colour map, or three as red, green and blue."""
@@ -60,6 +69,7 @@ class View:
     name: str
     channels: tuple[Node, ...]  # real fields, scaled so that 0..1 is what shows
     colors: str | tuple[str, ...] = "gray"  # a colour map's name, or its stops
+    key: ColourKey | None = field(default=None, compare=False)
 
     @cached_property
     def pixels(self) -> Node:

@@ -287,7 +287,7 @@ class Reader:
                     raise InputError("show is one expression, or a list of three for red, green and blue")
                 values = [self._expression(text, scope, "views", name) for text in texts]
                 shown = [channel for value in values for channel in vectors.channels(value)]
-                found[name] = _view(name, shown, _range(table), table.get("colors", colors))
+                found[name] = _view(name, shown, _range(table), table.get("colors", colors), texts[0])
         return found
 
     def _legends(self, shown: Mapping[str, View], scope: Mapping[str, Any]) -> dict[str, Legend]:
@@ -367,7 +367,9 @@ def _range(table: dict[str, Any]) -> tuple[float, float] | None:
     return float(ends[0]), float(ends[1])
 
 
-def _view(name: str, shown: list[Node], limits: tuple[float, float] | None, colors: str | list[Any]) -> View:
+def _view(
+    name: str, shown: list[Node], limits: tuple[float, float] | None, colors: str | list[Any], text: str
+) -> View:
     """Check what a view shows, and scale it to 0..1."""
     if any(node.type.domain is Domain.HALF for node in shown):
         raise InputError("a half spectrum cannot be shown; show fftshift(abs(fft2(a))) instead")
@@ -381,4 +383,4 @@ def _view(name: str, shown: list[Node], limits: tuple[float, float] | None, colo
         raise InputError('colors is a colour map\'s name, or two or more stops such as ["black", "#ffcc00"]')
     stops = colors if isinstance(colors, str) else tuple(colors)
     palettes.palette(stops)
-    return views.default_view(name, shown[0], limits, stops)
+    return views.default_view(name, shown[0], limits, stops, text)
