@@ -76,7 +76,10 @@ class Analyser:
         if self.shown != "magnitude":
             return ColourBar.even(-180, 180, "degrees") if self.shown == "phase" else None
         halfway = 0.5**self.gamma if self.tone == "gamma" else (math.sqrt(1 + self.kappa) - 1) / self.kappa
-        return ColourBar(((0, 0), (0.5, float(f"{halfway:.1g}")), (1, 1)), "of the peak")
+        value = float(f"{halfway:.1g}")
+        logged = math.log1p(self.kappa * value) / math.log1p(self.kappa)
+        share = value ** (1 / self.gamma) if self.tone == "gamma" else logged
+        return ColourBar(((0, 0), (share, value), (1, 1)), "of the peak")
 
     def view(self, value: Node) -> View:
         return _view(replace(self, kappa=0, gamma=0), value)

@@ -32,6 +32,8 @@ class Label(NamedTuple):
     text: str
     at: Point
     anchor: Point  # the point of the text that lies at `at`, in shares of its width and height
+    style: str = "text"  # in a figure, one of its `STYLES`
+    turned: bool = False  # to read upwards; the window draws none such
 
 
 class Patch(NamedTuple):
@@ -70,6 +72,11 @@ def labelled_ticks(scale: Scale, first: float, last: float, room: float, digits:
     """The `ticks`, each as a share of the way from `first` to `last`, and as text."""
     values = ticks(scale, first, last, room)
     return [((scale.share(value) - first) / (last - first), number_text(value, digits)) for value in values]
+
+
+def centre_offset(cells: int) -> float:
+    """How far past the middle of a picture the middle of its scale lies, as a share: on the centre cell."""
+    return (cells // 2 + 0.5) / cells - 0.5
 
 
 def ruler(
@@ -142,8 +149,7 @@ def _axes(
     dot = round(size / 5), round(size / 5)  # a dash would read as a minus sign
 
     def labels(scale: Scale, axis: int, least: float, most: float) -> list[Tick]:
-        cells, length = shape[1 - axis], box[2 + axis]
-        offset = (cells // 2 + 0.5) / cells - 0.5  # the middle of the scale lies on the centre cell
+        offset, length = centre_offset(shape[1 - axis]), box[2 + axis]
         first, last = region[axis] - offset, region[2 + axis] - offset
         found = labelled_ticks(scale, first, last, length / size / _BETWEEN_TICKS)
         return [tick for tick in found if least < box[axis] + tick[0] * length < most]
@@ -171,13 +177,21 @@ def _bar(
     yield from ruler(labels, (left, bottom), (left, top), LEFT, _GAP * size)
 
 
-def draw(image: Image.Image, marks: Iterable[Mark], lettering: Callable[[str], Image.Image]) -> None:
-    """Draw marks on an RGB picture. `lettering` gives a label's text as a picture, which may have alpha."""
+def draw(
+    image: Image.Image, marks: Iterable[Mark], lettering: Callable[[Label], Image.Image], first_row: int = 0
+) -> None:
+    """Draw marks on an RGB picture, or on the band of one that starts at `first_row`.
+
+    `lettering` gives a label's text as a picture, which may have alpha.
+    """
     pen = ImageDraw.Draw(image, "RGBA")
     for mark in marks:
         if isinstance(mark, Patch):
             left, top, right, bottom = (math.floor(each + 0.5) for each in (*mark.start, *mark.end))
-            pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), mark.color)
+            rows = top - first_row, max(top, bottom - 1) - first_row
+            pen.rectangle((left, rows[0], max(left, right - 1), rows[1]), mark.color)
         else:
-            text, (x, y), (across, down) = lettering(mark.text).convert("RGBA"), mark.at, mark.anchor
-            image.paste(text, (round(x - across * text.width), round(y - down * text.height)), text)
+            text, (x, y), (across, down) = lettering(mark).convert("RGBA"), mark.at, mark.anchor
+            text = text.transpose(Image.Transpose.ROTATE_90) if mark.turned else text
+            corner = round(x - across * text.width), round(y - down * text.height) - first_row
+            image.paste(text, corner, text)

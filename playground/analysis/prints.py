@@ -39,6 +39,11 @@ class Placement(NamedTuple):
         pitch = min(grid[0] / shape[0], grid[1] / shape[1])
         return cls((grid[1] - pitch * shape[1]) / 2, (grid[0] - pitch * shape[0]) / 2, pitch, pitch)
 
+    @classmethod
+    def stretched(cls, grid: Shape, shape: Shape) -> "Placement":
+        """The whole grid, stretched to a picture of this shape."""
+        return cls(0, 0, grid[1] / shape[1], grid[0] / shape[0])
+
     def params(self, top: int, left: int) -> dict[str, float]:
         """The parameters of the tile that starts at this pixel. Positions are of centres."""
         col, row = self.left + self.across / 2 - 0.5, self.top + self.down / 2 - 0.5

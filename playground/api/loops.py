@@ -20,8 +20,8 @@ from playground.engine.arrays import Planes
 from playground.engine.engine import Engine
 from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
 from playground.errors import DivergedError, InputError
-from playground.export.film import Film, capture_frame, frame_rate, frame_shape
-from playground.export.saving import Framing
+from playground.export.film import Film, capture_frame, frame_rate
+from playground.export.saving import Framing, frame_shape
 from playground.formats.state import State
 from playground.media import sounds
 from playground.media.encoders import Encoding

@@ -22,7 +22,6 @@ from playground.export.film import (
     VideoRecorder,
     check_request,
     frame_rate,
-    frame_shape,
     is_film,
 )
 from playground.files import make_room, protect_inputs
@@ -43,6 +42,7 @@ _SUITS = {
     "every": ("a video, numbered frames such as frame_%05d.png, or a .csv", {_FILM, tables.SUFFIX}),
     "view": ("a picture, a video or a page", {_FILM, ".png", page.SUFFIX}),
     "shape": ("a picture or a video", {_FILM, ".png"}),
+    "legend": ("a picture or a video", {_FILM, ".png"}),
     "measures": ("a .csv", {tables.SUFFIX}),
 }
 _REFUSED = ("dpi", "max_mb", "loop", "encoder", "measures")  # the others are left out, with a warning
@@ -117,7 +117,7 @@ class FileWriter:
         protect_inputs(request.replaced_files(), engine.files)
         if is_film(path):
             rate = frame_rate(path.suffix, speed, *pacing)
-            check_request(path, frame_shape(engine, framing), framing.depth, rate, request.encoding)
+            check_request(path, saving.frame_shape(engine, framing), framing.depth, rate, request.encoding)
         loop = None
         if request.loop:
             seconds = seconds or (loops.SECONDS if steps is None else steps / speed)

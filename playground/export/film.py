@@ -22,7 +22,7 @@ from playground.engine.observer import Observer
 from playground.engine.soundtrack import Splicer, has_sound, passage_of, stretched
 from playground.errors import InputError, UnknownNameError
 from playground.export import prints
-from playground.export.saving import Framing, capture, views_named
+from playground.export.saving import Framing, capture, frame_shape, views_named
 from playground.files import Draft, Replacements, make_room
 from playground.formats import stills
 from playground.media import sounds, video
@@ -145,11 +145,6 @@ def frame_rate(suffix: str, speed: float, every: int | None = None, rate: float 
     return min(speed / (every or max(1, math.ceil(speed / _RATE - 0.05))), most)
 
 
-def frame_shape(engine: Engine, framing: Framing) -> Shape:
-    rows, cols = engine.shape
-    return framing.shape or (rows, cols * len(views_named(engine, framing.view)))
-
-
 def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[RenderFrame, int]:
     """Like `capture`, with the bytes that it holds. Where it can, the back end makes the encoder's planes."""
     if framing.view:
@@ -165,9 +160,9 @@ def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[R
 
 
 def _drawn_whole(engine: Engine, framing: Framing, shape: Shape) -> Array | None:
-    """The frame as one array on the back end, unless it is several views or tiles, or must be resampled."""
+    """The frame as one array on the back end, unless it is a figure, is in pieces, or must be resampled."""
     (view, *others), controls = views_named(engine, framing.view), Analyser().controls
-    if others:
+    if others or framing.legend:
         return None
     if shape == engine.shape:
         return engine.pixels(view, controls)

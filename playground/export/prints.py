@@ -4,7 +4,7 @@ Several views lie side by side.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -54,21 +54,52 @@ def is_print(engine: Engine, views: Sequence[View], shape: Shape) -> bool:
     return (shape[0] > rows or shape[1] > cols * len(views)) and not any(map(engine.is_faded_or_black, views))
 
 
+def capture_at_grid_size(
+    engine: Engine, views: Sequence[View], controls: Controls, depth: int
+) -> Callable[[], np.ndarray]:
+    """Copy the views from the engine. The function returned gives their RGB, side by side, on any thread."""
+    if depth == 16 and not any(map(engine.is_faded_or_black, views)):
+        channels = [engine.evaluate(view.channels, controls) for view in views]
+        return lambda: np.hstack(list(map(to_rgb16, views, channels)))
+    packed = [np.array(engine.pixels(view, controls)) for view in views]
+
+    def render() -> np.ndarray:
+        pixels = np.hstack(list(map(to_rgb8, packed)))
+        return pixels if depth == 8 else pixels * np.uint16(257)
+
+    return render
+
+
 def draw_now(
-    engine: Engine, views: Sequence[View], controls: Controls, shape: Shape, depth: int
+    engine: Engine,
+    views: Sequence[View],
+    controls: Controls,
+    shape: Shape,
+    depth: int,
+    *,
+    whole: bool = False,
 ) -> Iterator[np.ndarray]:
-    """Draw a film's frame now, on the engine's back end. The thread that takes the bands fetches them."""
+    """Draw a film's frame now, on the engine's back end. The thread that takes the bands fetches them.
+
+    The views are cropped to the shape, or if `whole`, stretched to it.
+    """
     if math.prod(shape) > _MOST_AT_ONCE:
-        return draw_later(engine, views, controls, shape, depth)
+        return draw_later(engine, views, controls, shape, depth, whole=whole)
     columns = []
-    for pane in _panes(engine, views, controls, shape):
+    for pane in _panes(engine, views, controls, shape, whole):
         program = engine.program(engine.canvas(tile_shape(pane.shape, engine.backend)), pane.roots(depth))
         columns.append(pane.bands(list(pane.tiles(program)), depth))
     return _joined(columns)
 
 
 def draw_later(
-    engine: Engine, views: Sequence[View], controls: Controls, shape: Shape, depth: int
+    engine: Engine,
+    views: Sequence[View],
+    controls: Controls,
+    shape: Shape,
+    depth: int,
+    *,
+    whole: bool = False,
 ) -> Iterator[np.ndarray]:
     """Draw a still on the CPU, in the thread that takes the bands, so that the loop runs on."""
 
@@ -76,12 +107,14 @@ def draw_later(
         program = backends.create("cpu", tile_shape(pane.shape, "cpu")).program(pane.roots(depth))
         yield from pane.bands(pane._replace(scalable=pane.scalable.on_host()).tiles(program), depth)
 
-    return _joined([bands(pane) for pane in _panes(engine, views, controls, shape)])
+    return _joined([bands(pane) for pane in _panes(engine, views, controls, shape, whole)])
 
 
-def _panes(engine: Engine, views: Sequence[View], controls: Controls, shape: Shape) -> Iterator[_Pane]:
+def _panes(
+    engine: Engine, views: Sequence[View], controls: Controls, shape: Shape, stretched: bool
+) -> Iterator[_Pane]:
     rows, cols = engine.shape
-    whole = Placement.covering((rows, cols * len(views)), shape)
+    whole = (Placement.stretched if stretched else Placement.covering)((rows, cols * len(views)), shape)
     edges = (round((index * cols - whole.left) / whole.across) for index in range(len(views) + 1))
     for index, (start, end) in enumerate(pairwise(min(max(edge, 0), shape[1]) for edge in edges)):
         if end > start:

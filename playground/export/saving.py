@@ -10,16 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playground.analysis import labelling
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
 from playground.core.ir.params import checked_shape
-from playground.core.ir.system import View
+from playground.core.ir.system import Field, View
 from playground.core.ir.types import Shape
 from playground.core.language import views
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
 from playground.errors import InputError, UnknownNameError
-from playground.export import page, prints, sharing
+from playground.export import figures, page, prints, sharing
 from playground.files import Draft, safe_stem
 from playground.formats import stills
 from playground.worker import Worker
@@ -40,6 +41,7 @@ class Framing:
     shape: Shape | None = None  # the picture's size, if not the field's
     depth: int = 8
     dpi: float | None = None  # what a PNG tells a printer
+    legend: bool = False  # whether it is a figure, with titles, axes, colour bars and notes
 
     def __post_init__(self) -> None:
         if self.depth not in (8, 16):
@@ -77,32 +79,69 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     raise UnknownNameError("view", name, view_names(preset))
 
 
+def labelled_views(engine: Engine, name: str | None, *, still: bool = False) -> list[labelling.LabelledView]:
+    """The `views_named`, each with its title and legend. Only for a `still` is a spectrum zoomed to fit."""
+    spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
+    return labelling.together(engine.preset, _labelled(engine, name, spectrum))
+
+
+def _labelled(
+    engine: Engine, name: str | None, spectrum: Callable[[Field], labelling.LabelledView]
+) -> list[labelling.LabelledView]:
+    settings, preset = engine.settings, engine.preset
+    if name is None or name in preset.views:
+        return [labelling.of_view(settings, settings.main_view if name is None else name)]
+    if "," in name:
+        return [each for part in name.split(",") for each in _labelled(engine, part.strip(), spectrum)]
+    if name in preset.fields or name not in (SPECTRUM, PANES):
+        return list(map(labelling.of_plain_view, views_named(engine, name)))
+    if name == SPECTRUM:
+        return [spectrum(next(iter(preset.fields.values())))]
+    panes = panes_of(settings)
+    return [
+        *(labelling.of_view(settings, view.name) for view in panes.views),
+        *([spectrum(panes.field)] if panes.adds_spectrum else ()),
+        *([labelling.of_bare_field(panes.field, panes.bare)] if panes.bare else ()),
+    ]
+
+
+def frame_shape(engine: Engine, framing: Framing) -> Shape:
+    """The size of a film's frames, in pixels."""
+    if framing.shape:
+        return framing.shape
+    if framing.legend:
+        return figures.natural_shape(engine, labelled_views(engine, framing.view))
+    rows, cols = engine.shape
+    return rows, cols * len(views_named(engine, framing.view))
+
+
 def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     """Copy what a picture needs from the engine. The function returned makes its RGB, on any thread."""
     shown, controls = views_named(engine, framing.view), Analyser().controls
-    if framing.shape and prints.is_print(engine, shown, framing.shape):
+    if framing.legend:
+        labelled = labelled_views(engine, framing.view)
+        bands = figures.draw(engine, labelled, frame_shape(engine, framing), framing.depth, later=False)
+    elif framing.shape and prints.is_print(engine, shown, framing.shape):
         bands = prints.draw_now(engine, shown, controls, framing.shape, framing.depth)
-        return lambda: np.vstack(list(bands))
-    if framing.depth == 16 and not any(map(engine.is_faded_or_black, shown)):
-        channels = [engine.evaluate(view.channels, controls) for view in shown]
-        return lambda: stills.resampled(np.hstack(list(map(prints.to_rgb16, shown, channels))), framing.shape)
-    packed = [np.array(engine.pixels(view, controls)) for view in shown]
-
-    def render() -> np.ndarray:
-        pixels = stills.resampled(np.hstack(list(map(prints.to_rgb8, packed))), framing.shape)
-        return pixels if framing.depth == 8 else pixels * np.uint16(257)
-
-    return render
+    else:
+        render = prints.capture_at_grid_size(engine, shown, controls, framing.depth)
+        return lambda: stills.resampled(render(), framing.shape)
+    return lambda: np.vstack(list(bands))
 
 
 def _capture_still(
     engine: Engine, framing: Framing, progress: Progress
 ) -> Callable[[], np.ndarray | stills.Bands]:
-    """Capture a still. A print is left to be drawn a band at a time, as it is written."""
-    shown, shape, depth = views_named(engine, framing.view), framing.shape, framing.depth
-    if not (shape and prints.is_print(engine, shown, shape)):
+    """Capture a still. A print or a figure is left to be drawn a band at a time, as it is written."""
+    shown, depth = views_named(engine, framing.view), framing.depth
+    if framing.legend:
+        labelled = labelled_views(engine, framing.view, still=True)
+        shape = framing.shape or figures.natural_shape(engine, labelled)
+        bands = figures.draw(engine, labelled, shape, depth, later=True)
+    elif prints.is_print(engine, shown, shape := frame_shape(engine, framing)):
+        bands = prints.draw_later(engine, shown, Analyser().controls, shape, depth)
+    else:
         return capture(engine, framing)
-    bands = prints.draw_later(engine, shown, Analyser().controls, shape, depth)
 
     def counted() -> Iterator[np.ndarray]:
         rows = 0
@@ -139,6 +178,8 @@ def prepare(
         return write_page
     render = _capture_still(engine, framing, progress) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if render else None
+    if render and framing.legend:
+        shown = labelled_views(engine, framing.view, still=True)[0].view
     moment = sharing.shareable_state(engine, shown) if state or not render else None
     if moment and framing.view in engine.preset.views:
         moment = replace(moment, view=framing.view)  # so that it reopens as it looks

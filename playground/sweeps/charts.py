@@ -53,6 +53,9 @@ class Chart:
     def label(self, words: str) -> Picture:
         return self.text(shortened(words, _LONGEST_LABEL))
 
+    def _tick(self, label: marks.Label) -> Picture:
+        return self.label(label.text)
+
     def with_axes(self, body: Picture, across: ChartAxis, up: ChartAxis) -> Picture:
         """Put ticks, labels and names below a picture and to its left."""
         gap, dash = self.px(10), (self.px(5), self.px(1))
@@ -66,7 +69,7 @@ class Chart:
         picture = blank(left + right, bottom + line + x_name.height + 2 * gap)
         picture.paste(body, (left, top))
         for ticks, end, side in (xs, (left + body.width, bottom), marks.DOWN), (ys, (left, top), marks.LEFT):
-            marks.draw(picture, marks.ruler(ticks, (left, bottom), end, side, gap, dash, LINE), self.label)
+            marks.draw(picture, marks.ruler(ticks, (left, bottom), end, side, gap, dash, LINE), self._tick)
         picture.paste(x_name, (left + (body.width - x_name.width) // 2, picture.height - x_name.height))
         picture.paste(y_name, (0, max(0, top + (body.height - y_name.height) // 2)))
         return picture
@@ -78,7 +81,7 @@ class Chart:
         picture = blank(width + self._widest(ticks) + name.width + 3 * gap, height + 2 * top)
         strip = marks.colour_strip(HEAT, (0, top), (width, top + height), height)
         labels = marks.ruler(ticks, (width, top + height), (width, top), marks.RIGHT, gap)
-        marks.draw(picture, [*strip, *labels], self.label)
+        marks.draw(picture, [*strip, *labels], self._tick)
         picture.paste(name, (picture.width - name.width, top + (height - name.height) // 2))
         return picture
 

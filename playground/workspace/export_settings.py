@@ -15,11 +15,11 @@ Kind = Literal["picture", "video", "loop", "page", "frame", "take"]
 
 # The settings that matter for each kind, in the panel's order.
 SETTINGS: dict[Kind, tuple[str, ...]] = {
-    "picture": ("size", "view", "depth", "print at"),
-    "video": ("size", "length", "format", "at most", "view"),
-    "loop": ("size", "length", "format", "at most", "view"),
+    "picture": ("size", "view", "legend", "depth", "print at"),
+    "video": ("size", "length", "format", "at most", "view", "legend"),
+    "loop": ("size", "length", "format", "at most", "view", "legend"),
     "page": ("starts", "view"),
-    "frame": ("size", "view"),
+    "frame": ("size", "view", "legend"),
     "take": (),
 }
 CUSTOM = "custom…"
@@ -65,6 +65,7 @@ class ExportSettings:
             "length": f"{loops.SECONDS if kind == 'loop' else 10:g} seconds",
         }
         self.custom_size = "1080×1350" if self._is_film else "6000×4000"  # as it was typed
+        self._legend = {True: True, False: False}  # for lessons, and for all else
 
     def names(self) -> list[str]:
         """The settings that have an effect at present."""
@@ -82,6 +83,18 @@ class ExportSettings:
 
     def set(self, name: str, option: str) -> None:
         self._chosen[name] = option
+
+    @property
+    def legend(self) -> bool:
+        """Whether the file is a figure. Lessons have a switch of their own, which starts on."""
+        return "legend" in SETTINGS[self.kind] and self._legend[self._is_lesson]
+
+    def set_legend(self, on: object) -> None:
+        self._legend[self._is_lesson] = bool(on)
+
+    @property
+    def _is_lesson(self) -> bool:
+        return self._client.settings.preset.category.casefold() == "lessons"
 
     @property
     def with_state(self) -> bool:
@@ -106,7 +119,7 @@ class ExportSettings:
         if size != _OWN_SIZE and "size" in SETTINGS[self.kind]:
             shape = parse_size(self.custom_size if size == CUSTOM else size.split()[-1])
         depth, dpi = _DEPTHS[self.get("depth")], _DOTS[self.get("print at")]
-        return saving.Framing(None if view == _MAIN else view, shape, depth, dpi)
+        return saving.Framing(None if view == _MAIN else view, shape, depth, dpi, self.legend)
 
     def remark(self) -> str:
         """How large the picture is on paper, or what is wrong with its size."""
@@ -114,7 +127,7 @@ class ExportSettings:
             framing = self.framing()
         except InputError as error:
             return str(error)
-        shape = framing.shape or (not framing.view and self._client.settings.shape)
+        shape = framing.shape or (not (framing.view or framing.legend) and self._client.settings.shape)
         if not (framing.dpi and shape):
             return ""
         height, width = (side / framing.dpi for side in shape)

@@ -118,3 +118,21 @@ def test_a_gif_says_that_it_is_being_shrunk_and_takes_its_name_only_afterwards(w
     assert names == {f"unfinished-{made.name}"}
     assert list(made.parent.iterdir()) == [made]
     assert made.stat().st_size <= 30_000
+
+
+def test_the_legend_is_on_for_a_lesson_and_off_for_any_other_look(window):
+    chosen = window.exporter.chosen
+    assert not any(each.legend for each in chosen.values())
+    chosen["frame"].set_legend(True)
+    frame = exported(window, "frame")
+    assert Image.open(frame).getpixel((0, 0)) == (255, 255, 255) and stills.read_state(frame).shape == (
+        32,
+        64,
+    )
+
+    with OpenWorkspace("wave", folder=window.exporter.folder, shape=(32, 32)) as lesson:
+        chosen = lesson.exporter.chosen
+        assert [kind for kind, each in chosen.items() if each.legend] == ["picture", "video", "loop", "frame"]
+        assert Image.open(exported(lesson, "picture")).width > 512
+        chosen["picture"].set_legend(False)
+        assert Image.open(exported(lesson, "picture")).size == (32, 32)

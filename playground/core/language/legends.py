@@ -45,6 +45,12 @@ class Axes(NamedTuple):
     x: Scale | None
     y: Scale | None
     unit: str
+    y_unit: str | None = None  # if it is another
+
+    @property
+    def y_name(self) -> str:
+        """What is written along the `y` axis of a figure."""
+        return self.unit if self.y_unit is None else self.y_unit
 
     @classmethod
     def of_spectrum(cls, zoom: float = 1) -> "Axes":
@@ -59,6 +65,12 @@ class ColourBar(NamedTuple):
     @classmethod
     def even(cls, low: float, high: float, unit: str) -> "ColourBar":
         return cls(((0, low), (0.5, (low + high) / 2), (1, high)), unit)
+
+    @property
+    def scale(self) -> Scale | None:
+        """The bar's scale, if its values are evenly spaced."""
+        low, high = self.marks[0][1], self.marks[-1][1]
+        return Scale(low, high) if self == self.even(low, high, self.unit) else None
 
 
 class NoteValue(NamedTuple):
@@ -85,6 +97,13 @@ class Note:
         numbers = tuple(part.node for part in self.parts if isinstance(part, NoteValue))
         return numbers if self.when is None else (*numbers, self.when)
 
+    @property
+    def longest_words(self) -> str:
+        return "".join(
+            part if isinstance(part, str) else max(part.options or ("0.00000",), key=len)
+            for part in self.parts
+        )
+
     def words(self, values: Mapping[Node, float]) -> str:
         """The note's text. It is empty while the note does not apply, or a value is still to come."""
         known = all(node in values for node in self.nodes)
@@ -108,7 +127,14 @@ class Legend:
 
     def lines(self, values: Mapping[Node, float]) -> tuple[str, ...]:
         """The notes that apply, with the zoom at the head of the first."""
-        lines = [words for note in self.notes if (words := note.words(values))]
+        return self._with_zoom([words for note in self.notes if (words := note.words(values))])
+
+    @property
+    def longest_lines(self) -> tuple[str, ...]:
+        """The `lines` if every note applied and had long numbers, for keeping room for them."""
+        return self._with_zoom([words for note in self.notes if (words := note.longest_words)])
+
+    def _with_zoom(self, lines: list[str]) -> tuple[str, ...]:
         if self.zoom:
             lines[:1] = [" · ".join([f"zoom {self.zoom:g}×", *lines[:1]])]
         return tuple(lines)
@@ -138,14 +164,16 @@ def _axes(table: Mapping[str, Any]) -> Axes:
     if table.keys() == {"zoom"} and is_number(table["zoom"]) and table["zoom"] >= 1 / FLOAT32_MAX:
         return Axes.of_spectrum(table["zoom"])
     log = table.get("log", False)
-    if not table.keys() & {"x", "y"} or table.keys() - {"x", "y", "unit", "log"} or type(log) is not bool:
+    unknown = table.keys() - {"x", "y", "unit", "y_unit", "log"}
+    if not table.keys() & {"x", "y"} or unknown or type(log) is not bool:
         raise InputError(
             "axes is { zoom = 2 } for a centred spectrum, with a zoom above 0, "
             'or else such as { x = [0, 1], y = [0, 1], unit = "metres", log = false }'
         )
     x = _scale(table["x"], log=log) if "x" in table else None
     y = _scale(table["y"], log=False) if "y" in table else None
-    return Axes(x, y, _checked_text(table.get("unit", "")))
+    y_unit = _checked_text(table["y_unit"]) if "y_unit" in table else None
+    return Axes(x, y, _checked_text(table.get("unit", "")), y_unit)
 
 
 def _scale(ends: object, *, log: bool) -> Scale:

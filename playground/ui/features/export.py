@@ -14,6 +14,7 @@ from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.geometry import Rect
 from playground.ui.panes import PlacedPane
+from playground.ui.pickers import add_switch
 from playground.ui.widgets import PANEL_WIDTH, ROW, fill, redrawn, stacked
 from playground.workspace.actions import Action
 from playground.workspace.export import ExportTask
@@ -38,6 +39,7 @@ _OFFERS: dict[Kind, _Offer] = {
 _HINTS = {
     "size": "Another shape is cropped about the centre. A larger picture is drawn anew, crisply",
     "view": "panes is every pane of the window, side by side",
+    "legend": "A figure for a paper or a slide: on white, with its axes, colour bar and notes",
     "print at": "The resolution that the PNG states, which sets its size on paper",
     "length": "It is made from a copy, while the picture runs on",
     "at most": "A larger GIF gives up frames, then colours, then pixels, and says which",
@@ -109,6 +111,9 @@ class Export(Feature):
         ui, kind, exporter = self.ui, self._kind, self._exporter
         chosen = exporter.chosen[kind]
         for name in chosen.names():
+            if name == "legend":
+                add_switch(ui, name, lambda: chosen.legend, chosen.set_legend, hint=_HINTS[name])
+                continue
             ui.choice(
                 name, partial(chosen.options, name), partial(chosen.get, name), partial(chosen.set, name),
                 hint=_HINTS.get(name, ""),
@@ -220,7 +225,7 @@ class Export(Feature):
             return
         name, px = framing.view or self.settings.main_view, self.ui.px
         placed = next((each for each in self.stage.placed if each.pane.name == name), None)
-        if not (placed and framing.shape):
+        if not (placed and framing.shape) or framing.legend:  # a figure is never cropped
             return
         box, kept = placed.box, kept_part(placed, framing.shape)
         for shaded in (

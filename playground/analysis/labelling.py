@@ -1,0 +1,104 @@
+"""Gives any view the title and legend that it has in a saved figure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from playground.analysis import readouts
+from playground.analysis.analyser import Analyser
+from playground.core.ir.palettes import Colors
+from playground.core.ir.system import Field, View
+from playground.core.language.legends import Axes, ColourBar, Legend, Note, NoteValue
+from playground.core.language.library import reductions, spatial
+from playground.core.language.preset import Preset
+from playground.engine.engine import Engine
+from playground.engine.settings import Settings
+
+
+class LabelledView(NamedTuple):
+    view: View
+    title: str
+    legend: Legend
+    bar_colors: Colors
+
+
+def of_view(settings: Settings, name: str) -> LabelledView:
+    """One of a preset's views. It has a colour bar if it can, even where the window shows none.
+
+    A finish makes colours that no bar holds. The preset's own is left out for the sake of the bar, and one
+    that the user has changed is kept, in place of the bar.
+    """
+    preset, view, plain = settings.preset, settings.view(name), settings.plain_view(name)
+    own, key = preset.legends.get(name, Legend()), preset.views[name].key
+    is_recoloured_phase = key and key.colors and plain != preset.views[name]
+    if not key or is_recoloured_phase or (view != plain and _has_other_finish(settings)):
+        return LabelledView(view, name, replace(own, bar=None), view.colors)
+    labelled = of_plain_view(replace(plain, key=key))
+    return labelled._replace(legend=replace(own, bar=own.bar or labelled.legend.bar))
+
+
+def _has_other_finish(settings: Settings) -> bool:
+    preset = settings.preset
+    return any(
+        settings.finish.get(name, control.value) != control.value
+        or settings.bindings.get(f"finish.{name}") != preset.bindings.get(f"finish.{name}")
+        for name, control in preset.finish.items()
+    )
+
+
+def of_plain_view(view: View) -> LabelledView:
+    """A view with no legend but the bar that its colours stand for."""
+    key = view.key
+    bar = key and ColourBar.even(key.low, key.high, key.quantity)
+    if key and key.colors:  # an angle reads best in quarter turns
+        bar = ColourBar(
+            tuple((part / 4, key.low + part * (key.high - key.low) / 4) for part in range(5)), key.quantity
+        )
+    return LabelledView(view, view.name, Legend(bar=bar), (key and key.colors) or view.colors)
+
+
+def of_spectrum(field: Field) -> LabelledView:
+    analyser = Analyser()
+    view = analyser.view(field.signal)
+    return LabelledView(view, f"spectrum of {field.name}", analyser.legend, view.colors)
+
+
+def of_fitted_spectrum(engine: Engine, field: Field) -> LabelledView:
+    """A field's spectrum, zoomed to what is lit and with a window if it needs one, as the window shows it."""
+    extent = readouts.spectrum_extent(engine, Analyser(window="none"), field.signal)
+    analyser = Analyser(window=extent.window_after("none")) if extent else Analyser()
+    if extent and analyser.window != "none":
+        extent = readouts.spectrum_extent(engine, analyser, field.signal)
+    view, legend = analyser.view(field.signal), analyser.legend
+    if extent and (zoom := extent.zoom_after(None)) > 1:
+        view = replace(view, channels=(spatial.warp(view.channels[0], zoom=zoom, filter="nearest"),))
+        legend = replace(legend, axes=Axes.of_spectrum(zoom), zoom=zoom)
+    return of_spectrum(field)._replace(view=view, legend=legend)
+
+
+def together(preset: Preset, views: Sequence[LabelledView]) -> list[LabelledView]:
+    """The views as one figure has them. One that is alone has the preset's title too.
+
+    Among several, nothing is said twice; and a preset that has legends has only the bars that they ask for.
+    """
+    if len(views) == 1:
+        return [views[0]._replace(title=f"{preset.title}: {views[0].title}")]
+
+    def trimmed(each: LabelledView) -> LabelledView:
+        bar = each.legend.bar
+        if preset.legends and each.title in preset.views:
+            bar = bar and preset.legends.get(each.title, Legend()).bar
+        if bar and bar.unit == each.title:
+            bar = bar._replace(unit="")
+        return each._replace(legend=replace(each.legend, bar=bar))
+
+    return list(map(trimmed, views))
+
+
+def of_bare_field(field: Field, view: View) -> LabelledView:
+    """The pane of a field as it is. That of a real field is stretched from its least value to its most."""
+    if field.value.type.complex or len(field.channels) > 1:
+        return of_plain_view(view)._replace(title=f"field {field.name}")
+    low, high = (NoteValue(reduce(field.signal)) for reduce in (reductions.min_, reductions.max_))
+    legend = Legend(bar=ColourBar.even(0, 1, "of the range"), notes=(Note((low, " to ", high)),))
+    return LabelledView(view, f"field {field.name}", legend, view.colors)
