@@ -281,6 +281,7 @@ class Simulation:
         depth: int = 8,
         state: bool = True,
         dpi: float | None = None,
+        legend: bool = False,
         measures: Mapping[str, str] | None = None,
     ) -> None:
         """Take any `steps`, and write what `playground render` would, replacing `path`.
@@ -290,9 +291,10 @@ class Simulation:
         With `loop`, a video ends where it begins, and lasts 6 seconds unless `steps` says otherwise.
 
         `view` may also be a field, "spectrum" or "panes"; a larger `shape` draws it anew; `depth` is 8 or 16
-        bits; `dpi` is for a printer; and `state=False` saves the picture alone.
+        bits; `dpi` is for a printer; `legend` adds axes, colour bars and notes; and `state=False` saves the
+        picture alone.
         """
-        framing = saving.Framing(view, shape, depth, dpi)
+        framing = saving.Framing(view, shape, depth, dpi, legend)
         request = FileRequest(as_path(path), framing, every, fps, loop, state, measures or None)
         request.check()
         if steps is None and request.needs_length:

@@ -75,6 +75,9 @@ def render(
     ] = None,
     depth: Annotated[int, typer.Option(metavar="8|16", help="Bits in each channel of a PNG.")] = 8,
     dpi: Annotated[float | None, typer.Option(metavar="N", help="Dots an inch, for printing a PNG.")] = None,
+    legend: Annotated[
+        bool, typer.Option("--legend", help="Draw each view with its title, axes, colour bar and notes.")
+    ] = False,
     plain: Annotated[
         bool, typer.Option("--plain", help="Save the picture alone, without the state.")
     ] = False,
@@ -86,7 +89,8 @@ def render(
     ] = None,
 ) -> None:
     """Run with no window, and write a picture, the fields, measures, a video, frames or a web page."""
-    path, framing = as_path(output[-1]), saving.Framing(view, options.shape_of(output_size), depth, dpi)
+    path = as_path(output[-1])
+    framing = saving.Framing(view, options.shape_of(output_size), depth, dpi, legend)
     if fps is not None and not 0.1 <= fps <= 240:
         raise InputError(f"--fps is from 0.1 to 240, not {fps:g}")
     if seconds is not None and not 0 < seconds <= _LONGEST:
