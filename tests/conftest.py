@@ -42,7 +42,7 @@ ON_A_SOFTWARE_ADAPTER = re.compile(
       backends/webgpu/ | test_fetching | test_clock | test_conventions | test_noise | analysis/test_measures
     | timeline/test_(history|takes) | engine/test_batch.py::(?!test_random)
     | test_a_step_gives_numpys_answer\[webgpu-(?!edges[12]|cosine).*-64x32
-    | whole_and_zoomed\[shrunk-webgpu-opengl | test_programs.py::.*deposit
+    | test_averages | whole_and_zoomed\[shrunk-webgpu-opengl | test_programs.py::.*deposit
     | test_movie_kinds.py::.*(chart|logo) | test_patches
     """,
     re.VERBOSE,

@@ -4,6 +4,7 @@ import copy
 import csv
 import io
 import pickle
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -100,8 +101,6 @@ def test_measures_come_after_every_so_many_steps(backend):
     assert {name: list(each) for name, each in table.items()} == {"step": [2, 4, 6], "light": [-4, -16, -64]}
     table = sim.measure(4, 3, measures={"next": "n + 1"})
     assert (list(table["step"]), list(table["next"]), sim.steps) == ([9], [10], 10)
-    with pytest.raises(PlaygroundError, match="not a scalar"):
-        sim.measure(4, measures={"whole": "a"})
     with pytest.raises(FloatingPointError):
         sim.measure(200)
     sim.reset()
@@ -181,7 +180,7 @@ def test_a_saved_loop_is_the_one_that_render_makes():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.png", {"measures": {"m": "max(a)"}}, "measures is for a .csv, not a.png"),
+        ("a.png", {"measures": {"m": "max(a)"}}, "measures is for a .csv or an .npz, not a.png"),
         ("a.mp4", {"dpi": 300}, "dpi is for a .png"),
         ("a.csv", {"loop": True}, "loop is for a video"),
         ("a_%d.npz", {}, "numbered frames must end in .png"),
@@ -234,6 +233,44 @@ def test_a_series_that_is_cut_short_replaces_no_other():
     assert [row[0] for row in rows_of("series-2.csv")] == ["step", "1", "2", "3"]
     assert rendered("-o series.csv --steps 1") == 0
     assert len(rows_of("series.csv")) == 2 and len(list(Path().glob("*.csv"))) == 2
+
+
+def arrays_of(name):
+    with np.load(name) as arrays:
+        return dict(arrays)
+
+
+def test_render_and_save_write_the_record_that_measure_gives(capsys):
+    assert rendered("-o run.npz --steps 7 --every 3 --measure file=a") == 0
+    assert capsys.readouterr().out == "Wrote run.npz: 2 rows\n"
+    expected = Simulation("growing.toml", backend="cpu").measure(7, 3, {"file": "a"})
+    np.testing.assert_equal(arrays_of("run.npz"), expected)
+    Simulation("growing.toml", backend="cpu").save("saved.npz", steps=3, measures={"file": "a"})
+    assert arrays_of("saved.npz")["file"][:, 0, 0].tolist() == [-2, -4, -8]
+
+
+def test_with_no_every_an_npz_has_the_fields():
+    assert rendered("-o last.npz --steps 2 --measure top=max(a)") == 0
+    assert list(arrays_of("last.npz")) == ["a"]
+    assert "--every K" in rendered("-o last.npz --steps 2 --measure whole=a")
+
+
+def test_a_record_that_is_cut_short_is_kept_and_replaces_no_other(monkeypatch):
+    Path("run.npz").write_text("old")
+    assert "say how long" in rendered("-o run.npz --every 1")
+    assert "infinite at step 4" in rendered("-o run.npz --steps 9 --every 1 --set k=1e10 --measure a=a")
+    assert Path("run.npz").read_text() == "old" and arrays_of("run-2.npz")["a"].shape == (3, 8, 12)
+
+    def interrupt(record, count):
+        if record.read()["step"].size >= 3:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(measures.Record, "after_steps", interrupt)
+    assert rendered("-o new.npz --steps 9999 --every 1 --set k=1 --measure a=a") == 130
+    assert 3 <= len(kept := arrays_of("new.npz")["a"]) < 9999 and (kept == -1).all()
+    with pytest.raises(KeyboardInterrupt) as raised:
+        Simulation("growing.toml", backend="cpu").measure(3)
+    assert raised.value.measured["light"].tolist() == [-2, -4, -8]
 
 
 def test_slips_in_the_arguments_say_what_was_wanted():

@@ -1,9 +1,9 @@
-"""The Python interface: `Simulation` and `sweep`."""
+"""The Python interface to one loop: `Simulation`."""
 
 import io
 import operator
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
 from functools import partial
 from typing import Any, Self
 
@@ -18,9 +18,9 @@ from playground.api.writing import FileRequest, FileWriter
 from playground.core.ir import vectors
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.errors import DivergedError, InputError, UnknownNameError, warn_once
+from playground.errors import InputError, UnknownNameError, warn_once
 from playground.export import page, saving
-from playground.files import PathLike, as_path, protect_inputs
+from playground.files import as_path
 from playground.formats import stills
 from playground.learning import fitting
 from playground.learning.objective import Objective
@@ -227,18 +227,19 @@ class Simulation:
     def measure(
         self, steps: int, every: int = 1, measures: Mapping[str, str] | None = None
     ) -> dict[str, np.ndarray]:
-        """Take steps, and return columns: "step", the preset's measures and these, after every so many."""
-        series = measuring.Series(
-            self._engine, measuring.select_measures(self._engine.preset, measures), every
-        )
+        """Take steps, and return columns: "step", the preset's measures and these, after every so many.
+
+        A measure is any expression. Its column has time as the first axis, and then the shape that `evaluate`
+        gives. After a divergence or Ctrl-C, the exception's `measured` has the rows so far.
+        """
+        values = measuring.select_values(self._engine.preset, measures)
+        record = measuring.Record(self._engine, values, every, steps)
         try:
             self.step(steps)
         except BaseException as error:
-            table = series.stop()
-            if isinstance(error, DivergedError):
-                error.measured = table
+            vars(error)["measured"] = record.stop()
             raise
-        return series.stop()
+        return record.stop()
 
     def grad(self, loss: str, wrt: str | Iterable[str], steps: int = 1) -> tuple[float, dict[str, Any]]:
         """The loss after so many steps from now, and its gradient by each name. This stays as it was.
@@ -288,6 +289,7 @@ class Simulation:
 
         A .png reopens at its very step, an .npz has the fields, and an .html runs on in a browser. A video or
         numbered frames film the steps, and a .csv has their measures: these need `steps`, and take `every`.
+        Given `every` or `measures`, an .npz has what `measure` gives, and not the fields.
         With `loop`, a video ends where it begins, and lasts 6 seconds unless `steps` says otherwise.
 
         `view` may also be a field, "spectrum" or "panes"; a larger `shape` draws it anew; `depth` is 8 or 16
@@ -295,6 +297,8 @@ class Simulation:
         picture alone.
         """
         framing = saving.Framing(view, shape, depth, dpi, legend)
+        if measures and every is None and as_path(path).suffix.lower() == ".npz":
+            every = 1
         request = FileRequest(as_path(path), framing, every, fps, loop, state, measures or None)
         request.check()
         if steps is None and request.needs_length:
@@ -354,53 +358,3 @@ class Simulation:
     def __repr__(self) -> str:
         rows, cols = self.shape
         return f"<Simulation {self._engine.preset.name!r} {cols}x{rows} on {self.backend}, step {self.steps}>"
-
-
-def sweep(
-    source: PathLike | Simulation,
-    vary: Mapping[str, Iterable[Any]],
-    steps: int,
-    measures: Mapping[str, str] | None = None,
-    shape: tuple[int, int] | None = None,
-    seed: int | None = None,
-    backend: str = "auto",
-    client: Any = None,
-    *,
-    params: Mapping[str, Any] | None = None,
-    inputs: Mapping[str, Any] | None = None,
-    bindings: Mapping[str, str] | None = None,
-    finish: Mapping[str, Any] | None = None,
-    pattern: str | None = None,
-    output: PathLike | Sequence[PathLike] | None = None,
-    show: str | Sequence[str] | None = None,
-    checkpoint: PathLike | None = None,
-    progress: bool = True,
-) -> dict[str, np.ndarray]:
-    """Take `steps` for every combination of the values in `vary`, and return a table of columns.
-
-    `vary` names parameters, or "seed"; the last changes fastest. The table has those columns, and then the
-    preset's measures and `measures`, after the last step. A row has the bits of a `Simulation` with the same
-    arguments, and a member that diverges has NaN measures. A `Simulation` as the `source` is left as it is:
-    the members carry on from it, or start for themselves if its fields are at their start.
-
-    `client` is a Dask client or a `concurrent.futures` executor. `output` is any number of .csv and .png
-    files, and `show` names a view or a measure for each picture. Finished work is kept in `checkpoint`, and
-    the same call then carries on from it. The progress bar shows only in a terminal or a notebook.
-    """
-    from playground.sweeps.running import SweepRun  # here, so that `import playground` stays quick
-    from playground.sweeps.workers import workers_for
-
-    overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
-    paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
-    kept = None if checkpoint is None else as_path(checkpoint)
-    written = [*paths, kept] if kept else paths
-    if isinstance(source, Simulation):
-        protect_inputs(written, source._engine.files)
-        state = opening.state_to_sweep(copying.portable_state(source._engine), overrides, None, written)
-        backend = source._portable_backend if backend == "auto" else backend
-    else:
-        state = opening.state_to_sweep(source, overrides, pattern, written)
-    shown = [show] if isinstance(show, str) else show or ()
-    planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept)
-    planned.run(workers_for(client), bars.if_watched if progress else bars.none)
-    return planned.study.table()

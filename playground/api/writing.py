@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from playground import progress
-from playground.analysis.measures import SeriesRecorder, select_measures
+from playground.analysis import measures as measuring
+from playground.analysis.measures import Record, SeriesRecorder
 from playground.api import loops
+from playground.core.ir.vectors import Operand
 from playground.engine.engine import Engine
 from playground.engine.pacing import Stopwatch, in_pieces
 from playground.errors import InputError
@@ -24,7 +26,8 @@ from playground.export.film import (
     frame_rate,
     is_film,
 )
-from playground.files import make_room, protect_inputs
+from playground.files import Draft, make_room, protect_inputs
+from playground.formats import stills
 from playground.live.scenes import SetPlayer
 from playground.media import tables
 from playground.media.encoders import FORMATS, Encoding
@@ -32,6 +35,7 @@ from playground.timeline.takes import Player
 
 _FILM = "film"
 _VIDEO = ("a video", {_FILM})
+_MEASURED = {tables.SUFFIX, ".npz"}
 # For each option, the kinds of file that it suits: in words, and as endings.
 _SUITS = {
     "dpi": ("a .png", {".png"}),
@@ -39,11 +43,11 @@ _SUITS = {
     "encoder": _VIDEO,
     "max_mb": ("a .gif", {".gif"}),
     "fps": _VIDEO,
-    "every": ("a video, numbered frames such as frame_%05d.png, or a .csv", {_FILM, tables.SUFFIX}),
+    "every": ("a video, numbered frames such as frame_%05d.png, a .csv or an .npz", {_FILM, *_MEASURED}),
     "view": ("a picture, a video or a page", {_FILM, ".png", page.SUFFIX}),
     "shape": ("a picture or a video", {_FILM, ".png"}),
     "legend": ("a picture or a video", {_FILM, ".png"}),
-    "measures": ("a .csv", {tables.SUFFIX}),
+    "measures": ("a .csv or an .npz", _MEASURED),
 }
 _REFUSED = ("dpi", "max_mb", "loop", "encoder", "measures")  # the others are left out, with a warning
 
@@ -66,9 +70,14 @@ class FileRequest:
         return self.path.suffix.lower() == tables.SUFFIX
 
     @property
+    def is_record(self) -> bool:
+        """Whether it is an .npz of measures over time, and not of the fields."""
+        return self.path.suffix.lower() == ".npz" and self.every is not None
+
+    @property
     def needs_length(self) -> bool:
         """Whether the file records the steps, and has no usual length, as a loop has."""
-        return (is_film(self.path) or self.is_table) and not self.loop
+        return (is_film(self.path) or self.is_table or self.is_record) and not self.loop
 
     def replaced_files(self) -> list[Path]:
         """The files that writing it may replace: several, for numbered frames."""
@@ -112,7 +121,7 @@ class FileWriter:
         engine, request, path, framing = self.engine, self.request, self.request.path, self.request.framing
         speed, pacing = engine.settings.speed, (request.every, request.fps)
         saving.views_named(engine, framing.view)
-        measures = select_measures(engine.preset, request.measures) if request.is_table else {}
+        measures = self._measures(steps or 0)
         make_room(path)
         protect_inputs(request.replaced_files(), engine.files)
         if is_film(path):
@@ -130,11 +139,22 @@ class FileWriter:
             self._write_film(VideoRecorder(engine, path, framing, *pacing, request.encoding), steps, seconds)
         elif request.is_table:
             self._write_table(SeriesRecorder(engine, path, measures, request.every or 1), steps, seconds)
+        elif request.is_record:
+            self._write_record(Record(engine, measures, request.every or 1, steps or 0), steps, seconds)
         elif self._run(steps, seconds):
             saved = saving.prepare(engine, path, framing, state=request.state)()
             self._print(f"Wrote {path}")
             return saved.note
         return ""
+
+    def _measures(self, steps: int) -> Mapping[str, Operand]:
+        """The measures that the file holds, checked."""
+        engine, request = self.engine, self.request
+        if not request.is_record:
+            return measuring.select_measures(engine.preset, request.measures) if request.is_table else {}
+        values = measuring.select_values(engine.preset, request.measures)
+        measuring.check_record_fits(engine.settings, values, request.every or 1, steps)
+        return values
 
     def _write_loop(self, loop: loops.SeamlessLoop) -> None:
         film, done = loop.film, 0
@@ -161,10 +181,18 @@ class FileWriter:
         try:
             complete = self._run(steps, seconds)
         finally:
-            written = recorder.finish(complete=complete)
-            self._print(
-                f"Wrote {written}: {recorder.rows:,} row{'s' * (recorder.rows != 1)}", recorder.remark
-            )
+            self._print_rows(recorder.finish(complete=complete), recorder)
+
+    def _write_record(self, record: Record, steps: int | None, seconds: float | None) -> None:
+        """Write the samples. Those of a run that is cut short go beside any earlier file, not over it."""
+        complete = False
+        try:
+            complete = self._run(steps, seconds)
+        finally:
+            table = record.stop()
+            with Draft(self.request.path, fresh=not complete) as draft:
+                stills.write_npz(draft.file, table)
+            self._print_rows(draft.path, record)
 
     def _run(
         self, steps: int | None, seconds: float | None = None, failed: Callable[[], object] = bool
@@ -189,6 +217,9 @@ class FileWriter:
     @property
     def _bar(self) -> progress.Bar:
         return progress.bar if self.verbose else progress.none
+
+    def _print_rows(self, written: Path, series: Record | SeriesRecorder) -> None:
+        self._print(f"Wrote {written}: {series.rows:,} row{'s' * (series.rows != 1)}", series.remark)
 
     def _print_film(self, film: Film, written: Path) -> None:
         result = f"Wrote {written}: {film.frames} frame{'s' * (film.frames != 1)}"

@@ -85,8 +85,9 @@ class Backend:
             self._programs[key] = program
         return program
 
-    def sampler(self, roots: tuple[Node, ...], every: int) -> Sampler:
-        sampler = Sampler(self.runtime, make_plan(roots, self.grid, self.runtime.target), every)
+    def sampler(self, roots: tuple[Node, ...], every: int, members: BatchAxis | None = None) -> Sampler:
+        plan = make_plan(roots, self.grid, self.runtime.target, members=members)
+        sampler = Sampler(self.runtime, plan, every)
         sampler.warm_up()
         return sampler
 

@@ -4,9 +4,11 @@ The uniforms are a small array that every kernel gets: the NaN flag, the seed, t
 that follow from the parameters. A replay is a run of launches that a runtime may record and repeat.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,9 @@ from playground.core.ir.graph import Node, leaves, param, reads_step
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import EPOCH, EPOCH_STEPS, BatchMember, Environment
 from playground.core.ir.ops import Op
+from playground.core.ir.types import blocks_for
 from playground.core.schedule.plan import (
+    ALIGNMENT,
     EPOCH_LOW,
     FAILED,
     HEADER_WORDS,
@@ -30,6 +34,7 @@ from playground.core.schedule.plan import (
 
 REPLAYED_KERNELS = 256  # enough that the gaps between replays vanish, few enough to record in a blink
 BLOCK_SAMPLES = 4096  # that a sampler holds before they must be read
+BLOCK_BYTES = 1 << 25  # that they take at most, unless one alone is larger
 _REPLAYED_SAMPLES = 128  # at most, in one replay
 
 
@@ -169,17 +174,26 @@ class Program(LoadedPlan):
 
 
 class Sampler(LoadedPlan):
-    """Computes some numbers every few steps, and keeps them on the back end until a block is read.
+    """Computes some values every few steps, and keeps them on the back end until a block is read.
 
     A loop launches it among its own kernels, so a sample costs the host nothing and the step no wait.
     """
 
     def __init__(self, runtime: Runtime, plan: Plan, every: int) -> None:
         super().__init__(runtime, plan)
-        self.every, self._width = every, len(plan.outputs)
+        self.every = every
+        # A sample is one row of bytes, in which each value is aligned as an array of its own would be.
+        layouts = [plan.buffers[place].storage for place in plan.outputs]
+        unit = max(each.nbytes if each.shape == (1, 1) else ALIGNMENT for each in layouts)
+        *offsets, self._row_bytes = accumulate(
+            (blocks_for(each.nbytes, unit) * unit for each in layouts), initial=0
+        )
+        self._outputs = list(zip(plan.outputs, offsets, layouts, strict=True))
+        self._capacity = max(1, min(BLOCK_SAMPLES, BLOCK_BYTES // self._row_bytes))
+        self._replayed = min(_REPLAYED_SAMPLES, self._capacity)
         # A replay always writes the same places, from which its samples are copied into the block.
-        self._latest = runtime.allocate(Buffer((_REPLAYED_SAMPLES, self._width)))
-        self._block = runtime.allocate(Buffer((BLOCK_SAMPLES, self._width)))
+        self._latest = runtime.allocate(Buffer((self._replayed, self._row_bytes // 4)))
+        self._block = runtime.allocate(Buffer((self._capacity, self._row_bytes // 4)))
         self._bound: list[Any] = []
         self._steps: list[int] = []  # of the samples in the block
         self._origin = 0
@@ -190,12 +204,18 @@ class Sampler(LoadedPlan):
 
     def room(self) -> int:
         """Steps that can surely be taken before the block must be read."""
-        return (BLOCK_SAMPLES - len(self._steps)) * self.every
+        return (self._capacity - len(self._steps)) * self.every
 
-    def read(self) -> tuple[list[int], np.ndarray]:
-        """Empty the block. Returns the steps, and a row of values for each."""
+    def read(self) -> tuple[list[int], list[np.ndarray]]:
+        """Empty the block. Returns the steps, and each value as (samples, members, rows, cols)."""
         steps, self._steps = self._steps, []
-        return steps, np.array(self._rows(self._block, 0, len(steps)))
+        words, values = np.array(self._rows(self._block, 0, len(steps))), []
+        for place, offset, layout in self._outputs:
+            buffer, members = self.plan.buffers[place], self.plan.members or 1
+            own = words[:, offset // 4 : (offset + layout.nbytes) // 4]
+            cells = own.reshape(len(steps), members, layout.nbytes // 4 // members).view(buffer.dtype.value)
+            values.append(cells[..., : math.prod(buffer.shape)].reshape(len(steps), members, *buffer.shape))
+        return steps, values
 
     def steps_to_sample(self, step: int) -> int:
         """The number of steps from this one to the next that is sampled."""
@@ -205,7 +225,7 @@ class Sampler(LoadedPlan):
         """The steps of the replay that starts here, and those between its samples, or 0 if it has none."""
         until = self.steps_to_sample(step)
         if until == self.every <= most:
-            return self.every << min(most // self.every, _REPLAYED_SAMPLES).bit_length() - 1, self.every
+            return self.every << min(most // self.every, self._replayed).bit_length() - 1, self.every
         steps = 1 << min(most, until).bit_length() - 1
         return steps, steps if steps == until else 0
 
@@ -218,9 +238,8 @@ class Sampler(LoadedPlan):
         buffers = list(self._bound)
         for node in fields.keys() & self.plan.inputs.keys():
             buffers[self.plan.inputs[node]] = fields[node]
-        for index, place in enumerate(self.plan.outputs):
-            offset = 4 * (sample * self._width + index)
-            buffers[place] = self.runtime.view(self._latest, offset, Buffer((1, 1)))
+        for place, offset, layout in self._outputs:
+            buffers[place] = self.runtime.view(self._latest, sample * self._row_bytes + offset, layout)
         self._launch(self.plan.main, buffers, ahead)
 
     def collect(self, steps: range) -> None:
@@ -240,7 +259,7 @@ class Sampler(LoadedPlan):
         self._steps = [each for each in self._steps if each <= step]
 
     def _rows(self, array: Array, first: int, count: int) -> Array:
-        return self.runtime.view(array, 4 * first * self._width, Buffer((count, self._width)))
+        return self.runtime.view(array, first * self._row_bytes, Buffer((count, self._row_bytes // 4)))
 
 
 class StepPlan(LoadedPlan):
@@ -317,13 +336,15 @@ class StepPlan(LoadedPlan):
 class BatchLoop(StepPlan):
     """Steps a batch. Nothing is undone: a member that diverges is flagged, and spoils no other."""
 
-    def advance(self, env: Environment, count: int) -> np.ndarray:
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> np.ndarray:
         """Take steps. Returns, for each member, whether any of them left a field not finite."""
         limit, failed = self.runtime.steps_at_once(self.plan.members), np.zeros(self.plan.members, bool)
         with self.runtime.active():
             end = env.step + count
             while env.step < end:
-                self.enqueue(env, self._steps_in_epoch(env.step, min(limit, end - env.step)))
+                self.enqueue(
+                    env, self._steps_in_epoch(env.step, min(limit, end - env.step), sampler), sampler
+                )
                 failed |= self.failures() > 0
         return failed
 

@@ -49,7 +49,7 @@ class BatchStepper(Protocol):
 
     nbytes: int
 
-    def advance(self, env: Environment, count: int) -> np.ndarray: ...
+    def advance(self, env: Environment, count: int, sampler: Any = None) -> np.ndarray: ...
 
 
 PixelFormat = Literal["rgb24", "yuv420p"]

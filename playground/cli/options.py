@@ -32,7 +32,7 @@ Finish = Annotated[
 Measures = Annotated[
     list[str] | None,
     typer.Option(
-        "--measure", metavar="NAME=EXPR", help='A number to measure, such as s="std(a)". May be repeated.'
+        "--measure", metavar="NAME=EXPR", help='A value to measure, such as s="std(a)". May be repeated.'
     ),
 ]
 Pictures = Annotated[

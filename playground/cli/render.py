@@ -52,7 +52,7 @@ def render(
     ] = False,
     every: Annotated[
         int | None,
-        typer.Option(metavar="K", min=1, help="Steps from one frame, or row of a .csv, to the next."),
+        typer.Option(metavar="K", min=1, help="Steps between frames, or rows of measures in a .csv or .npz."),
     ] = None,
     measures: options.Measures = None,
     size: options.Size = None,
@@ -110,7 +110,8 @@ def render(
         lead_in, steps = steps or 0, max(1, round(seconds * engine.settings.speed))
     elif steps is None and not loop:
         steps, seconds = _whole_length(engine, request, source)
-    if extra := options.measures_of(measures):
+    extra = options.measures_of(measures)
+    if prints_measures := extra and not (request.is_table or request.is_record):
         select_measures(engine.preset, extra)  # a mistake is found now, and not after an hour's run
     with progress.caught_interrupts() as signals:
         writer = FileWriter(engine, replace(request, measures=extra), verbose=True, stopped=lambda: signals)
@@ -119,7 +120,7 @@ def render(
     if signals:
         print(f"Stopped at step {engine.step}", file=sys.stderr)
         raise typer.Exit(128 + signals[0])
-    if extra and not request.is_table:
+    if prints_measures:
         measured = select_measures(engine.preset, extra)  # the preset may be another by now
         for name, value in zip(measured, engine.evaluate(list(measured.values())), strict=True):
             print(f"{name} = {value!s}")

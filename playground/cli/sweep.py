@@ -34,6 +34,9 @@ def sweep(
         ),
     ],
     measures: options.Measures = None,
+    average_from: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Average the measures over the steps from N on.")
+    ] = None,
     show: Annotated[
         list[str] | None,
         typer.Option(
@@ -66,7 +69,8 @@ def sweep(
     overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
-    planned = SweepRun(state, varied, steps, options.measures_of(measures), backend, paths, show or (), kept)
+    measured = options.measures_of(measures)
+    planned = SweepRun(state, varied, steps, measured, backend, paths, show or (), kept, average_from)
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)
     with connection as client, progress.caught_interrupts() as signals:

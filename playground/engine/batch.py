@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from playground.backends.executor import Sampler
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node, param
 from playground.core.ir.meanings import BatchMember, Environment
@@ -60,9 +61,13 @@ class Batch:
         """The size of the fields and of the loop's buffers."""
         return self._loop.nbytes + sum(array.nbytes for array in self._env.arrays.values())
 
-    def advance(self, count: int = 1) -> None:
+    def advance(self, count: int = 1, sampler: Sampler | None = None) -> None:
         """Take steps. A member that stops being finite is marked in `diverged`, and the others go on."""
-        self.diverged |= self._loop.advance(self._env, count)
+        self.diverged |= self._loop.advance(self._env, count, sampler)
+
+    def sampler(self, roots: Sequence[Node]) -> Sampler:
+        """A sampler of these graphs at every step, for `advance`."""
+        return self.backend.sampler(self.settings.lowered(roots), 1, self._axis)
 
     def compute(self, roots: Sequence[Node]) -> list[Array]:
         """Compute graphs, and leave each on the back end as a stack: a row of words for each member."""

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from playground import backends
+from playground.core.ir.graph import Node
 from playground.core.ir.types import Shape
 from playground.engine import commands
 from playground.engine.batch import Batch
@@ -50,6 +51,7 @@ class Job:
     views: tuple[str, ...]  # of which a member that is shown gives a tile
     tile: Shape
     backend: str
+    average_from: int | None = None  # the first of the steps that the measures are averaged over
     release: str = __version__
 
     def size(self, member: SweepMember) -> Sizing:
@@ -96,19 +98,18 @@ class Job:
 
     def _run(self, members: Sequence[SweepMember], report: Callable[[int], None] | None) -> MemberResults:
         batch = self._batch(members)
-        for count in in_pieces(self.steps):
-            if not batch.diverged.all():
-                batch.advance(count)
-            if report:
-                report(count * len(members))
         preset = batch.settings.preset
-        measures = {
-            **preset.measures,
-            **{name: preset.measure(name, text) for name, text in self.measures.items()},
-        }
+        own = {name: preset.measure(name, text) for name, text in self.measures.items()}
+        measures = list({**preset.measures, **own}.values())
+        first = self.steps if self.average_from is None or not measures else self.average_from
+        for count in _reported_pieces(first, batch, report):
+            batch.advance(count)
         values = np.empty((len(members), len(measures)), np.float32)
-        for column, found in enumerate(batch.evaluate(list(measures.values())) if measures else ()):
-            values[:, column] = np.where(batch.diverged, np.nan, found)
+        for column, found in enumerate(batch.evaluate(measures) if measures else ()):
+            values[:, column] = found
+        if first < self.steps:
+            values[...] = _averages(batch, measures, values, self.steps - first, report)
+        values[batch.diverged] = np.nan
         shown = [index for index, each in enumerate(members) if each.shown]
         rows = np.array([each.row for each in members], np.int64)
         return MemberResults(rows, batch.diverged, values, self._tiles(batch, shown).ravel())
@@ -123,3 +124,28 @@ class Job:
                         self.tile[::-1], Image.Resampling.LANCZOS
                     )
         return tiles
+
+
+def _reported_pieces(steps: int, batch: Batch, report: Callable[[int], None] | None) -> Iterator[int]:
+    """Yield numbers of steps to take, and report each. None are taken once every member has diverged."""
+    for count in in_pieces(steps):
+        if not batch.diverged.all():
+            yield count
+        if report:
+            report(count * len(batch.members))
+
+
+def _averages(
+    batch: Batch, measures: Sequence[Node], now: np.ndarray, steps: int, report: Callable[[int], None] | None
+) -> np.ndarray:
+    """Take steps, and average the measures over their values `now` and after each: (members, measures)."""
+    sampler, total = batch.sampler(measures), now.astype(np.float64)
+    for count in _reported_pieces(steps, batch, report):
+        end = batch.step + count
+        while batch.step < end:
+            batch.advance(min(end - batch.step, sampler.room()), sampler)
+            samples = np.stack(sampler.read()[1], axis=-1).reshape(-1, *now.shape)
+            with np.errstate(invalid="ignore"):
+                for sample in samples:  # in order, so that the bits do not depend on the pieces
+                    total += sample
+    return total / (steps + 1)

@@ -171,7 +171,10 @@ def _page(
 ) -> Picture:
     state = study.job.state
     assert state.shape
-    facts = [f"{what} at step {state.step + study.job.steps:,}", f"{state.shape[1]}×{state.shape[0]} cells"]
+    first, last = study.job.average_from, state.step + study.job.steps
+    is_average = first is not None and shares is not None
+    when = f", averaged over steps {state.step + (first or 0):,} to" if is_average else " at step"
+    facts = [f"{what}{when} {last:,}", f"{state.shape[1]}×{state.shape[0]} cells"]
     if not any(axis.kind == SEED for axis in study.axes):
         facts.append(f"seed {state.seed}")
     remarks = []

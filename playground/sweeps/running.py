@@ -50,6 +50,7 @@ class SweepRun:
         paths: Sequence[Path] = (),
         show: Sequence[str] = (),
         checkpoint: Path | None = None,
+        average_from: int | None = None,
     ) -> None:
         settings = Settings.of(state)
         preset, axes = settings.preset, read_axes(settings.preset.params, vary)
@@ -57,11 +58,14 @@ class SweepRun:
             {**measuring.checked_texts(measures), **preset.measures}
         )  # a picture prefers the user's own
         self.outputs = outputs.planned(paths, show, settings, names, list(map(len, axes)))
-        if names or not all(each.shows for each in self.outputs) or not paths:
+        if names or average_from is not None or not all(each.shows for each in self.outputs) or not paths:
             measuring.select_measures(preset, measures)  # pictures alone need none
         views = list({each.shows: None for each in self.outputs if each.shows and each.is_view})
         backend = backends.checked_name(backend)
-        self.study = Study(settings, state, axes, _checked_steps(steps), measures, views, backend)
+        steps = _checked_steps("the steps are", steps, MAX_STEPS)
+        if average_from is not None:
+            average_from = _checked_steps("the step to average from is", average_from, steps)
+        self.study = Study(settings, state, axes, steps, measures, views, backend, average_from)
         self.checkpoint, self._keeps_checkpoint = checkpoint, checkpoint is not None
         files = [*paths, *filter(None, [checkpoint])]
         if len({path.resolve() for path in files}) < len(files):
@@ -124,11 +128,11 @@ class SweepRun:
         return checkpoint
 
 
-def _checked_steps(steps: int) -> int:
+def _checked_steps(subject: str, steps: int, most: int) -> int:
     with suppress(TypeError):
-        if 0 <= operator.index(steps) <= MAX_STEPS:
+        if 0 <= operator.index(steps) <= most:
             return int(steps)
-    raise InputError(f"the steps are a whole number from 0 to {MAX_STEPS:,}, not {steps!r}")
+    raise InputError(f"{subject} a whole number from 0 to {most:,}, not {steps!r}")
 
 
 def _unused_axes(study: Study, settings: Settings) -> Iterator[str]:

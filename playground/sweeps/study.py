@@ -35,6 +35,7 @@ class Study:
         measures: Mapping[str, str],
         views: Sequence[str],
         backend: str,
+        average_from: int | None = None,
     ) -> None:
         self.preset, self.axes, self.lengths = settings.preset, axes, tuple(map(len, axes))
         self.measures = list({**self.preset.measures, **measures})
@@ -45,7 +46,7 @@ class Study:
         self.sheet = layout.lay_out(self.lengths, layout.MAX_TILES)
         tile = layout.tile_shape(self.sheet, settings.shape, len(axes))
         state = replace(state, shape=settings.shape, seed=settings.seed, params=settings.params)
-        self.job = Job(state, steps, dict(measures), tuple(views), tile, backend)
+        self.job = Job(state, steps, dict(measures), tuple(views), tile, backend, average_from)
 
         self.done, self.diverged = np.zeros(self.count, bool), np.zeros(self.count, bool)
         self.values = np.full((self.count, len(self.measures)), np.nan, np.float32)
@@ -59,6 +60,8 @@ class Study:
         varied = [(axis.name, axis.values) for axis in self.axes]
         digest.update(msgspec.json.encode([_FIRST_RELEASE, backend, job.steps, job.tile, job.views, varied]))
         digest.update(ascii(job.measures).encode())
+        if job.average_from is not None:
+            digest.update(f"average from {job.average_from}".encode())
         for given in (*state.fields.values(), *state.pictures.values(), *state.inputs.values()):
             for array in given.planes if isinstance(given, Frame) else [np.ascontiguousarray(given)]:
                 digest.update(f"{array.dtype}{array.shape}".encode())

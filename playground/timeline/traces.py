@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from playground.analysis.measures import Series
 from playground.core.ir.graph import Node
+from playground.core.ir.vectors import Operand
 from playground.core.language.preset import Preset
 from playground.engine.commands import Command
 from playground.engine.engine import Engine
@@ -39,7 +40,7 @@ class Traces(Observer):
         history = engine.observer(History)
         assert history
         self._engine, self._history = engine, history
-        self._kept: LRUCache[tuple[str, Node], np.ndarray] = LRUCache(_KEPT_MEASURES)
+        self._kept: LRUCache[tuple[str, Operand], np.ndarray] = LRUCache(_KEPT_MEASURES)
         self._preset: Preset | None = None
         self._measures: Mapping[str, Node] = {}
         self._series: Series | None = None

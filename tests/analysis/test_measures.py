@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from playground import Simulation
+from playground import PlaygroundError, Simulation
 from playground.analysis import measures
 from playground.backends import executor
 from playground.core.reading import read_preset
@@ -94,3 +94,42 @@ def test_the_rows_before_a_loop_diverges_are_kept():
     with pytest.raises(DivergedError) as raised:
         sim.measure(9, measures={"top": "max(a)"})
     np.testing.assert_allclose(raised.value.measured["top"], [1e10, 1e20, 1e30], rtol=1e-6)
+
+
+ARRAYS = {
+    "a": "a", "profile": "mean(a, axis=0)", "column": "max(b, axis=1)", "half": "rfft2(a)",
+    "mixed": "[a, mean(b), 1j]", "one": "[n]", "again": "a", "fixed": "x", "counts": "histogram(a, 3)",
+    "rings": "radial_spectrum(a)", "z": "mean(a + 1j)",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("every", "block_bytes"), [(1, 1), (3, 1 << 17)])
+def test_any_expression_is_recorded_with_time_first(simulate, monkeypatch, every, block_bytes):
+    monkeypatch.setattr(executor, "BLOCK_BYTES", block_bytes)
+    sim, alone = simulate(TEXT, (9, 15)), simulate(TEXT, (9, 15))
+    table = sim.measure(31, every, ARRAYS)
+    assert table["step"].tolist() == table["when"].tolist() == list(range(every, 32, every))
+    for row in (0, 1, -2, -1):
+        alone.step(table["step"][row] - alone.steps)
+        for name, text in ARRAYS.items():
+            np.testing.assert_array_equal(table[name][row], alone.evaluate(text), strict=True)
+    assert sim.measure(every - 1, every, ARRAYS)["mixed"].shape == (0, 9, 15, 3)
+
+
+def test_a_record_outgrows_its_estimate_and_leaves_out_another_size():
+    engine = started()
+    record = measures.Record(engine, measures.select_values(engine.preset, {"a": "a * 0 + n"}), 1, 2)
+    for shape in (8, 8), (12, 16), (12, 16):
+        engine.advance(3)
+        engine.apply(commands.Resize(shape))
+    assert record.stop()["a"][:, 11, 15].tolist() == [1, 2, 3, 1, 2, 3]
+    assert "first size" in record.remark
+
+
+def test_a_record_too_large_for_memory_is_refused_before_any_step(tmp_path):
+    sim = Simulation.from_text(TEXT, (256, 256), backend="cpu")
+    with pytest.raises(MemoryError, match=r"1,000,000,000 samples needs 244,163\.0 GB.*less often"):
+        sim.measure(10**9, measures={"a": "a"})
+    with pytest.raises(PlaygroundError, match="not enough memory"):
+        sim.save(tmp_path / "run.npz", steps=10**30, measures={"a": "a"})
+    assert sim.steps == 0 and not list(tmp_path.iterdir())

@@ -234,12 +234,15 @@ class CpuBatchLoop(_BurstLoop, BatchLoop):
 
     burst_seconds = 0.05  # short enough for Ctrl-C
 
-    def advance(self, env: Environment, count: int) -> np.ndarray:
+    def advance(self, env: Environment, count: int, sampler: Sampler | None = None) -> np.ndarray:
         end, failed = env.step + count, np.zeros(self.plan.members, bool)
         while env.step < end:  # a new epoch's uniforms would clear the flags
-            idle = self._take(env, self._steps_in_epoch(env.step, end - env.step))
+            due = env.step + sampler.steps_to_sample(env.step) if sampler else end
+            idle = self._take(env, self._steps_in_epoch(env.step, min(due, end) - env.step))
             env.step += idle  # of a step that changes no field
             failed |= self.failures() > 0
+            if sampler and env.step == due:
+                sampler.sample_now(env)
         return failed
 
     def _job(self, rounds: int) -> Job:

@@ -159,10 +159,14 @@ def make_checker(params: Mapping[str, Param], inputs: Mapping[str, bool]) -> Che
     return Checker({each.name: each.options for each in params.values() if each.options}, inputs)
 
 
-def as_measure(name: str, value: Operand) -> Node:
-    """Check that a value is one real number, and return it as a scalar node."""
+def check_measure_name(name: str) -> None:
     if name == "step":
         raise InputError("a measure cannot be called 'step', which is the column of the steps")
+
+
+def as_measure(name: str, value: Operand) -> Node:
+    """Check that a value is one real number, and return it as a scalar node."""
+    check_measure_name(name)
     value = vectors.each(builders.as_scalar, value)
     if value.type.domain is not Domain.SCALAR:
         raise InputError(

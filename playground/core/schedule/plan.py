@@ -12,7 +12,7 @@ from playground.core.schedule.fft import Stockham
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
 FAILED, STEP, SEED_LOW, SEED_HIGH, EPOCH_LOW, _PADDING, HEADER_WORDS = range(7)
-_ALIGNMENT = 256  # bytes, as an array of its own would have
+ALIGNMENT = 256  # bytes, as an array of its own would have
 
 
 class BatchAxis(NamedTuple):
@@ -150,7 +150,7 @@ class Buffer:
     def pitch(self) -> int:
         """Bytes from one member's array to the next's."""
         size = self.member.nbytes if self.members else 0
-        return size if self.shape == (1, 1) else blocks_for(size, _ALIGNMENT) * _ALIGNMENT
+        return size if self.shape == (1, 1) else blocks_for(size, ALIGNMENT) * ALIGNMENT
 
     @property
     def storage(self) -> "Buffer":
