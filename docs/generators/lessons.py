@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+import numpy as np
+from PIL import Image
 
-from playground.analysis import readouts
-from playground.analysis.marks import INK, SHADE, Mark, Patch, legend_marks
+from playground.analysis import labelling
 from playground.core.reading import read_preset
 from playground.engine.engine import Engine
+from playground.export import figures
 from playground.formats import presets
 from playground.formats.state import State
-from playground.ui import theme
 
 PAGE = Path(__file__).parents[1] / "reference" / "lessons.md"
 PICTURES = PAGE.parents[1] / "images" / "lessons"
@@ -20,12 +20,12 @@ HEAD = """\
 # Lessons
 
 [Teach](../guides/teach.md) shows how to use these. All but the first two and the last work on the picture in
-the field `a`. In the formulas a capital is a spectrum, and `*` is convolution. Decibels are 20 log₁₀ of the
-orthonormal transform's magnitude, so white noise of variance 1 lies at 0 dB.
+the field `a`. In the formulas a capital is a spectrum, and `*` is circular convolution. Decibels are
+20 log₁₀ of the orthonormal transform's magnitude, so white noise of variance 1 lies at 0 dB.
 The three before the last descend with [`grad`](../guides/gradients.md), a little at each step.
 """
 DESCENTS, DESCENT_STEPS = ("hologram", "phase-retrieval", "deblurring"), 120  # these take a while
-SIDE, GAP, TYPE = 320, 6, 14
+WIDTHS = {2: 900, 3: 1260, 4: 900}  # by the count of views
 
 
 def lessons() -> list[presets.Entry]:
@@ -33,38 +33,21 @@ def lessons() -> list[presets.Entry]:
 
 
 def picture(entry: presets.Entry) -> Image.Image:
-    """The lesson's views in a row, with their legends as the window draws them."""
+    """The lesson's views, as the figure that `--legend` saves."""
     engine = Engine(State(entry.text, entry.name), "cpu")
     engine.advance(DESCENT_STEPS if entry.name in DESCENTS else 1)
-    views = engine.preset.views
-    row = Image.new("RGB", (len(views) * (SIDE + GAP) - GAP, SIDE), "white")
-    for index, view in enumerate(views.values()):
-        small = Image.fromarray(engine.frame(view)).resize((SIDE, SIDE), Image.Resampling.LANCZOS)
-        if legend := engine.preset.legends.get(view.name):
-            lines = legend.lines(readouts.numbers(engine, legend.nodes) or {})
-            frame = ((0, 0, SIDE, SIDE), (0, 0, 1, 1), engine.shape, TYPE, GAP)
-            _draw(small, legend_marks(legend, lines, view.colors, *frame))
-        row.paste(small, (index * (SIDE + GAP), 0))
-    return row
-
-
-def _draw(image: Image.Image, found: tuple[Mark, ...]) -> None:
-    pen, font = ImageDraw.Draw(image, "RGBA"), ImageFont.truetype(theme.FONTS / "text.ttf", 0.82 * TYPE)
-    for mark in found:
-        if isinstance(mark, Patch):
-            pen.rectangle((mark.start, mark.end), mark.color)
-        else:
-            width = font.getlength(mark.text)
-            left, top = mark.at[0] - mark.anchor[0] * width, mark.at[1] - mark.anchor[1] * TYPE
-            pen.rounded_rectangle((left - 2, top, left + width + 2, top + TYPE), 2, SHADE)
-            pen.text((left, top), mark.text, INK, font)
+    views = [labelling.of_view(engine.settings, name) for name in engine.preset.views]
+    views = [labelling.with_fixed_notes(engine, each) for each in labelling.together(engine.preset, views)]
+    rows, cols = figures.natural_shape(engine, views)
+    shape = round(rows * WIDTHS[len(views)] / cols), WIDTHS[len(views)]
+    return Image.fromarray(np.vstack(list(figures.draw(engine, views, shape, 8, later=False))))
 
 
 def _section(entry: presets.Entry) -> str:
     preset = read_preset(entry.text)
     return (
         f"\n## {entry.title}\n\n![{entry.title}](../images/lessons/{entry.name}.webp)\n\n"
-        f"*{' · '.join(preset.views)}*\n\n`playground {entry.name}`. {entry.about}\n\n"
+        f"`playground {entry.name}`. {entry.about}\n\n"
         f"```text\n{preset.formula}\n```\n\n**Try:** {preset.experiment}\n"
     )
 

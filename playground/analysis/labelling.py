@@ -76,6 +76,17 @@ def of_fitted_spectrum(engine: Engine, field: Field) -> LabelledView:
     return of_spectrum(field)._replace(view=view, legend=legend)
 
 
+def with_fixed_notes(engine: Engine, labelled: LabelledView) -> LabelledView:
+    """The view with its notes as they read now, so that a figure keeps no room for longer ones."""
+    legend = labelled.legend
+    notes = tuple(Note((line,)) for line in present_notes(engine, legend))
+    return labelled._replace(legend=Legend(legend.axes, legend.bar, notes))
+
+
+def present_notes(engine: Engine, legend: Legend) -> tuple[str, ...]:
+    return legend.lines((readouts.numbers(engine, legend.nodes) if legend.nodes else None) or {})
+
+
 def together(preset: Preset, views: Sequence[LabelledView]) -> list[LabelledView]:
     """The views as one figure has them. One that is alone has the preset's title too.
 

@@ -11,10 +11,10 @@ import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
 
-from playground.analysis import figures, marks, readouts
+from playground.analysis import figures, marks
 from playground.analysis.analyser import Analyser
 from playground.analysis.figures import Box, Figure
-from playground.analysis.labelling import LabelledView
+from playground.analysis.labelling import LabelledView, present_notes
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine
@@ -37,11 +37,9 @@ def draw(
     If `later`, pictures that are larger than the grid are drawn as the bands are taken.
     """
     figure = figures.lay_out(panels(engine, shown), engine.shape, shape)
-    nodes = tuple(node for each in shown for node in each.legend.nodes)
-    numbers = (readouts.numbers(engine, nodes) if nodes else None) or {}
     size = figure.boxes[0].height, figure.boxes[0].width
     pictures = [_picture(engine, each.view, size, depth, later) for each in shown]
-    return _bands(figure, [each.legend.lines(numbers) for each in shown], pictures, depth)
+    return _bands(figure, [present_notes(engine, each.legend) for each in shown], pictures, depth)
 
 
 def panels(engine: Engine, shown: Sequence[LabelledView]) -> tuple[figures.Panel, ...]:

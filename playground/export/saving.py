@@ -80,9 +80,10 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
 
 
 def labelled_views(engine: Engine, name: str | None, *, still: bool = False) -> list[labelling.LabelledView]:
-    """The `views_named`, each with its title and legend. Only for a `still` is a spectrum zoomed to fit."""
+    """The `views_named`, each with its title and legend. Those of a `still` are fitted to this moment."""
     spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
-    return labelling.together(engine.preset, _labelled(engine, name, spectrum))
+    found = labelling.together(engine.preset, _labelled(engine, name, spectrum))
+    return [labelling.with_fixed_notes(engine, each) for each in found] if still else found
 
 
 def _labelled(
