@@ -65,7 +65,9 @@ def test_closing_the_window_asks_about_a_video_that_is_being_made(launch, tmp_pa
         window.in_modes("export", "ending")
         window.click_on(answer)
         if frames:
-            window.wait(lambda: answer not in window.inspect()["boxes"], "it to wait for the video")
+            window.wait(
+                lambda: "once it is saved" in window.inspect()["texts"]["quit question"], "it to wait"
+            )
         else:
             window.wait((window.folder / "cancelled").exists, "it to give the video up")
     assert (window.finish(), window.errors) == (0, "")

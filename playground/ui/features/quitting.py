@@ -4,12 +4,13 @@ import dearpygui.dearpygui as dpg
 
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
+from playground.ui.geometry import Rect
 from playground.ui.widgets import inside
 from playground.workspace.actions import Action
 from playground.workspace.export import ExportTask
 from playground.workspace.modes import Mode
 
-_SIZE = (340, 130)
+_WIDTH, _WIDTH_WITH_FILMS, _HEIGHT = 340, 455, 130
 
 
 class QuitQuestion(Feature):
@@ -31,25 +32,26 @@ class QuitQuestion(Feature):
 
     def build(self) -> None:
         ui, px, hint = self.ui, self.ui.px, self.workspace.actions.hint
+
+        def centre(stage: Rect, width: int) -> None:
+            dpg.set_item_pos(question, [max(0, stage.width - width) / 2, (stage.height - px(_HEIGHT)) / 2])
+
         with inside(self.layout.overlay(self.mode, no_scrollbar=True)), dpg.group() as question:
-            ui.text(self._heading, font=ui.theme.title)
+            ui.text(self._heading, font=ui.theme.title, user_data="quit question")
             ui.text(self._remark, theme.DIM)
             dpg.add_spacer(height=px(8))
             with dpg.group(horizontal=True):
                 ui.button(hint("Carry on", "back"), self.toggle, name="carry on")
-                confirm = ui.button(
+                ui.button(
                     lambda: hint("Quit when it is saved" if self._films else "Quit", "end_show"),
                     self._confirm, name="end the show", on=lambda: True,
                 )  # fmt: skip
                 give_up = ui.button("Discard it and quit", dpg.stop_dearpygui, name="discard and quit")
-        ui.shown_when(confirm, lambda: not self._awaited)
         ui.shown_when(give_up, lambda: bool(self._films))
         ui.watch(
             question,
-            lambda: self.layout.stage_box,
-            lambda box: dpg.set_item_pos(
-                question, [(box.width - px(_SIZE[0])) / 2, (box.height - px(_SIZE[1])) / 2]
-            ),
+            lambda: (self.layout.stage_box, px(_WIDTH_WITH_FILMS if self._films else _WIDTH)),
+            lambda sizes: centre(*sizes),
         )
         ui.watch(
             self.layout.root,
