@@ -38,8 +38,9 @@ class DisplayTexture(ABC):
 
 
 class ProjectorEvent(NamedTuple):
-    kind: Literal["placed", "key", "closed", "failed"]
+    kind: Literal["placed", "sized", "key", "closed", "failed"]
     text: str = ""  # where it is, the key as an action names it, or why
+    shape: tuple[int, int] = (0, 0)  # the rows and columns of pixels that it now has
 
 
 class Projector(Protocol):

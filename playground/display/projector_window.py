@@ -71,6 +71,7 @@ class ProjectorWindow:
         self._texture, self._limiter = texture, FlashLimiter()
         self._pixels: Array | None = None
         self._framing: object = None
+        self._room = (0, 0)
         self._settled = True
         self._eased_at = self._drawn_at = self._now = 0.0
 
@@ -120,6 +121,9 @@ class ProjectorWindow:
     def show(self, pixels: Array | None, *, limited: bool) -> None:
         pixels = self._pixels if pixels is None else pixels
         room, stale = glfw.get_framebuffer_size(self._window), False
+        if room != self._room and all(room):  # a window that is minimised may have no size
+            self._room = room
+            self._events.append(ProjectorEvent("sized", shape=room[::-1]))
         box = None if pixels is None else letterbox(room, pixels.shape)
         if pixels is not None and box and (pixels is not self._pixels or (box, limited) != self._framing):
             self._texture.load(pixels, WHOLE, box[2:])

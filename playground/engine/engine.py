@@ -26,7 +26,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.preset import Preset
 from playground.engine import commands, fading
 from playground.engine.arrays import join_channels
-from playground.engine.fading import Fade
+from playground.engine.fading import Fade, Screen
 from playground.engine.observer import CommandSource, Observer, Rank
 from playground.engine.session import Copier, Session, SessionBuilder
 from playground.engine.settings import Settings
@@ -341,28 +341,46 @@ class Engine:
         values = zip(roots, map(np.asarray, self.compute(roots, controls)), strict=True)
         return [value if root.type.rows or root.type.cols else value.reshape(()) for root, value in values]
 
-    def pixels(self, view: View, controls: Controls | None = None) -> Array:
-        """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out."""
+    def pixels(self, view: View, controls: Controls | None = None, screen: Screen | None = None) -> Array:
+        """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out.
+
+        For a `screen`, a fade between looks of unlike proportions has the screen's, and not the new look's.
+        """
         if not self.is_faded_or_black(view):
             return self.compute([view.pixels], controls)[0]
         if self.settings.blackout or not self.settings.master:
             return self.compute([textures.BLACK])[0]
-        picture = self._faded(self._session, self._fade, controls)
+        canvas = screen and screen.canvas(self.shapes)
+        fit = screen._replace(shape=canvas) if screen and canvas else None
+        picture = self._faded(self._session, self._fade, fit, controls)
         if (level := self.settings.master) == 1:
             return picture
-        given = Environment({textures.pixels("bright", self.shape): picture}, {textures.MASTER.attr: level})
-        return self.program(self._session.backend, (textures.dimmed(self.shape),)).run(given)[0]
+        shape, backend = (canvas, self.canvas(canvas)) if canvas else (self.shape, self._session.backend)
+        given = Environment({textures.pixels("bright", shape): picture}, {textures.MASTER.attr: level})
+        return self.program(backend, (textures.dimmed(shape),)).run(given)[0]
 
-    def _faded(self, session: Session, fade: Fade | None, controls: Controls | None = None) -> Array:
-        """A session's main picture, over those of the loops that are fading out."""
+    @property
+    def shapes(self) -> set[Shape]:
+        """The shapes of the loop, and of those that are fading out."""
+        return {self.shape, *(each.session.settings.shape for each in self._fade or ())}
+
+    def _faded(
+        self, session: Session, fade: Fade | None, fit: Screen | None, controls: Controls | None = None
+    ) -> Array:
+        """A session's main picture, over those of the loops that are fading out. Each may be `fit` first."""
         (new,) = self.run(session.settings.lowered([session.settings.view().pixels]), controls, session)
+        shape, backend = session.settings.shape, session.backend
+        if fit:
+            look, graph = textures.pixels("look", shape), textures.fitted(shape, fit.shape, whole=fit.whole)
+            shape, backend = fit.shape, self.canvas(fit.shape)
+            (new,) = self.program(backend, (graph,)).run(Environment({look: new}))
         if fade is None:
             return new
-        old_shape, new_shape = fade.session.settings.shape, session.settings.shape
-        mix = self.program(session.backend, (textures.mixed(old_shape, new_shape),))
+        old_shape = shape if fit else fade.session.settings.shape
+        mix = self.program(backend, (textures.mixed(old_shape, shape),))
         pictures = {
-            textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier),
-            textures.pixels("new", new_shape): new,
+            textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier, fit),
+            textures.pixels("new", shape): new,
         }
         return mix.run(Environment(pictures, {textures.SHARE.attr: fade.share}))[0]
 

@@ -3,9 +3,12 @@
 While a look is cued, the audience's loop is such a one, whose fade has yet to begin.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
 
+from playground.core.ir.types import Shape
 from playground.engine import commands
 from playground.engine.session import Copier, Session, SessionBuilder
 from playground.formats.state import MAX_FADES, Live, Outgoing
@@ -13,6 +16,24 @@ from playground.media.frames import Frame
 from playground.media.movies import MovieFrame
 
 _HELD = 2**53  # the steps of a fade that has yet to begin
+
+
+class Screen(NamedTuple):
+    """What the looks are seen on: a projector, which shows each `whole`, or a film, which crops it."""
+
+    shape: Shape
+    whole: bool
+
+    def canvas(self, looks: Collection[Shape]) -> Shape | None:
+        """The grid on which to mix looks of unlike proportions, so that each stays as the screen shows it.
+
+        It has the screen's proportions, and no more pixels than it or the looks. Like looks need none.
+        """
+        if len({Fraction(*look) for look in looks}) == 1:
+            return None
+        (height, width), fit = self.shape, max if self.whole else min
+        scale = min(1, max(fit(rows / height, cols / width) for rows, cols in looks))
+        return max(2, round(height * scale)), max(2, round(width * scale))
 
 
 @dataclass(eq=False)

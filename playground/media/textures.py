@@ -29,11 +29,11 @@ def colours(layout: Layout, grid: Shape, name: str = "frame") -> tuple[Node, ...
     return tuple(srgb.from_video(_components(layout, grid, name), layout, maths))
 
 
-def _components(layout: Layout, grid: Shape, name: str) -> list[Node]:
+def _components(layout: Layout, grid: Shape, name: str, *, whole: bool = False) -> list[Node]:
     rows, cols = layout.shape
     stretched = (rows, cols * layout.aspect)
     height, width = stretched[::-1] if layout.turns % 2 else stretched
-    scale = min(height / grid[0], width / grid[1])  # pixels to a cell
+    scale = (max if whole else min)(height / grid[0], width / grid[1])  # pixels to a cell
 
     across, down = (col - (grid[1] - 1) / 2) * scale, (row - (grid[0] - 1) / 2) * scale
     across = -across if layout.mirrored else across
@@ -57,6 +57,19 @@ def _components(layout: Layout, grid: Shape, name: str) -> list[Node]:
 def pixels(name: str, shape: Shape) -> Node:
     """The array that holds a finished picture."""
     return planes(Layout("rgb0", shape), name)[0]
+
+
+@lru_cache(maxsize=16)
+def fitted(shape: Shape, grid: Shape, *, whole: bool) -> Node:
+    """A graph of the pixels "look" on another grid: `whole` between black bars, or cropped to fill it."""
+    layout = Layout("rgb0", shape)
+    channels = srgb.from_video(_components(layout, grid, "look", whole=whole), layout, maths)
+    if whole:
+        scale = min(grid[0] / shape[0], grid[1] / shape[1])
+        for place, side, room in zip((row, col), shape, grid, strict=True):
+            is_bar = maths.abs_(place - (room - 1) / 2) > side * scale / 2
+            channels = [maths.where(is_bar, 0, each) for each in channels]
+    return make(Op.PACK_RGB, *channels)
 
 
 @lru_cache(maxsize=16)

@@ -13,6 +13,7 @@ from playground.core.ir.types import Shape
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
 from playground.display.interfaces import DisplayTexture
 from playground.display.routes import Display
+from playground.engine.fading import Screen
 from playground.ui import geometry, theme
 from playground.ui.geometry import PanZoom, Point, Rect
 from playground.ui.layout import DockLayout
@@ -51,7 +52,7 @@ class PictureStage:
         self._on_host = display.route != "interop"
         self.arrangement: Arrangement = geometry.featured
         self.crisp = False
-        self.projecting = False  # whether snapshots are to carry the main picture
+        self.projector: Screen | None = None  # with one, snapshots carry the main picture
         self._now = self._seconds = 0.0  # the flash limiters' clock, and this frame's length on it
         self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()
@@ -99,7 +100,7 @@ class PictureStage:
             Picture(pane.view, dict(pane.controls), zooms.get(pane.name), shown.get(pane.name))
             for pane in panes
         ]
-        client.show(wanted, on_host=self._on_host, main=self.projecting)
+        client.show(wanted, on_host=self._on_host, projector=self.projector)
         panes = self._of_running_loop(panes)
         rows, cols = shape = self._shape(panes)
         self._bands, self._new_bands = self._new_bands, 0

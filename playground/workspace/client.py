@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from playground.engine.commands import Command, SetFinish, SetMaster, SetParams, SetSpeed
 from playground.engine.engine import Engine
+from playground.engine.fading import Screen
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.workspace.jobs import Failed, Reply, Result, Then
@@ -87,9 +88,10 @@ class EngineRemote:
         """Take steps, paused or not."""
         self._request(Step(count))
 
-    def show(self, pictures: Sequence[Picture], *, on_host: bool, main: bool = False) -> None:
+    def show(self, pictures: Sequence[Picture], *, on_host: bool, projector: Screen | None = None) -> None:
         """Ask for views of `settings.preset`. Snapshots carry their pixels, in this order, once ready."""
-        if (show := ShowPictures(tuple(pictures), self.settings.preset.text, on_host, main)) != self._show:
+        show = ShowPictures(tuple(pictures), self.settings.preset.text, on_host, projector)
+        if show != self._show:
             self._show = show
             self._request(show)
 

@@ -10,6 +10,7 @@ from playground.core.ir.params import Setting
 from playground.core.ir.system import View
 from playground.engine.commands import Command
 from playground.engine.engine import Controls, Engine
+from playground.engine.fading import Screen
 from playground.engine.settings import Settings
 from playground.workspace.jobs import Reply
 
@@ -24,6 +25,7 @@ class Picture:
     controls: Controls = field(default_factory=dict)
     zoom: Zoom | None = None  # a part of it that is also wanted, with more pixels than it has cells
     shown: Zoom | None = None  # what its pane shows of it: the host may be given no more than that
+    screen: Screen | None = None  # the projector's, in a fade between looks of unlike proportions
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class ShowPictures:
     pictures: tuple[Picture, ...]
     preset_text: str
     on_host: bool
-    main: bool = False  # whether they carry the main picture too, whatever the panes show
+    projector: Screen | None = None  # with one, they carry the main picture too, whatever the panes show
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from playground.backends.runtime import Array
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine, NotCompiledError
+from playground.engine.fading import Screen
 from playground.workspace.messages import Picture, ShowPictures
 
 _MARGIN = 0.1  # of the part that shows, on every side, so that a pan does not outrun it
@@ -45,7 +46,7 @@ class Pictures:
     def show(self, show: ShowPictures) -> None:
         self.showing = show
         self._panes = [*self._panes, *(_Pane() for _ in show.pictures)][: len(show.pictures)]
-        self.main = self.main if show.main else _Pane()
+        self.main = self.main if show.projector else _Pane()
 
     def forget(self) -> None:
         self._panes, self.main = [_Pane() for _ in self._panes], _Pane()
@@ -61,8 +62,8 @@ class Pictures:
     def draw(self, report: Callable[[Exception], None]) -> tuple[Array | None, ...]:
         for pane, picture in zip(self._panes, self.showing.pictures, strict=True):
             self._update(pane, picture, self.showing.preset_text, report)
-        if self.showing.main:
-            self._draw_main(report)
+        if self.showing.projector:
+            self._draw_main(self.showing.projector, report)
         try:
             if not self.showing.on_host:
                 self._engine.wait()
@@ -70,11 +71,11 @@ class Pictures:
             report(error)
         return tuple(pane.pixels for pane in self._panes)
 
-    def _draw_main(self, report: Callable[[Exception], None]) -> None:
+    def _draw_main(self, screen: Screen, report: Callable[[Exception], None]) -> None:
         """Draw the audience's picture, unless a pane has it already."""
         panes = () if self._engine.settings.cueing else self._panes
         with self._engine.as_audience_sees():
-            main = Picture(self._engine.view())
+            main = Picture(self._engine.view(), screen=screen if screen.canvas(self._engine.shapes) else None)
             twin = next((pane for pane in panes if self._is_fresh(pane, main)), None)
             if twin and not isinstance(twin.whole, Excerptable):
                 self.main = replace(twin, compiling=None)
@@ -113,7 +114,7 @@ class Pictures:
         if is_stale := not self._is_fresh(pane, picture):
             try:
                 with engine.without_compiling():
-                    pane.whole = engine.pixels(picture.view, picture.controls)
+                    pane.whole = engine.pixels(picture.view, picture.controls, picture.screen)
             except NotCompiledError as missing:
                 pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
                 return False

@@ -8,13 +8,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from playground.core.ir.types import Shape
+from playground.backends.backend import Backend
+from playground.core.ir.graph import Node
 from playground.engine import commands
 from playground.engine.engine import Engine, NotCompiledError, Result
 from playground.engine.pacing import BUDGET, Pacer
 from playground.engine.session import SessionBuilder
+from playground.engine.settings import Settings
 from playground.errors import DeviceLostError, DivergedError, PlaygroundError, UnknownNameError
 from playground.formats.state import State
 from playground.media import textures
@@ -142,18 +144,25 @@ class EngineThread:
             case _:
                 if not self._builder:
                     self._builder = self._engine.prepare(request)
-                    outgoing = self._shape_faded_out_by(request)
-                    if outgoing or not self._builder.is_quick():
-                        self._compile(partial(_build, self._builder, self._next_show(), outgoing))
+                    is_fade = isinstance(request, commands.CrossFade | commands.FadeToCue)
+                    if is_fade or not self._builder.is_quick():
+                        mixes = self._mixes_into(self._builder.settings) if is_fade else None
+                        self._compile(partial(_build, self._builder, self._next_show(), mixes))
                 # If the build failed, this meets the same fault, and reports it or falls back.
                 self._engine.commit(self._builder)
         return None
 
-    def _shape_faded_out_by(self, command: commands.Command) -> Shape | None:
+    def _mixes_into(self, new: Settings) -> "_Mixes":
+        """What the audience's picture will need in a fade to these settings."""
         with self._engine.as_audience_sees():
-            return (
-                self._engine.shape if isinstance(command, commands.CrossFade | commands.FadeToCue) else None
-            )
+            own = textures.mixed(self._engine.shape, new.shape)
+            shapes = {*self._engine.shapes, new.shape}
+        screen = self._pictures.showing.projector
+        if not (screen and (canvas := screen.canvas(shapes))):
+            return _Mixes(own)
+        graphs = [textures.fitted(shape, canvas, whole=True) for shape in shapes]
+        graphs += [textures.mixed(canvas, canvas), *[textures.dimmed(canvas)] * (new.master < 1)]
+        return _Mixes(own, [(self._engine.canvas(canvas), graph) for graph in graphs])
 
     def _read(self, job: Callable[[Engine], Any]) -> Any:
         if self._compiling:
@@ -232,7 +241,14 @@ class EngineThread:
         self._replies, self._errors = [], []
 
 
-def _build(builder: SessionBuilder, show: ShowPictures, outgoing: Shape | None) -> None:
+class _Mixes(NamedTuple):
+    """The graphs that draw a fade."""
+
+    own: Node  # on the new loop's grid
+    projected: Sequence[tuple[Backend, Node]] = ()  # on a grid of the projector's proportions
+
+
+def _build(builder: SessionBuilder, show: ShowPictures, mixes: _Mixes | None) -> None:
     """Compile a new loop and its pictures, so that it takes over only when it can be seen too."""
     builder.build()
     settings = builder.settings
@@ -240,12 +256,13 @@ def _build(builder: SessionBuilder, show: ShowPictures, outgoing: Shape | None) 
         for given in builder.command.state.inputs.values():
             if isinstance(given, MovieFrame):
                 given.movie.frame(given.number)  # which may mean a seek
-    if show.main:
+    if show.projector:
         builder.backend.prepare(settings.lowered([settings.view().pixels]))
     if settings.master < 1:
         builder.backend.prepare((textures.dimmed(settings.shape),))
-    if outgoing:
-        builder.backend.prepare((textures.mixed(outgoing, settings.shape),))
+    if mixes:
+        for backend, graph in ((builder.backend, mixes.own), *mixes.projected):
+            backend.prepare((graph,))
         builder.backend.prepare(settings.lowered([settings.view().pixels]))
     for picture in show.pictures if show.preset_text == settings.preset.text else ():
         builder.backend.prepare(settings.lowered([picture.view.pixels]))

@@ -6,7 +6,9 @@ import pytest
 
 from playground.engine import commands
 from playground.engine.engine import Engine
+from playground.engine.fading import Screen
 from playground.errors import DivergedError, InputError
+from playground.export.saving import Framing, capture
 from playground.formats import sets
 from playground.formats.state import State
 from playground.live.osc import Message
@@ -145,7 +147,7 @@ def window(tmp_path):
         tmp_path, scene("red", red=1, trigger="seconds", length=0.5), scene("green", green=1, fade=0.5)
     )
     with OpenWorkspace(show) as window:
-        window.client.show([], on_host=True, main=True)
+        window.client.show([], on_host=True, projector=Screen((90, 160), whole=True))
         yield window
 
 
@@ -204,3 +206,42 @@ def test_osc_and_a_learnt_control_move_the_master(window):
         window.controllers._hear(mido.Message("control_change", control=control, value=value))
     assert projected(window, 1) == [255, 0, 0]
     assert sets.read(window.show.path).master_control == 7
+
+
+def banded(size):
+    """A look that is red in its outer eighths, at the left and right, and green between them."""
+    text = RAMP.replace("0.01", "0").replace("8x8", size).replace("[a, a, a]", "[a, 1 - a, 0]")
+    return State(text.replace('"0"', '"1.0 * (abs(col + 0.5 - width / 2) > 0.375 * width)"'), "banded.toml")
+
+
+def cue_a_square(engine):
+    engine.apply(commands.StartCue())
+    engine.apply(commands.Restore(State(WHITE.replace("16x8", "16x16"), "white.toml")))
+    engine.apply(commands.FadeToCue(1))
+
+
+@pytest.mark.parametrize("master", [1, 0.5])
+def test_a_fade_to_another_shape_moves_neither_look_on_the_projector(backend, master):
+    def projected():
+        pixels = engine.pixels(engine.view(), screen=Screen((90, 180), whole=True))
+        return np.asarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)[..., :3].astype(int)
+
+    engine = Engine(banded("32x16"), backend)
+    engine.apply(commands.SetMaster(master))
+    before = projected()
+    cue_a_square(engine)
+    np.testing.assert_array_equal(projected(), before)
+    engine.advance(59)
+    pillarboxed = np.pad(np.full((16, 16, 3), 255 * master), ((0, 0), (8, 8), (0, 0)))
+    np.testing.assert_allclose(projected(), pillarboxed, atol=8)  # a thousandth of the old light is left
+    engine.advance(1)
+    assert projected().shape == (16, 16, 3)
+
+
+def test_a_fade_to_another_shape_does_not_crop_the_old_look_in_a_film(backend):
+    engine, framing = Engine(banded("32x16"), backend), Framing(shape=(16, 32))
+    before = capture(engine, framing)()
+    cue_a_square(engine)
+    np.testing.assert_array_equal(capture(engine, framing)(), before)
+    engine.advance(59)
+    assert capture(engine, framing)().min() >= 254

@@ -14,6 +14,7 @@ from playground import cli
 from playground.ui.window import TITLE
 from tests.ui import known
 from tests.ui.harness import small
+from tests.ui.test_files import open_file
 from tests.ui.test_presets import ROUTES, STROBE
 
 
@@ -151,3 +152,21 @@ def test_it_keeps_its_look_while_the_next_is_cued_and_follows_the_master(project
     window.wait(lambda: abs(middle(window) - cue) <= 1, "the cue")
     with window.holding("F6"):
         window.wait(lambda: middle(window) == 0, "black")
+
+
+def test_a_fade_to_a_cue_of_another_shape_leaves_the_old_look_whole(projecting, tmp_path):
+    text = 'format = 1\nsize = "{}"\nstep = "a = a"\nfields.a = "{}"\nviews.lamp = "[a, a, a]"'
+    window = projecting(known.preset(tmp_path, text.format("64x16", 1)))
+    window.wait(lambda: middle(window) == 255, "white")
+    before = whole_screen(window).mean(axis=2) > 20
+    (square := tmp_path / "square.toml").write_text(text.format("16x16", 0))
+    window.press("F10")
+    open_file(window, square)
+    window.wait(lambda: window.inspect()["shape"] == [16, 16], "the cue")
+    window.press("F10", "space")  # the fade is counted in steps, so it stands still near its start
+    window.wait(lambda: not window.inspect()["cueing"], "the fade")
+    while middle(window) == 255:
+        step = window.inspect()["step"]
+        window.press("Right")
+        window.wait(lambda step=step: window.inspect()["step"] > step, "a step")
+    assert np.mean((whole_screen(window).mean(axis=2) > 20) != before) < 0.03

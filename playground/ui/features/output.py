@@ -50,6 +50,6 @@ class OutputControls(Feature):
             words = f"Cueing. {self.key('cue')} {how}, {self.key('drop_cue')} drops it"
             self.stage.sign(words)
         # With no panels and no projector, this window is the audience's.
-        if self.settings.master < 1 and (self.modes.panels or self.stage.projecting):
+        if self.settings.master < 1 and (self.modes.panels or self.stage.projector):
             words = self.workspace.actions.hint(f"Master {self.settings.master:.0%}", "master.up")
             self.stage.sign(words)
