@@ -1,18 +1,22 @@
 """The specs, the verifier, the printer and the interpreter."""
 
+from dataclasses import replace
+from unittest.mock import Mock, patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.core.codegen.listings import format_graph
-from playground.core.ir.graph import Node, as_complex, as_node, stored, walk
+from playground.core.ir.graph import Node, as_complex, as_node, param, stored, walk
 from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import BEFORE_LOWERING, SPECS
 from playground.core.ir.types import FIELD, HALF, SCALAR
 from playground.core.ir.verifier import InvalidGraphError, verify
+from playground.core.language.library import maths
 from playground.core.reading import read_preset
 from playground.core.schedule.rewrites import without_complex
 from tests.backends.plans import TARGETS, settings_of
@@ -92,3 +96,14 @@ def test_a_complex_number_is_worked_out_from_real_ones_alone(text):
     real, imag = (each.item() for each in interpret(parts, (8, 8), env))
     assert not any(node.type.complex for node in walk(parts))
     assert complex(real, -imag) == pytest.approx(interpret([value], (8, 8), env)[0].item())
+
+
+@given(st.integers(1, 300), st.floats(-2, 302), st.integers(0, 9))
+def test_a_number_among_many_keys_is_found_by_halves(count, x, seed):
+    xs, ys = np.arange(count), np.random.default_rng(seed).random(count).round(3)
+    root = maths.interp(param("x"), tuple(map(as_node, xs.tolist())), tuple(map(as_node, ys.tolist())))
+    less = Mock(wraps=SPECS[Op.LESS].meaning)
+    with patch.dict(SPECS, {Op.LESS: replace(SPECS[Op.LESS], meaning=less)}):
+        (found,) = interpret([root], (1, 1), Environment(params={"x": x}))
+    assert found.item() == pytest.approx(np.interp(x, xs, ys), abs=1e-12)
+    assert less.call_count <= count.bit_length()

@@ -227,7 +227,7 @@ def _as_half(node: Node) -> Node:
 
 
 def walk(
-    roots: Iterable[Node], children: Callable[[Node], Sequence[Node]] = lambda node: node.args
+    roots: Iterable[Node], children: Callable[[Node], Iterable[Node]] = lambda node: node.args
 ) -> list[Node]:
     """List the nodes reached, each after its arguments. It does not recurse: a step can be 10,000 deep."""
     order: list[Node] = []

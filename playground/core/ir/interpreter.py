@@ -1,7 +1,6 @@
 """Evaluates a graph in NumPy, one node at a time. It is the reference that every back end is held to."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,23 +16,45 @@ def interpret(
 ) -> list[np.ndarray]:
     """Evaluate the roots, each as a 2-D array. `precision` stands in for float32 and complex64."""
     dtypes = {Dtype.FLOAT32: np.dtype(precision), Dtype.COMPLEX64: np.result_type(precision, np.complex64)}
-    values: dict[Node, np.ndarray] = {}
-    with np.errstate(all="ignore"):
-        for node in walk(roots):
-            shape, args = node.shape(grid), [values[arg] for arg in node.args]
-            context = () if node.op in ELEMENTWISE else (Context(node, grid, env),)
-            values[node] = np.empty(shape, dtypes.get(node.type.dtype, node.dtype))
-            values[node][...] = SPECS[node.op].meaning(*context, *args)
-    return [values[root] for root in roots]
+
+    def value_of(node: Node, args: list[np.ndarray]) -> np.ndarray:
+        context = () if node.op in ELEMENTWISE else (Context(node, grid, env),)
+        value = np.empty(node.shape(grid), dtypes.get(node.type.dtype, node.dtype))
+        value[...] = SPECS[node.op].meaning(*context, *args)
+        return value
+
+    return _evaluate(roots, value_of)
 
 
 def over_steps(numbers: Sequence[Node], env: Environment, steps: range) -> list[np.ndarray]:
     """Evaluate scalars that read no field, at a whole range of steps at once."""
-    values: dict[Node, Any] = {}
+
+    def value_of(node: Node, args: list[np.ndarray]) -> np.ndarray:
+        context = () if node.op in ELEMENTWISE else (Context(node, (1, 1), env),)
+        value = SPECS[node.op].meaning(*context, *args)
+        value = np.arange(steps.start, steps.stop) if node.op is Op.STEP else value
+        return np.asarray(value, complex if node.type.complex else float)
+
+    return _evaluate(numbers, value_of)
+
+
+def _evaluate(
+    roots: Sequence[Node], value_of: Callable[[Node, list[np.ndarray]], np.ndarray]
+) -> list[np.ndarray]:
+    """Evaluate the roots and what they need. A branch of `where` that nothing takes is skipped."""
+    values: dict[Node, np.ndarray] = {}
+
+    def needed(node: Node) -> Iterator[Node]:
+        """Yield the arguments that it needs, and then evaluate it. `walk` finishes each before the next."""
+        args = node.args
+        if node.op is Op.WHERE:
+            yield (condition := args[0])
+            if (holds := values[condition].all()) or not values[condition].any():
+                taken = args[1 if holds else 2]
+                args = condition, taken, taken
+        yield from args
+        values[node] = value_of(node, [values[arg] for arg in args])
+
     with np.errstate(all="ignore"):
-        for node in walk(numbers):
-            context = () if node.op in ELEMENTWISE else (Context(node, (1, 1), env),)
-            value = SPECS[node.op].meaning(*context, *(values[arg] for arg in node.args))
-            value = np.arange(steps.start, steps.stop) if node.op is Op.STEP else value
-            values[node] = np.asarray(value, complex if node.type.complex else float)
-    return [values[number] for number in numbers]
+        walk(roots, needed)
+    return [values[root] for root in roots]

@@ -365,11 +365,22 @@ def interp(x: Node, xs: Keys, ys: Keys, ease: Annotated[str, one_of(*_EASES)] = 
         raise MisuseError("interp needs xs that rise, such as [0, 4, 6]")
 
     def through(*levels: Node) -> Node:
-        found = levels[0]
+        pieces = [levels[0]]
         for (start, end), (first, last) in zip(pairwise(places), pairwise(levels), strict=True):
             along = clip((x - start) / where(end > start, end - start, 1), 0, 1)
-            found = where(x < start, found, mix(first, last, _EASES[ease](along)))
-        return where(x >= places[-1], levels[-1], found)
+            pieces.append(mix(first, last, _EASES[ease](along)))
+        return where(x >= places[-1], levels[-1], search(pieces, places[:-1]))
+
+    def search(pieces: list[Node], borders: list[Node]) -> Node:
+        """The piece that holds `x`: by halves, unless the borders are sliders, which may cross."""
+        while borders:
+            if len(known) < len(places):
+                pieces, borders = [where(x < borders[0], *pieces[:2]), *pieces[2:]], borders[1:]
+            else:
+                pairs = zip(borders[::2], pieces[::2], pieces[1::2], strict=False)
+                joined = [where(x < border, below, above) for border, below, above in pairs]
+                pieces, borders = joined + pieces[2 * len(joined) :], borders[1::2]
+        return pieces[0]
 
     return vectors.each(through, *ys)
 
