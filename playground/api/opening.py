@@ -260,13 +260,20 @@ def _videos_placed(state: State, given: Mapping[str, Any]) -> State:
 
 
 def _started_from(state: State, name: str, path: Path) -> State:
-    """Start a field from a picture, or from the unscaled values of an .npy or .npz."""
+    """Start a field from a picture, or from the unscaled values of an .npy, an .npz or a TIFF."""
     if name not in state.preset.fields:
         raise UnknownNameError("field", name, state.preset.fields)
     field = state.preset.fields[name]
-    if path.suffix.lower() not in input_files.ARRAY_SUFFIXES:
+    if path.suffix.lower() in input_files.ARRAY_SUFFIXES:
+        values = input_files.read_array(path, name=name)
+    elif (measured := input_files.read_measurement(field, path)) is not None:
+        values = measured
+        if state.shape and state.shape != measured.shape[:2]:
+            values = images.fit(
+                field_values(field, measured, (len(measured), measured.shape[1])), state.shape
+            )
+    else:
         picture = images.read_colour(path) if field.is_colour else images.read_image(path)
         return replace(state, pictures={**state.pictures, name: picture})
-    values = input_files.read_array(path, name=name)
     shape = state.shape or (checked_shape(values.shape[:2]) if values.ndim > 1 else state.preset.shape)
     return replace(state, shape=shape, fields={**state.fields, name: field_values(field, values, shape)})

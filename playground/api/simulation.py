@@ -289,7 +289,8 @@ class Simulation:
 
         A .png reopens at its very step, an .npz has the fields, and an .html runs on in a browser. A video or
         numbered frames film the steps, and a .csv has their measures: these need `steps`, and take `every`.
-        Given `every` or `measures`, an .npz has what `measure` gives, and not the fields.
+        Given `every` or `measures`, an .npz has what `measure` gives, and not the fields. A .tif has the
+        values of the field that `view` names, by default the first, in float32.
         With `loop`, a video ends where it begins, and lasts 6 seconds unless `steps` says otherwise.
 
         `view` may also be a field, "spectrum" or "panes"; a larger `shape` draws it anew; `depth` is 8 or 16

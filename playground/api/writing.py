@@ -29,7 +29,7 @@ from playground.export.film import (
 from playground.files import Draft, make_room, protect_inputs
 from playground.formats import stills
 from playground.live.scenes import SetPlayer
-from playground.media import tables
+from playground.media import tables, tiff
 from playground.media.encoders import FORMATS, Encoding
 from playground.timeline.takes import Player
 
@@ -44,7 +44,7 @@ _SUITS = {
     "max_mb": ("a .gif", {".gif"}),
     "fps": _VIDEO,
     "every": ("a video, numbered frames such as frame_%05d.png, a .csv or an .npz", {_FILM, *_MEASURED}),
-    "view": ("a picture, a video or a page", {_FILM, ".png", page.SUFFIX}),
+    "view": ("a picture, a video, a page or a TIFF", {_FILM, ".png", page.SUFFIX, *tiff.SUFFIXES}),
     "shape": ("a picture or a video", {_FILM, ".png"}),
     "legend": ("a picture or a video", {_FILM, ".png"}),
     "measures": ("a .csv or an .npz", _MEASURED),
@@ -70,6 +70,10 @@ class FileRequest:
         return self.path.suffix.lower() == tables.SUFFIX
 
     @property
+    def is_tiff(self) -> bool:
+        return self.path.suffix.lower() in tiff.SUFFIXES
+
+    @property
     def is_record(self) -> bool:
         """Whether it is an .npz of measures over time, and not of the fields."""
         return self.path.suffix.lower() == ".npz" and self.every is not None
@@ -89,7 +93,7 @@ class FileRequest:
     def check(self, *, max_mb: float | None = None, as_flags: bool = False) -> None:
         """Refuse a name of no known kind, and refuse or warn of each option that does not suit the kind."""
         path, suffix = self.path, self.path.suffix.lower()
-        if suffix not in (endings := (*saving.SUFFIXES, tables.SUFFIX, *FORMATS)):
+        if suffix not in (endings := (*saving.SUFFIXES, *tiff.SUFFIXES, tables.SUFFIX, *FORMATS)):
             raise InputError(f"cannot write {path}: the name must end in one of {', '.join(endings)}")
         if not is_film(path) and NUMBER.search(path.name):
             raise InputError(f"cannot write {path}: numbered frames must end in .png")
@@ -120,6 +124,8 @@ class FileWriter:
         """
         engine, request, path, framing = self.engine, self.request, self.request.path, self.request.framing
         speed, pacing = engine.settings.speed, (request.every, request.fps)
+        if request.is_tiff:
+            self._field_for_tiff()
         saving.views_named(engine, framing.view)
         measures = self._measures(steps or 0)
         make_room(path)
@@ -141,7 +147,11 @@ class FileWriter:
             self._write_table(SeriesRecorder(engine, path, measures, request.every or 1), steps, seconds)
         elif request.is_record:
             self._write_record(Record(engine, measures, request.every or 1, steps or 0), steps, seconds)
-        elif self._run(steps, seconds):
+        elif not self._run(steps, seconds):
+            return ""
+        elif request.is_tiff:
+            self._write_tiff()
+        else:
             saved = saving.prepare(engine, path, framing, state=request.state)()
             self._print(f"Wrote {path}")
             return saved.note
@@ -155,6 +165,18 @@ class FileWriter:
         values = measuring.select_values(engine.preset, request.measures)
         measuring.check_record_fits(engine.settings, values, request.every or 1, steps)
         return values
+
+    def _field_for_tiff(self) -> str:
+        fields = self.engine.preset.fields
+        if (name := self.request.framing.view or next(iter(fields))) not in fields:
+            raise InputError(f"a TIFF holds the values of one field ({', '.join(fields)}), and not {name!r}")
+        return name
+
+    def _write_tiff(self) -> None:
+        name, path = self._field_for_tiff(), self.request.path
+        with Draft(path) as draft:
+            tiff.write(draft.file, self.engine.field(name))
+        self._print(f"Wrote {path}: field {name}")
 
     def _write_loop(self, loop: loops.SeamlessLoop) -> None:
         film, done = loop.film, 0

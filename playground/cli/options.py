@@ -38,7 +38,9 @@ Measures = Annotated[
 Pictures = Annotated[
     list[str] | None,
     typer.Option(
-        "--image", metavar="FIELD=PATH", help="Start a field from a picture or an .npz. May be repeated."
+        "--image",
+        metavar="FIELD=PATH",
+        help="Start a field from a picture, an .npz or a TIFF. May be repeated.",
     ),
 ]
 Inputs = Annotated[

@@ -35,7 +35,7 @@ def render(
             "--output",
             "-o",
             metavar="FILE",
-            help=".png, .npz, .csv, .mp4, .webm, .webp, .gif, .html or frame_%05d.png.",
+            help=".png, .npz, .tif, .csv, .mp4, .webm, .webp, .gif, .html or frame_%05d.png.",
         ),
     ],
     steps: Annotated[

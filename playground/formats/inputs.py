@@ -14,6 +14,7 @@ import numpy as np
 from playground.core.ir import sprites
 from playground.core.ir.inputs import MAX_ELEMENTS, Input
 from playground.core.ir.params import MIN_SIDE
+from playground.core.ir.system import Field
 from playground.core.language.outline import read_outline
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file
@@ -57,7 +58,7 @@ def read(
     declared: Input, source: PathLike, *, own: bool = False, tell: Callable[[str], object] = warn_once
 ) -> np.ndarray | Frame:
     """Read an input's file, or a video's first frame. `own` says that the preset itself names the file."""
-    from playground.media import images
+    from playground.media import images, tiff
 
     path = as_path(source)
     if declared.kind == "font":
@@ -70,14 +71,44 @@ def read(
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return from_array(declared, read_array(path, declared.key, declared.name))
     if declared.kind == "array":
+        if path.suffix.lower() in tiff.SUFFIXES or (path.is_file() and tiff.is_tiff(path)):
+            return checked(declared, tiff.read(path, tell))
         raise InputError(
-            f"input {declared.name!r} is an array, so its file ends in .npy or .npz, unlike {path.name}"
+            f"input {declared.name!r} is an array, so its file ends in .npy, .npz or .tif, unlike {path.name}"
         )
     if movies.is_movie(path):
         return movies.first_frame(path, own=own)
     if declared.kind == "sprite":
         return checked(declared, images.read_sprite(path, tell))
     return images.read_colour(path, tell)
+
+
+def read_measurement(
+    field: Field, path: Path, tell: Callable[[str], object] = warn_once
+) -> np.ndarray | None:
+    """Read a field's unscaled values from a TIFF. None if, for this field, the file is a picture."""
+    from playground.media import decoders, tiff
+
+    if not tiff.is_measurement(path):
+        return None
+    remarks: list[str] = []
+    values = np.atleast_3d(tiff.read(path, remarks.append))
+    channels, (low, high) = len(field.channels), field.range or (-math.inf, math.inf)
+    if decoders.has_own_range(values.dtype) and not low <= values.min() <= values.max() <= high:
+        tell(
+            f"{path.name} has levels beyond field {field.name!r}'s range, {low:g}..{high:g}, "
+            "so it is scaled to that, as a picture"
+        )
+        return None
+    if field.value.type.complex and values.shape[2] == 2 * channels:
+        values = values[..., 0::2] + 1j * values[..., 1::2]
+    if values.shape[2] not in (1, channels):
+        tell(f"{path.name} has {values.shape[2]} channels, unlike field {field.name!r}, so it is a picture")
+        return None
+    for remark in remarks:
+        tell(remark)
+    grid = len(values), values.shape[1]
+    return np.broadcast_to(values, (*grid, channels)).reshape(field.shape(grid))
 
 
 def from_array(declared: Input, given: Any) -> np.ndarray:

@@ -46,6 +46,11 @@ class Raster:
         return cls(samples[..., :channels], "rgb" if channels == 3 else "gray", alpha, **meaning)
 
 
+def has_own_range(dtype: np.dtype[Any]) -> bool:
+    """Whether samples of this type run from black at 0 to white at their largest, as a photo's do."""
+    return dtype.kind == "u" and dtype.itemsize <= 2
+
+
 def check_size(rows: int, cols: int) -> None:
     if rows * cols > MAX_PIXELS:
         raise InputError(f"the picture is too large: {cols}x{rows}, and the limit is {MAX_PIXELS:,} pixels")
@@ -137,18 +142,26 @@ _TIFF_MODELS: dict[str, tuple[Model, int]] = {
 }
 
 
-def _decode_tiff(file: BinaryIO) -> Raster:
+def open_tiff(file: BinaryIO) -> "TiffFile":
     import tifffile  # here, as few pictures need it
 
-    with tifffile.TiffFile(file) as tiff:
-        if not tiff.pages:
-            raise ValueError("it has no page")
+    if not (tiff := tifffile.TiffFile(file)).pages:
+        raise ValueError("it has no page")
+    return tiff
+
+
+def _decode_tiff(file: BinaryIO) -> Raster:
+    import tifffile
+
+    with open_tiff(file) as tiff:
         page = tiff.pages.first
         kind = tifffile.PHOTOMETRIC(page.photometric).name
         if kind not in _TIFF_MODELS:
             raise InputError(f"a TIFF in {kind} colour is not supported; save it as RGB")
         model, count = _TIFF_MODELS[kind]
-        samples = _tiff_samples(page)
+        if page.dtype:
+            check_array(page.shape[1:] + page.shape[:1] if _is_planar(page) else page.shape, page.dtype, 8)
+        samples = tiff_samples(page)
         if samples.shape[2] < count:
             raise ValueError(f"{kind} needs {count} samples a pixel")
         extra = page.extrasamples[0] if page.extrasamples else tifffile.EXTRASAMPLE.UNASSALPHA
@@ -162,22 +175,20 @@ def _decode_tiff(file: BinaryIO) -> Raster:
             bits=page.bitspersample if kind != "PALETTE" and isinstance(page.bitspersample, int) else None,
             white_is_zero=kind == "MINISWHITE",
             premultiplied=extra == tifffile.EXTRASAMPLE.ASSOCALPHA,
-            pages=_tiff_pages(tiff),
+            pages=tiff_pages(tiff),
             unread_channels=samples.shape[2] - count - has_alpha,
         )
 
 
 def tiff_shape(file: BinaryIO) -> tuple[int, int]:
     """The rows and columns of the first page, once it is upright. Nothing is decoded."""
-    import tifffile
-
-    with tifffile.TiffFile(file) as tiff:
+    with open_tiff(file) as tiff:
         page = tiff.pages.first
         rows, cols = page.imagelength, page.imagewidth
         return (cols, rows) if page.tags.valueof("Orientation") in (5, 6, 7, 8) else (rows, cols)
 
 
-def _tiff_pages(tiff: "TiffFile") -> int:
+def tiff_pages(tiff: "TiffFile") -> int:
     """Count the pictures, without thumbnails and masks. ImageJ lists only the first of a large stack."""
     listed = sum(
         not (each.keyframe.is_reduced or each.keyframe.is_mask) for each in tiff.pages if each.keyframe
@@ -185,14 +196,16 @@ def _tiff_pages(tiff: "TiffFile") -> int:
     return max(listed, int((tiff.imagej_metadata or {}).get("images", 1)))
 
 
-def _tiff_samples(page: "TiffPage") -> np.ndarray:
+def _is_planar(page: "TiffPage") -> bool:
+    return page.axes.startswith("S")
+
+
+def tiff_samples(page: "TiffPage") -> np.ndarray:
     """The page as (rows, cols, samples a pixel)."""
     if page.dtype is None:
         raise InputError(f"a TIFF with these {page.bitspersample}-bit samples is not supported")
-    planar = page.axes.startswith("S")
-    check_array(page.shape[1:] + page.shape[:1] if planar else page.shape, page.dtype, channels=8)
     check_size(page.tilelength * page.tiledepth, page.tilewidth)
-    return np.moveaxis(page.asarray(), 0, -1) if planar else np.atleast_3d(page.asarray())
+    return np.moveaxis(page.asarray(), 0, -1) if _is_planar(page) else np.atleast_3d(page.asarray())
 
 
 def _tiff_colours(page: "TiffPage", kind: str, samples: np.ndarray) -> np.ndarray:
@@ -239,6 +252,7 @@ def _decode_npy(file: BinaryIO) -> Raster:
     return Raster.of(array)
 
 
+TIFF = PictureFormat("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", _decode_tiff)
 FORMATS = (
     PictureFormat("PNG", (".png",), rb"\x89PNG", _decode_png),
     PictureFormat("JPEG", (".jpg", ".jpeg"), rb"\xff\xd8\xff", _decode_jpeg),
@@ -246,7 +260,7 @@ FORMATS = (
         "HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(....){0,8}(hei[cxms]|hev[cx])", _decode_heic
     ),
     PictureFormat("AVIF", (".avif",), rb"....ftyp(....){0,8}avi[fs]", _decode_common),
-    PictureFormat("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", _decode_tiff),
+    TIFF,
     PictureFormat("WebP", (".webp",), rb"RIFF....WEBP", _decode_common),
     PictureFormat("BMP", (".bmp",), rb"BM.{13}\0\0\0", _decode_common),
     PictureFormat("GIF", (".gif",), rb"GIF8[79]a", _decode_common),

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,7 @@ from playground.core.ir.types import Shape
 from playground.errors import InputError, warn_once
 from playground.files import PathLike, as_path, open_file
 from playground.media import decoders, srgb
-from playground.media.decoders import MAX_PIXELS, Raster
+from playground.media.decoders import MAX_PIXELS, PictureFormat, Raster
 from playground.media.fitting import fit as fit
 from playground.media.fitting import grey as grey
 from playground.media.fitting import luminance
@@ -52,7 +53,7 @@ def tell_of_fitting(path: PathLike, grid: Shape, tell: Tell = warn_once) -> None
     with open_file(path := as_path(path)) as file:
         kind = decoders.format_of(file.read(decoders.START_BYTES))
         file.seek(0)
-        if not kind or kind.name != "TIFF" or (shape := decoders.tiff_shape(file)) == grid:
+        if kind is not decoders.TIFF or (shape := decoders.tiff_shape(file)) == grid:
             return
     scale = min(shape[0] / grid[0], shape[1] / grid[1])
     kept = (max(1, round(scale * grid[0])), max(1, round(scale * grid[1])))
@@ -66,31 +67,37 @@ def backdrop(picture: np.ndarray, alpha: np.ndarray) -> Literal[0, 1]:
     return 1 if (luminance(picture) * alpha).sum() < 0.5 * alpha.sum() else 0
 
 
+@contextmanager
+def failures_reported(path: Path, kind: PictureFormat) -> Iterator[None]:
+    """Turn whatever a decoder raises into an `InputError` about `path`."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
+            yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{path}: the picture is too large; the limit is {MAX_PIXELS:,} pixels") from None
+    except NotImplementedError as error:
+        raise InputError(f"{path}: this kind of {kind.name} is not supported ({error})") from None
+    except MemoryError:
+        raise InputError(f"{path}: there is not enough memory for the picture") from None
+    except Exception as error:  # each decoder fails on bad data in ways of its own
+        raise InputError(f"{path}: the picture is truncated or damaged ({error})") from None
+
+
 def _read(path: Path, channels: int, tell: Tell) -> np.ndarray:
-    with open_file(path) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
+    with open_file(path) as file:
         kind = decoders.format_of(file.read(decoders.START_BYTES))
         if not kind:
             *names, last = (each.name for each in decoders.FORMATS)
             raise InputError(f"{path} is damaged, or not a {', '.join(names)} or {last} picture")
         file.seek(0)
-        try:
+        with failures_reported(path, kind):
             raster = kind.decode(file)
             levels = _levels(raster.colours, raster.bits)
             turn = decoders.TURNS.get(raster.orientation, (0, False))  # some cameras write 0
             picture = np.ascontiguousarray(upright(_in_srgb(raster, levels, channels), *turn))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        except Image.DecompressionBombError:
-            raise InputError(
-                f"{path}: the picture is too large; the limit is {MAX_PIXELS:,} pixels"
-            ) from None
-        except NotImplementedError as error:
-            raise InputError(f"{path}: this kind of {kind.name} is not supported ({error})") from None
-        except MemoryError:
-            raise InputError(f"{path}: there is not enough memory for the picture") from None
-        except Exception as error:  # each decoder fails on bad data in ways of its own
-            raise InputError(f"{path}: the picture is truncated or damaged ({error})") from None
     for loss in _losses(raster, *levels):
         tell(f"{path.name} {loss}")
     return picture
@@ -101,7 +108,7 @@ def _losses(raster: Raster, low: float, high: float) -> Iterator[str]:
         yield f"holds {raster.pages:,} pictures, and only one is used"
     if raster.unread_channels:
         yield f"has more channels than a picture, and loses {raster.unread_channels}"
-    if (low, high) != (0, 1) and not _has_own_range(raster.colours):
+    if (low, high) != (0, 1) and not decoders.has_own_range(raster.colours.dtype):
         yield f"has values outside 0..1, so {low:g}..{high:g} is stretched to 0..1"
 
 
@@ -127,13 +134,9 @@ def _in_srgb(raster: Raster, levels: tuple[float, float], channels: int) -> np.n
     return np.clip(picture, 0, 1, out=picture)
 
 
-def _has_own_range(samples: np.ndarray) -> bool:
-    return samples.dtype.kind == "u" and samples.itemsize <= 2
-
-
 def _levels(samples: np.ndarray, bits: int | None) -> tuple[float, float]:
     """The levels of black and white: an unsigned type's range up to 16 bits, or 0 and 1, or the extremes."""
-    if _has_own_range(samples):
+    if decoders.has_own_range(samples.dtype):
         return 0, 2 ** (bits or 8 * samples.itemsize) - 1
     low, high = float(samples.min()), float(samples.max())
     if not np.isfinite(high - low):

@@ -113,6 +113,8 @@ def picture(path: Path, settings: Settings, chosen: str | None, originals: Origi
         originals.set_file(fitted, path.name)
         settings.after(command := commands.SetInput(name, fitted))  # reads the preset, which is then cached
         return Feed([command], f"as the input {name}", (name,), tuple(remarks))
+    if (values := inputs.read_measurement(preset.fields[name], path, remarks.append)) is not None:
+        return replace(_fed({name: values}, path.name, settings, originals), remarks=tuple(remarks))
     read = images.read_colour if preset.fields[name].is_colour else images.read_image
     start = commands.SetPicture(name, originals.fit(read(path, remarks.append), settings.shape))
     originals.set_file(start.picture, path.name)

@@ -164,7 +164,7 @@ def folder(tmp_path):
             for name in ("/dev/zero", "C:/a.npy", "http://127.0.0.1/a.npy")
         ),
         ("missing.npy", "no such file"),
-        ("notes.txt", "ends in .npy or .npz"),
+        ("notes.txt", "ends in .npy, .npz or .tif"),
         ("pickled.npy", "not numbers"),
         ("nan.npy", "NaN"),
         ("deep.npy", "at most three axes"),
