@@ -12,7 +12,7 @@ import numpy as np
 from playground import backends
 from playground import progress as bars
 from playground.analysis import measures as measuring
-from playground.api import copying, opening
+from playground.api import copying, lending, opening
 from playground.api.opening import Overrides
 from playground.api.writing import FileRequest, FileWriter
 from playground.core.ir import vectors
@@ -212,6 +212,13 @@ class Simulation:
     def frame(self, view: str | None = None) -> np.ndarray:
         """A view, by default the main one, at the field's size: (rows, cols, 3) uint8."""
         return self._engine.frame(self._engine.view(view))
+
+    def lend(self, name: str) -> Any:
+        """A field as it is now, for `from_dlpack` in PyTorch, JAX or CuPy. Under CUDA it stays on the GPU.
+
+        Later steps leave it as it is, and writing to it does not change the loop.
+        """
+        return lending.lend(self._engine, name)
 
     def evaluate(self, expression: str) -> np.ndarray:
         """Evaluate an expression now. The result has a field's shape, or none if it is a number.

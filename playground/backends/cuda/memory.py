@@ -75,12 +75,14 @@ class DeviceView(DeviceArray):
 class LentMemory(Resource):
     """Pooled memory that another library may be given. Its streams must be done before that is reused."""
 
-    def __init__(self, device: Device, size: int) -> None:
+    def __init__(self, device: Device, size: int, *, lazy: bool = False) -> None:
+        """If it is `lazy` or small, it goes back to the pool only in the device's next call."""
         size = max(size, 1)
         with device.active():
             self.pointer = pool(device).take(size)
             release = partial(_give_back, device, size)
-            super().__init__(device, self.pointer, release, waits=False, urgent=size > POOLED_BYTES // 8)
+            urgent = size > POOLED_BYTES // 8 and not lazy
+            super().__init__(device, self.pointer, release, waits=False, urgent=urgent)
 
 
 def _give_back(device: Device, size: int, pointer: int) -> None:
