@@ -33,6 +33,7 @@ def sweep(
     pattern: str | None = None,
     output: PathLike | Sequence[PathLike] | None = None,
     show: str | Sequence[str] | None = None,
+    legend: bool = False,
     checkpoint: PathLike | None = None,
     progress: bool = True,
 ) -> dict[str, np.ndarray]:
@@ -45,8 +46,9 @@ def sweep(
     or start for themselves if its fields are at their start.
 
     `client` is a Dask client or a `concurrent.futures` executor. `output` is any number of .csv and .png
-    files, and `show` names a view or a measure for each picture. Finished work is kept in `checkpoint`, and
-    the same call then carries on from it. The progress bar shows only in a terminal or a notebook.
+    files, and `show` names a view or a measure for each picture; `legend` gives a sheet its colour bar.
+    Finished work is kept in `checkpoint`, and the same call then carries on from it. The progress bar shows
+    only in a terminal or a notebook.
     """
     overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
     paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
@@ -59,6 +61,6 @@ def sweep(
     else:
         state = opening.state_to_sweep(source, overrides, pattern, written)
     shown = [show] if isinstance(show, str) else show or ()
-    planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept, average_from)
+    planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept, average_from, legend)
     planned.run(workers_for(client), bars.if_watched if progress else bars.none)
     return planned.study.table()

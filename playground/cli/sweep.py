@@ -43,6 +43,9 @@ def sweep(
             metavar="NAME", help="For each .png in turn: a view's contact sheet, or a measure's heat map."
         ),
     ] = None,
+    legend: Annotated[
+        bool, typer.Option("--legend", help="Give a contact sheet its view's colour bar, axes and notes.")
+    ] = False,
     size: options.Size = None,
     seed: options.Seed = None,
     settings: options.Settings = None,
@@ -70,7 +73,7 @@ def sweep(
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
     measured = options.measures_of(measures)
-    planned = SweepRun(state, varied, steps, measured, backend, paths, show or (), kept, average_from)
+    planned = SweepRun(state, varied, steps, measured, backend, paths, show or (), kept, average_from, legend)
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)
     with connection as client, progress.caught_interrupts() as signals:

@@ -74,12 +74,12 @@ class Chart:
         picture.paste(y_name, (0, max(0, top + (body.height - y_name.height) // 2)))
         return picture
 
-    def colour_bar(self, axis: ChartAxis, height: int) -> Picture:
+    def colour_bar(self, axis: ChartAxis, height: int, colors: palettes.Colors = HEAT) -> Picture:
         ticks = self._thinned(axis.ticks, height, lambda label: label.height)
         name, gap, width = self.name(axis.name, upright=True), self.px(10), self.px(16)
         top = self.label("").height // 2
         picture = blank(width + self._widest(ticks) + name.width + 3 * gap, height + 2 * top)
-        strip = marks.colour_strip(HEAT, (0, top), (width, top + height), height)
+        strip = marks.colour_strip(colors, (0, top), (width, top + height), height)
         labels = marks.ruler(ticks, (width, top + height), (width, top), marks.RIGHT, gap)
         marks.draw(picture, [*strip, *labels], self._tick)
         picture.paste(name, (picture.width - name.width, top + (height - name.height) // 2))

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from playground import backends
+from playground.analysis import labelling
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Shape
 from playground.engine import commands
@@ -52,6 +53,7 @@ class Job:
     tile: Shape
     backend: str
     average_from: int | None = None  # the first of the steps that the measures are averaged over
+    legend: bool = False  # whether the tiles are to be read against a colour bar
     release: str = __version__
 
     def size(self, member: SweepMember) -> Sizing:
@@ -117,7 +119,10 @@ class Job:
     def _tiles(self, batch: Batch, shown: Sequence[int]) -> np.ndarray:
         tiles = np.zeros((len(shown), len(self.views), *self.tile, 3), np.uint8)
         for place, view in enumerate(self.views if shown else ()):
-            frames = batch.frames(batch.settings.view(view))
+            settings = batch.settings
+            frames = batch.frames(
+                labelling.of_view(settings, view).view if self.legend else settings.view(view)
+            )
             for tile, index in zip(tiles[:, place], shown, strict=True):
                 if not batch.diverged[index]:
                     tile[...] = Image.fromarray(frames[index]).resize(

@@ -1,15 +1,15 @@
 """The files that a sweep writes: tables, contact sheets of a view, and charts of a measure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from playground.analysis import marks
-from playground.core.language.legends import Scale
+from playground.analysis import figures, marks
+from playground.core.language.legends import Axes, Scale
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError
 from playground.files import Draft
@@ -90,13 +90,40 @@ def _contact_sheet(study: Study, view: str) -> Picture:
         labels = [chart.label(charts.shortened(words, max(6, width // 8))) for words in captions]
         cells = [charts.stacked(pair, 4, 0.5) for pair in zip(tiles, labels, strict=True)]
         body = charts.tiled(cells, layout.strip_across(len(cells)), 3 * gap)
-        return _page(study, chart, f"{view} for each {axis.name}", shown, body)
+        return _page(
+            study, chart, f"{view} for each {axis.name}", shown, _with_legend(study, chart, view, body)
+        )
     places = np.arange(len(tiles)).reshape(shown.rows.shape)[:, ::-1]
     bodies = [
         charts.tiled([tiles[place] for place in panel.flat], len(shown.across), gap) for panel in places
     ]
     chart = Chart(max(1, max(bodies[0].size) * shown.panels_across / _PLAIN_WIDTH) ** 0.85)
-    return _page(study, chart, view, shown, _panels(study, chart, shown, bodies))
+    return _page(
+        study, chart, view, shown, _with_legend(study, chart, view, _panels(study, chart, shown, bodies))
+    )
+
+
+def _with_legend(study: Study, chart: Chart, view: str, sheet: Picture) -> Picture:
+    """Add what all of a sheet's tiles share, if that was asked for: a colour bar, their axes and notes."""
+    if not (labelled := study.legends.get(view)):
+        return sheet
+    legend = labelled.legend
+    if bar := legend.bar:
+        height = min(max(sheet.height - chart.px(80), chart.px(160)), chart.px(480))
+        name = charts.shortened(bar.unit, height // chart.px(10))
+        scale = ChartAxis(name, sorted(figures.bar_ticks(bar, height / chart.px(15))))
+        sheet = charts.beside(sheet, chart.colour_bar(scale, height, labelled.bar_colors), chart.px(28))
+    lines = [*_tile_axes(legend.axes), *legend.lines({})]  # a note with numbers differs from tile to tile
+    caption = [chart.text(line, 16) for line in lines]
+    return charts.stacked([sheet, charts.stacked(caption, chart.px(3))], chart.px(18)) if lines else sheet
+
+
+def _tile_axes(axes: Axes | None) -> Iterator[str]:
+    ways = (("left to right", axes.x, axes.unit), ("top to bottom", axes.y, axes.y_name)) if axes else ()
+    for way, scale, unit in ways:
+        if scale:
+            start, end = (marks.number_text(each, 3) for each in (scale.start, scale.end))
+            yield f"Each tile, {way}: {start} to {end} {unit}{' (log scale)' * scale.log}"
 
 
 def _heat_map(study: Study, measure: str) -> Picture:

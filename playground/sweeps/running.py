@@ -51,6 +51,7 @@ class SweepRun:
         show: Sequence[str] = (),
         checkpoint: Path | None = None,
         average_from: int | None = None,
+        legend: bool = False,
     ) -> None:
         settings = Settings.of(state)
         preset, axes = settings.preset, read_axes(settings.preset.params, vary)
@@ -65,7 +66,7 @@ class SweepRun:
         steps = _checked_steps("the steps are", steps, MAX_STEPS)
         if average_from is not None:
             average_from = _checked_steps("the step to average from is", average_from, steps)
-        self.study = Study(settings, state, axes, steps, measures, views, backend, average_from)
+        self.study = Study(settings, state, axes, steps, measures, views, backend, average_from, legend)
         self.checkpoint, self._keeps_checkpoint = checkpoint, checkpoint is not None
         files = [*paths, *filter(None, [checkpoint])]
         if len({path.resolve() for path in files}) < len(files):

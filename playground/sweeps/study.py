@@ -8,6 +8,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from playground.analysis import labelling
 from playground.analysis.measures import Table
 from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
@@ -36,6 +37,7 @@ class Study:
         views: Sequence[str],
         backend: str,
         average_from: int | None = None,
+        legend: bool = False,
     ) -> None:
         self.preset, self.axes, self.lengths = settings.preset, axes, tuple(map(len, axes))
         self.measures = list({**self.preset.measures, **measures})
@@ -46,7 +48,8 @@ class Study:
         self.sheet = layout.lay_out(self.lengths, layout.MAX_TILES)
         tile = layout.tile_shape(self.sheet, settings.shape, len(axes))
         state = replace(state, shape=settings.shape, seed=settings.seed, params=settings.params)
-        self.job = Job(state, steps, dict(measures), tuple(views), tile, backend, average_from)
+        self.job = Job(state, steps, dict(measures), tuple(views), tile, backend, average_from, legend)
+        self.legends = {name: labelling.of_view(settings, name) for name in views if legend}
 
         self.done, self.diverged = np.zeros(self.count, bool), np.zeros(self.count, bool)
         self.values = np.full((self.count, len(self.measures)), np.nan, np.float32)
@@ -62,6 +65,8 @@ class Study:
         digest.update(ascii(job.measures).encode())
         if job.average_from is not None:
             digest.update(f"average from {job.average_from}".encode())
+        if job.legend and job.views:
+            digest.update(b"legend")
         for given in (*state.fields.values(), *state.pictures.values(), *state.inputs.values()):
             for array in given.planes if isinstance(given, Frame) else [np.ascontiguousarray(given)]:
                 digest.update(f"{array.dtype}{array.shape}".encode())

@@ -182,3 +182,23 @@ def test_the_same_command_carries_on_after_a_signal(family, monkeypatch, number)
     assert sorted(path.name for path in Path().iterdir()) == ["family.toml", "map.csv"]
     assert typed(line.replace("map", "whole")) == 0
     assert rows_of("map.csv") == rows_of("whole.csv")
+
+
+@pytest.mark.parametrize("vary", ["--vary p=0.2,0.7", "--vary p=0.2,0.7 --vary seed=1,2"])
+def test_a_sheets_legend_has_a_bar_that_holds_its_tiles_colours(tmp_path, monkeypatch, vary):
+    monkeypatch.chdir(tmp_path)
+    Path("level.toml").write_text(
+        'format = 1\nsize = "8x8"\nstep = "a = p + 0 * a"\nfields = { a = 0 }\nparams = { p = 0 }\n'
+        'finish = { vignette = 1 }\n[views.a]\nshow = "a"\nrange = [0, 1]\ncolors = ["#000000", "#00ff00"]\n'
+        'axes = { x = [0, 2], unit = "metres" }\nnote = ["from above", "{p}"]'
+    )
+    written, text = [], charts.Chart.text
+    monkeypatch.setattr(charts.Chart, "text", lambda *given: written.append(given[1]) or text(*given))
+    assert not typed(f"sweep level.toml {vary} --steps 1 --backend cpu --legend -o sheet.png")
+    assert {"Each tile, left to right: 0 to 2 metres", "from above", "0", "1"} <= set(written)
+    pixels = np.asarray(Image.open("sheet.png"))
+    greens = np.bincount(pixels[(pixels[..., 0] == 0) & (pixels[..., 2] == 0), 1])
+    assert np.count_nonzero(greens) > 100  # the bar
+    assert np.flatnonzero(greens >= 96 * 96) == pytest.approx(
+        [0.2 * 255, 0.7 * 255], abs=1
+    )  # with no vignette
