@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playground.backends.backend import Backend
+from playground.core.ir.graph import stored
+from playground.core.ir.meanings import Environment
 from playground.core.ir.types import Shape
+from playground.core.language.library.statistics import radial_spectrum
+from playground.core.transforms.lowering import lower
 from playground.engine.batch import Batch
 from playground.errors import InputError
 from playground.media import fitting
 
-_BANDS, _LEVELS = 24, 32
+_LEVELS = 32
+_BAND_ENDS = np.append(np.geomspace(1 / 128, 1 / 2, 23), 1)  # in cycles a cell
+_PATTERN = stored("pattern")
 _FLAT = 1 / 512  # a standard deviation of light, below which there is no pattern
 
 
@@ -22,15 +29,13 @@ class Signature(NamedTuple):
     contrast: float
 
     @classmethod
-    def of(cls, picture: np.ndarray) -> "Signature":
-        """The signature of a grey or colour picture, in 0..1."""
+    def of(cls, picture: np.ndarray, backend: Backend) -> "Signature":
+        """The signature of a grey or colour picture, in 0..1 and at the back end's size."""
         light = fitting.grey(np.asarray(picture, np.float32))
         contrast = max(float(light.std()), _FLAT)
         level = (light - light.mean()) / contrast
-        bands, window = _bands(light.shape)
-        power = np.bincount(bands.ravel(), np.abs(np.fft.rfft2(level * window)).ravel() ** 2, _BANDS)
         levels = np.quantile(level, (np.arange(_LEVELS) + 0.5) / _LEVELS)
-        return cls(np.cumsum(power) / (power.sum() or 1), levels, contrast)
+        return cls(_power_below_bands(level * _window(light.shape), backend), levels, contrast)
 
     def distance(self, other: "Signature") -> float:
         """0 for the same pattern. An octave of scale counts about 1, as do spots in place of stripes."""
@@ -39,17 +44,23 @@ class Signature(NamedTuple):
         return float(scale + coverage + abs(np.log(self.contrast / other.contrast)))
 
 
+def _power_below_bands(pattern: np.ndarray, backend: Backend) -> np.ndarray:
+    program = backend.program(tuple(lower([radial_spectrum(_PATTERN)], backend.grid, {})))
+    (rings,) = np.asarray(program.run(Environment({_PATTERN: backend.array(_PATTERN, pattern)}))[0])
+    ring_ends = (np.arange(len(rings)) + 0.5) / backend.grid[1]
+    return np.interp(_BAND_ENDS, ring_ends, np.cumsum(rings) / (pattern.var() or 1), right=1)
+
+
 @lru_cache(maxsize=4)
-def _bands(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
-    """The band of each frequency, and a window that hides a photograph's edges but for a narrow rim."""
-    frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
+def _window(shape: Shape) -> np.ndarray:
+    """A window that hides a photograph's edges but for a narrow rim."""
     down, across = (np.minimum(np.hanning(side + 2)[1:-1] * 4, 1) for side in shape)
-    return np.digitize(frequency, np.geomspace(1 / 128, 1 / 2, _BANDS - 1)), np.outer(down, across)
+    return np.outer(down, across)
 
 
-def wanted_signature(picture: np.ndarray, shape: Shape) -> Signature:
-    """The signature of a user's picture, as it would be fitted to a grid."""
-    found = Signature.of(fitting.fit(picture, shape))
+def wanted_signature(picture: np.ndarray, backend: Backend) -> Signature:
+    """The signature of a user's picture, as it would be fitted to a back end's grid."""
+    found = Signature.of(fitting.fit(picture, backend.grid), backend)
     if found.contrast <= _FLAT:
         raise InputError("the picture is blank, so there is no pattern to look for")
     return found
@@ -58,4 +69,7 @@ def wanted_signature(picture: np.ndarray, shape: Shape) -> Signature:
 def distances(batch: Batch, wanted: Signature) -> list[float]:
     """How far each member's main picture is from the wanted pattern."""
     pictures = zip(batch.frames(batch.settings.view()), batch.diverged, strict=True)
-    return [np.inf if diverged else wanted.distance(Signature.of(each / 255)) for each, diverged in pictures]
+    return [
+        np.inf if diverged else wanted.distance(Signature.of(each / 255, batch.backend))
+        for each, diverged in pictures
+    ]

@@ -190,7 +190,7 @@ class Family:
 
     def breed_towards(self, picture: np.ndarray | None) -> None:
         """From now on, choose the parents by their likeness to a picture. None stops that."""
-        self.wanted = None if picture is None else wanted_signature(picture, self.sheet.base.shape)
+        self.wanted = None if picture is None else wanted_signature(picture, self.sheet.batch.backend)
 
     def go_back(self) -> None:
         if self._past:

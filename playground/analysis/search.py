@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from playground import backends
 from playground.analysis.likeness import distances, wanted_signature
 from playground.analysis.mutation import child
 from playground.analysis.sheet import Look, visible_params
@@ -41,7 +42,8 @@ class Search:
             raise InputError(
                 f"{base.preset.title} has no slider that changes its picture, with these choices"
             )
-        self._wanted, self._chance = wanted_signature(picture, base.shape), random.Random(base.seed)
+        self._wanted = wanted_signature(picture, backends.create(backend, base.shape))
+        self._chance = random.Random(base.seed)
         self.ranked: list[tuple[float, Look]] = []  # every look so far, with its distance, the nearest first
 
     def run(self, generations: int) -> Iterator[float]:
