@@ -134,6 +134,8 @@ def test_it_is_under_15_mb_with_its_licences_beside_it(studio):
     assert studio.stat().st_size < site_studio.MOST_BYTES
     terms = studio.with_name("studio-licences.txt").read_text("utf-8")
     assert all(name in terms for name in ("Pyodide", "NumPy Developers", "@codemirror/view", "cmap"))
+    assert "Exhibit A - Source Code Form License Notice" in terms  # the end of the MPL
+    assert "Emscripten authors\n\nPermission is hereby granted" in terms
 
 
 def test_an_edit_carries_on_as_on_the_cpu_and_a_mistake_changes_nothing(tab):
