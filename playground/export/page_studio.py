@@ -183,7 +183,7 @@ def _look(request: Request, saved: State | None) -> Answer:
     has_photo = request["photo"] if request["photo"] is not None else preset.picture_input in settings.inputs
     draft = page_data.Draft(page_limits.LimitedPlans(settings.shape, settings.numbers), has_photo, shown)
     step, fields = 0, dict[str, Any]()
-    if saved and saved.shape == settings.shape:
+    if saved and (saved.shape, saved.seed) == (settings.shape, settings.seed):
         shared = settings.shared_with(saved.preset)
         fields = {name: each for name, each in saved.fields.items() if name in shared}
         step = saved.step if fields else 0

@@ -1,6 +1,6 @@
 // Unpacks what playground/web/document.py packed: the page's description, and then its arrays.
 
-const FORMAT = 1;
+export const FORMAT = 1;
 
 /** @param {number} index */
 async function inflated(index) {
@@ -17,9 +17,13 @@ export async function readPage() {
   return { ...page, readArray };
 }
 
-/** The first byte says how often differences were taken. They follow as four planes of bytes. @param {number} index */
+/** @param {number} index */
 async function readArray(index) {
-  const bytes = new Uint8Array(await (await inflated(index + 1)).arrayBuffer());
+  return unpackWords(new Uint8Array(await (await inflated(index + 1)).arrayBuffer()));
+}
+
+/** The first byte says how often differences were taken. They follow as four planes of bytes. @param {Uint8Array} bytes */
+export function unpackWords(bytes) {
   const words = new Int32Array((bytes.length - 1) / 4);
   for (let at = 0; at < words.length; at++) {
     let folded = 0;

@@ -3,8 +3,10 @@
 import base64
 import itertools
 import os
+import re
 import shutil
 import zlib
+from contextlib import closing
 from urllib.parse import parse_qs
 
 import numpy as np
@@ -319,6 +321,44 @@ def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path)
     sim.save(path := tmp_path / "frame.png")
     drop_look(tab, path)
     step_both(tab, sim, 2)
+    tab.call("set", "page.seed", 3)
+    assert tab.call("step", 0) == 0
+
+
+def test_a_dropped_page_brings_its_fields_unless_they_are_damaged(tab, tmp_path):
+    sim = on_cpu(TEXT.replace("[params]", 'z = "exp(1j * x)"\n[params]'), shape=(24, 32), seed=4)
+    sim.step(5)
+    sim.fields["z"] *= 2j
+    sim.save(path := tmp_path / "page.html")
+    drop_look(tab, path)
+    step_both(tab, sim, 2)
+
+    huge = base64.b64encode(zlib.compress(bytes(20_000_000))).decode()
+    first, *others = re.findall(r'(?<=octet-stream">)[^<]*', html := path.read_text("utf-8"))
+    for name, spoilt in {"arrays": others, "description": [first]}.items():
+        (path := tmp_path / f"{name}.html").write_text(re.sub("|".join(map(re.escape, spoilt)), huge, html))
+        drop_look(tab, path)
+        assert tab.call("step", 0) == 0
+        assert "could not be read" in tab.message + tab.page.text_content("#notes")
+
+
+@pytest.mark.exhaustive  # it starts a compiler of its own
+def test_a_pause_that_is_made_while_a_link_opens_is_kept(chromium, studio):
+    with closing(chromium(False).new_context(viewport=browser.SMALL)) as context:
+        tab = browser.Tab(context)
+        tab.page.add_init_script("""
+            const [post, allowed] = [Worker.prototype.postMessage, Promise.withResolvers()];
+            window.letCompile = allowed.resolve;
+            Worker.prototype.postMessage = function (message) {
+                allowed.promise.then(() => post.call(this, message));
+            };
+        """)
+        tab.page.goto(f"{studio.as_uri()}#{fragment(TEXT, 'k=1')}")
+        tab.until("document.querySelector('#message').textContent == 'Opening the link…'")
+        tab.evaluate("() => { document.querySelector('#play').click(); letCompile(); }")
+        assert linked_text(tab) == TEXT
+        assert tab.evaluate("() => document.body.matches('.paused')")
+        assert (tab.call("step", 0), tab.errors) == (0, [])
 
 
 def test_layers_with_text_and_used_functions_step_as_on_the_cpu(tab, tmp_path):

@@ -1,29 +1,9 @@
 // Asks the compiler, which runs in a worker. One that takes too long is stopped, and another is started.
 
-import { byId } from "../dom.js";
+import { heldBytes, inflate } from "./bytes.js";
 
 const LONGEST_COMPILE = 30_000; // ms
 const LONGEST_PAGE = 180_000; // which has every combination of options
-
-/** @param {string} id of an element that holds base 64 */
-export function heldBytes(id) {
-  return fromBase64(byId(id).textContent);
-}
-
-/** @param {string} text @returns {Uint8Array<ArrayBuffer>} */
-export function fromBase64(text) {
-  const quick = /** @type {any} */ (Uint8Array).fromBase64;
-  if (quick) return quick(text);
-  const letters = atob(text);
-  const bytes = new Uint8Array(letters.length);
-  for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
-  return bytes;
-}
-
-/** @param {BlobPart} bytes */
-export function inflate(bytes) {
-  return new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-}
 
 export class Compiler {
   /** @type {Promise<Worker> | null} */

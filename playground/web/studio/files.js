@@ -21,14 +21,16 @@ function isSavedFrame(bytes) {
   return false;
 }
 
-/** What a file holds: a preset's text, a saved frame, or neither if it is a photo. @param {File} file @returns {Promise<{ text?: string, frame?: Uint8Array }>} */
+/** What a file holds: a preset's text with any page that listed it, a saved frame, or neither if it is a photo.
+ * @param {File} file @returns {Promise<{ text?: string, html?: string, frame?: Uint8Array }>} */
 export async function readFile(file) {
   if (file.size > MOST_FILE_BYTES) throw new RangeError(`${file.name} is too large for the studio.`);
   const bytes = new Uint8Array(await file.arrayBuffer());
   if (isSavedFrame(bytes)) return { frame: bytes };
   if (file.type.startsWith("image/") || /\.(png|jpe?g|webp|gif)$/i.test(file.name)) return {};
   let text = new TextDecoder().decode(bytes);
-  if (/^\s*<!doctype html/i.test(text.slice(0, 100))) {
+  const html = /^\s*<!doctype html/i.test(text.slice(0, 100)) ? text : undefined;
+  if (html) {
     // Only the listing is parsed, and into a document that runs and loads nothing.
     const start = text.indexOf('<pre id="preset">');
     if (start < 0) throw new RangeError(`${file.name} is not a page of Tensor Playground's.`);
@@ -38,7 +40,7 @@ export async function readFile(file) {
     throw new RangeError(`${file.name} is not a preset, a saved frame, a page or a photo.`);
   if (text.length > MOST_BYTES)
     throw new RangeError(`A preset may be at most ${MOST_BYTES / 1024} KB, unlike ${file.name}.`);
-  return { text };
+  return { text, html };
 }
 
 /** @param {number} width @param {number} height */

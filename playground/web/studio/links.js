@@ -1,10 +1,9 @@
 // A link's fragment: a preset's text, compressed, or the name of one in the library; and then its settings.
 
-import { fromBase64 } from "./compiler.js";
+import { fromBase64, inflateAtMost, TooLarge } from "./bytes.js";
 
 export const MOST_BYTES = 256 * 1024; // of a preset, as in core/language/outline.py
 const [TEXT, NAME, PRESET] = ["page.text", "page.name", "page.preset"];
-const PIECE = 1024; // bytes unpacked at a time, each of which gives at most a thousand
 
 /** A name that can be a file's. @param {string} name */
 export function plainName(name) {
@@ -34,24 +33,9 @@ async function unpacked(letters) {
   if (letters.length > 2 * MOST_BYTES) throw tooLarge;
   try {
     const bytes = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
-    let [at, size] = [0, 0];
-    const pieces = new ReadableStream({
-      pull(controller) {
-        if (at >= bytes.length) controller.close();
-        else controller.enqueue(bytes.slice(at, at + PIECE));
-        at += PIECE;
-      },
-    });
-    const parts = [];
-    const reader = pieces.pipeThrough(new DecompressionStream("deflate")).getReader();
-    for (let part = await reader.read(); !part.done; part = await reader.read()) {
-      size += part.value.length;
-      if (size > MOST_BYTES) throw tooLarge;
-      parts.push(part.value);
-    }
-    return new TextDecoder("utf-8", { fatal: true }).decode(await new Blob(parts).arrayBuffer());
+    return new TextDecoder("utf-8", { fatal: true }).decode(await inflateAtMost(bytes, MOST_BYTES));
   } catch (error) {
-    throw error === tooLarge ? error : new RangeError("This link is damaged, or was cut short.");
+    throw error instanceof TooLarge ? tooLarge : new RangeError("This link is damaged, or was cut short.");
   }
 }
 

@@ -15,12 +15,13 @@ import {
   watchDevice,
   writeAddress,
 } from "../shell.js";
-import { heldBytes, inflate } from "./compiler.js";
+import { heldBytes, inflate } from "./bytes.js";
 import { allDrafts, readDraft } from "./drafts.js";
 import { clip, layerPicture, pictureWithLegend, readFile, still } from "./files.js";
 import { addLibrary, listDrafts, thumbnail } from "./library.js";
 import { plainName, readLink } from "./links.js";
 import { Stage } from "./looks.js";
+import { DAMAGED, SavedMoment } from "./moments.js";
 import { Work } from "./work.js";
 
 /** @import { Source } from "./work.js" */
@@ -115,9 +116,14 @@ function showTab(chosen) {
 
 /** @param {File} file */
 async function openFile(file) {
-  const { text, frame } = await readFile(file);
+  const { text, frame, html } = await readFile(file);
   const name = plainName(file.name.replace(/\.\w+$/, ""));
-  if (text !== undefined) return open({ source: { name, text }, fragment: "" });
+  if (text !== undefined) {
+    const moment = html ? await SavedMoment.read(html).catch(() => undefined) : undefined;
+    await open({ source: { name, text, moment }, fragment: "" });
+    if (html && !moment) say(`${DAMAGED}.`);
+    return;
+  }
   if (!frame) return openPicture(file);
   const question = { wants: /** @type {const} */ ("frame"), name, text: "", moved: [], photo: null };
   const saved = await work.inTurn(() => work.compiler.ask(question, { frame }));

@@ -9,7 +9,8 @@ import { textPart } from "./links.js";
 import { compiledSettings, movedIn } from "./looks.js";
 
 /** @import { Stage } from "./looks.js" */
-/** @typedef {{ name: string, text: string, frame?: Uint8Array, pictures?: Record<string, ImageData> }} Source */
+/** @import { SavedMoment } from "./moments.js" */
+/** @typedef {{ name: string, text: string, frame?: Uint8Array, moment?: SavedMoment, pictures?: Record<string, ImageData> }} Source */
 
 const TYPING_PAUSE = 60; // ms before a compile
 const MISTAKE_PAUSE = 500; // ms more before a mistake is marked, as a line that is half typed has one
@@ -160,7 +161,8 @@ export class Work {
       : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
     const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
     /** @type {Page} */
-    const page = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
+    const look = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
+    const page = (await source.moment?.start(look)) ?? look;
     const player = await this.stage?.show(page, fragment);
     this.source = source;
     this.#textPart = textPart(name, text);
