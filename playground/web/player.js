@@ -10,6 +10,7 @@ import { Panes } from "./stage.js";
 
 const LONGEST_FRAME = 0.05; // seconds of steps: a slow card falls behind, and keeps its controls
 const MOST_STEPS = 1024;
+const LEAST_SHARE = 0.2; // of the wait for a frame, that is put down to its steps
 
 export class Player {
   paused = true;
@@ -264,17 +265,20 @@ export class Player {
 
   /**
    * Takes a frame's steps, and learns how many the next frame can afford. The card may still be drawing
-   * the last frame. That time is not counted, since fewer steps would not shorten it.
+   * the last frame. Most of that time is not counted, since fewer steps would not shorten it. Some is, as a
+   * busy browser reports the drawing only along with the steps, which then seem to have taken no time.
    * @param {number} count
    */
   async #advanceTimed(count) {
-    let began = performance.now();
+    const asked = performance.now();
+    let began = asked;
     const drawn = () => {
       began = performance.now();
     };
     this.sim.gpu.device.queue.onSubmittedWorkDone().then(drawn, drawn); // a lost card is reported elsewhere
     await this.advance(count);
-    const fitting = (1000 * LONGEST_FRAME * count) / (performance.now() - began);
+    const now = performance.now();
+    const fitting = (1000 * LONGEST_FRAME * count) / Math.max(now - began, LEAST_SHARE * (now - asked));
     this.#affordable = clamp(fitting, Math.max(1, count / 2), Math.min(2 * count + 1, MOST_STEPS));
   }
 }

@@ -512,3 +512,24 @@ def test_a_notebook_shows_the_live_page(visit, tmp_path):
     frame.evaluate("playground.set('k', 2)")
     assert frame.evaluate("playground.step(1)") == 5
     assert frame.evaluate("playground.field('echo').then((echo) => echo[0])") == 2
+
+
+def test_a_busy_browser_that_reports_late_is_not_given_ever_more_steps(visit):
+    text = 'format = 1\nsize = "16x16"\nstep = "a = noise()"\nfields.a = "0"'
+    tab = visit(Simulation.from_text(text, backend="cpu"))
+    # By the page's clocks each pass takes 0.3 s, and a drawing is reported only along with the next steps.
+    steps = tab.evaluate("""async () => {
+        const [frame, map] = [requestAnimationFrame, GPUBuffer.prototype.mapAsync];
+        const pass = GPUCommandEncoder.prototype.beginComputePass;
+        let [now, frames, reportDrawn] = [performance.now(), 0];
+        performance.now = () => now;
+        GPUCommandEncoder.prototype.beginComputePass = function () { now += 300; return pass.call(this); };
+        GPUQueue.prototype.onSubmittedWorkDone = () => new Promise((resolve) => (reportDrawn = resolve));
+        GPUBuffer.prototype.mapAsync = function (mode) { return map.call(this, mode).then(reportDrawn); };
+        await playground.play();
+        await new Promise((resolve) => {
+            window.requestAnimationFrame = (call) => (++frames > 8 ? resolve() : frame(() => call(now)));
+        });
+        return playground.step(0);
+    }""")
+    assert 4 <= steps <= 14
