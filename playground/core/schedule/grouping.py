@@ -13,6 +13,7 @@ from playground.core.schedule.plan import Kernel, KernelKind, Target
 LOAD_COST = 10
 WORTH_STORING = 30  # a value that costs more is loaded by later kernels, not worked out again
 CHAIN_LIMIT = 2500  # past this a chain goes on in another kernel: compile time grows faster than its length
+MOST_REDUCTIONS = 64  # in one kernel, for the same reason
 STENCIL_REGISTERS = 64  # in one kernel: each stencil holds a result for every cell of a thread
 MOST_TILE_ITEMS, FEWEST_TILE_ITEMS = 8, 2  # a thread's cells, in a tile of 4 by 64 threads
 HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
@@ -242,6 +243,7 @@ class _Scheduler:
             index
             for index in self._candidates(source)
             if self._walks_alike(index, KernelKind.TILES, source, None)
+            and len(self.kernels[index].outgoing) < MOST_REDUCTIONS
             and self._has_room(index, source, self._target.reduction_cost)
             and (self._target.halo_cost is None or fit_a_tile(self.kernels[index].incoming, MOST_TILE_ITEMS))
             and not (

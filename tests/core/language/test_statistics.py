@@ -9,6 +9,7 @@ from playground.core.ir.interpreter import interpret
 from playground.core.ir.meanings import Environment
 from playground.core.reading import read_preset
 from playground.core.transforms.lowering import lower
+from tests.backends.plans import step_plan
 from tests.core.language.texts import preset
 
 STILL = preset("a = a")
@@ -78,3 +79,8 @@ def test_a_flat_field_has_no_peak_and_one_full_bin(simulate):
 def test_misuse_is_explained(expression, words):
     with pytest.raises(PlaygroundError, match=words):
         read_preset(STILL).expression(expression)
+
+
+def test_a_long_histogram_is_split_among_kernels_that_are_quick_to_compile():
+    plan = step_plan(preset("a = a / sum(histogram(a, 256, (0, 1)), axis=2)"), (32, 64))
+    assert [len(each.kernel.outgoing) for each in plan.main.dispatches if each.kernel.outgoing] == [64] * 4
