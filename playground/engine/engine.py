@@ -26,7 +26,7 @@ from playground.core.ir.types import Shape
 from playground.core.language.preset import Preset
 from playground.engine import commands, fading
 from playground.engine.arrays import join_channels
-from playground.engine.fading import Fade, Screen
+from playground.engine.fading import Fade, Surface
 from playground.engine.observer import CommandSource, Observer, Rank
 from playground.engine.session import Copier, Session, SessionBuilder
 from playground.engine.settings import Settings
@@ -341,7 +341,7 @@ class Engine:
         values = zip(roots, map(np.asarray, self.compute(roots, controls)), strict=True)
         return [value if root.type.rows or root.type.cols else value.reshape(()) for root, value in values]
 
-    def pixels(self, view: View, controls: Controls | None = None, screen: Screen | None = None) -> Array:
+    def pixels(self, view: View, controls: Controls | None = None, screen: Surface | None = None) -> Array:
         """A view as RGBA8, four bytes a cell, left on the back end. The main one fades and blacks out.
 
         For a `screen`, a fade between looks of unlike proportions has the screen's, and not the new look's.
@@ -365,7 +365,7 @@ class Engine:
         return {self.shape, *(each.session.settings.shape for each in self._fade or ())}
 
     def _faded(
-        self, session: Session, fade: Fade | None, fit: Screen | None, controls: Controls | None = None
+        self, session: Session, fade: Fade | None, fit: Surface | None, controls: Controls | None = None
     ) -> Array:
         """A session's main picture, over those of the loops that are fading out. Each may be `fit` first."""
         (new,) = self.run(session.settings.lowered([session.settings.view().pixels]), controls, session)

@@ -18,7 +18,7 @@ from playground.media.movies import MovieFrame
 _HELD = 2**53  # the steps of a fade that has yet to begin
 
 
-class Screen(NamedTuple):
+class Surface(NamedTuple):
     """What the looks are seen on: a projector, which shows each `whole`, or a film, which crops it."""
 
     shape: Shape

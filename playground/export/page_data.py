@@ -29,7 +29,7 @@ SPECTRUM = "spectrum"
 _SWATCHES = 16
 
 
-class Draft(NamedTuple):
+class StudioOptions(NamedTuple):
     """What the studio asks for: the plans of the present options alone, as it can compile any others."""
 
     plans: Plans
@@ -43,20 +43,20 @@ def describe(
     step: int,
     fields: Mapping[str, Any],
     asked: Sequence[str],
-    draft: Draft | None = None,
+    studio: StudioOptions | None = None,
 ) -> tuple[dict[str, Any], list[bytes]]:
     """The data of `Page` in web/types.d.ts, and the arrays that it names. Other fields are at their start.
 
     It opens on the first view `asked` for, and has any field or spectrum that is among them.
     """
-    preset, plans = settings.preset, draft.plans if draft else Plans(settings.shape)
-    free = [] if draft else _free_choices(settings)
+    preset, plans = settings.preset, studio.plans if studio else Plans(settings.shape)
+    free = [] if studio else _free_choices(settings)
     variants, used, read_by_bindings = {}, set[Node](), set[Node]()
-    for has_photo in [draft.has_photo] if draft else [False, True][: 1 + bool(preset.picture_input)]:
+    for has_photo in [studio.has_photo] if studio else [False, True][: 1 + bool(preset.picture_input)]:
         base = _with_photo(settings, has_photo)
         for options in itertools.product(*(range(len(preset.params[name].options)) for name in free)):
             chosen = base.after(commands.SetParams(dict(zip(free, options, strict=True))))
-            variant = _VariantPlans(chosen, plans, draft.shown if draft else None)
+            variant = _VariantPlans(chosen, plans, studio.shown if studio else None)
             variants[",".join(map(str, (int(has_photo), *options)))] = variant.data(masks, asked)
             used |= variant.leaves
             read_by_bindings |= variant.read_by_bindings
@@ -79,10 +79,10 @@ def describe(
     numbers = settings.numbers | Analyser().controls
     read = {node.attr for node in used if node.op is Op.PARAM}
     sliders = [
-        each for name, each in preset.sliders.items() if draft or name in preset.params or name in read
+        each for name, each in preset.sliders.items() if studio or name in preset.params or name in read
     ]
     idle = {name for name in settings.bindings if param(name) not in read_by_bindings}
-    fixed = idle if draft else idle | settings.choices.keys() - free
+    fixed = idle if studio else idle | settings.choices.keys() - free
     data = {
         "name": preset.name,
         "grid": settings.shape,

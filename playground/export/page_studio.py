@@ -181,14 +181,16 @@ def _look(request: Request, saved: State | None) -> Answer:
         name = chosen.option(_SHOW)
         shown = replace(inspection.any_view(preset.temporaries[name]), name=f"= {name}")
     has_photo = request["photo"] if request["photo"] is not None else preset.picture_input in settings.inputs
-    draft = page_data.Draft(page_limits.LimitedPlans(settings.shape, settings.numbers), has_photo, shown)
+    options = page_data.StudioOptions(
+        page_limits.LimitedPlans(settings.shape, settings.numbers), has_photo, shown
+    )
     step, fields = 0, dict[str, Any]()
     if saved and (saved.shape, saved.seed) == (settings.shape, settings.seed):
         shared = settings.shared_with(saved.preset)
         fields = {name: each for name, each in saved.fields.items() if name in shared}
         step = saved.step if fields else 0
     _check_inputs(settings)
-    data, arrays = page_data.describe(settings, chosen.masks(), step, fields, [], draft)
+    data, arrays = page_data.describe(settings, chosen.masks(), step, fields, [], options)
     data["params"] += (asdict(each) for name, each in chosen.controls.items() if name not in preset.sliders)
     for each in data["params"]:
         name = each["name"]

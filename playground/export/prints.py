@@ -20,7 +20,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.engine.engine import Controls, Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 
 _MOST_AT_ONCE = 40_000_000  # pixels; a larger frame is never held whole as floats
 
@@ -56,7 +56,7 @@ def is_print(engine: Engine, views: Sequence[View], shape: Shape) -> bool:
 
 
 def capture_at_grid_size(
-    engine: Engine, views: Sequence[View], controls: Controls, depth: int, screen: Screen | None = None
+    engine: Engine, views: Sequence[View], controls: Controls, depth: int, screen: Surface | None = None
 ) -> Callable[[], np.ndarray]:
     """Copy the views from the engine. The function returned gives their RGB, side by side, on any thread."""
     if depth == 16 and not any(map(engine.is_faded_or_black, views)):

@@ -19,7 +19,7 @@ from playground.core.ir.types import Shape
 from playground.core.language import views
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.errors import InputError, UnknownNameError
 from playground.export import figures, page, prints, sharing
 from playground.files import Draft, safe_stem
@@ -126,7 +126,7 @@ def capture(engine: Engine, framing: Framing) -> Callable[[], np.ndarray]:
     elif framing.shape and prints.is_print(engine, shown, framing.shape):
         bands = prints.draw_now(engine, shown, controls, framing.shape, framing.depth)
     else:
-        screen = Screen(framing.shape, whole=False) if framing.shape and len(shown) == 1 else None
+        screen = Surface(framing.shape, whole=False) if framing.shape and len(shown) == 1 else None
         render = prints.capture_at_grid_size(engine, shown, controls, framing.depth, screen)
         return lambda: stills.resampled(render(), framing.shape)
     return lambda: np.vstack(list(bands))

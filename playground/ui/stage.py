@@ -13,7 +13,7 @@ from playground.core.ir.types import Shape
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
 from playground.display.interfaces import DisplayTexture
 from playground.display.routes import Display
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.ui import geometry, theme
 from playground.ui.geometry import PanZoom, Point, Rect
 from playground.ui.layout import DockLayout
@@ -52,7 +52,7 @@ class PictureStage:
         self._on_host = display.route != "interop"
         self.arrangement: Arrangement = geometry.featured
         self.crisp = False
-        self.projector: Screen | None = None  # with one, snapshots carry the main picture
+        self.projector: Surface | None = None  # with one, snapshots carry the main picture
         self._now = self._seconds = 0.0  # the flash limiters' clock, and this frame's length on it
         self.pan_zooms: defaultdict[str, PanZoom] = defaultdict(PanZoom)
         self.pointer = Pointer()

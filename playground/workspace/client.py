@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 from playground.engine.commands import Command, SetFinish, SetMaster, SetParams, SetSpeed
 from playground.engine.engine import Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.engine.settings import Settings
 from playground.errors import PlaygroundError
 from playground.workspace.jobs import Failed, Reply, Result, Then
@@ -19,7 +19,7 @@ from playground.workspace.messages import (
     Request,
     ShowPictures,
     Snapshot,
-    Step,
+    TakeSteps,
     Task,
 )
 from playground.workspace.thread import EngineThread
@@ -86,9 +86,9 @@ class EngineRemote:
 
     def step(self, count: int = 1) -> None:
         """Take steps, paused or not."""
-        self._request(Step(count))
+        self._request(TakeSteps(count))
 
-    def show(self, pictures: Sequence[Picture], *, on_host: bool, projector: Screen | None = None) -> None:
+    def show(self, pictures: Sequence[Picture], *, on_host: bool, projector: Surface | None = None) -> None:
         """Ask for views of `settings.preset`. Snapshots carry their pixels, in this order, once ready."""
         show = ShowPictures(tuple(pictures), self.settings.preset.text, on_host, projector)
         if show != self._show:

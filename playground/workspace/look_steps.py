@@ -18,9 +18,9 @@ from playground.workspace import undo_stack
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.selection import layers_of
 from playground.workspace.switcher import PresetSwitcher
-from playground.workspace.undo_stack import Step
+from playground.workspace.undo_stack import UndoStep
 
-Key = tuple[str, str]  # an attribute of the settings, and the name of an entry if it has entries
+SettingKey = tuple[str, str]  # an attribute of the settings, and the name of an entry if it has entries
 
 _NEW_LOOKS = (commands.LoadPreset, commands.Restore, commands.Restack, commands.CrossFade, commands.Resize)
 _INTO_FIELDS = (commands.Brush, commands.SetField, commands.SetPicture, commands.Reset)
@@ -34,7 +34,7 @@ _WORDS = {
 }  # fmt: skip
 
 
-class LookStep(Step):
+class LookStep(UndoStep):
     """A change of some settings, and perhaps of the fields. Or, if it is `whole`, a change of everything.
 
     Only the settings that it touched are put back, so whatever a controller has moved since then stays.
@@ -43,7 +43,7 @@ class LookStep(Step):
     def __init__(self, recorder: "LookRecorder", other: Settings, label: str = "", kind: str = "") -> None:
         self._recorder, self.other, self.kind = recorder, other, kind
         self.label, self.is_named = label, bool(label)
-        self.made: dict[Key, Any] = {}  # the settings that it touched, with their values on this side
+        self.made: dict[SettingKey, Any] = {}  # the settings that it touched, with their values on this side
         self.files = {other.file}  # of the look that it was made in, which Save as may have renamed
         self.whole = self.has_fields = False
         self.state: State | None = None  # for the fields of the other side, unless they did not fit
@@ -118,7 +118,7 @@ class LookRecorder(ModelPart):
         self._switcher, self._stack = switcher, services.undo
         self._stack.tell = self.notices.toast
         self._name = "", ""  # the label and the kind of the next step
-        self._begun_by: dict[int, Step] = {}  # the steps whose first commands are on their way
+        self._begun_by: dict[int, UndoStep] = {}  # the steps whose first commands are on their way
         # The looks that the window has sent for, by file and text, and whether each replaces the last.
         # One that does not is an edit, a change of layers, a save or an undo.
         self.sent_for: dict[tuple[str, str], bool] = {}
@@ -137,7 +137,7 @@ class LookRecorder(ModelPart):
         finally:
             self._name = "", ""
 
-    def of_kind(self, kind: str, wanted: Callable[[LookStep], bool] = bool) -> Callable[[Step], bool]:
+    def of_kind(self, kind: str, wanted: Callable[[LookStep], bool] = bool) -> Callable[[UndoStep], bool]:
         """A test for the steps of one kind in the running look."""
         return lambda step: (
             isinstance(step, LookStep) and step.kind == kind and step.is_in(self.settings) and wanted(step)
@@ -226,12 +226,12 @@ def _state_if_it_fits(engine: Engine) -> State | None:
     return engine.state() if size <= undo_stack.BUDGET else None
 
 
-def _value(settings: Settings, key: Key) -> Any:
+def _value(settings: Settings, key: SettingKey) -> Any:
     attribute, name = key
     return getattr(settings, attribute).get(name) if name else getattr(settings, attribute)
 
 
-def _differences(first: Settings, second: Settings) -> list[Key]:
+def _differences(first: Settings, second: Settings) -> list[SettingKey]:
     keys = [(attribute, "") for attribute in _WHOLE]
     for attribute in _WITH_ENTRIES:
         if (ours := getattr(first, attribute)) is not (theirs := getattr(second, attribute)):
@@ -244,7 +244,7 @@ def _is_same(first: Any, second: Any) -> bool:
     return first is second or (not is_array and first == second)
 
 
-def _with_values(settings: Settings, values: Mapping[Key, Any]) -> Settings:
+def _with_values(settings: Settings, values: Mapping[SettingKey, Any]) -> Settings:
     for (attribute, name), value in values.items():
         entries = {**getattr(settings, attribute), name: value} if name else {}
         new: Any = {key: each for key, each in entries.items() if each is not None} if name else value
@@ -252,7 +252,7 @@ def _with_values(settings: Settings, values: Mapping[Key, Any]) -> Settings:
     return settings
 
 
-def _commands_between(now: Settings, wanted: Settings, keys: Iterable[Key]) -> Iterator[Command]:
+def _commands_between(now: Settings, wanted: Settings, keys: Iterable[SettingKey]) -> Iterator[Command]:
     """The commands that give some of the settings their `wanted` values, and leave the fields alone."""
     changed = [key for key in keys if not _is_same(_value(now, key), _value(wanted, key))]
     if params := {name: wanted.params[name] for attribute, name in changed if attribute == "params"}:
@@ -279,7 +279,7 @@ def _commands_between(now: Settings, wanted: Settings, keys: Iterable[Key]) -> I
                 yield from map(commands.PaintMask, value[len(now.strokes) :])
 
 
-def _change(command: Command, made: Mapping[Key, Any]) -> str:
+def _change(command: Command, made: Mapping[SettingKey, Any]) -> str:
     """Words for a change within one look."""
     if isinstance(command, commands.Brush | commands.Reset):
         return "the brush stroke" if isinstance(command, commands.Brush) else "the reset"

@@ -10,7 +10,7 @@ from playground.core.ir.params import Setting
 from playground.core.ir.system import View
 from playground.engine.commands import Command
 from playground.engine.engine import Controls, Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.engine.settings import Settings
 from playground.workspace.jobs import Reply
 
@@ -25,7 +25,7 @@ class Picture:
     controls: Controls = field(default_factory=dict)
     zoom: Zoom | None = None  # a part of it that is also wanted, with more pixels than it has cells
     shown: Zoom | None = None  # what its pane shows of it: the host may be given no more than that
-    screen: Screen | None = None  # the projector's, in a fade between looks of unlike proportions
+    screen: Surface | None = None  # the projector's, in a fade between looks of unlike proportions
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ShowPictures:
     pictures: tuple[Picture, ...]
     preset_text: str
     on_host: bool
-    projector: Screen | None = None  # with one, they carry the main picture too, whatever the panes show
+    projector: Surface | None = None  # with one, they carry the main picture too, whatever the panes show
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Pause:
 
 
 @dataclass(frozen=True)
-class Step:
+class TakeSteps:
     count: int
 
 
@@ -58,7 +58,7 @@ class Task:
     job: Callable[[Engine], Any]
 
 
-Request = Command | ShowPictures | Pause | Step | Read | Task
+Request = Command | ShowPictures | Pause | TakeSteps | Read | Task
 
 
 @dataclass(frozen=True, eq=False)

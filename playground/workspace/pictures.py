@@ -14,7 +14,7 @@ from playground.backends.runtime import Array
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine, NotCompiledError
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.workspace.messages import Picture, ShowPictures
 
 _MARGIN = 0.1  # of the part that shows, on every side, so that a pan does not outrun it
@@ -71,7 +71,7 @@ class Pictures:
             report(error)
         return tuple(pane.pixels for pane in self._panes)
 
-    def _draw_main(self, screen: Screen, report: Callable[[Exception], None]) -> None:
+    def _draw_main(self, screen: Surface, report: Callable[[Exception], None]) -> None:
         """Draw the audience's picture, unless a pane has it already."""
         panes = () if self._engine.settings.cueing else self._panes
         with self._engine.as_audience_sees():

@@ -26,7 +26,7 @@ from playground.workspace.jobs import Failed
 from playground.workspace.modes import Mode
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.switcher import PresetSwitcher
-from playground.workspace.undo_stack import Step
+from playground.workspace.undo_stack import UndoStep
 
 FILE = f"show{sets.SUFFIX}"
 RETRY_SECONDS = 10  # between tries at saving to a full disk
@@ -305,7 +305,7 @@ class Show(SetRemote):
             self.notices.offer(remark, log=True)
 
 
-class _SceneStep(Step):
+class _SceneStep(UndoStep):
     def __init__(self, show: Show, label: str) -> None:
         self._show, self._other, self.label = show, show.scenes, label
 
@@ -325,7 +325,7 @@ class _SceneStep(Step):
         return self.lost
 
 
-def _is_of_scenes(step: Step) -> bool:
+def _is_of_scenes(step: UndoStep) -> bool:
     return isinstance(step, _SceneStep)
 
 

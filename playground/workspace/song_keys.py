@@ -22,7 +22,7 @@ _TOLERANCE = 0.03  # of the slider: how far the keys may stray from a recorded m
 _SAME_TIME = 0.02  # seconds within which a new key replaces an old one
 
 
-class Key(NamedTuple):
+class SongKey(NamedTuple):
     seconds: float
     value: float
 
@@ -31,7 +31,7 @@ class Key(NamedTuple):
 class Track:
     """One slider's keys, in order of time."""
 
-    keys: tuple[Key, ...] = ()
+    keys: tuple[SongKey, ...] = ()
     ease: str = "linear"
 
     @property
@@ -41,10 +41,10 @@ class Track:
         ease = "" if self.ease == "linear" else f', ease="{self.ease}"'
         return f"interp(song, [{times}], [{values}]{ease})" if self.keys else ""
 
-    def with_keys(self, new: Sequence[Key]) -> "Track":
+    def with_keys(self, new: Sequence[SongKey]) -> "Track":
         """The track with these keys in place of any from the first of them to the last."""
         first, last = new[0].seconds - _SAME_TIME, new[-1].seconds + _SAME_TIME
-        rounded = (Key(round(seconds, 3), float(f"{value:.5g}")) for seconds, value in new)
+        rounded = (SongKey(round(seconds, 3), float(f"{value:.5g}")) for seconds, value in new)
         return self._of([*(key for key in self.keys if not first < key.seconds < last), *rounded])
 
     def without(self, index: int) -> "Track":
@@ -54,7 +54,7 @@ class Track:
         key = self.keys[index]._replace(seconds=round(seconds, 3))
         return self._of([*self.keys[:index], key, *self.keys[index + 1 :]])
 
-    def _of(self, keys: Iterable[Key]) -> "Track":
+    def _of(self, keys: Iterable[SongKey]) -> "Track":
         return replace(self, keys=tuple(sorted(keys, key=lambda key: key.seconds)))
 
 
@@ -75,7 +75,7 @@ def track_in(binding: str) -> Track | None:
             "ys": ast.List(ys) | ast.Tuple(ys),
             "ease": ast.Constant(str(ease)),
         } if xs and len(xs) == len(ys):
-            keys = tuple(map(Key, map(_number, xs), map(_number, ys)))
+            keys = tuple(map(SongKey, map(_number, xs), map(_number, ys)))
             return Track(keys, ease) if np.isfinite(keys).all() else None
     return None
 
@@ -90,7 +90,7 @@ def _number(node: ast.expr) -> float:
     return math.nan
 
 
-def thinned(movement: Sequence[Key], tolerance: float) -> list[Key]:
+def thinned(movement: Sequence[SongKey], tolerance: float) -> list[SongKey]:
     """A few keys whose lines keep within `tolerance` of a movement. The worst miss becomes a key, in turn."""
     times, values = np.transpose(movement)
     kept = sorted({0, len(movement) - 1})
@@ -109,7 +109,7 @@ class Grip:
     name: str
     file: str  # of its preset
     binding: str  # that it had
-    movement: list[Key]
+    movement: list[SongKey]
 
 
 class SongKeys(ModelPart):
@@ -130,7 +130,7 @@ class SongKeys(ModelPart):
     def set_key(self, name: str) -> None:
         """Give a slider a key at the present time, with the value that it shows."""
         shown = self.snapshot.followed.get(name) if name in self.tracks() else None
-        key = Key(self._song.seconds, shown if isinstance(shown, float) else self._value(name))
+        key = SongKey(self._song.seconds, shown if isinstance(shown, float) else self._value(name))
         self._add(name, self._binding(name), [key])
 
     def move(self, name: str, index: int, seconds: float) -> None:
@@ -138,7 +138,7 @@ class SongKeys(ModelPart):
 
     def delete(self, name: str, index: int) -> None:
         self._change(name, self.tracks()[name].without(index))
-        self.notices.toast(f"Key deleted. {self.key('undo_keys')} brings it back")
+        self.notices.toast(f"SongKey deleted. {self.key('undo_keys')} brings it back")
 
     def clear(self, name: str) -> None:
         self._change(name, Track())
@@ -184,7 +184,7 @@ class SongKeys(ModelPart):
             now = self._song.seconds
             while grip.movement and grip.movement[-1].seconds >= now:  # the song is paused, or has gone back
                 grip.movement.pop()
-            grip.movement.append(Key(now, self._value(grip.name)))
+            grip.movement.append(SongKey(now, self._value(grip.name)))
 
     def can_undo(self) -> bool:
         return self.services.undo.latest(self._looks.of_kind(_KEYS, self._is_still_there)) is not None
@@ -205,7 +205,7 @@ class SongKeys(ModelPart):
     def _value(self, name: str) -> float:
         return self.settings.numbers[name]
 
-    def _add(self, name: str, binding: str, keys: Sequence[Key], *, alone: bool = True) -> None:
+    def _add(self, name: str, binding: str, keys: Sequence[SongKey], *, alone: bool = True) -> None:
         track = (track_in(binding) or Track()).with_keys(keys)
         if len(track.keys) > MAX_KEYS:
             raise InputError(f"a slider has at most {MAX_KEYS} keys; delete some of those of {name}")

@@ -23,7 +23,7 @@ from playground.media import textures
 from playground.media.movies import MovieFrame
 from playground.worker import Worker
 from playground.workspace.jobs import Reply
-from playground.workspace.messages import Pause, Read, Request, ShowPictures, Snapshot, Step, Task
+from playground.workspace.messages import Pause, Read, Request, ShowPictures, Snapshot, TakeSteps, Task
 from playground.workspace.pictures import Pictures
 
 _STALLED = 0.05  # seconds with no frame from the window, after which the loop goes on without one
@@ -135,7 +135,7 @@ class EngineThread:
                 self._pictures.show(request)
             case Pause(paused):
                 self._paused = paused
-            case Step(count):
+            case TakeSteps(count):
                 self._take(count)
             case Task(job):
                 return job(self._engine)

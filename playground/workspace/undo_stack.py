@@ -11,7 +11,7 @@ BUDGET = 512 << 20  # bytes that the steps may keep alive
 _GESTURE_ENDS = 0.6  # seconds after the last change, with nothing held
 
 
-class Step:
+class UndoStep:
     """One change. It holds how things were on the other side of it, so that undoing and redoing are alike."""
 
     label = ""  # completes "Undid ..."
@@ -38,9 +38,9 @@ class UndoStack:
     """The changes of one gesture, such as a drag or a held key, join in one step."""
 
     def __init__(self) -> None:
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
-        self.open: Step | None = None  # the step of the present gesture
+        self.done: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
+        self.open: UndoStep | None = None  # the step of the present gesture
         self.held = False  # whether a key or a button is down
         self.unattended = 0  # above 0 while changes come from a timer or a controller
         self.is_ignoring = False
@@ -64,7 +64,7 @@ class UndoStack:
         finally:
             self.is_ignoring = before
 
-    def add(self, step: Step) -> None:
+    def add(self, step: UndoStep) -> None:
         """Add a step, or note that the open one has grown."""
         if step is not self.open:
             self.done.append(step)
@@ -73,15 +73,15 @@ class UndoStack:
             self.open, self._quiet = step, 0
             self.undone.clear()
 
-    def forget(self, unwanted: Callable[[Step], bool]) -> None:
+    def forget(self, unwanted: Callable[[UndoStep], bool]) -> None:
         for steps in (self.done, self.undone):
             steps[:] = [step for step in steps if not unwanted(step)]
         self.open = self.open if self.open in self.done else None
 
-    def latest(self, wanted: Callable[[Step], bool] = lambda step: step.by_hand) -> Step | None:
+    def latest(self, wanted: Callable[[UndoStep], bool] = lambda step: step.by_hand) -> UndoStep | None:
         return next(filter(wanted, reversed(self.done)), None)
 
-    def undo(self, wanted: Callable[[Step], bool] = lambda step: step.by_hand) -> bool:
+    def undo(self, wanted: Callable[[UndoStep], bool] = lambda step: step.by_hand) -> bool:
         """Undo the latest step, of all or of those that are `wanted`. Return whether there was one."""
         while step := self.latest(wanted):
             if self._swap(step, self.done, self.undone, "Undid"):
@@ -94,7 +94,7 @@ class UndoStack:
                 return True
         return False
 
-    def _swap(self, step: Step, source: list[Step], destination: list[Step], verb: str) -> bool:
+    def _swap(self, step: UndoStep, source: list[UndoStep], destination: list[UndoStep], verb: str) -> bool:
         self.open = None
         source.remove(step)  # even if it fails, or it would bar the way to all the others
         with self.ignoring():

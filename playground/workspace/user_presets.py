@@ -8,12 +8,12 @@ from playground.formats import presets
 from playground.workspace import thumbnails
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.saving import PresetSaver
-from playground.workspace.undo_stack import Step
+from playground.workspace.undo_stack import UndoStep
 
 Done = Callable[[str], object]
 
 
-class _FileStep(Step):
+class _FileStep(UndoStep):
     """A change to a file. Its `change` does the work, and then puts the opposite change in its place."""
 
     def __init__(self, label: str, change: Callable[["_FileStep", Done], object]) -> None:

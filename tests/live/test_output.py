@@ -6,7 +6,7 @@ import pytest
 
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.errors import DivergedError, InputError
 from playground.export.saving import Framing, capture
 from playground.formats import sets
@@ -147,7 +147,7 @@ def window(tmp_path):
         tmp_path, scene("red", red=1, trigger="seconds", length=0.5), scene("green", green=1, fade=0.5)
     )
     with OpenWorkspace(show) as window:
-        window.client.show([], on_host=True, projector=Screen((90, 160), whole=True))
+        window.client.show([], on_host=True, projector=Surface((90, 160), whole=True))
         yield window
 
 
@@ -223,7 +223,7 @@ def cue_a_square(engine):
 @pytest.mark.parametrize("master", [1, 0.5])
 def test_a_fade_to_another_shape_moves_neither_look_on_the_projector(backend, master):
     def projected():
-        pixels = engine.pixels(engine.view(), screen=Screen((90, 180), whole=True))
+        pixels = engine.pixels(engine.view(), screen=Surface((90, 180), whole=True))
         return np.asarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)[..., :3].astype(int)
 
     engine = Engine(banded("32x16"), backend)

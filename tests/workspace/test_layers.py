@@ -8,7 +8,7 @@ from playground import resources
 from playground.core.language.outline import MAX_LAYERS
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.engine.session import SessionBuilder
 from playground.engine.stacking import StackDraft
 from playground.errors import InputError, PlaygroundError
@@ -72,7 +72,7 @@ def counts(workspace):
 def test_the_loop_steps_and_draws_while_a_layer_is_read_and_compiled(alone, files, monkeypatch, slow):
     gate, client = Gate(), alone.client
     monkeypatch.setattr(*slow, gate.before(getattr(*slow)))
-    client.show([], on_host=True, projector=Screen((90, 160), whole=True))
+    client.show([], on_host=True, projector=Surface((90, 160), whole=True))
     client.pause(False)
     alone.layers.add_file(files / "top.toml")
     try:

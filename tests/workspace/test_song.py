@@ -9,7 +9,7 @@ from playground.errors import InputError
 from playground.formats import sets
 from playground.formats.state import State
 from playground.live.speaker import Speaker
-from playground.workspace.song_keys import MAX_KEYS, Key, Track, thinned, track_in
+from playground.workspace.song_keys import MAX_KEYS, SongKey, Track, thinned, track_in
 from tests.live.music import tone, write_wav
 from tests.live.test_song import write_lamp
 from tests.workspace.driver import OpenWorkspace
@@ -70,9 +70,9 @@ def test_the_waveform_is_the_song_s_and_a_paused_seek_moves_every_signal(window)
 @pytest.mark.parametrize(
     ("text", "track"),
     [
-        ("interp(song, [0, 4.5], [-1, 2e-3])", Track((Key(0, -1), Key(4.5, 0.002)))),
-        (" interp(song, (1,), ys=[2], ease='hold')", Track((Key(1, 2),), "hold")),
-        ("interp(song, [1], [2], 'in')", Track((Key(1, 2),), "in")),
+        ("interp(song, [0, 4.5], [-1, 2e-3])", Track((SongKey(0, -1), SongKey(4.5, 0.002)))),
+        (" interp(song, (1,), ys=[2], ease='hold')", Track((SongKey(1, 2),), "hold")),
+        ("interp(song, [1], [2], 'in')", Track((SongKey(1, 2),), "in")),
     ],
 )
 def test_a_typed_binding_is_keys(text, track):
@@ -139,14 +139,14 @@ def test_a_movement_becomes_few_keys_in_place_of_those_that_it_passed(window):
 
 def test_thinning_keeps_close_to_a_wave_and_limits_a_scribble():
     times = np.arange(600) / 60
-    kept = thinned(list(map(Key, times, np.sin(times))), 0.03)
+    kept = thinned(list(map(SongKey, times, np.sin(times))), 0.03)
     assert len(kept) < 24
     assert np.interp(times, *np.transpose(kept)) == pytest.approx(np.sin(times), abs=0.03)
-    assert len(thinned(list(map(Key, times, np.sin(50 * times))), 0.03)) == 32
+    assert len(thinned(list(map(SongKey, times, np.sin(50 * times))), 0.03)) == 32
 
 
 def test_one_key_too_many_is_refused_and_the_others_stay(window):
-    full = Track(tuple(Key(1 + index, 0.5) for index in range(MAX_KEYS))).text
+    full = Track(tuple(SongKey(1 + index, 0.5) for index in range(MAX_KEYS))).text
     window.apply(commands.Bind("glow", full))
     drag(window, "glow", 1)
     with pytest.raises(InputError, match="at most 128 keys"):
@@ -172,7 +172,7 @@ def test_a_stack_s_sliders_and_the_finish_take_keys_which_a_saved_preset_keeps(t
         go(window, 2)
         assert window.client.snapshot.followed[name] == pytest.approx((first + 0.25) / 2)
         saved = Settings.of(State(overrides.as_preset(window.running, "Saved"), "saved.toml"))
-    assert track_in(saved.bindings[name]) == Track((Key(0, first), Key(4, 0.25)))
+    assert track_in(saved.bindings[name]) == Track((SongKey(0, first), SongKey(4, 0.25)))
 
 
 def test_a_set_list_takes_the_song_and_opens_with_it_when_the_file_has_gone(window, song, tmp_path):

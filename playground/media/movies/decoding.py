@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from playground.media.movies import indexing, planes
-from playground.media.movies.indexing import Index, Key, Opener
+from playground.media.movies.indexing import Index, Opener, SeekPoint
 
 Timed = tuple[int, av.VideoFrame]
 
@@ -63,12 +63,12 @@ class Decoder:
             self._before, self._shown, self._coming = self._shown, self._coming[1], next(self._frames, None)
         return self._shown
 
-    def _start(self, key: Key) -> None:
+    def _start(self, key: SeekPoint) -> None:
         self._frames = self._from(key)
         self._before, self._shown, self._coming = None, None, next(self._frames, None)
         self._first_time = self._coming[0] if self._coming else 0
 
-    def _from(self, key: Key) -> Iterator[Timed]:
+    def _from(self, key: SeekPoint) -> Iterator[Timed]:
         if key != self._keys[0]:
             self._reader = self._reader or self._new_reader()
             if frames := self._reader.seek(key):
@@ -106,7 +106,7 @@ class _Reader:
         self._numbers_frames = self._container.format.name == "avi" or self._codec.name == "mpeg4"
         self._in_order = sorted(index.stamps)
 
-    def seek(self, key: Key) -> Iterator[Timed] | None:
+    def seek(self, key: SeekPoint) -> Iterator[Timed] | None:
         """The frames from this key on. Some formats seek only roughly, and give None if they overshoot."""
         if self._container.format.name == "mpeg":  # most of its times are counted on from the frames before
             return None
@@ -122,7 +122,7 @@ class _Reader:
         self._codec.flush_buffers()
         return self.skip_to(key, key.shift)
 
-    def skip_to(self, key: Key, shift: int = 0) -> Iterator[Timed] | None:
+    def skip_to(self, key: SeekPoint, shift: int = 0) -> Iterator[Timed] | None:
         packets = self._packets(shift)
         for packet in packets:
             if packet.pts == key.pts:
@@ -139,7 +139,7 @@ class _Reader:
         except av.FFmpegError:
             self._damaged()
 
-    def _decoded(self, packets: Iterator[av.Packet], key: Key) -> Iterator[Timed]:
+    def _decoded(self, packets: Iterator[av.Packet], key: SeekPoint) -> Iterator[Timed]:
         for position, packet in enumerate(chain(packets, [None]), self._stamps.index(key.pts)):
             if packet is not None and self._numbers_frames:
                 packet.dts = position  # which the frame that comes out is given

@@ -27,7 +27,7 @@ _PLACEHOLDER_BYTES = 19  # an MPEG-4 packet of no more holds no picture, as FFmp
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
-class Key(NamedTuple):
+class SeekPoint(NamedTuple):
     """A key frame, from which decoding can start."""
 
     pts: int
@@ -49,9 +49,9 @@ class Timing(msgspec.Struct, frozen=True):
 class Index:
     timing: Timing
     stamps: list[int]  # each packet's time in the file's own ticks, in the file's order
-    keys: list[Key]
+    keys: list[SeekPoint]
     whole: bool  # false if the file breaks off
-    joins: Sequence[Key] = ()  # in a joined file, the first packet of each later recording
+    joins: Sequence[SeekPoint] = ()  # in a joined file, the first packet of each later recording
     checksum: int = 0  # of the packets
     format: str = ""  # FFmpeg's first name for the container
 
@@ -108,8 +108,8 @@ def index_of(opener: Opener) -> Index:
     container, stream = open_video(opener)
     stamps: list[int] = []
     lengths: list[int | None] = []  # None for a packet that is not shown
-    keys: list[Key] = []
-    joins: dict[int, Key] = {}
+    keys: list[SeekPoint] = []
+    joins: dict[int, SeekPoint] = {}
     corrupt, checksum, last_shift, palette = [], 0, 0, None
     with container:
         listed = stream.index_entries  # a cut between two packets spoils neither
@@ -119,7 +119,7 @@ def index_of(opener: Opener) -> Index:
                 assert packet.pts is not None
                 palette = packet.get_sidedata("palette") if packet.has_sidedata("palette") else palette
                 dts = packet.pts if packet.dts is None else packet.dts
-                place = Key(packet.pts, dts, packet.pos, shift, palette)
+                place = SeekPoint(packet.pts, dts, packet.pos, shift, palette)
                 if not keys or (packet.is_keyframe and packet.pts != keys[-1].pts):
                     keys.append(place)
                 if shift != last_shift:

@@ -24,7 +24,7 @@ _SUGGESTED = ("library", "open", "layer.add_text", "finish", "analyser", "sheet"
 
 
 @dataclass(frozen=True)
-class Entry:
+class PaletteEntry:
     label: str
     keywords: str
     aside: str  # its key, or where it belongs
@@ -41,7 +41,7 @@ class CommandPalette(Feature):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._presets: list[presets.Entry] = []
-        self._found: list[Entry] = []
+        self._found: list[PaletteEntry] = []
         self._value = ""  # what was typed after a slider's name
         self._cursor = 0
         self._searched: object = None
@@ -73,18 +73,20 @@ class CommandPalette(Feature):
         dpg.bind_item_theme(self._window, ui.theme.style(lengths, Border=theme.FILLED))
         dpg.bind_item_theme(self._box, ui.theme.style({"FramePadding": (INSET, 9)}))
 
-    def _entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[PaletteEntry]:
         tabs = {each.name: each.key_label for each in self.workspace.actions if each.tab}
         for feature in self.context.features:
             for slider in feature.sliders():
-                yield Entry(slider.label, f"{slider.place} {slider.param.help}", slider.place, slider=slider)
+                yield PaletteEntry(
+                    slider.label, f"{slider.place} {slider.param.help}", slider.place, slider=slider
+                )
         for action in self.workspace.actions:
             if (action.menu and not action.tab) or (action.name in SCENES and action.enabled()):
                 yield _entry(action)
         for each in self._presets:
             run, key = partial(self.workspace.switcher.open, each), tabs.get(f"preset.{each.name}", "")
             words = f"preset {each.name} {each.category} {each.about}"
-            yield Entry(each.title, words, each.category.capitalize(), run, key)
+            yield PaletteEntry(each.title, words, each.category.capitalize(), run, key)
 
     def _search(self, typed: str) -> None:
         entries, (name, _, last) = list(self._entries()), typed.strip().rpartition(" ")
@@ -102,7 +104,7 @@ class CommandPalette(Feature):
             for index, entry in enumerate(self._found):
                 self._row(index, entry)
 
-    def _row(self, index: int, entry: Entry) -> None:
+    def _row(self, index: int, entry: PaletteEntry) -> None:
         ui, px = self.ui, self.ui.px
         with stacked():
             if entry.slider:
@@ -119,7 +121,7 @@ class CommandPalette(Feature):
             ui.right_aligned(ui.text("", theme.FAINT), aside, _WIDTH - INSET - key_width)
             ui.right_aligned(ui.text("", theme.ACCENT), entry.key, _WIDTH - INSET)
 
-    def _button(self, index: int, entry: Entry, width: int) -> None:
+    def _button(self, index: int, entry: PaletteEntry, width: int) -> None:
         self.ui.button(
             "", partial(self._choose, index), name=f"found {entry.label}", flat=True,
             on=lambda: self._cursor == index, width=self.ui.px(width), height=self.ui.px(ROW),
@@ -204,9 +206,9 @@ class CommandPalette(Feature):
                 slider.nudge(right * _NUDGE)
 
 
-def _entry(action: Action) -> Entry:
+def _entry(action: Action) -> PaletteEntry:
     keywords = f"{action.name} {action.menu} {action.key_label}"
-    return Entry(
+    return PaletteEntry(
         action.label, keywords, action.menu, action.run, action.key_label, action.enabled(),
         other_words=OTHER_WORDS.get(action.name, ""),
     )  # fmt: skip

@@ -5,7 +5,7 @@ import dearpygui.dearpygui as dpg
 from playground.display.interfaces import Projector, ProjectorEvent
 from playground.display.probe import DisplayError
 from playground.display.routes import stay_awake
-from playground.engine.fading import Screen
+from playground.engine.fading import Surface
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.keyboard import SHOW_ACTIONS
 from playground.workspace.actions import Action
@@ -56,7 +56,7 @@ class Projection(Feature):
             return
         screen, self._screen = self._screen, ""  # one that is not there is not asked for again
         self._projector = self.context.display.open_projector(screen, vsync=self._vsync)
-        self._screen, self.stage.projector = screen, Screen(_USUAL_SHAPE, whole=True)
+        self._screen, self.stage.projector = screen, Surface(_USUAL_SHAPE, whole=True)
         # Only one window may wait for its screen, and the audience's is the one that must not tear.
         dpg.set_viewport_vsync(self._vsync and not self._projector.paces)
 
@@ -79,7 +79,7 @@ class Projection(Feature):
             case ProjectorEvent("placed", where):
                 self.notices.announce(f"Projector {where}. {self.key('projector')} closes it")
             case ProjectorEvent("sized", shape=shape):
-                self.stage.projector = Screen(shape, whole=True)
+                self.stage.projector = Surface(shape, whole=True)
             case ProjectorEvent("closed"):
                 self._toggle()
             case ProjectorEvent("failed", reason):

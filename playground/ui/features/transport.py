@@ -12,7 +12,7 @@ from playground.ui import geometry, icons, theme
 from playground.ui.feature import Feature, Slider, WindowContext
 from playground.ui.widgets import PANEL_WIDTH, TRACK_LABEL, TRACK_MARGIN, disc, number, redrawn
 from playground.workspace.actions import Action
-from playground.workspace.messages import Step
+from playground.workspace.messages import TakeSteps
 
 SIZES = (
     *(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160",
@@ -34,7 +34,7 @@ class Transport(Feature):
             Action(
                 "step", "One step on", self._step, "Right", "Loop",
                 value=lambda: f"{self.snapshot.step:,}", repeats=True,
-                caught_up=lambda: not client.is_waiting_for(Step),
+                caught_up=lambda: not client.is_waiting_for(TakeSteps),
             ),
             Action("reset", "Reset", self.workspace.switcher.reset, "R", "Loop"),
             Action("reseed", "New seed", self._reseed, "Shift+R", "Loop", value=self._seed),
