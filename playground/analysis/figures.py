@@ -114,7 +114,7 @@ class Figure(NamedTuple):
 def natural_shape(panels: tuple[Panel, ...], grid: Shape) -> Shape:
     """The size of a figure in which each cell is one pixel, or for a small grid a whole number of them."""
     across = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
-    found = _arranged(panels, grid, across, _usual_side(panels))
+    found = _arranged(panels, grid, 1 if grid[1] > 2 * grid[0] else across, _usual_side(panels))
     pitch = math.ceil(max(_GOOD_PICTURE, _GOOD_TYPE * max(found.picture)) / max(grid))
     em = pitch * max(grid) / max(found.picture)
     em = min(em, found.em_to_fit((MAX_SIDE - 2, MAX_SIDE - 2)))
@@ -175,8 +175,9 @@ def _ticks(scale: Scale | None, cells: int, length: float, *, along_text: bool) 
     """As many ticks as stand clear of each other on an axis that is `length` ems long."""
     if scale is None:
         return ()
+    # A scale's far end lies half a cell outside the picture. It gets its tick, unless it is no cell's number.
     offset = marks.centre_offset(cells)
-    slack = min(offset, 0.1 / length) + 1e-9  # the scale's far end lies half a cell outside the picture
+    slack = min(offset, 0.1 / length) * (scale != _cell_scale(cells)) + 1e-9
     first, last, room = -offset, 1 - offset + slack, length / _BETWEEN_TICKS
     while True:
         found = marks.labelled_ticks(scale, first, last, min(room, 10))
@@ -245,15 +246,26 @@ def _scales(frame: _Frame, box: Box, em: float) -> tuple[Mark, ...]:
     left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
     dash, gap, room = (stroke + round(_DASH * em), stroke), (_DASH + _GAP) * em, box.height / em + 2 * _GAP
 
+    def on_outline(ticks: Sequence[Tick], length: int) -> Iterator[Tick]:
+        """The ticks, with any at an end moved out to carry on the outline."""
+        half = stroke / 2 / length
+        return ((-half if at < half else 1 + half if at > 1 - half else at, text) for at, text in ticks)
+
     def upright(ticks: Sequence[Tick], name: str, x: float, side: marks.Point) -> Iterator[Mark]:
-        yield from marks.ruler(ticks, (x, top), (x, bottom), side, gap, dash, INK)
+        yield from marks.ruler(on_outline(ticks, box.height), (x, top), (x, bottom), side, gap, dash, INK)
         if ticks and name:
             at = x + side[0] * (_beside(ticks, name) - _LINE / 2) * em, (top + bottom) / 2
             yield Label(_shortened(name, room), at, (0.5, 0.5), turned=len(name) > 1)
 
     found: list[Mark] = [*_outline(box, stroke), *upright(frame.ys, legend.axes.y_name, left, marks.LEFT)]
     found += marks.ruler(
-        frame.xs, (left, bottom), (right, bottom), marks.DOWN, gap - _GAP * em / 2, dash, INK
+        on_outline(frame.xs, box.width),
+        (left, bottom),
+        (right, bottom),
+        marks.DOWN,
+        gap - _GAP * em / 2,
+        dash,
+        INK,
     )
     if frame.xs and legend.axes.unit:
         name = _shortened(legend.axes.unit, frame.width + 2 * _LINE)
@@ -282,5 +294,8 @@ def _outline(box: Box, stroke: int) -> Iterator[Patch]:
 
 def cell_axes(grid: Shape) -> Axes:
     """Axes that count a grid's columns and rows."""
-    y, x = (Scale(cells // 2 - cells / 2, cells // 2 + cells / 2) for cells in grid)
-    return Axes(x, y, "column", "row")
+    return Axes(_cell_scale(grid[1]), _cell_scale(grid[0]), "column", "row")
+
+
+def _cell_scale(cells: int) -> Scale:
+    return Scale(cells // 2 - cells / 2, cells // 2 + cells / 2)

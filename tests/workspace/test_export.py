@@ -136,3 +136,13 @@ def test_the_legend_is_on_for_a_lesson_and_off_for_any_other_look(window):
         assert Image.open(exported(lesson, "picture")).width > 512
         chosen["picture"].set_legend(False)
         assert Image.open(exported(lesson, "picture")).size == (32, 32)
+
+
+def test_a_lesson_is_recorded_with_its_legend(tmp_path):
+    with OpenWorkspace("wave", folder=tmp_path, shape=(32, 32)) as lesson:
+        lesson.recorder.toggle("video")
+        lesson.settle()
+        lesson.recorder.toggle("video")
+        lesson.until(lambda: lesson.notices.last_saved)
+        frame = decoded(lesson.notices.last_saved)[0][0]
+    assert frame.shape[1] > 512 and frame[0].min() > 240
