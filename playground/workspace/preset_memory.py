@@ -135,6 +135,12 @@ class PresetMemory:
             self._left[preset] = replace(left, params={**left.params, **own}, bindings=bindings)
             self.unsaved.add(preset)
 
+    def rebind(self, preset: str, slider: str, binding: str) -> None:
+        """Put back a binding that was off for a moment as its preset was left."""
+        left = self._left[preset]
+        self._left[preset] = left.after(commands.Bind(slider, binding))
+        self.unsaved.add(preset)
+
     def tuning(self, preset: str) -> PresetTuning | None:
         """All that the user has made in a preset, for a file. None if it is as its text has it."""
         if preset not in self._left:

@@ -14,6 +14,7 @@ from playground.errors import InputError
 from playground.workspace.look_steps import LookRecorder, LookStep
 from playground.workspace.part import ModelPart, Services
 from playground.workspace.song import Song, clock
+from playground.workspace.switcher import PresetSwitcher
 
 MAX_KEYS = 128  # of one slider, as each adds to the work of every frame
 _KEYS = "keys"  # a kind of step of undo
@@ -107,7 +108,7 @@ class Grip:
     """A slider that is held. It is unbound meanwhile, so that the picture follows the hand."""
 
     name: str
-    file: str  # of its preset
+    preset: str  # by name
     binding: str  # that it had
     movement: list[SongKey]
 
@@ -115,9 +116,9 @@ class Grip:
 class SongKeys(ModelPart):
     """Sets, records, moves and deletes keys, and takes that back. Sliders go by their names in bindings."""
 
-    def __init__(self, services: Services, song: Song, looks: LookRecorder) -> None:
+    def __init__(self, services: Services, song: Song, looks: LookRecorder, switcher: PresetSwitcher) -> None:
         super().__init__(services)
-        self._song, self._looks = song, looks
+        self._song, self._looks, self._switcher = song, looks, switcher
         self.armed: str | None = None  # the slider whose next drag is recorded
         self.grip: Grip | None = None
 
@@ -151,7 +152,7 @@ class SongKeys(ModelPart):
     def hold(self, name: str) -> None:
         """Note that a hand is about to move a slider. That matters if it has keys, or is to be recorded."""
         if not self.grip and self._song.is_on() and (name == self.armed or name in self.tracks()):
-            self.grip = Grip(name, self.settings.file, self._binding(name), [])
+            self.grip = Grip(name, self.preset.name, self._binding(name), [])
             self._change(name, Track())
             if name == self.armed:
                 self.client.pause(False)
@@ -178,8 +179,11 @@ class SongKeys(ModelPart):
             self.armed = None
         if not (grip := self.grip):
             return
-        if grip.file != self.settings.file or grip.name not in self.preset.sliders:
-            self.grip = None  # its preset has gone, and was remembered with no keys
+        if grip.preset != self.preset.name:
+            self.grip = None
+            self._switcher.rebind(grip.preset, grip.name, grip.binding)
+        elif grip.name not in self.preset.sliders:
+            self.grip = None
         elif self._song.is_on() or not grip.movement:
             now = self._song.seconds
             while grip.movement and grip.movement[-1].seconds >= now:  # the song is paused, or has gone back

@@ -43,6 +43,7 @@ class PresetSwitcher(ModelPart):
         self._refused: str | None = None  # Up and Down go on from a preset that would not load
         self._unlisted: Settings | None = None  # the last from outside the library, which follows its end
         self._moving: object = None  # what the last preset with a picture input had in it
+        self.rebind = self._memory.rebind
         self.replaced.update(engine.replaced)
         self.tick()
 

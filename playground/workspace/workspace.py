@@ -100,7 +100,7 @@ class Workspace:
             self.controllers = add(Controllers(services, engine, self.show, self.rig.midi, self.rig.osc))
             self.sound = add(SoundDeck(services, engine))
             self.song = add(Song(services))
-            self.song_keys = add(SongKeys(services, self.song, looks))
+            self.song_keys = add(SongKeys(services, self.song, looks, switcher))
             self.cameras = add(Cameras(services, engine, switcher))
             self.opener = add(FileOpener(services, switcher, self.show, self.sound, folder))
             self.file_thumbnails = add(FileThumbnails(services))

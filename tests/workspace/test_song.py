@@ -198,3 +198,12 @@ def test_after_a_crash_a_set_s_song_carries_on(window, crashing, tmp_path, start
     with OpenWorkspace(source, folder=tmp_path) as second:
         second.until(lambda: second.song.seconds == 7)
         assert second.sound.title == "nocturne"
+
+
+def test_a_slider_that_is_held_as_another_preset_comes_on_keeps_its_keys(window):
+    window.apply(commands.Bind("glow", keys := "interp(song, [0, 3], [0, 1])"))
+    drag(window, "glow", 0.3)
+    window.go("direct")
+    window.song_keys.release()
+    window.do(window.opener.open, window.switcher.source)
+    assert window.running.bindings["glow"] == keys
