@@ -1,6 +1,6 @@
 """Runs the compiler's passes in order, from a lowered graph to a plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -36,11 +36,13 @@ def make_plan(
     *,
     guarded: bool = False,
     hoist: bool = True,
+    moving: frozenset[Node] | None = None,
     members: BatchAxis | None = None,
 ) -> Plan:
     """Plan some values: a loop's step, if they are the next values of `fields`.
 
     `guarded` checks the results for NaN, as a loop always does. A graph that runs once need not `hoist`.
+    If only the `moving` arrays change from run to run, what is made from the others is hoisted too.
     """
     roots = clock.exact_time(values, grid)
     for rewrite in target.rewrites:
@@ -50,7 +52,8 @@ def make_plan(
     numbers = hoisting.host_scalars(roots, target)
     arrays = [node for node in walk([*(fields or ()), *roots]) if node.op in (Op.INPUT, Op.TABLE, Op.PALETTE)]
     given = numbers.union(arrays)
-    unchanging = given | hoisting.hoistable(roots, given, fields, target) if hoist else given
+    changing = fields if moving is None else moving
+    unchanging = given | hoisting.hoistable(roots, given, changing, target) if hoist else given
     # A result needs a buffer of its own, and a kernel that can look at it.
     roots = [
         make(Op.COPY, root, attr=index)
@@ -78,6 +81,12 @@ def make_plan(
     def kernels(wanted: Iterable[Node], carried: Iterable[Node] = ()) -> list[Kernel]:
         return schedule(list(wanted), {*memory.homes, *carried}, numbers, grid, target)
 
+    def step_kernels(carried: Mapping[Node, Node]) -> list[Kernel]:
+        found: list[Kernel] = []
+        for part in _by_layer(updates, carried) if fields else [roots]:
+            found += kernels(part, [*carried, *(node for each in found for node in each.writes)])
+        return found
+
     setup: list[Stage] = []
     for made_from, group in hoisting.group_by_leaves(hoisted):
         for count in sorted({0, size}):  # a batch shares what it can
@@ -89,9 +98,9 @@ def make_plan(
     updates = dict(zip(fields, roots, strict=True)) if fields else {}
     # A step's first row transforms and reductions can be done at the end of the step before. There they join
     # the kernel that makes the fields, so that a field is not read back for them.
-    main, carried = kernels(roots), dict[Node, Node]()
+    main, carried = step_kernels({}), dict[Node, Node]()
     for way in hoisting.carried_values(updates, given.union(hoisted)):
-        pipelined = kernels([*roots, *way.values()], way)
+        pipelined = step_kernels(way)
         ends = (each for each in pipelined if not each.fft and set(each.outgoing) & set(way.values()))
         fits = all(target.can_bind((*each.reads, *each.writes), grid, size) for each in ends)
         if fits and len(pipelined) < len(main):
@@ -123,3 +132,15 @@ def make_plan(
         members=size,
         temporal_block=block,
     )
+
+
+def _by_layer(updates: Mapping[Node, Node], carried: Mapping[Node, Node]) -> list[list[Node]]:
+    """A step's results, for each layer of a stack. Mixed in one kernel, the layers would crowd each other."""
+    layers = {field: field.attr.rpartition(".")[0] for field in updates}
+    parts: dict[str, list[Node]] = {}
+    for field, root in updates.items():
+        parts.setdefault(layers[field], []).append(root)
+    for present, following in carried.items():
+        read = set(leaves([present]))
+        parts[[layer for field, layer in layers.items() if field in read][-1]].append(following)
+    return list(parts.values())
