@@ -29,7 +29,7 @@ LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 
 def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) -> None:
-    races = {**races, "gradients": gradients.race(backend)}
+    races = {**races, "gradients": gradients.race(backend), "automaton": gradients.race(backend, neural=True)}
     figures = {"costs": costs, "horizon": gradients.memory, "learning": learning.figures}
     figures |= {"stacks": stacks.figures, **UPKEEP}
     figures |= {"studio": studio.figures} if backend == "cpu" else {}

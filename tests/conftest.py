@@ -43,6 +43,7 @@ ON_A_SOFTWARE_ADAPTER = re.compile(
     | timeline/test_(history|takes) | engine/test_batch.py::(?!test_random)
     | test_a_step_gives_numpys_answer\[webgpu-(?!edges[12]|cosine).*-64x32
     | test_averages | whole_and_zoomed\[shrunk-webgpu-opengl | test_programs.py::.*deposit
+    | test_a_batch_has_the_mean_gradient_of_its_lone_runs.*shape0
     | test_movie_kinds.py::.*(chart|logo) | test_patches
     """,
     re.VERBOSE,

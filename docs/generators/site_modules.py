@@ -15,7 +15,7 @@ from pathlib import Path
 
 # Those that are imported only by some request, or to report a mistake.
 LATE = (
-    "playground.formats.stills", "compression.zstd", "numpy.fft", "numpy.ma", "encodings.cp437",
+    "playground.formats.stills", "compression.zstd", "numpy.fft", "zipfile", "numpy.ma", "encodings.cp437",
     "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig", "encodings.unicode_escape", "_strptime",
     "_colorize", "stringprep", "tomllib._re",
 )  # fmt: skip

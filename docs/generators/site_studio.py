@@ -118,7 +118,7 @@ def _own_files() -> dict[str, bytes]:
     """Our source, and the files that it reads."""
     package = ROOT / "playground"
     paths = [*package.rglob("*.py"), *(package / "web").glob("*.*"), FONTS / "strong.ttf"]
-    paths += [*PRESETS.glob("*/*.toml"), *(ROOT / "kernels").glob("wgsl/*")]
+    paths += [*PRESETS.glob("*/*.*"), *(ROOT / "kernels").glob("wgsl/*")]
     return {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 

@@ -23,10 +23,12 @@ from playground.export import page, saving
 from playground.files import as_path
 from playground.formats import stills
 from playground.learning import fitting
+from playground.learning.backprop import Backprop
 from playground.learning.objective import Objective
 from playground.live import pictures, sound
 
 _INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
+_KEPT_GRADIENT_BYTES = 512 << 20  # of one `grad`'s states, which are kept for the next call
 
 
 class _EngineMapping(MutableMapping[str, Any]):
@@ -74,6 +76,8 @@ class Simulation:
     A saved PNG carries on from its step; at another `shape` its fields are resampled. A recording
     gives its commands as you step, until it ends or you change something.
     """
+
+    _backprop: Backprop | None = None
 
     def __init__(
         self,
@@ -255,7 +259,10 @@ class Simulation:
         is dL/dRe + i dL/dIm.
         """
         fit = fitting.plan(None, loss=loss, learn=wrt, steps=steps)
-        return Objective(self._engine.session, fit).loss_and_gradients()
+        earlier, self._backprop = self._backprop, None
+        objective = Objective(self._engine.session, fit, earlier)
+        self._backprop = objective.backprop if objective.backprop.nbytes <= _KEPT_GRADIENT_BYTES else None
+        return objective.loss_and_gradients()
 
     def fit(
         self,
@@ -265,6 +272,9 @@ class Simulation:
         learn: str | Iterable[str] | None = None,
         steps: int | None = None,
         rate: float | None = None,
+        batch: int | None = None,
+        pool: int | None = None,
+        damage: int | None = None,
     ) -> np.ndarray:
         """Learn values that make a loss small after so many steps from now. Gives each iteration's loss.
 
@@ -272,8 +282,9 @@ class Simulation:
         and no step is taken.
         """
         fit = fitting.plan(
-            self._engine.preset.fit, loss=loss, learn=learn, steps=steps, rate=rate, iterations=iterations
-        )
+            self._engine.preset.fit, loss=loss, learn=learn, steps=steps, rate=rate, iterations=iterations,
+            batch=batch, pool=pool, damage=damage,
+        )  # fmt: skip
         return fitting.run(self._engine, fit, bars.if_watched)
 
     def save(

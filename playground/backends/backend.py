@@ -24,6 +24,7 @@ class _ProgramKey(NamedTuple):
     roots: tuple[Node, ...]
     guarded: bool
     members: BatchAxis | None = None
+    moving: frozenset[Node] | None = None
 
 
 class Backend:
@@ -57,10 +58,15 @@ class Backend:
         return loop
 
     def program(
-        self, roots: tuple[Node, ...], *, guarded: bool = False, members: BatchAxis | None = None
+        self,
+        roots: tuple[Node, ...],
+        *,
+        guarded: bool = False,
+        members: BatchAxis | None = None,
+        moving: frozenset[Node] | None = None,
     ) -> Program:
-        """Compile graphs, or find them compiled. If `guarded`, the program watches its results for NaN."""
-        key = _ProgramKey(roots, guarded, members)
+        """Compile graphs, or find them compiled. The options are those of `make_plan`."""
+        key = _ProgramKey(roots, guarded, members, moving)
         with self._lock:
             program = self._programs.get(key)
         return program or self._keep(key, self._build(key))
@@ -77,7 +83,10 @@ class Backend:
             self._keep(key, program)
 
     def _build(self, key: _ProgramKey) -> Program:
-        plan = make_plan(key.roots, self.grid, self.runtime.target, guarded=key.guarded, members=key.members)
+        roots, guarded, members, moving = key
+        plan = make_plan(
+            roots, self.grid, self.runtime.target, guarded=guarded, members=members, moving=moving
+        )
         return Program(self.runtime, plan)
 
     def _keep(self, key: _ProgramKey, program: Program) -> Program:

@@ -172,6 +172,21 @@ class Program(LoadedPlan):
             self._launch(self.plan.main, buffers)
         return [buffers[place] for place in self.plan.outputs]
 
+    def bind(self, env: Environment) -> list[Any]:
+        """Prepare for some calls of `launch`, from this step on. Returns the arrays that they will use."""
+        return self._bind(env)
+
+    def launch(
+        self, bound: list[Any], given: Mapping[Node, Array], into: Sequence[Array], ahead: int
+    ) -> None:
+        """Compute the values into the caller's arrays, with some other arrays `given`. It may be replayed."""
+        buffers = list(bound)
+        for node in given.keys() & self.plan.inputs.keys():
+            buffers[self.plan.inputs[node]] = given[node]
+        for place, array in zip(self.plan.outputs, into, strict=True):
+            buffers[place] = array
+        self._launch(self.plan.main, buffers, ahead)
+
 
 class Sampler(LoadedPlan):
     """Computes some values every few steps, and keeps them on the back end until a block is read.

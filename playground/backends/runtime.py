@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol
 
@@ -50,6 +50,16 @@ class BatchStepper(Protocol):
     nbytes: int
 
     def advance(self, env: Environment, count: int, sampler: Any = None) -> np.ndarray: ...
+
+
+class OuterSum(Protocol):
+    """A running sum of `lines[rows] @ lines[cols].T`, which is how a matrix gets its gradient."""
+
+    def add(self) -> None:
+        """Add the product of the lines as they are now. It may be replayed."""
+
+    def take(self) -> np.ndarray:
+        """Bring the sum to the host, and start again from zero."""
 
 
 PixelFormat = Literal["rgb24", "yuv420p"]
@@ -103,6 +113,10 @@ class Runtime(ABC):
     @abstractmethod
     def load(self, plan: Plan) -> Mapping[Dispatch, Launcher]:
         """Renders and compiles the kernels."""
+
+    @abstractmethod
+    def outer_sum(self, lines: Any, rows: Sequence[int], cols: Sequence[int]) -> OuterSum:
+        """Start a sum of products between some rows of an array, whose length is a multiple of 64."""
 
     def steps_at_once(self, members: int = 1) -> int:
         """How many steps to take between two looks at the NaN flag."""

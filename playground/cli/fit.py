@@ -45,6 +45,11 @@ def fit(
         float | None,
         typer.Option(metavar="X", help="The most that a value moves at once, as a share of its scale."),
     ] = None,
+    batch: Annotated[int | None, typer.Option(metavar="N", help="Attempts in an iteration.")] = None,
+    pool: Annotated[
+        int | None, typer.Option(metavar="N", help="Ends of attempts kept to go on from.")
+    ] = None,
+    damage: Annotated[int | None, typer.Option(metavar="N", help="Attempts that begin with a hole.")] = None,
     like: Annotated[
         Path | None, typer.Option(metavar="PICTURE", help="Breed the sliders towards this pattern instead.")
     ] = None,
@@ -60,8 +65,8 @@ def fit(
     request = FileRequest(as_path(output), saving.Framing())
     if request.path.suffix.lower() not in (".png", ".npz") or request.needs_length:
         raise InputError(f"cannot write {request.path}: fit saves one frame, as a .png or .npz")
-    if like and (loss, rate) != (None, None):
-        raise InputError("--like takes no --loss or --rate, as it breeds and follows no gradient")
+    if like and {loss, rate, batch, pool, damage} != {None}:
+        raise InputError("--like takes no --loss, --rate or other option of a descent, as it breeds instead")
     overrides = options.overrides_of(size, seed, settings, bindings, None, pictures, inputs, None)
     engine = opening.start(source, backend, **vars(overrides))
     engine.files |= {"picture to be like": as_path(like)} if like else {}
@@ -72,8 +77,9 @@ def fit(
             names = _breed(engine, as_path(like), learn, steps, iterations, lambda: signals)
         else:
             plan = fitting.plan(
-                engine.preset.fit, loss=loss, learn=learn, steps=steps, rate=rate, iterations=iterations
-            )
+                engine.preset.fit, loss=loss, learn=learn, steps=steps, rate=rate, iterations=iterations,
+                batch=batch, pool=pool, damage=damage,
+            )  # fmt: skip
             names, losses = plan.learn, fitting.run(engine, plan, progress.bar, lambda: signals)
             if losses.size:
                 print(f"loss = {losses[np.isfinite(losses)].min():.6g}, from {losses[0]:.6g}")

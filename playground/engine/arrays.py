@@ -91,10 +91,10 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
         elif declared.kind == "sprite":
             found[sprites.picture_table(name, mipmaps.shape_of(given))] = given, partial(mipmaps.table, given)
         elif not isinstance(given, Frame):
-            values = np.broadcast_to(np.float32(0), declared.shape or ()) if given is None else given
+            values = declared.own_values() if given is None else given
             for node, cells in declared.arrays(values, settings.shape).items():
                 if node in used or declared.kind == "picture":
-                    found[node] = given, cells
+                    found[node] = values, cells
     return found
 
 

@@ -246,7 +246,7 @@ def _layered(request: Request) -> str:
     if not outline.layers:
         own = request["name"]
         is_built_in = any(
-            each.stem == own and each.read_text("utf-8") == text for each in PRESETS.glob("*/*")
+            each.stem == own and each.read_text("utf-8") == text for each in PRESETS.glob("*/*.toml")
         )
         held = None if is_built_in else outline.document.text
         document = tomlkit.parse("format = 1\n")

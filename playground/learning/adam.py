@@ -144,8 +144,9 @@ class _Numbers:
     def of(cls, session: Session, variables: Sequence[Variable]) -> Self:
         settings, first = session.settings, variables[0]
         if first.kind == "input":
-            values = np.ravel(settings.inputs.get(first.name, np.zeros(first.shape, np.float32)))
-            if settings.preset.inputs[first.name].kind == "picture":
+            declared = settings.preset.inputs[first.name]
+            values = np.ravel(settings.inputs.get(first.name, declared.own_values()))
+            if declared.kind == "picture":
                 return cls(session, variables, values, 1, (0, max(1, values.max())))
             return cls(session, variables, values, max(_size([values]), _LEAST_SCALE), None)
         sliders = [settings.preset.params[each.name] for each in variables for _ in each.leaves]

@@ -5,30 +5,49 @@ the root of the steps.
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.backends.executor import Program
+from playground.backends.backend import Backend
 from playground.backends.runtime import Array
-from playground.core.ir.graph import Node, as_node, broadcast, make, stored
-from playground.core.ir.meanings import Environment
+from playground.core.ir.graph import Node, as_node
+from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.ops import Op
-from playground.core.ir.types import Domain, table_type
+from playground.core.schedule.plan import BatchAxis, Buffer
 from playground.core.transforms import gradients
-from playground.core.transforms.lowering import lower
-from playground.engine.session import Session
 from playground.errors import OutOfMemoryError
+from playground.learning.reverse import Reverse, carried_gradient, carrier
 
 _KEPT_BYTES = 256 << 20  # states that fit in this are all kept, and none is worked out twice
+_REPLAYED_STEPS = 256
+
+Arrays = dict[Node, Array]
 
 
-class LossAndGradients(NamedTuple):
-    loss: float
-    gradients: dict[Node, Array]  # by leaf: a field's is on the back end, and a number's is (1, 1)
+class Outcome(NamedTuple):
+    """The results of a run. Its arrays last until the next."""
+
+    losses: np.ndarray  # of each member, or of the one loop
+    gradients: Arrays  # of their mean, by leaf: a field's is on the back end, and a number's is (1, 1)
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean(dtype=float))
+
+
+class Problem(NamedTuple):
+    """What is differentiated: a lowered loss after some steps, by some leaves."""
+
+    backend: Backend
+    updates: tuple[tuple[Node, Node], ...]
+    loss: Node
+    wanted: tuple[Node, ...]
+    steps: int
+    members: int = 0  # of a batch, each with its own seed and changing fields
 
 
 def flowing_leaves(loss: Node, updates: Mapping[Node, Node], steps: int) -> set[Node]:
@@ -48,108 +67,146 @@ def _leaves_reached(roots: Sequence[Node]) -> set[Node]:
 
 
 class Backprop:
-    """The programs that give a lowered loss after so many steps, and its gradients by the `wanted` leaves."""
+    """The programs that solve a `Problem`, and their arrays, which stay in place so that runs are replays.
 
-    def __init__(self, session: Session, loss: Node, wanted: Collection[Node], steps: int) -> None:
-        self._backend, self._steps, self._wanted = session.backend, steps, wanted
-        self._updates = updates = session.settings.updates(session.masks) if steps else {}
-        self._every = self._spacing()
-        self._tables = [leaf for leaf in wanted if leaf.type.extent]
-        # These have a gradient that is carried from step to step.
-        carried = [
-            leaf for leaf in dict.fromkeys([*_moved(updates, wanted), *wanted]) if not leaf.type.extent
-        ]
-        self._carriers = {leaf: _carrier(leaf) for leaf in carried}
-        self._forward = self._backend.program(tuple(updates.values())) if updates else None
-        self._last = self._reversed([(loss, as_node(1))], {}, loss)
-        seeds = [(updates[leaf], _read(self._carriers[leaf])) for leaf in carried if leaf in updates]
-        sums = {leaf: _read(self._carriers[leaf]) for leaf in carried if leaf not in updates}
-        self._back = self._reversed(seeds, sums) if steps else None
+    The steps are cut into stretches. Every state of one stretch is held, and the first state of each other.
+    """
 
-    def _spacing(self) -> int:
-        """The steps from one kept state to the next. Raises if that many cannot fit in memory."""
-        grid, steps = self._backend.grid, self._steps
-        state = sum(math.prod(grid) * leaf.dtype.itemsize for leaf in self._updates)
-        every = max(1, steps if state * steps <= _KEPT_BYTES else math.isqrt(steps - 1) + 1)
-        needed, free = state * (every + steps // every + 4), self._backend.runtime.free_memory()
-        if needed > max(free, _KEPT_BYTES):
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self._runtime, self._key = problem, problem.backend.runtime, object()
+        backend, _, loss, wanted, steps, members = problem
+        updates = dict(problem.updates)
+        self._every = self._spacing(updates)
+        leaves = list(dict.fromkeys([*_moved(updates, wanted), *wanted]))
+        carried = [leaf for leaf in leaves if not leaf.type.extent]
+        carriers = [carrier(leaf) for leaf in carried]
+        # The gradients go back and forth between two sets of arrays.
+        self._carried = [self._arrays(carriers, members) for _ in range(2)]
+        self._states = [self._arrays(updates, members) for _ in range(self._every + 1)]
+        self._kept: list[Arrays] = []
+        self._given = self._arrays([each for each in wanted if each.op is Op.INPUT and each not in updates])
+        (self._loss,) = self._arrays([loss], members).values()
+
+        axis = BatchAxis(members, frozenset([*updates, *carriers])) if members else None
+        moving = frozenset([*updates, *carriers, *self._given])
+        self._last = Reverse(backend, [(loss, as_node(1))], leaves, {}, [loss], axis, moving)
+        self._reverses = [self._last]
+        if steps:
+            self._forward = backend.program(tuple(updates.values()), members=axis, moving=moving)
+            seeds = [(updates[leaf], carried_gradient(leaf)) for leaf in carried if leaf in updates]
+            sums = {leaf: carried_gradient(leaf) for leaf in carried if leaf not in updates}
+            self._reverses.append(Reverse(backend, seeds, leaves, sums, [], axis, moving))
+        self._is_interrupted = False
+
+    def _arrays(self, nodes: Collection[Node], members: int = 0) -> Arrays:
+        grid = self._runtime.grid
+        return {node: self._runtime.allocate(Buffer.of(node, grid, members=members)) for node in nodes}
+
+    def _spacing(self, updates: Mapping[Node, Node]) -> int:
+        """The steps of a stretch. Raises if the states that must then be held cannot fit in memory."""
+        grid, (*_, steps, members) = self._runtime.grid, self.problem
+        state = sum(Buffer.of(leaf, grid, members=members).nbytes for leaf in updates)
+        fits = state * steps <= _KEPT_BYTES and steps <= _REPLAYED_STEPS
+        every = max(1, steps if fits else math.isqrt(max(0, steps - 1)) + 1)
+        self.nbytes = state * (every + steps // every + steps // EPOCH_STEPS + 4)
+        if self.nbytes > max(free := self._runtime.free_memory(), _KEPT_BYTES):
             raise OutOfMemoryError(
-                f"a gradient through {steps:,} steps needs {needed / 2**30:.1f} GB, and "
+                f"a gradient through {steps:,} steps needs {self.nbytes / 2**30:.1f} GB, and "
                 f"{free / 2**30:.1f} GB is free; take fewer steps, or choose a smaller size"
             )
         return every
 
-    def _reversed(
-        self, seeds: Sequence[tuple[Node, Node]], sums: Mapping[Node, Node], *more: Node
-    ) -> "_ReverseProgram":
-        grid = self._backend.grid
-        found = gradients.backward(
-            seeds, [*self._carriers, *self._tables], grid, partial(lower, grid=grid, choices={})
-        )
-        carried = {
-            carrier: broadcast(sums.get(leaf, 0) + found.of.get(leaf, as_node(0)), leaf.type)
-            for leaf, carrier in self._carriers.items()
-        }
-        sides = [side for products in found.of_tables.values() for each in products for side in each]
-        roots = tuple(
-            dict.fromkeys([*carried.values(), *(node for each in sides for node in each.values()), *more])
-        )
-        program = self._backend.program(roots)
-        return _ReverseProgram(program, roots, carried, found.of_tables, more)
+    def run(self, env: Environment, at_the_end: Callable[[Arrays], object] = id) -> Outcome:
+        """Run from this state, which stays as it is. `at_the_end` is shown the last state."""
+        tables = {leaf: np.zeros(leaf.type.extent) for leaf in self.problem.wanted if leaf.type.extent}
+        with self._runtime.active():
+            for each in self._reverses if self._is_interrupted else ():
+                each.take_sums({leaf: np.zeros_like(table) for leaf, table in tables.items()})
+            self._is_interrupted = True
+            self._copy(env.arrays, self._states[0] | self._given)
+            arrays = env.arrays | self._states[0] | self._given | self._carried[0]
+            self._there_and_back(replace(env, arrays=arrays), at_the_end)
+            for each in self._reverses:
+                each.take_sums(tables)
+            self._is_interrupted = False
+        count = self.problem.members or 1
+        found: Arrays = {leaf: table / count for leaf, table in tables.items()}
+        found |= {leaf: self._gradient(leaf) for leaf in self.problem.wanted if leaf not in tables}
+        return Outcome(np.array(self._loss).view(self.problem.loss.dtype)[:, 0], found)
 
-    def run(self, env: Environment) -> LossAndGradients:
-        """Run from this state, which stays as it is."""
-        states = self._states_backwards(env)
-        tables = {leaf: np.zeros(leaf.type.extent or ()) for leaf in self._tables}
-        carried, (loss,) = self._last.run(next(states), {}, tables)
-        for state in states:
-            assert self._back
-            carried, _ = self._back.run(state, carried, tables)
-        found = {leaf: carried[self._carriers[leaf]] for leaf in self._wanted if leaf not in tables}
-        return LossAndGradients(np.asarray(loss).item(), found | tables)
+    def _there_and_back(self, env: Environment, at_the_end: Callable[[Arrays], object]) -> None:
+        states, stretches = self._states, list(self._stretches(env.step))
+        while len(self._kept) < len(stretches) - 1:
+            self._kept.append(self._arrays(states[0], self.problem.members))
+        kept = self._kept[: max(0, len(stretches) - 1)]
+        count = 0
+        for index, (step, count) in enumerate(stretches):
+            self._forwards(replace(env, step=step), count)
+            if index < len(kept):
+                self._copy(states[0], kept[index])
+                self._copy(states[count], states[0])
+        self._last.bind(replace(env, step=env.step + self.problem.steps))
+        self._last.launch(states[count], [*self._carried[count % 2].values(), self._loss])
+        at_the_end(states[count])
+        for index, (step, count) in reversed(list(enumerate(stretches))):
+            if index < len(kept):
+                self._copy(kept[index], states[0])
+                self._forwards(replace(env, step=step), count - 1)
+                if count % 2:
+                    self._copy(self._carried[0], self._carried[1])
+            self._backwards(replace(env, step=step), count)
 
-    def _states_backwards(self, first: Environment) -> Iterator[Environment]:
-        """Every state from the last to the first."""
-        kept, stretch = [], [first]
-        for _ in range(self._steps):
-            if len(stretch) > self._every:
-                kept.append(stretch[0])
-                stretch = stretch[-1:]
-            stretch.append(self._after(stretch[-1]))
-        while stretch:
-            yield stretch.pop()
-            if kept and not stretch:
-                stretch = [kept.pop()]
-                while len(stretch) < self._every:
-                    stretch.append(self._after(stretch[-1]))
+    def _stretches(self, step: int) -> Iterator[tuple[int, int]]:
+        """Each stretch's first step, and its count of steps, which lie in one epoch."""
+        end = step + self.problem.steps
+        while count := min(self._every, end - step, EPOCH_STEPS - step % EPOCH_STEPS):
+            yield step, count
+            step += count
 
-    def _after(self, env: Environment) -> Environment:
-        arrays = dict(zip(self._updates, self._forward.run(env), strict=True)) if self._forward else {}
-        return replace(env, arrays=env.arrays | arrays, step=env.step + 1)
+    def _replays(self, count: int) -> list[range]:
+        most = min(_REPLAYED_STEPS, self._runtime.steps_at_once(self.problem.members or 1))
+        return [range(first, min(first + most, count)) for first in range(0, count, most)]
 
+    def _replay(self, way: str, steps: range, bound: list[Any], launches: Callable[[range], None]) -> None:
+        if len(steps) == 1:
+            launches(steps)
+        else:
+            self._runtime.replay((self._key, way, steps), bound, partial(launches, steps))
 
-class _ReverseProgram(NamedTuple):
-    program: Program
-    roots: Sequence[Node]
-    carried: Mapping[Node, Node]  # the root that gives each carrier its next value
-    products: Mapping[Node, Sequence[gradients.OuterProduct]]
-    more: Sequence[Node]
+    def _forwards(self, env: Environment, count: int) -> None:
+        """Fill the states of a stretch, from its first."""
 
-    def run(
-        self, env: Environment, carried: Mapping[Node, Array], tables: Mapping[Node, np.ndarray]
-    ) -> tuple[dict[Node, Array], list[Array]]:
-        """Give the gradients to carry on with, and any other results. Those of `tables` are added to."""
-        results = self.program.run(replace(env, arrays={**env.arrays, **carried}))
-        values = dict(zip(self.roots, results, strict=True))
-        for table, products in self.products.items():
-            for product in products:
-                left, right = (
-                    np.array([np.ravel(values[node]) for node in side.values()]) for side in product
-                )
-                tables[table][np.ix_(list(product.rows), list(product.cols))] += left @ right.T
-        return {leaf: values[root] for leaf, root in self.carried.items()}, [
-            values[root] for root in self.more
-        ]
+        def launches(steps: range) -> None:
+            for ahead, at in enumerate(steps):
+                self._forward.launch(bound, self._states[at], list(self._states[at + 1].values()), ahead)
+
+        for steps in self._replays(count):
+            bound = self._forward.bind(replace(env, step=env.step + steps.start))
+            self._replay("forwards", steps, bound, launches)
+
+    def _backwards(self, env: Environment, count: int) -> None:
+        back = self._reverses[1]
+
+        def launches(steps: range) -> None:
+            for at in reversed(steps):
+                given = self._states[at] | self._carried[1 - at % 2]
+                back.launch(given, list(self._carried[at % 2].values()), at - steps.start)
+
+        for steps in reversed(self._replays(count)):
+            back.bind(replace(env, step=env.step + steps.start))
+            self._replay("backwards", steps, back.bound, launches)
+
+    def _copy(self, sources: Mapping[Node, Array], targets: Arrays) -> None:
+        for node, target in targets.items():
+            self._runtime.write(target, sources[node])
+
+    def _gradient(self, leaf: Node) -> Array:
+        node = carrier(leaf)
+        if not self.problem.members:
+            return self._carried[0][node]
+        rows, cols = node.shape(self._runtime.grid)
+        mean = np.asarray(self._carried[0][node]).view(node.dtype)[:, : rows * cols].mean(0)
+        return self.problem.backend.array(node, mean.reshape(rows, cols))
 
 
 def _moved(updates: Mapping[Node, Node], wanted: Collection[Node]) -> list[Node]:
@@ -158,14 +215,3 @@ def _moved(updates: Mapping[Node, Node], wanted: Collection[Node]) -> list[Node]
     while more := {leaf for leaf in updates if leaf not in moved and not moved.isdisjoint(sources[leaf])}:
         moved |= more
     return [leaf for leaf in updates if leaf in moved]
-
-
-def _carrier(leaf: Node) -> Node:
-    """The array that holds a leaf's gradient between two steps."""
-    return stored(
-        f"gradient of {leaf.attr}", table_type((1, 1)) if leaf.type.domain is Domain.SCALAR else leaf.type
-    )
-
-
-def _read(carrier: Node) -> Node:
-    return make(Op.ELEMENT, carrier, attr=(0, 0)) if carrier.type.extent else carrier

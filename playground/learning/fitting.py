@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -16,20 +16,26 @@ from playground.engine.engine import Engine
 from playground.engine.session import Session
 from playground.errors import InputError
 from playground.learning import adam
+from playground.learning.backprop import Outcome
 from playground.learning.objective import Objective
+from playground.learning.pool import Pool
 
 _PATIENCE = 15  # iterations with no better loss, after which the rate is halved
 _BLOW_UP = 100  # a loss this many times as far above the best as the first loss is large has diverged
 _LEAST_RATE = 1e-4  # of the first
+_LAST_RATE = 0.03  # the share of the rate that a stochastic fit has come down to at its end
+_SMOOTHING = 50  # the iterations over which a stochastic fit's loss is averaged
 
 
 def plan(fit: Fit | None, *, learn: str | Iterable[str] | None = None, **given: Any) -> Fit:
     """A preset's `[fit]`, with whatever is given in place of its own."""
     given["learn"] = None if learn is None else (learn,) if isinstance(learn, str) else tuple(learn)
-    for count in ("steps", "iterations"):
+    for count in ("steps", "iterations", "batch", "pool", "damage"):
         given[count] = None if given.get(count) is None else operator.index(given[count])
     if given.get("loss") is not None:
         given["layer"] = ""  # it has the stack's names
+    if given["pool"] == 0 and given["damage"] is None:
+        given["damage"] = 0
     found = replace(fit or Fit(), **{key: value for key, value in given.items() if value is not None})
     if not found.loss.strip():
         raise InputError(
@@ -47,16 +53,38 @@ class Fitting:
         self._objective, self._env, self._tell = Objective(session, fit), replace(session.env), tell
         self._next = self._best = adam.learners(session, self._objective.variables)
         self._pace, self._least = adam.StepSize(fit.rate, 0), fit.rate * _LEAST_RATE
+        self._fit, self._pool = fit, self._make_pool(session, fit) if fit.is_stochastic else None
         self._waited = 0
         self.losses: list[float] = []
-        self.best_loss = math.inf
+        self.best_loss = self._recent_loss = math.inf
+
+    def _make_pool(self, session: Session, fit: Fit) -> Pool:
+        channels = dict(self._objective.backprop.problem.updates)
+        for each in self._objective.variables:
+            if not channels.keys().isdisjoint(each.leaves):
+                raise InputError(
+                    f"{each.name} changes in the step, so each attempt of a batch or pool has its own; "
+                    "learn a field that the step only reads"
+                )
+        return Pool(session.env, list(channels), session.backend.grid, fit)
+
+    def _attempt(self, tried: Sequence[adam.Learner]) -> Outcome:
+        env, backprop = (
+            reduce(lambda env, each: each.put_into(env), tried, self._env),
+            self._objective.backprop,
+        )
+        if not self._pool:
+            return backprop.run(env)
+        outcome = backprop.run(self._pool.drawn(env), self._pool.note_ends)
+        self._pool.put_back(outcome.losses)
+        return outcome
 
     def iterate(self) -> None:
         """Try the present values, and move them."""
-        tried = self._next
-        outcome = self._objective.backprop.run(reduce(lambda env, each: each.put_into(env), tried, self._env))
+        outcome = self._attempt(tried := self._next)
         pace, loss = self._pace._replace(age=self._pace.age + 1), outcome.loss
-        moved = [each for learner in tried if (each := learner.stepped(outcome.gradients, pace))]
+        slowed = pace._replace(rate=pace.rate * self._slowing())
+        moved = [each for learner in tried if (each := learner.stepped(outcome.gradients, slowed))]
         is_finite = math.isfinite(loss) and len(moved) == len(tried)
         if not (is_finite or self.losses):
             raise self._objective.not_finite
@@ -70,10 +98,18 @@ class Fitting:
                 )
             return
         self._next, self._pace, self._waited = moved, pace, self._waited + 1
-        if loss < self.best_loss:
+        if self._pool:  # one lucky batch proves nothing
+            weight, before = 1 / min(len(self.losses), _SMOOTHING), self._recent_loss
+            loss = self._recent_loss = loss if before == math.inf else before + weight * (loss - before)
+        if loss < self.best_loss or (self._pool and len(self.losses) <= _SMOOTHING):
             self._best, self.best_loss, self._waited = tried, loss, 0
-        elif self._waited == _PATIENCE:
+        elif self._waited == _PATIENCE and not self._pool:
             self._pace, self._waited = pace._replace(rate=max(pace.rate / 2, self._least)), 0
+
+    def _slowing(self) -> float:
+        """The share of the rate that is left. A noisy loss cannot show when to slow, so it is planned."""
+        done = min(1, len(self.losses) / self._fit.iterations) if self._pool else 0
+        return _LAST_RATE + (1 - _LAST_RATE) * math.cos(math.pi / 2 * done) ** 2
 
     def commands(self) -> list[commands.Command]:
         """The commands that give a loop the best values so far."""

@@ -7,19 +7,26 @@ import numpy as np
 from playground.core.language.preset import Fit
 from playground.engine.session import Session
 from playground.errors import NotFiniteError
-from playground.learning.backprop import Backprop
+from playground.learning.backprop import Backprop, Problem
 from playground.learning.variables import Variable, wanted_leaves
 
 
 class Objective:
     """A fit's loss as a function of its variables. Making one checks everything, before any step."""
 
-    def __init__(self, session: Session, fit: Fit) -> None:
+    def __init__(self, session: Session, fit: Fit, earlier: Backprop | None = None) -> None:
+        """An `earlier` objective's programs and arrays serve again, if they are for the same problem."""
         settings, self._env = session.settings, session.env
         self.variables = [Variable.named(settings, name) for name in dict.fromkeys(fit.learn)]
         (loss,) = settings.lowered([settings.preset.loss(fit.loss, fit.layer)])
-        leaves = wanted_leaves(self.variables, loss, settings.updates(session.masks), fit.steps)
-        self.backprop = Backprop(session, loss, leaves, fit.steps)
+        updates = settings.updates(session.masks)
+        leaves = tuple(wanted_leaves(self.variables, loss, updates, fit.steps))
+        steps = fit.steps if updates else 0
+        members = fit.batch if fit.is_stochastic else 0
+        problem = Problem(
+            session.backend, tuple(updates.items()) if steps else (), loss, leaves, steps, members
+        )
+        self.backprop = earlier if earlier and earlier.problem == problem else Backprop(problem)
         self.not_finite = NotFiniteError(
             f"the loss or its gradient became NaN or infinite within {fit.steps:,} steps"
         )

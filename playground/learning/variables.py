@@ -39,7 +39,7 @@ class Variable:
             raise InputError(f"{name} is a moving picture, which has no gradient")
         if name not in preset.given:
             raise InputError(f"input {name!r} has no values of its own yet; give it some first")
-        values = np.zeros(declared.shape or ()) if given is None else given
+        values = declared.own_values() if given is None else given
         return cls(name, "input", tuple(declared.arrays(values, settings.shape)), values.shape)
 
     def joined(self, parts: Mapping[Node, Array]) -> Any:
@@ -47,6 +47,8 @@ class Variable:
         arrays = [
             np.asarray(parts[leaf]) if leaf in parts else np.zeros((1, 1), np.float32) for leaf in self.leaves
         ]
+        if [each.shape for each in arrays] == [self.shape] and self.kind == "field":
+            return arrays[0].copy() if arrays[0] is parts[self.leaves[0]] else arrays[0]
         if self.kind == "parameter":
             numbers = [each.item() for each in arrays]
             return np.array(numbers) if self.shape else numbers[0]

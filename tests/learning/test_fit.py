@@ -5,7 +5,10 @@ import pytest
 from PIL import Image
 
 from playground import PlaygroundError, Simulation, cli
+from playground.core.language.preset import Fit
 from playground.learning.backprop import Backprop
+from playground.learning.objective import Objective
+from playground.learning.pool import Pool
 from tests.core.language.texts import preset
 
 BLURRING = (
@@ -107,3 +110,90 @@ def test_a_faulty_table_gets_a_message_that_names_the_cause(table, message):
 def test_with_no_table_a_loss_must_be_given():
     with pytest.raises(PlaygroundError, match=r"there is no loss.*\[fit\]"):
         Simulation("life", (16, 16), backend="cpu").fit()
+
+
+NETWORK = """format = 1
+step = "a += 0.1 * (uniform() < 0.7) * (second @ tanh(first @ [*a, *gradx(a), y] + bias) * k + b)"
+fields.a = { start = "[sin(3 * x), cos(2 * y), x * y]", channels = 3 }
+fields.b = "0.1 * x"
+params.k = 0.8
+inputs = { first = "array", bias = "array", second = "array" }
+fit = { loss = "mean(mean((a - 0.3)**2, axis=2))", learn = ["first", "bias", "second", "k", "b"], steps = 5, batch = 3 }
+"""
+
+
+def network(backend, shape=(9, 13), hidden=20, seed=0):
+    normal = np.random.default_rng(0).normal
+    weights = {
+        "first": normal(size=(hidden, 7)),
+        "bias": normal(size=hidden),
+        "second": normal(size=(3, hidden)),
+    }
+    return Simulation.from_text(NETWORK, shape, seed, backend, inputs=weights)
+
+
+@pytest.mark.parametrize(("shape", "hidden"), [((9, 13), 20), ((64, 96), 150)])
+def test_a_batch_has_the_mean_gradient_of_its_lone_runs(backend, shape, hidden):
+    sim = network(backend, shape, hidden)
+    session, fit = sim._engine.session, sim._engine.preset.fit
+    objective = Objective(session, fit)
+    env = Pool(session.env, list(session.settings.updates()), shape, fit).drawn(session.env)
+    objective.backprop.run(env)  # which must leave nothing behind
+    outcome = objective.backprop.run(env)
+    alone = [network("cpu", shape, hidden, each.seed).grad(fit.loss, fit.learn, 5) for each in env.members]
+    assert len(set(outcome.losses)) == 3
+    np.testing.assert_allclose(outcome.losses, [loss for loss, _ in alone], rtol=1e-5)
+    for each in objective.variables:
+        mean = np.mean([found[each.name] for _, found in alone], axis=0)
+        np.testing.assert_allclose(each.joined(outcome.gradients), mean, atol=1e-4 * np.abs(mean).max())
+
+
+def test_a_batch_learns(backend):
+    sim = network(backend)
+    before = sim.grad("mean(mean((a - 0.3)**2, axis=2))", "k", 5)[0]
+    assert len(sim.fit(60)) == 60
+    assert sim.grad("mean(mean((a - 0.3)**2, axis=2))", "k", 5)[0] < 0.3 * before
+
+
+def test_a_pool_teaches_a_loop_to_stay_at_its_target():
+    def error_later(**pool):
+        params = "rise = { value = 0.1, min = 0, max = 1 }\nleak = { value = 0, min = 0, max = 1 }"
+        text = preset("a += rise - leak * a", params, a="0")
+        sim = Simulation.from_text(text, (8, 8), backend="cpu")
+        sim.fit(300, loss="mean((a - 1)**2)", learn=["rise", "leak"], steps=8, **pool)
+        sim.step(100)
+        return abs(sim.fields["a"].mean() - 1)
+
+    assert error_later(batch=4, pool=16) < 0.1 < 1 < error_later()
+
+
+def test_the_worst_of_a_batch_starts_afresh_and_the_best_are_damaged():
+    session = Simulation.from_text(preset("a += 1", a="1"), (32, 32), backend="cpu")._engine.session
+    (a,) = session.settings.updates()
+    pool = Pool(session.env, [a], (32, 32), Fit(batch=4, pool=4, damage=2))
+    assert (pool.drawn(session.env).arrays[a] == 1).all()
+    pool.note_ends({a: np.float32([[5], [3], [9], [4]]).repeat(1024, 1)})
+    pool.put_back(np.array([0.5, 0.3, 0.9, 0.4]))
+    starts = pool.drawn(session.env).arrays[a]
+    assert starts.max(1).tolist() == [3, 4, 5, 1] and starts.min(1).tolist() == [0, 0, 5, 1]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"batch": 0}, "batch is a whole number"),
+        ({"pool": 2}, "from the batch's size"),
+        ({"damage": 1}, "needs a pool"),
+        ({"learn": "a"}, "a changes in the step"),
+    ],
+)
+def test_a_bad_batch_is_refused(given, message):
+    with pytest.raises(PlaygroundError, match=message):
+        network("cpu").fit(1, **given)
+
+
+def test_a_pool_too_large_for_memory_is_refused():
+    with pytest.raises(MemoryError, match="a pool of 65,536 needs"):
+        Simulation.from_text(preset("a *= k", "k = 1", a="1"), (2048, 2048), backend="cpu").fit(
+            1, loss="mean(a)", learn="k", pool=65_536
+        )

@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,7 +14,16 @@ from playground.backends.cpu import elementary, loops, operations, pieces, rende
 from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
 from playground.backends.cpu.thread_pool import Job, ThreadCountTuner
 from playground.backends.executor import BatchLoop, Loop, Sampler, StepPlan
-from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
+from playground.backends.runtime import (
+    Array,
+    Launcher,
+    OuterSum,
+    PixelFormat,
+    Planner,
+    Runtime,
+    Stepper,
+    fetched_shape,
+)
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
@@ -109,6 +118,9 @@ class CpuRuntime(Runtime):
             launchers[dispatch] = KernelLauncher(plan, dispatch, code, scratch, tuner, self._queue)
         return launchers
 
+    def outer_sum(self, lines: np.ndarray, rows: Sequence[int], cols: Sequence[int]) -> OuterSum:
+        return _OuterSum(lines, rows, cols)
+
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
         self._queue.together(enqueue)
 
@@ -120,6 +132,24 @@ class CpuRuntime(Runtime):
 
     def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
         thread_pool.run(Job(0), 1)  # Numba compiles the threads' own code when it is first called
+
+
+class _OuterSum:
+    def __init__(self, lines: np.ndarray, rows: Sequence[int], cols: Sequence[int]) -> None:
+        self._lines, self._sum = lines, np.zeros((len(rows), len(cols)))
+        # A slice spares NumPy a copy.
+        self._rows, self._cols = (
+            slice(each[0], each[-1] + 1) if (np.diff(each) == 1).all() else list(each)
+            for each in (rows, cols)
+        )
+
+    def add(self) -> None:
+        with np.errstate(all="ignore"):
+            self._sum += self._lines[self._rows] @ self._lines[self._cols].T
+
+    def take(self) -> np.ndarray:
+        found, self._sum = self._sum, np.zeros_like(self._sum)
+        return found
 
 
 @lru_cache(maxsize=KEPT_PLANS)

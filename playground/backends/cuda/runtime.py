@@ -1,6 +1,6 @@
 """The CUDA runtime: arrays in GPU memory, and kernels launched by PyCUDA and replayed as CUDA graphs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from playground.backends.cuda import cufft
 from playground.backends.cuda.device import Graph, current
 from playground.backends.cuda.graphs import Access
 from playground.backends.cuda.memory import DeviceArray, DeviceView
+from playground.backends.cuda.outer_sums import CudaOuterSum
 from playground.backends.cuda.tuner import TunedLoop
 from playground.backends.executor import BatchLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
@@ -117,6 +118,9 @@ class CudaRuntime(Runtime):
                 plan(source.pointer + member * read.pitch, target.pointer + member * written.pitch)
 
         return launch
+
+    def outer_sum(self, lines: DeviceArray, rows: Sequence[int], cols: Sequence[int]) -> CudaOuterSum:
+        return CudaOuterSum(lines, rows, cols)
 
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
         key = key, *(buffer and buffer.pointer for buffer in buffers)

@@ -13,6 +13,7 @@ from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, R
 from playground.backends.webgpu import device as devices
 from playground.backends.webgpu.device import CopyCommand, DispatchCommand, LoadedPass, WebGpuDevice
 from playground.backends.webgpu.memory import WebGpuArray, WebGpuView
+from playground.backends.webgpu.outer_sums import WebGpuOuterSum
 from playground.core.codegen.wgsl.renderer import render
 from playground.core.codegen.wgsl.target import ComputePass, target
 from playground.core.ir.types import Shape
@@ -110,6 +111,9 @@ class WebGpuRuntime(Runtime):
             for place, size in enumerate(code.scratch)
         }
         return {each: _Launcher(self.device, each, passes, shared) for each, passes in code.passes.items()}
+
+    def outer_sum(self, lines: WebGpuArray, rows: Sequence[int], cols: Sequence[int]) -> WebGpuOuterSum:
+        return WebGpuOuterSum(lines, rows, cols)
 
     def replay(self, key: object, buffers: list[Any], enqueue: Callable[[], None]) -> None:
         """Submit a kept list of commands again. WebGPU cannot reuse them once encoded."""

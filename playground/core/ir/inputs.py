@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from playground.core.ir.graph import Node, make, stored
 from playground.core.ir.ops import Op
 from playground.core.ir.types import FIELD, Shape, table_type
 from playground.core.ir.vectors import MAX_CHANNELS, StoredMatrix, Vector
-from playground.errors import InputError
+from playground.errors import InputError, UnknownNameError
+from playground.resources import PRESETS
 
 MAX_ELEMENTS = 1 << 26
 
@@ -28,6 +29,24 @@ class Signature(NamedTuple):
 PICTURE = Signature((0, 0, 3))  # of any size, as it is fitted to the grid
 
 
+@cache
+def trained_weights(network: str, key: str) -> np.ndarray:
+    """An array of a network that comes with the program. Saved looks rely on these never changing."""
+    files = {path.stem: path for path in (PRESETS / "weights").glob("*.npz")}
+    if network not in files:
+        raise UnknownNameError("network", network, files)
+    with np.load(files[network]) as arrays:
+        if key not in arrays:
+            raise UnknownNameError("array", key, list(arrays))
+        values = arrays[key]
+    return np.broadcast_to(values, values.shape)  # which is read-only
+
+
+@lru_cache(maxsize=64)
+def _zeros(shape: tuple[int, ...]) -> np.ndarray:
+    return np.broadcast_to(np.float32(0), shape)
+
+
 @dataclass(frozen=True)
 class Input:
     """An entry of a preset's `[inputs]`. A layer's picture, with alpha, is a "sprite"; text has a font."""
@@ -40,6 +59,11 @@ class Input:
     shape: tuple[int, ...] | None = None  # of the zeros that an array is when nothing is given
     help: str = ""
     text: str = ""  # that a font sets
+    weights: tuple[str, str] | None = None  # the `trained_weights` that it is in place of zeros
+
+    def own_values(self) -> np.ndarray:
+        """What an array is when nothing is given."""
+        return trained_weights(*self.weights) if self.weights else _zeros(self.shape or ())
 
     def signature(self, values: Any) -> Signature | None:
         """The signature of the given values, or else of the declared shape. None if there is neither."""

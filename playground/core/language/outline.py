@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Any, TypeGuard
 
-from playground.core.ir.inputs import Input
+from playground.core.ir.inputs import Input, trained_weights
 from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
 from playground.core.language import toml
@@ -279,6 +279,11 @@ class Outline:
             default = str(table["default"]) if "default" in table else None
             file, shape = table.get("file"), shape and tuple(shape)
             found = Input(name, kind, file, table.get("key"), default, shape, table.get("help", ""))
+            if "weights" in table:
+                if kind != "array" or not {"default", "shape"}.isdisjoint(table):
+                    raise InputError("weights is for an array that has no default or shape")
+                weights = table["weights"], table.get("key", name)
+                found = replace(found, weights=weights, shape=trained_weights(*weights).shape)
             found.signature(None)  # checks the declared shape
             return found
 

@@ -20,7 +20,7 @@ from playground.errors import InputError, UnknownNameError, warn_once
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
 # leaves the noise of the others as it was.
 STEP_STREAMS, START_STREAMS, VIEW_STREAMS, INPUT_STREAMS = 0, 1 << 16, 2 << 16, 3 << 16
-MAX_FIT_STEPS = 10_000_000
+MAX_FIT_STEPS, MAX_FIT_BATCH, MAX_FIT_POOL = 10_000_000, 1024, 65_536
 _WITHOUT_GRADIENT = {"choice": "choice", "switch": "switch", "font": "font", "sprite": "layer's picture"}
 
 
@@ -33,6 +33,9 @@ class Fit:
     steps: int = 1
     rate: float = 0.02  # the most that a value moves in one iteration, as a share of its scale
     iterations: int = 200
+    batch: int = 1  # attempts in an iteration
+    pool: int = 0  # ends of attempts that are kept, for later ones to go on from
+    damage: int = 0  # attempts of a batch that begin with a hole
     target: str = ""  # the picture that the window shows beside the attempts
     layer: str = ""  # of a stack: the one whose names the loss and the target have
 
@@ -43,6 +46,17 @@ class Fit:
             raise InputError("iterations is a whole number, and 1 or more")
         if not 0 < self.rate <= 10:
             raise InputError("rate is above 0 and at most 10: it is a share of each learnt value's scale")
+        if type(self.batch) is not int or not 1 <= self.batch <= MAX_FIT_BATCH:
+            raise InputError(f"batch is a whole number from 1 to {MAX_FIT_BATCH:,}")
+        if type(self.pool) is not int or not (self.pool == 0 or self.batch <= self.pool <= MAX_FIT_POOL):
+            raise InputError(f"pool is 0, or a whole number from the batch's size to {MAX_FIT_POOL:,}")
+        if type(self.damage) is not int or not 0 <= self.damage <= (self.batch if self.pool else 0):
+            raise InputError("damage is a whole number from 0 to the batch's size, and it needs a pool")
+
+    @property
+    def is_stochastic(self) -> bool:
+        """Whether each iteration has other noise and starts, so that its loss is only an estimate."""
+        return self.batch > 1 or self.pool > 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,6 +125,7 @@ class Preset(System):
                 if value.type == SCALAR.with_complex(True)
                 else "mean(...) or sum(...)"
             )
+            hint += ", and add up its channels with sum(..., axis=2)" * isinstance(value, Vector)
             raise InputError(f"a loss is one real number, and this is not; take its {hint}")
         return value
 

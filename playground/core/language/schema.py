@@ -43,6 +43,7 @@ INPUT_KEYS: Keys = {
     "kind": TEXT,
     "file": TEXT,
     "key": TEXT,
+    "weights": TEXT,
     "default": TEXT + NUMBER,
     "shape": _LIST,
     "help": TEXT,
@@ -59,7 +60,7 @@ PARAM_KEYS: Keys = {
 FINISH_KEYS: Keys = {"value": (*NUMBER, *TEXT, bool), "bind": TEXT}
 SETTING_KEYS: Keys = {"value": PARAM_KEYS["value"], "bind": TEXT}
 FIT_KEYS: Keys = {"loss": TEXT, "learn": _LIST + TEXT, "steps": NUMBER, "rate": NUMBER, "iterations": NUMBER}
-FIT_KEYS |= {"target": TEXT}
+FIT_KEYS |= {"batch": NUMBER, "pool": NUMBER, "damage": NUMBER, "target": TEXT}
 MEASURE_KEYS: Keys = {"value": TEXT}
 VIEW_KEYS: Keys = {"show": TEXT + _LIST, "range": _LIST, "colors": TEXT + _LIST}
 VIEW_KEYS |= {"axes": _TABLE, "unit": TEXT, "note": TEXT + _LIST}

@@ -31,6 +31,11 @@ def _multiplies(nodes: Set[Node]) -> bool:
     return any(node.op is Op.MATMUL for node in nodes)
 
 
+def _product_of(node: Node) -> object:
+    """What the channels of one matrix product have in common. None for any other node."""
+    return (node.args, node.attr.transposed) if node.op is Op.MATMUL else None
+
+
 def cell_args(node: Node) -> Sequence[Node]:
     """The arguments that a node needs at its own cell, and so need not be in memory."""
     return node.args[SPECS[node.op].stored_args :]
@@ -118,6 +123,7 @@ class _Scheduler:
         self._needs: dict[Node, int] = {}  # the last kernel whose results it uses
         self._follows: dict[Node, int] = {}  # the last kernel that must be over before it is worked out
         self._home: dict[Node, int] = {}  # the kernel that works it out, and could store it
+        self._products: dict[object, list[Node]] = {}  # the channels of each
         self._chain: dict[Node, int] = {}  # the instructions that lead to it from what is stored, or more
 
     def finished(self, numbers: Container[Node]) -> list[Kernel]:
@@ -162,6 +168,8 @@ class _Scheduler:
                 )
             self._follows[node] = max(follows, default=-1)
             self._needs[node] = max([self._follows[node], *(self._needs[arg] for arg in node.args)])
+            if product := _product_of(node):
+                self._products.setdefault(product, []).append(node)
             self._cut_long_chain(node)
 
     def _cut_long_chain(self, node: Node) -> None:
@@ -421,4 +429,6 @@ class _Scheduler:
             else:
                 weights[node] += sum(weights.get(arg, 0) for arg in node.args)
                 if weights[node] > WORTH_STORING and self._shape(node) == kernel.shape:
-                    self._home.setdefault(node, index)
+                    # A product's channels are worked out together, so no later kernel need start again.
+                    for each in self._products.get(_product_of(node), [node]):
+                        self._home.setdefault(each, index)

@@ -1,7 +1,7 @@
 """The reverse pass: carries the gradients of a lowered graph's results back to what they are made from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,8 +33,8 @@ _PARTIAL = frozenset({Op.DIVIDE, Op.POWER, Op.SQRT, Op.LOG, Op.LOG1P, Op.EXP, Op
 class OuterProduct(NamedTuple):
     """A part of a matrix's gradient: at row i and column j, the sum over all cells of rows[i] * cols[j]."""
 
-    rows: Mapping[int, Node]
-    cols: Mapping[int, Node]
+    rows: dict[int, Node]  # all these nodes have one type
+    cols: dict[int, Node]
 
 
 @dataclass
@@ -103,11 +103,7 @@ class _ReversePass:
                 self._through_product(node)
             elif node not in found:
                 continue
-            elif node.op is Op.ELEMENT:
-                row, col = node.attr
-                self._found.of_tables[node.args[0]].append(
-                    OuterProduct({row: found[node]}, {col: as_node(1)})
-                )
+
             elif node.op is Op.CONVOLVE:
                 self._through_convolution(node, found[node])
             else:
@@ -116,9 +112,21 @@ class _ReversePass:
         return self._found
 
     def _add(self, node: Node, gradient: Node) -> None:
-        if node in self._active and not is_zero(gradient):
+        if node not in self._active or is_zero(gradient):
+            return
+        if node.op is Op.ELEMENT and node not in self._variables:
+            self._add_to_element(node, apply(Op.REAL, gradient))
+        else:
             found, part = self._found.of, _reduced_to(gradient, node.type)
             found[node] = found[node] + part if node in found else part
+
+    def _add_to_element(self, node: Node, gradient: Node) -> None:
+        """The cells' gradients are left to be summed with the rest of their row, and not each by itself."""
+        (table,), (row, col) = node.args, node.attr
+        ones, products = {row: broadcast(as_node(1), gradient.type)}, self._found.of_tables[table]
+        if not (product := next((each for each in products if each.rows == ones), None)):
+            products.append(product := OuterProduct(ones, {}))
+        product.cols[col] = product.cols.get(col, 0) + gradient
 
     def _through(self, node: Node, g: Node) -> None:
         for index, arg in enumerate(node.args):
@@ -141,7 +149,7 @@ class _ReversePass:
         for index, channel in enumerate(channels):
             self._add(channel, make(Op.MATMUL, table, *whole, attr=Matmul(index, not transposed)))
         if table in self._active:
-            sides = given, dict(enumerate(channels))
+            sides = given, {index: broadcast(each, node.type) for index, each in enumerate(channels)}
             self._found.of_tables[table].append(OuterProduct(*(sides[::-1] if transposed else sides)))
 
     def _through_convolution(self, node: Node, g: Node) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from playground.analysis.analyser import Analyser, profiles
 from playground.backends.cuda import array_launches as launches
+from playground.core.codegen.cuda import outer_sums
 from playground.core.codegen.cuda.renderer import render
 from playground.core.codegen.cuda.target import TYPICAL, Tuning, target
 from playground.core.codegen.cuda.walkers import ScanShape
@@ -191,3 +192,8 @@ def test_the_check_of_a_card_agrees_with_the_compiler(architecture):
         compiler.check_architecture("card", architecture)
     with pytest.raises(compiler.CompileError):
         compiler.cubin("", architecture)
+
+
+@pytest.mark.parametrize("real", ["float", "double"])
+def test_the_sum_for_a_matrix_s_gradient_compiles(real):
+    assert_compile(each.source for each in outer_sums.launches(real, 20, 7, 192)[:2])

@@ -1,0 +1,93 @@
+"""The adjoint of a step or of a loss, as a program, with the sums that give tables their gradients."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from playground.backends.backend import Backend
+from playground.backends.runtime import Array
+from playground.core.ir.graph import Node, as_node, broadcast, make, stored
+from playground.core.ir.meanings import Environment
+from playground.core.ir.ops import Op
+from playground.core.ir.types import Domain, blocks_for, table_type
+from playground.core.schedule.plan import BatchAxis, Buffer
+from playground.core.transforms import gradients
+from playground.core.transforms.lowering import lower
+
+
+def carrier(leaf: Node) -> Node:
+    """The array that holds a leaf's gradient between two steps."""
+    kind = table_type((1, 1)) if leaf.type.domain is Domain.SCALAR else leaf.type
+    return stored(f"gradient of {leaf.attr}", kind)
+
+
+def carried_gradient(leaf: Node) -> Node:
+    """A leaf's gradient, as the later steps have left it."""
+    array = carrier(leaf)
+    return make(Op.ELEMENT, array, attr=(0, 0)) if array.type.extent else array
+
+
+class Reverse:
+    """Carries the gradients of some `seeds` back to the `wanted` leaves.
+
+    A table's gradient is added to a sum of its own. Any other leaf's is a result, to which its part of
+    `sums` is added. The results of `more` follow those.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        seeds: Sequence[tuple[Node, Node]],
+        wanted: Sequence[Node],
+        sums: Mapping[Node, Node],
+        more: Sequence[Node],
+        members: BatchAxis | None,
+        moving: frozenset[Node],
+    ) -> None:
+        grid, self._runtime = backend.grid, backend.runtime
+        found = gradients.backward(seeds, wanted, grid, partial(lower, grid=grid, choices={}))
+        results = [
+            broadcast(sums.get(leaf, 0) + found.of.get(leaf, as_node(0)), leaf.type)
+            for leaf in wanted
+            if not leaf.type.extent
+        ]
+        products = [(table, each) for table, own in found.of_tables.items() for each in own]
+        factors = dict.fromkeys(node for _, each in products for side in each for node in side.values())
+        self._factors: dict[Node, Array] = {}
+        self._sums: list[tuple[Node, Any, Any]] = []
+        for kind in dict.fromkeys(node.type for node in factors):
+            places = {node: place for place, node in enumerate(each for each in factors if each.type == kind)}
+            lines = self._lines(list(places), members.size if members else 0)
+            for table, product in products:
+                if next(iter(product.rows.values())) in places:
+                    picks = ([places[node] for node in side.values()] for side in product)
+                    cells = np.ix_(list(product.rows), list(product.cols))
+                    self._sums.append((table, cells, self._runtime.outer_sum(lines, *picks)))
+        self._program = backend.program((*results, *more, *self._factors), members=members, moving=moving)
+        self.bound: list[Any] = []
+
+    def _lines(self, nodes: Sequence[Node], members: int) -> Array:
+        """Lay out some factors as the rows of one array, with zeros between them."""
+        buffer = Buffer.of(nodes[0], self._runtime.grid, members=members)
+        item = nodes[0].dtype.itemsize
+        runs = blocks_for(buffer.nbytes // item, 64) | 1  # rows a power of two apart would crowd the cache
+        lines = self._runtime.allocate(Buffer((len(nodes), 64 * runs)))
+        self._runtime.write(lines, np.zeros(lines.shape, lines.dtype))
+        for index, node in enumerate(nodes):
+            self._factors[node] = self._runtime.view(lines, index * lines.shape[1] * item, buffer.storage)
+        return lines
+
+    def bind(self, env: Environment) -> None:
+        self.bound = self._program.bind(env)
+
+    def launch(self, given: Mapping[Node, Array], into: Sequence[Array], ahead: int = 0) -> None:
+        self._program.launch(self.bound, given, [*into, *self._factors.values()], ahead)
+        for *_, total in self._sums:
+            total.add()
+
+    def take_sums(self, tables: Mapping[Node, np.ndarray]) -> None:
+        """Add to the tables' gradients what has been summed since the last call."""
+        for table, cells, total in self._sums:
+            tables[table][cells] += total.take()
