@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from playground.core.language.library import FUNCTIONS, VALUES
+from playground.core.language.library import FUNCTIONS
+from playground.core.language.units import VALUE_HELP
 
 PAGE = Path(__file__).parents[1] / "reference" / "functions.md"
 HEAD = """\
@@ -21,7 +22,7 @@ def _table(title: str, rows: Iterable[tuple[str, str]]) -> str:
 
 def page() -> str:
     """Return the page's text."""
-    tables = [_table("Values", ((name, value.help) for name, value in VALUES.items()))]
+    tables = [_table("Values", VALUE_HELP.items())]
     for group in dict.fromkeys(function.group for function in FUNCTIONS.values()):
         tables.append(
             _table(group, ((each.usage, each.help) for each in FUNCTIONS.values() if each.group == group))

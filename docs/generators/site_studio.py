@@ -20,7 +20,8 @@ from filelock import FileLock
 from PIL import Image
 
 from playground import PlaygroundError, __version__
-from playground.core.language.library import FUNCTIONS, VALUES
+from playground.core.language.library import FUNCTIONS
+from playground.core.language.units import VALUE_HELP
 from playground.export import page_studio
 from playground.formats import presets
 from playground.resources import FONTS, PRESETS
@@ -201,7 +202,7 @@ def _contents() -> Iterator[str]:
     look = json.dumps({"format": document.FORMAT, **json.loads(answer)})
     for content in (zlib.compress(look.encode(), 9), *map(document.packed, arrays)):
         yield _held('class="packed"', content)
-    words = {name: {"usage": name, "help": each.help.replace("`", "")} for name, each in VALUES.items()}
+    words = {name: {"usage": name, "help": help.replace("`", "")} for name, help in VALUE_HELP.items()}
     words |= {
         name: {"usage": each.usage, "help": each.help.replace("`", "")} for name, each in FUNCTIONS.items()
     }

@@ -124,7 +124,7 @@ def state_to_sweep(
     for name, each in state.inputs.items():
         if isinstance(each, MovieFrame):
             raise InputError(f"input {name!r} is a video, which a sweep cannot play; give it a picture")
-    for warning in state.preset.warnings:
+    for warning in Settings.of(state).warnings:
         warn_once(warning)
     return state
 
@@ -151,7 +151,7 @@ def _start_states(
             for name, each in whole.items()
             if isinstance(each, np.ndarray) and fitted[name].shape != each.shape
         ]
-    for warning in engine.preset.warnings:
+    for warning in engine.settings.warnings:
         warn_once(warning)
     moving.tell_of_fitting([*overrides.pictures.values(), *overrides.inputs.values()], engine.shape)
     return engine, states

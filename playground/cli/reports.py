@@ -77,7 +77,7 @@ def check(
     state = sources.open_source(file, pattern)
     settings = Settings.of(state)
     preset = settings.preset
-    for warning in preset.warnings:
+    for warning in settings.warnings:
         warn_once(warning)
     if text:
         print(preset.text, end="")

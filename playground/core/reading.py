@@ -116,6 +116,11 @@ class _StackReader(Reader):
             legends=self._legends(views, scope),
             scope=scope,
             warnings=tuple(dict.fromkeys(warning for each in own for warning in each.warnings)),
+            positive={
+                f"{name} in layer {each.name!r}": each.adopted([node])[0]
+                for each, preset in zip(placed, own, strict=True)
+                for name, node in preset.positive.items()
+            },
             layers={each.name: each for each in placed},
             fit=_layers_fit(placed, compose.stack_speed(layers)),
         )

@@ -15,6 +15,7 @@ from playground.core.ir.inputs import Input
 from playground.core.ir.params import Setting, checked_seed, checked_shape, is_usable
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import Shape
+from playground.core.language import units
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
@@ -69,6 +70,7 @@ class Settings:
     blackout: bool = False
     master: float = 1.0
     cueing: bool = False
+    dtype: str = "float32"
 
     @classmethod
     def of(cls, state: State) -> "Settings":
@@ -117,6 +119,12 @@ class Settings:
             bindings={**dict.fromkeys(self.preset.bindings, ""), **self.bindings},
             **{name: getattr(self, name) for name in _STATE_ATTRIBUTES},
         )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The preset's warnings, and any about its parameters as they are set."""
+        found = self.dtype == "float32" and units.underflow(self.preset, tuple(self.params.items()))
+        return (*self.preset.warnings, *([f"{PurePath(self.file).name}: {found}"] if found else []))
 
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout, master=self.master, cueing=self.cueing)
@@ -221,7 +229,10 @@ class Settings:
         match command:
             case commands.SetParams(values):
                 given = _checked_values("parameter", values, self.preset.params)
-                return replace(self, params={**self.params, **given})
+                changed = replace(self, params={**self.params, **given})
+                if self.preset.positive:
+                    units.check_positive(self.preset.positive, self.shape, changed.numbers)
+                return changed
             case commands.SetFinish(values):
                 given = _checked_values("finish control", values, self.preset.finish)
                 return replace(self, finish={**self.finish, **given})

@@ -201,7 +201,7 @@ def _look(request: Request, saved: State | None) -> Answer:
         "words": page_preset.words(preset),
         "names": [name for name in preset.scope if name.isidentifier()],
         "pictures": _picture_layers(preset.inputs),
-        "notes": [*preset.warnings, *_missing(preset)],
+        "notes": [*settings.warnings, *_missing(preset)],
     }
     return data, arrays
 

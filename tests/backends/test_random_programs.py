@@ -15,7 +15,7 @@ from tests.accuracy import tolerance
 from tests.backends.random_programs import INPUTS, presets
 from tests.loops import mostly_exhaustive
 
-SHAPES = [(9, 8), (37, 53), (48, 64), (35, 22), (21, 45), (280, 250)]
+SHAPES = [(9, 8), (1, 46), (37, 53), (48, 64), (35, 22), (21, 45), (280, 250)]
 SLACK = 20  # other orders of adding and other transforms round differently from NumPy's float32
 
 

@@ -118,7 +118,11 @@ fields.a = { start = "[sin(3 * x), cos(2 * y), x * y]", channels = 3 }
 fields.b = "0.1 * x"
 params.k = 0.8
 inputs = { first = "array", bias = "array", second = "array" }
-fit = { loss = "mean(mean((a - 0.3)**2, axis=2))", learn = ["first", "bias", "second", "k", "b"], steps = 5, batch = 3 }
+[fit]
+loss = "mean(mean((a - 0.3)**2, axis=2))"
+learn = ["first", "bias", "second", "k", "b"]
+steps = 5
+batch = 3
 """
 
 

@@ -124,7 +124,8 @@ def _operand(node: Node, code: CpuKernel, grid: Shape, *, whole: bool) -> Operan
 def _code(dispatch: Dispatch, grid: Shape, guards: Container[Node]) -> CpuKernel:
     kernel = dispatch.kernel
     nodes = _in_order(kernel)
-    in_pieces = min(kernel.shape) > 1 and kernel.kind not in _DONE_WHOLE
+    is_plane = kernel.shape[1] > 1 and (kernel.shape[0] > 1 or grid[0] == 1)
+    in_pieces = is_plane and kernel.kind not in _DONE_WHOLE
     wholes = {
         node: node.shape(grid)
         for node in nodes
@@ -134,9 +135,14 @@ def _code(dispatch: Dispatch, grid: Shape, guards: Container[Node]) -> CpuKernel
     preamble = _calls(
         list(wholes), kernel, {*kernel.writes, *(arg for node in body for arg in node.args)}, wholes
     )
-    calls = _guarded(
-        _calls(body, kernel, set(kernel.writes), {}), [node for node in kernel.stores if node in guards]
+    calls, watched = (
+        _calls(body, kernel, set(kernel.writes), {}),
+        [node for node in kernel.stores if node in guards],
     )
+    if body:
+        calls = _guarded(calls, watched)
+    elif watched:
+        preamble.append(KernelCall([], [], True, watched, kernel.shape))
     inside = {*kernel.reads, *nodes}
     numbers = list(dict.fromkeys(arg for node in nodes for arg in node.args if arg not in inside))
     results = [node for call in preamble for node in call.outputs]

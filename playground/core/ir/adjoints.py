@@ -162,7 +162,7 @@ ADJOINTS: dict[Op, Adjoint] = {
     Op.CONVOLVE: (*REWRITTEN, *REWRITTEN, None),
     # The scheduler makes these, after any gradient has been taken.
     **dict.fromkeys((
-        Op.TO_FLOAT32, Op.TO_FLOAT64, Op.COPY, Op.FFT, Op.LIBRARY_FFT, Op.BOX_OF_SUMS, Op.FIXED_DEPOSIT,
+        Op.TO_FLOAT32, Op.TO_FLOAT64, Op.COPY, Op.LIBRARY_FFT, Op.BOX_OF_SUMS, Op.FIXED_DEPOSIT,
         Op.FROM_FIXED, Op.SPREAD,
     ), REWRITTEN),
     **dict.fromkeys((Op.VARIABLE, Op.BROADCAST, Op.ADD, Op.REAL), (_same,)),
@@ -204,6 +204,8 @@ ADJOINTS: dict[Op, Adjoint] = {
     Op.BOX: (lambda at: transposes.box(at.g, at.args[1], at.y.attr, at.grid), None),
     Op.STENCIL: (lambda at: transposes.stencil(at.g, at.args[1:], at.y.attr, at.grid), _by_weight),
     Op.FFT2: (_transformed,),
+    # Before scheduling, it is only ever complex and not normalised.
+    Op.FFT: (lambda at: make(Op.FFT, at.g, attr=at.y.attr._replace(inverse=not at.y.attr.inverse)),),
 }
 # fmt: on
 assert ADJOINTS.keys() == set(Op), "every operation needs an adjoint"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.core.ir.ops import CentredArray, Edge
+from playground.core.ir.ops import CentredArray, Edge, each_axis
 from playground.core.ir.types import Shape
 
 Array = np.ndarray
@@ -176,8 +176,11 @@ def taps(at: Context, *weights: Array) -> Array:
 
 def convolve(at: Context, a: Array, kernel: Array, *reach: Array) -> Array:
     """Convolve with a kernel that is a field centred on its origin cell. `a` is extended by its edge rule."""
-    (rows, cols), edge = a.shape, getattr(at.attr, "edge", at.attr)
-    extended = _cells_at(a, np.arange(-rows, 2 * rows)[:, None], np.arange(-cols, 2 * cols), edge)
+    (rows, cols), (down, across) = a.shape, each_axis(getattr(at.attr, "edge", at.attr))
+    extended = _cells_at(
+        a, np.arange(-rows, 2 * rows)[:, None], np.arange(cols), down if rows > 1 else "wrap"
+    )
+    extended = _cells_at(extended, np.arange(3 * rows)[:, None], np.arange(-cols, 2 * cols), across)
     whole = np.fft.ifft2(np.fft.fft2(extended) * np.fft.fft2(kernel, extended.shape))
     result = whole[rows + rows // 2 :, cols + cols // 2 :][:rows, :cols]
     return result if np.iscomplexobj(a) or np.iscomplexobj(kernel) else result.real

@@ -84,6 +84,7 @@ class Op(Enum):
     STENCIL = auto()
     DEPOSIT = auto()
     FFT2 = auto()
+    FFT = auto()
 
     # Only before lowering
     WIDTH = auto()
@@ -101,7 +102,6 @@ class Op(Enum):
     TO_FLOAT32 = auto()
     TO_FLOAT64 = auto()
     COPY = auto()
-    FFT = auto()
     LIBRARY_FFT = auto()
     BOX_OF_SUMS = auto()
     FIXED_DEPOSIT = auto()
@@ -115,7 +115,12 @@ class Op(Enum):
 
 
 Edge = Literal["wrap", "zero", "clamp", "reflect"]
+Edges = Edge | tuple[Edge, Edge]  # a pair is of two that differ: above and below, and at the sides
 Method = Literal["auto", "direct", "separable", "fft"]
+
+
+def each_axis(edges: Edges) -> tuple[Edge, Edge]:
+    return edges if isinstance(edges, tuple) else (edges, edges)
 
 
 class Pace(NamedTuple):
@@ -159,7 +164,7 @@ class Stencil(NamedTuple):
 
 class Conv(NamedTuple):
     method: Method
-    edge: Edge
+    edge: Edges
 
 
 class Matmul(NamedTuple):

@@ -139,9 +139,10 @@ def checked_shape(shape: Sequence[int]) -> Shape:
         rows, cols = map(operator.index, shape)
     except (TypeError, ValueError):
         raise InputError(f"a shape is two whole numbers, (rows, cols), not {shape!r}") from None
-    if not MIN_SIDE <= min(rows, cols) <= max(rows, cols) <= MAX_SIDE:
+    if not (MIN_SIDE <= cols <= MAX_SIDE and (MIN_SIDE <= rows <= MAX_SIDE or rows == 1)):
+        line = f"; a line is one row, {rows}x1" if cols == 1 and rows > 1 else ", or the height is 1"
         raise InputError(
-            f"the size {cols}x{rows} is out of range: each side is from {MIN_SIDE} to {MAX_SIDE:,}"
+            f"the size {cols}x{rows} is out of range: each side is from {MIN_SIDE} to {MAX_SIDE:,}{line}"
         )
     return rows, cols
 

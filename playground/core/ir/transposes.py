@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from playground.core.ir.edges import inside
 from playground.core.ir.graph import Node, NodeLike, apply, as_field, as_node, broadcast, is_zero, make
 from playground.core.ir.ops import Box, Edge, Op, Scan, Stencil
 from playground.core.ir.types import FIELD, Shape, Type
@@ -14,17 +15,6 @@ from playground.errors import InputError
 def _index(axis: int, like: Type) -> Node:
     """The number of each row, for axis 0, or of each column, laid out as a value of this type is."""
     return Node((Op.ROW, Op.COL)[axis], (), Type(like.domain))
-
-
-def _inside(index: Node, count: int, edge: Edge) -> Node:
-    """Bring whole numbers into 0..count - 1 by an edge rule. Beyond a zero edge they are -1."""
-    if edge == "zero":
-        return apply(Op.WHERE, (index >= 0) * (index < count), index, -1)
-    if edge == "clamp":
-        return apply(Op.MINIMUM, apply(Op.MAXIMUM, index, 0), count - 1)
-    if edge == "reflect":
-        return apply(Op.MINIMUM, *(apply(Op.REMAINDER, each, 2 * count) for each in (index, -1 - index)))
-    return apply(Op.REMAINDER, index, count)
 
 
 def _moved_to(values: Node, like: Type) -> Node:
@@ -38,7 +28,7 @@ def gather(g: Node, source: Type, places: Sequence[Node], edge: Edge, grid: Shap
     """Add each cell's gradient to the cell of the source that it was read from."""
     rows, cols = source.shape(grid)
     whole = (
-        broadcast(_inside(apply(Op.FLOOR, each), count, edge), g.type)
+        broadcast(inside(apply(Op.FLOOR, each), count, edge), g.type)
         for each, count in zip(places, (cols, rows), strict=True)
     )
     sums = make(Op.DEPOSIT, *(_moved_to(each, FIELD) for each in (g, *whole)), attr="zero")

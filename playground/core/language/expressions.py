@@ -16,10 +16,11 @@ from playground.core.ir.graph import Budget, Node, apply, as_node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, MisuseError
 from playground.core.ir.vectors import Matrix, Operand, Vector
-from playground.core.language import hints, sequences
+from playground.core.language import hints, sequences, units
 from playground.core.language.library import FUNCTIONS, VALUES, maths
 from playground.core.language.library.registry import Callback, Function, Stream
 from playground.core.language.source import PresetError, Snippet
+from playground.core.language.units import Units
 from playground.errors import suggestion
 
 MAX_UNROLLED = 40_000
@@ -69,6 +70,7 @@ class ExpressionChecker(ABC):
 
     def __init__(self, choices: Mapping[str, tuple[str, ...]], inputs: Mapping[str, bool]) -> None:
         self.stream = 0
+        self.units = Units()
         self.built_ins_used: set[str] = set()
         self.warnings: dict[str, None] = {}  # in order, and each once
         self._choices, self._inputs = choices, inputs
@@ -167,14 +169,16 @@ class ExpressionChecker(ABC):
         if name in self._scope:
             value = self._scope[name]
             return as_node(value) if isinstance(value, float) else value
-        if name in VALUES:
+        if name in VALUES or name in self.units.values:
             self.built_ins_used.add(name)
-            return VALUES[name].node
+            return self.units.values.get(name) or VALUES[name].node
         if name in FUNCTIONS:
             return FUNCTIONS[name]
         line = "".join(self._source.code.split("\n")[tree.lineno - 1 : tree.lineno])
         follows_slashes = line.encode()[: tree.col_offset].rstrip().endswith(b"//")
         hint = f"; {hints.COMMENTS}" if follows_slashes else hints.for_value(name, VALUES, self._scope)
+        if name in units.HELP and name not in ("k", "X", "Y"):  # which are as likely to be slips
+            hint = f"; define it, or give [domain] a {'dt' if name == 'dt' else 'length'}"
         raise self._error(f"unknown name {name!r}{hint}", tree)
 
     def _is_in_a_layer(self, name: str) -> bool:
@@ -372,6 +376,8 @@ class ExpressionChecker(ABC):
             result = function.call(
                 list(map(passed, args)), {key: passed(arg) for key, arg in keywords.items()}, stream
             )
+            if function.length_power:
+                result = vectors.each(partial(self.units.scaled, length_power=function.length_power), result)
             if function.name == "choose":
                 self._check_choice(vectors.channels(result)[0])
         return result

@@ -15,6 +15,7 @@ from playground.core.ir.types import MisuseError
 from playground.core.language import toml
 from playground.core.language.library import VALUES
 from playground.core.language.schema import (
+    DOMAIN_KEYS,
     DRAWN,
     FINISH_KEYS,
     INPUT_KEYS,
@@ -233,6 +234,11 @@ class Outline:
         main = next(iter(keys))
         table = given if isinstance(given, dict) else {main: given}
         self._check_keys(table, keys, *path, required=() if "options" in table else (main,))
+        return table
+
+    def domain(self) -> dict[str, Any]:
+        """The checked entries of `[domain]`."""
+        self._check_keys(table := self.top.get("domain", {}), DOMAIN_KEYS, "domain", required=())
         return table
 
     def finish(self, name: str) -> dict[str, Any]:

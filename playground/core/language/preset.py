@@ -15,6 +15,7 @@ from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
 from playground.core.language.legends import Legend
 from playground.core.language.source import Snippet
+from playground.core.language.units import Units
 from playground.errors import InputError, UnknownNameError, warn_once
 
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
@@ -82,6 +83,8 @@ class Preset(System):
     legends: Mapping[str, Legend]  # of the views that have one
     scope: Mapping[str, Any]  # what a view can name: parameters, inputs, fields, temporaries and functions
     warnings: tuple[str, ...]
+    units: Units = Units()  # noqa: RUF009 - it is frozen
+    positive: Mapping[str, Node]  # the length and dt of its domain, or of its layers'
     fit: Fit | None = None
 
     @cached_property
@@ -163,7 +166,7 @@ class Preset(System):
 
     def _read(self, source: Snippet, scope: Mapping[str, Any]) -> Operand:
         checker = make_checker(self.params, {each: each in self.given for each in self.inputs})
-        checker.stream = VIEW_STREAMS
+        checker.stream, checker.units = VIEW_STREAMS, self.units
         value = checker.expression(source, scope)
         for warning in checker.warnings:
             warn_once(warning)

@@ -1,6 +1,6 @@
 """Reads a loop's outline into a checked `Preset`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -13,7 +13,7 @@ from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_seed, parse_
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import FIELD, Domain, MisuseError, Shape
 from playground.core.ir.vectors import Matrix, Operand, Vector
-from playground.core.language import views
+from playground.core.language import units, views
 from playground.core.language.expressions import UserFunction
 from playground.core.language.legends import Legend, read_legend
 from playground.core.language.outline import Outline, is_range
@@ -30,6 +30,7 @@ from playground.core.language.preset import (
 )
 from playground.core.language.schema import FIELD_KEYS, FINISH_CONTROLS, FIT_KEYS, MEASURE_KEYS, VIEW_KEYS
 from playground.core.language.source import Snippet
+from playground.core.language.units import Units
 from playground.errors import InputError, UnknownNameError
 
 MAX_FIELDS = 32
@@ -51,15 +52,18 @@ class Reader:
         given: dict[str, Any] = {name: each.operand for name, each in self.outline.params.items()}
         used = self._used_functions(self.outline)
         functions = used | checker.definitions(step)
-        checker.stream = INPUT_STREAMS
+        domain = self._domain(functions | given)
+        checker.stream, checker.units = INPUT_STREAMS, Units(**domain)
         for name, each in self.outline.inputs.items():
             given[name] = self._input(each, functions | given)
         checker.stream = START_STREAMS
         fields = self._fields(top["fields"], functions, given)
         values = {name: field.value for name, field in fields.items()}
         before = used | given | values
-        checker.stream = STEP_STREAMS
+        checker.stream, in_starts, checker.built_ins_used = STEP_STREAMS, checker.built_ins_used, set()
         after = checker.statements(step, before, values)
+        clashes = self._clashes(in_starts, before, after, fields)
+        checker.built_ins_used |= in_starts
         updates = {
             old: new
             for name, field in fields.items()
@@ -86,10 +90,46 @@ class Reader:
             measures=self._measures(top.get("measures", {}), before | named),
             legends=self._legends(shown, before | named),
             scope=before | named,
-            warnings=(*checker.warnings, *self._warnings(fields)),
+            warnings=(*checker.warnings, *self._warnings(fields), *clashes),
+            units=checker.units,
+            positive=domain,
         )
         self._check_bindings(preset, bound)
         return self._with_fit(preset)
+
+    def _domain(self, scope: Mapping[str, Any]) -> dict[str, Node]:
+        found, params = {}, self.outline.params.values()
+        numbers = {name: number for each in params for name, number in each.numbers(each.value).items()}
+        for key, given in self.outline.domain().items():
+            with self.outline.at("domain", key):
+                value = (
+                    self._expression(given, scope, "domain", key)
+                    if isinstance(given, str)
+                    else as_node(given)
+                )
+                found[key] = units.checked_measure(key, value, numbers)
+                units.check_positive({key: found[key]}, DEFAULT_SHAPE, numbers)
+        return found
+
+    def _clashes(
+        self,
+        in_starts: Set[str],
+        before: Mapping[str, Any],
+        after: Mapping[str, Any],
+        fields: Mapping[str, Field],
+    ) -> list[str]:
+        """Warn of names that mean one thing in the step, and another to the starts or the clock."""
+        started = set(walk(start for field in fields.values() for start in field.starts))
+        in_starts |= {name for name, each in self.outline.params.items() if each.operand in started}
+        found = [
+            f"{name!r} is {'the parameter' if name in before else 'built in'} where the fields start, "
+            "but the step gives it another meaning; rename the step's"
+            for name in sorted(in_starts & after.keys())
+            if after[name] is not before.get(name) and name not in fields
+        ]
+        if "t" in self.checker.built_ins_used and "dt" in after and not self.checker.units.dt:
+            found.append("t is n / 60, whatever dt is; write n * dt for the time, or give dt in [domain]")
+        return [f"{self.document.name}: {each}" for each in found]
 
     def _with_fit(self, preset: Preset) -> Preset:
         if "fit" not in self.outline.top:

@@ -10,7 +10,12 @@ SHARED_KEYS: Keys = {
     **dict.fromkeys(("format", "order", "seed", "speed"), NUMBER),
     **dict.fromkeys(("views", "finish", "measures", "fit", "layers", "files"), _TABLE),
 }
-LOOP_KEYS: Keys = {"step": TEXT, "use": _LIST, **dict.fromkeys(("fields", "inputs", "params"), _TABLE)}
+LOOP_KEYS: Keys = {
+    "step": TEXT,
+    "use": _LIST,
+    **dict.fromkeys(("fields", "inputs", "params", "domain"), _TABLE),
+}
+DOMAIN_KEYS: Keys = dict.fromkeys(("length", "dt"), NUMBER + TEXT)
 MIXING_KEYS: Keys = {"blend": TEXT, "hidden": (bool,), "opacity": NUMBER + _TABLE}
 _PLACING_KEYS: Keys = dict.fromkeys(("x", "y", "scale", "angle"), NUMBER + _TABLE)
 # A layer's keys, by the one that says what it shows

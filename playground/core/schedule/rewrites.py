@@ -22,7 +22,8 @@ def split_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list
             return None
         (value,), inverse = node.args, node.attr.inverse
         for each in plan_passes(grid, (0, 1), grid, real=node.attr.real, inverse=inverse):
-            value = make(Op.FFT, value, attr=Fft(each.axis, inverse, each.real, normalised=inverse))
+            if grid[each.axis] > 1:
+                value = make(Op.FFT, value, attr=Fft(each.axis, inverse, each.real, normalised=inverse))
         return value
 
     return rewrite(roots, split)
@@ -35,6 +36,7 @@ def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[N
         if node.op is not Op.FFT:
             return None
         (source,), fft = node.args, node.attr._replace(normalised=False)
+        is_scaled = node.attr.normalised and fft.axis == 1
         if Stockham.of(Pass.of(node, grid), target.shared_bytes or 0):
             node = make(Op.FFT, source, attr=fft)
         else:
@@ -43,7 +45,7 @@ def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[N
                 ends = apply(Op.EQUAL, col * (col - grid[1] / 2), 0)
                 source = apply(Op.WHERE, ends, apply(Op.REAL, source), source)
             node = make(Op.LIBRARY_FFT, source, attr=fft)
-        return node * (1 / (grid[0] * grid[1])) if fft.inverse and fft.axis == 1 else node
+        return node * (1 / (grid[0] * grid[1])) if is_scaled else node
 
     return rewrite(roots, place)
 

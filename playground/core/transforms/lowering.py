@@ -6,10 +6,10 @@ from functools import lru_cache, partial, reduce
 
 import numpy as np
 
-from playground.core.ir import builders, convolution
+from playground.core.ir import builders, convolution, edges
 from playground.core.ir.builders import by_parts, centre_col, centre_row, col, fft2, height, row, taps, width
 from playground.core.ir.graph import Node, apply, as_node, broadcast, is_zero, make, rewrite, walk
-from playground.core.ir.ops import CentredArray, Edge, Method, Op, Stencil
+from playground.core.ir.ops import CentredArray, Edge, Edges, Method, Op, Stencil, each_axis
 from playground.core.ir.system import System
 from playground.core.ir.types import FIELD, Domain, Shape
 from playground.core.transforms import gradients
@@ -59,6 +59,10 @@ def _with_size(node: Node, grid: Shape) -> Node | None:
             along, count = (Op.COL, cols) if node.op is Op.FX else (Op.ROW, rows)
             index = Node(along, (), node.type)
             return (index - (index >= count / 2) * count) / count
+        case Op.FFT if rows == 1 and node.attr.axis == 0:
+            return node.args[0]
+        case Op.WHERE if node.args[0].op is Op.CONST:
+            return broadcast(node.args[1 if node.args[0].attr else 2], node.type)
         case Op.TABLE:
             node.attr.check_fits(grid)
         case Op.FFT2 if node.attr.shape:
@@ -90,6 +94,16 @@ def _taps_as_field(node: Node) -> Node | None:
 def _convolution(node: Node, grid: Shape) -> Node:
     (a, kernel), (method, edge) = node.args, node.attr
     listed = builders.scaled_taps(kernel)
+    if grid[0] == 1:  # all of a kernel's rows fall on the one row
+        edge = each_axis(edge)[1]
+        listed = listed and (
+            taps([[reduce(Node.__add__, each) for each in _weights(listed[0]).T]]),
+            listed[1],
+        )
+    if isinstance(edge, tuple):
+        if listed and convolution.fits_a_tile(listed[0].attr):
+            return _axis_by_axis(a, listed[0], edge) * listed[1]
+        method = "fft"
     if method == "auto":
         method = _cheapest(listed[0], edge) if listed else "fft"
     if listed and edge != "wrap" and (listed[0].attr[0] > grid[0] or listed[0].attr[1] > grid[1]):
@@ -103,6 +117,7 @@ def _convolution(node: Node, grid: Shape) -> Node:
         return _cyclic(a, kernel)
     if method == "fft":
         return _by_kernel_parts(lambda part: _noncyclic(a, part, edge), kernel)
+    assert not isinstance(edge, tuple)
     if listed is None:
         return _by_kernel_parts(lambda part: _direct(a, part, edge), kernel)
     if method == "direct" or (terms := _separable_terms(listed[0])) is None:
@@ -112,6 +127,22 @@ def _convolution(node: Node, grid: Shape) -> Node:
         for down, across in terms
     ]
     return reduce(Node.__add__, passes, as_node(0) if passes else broadcast(as_node(0), a.type)) * listed[1]
+
+
+def _weights(listed: Node) -> np.ndarray:
+    return np.array(listed.args, object).reshape(listed.attr)
+
+
+def _axis_by_axis(a: Node, listed: Node, edge: tuple[Edge, Edge]) -> Node:
+    """A stencil with two kinds of edge: its middle column, then the rest of each row on a shifted field."""
+    weights, (rows, cols) = _weights(listed), listed.attr
+    total = _direct(a, taps(weights[:, cols // 2, None].tolist()), edge[0])
+    weights[:, cols // 2] = as_node(0)
+    for line, alone in zip(weights, np.eye(rows), strict=True):
+        if not all(map(is_zero, line)):
+            shifted = a if alone[rows // 2] else _direct(a, taps(alone[:, None].tolist()), edge[0])
+            total += _direct(shifted, taps([line.tolist()]), edge[1])
+    return total
 
 
 def _by_kernel_parts(convolve: Callable[[Node], Node], kernel: Node) -> Node:
@@ -125,7 +156,7 @@ def _cyclic(a: Node, kernel: Node) -> Node:
     return fft2(fft2(a, real=real) * fft2(centred, real=real), real=real, inverse=True)
 
 
-def _noncyclic(a: Node, kernel: Node, edge: Edge) -> Node:
+def _noncyclic(a: Node, kernel: Node, edge: Edges) -> Node:
     """Convolve as if padded to twice the size, using only transforms of the field's own size.
 
     The field, its margins and the kernel are twisted by a quarter turn across the grid, and the margins are
@@ -142,7 +173,7 @@ def _noncyclic(a: Node, kernel: Node, edge: Edge) -> Node:
 
         folded = part * twist(col, row)
         for across, down in margins:
-            folded += builders.gather(part, across, down, edge) * twist(across, down)
+            folded += edges.gather(part, across, down, edge) * twist(across, down)
         wrapped = _cyclic(folded, kernel * twist(col - centre_col, row - centre_row))
         return apply(Op.REAL, wrapped * apply(Op.CONJ, twist(col, row)))
 
@@ -159,7 +190,7 @@ def _separable_terms(listed: Node) -> list[tuple[np.ndarray, np.ndarray]] | None
     return convolution.separate(_constant_weights(listed))
 
 
-def _cheapest(listed: Node, edge: Edge) -> Method:
+def _cheapest(listed: Node, edge: Edges) -> Method:
     def rank() -> int | None:
         return None if (terms := _separable_terms(listed)) is None else len(terms)
 

@@ -242,7 +242,7 @@ class CodeDrawing:
             words, color = signature.name.help, theme.DIM
         elif editor.is_broken:
             words, color = words + " Click here to go to the mistake." * bool(editor.mistake), theme.DANGER
-        elif not editor.preset.warnings:
+        elif not editor.settings.warnings:
             words, color = f"{_TIPS}\n{words}", theme.FAINT
         letters = max(
             10, int(0.96 * box.width / ui.width_of("an average of some words", ui.theme.small) * 24)

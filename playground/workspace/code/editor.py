@@ -210,8 +210,8 @@ class CodeEditor(ModelPart):
                 reason = reason.removesuffix(hints.NO_VALUE)
                 advice = f"Right-click it or press {self.key('editor.slider')} to make it a slider."
             return f"{line} {problem.line}: {reason}\n{advice}"
-        if problem or self.preset.warnings:
-            return str(problem or "\n".join(self.preset.warnings))
+        if problem or self.settings.warnings:
+            return str(problem or "\n".join(self.settings.warnings))
         watching = f"\nWatching {path}" if (path := self._editing.path) else ""
         return f"Edits take over as you type, and the fields carry on.{watching}"
 

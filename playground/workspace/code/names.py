@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from playground.core.language.expressions import UserFunction
 from playground.core.language.hints import SYNONYMS
-from playground.core.language.library import FUNCTIONS, VALUES
+from playground.core.language.library import FUNCTIONS
 from playground.core.language.preset import Preset
+from playground.core.language.units import VALUE_HELP
 from playground.workspace.code import tokens
 
 SYNTAX = {
@@ -61,7 +62,7 @@ def _built_in() -> Names:
     rows: list[tuple[str, Kind, str, str]] = [
         *((name, "function", each.usage, each.help) for name, each in FUNCTIONS.items()),
         *((name, "function", usage, SYNTAX[usage]) for name, usage in calls.items()),
-        *((name, "value", name, each.help) for name, each in VALUES.items()),
+        *((name, "value", name, help) for name, help in VALUE_HELP.items()),
     ]
     return {name: Name(name, kind, usage, help.replace("`", "")) for name, kind, usage, help in rows}
 
@@ -156,7 +157,7 @@ def completions(text: str, caret: int, names: Names) -> list[Name]:
 def entries(query: str) -> dict[str, list[tuple[str, str]]]:
     """The functions, values and syntax that match a query, by group: each one's usage and help."""
     rows = [(each.group, each.usage, each.help) for each in FUNCTIONS.values()]
-    rows += [("Values", name, each.help) for name, each in VALUES.items()]
+    rows += [("Values", name, help) for name, help in VALUE_HELP.items()]
     rows += [("Syntax", usage, help) for usage, help in SYNTAX.items()]
     groups: dict[str, list[tuple[str, str]]] = {}
     for group, usage, help in rows:

@@ -6,6 +6,7 @@ from playground.core.language.library import (  # noqa: F401
     colour,
     generators,
     integrators,
+    poisson,
     reductions,
     signals,
     special,

@@ -12,7 +12,7 @@ from playground.core.language.library.maths import abs_, exp, where
 from playground.core.language.library.registry import Callback, FunctionArg, State, function, state
 
 INTEGRATORS = "Integrators"
-_SERIES_WITHIN, _SERIES_TERMS = 2, 13  # nearer zero than this, the closed forms of phi cancel to noise
+_SERIES_WITHIN, _SERIES_TERMS = 2, 20  # nearer zero than this, the closed forms of phi cancel to noise
 
 
 def _each(combine: Callable[..., Node], *states: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 
 from playground.core.ir import vectors
 from playground.core.ir.builders import by_parts
+from playground.core.ir.edges import has_rows
 from playground.core.ir.graph import Node, NodeLike, apply, as_array, as_field, as_node, broadcast, make
-from playground.core.ir.ops import Box, Op, Scan
+from playground.core.ir.ops import Box, Op, Scan, each_axis
 from playground.core.ir.types import Domain, MisuseError, join
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.library import maths, values
@@ -210,6 +211,9 @@ def box(a: Node, radius: Number, edge: Edge = "wrap") -> Node:
     whole = maths.clip(apply(Op.ROUND, radius), 0, 2**22)
 
     def both_axes(part: Node) -> Node:
-        return make(Op.BOX, make(Op.BOX, part, whole, attr=Box(1, edge)), whole, attr=Box(0, edge))
+        down, across = each_axis(edge)
+        return make(
+            Op.BOX, make(Op.BOX, part, whole, attr=Box(1, across)), whole * has_rows, attr=Box(0, down)
+        )
 
     return by_parts(both_axes, as_field(a))

@@ -152,6 +152,14 @@ def one_of(*options: str) -> Callable[[Argument], str]:
     return check
 
 
+def _edges(given: Argument) -> Any:
+    parts = given if type(given) is tuple else (given, given)
+    if len(parts) != 2:
+        raise MisuseError('is one edge, or two: for above and below, and for the sides, as ("zero", "wrap")')
+    down, across = map(one_of(*get_args(ops.Edge)), parts)
+    return down if down == across else (down, across)
+
+
 # The types of arguments. Each carries the function that checks and converts what a preset gives.
 Number = Annotated[NodeLike, _number]
 Numbers = Annotated[tuple[NodeLike, ...], numbers]
@@ -163,7 +171,7 @@ ReducedAxes = Annotated[tuple[int, ...] | None, _reduced_axes]
 Flag = Annotated[bool, _flag]
 Text = Annotated[str, _text]
 OptionalNode = Annotated[NodeLike | None, _optional]
-Edge = Annotated[ops.Edge, one_of(*get_args(ops.Edge))]
+Edge = Annotated[ops.Edges, _edges]
 
 # A function is applied to each channel of a vector in turn, except where it takes one whole, as one of these.
 Channels = Annotated[Vector, _vector]
@@ -186,6 +194,7 @@ class Function:
     checks: dict[str, Callable[[Argument], Any]]
     build: Callable[..., Any]
     random: bool
+    length_power: int  # of a length in its result, which `[domain]` converts from cells
 
     @property
     def usage(self) -> str:
@@ -228,7 +237,7 @@ FUNCTIONS: dict[str, Function] = {}
 _Build = TypeVar("_Build", bound=Callable[..., Any])
 
 
-def function(group: str, name: str = "", help: str = "") -> Callable[[_Build], _Build]:
+def function(group: str, name: str = "", help: str = "", length_power: int = 0) -> Callable[[_Build], _Build]:
     """Register a definition as a built-in function. A trailing underscore is dropped from its name."""
 
     def register(build: _Build) -> _Build:
@@ -243,7 +252,8 @@ def function(group: str, name: str = "", help: str = "") -> Callable[[_Build], _
         title = name or build.__name__.rstrip("_")
         text = " ".join((help or build.__doc__ or "").split())
         random = Stream in hints.values()
-        FUNCTIONS[title] = Function(title, group, text, inspect.Signature(visible), checks, build, random)
+        signature = inspect.Signature(visible)
+        FUNCTIONS[title] = Function(title, group, text, signature, checks, build, random, length_power)
         return build
 
     return register

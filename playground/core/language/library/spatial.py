@@ -3,8 +3,8 @@
 import math
 from typing import Annotated, Any, get_args
 
-from playground.core.ir import builders, ops, vectors
-from playground.core.ir.builders import by_parts, scaled_taps, taps
+from playground.core.ir import builders, edges, ops, vectors
+from playground.core.ir.builders import scaled_taps, taps
 from playground.core.ir.graph import Node, NodeLike, apply, as_array, as_field, as_node, make
 from playground.core.ir.ops import Conv, Op
 from playground.core.ir.types import Domain, MisuseError
@@ -42,7 +42,7 @@ def _conv(a: AnyChannels, kernel: Kernel, method: Method = "auto", edge: Edge = 
     return vectors.each(lambda a, kernel: conv(a, kernel, method, edge), a, kernel)
 
 
-def conv(a: Node, kernel: Node, method: ops.Method = "auto", edge: ops.Edge = "wrap") -> Node:
+def conv(a: Node, kernel: Node, method: ops.Method = "auto", edge: ops.Edges = "wrap") -> Node:
     a, kernel = as_field(a), as_field(kernel)
     if kernel.op is Op.CHOOSE:
         return maths.choose(kernel.args[0], *(conv(a, branch, method, edge) for branch in kernel.args[1:]))
@@ -55,19 +55,19 @@ def conv(a: Node, kernel: Node, method: ops.Method = "auto", edge: ops.Edge = "w
     return make(Op.CONV, a, kernel, attr=Conv(method, edge))
 
 
-@function(NEIGHBOURS)
+@function(NEIGHBOURS, length_power=-2)
 def laplacian(a: Node, edge: Edge = "wrap") -> Node:
-    """The five-point Laplacian, in cell units."""
+    """The five-point Laplacian, in cells or in the units of `[domain]`."""
     return conv(a, taps([[0, 1, 0], [1, -4, 1], [0, 1, 0]]), "direct", edge)
 
 
-@function(NEIGHBOURS)
+@function(NEIGHBOURS, length_power=-1)
 def gradx(a: Node, edge: Edge = "wrap") -> Node:
     """The slope to the right, by central differences."""
     return conv(a, taps([[0.5, 0, -0.5]]), "direct", edge)
 
 
-@function(NEIGHBOURS)
+@function(NEIGHBOURS, length_power=-1)
 def grady(a: Node, edge: Edge = "wrap") -> Node:
     """The slope downwards, by central differences."""
     return conv(a, taps([[0.5], [0], [-0.5]]), "direct", edge)
@@ -102,7 +102,7 @@ def roll(a: Node, shift: Numbers, axis: AxisList, edge: Edge = "wrap") -> Node:
         moves[axis[index % len(axis)]] += apply(Op.ROUND, shift[index % len(shift)])
     if edge == "wrap":
         return builders.roll(as_array(a), *moves)
-    return builders.gather(as_field(a), values.col - moves[1], values.row - moves[0], edge)
+    return edges.gather(as_field(a), values.col - moves[1], values.row - moves[0], edge)
 
 
 def _real_positions(col: Node, row: Node) -> tuple[Node, Node]:
@@ -115,14 +115,14 @@ def _cell_positions(x: Node, y: Node) -> tuple[Node, Node]:
     return _real_positions(x * values.unit + values.centre_col, y * values.unit + values.centre_row)
 
 
-def _interpolate(a: Node, col: Node, row: Node, edge: ops.Edge, filter: str) -> Node:
+def _interpolate(a: Node, col: Node, row: Node, edge: ops.Edges, filter: str) -> Node:
     a, (col, row) = as_field(a), _real_positions(col, row)
     if filter == "linear":
-        return by_parts(lambda part: make(Op.SAMPLE, part, col, row, attr=edge), a)
+        return edges.sample(a, col, row, edge)
     if filter == "nearest":
-        return builders.gather(a, col + 0.5, row + 0.5, edge)
+        return edges.gather(a, col + 0.5, row + 0.5, edge)
     left, top = maths.floor(col), maths.floor(row)
-    lines = ([builders.gather(a, left + j, top + i, edge) for j in range(-1, 3)] for i in range(-1, 3))
+    lines = ([edges.gather(a, left + j, top + i, edge) for j in range(-1, 3)] for i in range(-1, 3))
     return _cubic([_cubic(line, col - left) for line in lines], row - top)
 
 
@@ -141,7 +141,7 @@ def sample(a: Node, x: Node, y: Node, edge: Edge = "wrap", filter: Filter = "lin
 def deposit(amount: Node, x: Node, y: Node, edge: Edge = "wrap") -> Node:
     """The transpose of `sample`: each cell adds its amount, bilinearly, at (x, y). So fields can hold
     particles, one to a cell. The bits are the same on every run."""
-    return by_parts(lambda part: make(Op.DEPOSIT, part, *_cell_positions(x, y), attr=edge), as_field(amount))
+    return edges.deposit(amount, *_cell_positions(x, y), edge)
 
 
 @function(MOTION)

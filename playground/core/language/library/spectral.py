@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from playground.core.ir import builders
+from playground.core.ir import builders, edges
 from playground.core.ir.graph import Node, as_array, as_field
 from playground.core.ir.ops import Op
 from playground.core.ir.types import HALF, Domain, MisuseError, Shape
@@ -85,9 +85,9 @@ def filtered(a: Node, gain: Node) -> Node:
     return ifft2(fft2(a) * gain) if a.type.complex else irfft2(rfft2(a) * gain)
 
 
-@function(REDUCTIONS)
+@function(REDUCTIONS, length_power=1)
 def wavelength(a: Node) -> Node:
-    """The typical wavelength, in cells: one over the power-weighted mean of the nonzero frequencies."""
+    """The typical wavelength: one over the power-weighted mean of the nonzero frequencies."""
     spectrum = fft2(a) if a.type.complex else rfft2(a)
     re, im = maths.real(spectrum), maths.imag(spectrum)
     power = re * re + im * im
@@ -167,7 +167,7 @@ def _window(constant: float, first: float, second: float = 0) -> Node:
         profile = constant - first * maths.cos(phase)
         return profile + second * maths.cos(2 * phase) if second else profile
 
-    return along(values.row, values.height) * along(values.col, values.width)
+    return maths.where(edges.has_rows, along(values.row, values.height), 1) * along(values.col, values.width)
 
 
 @function(WINDOWS)

@@ -69,7 +69,7 @@ def radial_spectrum(a: Node) -> Node:
     return sum_(builders.gather(rings, Node(Op.COL, (), HALF), Node(Op.ROW, (), HALF), "zero"), (0,))
 
 
-@function(REDUCTIONS)
+@function(REDUCTIONS, length_power=1)
 def peak_wavelength(a: Node) -> Node:
     """The wavelength of the strongest ring of the spectrum, or 0 for a flat field. Unlike `wavelength`, it is
     hardly moved by noise or harmonics."""
