@@ -73,21 +73,22 @@ def picture(tab):
     return np.asarray(Image.open(saved(tab, lambda: tab.page.click("#save"))).convert("RGB"), int)
 
 
-def drop(tab, path):
+def drop(tab, path, on="body"):
     tab.evaluate(
-        """([name, content]) => {
+        """([name, content, on]) => {
             const dataTransfer = new DataTransfer();
             const bytes = Uint8Array.from(atob(content), (each) => each.charCodeAt());
             dataTransfer.items.add(new File([bytes], name));
-            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+            const event = new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true });
+            document.querySelector(on).dispatchEvent(event);
         }""",
-        [path.name, base64.b64encode(path.read_bytes()).decode()],
+        [path.name, base64.b64encode(path.read_bytes()).decode(), on],
     )
 
 
-def drop_look(tab, path):
+def drop_look(tab, path, on="body"):
     """Drops a file, and waits until the studio bears its name."""
-    drop(tab, path)
+    drop(tab, path, on)
     tab.until(f"playground.link().then((link) => link.includes('page.name={path.stem}&'))")
     tab.call("pause")
 
@@ -323,6 +324,15 @@ def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path)
     step_both(tab, sim, 2)
     tab.call("set", "page.seed", 3)
     assert tab.call("step", 0) == 0
+
+
+def test_a_preset_that_is_dropped_on_the_editor_is_opened_and_not_typed_in(tab, tmp_path):
+    (path := tmp_path / "other.toml").write_text(other := TEXT.replace("Plain", "Other"))
+    drafts = tab.evaluate("() => ({ ...localStorage })")
+    drop_look(tab, path, ".cm-content")
+    assert linked_text(tab) == other
+    assert tab.page.text_content(".cm-content").count("format = 1") == 1
+    assert tab.evaluate("() => ({ ...localStorage })") == drafts
 
 
 def test_a_dropped_page_brings_its_fields_unless_they_are_damaged(tab, tmp_path):

@@ -63,6 +63,8 @@ export class Editor {
         ...historyKeymap,
       ]),
       EditorView.domEventHandlers({
+        // The studio opens a dropped file. CodeMirror would also type its text into the draft.
+        drop: (/** @type {DragEvent} */ event) => Boolean(event.dataTransfer?.files.length),
         pointerdown: (/** @type {PointerEvent} */ event) => this.#dragNumber(event),
         // A press on a number may be the start of a drag, so it starts no selection.
         mousedown: (/** @type {MouseEvent} */ event) => event.detail < 2 && Boolean(this.#numberUnder(event)),
