@@ -16,7 +16,7 @@ from playground.workspace.part import ModelPart, Services
 from playground.workspace.song import Song, clock
 from playground.workspace.switcher import PresetSwitcher
 
-MAX_KEYS = 128  # of one slider, as each adds to the work of every frame
+MAX_KEYS = 128  # of one slider, as each makes the loop slower to compile
 _KEYS = "keys"  # a kind of step of undo
 _KEYS_A_MOVEMENT = 32
 _TOLERANCE = 0.03  # of the slider: how far the keys may stray from a recorded movement

@@ -92,6 +92,10 @@ class Mutator(ModelPart):
         super().__init__(services)
         self._looks, self._unused, self._chance = looks, unused, random.Random()
 
+    @property
+    def can_undo(self) -> bool:
+        return self.services.undo.latest(self._looks.of_kind(_MUTATION)) is not None
+
     def mutate(self) -> None:
         params, old = self.preset.params, self.settings.params
         read = (name for name in self.layer.varied if self._unused.need_of(name) is None)

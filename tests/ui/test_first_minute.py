@@ -77,3 +77,18 @@ def test_a_slider_stays_put_and_says_when_nothing_reads_it(launch):
     opacity = window.box("param.text.opacity")
     window.click_on("layer scan")
     assert (window.box("param.scan.coupling"), window.box("param.scan.opacity")) == (slider, opacity)
+
+
+def test_the_welcome_goes_once_its_three_keys_have_been_tried(launch):
+    window = launch("direct", "--size", "32", first_run=True)
+    window.box("welcome")
+    window.press("x", "b")
+    window.typing_in("search")
+    window.press("Escape")
+    window.in_modes()
+    window.press("e")
+    window.in_modes("editor")
+    window.press("e")
+    window.in_modes()
+    window.box("timeline")
+    assert "welcome" not in window.inspect()["boxes"]

@@ -88,6 +88,8 @@ class Welcome(Feature):
 
     def tick(self, seconds: float) -> None:
         self._left.difference_update([name for name in self._left if self.workspace.actions[name].is_on()])
+        if "mutate" in self._left and self.workspace.mutator.can_undo:
+            self._left.discard("mutate")
 
 
 class Help(Feature):
