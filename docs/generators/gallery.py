@@ -57,6 +57,7 @@ STEPS = {
     "heat": 9000,
     "standing-waves": 9000,
     "flow-lenia": 1500,
+    "cavity": 9000,
     "focus": 116,
     "smoke": 80,
 }

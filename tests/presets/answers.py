@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from tests.lenia import lenia_step
 from tests.presets.measuring import Answer, radial_power, started
-from tests.presets.physics import cylinder, heat, navier_stokes, standing_waves
+from tests.presets.physics import cavity, cylinder, heat, ising, navier_stokes, standing_waves
 
 
 def wave(shape, cycles):
@@ -285,6 +285,8 @@ MEASURES = {
     "standing-waves": standing_waves,
     "lenia-channels": lenia_channels,
     "flow-lenia": flow_lenia,
+    "cavity": cavity,
+    "ising": ising,
 }
 
 if __name__ == "__main__":

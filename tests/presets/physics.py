@@ -1,6 +1,7 @@
-"""The right answers for fluids, and for heat and waves between walls."""
+"""The right answers for fluids, for heat and waves between walls, and for a magnet."""
 
 import numpy as np
+from scipy import special
 
 from tests.presets.measuring import Answer, radial_power, started
 
@@ -76,3 +77,36 @@ def standing_waves(backend):
         yield Answer(
             f"Radians a step, {walls}, N = 32: {formulas[walls]}", np.sqrt(eigenvalue) / 2, pitch, 1e-5
         )
+
+
+def cavity(backend):
+    def settled(reynolds):
+        sim = started("cavity", backend, (63, 63), reynolds=reynolds)
+        steps = round(min(0.2 * reynolds, 50) / sim.evaluate("dt"))
+        return {name: values[0] for name, values in sim.measure(steps, every=steps).items()}
+
+    slow, fast = settled(100), settled(400)
+    yield Answer("u at the centre, Re = 100, on 63²", -0.2058, slow["centre"], 0.003)
+    yield Answer("The stream function's extreme there", -0.1034, slow["stream"], 0.001)
+    yield Answer("u at the centre, Re = 400", -0.1148, fast["centre"], 0.001)
+
+
+def ising(backend):
+    def means(shape, temperature):
+        sim = started("ising", backend, shape, T=temperature)
+        sim.fields["s"] = 1
+        sim.step(200)
+        return {name: values.mean() for name, values in sim.measure(4000).items()}
+
+    even, odd = means((64, 64), 2), means((63, 65), 2)
+    exact = (1 - np.sinh(1) ** -4) ** (1 / 8)
+    yield Answer("Magnetisation at T = 2, on 64²: (1 − sinh(2/T)⁻⁴)^⅛", exact, even["magnetisation"], 0.002)
+    yield Answer("The same on 65x63", exact, odd["magnetisation"], 0.002)
+    warm = means((63, 64), 3)
+    yield Answer("Energy a spin at T = 3, by Onsager's formula", onsager_energy(3), warm["energy"], 0.002)
+
+
+def onsager_energy(temperature):
+    twice = 2 / temperature
+    integral = special.ellipk((2 * np.sinh(twice) / np.cosh(twice) ** 2) ** 2)
+    return -(1 + 2 / np.pi * (2 * np.tanh(twice) ** 2 - 1) * integral) / np.tanh(twice)

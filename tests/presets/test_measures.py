@@ -39,6 +39,10 @@ DEFINITIONS = {
         "blue": lambda a: a[..., 2].sum(),
     },
     "flow-lenia": {"mass": lambda a: a.sum()},
+    "ising": {
+        "magnetisation": lambda s, **_: abs(s.mean()),
+        "energy": lambda s, **_: -np.mean(s * (np.roll(s, 1, 0) + np.roll(s, 1, 1))),
+    },
 }
 WAVELENGTH_OF = {
     "gray-scott": "v",

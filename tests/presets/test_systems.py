@@ -31,7 +31,17 @@ def test_the_soup_neither_dies_nor_fills_nor_settles(name, backend):
 @pytest.mark.parametrize(
     "name",
     mostly_exhaustive(
-        ["physarum", "navier-stokes", "cylinder", "heat", "standing-waves", "lenia-channels", "flow-lenia"],
+        [
+            "physarum",
+            "navier-stokes",
+            "cylinder",
+            "heat",
+            "standing-waves",
+            "lenia-channels",
+            "flow-lenia",
+            "cavity",
+            "ising",
+        ],
         "heat",
     ),
 )
@@ -108,3 +118,18 @@ def test_the_flame_front_keeps_moving_about_a_mean_of_zero(backend):
     assert 0.5 < sim.fields["u"].std() < 10
     assert np.abs(sim.fields["u"].mean()) < 1e-5
     assert correlation(before, sim.fields["u"]) < 0.9
+
+
+@pytest.mark.parametrize("shape", [(8, 10), (9, 10), (8, 11), (9, 11), (1, 9)])
+def test_isings_neighbours_never_share_a_turn(shape):
+    colour = Simulation("ising", shape=shape, backend="cpu").evaluate("colour")
+    assert set(np.unique(colour)) <= ({0, 1} if shape == (8, 10) else {0, 1, 2})
+    assert all((colour != np.roll(colour, 1, axis)).all() for axis in (0, 1) if shape[axis] > 1)
+
+
+def test_painted_spins_are_whole_again_and_follow_a_field(backend):
+    sim = started("ising", backend, (33, 48), T=2, h=-0.1)
+    sim.fields["s"] = 0.3 * sim.fields["s"]
+    sim.step(400)
+    assert set(np.unique(sim.fields["s"])) == {-1, 1}
+    assert sim.fields["s"].mean() < -0.8
