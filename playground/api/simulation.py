@@ -28,7 +28,7 @@ from playground.learning.objective import Objective
 from playground.live import pictures, sound
 
 _INLINE_PIXELS = 1024  # along the longer side of a notebook's picture, at most
-_KEPT_GRADIENT_BYTES = 512 << 20  # of one `grad`'s states, which are kept for the next call
+_KEPT_GRADIENT_BYTES = 1 << 30  # of one `grad`'s states, which are kept for the next call
 
 
 class _EngineMapping(MutableMapping[str, Any]):

@@ -14,16 +14,21 @@ import numpy as np
 
 from playground.backends.backend import Backend
 from playground.backends.runtime import Array
-from playground.core.ir.graph import Node, as_node
+from playground.core.ir.graph import Node, as_node, reads_step, replaced, walk
 from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.ops import Op
+from playground.core.ir.specs import ELEMENTWISE
 from playground.core.schedule.plan import BatchAxis, Buffer
+from playground.core.schedule.stages import near_read
 from playground.core.transforms import gradients
 from playground.errors import OutOfMemoryError
-from playground.learning.reverse import Reverse, carried_gradient, carrier
+from playground.learning.reverse import Reverse, carried_gradient, carrier, following
 
 _KEPT_BYTES = 256 << 20  # states that fit in this are all kept, and none is worked out twice
+_CARD_BYTES = 768 << 20  # the same, on a card where it is a small part of the memory
 _REPLAYED_STEPS = 256
+_STRIDES = (4, 2)  # steps of a stencil loop that may go in one pass over memory
+_LIGHT_STEP = 60  # the most nodes that such a step has
 
 Arrays = dict[Node, Array]
 
@@ -75,7 +80,8 @@ class Backprop:
     def __init__(self, problem: Problem) -> None:
         self.problem, self._runtime, self._key = problem, problem.backend.runtime, object()
         backend, _, loss, wanted, steps, members = problem
-        updates = dict(problem.updates)
+        updates, self._stride = _fused(problem)
+        self._count = steps // self._stride  # of passes, each of which is a step from here on
         self._every = self._spacing(updates)
         leaves = list(dict.fromkeys([*_moved(updates, wanted), *wanted]))
         carried = [leaf for leaf in leaves if not leaf.type.extent]
@@ -87,15 +93,17 @@ class Backprop:
         self._given = self._arrays([each for each in wanted if each.op is Op.INPUT and each not in updates])
         (self._loss,) = self._arrays([loss], members).values()
 
-        axis = BatchAxis(members, frozenset([*updates, *carriers])) if members else None
-        moving = frozenset([*updates, *carriers, *self._given])
-        self._last = Reverse(backend, [(loss, as_node(1))], leaves, {}, [loss], axis, moving)
+        self._following = [following(leaf) for leaf in updates]
+        own = frozenset([*updates, *carriers, *self._following])
+        axis, moving = BatchAxis(members, own) if members else None, own.union(self._given)
+        self._last = Reverse(backend, [(loss, as_node(1))], leaves, {}, [loss], {}, axis, moving)
         self._reverses = [self._last]
         if steps:
             self._forward = backend.program(tuple(updates.values()), members=axis, moving=moving)
             seeds = [(updates[leaf], carried_gradient(leaf)) for leaf in carried if leaf in updates]
             sums = {leaf: carried_gradient(leaf) for leaf in carried if leaf not in updates}
-            self._reverses.append(Reverse(backend, seeds, leaves, sums, [], axis, moving))
+            known = {new: following(old) for old, new in updates.items() if new.args}
+            self._reverses.append(Reverse(backend, seeds, leaves, sums, [], known, axis, moving))
         self._is_interrupted = False
 
     def _arrays(self, nodes: Collection[Node], members: int = 0) -> Arrays:
@@ -104,14 +112,16 @@ class Backprop:
 
     def _spacing(self, updates: Mapping[Node, Node]) -> int:
         """The steps of a stretch. Raises if the states that must then be held cannot fit in memory."""
-        grid, (*_, steps, members) = self._runtime.grid, self.problem
+        grid, steps, members = self._runtime.grid, self._count, self.problem.members
         state = sum(Buffer.of(leaf, grid, members=members).nbytes for leaf in updates)
-        fits = state * steps <= _KEPT_BYTES and steps <= _REPLAYED_STEPS
+        free = self._runtime.free_memory()
+        room = max(_KEPT_BYTES, min(free // 16, _CARD_BYTES) if self._runtime.name == "cuda" else 0)
+        fits = state * steps <= room and steps <= _REPLAYED_STEPS
         every = max(1, steps if fits else math.isqrt(max(0, steps - 1)) + 1)
         self.nbytes = state * (every + steps // every + steps // EPOCH_STEPS + 4)
-        if self.nbytes > max(free := self._runtime.free_memory(), _KEPT_BYTES):
+        if self.nbytes > max(free, _KEPT_BYTES):
             raise OutOfMemoryError(
-                f"a gradient through {steps:,} steps needs {self.nbytes / 2**30:.1f} GB, and "
+                f"a gradient through {self.problem.steps:,} steps needs {self.nbytes / 2**30:.1f} GB, and "
                 f"{free / 2**30:.1f} GB is free; take fewer steps, or choose a smaller size"
             )
         return every
@@ -124,7 +134,7 @@ class Backprop:
                 each.take_sums({leaf: np.zeros_like(table) for leaf, table in tables.items()})
             self._is_interrupted = True
             self._copy(env.arrays, self._states[0] | self._given)
-            arrays = env.arrays | self._states[0] | self._given | self._carried[0]
+            arrays = env.arrays | self._states[0] | self._given | self._carried[0] | self._next(0)
             self._there_and_back(replace(env, arrays=arrays), at_the_end)
             for each in self._reverses:
                 each.take_sums(tables)
@@ -133,6 +143,10 @@ class Backprop:
         found: Arrays = {leaf: table / count for leaf, table in tables.items()}
         found |= {leaf: self._gradient(leaf) for leaf in self.problem.wanted if leaf not in tables}
         return Outcome(np.array(self._loss).view(self.problem.loss.dtype)[:, 0], found)
+
+    def _next(self, at: int) -> Arrays:
+        """The state after one, as the adjoint of the step between them reads it."""
+        return dict(zip(self._following, self._states[at + 1].values(), strict=True))
 
     def _there_and_back(self, env: Environment, at_the_end: Callable[[Arrays], object]) -> None:
         states, stretches = self._states, list(self._stretches(env.step))
@@ -151,14 +165,14 @@ class Backprop:
         for index, (step, count) in reversed(list(enumerate(stretches))):
             if index < len(kept):
                 self._copy(kept[index], states[0])
-                self._forwards(replace(env, step=step), count - 1)
+                self._forwards(replace(env, step=step), count)
                 if count % 2:
                     self._copy(self._carried[0], self._carried[1])
             self._backwards(replace(env, step=step), count)
 
     def _stretches(self, step: int) -> Iterator[tuple[int, int]]:
         """Each stretch's first step, and its count of steps, which lie in one epoch."""
-        end = step + self.problem.steps
+        end = step + self._count
         while count := min(self._every, end - step, EPOCH_STEPS - step % EPOCH_STEPS):
             yield step, count
             step += count
@@ -189,7 +203,7 @@ class Backprop:
 
         def launches(steps: range) -> None:
             for at in reversed(steps):
-                given = self._states[at] | self._carried[1 - at % 2]
+                given = self._states[at] | self._next(at) | self._carried[1 - at % 2]
                 back.launch(given, list(self._carried[at % 2].values()), at - steps.start)
 
         for steps in reversed(self._replays(count)):
@@ -207,6 +221,20 @@ class Backprop:
         rows, cols = node.shape(self._runtime.grid)
         mean = np.asarray(self._carried[0][node]).view(node.dtype)[:, : rows * cols].mean(0)
         return self.problem.backend.array(node, mean.reshape(rows, cols))
+
+
+def _fused(problem: Problem) -> tuple[dict[Node, Node], int]:
+    """Some steps as one, and how many. A GPU takes those of a light stencil loop in one pass, either way."""
+    updates, runtime = dict(problem.updates), problem.backend.runtime
+    step = walk(updates.values())
+    is_light = len(step) <= _LIGHT_STEP and all(
+        node.op in ELEMENTWISE or near_read(node) or not (node.args or reads_step(node)) for node in step
+    )
+    strides = _STRIDES if is_light and runtime.target.patch_shapes else ()
+    stride, fused = next((each for each in strides if problem.steps % each == 0), 1), updates
+    for _ in range(stride - 1):
+        fused = dict(zip(updates, replaced(list(updates.values()), fused), strict=True))
+    return fused, stride
 
 
 def _moved(updates: Mapping[Node, Node], wanted: Collection[Node]) -> list[Node]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from playground.backends.backend import Backend
 from playground.backends.runtime import Array
-from playground.core.ir.graph import Node, as_node, broadcast, make, stored
+from playground.core.ir.graph import Node, as_node, broadcast, make, replaced, stored
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, blocks_for, table_type
@@ -23,6 +23,11 @@ def carrier(leaf: Node) -> Node:
     return stored(f"gradient of {leaf.attr}", kind)
 
 
+def following(channel: Node) -> Node:
+    """The array that holds a channel as the step left it."""
+    return stored(f"next {channel.attr}", channel.type)
+
+
 def carried_gradient(leaf: Node) -> Node:
     """A leaf's gradient, as the later steps have left it."""
     array = carrier(leaf)
@@ -33,7 +38,7 @@ class Reverse:
     """Carries the gradients of some `seeds` back to the `wanted` leaves.
 
     A table's gradient is added to a sum of its own. Any other leaf's is a result, to which its part of
-    `sums` is added. The results of `more` follow those.
+    `sums` is added. The results of `more` follow those. A value that is `known` is read from its array.
     """
 
     def __init__(
@@ -43,6 +48,7 @@ class Reverse:
         wanted: Sequence[Node],
         sums: Mapping[Node, Node],
         more: Sequence[Node],
+        known: Mapping[Node, Node],
         members: BatchAxis | None,
         moving: frozenset[Node],
     ) -> None:
@@ -65,7 +71,8 @@ class Reverse:
                     picks = ([places[node] for node in side.values()] for side in product)
                     cells = np.ix_(list(product.rows), list(product.cols))
                     self._sums.append((table, cells, self._runtime.outer_sum(lines, *picks)))
-        self._program = backend.program((*results, *more, *self._factors), members=members, moving=moving)
+        roots = replaced([*results, *more, *self._factors], known)
+        self._program = backend.program(tuple(roots), members=members, moving=moving)
         self.bound: list[Any] = []
 
     def _lines(self, nodes: Sequence[Node], members: int) -> Array:

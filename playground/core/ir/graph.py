@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -261,6 +261,15 @@ def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[
 def substitute(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[Node]:
     """Rebuild a graph as `rewrite` does, but simplify nothing."""
     return _rebuilt(roots, rule, Node.with_args)
+
+
+def replaced(roots: Sequence[Node], others: Mapping[Node, Node]) -> list[Node]:
+    """Rebuild a graph with some of its nodes swapped for others, all at once, and nothing simplified."""
+    done = dict(others)
+    for node in walk_until(roots, others):
+        if node not in others:
+            done[node] = node.with_args([done[arg] for arg in node.args])
+    return [done[root] for root in roots]
 
 
 def _rebuilt(
