@@ -12,7 +12,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import gradients, learning, scale, stacks, studio, trials, upkeep
+from benchmarks import double, gradients, learning, scale, stacks, studio, trials, upkeep
 from benchmarks.loops import race as loops
 from benchmarks.races import Race, Running
 from benchmarks.report import Report, verdict
@@ -30,6 +30,7 @@ LIBRARIES = ("numpy", "scipy", "jax", "torch", "cupy")
 
 def main(backend: str, machine: str, races: Mapping[str, Race], costs: Figures) -> None:
     races = {**races, "gradients": gradients.race(backend), "automaton": gradients.race(backend, neural=True)}
+    races["float64"] = double.race(backend)
     figures = {"costs": costs, "horizon": gradients.memory, "learning": learning.figures}
     figures |= {"stacks": stacks.figures, **UPKEEP}
     figures |= {"studio": studio.figures} if backend == "cpu" else {}

@@ -13,17 +13,17 @@ INLINE Complex anticlockwise(Complex a) { return {-a.y, a.x}; }
 // exp(-2 pi i k / N), worked out by the compiler.
 template <int N>
 struct Roots {
-    float x[N] = {}, y[N] = {};
+    Real x[N] = {}, y[N] = {};
 
     __device__ constexpr Roots() {
         for (int k = 0; k < N; ++k) {
             const double angle = -6.283185307179586476925 * (2 * k > N ? k - N : k) / N;
             double cos = 0, sin = 0, term = 1;
-            for (int power = 0; power < 32; power += 2) {
+            for (int power = 0; power < 36; power += 2) {
                 cos += term, term *= angle / (power + 1);
                 sin += term, term *= -angle / (power + 2);
             }
-            x[k] = float(cos), y[k] = float(sin);
+            x[k] = Real(cos), y[k] = Real(sin);
         }
     }
 };

@@ -16,23 +16,23 @@ INLINE float maximum(float a, float b) {
 }
 #endif
 
-INLINE float sign(float a) { return a > 0 ? 1.0f : a < 0 ? -1.0f : a; }
+INLINE Real sign(Real a) { return a > 0 ? 1.0f : a < 0 ? -1.0f : a; }
 
-INLINE float floored_remainder(float a, float b) {
-    const float rest = fmodf(a, b);
-    return rest == 0 ? copysignf(0.0f, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+INLINE Real floored_remainder(Real a, Real b) {
+    const Real rest = fmod(a, b);
+    return rest == 0 ? copysign(Real(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-INLINE float floored_quotient(float a, float b) {
-    const float rest = fmodf(a, b);
-    return b == 0 ? a / b : rintf((a - rest) / b) - float(rest != 0 && (rest < 0) != (b < 0));
+INLINE Real floored_quotient(Real a, Real b) {
+    const Real rest = fmod(a, b);
+    return b == 0 ? a / b : rint((a - rest) / b) - Real(rest != 0 && (rest < 0) != (b < 0));
 }
 
 // Stays zero for as long as every value that it has seen is finite.
 struct Guard {
-    float poison = 0;
+    Real poison = 0;
 
-    INLINE void see(float a) { poison = fmaf(a, 0.0f, poison); }
+    INLINE void see(Real a) { poison = fused(a, Real(0), poison); }
     INLINE void see(Complex a) { see(a.x), see(a.y); }
     INLINE void report(unsigned* failed, unsigned code) const {
         if (poison != 0) atomicMax(failed, code);

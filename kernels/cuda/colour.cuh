@@ -2,13 +2,13 @@
 #pragma once
 #include "complex.cuh"
 
-INLINE unsigned level(float value, int levels) {
-    return unsigned(fminf(fmaxf(value, 0.0f), 1.0f) * float(levels - 1) + 0.5f);  // NaN shows as 0
+INLINE unsigned level(Real value, int levels) {
+    return unsigned(fmin(fmax(value, Real(0)), Real(1)) * Real(levels - 1) + 0.5f);  // NaN shows as 0
 }
 
 template <class Palette>
-INLINE auto colour(Palette palette, float value) { return palette(0, level(value, palette.cols)); }
+INLINE auto colour(Palette palette, Real value) { return palette(0, level(value, palette.cols)); }
 
-INLINE unsigned colour(float red, float green, float blue) {
+INLINE unsigned colour(Real red, Real green, Real blue) {
     return level(red, 256) | level(green, 256) << 8 | level(blue, 256) << 16 | 255u << 24;
 }

@@ -5,11 +5,18 @@
 #define INLINE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 
+// A step in float64 defines DOUBLE before it includes anything.
+#ifdef DOUBLE
+using Real = double;
+#else
+using Real = float;
+#endif
+
 template <class T>
 struct alignas(2 * sizeof(T)) ComplexOf {
     T x, y;
 };
-using Complex = ComplexOf<float>;
+using Complex = ComplexOf<Real>;
 
 using Fixed = long long;
 
@@ -45,14 +52,14 @@ FOR_COMPLEX fused(ComplexOf<T> a, ComplexOf<T> b, ComplexOf<T> c) { return a * b
 
 // Scaled first, so that the squares neither overflow nor vanish.
 INLINE Complex operator/(Complex a, Complex b) {
-    const float size = fmaxf(fabsf(b.x), fabsf(b.y));
+    const Real size = fmax(fabs(b.x), fabs(b.y));
     const Complex unit = b / size;
-    return a * conj(unit) / (size * fmaf(unit.x, unit.x, unit.y * unit.y));
+    return a * conj(unit) / (size * fused(unit.x, unit.x, unit.y * unit.y));
 }
-INLINE Complex operator/(float a, Complex b) { return Complex{a, 0} / b; }
+INLINE Complex operator/(Real a, Complex b) { return Complex{a, 0} / b; }
 INLINE bool operator==(Complex a, Complex b) { return a.x == b.x && a.y == b.y; }
 
 INLINE float magnitude(float a) { return fabsf(a); }
 INLINE double magnitude(double a) { return fabs(a); }
-INLINE float magnitude(Complex a) { return hypotf(a.x, a.y); }
+INLINE float magnitude(ComplexOf<float> a) { return hypotf(a.x, a.y); }
 INLINE double magnitude(ComplexOf<double> a) { return hypot(a.x, a.y); }

@@ -64,9 +64,9 @@ INLINE T weighted_sum(int rows, int cols, Kernel kernel, Value value) {
 
 // One cell of a convolution with a field that is zero beyond `down` and `right` of its origin.
 template <Edge Kind, class Source, class Kernel>
-INLINE float convolve(Source a, Kernel kernel, float down, float right, int row, int col) {
+INLINE Real convolve(Source a, Kernel kernel, Real down, Real right, int row, int col) {
     const int top = a.rows / 2 - whole(down), left = a.cols / 2 - whole(right);
-    return weighted_sum<float>(
+    return weighted_sum<Real>(
         min(2 * whole(down) + 1, a.rows), min(2 * whole(right) + 1, a.cols),
         [&](int i, int j) { return kernel(top + i, left + j); },
         [&](int i, int j) { return cell_of<Kind>(a, row + whole(down) - i, col + whole(right) - j); });

@@ -3,32 +3,33 @@
 #include "tile.cuh"
 
 // How far to shift a value so that `bound`, which no sum exceeds, comes just short of 2^61.
-INLINE int fixed_shift(float bound) {
+INLINE int fixed_shift(Real bound) {
     int exponent;
-    frexpf(bound, &exponent);
+    frexp(bound, &exponent);
     return 61 - exponent;
 }
 
 // Multiplies by 2^shift in two halves, as that power may lie beyond a float's range.
+INLINE double shifted(double value, int shift) { return ldexp(value, shift); }
 INLINE float shifted(float value, int shift) {
     const auto power = [](int exponent) { return __int_as_float((exponent + 127) << 23); };
     return value * power(shift / 2) * power(shift - shift / 2);
 }
 
 // A bound that is not finite makes every cell NaN.
-INLINE float from_fixed(Fixed sum, float bound) { return shifted(__ll2float_rn(sum), -fixed_shift(bound)) + 0 * bound; }
+INLINE Real from_fixed(Fixed sum, Real bound) { return shifted(Real(sum), -fixed_shift(bound)) + 0 * bound; }
 
 // How an amount is shared among the four cells about a place.
 struct Shares {
-    float amount, across, down;
+    Real amount, across, down;
     int top, left, shift;
 
-    INLINE Shares(float amount, float col, float row, float bound)
-        : amount(amount), across(col - floorf(col)), down(row - floorf(row)), top(whole(floorf(row))),
-          left(whole(floorf(col))), shift(fixed_shift(bound)) {}
+    INLINE Shares(Real amount, Real col, Real row, Real bound)
+        : amount(amount), across(col - floor(col)), down(row - floor(row)), top(whole(floor(row))),
+          left(whole(floor(col))), shift(fixed_shift(bound)) {}
 
     INLINE Fixed of(int below, int side) const {
-        return __float2ll_rn(shifted(amount * (below ? down : 1 - down) * (side ? across : 1 - across), shift));
+        return llrint(shifted(amount * (below ? down : 1 - down) * (side ? across : 1 - across), shift));
     }
 };
 
@@ -57,7 +58,7 @@ struct Pairs : Walker<Pairs> {
 };
 
 template <Edge Kind, class Sums>
-INLINE void deposit(const Pairs& cells, Sums sums, const float* amounts, const float* cols, const float* rows, float bound) {
+INLINE void deposit(const Pairs& cells, Sums sums, const Real* amounts, const Real* cols, const Real* rows, Real bound) {
     cells.each([&](int, int, int) {
         const Shares shares(*amounts, *cols, *rows, bound);
         UNROLL for (int below = 0; below < 2; ++below) {
@@ -69,7 +70,7 @@ INLINE void deposit(const Pairs& cells, Sums sums, const float* amounts, const f
 // For a flow, which moves neighbours alike: a tile adds up in shared memory what lands near where its first
 // cell does, and so makes about one atomic in the grid for each cell, not four. Shared atomics have 32 bits.
 template <Edge Kind, int Items, class Sums>
-INLINE void deposit(const Tile<Items>& cells, Sums sums, const float* amounts, const float* cols, const float* rows, float bound) {
+INLINE void deposit(const Tile<Items>& cells, Sums sums, const Real* amounts, const Real* cols, const Real* rows, Real bound) {
     using Cells = Tile<Items>;
     constexpr int MARGIN = 6, ROWS = Cells::ROWS + 2 * MARGIN, COLS = Cells::COLS + 2 * MARGIN;
     __shared__ unsigned low[ROWS * COLS], high[ROWS * COLS];

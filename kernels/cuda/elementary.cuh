@@ -38,8 +38,8 @@ INLINE float operator*(float a, Reciprocal b) {
     a *= b.scale;
     return fmaf(a, b.large, a * b.small);
 }
-INLINE Complex operator/(Complex a, Divisor b) { return {a.x / b, a.y / b}; }
-INLINE Complex operator*(Complex a, Reciprocal b) { return {a.x * b, a.y * b}; }
+INLINE ComplexOf<float> operator/(ComplexOf<float> a, Divisor b) { return {a.x / b, a.y / b}; }
+INLINE ComplexOf<float> operator*(ComplexOf<float> a, Reciprocal b) { return {a.x * b, a.y * b}; }
 
 INLINE float square_root(float a) {
     const bool tiny = a < 0x1p-64f;
@@ -83,4 +83,11 @@ INLINE float sine(Angle a) {
     const float even = fmaf(z, fmaf(fmaf(fmaf(2.44191833e-05f, z, -1.38871942e-03f), z, 4.16666418e-02f), z, -0.5f), 1.0f);
     return __uint_as_float(__float_as_uint(a.quarters & 1 ? even : odd) ^ (a.quarters << 30 & 0x80000000u));
 }
-INLINE float cosine(Angle a) { return sine({a.quarters + 1, a.rest}); }
+INLINE float cosine(Angle a) { return sine(Angle{a.quarters + 1, a.rest}); }
+
+// In float64 they are CUDA's own.
+INLINE double square_root(double a) { return sqrt(a); }
+INLINE double reduced_small_angle(double a) { return a; }
+INLINE double reduced_angle(double a) { return a; }
+INLINE double sine(double a) { return sin(a); }
+INLINE double cosine(double a) { return cos(a); }

@@ -72,7 +72,7 @@ struct OddRows : ComplexRows<Fft> {
     using Base::Base, Base::COUNT, Base::fft, Base::line;
 
     template <class Source>
-    INLINE void enter(Source from, float* values) const {
+    INLINE void enter(Source from, Real* values) const {
         Complex v[COUNT];
         this->template along<Fft::FREQUENCY>([&](int slot, int offset) {
             const int k = fft.thread + offset;
@@ -84,7 +84,7 @@ struct OddRows : ComplexRows<Fft> {
     }
 
     template <class Target>
-    INLINE void leave(const float* values, Target to) const {
+    INLINE void leave(const Real* values, Target to) const {
         Complex v[COUNT];
         UNROLL for (int slot = 0; slot < COUNT; ++slot) v[slot] = {values[slot], 0};
         fft.forward(v);
@@ -131,7 +131,7 @@ struct EvenRows : ComplexRows<Fft> {
     }
 
     template <class Source>
-    INLINE void enter(Source from, float* values) const {
+    INLINE void enter(Source from, Real* values) const {
         Complex v[POINTS], nyquist = {0, 0};
         this->template along<Fft::FREQUENCY>([&](int slot, int offset) { v[slot] = this->cell(from, offset); });
         // A real row has no imaginary part at zero frequency or at Nyquist; NumPy ignores them too.
@@ -142,7 +142,7 @@ struct EvenRows : ComplexRows<Fft> {
     }
 
     template <class Target>
-    INLINE void leave(const float* values, Target to) const {
+    INLINE void leave(const Real* values, Target to) const {
         Complex v[POINTS];
         UNROLL for (int slot = 0; slot < POINTS; ++slot) v[slot] = {values[2 * slot], values[2 * slot + 1]};
         fft.forward(v);
@@ -167,9 +167,9 @@ private:
             const Complex sum = v[slot] + other, difference = v[slot] - other;
             const Complex w = half_turn(slot, offset);
             const Complex t = Inverse ? conj(w) : w;
-            v[slot] = {fmaf(t.x, difference.x, fmaf(-t.y, difference.y, sum.x)),
-                       fmaf(t.x, difference.y, fmaf(t.y, difference.x, sum.y))};
-            if constexpr (!Inverse) v[slot] = v[slot] * 0.5f;
+            v[slot] = {fused(t.x, difference.x, fused(-t.y, difference.y, sum.x)),
+                       fused(t.x, difference.y, fused(t.y, difference.x, sum.y))};
+            if constexpr (!Inverse) v[slot] = v[slot] * Real(0.5);
         });
     }
 };

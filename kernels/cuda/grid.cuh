@@ -58,7 +58,7 @@ INLINE auto cell_of(Source a, int row, int col) {
 }
 
 // Beyond 2^30 a position has no fraction left, and would overflow an index.
-INLINE int whole(float position) { return fabsf(position) < 0x1p30f ? int(position) : 0; }
+INLINE int whole(Real position) { return fabs(position) < 0x1p30f ? int(position) : 0; }
 
 // Loads and stores for whichever cells a thread holds. `Cells::each` calls f(slot, row, col) for each.
 template <class Cells>

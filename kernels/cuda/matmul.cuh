@@ -4,18 +4,18 @@
 
 template <int Count>
 struct Channels {
-    float channel[Count];
+    Real channel[Count];
 
-    INLINE float operator[](int index) const { return channel[index]; }
+    INLINE Real operator[](int index) const { return channel[index]; }
 };
 
 // A matrix as `Count` rows of `Given` weights, where it lies.
 template <int Count, int Given, bool Transposed>
 struct Weights {
     static constexpr int COUNT = Count;
-    const float* data;
+    const Real* data;
 
-    INLINE float operator()(int i, int j) const { return data[Transposed ? j * Count + i : i * Given + j]; }
+    INLINE Real operator()(int i, int j) const { return data[Transposed ? j * Count + i : i * Given + j]; }
 };
 
 // The same in shared memory, which gives a weight to many threads twice as fast. Rows are padded so that they
@@ -23,17 +23,17 @@ struct Weights {
 template <int Count, int Given>
 struct SharedWeights {
     static constexpr int COUNT = Count, PITCH = (Given + 3) / 4 * 4 + 4;
-    float* data;
+    Real* data;
 
     // A barrier must follow.
     template <class Source>
-    INLINE SharedWeights(float* memory, Source weights, int threads) : data(memory) {
+    INLINE SharedWeights(Real* memory, Source weights, int threads) : data(memory) {
         _Pragma("unroll 8") for (unsigned index = threadIdx.x; index < Count * Given; index += threads) {
             data[index / Given * PITCH + index % Given] = weights(index / Given, index % Given);
         }
     }
 
-    INLINE float operator()(int i, int j) const { return data[i * PITCH + j]; }
+    INLINE Real operator()(int i, int j) const { return data[i * PITCH + j]; }
 };
 
 // Each sum is in the order of the given channels, however the work is tiled.
@@ -53,23 +53,23 @@ INLINE Channels<Matrix::COUNT> matmul(Matrix weights, const Channels<Given>& giv
     Channels<COUNT> out;
     _Pragma("unroll 1") for (int next = 0; next < COUNT; next += TALL) {
         const int top = COUNT % TALL ? min(next, COUNT - TALL) : next;  // the last tile may overlap
-        float totals[TALL / Group][Group] = {};  // of this thread's rows, for the cell of thread `own ^ other`
+        Real totals[TALL / Group][Group] = {};  // of this thread's rows, for the cell of thread `own ^ other`
         _Pragma("unroll 1") for (int left = 0; left < Given; left += WIDE) {
             UNROLL for (int j = 0; j < WIDE; ++j) {
-                float cells[Group] = {given.channel[left + j]};
+                Real cells[Group] = {given.channel[left + j]};
                 UNROLL for (int other = 1; other < Group; ++other) cells[other] = __shfl_xor_sync(~0u, cells[0], other);
                 UNROLL for (int i = 0; i < TALL / Group; ++i) {
-                    const float weight = weights(top + Group * i + own, left + j);
-                    UNROLL for (int other = 0; other < Group; ++other) totals[i][other] = fmaf(weight, cells[other], totals[i][other]);
+                    const Real weight = weights(top + Group * i + own, left + j);
+                    UNROLL for (int other = 0; other < Group; ++other) totals[i][other] = fused(weight, cells[other], totals[i][other]);
                 }
             }
         }
         UNROLL for (int i = 0; i < TALL / Group; ++i) {
-            float* found = totals[i];  // each thread gets its own cell's totals back, and puts them in order
+            Real* found = totals[i];  // each thread gets its own cell's totals back, and puts them in order
             UNROLL for (int other = 1; other < Group; ++other) found[other] = __shfl_xor_sync(~0u, found[other], other);
             UNROLL for (int bit = 1; bit < Group; bit *= 2) {
                 UNROLL for (int row = 0; row < Group; ++row) {
-                    const float first = found[row], second = found[row ^ bit];
+                    const Real first = found[row], second = found[row ^ bit];
                     if (row & bit) continue;
                     found[row] = own & bit ? second : first;
                     found[row ^ bit] = own & bit ? first : second;

@@ -27,31 +27,35 @@ struct Min {
     INLINE static T join(T earlier, T later) { return minimum(earlier, later); }
 };
 
+// A quotient of counts, which need not be rounded well.
+INLINE float ratio(float a, float b) { return __fdividef(a, b); }
+INLINE double ratio(double a, double b) { return a / b; }
+
 // The sum of squared differences from the mean. Joining two groups' means (Chan, Golub and LeVeque) has none
 // of the cancellation of a plain sum of squares.
 struct Spread {
     struct Value {
-        float count, mean, squares;
+        Real count, mean, squares;
     };
 
     INLINE static Value identity() { return {0, 0, 0}; }
     INLINE static Value join(Value earlier, Value later) {
-        const float count = earlier.count + later.count, gap = later.mean - earlier.mean;
-        const float move = gap * __fdividef(later.count, fmaxf(count, 1));
-        return {count, earlier.mean + move, fmaf(move, gap * earlier.count, earlier.squares + later.squares)};
+        const Real count = earlier.count + later.count, gap = later.mean - earlier.mean;
+        const Real move = gap * ratio(later.count, fmax(count, Real(1)));
+        return {count, earlier.mean + move, fused(move, gap * earlier.count, earlier.squares + later.squares)};
     }
 
     // Of the first `count` of a thread's values, in two passes. They are taken from the first, which is exact.
     template <int Items>
-    INLINE static Value of(const float (&values)[Items], int count) {
-        float offset = 0, squares = 0;
+    INLINE static Value of(const Real (&values)[Items], int count) {
+        Real offset = 0, squares = 0;
         UNROLL for (int slot = 1; slot < Items; ++slot) offset += slot < count ? values[slot] - values[0] : 0;
-        offset *= __fdividef(1, count);
+        offset *= ratio(Real(1), Real(count));
         UNROLL for (int slot = 0; slot < Items; ++slot) {
-            const float gap = slot < count ? values[slot] - values[0] - offset : 0;
-            squares = fmaf(gap, gap, squares);
+            const Real gap = slot < count ? values[slot] - values[0] - offset : 0;
+            squares = fused(gap, gap, squares);
         }
-        return count ? Value{float(count), values[0] + offset, squares} : identity();
+        return count ? Value{Real(count), values[0] + offset, squares} : identity();
     }
 };
 

@@ -68,7 +68,7 @@ struct Patch {
 // sets, they are used in turn, and an exchange needs one barrier where it would need two.
 template <class Cells, int Lines, bool TwoSets>
 struct Exchange {
-    Four<float>* memory;
+    Four<Real>* memory;
     int start = 0;
 
     INLINE void begin() {
@@ -76,7 +76,7 @@ struct Exchange {
         else __syncthreads();
     }
 
-    INLINE Four<float>* line(int index) const { return memory + start + index * Cells::THREADS; }
+    INLINE Four<Real>* line(int index) const { return memory + start + index * Cells::THREADS; }
 };
 
 // A thread's values with their neighbours: from above and below through `Up + Down` lines of shared memory,
@@ -84,22 +84,22 @@ struct Exchange {
 template <class Cells, int Up, int Down, int Left, int Right, bool Corners>
 struct Around {
     static constexpr int ROWS = Cells::ROWS, THREADS = Cells::THREADS;
-    float cell[Up + ROWS + Down][Left + 4 + Right];
+    Real cell[Up + ROWS + Down][Left + 4 + Right];
 
     // A barrier must come between this and `collect`.
-    INLINE void publish(Four<float>* lines, const float* values) {
+    INLINE void publish(Four<Real>* lines, const Real* values) {
         UNROLL for (int slot = 0; slot < Cells::COUNT; ++slot) cell[Up + slot / 4][Left + slot % 4] = values[slot];
         UNROLL for (int line = 0; line < Up + Down; ++line) {
-            const float* own = values + 4 * (line < Up ? ROWS - Up + line : line - Up);
+            const Real* own = values + 4 * (line < Up ? ROWS - Up + line : line - Up);
             lines[line * THREADS + threadIdx.x] = {{own[0], own[1], own[2], own[3]}};
         }
     }
 
-    INLINE void collect(const Cells& cells, const Four<float>* lines) {
+    INLINE void collect(const Cells& cells, const Four<Real>* lines) {
         const int above = threadIdx.x - (cells.band > 0) * Cells::LANES;
         const int below = threadIdx.x + (cells.band < Cells::BANDS - 1) * Cells::LANES;
         UNROLL for (int line = 0; line < Up + Down; ++line) {
-            const Four<float> four = lines[line * THREADS + (line < Up ? above : below)];
+            const Four<Real> four = lines[line * THREADS + (line < Up ? above : below)];
             UNROLL for (int right = 0; right < 4; ++right) cell[line < Up ? line : ROWS + line][Left + right] = four.cell[right];
         }
         UNROLL for (int line = Corners ? 0 : Up; line < Up + ROWS + (Corners ? Down : 0); ++line) {
@@ -110,5 +110,5 @@ struct Around {
         }
     }
 
-    INLINE float at(int slot, int down, int right) const { return cell[Up + slot / 4 + down][Left + slot % 4 + right]; }
+    INLINE Real at(int slot, int down, int right) const { return cell[Up + slot / 4 + down][Left + slot % 4 + right]; }
 };

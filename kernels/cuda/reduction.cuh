@@ -11,14 +11,14 @@ constexpr int REDUCTION_THREADS = 256, REDUCTION_BLOCKS = 1024;
 template <class Totals, class F>
 INLINE Totals from_words(F word) {
     Totals found;
-    UNROLL for (int index = 0; index < sizeof(Totals) / 4; ++index) reinterpret_cast<float*>(&found)[index] = word(index);
+    UNROLL for (int index = 0; index < sizeof(Totals) / sizeof(Real); ++index) reinterpret_cast<Real*>(&found)[index] = word(index);
     return found;
 }
 
 // Halves the values of a warp's first `Lanes` again and again. The result is right in its first lane only.
 template <int Lanes, class Totals>
 INLINE void join_lanes(Totals& totals) {
-    const float* words = reinterpret_cast<const float*>(&totals);
+    const Real* words = reinterpret_cast<const Real*>(&totals);
     UNROLL for (int half = Lanes / 2; half; half /= 2) {
         totals.join(from_words<Totals>([&](int index) { return __shfl_down_sync(~0u, words[index], half); }));
     }
@@ -27,11 +27,11 @@ INLINE void join_lanes(Totals& totals) {
 // The result is right in thread 0 only.
 template <class Totals>
 INLINE void join_block(Totals& totals) {
-    constexpr int WARPS = REDUCTION_THREADS / 32, WORDS = sizeof(Totals) / 4;
-    __shared__ float of_warps[WORDS][WARPS];
+    constexpr int WARPS = REDUCTION_THREADS / 32, WORDS = sizeof(Totals) / sizeof(Real);
+    __shared__ Real of_warps[WORDS][WARPS];
     join_lanes<32>(totals);
     UNROLL for (int index = 0; index < WORDS; ++index) {
-        if (threadIdx.x % 32 == 0) of_warps[index][threadIdx.x / 32] = reinterpret_cast<const float*>(&totals)[index];
+        if (threadIdx.x % 32 == 0) of_warps[index][threadIdx.x / 32] = reinterpret_cast<const Real*>(&totals)[index];
     }
     __syncthreads();
     if (threadIdx.x >= 32) return;
@@ -42,14 +42,14 @@ INLINE void join_block(Totals& totals) {
 // True in the one thread that ends with the totals of all the blocks. `scratch` holds a ticket, which starts
 // and ends at zero, and then each word's partial results.
 template <int Blocks, class Totals>
-INLINE bool finish_reduction(Totals& totals, float* scratch) {
+INLINE bool finish_reduction(Totals& totals, Real* scratch) {
     __shared__ bool last;
     const auto partial = [&](int index, int block) { return scratch + 1 + index * REDUCTION_BLOCKS + block; };
     join_block(totals);
     if constexpr (Blocks == 1) return threadIdx.x == 0;
     if (threadIdx.x == 0) {
-        UNROLL for (int index = 0; index < sizeof(Totals) / 4; ++index) {
-            *partial(index, blockIdx.x) = reinterpret_cast<const float*>(&totals)[index];
+        UNROLL for (int index = 0; index < sizeof(Totals) / sizeof(Real); ++index) {
+            *partial(index, blockIdx.x) = reinterpret_cast<const Real*>(&totals)[index];
         }
         __threadfence();
         last = atomicInc(reinterpret_cast<unsigned*>(scratch), Blocks - 1) == Blocks - 1;

@@ -3,15 +3,15 @@
 #include "grid.cuh"
 
 template <class Source>
-INLINE float roll(Source a, float down, float right, int row, int col) {
+INLINE Real roll(Source a, Real down, Real right, int row, int col) {
     return a(modulo(row - whole(down), a.rows), modulo(col - whole(right), a.cols));
 }
 
 // A cell that is at most 128 beyond an edge.
 template <Edge Kind, class Source>
-INLINE float nearby(Source a, int row, int col) {
+INLINE Real nearby(Source a, int row, int col) {
     const bool blank = into_grid<Kind>(row, a.rows) | into_grid<Kind>(col, a.cols);
-    const float found = a(row, col);
+    const Real found = a(row, col);
     return blank ? 0.0f : found;
 }
 
@@ -20,10 +20,10 @@ template <Edge Kind>
 struct Between {
     unsigned cell[2];
     bool blank[2];
-    float part;
+    Real part;
 
-    INLINE Between(float position, int count) {
-        const float first = floorf(position);
+    INLINE Between(Real position, int count) {
+        const Real first = floor(position);
         const int index = whole(first);
         // Whole periods make the index positive, and its remainder is then cheaper.
         const unsigned period = Kind == Edge::reflect ? 2 * count : count;
@@ -40,33 +40,33 @@ struct Between {
 };
 
 template <Edge Kind, class Source>
-INLINE float sample(Source a, float col, float row) {
+INLINE Real sample(Source a, Real col, Real row) {
     const Between<Kind> across(col, a.cols), down(row, a.rows);
     const auto along = [&](int i) {
         const auto at = [&](int j) {
-            float found;  // a half spectrum lies in strips; any other grid needs only a 32-bit index
+            Real found;  // a half spectrum lies in strips; any other grid needs only a 32-bit index
             if constexpr (Source::STRIP == 0) found = a.data[down.cell[i] * a.cols + across.cell[j]];
             else found = a(down.cell[i], across.cell[j]);
             return down.blank[i] || across.blank[j] ? 0.0f : found;
         };
-        const float first = at(0);
+        const Real first = at(0);
         return first + (at(1) - first) * across.part;
     };
-    const float upper = along(0);
+    const Real upper = along(0);
     return upper + (along(1) - upper) * down.part;
 }
 
 template <Edge Kind, class Source>
-INLINE auto gather(Source a, float col, float row) { return cell_of<Kind>(a, whole(floorf(row)), whole(floorf(col))); }
+INLINE auto gather(Source a, Real col, Real row) { return cell_of<Kind>(a, whole(floor(row)), whole(floor(col))); }
 
 // A picture of bytes, four to a cell of `words`, through a tent filter that reaches so far to either side.
 template <int First, int Stride, int Cols, class Source>
-INLINE float texel(Source words, float col, float row, float across, float down) {
-    float total = 0, weights = 0;
-    for (int i = whole(floorf(row - down)) + 1; i < whole(ceilf(row + down)); ++i) {
+INLINE Real texel(Source words, Real col, Real row, Real across, Real down) {
+    Real total = 0, weights = 0;
+    for (int i = whole(floor(row - down)) + 1; i < whole(ceil(row + down)); ++i) {
         const auto* bytes = reinterpret_cast<const unsigned char*>(&words(inside<Edge::clamp>(i, words.rows), 0));
-        for (int j = whole(floorf(col - across)) + 1; j < whole(ceilf(col + across)); ++j) {
-            const float weight = (down - fabsf(i - row)) * (across - fabsf(j - col));
+        for (int j = whole(floor(col - across)) + 1; j < whole(ceil(col + across)); ++j) {
+            const Real weight = (down - fabs(i - row)) * (across - fabs(j - col));
             total += weight * bytes[First + Stride * inside<Edge::clamp>(j, Cols)];
             weights += weight;
         }

@@ -111,7 +111,7 @@ private:
 // The mean of 2 radius + 1 cells along an axis, from the line's inclusive running sums. Those are float64:
 // in float32, small boxes would drown in their rounding.
 template <int Axis, Edge Kind, class Sums>
-INLINE float box(Sums sums, float radius, int row, int col) {
+INLINE Real box(Sums sums, Real radius, int row, int col) {
     const int count = Axis == 1 ? sums.cols : sums.rows, reach = whole(radius);
     const auto at = [&](int index) { return double(Axis == 1 ? sums(row, index) : sums(index, col)); };
     const int last = (Axis == 1 ? col : row) + reach, before = last - 2 * reach - 1;
@@ -119,7 +119,7 @@ INLINE float box(Sums sums, float radius, int row, int col) {
         const int laps = ((last - modulo(last, count)) - (before - modulo(before, count))) / count;
         double sum = at(modulo(last, count)) - at(modulo(before, count));
         if (laps) sum += laps * at(count - 1);
-        return float(sum) / float(2 * reach + 1);
+        return Real(sum) / Real(2 * reach + 1);
     }
     const auto first = [&](int cells) { return cells ? at(cells - 1) : 0.0; };
     // The same for any number of cells, of the line as the edge extends it.
@@ -131,5 +131,5 @@ INLINE float box(Sums sums, float radius, int row, int col) {
         const int rest = modulo(cells, 2 * count);
         return (cells - rest) / count * total + (rest <= count ? first(rest) : 2 * total - first(2 * count - rest));
     };
-    return float(extended(last + 1) - extended(before + 1)) / float(2 * reach + 1);
+    return Real(extended(last + 1) - extended(before + 1)) / Real(2 * reach + 1);
 }

@@ -27,7 +27,7 @@ struct Slide : Walker<Slide<Stretch>> {
 
     // However wide the window, no cell is read more than twice.
     template <Edge Kind, class Source>
-    INLINE void start(Source a, float radius) {
+    INLINE void start(Source a, Real radius) {
         reach = whole(radius), sum = 0;
         if (!more()) return;
         const int first = top - 1 - reach, last = top - 1 + reach, span = 2 * reach + 1;
@@ -43,20 +43,20 @@ struct Slide : Walker<Slide<Stretch>> {
     }
 
     template <Edge Kind, class Source>
-    INLINE void means(Source a, float* out) {
-        float entering[COUNT], leaving[COUNT];
+    INLINE void means(Source a, Real* out) {
+        Real entering[COUNT], leaving[COUNT];
         run<Kind>(a, top + reach, entering), run<Kind>(a, top - reach - 1, leaving);
         const double share = 1.0 / (2 * reach + 1);
         UNROLL for (int slot = 0; slot < COUNT; ++slot) {
             sum += double(entering[slot]) - double(leaving[slot]);
-            out[slot] = float(sum * share);
+            out[slot] = Real(sum * share);
         }
     }
 
 private:
     // The cells from a row on. Nearly every run lies in one piece, and then needs no index worked out for each.
     template <Edge Kind, class Source>
-    INLINE void run(Source a, int first, float* cells) const {
+    INLINE void run(Source a, int first, Real* cells) const {
         first = Kind == Edge::wrap ? modulo(first, a.rows) : first;
         if (first >= 0 && first + COUNT <= a.rows) {
             UNROLL for (int slot = 0; slot < COUNT; ++slot) cells[slot] = a(first, col, slot, 0);
@@ -72,7 +72,7 @@ private:
     INLINE double total(Source a, int first, int count) const {
         double found = 0;
         for (int done = 0; done < count; done += 2 * COUNT) {
-            float cells[2 * COUNT] = {};
+            Real cells[2 * COUNT] = {};
             run<Kind>(a, first + done, cells);
             if (done + COUNT < count) run<Kind>(a, first + done + COUNT, cells + COUNT);
             UNROLL for (int slot = 0; slot < 2 * COUNT; ++slot) found += done + slot < count ? cells[slot] : 0.0f;

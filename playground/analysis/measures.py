@@ -74,7 +74,9 @@ def _empty_table(settings: Settings, measures: Mapping[str, Operand]) -> Table:
     for name, value in measures.items():
         grid = value.type.shape(settings.shape) if value.type.rows or value.type.cols else ()
         channels = (len(value),) if isinstance(value, Vector) else ()
-        dtype = np.result_type(*(node.dtype for node in settings.lowered(vectors.channels(value))))
+        dtype = np.result_type(
+            *(node.dtype_at(settings.dtype) for node in settings.lowered(vectors.channels(value)))
+        )
         table[name] = np.empty((0, *grid, *channels), dtype)
     return table
 

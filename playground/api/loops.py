@@ -246,7 +246,7 @@ def _spread(values: np.ndarray) -> float:
 
 def _rms(values: np.ndarray) -> float:
     """The root mean square, in doubles, since the square of a large single would overflow."""
-    parts = values.ravel().view(np.float32)
+    parts = values.ravel().view(values.real.dtype)
     return math.sqrt(np.einsum("i,i", parts, parts, dtype=np.float64) / values.size)
 
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from playground.core.ir.params import checked_shape
-from playground.core.ir.types import Shape
+from playground.core.ir.params import checked_dtype, checked_shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.language.outline import read_outline
 from playground.engine import stacking
 from playground.engine.arrays import field_values
@@ -42,11 +42,14 @@ class Overrides:
     finish: Mapping[str, Any] = field(default_factory=dict)
     pictures: Mapping[str, PathLike] = field(default_factory=dict)  # the files that fields start from
     layers: Sequence[PathLike] = ()  # sources that go on top, in order
+    dtype: Precision | None = None
 
     @classmethod
     def of(cls, shape: Shape | None = None, seed: int | None = None, **named: Any) -> Self:
         """Make one from a caller's arguments, of which any may be None."""
         shape = None if shape is None else checked_shape(shape)
+        if named.get("dtype") is not None:
+            named["dtype"] = checked_dtype(named["dtype"])
         return cls(shape, seed, **{kind: given for kind, given in named.items() if given})
 
 
@@ -172,6 +175,7 @@ def _files_read(state: State, overrides: Overrides, path: Path | None) -> dict[s
 def _start_take(take: Take, overrides: Overrides, backend: str) -> Engine:
     state = take.keyframe(0)
     same = overrides.shape in (None, state.shape) and overrides.seed in (None, state.seed)
+    same &= overrides.dtype in (None, state.precision)
     if any(getattr(overrides, kind) for kind in (*_NAMED, "layers")) or not same:
         raise InputError(
             f"{take.path} is a take, which plays with the size, seed, parameters and pictures that it was "
@@ -238,6 +242,7 @@ def _overridden(state: State, overrides: Overrides, path: Path | None) -> State:
         shape=shape,
         seed=state.seed if overrides.seed is None else overrides.seed,
         fields=fields,
+        dtype=overrides.dtype or state.dtype,
         params={**state.params, **overrides.params},
         inputs={**state.inputs, **overrides.inputs},
         bindings={**state.bindings, **overrides.bindings},
@@ -270,10 +275,13 @@ def _started_from(state: State, name: str, path: Path) -> State:
         values = measured
         if state.shape and state.shape != measured.shape[:2]:
             values = images.fit(
-                field_values(field, measured, (len(measured), measured.shape[1])), state.shape
+                field_values(field, measured, (len(measured), measured.shape[1]), state.precision),
+                state.shape,
             )
     else:
         picture = images.read_colour(path) if field.is_colour else images.read_image(path)
         return replace(state, pictures={**state.pictures, name: picture})
     shape = state.shape or (checked_shape(values.shape[:2]) if values.ndim > 1 else state.preset.shape)
-    return replace(state, shape=shape, fields={**state.fields, name: field_values(field, values, shape)})
+    return replace(
+        state, shape=shape, fields={**state.fields, name: field_values(field, values, shape, state.precision)}
+    )

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from playground import backends
 from playground import progress as bars
@@ -68,7 +69,7 @@ class Simulation:
 
     `source` is a built-in name, a preset file, a saved PNG, a recording or a pattern file. `shape`
     (rows, cols), `seed` and `pattern` default to the source's own. `backend` is "auto", "cuda", "webgpu"
-    or "cpu".
+    or "cpu". `dtype` is "float32" or "float64", by default as the preset says.
     `params` and `inputs` are in place before the fields start. `bindings` has parameters follow expressions,
     and `finish` sets controls such as "bloom". `audio` is a sound file, which plays as you step, or "system",
     "mic" or a device's name, which hold the steps to real time.
@@ -92,13 +93,14 @@ class Simulation:
         audio: str | os.PathLike[str] | None = None,
         bindings: Mapping[str, str] | None = None,
         finish: Mapping[str, Any] | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         if isinstance(source, str) and "\n" in source.strip():
             raise InputError("a source is a name or a file; for a preset's text, use Simulation.from_text")
         self._backend = backends.checked_name(backend)
         self._engine = opening.start(
             source, backend, shape=shape, seed=seed, pattern=pattern, params=params, inputs=inputs,
-            bindings=bindings, finish=finish,
+            bindings=bindings, finish=finish, dtype=dtype,
         )  # fmt: skip
         self._listen(audio)
 
@@ -115,13 +117,16 @@ class Simulation:
         audio: str | os.PathLike[str] | None = None,
         bindings: Mapping[str, str] | None = None,
         finish: Mapping[str, Any] | None = None,
+        dtype: DTypeLike | None = None,
     ) -> Self:
         """Start from a preset's text. It reads no files: an input that names one must be among `inputs`."""
         if not isinstance(text, str):
             raise TypeError(
                 f"a preset's text is a str, not {type(text).__name__}; Simulation(path) opens a file"
             )
-        overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
+        overrides = Overrides.of(
+            shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish, dtype=dtype
+        )
         sim = cls._from_engine(opening.start_text(text, overrides, backend), backend)
         sim._listen(audio)
         return sim
@@ -184,6 +189,11 @@ class Simulation:
     @property
     def shape(self) -> tuple[int, int]:
         return self._engine.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of its real numbers."""
+        return np.dtype(self._engine.settings.dtype)
 
     @property
     def seed(self) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from playground import progress as bars
 from playground.api import copying, opening
@@ -30,6 +31,7 @@ def sweep(
     inputs: Mapping[str, Any] | None = None,
     bindings: Mapping[str, str] | None = None,
     finish: Mapping[str, Any] | None = None,
+    dtype: DTypeLike | None = None,
     pattern: str | None = None,
     output: PathLike | Sequence[PathLike] | None = None,
     show: str | Sequence[str] | None = None,
@@ -50,7 +52,9 @@ def sweep(
     Finished work is kept in `checkpoint`, and the same call then carries on from it. The progress bar shows
     only in a terminal or a notebook.
     """
-    overrides = Overrides.of(shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish)
+    overrides = Overrides.of(
+        shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish, dtype=dtype
+    )
     paths = list(map(as_path, [output] if isinstance(output, str | os.PathLike) else output or ()))
     kept = None if checkpoint is None else as_path(checkpoint)
     written = [*paths, kept] if kept else paths

@@ -126,6 +126,8 @@ class FileWriter:
         speed, pacing = engine.settings.speed, (request.every, request.fps)
         if request.is_tiff:
             self._field_for_tiff()
+        if path.suffix.lower() == page.SUFFIX:
+            engine.settings.check_float32("a web page")
         saving.views_named(engine, framing.view)
         measures = self._measures(steps or 0)
         make_room(path)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from playground import cache
 from playground.backends.backend import Backend
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.errors import BackendError, UnknownNameError
 from playground.version import __version__
 
@@ -30,14 +30,16 @@ def checked_name(name: str) -> str:
     return name.strip().lower()
 
 
-def create(name: str, shape: Shape) -> Backend:
+def create(name: str, shape: Shape, precision: Precision = "float32") -> Backend:
     """Start a back end, or raise `BackendError`. "auto" is the best GPU, and the caller falls back."""
-    name = best_gpu().backend if name == "auto" else name
+    name = best_for(precision) if name == "auto" else name
     if name == "cpu":
         from playground.backends.cpu.runtime import CpuRuntime
 
-        return Backend(CpuRuntime(shape))
+        return Backend(CpuRuntime(shape, precision))
     if name == "webgpu":
+        if precision == "float64":
+            raise BackendError("WebGPU has no float64; choose the back end cpu or cuda, or the dtype float32")
         _require_wgpu()
         from playground.backends.webgpu.runtime import WebGpuRuntime
 
@@ -45,7 +47,12 @@ def create(name: str, shape: Shape) -> Backend:
     describe_cuda()
     from playground.backends.cuda.runtime import CudaRuntime
 
-    return Backend(CudaRuntime(shape))
+    return Backend(CudaRuntime(shape, precision=precision))
+
+
+def best_for(precision: Precision) -> str:
+    """The GPU back end that "auto" tries. WebGPU has no float64."""
+    return best_gpu().backend if precision == "float32" else "cuda"
 
 
 def best_gpu() -> Gpu:

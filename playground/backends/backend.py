@@ -13,7 +13,7 @@ from playground.backends.executor import Program, Sampler
 from playground.backends.runtime import Array, BatchStepper, Runtime, Stepper
 from playground.core.ir.graph import Node
 from playground.core.schedule.pipeline import make_plan
-from playground.core.schedule.plan import BatchAxis, Buffer
+from playground.core.schedule.plan import BatchAxis
 
 KEPT_PROGRAMS = 16  # views, brushes and readouts that stay built; the window uses fewer at once
 KEPT_LOOP_CELLS = 1 << 23  # over all their fields; past this, a step outweighs building its loop again
@@ -38,9 +38,9 @@ class Backend:
 
     def array(self, node: Node, values: Array) -> Array:
         """Copy values, from the host or from any back end, into an array that can stand for `node`."""
-        buffer = Buffer.of(node, self.grid)
-        if (values.shape, values.dtype) != (buffer.shape, node.dtype):
-            values = np.broadcast_to(np.asarray(values, node.dtype), buffer.shape)
+        buffer, dtype = self.runtime.buffer(node), node.dtype_at(self.runtime.precision)
+        if (values.shape, values.dtype) != (buffer.shape, dtype):
+            values = np.broadcast_to(np.asarray(values, dtype), buffer.shape)
         array = self.runtime.allocate(buffer)
         self.runtime.write(array, values)
         return array

@@ -79,7 +79,7 @@ class LoadedPlan:
             runtime.allocate(buffer) if place in own else None for place, buffer in enumerate(plan.buffers)
         ]
         for node, place in plan.constants.items():
-            runtime.write(self._buffers[place], node.attr.array(plan.grid))
+            runtime.write(self._buffers[place], node.attr.array(plan.grid, node.dtype))
         self._uniforms = runtime.allocate(Buffer((plan.members or 1, plan.uniform_words)))
         work = [node for each in plan.dispatches for node in each.kernel.work]
         self.keeps_time = any(node.op is Op.STEP_IN_EPOCH for node in work)

@@ -11,7 +11,7 @@ import psutil
 
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import Precision, Shape, blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, Plan, Target
 
 BUSY_CELLS = 1 << 21  # a launch of so many fills a large GPU
@@ -84,8 +84,12 @@ class Runtime(ABC):
     compiles_on_threads = False  # whether several threads compile plans sooner than one
     cells_at_once = 0  # stepped between two looks at the NaN flag: few enough for Ctrl-C to be heard
 
-    def __init__(self, grid: Shape) -> None:
-        self.grid = grid
+    def __init__(self, grid: Shape, precision: Precision = "float32") -> None:
+        self.grid, self.precision = grid, precision
+
+    def buffer(self, node: Node, members: int = 0) -> Buffer:
+        """The layout of a value's array here."""
+        return Buffer(node.shape(self.grid), node.type.dtype.at(self.precision), members=members)
 
     @abstractmethod
     def allocate(self, buffer: Buffer) -> Array: ...

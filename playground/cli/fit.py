@@ -55,6 +55,7 @@ def fit(
     ] = None,
     size: options.Size = None,
     seed: options.Seed = None,
+    dtype: options.Dtype = None,
     settings: options.Settings = None,
     bindings: options.Bindings = None,
     pictures: options.Pictures = None,
@@ -67,7 +68,7 @@ def fit(
         raise InputError(f"cannot write {request.path}: fit saves one frame, as a .png or .npz")
     if like and {loss, rate, batch, pool, damage} != {None}:
         raise InputError("--like takes no --loss, --rate or other option of a descent, as it breeds instead")
-    overrides = options.overrides_of(size, seed, settings, bindings, None, pictures, inputs, None)
+    overrides = options.overrides_of(size, seed, settings, bindings, None, pictures, inputs, None, dtype)
     engine = opening.start(source, backend, **vars(overrides))
     engine.files |= {"picture to be like": as_path(like)} if like else {}
     make_room(request.path)  # a name that cannot be written is found now, and not after an hour

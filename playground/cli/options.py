@@ -61,6 +61,9 @@ Audio = Annotated[
 Pattern = Annotated[
     str | None, typer.Option(metavar="NAME", help="Which of a pattern file's: a name, a code or #index.")
 ]
+Dtype = Annotated[
+    str | None, typer.Option(metavar="float32|float64", help="The precision; by default the preset's.")
+]
 Backend = Annotated[str, typer.Option(metavar="auto|cuda|webgpu|cpu", help="What runs the loop.")]
 OutputSize = Annotated[
     str | None, typer.Option(metavar="WxH", help="The size of saved pictures and video; --size is the grid.")
@@ -83,6 +86,7 @@ def overrides_of(
     pictures: Sequence[str] | None,
     inputs: Sequence[str] | None,
     layers: Sequence[str] | None,
+    dtype: str | None,
 ) -> Overrides:
     return Overrides.of(
         shape_of(size),
@@ -93,6 +97,7 @@ def overrides_of(
         finish=pairs(finish, "--finish NAME=VALUE, such as --finish bloom=0.4"),
         pictures=pairs(pictures, "--image FIELD=PATH, such as --image a=photo.jpg"),
         layers=layers,
+        dtype=dtype,
     )
 
 

@@ -27,6 +27,7 @@ def play(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help=_SOURCE_HELP)] = presets.DEFAULT,
     size: options.Size = None,
     seed: options.Seed = None,
+    dtype: options.Dtype = None,
     settings: options.Settings = None,
     bindings: options.Bindings = None,
     finish: options.Finish = None,
@@ -68,7 +69,7 @@ def play(
     address = None if osc is None else parse_address(osc)
     output_shape = options.shape_of(output_size)
 
-    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers, dtype)
     plotted = options.measures_of(measures)
     sources.locate(source)  # so that a mistyped name opens no window
 

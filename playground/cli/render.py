@@ -57,6 +57,7 @@ def render(
     measures: options.Measures = None,
     size: options.Size = None,
     seed: options.Seed = None,
+    dtype: options.Dtype = None,
     settings: options.Settings = None,
     bindings: options.Bindings = None,
     finish: options.Finish = None,
@@ -102,7 +103,7 @@ def render(
     request.check(max_mb=max_mb, as_flags=True)
     if len(output) > 1:
         print(f"render writes one file, and takes the last -o: {path}", file=sys.stderr)
-    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers, dtype)
     engine, lead_in = opening.start(source, backend, pattern, **vars(overrides)), 0
     if audio is not None:
         sound.attach(engine, audio)

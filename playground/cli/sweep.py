@@ -48,6 +48,7 @@ def sweep(
     ] = False,
     size: options.Size = None,
     seed: options.Seed = None,
+    dtype: options.Dtype = None,
     settings: options.Settings = None,
     bindings: options.Bindings = None,
     finish: options.Finish = None,
@@ -69,7 +70,7 @@ def sweep(
     from playground.sweeps.running import StoppedError, SweepRun
 
     varied = options.pairs(vary, _VARY, columns=True)
-    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers)
+    overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers, dtype)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
     measured = options.measures_of(measures)

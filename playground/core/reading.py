@@ -104,7 +104,9 @@ class _StackReader(Reader):
         bound |= self._binding_texts()
         stack = Stack(
             **self._heading(
-                next((each.shape for each in own if each.fields), own[0].shape), compose.stack_speed(layers)
+                next((each.shape for each in own if each.fields), own[0].shape),
+                compose.stack_speed(layers),
+                max(each.dtype for each in own),
             ),
             params=system.params,
             bindings={name: text for name, (text, _) in bound.items()},

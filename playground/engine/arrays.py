@@ -13,7 +13,7 @@ import numpy as np
 from playground.core.ir import sprites
 from playground.core.ir.graph import Node, stored
 from playground.core.ir.system import Field
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.ir.vectors import Vector
 from playground.core.language.library import signals
 from playground.core.transforms import painting
@@ -98,15 +98,15 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
     return found
 
 
-def field_values(field: Field, values: Any, grid: Shape) -> np.ndarray:
+def field_values(field: Field, values: Any, grid: Shape, precision: Precision) -> np.ndarray:
     """Check values for a field, and convert them to its dtype. A number, or one a channel, fills it."""
     name, shape, array = field.name, field.shape(grid), np.asarray(values)
     if array.dtype.kind not in ("biufc" if field.value.type.complex else "biuf"):
-        raise InputError(f"field {name!r} is {field.dtype}, and cannot hold {array.dtype} values")
+        raise InputError(f"field {name!r} is {field.dtype(precision)}, and cannot hold {array.dtype} values")
     if array.shape not in (shape, (), shape[2:]):
         raise InputError(f"field {name!r} has the shape {shape}, not {array.shape}")
     with np.errstate(over="ignore"):
-        array = array.astype(field.dtype, copy=False)
+        array = array.astype(field.dtype(precision), copy=False)
     if not np.isfinite(array).all():
         raise InputError(f"field {name!r} cannot be set to NaN or infinite values")
     return array

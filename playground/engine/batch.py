@@ -125,12 +125,12 @@ class Batch:
         )
 
     def _buffer(self, node: Node) -> Buffer:
-        return Buffer.of(node, self.settings.shape, members=len(self.members))
+        return self._runtime.buffer(node, len(self.members))
 
     def _member(self, channel: Node, index: int) -> Array:
         return self._runtime.member(self._env.arrays[channel], self._buffer(channel), index)
 
     def _on_host(self, root: Node, stack: Array) -> np.ndarray:
         rows, cols = root.shape(self.settings.shape)
-        values = np.asarray(stack).view(root.dtype)[:, : rows * cols]
+        values = np.asarray(stack).view(root.dtype_at(self.settings.dtype))[:, : rows * cols]
         return values.reshape(-1, rows, cols) if root.type.rows or root.type.cols else values[:, 0]

@@ -22,7 +22,7 @@ from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.params import Setting, is_usable
 from playground.core.ir.system import View
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.language.preset import Preset
 from playground.engine import commands, fading
 from playground.engine.arrays import join_channels
@@ -83,7 +83,7 @@ class Engine:
         self._compiles = True
         self._session: Session
         self._fade: Fade | None = None
-        self._canvases: LRUCache[tuple[str, Shape], Backend] = LRUCache(_KEPT_CANVASES)
+        self._canvases: LRUCache[tuple[str, Shape, Precision], Backend] = LRUCache(_KEPT_CANVASES)
         self._reported: set[tuple[str, str]] = set()  # the bindings that were reported as not finite
         self._diverged_cue: object = None  # the loop that was reported
         self._commit(SessionBuilder(None, commands.Restore(state), asked))
@@ -322,7 +322,7 @@ class Engine:
 
     def canvas(self, shape: Shape) -> Backend:
         """A back end like the loop's, for pictures of another size."""
-        if (key := (self.backend, shape)) not in self._canvases:
+        if (key := (self.backend, shape, self.settings.dtype)) not in self._canvases:
             self._canvases[key] = backends.create(*key)
         return self._canvases[key]
 

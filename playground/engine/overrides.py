@@ -79,6 +79,8 @@ def as_preset(settings: Settings, title: str | None, files: Mapping[str, str] | 
         document["speed"] = settings.speed
     if settings.seed != preset.seed:
         document["seed"] = settings.seed
+    if settings.chosen_dtype:
+        document["dtype"] = settings.dtype
     if settings.shape != preset.shape:
         document["size"] = "{1}x{0}".format(*settings.shape)
     finish = {f"finish.{name}": value for name, value in finish_for(preset, settings).items()}

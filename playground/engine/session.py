@@ -115,7 +115,11 @@ class SessionBuilder:
             assert self._restored
             self.settings = Settings.of(self._restored)
         self._starts: dict[str, Program] = {}
-        self._keeps_backend = old is not None and not backend and old.settings.shape == self.settings.shape
+        self._keeps_backend = (
+            not backend
+            and old is not None
+            and (old.settings.shape, old.settings.dtype) == (self.settings.shape, self.settings.dtype)
+        )
 
     def rebased(self, old: Session) -> "SessionBuilder":
         """The same change from a later session, with whatever has been built for it and still serves."""
@@ -128,11 +132,11 @@ class SessionBuilder:
 
     @cached_property
     def backend(self) -> Backend:
-        if self._backend_name:
-            return backends.create(self._backend_name, self.settings.shape)
-        assert self.old
-        old = self.old.backend
-        return old if self._keeps_backend else backends.create(old.name, self.settings.shape)
+        if self.old and self._keeps_backend:
+            return self.old.backend
+        name = self._backend_name or (self.old and self.old.backend.name)
+        assert name
+        return backends.create(name, self.settings.shape, self.settings.dtype)
 
     @cached_property
     def masks(self) -> Mapping[str, np.ndarray]:
@@ -156,7 +160,9 @@ class SessionBuilder:
         if self.old and self._keeps_loop():
             return self.old.loop
         fields = self.settings.preset.fields.values()
-        self.backend.runtime.check_room(sum(each.nbytes(self.settings.shape) for each in fields))
+        self.backend.runtime.check_room(
+            sum(each.nbytes(self.settings.shape, self.settings.dtype) for each in fields)
+        )
         return self.backend.loop(self.settings.updates(self.masks))
 
     def _keeps_loop(self) -> bool:
@@ -215,7 +221,9 @@ class SessionBuilder:
             env.arrays.update(zip(field.channels, self._field_arrays(field, env), strict=True))
         if isinstance(command, commands.SetField):
             field = settings.field(command.name)
-            arrays = self._uploaded(field, field_values(field, command.values, settings.shape))
+            arrays = self._uploaded(
+                field, field_values(field, command.values, settings.shape, settings.dtype)
+            )
             env.arrays.update(zip(field.channels, arrays, strict=True))
         elif isinstance(command, commands.Brush):
             field = settings.field(command.field)

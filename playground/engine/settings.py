@@ -12,9 +12,9 @@ import numpy as np
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node
 from playground.core.ir.inputs import Input
-from playground.core.ir.params import Setting, checked_seed, checked_shape, is_usable
+from playground.core.ir.params import Setting, checked_dtype, checked_seed, checked_shape, is_usable
 from playground.core.ir.system import Field, View
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.language import units
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
@@ -70,7 +70,7 @@ class Settings:
     blackout: bool = False
     master: float = 1.0
     cueing: bool = False
-    dtype: str = "float32"
+    dtype: Precision
 
     @classmethod
     def of(cls, state: State) -> "Settings":
@@ -79,14 +79,16 @@ class Settings:
         shape = checked_shape(preset.shape if state.shape is None else state.shape)
         seed = checked_seed(preset.seed if state.seed is None else state.seed)
         defaults = {name: each.value for name, each in preset.params.items()}
+        dtype = checked_dtype(state.precision)
         given = {
-            name: _checked_input(preset.inputs[name], values, shape) for name, values in state.inputs.items()
+            name: _checked_input(preset.inputs[name], values, shape, dtype)
+            for name, values in state.inputs.items()
         }
         view, live = next(iter(preset.views)), state.live or Live()
         bound = {name: text for name, text in {**preset.bindings, **state.bindings}.items() if text.strip()}
         settings = cls(
             preset=preset, file=state.preset_file, shape=shape, seed=seed, speed=preset.speed, main_view=view,
-            params=defaults, inputs=given, bindings=bound, cueing=live.cueing, song=state.song,
+            params=defaults, inputs=given, bindings=bound, cueing=live.cueing, song=state.song, dtype=dtype,
             finish={name: each.value for name, each in preset.finish.items()},
         )  # fmt: skip
         for name in (name for name, each in preset.inputs.items() if each.kind == "font"):
@@ -116,6 +118,7 @@ class Settings:
             step=step,
             fields=fields or {},
             view=self.main_view,
+            dtype=self.chosen_dtype,
             bindings={**dict.fromkeys(self.preset.bindings, ""), **self.bindings},
             **{name: getattr(self, name) for name in _STATE_ATTRIBUTES},
         )
@@ -125,6 +128,16 @@ class Settings:
         """The preset's warnings, and any about its parameters as they are set."""
         found = self.dtype == "float32" and units.underflow(self.preset, tuple(self.params.items()))
         return (*self.preset.warnings, *([f"{PurePath(self.file).name}: {found}"] if found else []))
+
+    @property
+    def chosen_dtype(self) -> Precision | None:
+        """The precision, if it is not the preset's own."""
+        return None if self.dtype == self.preset.dtype else self.dtype
+
+    def check_float32(self, user: str) -> None:
+        """Refuse float64 for something that runs on WebGPU."""
+        if self.dtype == "float64":
+            raise InputError(f'{user} runs on WebGPU, which has no float64; use the dtype "float32"')
 
     def live(self) -> Live:
         return Live(self.signals, self.spectrum, self.blackout, master=self.master, cueing=self.cueing)
@@ -275,7 +288,7 @@ class Settings:
                 return replace(self, pictures=_with_entry(self.pictures, name, picture))
             case commands.SetInput(name, values) | commands.SetFrame(name, values):
                 declared = _look_up("input", name, self.preset.inputs)
-                checked = None if values is None else _checked_input(declared, values, self.shape)
+                checked = None if values is None else _checked_input(declared, values, self.shape, self.dtype)
                 given = _with_entry(self.inputs, name, checked)
                 preset = read_preset(self.preset.text, self.file, given)
                 return replace(self._with_preset(preset), inputs=given)._bindings_checked()
@@ -341,7 +354,9 @@ class Settings:
         kept = self._with_preset(fresh.preset)
         same_file = PurePath(command.file).name == PurePath(self.file).name
         view = self.main_view if same_file and self.main_view in fresh.preset.views else None
-        return replace(fresh, pictures=kept.pictures, strokes=kept.strokes, view=view)
+        return replace(
+            fresh, pictures=kept.pictures, strokes=kept.strokes, view=view, dtype=self.chosen_dtype
+        )
 
     def _restacked(self, command: commands.Restack) -> State:
         """A restacked look's state, with the sliders and the moving pictures as they are by now."""
@@ -356,6 +371,7 @@ class Settings:
             if isinstance(each, Frame) and _is_same_source(each, state.inputs.get(name))
         }
         params = {name: each for name, each in command.renamed(moved).items() if name in state.params}
+        state = replace(state, dtype=state.dtype or self.chosen_dtype)
         return replace(state, params={**state.params, **params}, inputs={**state.inputs, **frames})
 
     def _with_preset(self, preset: Preset) -> "Settings":
@@ -380,10 +396,10 @@ def _is_same_source(frame: Frame, other: object) -> bool:
     return isinstance(other, Frame) and getattr(frame, "movie", None) is getattr(other, "movie", None)
 
 
-def _checked_input(declared: Input, given: Any, shape: Shape) -> Any:
+def _checked_input(declared: Input, given: Any, shape: Shape, dtype: Precision) -> Any:
     if isinstance(given, Frame):
         return given
-    values = inputs.checked(declared, given)
+    values = inputs.checked(declared, given, dtype)
     if declared.kind == "picture":
         values = fitting.fit(values, shape)
         values.flags.writeable = False

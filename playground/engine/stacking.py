@@ -70,7 +70,10 @@ class StackDraft:
             self._document = tomlkit.parse(f"format = {FORMAT}\n")
             self._retitles = True
             file = file if file.endswith(STACK_SUFFIX) else PurePath(file).stem + STACK_SUFFIX
-            self._state, self._speed = State("", file, settings.shape), settings.speed
+            self._state, self._speed = (
+                State("", file, settings.shape, dtype=settings.chosen_dtype),
+                settings.speed,
+            )
             self._prefix = f"{self.add_look(settings)}."
 
     def add_look(self, look: Settings) -> str:

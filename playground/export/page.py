@@ -46,6 +46,7 @@ def prepare(
     `studio` is the address behind its Edit button.
     """
     running, masks, backend = engine.settings, engine.masks, engine.backend
+    running.check_float32("a web page")
     views = _view_names(engine.preset, view)
     main = next((name for name in views if name in engine.preset.views), running.main_view)
     knobs = {name: value for name, value in running.signals.items() if name.startswith("cc")}

@@ -136,6 +136,7 @@ class _Chosen:
                 view=view if view in preset.views else None,
             )
         self.settings = Settings.of(state)
+        self.settings.check_float32("the studio")
 
     def option(self, name: str) -> str:
         return self.controls[name].options[self.values[name]]

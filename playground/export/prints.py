@@ -104,8 +104,10 @@ def draw_later(
 ) -> Iterator[np.ndarray]:
     """Draw a still on the CPU, in the thread that takes the bands, so that the loop runs on."""
 
+    precision = engine.settings.dtype
+
     def bands(pane: _Pane) -> Iterator[np.ndarray]:
-        program = backends.create("cpu", tile_shape(pane.shape, "cpu")).program(pane.roots(depth))
+        program = backends.create("cpu", tile_shape(pane.shape, "cpu"), precision).program(pane.roots(depth))
         yield from pane.bands(pane._replace(scalable=pane.scalable.on_host()).tiles(program), depth)
 
     return _joined([bands(pane) for pane in _panes(engine, views, controls, shape, whole)])

@@ -17,6 +17,7 @@ import msgspec
 import numpy as np
 
 from playground.core.ir.params import checked_shape
+from playground.core.ir.types import Precision
 from playground.core.reading import read_preset
 from playground.errors import InputError, OutOfMemoryError
 from playground.files import open_file
@@ -131,6 +132,7 @@ class _Saved(_Versioned):
     finish: dict[str, float] = {}
     bindings: dict[str, str] = {}
     song: Annotated[float, msgspec.Meta(ge=0, le=1e9)] | msgspec.UnsetType = msgspec.UNSET  # if it is 0
+    dtype: Precision | msgspec.UnsetType = msgspec.UNSET  # if it is the preset's
     live: _Live | None = None
     videos: dict[str, VideoPlace] = {}  # how those `frames` go on, where the file holds their videos
 
@@ -185,6 +187,7 @@ def _saved(state: State, version: int = FORMAT) -> _Saved:
         "inputs": [name for name in state.inputs if name not in frames],
         "frames": {name: (each.layout, each.seconds) for name, each in frames.items()},
         "song": state.song or msgspec.UNSET,
+        "dtype": state.dtype or msgspec.UNSET,
         "live": live
         and _Live(dict(live.signals), live.spectrum, live.blackout, fade, live.master, live.cueing),
     }
@@ -321,14 +324,15 @@ def _state(
         raise ValueError("its fields are not those of its preset")
     if not all(stroke.radius > 0 for stroke in saved.strokes):
         raise ValueError("a stroke has no width")
-    if sum(field.nbytes(shape) for field in preset.fields.values()) > _free_memory():
+    precision = saved.dtype or preset.dtype
+    if sum(field.nbytes(shape, precision) for field in preset.fields.values()) > _free_memory():
         raise MemoryError
     fields = {
         name: _read_array(
             npz or archive,
             f"{name}.npy" if npz else f"{folder}fields/{index}.npy",
             [preset.fields[name].shape(shape)],
-            preset.fields[name].dtype,
+            preset.fields[name].dtype(precision),
         )
         for index, name in enumerate(saved.fields)
     }
@@ -343,6 +347,7 @@ def _state(
         "pictures": pictures,
         "inputs": inputs,
         "song": saved.song or 0,
+        "dtype": saved.dtype or None,
         "live": live,
     }
     return State(**_attributes(saved) | read)
@@ -378,7 +383,7 @@ def _read_array(
         shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
         if (
             by_columns
-            or dtype not in ([wanted] if wanted else ["<f4", "<c8", *["|u1"] * allow_bytes])
+            or dtype not in ([wanted] if wanted else ["<f4", "<c8", "<f8", "<c16", *["|u1"] * allow_bytes])
             or (shapes and shape not in shapes)
         ):
             size = f"{shapes[0][1]}x{shapes[0][0]} " if shapes else ""

@@ -25,7 +25,7 @@ class MemberResults(NamedTuple):
 
     members: np.ndarray  # int64: their rows in the table
     diverged: np.ndarray  # bool
-    values: np.ndarray  # float32: (members, measures)
+    values: np.ndarray  # in the sweep's precision: (members, measures)
     tiles: np.ndarray  # uint8, flat: the pictures of those that a contact sheet shows
 
 
@@ -33,12 +33,15 @@ class Checkpoint:
     """An open checkpoint, locked against other processes. Another sweep's file is refused and left alone."""
 
     def __init__(
-        self, path: Path, identity: bytes, measures: int, take: Callable[[MemberResults], None]
+        self, path: Path, identity: bytes, like: np.ndarray, take: Callable[[MemberResults], None]
     ) -> None:
-        """Open it, and pass each earlier result to `take`, which may refuse it with a `ValueError`."""
+        """Open it, and pass each earlier result to `take`, which may refuse it with a `ValueError`.
+
+        Rows of values have the length and type of those of `like`.
+        """
         from filelock import FileLock, Timeout  # here, as it is slow to load
 
-        self.path, self._measures = path, measures
+        self.path, self._measures, self._dtype = path, like.shape[1], like.dtype.newbyteorder("<")
         make_room(path)
         lock = path.with_name(f".{path.name}.lock")
         with ExitStack() as stack, reported(path):
@@ -53,7 +56,12 @@ class Checkpoint:
             self._stack = stack.pop_all()
 
     def add(self, rows: MemberResults) -> None:
-        parts = rows.members.astype("<i8"), rows.diverged.astype("u1"), rows.values.astype("<f4"), rows.tiles
+        parts = (
+            rows.members.astype("<i8"),
+            rows.diverged.astype("u1"),
+            rows.values.astype(self._dtype),
+            rows.tiles,
+        )
         with reported(self.path):
             self._append(_LOG.pack(len(rows.members), b"".join(part.tobytes() for part in parts)))
 
@@ -86,7 +94,7 @@ class Checkpoint:
         file.truncate(whole)  # nothing after a broken record would be read
 
     def _rows(self, count: int, data: bytes) -> MemberResults:
-        values = np.frombuffer(data, "<f4", count * self._measures, 9 * count)
+        values = np.frombuffer(data, self._dtype, count * self._measures, 9 * count)
         return MemberResults(
             np.frombuffer(data, "<i8", count),
             np.frombuffer(data, "u1", count, 8 * count) > 0,

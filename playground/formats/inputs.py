@@ -15,6 +15,7 @@ from playground.core.ir import sprites
 from playground.core.ir.inputs import MAX_ELEMENTS, Input
 from playground.core.ir.params import MIN_SIDE
 from playground.core.ir.system import Field
+from playground.core.ir.types import Dtype, Precision
 from playground.core.language.outline import read_outline
 from playground.errors import InputError, UnknownNameError, warn_once
 from playground.files import PathLike, as_path, open_file
@@ -139,8 +140,8 @@ def _has_channels_first(shape: tuple[int, ...]) -> bool:
     return shorter >= MIN_SIDE and (first < MIN_SIDE or (shorter > 32 and 2 * first <= shorter))
 
 
-def checked(declared: Input, given: Any) -> np.ndarray:
-    """Check an input's values and make them single precision. A picture becomes RGB; uint8's white is 255."""
+def checked(declared: Input, given: Any, precision: Precision | None = None) -> np.ndarray:
+    """Check an input's values. An array gets this precision, if any, and a picture becomes float32 RGB."""
     name, picture = f"input {declared.name!r}", declared.kind == "picture"
     try:
         array = np.asarray(given)
@@ -158,10 +159,14 @@ def checked(declared: Input, given: Any) -> np.ndarray:
             f"{name} is a picture, of the shape (rows, cols, 3) or (rows, cols), not {array.shape}"
         )
     declared.signature(array)
+    is_wide = not picture and (
+        precision == "float64" if precision else not np.can_cast(array.dtype, np.complex64)
+    )
+    dtype = (Dtype.COMPLEX64 if array.dtype.kind == "c" else Dtype.FLOAT32).at(
+        "float64" if is_wide else "float32"
+    )
     with np.errstate(over="ignore"):
-        values = array.astype(
-            np.complex64 if array.dtype.kind == "c" else np.float32, order="C", copy=array.flags.writeable
-        )
+        values = array.astype(dtype.value, order="C", copy=array.flags.writeable)
     if not np.isfinite(values).all():
         raise InputError(f"{name} holds NaN or infinite values")
     if picture:

@@ -21,13 +21,13 @@ def resample(values: np.ndarray, shape: Shape) -> np.ndarray:
         return resample(values.real, shape) + 1j * resample(values.imag, shape)
     if values.ndim == 3:
         return np.dstack([resample(channel, shape) for channel in np.moveaxis(values, 2, 0)])
-    field = result = np.asarray(values, np.float32)
+    field = result = np.asarray(values, np.result_type(values, np.float32))
     scale = max(new / old for new, old in zip(shape, field.shape, strict=True))
     if _is_scattered(field):
         return field[np.ix_(*(_nearest(*sides, scale) for sides in zip(field.shape, shape, strict=True)))]
     for side in shape:
         result = _resampled_rows(result, side, scale).T
-    return np.ascontiguousarray(np.clip(result, field.min(), field.max()), np.float32)
+    return np.ascontiguousarray(np.clip(result, field.min(), field.max()), field.dtype)
 
 
 def _is_scattered(field: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from playground.core.ir.palettes import Colors
 from playground.core.ir.params import Setting
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
 from playground.core.transforms.painting import Stroke
@@ -60,11 +60,16 @@ class State:
     finish: Mapping[str, float] = field(default_factory=dict)
     bindings: Mapping[str, str] = field(default_factory=dict)  # "" takes away one of the preset's own
     song: float = 0  # the seconds that `song` stands at while no sound file plays
+    dtype: Precision | None = None
     live: Live | None = None  # None leaves all of that as it is
 
     @property
     def preset(self) -> Preset:
         return read_preset(self.preset_text, self.preset_file, self.inputs)
+
+    @property
+    def precision(self) -> Precision:
+        return self.dtype or self.preset.dtype
 
     @cached_property
     def nbytes(self) -> int:

@@ -146,6 +146,11 @@ class _Numbers:
         if first.kind == "input":
             declared = settings.preset.inputs[first.name]
             values = np.ravel(settings.inputs.get(first.name, declared.own_values()))
+            values = (
+                values
+                if declared.kind == "picture"
+                else values.astype(np.result_type(values, settings.dtype))
+            )
             if declared.kind == "picture":
                 return cls(session, variables, values, 1, (0, max(1, values.max())))
             return cls(session, variables, values, max(_size([values]), _LEAST_SCALE), None)

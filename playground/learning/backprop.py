@@ -18,7 +18,7 @@ from playground.core.ir.graph import Node, as_node, reads_step, replaced, walk
 from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE
-from playground.core.schedule.plan import BatchAxis, Buffer
+from playground.core.schedule.plan import BatchAxis
 from playground.core.schedule.stages import near_read
 from playground.core.transforms import gradients
 from playground.errors import OutOfMemoryError
@@ -107,13 +107,12 @@ class Backprop:
         self._is_interrupted = False
 
     def _arrays(self, nodes: Collection[Node], members: int = 0) -> Arrays:
-        grid = self._runtime.grid
-        return {node: self._runtime.allocate(Buffer.of(node, grid, members=members)) for node in nodes}
+        return {node: self._runtime.allocate(self._runtime.buffer(node, members)) for node in nodes}
 
     def _spacing(self, updates: Mapping[Node, Node]) -> int:
         """The steps of a stretch. Raises if the states that must then be held cannot fit in memory."""
-        grid, steps, members = self._runtime.grid, self._count, self.problem.members
-        state = sum(Buffer.of(leaf, grid, members=members).nbytes for leaf in updates)
+        steps, members = self._count, self.problem.members
+        state = sum(self._runtime.buffer(leaf, members).nbytes for leaf in updates)
         free = self._runtime.free_memory()
         room = max(_KEPT_BYTES, min(free // 16, _CARD_BYTES) if self._runtime.name == "cuda" else 0)
         fits = state * steps <= room and steps <= _REPLAYED_STEPS
@@ -142,7 +141,7 @@ class Backprop:
         count = self.problem.members or 1
         found: Arrays = {leaf: table / count for leaf, table in tables.items()}
         found |= {leaf: self._gradient(leaf) for leaf in self.problem.wanted if leaf not in tables}
-        return Outcome(np.array(self._loss).view(self.problem.loss.dtype)[:, 0], found)
+        return Outcome(np.array(self._loss).view(self._runtime.precision)[:, 0], found)
 
     def _next(self, at: int) -> Arrays:
         """The state after one, as the adjoint of the step between them reads it."""
@@ -219,7 +218,11 @@ class Backprop:
         if not self.problem.members:
             return self._carried[0][node]
         rows, cols = node.shape(self._runtime.grid)
-        mean = np.asarray(self._carried[0][node]).view(node.dtype)[:, : rows * cols].mean(0)
+        mean = (
+            np.asarray(self._carried[0][node])
+            .view(node.dtype_at(self._runtime.precision))[:, : rows * cols]
+            .mean(0)
+        )
         return self.problem.backend.array(node, mean.reshape(rows, cols))
 
 

@@ -14,7 +14,7 @@ import psutil
 from playground.backends.runtime import Array
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import BatchMember, Environment
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Shape
 from playground.core.language.preset import Fit
 from playground.core.schedule.plan import Buffer
 from playground.errors import OutOfMemoryError
@@ -54,7 +54,7 @@ class Pool:
         wounds = [self._wound() for _ in grown[: fit.damage]]
         stacks = {}
         for node, start in self._start.items():
-            words = Buffer.of(node, self._grid, members=fit.batch).storage.shape
+            words = Buffer(self._grid, Dtype(start.dtype.name), members=fit.batch).storage.shape
             stacks[node] = stack = np.zeros(words, np.float32)
             cells = stack.view(start.dtype)[:, : start.size]
             cells[:] = start

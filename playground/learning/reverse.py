@@ -77,10 +77,10 @@ class Reverse:
 
     def _lines(self, nodes: Sequence[Node], members: int) -> Array:
         """Lay out some factors as the rows of one array, with zeros between them."""
-        buffer = Buffer.of(nodes[0], self._runtime.grid, members=members)
-        item = nodes[0].dtype.itemsize
+        buffer = self._runtime.buffer(nodes[0], members)
+        item = 4 * buffer.dtype.words
         runs = blocks_for(buffer.nbytes // item, 64) | 1  # rows a power of two apart would crowd the cache
-        lines = self._runtime.allocate(Buffer((len(nodes), 64 * runs)))
+        lines = self._runtime.allocate(Buffer((len(nodes), 64 * runs), buffer.dtype))
         self._runtime.write(lines, np.zeros(lines.shape, lines.dtype))
         for index, node in enumerate(nodes):
             self._factors[node] = self._runtime.view(lines, index * lines.shape[1] * item, buffer.storage)

@@ -9,6 +9,7 @@ import numpy as np
 from playground.backends.runtime import Array
 from playground.core.ir import vectors
 from playground.core.ir.graph import Node
+from playground.core.ir.types import Precision
 from playground.core.transforms.gradients import reached
 from playground.engine.settings import Settings
 from playground.errors import InputError
@@ -21,6 +22,7 @@ class Variable:
     kind: Literal["parameter", "field", "input"]
     leaves: tuple[Node, ...]  # an array's are its table, if it has one, and then a plane for each channel
     shape: tuple[int, ...]  # of its value in Python
+    precision: Precision
 
     @classmethod
     def named(cls, settings: Settings, name: str) -> "Variable":
@@ -30,9 +32,9 @@ class Variable:
             own, followed = vectors.channels(param.operand), settings.variant.bindings
             if name in settings.bindings and set(own).isdisjoint(reached([followed[each] for each in own])):
                 raise InputError(f"{name} follows {settings.bindings[name]}, so it has no gradient")
-            return cls(name, "parameter", own, np.shape(param.value))
+            return cls(name, "parameter", own, np.shape(param.value), settings.dtype)
         if field := preset.fields.get(name):
-            return cls(name, "field", field.channels, field.shape(settings.shape))
+            return cls(name, "field", field.channels, field.shape(settings.shape), settings.dtype)
 
         declared, given = preset.inputs[name], settings.inputs.get(name)
         if name in settings.moving_pictures:
@@ -40,7 +42,9 @@ class Variable:
         if name not in preset.given:
             raise InputError(f"input {name!r} has no values of its own yet; give it some first")
         values = declared.own_values() if given is None else given
-        return cls(name, "input", tuple(declared.arrays(values, settings.shape)), values.shape)
+        return cls(
+            name, "input", tuple(declared.arrays(values, settings.shape)), values.shape, settings.dtype
+        )
 
     def joined(self, parts: Mapping[Node, Array]) -> Any:
         """One value in this variable's shape, from an array for each of its leaves that has any."""
@@ -53,7 +57,9 @@ class Variable:
             numbers = [each.item() for each in arrays]
             return np.array(numbers) if self.shape else numbers[0]
         is_complex = any(leaf.type.complex for leaf in self.leaves)
-        whole = np.zeros(self.shape, np.complex64 if is_complex else np.float32)
+        whole = np.zeros(
+            self.shape, np.result_type(self.precision, np.complex64 if is_complex else np.float32)
+        )
         if self.leaves[0].type.extent:
             table = arrays.pop(0)
             whole += table.reshape(self.shape) if table.size == whole.size else 0

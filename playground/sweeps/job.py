@@ -59,7 +59,7 @@ class Job:
     def size(self, member: SweepMember) -> Sizing:
         """Choose the back end here, and the size of a batch. This builds a member, but takes no step."""
         try:
-            name = backends.best_gpu().backend if self.backend == "auto" else self.backend
+            name = backends.best_for(self.state.precision) if self.backend == "auto" else self.backend
             return replace(self, backend=name)._size(member)
         except BackendError as error:
             if self.backend != "auto" or isinstance(error, DeviceLostError):
@@ -106,7 +106,7 @@ class Job:
         first = self.steps if self.average_from is None or not measures else self.average_from
         for count in _reported_pieces(first, batch, report):
             batch.advance(count)
-        values = np.empty((len(members), len(measures)), np.float32)
+        values = np.empty((len(members), len(measures)), batch.settings.dtype)
         for column, found in enumerate(batch.evaluate(measures) if measures else ()):
             values[:, column] = found
         if first < self.steps:

@@ -117,7 +117,7 @@ class SweepRun:
             self.checkpoint = first.with_name(f"{first.stem[:48]}-{identity.hex()[:8]}{checkpoints.SUFFIX}")
         if not self.checkpoint:
             return None
-        checkpoint = Checkpoint(self.checkpoint, identity, len(study.measures), study.add)
+        checkpoint = Checkpoint(self.checkpoint, identity, study.values[:0], study.add)
         stack.enter_context(closing(checkpoint))
         if done := int(study.done.sum()):
             logging.getLogger("playground").warning(

@@ -52,7 +52,7 @@ class Study:
         self.legends = {name: labelling.of_view(settings, name) for name in views if legend}
 
         self.done, self.diverged = np.zeros(self.count, bool), np.zeros(self.count, bool)
-        self.values = np.full((self.count, len(self.measures)), np.nan, np.float32)
+        self.values = np.full((self.count, len(self.measures)), np.nan, settings.dtype)
         self._places = {int(row): place for place, row in enumerate(self.sheet.rows.flat)} if views else {}
         self.tiles = np.zeros((len(self._places), len(views), *tile, 3), np.uint8)
 

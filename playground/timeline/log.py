@@ -61,7 +61,9 @@ class Log(Observer):
 
     def _keyframe_bytes(self) -> int:
         settings = self._engine.settings
-        fields = sum(field.nbytes(settings.shape) for field in settings.preset.fields.values())
+        fields = sum(
+            field.nbytes(settings.shape, settings.dtype) for field in settings.preset.fields.values()
+        )
         return fields + settings.state().nbytes
 
     def _duration(self, steps: int) -> float:

@@ -168,7 +168,7 @@ def _fed(arrays: dict[str, np.ndarray], file: str, settings: Settings, originals
     shape = checked_shape(grids[0]) if grids else settings.shape
     state = originals.fit_state(replace(settings.state(), shape=shape, inputs={**settings.inputs, **given}))
     fields = {
-        name: field_values(state.preset.fields[name], each, shape)
+        name: field_values(state.preset.fields[name], each, shape, settings.dtype)
         for name, each in arrays.items()
         if name not in declared
     }

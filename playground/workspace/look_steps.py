@@ -222,7 +222,7 @@ class LookRecorder(ModelPart):
 
 
 def _state_if_it_fits(engine: Engine) -> State | None:
-    size = sum(each.nbytes(engine.shape) for each in engine.preset.fields.values())
+    size = sum(each.nbytes(engine.shape, engine.settings.dtype) for each in engine.preset.fields.values())
     return engine.state() if size <= undo_stack.BUDGET else None
 
 

@@ -297,7 +297,7 @@ def _is_in_file(values: Any, declared: Input, folder: Path, settings: Settings) 
         stored = inputs.read(declared, path, own=True, tell=bool)
         if not isinstance(stored, Frame):
             fitted = Originals().fit(stored, settings.shape) if declared.kind == "picture" else stored
-            return np.array_equal(fitted, values)
+            return np.array_equal(np.asarray(fitted, getattr(values, "dtype", None)), values)
     return False
 
 

@@ -294,6 +294,6 @@ class HostKeyframe:
             for name, values in kept.fields.items()
             if name in settings.preset.fields
             and (values.dtype, values.shape)
-            == ((field := settings.field(name)).dtype, field.shape(settings.shape))
+            == ((field := settings.field(name)).dtype(settings.dtype), field.shape(settings.shape))
         }
         return settings.state(kept.step, suiting)

@@ -16,7 +16,7 @@ import numpy as np
 from llvmlite import ir
 
 from playground.backends.cpu import machine_code
-from playground.backends.cpu.machine_code import FLOAT, INDEX, INT, POINTER, IrArray, IrValue
+from playground.backends.cpu.machine_code import DOUBLE, INDEX, POINTER, REALS, IrArray, IrValue
 from playground.core.codegen.butterflies import butterfly
 from playground.core.schedule.fft import PRIMES, RadixPlan, factors
 
@@ -29,7 +29,7 @@ _RADICES = (8, 4, 2, 3, 5, 7)  # larger primes are compiled only for the lengths
 _MOVE = 0  # in place of a stage's radix
 _ARGUMENTS = {
     "source": POINTER, "source_stride": INDEX, "target": POINTER, "target_stride": INDEX,  # in floats
-    "lines": INDEX, "work": POINTER, "sign": INDEX, "scale": INDEX, "kind": INDEX,  # two floats' bits
+    "lines": INDEX, "work": POINTER, "sign": INDEX, "scale": INDEX, "kind": INDEX,  # two doubles' bits
     "floats_in": INDEX, "floats_out": INDEX, "length": INDEX, "padded": INDEX, "stage_count": INDEX,
     "order": POINTER, "stages": POINTER, "twiddles": POINTER, "moves": POINTER,
 }  # fmt: skip
@@ -110,7 +110,10 @@ def _odd_real_steps(steps: list[_Step], length: int, inverse: bool) -> list[_Ste
 class LinePlan:
     """The code and tables for one transform of lines of one length."""
 
-    def __init__(self, cells: int, axis: int, inverse: bool, real: bool, lanes: int) -> None:
+    def __init__(
+        self, cells: int, axis: int, inverse: bool, real: bool, lanes: int, precision: str = "float32"
+    ) -> None:
+        self._real = np.dtype(precision)
         halved = real and cells % 2 == 0
         length = cells // 2 if halved else cells
         radices, steps = _complex_steps(length)
@@ -118,14 +121,14 @@ class LinePlan:
             steps = _odd_real_steps(steps, length, inverse)
         larger = sorted(set(radices) - set(_RADICES))
         self.code: Callable[..., None] = machine_code.function(
-            _write, tuple(_ARGUMENTS.values()), lanes, (*_RADICES, *larger)
+            _write, tuple(_ARGUMENTS.values()), lanes, (*_RADICES, *larger), precision
         )
         self._kind = LineKind(axis)
         if halved:
             self._kind = LineKind.TO_REAL_ROWS if inverse else LineKind.FROM_REAL_ROWS
         self._sign, padded = -1 if inverse else 1, int(np.prod(radices))
-        self.work_bytes = (padded + _OVERRUN) * 8 * lanes * (2 if any(steps) else 1)
-        self._tables = _tables(length, radices, steps)
+        self.work_bytes = (padded + _OVERRUN) * 2 * self._real.itemsize * lanes * (2 if any(steps) else 1)
+        self._tables = _tables(length, radices, steps, np.result_type(precision, np.complex64))
         floats = (cells, 2 * (cells // 2 + 1))[:: self._sign] if real else (2 * cells, 2 * cells)
         addresses = (table.ctypes.data for table in self._tables)
         self._arguments = [self._kind, *floats, length, padded, len(self._tables[1]), *addresses]
@@ -133,7 +136,7 @@ class LinePlan:
     def arguments(self, scale: float) -> list[int]:
         """The arguments of the code that follow those of the arrays and the work area."""
         scale /= 2 if self._kind is LineKind.FROM_REAL_ROWS else 1
-        return [*np.array([self._sign, scale], np.float32).view(np.uint32).tolist(), *self._arguments]
+        return [*np.array([self._sign, scale], np.float64).view(np.int64).tolist(), *self._arguments]
 
     def run(self, a: np.ndarray, out: np.ndarray, lines: int, scale: float, work: np.ndarray) -> None:
         arrays = a.ctypes.data, a.strides[0] // 4, out.ctypes.data, out.strides[0] // 4
@@ -141,11 +144,11 @@ class LinePlan:
 
 
 @lru_cache(maxsize=64)
-def plan_for(cells: int, axis: int, inverse: bool, real: bool) -> LinePlan:
-    return LinePlan(cells, axis, inverse, real, LANES)
+def plan_for(cells: int, axis: int, inverse: bool, real: bool, precision: str = "float32") -> LinePlan:
+    return LinePlan(cells, axis, inverse, real, LANES // (1 + (precision == "float64")), precision)
 
 
-def _tables(length: int, radices: list[int], steps: list[_Step]) -> list[np.ndarray]:
+def _tables(length: int, radices: list[int], steps: list[_Step], dtype: np.dtype) -> list[np.ndarray]:
     """Make the tables `order`, `stages`, `twiddles` and `moves`.
 
     A stage is its radix, span, first twiddle and first point, or `_MOVE`, its count, first weight and first
@@ -176,7 +179,7 @@ def _tables(length: int, radices: list[int], steps: list[_Step]) -> list[np.ndar
     return [
         order.astype(np.int64),
         np.array(stages, np.int64),
-        np.concatenate(twiddles).astype(np.complex64),
+        np.concatenate(twiddles).astype(dtype),
         np.concatenate(moves).astype(np.int64),
     ]
 
@@ -247,20 +250,22 @@ def _transposed(vectors: list[IrValue]) -> list[IrValue]:
 
 def _write(*arguments: Any) -> None:
     """Write the code. An inverse is the forward transform between two conjugations."""
-    *values, lanes, radices = arguments
+    *values, lanes, radices, precision = arguments
     given, code = dict(zip(_ARGUMENTS, values, strict=True)), values[0].code
     for name in ("sign", "scale"):
-        given[name] = IrValue(code, code.bitcast(code.trunc(given[name].item, INT), FLOAT))
-    _Writer(code, given, lanes, radices).transform()
+        given[name] = IrValue(code, code.fptrunc(code.bitcast(given[name].item, DOUBLE), REALS[precision]))
+    _Writer(code, given, lanes, radices, REALS[precision]).transform()
 
 
 class _Writer:
-    def __init__(self, code: ir.IRBuilder, given: dict[str, IrValue], lanes: int, radices: list[int]) -> None:
+    def __init__(
+        self, code: ir.IRBuilder, given: dict[str, IrValue], lanes: int, radices: list[int], real: ir.Type
+    ) -> None:
         self.code, self.given, self.lanes, self.radices = code, given, lanes, radices
-        self.vector = ir.VectorType(FLOAT, lanes)
+        self.real, self.vector = real, ir.VectorType(real, lanes)
         self.kind, self.length = given["kind"], given["length"]
-        self.source, self.target = IrArray(given["source"], FLOAT), IrArray(given["target"], FLOAT)
-        self.work, self.twiddles = IrArray(given["work"], self.vector), IrArray(given["twiddles"], FLOAT)
+        self.source, self.target = IrArray(given["source"], real), IrArray(given["target"], real)
+        self.work, self.twiddles = IrArray(given["work"], self.vector), IrArray(given["twiddles"], real)
         self.order, self.stages, self.moves = (
             IrArray(given[name], INDEX) for name in ("order", "stages", "moves")
         )
@@ -348,7 +353,7 @@ class _Writer:
                     self.take_in(row, _Complex(*parts))
                 with partly, count.counting() as lane:
                     cell, place = start + lane * 2, self.order.load(row) * 2 * self.lanes + lane
-                    floats = IrArray(self.work.start, FLOAT)
+                    floats = IrArray(self.work.start, self.real)
                     floats.store(place, self.source.load(cell))
                     floats.store(place + self.lanes, self.source.load(cell + 1) * self.given["sign"])
 
@@ -362,7 +367,7 @@ class _Writer:
                     self.target.store(start, woven)
                 with partly:
                     self.work.store(row * 2, woven)
-                    floats = IrArray(self.work.start, FLOAT)
+                    floats = IrArray(self.work.start, self.real)
                     with (count * 2).counting() as index:
                         self.target.store(start + index, floats.load(row * 2 * self.lanes + index))
 

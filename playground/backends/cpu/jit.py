@@ -160,11 +160,13 @@ def call_with(_: Any, function: Any, words: Any, count: Any) -> Any:
 
 
 @intrinsic
-def floats_at(_: Any, address: Any) -> Any:
+def items_at(_: Any, address: Any, like: Any) -> Any:
+    """A pointer to items of an array's type."""
+
     def write(context: Any, code: Any, signature: Any, args: Any) -> Any:
         return code.inttoptr(args[0], context.get_value_type(signature.return_type))
 
-    return types.CPointer(types.float32)(types.int64), write
+    return types.CPointer(like.dtype)(types.int64, like), write
 
 
 @intrinsic

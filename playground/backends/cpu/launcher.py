@@ -48,7 +48,7 @@ def _aligned(size: int) -> np.ndarray:
 
 
 def _local_bytes(code: CpuKernel) -> int:
-    return blocks_for(8 * code.local_shape[0] * code.local_shape[1], PAGE) * PAGE + STAGGER
+    return blocks_for(code.local_bytes * code.local_shape[0] * code.local_shape[1], PAGE) * PAGE + STAGGER
 
 
 class _Places:

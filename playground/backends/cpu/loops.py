@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.cpu.jit import compiled, floats_at, inlined
+from playground.backends.cpu.jit import compiled, inlined, items_at
 
 EDGES = ("wrap", "zero", "clamp", "reflect")
 SCANS = ("sum", "max", "smear")
@@ -43,7 +43,7 @@ def _whole(number: float) -> int:
 def collect(addresses: np.ndarray, out: np.ndarray) -> None:
     """Copy the floats at some addresses into one array."""
     for index in range(out.size):
-        out[index] = floats_at(addresses[index])[0]
+        out[index] = items_at(addresses[index], out)[0]
 
 
 @compiled

@@ -18,6 +18,7 @@ from playground.core.codegen import butterflies
 
 INDEX, INT, POINTER = ir.IntType(64), ir.IntType(32), ir.PointerType()
 FLOAT, DOUBLE = ir.FloatType(), ir.DoubleType()
+REALS = {"float32": FLOAT, "float64": DOUBLE}  # by precision
 
 
 def compiled(write: Callable[[], ir.Module], key: object) -> Callable[..., Callable[..., None]]:

@@ -133,21 +133,26 @@ def native_calls(nodes: Sequence[Node], operands: Sequence[Operand], grid: Shape
 
 
 def _elementary(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
+    if node.dtype != np.float32:
+        return _ufunc_calls(node, grid, a, out)
     return [_numba_call(elementary.fill, elementary.OPS.index(node.op), a.flat, out.flat)]
 
 
 def _transform(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
     axis, inverse, real, normalised = node.attr
     cells = (grid if real else node.shape(grid))[axis]
-    plan = fft.plan_for(cells, axis, inverse, real)
-    arrays: list[Word] = [a.start, a.strides[0] // 4, out.start, out.strides[0] // 4]
+    part = np.finfo(node.dtype).dtype
+    plan = fft.plan_for(cells, axis, inverse, real, part.name)
+    arrays: list[Word] = [a.start, a.strides[0] // part.itemsize, out.start, out.strides[0] // part.itemsize]
     arguments = [*arrays, out.shape[1 - axis], _WORK, *plan.arguments(1 / cells if normalised else 1)]
     return [NativeCall(address_of(plan.code), arguments, plan, plan.work_bytes)]
 
 
 def _reduce(node: Node, grid: Shape, a: Operand, out: Operand) -> list[NativeCall]:
     shape = (1, a.size) if node.attr is None else a.shape
-    native = _llvm_call(sums.reduction(node.op, int(node.attr != 0)), a.start, *shape, out.start, _WORK)
+    native = _llvm_call(
+        sums.reduction(node.op, int(node.attr != 0), node.dtype.name), a.start, *shape, out.start, _WORK
+    )
     return [native._replace(work_bytes=8 * (node.shape(grid)[1] + sums.LANES))]
 
 
@@ -160,7 +165,8 @@ def _product(channels: Sequence[Node], matrix: Operand, *arrays: Operand) -> Nat
         *(outputs[pick].start for pick in picks),
         *(matrix.start.plus(channels[pick].attr.channel * down) for pick in picks),
     ]
-    native = _llvm_call(sums.product(), outputs[0].size, len(inputs), len(picks), across // 4, _LIST)
+    code, stride = sums.product(matrix.dtype.name), across // matrix.dtype.itemsize
+    native = _llvm_call(code, outputs[0].size, len(inputs), len(picks), stride, _LIST)
     return _listed(native, addresses)._replace(cost=len(inputs) * len(picks))
 
 
@@ -194,15 +200,15 @@ def _deposit(node: Node, grid: Shape, *arrays: Operand) -> list[NativeCall]:
 def _convolve(node: Node, grid: Shape, a: Operand, *rest: Operand) -> list[NativeCall]:
     """A large stencil, whose weights are numbers, or a convolution with a field, whose reaches are."""
     *numbers, out = rest[node.op is Op.CONVOLVE :]
-    collected = Operand.plain(_WORK, np.float32, len(numbers))
+    collected = Operand.plain(_WORK, node.dtype, len(numbers))
     collect = _numba_call(loops.collect, Operand.plain(_LIST, np.int64, len(numbers)), collected)
     if node.op is Op.CONVOLVE:
         shape, edge, sides = node.args[1].shape(grid), node.attr, None
         kernel, reach = rest[0], collected
     else:
         shape, edge, sides = node.attr[:2], node.attr.edge, np.array(node.attr[:2], np.float32)
-        kernel, reach = Operand.plain(_WORK, np.float32, *shape), Operand.of(sides)
-    line = Operand.plain(_WORK.plus(4 * len(numbers)), np.float32, grid[1] + shape[1])
+        kernel, reach = Operand.plain(_WORK, node.dtype, *shape), Operand.of(sides)
+    line = Operand.plain(_WORK.plus(node.dtype.itemsize * len(numbers)), node.dtype, grid[1] + shape[1])
     native = _numba_call(
         loops.convolve, a, kernel, reach, loops.EDGES.index(edge), Argument(phases.TOP), line, out
     )

@@ -61,6 +61,11 @@ class CpuKernel:
     def shared_places(self) -> int:
         return len({place.slot for place in self.places.values() if not place.local})
 
+    @cached_property
+    def local_bytes(self) -> int:
+        """The room that each cell has in a local."""
+        return max([8, *(node.dtype.itemsize for node, place in self.places.items() if place.local)])
+
     @property
     def locals(self) -> int:
         return len({place.slot for place in self.places.values() if place.local})
@@ -79,6 +84,7 @@ def render(plan: Plan) -> dict[Dispatch, CpuKernel]:
             call.whole[1]
             if call.whole
             else min(cols.stop - cols.start for [((_, cols), _)] in code.phases[0]),
+            plan.precision,
         )
         for code in codes.values()
         for call in (*code.preamble, *code.calls)

@@ -28,7 +28,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS, OpKind
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import Precision, Shape, blocks_for
 from playground.core.schedule import rewrites
 from playground.core.schedule.grouping import CHAIN_LIMIT
 from playground.core.schedule.pipeline import KEPT_PLANS
@@ -64,11 +64,10 @@ TARGET = Target(
 
 class CpuRuntime(Runtime):
     name = "cpu"
-    target = TARGET
 
-    def __init__(self, grid: Shape) -> None:
-        super().__init__(grid)
-        self._queue = LaunchQueue()
+    def __init__(self, grid: Shape, precision: Precision = "float32") -> None:
+        super().__init__(grid, precision)
+        self.target, self._queue = replace(TARGET, precision=precision), LaunchQueue()
 
     def allocate(self, buffer: Buffer) -> Array:
         shape, dtype = buffer.storage.shape, np.dtype(buffer.storage.dtype.value)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from playground.backends.cpu.machine_code import FLOAT, INDEX, IrArray, IrValue
+from playground.backends.cpu.machine_code import INDEX, IrArray, IrValue
 from playground.core.ir.meanings import inside
 from playground.core.ir.ops import Edge
 from playground.core.ir.types import Shape
@@ -43,7 +43,7 @@ class StencilRows:
 
     def vectors(self, col: IrValue, lanes: int) -> list[IrValue]:
         """Load a vector for each tap."""
-        code, kind = self._code, ir.VectorType(FLOAT, lanes)
+        code, kind = self._code, ir.VectorType(self._source.kind, lanes)
         cases = {start: code.append_basic_block() for start in (*sorted({0, self._cols - lanes}), None)}
         after = code.append_basic_block()
         switch = code.switch(col.item, cases[None])

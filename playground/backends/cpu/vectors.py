@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from playground.backends.cpu import machine_code, stencils
-from playground.backends.cpu.machine_code import DOUBLE, FLOAT, INDEX, INT, POINTER, IrArray, IrValue
+from playground.backends.cpu.machine_code import DOUBLE, FLOAT, INDEX, INT, POINTER, REALS, IrArray, IrValue
 from playground.core.ir.graph import Node, is_zero
 from playground.core.ir.ops import Edge, Op
-from playground.core.ir.types import Dtype, Shape, blocks_for
+from playground.core.ir.types import Dtype, Precision, Shape, blocks_for
 from playground.core.schedule.plan import EPOCH_LOW, FAILED, SEED_HIGH, SEED_LOW, STEP
 
 LANES = 16
@@ -43,7 +43,7 @@ def _intrinsic(name: str, code: ir.IRBuilder, a: Any) -> Any:
 
 def _element(node: Node) -> ir.Type:
     """What a value's array is made of. Pixels are only ever moved, which they can be as floats."""
-    return DOUBLE if node.type.dtype is Dtype.FLOAT64 else FLOAT
+    return DOUBLE if node.type.dtype in (Dtype.FLOAT64, Dtype.COMPLEX128) else FLOAT
 
 
 def _nonzero(code: ir.IRBuilder, a: Any) -> Any:
@@ -109,6 +109,7 @@ class VectorLoop(NamedTuple):
     guards: Mapping[Node, int]
     places: Mapping[Node, Place]
     cols: int  # of its narrowest piece
+    precision: Precision
 
     def cache_key(self) -> object:
         """All that its code depends on, but the grid."""
@@ -128,6 +129,7 @@ class VectorLoop(NamedTuple):
                 if node.op is Op.STENCIL
             ],
             min(self.cols, LANES),
+            self.precision,
         )
 
 
@@ -156,7 +158,7 @@ class _LoopWriter:
         self._header, self._table, self._top, self._rows, self._left, self._cols = (
             IrValue(code, arg) for arg in function.args
         )
-        self._floats, self._ints = ir.VectorType(FLOAT, lanes), ir.VectorType(INT, lanes)
+        self._floats, self._ints = ir.VectorType(REALS[loop.precision], lanes), ir.VectorType(INT, lanes)
         self._values: dict[Node, Sequence[IrValue]] = {}  # one vector, or a complex value's two
 
     def write(self) -> None:
@@ -225,7 +227,7 @@ class _LoopWriter:
     def _load(self, node: Node, cell: IrValue) -> list[IrValue]:
         if not node.type.complex:
             return [self._arrays[node].load(cell, ir.VectorType(_element(node), self._lanes))]
-        both = self._arrays[node].load(cell * 2, ir.VectorType(FLOAT, 2 * self._lanes))
+        both = self._arrays[node].load(cell * 2, ir.VectorType(_element(node), 2 * self._lanes))
         return [both.shuffled(both, range(part, 2 * self._lanes, 2)) for part in (0, 1)]
 
     def _store(self, node: Node, cell: IrValue) -> None:
@@ -331,13 +333,15 @@ class _LoopWriter:
 
     def _gather(self, source: Node, cells: Any, exists: Any) -> IrValue:
         code, pointers = self.code, ir.VectorType(POINTER, self._lanes)
-        kind = ir.FunctionType(self._floats, [pointers, INT, exists.type, self._floats])
+        element = _element(source)
+        values = ir.VectorType(element, self._lanes)
+        kind = ir.FunctionType(values, [pointers, INT, exists.type, values])
         gather = code.module.declare_intrinsic(
-            f"llvm.masked.gather.v{self._lanes}f32.v{self._lanes}p0", fnty=kind
+            f"llvm.masked.gather.v{self._lanes}{element.intrinsic_name}.v{self._lanes}p0", fnty=kind
         )
-        addresses = code.gep(self._arrays[source].start.item, [cells], source_etype=FLOAT)
+        addresses = code.gep(self._arrays[source].start.item, [cells], source_etype=element)
         addresses.type = pointers  # llvmlite does not know that a vector of indices gives one of addresses
-        return IrValue(code, code.call(gather, [addresses, INT(4), exists, self._floats(None)]))
+        return IrValue(code, code.call(gather, [addresses, INT(4), exists, values(None)]))
 
     def _neighbours(self, position: IrValue, count: int, edge: Edge) -> tuple[IrValue, list[tuple[Any, Any]]]:
         """A position's fraction, and for the cell on either side of it: its index, and whether it exists."""

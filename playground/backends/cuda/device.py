@@ -15,6 +15,7 @@ from cuda.bindings import driver
 
 from playground.backends.cuda import checked, compiler, graphs
 from playground.core.codegen.cuda.target import DeviceProperties, Launch
+from playground.core.ir.types import Precision
 from playground.core.schedule.fft import RadixPlan
 from playground.errors import BackendError, DeviceLostError, OutOfMemoryError
 
@@ -205,10 +206,10 @@ class Device:
         self.upload(memory.pointer, values)
         return memory
 
-    def twiddles(self, plan: RadixPlan) -> Memory:
+    def twiddles(self, plan: RadixPlan, precision: Precision = "float32") -> Memory:
         with self.active():
-            if (key := (plan.radices, plan.chirped)) not in self._twiddles:
-                self._twiddles[key] = self.holding(plan.twiddles())
+            if (key := (plan.radices, plan.chirped, precision)) not in self._twiddles:
+                self._twiddles[key] = self.holding(plan.twiddles(precision))
             return self._twiddles[key]
 
     def copy(self, target: int, source: int, size: int) -> None:

@@ -18,7 +18,7 @@ from playground.backends.executor import BatchLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import Dtype, Precision, Shape, blocks_for
 from playground.core.schedule.fft import Pass
 from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, Plan
 
@@ -30,10 +30,10 @@ class CudaRuntime(Runtime):
     compiles_on_threads = True
     cells_at_once = 1 << 33
 
-    def __init__(self, grid: Shape, tuning: Tuning | None = None) -> None:
-        super().__init__(grid)
+    def __init__(self, grid: Shape, tuning: Tuning | None = None, precision: Precision = "float32") -> None:
+        super().__init__(grid, precision)
         self.device, self.tuning = current(), tuning or Tuning.usual(grid)
-        self.target = target(self.device.properties, self.tuning)
+        self.target = target(self.device.properties, self.tuning, precision)
         self._graphs: LRUCache[object, Graph] = LRUCache(KEPT_GRAPHS)
         self._met_once: LRUCache[object, bool] = LRUCache(KEPT_GRAPHS)
 
@@ -90,7 +90,7 @@ class CudaRuntime(Runtime):
     def _launcher(self, function: Callable[..., None], kernel: Kernel, members: int) -> Launcher:
         workspace = None
         if kernel.fft:
-            workspace = self.device.twiddles(kernel.fft.radices)
+            workspace = self.device.twiddles(kernel.fft.radices, self.precision)
         elif kernel.kind is KernelKind.REDUCE:
             words = renderer.reduction_words(kernel)
             workspace = self.device.holding(np.zeros((members or 1, words), np.float32))
@@ -111,7 +111,11 @@ class CudaRuntime(Runtime):
         return launch
 
     def _cufft(self, kernel: Kernel, read: Buffer, written: Buffer) -> Launcher:
-        plan = cufft.CufftPlan(self.device, Pass.of(kernel.outgoing[0], self.grid), np.dtype(np.complex64))
+        plan = cufft.CufftPlan(
+            self.device,
+            Pass.of(kernel.outgoing[0], self.grid),
+            np.dtype(Dtype.COMPLEX64.at(self.precision).value),
+        )
 
         def launch(uniforms: DeviceArray, ahead: int, source: DeviceArray, target: DeviceArray) -> None:
             for member in range(written.members or 1):  # one plan for them all could round differently
@@ -135,7 +139,9 @@ class CudaRuntime(Runtime):
 
     def loop(self, planner: Planner) -> Stepper:
         # Each loop has a runtime of its own, so that its graphs go when its kernels do.
-        return TunedLoop(self.device, planner, self.tuning, partial(CudaRuntime, self.grid))
+        return TunedLoop(
+            self.device, planner, self.tuning, partial(CudaRuntime, self.grid, precision=self.precision)
+        )
 
     def batch_loop(self, plan: Plan) -> BatchLoop:
         return BatchLoop(self, plan)

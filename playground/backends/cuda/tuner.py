@@ -20,6 +20,7 @@ from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
+from playground.core.schedule.plan import Plan
 from playground.errors import OutOfMemoryError
 from playground.worker import Worker
 
@@ -67,11 +68,11 @@ class TunedLoop:
         self, device: Device, planner: Planner, usual: Tuning, runtime: Callable[[Tuning], Runtime]
     ) -> None:
         self._device, self._planner, self._runtime = device, planner, runtime
-        self.best = usual
+        self.best, self._precision = usual, runtime(usual).precision
         self._candidates: list[Tuning] = []
         self._compiling: Future[list[Tuning]] | None = None
         self._started, self._steps = time.monotonic(), 0
-        plan = planner(target(device.properties, usual))
+        plan = self._plan(usual)
         transforms = any(each.kernel.fft for each in plan.main.dispatches)
         self._rounds = [FUSION_ROUND, *TRANSFORM_ROUNDS * transforms, *PATCH_ROUNDS, *TILE_ROUNDS]
         self._may_block = not transforms  # several steps into one pass
@@ -100,15 +101,16 @@ class TunedLoop:
             if self._compiling:
                 self._compiling.result()
 
+    def _plan(self, tuning: Tuning) -> Plan:
+        return self._planner(target(self._device.properties, tuning, self._precision))
+
     def _build(self, tuning: Tuning) -> Loop:
         runtime = self._runtime(tuning)
         return Loop(runtime, self._planner(runtime.target))
 
     def _sources(self, tuning: Tuning) -> tuple[str, ...]:
-        gpu = self._device.properties
-        return tuple(
-            each.source for each in renderer.render(self._planner(target(gpu, tuning)), gpu, tuning).values()
-        )
+        launches = renderer.render(self._plan(tuning), self._device.properties, tuning)
+        return tuple(each.source for each in launches.values())
 
     def _tune(self, env: Environment, *, urgent: bool = False) -> None:
         """Do the next piece of tuning: try a candidate, start compiling a round, or store the best."""
@@ -139,7 +141,7 @@ class TunedLoop:
 
     def _form(self, tuning: Tuning) -> tuple[tuple[str, ...], bool]:
         """What a tuning runs: its kernels, and whether any could run side by side."""
-        plan = self._planner(target(self._device.properties, tuning))
+        plan = self._plan(tuning)
         return self._sources(tuning), tuning.side_by_side and len(plan.main.dispatches) > 1
 
     def _compare(self, candidate: Tuning, env: Environment) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE, SPECS
-from playground.core.ir.types import FIELD, SCALAR, Domain, MisuseError, Shape, Type, join
+from playground.core.ir.types import FIELD, SCALAR, Domain, MisuseError, Precision, Shape, Type, join
 
 _current_budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
@@ -82,6 +82,10 @@ class Node:
     @property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(self.type.dtype.value)
+
+    def dtype_at(self, precision: Precision) -> np.dtype[Any]:
+        """The type of its array, in a loop of some precision."""
+        return np.dtype(self.type.dtype.at(precision).value)
 
     def shape(self, grid: Shape) -> Shape:
         return self.type.shape(grid)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -223,7 +223,7 @@ class CentredArray:
                 f"{grid[1]}x{grid[0]} field; choose a larger size"
             )
 
-    def array(self, grid: Shape, dtype: type = np.float32) -> np.ndarray:
+    def array(self, grid: Shape, dtype: Any = np.float32) -> np.ndarray:
         """The whole field, at this size."""
         rows, cols = (
             (np.arange(n) - n // 2 + side // 2) % side for n, side in zip(self.shape, grid, strict=True)
@@ -247,5 +247,5 @@ class Palette:
     def __repr__(self) -> str:
         return f"{self.shape[1]} colours"
 
-    def array(self, grid: Shape) -> np.ndarray:
-        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+    def array(self, grid: Shape, dtype: Any = None) -> np.ndarray:
+        return np.asarray(np.frombuffer(self.data, self.dtype).reshape(self.shape), dtype)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 import cmap
 
 from playground.core.ir.graph import param
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.errors import InputError, suggestion
 
@@ -153,6 +153,14 @@ def parse_size(text: str) -> Shape:
     if not match:
         raise InputError(f"a size is written WIDTHxHEIGHT, such as 1920x1080, not {text!r}")
     return checked_shape((int(match[2] or match[1]), int(match[1])))
+
+
+def checked_dtype(given: object) -> Precision:
+    """A loop's precision, from its name or from NumPy's type."""
+    name = str(getattr(given, "__name__", given)).strip().lower()
+    if name not in get_args(Precision):
+        raise InputError(f'dtype is "float32" or "float64", not {name!r}')
+    return cast(Precision, name)
 
 
 def checked_seed(seed: int) -> int:

@@ -12,7 +12,7 @@ from playground.core.ir.graph import Node, make
 from playground.core.ir.inputs import Input
 from playground.core.ir.ops import Op
 from playground.core.ir.params import Param
-from playground.core.ir.types import Dtype, Shape, table_type
+from playground.core.ir.types import Dtype, Precision, Shape, table_type
 from playground.core.ir.vectors import Operand, Vector
 
 GraphRewrite = Callable[[Sequence[Node]], Sequence[Node]]
@@ -37,9 +37,8 @@ class Field:
         """The field as one channel, of which a spectrum can be shown."""
         return vectors.signal(self.value)
 
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.channels[0].dtype
+    def dtype(self, precision: Precision) -> np.dtype[Any]:
+        return self.channels[0].dtype_at(precision)
 
     @property
     def is_colour(self) -> bool:
@@ -49,8 +48,8 @@ class Field:
         """The shape of its array in Python and in files, with channels last."""
         return (*grid, len(self.value)) if isinstance(self.value, Vector) else grid
 
-    def nbytes(self, grid: Shape) -> int:
-        return grid[0] * grid[1] * len(self.channels) * self.dtype.itemsize
+    def nbytes(self, grid: Shape, precision: Precision = "float32") -> int:
+        return grid[0] * grid[1] * len(self.channels) * self.dtype(precision).itemsize
 
 
 class ColourKey(NamedTuple):

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, IntEnum
+from typing import Literal
 
 Shape = tuple[int, int]
+Precision = Literal["float32", "float64"]  # of a loop's real numbers
 
 
 def blocks_for(count: int, each: int) -> int:
@@ -26,11 +28,12 @@ class Domain(IntEnum):
 
 
 class Dtype(Enum):
-    """The type of one cell. A preset's own values are float32 or complex64."""
+    """The type of one cell. A preset's own values are float32 or complex64, until `at` widens them."""
 
     FLOAT32 = "float32"
     COMPLEX64 = "complex64"
     FLOAT64 = "float64"  # time, and long running sums. WebGPU holds one as the sum of two float32
+    COMPLEX128 = "complex128"
     INT64 = "int64"  # sums in fixed point
     UINT32 = "uint32"  # four bytes: an RGBA pixel, or a part of a picture's row
 
@@ -39,7 +42,12 @@ class Dtype(Enum):
     @property
     def words(self) -> int:
         """The size of a cell, in 32-bit words."""
-        return 1 if self in (Dtype.FLOAT32, Dtype.UINT32) else 2
+        return 1 if self in (Dtype.FLOAT32, Dtype.UINT32) else 4 if self is Dtype.COMPLEX128 else 2
+
+    def at(self, precision: Precision) -> "Dtype":
+        """The type that stands for this one in a loop of some precision."""
+        wider = {Dtype.FLOAT32: Dtype.FLOAT64, Dtype.COMPLEX64: Dtype.COMPLEX128}
+        return wider.get(self, self) if precision == "float64" else self
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Type:
 
     @property
     def complex(self) -> bool:
-        return self.dtype is Dtype.COMPLEX64
+        return self.dtype is Dtype.COMPLEX64 or self.dtype is Dtype.COMPLEX128
 
     def __str__(self) -> str:
         if self.extent:

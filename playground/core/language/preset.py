@@ -10,7 +10,7 @@ from playground.core.ir import builders, vectors
 from playground.core.ir.graph import Node, as_field, leaves, substitute
 from playground.core.ir.params import Param
 from playground.core.ir.system import System, View
-from playground.core.ir.types import SCALAR, Domain, Shape
+from playground.core.ir.types import SCALAR, Domain, Precision, Shape
 from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
 from playground.core.language.legends import Legend
@@ -75,6 +75,7 @@ class Preset(System):
     order: float  # its place in its category
     shape: Shape
     seed: int
+    dtype: Precision
     speed: float  # steps a second, in the window and in video
     finish: Mapping[str, Param]  # every control of the finish, with this preset's values
     bindings: Mapping[str, str]  # by the names in `sliders`

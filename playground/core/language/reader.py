@@ -9,9 +9,9 @@ from typing import Any
 from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node, as_field, as_node, broadcast, dependents, stored, walk
 from playground.core.ir.inputs import Input, Signature
-from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_seed, parse_size
+from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_dtype, checked_seed, parse_size
 from playground.core.ir.system import Field, View
-from playground.core.ir.types import FIELD, Domain, MisuseError, Shape
+from playground.core.ir.types import FIELD, Domain, MisuseError, Precision, Shape
 from playground.core.ir.vectors import Matrix, Operand, Vector
 from playground.core.language import units, views
 from playground.core.language.expressions import UserFunction
@@ -153,13 +153,17 @@ class Reader:
             given: dict[str, Any] = table | {"learn": names}
             return replace(preset, fit=Fit(**given))
 
-    def _heading(self, shape: Shape = DEFAULT_SHAPE, speed: float = 60) -> dict[str, Any]:
-        """The parts of a preset that take no code to read, given its usual shape and speed."""
+    def _heading(
+        self, shape: Shape = DEFAULT_SHAPE, speed: float = 60, dtype: Precision = "float32"
+    ) -> dict[str, Any]:
+        """The parts of a preset that take no code to read, given its usual shape, speed and dtype."""
         top, at, name = self.outline.top, self.outline.at, PurePath(self.document.name).stem
         with at("size"):
             shape = parse_size(top["size"]) if "size" in top else shape
         with at("seed"):
             seed = checked_seed(top.get("seed", 0))
+        with at("dtype"):
+            dtype = checked_dtype(top.get("dtype", dtype))
         with at("speed"):
             speed = checked_speed(top.get("speed", speed))
         return {
@@ -174,6 +178,7 @@ class Reader:
             "order": top.get("order", 0),
             "shape": shape,
             "seed": seed,
+            "dtype": dtype,
             "speed": speed,
             "finish": self._finish(),
             "inputs": self.outline.inputs,

@@ -6,7 +6,7 @@ NUMBER, TEXT, _LIST, _TABLE = (int, float), (str,), (list,), (dict,)
 TYPE_NAMES = {int: "a number", bool: "true or false", str: "text in quotes", list: "a list", dict: "a table"}
 Keys = dict[str, tuple[type, ...]]
 SHARED_KEYS: Keys = {
-    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size"), TEXT),
+    **dict.fromkeys(("title", "about", "formula", "try", "category", "credit", "size", "dtype"), TEXT),
     **dict.fromkeys(("format", "order", "seed", "speed"), NUMBER),
     **dict.fromkeys(("views", "finish", "measures", "fit", "layers", "files"), _TABLE),
 }

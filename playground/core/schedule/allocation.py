@@ -6,6 +6,7 @@ from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
 from playground.core.ir.types import Domain, Shape
 from playground.core.schedule.plan import Buffer, Dispatch, Kernel, KernelKind, Stage, Target
+from playground.core.schedule.precision import as_declared
 
 
 class Allocator:
@@ -70,7 +71,7 @@ class Allocator:
         dispatches = (
             Dispatch(each, tuple(places[node] for node in (*each.reads, *each.writes))) for each in kernels
         )
-        return Stage(tuple(dispatches), tuple(scratch), tuple(leaves))
+        return Stage(tuple(dispatches), tuple(scratch), tuple(map(as_declared, leaves)))
 
     def _can_overwrite(self, kernel: Kernel, old: Node, node: Node) -> bool:
         """Whether a kernel may write `node` over `old`, which it reads."""

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from playground.core.ir.graph import Node
-from playground.core.ir.types import Shape, blocks_for
+from playground.core.ir.types import Dtype, Precision, Shape, blocks_for
 
 RADICES = tuple(range(32, 1, -1))
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
@@ -112,7 +112,7 @@ class RadixPlan:
     def points(self) -> int:
         return max(self.slots)
 
-    def twiddles(self) -> np.ndarray:
+    def twiddles(self, precision: Precision = "float32") -> np.ndarray:
         """The table that kernels/cuda/stockham.cuh reads: each pass's powers forward, inverse, then real."""
         parts = []
         for order in (self.radices, self.radices[::-1]):
@@ -123,7 +123,8 @@ class RadixPlan:
             parts.append(np.zeros(1))
         parts.append(0.25 + np.arange(self.length) / (2 * self.length))
         table = np.exp(-2j * np.pi * np.concatenate(parts))
-        return np.concatenate([table, *(self.chirp_tables() if self.chirped else ())]).astype(np.complex64)
+        tables = [table, *(self.chirp_tables() if self.chirped else ())]
+        return np.concatenate(tables).astype(Dtype.COMPLEX64.at(precision).value)
 
     def chirp_tables(self) -> list[np.ndarray]:
         """The tables that kernels/cuda/bluestein.cuh reads."""
@@ -200,9 +201,10 @@ class Stockham:
     radices: RadixPlan
     walker: Literal["Columns", "ComplexRows", "EvenRows", "OddRows"]
     count: int  # of lines, in one image
+    words: int = 1  # of a real number
 
     @classmethod
-    def of(cls, work: Pass, shared_bytes: int) -> "Stockham | None":
+    def of(cls, work: Pass, shared_bytes: int, precision: Precision = "float32") -> "Stockham | None":
         """The kernel for a pass, or None if the pass must be left to a library."""
         halved = work.real and work.length % 2 == 0
         length = work.length // (1 + halved)
@@ -215,6 +217,7 @@ class Stockham:
             found = cls(
                 radices, "EvenRows" if halved else "OddRows" if work.real else "ComplexRows", work.outer
             )
+        found = replace(found, words=Dtype.FLOAT32.at(precision).words)
         return found if found.shared_bytes(1) <= shared_bytes else None
 
     @property
@@ -224,7 +227,7 @@ class Stockham:
     @property
     def capacity(self) -> int:
         """How many transforms' worth of points a thread can hold at once."""
-        points = self.radices.points
+        points = self.radices.points * self.words
         return max(1, min(4, 32 // points, self.most_registers(1) // (4 * points)))
 
     def pitch(self, lines: int) -> int:
@@ -234,7 +237,7 @@ class Stockham:
         return padded + (max(1, 16 // lines) - padded) % 16 if lines > 1 else padded
 
     def shared_bytes(self, lines: int) -> int:
-        return 8 * lines * self.pitch(lines)
+        return 8 * self.words * lines * self.pitch(lines)
 
     def most_registers(self, lines: int) -> int:
         """The most registers that a thread can have, with this many lines to a block."""

@@ -16,7 +16,7 @@ CHAIN_LIMIT = 2500  # past this a chain goes on in another kernel: compile time 
 MOST_REDUCTIONS = 64  # in one kernel, for the same reason
 STENCIL_REGISTERS = 64  # in one kernel: each stencil holds a result for every cell of a thread
 MOST_TILE_ITEMS, FEWEST_TILE_ITEMS = 8, 2  # a thread's cells, in a tile of 4 by 64 threads
-HALO_CELLS = 11_000  # what fits the 48 KB of shared memory that every card gives a block
+HALO_CELLS = 11_000  # of float32: what fits the 48 KB of shared memory that every card gives a block
 
 _SWEEP_KINDS = (KernelKind.TILES, KernelKind.ROWS, KernelKind.COLUMNS, KernelKind.SCAN, KernelKind.SLIDE)
 
@@ -54,7 +54,8 @@ def halos(stencils: Sequence[Node]) -> dict[tuple[Node, Edge], tuple[int, int]]:
 def fit_a_tile(stencils: Sequence[Node], items: int) -> bool:
     """Whether a tile has the registers and shared memory for these, when a thread has so many cells."""
     cells = sum((4 * items + 2 * down) * (64 + 2 * right) for down, right in halos(stencils).values())
-    return len(stencils) * items <= STENCIL_REGISTERS and cells <= HALO_CELLS
+    words = max((each.type.dtype.words for each in stencils), default=1)
+    return len(stencils) * items * words <= STENCIL_REGISTERS and cells * words <= HALO_CELLS
 
 
 def schedule(
@@ -329,7 +330,8 @@ class _Scheduler:
 
     def _transform(self, node: Node, comes_in: bool) -> int:
         (source,), axis, target = node.args, node.attr.axis, self._target
-        fft = Stockham.of(Pass.of(node, self._grid), target.shared_bytes) if target.shared_bytes else None
+        work = Pass.of(node, self._grid)
+        fft = Stockham.of(work, target.shared_bytes, target.precision) if target.shared_bytes else None
         kind, cells = KernelKind.ROWS if axis else KernelKind.COLUMNS, node if comes_in else source
         if comes_in:
             candidates = list(range(self.store(source) + 1, len(self.kernels)))

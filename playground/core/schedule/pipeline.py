@@ -23,6 +23,7 @@ from playground.core.schedule.plan import (
     Target,
     TemporalBlock,
 )
+from playground.core.schedule.precision import as_declared, at_precision
 
 KEPT_PLANS = 64  # planning is most of a switch to a preset whose kernels are compiled
 
@@ -48,6 +49,9 @@ def make_plan(
     for rewrite in target.rewrites:
         roots = rewrite(roots, grid, target)
     verify(roots, forbidden=BEFORE_LOWERING | {Op.FFT2, Op.STEP})
+    declared, precision = fields, target.precision
+    roots, fields = at_precision(roots, precision), fields and tuple(at_precision(fields, precision))
+    moving = moving and frozenset(at_precision(moving, precision))
 
     numbers = hoisting.host_scalars(roots, target)
     arrays = [node for node in walk([*(fields or ()), *roots]) if node.op in (Op.INPUT, Op.TABLE, Op.PALETTE)]
@@ -68,7 +72,7 @@ def make_plan(
     uniforms.sort(key=lambda node: -node.type.dtype.words)  # which aligns the long ones
     strip = 0 if any(node.op is Op.LIBRARY_FFT for node in used) else target.strip
     memory = Allocator(grid, target, strip, plain={*arrays, *roots})
-    size, own = members or (0, frozenset())
+    size, own = (members.size, set(at_precision(members.own, precision))) if members else (0, set())
     own_leaves = {(node.op, node.attr) for node in own}  # by name, as a parameter may be read in float64 too
     unshared = dependents(
         walk([*arrays, *roots]), lambda node: (node.op, node.attr) in own_leaves or node.op is Op.RANDOM
@@ -120,17 +124,18 @@ def make_plan(
         grid,
         tuple(memory.buffers),
         uniforms=dict(zip(uniforms, words, strict=False)),
-        inputs={node: place for node, place in homes.items() if node.op is Op.INPUT},
+        inputs={as_declared(node): place for node, place in homes.items() if node.op is Op.INPUT},
         constants={node: place for node, place in homes.items() if node.op is not Op.INPUT},
         setup=tuple(setup),
         prologue=prologue,
         main=stage,
         outputs=tuple(memory.homes[root] for root in results),
         swaps=tuple(memory.swaps),
-        fields=fields or (),
+        fields=declared or (),
         guards={root: len(roots) - index for index, root in enumerate(roots) if fields or guarded},
         members=size,
         temporal_block=block,
+        precision=precision,
     )
 
 

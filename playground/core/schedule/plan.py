@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from playground.core.ir.graph import Node
 from playground.core.ir.ops import Op
-from playground.core.ir.types import Dtype, Shape, blocks_for
+from playground.core.ir.types import Dtype, Precision, Shape, blocks_for
 from playground.core.schedule.fft import Stockham
 
 # The uniforms begin with these 32-bit words, as in kernels/cuda/cell.cuh. The plan's numbers follow.
@@ -209,6 +209,7 @@ class Plan:
     guards: Mapping[Node, int]  # a result that is not finite raises FAILED to this; the first has the most
     members: int = 0  # of a batch, each with a row of uniforms; 0 for a single loop
     temporal_block: TemporalBlock | None = None
+    precision: Precision = "float32"
 
     def members_of(self, dispatch: Dispatch) -> int:
         """The number of members that a dispatch runs for, or 0 if the batch shares its work."""
@@ -257,6 +258,7 @@ class Target:
     pairs_doubles: bool = False  # whether a float64 uniform is given as two float32 that add up to it
     strip: int = 0  # columns of a spectrum that are stored together; 0 for plain rows
     bindings: tuple[int, int] | None = None  # how many a kernel has for its arrays, and the bytes of each
+    precision: Precision = "float32"
 
     def can_bind(self, arrays: Collection[Node], grid: Shape, members: int) -> bool:
         """Whether one kernel can surely reach all these. Small arrays can share a binding."""

@@ -37,7 +37,7 @@ def gpu_transforms(roots: Sequence[Node], grid: Shape, target: Target) -> list[N
             return None
         (source,), fft = node.args, node.attr._replace(normalised=False)
         is_scaled = node.attr.normalised and fft.axis == 1
-        if Stockham.of(Pass.of(node, grid), target.shared_bytes or 0):
+        if Stockham.of(Pass.of(node, grid), target.shared_bytes or 0, target.precision):
             node = make(Op.FFT, source, attr=fft)
         else:
             if fft.real and fft.inverse:  # this also gives the library a copy that it is free to overwrite

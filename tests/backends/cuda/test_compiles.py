@@ -1,6 +1,7 @@
 """All generated CUDA compiles. NVRTC needs no GPU, so this runs everywhere."""
 
 import sys
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -197,3 +198,13 @@ def test_the_check_of_a_card_agrees_with_the_compiler(architecture):
 @pytest.mark.parametrize("real", ["float", "double"])
 def test_the_sum_for_a_matrix_s_gradient_compiles(real):
     assert_compile(each.source for each in outer_sums.launches(real, 20, 7, 192)[:2])
+
+
+@pytest.mark.parametrize(
+    "text",
+    mostly_exhaustive([EVERYTHING, STENCILS, *(each.text for each in BATCHES)], EVERYTHING),
+    ids=lambda text: f"{zlib.crc32(text.encode()):x}",
+)
+def test_steps_compile_in_float64(text):
+    wide = target(TYPICAL, Tuning(4, 2, 4), "float64")
+    assert_compile(cuda_sources(step_plan(text, (270, 480), wide)))

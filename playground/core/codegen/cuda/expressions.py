@@ -15,11 +15,11 @@ from playground.core.schedule.stages import constant_shift
 NEARBY = 128  # cells, as in kernels/cuda/sampling.cuh
 # Each operation's expression, in terms of the functions in kernels/cuda/.
 FORMS = {
-    Op.STEP_IN_EPOCH: "float(uniforms->step + ahead - uniforms->epoch)",
+    Op.STEP_IN_EPOCH: "{real}(uniforms->step + ahead - uniforms->epoch)",
     Op.TO_FLOAT32: "float({0})",
     Op.TO_FLOAT64: "double({0})",
-    Op.COL: "float(col)",
-    Op.ROW: "float(row)",
+    Op.COL: "{real}(col)",
+    Op.ROW: "{real}(row)",
     Op.BROADCAST: "{0}",
     Op.COPY: "{0}",
     Op.ADD: "{0} + {1}",
@@ -29,34 +29,34 @@ FORMS = {
     Op.NEGATIVE: "-{0}",
     Op.REMAINDER: "floored_remainder({0}, {1})",
     Op.FLOOR_DIVIDE: "floored_quotient({0}, {1})",
-    Op.POWER: "powf({0}, {1})",
-    Op.LESS: "float({0} < {1})",
-    Op.LESS_EQUAL: "float({0} <= {1})",
-    Op.EQUAL: "float({0} == {1})",
-    Op.NOT_EQUAL: "float(!({0} == {1}))",
-    Op.AND: "float({0} != 0 && {1} != 0)",
-    Op.OR: "float({0} != 0 || {1} != 0)",
+    Op.POWER: "pow({0}, {1})",
+    Op.LESS: "{real}({0} < {1})",
+    Op.LESS_EQUAL: "{real}({0} <= {1})",
+    Op.EQUAL: "{real}({0} == {1})",
+    Op.NOT_EQUAL: "{real}(!({0} == {1}))",
+    Op.AND: "{real}({0} != 0 && {1} != 0)",
+    Op.OR: "{real}({0} != 0 || {1} != 0)",
     Op.WHERE: "({0} != 0 ? {1} : {2})",
     Op.MINIMUM: "minimum({0}, {1})",
     Op.MAXIMUM: "maximum({0}, {1})",
     Op.ABS: "magnitude({0})",
     Op.SIGN: "sign({0})",
     Op.FLOOR: "floor({0})",
-    Op.CEIL: "ceilf({0})",
-    Op.ROUND: "rintf({0})",
+    Op.CEIL: "ceil({0})",
+    Op.ROUND: "rint({0})",
     Op.SQRT: "square_root({0})",
-    Op.EXP: "expf({0})",
-    Op.EXPM1: "expm1f({0})",
-    Op.LOG1P: "log1pf({0})",
-    Op.LOG: "logf({0})",
+    Op.EXP: "exp({0})",
+    Op.EXPM1: "expm1({0})",
+    Op.LOG1P: "log1p({0})",
+    Op.LOG: "log({0})",
     Op.SIN: "sine({0})",
     Op.COS: "cosine({0})",
-    Op.TAN: "tanf({0})",
-    Op.SINH: "sinhf({0})",
-    Op.COSH: "coshf({0})",
-    Op.TANH: "tanhf({0})",
-    Op.ARCTAN2: "atan2f({0}, {1})",
-    Op.HYPOT: "hypotf({0}, {1})",
+    Op.TAN: "tan({0})",
+    Op.SINH: "sinh({0})",
+    Op.COSH: "cosh({0})",
+    Op.TANH: "tanh({0})",
+    Op.ARCTAN2: "atan2({0}, {1})",
+    Op.HYPOT: "hypot({0}, {1})",
     Op.COMPLEX: "Complex{{{0}, {1}}}",
     Op.REAL: "{0}.x",
     Op.IMAG: "{0}.y",
@@ -77,7 +77,7 @@ FORMS = {
 _NOISE_WORDS = "uniforms->step + ahead", "uniforms->seed_low", "uniforms->seed_high"
 _TYPES = {
     Dtype.FLOAT32: "float", Dtype.COMPLEX64: "Complex", Dtype.FLOAT64: "double", Dtype.INT64: "Fixed",
-    Dtype.UINT32: "unsigned",
+    Dtype.UINT32: "unsigned", Dtype.COMPLEX128: "Complex",
 }  # fmt: skip
 
 
@@ -97,6 +97,10 @@ def literal(number: float | complex) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
+def _double(number: float) -> str:
+    return f"({float(number)!r})" if math.isfinite(number) else f"double({literal(number)})"
+
+
 def matrix_shape(product: Node) -> tuple[int, int]:
     """How many channels a product gives, and takes."""
     extent = product.args[0].type.extent
@@ -107,6 +111,7 @@ def matrix_shape(product: Node) -> tuple[int, int]:
 class CudaCells(CellWriter):
     def __init__(self, plan: Plan, kernel: Kernel) -> None:
         super().__init__(plan, {node: f"in{index}" for index, node in enumerate(kernel.reads)})
+        self.real = _TYPES[Dtype.FLOAT32.at(plan.precision)]
         # A transform repeats its cell work some thirty times.
         self._calls_noise = bool(kernel.fft) and sum(node.op is Op.RANDOM for node in kernel.work) > 1
         self._reciprocals: dict[Node, str] = {}
@@ -133,17 +138,20 @@ class CudaCells(CellWriter):
         self.preamble_types[name] = type
 
     def _constant(self, node: Node) -> str:
-        is_double = node.type.dtype is Dtype.FLOAT64 and math.isfinite(node.attr)
-        return f"({node.attr!r})" if is_double else literal(node.attr)
+        if node.type.dtype is Dtype.COMPLEX128:
+            return f"Complex{{{_double(node.attr.real)}, {_double(node.attr.imag)}}}"
+        return _double(node.attr) if node.type.dtype is Dtype.FLOAT64 else literal(node.attr)
 
     def _uniform(self, node: Node, word: int) -> str:
+        if node.type.dtype is Dtype.COMPLEX128:  # which is aligned only as its parts are
+            return f"Complex{{uniforms->number<double>({word}), uniforms->number<double>({word + 2})}}"
         return f"uniforms->number<{c_type(node)}>({word})"
 
     def _operation(self, node: Node, args: list[str], row: str, col: str) -> str:
         if shift := constant_shift(node, NEARBY):
             edge, (down, right) = shift
             return f"nearby<Edge::{edge}>({args[0]}, {row} + {down}, {col} + {right})"
-        is_single = node.type.dtype is not Dtype.FLOAT64
+        is_single = node.type.dtype not in (Dtype.FLOAT64, Dtype.COMPLEX128)
         if node.op is Op.DIVIDE and is_single and not node.args[1].type.complex:
             return self._quotient(node, *args)
         if node.op in (Op.SIN, Op.COS):
@@ -152,7 +160,7 @@ class CudaCells(CellWriter):
             step, seed = noise_arguments(node.attr, *_NOISE_WORDS)
             function = "called_philox" if self._calls_noise else "philox"
             return f"{function}({', '.join(args)}, {step}, {node.attr.stream}, {seed})"
-        return FORMS[node.op].format(*args, attr=node.attr, place=f"{row}, {col}")
+        return FORMS[node.op].format(*args, attr=node.attr, real=self.real, place=f"{row}, {col}")
 
     def _product(self, node: Node, channels: list[str]) -> str:
         vector = f"Channels<{len(channels)}>{{{{{', '.join(channels)}}}}}"

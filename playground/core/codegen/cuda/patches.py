@@ -25,7 +25,7 @@ class PatchWriter(KernelWriter):
         lines = max(sum(each.up + each.down for each in exchange) for exchange in reaches)
         two_sets = shape.shared_words(2 * lines) <= shape.most_shared_words
         body = [
-            "extern __shared__ Four<float> shared[];",
+            f"extern __shared__ Four<{self.real}> shared[];",
             "const Cells cells(blockIdx.x);",
             f"Exchange<Cells, {lines}, {str(two_sets).lower()}> exchange{{shared}};",
         ]
@@ -40,7 +40,7 @@ class PatchWriter(KernelWriter):
             patch.count(self.grid),
             shape.threads,
             shape.resident,
-            4 * shape.shared_words(lines * (1 + two_sets)),
+            self.real_bytes * shape.shared_words(lines * (1 + two_sets)),
         )
 
     def _steps(self, patch: Patch, results: Mapping[Node, str]) -> list[str]:
@@ -94,7 +94,7 @@ class PatchWriter(KernelWriter):
         taps = cell_taps(read, self.grid, self.kernel.patch.shape, at, choice)
         if read.weights is None:
             return taps[0]
-        total = "0.0f"
+        total = "0.0f" if self.real == "float" else "0.0"
         for _, weight, tap in sorted(
             zip(read.offsets, read.weights, taps, strict=True), key=lambda each: each[0][0]
         ):

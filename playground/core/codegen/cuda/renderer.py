@@ -39,10 +39,10 @@ _BRANCHING = frozenset(
     {Op.SIN, Op.COS, Op.TAN, Op.HYPOT, Op.ARCTAN2, Op.POWER, Op.REMAINDER, Op.FLOOR_DIVIDE}
 )
 MONOIDS = {
-    "sum": "Sum<float>",
-    "min": "Min<float>",
-    "max": "Max<float>",
-    "smear": "Smear<float>",
+    "sum": "Sum<Real>",
+    "min": "Min<Real>",
+    "max": "Max<Real>",
+    "smear": "Smear<Real>",
     "wide": "Sum<double>",
     "spread": "Spread",
 }
@@ -60,7 +60,8 @@ def render(plan: Plan, gpu: DeviceProperties, tuning: Tuning) -> dict[Dispatch, 
 
 def reduction_words(kernel: Kernel) -> int:
     """The size of the scratch memory that a kernel of reductions needs, for each member."""
-    return 1 + REDUCTION_BLOCKS * sum(3 if total.op is Op.SPREAD else 1 for total in kernel.outgoing)
+    numbers = 1 + REDUCTION_BLOCKS * sum(3 if total.op is Op.SPREAD else 1 for total in kernel.outgoing)
+    return numbers * kernel.outgoing[0].type.dtype.words
 
 
 def _is_flow(deposit: Node) -> bool:
@@ -115,7 +116,11 @@ class _Writer(KernelWriter):
         """Copy the large matrices to shared memory, while they fit. Return the code, and the bytes."""
         reaches = halos(self.kernel.incoming).values()
         taken = sum((TILE_LAYERS * items + 2 * down) * (TILE_COLS + 2 * right) for down, right in reaches)
-        room, used, lines = self.gpu.shared_bytes // 4 - taken - 4 * MOST_SHARED_NUMBERS, 0, list[str]()
+        room, used, lines = (
+            self.gpu.shared_bytes // self.real_bytes - taken - 4 * MOST_SHARED_NUMBERS,
+            0,
+            list[str](),
+        )
         products = {
             (node.args[0], node.attr.transposed): node for node in self.kernel.work if node.op is Op.MATMUL
         }
@@ -129,8 +134,8 @@ class _Writer(KernelWriter):
                 )
                 pools = count % 4 == 0 and self.kernel.shape[1] % 32 == 0
                 self.code.shared_weights[key], used = (4 if pools else 1, name), used + words
-        start = "extern __shared__ __align__(16) float shared[];"
-        return [start, *lines, "__syncthreads();"] if lines else [], 4 * used
+        start = "extern __shared__ __align__(16) Real shared[];"
+        return [start, *lines, "__syncthreads();"] if lines else [], self.real_bytes * used
 
     def _tile_work(self, items: int, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
         """Write one tile's stencils, and then its `_work`."""
@@ -142,7 +147,7 @@ class _Writer(KernelWriter):
             lines, (name,) = self.code.body([source])
             into = f"into_grid<Edge::{edge}>"
             moved = f"const bool blank = {into}(row, {rows}) | {into}(col, {cols});"
-            body.append(f"__shared__ Halo<float, Cells, {down}, {right}> {tile};")
+            body.append(f"__shared__ Halo<Real, Cells, {down}, {right}> {tile};")
             body += block(
                 f"{tile}.fill(cells, [&](int row, int col)",
                 [moved, *lines, f"return blank ? 0.0f : {name};"],
@@ -177,7 +182,7 @@ class _Writer(KernelWriter):
         """Write a stencil over the tile that holds its source's neighbours."""
         lines, weights = list[str](), stencil.args[1:]
         out, sparse = self._receive(stencil, lines), str(all(each.op is Op.CONST for each in weights)).lower()
-        lines.append(f"const float {out}_weights[] = {{{', '.join(map(self.code.number, weights))}}};")
+        lines.append(f"const Real {out}_weights[] = {{{', '.join(map(self.code.number, weights))}}};")
         rows, cols, _ = stencil.attr
         return [*lines, f"{tile}.convolve<{rows}, {cols}, {sparse}>(cells, {out}_weights, {out});"]
 
@@ -232,7 +237,7 @@ class _Writer(KernelWriter):
         blocks = min(count, REDUCTION_BLOCKS)
         loop += ["__syncthreads();"] if self.kernel.incoming and count > blocks else []
         pitch = 4 * reduction_words(self.kernel) if self.members else 0
-        scratch = of_member("static_cast<float*>(workspace)", pitch)
+        scratch = of_member("static_cast<Real*>(workspace)", pitch)
         tiles = f"for (unsigned tile = blockIdx.x; tile < {count}; tile += {blocks})"
         body = [
             *block(
@@ -273,12 +278,13 @@ class _Writer(KernelWriter):
         boxed = scan.op is Op.BOX
         kind, axis, reverse, exclusive = Scan("wide", 1) if boxed else scan.attr
         length = self.kernel.shape[axis]
-        whole = ScanShape.whole(axis, length) if kind == "smear" else None  # or it takes two passes
-        walker = whole or ScanShape.along(axis, length)
+        size = 2 * self.real_bytes if kind == "smear" else 8
+        whole = ScanShape.whole(axis, length, size) if kind == "smear" else None  # or it takes two passes
+        walker = whole or ScanShape.along(axis, length, size)
         gather: list[str] = []
         values = self._new_array("Cells::Value", gather)
         lines, names = self.code.body(scan.args)
-        value = f"Smear<float>::of({', '.join(names)})" if kind == "smear" else names[0]
+        value = f"Smear<Real>::of({', '.join(names)})" if kind == "smear" else names[0]
         gather += each_cell([*lines, f"{values}[slot] = {value};"])
         loop = [*gather, f"cells.scan<{str(exclusive).lower()}, {str(bool(whole)).lower()}>({values});"]
         result = f"{values}[slot]{'.offset' * (kind == 'smear')}"
@@ -291,7 +297,7 @@ class _Writer(KernelWriter):
         loop += self._preload(self.kernel.stores, walker.items) + self._work()[0]
         wrapping = [
             [*gather, f"cells.absorb({values});"],
-            ["cells.carry = Smear<float>::seamless(cells.carry);"],
+            ["cells.carry = Smear<Real>::seamless(cells.carry);"],
         ]
         return self._scan_launch(
             walker, MONOIDS[kind], reverse, [*wrapping, loop] if kind == "smear" and not whole else [loop]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import product, starmap
 
 from playground.core.ir.specs import ELEMENTWISE
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Dtype, Precision, Shape
 from playground.core.schedule import rewrites
 from playground.core.schedule.fft import REGISTERS
 from playground.core.schedule.plan import PatchShape, Target
@@ -65,7 +65,7 @@ class Tuning:
         return cls(strip, 2, strip, line_cost=400, scan_cost=60, hoist_above=48)
 
 
-def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
+def target(gpu: DeviceProperties, tuning: Tuning, precision: Precision = "float32") -> Target:
     return Target(
         rewrites=(
             rewrites.split_transforms,
@@ -84,21 +84,23 @@ def target(gpu: DeviceProperties, tuning: Tuning) -> Target:
         reduction_cost=tuning.reduction_cost,
         in_place=True,
         shared_bytes=gpu.shared_bytes,
-        patch_shapes=_patch_shapes(gpu, tuning) if tuning.memory_cost else (),
+        patch_shapes=_patch_shapes(gpu, tuning, precision) if tuning.memory_cost else (),
         processors=gpu.multiprocessors,
         memory_cost=tuning.memory_cost,
         blocked_steps=tuning.blocked_steps,
         strip=tuning.strip,
+        precision=precision,
     )
 
 
-def _patch_shapes(gpu: DeviceProperties, tuning: Tuning) -> tuple[PatchShape, ...]:
+def _patch_shapes(gpu: DeviceProperties, tuning: Tuning, precision: Precision) -> tuple[PatchShape, ...]:
     """The shapes that kernels/cuda/patch.cuh can take, in which a thread has four columns."""
+    words = Dtype.FLOAT32.at(precision).words
 
     def shape(rows: int, threads: int, lanes: int) -> PatchShape:
         resident = 512 // threads
-        arrays = (REGISTERS // (resident * threads) - _OTHER_REGISTERS) // (4 * rows)
-        shared = min(gpu.shared_bytes, _PATCH_SHARED_BYTES // resident)
+        arrays = (REGISTERS // (resident * threads) - _OTHER_REGISTERS * (1 + words) // 2) // (4 * rows)
+        shared = min(gpu.shared_bytes, _PATCH_SHARED_BYTES // resident) // words
         return PatchShape(threads // lanes * rows, 4 * lanes, rows, 4, arrays, shared // 4, resident, True)
 
     rows = [tuning.patch_rows] if tuning.patch_rows else [8, 4, 2, 1]

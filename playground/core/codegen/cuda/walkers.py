@@ -8,7 +8,6 @@ from functools import cache
 
 from playground.core.codegen.butterflies import SourceArithmetic, butterfly
 from playground.core.codegen.cells import block
-from playground.core.codegen.cuda.expressions import literal
 from playground.core.codegen.cuda.target import DeviceProperties, Tuning
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.fft import MAX_THREADS, RADICES, REGISTERS, Stockham
@@ -29,13 +28,13 @@ class FftShape:
     @classmethod
     def of(cls, fft: Stockham, gpu: DeviceProperties, tuning: Tuning, live: int = 1) -> "FftShape":
         """Choose a shape. `live` is how many transforms' worth of points a thread holds at once."""
-        plan = fft.radices
+        plan, points = fft.radices, fft.radices.points * fft.words  # a wide point counts twice
 
         def fits(lines: int) -> bool:
             return (
                 lines * plan.threads <= MAX_THREADS
                 and fft.shared_bytes(lines) <= gpu.shared_bytes
-                and fft.most_registers(lines) >= 2 * plan.points * live + (64 if plan.chirped else 32)
+                and fft.most_registers(lines) >= 2 * points * live + (64 if plan.chirped else 32)
             )
 
         lines = tuning.col_lines if fft.columns else tuning.row_lines
@@ -44,7 +43,7 @@ class FftShape:
         while lines > 1 and not fits(lines):
             lines //= 2
         registers = tuning.col_registers if fft.columns else tuning.row_registers
-        needed = 2 * plan.points * live + (32 if plan.points <= 16 and not plan.chirped else 64)
+        needed = 2 * points * live + (32 if points <= 16 and not plan.chirped else 64)
         registers = min(max(registers, needed, 64), fft.most_registers(lines))
         threads = lines * plan.threads
         resident = max(1, min(16, 1024 // threads, REGISTERS // (registers * blocks_for(threads, 32) * 32)))
@@ -59,7 +58,7 @@ class FftShape:
             threads,
             resident,
             fft.shared_bytes(lines),
-            registers >= needed + 2 * plan.points,
+            registers >= needed + 2 * points,
         )
 
 
@@ -69,8 +68,14 @@ def butterfly_headers() -> dict[str, str]:
     return {f"butterfly{radix}.cuh": _butterfly_header(radix) for radix in (1, *RADICES)}
 
 
+def _either_precision(number: float | complex) -> str:
+    if isinstance(number, complex):
+        return f"Complex{{{_either_precision(number.real)}, {_either_precision(number.imag)}}}"
+    return f"Real({float(number)!r})"
+
+
 def _butterfly_header(radix: int) -> str:
-    code = SourceArithmetic("const Complex {} = {};", literal, "fused({}, {}, {})")
+    code = SourceArithmetic("const Complex {} = {};", _either_precision, "fused({}, {}, {})")
     results = butterfly(code, [f"p{index}" for index in range(radix)])
     body = [
         *(f"const Complex p{index} = v[{index}];" for index in range(radix)),
@@ -100,14 +105,14 @@ class ScanShape:
         )
 
     @classmethod
-    def whole(cls, axis: int, length: int) -> "ScanShape | None":
+    def whole(cls, axis: int, length: int, value_bytes: int) -> "ScanShape | None":
         """A shape whose threads hold a whole line at once, if there is one."""
-        usual = cls.along(axis, length)
+        usual = cls.along(axis, length, value_bytes)
         if usual.threads * usual.items >= length:
             return usual
         threads = 64 if length <= 1152 else 128 if length <= 2304 else 256
         lines, items = min(8, MAX_THREADS // threads), blocks_for(length, threads)
-        return cls(axis, lines, threads, items) if axis == 0 and items <= 18 else None
+        return cls(axis, lines, threads, items) if axis == 0 and items * value_bytes <= 18 * 8 else None
 
     def cells(self, monoid: str, reverse: bool) -> str:
         return (

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from playground.core.codegen.cells import block
 from playground.core.codegen.cuda.expressions import CudaCells, c_type
 from playground.core.codegen.cuda.target import (
@@ -47,6 +49,7 @@ class KernelWriter:
         self.code = CudaCells(plan, kernel)
         self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
         self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
+        self.real, self.real_bytes = self.code.real, np.dtype(plan.precision).itemsize
         self.array_count = 0
         self.headers: Sequence[str] = ()  # besides those that its text shows it to need
 
@@ -90,6 +93,7 @@ class KernelWriter:
             {"cell", *self.headers, *(header for sign, header in HEADERS.items() if sign in text)}
         )
         source = "".join(f'#include "{header}.cuh"\n' for header in headers) + f"\n{text}\n"
+        source = "#define DOUBLE\n" * (self.real == "double") + source
         return Launch(name, source, "PIP" + "P" * len(grids), blocks, threads, shared, self.members or 1)
 
     def _preamble(self, body: Sequence[str]) -> list[str]:
