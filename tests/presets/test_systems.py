@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from playground import Simulation
+from playground.engine import overrides
+from playground.formats import presets
 from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import assert_alive, correlation
 from tests.presets.answers import MEASURES
@@ -133,3 +135,17 @@ def test_painted_spins_are_whole_again_and_follow_a_field(backend):
     sim.step(400)
     assert set(np.unique(sim.fields["s"])) == {-1, 1}
     assert sim.fields["s"].mean() < -0.8
+
+
+@pytest.mark.parametrize("name", ["cavity", "cahn-hilliard"])
+def test_a_domain_follows_its_slider_into_a_saved_preset_and_a_layer(name):
+    slider, value = {"cavity": ("reynolds", 400), "cahn-hilliard": ("spacing", 0.5)}[name]
+    sim = started(name, "cpu", (16, 24), **{slider: value})
+    saved = overrides.as_preset(sim._engine.settings, "Mine")
+    stack = presets.holding('format = 1\nlayers.mine = "mine.toml"', "mine.toml", saved)
+    copy, layered = (Simulation.from_text(text, backend="cpu") for text in (saved, stack))
+    for each in (sim, copy, layered):
+        each.step(10)
+    field = next(iter(sim.fields))
+    np.testing.assert_array_equal(copy.fields[field], sim.fields[field])
+    np.testing.assert_allclose(layered.fields[f"mine.{field}"], sim.fields[field], atol=1e-5)

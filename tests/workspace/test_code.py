@@ -289,3 +289,23 @@ def test_in_a_stack_the_selected_layer_gets_the_slider_and_has_its_own_history(t
             with space.code.changing() as buffer:
                 buffer.undo()
             assert ("a_gain" in space.editing.text) == is_left
+
+
+@pytest.mark.parametrize(
+    "domain", ['[domain]\nlength = "4 * pi"', 'domain.length = "4 * pi"', 'domain = { dt = "4 * pi" }']
+)
+def test_a_domain_is_maths_whose_sliders_stay_above_zero(domain):
+    text = f'format = 1\nstep = "a = X * k"\n{domain}\n[fields]\na = 0'
+    known = names.names_in(text, read_preset(text, "old.toml"))
+    assert "dx" in [each.name for each in names.completions(text, text.index("pi"), known)]
+    assert not sliders.unknown_at(text, text.index('k"'), known)
+    new = sliders.with_slider(text, sliders.number_at(text, text.index("4")), known)
+    slider = read_preset(new.text, "new.toml").params[new.name]
+    assert 0 < slider.min < slider.value == 4 < slider.max
+
+
+@pytest.mark.parametrize("name", ["dt", "kx", "X"])
+def test_with_no_domain_its_names_can_become_sliders(space, name):
+    space.do(space.editing.edit, text := TEXT.replace("0.25", name))
+    space.do(space.code.make_slider, text.index(f"{name} * k"))
+    assert not space.editing.problem and name in space.running.params

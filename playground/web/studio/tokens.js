@@ -55,7 +55,7 @@ export function scan(
     const path = key.split(".");
     const last = path[path.length - 1];
     const isEntry = isFirstKey && path.length === 2 && /^(fields|views|measures)$/.test(path[0]);
-    const isMaths = MATHS_KEYS.test(last) || isEntry || path[0] === "measures";
+    const isMaths = MATHS_KEYS.test(last) || isEntry || /^(measures|domain)$/.test(path[0]);
     const isPreset = path[0] === "files" && depth < MOST_DEPTH;
     if (kind !== "string" || !(isMaths || isPreset)) {
       if (kind) found.tokens.push({ from, to, kind });

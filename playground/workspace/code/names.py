@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from playground.core.language.expressions import UserFunction
 from playground.core.language.hints import SYNONYMS
-from playground.core.language.library import FUNCTIONS
+from playground.core.language.library import FUNCTIONS, VALUES
 from playground.core.language.preset import Preset
 from playground.core.language.units import VALUE_HELP
 from playground.workspace.code import tokens
@@ -74,7 +74,9 @@ def names_in(text: str, preset: Preset) -> Names:
     A function is listed with a bracket, as "noise(", since a value may have the same name.
     """
     found: dict[str, Name] = {}
-    for each in (*_of_preset(preset), *_of_step(text), *_built_in().values()):
+    absent = VALUE_HELP.keys() - VALUES.keys() - preset.units.values.keys()  # which need a [domain]
+    built_in = (each for each in _built_in().values() if each.name not in absent)
+    for each in (*_of_preset(preset), *_of_step(text), *built_in):
         found.setdefault(each.name + "(" * (each.kind == "function"), each)
     return found
 

@@ -18,6 +18,7 @@ from playground.workspace.code.tokens import Token
 _ENDS = "0123456789."  # of a number that is real, and not half typed
 _ASSIGNED = re.compile(r" *=(?!=)")
 _TARGET = re.compile(r"""(?:step *= *["']+)?[ \t]*(\w+)[\w, ]*[-+*/]?=(?!=)""")
+_DOMAIN_ENTRY = re.compile(r"""\b(?:length|dt) *= *["']""")
 
 
 class NewSlider(NamedTuple):
@@ -53,7 +54,8 @@ def with_slider(text: str, number: Token, names: Names) -> NewSlider:
     if not (isinstance(params, dict) and math.isfinite(value)):
         raise InputError("this number cannot be made a slider")
     name, before = _free_name(text, number, names), text[: number.start].rstrip()
-    low, high = _range(value, is_divisor=before.endswith("/"))
+    is_domain = _DOMAIN_ENTRY.search(text, tokens.line_start(text, number.start), number.start)
+    low, high = _range(value, avoids_zero=before.endswith("/") or bool(is_domain))
     entry = {"value": value, "min": low, "max": high}
     if before.endswith("**") and value.is_integer():  # a negative number has only whole powers
         entry |= {"min": min(value, 1), "max": max(high, 4), "step": 1}
@@ -103,14 +105,14 @@ def _free_name(text: str, number: Token, names: Names) -> str:
     return next(each for each in chain(wishes, (f"{wishes[-1]}{n}" for n in count(2))) if each not in taken)
 
 
-def _range(value: float, *, is_divisor: bool) -> tuple[float, float]:
+def _range(value: float, *, avoids_zero: bool) -> tuple[float, float]:
     """Round ends for a slider. A factor near 1, such as a decay or a zoom, stays near 1."""
     if value == 0:
         return -1, 1
     if 0.9 < value < 1.1 and value != 1:
         far = round(1 + math.copysign(_round_up(4 * abs(value - 1)), value - 1), 15)
         return min(far, 1), max(far, 1)
-    return _round_up(value / 10) if is_divisor else 0, _round_up(2 * value)
+    return _round_up(value / 10) if avoids_zero else 0, _round_up(2 * value)
 
 
 def _round_up(value: float) -> float:

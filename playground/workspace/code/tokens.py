@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from playground.core.language.schema import DOMAIN_KEYS
+
 Kind = Literal["comment", "table", "key", "string", "number", "keyword", "call", "name", "mark", "code"]
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
@@ -67,8 +69,9 @@ def scan(text: str) -> ScannedText:
         elif kind in ("long", "string"):
             is_step = (table, key, braces) == ("", "step", 0)
             is_entry = table in _CODE_TABLES and (not braces or table == "measures")
+            is_domain = table in ("", "domain") and key in DOMAIN_KEYS
             quote, kind = word[: 3 if kind == "long" else 1], "string"
-            if is_step or is_entry or key in _CODE_KEYS:
+            if is_step or is_entry or is_domain or key in _CODE_KEYS:
                 closed = len(word) >= 2 * len(quote) and word.endswith(quote)
                 code = Token("code", start + len(quote), end - closed * len(quote))
                 tokens += [Token("string", start, code.start), code]
