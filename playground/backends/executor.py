@@ -84,7 +84,7 @@ class LoadedPlan:
         work = [node for each in plan.dispatches for node in each.kernel.work]
         self.keeps_time = any(node.op is Op.STEP_IN_EPOCH for node in work)
         self._numbers = _ChangeTracker([*leaves(plan.uniforms), *[param(EPOCH)] * self.keeps_time])
-        self._known: dict[int, tuple[BatchMember, np.ndarray]] = {}  # each member's uniforms, by its id
+        self._known: dict[int, tuple[object, np.ndarray]] = {}  # members' parameters and uniforms, by the id
         self._stages = {stage: _ChangeTracker(stage.leaves) for stage in (*plan.setup, plan.prologue)}
         self._epoch = 0  # that those are for
         self._reads_step = any(map(reads_step, work))
@@ -100,12 +100,15 @@ class LoadedPlan:
         for node, place in self.plan.inputs.items():
             buffers[place] = env.arrays[node]
         if self._numbers.is_stale(env):
-            members = env.members if self.plan.members else [BatchMember(env.params, env.seed)]
+            members = env.members if self.plan.members else [BatchMember(dict(env.params), env.seed)]
             known, self._epoch = self._known if self._epoch == env.param(EPOCH) else {}, int(env.param(EPOCH))
             self._known = {
-                id(each): known.get(id(each)) or (each, self._uniform_values(each)) for each in members
+                key: known.get(key) or (params, self._uniform_values(params))
+                for key, params in {id(each.params): each.params for each in members}.items()
             }
-            self.runtime.write(self._uniforms, np.vstack([self._known[id(each)][1] for each in members]))
+            words = np.vstack([self._known[id(each.params)][1] for each in members])
+            words.view(np.uint32)[:, [SEED_HIGH, SEED_LOW]] = [divmod(each.seed, 2**32) for each in members]
+            self.runtime.write(self._uniforms, words)
             self._numbers.update(env)
         self._set_step(env.step)
         for stage, tracker in self._stages.items():
@@ -115,14 +118,14 @@ class LoadedPlan:
                 tracker.update(env)
         return buffers
 
-    def _uniform_values(self, member: BatchMember) -> np.ndarray:
+    def _uniform_values(self, params: Mapping[str, float]) -> np.ndarray:
+        """A row of uniforms, but for the seed."""
         header = np.zeros(HEADER_WORDS, np.uint32)
-        header[SEED_HIGH], header[SEED_LOW] = divmod(member.seed, 2**32)
         header[EPOCH_LOW] = self._epoch % 2**32
         numbers = interpret(
             list(self.plan.uniforms),
             self.plan.grid,
-            Environment(params=member.params, step=self._epoch),
+            Environment(params=params, step=self._epoch),
             np.float32,
         )
         words = np.hstack([header.view(np.float32), *map(self._words, numbers)])

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from playground.backends.backend import Backend
-from playground.backends.runtime import Array
+from playground.backends.runtime import Array, OuterSum
 from playground.core.ir.graph import Node, as_node, broadcast, make, replaced, stored
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
@@ -32,6 +32,15 @@ def carried_gradient(leaf: Node) -> Node:
     """A leaf's gradient, as the later steps have left it."""
     array = carrier(leaf)
     return make(Op.ELEMENT, array, attr=(0, 0)) if array.type.extent else array
+
+
+class _Part(NamedTuple):
+    """Some cells of a table's gradient, as columns of an `OuterSum`."""
+
+    table: Node
+    cells: Any  # their index
+    others: Sequence[Node]  # the factors of those columns
+    is_turned: bool  # whether they are the table's rows
 
 
 class Reverse:
@@ -62,15 +71,15 @@ class Reverse:
         products = [(table, each) for table, own in found.of_tables.items() for each in own]
         factors = dict.fromkeys(node for _, each in products for side in each for node in side.values())
         self._factors: dict[Node, Array] = {}
-        self._sums: list[tuple[Node, Any, Any]] = []
+        self._sums: list[tuple[OuterSum, list[_Part]]] = []
         for kind in dict.fromkeys(node.type for node in factors):
             places = {node: place for place, node in enumerate(each for each in factors if each.type == kind)}
             lines = self._lines(list(places), members.size if members else 0)
-            for table, product in products:
-                if next(iter(product.rows.values())) in places:
-                    picks = ([places[node] for node in side.values()] for side in product)
-                    cells = np.ix_(list(product.rows), list(product.cols))
-                    self._sums.append((table, cells, self._runtime.outer_sum(lines, *picks)))
+            for shared, parts in _sharing_a_side(products).items():
+                if shared[0] in places:
+                    others = [places[node] for each in parts for node in each.others]
+                    total = self._runtime.outer_sum(lines, [places[node] for node in shared], others)
+                    self._sums.append((total, parts))
         roots = replaced([*results, *more, *self._factors], known)
         self._program = backend.program(tuple(roots), members=members, moving=moving)
         self.bound: list[Any] = []
@@ -91,10 +100,25 @@ class Reverse:
 
     def launch(self, given: Mapping[Node, Array], into: Sequence[Array], ahead: int = 0) -> None:
         self._program.launch(self.bound, given, [*into, *self._factors.values()], ahead)
-        for *_, total in self._sums:
+        for total, _ in self._sums:
             total.add()
 
     def take_sums(self, tables: Mapping[Node, np.ndarray]) -> None:
         """Add to the tables' gradients what has been summed since the last call."""
-        for table, cells, total in self._sums:
-            tables[table][cells] += total.take()
+        for total, parts in self._sums:
+            blocks = np.hsplit(total.take(), np.cumsum([len(each.others) for each in parts]))
+            for (table, cells, _, is_turned), block in zip(parts, blocks, strict=False):
+                tables[table][cells] += block.T if is_turned else block
+
+
+def _sharing_a_side(
+    products: Sequence[tuple[Node, gradients.OuterProduct]],
+) -> dict[tuple[Node, ...], list[_Part]]:
+    """Group products by their longer side, which is then read once: a layer's weights and bias share one."""
+    groups: dict[tuple[Node, ...], list[_Part]] = {}
+    for table, (rows, cols) in products:
+        is_turned = len(cols) > len(rows)
+        longer, others = (cols, rows) if is_turned else (rows, cols)
+        part = _Part(table, np.ix_(list(rows), list(cols)), list(others.values()), is_turned)
+        groups.setdefault(tuple(longer.values()), []).append(part)
+    return groups

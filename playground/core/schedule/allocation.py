@@ -78,7 +78,8 @@ class Allocator:
         # On any target, a lone outgoing transform follows all loads, and any transform can work in place.
         comes_last = kernel.kind in (KernelKind.ROWS, KernelKind.COLUMNS) and kernel.outgoing == (node,)
         in_place = node.op is Op.FFT and kernel.users(old) == [node]
-        return old not in kernel.scattered and (self._target.in_place or comes_last or in_place)
+        stores_last = self._target.in_place and not kernel.is_crowded
+        return old not in kernel.scattered and (stores_last or comes_last or in_place)
 
     def _new(self, node: Node) -> int:
         self.buffers.append(self._buffer(node))

@@ -123,6 +123,11 @@ class Kernel:
     def writes(self) -> tuple[Node, ...]:
         return *self.stores, *self.outgoing
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether it has more values to store than a thread can hold. It then overwrites nothing it reads."""
+        return self.kind is KernelKind.TILES and len(self.stores) > 64
+
     def users(self, value: Node) -> list[Node]:
         """The kernel's nodes that take a value as an argument."""
         return [node for node in (*self.incoming, *self.work, *self.outgoing) if value in node.args]

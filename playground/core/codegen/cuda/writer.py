@@ -50,6 +50,7 @@ class KernelWriter:
         self.outputs = {node: f"out{index}" for index, node in enumerate(kernel.writes)}
         self.guards = {node: bit for node, bit in plan.guards.items() if node in kernel.stores}
         self.real, self.real_bytes = self.code.real, np.dtype(plan.precision).itemsize
+
         self.array_count = 0
         self.headers: Sequence[str] = ()  # besides those that its text shows it to need
 
@@ -58,7 +59,8 @@ class KernelWriter:
     ) -> Launch:
         grids = [(node, name, "const ") for node, name in self.code.reads.items()]
         grids += [(node, name, "") for node, name in self.outputs.items()]
-        pointers = "".join(f", {const}{c_type(node)}* {name}_data" for node, name, const in grids)
+        apart = " __restrict__" * self.kernel.is_crowded  # so that no load waits for a store
+        pointers = "".join(f", {const}{c_type(node)}*{apart} {name}_data" for node, name, const in grids)
         views = [
             "const Grid<{}{}, {}> {}{{{}, {}, {}}};".format(
                 const,
@@ -149,6 +151,8 @@ class KernelWriter:
 
     def _work(self, passed_on: Sequence[Node] = ()) -> tuple[list[str], list[str]]:
         """Compute and store the kernel's values. Return the code, and the arrays that hold `passed_on`."""
+        if self.kernel.is_crowded and not passed_on:
+            return self._work_storing_at_once(), []
         lines: list[str] = []
         arrays = {
             node: self._new_array(c_type(node), lines)
@@ -159,3 +163,20 @@ class KernelWriter:
             f"cells.store({arrays[node]}, {self.outputs[node]});" for node in self.kernel.stores
         ]
         return lines, [arrays[node] for node in passed_on]
+
+    def _work_storing_at_once(self) -> list[str]:
+        """Store each value as soon as it is known, the simplest first, as there are too many to hold."""
+        depths: dict[Node, int] = {}
+        for node in self.code.needed(self.kernel.stores):
+            depths[node] = 1 + max((depths.get(arg, 0) for arg in node.args), default=0)
+        roots = sorted(self.kernel.stores, key=lambda node: depths.get(node, 0))
+        lines, names = self.code.body(roots)
+        following = [[line] for line in lines]
+        following.append([])
+        for node, name in zip(roots, names, strict=True):
+            named = re.match(r"v(\d+)", name)  # after the line with that number
+            following[int(named[1]) if named else -1] += [
+                f"{self.outputs[node]}(row, col) = {name};",
+                *([f"guard{self.guards[node]}.see({name});"] if node in self.guards else []),
+            ]
+        return each_cell([line for group in following for line in group])
