@@ -112,3 +112,12 @@ def test_panning_and_zooming_compile_nothing(sim, printed):
     assert detail.part(region) == pytest.approx((0, 0, 160 / 192, 120 / 128))
     assert detail.part((0.2, 0.5, 0.7, 1)) is None
     np.testing.assert_allclose(pixels[:120, :160, :3], whole[120:, 80:240], atol=1)
+
+
+@pytest.mark.parametrize("edge", ['"zero"', '("reflect", "wrap")', '("wrap", "zero")'])
+def test_poissons_answer_is_smooth_between_the_cells(simulate, printed, edge):
+    text = PRESET.format(f"poisson(a, {edge}) / 40")
+    stored = PRESET.format("solved").replace("[views]", f"solved = 'poisson(a, {edge}) / 40'\n[views]")
+    found, expected = (printed(simulate(each, GRID), (96, 128), view="other") for each in (text, stored))
+    assert expected.std() > 10
+    np.testing.assert_allclose(found, expected, atol=3)

@@ -78,7 +78,10 @@ class _Cut:
         self._grid = grid
         self.tables: dict[Node, Node] = {}
         self._stepwise: set[Node] = set()  # constant between its jumps, so that == means something
+        self._chirped: set[Node] = set()  # within a transform of `poisson`, whose phases hold only at cells
         for node in walk(roots):
+            if node.op is Op.FFT or (node.type.complex and not self._chirped.isdisjoint(node.args)):
+                self._chirped.add(node)
             if node.type.domain is Domain.SCALAR or (
                 self._pixel_args(node) and (node.op in _STEPWISE_OPS or self._stepwise.issuperset(node.args))
             ):
@@ -105,7 +108,7 @@ class _Cut:
             case Op.CONST | Op.PARAM | Op.STEP | Op.COL | Op.ROW:
                 at_pixel = True
             case _:
-                at_pixel = node.op in ELEMENTWISE or node.op in _READ_A_TABLE
+                at_pixel = node not in self._chirped and (node.op in ELEMENTWISE or node.op in _READ_A_TABLE)
         return node.args[node.op in _READ_A_TABLE :] if at_pixel else None
 
     def _at_pixel(self, node: Node, args: list[Node], offset: _Offset) -> Node:
