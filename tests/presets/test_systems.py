@@ -149,3 +149,10 @@ def test_a_domain_follows_its_slider_into_a_saved_preset_and_a_layer(name):
     field = next(iter(sim.fields))
     np.testing.assert_array_equal(copy.fields[field], sim.fields[field])
     np.testing.assert_allclose(layered.fields[f"mine.{field}"], sim.fields[field], atol=1e-5)
+
+
+def test_the_cavity_survives_a_brush_that_outruns_its_lid(backend):
+    sim = started("cavity", backend, (128, 128))
+    sim.fields["w"] = 20
+    sim.step(300)
+    assert 1 < sim.evaluate("max(speed)") < 7
