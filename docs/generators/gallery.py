@@ -61,6 +61,8 @@ STEPS = {
     "focus": 116,
     "smoke": 80,
 }
+LINES = {"kdv": 7200, "kuramoto-sivashinsky-1d": 2000}  # these keep their own size
+STEPS |= LINES
 LEARNT = {"focus": 40, "smoke": 40}  # the iterations of those that are shown after learning
 
 # The column, row and span of each tile.
@@ -82,7 +84,7 @@ def shelf(folder: str) -> list[Preset]:
 
 
 def running(name: str, size: tuple[int, int]) -> Simulation:
-    sim = Simulation(name, shape=size[::-1])
+    sim = Simulation(name, shape=None if name in LINES else size[::-1])
     if name in LEARNT:
         sim.fit(LEARNT[name])
     sim.step(STEPS.get(name, USUAL_STEP))
@@ -90,7 +92,7 @@ def running(name: str, size: tuple[int, int]) -> Simulation:
 
 
 def picture(sim: Simulation, size: tuple[int, int]) -> Image.Image:
-    return Image.fromarray(sim.frame()).resize(size, Image.Resampling.LANCZOS)
+    return Image.fromarray(sim._engine.picture()).resize(size, Image.Resampling.LANCZOS)
 
 
 def draw_thumbnail(name: str, folder: str) -> None:

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from playground.analysis import labelling
 from playground.core.reading import read_preset
 from playground.engine.engine import Engine
-from playground.export import figures
+from playground.export import figures, saving
 from playground.formats import presets
 from playground.formats.state import State
 
@@ -19,8 +18,8 @@ HEAD = """\
 
 # Lessons
 
-[Teach](../guides/teach.md) shows how to use these. All but the first two and the last work on the picture in
-the field `a`. In the formulas a capital is a spectrum, and `*` is circular convolution. Decibels are
+[Teach](../guides/teach.md) shows how to use these. All but the first three and the last work on the picture
+in the field `a`. In the formulas a capital is a spectrum, and `*` is circular convolution. Decibels are
 20 log₁₀ of the orthonormal transform's magnitude, so white noise of variance 1 lies at 0 dB.
 The three before the last descend with [`grad`](../guides/gradients.md), a little at each step.
 """
@@ -36,8 +35,7 @@ def picture(entry: presets.Entry) -> Image.Image:
     """The lesson's views, as the figure that `--legend` saves."""
     engine = Engine(State(entry.text, entry.name), "cpu")
     engine.advance(DESCENT_STEPS if entry.name in DESCENTS else 1)
-    views = [labelling.of_view(engine.settings, name) for name in engine.preset.views]
-    views = [labelling.with_fixed_notes(engine, each) for each in labelling.together(engine.preset, views)]
+    views = saving.labelled_views(engine, ",".join(engine.preset.views), still=True)
     rows, cols = figures.natural_shape(engine, views)
     shape = round(rows * WIDTHS[len(views)] / cols), WIDTHS[len(views)]
     return Image.fromarray(np.vstack(list(figures.draw(engine, views, shape, 8, later=False))))

@@ -50,7 +50,7 @@ def write_page(entry: Entry, shelf: Sequence[Entry], folder: Path) -> None:
         picture = Image.open(drawn).convert("RGB")
     else:
         engine.advance(_STEPS)
-        picture = Image.fromarray(engine.frame())
+        picture = Image.fromarray(engine.picture())
     picture.thumbnail(_THUMBNAIL)
     picture.save(folder / f"{entry.name}.webp", quality=85)
 

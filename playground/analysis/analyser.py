@@ -96,7 +96,7 @@ class Analyser:
             (place - count // 2) / count if self.centred else (place / count + 0.5) % 1 - 0.5
             for place, count in zip(cell, shape[::-1], strict=True)
         )
-        return fx, fy
+        return fx, fy if shape[0] > 1 else 0
 
     def cell_of(self, frequency: Frequency, shape: Shape) -> tuple[float, float]:
         """The (col, row) at which the view shows a frequency."""

@@ -12,11 +12,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from playground.analysis import marks
+from playground.analysis.grid_axes import cell_scale
 from playground.analysis.marks import Label, Mark, Patch, Tick
 from playground.core.ir.palettes import LEVELS, Colors
 from playground.core.ir.params import MAX_SIDE
 from playground.core.ir.types import Shape
-from playground.core.language.legends import Axes, ColourBar, Legend, Scale
+from playground.core.language.legends import ColourBar, Legend, Scale
 from playground.media import typesetting
 
 PAPER, INK, FAINT_INK = (255, 255, 255), (24, 26, 32), (84, 88, 100)
@@ -177,7 +178,7 @@ def _ticks(scale: Scale | None, cells: int, length: float, *, along_text: bool) 
         return ()
     # A scale's far end lies half a cell outside the picture. It gets its tick, unless it is no cell's number.
     offset = marks.centre_offset(cells)
-    slack = min(offset, 0.1 / length) * (scale != _cell_scale(cells)) + 1e-9
+    slack = min(offset, 0.1 / length) * (scale != cell_scale(cells)) + 1e-9
     first, last, room = -offset, 1 - offset + slack, length / _BETWEEN_TICKS
     while True:
         found = marks.labelled_ticks(scale, first, last, min(room, 10))
@@ -292,10 +293,6 @@ def _outline(box: Box, stroke: int) -> Iterator[Patch]:
         yield Patch((left, y), (right + stroke, y + stroke), INK)
 
 
-def cell_axes(grid: Shape) -> Axes:
-    """Axes that count a grid's columns and rows."""
-    return Axes(_cell_scale(grid[1]), _cell_scale(grid[0]), "column", "row")
-
-
-def _cell_scale(cells: int) -> Scale:
-    return Scale(cells // 2 - cells / 2, cells // 2 + cells / 2)
+def plot_grid(cells: int) -> Shape:
+    """The grid to lay a line's plots out by. With an odd count of rows, an upright scale fits exactly."""
+    return cells * 2 // 5 | 1, cells

@@ -109,7 +109,7 @@ def _gain_about(probe: Probe, state: np.ndarray, ripples: Sequence[_Ripple], *, 
     bins = ripples[0].bins
     gains = np.abs(np.linalg.eigvals(_matrices(probe, state, ripples))).max(axis=1)
     frequencies = np.hypot(bins[0] / probe.shape[0], bins[1] / probe.shape[1])
-    circles = np.rint(frequencies * min(*probe.shape, 1024))
+    circles = np.rint(frequencies * min(*(side for side in probe.shape if side > 1), 1024))
     order = np.lexsort((-gains, circles))
     best = order[np.unique(circles[order], return_index=True)[1]]
     about = {node.attr: value.item() for node, value in probe.fields_from(state).items()}

@@ -140,6 +140,8 @@ def panes_of(settings: Settings) -> Panes:
     field = preset.fields.get(main) or next(iter(preset.fields.values()))
     adds_spectrum = not any(_is_spectrum(preset, name) for name in names)
     bare = _bare_view(field) if adds_spectrum and len(names) == 1 and main != field.name else None
+    if bare and settings.is_line:  # a curve that is stretched at every frame has no axis
+        bare = views.default_view(field.name, field.value, field.range, _BARE_COLORS)
     return Panes(list(map(settings.view, names)), field, adds_spectrum, bare)
 
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from playground.analysis import readouts
+from playground.analysis import lines, readouts
 from playground.analysis.analyser import Analyser
 from playground.core.ir.palettes import Colors
 from playground.core.ir.system import Field, View
 from playground.core.language.legends import Axes, ColourBar, Legend, Note, NoteValue
 from playground.core.language.library import reductions, spatial
 from playground.core.language.preset import Preset
+from playground.core.transforms.plots import Plot
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
 
@@ -76,6 +77,23 @@ def of_fitted_spectrum(engine: Engine, field: Field) -> LabelledView:
     return of_spectrum(field)._replace(view=view, legend=legend)
 
 
+def as_plots(settings: Settings, labelled: LabelledView, step: int | None) -> list[LabelledView]:
+    """A line's view as a curve on paper, and any history. `step` is that of a still, whose time is known."""
+    found = []
+    for part in lines.parts(settings, labelled.view):
+        plot = replace(part, on_paper=not part.stages)
+        title = labelled.title if plot.part == "curve" else f"history of {labelled.title}"
+        found.append(
+            LabelledView(plot, title, lines.legend(settings, plot, labelled.legend, step), plot.colors)
+        )
+    return found
+
+
+def of_line_spectrum(field: Field) -> LabelledView:
+    plot = lines.spectrum(field.signal)
+    return LabelledView(plot, f"spectrum of {field.name}", lines.spectrum_legend(field.signal), plot.colors)
+
+
 def with_fixed_notes(engine: Engine, labelled: LabelledView) -> LabelledView:
     """The view with its notes as they read now, so that a figure keeps no room for longer ones."""
     legend = labelled.legend
@@ -92,8 +110,8 @@ def together(preset: Preset, views: Sequence[LabelledView]) -> list[LabelledView
 
     Among several, nothing is said twice; and a preset that has legends has only the bars that they ask for.
     """
-    if len(views) == 1:
-        return [views[0]._replace(title=f"{preset.title}: {views[0].title}")]
+    if len({each.view.name for each in views}) == 1 and len(views) <= 1 + isinstance(views[0].view, Plot):
+        return [views[0]._replace(title=f"{preset.title}: {views[0].title}"), *views[1:]]
 
     def trimmed(each: LabelledView) -> LabelledView:
         bar = each.legend.bar
@@ -108,7 +126,7 @@ def together(preset: Preset, views: Sequence[LabelledView]) -> list[LabelledView
 
 def of_bare_field(field: Field, view: View) -> LabelledView:
     """The pane of a field as it is. That of a real field is stretched from its least value to its most."""
-    if field.value.type.complex or len(field.channels) > 1:
+    if view.key or field.value.type.complex or len(field.channels) > 1:
         return of_plain_view(view)._replace(title=f"field {field.name}")
     low, high = (NoteValue(reduce(field.signal)) for reduce in (reductions.min_, reductions.max_))
     legend = Legend(bar=ColourBar.even(0, 1, "of the range"), notes=(Note((low, " to ", high)),))

@@ -20,7 +20,7 @@ from playground.engine.engine import Controls, Engine
 # The largest tiles. A CPU keeps several arrays of a tile's size.
 TILES = {"cpu": (256, 2048), "cuda": (2304, 4096), "webgpu": (1152, 4096)}
 _DETAIL_PIXELS = {"cpu": 600_000, "cuda": 10_000_000, "webgpu": 2_500_000}  # of a zoomed pane, in a frame
-_DETAIL_STEP = 64
+_DETAIL_STEP, _PLOT_STEP = 64, 32
 
 Region = tuple[float, float, float, float]  # left, top, right, bottom, as shares of a picture
 
@@ -116,6 +116,13 @@ def detail(engine: Engine, view: View, controls: Controls, zoom: Zoom) -> Detail
     program = engine.program(engine.canvas((height, width)), scalable.pixels)
     (pixels,) = scalable.draw(program, Placement(left * cols, top * rows, across * cols, down * rows))
     return Detail(pixels, (left, top, left + across * width, top + down * height))
+
+
+def plot_shape(pane: Shape, backend: str) -> Shape:
+    """The size to plot a line at for a pane. A small change of the pane's leaves it as it is."""
+    share = min(1, math.sqrt(_DETAIL_PIXELS[backend] / max(1, math.prod(pane))))
+    rows, cols = (_PLOT_STEP * max(1, int(side * share / _PLOT_STEP)) for side in pane)
+    return rows, cols
 
 
 @lru_cache(maxsize=16)

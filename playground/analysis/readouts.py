@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.analysis.analyser import WINDOWS, Analyser, Frequency, at_bins, laid_out, power, profiles
+from playground.core.ir.edges import has_rows
 from playground.core.ir.graph import Node, as_field, param
 from playground.core.ir.types import Domain
 from playground.core.language.library import maths, reductions, values
@@ -109,7 +110,14 @@ def _circles(analyser: Analyser, value: Node) -> Node:
     across, down = radius * values.width * maths.cos(angle), radius * values.height * maths.sin(angle)
     last = maths.floor(values.width / 2)  # past it, an odd width's half spectrum would wrap to frequency 0
     across = maths.minimum(across, last)
-    return reductions.mean(at_bins(power(spectrum), across, down), (0,)) / reductions.sum_(window * window)
+    on_circles = at_bins(power(spectrum), across, down)
+    ends = (
+        at_bins(power(spectrum), side * maths.minimum(radius * values.width, last), down) for side in (1, -1)
+    )
+    found = maths.where(
+        has_rows, on_circles, 0.5 * (next(ends) + next(ends))
+    )  # on a line, a circle is two points
+    return reductions.mean(found, (0,)) / reductions.sum_(window * window)
 
 
 class SpectrumExtent(NamedTuple):
@@ -139,9 +147,10 @@ def spectrum_extent(engine: Engine, analyser: Analyser, value: Node) -> Spectrum
     )
     if not light[0].any():
         return None
-    zoom = 0.5 / (_MARGIN * max(map(_reach, light)))
+    axes = 1 if engine.settings.is_line else 2
+    zoom = 0.5 / (_MARGIN * max(map(_reach, light[:axes])))
     return SpectrumExtent(
-        max(1, min(zoom, min(engine.shape) / _FEWEST_BINS)), max(_seam(down), _seam(across))
+        max(1, min(zoom, min(engine.shape[-axes:]) / _FEWEST_BINS)), max(_seam(down), _seam(across))
     )
 
 
@@ -153,4 +162,4 @@ def _reach(light: np.ndarray) -> float:
 
 
 def _seam(jumps: np.ndarray) -> float:
-    return float(jumps[0] / (jumps[1:].max() + 1e-30))
+    return float(jumps[0] / (jumps[1:].max(initial=0) + 1e-30))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground import backends
+from playground.analysis.curves import Curves
 from playground.backends.runtime import Array
 from playground.core.ir.builders import col, gather, row
 from playground.core.ir.graph import Node, leaves, stored
@@ -17,6 +18,7 @@ from playground.core.ir.ops import Op
 from playground.core.ir.params import Param, Setting
 from playground.core.ir.types import Dtype, Shape, table_type
 from playground.core.language.library import maths
+from playground.core.transforms import plots
 from playground.engine import commands
 from playground.engine.batch import Batch
 from playground.engine.engine import Engine
@@ -30,6 +32,7 @@ _MANY_CORES = 8
 _GPU_SIDE, _CPU_SIDES = 256, (128, 96, 64)  # of a square with as many cells as a member
 _LENGTHS = sorted(odd << power for odd in (1, 3, 5, 7, 9) for power in range(3, 10))
 _LIVELY = 1 / 40  # seconds for a picture and its steps
+_LINE_TILE = (144, 256)  # pixels
 _BLANK = 2  # levels of 255, as a standard deviation
 
 
@@ -43,9 +46,12 @@ class Sheet:
         (stack,) = self.batch.compute([self._pixels])
         self.table = stored("members", table_type((len(looks), stack.shape[1]), Dtype.UINT32))
         self.stack = stack  # each member's latest pixels, as a row of `table`
-        rows, cols = self.base.shape
-        canvas = backends.create(backend, (self.side * rows, self.side * cols))
-        self._tiler = canvas.program((tiled(self.table, self.base.shape, self.side),))
+        if self.base.is_line:
+            self._curves = Curves(self.batch, self.base.view(), _LINE_TILE, self.side, backend)
+        else:
+            rows, cols = self.base.shape
+            canvas = backends.create(backend, (self.side * rows, self.side * cols))
+            self._tiler = canvas.program((tiled(self.table, self.base.shape, self.side),))
         self.batch.advance(1)  # these leave nothing for the engine's thread to compile
         self.draw()
 
@@ -55,6 +61,8 @@ class Sheet:
     def draw(self) -> Array:
         """Draw the whole sheet as RGBA8, and leave it on the back end."""
         (self.stack,) = self.batch.compute([self._pixels])
+        if self.base.is_line:
+            return self._curves.draw()
         return self._tiler.run(Environment({self.table: self.stack}))[0]
 
     def replace(self, members: Mapping[int, tuple[Look, State]]) -> None:
@@ -136,7 +144,7 @@ def largest_sheet(state: State, looks: Sequence[Look], backend: str) -> Sheet:
 def member_shape(grid: Shape, side: int) -> Shape:
     """A shape of about `side` squared cells and the grid's proportions, which transforms quickly."""
     scale = side / math.sqrt(math.prod(grid))
-    if scale >= 1:
+    if scale >= 1 or plots.is_line(grid):
         return grid
     rows, cols = (min(length, min(_LENGTHS, key=lambda each: abs(each - scale * length))) for length in grid)
     return rows, cols

@@ -224,7 +224,10 @@ class Simulation:
         self._engine.commit(reset)
 
     def frame(self, view: str | None = None) -> np.ndarray:
-        """A view, by default the main one, at the field's size: (rows, cols, 3) uint8."""
+        """A view, by default the main one, at the field's size: (rows, cols, 3) uint8.
+
+        For a line that is one row of colours; `save` draws its curve.
+        """
         return self._engine.frame(self._engine.view(view))
 
     def lend(self, name: str) -> Any:
@@ -379,9 +382,10 @@ class Simulation:
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
-        (rows, cols), shrink = self.shape, max(1, max(self.shape) / _INLINE_PIXELS)
+        whole = self._engine.picture()
+        (rows, cols), shrink = whole.shape[:2], max(1, max(whole.shape) / _INLINE_PIXELS)
         shape, file = (max(1, round(rows / shrink)), max(1, round(cols / shrink))), io.BytesIO()
-        stills.write_png(file, stills.resampled(self.frame(), shape))
+        stills.write_png(file, stills.resampled(whole, shape))
         return file.getvalue()
 
     def __repr__(self) -> str:

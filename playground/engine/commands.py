@@ -108,7 +108,10 @@ class SetFrame:
 
 @dataclass(frozen=True)
 class Brush:
-    """Paints a soft line into a field. Points are (col, row), and lengths are in cells."""
+    """Paints a soft line into a field. Points are (col, row), and lengths are in cells.
+
+    On a grid of one row it draws the field's curve, and a point is (col, height above `value`).
+    """
 
     field: str
     start: tuple[float, float]

@@ -24,7 +24,8 @@ from playground.core.ir.params import Setting, is_usable
 from playground.core.ir.system import View
 from playground.core.ir.types import Precision, Shape
 from playground.core.language.preset import Preset
-from playground.engine import commands, fading
+from playground.core.transforms import plots
+from playground.engine import commands, fading, plotting
 from playground.engine.arrays import join_channels
 from playground.engine.fading import Fade, Surface
 from playground.engine.observer import CommandSource, Observer, Rank
@@ -38,7 +39,7 @@ from playground.media.frames import Frame
 Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
 Result = TypeVar("Result")
 Kind = TypeVar("Kind", bound=Observer)
-_KEPT_CANVASES = 6  # for the zoomed panes, and for a video
+_KEPT_CANVASES = 10  # for the panes that are zoomed or plotted, and for a video
 
 
 class NotCompiledError(Exception):
@@ -103,6 +104,11 @@ class Engine:
     @property
     def shape(self) -> Shape:
         return self.settings.shape
+
+    @property
+    def picture_shape(self) -> Shape:
+        """The shape of `pixels`: the grid's, unless that is a line."""
+        return plots.picture_shape(self.shape)
 
     @property
     def params(self) -> Mapping[str, Setting]:
@@ -347,36 +353,53 @@ class Engine:
         For a `screen`, a fade between looks of unlike proportions has the screen's, and not the new look's.
         """
         if not self.is_faded_or_black(view):
-            return self.compute([view.pixels], controls)[0]
+            return self.own_pixels(view, controls)
         if self.settings.blackout or not self.settings.master:
+            if self.settings.is_line:
+                return self.program(self.canvas(plots.SHAPE), (textures.BLACK,)).run(Environment())[0]
             return self.compute([textures.BLACK])[0]
         canvas = screen and screen.canvas(self.shapes)
         fit = screen._replace(shape=canvas) if screen and canvas else None
         picture = self._faded(self._session, self._fade, fit, controls)
         if (level := self.settings.master) == 1:
             return picture
-        shape, backend = (canvas, self.canvas(canvas)) if canvas else (self.shape, self._session.backend)
+        shape, backend = (canvas, self.canvas(canvas)) if canvas else self._surface(self._session)
         given = Environment({textures.pixels("bright", shape): picture}, {textures.MASTER.attr: level})
         return self.program(backend, (textures.dimmed(shape),)).run(given)[0]
 
     @property
     def shapes(self) -> set[Shape]:
-        """The shapes of the loop, and of those that are fading out."""
-        return {self.shape, *(each.session.settings.shape for each in self._fade or ())}
+        """The shapes of the loop's picture, and of those that are fading out."""
+        grids = self.shape, *(each.session.settings.shape for each in self._fade or ())
+        return set(map(plots.picture_shape, grids))
+
+    def own_pixels(
+        self, view: View, controls: Controls | None = None, session: Session | None = None
+    ) -> Array:
+        """A view as RGBA8, with no fade or blackout over it. That of a line is its plot."""
+        session = session or self._session
+        if session.settings.is_line:
+            return plotting.draw(self, session, view, plots.SHAPE, controls)[0]
+        return self.run(session.settings.lowered([view.pixels]), controls, session)[0]
+
+    def _surface(self, session: Session) -> tuple[Shape, Backend]:
+        """The shape of a session's picture, and the back end that has that grid."""
+        shape = plots.picture_shape(session.settings.shape)
+        return shape, self.canvas(shape) if session.settings.is_line else session.backend
 
     def _faded(
         self, session: Session, fade: Fade | None, fit: Surface | None, controls: Controls | None = None
     ) -> Array:
         """A session's main picture, over those of the loops that are fading out. Each may be `fit` first."""
-        (new,) = self.run(session.settings.lowered([session.settings.view().pixels]), controls, session)
-        shape, backend = session.settings.shape, session.backend
+        new = self.own_pixels(session.settings.view(), controls, session)
+        shape, backend = self._surface(session)
         if fit:
             look, graph = textures.pixels("look", shape), textures.fitted(shape, fit.shape, whole=fit.whole)
             shape, backend = fit.shape, self.canvas(fit.shape)
             (new,) = self.program(backend, (graph,)).run(Environment({look: new}))
         if fade is None:
             return new
-        old_shape = shape if fit else fade.session.settings.shape
+        old_shape = shape if fit else plots.picture_shape(fade.session.settings.shape)
         mix = self.program(backend, (textures.mixed(old_shape, shape),))
         pictures = {
             textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier, fit),
@@ -391,7 +414,13 @@ class Engine:
         return is_covered and not settings.cueing and view == self.view()
 
     def frame(self, view: View | None = None, controls: Controls | None = None) -> np.ndarray:
-        """A view on the host: (rows, cols, 3) uint8."""
+        """A view on the host, with a pixel for each cell: (rows, cols, 3) uint8."""
+        if self.settings.is_line:
+            return self.fetch(self.compute([(view or self.view()).pixels], controls)[0], "rgb24")
+        return self.picture(view, controls)
+
+    def picture(self, view: View | None = None, controls: Controls | None = None) -> np.ndarray:
+        """A view on the host, as people see it: its `frame`, or the plot of a line."""
         return self.fetch(self.pixels(view or self.view(), controls), "rgb24")
 
     def fetch(self, pixels: Array, format: PixelFormat) -> np.ndarray:

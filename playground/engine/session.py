@@ -3,10 +3,10 @@
 A command never alters a session. It builds another beside it, so one that fails has changed nothing.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from playground import backends
 from playground.backends.backend import Backend
 from playground.backends.executor import Program, Sampler
-from playground.backends.runtime import Array, Stepper
+from playground.backends.runtime import Array, Runtime, Stepper
 from playground.core.ir.graph import Node
 from playground.core.ir.interpreter import interpret, over_steps
 from playground.core.ir.meanings import Environment
@@ -23,7 +23,7 @@ from playground.core.ir.system import Field
 from playground.core.ir.types import Dtype
 from playground.core.language.library import signals
 from playground.core.schedule.plan import BatchAxis, Buffer
-from playground.core.transforms import painting
+from playground.core.transforms import painting, plots
 from playground.engine import commands
 from playground.engine.arrays import (
     Planes,
@@ -34,6 +34,7 @@ from playground.engine.arrays import (
     split_channels,
     start_from_picture,
 )
+from playground.engine.line_history import LineHistory
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.formats.state import State
@@ -53,9 +54,17 @@ class Session:
     masks: Mapping[str, np.ndarray]  # only those that are not blank
     loop: Stepper
     env: Environment  # the fields and the step count: only the loop's steps change these
+    history: LineHistory | None = None  # only a line has one
 
     def advance(self, count: int, sampler: Sampler | None = None) -> Node | None:
         """Take steps. It stops short of one that leaves a channel not finite, and returns that channel."""
+        if self.history:
+            unseen = count - self.history.span
+            if unseen > 0 and (failed := self.loop.advance(self.env, unseen, sampler)) is not None:
+                return failed
+            count = min(count, self.history.span)
+            runtime, changing = self.backend.runtime, self.settings.updates(self.masks)
+            self.history.note(self.env, count, self.loop, partial(_with_own_fields, runtime, changing))
         return self.loop.advance(self.env, count, sampler)
 
     def binding_values(self) -> dict[str, float]:
@@ -83,10 +92,7 @@ class Session:
 
     def copied(self, array: Array) -> Array:
         """Copy an array, on the back end."""
-        rows, cols = array.shape
-        copy = self.backend.runtime.allocate(Buffer((rows, cols), Dtype(array.dtype.name)))
-        self.backend.runtime.write(copy, array)
-        return copy
+        return _copied(self.backend.runtime, array)
 
     def state(self, keep: Copier | None = None) -> State:
         """Copy the settings and the fields, which stay on the back end until `numpy.asarray` asks."""
@@ -233,7 +239,18 @@ class SessionBuilder:
             arrays = _run_finite(program, replace(env, params=params), fault)
             env.arrays.update(zip(field.channels, arrays, strict=True))
         env.step = self._step
-        return Session(settings, self.backend, self.masks, loop, env)
+        return Session(settings, self.backend, self.masks, loop, env, self._history())
+
+    def _history(self) -> LineHistory | None:
+        """A line's past carries on with its fields, and to another moment of the same run."""
+        old, new = self.old, self.settings
+        if not new.is_line:
+            return None
+        if old and old.history and self._keeps_backend and old.settings.preset is new.preset:
+            state = self._restored
+            if (state.live or state.step == old.env.step) if state else not self._starts_afresh:
+                return old.history.copy()
+        return LineHistory(plots.history_stride(new.preset.speed))
 
     @property
     def _step(self) -> int:
@@ -319,6 +336,19 @@ class SessionBuilder:
         nodes, words = textures.planes(frame.layout), (plane.view(np.uint32) for plane in frame.planes)
         given = Environment(dict(zip(nodes, map(self.backend.array, nodes, words), strict=True)))
         return self.backend.program(textures.colours(frame.layout, self.settings.shape)).run(given)
+
+
+def _copied(runtime: Runtime, array: Array) -> Array:
+    rows, cols = array.shape
+    copy = runtime.allocate(Buffer((rows, cols), Dtype(array.dtype.name)))
+    runtime.write(copy, array)
+    return copy
+
+
+def _with_own_fields(runtime: Runtime, channels: Iterable[Node], env: Environment) -> Environment:
+    return replace(
+        env, arrays={**env.arrays, **{each: _copied(runtime, env.arrays[each]) for each in channels}}
+    )
 
 
 def _alike(first: Field, second: Field) -> bool:

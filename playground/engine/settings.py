@@ -10,7 +10,7 @@ from typing import Any, assert_never
 import numpy as np
 
 from playground.core.ir import palettes
-from playground.core.ir.graph import Node
+from playground.core.ir.graph import Node, reads_step, walk
 from playground.core.ir.inputs import Input
 from playground.core.ir.params import Setting, checked_dtype, checked_seed, checked_shape, is_usable
 from playground.core.ir.system import Field, View
@@ -20,7 +20,7 @@ from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.reading import read_preset
-from playground.core.transforms import drawing, finish, painting
+from playground.core.transforms import drawing, finish, painting, plots
 from playground.engine import commands
 from playground.engine.variant import Variant, styled_system, variant_of
 from playground.errors import InputError, UnknownNameError
@@ -162,10 +162,32 @@ class Settings:
 
     @cached_property
     def _views(self) -> Mapping[str, View]:
-        moving = [name for name in self.finish if f"finish.{name}" in self.bindings]
-        return styled_system(
-            self.preset, tuple(self.colors.items()), finish.stages(self.finish, moving)
-        ).views
+        return styled_system(self.preset, tuple(self.colors.items()), self._stages).views
+
+    @cached_property
+    def _stages(self) -> frozenset[str]:
+        return finish.stages(self.finish, [name for name in self.finish if f"finish.{name}" in self.bindings])
+
+    @property
+    def is_line(self) -> bool:
+        """Whether the grid has one row, so that its pictures are plots."""
+        return plots.is_line(self.shape)
+
+    def plot(self, view: View) -> plots.Plot:
+        """How a view of a line is drawn: over its history, if it is a picture of a field that can change."""
+        if isinstance(view, plots.Plot):
+            return view
+        preset, name = self.preset, view.name
+        if self._views.get(name) == view:
+            plot = plots.Plot.of(replace(self.plain_view(name), key=preset.views[name].key))
+            plot = replace(plot, stages=self._stages)
+        else:
+            plot = plots.Plot.of(view)
+        is_of_space = name in (*preset.views, *preset.fields) and not (
+            name in preset.legends and preset.legends[name].axes
+        )
+        moves = preset.changing or any(map(reads_step, walk(plot.channels)))
+        return replace(plot, part="both") if is_of_space and moves else plot
 
     def plain_view(self, name: str | None = None) -> View:
         """One of the preset's views, with its current colour map but no finish."""

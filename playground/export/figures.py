@@ -11,7 +11,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
 
-from playground.analysis import figures, marks
+from playground.analysis import figures, grid_axes, marks
 from playground.analysis.analyser import Analyser
 from playground.analysis.figures import Box, Figure
 from playground.analysis.labelling import LabelledView, present_notes
@@ -26,7 +26,7 @@ _KEPT_PIXELS = 4_000_000  # of lettering, for the next band or frame
 
 
 def natural_shape(engine: Engine, shown: Sequence[LabelledView]) -> Shape:
-    return figures.natural_shape(panels(engine, shown), engine.shape)
+    return figures.natural_shape(panels(engine, shown), _grid(engine))
 
 
 def draw(
@@ -36,18 +36,23 @@ def draw(
 
     If `later`, pictures that are larger than the grid are drawn as the bands are taken.
     """
-    figure = figures.lay_out(panels(engine, shown), engine.shape, shape)
+    figure = figures.lay_out(panels(engine, shown), _grid(engine), shape)
     size = figure.boxes[0].height, figure.boxes[0].width
     pictures = [_picture(engine, each.view, size, depth, later) for each in shown]
     return _bands(figure, [present_notes(engine, each.legend) for each in shown], pictures, depth)
 
 
 def panels(engine: Engine, shown: Sequence[LabelledView]) -> tuple[figures.Panel, ...]:
-    cells = figures.cell_axes(engine.shape)
+    space = grid_axes.of_space(engine.settings)
+    legends = (grid_axes.with_wavenumbers(engine.settings, each.legend) for each in shown)
     return tuple(
-        figures.Panel(each.title, replace(each.legend, axes=each.legend.axes or cells), each.bar_colors)
-        for each in shown
+        figures.Panel(each.title, replace(legend, axes=legend.axes or space), each.bar_colors)
+        for each, legend in zip(shown, legends, strict=True)
     )
+
+
+def _grid(engine: Engine) -> Shape:
+    return figures.plot_grid(engine.shape[1]) if engine.settings.is_line else engine.shape
 
 
 def _picture(engine: Engine, view: View, shape: Shape, depth: int, later: bool) -> Iterator[np.ndarray]:

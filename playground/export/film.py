@@ -156,7 +156,7 @@ def capture_frame(engine: Engine, framing: Framing, suffix: str = "") -> tuple[R
     if kind and kind.pixels == "yuv420p" and (pixels := _drawn_whole(engine, framing, shape)) is not None:
         planes = engine.fetch(pixels, "yuv420p")
         return lambda: planes, planes.nbytes
-    return capture(engine, framing), 12 * max(math.prod(shape), math.prod(engine.shape))
+    return capture(engine, framing), 12 * max(math.prod(shape), math.prod(engine.picture_shape))
 
 
 def _drawn_whole(engine: Engine, framing: Framing, shape: Shape) -> Array | None:
@@ -164,8 +164,10 @@ def _drawn_whole(engine: Engine, framing: Framing, shape: Shape) -> Array | None
     (view, *others), controls = views_named(engine, framing.view), Analyser().controls
     if others or framing.legend:
         return None
-    if shape == engine.shape:
+    if shape == engine.picture_shape:
         return engine.pixels(view, controls)
+    if engine.settings.is_line:
+        return None
     if prints.is_print(engine, [view], shape) and tile_shape(shape, engine.backend) == shape:
         scalable = ScalableView.of(engine, view, controls)
         program = engine.program(engine.canvas(shape), scalable.pixels)

@@ -57,7 +57,7 @@ def prepare(
         speed=min(running.speed, MAX_SPEED),
         live=Live(knobs),
     )
-    picture = engine.frame(engine.view(main)) if state and still is None else still
+    picture = engine.picture(engine.view(main)) if state and still is None else still
 
     def build() -> Page:
         from playground.export import page_data, page_preset
@@ -71,7 +71,7 @@ def prepare(
                 moment, fields={name: each for name, each in moment.fields.items() if name in carried}
             )
             fields = kept.fields if kept.step or evolved_fields(kept, backend) else {}
-            shown = Engine(kept, backend).frame() if picture is None else picture
+            shown = Engine(kept, backend).picture() if picture is None else picture
         data, arrays = page_data.describe(settings, masks, moment.step, fields, views)
         packed = list(map(document.packed, arrays))
         if (held := sum(map(len, packed))) > MAX_PACKED:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from playground.analysis import grid_axes, lines
 from playground.analysis.analyser import Analyser, profiles
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node, leaves, param, stored
@@ -15,8 +16,8 @@ from playground.core.ir.ops import Op
 from playground.core.ir.params import Param
 from playground.core.ir.system import Field, View
 from playground.core.language import views
-from playground.core.language.legends import Legend, NoteValue
-from playground.core.transforms import painting
+from playground.core.language.legends import FREQUENCY_UNIT, Legend, NoteValue
+from playground.core.transforms import painting, plots
 from playground.engine import commands
 from playground.engine.arrays import host_arrays, split_channels, start_from_picture
 from playground.engine.settings import Settings
@@ -76,7 +77,7 @@ def describe(
         for node, values in arrays.items()
     }
 
-    numbers = settings.numbers | Analyser().controls
+    numbers = settings.numbers | Analyser().controls | {plots.LEFT.attr: 0, plots.ACROSS.attr: 1}
     read = {node.attr for node in used if node.op is Op.PARAM}
     sliders = [
         each for name, each in preset.sliders.items() if studio or name in preset.params or name in read
@@ -86,6 +87,10 @@ def describe(
     data = {
         "name": preset.name,
         "grid": settings.shape,
+        "picture": plots.picture_shape(settings.shape),
+        "line": {"stride": plots.history_stride(preset.speed), "rows": plots.HISTORY_ROWS}
+        if settings.is_line
+        else None,
         "seed": divmod(settings.seed, 2**32)[::-1],
         "step": step,
         "speed": settings.speed,
@@ -140,7 +145,7 @@ def _photo_field(settings: Settings) -> str:
     field = next(iter(preset.fields.values()))
     is_kept = all(preset.updates.get(channel, channel) is channel for channel in field.channels)
     is_picture = len(field.channels) in (1, 3) and not field.value.type.complex
-    return field.name if preset.formula and is_kept and is_picture else ""
+    return field.name if preset.formula and is_kept and is_picture and not settings.is_line else ""
 
 
 def _control(slider: Param, settings: Settings, fixed: bool) -> dict[str, Any]:
@@ -180,8 +185,7 @@ class _VariantPlans:
         if not any(SPECTRUM in each["name"] or each["zoom"] for each in shown):  # a lesson shows its own
             shown.append(self._spectrum())
         if view := self._added:
-            about = {"name": view.name, "plan": self._plan([view.pixels]), "field": None, "live": False}
-            shown.append(about | self._legend(Legend(), view))
+            shown.append(self._picture(view.name, view, Legend(), None))
         return {
             "loop": self._add(list(updates.values()), tuple(updates)) if updates else None,
             "fields": list(map(self._field, preset.fields.values())),
@@ -219,25 +223,47 @@ class _VariantPlans:
         apart = (
             legend.axes and "mouse_down" not in self._settings.used_signals
         )  # it is no picture of the field
-        field = None if apart else self._field_under(name).name
-        return {
-            "name": name,
-            "plan": self._plan([view.pixels]),
-            "field": field,
-            "live": False,
-        } | self._legend(legend, view)
+        return self._picture(name, view, legend, None if apart else self._field_under(name).name)
+
+    def _picture(self, name: str, view: View, legend: Legend, field: str | None) -> dict[str, Any]:
+        about = {"name": name, "field": field, "live": False}
+        if self._settings.is_line:
+            return about | self._plot(self._settings.plot(view), legend)
+        return about | {"plan": self._plan([view.pixels])} | self._legend(legend, view)
+
+    def _plot(self, plot: plots.Plot, own: Legend) -> dict[str, Any]:
+        """A line's picture, the plans that fill its tables, and its legend."""
+        settings, cells, channels = self._settings, self._settings.shape[1], range(len(plot.channels))
+        skip = plots.cells_to_a_point(cells, plots.SHAPE[1])
+        pixels = plots.picture(plot, cells, plots.SHAPE, skip).pixels
+        self.leaves.update(leaves([pixels]))
+        tables = {
+            "points": self._plan(plots.points(plot, skip)),
+            "curves": [plots.curve_table(plot, each, cells).attr for each in channels],
+            "levels": None if plot.part == "curve" else self._plan(plot.channels),
+            "histories": [plots.history_table(plot, each, cells).attr for each in channels],
+            "pen": plots.pen_scale(plot, self._field_under(plot.name)),
+        }
+        legend, length, stretch = lines.legend(settings, plot, own), settings.preset.units.length, None
+        if length and (now := grid_axes.measure(settings, length)):  # a slider may change it
+            is_spectrum = own.axes and own.axes.unit == FREQUENCY_UNIT
+            stretch = now / length if is_spectrum else None if own.axes else length / now
+        written = self._legend(grid_axes.with_wavenumbers(settings, legend), plot, stretch)
+        return {"plan": self._plans.add_picture(pixels, plots.SHAPE), "plot": tables} | written
 
     def _spectrum(self) -> dict[str, Any]:
         analyser, value = Analyser(), self._field_under(self._settings.main_view).signal
+        if self._settings.is_line:
+            return self._picture(SPECTRUM, lines.spectrum(value), lines.spectrum_legend(value), None)
         view, light = analyser.view(value), profiles(analyser.for_brightness, value)[:2]
         plan = self._plan([view.pixels, *light])
         return {"name": SPECTRUM, "plan": plan, "field": None, "live": True} | self._legend(
             analyser.legend, view
         )
 
-    def _legend(self, legend: Legend, view: View) -> dict[str, Any]:
-        """A view's axes, colour bar and notes, with a plan for the figures in them."""
-        nodes = list(dict.fromkeys(legend.nodes))
+    def _legend(self, legend: Legend, view: View, stretch: Node | None = None) -> dict[str, Any]:
+        """A view's axes, colour bar and notes, with a plan for their figures. `stretch` scales the x axis."""
+        nodes = list(dict.fromkeys([*legend.nodes, *([stretch] if stretch else [])]))
 
         def part(each: str | NoteValue) -> object:
             return (
@@ -256,4 +282,5 @@ class _VariantPlans:
             swatches = np.rint(255 * palettes.palette(view.colors, _SWATCHES)[:, :3]).astype(np.uint8)
             bar = legend.bar._asdict() | {"colours": [f"#{each.tobytes().hex()}" for each in swatches]}
         figures = self._plan(nodes) if nodes else None
-        return {"figures": figures, "axes": legend.axes, "bar": bar, "notes": notes, "zoom": legend.zoom}
+        found = {"figures": figures, "axes": legend.axes, "bar": bar, "notes": notes, "zoom": legend.zoom}
+        return found | {"stretch": nodes.index(stretch)} if stretch else found

@@ -41,8 +41,17 @@ class Plans:
         self, roots: Sequence[Node], fields: tuple[Node, ...] | None = None, *, once: bool = False
     ) -> int:
         """The index of the plan of these lowered values. What runs `once` is guarded, and hoists nothing."""
-        if (key := (tuple(roots), fields, once)) not in self._indices:
-            plan = make_plan(tuple(roots), self._grid, self._target, fields, guarded=once, hoist=not once)
+        return self._index(tuple(roots), self._grid, fields, once)
+
+    def add_picture(self, pixels: Node, shape: Shape) -> int:
+        """The index of the plan of a picture that is drawn on a canvas of its own."""
+        return self._index((pixels,), shape, None, False)
+
+    def _index(
+        self, roots: tuple[Node, ...], grid: Shape, fields: tuple[Node, ...] | None, once: bool
+    ) -> int:
+        if (key := (roots, grid, fields, once)) not in self._indices:
+            plan = make_plan(roots, grid, self._target, fields, guarded=once, hoist=not once)
             self._indices[key] = len(self._plans)
             self._plans.append(self._serialised(plan, _rendered(plan)))
         return self._indices[key]

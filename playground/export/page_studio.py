@@ -42,6 +42,7 @@ Request = Mapping[str, Any]
 Answer = tuple[dict[str, Any], list[bytes]]
 
 MAX_SPEED = 1e6  # as on any page
+_LINE_SIZES = tuple(f"{2**power}x1" for power in range(7, 13))
 _SIZES = ("128x128", "256x256", "512x512", "1024x1024", "640x360", "1280x720", "1920x1080", "360x640")
 _SIZE, _SEED, _SHOW, _COLORS = "page.size", "page.seed", "page.show", "page.colors."
 
@@ -161,7 +162,10 @@ def _studio_controls(state: State) -> list[Param]:
 
     preset = state.preset
     is_tied = state.pictures or preset.picture_input in state.inputs  # to pictures of its own size
-    sizes = ("{1}x{0}".format(*preset.shape), *(() if is_tied else _SIZES))
+    sizes = (
+        "{1}x{0}".format(*preset.shape),
+        *(() if is_tied else _LINE_SIZES if preset.shape[0] == 1 else _SIZES),
+    )
     return [
         choice(_SIZE, "In cells. The text's size may be any other", *sizes),
         Param(_SEED, preset.seed, 0, 100, 1, "Another seed starts again, with other noise"),

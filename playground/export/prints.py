@@ -17,12 +17,16 @@ from playground.backends.executor import Program
 from playground.backends.runtime import Array
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node
+from playground.core.ir.params import MIN_SIDE
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
+from playground.engine import plotting
 from playground.engine.engine import Controls, Engine
 from playground.engine.fading import Surface
+from playground.formats import stills
 
 _MOST_AT_ONCE = 40_000_000  # pixels; a larger frame is never held whole as floats
+_MOST_PLOTTED = 7680 * 4320
 
 Tiles = Iterable[list[list[Array]]]  # each row of them, and each tile's results
 
@@ -52,14 +56,15 @@ class _Pane(NamedTuple):
 def is_print(engine: Engine, views: Sequence[View], shape: Shape) -> bool:
     """Whether a picture is drawn anew at this size. A cross-fade or a blackout can only be resampled."""
     rows, cols = engine.shape
-    return (shape[0] > rows or shape[1] > cols * len(views)) and not any(map(engine.is_faded_or_black, views))
+    is_larger = shape[0] > rows or shape[1] > cols * len(views)
+    return (is_larger or engine.settings.is_line) and not any(map(engine.is_faded_or_black, views))
 
 
 def capture_at_grid_size(
     engine: Engine, views: Sequence[View], controls: Controls, depth: int, screen: Surface | None = None
 ) -> Callable[[], np.ndarray]:
     """Copy the views from the engine. The function returned gives their RGB, side by side, on any thread."""
-    if depth == 16 and not any(map(engine.is_faded_or_black, views)):
+    if depth == 16 and not (engine.settings.is_line or any(map(engine.is_faded_or_black, views))):
         channels = [engine.evaluate(view.channels, controls) for view in views]
         return lambda: np.hstack(list(map(to_rgb16, views, channels)))
     packed = [np.array(engine.pixels(view, controls, screen)) for view in views]
@@ -84,7 +89,7 @@ def draw_now(
 
     The views are cropped to the shape, or if `whole`, stretched to it.
     """
-    if math.prod(shape) > _MOST_AT_ONCE:
+    if engine.settings.is_line or math.prod(shape) > _MOST_AT_ONCE:
         return draw_later(engine, views, controls, shape, depth, whole=whole)
     columns = []
     for pane in _panes(engine, views, controls, shape, whole):
@@ -103,6 +108,13 @@ def draw_later(
     whole: bool = False,
 ) -> Iterator[np.ndarray]:
     """Draw a still on the CPU, in the thread that takes the bands, so that the loop runs on."""
+    if engine.settings.is_line:
+        edges = (index * shape[1] // len(views) for index in range(len(views) + 1))
+        widths = (end - start for start, end in pairwise(edges))
+        parts = zip(views, widths, strict=True)
+        return _joined(
+            [_plotted(engine, view, controls, (shape[0], cols), depth) for view, cols in parts if cols]
+        )
 
     precision = engine.settings.dtype
 
@@ -111,6 +123,17 @@ def draw_later(
         yield from pane.bands(pane._replace(scalable=pane.scalable.on_host()).tiles(program), depth)
 
     return _joined([bands(pane) for pane in _panes(engine, views, controls, shape, whole)])
+
+
+def _plotted(
+    engine: Engine, view: View, controls: Controls, shape: Shape, depth: int
+) -> Iterator[np.ndarray]:
+    """Draw a line's plot now, as one band. A vast one is drawn smaller, and enlarged."""
+    share = min(1, math.sqrt(_MOST_PLOTTED / math.prod(shape)))
+    rows, cols = (max(MIN_SIDE, round(side * share)) for side in shape)
+    drawn = plotting.draw(engine, engine.session, view, (rows, cols), controls, packed=depth == 8)
+    pixels = to_rgb8(drawn[0]) if depth == 8 else to_rgb16(view, drawn)
+    return (stills.resampled(each, shape) for each in [pixels])
 
 
 def _panes(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.analysis import labelling
+from playground.analysis import labelling, lines
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
 from playground.core.ir.params import checked_shape
@@ -72,18 +72,27 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     if field := preset.fields.get(name):
         return [views.default_view(name, field.value, field.range, views.DEFAULT_COLORS[0])]
     if name == SPECTRUM:
-        return [Analyser().view(next(iter(preset.fields.values())).signal)]
+        return [_spectrum(engine, next(iter(preset.fields.values())))]
     if name == PANES:
         panes = panes_of(engine.settings)
-        added = [panes.adds_spectrum and Analyser().view(panes.field.signal), panes.bare]
+        added = [panes.adds_spectrum and _spectrum(engine, panes.field), panes.bare]
         return [*panes.views, *(view for view in added if view)]
     raise UnknownNameError("view", name, view_names(preset))
+
+
+def _spectrum(engine: Engine, field: Field) -> View:
+    return lines.spectrum(field.signal) if engine.settings.is_line else Analyser().view(field.signal)
 
 
 def labelled_views(engine: Engine, name: str | None, *, still: bool = False) -> list[labelling.LabelledView]:
     """The `views_named`, each with its title and legend. Those of a `still` are fitted to this moment."""
     spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
-    found = labelling.together(engine.preset, _labelled(engine, name, spectrum))
+    if engine.settings.is_line:
+        step, wholes = engine.step if still else None, _labelled(engine, name, labelling.of_line_spectrum)
+        found = [part for each in wholes for part in labelling.as_plots(engine.settings, each, step)]
+    else:
+        found = _labelled(engine, name, spectrum)
+    found = labelling.together(engine.preset, found)
     return [labelling.with_fixed_notes(engine, each) for each in found] if still else found
 
 
@@ -113,7 +122,7 @@ def frame_shape(engine: Engine, framing: Framing) -> Shape:
         return framing.shape
     if framing.legend:
         return figures.natural_shape(engine, labelled_views(engine, framing.view))
-    rows, cols = engine.shape
+    rows, cols = engine.picture_shape
     return rows, cols * len(views_named(engine, framing.view))
 
 

@@ -22,6 +22,9 @@ def resample(values: np.ndarray, shape: Shape) -> np.ndarray:
     if values.ndim == 3:
         return np.dstack([resample(channel, shape) for channel in np.moveaxis(values, 2, 0)])
     field = result = np.asarray(values, np.result_type(values, np.float32))
+    if len(field) == 1:  # a line keeps its whole length, and fills any more rows with stripes
+        line = _resampled_rows(field.T, shape[1], shape[1] / field.size).T
+        return line.clip(field.min(), field.max()).astype(field.dtype).repeat(shape[0], axis=0)
     scale = max(new / old for new, old in zip(shape, field.shape, strict=True))
     if _is_scattered(field):
         return field[np.ix_(*(_nearest(*sides, scale) for sides in zip(field.shape, shape, strict=True)))]

@@ -12,6 +12,7 @@ from PIL import Image
 
 from playground import backends
 from playground.analysis import labelling
+from playground.analysis.curves import Curves
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Shape
 from playground.engine import commands
@@ -120,6 +121,10 @@ class Job:
         tiles = np.zeros((len(shown), len(self.views), *self.tile, 3), np.uint8)
         for place, view in enumerate(self.views if shown else ()):
             settings = batch.settings
+            if settings.is_line:
+                tiles[:, place] = Curves(batch, settings.view(view), self.tile, 1, "cpu").frames(shown)
+                tiles[batch.diverged[list(shown)], place] = 0
+                continue
             frames = batch.frames(
                 labelling.of_view(settings, view).view if self.legend else settings.view(view)
             )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.ir.types import Shape
+from playground.core.transforms import plots
 
 MAX_TILES = 32  # along a side of a contact sheet
 MAX_PANELS = 16
@@ -50,7 +51,7 @@ def strip_across(count: int) -> int:
 
 def tile_shape(layout: PanelLayout, grid: Shape, axes: int) -> Shape:
     side = max(layout.rows.shape[1:]) * layout.panels_across if axes > 1 else strip_across(layout.rows.size)
-    least, most = _TILE_PIXELS
+    (least, most), grid = _TILE_PIXELS, plots.picture_shape(grid)
     scale = min(max(*grid, least), most, _SHEET_PIXELS // side) / max(grid)
     return max(1, round(grid[0] * scale)), max(1, round(grid[1] * scale))
 

@@ -9,6 +9,7 @@ from playground.display.interfaces import Region
 
 Point = tuple[float, float]
 MAX_ZOOM = 256
+_LINE_WIDTH, _CURVE_HEIGHT = 0.7, 0.36  # shares of the room
 
 
 class Rect(NamedTuple):
@@ -92,6 +93,28 @@ def featured(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
     beside = _beside(room, count - 1, aspect, gap)
     under = [_flipped(box) for box in _beside(_flipped(room), count - 1, 1 / aspect, gap)]
     return [box.rounded() for box in max(beside, under, key=lambda boxes: boxes[0].width)]
+
+
+def stacked(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
+    """Panes of the room's whole width, one over another. A line's plots have no aspect to keep."""
+    height = max(1, (room.height - gap * (count - 1)) / count)
+    return [
+        Rect(room.left, room.top + index * (height + gap), room.width, height).rounded()
+        for index in range(count)
+    ]
+
+
+def over_history(room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
+    """A line's curve over its history, with any other panes along their right side."""
+    width, height = room.width * (_LINE_WIDTH if count > 2 else 1), room.height * _CURVE_HEIGHT
+    curve = Rect(room.left, room.top, width, height)
+    history = Rect(room.left, room.top + height + gap, width, max(1, room.height - height - gap))
+    side = Rect(room.left + width + gap / 2, room.top, max(1, room.width - width - gap / 2), room.height)
+    return [
+        curve.rounded(),
+        history.rounded(),
+        *(stacked(side, count - 2, aspect, gap) if count > 2 else ()),
+    ][:count]
 
 
 def _beside(room: Rect, others: int, aspect: float, gap: float) -> list[Rect]:

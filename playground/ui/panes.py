@@ -10,6 +10,8 @@ from playground.backends.runtime import Array
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.core.language.legends import Legend
+from playground.core.transforms import plots
+from playground.display.interfaces import Region
 from playground.ui.geometry import PanZoom, Point, Rect
 
 _BUTTONS = (dpg.mvMouseButton_Left, dpg.mvMouseButton_Right, dpg.mvMouseButton_Middle)
@@ -40,22 +42,32 @@ class PlacedPane:
     shape: Shape
 
     @property
+    def is_line(self) -> bool:
+        return plots.is_line(self.shape)
+
+    @property
+    def region(self) -> Region:
+        """The part of the picture that shows. A line is zoomed only along its length."""
+        left, top, right, bottom = self.pan_zoom.region
+        return (left, 0, right, 1) if self.is_line else (left, top, right, bottom)
+
+    @property
     def cell_size(self) -> float:
         """A cell's width in pixels."""
         return self.box.width * self.pan_zoom.zoom / self.shape[1]
 
     def cell_at(self, point: Point) -> Point:
-        (rows, cols), box, pan_zoom = self.shape, self.box, self.pan_zoom
+        (rows, cols), box, (left, top, right, bottom) = self.shape, self.box, self.region
         return (
-            (pan_zoom.left + (point[0] - box.left) / box.width / pan_zoom.zoom) * cols - 0.5,
-            (pan_zoom.top + (point[1] - box.top) / box.height / pan_zoom.zoom) * rows - 0.5,
+            (left + (point[0] - box.left) / box.width * (right - left)) * cols - 0.5,
+            (top + (point[1] - box.top) / box.height * (bottom - top)) * rows - 0.5,
         )
 
     def point_of(self, cell: Point) -> Point:
-        (rows, cols), box, pan_zoom = self.shape, self.box, self.pan_zoom
+        (rows, cols), box, (left, top, right, bottom) = self.shape, self.box, self.region
         return (
-            box.left + ((cell[0] + 0.5) / cols - pan_zoom.left) * pan_zoom.zoom * box.width,
-            box.top + ((cell[1] + 0.5) / rows - pan_zoom.top) * pan_zoom.zoom * box.height,
+            box.left + ((cell[0] + 0.5) / cols - left) / (right - left) * box.width,
+            box.top + ((cell[1] + 0.5) / rows - top) / (bottom - top) * box.height,
         )
 
 

@@ -10,8 +10,9 @@ import dearpygui.dearpygui as dpg
 from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
 from playground.core.ir.types import Shape
+from playground.core.transforms import plots
 from playground.display.flash_limiter import LONGEST_FRAME, FlashLimiter
-from playground.display.interfaces import DisplayTexture
+from playground.display.interfaces import WHOLE, DisplayTexture
 from playground.display.routes import Display
 from playground.engine.fading import Surface
 from playground.ui import geometry, theme
@@ -42,7 +43,7 @@ class _Slot:
 
 
 def _shown(placed: PlacedPane) -> Zoom:
-    return Zoom(placed.pan_zoom.region, (int(placed.box.height), int(placed.box.width)))
+    return Zoom(placed.region, (int(placed.box.height), int(placed.box.width)))
 
 
 class PictureStage:
@@ -102,7 +103,7 @@ class PictureStage:
         ]
         client.show(wanted, on_host=self._on_host, projector=self.projector)
         panes = self._of_running_loop(panes)
-        rows, cols = shape = self._shape(panes)
+        rows, cols = plots.picture_shape(shape := self._shape(panes))
         self._bands, self._new_bands = self._new_bands, 0
         room, gap = self.picture_room, self._ui.px(_GAP)
         if captioned := self._needs_captions(panes):
@@ -148,7 +149,13 @@ class PictureStage:
         """The part of a zoomed picture to draw anew. A bare field or a figure shows its cells instead."""
         pane = placed.pane
         is_picture = pane.name in self._client.settings.preset.views and not pane.legend
-        if self.crisp or not is_picture or placed.pan_zoom.zoom == 1 or placed.cell_size < _REDRAWN_FROM:
+        if (
+            placed.is_line
+            or self.crisp
+            or not is_picture
+            or placed.pan_zoom.zoom == 1
+            or placed.cell_size < _REDRAWN_FROM
+        ):
             return None
         return _shown(placed)
 
@@ -158,6 +165,8 @@ class PictureStage:
         zoomed_in = placed.pan_zoom.zoom > 1 and placed.cell_size >= _CRISP_FROM
         crisp = placed.cell_size > 1 and (self.crisp or (zoomed_in and placed.pane.space == "field"))
         crisp = crisp and not self._zoom(placed)
+        if placed.is_line:  # it was plotted to fit
+            region, crisp = WHOLE, False
         if detail and placed.pane.pixels is None and (part := detail.part(region)):  # it may lag a pan
             pixels, region = detail.pixels, part
         framing = (region, size, crisp, self._modes.flash_limiter)

@@ -64,16 +64,18 @@ export function noteLines(view, figures, zoom) {
  * @param {Point} size of the pane, in CSS pixels
  * @param {Point} grid
  * @param {number} zoom about the centre cell
+ * @param {number} stretch of the x axis
  */
-export function legendMarks(view, lines, size, grid, zoom) {
+export function legendMarks(view, lines, size, grid, zoom, stretch = 1) {
   const name = mark(view.name, "name");
   const marks = [make("div", { className: "words" }, name, ...lines.map((line) => mark(line, "")))];
   const scales = make("div", { ariaHidden: "true" });
   const [across, down, unit] = view.axes ?? [];
   [across, down].forEach((whole, axis) => {
     if (!whole) return;
+    const factor = (axis ? 1 : stretch) / zoom;
     /** @type {Scale} */
-    const scale = [whole[0] / zoom, whole[1] / zoom, whole[2]];
+    const scale = [whole[0] * factor, whole[1] * factor, whole[2]];
     const cells = grid[1 - axis];
     const offset = zoom === 1 ? (Math.floor(cells / 2) + 0.5) / cells - 0.5 : 0; // of the centre cell
     const [before, after] = axis ? [44 + 18 * lines.length, 28] : [16, 16];

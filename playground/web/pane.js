@@ -47,7 +47,7 @@ export class Pane {
 
   /** The point of the view that is in the middle of the pane, across and down, in cells. */
   get #centre() {
-    return this.sim.page.grid
+    return this.sim.page.picture
       .toReversed()
       .map((cells) => (this.#zoom === 1 ? cells / 2 : (cells >> 1) + 0.5));
   }
@@ -67,8 +67,8 @@ export class Pane {
   async draw(moving) {
     const { canvas, sim } = this;
     const { device } = sim.gpu;
-    const [rows, cols] = sim.page.grid;
-    const results = await sim.run(this.view.plan);
+    const [rows, cols] = sim.page.picture;
+    const results = await sim.draw(this.view);
     const sharp = Math.min((this.size[0] * devicePixelRatio) / cols, Math.sqrt(MOST_PIXELS / rows / cols));
     const most = device.limits.maxTextureDimension2D / Math.max(rows, cols);
     const [height, width] = [rows, cols].map((cells) =>
@@ -102,9 +102,10 @@ export class Pane {
       values.map(([first]) => first),
       view.live ? this.#zoom : view.zoom,
     ).map(forTouch);
-    const written = JSON.stringify([lines, this.size, view.bar]);
+    const stretch = view.stretch === undefined ? 1 : values[view.stretch][0];
+    const written = JSON.stringify([lines, this.size, view.bar, stretch]);
     if (written !== this.#written) {
-      this.legend.replaceChildren(...legendMarks(view, lines, this.size, sim.page.grid, this.#zoom));
+      this.legend.replaceChildren(...legendMarks(view, lines, this.size, sim.page.grid, this.#zoom, stretch));
       this.#written = written;
     }
     return this.#zoom !== before;
@@ -119,12 +120,12 @@ export class Pane {
   }
 
   /**
-   * Draws what the pane shows, zoomed as it is, at the size of the grid.
+   * Draws what the pane shows, zoomed as it is, at the size of its picture.
    * @param {OffscreenCanvasRenderingContext2D} sheet @param {number} left
    */
   async print(sheet, left) {
-    const [rows, cols] = this.sim.page.grid;
-    const [pixels] = await this.sim.run(this.view.plan);
+    const [rows, cols] = this.sim.page.picture;
+    const [pixels] = await this.sim.draw(this.view);
     const bytes = new Uint8ClampedArray((await this.sim.gpu.read(pixels)).buffer, 0, 4 * rows * cols);
     const whole = await createImageBitmap(new ImageData(bytes, cols));
     const [[x, y], width, height] = [this.#centre, cols / this.#zoom, rows / this.#zoom];

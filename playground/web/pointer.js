@@ -8,6 +8,7 @@ import { clamp, make } from "./dom.js";
 
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const PEN = 0.25; // on a line, of the brush's radius
 const TAP = 8; // pixels that a finger may slip
 
 export class Pointer {
@@ -25,7 +26,7 @@ export class Pointer {
     this.player = player;
     this.pane = pane;
     const { canvas, element } = pane;
-    const [rows, cols] = pane.sim.page.grid;
+    const [rows, cols] = this.#grid;
     this.#at = [cols >> 1, rows >> 1];
     this.signals = readsPointer(pane.sim.page);
     this.cursor = make("div", { className: "cursor", hidden: true });
@@ -80,18 +81,31 @@ export class Pointer {
     canvas.onkeyup = (event) => event.key === "Enter" && this.#move(this.#at, false);
   }
 
+  /** The cells that the pointer moves over. On a line, its rows are those of the picture. */
+  get #grid() {
+    const { picture, grid } = this.pane.sim.page;
+    return [picture[0], grid[1]];
+  }
+
   /** The brush's radius, in cells. */
   get #radius() {
-    return Math.max(
-      0.75,
-      (this.player.settings.number("brush.radius") / 100) * Math.min(...this.pane.sim.page.grid),
-    );
+    const { line, grid } = this.pane.sim.page;
+    const side = line ? PEN * grid[1] : Math.min(...grid);
+    return Math.max(0.75, (this.player.settings.number("brush.radius") / 100) * side);
+  }
+
+  /** A point as the brush takes it: on a line, with the value that it stands for. @param {Point} point @returns {Point} */
+  #drawn([col, row]) {
+    const { plot } = this.pane.view;
+    if (!plot) return [col, row];
+    const [top, bottom, share] = plot.pen;
+    return [col, this.#erasing ? 0 : top + (bottom - top) * Math.min((row + 0.5) / this.#grid[0] / share, 1)];
   }
 
   /** @param {Point} to @param {boolean} down */
   #move([col, row], down) {
     const { sim } = this.pane;
-    const [rows, cols] = sim.page.grid;
+    const [rows, cols] = this.#grid;
     const pressed = down && !this.#down;
     const released = this.#down && !down;
     this.#at = [clamp(col, 0, cols - 1), clamp(row, 0, rows - 1)];
@@ -101,8 +115,10 @@ export class Pointer {
     const [left, top] = [cols, rows].map((cells, axis) => `${(100 * (this.#at[axis] + 0.5)) / cells}%`);
     Object.assign(this.cursor.style, { left, top, width });
     if (this.signals) {
-      const unit = Math.min(rows, cols) / 2;
-      const [mouse_x, mouse_y] = [cols, rows].map((cells, axis) => (this.#at[axis] - (cells >> 1)) / unit);
+      const unit = (/** @type {number} */ cells) => (sim.page.line ? cells : Math.min(rows, cols)) / 2;
+      const [mouse_x, mouse_y] = [cols, rows].map(
+        (cells, axis) => (this.#at[axis] - (cells >> 1)) / unit(cells),
+      );
       this.player.point({ mouse_x, mouse_y, mouse_down: Number(down) });
       if (down && sim.page.overview) this.player.settings.press(mouse_x, mouse_y);
     } else if (pressed || (released && String(this.#last) !== String(this.#at))) {
@@ -113,8 +129,9 @@ export class Pointer {
 
   /** Paints once a frame, so that a held brush goes on while the loop runs. */
   async drag() {
-    if (this.signals || !this.#down || (this.player.paused && String(this.#last) === String(this.#at)))
-      return false;
+    const { page, variant } = this.pane.sim;
+    const isStill = this.player.paused || (page.line && variant.loop === null);
+    if (this.signals || !this.#down || (isStill && String(this.#last) === String(this.#at))) return false;
     await this.#stroke()();
     return true;
   }
@@ -123,11 +140,11 @@ export class Pointer {
   #stroke() {
     const { settings } = this.player;
     const { sim, view } = this.pane;
-    const [from, to] = [this.#last ?? this.#at, this.#at];
+    const [from, to] = [this.#last ?? this.#at, this.#at].map((point) => this.#drawn(point));
     const level = this.#erasing ? 0 : settings.number("brush.level");
     const colour = /** @type {number[]} */ (settings.values.get("brush.colour"));
     const name = sim.variant.fields[settings.number("brush.field") - 1]?.name ?? view.field;
-    this.#last = to;
+    this.#last = this.#at;
     return () => sim.paint(name, from, to, this.#radius, level, colour);
   }
 }

@@ -1,6 +1,7 @@
 // The running loop: its fields, and the variant of its plans that the choices pick. One call at a time.
 
 import { cached } from "./gpu.js";
+import { Plots } from "./plots.js";
 import { EPOCH_STEPS, Program } from "./program.js";
 import { Store } from "./store.js";
 
@@ -24,6 +25,7 @@ export class Simulation {
     this.page = page;
     this.settings = settings;
     this.store = new Store(gpu, page);
+    this.plots = page.line && new Plots(this, page.line);
     this.variant = this.#chosen(page.photo) ?? Object.values(page.variants)[0];
     this.#readSliders();
   }
@@ -52,7 +54,10 @@ export class Simulation {
     const [old, variant] = [this.variant, this.#chosen(hasPicture) ?? this.variant];
     if (variant === old) return;
     this.variant = variant;
-    const plans = [variant.loop, ...variant.views.flatMap((view) => [view.plan, view.figures])];
+    const plans = [
+      variant.loop,
+      ...variant.views.flatMap((view) => [view.plan, view.figures, view.plot?.points, view.plot?.levels]),
+    ];
     for (const [index, program] of this.#programs) {
       if (!plans.includes(index) && this.#programs.delete(index)) (await program).release();
     }
@@ -87,8 +92,23 @@ export class Simulation {
     return (await this.program(index)).run();
   }
 
+  /** Draws a view. Its pixels are the first result. @param {View} view */
+  async draw({ plan, plot }) {
+    if (plot) await this.plots?.prepare(plot);
+    return this.run(plan);
+  }
+
   /** @param {number} count */
   async advance(count) {
+    for (let left = count; left > 0; ) {
+      const steps = this.plots ? await this.plots.beforeSteps(left) : left;
+      await this.#advance(steps);
+      left -= steps;
+    }
+  }
+
+  /** @param {number} count */
+  async #advance(count) {
     const { loop, fields } = this.variant;
     if (loop === null) {
       this.store.step += count;
@@ -96,8 +116,8 @@ export class Simulation {
     }
     const room = EPOCH_STEPS - (this.store.step % EPOCH_STEPS); // steps of one epoch share their uniforms
     if (count > room) {
-      await this.advance(room);
-      await this.advance(count - room);
+      await this.#advance(room);
+      await this.#advance(count - room);
       return;
     }
     const failed = await (await this.program(loop)).advance(count);
@@ -111,6 +131,7 @@ export class Simulation {
   /** Goes back to the moment that was saved. A reader's photo stays. */
   async goBack() {
     this.store.step = this.page.step;
+    this.plots?.forget();
     const saved = this.#chosen(this.page.photo) ?? this.variant;
     const alike = (/** @type {Field} */ field, /** @type {number} */ index) =>
       form(field) === form(saved.fields[index]);
@@ -121,6 +142,7 @@ export class Simulation {
 
   async reset() {
     this.store.step = 0;
+    this.plots?.forget();
     await this.#start(this.variant.fields);
   }
 
@@ -150,14 +172,14 @@ export class Simulation {
   /**
    * Paints a line, with the parameters of playground/core/transforms/painting.py.
    * @param {string | null} name @param {Point} from @param {Point} to @param {number} radius
-   * @param {number} level in the field's range @param {number[]} colour
+   * @param {number} level in the field's range; on a line, the points' heights stand for it @param {number[]} colour
    */
   async paint(name, [col, row], to, radius, level, colour) {
     const field = this.#field(name);
     const [low, high] = field.range;
     const values = field.channels.map((_, index) => [
       `value ${index}`,
-      low + level * (field.colour ? colour[index] : 1) * (high - low),
+      this.plots ? 0 : low + level * (field.colour ? colour[index] : 1) * (high - low),
     ]);
     const line = Object.entries({ col, row, across: to[0] - col, down: to[1] - row, radius });
     for (const [key, value] of [...line, ...values]) this.store.numbers.set(`brush ${key}`, Number(value));

@@ -71,7 +71,7 @@ export class Panes {
     classList.toggle("single", !others.length);
 
     const count = this.shown.length;
-    const aspect = this.sim.page.grid[1] / this.sim.page.grid[0];
+    const aspect = this.sim.page.picture[1] / this.sim.page.picture[0];
     const spread = 1 + (others.length && 1 / (count - 1));
     style.setProperty("--aspect", String(aspect < 1.5 ? aspect * spread : aspect / spread));
     const { clientWidth: width, clientHeight: height } = byId("stage");
@@ -103,7 +103,7 @@ export class Panes {
   /** The views that are shown, side by side, as a PNG. */
   async picture() {
     await this.draw(false); // which brings each zoom up to date
-    const [rows, cols] = this.sim.page.grid;
+    const [rows, cols] = this.sim.page.picture;
     const panes = this.shown;
     const sheet = new OffscreenCanvas(panes.length * cols, rows).getContext("2d");
     for (const [index, pane] of panes.entries()) if (sheet) await pane.print(sheet, index * cols);

@@ -67,6 +67,20 @@ interface Note {
   when: number | null;
 }
 
+/** How a line's picture gets the tables that it reads, which are named for each channel. */
+interface Plot {
+  points: number; // the plan of the curves
+  curves: string[];
+  levels: number | null; // the plan of one row of the histories, if it has any
+  histories: string[];
+  pen: [top: number, bottom: number, share: number]; // the values at the curve's edges, and its share of the height
+}
+
+interface Line {
+  stride: number; // steps from one row of a history to the next
+  rows: number;
+}
+
 interface View {
   name: string;
   plan: number; // gives the pixels, and for the live spectrum its light by column and by row
@@ -77,6 +91,8 @@ interface View {
   bar: { marks: Point[]; unit: string; colours: string[] } | null;
   notes: Note[];
   zoom: number | null;
+  plot?: Plot;
+  stretch?: number; // the figure that multiplies the x axis
 }
 
 /** All that a choice, or a photo or the camera, can change. Plans are named by their index. */
@@ -90,6 +106,8 @@ interface Page {
   format: number;
   name: string;
   grid: Point;
+  picture: Point; // the rows and columns of a view's pixels
+  line: Line | null; // if the grid has one row
   seed: Point; // low word, high word
   step: number;
   speed: number;

@@ -13,6 +13,7 @@ from playground.analysis.prints import Detail, Zoom
 from playground.backends.runtime import Array
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
+from playground.engine import plotting
 from playground.engine.engine import Engine, NotCompiledError
 from playground.engine.fading import Surface
 from playground.workspace.messages import Picture, ShowPictures
@@ -94,7 +95,9 @@ class Pictures:
 
     def _is_fresh(self, pane: _Pane, picture: Picture) -> bool:
         """Whether a pane's whole picture is up to date, whatever the zoom."""
-        drawn = pane.picture and replace(pane.picture, zoom=picture.zoom, shown=picture.shown)
+        drawn = pane.picture
+        if drawn and not self._engine.settings.is_line:
+            drawn = replace(drawn, zoom=picture.zoom, shown=picture.shown)
         return (picture, self._engine.version) == (drawn, pane.version)
 
     def _collect(self, pane: _Pane) -> None:
@@ -114,7 +117,7 @@ class Pictures:
         if is_stale := not self._is_fresh(pane, picture):
             try:
                 with engine.without_compiling():
-                    pane.whole = engine.pixels(picture.view, picture.controls, picture.screen)
+                    pane.whole = self._pixels(picture)
             except NotCompiledError as missing:
                 pane.compiling = pane.compiling or (picture.view, self._in_background(missing.build))
                 return False
@@ -126,6 +129,16 @@ class Pictures:
         pane.picture, pane.preset_text, pane.version = picture, preset_text, engine.version
         return True
 
+    def _pixels(self, picture: Picture) -> Array:
+        """A line is plotted to fit its pane, and only the part of it that shows."""
+        engine, shown = self._engine, picture.shown
+        if not (engine.settings.is_line and shown) or engine.is_faded_or_black(picture.view):
+            return engine.pixels(picture.view, picture.controls, picture.screen)
+        shape, between = prints.plot_shape(shown.shape, engine.backend), (shown.region[0], shown.region[2])
+        return plotting.draw(engine, engine.session, picture.view, shape, picture.controls, between=between)[
+            0
+        ]
+
     def _has_moved(self, pane: _Pane, picture: Picture) -> bool:
         """Whether a pane that was given only what it showed now shows something else."""
         shown = pane.picture and pane.picture.shown
@@ -134,12 +147,19 @@ class Pictures:
     def _hand_over(self, pane: _Pane, picture: Picture) -> None:
         pane.pixels, pane.crop = pane.whole, None
         if self.showing.on_host and pane.whole is not None:
-            pane.pixels, pane.crop = on_host(pane.whole, picture.shown)
+            pane.pixels, pane.crop = on_host(
+                pane.whole, None if self._engine.settings.is_line else picture.shown
+            )
 
     def _detail(self, pane: _Pane, picture: Picture) -> prints.Detail | None:
         """A zoomed pane's part, drawn anew. Without one, the window magnifies the whole picture."""
         engine = self._engine
-        if not picture.zoom or picture.view == pane.broken or engine.is_faded_or_black(picture.view):
+        if (
+            not picture.zoom
+            or engine.settings.is_line
+            or picture.view == pane.broken
+            or engine.is_faded_or_black(picture.view)
+        ):
             return None
         try:
             with engine.without_compiling():

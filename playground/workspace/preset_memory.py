@@ -1,17 +1,21 @@
 """Remembers how each preset was left, so that going back to it brings back what the user made there."""
 
 from collections import defaultdict
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from cachetools import LRUCache
 
-from playground.core.ir.params import Param, Setting
+from playground.core.ir.params import Param, Setting, parse_size
 from playground.core.ir.types import Shape
+from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
+from playground.core.transforms import plots
 from playground.engine import commands, overrides
 from playground.engine.settings import Settings
+from playground.errors import InputError
 from playground.formats import tunings
 from playground.formats.state import State
 from playground.formats.tunings import PresetTuning
@@ -82,7 +86,8 @@ class PresetMemory:
         self._speeds: dict[str, float] = {_owner(first.preset.name): first.speed}
         self._shapes: dict[str, Shape] = {_owner(first.preset.name): first.shape}
         self._arrived = self._latest = first
-        self.chosen_shape = None if first.shape == first.preset.shape else first.shape  # for every preset
+        # The size that the user chose for every preset that is a line, and the one for all others
+        self._chosen = {first.is_line: first.shape} if first.shape != first.preset.shape else {}
         self.unsaved = {first.preset.name}  # the presets that have been on since their tunings were saved
 
     def copy(self) -> "PresetMemory":
@@ -102,11 +107,18 @@ class PresetMemory:
         if settings.shape != before.shape:
             self._shapes[owner] = settings.shape
             if settings.shape != settings.preset.shape:
-                self.chosen_shape = settings.shape
+                self._chosen[settings.is_line] = settings.shape
             elif settings.file == before.file:  # going back to a preset's own size takes the choice back
-                self.chosen_shape = None
+                self._chosen.pop(settings.is_line, None)
         self.unsaved.add(settings.preset.name)
         self._left[settings.preset.name] = self._left[owner] = settings
+
+    def chosen_shape(self, text: str, file: str) -> Shape | None:
+        """The size that the user has chosen for presets of this one's kind, without checking all its text."""
+        with suppress(InputError):
+            size = read_outline(text, file).top.get("size") if self._chosen else None
+            return self._chosen.get(size is not None and plots.is_line(parse_size(size)))
+        return None
 
     def left(self, preset: str) -> Settings | None:
         return self._left.get(_owner(preset))
@@ -190,7 +202,7 @@ class PresetMemory:
         """An opened preset, with all that is remembered of it and still suits its text."""
         new = opened.preset
         shared, kept = self._left.get(_owner(new.name)), self._fields.get(_owner(new.name))
-        shape = self.chosen_shape or self._shapes.get(_owner(new.name), new.shape)
+        shape = self._chosen.get(plots.is_line(new.shape)) or self._shapes.get(_owner(new.name), new.shape)
         state = State(new.text, opened.preset_file, shape, old.seed, inputs=opened.inputs)
         if left := self._left.get(new.name):
             speed = self._speeds.get(_owner(new.name))

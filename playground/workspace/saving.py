@@ -261,7 +261,7 @@ class PresetSaver(ModelPart):
 def _likeness(engine: Engine) -> np.ndarray | None:
     """The picture to know a saved look by, unless it is covered or a camera feeds it."""
     is_live = any(isinstance(each, LiveFrame) for each in engine.settings.inputs.values())
-    return None if is_live or engine.is_faded_or_black(engine.view()) else engine.frame()
+    return None if is_live or engine.is_faded_or_black(engine.view()) else engine.picture()
 
 
 def _carried(settings: Settings) -> object:

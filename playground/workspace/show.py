@@ -362,7 +362,7 @@ def _play_if_silent(song: StoredSong, engine: Engine) -> None:
 
 def _capture(engine: Engine) -> tuple[State, np.ndarray]:
     """The state and its own picture, whatever fade or blackout lies over that."""
-    pixels = engine.compute([engine.view().pixels])[0]
+    pixels = engine.own_pixels(engine.view())
     return sharing.shareable_state(engine, engine.view(), keep_videos=True), on_host(pixels)
 
 

@@ -149,7 +149,7 @@ class PresetSwitcher(ModelPart):
             self.client.send(commands.Restore(replace(state, speed=state.preset.speed)))
             sent()
 
-        shape = self._memory.chosen_shape
+        shape = self._memory.chosen_shape(entry.text, entry.path.name)
         self.jobs.loader.run(lambda: _checked(State(entry.text, entry.path.name, shape)), send)
 
     def load(
@@ -228,7 +228,7 @@ class PresetSwitcher(ModelPart):
             left, file = memory.left(entry.name), entry.path.name
             if left is None:  # so there is no need to check its text yet
                 own = inputs.load(entry.text, entry.path)
-                return State(entry.text, file, memory.chosen_shape, now.seed, inputs=own)
+                return State(entry.text, file, memory.chosen_shape(entry.text, file), now.seed, inputs=own)
             opened = _read(entry.text, file, entry.path, left, memory.replaced(entry.name))
             return self.originals.fit_state(memory.recalled(now, opened))
 

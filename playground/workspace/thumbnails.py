@@ -15,6 +15,8 @@ import psutil
 from PIL import Image, ImageOps
 
 from playground import cache
+from playground.core.transforms import plots
+from playground.engine import plotting
 from playground.engine.engine import Engine
 from playground.errors import DivergedError, PlaygroundError
 from playground.formats import inputs, presets
@@ -26,6 +28,7 @@ SIZE = (216, 162)
 SHIPPED = Path(__file__).with_name("shipped_thumbnails")  # made by docs/generators/thumbnails.py
 _SIDE = 256  # the largest grid that is run
 _SHOWN_AFTER = 5  # seconds of the loop's own time
+_LINE_SHOWN_AFTER = 13  # by when its history is full
 _PATIENCE = 3  # seconds of ours
 
 
@@ -54,12 +57,21 @@ def render(text: str, path: Path, patience: float = _PATIENCE) -> Image.Image:
     preset, (rows, cols) = state.preset, state.preset.shape
     arrays = [values for name, values in state.inputs.items() if preset.inputs[name].kind == "array"]
     side = max([_SIDE, *(length for each in arrays for length in each.shape[:2])])  # an array is never shrunk
-    engine = Engine(replace(state, shape=(min(rows, side), min(cols, side))), "cpu")
+    shape = preset.shape if plots.is_line(preset.shape) else (min(rows, side), min(cols, side))
+    engine = Engine(replace(state, shape=shape), "cpu")
     deadline = time.process_time() + patience
+    seconds = _LINE_SHOWN_AFTER if engine.settings.is_line else _SHOWN_AFTER
     with suppress(DivergedError):  # its last good step will do
-        while engine.step < _SHOWN_AFTER * preset.speed and time.process_time() < deadline:
+        while engine.step < seconds * preset.speed and time.process_time() < deadline:
             engine.advance(10)
-    return ImageOps.fit(Image.fromarray(engine.frame()), SIZE, Image.Resampling.LANCZOS)
+    view = engine.view()
+    if engine.settings.is_line:  # drawn to fit, and twice as large, so that the curve stays bold
+        picture = engine.fetch(
+            plotting.draw(engine, engine.session, view, (2 * SIZE[1], 2 * SIZE[0]))[0], "rgb24"
+        )
+    else:
+        picture = engine.frame(view)
+    return ImageOps.fit(Image.fromarray(picture), SIZE, Image.Resampling.LANCZOS)
 
 
 def make(path: Path | str) -> None:

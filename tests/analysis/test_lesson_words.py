@@ -46,6 +46,14 @@ def test_diffraction_is_a_logarithm_and_spans_the_decibels_that_it_says(lesson, 
     assert number_in(notes(engine, "star")[1]) == pytest.approx(10 * np.log10(white / black), abs=0.5)
 
 
+def test_each_bar_of_a_signal_stands_at_its_count_of_cycles_and_is_as_high_as_its_amplitude(lesson):
+    engine, turns = lesson("signal", (1, 1024)), 2 * np.pi * np.arange(1024) / 1024
+    engine.apply(SetField("a", (0.2 + 0.5 * np.cos(5 * turns + 1) + 0.1 * np.sin(32 * turns))[None]))
+    across = engine.preset.legends["spectrum"].axes.x
+    found = value(engine, "bars")[0, [round(1024 * across.share(k)) for k in range(33)]]
+    np.testing.assert_allclose(found, np.bincount([0, 5, 32], [0.2, 0.5, 0.1]), atol=1e-5)
+
+
 @pytest.mark.parametrize("place", [(0.5, 0.2), (0, 0)])
 def test_a_waves_dot_reads_as_its_amplitude(lesson, place):
     engine = lesson("wave")

@@ -13,16 +13,16 @@ from playground.engine.engine import Engine
 from playground.formats.state import State
 from tests.analysis.lessons import LESSONS, SIDE, likeness, shown
 
-DRAW_THEIR_OWN = ("wave", "sum-of-waves", "voice")
+DRAW_THEIR_OWN = ("signal", "wave", "sum-of-waves", "voice")
 
 
 def wave(cycles):
     return np.cos(2 * np.pi * cycles * np.arange(SIDE) / SIDE) * np.ones((SIDE, 1))
 
 
-def test_the_wave_comes_first_and_each_has_its_own_place():
-    assert [entry.name for entry in LESSONS[:2]] == ["wave", "sum-of-waves"]
-    assert [entry.order for entry in LESSONS] == list(range(1, len(LESSONS) + 1))
+def test_the_signal_comes_first_and_each_has_its_own_place():
+    assert [entry.name for entry in LESSONS[:3]] == ["signal", "wave", "sum-of-waves"]
+    assert [entry.order for entry in LESSONS] == list(range(len(LESSONS)))
 
 
 @pytest.mark.parametrize("entry", LESSONS, ids=lambda entry: entry.name)

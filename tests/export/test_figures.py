@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from playground import Simulation
 from playground.analysis import figures, marks
+from playground.analysis.grid_axes import cell_scale
 from playground.cli import main
-from playground.core.language.legends import ColourBar, Legend
+from playground.core.language.legends import Axes, ColourBar, Legend
 from playground.export import figures as drawing
 from playground.export import saving
 from playground.formats import stills
@@ -219,6 +220,8 @@ sides = st.integers(8, 4000)
        st.floats(-1e9, 1e9), st.floats(1e-3, 1e3))  # fmt: skip
 def test_nothing_collides_for_any_grid_page_and_range(grid, shape, count, low, span):
     bar = ColourBar.even(low, low + span * max(abs(low), 1e-9), "a rather long name for a unit " * 3)
-    panel = figures.Panel("A title " * 12, Legend(figures.cell_axes(grid), bar), "viridis")
+    panel = figures.Panel(
+        "A title " * 12, Legend(Axes(*map(cell_scale, grid[::-1]), "column", "row"), bar), "viridis"
+    )
     figure = figures.lay_out((panel,) * count, grid, shape)
     assert_nothing_overlaps(figure, figure.marks([()] * count))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from tests.lenia import lenia_step
+from tests.presets.lines import kdv, kuramoto_sivashinsky_1d
 from tests.presets.measuring import Answer, radial_power, started
 from tests.presets.physics import cavity, cylinder, heat, ising, navier_stokes, standing_waves
 
@@ -287,6 +288,8 @@ MEASURES = {
     "flow-lenia": flow_lenia,
     "cavity": cavity,
     "ising": ising,
+    "kdv": kdv,
+    "kuramoto-sivashinsky-1d": kuramoto_sivashinsky_1d,
 }
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ RIPPLE = np.cos(2 * np.pi * COL / 16)
 
 # What a measure is, in NumPy.
 DEFINITIONS = {
+    "kdv": {"mass": lambda u: 50 * u.mean(), "momentum": lambda u: 50 * (u**2).mean()},
+    "kuramoto-sivashinsky-1d": {"roughness": lambda u: u.std()},
     "lenia": {"mass": lambda a: a.sum()},
     "smoothlife": {"mass": lambda a: a.sum()},
     "life": {"population": lambda a, **_: np.count_nonzero(a)},

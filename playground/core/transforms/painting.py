@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from playground.core.ir.edges import has_rows
 from playground.core.ir.graph import Node, param, stored
 from playground.core.ir.system import Field, System
 from playground.core.ir.types import FIELD, HALF, Shape
@@ -26,14 +27,21 @@ _BRUSH_PARAMS = ("brush col", "brush row", "brush across", "brush down", "brush 
 
 @lru_cache(maxsize=8)
 def brushed(field: Field) -> tuple[Node, ...]:
-    """A field's channels with a soft line painted into them."""
+    """A field's channels with a soft line painted into them.
+
+    On a grid of one row the line is drawn as the field's curve: each point's row is added to the value.
+    """
     col, row, across, down, radius = map(param, _BRUSH_PARAMS)
     x, y = values.col - col, values.row - row
     along = maths.clip((x * across + y * down) / maths.maximum(across * across + down * down, 1e-9), 0, 1)
     distance = maths.hypot(x - along * across, y - along * down)
     cover = 1 - maths.smoothstep(0.5 * radius, radius, distance)
+    # A pen leaves what it has just drawn as it is, and blends into what lies ahead.
+    progress = maths.where(across, maths.clip(x / maths.where(across, across, 1), 0, 1), 1)
+    pen = (1 - maths.smoothstep(0, radius, maths.abs_(x - progress * across))) * (x * across >= 0)
+    cover, lift = maths.where(has_rows, cover, pen), maths.where(has_rows, 0, row + progress * down)
     return tuple(
-        maths.mix(channel, param(f"brush value {index}"), cover)
+        maths.mix(channel, param(f"brush value {index}") + lift, cover)
         for index, channel in enumerate(field.channels)
     )
 

@@ -8,6 +8,7 @@ import dearpygui.dearpygui as dpg
 from playground.core.ir.params import Colour, Param
 from playground.core.ir.system import Field
 from playground.core.language.views import DEFAULT_RANGE
+from playground.core.transforms import plots
 from playground.engine import commands
 from playground.ui import theme
 from playground.ui.feature import Feature, Slider, WindowContext
@@ -21,6 +22,7 @@ _SLIDERS = {  # by the attributes that hold them
     "_level": Param("level", 1, 0, 1, 0.01, "Within the field's range. The right button paints level 0."),
 }
 _UNDER_POINTER = "the pane's own"
+_PEN = 0.25  # on a line, of the brush's radius
 _COLOUR = (1.0, 0.6, 0.2)
 _SIGNALS = frozenset({"mouse_x", "mouse_y", "mouse_down"})
 
@@ -46,7 +48,8 @@ class BrushTool(Feature):
 
     def _radius(self, placed: PlacedPane) -> float:
         """The radius in cells. It keeps its size on the screen, so zooming in makes it finer."""
-        return max(0.75, self._size / 100 * min(placed.shape) / placed.pan_zoom.zoom)
+        side = _PEN * placed.shape[1] if placed.is_line else min(placed.shape)
+        return max(0.75, self._size / 100 * side / placed.pan_zoom.zoom)
 
     def _value(self, field: Field, level: float) -> tuple[float, ...]:
         """The value to paint in each channel. Three or more are shown as a colour, from 0 to 1."""
@@ -69,14 +72,23 @@ class BrushTool(Feature):
             self._last, self.workspace.switcher.painted = drag.start, True
         elif not drag.ended and self.client.is_waiting_for(commands.Brush):
             return
-        if drag.began or self._last != drag.end or not (drag.ended or self.client.paused):
-            self.client.send(
-                commands.Brush(field.name, self._last, drag.end, self._radius(drag.placed), value)
-            )
+        is_held = not (drag.ended or self.client.paused)
+        start, end = self._last, drag.end
+        if drag.placed.is_line:
+            is_held &= field.name in self.preset.changing
+            start, end, value = self._on_curve(drag, field, start), self._on_curve(drag, field, end), 0
+        if drag.began or self._last != drag.end or is_held:
+            self.client.send(commands.Brush(field.name, start, end, self._radius(drag.placed), value))
             self._last = drag.end
 
+    def _on_curve(self, drag: Drag, field: Field, cell: Point) -> Point:
+        """The column and the value that a point of a line's plot stands for. The right button draws zero."""
+        top, bottom, share = plots.pen_scale(self.settings.plot(drag.placed.pane.view), field)
+        down = min(max((cell[1] + 0.5) / share, 0), 1)
+        return cell[0], 0 if drag.erasing else top + down * (bottom - top)
+
     def _cursor(self, placed: PlacedPane, cell: Point) -> None:
-        radius = self._radius(placed) * placed.cell_size
+        radius = self.ui.px(4) if placed.is_line else self._radius(placed) * placed.cell_size
         for color, thickness in (((*theme.BLACK, 110), 3), ((*theme.TEXT, 220), 1)):
             dpg.draw_circle(placed.point_of(cell), radius, color=color, thickness=self.ui.px(thickness))
 
@@ -148,5 +160,7 @@ class Mouse(Feature):
 def position(placed: PlacedPane, point: Point) -> Point:
     """A point in the units of `x` and `y`. One outside the picture is moved to its edge."""
     (rows, cols), (col, row) = placed.shape, placed.cell_at(point)
+    if placed.is_line:  # y runs from -1 at the top of the plot to 1 at the bottom
+        return (min(max(col, 0), cols - 1) - cols // 2) / (cols / 2), min(max(2 * row, -1), 1)
     unit = min(rows, cols) / 2
     return (min(max(col, 0), cols - 1) - cols // 2) / unit, (min(max(row, 0), rows - 1) - rows // 2) / unit

@@ -225,7 +225,7 @@ class Export(Feature):
             return
         name, px = framing.view or self.settings.main_view, self.ui.px
         placed = next((each for each in self.stage.placed if each.pane.name == name), None)
-        if not (placed and framing.shape) or framing.legend:  # a figure is never cropped
+        if not (placed and framing.shape) or framing.legend or placed.is_line:  # these are never cropped
             return
         box, kept = placed.box, kept_part(placed, framing.shape)
         for shaded in (

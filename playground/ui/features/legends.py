@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis import grid_axes, lines
 from playground.analysis.marks import INK, SHADE, Label, Patch, legend_marks
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
@@ -25,7 +26,19 @@ class Legends(Feature):
         self._figures = self.workspace.readings.legend_numbers
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
-        return [self._with_own_legend(pane) for pane in panes]
+        return [self._with_axes(self._with_own_legend(pane)) for pane in panes]
+
+    def _with_axes(self, pane: Pane) -> Pane:
+        """Give a line's plot its axes, and any other legend those of the domain."""
+        settings, legend = self.settings, pane.legend
+        if settings.is_line and pane.title:
+            plot = settings.plot(pane.view)
+            legend = lines.legend(settings, plot, legend or self.preset.legends.get(plot.name))
+            if plot.part == "history" and legend.axes:
+                pane = replace(pane, title=f"{pane.title}, by {legend.axes.y_name}")
+        elif legend and not legend.axes and pane.space == "field" and grid_axes.cell_size(settings):
+            legend = replace(legend, axes=grid_axes.of_space(settings))
+        return replace(pane, legend=legend and grid_axes.with_wavenumbers(settings, legend))
 
     def _with_own_legend(self, pane: Pane) -> Pane:
         if pane.legend or not (legend := self.preset.legends.get(pane.name)):
@@ -57,9 +70,9 @@ class Legends(Feature):
                 dpg.draw_rectangle(box.start, box.end, color=theme.LINE)
             font = self._font(min(box[2:]))
             size = self.ui.theme.sizes[font]
-            lines = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
-            frame = (box, placed.pan_zoom.region, placed.shape, size, self.ui.px(_TOP))
-            for mark in legend_marks(legend, lines, pane.bar_colors or pane.view.colors, *frame):
+            notes = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
+            frame = (box, placed.region, placed.shape, size, self.ui.px(_TOP))
+            for mark in legend_marks(legend, notes, pane.bar_colors or pane.view.colors, *frame):
                 if isinstance(mark, Patch):
                     dpg.draw_rectangle(mark.start, mark.end, color=theme.CLEAR, fill=mark.color)
                 else:

@@ -82,11 +82,20 @@ class Painter:
     def _radius(self, placed: PlacedPane) -> float:
         if self.tool == "wedge":
             return _WEDGE * self.size / 100
-        return max(self.size / 100 / placed.pan_zoom.zoom, 1.1 / min(placed.shape))  # never between the bins
+        bins = placed.shape[1] if placed.is_line else min(placed.shape)
+        return max(self.size / 100 / placed.pan_zoom.zoom, 1.1 / bins)  # never between the bins
 
     def draw_cursor(self, placed: PlacedPane, cell: Point) -> None:
         """Outline what a click would cover, and its mirror image."""
         analyser, color = self._analyser(), (*_EFFECTS[self.effect], 220)
+        if placed.is_line:
+            left, right = (
+                placed.point_of((cell[0] + side * self._radius(placed) * placed.shape[1], 0))[0]
+                for side in (-1, 1)
+            )
+            left, right = max(left, placed.box.left), min(right, placed.box.end[0])
+            dpg.draw_rectangle((left, placed.box.top), (right, placed.box.end[1]), color=color)
+            return
         for outline in self._outlines(complex(*self._frequency(placed, cell)), self._radius(placed)):
             points = [placed.point_of(analyser.cell_of((z.real, z.imag), placed.shape)) for z in outline]
             for start, end in pairwise(points):

@@ -5,6 +5,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 import numpy as np
 
+from playground.analysis import lines
 from playground.engine import commands
 from playground.formats import presets
 from playground.ui import geometry, icons, theme
@@ -96,7 +97,7 @@ class Tour(Feature):
         self.client.send(commands.SetPicture(PICTURE_FIELD, None if self._shows_own() else self._picture))
 
     def _takes_picture(self) -> bool:
-        return PICTURE_FIELD not in self.preset.changing
+        return PICTURE_FIELD not in self.preset.changing and not self.settings.is_line
 
     def _shows_own(self) -> bool:
         return PICTURE_FIELD in self.settings.pictures
@@ -146,13 +147,17 @@ class Tour(Feature):
         if not self.is_open():
             return panes
         self.stage.arrangement = self._arrange
-        return [Pane(name, name, self.settings.view(name)) for name in self.preset.views]
+        views = list(map(self.settings.view, self.preset.views))
+        if self.settings.is_line:
+            views = [lines.parts(self.settings, view)[0] for view in views]
+        return [Pane(view.name, view.name, view) for view in views]
 
     def _arrange(self, room: Rect, count: int, aspect: float, gap: float) -> list[Rect]:
         """Place the card on the left. Two or four pictures are to be compared, so they are of one size."""
         margin, card = self.ui.px(_MARGIN), self.ui.px(_WIDE_CARD if self._roomy() else _CARD)
         rest = Rect(room.left + card, room.top, room.width - card, room.height).inset(margin / 2)
-        boxes = (geometry.featured if count == 3 else geometry.grid)(rest, count, aspect, gap)
+        arrange = geometry.featured if count == 3 else geometry.grid
+        boxes = (geometry.stacked if self.snapshot.settings.is_line else arrange)(rest, count, aspect, gap)
         top = min(boxes[0].top, room.height / 12) if self._roomy() else margin / 2
         dpg.configure_item(
             self._card,

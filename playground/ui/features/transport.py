@@ -18,6 +18,7 @@ SIZES = (
     *(f"{2**power}×{2**power}" for power in range(7, 13)), "960×540", "1920×1080", "3840×2160",
     "1080×1080  square", "540×960  portrait", "1080×1350  portrait", "1080×1920  portrait",
 )  # fmt: skip
+_LINE_SIZES = tuple(f"{2**power}×1" for power in range(6, 14))
 _FIT, _OTHER = "fit the window", "other…"
 _SLOWEST, _FASTEST = 1, 10_000  # steps a second, on the slider
 _LIMITS = (0.01, 1e6)
@@ -82,7 +83,7 @@ class Transport(Feature):
         ui = self.ui
         ui.choice(
             "size",
-            lambda: (*SIZES, _FIT, _OTHER),
+            lambda: (*(_LINE_SIZES if self.settings.is_line else SIZES), _FIT, _OTHER),
             self._size,
             self._resize,
             hint="The grid, in cells. The picture is resampled to a new size, and R starts it afresh.",
@@ -113,7 +114,8 @@ class Transport(Feature):
     def _fit(self) -> None:
         """Show one picture that fills the stage, with about one cell to a pixel."""
         self.workspace.actions["layout.one_view"].run()
-        self.workspace.switcher.resize(geometry.grid_filling(self.stage.picture_room))
+        rows, cols = geometry.grid_filling(self.stage.picture_room)
+        self.workspace.switcher.resize((1 if self.settings.is_line else rows, cols))
 
 
 class Timeline(Feature):

@@ -5,6 +5,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from playground.analysis import lines
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
 from playground.analysis.readouts import SpectrumExtent
@@ -20,6 +21,7 @@ from playground.ui.widgets import PANEL_WIDTH
 from playground.workspace.actions import Action
 
 SPECTRUM = "live spectrum"  # the pane's name, and the space that it shares with the analyser's
+HISTORY, _LINE_SPECTRUM = "history of the line", "spectrum of the line"
 _PATIENCE = 1.2  # seconds for which a change must be called for, so that a passing flash moves nothing
 _GLIDE = 0.15  # seconds in which most of a change of zoom is made
 LAYOUTS = {"Overview": icons.LAYOUT_PANEL_LEFT, "Side by side": icons.COLUMNS_3, "One view": icons.SQUARE}
@@ -127,9 +129,29 @@ class Views(Feature):
         self._spectrum.tick(seconds)
 
     def panes(self, panes: list[Pane]) -> list[Pane]:
+        if self.settings.is_line:
+            return self._line_panes()
         shown = self._layer_panes() if self.layer.name in self.preset.views else self._preset_panes()
         self.stage.arrangement = geometry.featured if self._layout_name == "Overview" else geometry.grid
         return shown[:1] if self._layout_name == "One view" else shown
+
+    def _line_panes(self) -> list[Pane]:
+        """The main view's curve over its history, beside the other views' curves and the spectrum."""
+        settings, found = self.settings, panes_of(self.settings)
+        (main, *history), *others = (lines.parts(settings, view) for view in found.views)
+        first = [Pane(main.name, main.name, main)]
+        first += (Pane(HISTORY, f"history of {main.name}", each) for each in history)
+        rest = [Pane(curve.name, curve.name, curve) for curve, *_ in others]
+        signal, title = found.field.signal, f"spectrum of {found.field.name}"
+        plot = lines.spectrum(signal, self._spectrum_colors or lines.SPECTRUM_COLORS)
+        spectrum = Pane(SPECTRUM, title, plot, space=_LINE_SPECTRUM, legend=lines.spectrum_legend(signal))
+        if self._spectrum_first:
+            first, rest = [spectrum], [first[0], *rest]
+        elif found.adds_spectrum:
+            rest.append(spectrum)
+        is_featured = len(first) == 2 and self._layout_name != "Side by side"
+        self.stage.arrangement = geometry.over_history if is_featured else geometry.stacked
+        return first if self._layout_name == "One view" else first + rest
 
     def _preset_panes(self) -> list[Pane]:
         found = panes_of(self.settings)

@@ -62,9 +62,9 @@ export async function layerPicture(file) {
   return sheet.getImageData(0, 0, width, height);
 }
 
-/** A pane's picture at the size of the grid. Call it in the player's queue. @param {Player} player @param {number} index among those shown */
+/** A pane's picture at its own size. Call it in the player's queue. @param {Player} player @param {number} index among those shown */
 async function printed(player, index) {
-  const [rows, cols] = player.sim.page.grid;
+  const [rows, cols] = player.sim.page.picture;
   const sheet = newSheet(cols, rows);
   await player.panes.shown[index].print(sheet, 0);
   return sheet.canvas;
@@ -139,7 +139,7 @@ export async function clip(player) {
     window.MediaRecorder?.isTypeSupported(type),
   );
   if (!mimeType) throw new RangeError("This browser cannot record a clip.");
-  const [height, width] = player().sim.page.grid.map((side) => side + (side % 2)); // as encoders want
+  const [height, width] = player().sim.page.picture.map((side) => side + (side % 2)); // as encoders want
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   const sheet = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const stream = canvas.captureStream();

@@ -34,7 +34,7 @@ export async function flashLimiters(device) {
   const clock = device.createBuffer({ size: 16, usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST });
 
   return (/** @type {Gpu} */ gpu) => {
-    const [rows, cols] = gpu.page.grid;
+    const [rows, cols] = gpu.page.picture;
     const groups = [
       [6, 6],
       [1, 1],
