@@ -269,7 +269,8 @@ class CpuBatchLoop(_BurstLoop, BatchLoop):
             due = env.step + sampler.steps_to_sample(env.step) if sampler else end
             idle = self._take(env, self._steps_in_epoch(env.step, min(due, end) - env.step))
             env.step += idle  # of a step that changes no field
-            failed |= self.failures() > 0
+            if self.plan.main.dispatches:  # or else nothing has cleared the flags
+                failed |= self.failures() > 0
             if sampler and env.step == due:
                 sampler.sample_now(env)
         return failed
