@@ -9,7 +9,7 @@ from benchmarks.upkeep import Figure
 from playground import Simulation
 
 LEGIBLE = 0.9  # the correlation of the light, or the water, with the word
-_PATIENCE = 180  # seconds
+_PATIENCE, _AUTOMATON_PATIENCE = 180, 360  # seconds
 
 
 def _likeness(sim: Simulation, made: str, wanted: str) -> float:
@@ -40,6 +40,19 @@ def _seconds(name: str, side: int, backend: str, improve: Callable[[Simulation],
     return time.perf_counter() - began
 
 
+def _automaton_seconds(backend: str) -> float:
+    """From giving the trained automaton a word, until it grows that legibly from one cell."""
+    word = Simulation("focus", (64, 64), backend=backend).evaluate("photo")
+    began, sim = time.perf_counter(), Simulation("regrow", backend=backend, inputs={"photo": word})
+    likeness = 0.0
+    while not likeness >= LEGIBLE and time.perf_counter() - began < _AUTOMATON_PATIENCE:
+        sim.reset()
+        sim.fit(1000)
+        sim.step(170)
+        likeness = _likeness(sim, "cells[:3]", "wanted")
+    return time.perf_counter() - began
+
+
 def figures(backend: str) -> list[Figure]:
     """Each is run twice: first as the disk's cache of kernels happens to be, and then with them compiled."""
     on_gpu = backend != "cpu"
@@ -54,4 +67,6 @@ def figures(backend: str) -> list[Figure]:
             Figure(f"{label} at {side}x{side}, the first time, s", first, 60),
             Figure(f"{label} at {side}x{side}, once compiled, s", again, limit if on_gpu else 60),
         ]
+    if backend == "cuda":
+        found.append(Figure("An automaton that has learnt a word, s", _automaton_seconds(backend), 300))
     return found

@@ -27,6 +27,7 @@ _STEADY = 1e-5
 _NEWTON_STEPS = 12
 _RADII, _DIRECTIONS = 400, 72
 _CELLS_CHECKED = 1 << 18  # for smoothness, in evenly spaced rows
+_WARPED = "the step turns, zooms or warps the field, which makes each wave into others"
 
 Bins = tuple[np.ndarray, np.ndarray]  # signed rows, and columns, of a half spectrum
 
@@ -65,6 +66,8 @@ def small_signal_gain(probe: Probe) -> Gain:
     bins = _polar_bins(probe.shape)
     ripples = [_Ripple(probe, bins, seed) for seed in (1, 2)]
     with np.errstate(all="ignore"):
+        if _is_plainly_warped(probe, ripples):
+            raise NoGainError(_WARPED)
         if (steady := _steady_state(probe)) is not None:
             with suppress(NoGainError):  # it may lie on the corner of a clip, where the means do not
                 return _gain_about(probe, steady, ripples, steady=True)
@@ -103,6 +106,22 @@ class _Ripple:
         along_rows = scipy.fft.rfft(cells, norm="ortho", workers=CORES).take(columns, 1)
         spectrum = scipy.fft.fft(along_rows, axis=0, norm="ortho", workers=CORES)
         return spectrum[self.bins[0], places] / self._spectrum[self.bins]
+
+
+def _is_plainly_warped(probe: Probe, ripples: Sequence[_Ripple]) -> bool:
+    """Whether a step that resamples its fields answers two ripples quite differently. It takes four steps."""
+    if not any(node.op is Op.SAMPLE for node in probe.fed_back):
+        return False
+    state = probe.mean_parts
+    sizes = _RIPPLES[0] * max(1, abs(state[0])) * np.eye(len(state))[0]
+
+    def response(ripple: _Ripple) -> np.ndarray:
+        above, below = (probe.advance(state, ripple.cells, sign * sizes).parts for sign in (1, -1))
+        odd = (np.asarray(high) - np.asarray(low) for high, low in zip(above, below, strict=True))
+        return np.array([ripple.share_in(each) for each in odd]) / (2 * sizes[0])
+
+    first, second = map(response, ripples)
+    return _rms(first - second) > 0.02 * _rms(first) + NEUTRAL
 
 
 def _gain_about(probe: Probe, state: np.ndarray, ripples: Sequence[_Ripple], *, steady: bool) -> Gain:
@@ -155,7 +174,7 @@ def _matrices(probe: Probe, state: np.ndarray, ripples: Sequence[_Ripple]) -> np
     if second is None:
         raise NoGainError("the step is not smooth at the uniform state: it clips, jumps or rescales there")
     if any(node.op is Op.SAMPLE for node in probe.fed_back):
-        raise NoGainError("the step turns, zooms or warps the field, which makes each wave into others")
+        raise NoGainError(_WARPED)
     raise NoGainError("the step turns a wave into others: it differs from place to place, or is not linear")
 
 

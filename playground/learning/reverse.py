@@ -116,7 +116,8 @@ def _sharing_a_side(
 ) -> dict[tuple[Node, ...], list[_Part]]:
     """Group products by their longer side, which is then read once: a layer's weights and bias share one."""
     groups: dict[tuple[Node, ...], list[_Part]] = {}
-    for table, (rows, cols) in products:
+    for table, product in products:
+        rows, cols = (dict(sorted(side.items())) for side in product)
         is_turned = len(cols) > len(rows)
         longer, others = (cols, rows) if is_turned else (rows, cols)
         part = _Part(table, np.ix_(list(rows), list(cols)), list(others.values()), is_turned)

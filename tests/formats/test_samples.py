@@ -136,3 +136,9 @@ def test_a_checkpoint_of_release_1_is_resumed(tmp_path, caplog):
     )  # fmt: skip
     assert table["top"].tolist() == [11 / 4, 11 / 16]
     assert "2 of 2 members are done" in caplog.text
+
+
+def test_frame_format_3_in_float64():
+    sim = Simulation(SAMPLES / "double-3.png", backend="cpu")
+    assert (sim.dtype, sim.steps, sim.inputs["v"]) == (np.float64, 2, 1 / 3)
+    assert (sim.fields["a"] == 2 / 3).all()

@@ -1,5 +1,6 @@
 """Each effect takes any picture, moves when it has none, and does what it says."""
 
+import hashlib
 import tomllib
 
 import numpy as np
@@ -7,13 +8,14 @@ import pytest
 from scipy import ndimage
 
 from playground import Simulation
+from playground.resources import PRESETS
 from tests.loops import mostly_exhaustive
 from tests.presets.aliveness import correlation, luminance
 from tests.presets.measuring import radial_power
 from tests.presets.shelves import EFFECTS
 
 SHAPE = (72, 96)
-WITH_MEMORY = {"trails", "flow", "coral", "freeze", "ring", "focus", "smoke"}
+WITH_MEMORY = {"trails", "flow", "coral", "freeze", "ring", "focus", "smoke", "regrow"}
 
 
 def disc(column=48, radius=10, shape=SHAPE):
@@ -139,3 +141,23 @@ def test_echoes_are_one_gap_apart():
     first, second = along[108:132], along[132:156]
     assert correlation(first, second) > 0.95
     assert second.sum() / first.sum() == pytest.approx(sim.params["feedback"], abs=0.05)
+
+
+def test_the_automaton_grows_its_picture_and_heals(backend):
+    sim = Simulation("regrow", backend=backend, params={"bite": 0})
+
+    def likeness():
+        return correlation(sim.evaluate("cells[:3]"), sim.evaluate("wanted"))
+
+    sim.step(170)
+    assert likeness() > 0.9
+    sim.fields["cells"] *= np.arange(64)[:, None] < 36
+    assert likeness() < 0.8
+    sim.step(200)
+    assert likeness() > 0.9
+
+
+def test_the_automaton_s_weights_never_change():
+    """Saved looks name them, and hold no copy."""
+    content = (PRESETS / "weights" / "regrow.npz").read_bytes()
+    assert hashlib.sha256(content).hexdigest().startswith("1c11df88d59ccc7e")

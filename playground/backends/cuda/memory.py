@@ -13,6 +13,7 @@ from playground.backends.cuda import checked
 from playground.backends.cuda.device import Device, Resource
 
 POOLED_BYTES = 384 << 20  # enough for the pictures that are on their way to a 4K window
+_REUSED_BYTES = 32 << 20  # the largest block of the host's that malloc keeps for the next call
 
 
 class _Pool:
@@ -61,7 +62,10 @@ class DeviceArray(Resource):
             super().__init__(device, self.pointer, partial(pool(device).give, self.nbytes), waits=False)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        return np.asarray(self.device.download(self.pointer, np.empty(self.shape, self.dtype)), dtype)
+        # NumPy would ask for fresh huge pages, which can take longer to touch than the download does.
+        size = math.prod(self.shape) * self.dtype.itemsize
+        out = np.ndarray(self.shape, self.dtype, bytearray(size) if size <= _REUSED_BYTES else None)
+        return np.asarray(self.device.download(self.pointer, out), dtype)
 
 
 class DeviceView(DeviceArray):
