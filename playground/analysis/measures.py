@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from playground.backends.executor import Sampler
+from playground.backends.sampler import Sampler
 from playground.core.ir import builders, vectors
 from playground.core.ir.graph import Node
 from playground.core.ir.vectors import Operand, Vector

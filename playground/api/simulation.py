@@ -347,6 +347,7 @@ class Simulation:
 
     def close(self) -> None:
         """Turn off any camera, video or sound, and end their threads. The fields can still be read."""
+        self._backprop = None
         self._engine.close()
 
     def __enter__(self) -> Self:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.executor import Program, Sampler
+from playground.backends.executor import Program
 from playground.backends.runtime import Array, BatchStepper, Runtime, Stepper
+from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import BatchAxis

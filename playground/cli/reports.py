@@ -84,8 +84,9 @@ def check(
     elif ir:
         print(format_graph({field.attr: value for field, value in settings.updates().items()}))
     elif cuda:
-        print(cuda_listing(settings.updates(), settings.shape))
+        print(cuda_listing(settings.updates(), settings.shape, settings.dtype))
     elif wgsl:
+        settings.check_float32("WGSL")
         print(wgsl_listing(settings.updates(), settings.shape))
     else:
         engine = Engine(state, "cpu")

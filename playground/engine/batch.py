@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from playground.backends.executor import Sampler
 from playground.backends.runtime import Array
+from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, param
 from playground.core.ir.meanings import BatchMember, Environment
 from playground.core.ir.system import Field, View

@@ -15,8 +15,9 @@ from cachetools import LRUCache
 
 from playground import backends
 from playground.backends.backend import Backend
-from playground.backends.executor import Program, Sampler
+from playground.backends.executor import Program
 from playground.backends.runtime import Array, PixelFormat
+from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, leaves
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from playground.backends.executor import Sampler
+from playground.backends.sampler import Sampler
 from playground.engine.commands import Command
 
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from playground import backends
 from playground.backends.backend import Backend
-from playground.backends.executor import Program, Sampler
+from playground.backends.executor import Program
 from playground.backends.runtime import Array, Runtime, Stepper
+from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node
 from playground.core.ir.interpreter import interpret, over_steps
 from playground.core.ir.meanings import Environment

@@ -5,7 +5,7 @@ import pytest
 
 from playground import PlaygroundError, Simulation
 from playground.analysis import measures
-from playground.backends import executor
+from playground.backends import sampler
 from playground.core.reading import read_preset
 from playground.engine import commands
 from playground.engine.engine import Engine
@@ -23,7 +23,7 @@ def started(text=TEXT, backend="cpu"):
 
 @pytest.mark.parametrize(("every", "batches"), [(1, [70]), (2, [1, 4, 30]), (7, [3, 60, 8]), (300, [650])])
 def test_samples_are_what_a_readout_gives_at_those_steps(backend, monkeypatch, every, batches):
-    monkeypatch.setattr(executor, "BLOCK_SAMPLES", 16)
+    monkeypatch.setattr(sampler, "BLOCK_SAMPLES", 16)
     engine, alone = started(backend=backend), started(backend=backend)
     engine.advance(3), alone.advance(3)
     series = measures.Series(engine, engine.preset.measures, every)
@@ -105,7 +105,7 @@ ARRAYS = {
 
 @pytest.mark.parametrize(("every", "block_bytes"), [(1, 1), (3, 1 << 17)])
 def test_any_expression_is_recorded_with_time_first(simulate, monkeypatch, every, block_bytes):
-    monkeypatch.setattr(executor, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(sampler, "BLOCK_BYTES", block_bytes)
     sim, alone = simulate(TEXT, (9, 15)), simulate(TEXT, (9, 15))
     table = sim.measure(31, every, ARRAYS)
     assert table["step"].tolist() == table["when"].tolist() == list(range(every, 32, every))

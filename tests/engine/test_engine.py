@@ -12,7 +12,8 @@ import pytest
 
 from playground import PlaygroundError, Simulation, backends
 from playground.backends.cpu.runtime import CpuLoop
-from playground.backends.executor import LoadedPlan, Loop
+from playground.backends.executor import LoadedPlan
+from playground.backends.stepping import Loop
 from playground.engine import commands
 from playground.engine.engine import Engine
 from playground.errors import BackendError, warn_once

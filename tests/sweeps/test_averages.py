@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from playground import PlaygroundError, Simulation, sweep
-from playground.backends import executor
+from playground.backends import sampler
 from playground.cli import main
 from tests.sweeps.family import assert_same, watch
 
@@ -19,7 +19,7 @@ def go(**changes):
 
 
 def test_an_average_is_that_of_a_lone_runs_series(family, backend, monkeypatch):
-    monkeypatch.setattr(executor, "BLOCK_SAMPLES", 5)
+    monkeypatch.setattr(sampler, "BLOCK_SAMPLES", 5)
     table = go(average_from=8, backend=backend)
     np.testing.assert_array_equal(table["when"], [19, 19, np.nan, np.nan, 19, 19])
     for row in (0, 1, 5):

@@ -213,7 +213,7 @@ def test_a_window_that_stalls_still_sees_each_loop_in_turn(window):
 def test_a_loop_that_is_gone_back_to_is_not_built_again_and_starts_afresh(window, monkeypatch):
     window.client.step(3)
     window.apply(LoadPreset(OTHER, "other.toml"))
-    monkeypatch.setattr("playground.backends.executor.Loop.__init__", None)
+    monkeypatch.setattr("playground.backends.stepping.Loop.__init__", None)
     window.apply(LoadPreset(COUNTER, "counter.toml", params={"k": 5}))
     window.client.step(2)
     assert cell(window) == 10

@@ -13,7 +13,6 @@ import numpy as np
 from playground.backends.cpu import elementary, loops, operations, pieces, renderer, thread_pool, vectors
 from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
 from playground.backends.cpu.thread_pool import Job, ThreadCountTuner
-from playground.backends.executor import BatchLoop, Loop, Sampler, StepPlan
 from playground.backends.runtime import (
     Array,
     Launcher,
@@ -24,6 +23,8 @@ from playground.backends.runtime import (
     Stepper,
     fetched_shape,
 )
+from playground.backends.sampler import Sampler
+from playground.backends.stepping import BatchLoop, Loop, StepPlan
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op

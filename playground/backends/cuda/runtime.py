@@ -14,8 +14,8 @@ from playground.backends.cuda.graphs import Access
 from playground.backends.cuda.memory import DeviceArray, DeviceView
 from playground.backends.cuda.outer_sums import CudaOuterSum
 from playground.backends.cuda.tuner import TunedLoop
-from playground.backends.executor import BatchLoop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper, fetched_shape
+from playground.backends.stepping import BatchLoop
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.types import Dtype, Precision, Shape, blocks_for

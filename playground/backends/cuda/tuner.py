@@ -14,8 +14,9 @@ from playground import cache
 from playground.backends.cuda import compiler
 from playground.backends.cuda.device import Device
 from playground.backends.cuda.memory import DeviceArray
-from playground.backends.executor import Loop, Sampler
 from playground.backends.runtime import Planner, Runtime
+from playground.backends.sampler import Sampler
+from playground.backends.stepping import Loop
 from playground.core.codegen.cuda import renderer
 from playground.core.codegen.cuda.target import Launch, Tuning, target
 from playground.core.ir.graph import Node

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from playground.backends.executor import BatchLoop, Loop
 from playground.backends.runtime import Array, Launcher, PixelFormat, Planner, Runtime, Stepper
+from playground.backends.stepping import BatchLoop, Loop
 from playground.backends.webgpu import device as devices
 from playground.backends.webgpu.device import CopyCommand, DispatchCommand, LoadedPass, WebGpuDevice
 from playground.backends.webgpu.memory import WebGpuArray, WebGpuView

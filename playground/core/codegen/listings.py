@@ -8,14 +8,16 @@ from playground.core.codegen.wgsl import renderer as wgsl_renderer
 from playground.core.codegen.wgsl import target as wgsl
 from playground.core.ir.graph import Node, walk
 from playground.core.ir.ops import Op
-from playground.core.ir.types import Shape
+from playground.core.ir.types import Precision, Shape
 from playground.core.schedule.pipeline import make_plan
 from playground.core.schedule.plan import Dispatch, Plan
 
 
-def cuda_listing(updates: Mapping[Node, Node], grid: Shape) -> str:
+def cuda_listing(updates: Mapping[Node, Node], grid: Shape, precision: Precision = "float32") -> str:
     tuning = cuda.Tuning.usual(grid)
-    plan = make_plan(tuple(updates.values()), grid, cuda.target(cuda.TYPICAL, tuning), tuple(updates))
+    plan = make_plan(
+        tuple(updates.values()), grid, cuda.target(cuda.TYPICAL, tuning, precision), tuple(updates)
+    )
     sources = {key: each.source for key, each in cuda_renderer.render(plan, cuda.TYPICAL, tuning).items()}
     return _listing(plan, "kernel", lambda dispatch: [sources.get(dispatch, "// (a call to cuFFT)\n")])
 

@@ -1,6 +1,6 @@
 """Reads a loop's outline into a checked `Preset`."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -13,7 +13,7 @@ from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_dtype, check
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import FIELD, Domain, MisuseError, Precision, Shape
 from playground.core.ir.vectors import Matrix, Operand, Vector
-from playground.core.language import units, views
+from playground.core.language import cautions, units, views
 from playground.core.language.expressions import UserFunction
 from playground.core.language.legends import Legend, read_legend
 from playground.core.language.outline import Outline, is_range
@@ -62,8 +62,8 @@ class Reader:
         before = used | given | values
         checker.stream, in_starts, checker.built_ins_used = STEP_STREAMS, checker.built_ins_used, set()
         after = checker.statements(step, before, values)
-        clashes = self._clashes(in_starts, before, after, fields)
-        checker.built_ins_used |= in_starts
+        slips = cautions.two_meanings(in_starts, self.outline.params, before, after, fields)
+        slips += cautions.own_time_step(checker.built_ins_used, after, checker.units)
         updates = {
             old: new
             for name, field in fields.items()
@@ -79,6 +79,9 @@ class Reader:
         checker.stream = VIEW_STREAMS
         shown = self._views(top.get("views", {}), before | named, fields)
         bound = self._binding_texts()
+        measures = self._measures(top.get("measures", {}), before | named)
+        legends = self._legends(shown, before | named)
+        slips += cautions.hidden_radius(in_starts | checker.built_ins_used, fields)
         preset = Preset(
             **self._heading(),
             params=self.outline.params,
@@ -87,10 +90,10 @@ class Reader:
             updates=updates,
             temporaries=_showable(named),
             views=shown,
-            measures=self._measures(top.get("measures", {}), before | named),
-            legends=self._legends(shown, before | named),
+            measures=measures,
+            legends=legends,
             scope=before | named,
-            warnings=(*checker.warnings, *self._warnings(fields), *clashes),
+            warnings=(*checker.warnings, *(f"{self.document.name}: {each}" for each in slips)),
             units=checker.units,
             positive=domain,
         )
@@ -110,26 +113,6 @@ class Reader:
                 found[key] = units.checked_measure(key, value, numbers)
                 units.check_positive({key: found[key]}, DEFAULT_SHAPE, numbers)
         return found
-
-    def _clashes(
-        self,
-        in_starts: Set[str],
-        before: Mapping[str, Any],
-        after: Mapping[str, Any],
-        fields: Mapping[str, Field],
-    ) -> list[str]:
-        """Warn of names that mean one thing in the step, and another to the starts or the clock."""
-        started = set(walk(start for field in fields.values() for start in field.starts))
-        in_starts |= {name for name, each in self.outline.params.items() if each.operand in started}
-        found = [
-            f"{name!r} is {'the parameter' if name in before else 'built in'} where the fields start, "
-            "but the step gives it another meaning; rename the step's"
-            for name in sorted(in_starts & after.keys())
-            if after[name] is not before.get(name) and name not in fields
-        ]
-        if "t" in self.checker.built_ins_used and "dt" in after and not self.checker.units.dt:
-            found.append("t is n / 60, whatever dt is; write n * dt for the time, or give dt in [domain]")
-        return [f"{self.document.name}: {each}" for each in found]
 
     def _with_fit(self, preset: Preset) -> Preset:
         if "fit" not in self.outline.top:
@@ -360,18 +343,6 @@ class Reader:
             with self.outline.at("measures", name):
                 found[name] = as_measure(name, self._expression(text, scope, "measures", name))
         return found
-
-    def _warnings(self, fields: Mapping[str, Field]) -> tuple[str, ...]:
-        """Warn if a field hides the radius `r`: red, green and blue are natural names for fields."""
-        if "r" not in fields:
-            return ()
-        in_starts = walk(start for field in fields.values() for start in field.starts)
-        if not (self.checker.built_ins_used & {"r", "theta"} or fields["r"].channels[0] in in_starts):
-            return ()
-        return (
-            f"{self.document.name}: the field 'r' hides the radius r; "
-            "for the radius write hypot(x, y), or rename the field",
-        )
 
 
 def checked_speed(speed: float) -> float:
