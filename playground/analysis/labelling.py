@@ -79,10 +79,10 @@ def of_fitted_spectrum(engine: Engine, field: Field) -> LabelledView:
 
 def as_plots(settings: Settings, labelled: LabelledView, step: int | None) -> list[LabelledView]:
     """A line's view as a curve on paper, and any history. `step` is that of a still, whose time is known."""
-    found = []
+    found: list[LabelledView] = []
     for part in lines.parts(settings, labelled.view):
         plot = replace(part, on_paper=not part.stages)
-        title = labelled.title if plot.part == "curve" else f"history of {labelled.title}"
+        title = labelled.title if not found else f"history of {labelled.title}"
         found.append(
             LabelledView(plot, title, lines.legend(settings, plot, labelled.legend, step), plot.colors)
         )

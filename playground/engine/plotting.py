@@ -57,6 +57,7 @@ def draw(
         rows = history(engine, session, plot)
         stride = plots.history_stride(session.settings.preset.speed)
         params |= dict.fromkeys((plots.HEAD.attr, plots.FILLED.attr), len(rows) - 1)
+        params[plots.SPAN.attr] = plot.span
         params[plots.LAG.attr] = ((session.env.step - 1) % stride + 1) / stride
         for index in range(len(plot.channels)):
             table = plots.history_table(plot, index, cells)
@@ -64,6 +65,14 @@ def draw(
                 table, np.pad(rows[:, index], ((0, plots.HISTORY_ROWS - len(rows)), (0, 0)))
             )
     return program.run(Environment(tables, params))
+
+
+def fitted(session: Session, view: View) -> Plot:
+    """A view's plot for a still, in which a short history is stretched to fill its part of the picture."""
+    assert session.history
+    plot, moments = session.settings.plot(view), session.history.before(session.env.step)
+    rows = (session.env.step - moments[0].env.step) / session.history.stride if moments else plot.span
+    return replace(plot, span=min(rows, plot.span))
 
 
 def history(engine: Compiler, session: Session, plot: Plot) -> np.ndarray:

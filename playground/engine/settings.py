@@ -19,7 +19,7 @@ from playground.core.language import units
 from playground.core.language.library import signals
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
-from playground.core.reading import read_preset
+from playground.core.reading import Stack, read_preset
 from playground.core.transforms import drawing, finish, painting, plots
 from playground.engine import commands
 from playground.engine.variant import Variant, styled_system, variant_of
@@ -181,6 +181,8 @@ class Settings:
         if self._views.get(name) == view:
             plot = plots.Plot.of(replace(self.plain_view(name), key=preset.views[name].key))
             plot = replace(plot, stages=self._stages)
+            if isinstance(preset, Stack):  # its layers are blended as colours, which have no height
+                return replace(plot, part="history")
         else:
             plot = plots.Plot.of(view)
         is_of_space = name in (*preset.views, *preset.fields) and not (

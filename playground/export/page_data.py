@@ -77,7 +77,11 @@ def describe(
         for node, values in arrays.items()
     }
 
-    numbers = settings.numbers | Analyser().controls | {plots.LEFT.attr: 0, plots.ACROSS.attr: 1}
+    numbers = (
+        settings.numbers
+        | Analyser().controls
+        | {plots.SPAN.attr: plots.HISTORY_SPAN, plots.LEFT.attr: 0, plots.ACROSS.attr: 1}
+    )
     read = {node.attr for node in used if node.op is Op.PARAM}
     sliders = [
         each for name, each in preset.sliders.items() if studio or name in preset.params or name in read

@@ -18,6 +18,7 @@ from playground.core.ir.system import Field, View
 from playground.core.ir.types import Shape
 from playground.core.language import views
 from playground.core.language.preset import Preset
+from playground.engine import plotting
 from playground.engine.engine import Engine
 from playground.engine.fading import Surface
 from playground.errors import InputError, UnknownNameError
@@ -89,6 +90,8 @@ def labelled_views(engine: Engine, name: str | None, *, still: bool = False) -> 
     spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
     if engine.settings.is_line:
         step, wholes = engine.step if still else None, _labelled(engine, name, labelling.of_line_spectrum)
+        if still:
+            wholes = [each._replace(view=plotting.fitted(engine.session, each.view)) for each in wholes]
         found = [part for each in wholes for part in labelling.as_plots(engine.settings, each, step)]
     else:
         found = _labelled(engine, name, spectrum)
@@ -151,6 +154,8 @@ def _capture_still(
         shape = framing.shape or figures.natural_shape(engine, labelled)
         bands = figures.draw(engine, labelled, shape, depth, later=True)
     elif prints.is_print(engine, shown, shape := frame_shape(engine, framing)):
+        if engine.settings.is_line:
+            shown = [plotting.fitted(engine.session, view) for view in shown]
         bands = prints.draw_later(engine, shown, Analyser().controls, shape, depth)
     else:
         return capture(engine, framing)

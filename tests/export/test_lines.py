@@ -170,6 +170,22 @@ def test_a_figure_has_the_units_of_the_domain():
     assert (spectrum.unit, spectrum.y[:2]) == ("kx", pytest.approx((-np.pi * 8, np.pi * 8)))
 
 
+def test_a_short_runs_history_fills_a_still(tmp_path):
+    sim = Simulation.from_text(DRIFT, backend="cpu")
+    first = sim.fields["a"][0]
+    sim.save(tmp_path / "line.png", steps=18)
+    with Image.open(tmp_path / "line.png") as picture:
+        np.testing.assert_allclose(np.asarray(picture)[-1, 8::16, 2] / 127.5 - 1, first, atol=0.03)
+    assert saving.labelled_views(sim._engine, None, still=True)[1].legend.axes.y[:2] == (9, 0)
+
+
+def test_a_stack_of_lines_is_the_history_of_its_colours():
+    stack = 'format = 1\nlayers.a.preset = "kuramoto-sivashinsky-1d"'
+    engine = Simulation.from_text(stack, backend="cpu")._engine
+    engine.advance(40)
+    assert np.abs(engine.picture()[0, ::2].astype(int) - engine.frame()[0]).mean() < 2
+
+
 def test_the_spectrum_is_read_off_its_axes(backend):
     engine = start(STILL, backend)
     engine.apply(commands.SetField("a", np.cos(np.pi * np.arange(64) / [[8], [2]]).T.dot([1, 0.01])[None]))

@@ -15,6 +15,7 @@ from PIL import Image
 
 from docs.generators import site_studio
 from playground import Simulation
+from tests.export.test_lines import DRIFT
 from tests.web import browser, firefox
 from tests.web.test_controls import LISTENING, drop_photo, saved
 from tests.web.test_fields import assert_same, step_both
@@ -433,3 +434,11 @@ def test_in_firefox_typed_maths_steps_as_on_the_cpu(studio, tmp_path):
         step_both(tab, on_cpu(edited), 3)
         assert linked_text(tab) == edited
         assert session.errors == []
+
+
+def test_a_line_is_plotted_over_its_history(tab):
+    follow(tab, fragment(DRIFT))
+    tab.call("step", 200)
+    sim = on_cpu(DRIFT)
+    sim.step(200)
+    assert np.abs(picture(tab) - sim._engine.picture()).max() <= 3

@@ -4,6 +4,7 @@ A plot is a graph over a canvas of pixels, which reads the line from tables. So 
 back end and in a page.
 """
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from playground.core.transforms.lowering import lower
 
 SHAPE = (576, 1024)  # of a line's picture, where no size is asked for
 HISTORY_ROWS = 360
+HISTORY_SPAN = HISTORY_ROWS - 2  # the rows that show; one more is the present, and one is scrolling out
 MARGIN = 0.08  # of a view's range: a curve has so much room above and below it
 _ROWS_A_SECOND = 30
 _CURVE_SHARE = 0.36  # of the height of a picture that has the history too
@@ -29,6 +31,7 @@ _WIDTH_TO_A_PEN = 900  # pixels; in a wider picture the pen grows
 
 # The part of the line that shows, as shares of it
 LEFT, ACROSS = param("plot left"), param("plot across")
+SPAN = param("plot span")
 # The history's table is a ring: the row that holds the present, how long ago the row before it was (in rows,
 # above 0 and at most 1), and the count of rows before it that are filled.
 HEAD, LAG, FILLED = param("plot head"), param("plot lag"), param("plot filled")
@@ -59,6 +62,7 @@ class Plot(View):
     is_phase: bool = False  # whether its three channels are a phase's hue, as bright as the magnitude
     stages: frozenset[str] = frozenset()  # of the finish
     on_paper: bool = False
+    span: float = dataclasses.field(default=HISTORY_SPAN, compare=False)  # the rows of the history that show
 
     @classmethod
     def of(cls, view: View) -> "Plot":
@@ -221,7 +225,7 @@ def _curve(
 
 def _history(plot: Plot, cells: int, place: Node, down: Node) -> list[Node]:
     """The colour at `place`, in cells, and a share `down` of the way from the present into the past."""
-    age = maximum(down, 0) * (HISTORY_ROWS - 2)
+    age = maximum(down, 0) * SPAN
     back = where(age < LAG, age / LAG, 1 + age - LAG)
     places = as_field(clip(place, 0, cells - 1)), as_field(HEAD - minimum(back, FILLED))
     tables = (history_table(plot, channel, cells) for channel in range(len(plot.channels)))

@@ -87,8 +87,9 @@ class AnalyserView(Feature):
         field, kernel = self.sources.field, []
         spectrum = self._fit.pane(f"Spectrum: {self.analyser.shown}", self.analyser, self.sources.value)
         if field and field.name in self.snapshot.masked:
-            tinted = inspection.tinted_spectrum(spectrum.view, field, centred=self.analyser.centred)
-            spectrum = replace(spectrum, view=tinted, bar_colors=spectrum.view.colors)
+            if not self.settings.is_line:  # the tint would change the height of its curve
+                tinted = inspection.tinted_spectrum(spectrum.view, field, centred=self.analyser.centred)
+                spectrum = replace(spectrum, view=tinted, bar_colors=spectrum.view.colors)
             kernel = [Pane(KERNEL, "Mask as a kernel", inspection.kernel_view(field), space=KERNEL)]
         return [Pane(SOURCE, self.sources.title, self.sources.view), spectrum, *kernel]
 

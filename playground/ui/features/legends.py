@@ -31,7 +31,7 @@ class Legends(Feature):
     def _with_axes(self, pane: Pane) -> Pane:
         """Give a line's plot its axes, and any other legend those of the domain."""
         settings, legend = self.settings, pane.legend
-        if settings.is_line and pane.title:
+        if settings.is_line and (legend or pane.space == "field") and pane.title:
             plot = settings.plot(pane.view)
             legend = lines.legend(settings, plot, legend or self.preset.legends.get(plot.name))
             if plot.part == "history" and legend.axes:
