@@ -1,5 +1,6 @@
 """A line's pictures are plots: its curve, over its history, in every kind of file."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +15,13 @@ from playground.analysis.analyser import Analyser
 from playground.analysis.gain import small_signal_gain
 from playground.analysis.probe import Probe
 from playground.analysis.sheet import Sheet
+from playground.core.schedule.pipeline import make_plan
 from playground.core.transforms import plots
 from playground.engine import commands, plotting
 from playground.engine.engine import Engine
 from playground.export import figures, saving
 from playground.formats.state import State
+from tests.backends.plans import GPU, cuda_sources
 
 DRIFT = """
 format = 1
@@ -259,3 +262,12 @@ def test_another_size_resamples_a_line(tmp_path):
         field = Simulation(tmp_path / "line.png", shape, backend="cpu").fields["a"]
         expected = 0.8 * np.sin(np.pi * ((np.arange(128) - 0.5) / 2 - 33) / 32)
         np.testing.assert_allclose(field, np.broadcast_to(expected, shape), atol=0.01)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="NVIDIA has no compiler for macOS")
+def test_a_plot_compiles_for_cuda():
+    from tests.backends.cuda.test_compiles import assert_compile
+
+    engine = start(DRIFT)
+    pixels = plots.picture(engine.settings.plot(engine.view()), 64, plots.SHAPE, 1).pixels
+    assert_compile(cuda_sources(make_plan((pixels,), plots.SHAPE, GPU)))
