@@ -19,14 +19,13 @@ from playground.backends.executor import Program
 from playground.backends.runtime import Array, PixelFormat
 from playground.backends.sampler import Sampler
 from playground.core.ir.graph import Node, leaves
-from playground.core.ir.meanings import Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.params import Setting, is_usable
 from playground.core.ir.system import View
 from playground.core.ir.types import Precision, Shape
 from playground.core.language.preset import Preset
 from playground.core.transforms import plots
-from playground.engine import commands, fading, plotting
+from playground.engine import commands, compositing, fading
 from playground.engine.arrays import join_channels
 from playground.engine.fading import Fade, Surface
 from playground.engine.observer import CommandSource, Observer, Rank
@@ -34,7 +33,7 @@ from playground.engine.session import Copier, Session, SessionBuilder
 from playground.engine.settings import Settings
 from playground.errors import BackendError, DeviceLostError, DivergedError, InputError, warn_once
 from playground.formats.state import State
-from playground.media import mipmaps, textures
+from playground.media import mipmaps
 from playground.media.frames import Frame
 
 Controls = Mapping[str, float]  # values for `PARAM` nodes that the preset does not have: a view's sliders
@@ -319,13 +318,9 @@ class Engine:
         """The value of any graph over the current state, left on the back end."""
         return self.run(self.settings.lowered(roots), controls)
 
-    def run(
-        self, lowered: tuple[Node, ...], controls: Controls | None = None, session: Session | None = None
-    ) -> list[Array]:
-        """Compute graphs that are already lowered, by default in the present session."""
-        session = session or self._session
-        env = replace(session.env, params={**session.env.params, **(controls or {})})
-        return self.program(session.backend, lowered).run(env)
+    def run(self, lowered: tuple[Node, ...], controls: Controls | None = None) -> list[Array]:
+        """Compute graphs that are already lowered."""
+        return self.program(self._session.backend, lowered).run(self._session.with_controls(controls))
 
     def canvas(self, shape: Shape) -> Backend:
         """A back end like the loop's, for pictures of another size."""
@@ -355,18 +350,9 @@ class Engine:
         """
         if not self.is_faded_or_black(view):
             return self.own_pixels(view, controls)
-        if self.settings.blackout or not self.settings.master:
-            if self.settings.is_line:
-                return self.program(self.canvas(plots.SHAPE), (textures.BLACK,)).run(Environment())[0]
-            return self.compute([textures.BLACK])[0]
         canvas = screen and screen.canvas(self.shapes)
         fit = screen._replace(shape=canvas) if screen and canvas else None
-        picture = self._faded(self._session, self._fade, fit, controls)
-        if (level := self.settings.master) == 1:
-            return picture
-        shape, backend = (canvas, self.canvas(canvas)) if canvas else self._surface(self._session)
-        given = Environment({textures.pixels("bright", shape): picture}, {textures.MASTER.attr: level})
-        return self.program(backend, (textures.dimmed(shape),)).run(given)[0]
+        return compositing.covered(self, self._session, self._fade, fit, controls)
 
     @property
     def shapes(self) -> set[Shape]:
@@ -374,39 +360,9 @@ class Engine:
         grids = self.shape, *(each.session.settings.shape for each in self._fade or ())
         return set(map(plots.picture_shape, grids))
 
-    def own_pixels(
-        self, view: View, controls: Controls | None = None, session: Session | None = None
-    ) -> Array:
+    def own_pixels(self, view: View, controls: Controls | None = None) -> Array:
         """A view as RGBA8, with no fade or blackout over it. That of a line is its plot."""
-        session = session or self._session
-        if session.settings.is_line:
-            return plotting.draw(self, session, view, plots.SHAPE, controls)[0]
-        return self.run(session.settings.lowered([view.pixels]), controls, session)[0]
-
-    def _surface(self, session: Session) -> tuple[Shape, Backend]:
-        """The shape of a session's picture, and the back end that has that grid."""
-        shape = plots.picture_shape(session.settings.shape)
-        return shape, self.canvas(shape) if session.settings.is_line else session.backend
-
-    def _faded(
-        self, session: Session, fade: Fade | None, fit: Surface | None, controls: Controls | None = None
-    ) -> Array:
-        """A session's main picture, over those of the loops that are fading out. Each may be `fit` first."""
-        new = self.own_pixels(session.settings.view(), controls, session)
-        shape, backend = self._surface(session)
-        if fit:
-            look, graph = textures.pixels("look", shape), textures.fitted(shape, fit.shape, whole=fit.whole)
-            shape, backend = fit.shape, self.canvas(fit.shape)
-            (new,) = self.program(backend, (graph,)).run(Environment({look: new}))
-        if fade is None:
-            return new
-        old_shape = shape if fit else plots.picture_shape(fade.session.settings.shape)
-        mix = self.program(backend, (textures.mixed(old_shape, shape),))
-        pictures = {
-            textures.pixels("old", old_shape): self._faded(fade.session, fade.earlier, fit),
-            textures.pixels("new", shape): new,
-        }
-        return mix.run(Environment(pictures, {textures.SHARE.attr: fade.share}))[0]
+        return compositing.own(self, self._session, view, controls)
 
     def is_faded_or_black(self, view: View) -> bool:
         """Whether a cross-fade, a blackout or the master fader lies over this view. None does over a cue."""

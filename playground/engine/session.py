@@ -68,6 +68,10 @@ class Session:
             self.history.note(self.env, count, self.loop, partial(_with_own_fields, runtime, changing))
         return self.loop.advance(self.env, count, sampler)
 
+    def with_controls(self, controls: Mapping[str, float] | None) -> Environment:
+        """Its environment, with values for some `PARAM` nodes that the preset does not have."""
+        return replace(self.env, params={**self.env.params, **(controls or {})})
+
     def binding_values(self) -> dict[str, float]:
         """What each bound `PARAM` node's expression gives now, finite or not."""
         on_host, on_device = self.settings.variant.host_bindings, self.settings.variant.device_bindings
