@@ -45,7 +45,7 @@ def render(
         ),
     ] = None,
     seconds: Annotated[
-        float | None, typer.Option(metavar="S", help="How long it runs, in its own time, after any --steps.")
+        float | None, typer.Option(metavar="S", help="How long it plays, at its speed, after any --steps.")
     ] = None,
     loop: Annotated[
         bool, typer.Option("--loop", help="Make a video that ends where it begins: by default, of 6 seconds.")

@@ -24,7 +24,6 @@ from playground.learning.variables import Variable
 
 _KEEP, _KEEP_SQUARES = 0.9, 0.99  # of the running means of the gradient, and of its square
 _FAINT = 1e-4  # of the gradient's mean size: a value whose gradient is fainter moves more slowly
-_TINY = 1e-37
 _LEAST_SCALE = 0.1  # of an array, which often starts as zeros
 
 
@@ -120,7 +119,10 @@ def _update(leaves: tuple[Node, ...], grid: Shape, is_first: bool) -> tuple[list
     numbers = {name: param(name) for name in StepSize(1, 1).numbers()}
     before = [(0, 0)] * len(leaves) if is_first else zip(means, squares, strict=True)
     moves, *after = zip(
-        *(_adam(g / (size + _TINY), old, numbers, maths) for g, old in zip(gradients, before, strict=True)),
+        *(
+            _adam(g / maths.where(size, size, 1), old, numbers, maths)
+            for g, old in zip(gradients, before, strict=True)
+        ),
         strict=True,
     )
     values = [broadcast(leaf + move, leaf.type) for leaf, move in zip(leaves, moves, strict=True)]
@@ -184,7 +186,7 @@ class _Numbers:
         if not np.isfinite(size := np.abs(g).mean()):
             return None
         before = (0, 0) if pace.age == 1 else self.means
-        move, *means = _adam(g / (size + _TINY), before, pace.numbers(), np)
+        move, *means = _adam(g / (size or 1), before, pace.numbers(), np)
         values = (self.values + move * self.scale).astype(self.values.dtype)
         return replace(
             self, values=np.clip(values, *self.ends) if self.ends else values, means=(means[0], means[1])

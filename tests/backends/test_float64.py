@@ -212,3 +212,11 @@ def test_what_cannot_be_float64_says_so(tmp_path):
     with pytest.raises(SystemExit, match="a web page runs on WebGPU, which has no float64"):
         main(["render", "heat", *options, str(tmp_path / "heat.html")])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("dtype", "size"), [("float32", 1e-15), ("float64", 1e-60), ("float64", 1e60)])
+def test_statistics_hold_at_any_amplitude(simulate, dtype, size):
+    sim = simulate('format = 1\nstep = ""\nfields.a = 0', (64, 64), dtype=dtype)
+    sim.fields["a"] = np.tile(size * np.cos(2 * np.pi * np.arange(64) / 16), (64, 1))
+    found = sim.evaluate("[wavelength(a), peak_wavelength(a), std(a)]")
+    np.testing.assert_allclose(found, [16, 16, size / np.sqrt(2)], rtol=1e-4)

@@ -93,7 +93,8 @@ def wavelength(a: Node) -> Node:
     power = re * re + im * im
     if not a.type.complex:
         power *= builders.mirror_copies(values.width)
-    return sum_(power * (values.f > 0)) / (sum_(power * values.f) + 1e-20)
+    moment = sum_(power * values.f)
+    return sum_(power * (values.f > 0)) / maths.where(moment, moment, 1)
 
 
 def _makhoul_order(index: Node, count: Node) -> Node:

@@ -72,7 +72,7 @@ def radial_spectrum(a: Node) -> Node:
 @function(REDUCTIONS, length_power=1)
 def peak_wavelength(a: Node) -> Node:
     """The wavelength of the strongest ring of the spectrum, or 0 for a flat field. Unlike `wavelength`, it is
-    hardly moved by noise or harmonics."""
+    hardly moved by noise or harmonics. With n waves across the grid, it is good to a part in 2 n."""
     power, is_wide = _power(a), values.width >= values.height
     ring = maths.round_(values.f * maths.maximum(values.width, values.height))
     rings = _added_up(power, ring * is_wide, ring * (1 - is_wide))  # along the longer side, which holds all
