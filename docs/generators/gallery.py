@@ -27,7 +27,7 @@ SECTIONS = {
     " Like the modes, they all move to [sound](sound.md). Cymatics, Ridgelines and Fountain are made for it,"
     " and Wildfire and Engraving for `--input photo=camera`. The last four are [stacks](layers.md).",
     "effects": "Made to be fed: by `--input photo=...`, or by the layers below. Alone, each shows a picture"
-    " of its own. Those from Neon on work in the spectrum, but for the last two, which"
+    " of its own. Those from Neon on work in the spectrum, but for the last three, which"
     " [learn](../guides/gradients.md#learn-in-the-window) their picture.",
     "systems": "Models from the literature, each [checked against its right answers](systems.md).",
 }

@@ -99,6 +99,7 @@ def test_the_hologram_puts_its_light_in_the_ring():
 
 @pytest.mark.parametrize("guide", ["script.md", "gradients.md"])
 def test_the_python_gives_what_it_shows(guide):
+    make_readers_files(GUIDES / guide)
     results = doctest.testfile(str(GUIDES / guide), module_relative=False, encoding="utf-8")
     assert results.attempted and not results.failed
 
