@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import dearpygui.dearpygui as dpg
 import numpy as np
 
+from playground.errors import InputError
 from playground.ui import icons, theme
 from playground.ui.geometry import Point, Rect
 from playground.ui.theme import Color, Item, Lengths, Theme
@@ -22,6 +23,7 @@ PANEL_WIDTH = 264  # of what the side panel holds
 INSET = 9
 TRACK_MARGIN, TRACK_LABEL = 12, 116  # around a timeline's track, and for the words at its right
 _BETWEEN_REFRESHES = 1 / 20
+_TYPED_FORMAT = "%.12g"  # of a slider's value, in the box that Ctrl+click opens
 _POPUP = "popup"  # the alias of the only one
 
 
@@ -172,25 +174,38 @@ class Widgets:
         menu: Callable[[Item], object] | None = None,
         followed: Callable[[], float | None] = lambda: None,
     ) -> None:
-        """A bar with its name and value on it. Ctrl+click types one.
+        """A bar with its name and value on it. Ctrl+click types one, which counts once it is entered.
 
         A right click restores `default`, or opens its `menu`. While `followed` gives a value, that is its
         figure, and a line under the bar reaches it.
         """
         warp, unwarp = (math.log, math.exp) if log else (float, float)
+        typed: float | None = None  # what the box holds, if it has been changed
+        is_typing = False
 
         def share(value: float) -> float:
             return (warp(min(max(value, low), high)) - warp(low)) / (warp(high) - warp(low))
 
         def moved(_: Item, value: float) -> None:
-            if log and dpg.is_mouse_button_down(dpg.mvMouseButton_Left):
-                value = unwarp(warp(low) + (value - low) / (high - low) * (warp(high) - warp(low)))
+            nonlocal typed
+            if typed is not None or not dpg.is_mouse_button_down(dpg.mvMouseButton_Left):
+                typed = value
+            elif log:
+                put(unwarp(warp(low) + (value - low) / (high - low) * (warp(high) - warp(low))))
+            else:
+                put(value)
+
+        def put(value: float) -> None:
+            if not math.isfinite(value):
+                raise InputError(f"{label} must be a finite number")
             write(low + round((value - low) / step) * step if step else value)
 
         def show(state: tuple[float, bool, float | None]) -> None:
             value, typing, moving = state
             dpg.set_value(bar, share(value))
-            dpg.set_value(grip, value)
+            if not typing:
+                dpg.set_value(grip, value)
+            dpg.bind_item_theme(grip, glass(theme.TEXT if typing else theme.CLEAR))
             dpg.configure_item(figure, color=theme.DIM if moving is None else theme.ACCENT)
             dpg.configure_item(canvas, show=moving is not None)
             if moving is not None:
@@ -203,13 +218,27 @@ class Widgets:
             self.right_aligned(figure, "" if typing else number(value), width - INSET)
 
         def state() -> tuple[float, bool, float | None]:
+            nonlocal typed, is_typing
             touched = dpg.get_item_state(grip)
             if touched["right_clicked"] and menu:
                 menu(grip)
             elif touched["right_clicked"] and default is not None:
                 write(default)
-            typing = touched["active"] and not dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
-            return read(), typing, followed()
+            is_typing = touched["active"] and (
+                is_typing or not dpg.is_mouse_button_down(dpg.mvMouseButton_Left)
+            )
+            if typed is not None and not touched["active"]:
+                value, typed = typed, None
+                if not dpg.is_key_down(dpg.mvKey_Escape):
+                    put(value)
+            return read(), is_typing, followed()
+
+        def glass(text: Color) -> Item:
+            wash = (255, 255, 255, 12)
+            return self.theme.style(
+                FrameBg=theme.CLEAR, FrameBgHovered=wash, FrameBgActive=wash,
+                SliderGrab=theme.CLEAR, SliderGrabActive=theme.CLEAR, Text=text,
+            )  # fmt: skip
 
         with stacked():
             bar = dpg.add_progress_bar(width=self.px(width))
@@ -217,7 +246,7 @@ class Widgets:
                 width=self.px(width),
                 min_value=low,
                 max_value=high,
-                format="",
+                format=_TYPED_FORMAT,
                 callback=moved,
                 user_data=name or label,
             )
@@ -225,12 +254,6 @@ class Widgets:
             with dpg.drawlist(self.px(width), self.px(ROW), show=False) as canvas:
                 start = (self.px(4), under := self.px(ROW - 2))
                 line = dpg.draw_line(start, start, color=theme.ACCENT, thickness=self.px(2))
-        wash = (255, 255, 255, 12)
-        glass = self.theme.style(
-            FrameBg=theme.CLEAR, FrameBgHovered=wash, FrameBgActive=wash,
-            SliderGrab=theme.CLEAR, SliderGrabActive=theme.CLEAR,
-        )  # fmt: skip
-        dpg.bind_item_theme(grip, glass)
         self.hint(caption, hint)
         self.watch(grip, state, show)
 

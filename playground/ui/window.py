@@ -174,6 +174,7 @@ def _frame(context: WindowContext, keyboard: Keyboard, seconds: float) -> bool:
     context.layout.arrange(workspace.modes)
     # A right click calls nothing back, and its control shows it for one frame only.
     used = bool(clicks) or dpg.is_mouse_button_down(dpg.mvMouseButton_Right)
+    used |= dpg.is_mouse_button_clicked(dpg.mvMouseButton_Left)  # it may end the typing of a value
     with guard():
         context.ui.refresh(urgent=used or keyboard.busy or (client.settings, client.paused) != before)
     _draw(context, seconds)

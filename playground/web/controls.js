@@ -134,7 +134,7 @@ export function row(settings, param) {
   }
 
   // A slider's value is rounded to what a pixel can mean, which keeps links short.
-  const decimals = clamp(3 - Math.floor(Math.log10(max - min || 1)), 0, 20);
+  const decimals = clamp(3 - Math.floor(Math.log10(max - min || 1)), 0, 100);
   const take = () => {
     const slid = kind === "number" && !param.step;
     settings.set(

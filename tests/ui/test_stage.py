@@ -59,6 +59,40 @@ def test_a_slider_drags_resets_and_takes_typing_while_keys_do_nothing(launch, ca
     assert "direct" not in window.output
 
 
+def test_a_typed_value_counts_once_it_is_entered_however_small(launch, tmp_path):
+    text = 'format = 1\nsize = "32x32"\nstep = "a = maximum(a, tau)"\nfields.a = "0"\nparams.tau = 1e-15'
+    window = launch(known.preset(tmp_path, text))
+    slider = window.box("param.tau")
+
+    def tau():
+        return window.inspect()["params"]["tau"]
+
+    def type_in(words, *keys):
+        with window.holding("ctrl"):
+            window.click(*within(slider))
+            window.typing_in("param.tau")
+        window.inspect()
+        for key in keys:
+            window.press(key)
+        window.type(words)
+
+    type_in("2e-15")
+    window.wait(lambda: window.inspect()["typing"] == {"param.tau": 2e-15}, "the typing")
+    assert tau() == 1e-15
+    window.press("Return")
+    window.wait(lambda: tau() == 2e-15, "the value")
+    type_in("7")
+    window.press("Escape")
+    assert known.reopened(window.save()).fields["a"].max() < 3e-15 and tau() == 2e-15
+    type_in("1", "Home")  # the box holds the value as it is
+    window.wait(lambda: window.inspect()["typing"] == {"param.tau": 12e-15}, "the edit")
+    window.click(*within(window.box("status bar")))
+    window.wait(lambda: tau() == 12e-15, "the value, on leaving the box")
+    window.press("ctrl+z")
+    assert window.wait(lambda: (found := tau()) != 12e-15 and found) == 2e-15
+    assert not window.errors
+
+
 def test_a_typed_size_is_taken_and_an_impossible_one_refused(launch, card):
     window = launch(card)
     window.choose("size", "other…")
