@@ -55,7 +55,7 @@ def legend(settings: Settings, plot: Plot, own: Legend | None, step: int | None 
         bar = bar if len(plot.channels) == 1 and not plot.stages else None
         if plot.part == "both":
             return replace(own, axes=Axes(across.x, None, across.unit), bar=bar)
-        time, unit = _time(settings, plot.span, step)
+        time, unit = _time(settings, plot, step)
         return Legend(Axes(across.x, time, across.unit, unit), bar)
     if own.axes and own.axes.y and own.axes.y.log:  # a spectrum's
         return replace(own, bar=None)
@@ -67,8 +67,8 @@ def legend(settings: Settings, plot: Plot, own: Legend | None, step: int | None 
     return replace(own, axes=Axes(across.x, down, across.unit, name), bar=None)
 
 
-def _time(settings: Settings, rows: float, step: int | None) -> tuple[Scale, str]:
-    span = rows * plots.history_stride(settings.preset.speed)
+def _time(settings: Settings, plot: Plot, step: int | None) -> tuple[Scale, str]:
+    span = plot.span * (plot.whole_stride or plots.history_stride(settings.preset.speed))
     dt = grid_axes.measure(settings, settings.preset.units.dt)
     if step is None:
         return Scale(0, span * (dt or 1)), "time ago" if dt else "steps ago"

@@ -6,7 +6,7 @@ import operator
 import re
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from playground import progress
@@ -141,6 +141,8 @@ class FileWriter:
             loop = loops.SeamlessLoop(engine, path, framing, seconds, *pacing, request.encoding)
         if lead_in:
             self._run(lead_in)
+            if engine.session.whole_run:
+                engine.session.whole_run.restart(engine.step)
         if loop:
             self._write_loop(loop)
         elif is_film(path):
@@ -154,7 +156,7 @@ class FileWriter:
         elif request.is_tiff:
             self._write_tiff()
         else:
-            saved = saving.prepare(engine, path, framing, state=request.state)()
+            saved = saving.prepare(engine, path, replace(framing, whole_run=True), state=request.state)()
             self._print(f"Wrote {path}")
             return saved.note
         return ""

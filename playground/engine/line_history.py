@@ -11,9 +11,10 @@ import numpy as np
 from playground.backends.runtime import Stepper
 from playground.core.ir.graph import Node
 from playground.core.ir.meanings import Environment
-from playground.core.transforms.plots import HISTORY_ROWS
+from playground.core.transforms.plots import HISTORY_ROWS, HISTORY_SPAN
 
 _KEPT_ROWS = 3 * HISTORY_ROWS  # so that there is still a past after a short rewind
+_LONG_STRIDE = 1024  # steps; from here on, stopping at each row costs less than taking its steps again
 
 Copier = Callable[[Environment], Environment]  # makes one with fields of its own
 
@@ -40,9 +41,10 @@ class _Stretch:
         return self.moments[step]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class LineHistory:
     stride: int  # steps from one row to the next
+    origin: int = 0  # a step that has a row
     _stretches: dict[int, _Stretch] = field(default_factory=dict)  # by the step of each row
 
     @property
@@ -53,9 +55,28 @@ class LineHistory:
     def copy(self) -> "LineHistory":
         return replace(self, _stretches=dict(self._stretches))
 
+    def restart(self, step: int) -> None:
+        """Forget the past, and have a row for every step from this one."""
+        self.stride, self.origin, self._stretches = 1, step, {}
+
+    def make_room(self, step: int) -> int:
+        """Thin the rows until they reach back to the origin. Return how many steps to `note` at most."""
+        taken = step - self.origin
+        while taken >= HISTORY_SPAN * self.stride:
+            self.stride *= 2
+            rows = self._stretches.items()
+            self._stretches = {at: each for at, each in rows if (at - self.origin) % self.stride == 0}
+        if self.stride >= _LONG_STRIDE:
+            return self.stride - taken % self.stride
+        return HISTORY_SPAN * self.stride - taken
+
+    def last_row(self, step: int) -> int:
+        """The step of the last row before this step."""
+        return step - 1 - (step - 1 - self.origin) % self.stride
+
     def note(self, env: Environment, count: int, loop: Stepper, copied: Copier) -> None:
         """Keep what is needed of the steps that are about to be taken."""
-        if steps := range(env.step + -env.step % self.stride, env.step + count, self.stride):
+        if steps := range(self.last_row(env.step) + self.stride, env.step + count, self.stride):
             stretch = _Stretch(loop, copied, {env.step: Moment(copied(env))})
             for step in steps:
                 self._stretches.pop(step, None)  # so that it counts as the newest
@@ -65,8 +86,7 @@ class LineHistory:
 
     def before(self, step: int) -> list[Moment]:
         """The moments of the rows that lead up to a step with no gap, oldest first."""
-        last = (step - 1) // self.stride * self.stride
-        first = last
+        first = last = self.last_row(step)
         while first in self._stretches and last - first < self.span - self.stride:
             first -= self.stride
         steps = range(first + self.stride, last + 1, self.stride)

@@ -16,6 +16,7 @@ from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.core.transforms import plots
 from playground.core.transforms.plots import Plot
+from playground.engine.line_history import LineHistory
 from playground.engine.session import Session
 
 
@@ -54,11 +55,10 @@ def draw(
             table = plots.curve_table(plot, index, cells)
             tables[table] = canvas.array(table, values)
     if plot.part != "curve":
-        rows = history(engine, session, plot)
-        stride = plots.history_stride(session.settings.preset.speed)
+        rows, past = history(engine, session, plot), _past(session, bool(plot.whole_stride))
         params |= dict.fromkeys((plots.HEAD.attr, plots.FILLED.attr), len(rows) - 1)
         params[plots.SPAN.attr] = plot.span
-        params[plots.LAG.attr] = ((session.env.step - 1) % stride + 1) / stride
+        params[plots.LAG.attr] = (session.env.step - past.last_row(session.env.step)) / past.stride
         for index in range(len(plot.channels)):
             table = plots.history_table(plot, index, cells)
             tables[table] = canvas.array(
@@ -67,24 +67,35 @@ def draw(
     return program.run(Environment(tables, params))
 
 
-def fitted(session: Session, view: View) -> Plot:
-    """A view's plot for a still, in which a short history is stretched to fill its part of the picture."""
-    assert session.history
-    plot, moments = session.settings.plot(view), session.history.before(session.env.step)
-    rows = (session.env.step - moments[0].env.step) / session.history.stride if moments else plot.span
-    return replace(plot, span=min(rows, plot.span))
+def fitted(session: Session, view: View, *, whole_run: bool, figure: bool = False) -> Plot:
+    """A view's plot for a still, in which the history is stretched to fill its part of the picture.
+
+    A `figure` keeps no room for a history that is still empty.
+    """
+    plot, past = session.settings.plot(view), _past(session, whole_run)
+    if plot.part == "curve":
+        return plot
+    if not (moments := past.before(session.env.step)):
+        return replace(plot, span=0, part="curve" if plot.part == "both" else plot.part) if figure else plot
+    rows = (session.env.step - moments[0].env.step) / past.stride
+    return replace(plot, span=min(rows, plot.span), whole_stride=past.stride if whole_run else 0)
+
+
+def _past(session: Session, whole_run: bool) -> LineHistory:
+    past = session.whole_run if whole_run else session.history
+    assert past
+    return past
 
 
 def history(engine: Compiler, session: Session, plot: Plot) -> np.ndarray:
     """A plot's channels at each row of the past, and last at present: (rows, channels, cells)."""
-    assert session.history
     program = engine.program(session.backend, session.settings.lowered(plot.channels))
 
     def levels(env: Environment) -> np.ndarray:
         whole = replace(env, arrays={**session.env.arrays, **env.arrays})
         return np.nan_to_num(np.vstack(program.run(whole))).clip(-1, 2).astype(np.float32)
 
-    moments = session.history.before(session.env.step)
+    moments = _past(session, bool(plot.whole_stride)).before(session.env.step)
     for moment in moments:
         if plot.channels not in moment.levels:
             moment.levels[plot.channels] = levels(moment.env)

@@ -56,17 +56,24 @@ class Session:
     loop: Stepper
     env: Environment  # the fields and the step count: only the loop's steps change these
     history: LineHistory | None = None  # only a line has one
+    whole_run: LineHistory | None = None  # its history since it started, in ever fewer rows to a step
 
     def advance(self, count: int, sampler: Sampler | None = None) -> Node | None:
         """Take steps. It stops short of one that leaves a channel not finite, and returns that channel."""
-        if self.history:
-            unseen = count - self.history.span
-            if unseen > 0 and (failed := self.loop.advance(self.env, unseen, sampler)) is not None:
+        if not (self.history and self.whole_run):
+            return self.loop.advance(self.env, count, sampler)
+        copied = partial(_with_own_fields, self.backend.runtime, self.settings.updates(self.masks))
+        while count:
+            piece = min(count, self.whole_run.make_room(self.env.step))
+            if count > self.history.span:
+                piece = min(piece, count - self.history.span)
+            else:
+                self.history.note(self.env, piece, self.loop, copied)
+            self.whole_run.note(self.env, piece, self.loop, copied)
+            if (failed := self.loop.advance(self.env, piece, sampler)) is not None:
                 return failed
-            count = min(count, self.history.span)
-            runtime, changing = self.backend.runtime, self.settings.updates(self.masks)
-            self.history.note(self.env, count, self.loop, partial(_with_own_fields, runtime, changing))
-        return self.loop.advance(self.env, count, sampler)
+            count -= piece
+        return None
 
     def with_controls(self, controls: Mapping[str, float] | None) -> Environment:
         """Its environment, with values for some `PARAM` nodes that the preset does not have."""
@@ -244,18 +251,24 @@ class SessionBuilder:
             arrays = _run_finite(program, replace(env, params=params), fault)
             env.arrays.update(zip(field.channels, arrays, strict=True))
         env.step = self._step
-        return Session(settings, self.backend, self.masks, loop, env, self._history())
+        return Session(settings, self.backend, self.masks, loop, env, *self._histories())
 
-    def _history(self) -> LineHistory | None:
+    def _histories(self) -> tuple[LineHistory | None, LineHistory | None]:
         """A line's past carries on with its fields, and to another moment of the same run."""
         old, new = self.old, self.settings
         if not new.is_line:
-            return None
-        if old and old.history and self._keeps_backend and old.settings.preset is new.preset:
+            return None, None
+        if (
+            old
+            and old.history
+            and old.whole_run
+            and self._keeps_backend
+            and old.settings.preset is new.preset
+        ):
             state = self._restored
             if (state.live or state.step == old.env.step) if state else not self._starts_afresh:
-                return old.history.copy()
-        return LineHistory(plots.history_stride(new.preset.speed))
+                return old.history.copy(), old.whole_run.copy()
+        return LineHistory(plots.history_stride(new.preset.speed)), LineHistory(1, self._step)
 
     @property
     def _step(self) -> int:

@@ -44,6 +44,7 @@ class Framing:
     depth: int = 8
     dpi: float | None = None  # what a PNG tells a printer
     legend: bool = False  # whether it is a figure, with titles, axes, colour bars and notes
+    whole_run: bool = False  # whether a still of a line has all of its history, or only the recent part
 
     def __post_init__(self) -> None:
         if self.depth not in (8, 16):
@@ -85,13 +86,16 @@ def _spectrum(engine: Engine, field: Field) -> View:
     return lines.spectrum(field.signal) if engine.settings.is_line else Analyser().view(field.signal)
 
 
-def labelled_views(engine: Engine, name: str | None, *, still: bool = False) -> list[labelling.LabelledView]:
+def labelled_views(
+    engine: Engine, name: str | None, *, still: bool = False, whole_run: bool = False
+) -> list[labelling.LabelledView]:
     """The `views_named`, each with its title and legend. Those of a `still` are fitted to this moment."""
     spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
     if engine.settings.is_line:
         step, wholes = engine.step if still else None, _labelled(engine, name, labelling.of_line_spectrum)
         if still:
-            wholes = [each._replace(view=plotting.fitted(engine.session, each.view)) for each in wholes]
+            fitted = partial(plotting.fitted, engine.session, whole_run=whole_run, figure=True)
+            wholes = [each._replace(view=fitted(each.view)) for each in wholes]
         found = [part for each in wholes for part in labelling.as_plots(engine.settings, each, step)]
     else:
         found = _labelled(engine, name, spectrum)
@@ -150,12 +154,12 @@ def _capture_still(
     """Capture a still. A print or a figure is left to be drawn a band at a time, as it is written."""
     shown, depth = views_named(engine, framing.view), framing.depth
     if framing.legend:
-        labelled = labelled_views(engine, framing.view, still=True)
+        labelled = labelled_views(engine, framing.view, still=True, whole_run=framing.whole_run)
         shape = framing.shape or figures.natural_shape(engine, labelled)
         bands = figures.draw(engine, labelled, shape, depth, later=True)
     elif prints.is_print(engine, shown, shape := frame_shape(engine, framing)):
         if engine.settings.is_line:
-            shown = [plotting.fitted(engine.session, view) for view in shown]
+            shown = [plotting.fitted(engine.session, view, whole_run=framing.whole_run) for view in shown]
         bands = prints.draw_later(engine, shown, Analyser().controls, shape, depth)
     else:
         return capture(engine, framing)
@@ -196,7 +200,7 @@ def prepare(
     render = _capture_still(engine, framing, progress) if suffix == ".png" else None
     shown = views_named(engine, framing.view)[0] if render else None
     if render and framing.legend:
-        shown = labelled_views(engine, framing.view, still=True)[0].view
+        shown = labelled_views(engine, framing.view, still=True, whole_run=framing.whole_run)[0].view
     moment = sharing.shareable_state(engine, shown) if state or not render else None
     if moment and framing.view in engine.preset.views:
         moment = replace(moment, view=framing.view)  # so that it reopens as it looks

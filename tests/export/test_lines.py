@@ -182,6 +182,30 @@ def test_a_short_runs_history_fills_a_still(tmp_path):
     assert saving.labelled_views(sim._engine, None, still=True)[1].legend.axes.y[:2] == (9, 0)
 
 
+@pytest.mark.parametrize("counts", [(5000,), (3, 700, 1, 2000), (400_000, 90_001)])
+def test_a_saved_still_has_the_whole_run(tmp_path, counts):
+    text = DRIFT.replace("roll(a, 1, axis=1) + 0.001 * noise()", f"a + 2 / {sum(counts)}")
+    sim = Simulation.from_text(text.replace("0.8 * sin(pi * x)", "-1"), backend="cpu", dtype="float64")
+    for count in counts:
+        sim.step(count)
+    sim.save(tmp_path / "line.png")
+    with Image.open(tmp_path / "line.png") as picture:
+        blue = np.asarray(picture)[round(0.36 * plots.SHAPE[0]) :, 500, 2] / 255
+    np.testing.assert_allclose(blue, np.linspace(1, 0, len(blue)), atol=0.01)
+    past = saving.labelled_views(sim._engine, None, still=True, whole_run=True)[1]
+    assert past.legend.axes.y[:2] == pytest.approx((sum(counts) / 2, 0))
+
+
+def test_a_reopened_lines_figure_has_only_the_history_since_then(tmp_path):
+    Simulation.from_text(DRIFT, backend="cpu").save(tmp_path / "line.png", steps=601)
+    sim = Simulation(tmp_path / "line.png", backend="cpu")
+    (curve,) = saving.labelled_views(sim._engine, None, still=True, whole_run=True)
+    assert curve.view.part == "curve"
+    sim.step(3000)
+    past = saving.labelled_views(sim._engine, None, still=True, whole_run=True)[1]
+    assert past.legend.axes.y[:2] == (1800.5, 300.5)
+
+
 def test_a_stack_of_lines_is_the_history_of_its_colours():
     stack = 'format = 1\nlayers.a.preset = "kuramoto-sivashinsky-1d"'
     engine = Simulation.from_text(stack, backend="cpu")._engine

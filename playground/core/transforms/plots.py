@@ -63,6 +63,7 @@ class Plot(View):
     stages: frozenset[str] = frozenset()  # of the finish
     on_paper: bool = False
     span: float = dataclasses.field(default=HISTORY_SPAN, compare=False)  # the rows of the history that show
+    whole_stride: int = dataclasses.field(default=0, compare=False)  # its steps a row, if it is the whole run
 
     @classmethod
     def of(cls, view: View) -> "Plot":
