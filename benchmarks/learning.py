@@ -23,11 +23,9 @@ def _descended(sim: Simulation) -> float:
 
 def _fitted(sim: Simulation) -> float:
     sim.fit(10)
-    start = sim.fields["start"]
     sim.step(128)
     likeness = _likeness(sim, "surface", "luma(photo)")
     sim.reset()
-    sim.fields["start"] = start
     return likeness
 
 
@@ -46,8 +44,8 @@ def _automaton_seconds(backend: str) -> float:
     began, sim = time.perf_counter(), Simulation("regrow", backend=backend, inputs={"photo": word})
     likeness = 0.0
     while not likeness >= LEGIBLE and time.perf_counter() - began < _AUTOMATON_PATIENCE:
-        sim.reset()
         sim.fit(1000)
+        sim.reset()
         sim.step(170)
         likeness = _likeness(sim, "cells[:3]", "wanted")
     return time.perf_counter() - began

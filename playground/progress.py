@@ -64,15 +64,15 @@ def _in_notebook(label: str, total: int, done: int) -> Iterator[Advance]:
 
 @contextmanager
 def caught_interrupts() -> Iterator[list[int]]:
-    """Catch Ctrl-C and SIGTERM, and add each one's number to the list that this gives.
+    """Catch Ctrl-C, SIGTERM and a closed terminal, and add each one's number to the list that this gives.
 
     The caller looks at the list between steps, so it can stop and still finish its files.
     """
     heard: list[int] = []
-    before = {
-        number: signal.signal(number, lambda number, _: heard.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, lambda number, _: heard.append(number)) for number in numbers}
     try:
         yield heard
     finally:

@@ -25,6 +25,7 @@ from playground.core.schedule.plan import (
     Plan,
     Stage,
 )
+from playground.errors import InputError
 
 
 class _ChangeTracker:
@@ -87,6 +88,8 @@ class LoadedPlan:
         """Bring the uniforms and hoisted values up to date, and return all the buffers."""
         buffers = list(self._buffers)
         for node, place in self.plan.inputs.items():
+            if node not in env.arrays:
+                raise InputError(f"{node.attr.partition('[')[0]} cannot be read in this way at this size")
             buffers[place] = env.arrays[node]
         if self._numbers.is_stale(env):
             members = env.members if self.plan.members else [BatchMember(dict(env.params), env.seed)]

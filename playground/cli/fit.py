@@ -83,7 +83,7 @@ def fit(
             )  # fmt: skip
             names, losses = plan.learn, fitting.run(engine, plan, progress.bar, lambda: signals)
             if losses.size:
-                print(f"loss = {losses[np.isfinite(losses)].min():.6g}, from {losses[0]:.6g}")
+                print(_summary(losses[np.isfinite(losses)], plan.is_stochastic))
         for name in filter(engine.params.__contains__, names):
             print(f"{name} = {np.round(engine.params[name], 9).tolist()}")
         if note := FileWriter(engine, request, verbose=True).write(None):
@@ -91,6 +91,14 @@ def fit(
     if signals:
         print("Stopped, with the best so far", file=sys.stderr)
         raise typer.Exit(128 + signals[0])
+
+
+def _summary(losses: np.ndarray, is_noisy: bool) -> str:
+    if not is_noisy:
+        return f"loss = {losses.min():.6g}, from {losses[0]:.6g}"
+    count = max(1, len(losses) // 10)
+    first, last = losses[:count].mean(), losses[-count:].mean()
+    return f"loss = {last:.3g} over the last tenth of the iterations, from {first:.3g} over the first"
 
 
 def _breed(

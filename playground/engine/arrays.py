@@ -3,6 +3,7 @@
 A vector field is one array for each channel on a back end, and (rows, cols, channels) on the host.
 """
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -92,8 +93,11 @@ def host_arrays(settings: Settings, painted: Mapping[str, np.ndarray]) -> HostAr
             found[sprites.picture_table(name, mipmaps.shape_of(given))] = given, partial(mipmaps.table, given)
         elif not isinstance(given, Frame):
             values = declared.own_values() if given is None else given
+            # A measure or a loss may read what the preset does not.
+            fits = all(map(operator.le, values.shape[:2], settings.shape))
+            is_spare = values.shape[:2] == settings.shape or not declared.is_among(used)
             for node, cells in declared.arrays(values, settings.shape).items():
-                if node in used or declared.kind == "picture":
+                if node in used or (is_spare and (fits or node.type.extent)):
                     found[node] = values, cells
     return found
 

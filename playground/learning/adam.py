@@ -61,26 +61,33 @@ def _adam(
 
 def learners(session: Session, variables: Sequence[Variable]) -> list[Learner]:
     """One learner for each field and each input, and one for all the parameters."""
-    found: list[Learner] = [_Field.of(session, each) for each in variables if each.kind == "field"]
+    found: list[Learner] = [
+        _Planes.of(session, each) for each in variables if each.kind in ("field", "picture")
+    ]
     groups = [[each for each in variables if each.kind == "parameter"]]
-    groups += ([each] for each in variables if each.kind == "input")
+    groups += ([each] for each in variables if each.kind == "array")
     return found + [_Numbers.of(session, group) for group in groups if group]
 
 
 @dataclass(frozen=True)
-class _Field:
+class _Planes:
+    """A field or a picture."""
+
     session: Session
     variable: Variable
     scale: float  # its range, or else its size
     values: Sequence[Array]  # by channel
+    white: float | None = None  # a picture stays between 0 and this
     means: Sequence[Array] = ()
 
     @classmethod
     def of(cls, session: Session, variable: Variable) -> Self:
-        values, ends = (
-            [session.env.arrays[leaf] for leaf in variable.leaves],
-            session.settings.field(variable.name).range,
-        )
+        values = [session.env.arrays[leaf] for leaf in variable.leaves]
+        if variable.kind == "picture":
+            return cls(
+                session, variable, 1, values, max(1, float(session.settings.inputs[variable.name].max()))
+            )
+        ends = session.settings.field(variable.name).range
         return cls(session, variable, abs(ends[1] - ends[0]) if ends else _size(values) or 1, values)
 
     def put_into(self, env: Environment) -> Environment:
@@ -89,7 +96,7 @@ class _Field:
     def stepped(self, gradients: Mapping[Node, Array], pace: StepSize) -> Self | None:
         backend, leaves = self.session.backend, self.variable.leaves
         moving = tuple(leaf for leaf in leaves if leaf in gradients)
-        given, roots = _update(moving, backend.grid, pace.age == 1)
+        given, roots = _update(moving, backend.grid, pace.age == 1, self.white)
         values = dict(zip(leaves, self.values, strict=True))
         arrays = [*map(values.get, moving), *map(gradients.get, moving), *self.means]
         env = Environment(
@@ -101,6 +108,10 @@ class _Field:
         return after if np.isfinite(np.asarray(size)).all() else None
 
     def commands(self) -> list[commands.Command]:
+        if self.variable.kind == "picture":
+            return [
+                commands.SetInput(self.variable.name, np.dstack([np.asarray(each) for each in self.values]))
+            ]
         field, values = (
             self.session.settings.field(self.variable.name),
             dict(zip(self.variable.leaves, self.values, strict=True)),
@@ -109,7 +120,9 @@ class _Field:
 
 
 @lru_cache(maxsize=16)
-def _update(leaves: tuple[Node, ...], grid: Shape, is_first: bool) -> tuple[list[Node], tuple[Node, ...]]:
+def _update(
+    leaves: tuple[Node, ...], grid: Shape, is_first: bool, white: float | None
+) -> tuple[list[Node], tuple[Node, ...]]:
     """The arrays that a field's update reads, and its graphs: the gradient's size, the values and means."""
     gradients, means = (
         [stored(f"{kind} of {leaf.attr}", leaf.type) for leaf in leaves] for kind in ("gradient", "mean")
@@ -126,6 +139,7 @@ def _update(leaves: tuple[Node, ...], grid: Shape, is_first: bool) -> tuple[list
         strict=True,
     )
     values = [broadcast(leaf + move, leaf.type) for leaf, move in zip(leaves, moves, strict=True)]
+    values = [maths.clip(each, 0, white) for each in values] if white else values
     return [*leaves, *gradients, *means, *squares], tuple(
         lower([size, *values, *after[0], *after[1]], grid, {})
     )
@@ -133,7 +147,7 @@ def _update(leaves: tuple[Node, ...], grid: Shape, is_first: bool) -> tuple[list
 
 @dataclass(frozen=True)
 class _Numbers:
-    """Some parameters, or one input, as one flat array."""
+    """Some parameters, or one array input, as one flat array."""
 
     session: Session
     variables: Sequence[Variable]
@@ -145,16 +159,11 @@ class _Numbers:
     @classmethod
     def of(cls, session: Session, variables: Sequence[Variable]) -> Self:
         settings, first = session.settings, variables[0]
-        if first.kind == "input":
-            declared = settings.preset.inputs[first.name]
-            values = np.ravel(settings.inputs.get(first.name, declared.own_values()))
-            values = (
-                values
-                if declared.kind == "picture"
-                else values.astype(np.result_type(values, settings.dtype))
+        if first.kind == "array":
+            values = np.ravel(
+                settings.inputs.get(first.name, settings.preset.inputs[first.name].own_values())
             )
-            if declared.kind == "picture":
-                return cls(session, variables, values, 1, (0, max(1, values.max())))
+            values = values.astype(np.result_type(values, settings.dtype))
             return cls(session, variables, values, max(_size([values]), _LEAST_SCALE), None)
         sliders = [settings.preset.params[each.name] for each in variables for _ in each.leaves]
         values = np.hstack([settings.params[each.name] for each in variables]).astype(float)

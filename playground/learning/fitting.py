@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -10,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from playground import progress
+from playground.core.ir.graph import as_field
 from playground.core.language.preset import Fit
 from playground.engine import commands
 from playground.engine.engine import Engine
-from playground.engine.session import Session
+from playground.engine.session import Session, SessionBuilder
 from playground.errors import InputError
 from playground.learning import adam
 from playground.learning.backprop import Outcome
@@ -24,6 +26,7 @@ _PATIENCE = 15  # iterations with no better loss, after which the rate is halved
 _BLOW_UP = 100  # a loss this many times as far above the best as the first loss is large has diverged
 _LEAST_RATE = 1e-4  # of the first
 _LAST_RATE = 0.03  # the share of the rate that a stochastic fit has come down to at its end
+_WARM_UP = 200  # the most iterations over which it first rises: full steps would spoil trained values
 _SMOOTHING = 50  # the iterations over which a stochastic fit's loss is averaged
 
 
@@ -37,6 +40,8 @@ def plan(fit: Fit | None, *, learn: str | Iterable[str] | None = None, **given: 
     if given["pool"] == 0 and given["damage"] is None:
         given["damage"] = 0
     found = replace(fit or Fit(), **{key: value for key, value in given.items() if value is not None})
+    if not isinstance(found.loss, str):
+        raise TypeError('a loss is an expression in quotes, such as "mean(a**2)", and not a function')
     if not found.loss.strip():
         raise InputError(
             'there is no loss: give one, such as "mean((a - luma(photo))**2)", or add [fit] to the preset'
@@ -101,15 +106,18 @@ class Fitting:
         if self._pool:  # one lucky batch proves nothing
             weight, before = 1 / min(len(self.losses), _SMOOTHING), self._recent_loss
             loss = self._recent_loss = loss if before == math.inf else before + weight * (loss - before)
-        if loss < self.best_loss or (self._pool and len(self.losses) <= _SMOOTHING):
+        if loss < self.best_loss:
             self._best, self.best_loss, self._waited = tried, loss, 0
         elif self._waited == _PATIENCE and not self._pool:
             self._pace, self._waited = pace._replace(rate=max(pace.rate / 2, self._least)), 0
 
     def _slowing(self) -> float:
         """The share of the rate that is left. A noisy loss cannot show when to slow, so it is planned."""
-        done = min(1, len(self.losses) / self._fit.iterations) if self._pool else 0
-        return _LAST_RATE + (1 - _LAST_RATE) * math.cos(math.pi / 2 * done) ** 2
+        if not self._pool:
+            return 1
+        done, planned = len(self.losses), self._fit.iterations
+        rising = min(1, (done + 1) / min(_WARM_UP, planned / 10))
+        return rising * (_LAST_RATE + (1 - _LAST_RATE) * math.cos(math.pi / 2 * min(1, done / planned)) ** 2)
 
     def commands(self) -> list[commands.Command]:
         """The commands that give a loop the best values so far."""
@@ -126,9 +134,39 @@ class Fitting:
         return found
 
 
+def give_defaults(engine: Engine, fit: Fit) -> None:
+    """Give each picture that is to be learnt, and has only its default, that default as its values."""
+    preset = engine.preset
+    for name in fit.learn:
+        if name in preset.inputs and preset.inputs[name].kind == "picture" and name not in preset.given:
+            planes = engine.evaluate([as_field(each) for each in preset.input_value(name)])
+            engine.apply(commands.SetInput(name, np.dstack(planes)))
+
+
+def _restarted(session: Session, fit: Fit) -> Session:
+    """The loop at step 0. Fields that are learnt, or that its step leaves alone, stay as they are."""
+    state, changing = session.state(), set(session.settings.preset.changing) - set(fit.learn)
+    kept = {name: values for name, values in state.fields.items() if name not in changing}
+    return SessionBuilder(session, commands.Restore(replace(state, step=0, fields=kept))).finish()
+
+
+def _remarks(engine: Engine, fit: Fit) -> Iterator[str]:
+    """Say what would make a fit's result mislead."""
+    preset = engine.preset
+    for name in set(re.findall(r"\w+", fit.loss)) & preset.inputs.keys() - preset.given:
+        if not preset.inputs[name].default:
+            yield f"The loss reads the input {name!r}, which was given nothing, and so is 0"
+    for name in preset.params.keys() & fit.learn:
+        slider, value = preset.params[name], engine.params[name]
+        if value in (slider.min, slider.max):
+            yield f"{name} ended at {value:g}, the end of its slider; widen its min or max to go further"
+
+
 def run(engine: Engine, fit: Fit, bar: progress.Bar, stopped: Callable[[], object] = bool) -> np.ndarray:
     """Fit an engine's values, and give each iteration's loss. However it ends, the best stay in place."""
-    fitting = Fitting(engine.session, fit, lambda message: engine.report(InputError(message)))
+    give_defaults(engine, fit)
+    session = _restarted(engine.session, fit) if fit.restart and engine.step else engine.session
+    fitting = Fitting(session, fit, lambda message: engine.report(InputError(message)))
     try:
         with bar("Fitting", fit.iterations, 0) as advance:
             while len(fitting.losses) < fit.iterations and not stopped():
@@ -137,4 +175,6 @@ def run(engine: Engine, fit: Fit, bar: progress.Bar, stopped: Callable[[], objec
     finally:
         for command in fitting.commands() if fitting.losses else ():
             engine.apply(command)
+    for remark in _remarks(engine, fit):
+        engine.report(InputError(remark))
     return np.array(fitting.losses)

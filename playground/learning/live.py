@@ -15,7 +15,7 @@ from playground.engine.engine import Engine
 from playground.engine.observer import Observer
 from playground.errors import InputError
 from playground.formats.state import State
-from playground.learning.fitting import Fitting
+from playground.learning.fitting import Fitting, give_defaults
 from playground.worker import Worker
 
 Values = Mapping[str, Any]  # of parameters, fields and inputs, by name
@@ -73,6 +73,7 @@ class _Twin:
             self._engine.apply(commands.Restore(state))
         self._engine = engine = self._engine or Engine(state, self._backend)
         assert engine.preset.fit
+        give_defaults(engine, engine.preset.fit)  # in case an edit has named another
         self._starts = {name: engine.field(name) for name in engine.preset.changing}
         self._fitting = Fitting(engine.session, engine.preset.fit, self._warnings.append)
 
@@ -89,6 +90,7 @@ class LiveFit(Observer):
             raise InputError(f"{engine.preset.title} has no [fit], so it has nothing to learn")
         if engine.is_replaying:
             raise InputError("a take is playing; stop it before learning")
+        give_defaults(engine, engine.preset.fit)
         self._engine, self._twin, self._thread = engine, _Twin(engine.backend), Worker("learning")
         self._file, self._shape = engine.preset.name, engine.shape
         self._learnt: dict[str, Any] = {}

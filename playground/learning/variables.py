@@ -19,7 +19,7 @@ from playground.learning.backprop import flowing_leaves
 @dataclass(frozen=True)
 class Variable:
     name: str
-    kind: Literal["parameter", "field", "input"]
+    kind: Literal["parameter", "field", "picture", "array"]
     leaves: tuple[Node, ...]  # an array's are its table, if it has one, and then a plane for each channel
     shape: tuple[int, ...]  # of its value in Python
     precision: Precision
@@ -42,9 +42,8 @@ class Variable:
         if name not in preset.given:
             raise InputError(f"input {name!r} has no values of its own yet; give it some first")
         values = declared.own_values() if given is None else given
-        return cls(
-            name, "input", tuple(declared.arrays(values, settings.shape)), values.shape, settings.dtype
-        )
+        kind: Any = declared.kind
+        return cls(name, kind, tuple(declared.arrays(values, settings.shape)), values.shape, settings.dtype)
 
     def joined(self, parts: Mapping[Node, Array]) -> Any:
         """One value in this variable's shape, from an array for each of its leaves that has any."""

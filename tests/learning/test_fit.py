@@ -201,3 +201,49 @@ def test_a_pool_too_large_for_memory_is_refused():
         Simulation.from_text(preset("a *= k", "k = 1", a="1"), (2048, 2048), backend="cpu").fit(
             1, loss="mean(a)", learn="k", pool=65_536
         )
+
+
+def test_a_loss_or_a_measure_may_read_an_input_that_the_preset_does_not(simulate):
+    text = preset("a *= k", "k = { value = 1, min = 0, max = 2 }", a="1") + '\n[inputs]\ndata = "array"'
+    sim = simulate(f'{text}\n[measures]\nmass = "mean(a)"', (8, 10), inputs={"data": np.full((8, 10), 0.25)})
+    assert sim.evaluate("mean(data)") == 0.25
+    sim.fit(100, loss="(mass - mean(data))**2", learn="k", steps=2)
+    assert sim.params["k"] == pytest.approx(0.5, abs=0.01)
+    sim.inputs["data"] = np.ones((20, 20))
+    with pytest.raises(PlaygroundError, match="input data cannot be read in this way at this size"):
+        sim.evaluate("mean(data)")
+
+
+def test_what_would_mislead_is_said(caplog):
+    text = preset("a *= k", "k = { value = 1, min = 0.9, max = 2 }", a="1") + '\n[inputs]\ndata = "array"'
+    sim = Simulation.from_text(text, (8, 8), backend="cpu")
+    sim.fit(20, loss="mean((a - data)**2)", learn="k")
+    assert "'data', which was given nothing" in caplog.text and "k ended at 0.9" in caplog.text
+    with pytest.raises(TypeError, match="an expression in quotes"):
+        sim.fit(loss=np.mean, learn="k")
+
+
+def test_a_default_fills_a_shape_with_its_own_noise():
+    inputs = "\n".join(
+        f'{name} = {{ kind = "array", shape = [8, 8], default = "0.1 * noise()" }}' for name in "vw"
+    )
+    sim = Simulation.from_text(f"{preset('a = v + w')}\n[inputs]\n{inputs}", (8, 8), backend="cpu")
+    v, w = sim.evaluate("v"), sim.evaluate("w")
+    assert 0.07 < v.std() < 0.13 and abs(np.corrcoef(v.ravel(), w.ravel())[0, 1]) < 0.4
+
+
+@pytest.mark.parametrize("default", ["[1, 2]", "1j", "mean(x)", "bass", "1 / 0", "k"])
+def test_a_default_that_cannot_fill_a_shape_is_refused(default):
+    text = f'{preset("a = a")}\n[inputs]\nw = {{ kind = "array", shape = [3], default = "{default}" }}'
+    with pytest.raises(PlaygroundError, match=r"preset\.toml:\d+"):
+        Simulation.from_text(text, (8, 8), backend="cpu")
+
+
+def test_a_fit_that_restarts_is_the_same_from_any_step_and_outlasts_a_reset(backend):
+    fresh, later = (Simulation("focus", (24, 32), backend=backend) for _ in range(2))
+    later.step(50)
+    losses = fresh.fit(5)
+    np.testing.assert_array_equal(later.fit(5), losses)
+    assert later.steps == 50
+    later.reset()
+    assert later.fit(1)[0] == losses.min() < losses[0]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
@@ -38,13 +38,14 @@ def trained_weights(network: str, key: str) -> np.ndarray:
     with np.load(files[network]) as arrays:
         if key not in arrays:
             raise UnknownNameError("array", key, list(arrays))
-        values = arrays[key]
-    return np.broadcast_to(values, values.shape)  # which is read-only
+        return arrays[key]
 
 
-@lru_cache(maxsize=64)
-def _zeros(shape: tuple[int, ...]) -> np.ndarray:
-    return np.broadcast_to(np.float32(0), shape)
+@lru_cache(maxsize=64)  # a back end knows an array that it has by its identity
+def _array(numbers: bytes | None, shape: tuple[int, ...]) -> np.ndarray:
+    if numbers is None:
+        return np.broadcast_to(np.float32(0), shape)
+    return np.frombuffer(numbers, np.float32).reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,11 @@ class Input:
     shape: tuple[int, ...] | None = None  # of the zeros that an array is when nothing is given
     help: str = ""
     text: str = ""  # that a font sets
-    weights: tuple[str, str] | None = None  # the `trained_weights` that it is in place of zeros
+    numbers: bytes | None = field(default=None, repr=False)  # in float32: what it is in place of zeros
 
     def own_values(self) -> np.ndarray:
         """What an array is when nothing is given."""
-        return trained_weights(*self.weights) if self.weights else _zeros(self.shape or ())
+        return _array(self.numbers, self.shape or ())
 
     def signature(self, values: Any) -> Signature | None:
         """The signature of the given values, or else of the declared shape. None if there is neither."""

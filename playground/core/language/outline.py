@@ -9,10 +9,13 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Any, TypeGuard
 
+import numpy as np
+
 from playground.core.ir.inputs import Input, trained_weights
 from playground.core.ir.params import Param, is_usable, kind_of
 from playground.core.ir.types import MisuseError
 from playground.core.language import toml
+from playground.core.language.first_values import first_values
 from playground.core.language.library import VALUES
 from playground.core.language.schema import (
     DOMAIN_KEYS,
@@ -30,7 +33,7 @@ from playground.core.language.schema import (
     TYPE_NAMES,
     Keys,
 )
-from playground.core.language.source import Document, PresetError
+from playground.core.language.source import Document, PresetError, Snippet
 from playground.errors import InputError, UnknownNameError, suggestion
 
 FORMAT = 1
@@ -285,13 +288,17 @@ class Outline:
             default = str(table["default"]) if "default" in table else None
             file, shape = table.get("file"), shape and tuple(shape)
             found = Input(name, kind, file, table.get("key"), default, shape, table.get("help", ""))
+            found.signature(None)  # checks the declared shape
             if "weights" in table:
                 if kind != "array" or not {"default", "shape"}.isdisjoint(table):
                     raise InputError("weights is for an array that has no default or shape")
-                weights = table["weights"], table.get("key", name)
-                found = replace(found, weights=weights, shape=trained_weights(*weights).shape)
-            found.signature(None)  # checks the declared shape
-            return found
+                values = trained_weights(table["weights"], table.get("key", name))
+            elif default and shape:
+                source = Snippet.within(self.document, default, "inputs", key, "default")
+                values = first_values(source, shape, list(self.top["inputs"]).index(key))
+            else:
+                return found
+            return replace(found, shape=values.shape, numbers=values.astype(np.float32).tobytes())
 
     @contextmanager
     def at(self, *path: str) -> Iterator[None]:

@@ -15,7 +15,7 @@ from playground.core.ir.vectors import Operand, Vector
 from playground.core.language.checker import Checker
 from playground.core.language.legends import Legend
 from playground.core.language.source import Snippet
-from playground.core.language.units import Units
+from playground.core.language.units import VALUE_HELP, Units
 from playground.errors import InputError, UnknownNameError, warn_once
 
 # Each part of a preset numbers its random calls from a base of its own, so that editing one part
@@ -37,6 +37,7 @@ class Fit:
     batch: int = 1  # attempts in an iteration
     pool: int = 0  # ends of attempts that are kept, for later ones to go on from
     damage: int = 0  # attempts of a batch that begin with a hole
+    restart: bool = False  # whether attempts begin at step 0, and not at the present step
     target: str = ""  # the picture that the window shows beside the attempts
     layer: str = ""  # of a stack: the one whose names the loss and the target have
 
@@ -145,7 +146,16 @@ class Preset(System):
         return View("target", tuple(map(as_field, channels)))
 
     def _read_in_layer(self, source: Snippet, layer: str) -> Operand:
-        return self._read(source, self.scope)
+        return self._read(source, {**self._named_measures, **self.scope})
+
+    @property
+    def _named_measures(self) -> dict[str, Node]:
+        return {name: each for name, each in self.measures.items() if name not in VALUE_HELP}
+
+    def input_value(self, name: str) -> tuple[Node, ...]:
+        """The channels of an input, as the step finds them."""
+        layer, _, own = name.rpartition(".")
+        return vectors.channels(self._read_in_layer(Snippet.alone(own, "input"), layer))
 
     def check_learnable(self, name: str) -> None:
         """Refuse a name that no gradient can be taken by."""

@@ -51,7 +51,7 @@ class LearningPanes(Feature):
 
     def draw(self) -> None:
         for placed in self.stage.placed:
-            if placed.pane is _LOSS:
+            if placed.pane.name == _LOSS.name:
                 self._plot(placed.box, self.workspace.fitter.status or LiveFitStatus())
 
     def _plot(self, box: Rect, status: LiveFitStatus) -> None:
