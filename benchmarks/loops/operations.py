@@ -390,6 +390,19 @@ def _(a: Tensor, inverse: bool, real: bool, cols: int) -> Tensor:
     return a.new_empty(*a.shape[:2], *line)
 
 
+@torch.library.custom_op("benchmarks::fft", mutates_args=())
+def _fft(a: Tensor, axis: int, inverse: bool) -> Tensor:
+    """An unscaled transform of real pairs, along one axis."""
+    a = torch.view_as_complex(a.contiguous())
+    found = torch.fft.ifft(a, dim=axis, norm="forward") if inverse else torch.fft.fft(a, dim=axis)
+    return torch.view_as_real(found.contiguous())
+
+
+@_fft.register_fake
+def _(a: Tensor, axis: int, inverse: bool) -> Tensor:
+    return a.new_empty(a.shape)
+
+
 def transforms(at: Context, nodes: Sequence[Node], stack: Tensor) -> Tensor:
     """One batch of like transforms. An inverse is scaled apart from it, so that the scale is fused."""
     (inverse, real, _), (rows, cols) = nodes[0].attr, at.grid
@@ -415,6 +428,7 @@ def apply(at: Context, node: Node, *args: Value) -> Value:
 
 _OF_ARRAYS: dict[Op, Callable[..., Value]] = {
     Op.ELEMENT: lambda at, node, table: table[node.attr],
+    Op.FFT: lambda at, node, a: _fft(a, node.attr.axis - 2, node.attr.inverse),
     Op.LOOKUP: _lookup,
     Op.STENCIL: _stencil,
     Op.ROLL: _roll,

@@ -10,10 +10,10 @@ import { Panes } from "./stage.js";
 
 const LONGEST_FRAME = 0.05; // seconds of steps: a slow card falls behind, and keeps its controls
 const MOST_STEPS = 1024;
-const LEAST_SHARE = 0.2; // of the wait for a frame, that is put down to its steps
 
 export class Player {
   paused = true;
+  #shortestWait = Infinity; // for a frame, in milliseconds, since one of a single step
   faulted = false; // whether it paused by itself
   /** @type {Camera | null} */
   camera = null;
@@ -32,7 +32,7 @@ export class Player {
   #inSight = true;
   #time = 0;
   #owed = 0; // steps
-  #affordable = 2; // steps in a frame
+  #affordable = 1; // steps in a frame
   #observers = [
     new ResizeObserver(() => requestAnimationFrame(() => this.arrange())),
     new IntersectionObserver((entries) => {
@@ -265,8 +265,8 @@ export class Player {
 
   /**
    * Takes a frame's steps, and learns how many the next frame can afford. The card may still be drawing
-   * the last frame. Most of that time is not counted, since fewer steps would not shorten it. Some is, as a
-   * busy browser reports the drawing only along with the steps, which then seem to have taken no time.
+   * the last frame. That time is not counted, since fewer steps would not shorten it. A busy browser reports
+   * the drawing only along with the steps, so any wait beyond the shortest is put down to them.
    * @param {number} count
    */
   async #advanceTimed(count) {
@@ -278,7 +278,8 @@ export class Player {
     this.sim.gpu.device.queue.onSubmittedWorkDone().then(drawn, drawn); // a lost card is reported elsewhere
     await this.advance(count);
     const now = performance.now();
-    const fitting = (1000 * LONGEST_FRAME * count) / Math.max(now - began, LEAST_SHARE * (now - asked));
+    this.#shortestWait = count < 2 ? now - asked : Math.min(this.#shortestWait, now - asked);
+    const fitting = (1000 * LONGEST_FRAME * count) / Math.max(now - began, now - asked - this.#shortestWait);
     this.#affordable = clamp(fitting, Math.max(1, count / 2), Math.min(2 * count + 1, MOST_STEPS));
   }
 }

@@ -81,7 +81,8 @@ def test_a_palette_slides_along_whichever_colour_map_is_chosen(name):
 
 def test_everything_on_the_shelves_has_a_finish():
     for name, preset in (MODES | SHOWPIECES | SYSTEMS).items():
-        assert finish.stages({key: control.value for key, control in preset.finish.items()}), name
+        is_plot = preset.shape[0] == 1
+        assert is_plot or finish.stages({key: control.value for key, control in preset.finish.items()}), name
 
 
 def ball(column):

@@ -105,10 +105,10 @@ def test_any_other_file_is_left_alone(family, data, message):
 def test_the_sample_opens_for_one_sweep_at_a_time(tmp_path):
     path, found = Path(shutil.copy(SAMPLES / "sweep-1.checkpoint", tmp_path)), []
     with (
-        closing(Checkpoint(path, bytes(range(32)), 2, found.append)),
+        closing(Checkpoint(path, bytes(range(32)), np.empty((0, 2), np.float32), found.append)),
         pytest.raises(PlaygroundError, match="is in use"),
     ):
-        Checkpoint(path, bytes(range(32)), 2, found.append)
+        Checkpoint(path, bytes(range(32)), np.empty((0, 2), np.float32), found.append)
     (rows,) = found
     assert (rows.members.tolist(), rows.diverged.tolist()) == ([4, 7], [False, True])
     np.testing.assert_array_equal(rows.values, [[0.5, -2], [np.nan, np.nan]])

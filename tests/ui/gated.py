@@ -62,8 +62,8 @@ def pretend_a_gpu():
 
         return call
 
-    def pretended(name, shape):
-        backend = create("cpu", shape)
+    def pretended(name, *grid):
+        backend = create("cpu", *grid)
         backend.name = name
         if name == "cpu":
             on_gpu.clear()

@@ -517,13 +517,16 @@ def test_a_notebook_shows_the_live_page(visit, tmp_path):
 def test_a_busy_browser_that_reports_late_is_not_given_ever_more_steps(visit):
     text = 'format = 1\nsize = "16x16"\nstep = "a = noise()"\nfields.a = "0"'
     tab = visit(Simulation.from_text(text, backend="cpu"))
-    # By the page's clocks each pass takes 0.3 s, and a drawing is reported only along with the next steps.
+    # By the page's clocks each launch takes 0.3 s, and a drawing is reported only along with the next steps.
     steps = tab.evaluate("""async () => {
         const [frame, map] = [requestAnimationFrame, GPUBuffer.prototype.mapAsync];
-        const pass = GPUCommandEncoder.prototype.beginComputePass;
+        const launch = GPUComputePassEncoder.prototype.dispatchWorkgroups;
         let [now, frames, reportDrawn] = [performance.now(), 0];
         performance.now = () => now;
-        GPUCommandEncoder.prototype.beginComputePass = function () { now += 300; return pass.call(this); };
+        GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
+            now += 300;
+            return launch.apply(this, counts);
+        };
         GPUQueue.prototype.onSubmittedWorkDone = () => new Promise((resolve) => (reportDrawn = resolve));
         GPUBuffer.prototype.mapAsync = function (mode) { return map.call(this, mode).then(reportDrawn); };
         await playground.play();
@@ -532,4 +535,4 @@ def test_a_busy_browser_that_reports_late_is_not_given_ever_more_steps(visit):
         });
         return playground.step(0);
     }""")
-    assert 4 <= steps <= 14
+    assert 4 <= steps <= 2 * 9  # it tries three steps after each frame of one, and goes back

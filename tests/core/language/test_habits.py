@@ -83,8 +83,7 @@ def test_one_point_of_a_field_is_a_number():
     table = started().measure(1, measures=points)
     assert_allclose([table[name][0] for name in points], 0.75)
     assert started(bindings={"k": "sample(c[0], 0.5, 0)"}).params["k"] == 0.5
-    with pytest.raises(PlaygroundError, match="differs from cell to cell"):
-        started().measure(1, measures={"line": "sample(c[0], x, 0)"})
+    assert started().measure(1, measures={"line": "sample(c[0], x, 0)"})["line"].ndim == 3
 
 
 def test_a_series_reads_a_bound_parameter_at_its_own_step():
