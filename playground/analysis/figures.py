@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from playground.analysis import marks
+from playground.analysis import factors, marks
 from playground.analysis.grid_axes import cell_scale
 from playground.analysis.marks import Label, Mark, Patch, Tick
 from playground.core.ir.palettes import LEVELS, Colors
@@ -22,6 +22,7 @@ from playground.media import typesetting
 
 PAPER, INK, FAINT_INK = (255, 255, 255), (24, 26, 32), (84, 88, 100)
 STYLES = {"text": ("text", 1, INK), "note": ("text", 0.95, FAINT_INK), "title": ("strong", 1.15, INK)}
+STYLES["heading"] = "strong", 1.5, INK
 _LEAST_TYPE = 9  # pixels
 _GOOD_TYPE, _GOOD_PICTURE = 16, 512  # the least of each, where the figure's size is not given
 _MOST_ASPECT = 16  # a thinner grid is stretched
@@ -30,7 +31,7 @@ _SIDE_ALONE, _SIDE_AMONG_OTHERS, _LEAST_SIDE = 26, 21, 7  # of a square with a p
 _MARGIN, _GUTTER = 0.9, 1.5  # round the page, and between two panels
 _LINE, _TITLE_LINE, _GAP = 1.3, 1.55, 0.35
 _DASH, _STROKE, _BAR_WIDTH, _BAR_GAP = 0.3, 1 / 16, 0.8, 0.7
-_BETWEEN_TICKS = 3
+_BETWEEN_TICKS, _HEADING_LINE = 3, 2.1
 
 
 class Panel(NamedTuple):
@@ -89,6 +90,7 @@ class _Arrangement(NamedTuple):
     note_lines: tuple[int, ...]  # over each picture: as many as any in its row needs
     picture: tuple[float, float]  # width and height
     page: tuple[float, float]
+    heading: tuple[str, ...]  # over all the panels: a title, and then plain lines
 
     def em_to_fit(self, shape: Shape) -> float:
         return min(shape[1] / self.page[0], shape[0] / self.page[1])
@@ -105,17 +107,22 @@ class Figure(NamedTuple):
     def marks(self, notes: Sequence[Sequence[str]]) -> list[Mark]:
         """All that is drawn round the pictures, given the lines of each one's notes."""
         parts = zip(self.arrangement.frames, self.boxes, self.arrangement.note_lines, notes, strict=True)
-        return [
+        found = [
             mark
             for frame, box, count, lines in parts
             for mark in (*_heading(frame, box, self.em, count, lines), *_scales(frame, box, self.em))
         ]
+        top = self.boxes[0].top - (self.arrangement.corners[0][1] - _MARGIN) * self.em
+        for index, line in enumerate(self.arrangement.heading):
+            at = self.boxes[0].left, top + _heading_height(index) * self.em
+            found.append(Label(line, at, (0, 0), "text" if index else "heading"))
+        return found
 
 
-def natural_shape(panels: tuple[Panel, ...], grid: Shape) -> Shape:
+def natural_shape(panels: tuple[Panel, ...], grid: Shape, heading: tuple[str, ...] = ()) -> Shape:
     """The size of a figure in which each cell is one pixel, or for a small grid a whole number of them."""
     across = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
-    found = _arranged(panels, grid, 1 if grid[1] > 2 * grid[0] else across, _usual_side(panels))
+    found = _arranged(panels, grid, 1 if grid[1] > 2 * grid[0] else across, _usual_side(panels), heading)
     pitch = math.ceil(max(_GOOD_PICTURE, _GOOD_TYPE * max(found.picture)) / max(grid))
     em = pitch * max(grid) / max(found.picture)
     em = min(em, found.em_to_fit((MAX_SIDE - 2, MAX_SIDE - 2)))
@@ -124,10 +131,10 @@ def natural_shape(panels: tuple[Panel, ...], grid: Shape) -> Shape:
 
 
 @lru_cache(maxsize=8)
-def lay_out(panels: tuple[Panel, ...], grid: Shape, shape: Shape) -> Figure:
+def lay_out(panels: tuple[Panel, ...], grid: Shape, shape: Shape, heading: tuple[str, ...] = ()) -> Figure:
     """Fit the panels on a page of this shape, in the rows that make their pictures largest."""
     for side in range(_usual_side(panels), _LEAST_SIDE - 1, -1):
-        options = (_arranged(panels, grid, across + 1, side) for across in range(len(panels)))
+        options = (_arranged(panels, grid, across + 1, side, heading) for across in range(len(panels)))
         best = max(options, key=lambda each: each.em_to_fit(shape))
         if (em := best.em_to_fit(shape)) >= _LEAST_TYPE:
             break
@@ -144,7 +151,9 @@ def _usual_side(panels: Sequence[Panel]) -> int:
     return _SIDE_ALONE if len(panels) == 1 else _SIDE_AMONG_OTHERS
 
 
-def _arranged(panels: Sequence[Panel], grid: Shape, across: int, side: float) -> _Arrangement:
+def _arranged(
+    panels: Sequence[Panel], grid: Shape, across: int, side: float, heading: tuple[str, ...]
+) -> _Arrangement:
     stretch = math.sqrt(min(max(grid[1] / grid[0], 1 / _MOST_ASPECT), _MOST_ASPECT))
     width, height = side * stretch, side / stretch
     frames = [_framed(panel, grid, width, height) for panel in panels]
@@ -153,18 +162,27 @@ def _arranged(panels: Sequence[Panel], grid: Shape, across: int, side: float) ->
     for column in (frames[start::across] for start in range(across)):
         lefts.append(x := x + max(each.margins.left for each in column))
         x += width + max(each.margins.right for each in column) + _GUTTER
-    corners, lines, y = [], [], _MARGIN
+    for index, line in enumerate(heading):
+        x = max(x, lefts[0] + text_width(line, "text" if index else "heading") + _GUTTER)
+    corners, lines, y = [], [], _MARGIN + (_heading_height(len(heading)) + _LINE if heading else 0)
     for row in rows:
         y += max(each.margins.top for each in row)
         corners += [(left, y) for left in lefts[: len(row)]]
         lines += [max(each.note_lines for each in row)] * len(row)
         y += height + max(each.margins.bottom for each in row) + _GUTTER
     page = x - _GUTTER + _MARGIN, y - _GUTTER + _MARGIN
-    return _Arrangement(tuple(frames), tuple(corners), tuple(lines), (width, height), page)
+    return _Arrangement(tuple(frames), tuple(corners), tuple(lines), (width, height), page, heading)
+
+
+def _heading_height(lines: int) -> float:
+    return _HEADING_LINE + (lines - 1) * _LINE if lines else 0
 
 
 def _framed(panel: Panel, grid: Shape, width: float, height: float) -> _Frame:
-    legend = panel.legend
+    legend = factors.factored(
+        panel.legend, lambda name, upright: text_width(name) <= (width, height)[upright]
+    )
+    panel = panel._replace(legend=legend)
     assert legend.axes
     xs = _ticks(legend.axes.x, grid[1], width, along_text=True)
     ys = _ticks(legend.axes.y, grid[0], height, along_text=legend.axes.y == legend.axes.x)  # then alike

@@ -24,11 +24,18 @@ def cell_size(settings: Settings) -> float | None:
     return length and length / settings.shape[1]
 
 
-def of_space(settings: Settings) -> Axes:
-    """Axes that are 0 at the first cell."""
+def of_space(settings: Settings, legend: Legend) -> Axes:
+    """Axes that are 0 at the first cell, with any names that the legend has for them."""
     dx = cell_size(settings)
     down, across = (cell_scale(cells, dx or 1) for cells in settings.shape)
-    return Axes(across, down, "X", "Y") if dx else Axes(across, down, "column", "row")
+    x, y = ("X", "Y") if dx else ("column", "row")
+    return Axes(across, down, legend.names.x or x, legend.names.y or y)
+
+
+def with_space(settings: Settings, legend: Legend) -> Legend:
+    """The legend of a picture of the field, with the grid's axes if a domain or their names call for them."""
+    is_wanted = not legend.axes and (cell_size(settings) or any(legend.names))
+    return replace(legend, axes=of_space(settings, legend)) if is_wanted else legend
 
 
 def cell_scale(cells: int, size: float = 1) -> Scale:

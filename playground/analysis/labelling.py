@@ -82,10 +82,9 @@ def as_plots(settings: Settings, labelled: LabelledView, step: int | None) -> li
     found: list[LabelledView] = []
     for part in lines.parts(settings, labelled.view):
         plot = replace(part, on_paper=not part.stages)
+        colors = labelled.bar_colors if plot.is_phase else plot.colors
         title = labelled.title if not found else f"history of {labelled.title}"
-        found.append(
-            LabelledView(plot, title, lines.legend(settings, plot, labelled.legend, step), plot.colors)
-        )
+        found.append(LabelledView(plot, title, lines.legend(settings, plot, labelled.legend, step), colors))
     return found
 
 
@@ -98,24 +97,33 @@ def with_fixed_notes(engine: Engine, labelled: LabelledView) -> LabelledView:
     """The view with its notes as they read now, so that a figure keeps no room for longer ones."""
     legend = labelled.legend
     notes = tuple(Note((line,)) for line in present_notes(engine, legend))
-    return labelled._replace(legend=Legend(legend.axes, legend.bar, notes))
+    return labelled._replace(legend=replace(legend, notes=notes, zoom=None))
 
 
 def present_notes(engine: Engine, legend: Legend) -> tuple[str, ...]:
     return legend.lines((readouts.numbers(engine, legend.nodes) if legend.nodes else None) or {})
 
 
+def is_one_view(views: Sequence[LabelledView]) -> bool:
+    """Whether these are a single view, which on a line may be a curve and its history."""
+    return len({each.view.name for each in views}) == 1 and len(views) <= 1 + isinstance(views[0].view, Plot)
+
+
 def together(preset: Preset, views: Sequence[LabelledView]) -> list[LabelledView]:
     """The views as one figure has them. One that is alone has the preset's title too.
 
-    Among several, nothing is said twice; and a preset that has legends has only the bars that they ask for.
+    Among several, nothing is said twice; and a preset that has a formula, or names any bar, has only the
+    bars that it names and those of phases.
     """
-    if len({each.view.name for each in views}) == 1 and len(views) <= 1 + isinstance(views[0].view, Plot):
-        return [views[0]._replace(title=f"{preset.title}: {views[0].title}"), *views[1:]]
+    if is_one_view(views):
+        is_said = f" {views[0].title} ".casefold() in f" {preset.title} ".casefold()
+        title = preset.title if is_said else f"{preset.title}: {views[0].title}"
+        return [views[0]._replace(title=title), *views[1:]]
+    chooses_bars = preset.legends and (preset.formula or any(each.bar for each in preset.legends.values()))
 
     def trimmed(each: LabelledView) -> LabelledView:
-        bar = each.legend.bar
-        if preset.legends and each.title in preset.views:
+        bar, key = each.legend.bar, each.view.key
+        if chooses_bars and each.title in preset.views and not (key and key.colors):
             bar = bar and preset.legends.get(each.title, Legend()).bar
         if bar and bar.unit == each.title:
             bar = bar._replace(unit="")

@@ -48,14 +48,20 @@ def parts(settings: Settings, view: View) -> list[Plot]:
 
 def legend(settings: Settings, plot: Plot, own: Legend | None, step: int | None = None) -> Legend:
     """A plot's legend, given the view's `own`. Time is counted from now, unless the `step` is given."""
-    own, key, across = own or Legend(), plot.key, grid_axes.of_space(settings)
+    own = own or Legend()
+    key, across = plot.key, grid_axes.of_space(settings, own)
     name = own.bar.unit if own.bar and key else key.quantity if key else ""
     if plot.part != "curve":
-        bar = key and ColourBar.even(key.low, key.high, name)
-        bar = bar if len(plot.channels) == 1 and not plot.stages else None
+        bar = None
+        if not plot.stages and plot.is_phase:
+            bar = own.bar
+        elif not plot.stages and key and len(plot.channels) == 1:
+            bar = ColourBar.even(key.low, key.high, name)
         if plot.part == "both":
             return replace(own, axes=Axes(across.x, None, across.unit), bar=bar)
         time, unit = _time(settings, plot, step)
+        if own.names.t:
+            unit = own.names.t if step is not None else f"{own.names.t}, ago"
         return Legend(Axes(across.x, time, across.unit, unit), bar)
     if own.axes and own.axes.y and own.axes.y.log:  # a spectrum's
         return replace(own, bar=None)
@@ -63,7 +69,7 @@ def legend(settings: Settings, plot: Plot, own: Legend | None, step: int | None 
     if key and not plot.is_phase:
         top, bottom = map(Scale(key.low, key.high).value, _WITH_MARGINS)
         down = Scale(top, bottom)
-    across, name = own.axes or across, (own.axes and own.axes.y_unit) or name
+    across, name = own.axes or across, (own.axes and own.axes.y_unit) or own.names.y or name
     return replace(own, axes=Axes(across.x, down, across.unit, name), bar=None)
 
 

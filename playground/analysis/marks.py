@@ -64,7 +64,8 @@ def ticks(scale: Scale, first: float, last: float, room: float) -> list[float]:
         return [value for value in found if low <= value <= high][:: math.ceil(math.log10(high / low) / room)]
     least = (high - low) / room
     decade = 10.0 ** math.floor(math.log10(least))
-    step = next(digit * decade for digit in (1, 2, 2.5, 5, 10, 20) if digit * decade >= least)
+    steps = (digit * decade for digit in (1, 2, 2.5, 5, 10, 20))
+    step = next(each for each in steps if each >= least and each != 2.5)  # the axis may count whole things
     return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
@@ -119,11 +120,13 @@ def legend_marks(
     shape: Shape,
     size: float,
     title_height: float,
+    baseline: float = 1,
 ) -> tuple[Mark, ...]:
     """Lay a view's notes, axes and colour bar out over its picture, in type that is `size` high.
 
     `box` is where the picture lies: left, top, width and height. `region` is the part of it that shows: left,
-    top, right and bottom, as shares. `shape` is its grid's.
+    top, right and bottom, as shares. `shape` is its grid's. Labels keep clear of a curve's `baseline`,
+    which lies that share of the way down.
     """
     left, top, width, height = box
     top += title_height
@@ -133,7 +136,7 @@ def legend_marks(
     ]
     below_notes = top + len(lines) * _LINE * size
     if legend.axes and min(width, height) >= _FOR_AXES * size:
-        found += _axes(legend.axes, box, region, shape, size, below_notes)
+        found += _axes(legend.axes, box, region, shape, size, below_notes, baseline)
     if legend.bar and min(width, height) >= _FOR_A_BAR * size:
         letters = max(map(len, lines), default=0) + len(legend.bar.unit) + 3
         corner = left + width - _INSET * size, top if letters * _LETTER * size < width else below_notes
@@ -142,10 +145,12 @@ def legend_marks(
 
 
 def _axes(
-    axes: Axes, box: Rectangle, region: Rectangle, shape: Shape, size: float, below: float
+    axes: Axes, box: Rectangle, region: Rectangle, shape: Shape, size: float, below: float, baseline: float
 ) -> Iterator[Mark]:
     left, top, width, height = box
     right, bottom = left + width, top + height
+    if (1 - baseline) * height < (_GAP + _LINE) * size:
+        bottom = top + baseline * height
     dot = round(size / 5), round(size / 5)  # a dash would read as a minus sign
 
     def labels(scale: Scale, axis: int, least: float, most: float) -> list[Tick]:
@@ -159,7 +164,7 @@ def _axes(
         yield from ruler(xs, (left, bottom), (right, bottom), UP, _GAP * size, dot)
     if axes.y:
         ys = labels(axes.y, 1, below + size / 2, bottom - 2 * size)
-        yield from ruler(ys, (left, top), (left, bottom), RIGHT, _INSET * size, dot)
+        yield from ruler(ys, (left, top), (left, top + height), RIGHT, _INSET * size, dot)
     if axes.unit:
         yield Label(axes.unit, (right - _INSET * size, bottom - (_GAP + _LINE) * size), (1, 1))
 

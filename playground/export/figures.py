@@ -11,7 +11,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
 
-from playground.analysis import figures, grid_axes, marks
+from playground.analysis import figures, grid_axes, labelling, marks
 from playground.analysis.analyser import Analyser
 from playground.analysis.figures import Box, Figure
 from playground.analysis.labelling import LabelledView, present_notes
@@ -26,7 +26,7 @@ _KEPT_PIXELS = 4_000_000  # of lettering, for the next band or frame
 
 
 def natural_shape(engine: Engine, shown: Sequence[LabelledView]) -> Shape:
-    return figures.natural_shape(panels(engine, shown), _grid(engine))
+    return figures.natural_shape(panels(engine, shown), _grid(engine), heading(engine, shown))
 
 
 def draw(
@@ -36,19 +36,27 @@ def draw(
 
     If `later`, pictures that are larger than the grid are drawn as the bands are taken.
     """
-    figure = figures.lay_out(panels(engine, shown), _grid(engine), shape)
+    figure = figures.lay_out(panels(engine, shown), _grid(engine), shape, heading(engine, shown))
     size = figure.boxes[0].height, figure.boxes[0].width
     pictures = [_picture(engine, each.view, size, depth, later) for each in shown]
     return _bands(figure, [present_notes(engine, each.legend) for each in shown], pictures, depth)
 
 
 def panels(engine: Engine, shown: Sequence[LabelledView]) -> tuple[figures.Panel, ...]:
-    space = grid_axes.of_space(engine.settings)
+    space = partial(grid_axes.of_space, engine.settings)
     legends = (grid_axes.with_wavenumbers(engine.settings, each.legend) for each in shown)
     return tuple(
-        figures.Panel(each.title, replace(legend, axes=legend.axes or space), each.bar_colors)
+        figures.Panel(each.title, replace(legend, axes=legend.axes or space(legend)), each.bar_colors)
         for each, legend in zip(shown, legends, strict=True)
     )
+
+
+def heading(engine: Engine, shown: Sequence[LabelledView]) -> tuple[str, ...]:
+    """The lines over a figure of several views: the preset's title and formula, if it has a formula."""
+    preset = engine.preset
+    if not preset.formula or labelling.is_one_view(shown):
+        return ()
+    return preset.title, *filter(None, preset.formula.splitlines())
 
 
 def _grid(engine: Engine) -> Shape:

@@ -233,7 +233,19 @@ class _VariantPlans:
         about = {"name": name, "field": field, "live": False}
         if self._settings.is_line:
             return about | self._plot(self._settings.plot(view), legend)
-        return about | {"plan": self._plan([view.pixels])} | self._legend(legend, view)
+        settings, own = self._settings, legend
+        if field and name in settings.preset.legends:
+            legend = grid_axes.with_space(settings, legend)
+        written = self._legend(grid_axes.with_wavenumbers(settings, legend), view, self._stretch(own, legend))
+        return about | {"plan": self._plan([view.pixels])} | written
+
+    def _stretch(self, own: Legend, legend: Legend) -> Node | None:
+        """What the axes are multiplied by, as a slider changes the domain's length."""
+        length = self._settings.preset.units.length
+        if not (legend.axes and length and (now := grid_axes.measure(self._settings, length))):
+            return None
+        is_spectrum = own.axes and own.axes.unit == FREQUENCY_UNIT
+        return now / length if is_spectrum else None if own.axes else length / now
 
     def _plot(self, plot: plots.Plot, own: Legend) -> dict[str, Any]:
         """A line's picture, the plans that fill its tables, and its legend."""
@@ -248,11 +260,8 @@ class _VariantPlans:
             "histories": [plots.history_table(plot, each, cells).attr for each in channels],
             "pen": plots.pen_scale(plot, self._field_under(plot.name)),
         }
-        legend, length, stretch = lines.legend(settings, plot, own), settings.preset.units.length, None
-        if length and (now := grid_axes.measure(settings, length)):  # a slider may change it
-            is_spectrum = own.axes and own.axes.unit == FREQUENCY_UNIT
-            stretch = now / length if is_spectrum else None if own.axes else length / now
-        written = self._legend(grid_axes.with_wavenumbers(settings, legend), plot, stretch)
+        legend = lines.legend(settings, plot, own)
+        written = self._legend(grid_axes.with_wavenumbers(settings, legend), plot, self._stretch(own, legend))
         return {"plan": self._plans.add_picture(pixels, plots.SHAPE), "plot": tables} | written
 
     def _spectrum(self) -> dict[str, Any]:
@@ -261,12 +270,12 @@ class _VariantPlans:
             return self._picture(SPECTRUM, lines.spectrum(value), lines.spectrum_legend(value), None)
         view, light = analyser.view(value), profiles(analyser.for_brightness, value)[:2]
         plan = self._plan([view.pixels, *light])
-        return {"name": SPECTRUM, "plan": plan, "field": None, "live": True} | self._legend(
-            analyser.legend, view
-        )
+        legend = grid_axes.with_wavenumbers(self._settings, analyser.legend)
+        written = self._legend(legend, view, self._stretch(analyser.legend, legend))
+        return {"name": SPECTRUM, "plan": plan, "field": None, "live": True} | written
 
     def _legend(self, legend: Legend, view: View, stretch: Node | None = None) -> dict[str, Any]:
-        """A view's axes, colour bar and notes, with a plan for their figures. `stretch` scales the x axis."""
+        """A view's axes, colour bar and notes, with a plan for their figures. `stretch` scales the axes."""
         nodes = list(dict.fromkeys([*legend.nodes, *([stretch] if stretch else [])]))
 
         def part(each: str | NoteValue) -> object:

@@ -28,7 +28,7 @@ export function ticks(scale, room) {
   }
   const least = (high - low) / room;
   const steps = [1, 2, 2.5, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(least)));
-  const step = steps.find((each) => each >= least) ?? least;
+  const step = steps.find((each) => each >= least && each !== 2.5) ?? least;
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
@@ -64,7 +64,7 @@ export function noteLines(view, figures, zoom) {
  * @param {Point} size of the pane, in CSS pixels
  * @param {Point} grid
  * @param {number} zoom about the centre cell
- * @param {number} stretch of the x axis
+ * @param {number} stretch of the axes, but not of a curve's height
  */
 export function legendMarks(view, lines, size, grid, zoom, stretch = 1) {
   const name = mark(view.name, "name");
@@ -73,7 +73,7 @@ export function legendMarks(view, lines, size, grid, zoom, stretch = 1) {
   const [across, down, unit] = view.axes ?? [];
   [across, down].forEach((whole, axis) => {
     if (!whole) return;
-    const factor = (axis ? 1 : stretch) / zoom;
+    const factor = (axis && view.plot ? 1 : stretch) / zoom;
     /** @type {Scale} */
     const scale = [whole[0] * factor, whole[1] * factor, whole[2]];
     const cells = grid[1 - axis];

@@ -94,9 +94,10 @@ export class Pane {
   async annotate(results) {
     const { sim, view } = this;
     const before = this.#zoom;
-    const wanted = view.figures === null ? results.slice(1) : await sim.run(view.figures);
-    const values = await Promise.all(wanted.map((buffer) => sim.gpu.read(buffer)));
-    if (view.live) this.#fit(values);
+    const read = (/** @type {GPUBuffer[]} */ buffers) =>
+      Promise.all(buffers.map((each) => sim.gpu.read(each)));
+    if (view.live) this.#fit(await read(results.slice(1)));
+    const values = view.figures === null ? [] : await read(await sim.run(view.figures));
     const lines = noteLines(
       view,
       values.map(([first]) => first),

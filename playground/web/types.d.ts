@@ -92,7 +92,7 @@ interface View {
   notes: Note[];
   zoom: number | null;
   plot?: Plot;
-  stretch?: number; // the figure that multiplies the x axis
+  stretch?: number; // the figure that multiplies the axes
 }
 
 /** All that a choice, or a photo or the camera, can change. Plans are named by their index. */

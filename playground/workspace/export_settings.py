@@ -77,9 +77,14 @@ class ExportSettings:
         return self._options[name]
 
     def get(self, name: str) -> str:
-        """A setting's chosen option. It is the first until then, or if that has gone with its preset."""
+        """A setting's chosen option. It is the first until then, or if that has gone with its preset.
+
+        A lesson's figure has all its panes at first.
+        """
         options, chosen = self.options(name), self._chosen.get(name, "")
-        return chosen if chosen in options else options[0]
+        if chosen in options:
+            return chosen
+        return saving.PANES if name == "view" and self.legend and self._is_lesson else options[0]
 
     def set(self, name: str, option: str) -> None:
         self._chosen[name] = option

@@ -9,12 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from playground import Simulation, sweep
-from playground.analysis import lines, readouts
+from playground import PlaygroundError, Simulation, sweep
+from playground.analysis import lines, marks, readouts
 from playground.analysis.analyser import Analyser
+from playground.analysis.figures import lay_out, plot_grid
 from playground.analysis.gain import small_signal_gain
 from playground.analysis.probe import Probe
 from playground.analysis.sheet import Sheet
+from playground.core.language.legends import Axes, Legend, Scale
 from playground.core.schedule.pipeline import make_plan
 from playground.core.transforms import plots
 from playground.engine import commands, plotting
@@ -171,6 +173,61 @@ def test_a_figure_has_the_units_of_the_domain():
     )
     assert (space.unit, space.y_name, space.x[:2], space.y[:2]) == ("X", "Y", (0, 8), (0, 4))
     assert (spectrum.unit, spectrum.y[:2]) == ("kx", pytest.approx((-np.pi * 8, np.pi * 8)))
+
+
+def test_a_view_may_name_the_axes_and_keep_its_history():
+    engine = start(DRIFT.replace('show = "a",', 'show = "a", axes = { x = "x (m)", t = "t (s)" },'))
+    engine.advance(20)
+    curve, past = (each.legend.axes for each in saving.labelled_views(engine, None, still=True))
+    assert (curve.unit, curve.y_name, past.unit, past.y_name) == ("x (m)", "a", "x (m)", "t (s)")
+    assert past.x[:2] == (0, 8)
+    engine = start(DRIFT.replace('show = "a",', 'show = "a", axes = { y = "depth" },'), shape=(32, 64))
+    space, _ = figures.panels(engine, saving.labelled_views(engine, "panes", still=True))
+    assert space.legend.bar and space.legend.axes[2:] == ("X", "depth")
+    with pytest.raises(PlaygroundError, match="names"):
+        start(DRIFT.replace('show = "a",', 'show = "a", axes = { x = "x (m)", y = [0, 1] },'))
+
+
+def lettered(engine, view=None):
+    shown = saving.labelled_views(engine, view, still=True)
+    shape, heading = figures.natural_shape(engine, shown), figures.heading(engine, shown)
+    figure = lay_out(figures.panels(engine, shown), plot_grid(engine.shape[1]), shape, heading)
+    return [mark.text for mark in figure.marks([()] * len(shown)) if isinstance(mark, marks.Label)]
+
+
+def test_a_figures_large_and_small_ticks_have_a_common_factor():
+    text = DRIFT.replace("length = 8, dt = 0.5", "length = 1e-7, dt = 2e-15")
+    engine = start(text.replace('show = "a",', 'show = "a", range = [0, 2e8], axes = { x = "x (m)" },'))
+    engine.advance(600)
+    words = lettered(engine)
+    assert {"x (10⁻⁹ m)", "100", "t (×10⁻¹²)", "0.5", "a (×10⁶)", "150"} <= set(words)
+    assert not [each for each in words if "e+" in each or "e−" in each]
+
+
+def test_a_lessons_figure_has_its_formula_and_says_its_title_once():
+    engine = Simulation("signal", backend="cpu")._engine
+    assert {"Draw a signal", "spectrum", *engine.preset.formula.splitlines()} <= set(
+        lettered(engine, "panes")
+    )
+    assert lettered(engine)[0] == "Draw a signal"
+
+
+def test_whole_numbers_have_whole_ticks_that_keep_clear_of_a_baseline():
+    legend = Legend(Axes(Scale(-0.5, 32.5), None, ""))
+    box, baseline = (0, 0, 800, 200), plots.Plot("a", ()).baseline_share
+    found = marks.legend_marks(legend, (), "gray", box, (0, 0, 1, 1), (1, 1024), 13, 0, baseline)
+    labels = [each for each in found if isinstance(each, marks.Label)]
+    assert [each.text for each in labels] == ["5", "10", "15", "20", "25", "30"]
+    assert all(each.at[1] < 200 * baseline for each in labels)
+
+
+@pytest.mark.parametrize("shape", [(1, 64), (32, 64)])
+def test_a_phase_has_its_bar_among_other_views(shape):
+    engine = start(DRIFT.replace("colors =", 'unit = "m", colors =') + 'views.z = "exp(1j * a)"', shape=shape)
+    engine.advance(10)
+    shown = saving.labelled_views(engine, "a,z", still=True)[-1]
+    assert shown.legend.bar.unit == "phase, in degrees"
+    assert shown.bar_colors == engine.preset.views["z"].key.colors
 
 
 def test_a_short_runs_history_fills_a_still(tmp_path):

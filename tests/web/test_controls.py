@@ -536,3 +536,33 @@ def test_a_busy_browser_that_reports_late_is_not_given_ever_more_steps(visit):
         return playground.step(0);
     }""")
     assert 4 <= steps <= 2 * 9  # it tries three steps after each frame of one, and goes back
+
+    assert 4 <= steps <= 14
+
+
+def test_a_pictures_axes_are_in_the_units_of_the_domain_and_follow_its_slider(visit):
+    text = """
+    format = 1
+    step = "b = a"
+    domain.length = "side"
+    params.side = { value = 1000, min = 1, max = 1e5 }
+    fields.a = "sin(pi * x)"
+    views.a = { show = "a", axes = { x = "x (m)" } }
+    """
+    tab = visit(start(text))
+    tab.page.locator(".unit", has_text="x (m)").first.wait_for(state="attached")
+    for side, tick in (1000, "500"), (100_000, "50000"):
+        tab.call("set", "side", side)
+        for axis in "xy":
+            tab.page.locator(f'span.{axis}:text-is("{tick}")').first.wait_for(state="attached")
+    tab.call("set", "page.view", "spectrum")
+    tab.page.locator(".unit", has_text="kx").first.wait_for(state="attached")
+
+
+def test_a_slider_of_tiny_values_keeps_their_digits(visit):
+    tab = visit(start('format = 1\nstep = "a = hbar * 1e34"\nfields.a = "0"\nparams.hbar = 1e-34'))
+    tab.page.locator("input[name=hbar]").evaluate(
+        "(input) => { input.value = '1.5e-34'; input.dispatchEvent(new Event('input')); }"
+    )
+    tab.call("step", 1)
+    assert tab.field("a")[0] == pytest.approx(1.5, rel=1e-3)

@@ -134,6 +134,7 @@ def test_the_legend_is_on_for_a_lesson_and_off_for_any_other_look(window):
         chosen = lesson.exporter.chosen
         assert [kind for kind, each in chosen.items() if each.legend] == ["picture", "video", "loop", "frame"]
         assert Image.open(exported(lesson, "picture")).width > 512
+        assert chosen["picture"].framing().view == "panes"
         chosen["picture"].set_legend(False)
         assert Image.open(exported(lesson, "picture")).size == (32, 32)
 

@@ -58,6 +58,14 @@ class Axes(NamedTuple):
         return cls(scale, scale, FREQUENCY_UNIT)
 
 
+class AxisNames(NamedTuple):
+    """What a view calls the grid's own axes and the time. An empty name stands for the usual one."""
+
+    x: str = ""
+    y: str = ""
+    t: str = ""
+
+
 class ColourBar(NamedTuple):
     marks: tuple[tuple[float, float], ...]  # each a share of the colour map, and the value there
     unit: str
@@ -120,6 +128,7 @@ class Legend:
     bar: ColourBar | None = None
     notes: tuple[Note, ...] = ()
     zoom: float | None = None  # of a spectrum that its view has enlarged
+    names: AxisNames = AxisNames()  # noqa: RUF009
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -157,7 +166,10 @@ def read_legend(
     notes = tuple(_note(entry, params, read) for entry in entries)
     if "axes" not in table:
         return Legend(None, bar, notes)
-    return Legend(_axes(table["axes"]), bar, notes, table["axes"].get("zoom"))
+    axes = table["axes"]
+    if axes and all(key in AxisNames._fields and isinstance(name, str) for key, name in axes.items()):
+        return Legend(None, bar, notes, names=AxisNames(**{key: _checked_text(axes[key]) for key in axes}))
+    return Legend(_axes(axes), bar, notes, axes.get("zoom"))
 
 
 def _axes(table: Mapping[str, Any]) -> Axes:
@@ -168,6 +180,7 @@ def _axes(table: Mapping[str, Any]) -> Axes:
     if not table.keys() & {"x", "y"} or unknown or type(log) is not bool:
         raise InputError(
             "axes is { zoom = 2 } for a centred spectrum, with a zoom above 0, "
+            'or only names, such as { x = "x (m)", y = "y (m)", t = "t (s)" }, '
             'or else such as { x = [0, 1], y = [0, 1], unit = "metres", log = false }'
         )
     x = _scale(table["x"], log=log) if "x" in table else None
@@ -178,7 +191,7 @@ def _axes(table: Mapping[str, Any]) -> Axes:
 
 def _scale(ends: object, *, log: bool) -> Scale:
     if not is_range(ends):
-        raise InputError("an axis is two different numbers, such as [0, 1]")
+        raise InputError("an axis is two different numbers, such as [0, 1], unless all of axes is names")
     if log and min(ends) < 1 / FLOAT32_MAX:
         raise InputError("a log axis needs numbers above 0")
     return Scale(float(ends[0]), float(ends[1]), log)

@@ -65,6 +65,11 @@ class Plot(View):
     span: float = dataclasses.field(default=HISTORY_SPAN, compare=False)  # the rows of the history that show
     whole_stride: int = dataclasses.field(default=0, compare=False)  # its steps a row, if it is the whole run
 
+    @property
+    def baseline_share(self) -> float:
+        """How far down the picture of its curve the baseline lies."""
+        return (1 + MARGIN - self.baseline) / (1 + 2 * MARGIN)
+
     @classmethod
     def of(cls, view: View) -> "Plot":
         """The view as a curve."""

@@ -36,8 +36,8 @@ class Legends(Feature):
             legend = lines.legend(settings, plot, legend or self.preset.legends.get(plot.name))
             if plot.part == "history" and legend.axes:
                 pane = replace(pane, title=f"{pane.title}, by {legend.axes.y_name}")
-        elif legend and not legend.axes and pane.space == "field" and grid_axes.cell_size(settings):
-            legend = replace(legend, axes=grid_axes.of_space(settings))
+        elif legend and pane.space == "field":
+            legend = grid_axes.with_space(settings, legend)
         return replace(pane, legend=legend and grid_axes.with_wavenumbers(settings, legend))
 
     def _with_own_legend(self, pane: Pane) -> Pane:
@@ -71,12 +71,17 @@ class Legends(Feature):
             font = self._font(min(box[2:]))
             size = self.ui.theme.sizes[font]
             notes = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
-            frame = (box, placed.region, placed.shape, size, self.ui.px(_TOP))
+            frame = (box, placed.region, placed.shape, size, self.ui.px(_TOP), self._baseline(pane))
             for mark in legend_marks(legend, notes, pane.bar_colors or pane.view.colors, *frame):
                 if isinstance(mark, Patch):
                     dpg.draw_rectangle(mark.start, mark.end, color=theme.CLEAR, fill=mark.color)
                 else:
                     self._write(mark, font)
+
+    def _baseline(self, pane: Pane) -> float:
+        """How far down a pane the baseline of its curve lies, as a share. It is 1 if there is none."""
+        plot = self.settings.plot(pane.view) if self.settings.is_line else None
+        return plot.baseline_share if plot and plot.part == "curve" else 1
 
     def _font(self, side: float) -> theme.Item:
         """A larger font for a larger pane, which is likely to be on a wall."""
