@@ -11,6 +11,7 @@ from playground import progress as bars
 from playground.api import copying, opening
 from playground.api.opening import Overrides
 from playground.api.simulation import Simulation
+from playground.export.saving import Framing
 from playground.files import PathLike, as_path, protect_inputs
 from playground.sweeps.running import SweepRun
 from playground.sweeps.workers import workers_for
@@ -36,6 +37,8 @@ def sweep(
     output: PathLike | Sequence[PathLike] | None = None,
     show: str | Sequence[str] | None = None,
     legend: bool = False,
+    output_shape: tuple[int, int] | None = None,
+    dpi: float | None = None,
     checkpoint: PathLike | None = None,
     progress: bool = True,
 ) -> dict[str, np.ndarray]:
@@ -48,10 +51,12 @@ def sweep(
     or start for themselves if its fields are at their start.
 
     `client` is a Dask client or a `concurrent.futures` executor. `output` is any number of .csv and .png
-    files, and `show` names a view or a measure for each picture; `legend` gives a sheet its colour bar.
+    files, and `show` names a view or a measure for each picture; `legend` draws them on white, and gives
+    a sheet its colour bar; `output_shape` is their size, and `dpi` is for a printer.
     Finished work is kept in `checkpoint`, and the same call then carries on from it. The progress bar shows
     only in a terminal or a notebook.
     """
+    framing = Framing(shape=output_shape, dpi=dpi)
     overrides = Overrides.of(
         shape, seed, params=params, inputs=inputs, bindings=bindings, finish=finish, dtype=dtype
     )
@@ -65,6 +70,19 @@ def sweep(
     else:
         state = opening.state_to_sweep(source, overrides, pattern, written)
     shown = [show] if isinstance(show, str) else show or ()
-    planned = SweepRun(state, vary, steps, measures or {}, backend, paths, shown, kept, average_from, legend)
+    planned = SweepRun(
+        state,
+        vary,
+        steps,
+        measures or {},
+        backend,
+        paths,
+        shown,
+        kept,
+        average_from,
+        legend,
+        framing.shape,
+        framing.dpi,
+    )
     planned.run(workers_for(client), bars.if_watched if progress else bars.none)
     return planned.study.table()

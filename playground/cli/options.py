@@ -68,6 +68,7 @@ Backend = Annotated[str, typer.Option(metavar="auto|cuda|webgpu|cpu", help="What
 OutputSize = Annotated[
     str | None, typer.Option(metavar="WxH", help="The size of saved pictures and video; --size is the grid.")
 ]
+Dpi = Annotated[float | None, typer.Option(metavar="N", help="Dots an inch, for printing a PNG.")]
 Encoder = Annotated[
     str | None, typer.Option(metavar="NAME", help="A video encoder of PyAV's, such as libx265 or h264_nvenc.")
 ]

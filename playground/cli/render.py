@@ -75,7 +75,7 @@ def render(
         ),
     ] = None,
     depth: Annotated[int, typer.Option(metavar="8|16", help="Bits in each channel of a PNG.")] = 8,
-    dpi: Annotated[float | None, typer.Option(metavar="N", help="Dots an inch, for printing a PNG.")] = None,
+    dpi: options.Dpi = None,
     legend: Annotated[
         bool, typer.Option("--legend", help="Draw each view with its title, axes, colour bar and notes.")
     ] = False,

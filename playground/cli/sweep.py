@@ -10,6 +10,7 @@ import typer
 from playground import progress
 from playground.api import opening
 from playground.cli import options
+from playground.export.saving import Framing
 from playground.files import as_path
 
 _VARY = "--vary NAME=FIRST:LAST:COUNT or NAME=A,B,C, such as --vary F=0.01:0.07:16"
@@ -44,8 +45,10 @@ def sweep(
         ),
     ] = None,
     legend: Annotated[
-        bool, typer.Option("--legend", help="Give a contact sheet its view's colour bar, axes and notes.")
+        bool, typer.Option("--legend", help="Draw on white, and give a sheet its colour bar, axes and notes.")
     ] = False,
+    output_size: options.OutputSize = None,
+    dpi: options.Dpi = None,
     size: options.Size = None,
     seed: options.Seed = None,
     dtype: options.Dtype = None,
@@ -69,12 +72,26 @@ def sweep(
     from playground.sweeps import workers  # here, so that the window starts without them
     from playground.sweeps.running import StoppedError, SweepRun
 
+    framing = Framing(shape=options.shape_of(output_size), dpi=dpi)
     varied = options.pairs(vary, _VARY, columns=True)
     overrides = options.overrides_of(size, seed, settings, bindings, finish, pictures, inputs, layers, dtype)
     paths, kept = list(map(as_path, output)), checkpoint and as_path(checkpoint)
     state = opening.state_to_sweep(source, overrides, pattern, [*paths, kept] if kept else paths)
     measured = options.measures_of(measures)
-    planned = SweepRun(state, varied, steps, measured, backend, paths, show or (), kept, average_from, legend)
+    planned = SweepRun(
+        state,
+        varied,
+        steps,
+        measured,
+        backend,
+        paths,
+        show or (),
+        kept,
+        average_from,
+        legend,
+        framing.shape,
+        framing.dpi,
+    )
     study = planned.study
     connection = nullcontext() if scheduler is None else workers.connected(scheduler)
     with connection as client, progress.caught_interrupts() as signals:

@@ -9,16 +9,29 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from playground import resources
-from playground.analysis import marks
+from playground.analysis import figures, marks
 from playground.analysis.marks import Tick
 from playground.core.ir import palettes
 
 Picture = Image.Image
-PAGE, BLANK, LINE = (13, 14, 18), (38, 40, 49), (74, 78, 92)
-TEXT, DIM, ACCENT, DANGER = (230, 231, 236), (154, 158, 172), (255, 184, 92), (255, 116, 108)
+Colour = tuple[int, int, int]
+DANGER = (255, 116, 108)
 HEAT = "viridis"
 _LONGEST_LABEL = 28  # characters
 _SMOOTHING = 3  # lines and letters are drawn so many times larger
+
+
+class Inks(NamedTuple):
+    page: Colour
+    blank: Colour  # where there is no value
+    line: Colour
+    text: Colour
+    dim: Colour
+    accent: Colour
+
+
+DARK = Inks((13, 14, 18), (38, 40, 49), (74, 78, 92), (230, 231, 236), (154, 158, 172), (255, 184, 92))
+PAPER = Inks(figures.PAPER, (218, 220, 226), figures.INK, figures.INK, figures.FAINT_INK, (31, 104, 184))
 
 
 class ChartAxis(NamedTuple):
@@ -33,21 +46,22 @@ class Chart:
     """Draws the parts of a chart. `zoom` enlarges text and margins, so that a large one can be read."""
 
     zoom: float = 1
+    inks: Inks = DARK
 
     def px(self, length: float) -> int:
         return max(1, round(length * self.zoom))
 
-    def text(self, words: str, size: int = 15, colour: tuple[int, ...] = DIM, face: str = "text") -> Picture:
+    def text(self, words: str, size: int = 15, colour: Colour | None = None, face: str = "text") -> Picture:
         with (resources.FONTS / f"{face}.ttf").open("rb") as file:
             font = ImageFont.truetype(file, _SMOOTHING * self.px(size))
         words = " ".join(words.split())
-        picture = blank(math.ceil(font.getlength(words)) + 1, sum(font.getmetrics()))
-        ImageDraw.Draw(picture).text((0, 0), words, colour, font)
+        picture = self.blank(math.ceil(font.getlength(words)) + 1, sum(font.getmetrics()))
+        ImageDraw.Draw(picture).text((0, 0), words, colour or self.inks.dim, font)
         return picture.reduce(_SMOOTHING)
 
     def name(self, words: str, *, upright: bool = False) -> Picture:
         """An axis's name. If `upright`, it is turned along the axis, unless it is a letter or two."""
-        picture = self.text(shortened(words, 40), 18, TEXT, "strong")
+        picture = self.text(shortened(words, 40), 18, self.inks.text, "strong")
         return picture.transpose(Image.Transpose.ROTATE_90) if upright and len(words) > 2 else picture
 
     def label(self, words: str) -> Picture:
@@ -66,10 +80,12 @@ class Chart:
         left = max(y_name.width + self._widest(ys) + 3 * gap, overhang)
         top, bottom = line // 2, line // 2 + body.height
         right = max(body.width, round(xs[-1][0] * body.width) + overhang + 1)
-        picture = blank(left + right, bottom + line + x_name.height + 2 * gap)
+        picture = self.blank(left + right, bottom + line + x_name.height + 2 * gap)
         picture.paste(body, (left, top))
         for ticks, end, side in (xs, (left + body.width, bottom), marks.DOWN), (ys, (left, top), marks.LEFT):
-            marks.draw(picture, marks.ruler(ticks, (left, bottom), end, side, gap, dash, LINE), self._tick)
+            marks.draw(
+                picture, marks.ruler(ticks, (left, bottom), end, side, gap, dash, self.inks.line), self._tick
+            )
         picture.paste(x_name, (left + (body.width - x_name.width) // 2, picture.height - x_name.height))
         picture.paste(y_name, (0, max(0, top + (body.height - y_name.height) // 2)))
         return picture
@@ -78,7 +94,7 @@ class Chart:
         ticks = self._thinned(axis.ticks, height, lambda label: label.height)
         name, gap, width = self.name(axis.name, upright=True), self.px(10), self.px(16)
         top = self.label("").height // 2
-        picture = blank(width + self._widest(ticks) + name.width + 3 * gap, height + 2 * top)
+        picture = self.blank(width + self._widest(ticks) + name.width + 3 * gap, height + 2 * top)
         strip = marks.colour_strip(colors, (0, top), (width, top + height), height)
         labels = marks.ruler(ticks, (width, top + height), (width, top), marks.RIGHT, gap)
         marks.draw(picture, [*strip, *labels], self._tick)
@@ -98,74 +114,71 @@ class Chart:
     def curve(self, shares: np.ndarray, up: ChartAxis, size: tuple[int, int], *, joined: bool) -> Picture:
         """Plot evenly spaced points at these shares of the height. One that is NaN is a gap."""
         (width, height), unit = (_SMOOTHING * side for side in size), self.px(_SMOOTHING)
-        picture = blank(width, height)
+        picture = self.blank(width, height)
         draw = ImageDraw.Draw(picture)
         for share, _ in up.ticks:
-            draw.line((0, height * (1 - share), width, height * (1 - share)), BLANK, unit)
+            draw.line((0, height * (1 - share), width, height * (1 - share)), self.inks.blank, unit)
         points = np.column_stack(
             [(np.arange(len(shares)) + 0.5) / len(shares) * width, (1 - shares) * height]
         )
         radius = unit * (4 if len(points) <= 64 else 1.5)
         for point, before in zip(points, [points[0], *points[:-1]], strict=True):
             if np.isfinite(point[1]):
-                draw.circle(tuple(point), radius, ACCENT)
+                draw.circle(tuple(point), radius, self.inks.accent)
                 if joined and np.isfinite(before[1]):
-                    draw.line((*before, *point), ACCENT, 2 * unit)
+                    draw.line((*before, *point), self.inks.accent, 2 * unit)
         return picture.reduce(_SMOOTHING)
 
     def page(self, title: str, notes: Sequence[str], body: Picture) -> Picture:
         margin = self.px(36)
-        lines = [self.text(shortened(title, 60), 28, TEXT, "strong")]
+        lines = [self.text(shortened(title, 60), 28, self.inks.text, "strong")]
         lines += [self.text(shortened(note, 140), 16) for note in notes]
-        whole = stacked([stacked(lines, self.px(3)), body], self.px(22))
-        picture = blank(whole.width + 2 * margin, whole.height + 2 * margin)
+        whole = self.stacked([self.stacked(lines, self.px(3)), body], self.px(22))
+        picture = self.blank(whole.width + 2 * margin, whole.height + 2 * margin)
         picture.paste(whole, (margin, margin))
         return picture
 
+    def blank(self, width: int, height: int, colour: Colour | None = None) -> Picture:
+        return Image.new("RGB", (width, height), colour or self.inks.page)
 
-def blank(width: int, height: int, colour: tuple[int, ...] = PAGE) -> Picture:
-    return Image.new("RGB", (width, height), colour)
+    def crossed_out(self, width: int, height: int) -> Picture:
+        picture = self.blank(_SMOOTHING * width, _SMOOTHING * height, self.inks.blank)
+        x, y, reach = picture.width / 2, picture.height / 2, min(picture.size) / 9
+        for slant in (-reach, reach):
+            ImageDraw.Draw(picture).line(
+                (x - reach, y - slant, x + reach, y + slant), DANGER, round(reach / 4)
+            )
+        return picture.reduce(_SMOOTHING)
 
+    def tiled(self, pictures: Sequence[Picture], across: int, gap: int) -> Picture:
+        """Tile pictures in reading order, each at the top left of a cell that would hold any of them."""
+        width, height = (max(each.size[axis] for each in pictures) + gap for axis in (0, 1))
+        whole = self.blank(across * width - gap, math.ceil(len(pictures) / across) * height - gap)
+        for place, picture in enumerate(pictures):
+            whole.paste(picture, (place % across * width, place // across * height))
+        return whole
 
-def crossed_out(width: int, height: int) -> Picture:
-    picture = blank(_SMOOTHING * width, _SMOOTHING * height, BLANK)
-    x, y, reach = picture.width / 2, picture.height / 2, min(picture.size) / 9
-    for slant in (-reach, reach):
-        ImageDraw.Draw(picture).line((x - reach, y - slant, x + reach, y + slant), DANGER, round(reach / 4))
-    return picture.reduce(_SMOOTHING)
+    def stacked(self, pictures: Sequence[Picture], gap: int, align: float = 0) -> Picture:
+        """Put pictures one under another: to the left at an `align` of 0, and to the right at 1."""
+        width, top = max(each.width for each in pictures), 0
+        whole = self.blank(width, sum(each.height + gap for each in pictures) - gap)
+        for picture in pictures:
+            whole.paste(picture, (round(align * (width - picture.width)), top))
+            top += picture.height + gap
+        return whole
 
-
-def tiled(pictures: Sequence[Picture], across: int, gap: int) -> Picture:
-    """Tile pictures in reading order, each at the top left of a cell that would hold any of them."""
-    width, height = (max(each.size[axis] for each in pictures) + gap for axis in (0, 1))
-    whole = blank(across * width - gap, math.ceil(len(pictures) / across) * height - gap)
-    for place, picture in enumerate(pictures):
-        whole.paste(picture, (place % across * width, place // across * height))
-    return whole
-
-
-def stacked(pictures: Sequence[Picture], gap: int, align: float = 0) -> Picture:
-    """Put pictures one under another: to the left at an `align` of 0, and to the right at 1."""
-    width, top = max(each.width for each in pictures), 0
-    whole = blank(width, sum(each.height + gap for each in pictures) - gap)
-    for picture in pictures:
-        whole.paste(picture, (round(align * (width - picture.width)), top))
-        top += picture.height + gap
-    return whole
-
-
-def beside(left: Picture, right: Picture, gap: int) -> Picture:
-    whole = blank(left.width + gap + right.width, max(left.height, right.height))
-    whole.paste(left)
-    whole.paste(right, (left.width + gap, 0))
-    return whole
+    def beside(self, left: Picture, right: Picture, gap: int) -> Picture:
+        whole = self.blank(left.width + gap + right.width, max(left.height, right.height))
+        whole.paste(left)
+        whole.paste(right, (left.width + gap, 0))
+        return whole
 
 
-def heat(shares: np.ndarray) -> np.ndarray:
+def heat(shares: np.ndarray, inks: Inks = DARK) -> np.ndarray:
     """RGB bytes for values in 0..1, and grey for NaN."""
     colours = np.rint(255 * palettes.palette(HEAT)).astype(np.uint8)
     levels = np.rint(np.nan_to_num(shares) * (len(colours) - 1)).astype(int)
-    return np.where(np.isnan(shares)[..., None], np.array(BLANK, np.uint8), colours[levels])
+    return np.where(np.isnan(shares)[..., None], np.array(inks.blank, np.uint8), colours[levels])
 
 
 def shortened(words: str, most: int) -> str:

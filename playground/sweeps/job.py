@@ -54,7 +54,7 @@ class Job:
     tile: Shape
     backend: str
     average_from: int | None = None  # the first of the steps that the measures are averaged over
-    legend: bool = False  # whether the tiles are to be read against a colour bar
+    legend: bool = False  # whether the tiles are to be read against a colour bar, on paper
     release: str = __version__
 
     def size(self, member: SweepMember) -> Sizing:
@@ -122,7 +122,10 @@ class Job:
         for place, view in enumerate(self.views if shown else ()):
             settings = batch.settings
             if settings.is_line:
-                tiles[:, place] = Curves(batch, settings.view(view), self.tile, 1, "cpu").frames(shown)
+                plot = settings.plot(settings.view(view))
+                tiles[:, place] = Curves(
+                    batch, replace(plot, on_paper=self.legend), self.tile, 1, "cpu"
+                ).frames(shown)
                 tiles[batch.diverged[list(shown)], place] = 0
                 continue
             frames = batch.frames(

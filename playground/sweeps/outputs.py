@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from playground.analysis import figures, marks
+from playground.core.ir.types import Shape
 from playground.core.language.legends import Axes, Scale
 from playground.engine.settings import Settings
 from playground.errors import InputError, UnknownNameError
@@ -25,6 +27,7 @@ _MAP_PIXELS = 1024  # along a side of a heat map, which has at most as many cell
 _CELL_PIXELS = 120
 _CURVE_SIZE = 900, 480
 _PLAIN_WIDTH = 1200  # past which text grows with the picture
+_MOST_ZOOM = 4  # a larger picture is resampled from this
 
 
 class Output(NamedTuple):
@@ -61,43 +64,54 @@ def planned(
     ]
 
 
-def write(output: Output, study: Study) -> None:
+def write(output: Output, study: Study, shape: Shape | None = None, dpi: float | None = None) -> None:
+    """Write a file. A picture is drawn to fit within `shape`, if that is given, and padded to it."""
     with Draft(output.path) as draft:
         if output.shows:
             draw = _contact_sheet if output.is_view else _measure_chart
-            stills.write_png(draft.file, np.asarray(draw(study, output.shows)))
+            chart = Chart(inks=charts.PAPER if study.job.legend else charts.DARK)
+            picture = draw(study, chart, output.shows)
+            if shape:
+                zoom = min(shape[1] / picture.width, shape[0] / picture.height, _MOST_ZOOM)
+                picture = draw(study, replace(chart, zoom=zoom), output.shows) if zoom > 1 else picture
+                fit = min(shape[1] / picture.width, shape[0] / picture.height)
+                width, height = (max(1, round(fit * side)) for side in picture.size)
+                page = chart.blank(shape[1], shape[0])
+                corner = (page.width - width) // 2, (page.height - height) // 2
+                page.paste(picture.resize((width, height), Image.Resampling.LANCZOS), corner)
+                picture = page
+            stills.write_png(draft.file, np.asarray(picture), None, dpi)
         else:
             table = study.table()
             tables.write_header(draft.file, table)
             tables.write_rows(draft.file, table)
 
 
-def _measure_chart(study: Study, measure: str) -> Picture:
-    return _heat_map(study, measure) if len(study.axes) > 1 else _curve(study, measure)
+def _measure_chart(study: Study, chart: Chart, measure: str) -> Picture:
+    return (_heat_map if len(study.axes) > 1 else _curve)(study, chart, measure)
 
 
-def _contact_sheet(study: Study, view: str) -> Picture:
-    shown, (height, width) = study.sheet, study.job.tile
-    crossed, pixels = charts.crossed_out(width, height), study.tiles[:, study.job.views.index(view)]
+def _contact_sheet(study: Study, chart: Chart, view: str) -> Picture:
+    shown, (height, width) = study.sheet, map(chart.px, study.job.tile)
+    crossed, pixels = chart.crossed_out(width, height), study.tiles[:, study.job.views.index(view)]
     tiles = [
-        crossed if study.diverged[row] else Image.fromarray(tile)
+        crossed if study.diverged[row] else Image.fromarray(tile).resize((width, height))
         for row, tile in zip(shown.rows.flat, pixels, strict=True)
     ]
     gap = max(2, width // 40)
     if len(study.axes) == 1:
-        chart, (axis,) = Chart(), study.axes
-        captions = [f"{axis.name} = " * (width >= 160) + axis.label(index) for index in shown.across]
-        labels = [chart.label(charts.shortened(words, max(6, width // 8))) for words in captions]
-        cells = [charts.stacked(pair, 4, 0.5) for pair in zip(tiles, labels, strict=True)]
-        body = charts.tiled(cells, layout.strip_across(len(cells)), 3 * gap)
+        (axis,), plain = study.axes, study.job.tile[1]
+        captions = [f"{axis.name} = " * (plain >= 160) + axis.label(index) for index in shown.across]
+        labels = [chart.label(charts.shortened(words, max(6, plain // 8))) for words in captions]
+        cells = [chart.stacked(pair, chart.px(4), 0.5) for pair in zip(tiles, labels, strict=True)]
+        body = chart.tiled(cells, layout.strip_across(len(cells)), 3 * gap)
         return _page(
             study, chart, f"{view} for each {axis.name}", shown, _with_legend(study, chart, view, body)
         )
     places = np.arange(len(tiles)).reshape(shown.rows.shape)[:, ::-1]
-    bodies = [
-        charts.tiled([tiles[place] for place in panel.flat], len(shown.across), gap) for panel in places
-    ]
-    chart = Chart(max(1, max(bodies[0].size) * shown.panels_across / _PLAIN_WIDTH) ** 0.85)
+    bodies = [chart.tiled([tiles[place] for place in panel.flat], len(shown.across), gap) for panel in places]
+    growth = max(1, max(bodies[0].size) * shown.panels_across / chart.px(_PLAIN_WIDTH)) ** 0.85
+    chart = replace(chart, zoom=chart.zoom * growth)
     return _page(
         study, chart, view, shown, _with_legend(study, chart, view, _panels(study, chart, shown, bodies))
     )
@@ -112,10 +126,10 @@ def _with_legend(study: Study, chart: Chart, view: str, sheet: Picture) -> Pictu
         height = min(max(sheet.height - chart.px(80), chart.px(160)), chart.px(480))
         name = charts.shortened(bar.unit, height // chart.px(10))
         scale = ChartAxis(name, sorted(figures.bar_ticks(bar, height / chart.px(15))))
-        sheet = charts.beside(sheet, chart.colour_bar(scale, height, labelled.bar_colors), chart.px(28))
+        sheet = chart.beside(sheet, chart.colour_bar(scale, height, labelled.bar_colors), chart.px(28))
     lines = [*_tile_axes(legend.axes), *legend.lines({})]  # a note with numbers differs from tile to tile
     caption = [chart.text(line, 16) for line in lines]
-    return charts.stacked([sheet, charts.stacked(caption, chart.px(3))], chart.px(18)) if lines else sheet
+    return chart.stacked([sheet, chart.stacked(caption, chart.px(3))], chart.px(18)) if lines else sheet
 
 
 def _tile_axes(axes: Axes | None) -> Iterator[str]:
@@ -126,24 +140,28 @@ def _tile_axes(axes: Axes | None) -> Iterator[str]:
             yield f"Each tile, {way}: {start} to {end} {unit}{' (log scale)' * scale.log}"
 
 
-def _heat_map(study: Study, measure: str) -> Picture:
-    chart, shown = Chart(), layout.lay_out(study.lengths, _MAP_PIXELS)
+def _heat_map(study: Study, chart: Chart, measure: str) -> Picture:
+    shown = layout.lay_out(study.lengths, _MAP_PIXELS)
     shares, scale = _shares(study, measure, shown)
     side = _MAP_PIXELS // shown.panels_across
-    width, height = (count * min(_CELL_PIXELS, side // count) for count in shares.shape[:0:-1])
+    width, height = (chart.px(count * min(_CELL_PIXELS, side // count)) for count in shares.shape[:0:-1])
     bodies = [
-        Image.fromarray(charts.heat(panel[::-1])).resize((width, height), Image.Resampling.NEAREST)
+        Image.fromarray(charts.heat(panel[::-1], chart.inks)).resize(
+            (width, height), Image.Resampling.NEAREST
+        )
         for panel in shares
     ]
-    body = charts.beside(_panels(study, chart, shown, bodies), chart.colour_bar(scale, max(240, height)), 28)
+    bar = chart.colour_bar(scale, max(chart.px(240), height))
+    body = chart.beside(_panels(study, chart, shown, bodies), bar, chart.px(28))
     return _page(study, chart, _described(study, measure), shown, body, "grey", shares)
 
 
-def _curve(study: Study, measure: str) -> Picture:
-    chart, shown, (axis,) = Chart(), layout.lay_out(study.lengths, 64), study.axes
+def _curve(study: Study, chart: Chart, measure: str) -> Picture:
+    shown, (axis,) = layout.lay_out(study.lengths, 64), study.axes
     shares, scale = _shares(study, measure, shown, margin=0.06)
     in_order = axis.kind == "number" and sorted(axis.values) in (list(axis.values), list(axis.values[::-1]))
-    body = chart.curve(shares.ravel(), scale, _CURVE_SIZE, joined=in_order)
+    width, height = map(chart.px, _CURVE_SIZE)
+    body = chart.curve(shares.ravel(), scale, (width, height), joined=in_order)
     plot = chart.with_axes(body, _scale(axis, shown.across), scale)
     return _page(study, chart, _described(study, measure), shown, plot, "left out", shares)
 
@@ -170,9 +188,9 @@ def _panels(study: Study, chart: Chart, shown: PanelLayout, bodies: Sequence[Pic
         words = ", ".join(
             f"{axis.name} = {axis.label(int(at))}" for axis, at in zip(others, indices, strict=True)
         )
-        heading = chart.text(charts.shortened(words, 48), 16, charts.TEXT)
-        panels[place] = charts.stacked([heading, panels[place]], 0, 1)
-    return charts.tiled(panels, shown.panels_across, chart.px(28))
+        heading = chart.text(charts.shortened(words, 48), 16, chart.inks.text)
+        panels[place] = chart.stacked([heading, panels[place]], 0, 1)
+    return chart.tiled(panels, shown.panels_across, chart.px(28))
 
 
 def _scale(axis: Axis, indices: np.ndarray) -> ChartAxis:

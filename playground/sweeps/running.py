@@ -13,7 +13,7 @@ from playground import backends, progress
 from playground.analysis import measures as measuring
 from playground.core.ir.graph import Node, leaves, walk
 from playground.core.ir.ops import Op
-from playground.core.ir.types import blocks_for
+from playground.core.ir.types import Shape, blocks_for
 from playground.core.transforms.lowering import lower
 from playground.engine import commands
 from playground.engine.settings import Settings
@@ -52,7 +52,10 @@ class SweepRun:
         checkpoint: Path | None = None,
         average_from: int | None = None,
         legend: bool = False,
+        output_shape: Shape | None = None,
+        dpi: float | None = None,
     ) -> None:
+        self._output_shape, self._dpi = output_shape, dpi
         settings = Settings.of(state)
         preset, axes = settings.preset, read_axes(settings.preset.params, vary)
         names = list(
@@ -105,7 +108,7 @@ class SweepRun:
                 study.add(rows)
             advance(study.count)
         for each in self.outputs:
-            outputs.write(each, study)
+            outputs.write(each, study, self._output_shape, self._dpi)
         if self.checkpoint and not self._keeps_checkpoint:
             with reported(self.checkpoint):
                 self.checkpoint.unlink(missing_ok=True)

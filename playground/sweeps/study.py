@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from playground.analysis import labelling
+from playground.analysis import labelling, lines
 from playground.analysis.measures import Table
 from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
@@ -22,6 +22,15 @@ from playground.sweeps.axes import Axis
 from playground.sweeps.job import Job, SweepMember
 
 _FIRST_RELEASE = "1.0.0"  # in every digest, so that a checkpoint serves later releases too
+
+
+def _labelled(settings: Settings, name: str) -> labelling.LabelledView:
+    """A view with the legend of its tiles. A line's are curves, which have axes and no colour bar."""
+    found = labelling.of_view(settings, name)
+    if not settings.is_line:
+        return found
+    curve = replace(settings.plot(found.view), part="curve")
+    return found._replace(legend=lines.legend(settings, curve, found.legend))
 
 
 class Study:
@@ -49,7 +58,7 @@ class Study:
         tile = layout.tile_shape(self.sheet, settings.shape, len(axes))
         state = replace(state, shape=settings.shape, seed=settings.seed, params=settings.params)
         self.job = Job(state, steps, dict(measures), tuple(views), tile, backend, average_from, legend)
-        self.legends = {name: labelling.of_view(settings, name) for name in views if legend}
+        self.legends = {name: _labelled(settings, name) for name in views if legend}
 
         self.done, self.diverged = np.zeros(self.count, bool), np.zeros(self.count, bool)
         self.values = np.full((self.count, len(self.measures)), np.nan, settings.dtype)

@@ -317,12 +317,24 @@ def test_a_contact_sheet_has_each_members_curve(backend, cells):
     assert found == pytest.approx(levels, abs=0.02)
 
 
-def test_a_sweeps_sheet_has_curves(tmp_path):
+@pytest.mark.parametrize("legend", [False, True])
+def test_a_sweeps_sheet_has_curves(tmp_path, legend):
     sim = Simulation.from_text(STILL, backend="cpu")
-    sweep(sim, {"level": [0.2, 0.9]}, 1, {"top": "max(a)"}, output=tmp_path / "s.png", progress=False)
+    sweep(
+        sim,
+        {"level": [0.2, 0.9]},
+        1,
+        {"top": "max(a)"},
+        output=tmp_path / "s.png",
+        legend=legend,
+        progress=False,
+    )
     with Image.open(tmp_path / "s.png") as sheet:
         picture = np.asarray(sheet.convert("RGB")).astype(int)
-    assert (picture[..., 2] - picture[..., 0] > 60).any(1).sum() > 50  # rows that the fill reaches
+    assert ((picture.min(2) > 190).mean() > 0.9) == legend  # on white, tiles and all
+    assert (picture[..., 2] - picture[..., 0] > (30 if legend else 60)).any(
+        1
+    ).sum() > 50  # rows that the fill reaches
 
 
 def test_the_analyser_finds_a_lines_wave_and_its_gain():

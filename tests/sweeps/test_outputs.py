@@ -99,9 +99,9 @@ def test_a_contact_sheet_and_a_heat_map_have_each_member_in_its_place(swatches):
     assert typed(f"{line} -o heat.png -o sheet.png --show m") == 0
     low, right, high = (centre_of("sheet.png", each) for each in [(51, 51, 0), (255, 51, 0), (51, 255, 0)])
     assert low[0] == high[0] < right[0] and high[1] < low[1] == right[1]
-    assert low[0] < centre_of("sheet.png", charts.BLANK)[0] < right[0]  # those that diverged
+    assert low[0] < centre_of("sheet.png", charts.DARK.blank)[0] < right[0]  # those that diverged
     least, most = (centre_of("heat.png", each) for each in charts.heat(np.array([0.0, 1.0])))
-    assert least[0] < centre_of("heat.png", charts.BLANK)[0] < most[0] and most[1] < least[1]
+    assert least[0] < centre_of("heat.png", charts.DARK.blank)[0] < most[0] and most[1] < least[1]
 
 
 @pytest.mark.parametrize(
@@ -202,3 +202,17 @@ def test_a_sheets_legend_has_a_bar_that_holds_its_tiles_colours(tmp_path, monkey
     assert np.flatnonzero(greens >= 96 * 96) == pytest.approx(
         [0.2 * 255, 0.7 * 255], abs=1
     )  # with no vignette
+
+
+@pytest.mark.parametrize("size", [(1600, 1200), (300, 200)])
+@pytest.mark.parametrize("vary", ["--vary p=0,1", "--vary p=0,1 --vary q=0,1"])
+def test_with_a_legend_pictures_are_on_white_and_take_a_size_and_dpi(tmp_path, monkeypatch, vary, size):
+    monkeypatch.chdir(tmp_path)
+    Path("s.toml").write_text(SWATCHES)
+    files = "--measure m=mean(a) --show m --show swatch -o chart.png -o sheet.png"
+    paper = "--legend --output-size {}x{} --dpi 300".format(*size)
+    assert not typed(f"sweep s.toml {vary} --steps 1 --backend cpu {files} {paper}")
+    for name in "chart.png", "sheet.png":
+        with Image.open(name) as picture:
+            assert (picture.size, round(picture.info["dpi"][0])) == (size, 300)
+            assert picture.getpixel((0, 0)) == (255, 255, 255) and np.asarray(picture).min() < 250
