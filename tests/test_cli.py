@@ -362,3 +362,25 @@ def test_without_dear_pygui_only_the_window_is_missing(tmp_path):
     assert "none, because there is no window, as Dear PyGui" in typed("info").stdout
     typed("render fft --size 16 --steps 1 -o frame.png").check_returncode()
     assert Image.open(tmp_path / "frame.png").size == (16, 16)
+
+
+@pytest.mark.parametrize(
+    ("source", "size", "shape"),
+    [("kdv", "64", (1, 64)), ("kdv", "64x64", (64, 64)), ("starts.toml", "64", (64, 64))],
+)
+def test_one_number_is_a_lines_length(run, source, size, shape):
+    assert not run(f"render {source} --size {size} --backend cpu -o first.npz")[0]
+    assert Simulation("first.npz", backend="cpu").shape == shape
+    assert not run("render first.npz --size 32 --backend cpu -o again.npz")[0]
+    assert Simulation("again.npz", backend="cpu").shape == (min(shape[0], 32), 32)
+
+
+def test_check_takes_a_dtype(run):
+    assert "double" in run("check starts.toml --dtype float64 --cuda")[1]
+    assert "double" not in run("check starts.toml --cuda")[1]
+    assert "float16" in run("check starts.toml --dtype float16")[2]
+
+
+def test_a_colour_map_that_two_collections_have_is_taken_quietly(caplog):
+    Simulation.from_text(STARTS + '[views]\na = { show = "a", colors = "RdBu" }', backend="cpu").frame()
+    assert not caplog.records

@@ -48,6 +48,14 @@ class Wave:
         """The direction across its crests, in degrees clockwise from the x axis, as `theta` is; 0 to 180."""
         return math.degrees(math.atan2(self.fy, self.fx)) % 180
 
+    def words(self, dx: float | None, *, on_line: bool) -> str:
+        """Describe it in the units of its spectrum's axes: a domain's, if a cell is `dx` wide."""
+        length = f"{self.wavelength:.3g} cells"
+        length = f"wavelength {self.wavelength * dx:.3g} ({length})" if dx else length
+        kind = length if on_line else f"{length} at {round(self.angle) % 180}°"
+        rate = f"k {math.tau * self.frequency / dx:.4g}" if dx else f"f {self.frequency:.4f}"
+        return f"{kind if self.frequency else 'the mean'}  ·  {rate}  ·  amplitude {self.amplitude:.2g}"
+
 
 @dataclass(frozen=True, eq=False)
 class Profile:

@@ -247,7 +247,7 @@ def _spread(values: np.ndarray) -> float:
 def _rms(values: np.ndarray) -> float:
     """The root mean square, in doubles, since the square of a large single would overflow."""
     parts = values.ravel().view(values.real.dtype)
-    return math.sqrt(np.einsum("i,i", parts, parts, dtype=np.float64) / values.size)
+    return math.sqrt(np.einsum("i,i", parts, parts, dtype=np.float64) / max(values.size, 1))
 
 
 def _is_rough(values: np.ndarray) -> bool:

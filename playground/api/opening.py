@@ -43,6 +43,7 @@ class Overrides:
     pictures: Mapping[str, PathLike] = field(default_factory=dict)  # the files that fields start from
     layers: Sequence[PathLike] = ()  # sources that go on top, in order
     dtype: Precision | None = None
+    keeps_line: bool = False  # whether `shape` was given as one number, which for a line is its length
 
     @classmethod
     def of(cls, shape: Shape | None = None, seed: int | None = None, **named: Any) -> Self:
@@ -51,6 +52,13 @@ class Overrides:
         if named.get("dtype") is not None:
             named["dtype"] = checked_dtype(named["dtype"])
         return cls(shape, seed, **{kind: given for kind, given in named.items() if given})
+
+    def shape_for(self, state: State) -> Shape | None:
+        """The grid that a state is to have, if it or the user says."""
+        if self.shape and self.keeps_line:
+            own = state.shape or replace(state, inputs={**state.inputs, **self.inputs}).preset.shape
+            return (1, self.shape[1]) if own[0] == 1 else self.shape
+        return self.shape or state.shape
 
 
 # The overrides that go by name, each with the part of a preset that has those names.
@@ -174,7 +182,7 @@ def _files_read(state: State, overrides: Overrides, path: Path | None) -> dict[s
 
 def _start_take(take: Take, overrides: Overrides, backend: str) -> Engine:
     state = take.keyframe(0)
-    same = overrides.shape in (None, state.shape) and overrides.seed in (None, state.seed)
+    same = overrides.shape_for(state) == state.shape and overrides.seed in (None, state.seed)
     same &= overrides.dtype in (None, state.precision)
     if any(getattr(overrides, kind) for kind in (*_NAMED, "layers")) or not same:
         raise InputError(
@@ -231,7 +239,7 @@ def _suiting(overrides: Overrides, state: State, scenes: Sequence[State]) -> Ove
 
 def _overridden(state: State, overrides: Overrides, path: Path | None) -> State:
     """A state with the overrides in place. Their inputs have been read."""
-    shape = overrides.shape or state.shape
+    shape = overrides.shape_for(state)
     fields = {name: values for name, values in state.fields.items() if name not in overrides.pictures}
     if fields and shape and shape != state.shape:
         origin = f"{path} was saved at" if path else "The simulation has"

@@ -99,6 +99,7 @@ def overrides_of(
         pictures=pairs(pictures, "--image FIELD=PATH, such as --image a=photo.jpg"),
         layers=layers,
         dtype=dtype,
+        keeps_line=size and size.strip().isdecimal(),
     )
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import platform
+from dataclasses import replace
 from importlib import metadata
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from playground import backends, resources
 from playground.cli import options
+from playground.core.ir.params import checked_dtype
 from playground.display import probe
 from playground.engine.engine import Engine
 from playground.engine.settings import Settings
@@ -66,6 +68,7 @@ def info() -> None:
 def check(
     file: Annotated[str, typer.Argument(metavar="SOURCE", help=options.SOURCE_HELP)],
     pattern: options.Pattern = None,
+    dtype: options.Dtype = None,
     ir: Annotated[bool, typer.Option("--ir", help="Print the operations that its step becomes.")] = False,
     cuda: Annotated[bool, typer.Option("--cuda", help="Print the CUDA that its step becomes.")] = False,
     wgsl: Annotated[bool, typer.Option("--wgsl", help="Print the WGSL that its step becomes.")] = False,
@@ -75,6 +78,8 @@ def check(
     from playground.core.codegen.listings import cuda_listing, format_graph, wgsl_listing
 
     state = sources.open_source(file, pattern)
+    if dtype is not None:
+        state = replace(state, dtype=checked_dtype(dtype))
     settings = Settings.of(state)
     preset = settings.preset
     for warning in settings.warnings:

@@ -212,8 +212,9 @@ class _VariantPlans:
 
     def _field_under(self, view: str) -> Field:
         """The field that a brush on this view paints."""
-        fields = self._settings.preset.fields
-        return fields.get(view) or next(iter(fields.values()))
+        fields, own = self._settings.preset.fields, self._settings.preset.views
+        key = own[view].key if self._settings.is_line and view in own else None
+        return fields.get(view) or (fields.get(key.quantity) if key else None) or next(iter(fields.values()))
 
     def _view(self, name: str) -> dict[str, Any]:
         preset = self._settings.preset
@@ -224,9 +225,11 @@ class _VariantPlans:
         else:
             return self._spectrum()
         legend = preset.legends.get(name, Legend())
-        apart = (
-            legend.axes and "mouse_down" not in self._settings.used_signals
-        )  # it is no picture of the field
+        is_derived = self._settings.is_line and plots.derived_quantity(
+            self._settings.plot(view), preset.fields
+        )
+        # Either is no picture of the field.
+        apart = (legend.axes or is_derived) and "mouse_down" not in self._settings.used_signals
         return self._picture(name, view, legend, None if apart else self._field_under(name).name)
 
     def _picture(self, name: str, view: View, legend: Legend, field: str | None) -> dict[str, Any]:

@@ -364,3 +364,15 @@ def test_a_plot_compiles_for_cuda():
     engine = start(DRIFT)
     pixels = plots.picture(engine.settings.plot(engine.view()), 64, plots.SHAPE, 1).pixels
     assert_compile(cuda_sources(make_plan((pixels,), plots.SHAPE, GPU)))
+
+
+def test_a_wave_is_read_out_in_the_units_of_the_spectrums_axis():
+    words = readouts.Wave(1 / 8, 0, 0.5).words(0.25, on_line=True)
+    assert words == "wavelength 2 (8 cells)  ·  k 3.142  ·  amplitude 0.5"
+
+
+@pytest.mark.parametrize("reynolds", [100, 1000, 3200])
+def test_the_cavity_stays_finite_on_one_row(reynolds):
+    sim = Simulation("cavity", (1, 256), params={"reynolds": reynolds}, backend="cpu")
+    sim.step(3000)
+    assert np.isfinite(sim.fields["w"]).all()

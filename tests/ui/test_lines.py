@@ -29,3 +29,10 @@ def test_a_drag_draws_the_curve_and_can_be_undone(launch, tmp_path):
     window.press("ctrl+z")
     window.wait(lambda: not field().any(), "the undo")
     assert not window.errors
+
+
+def test_a_curve_that_is_no_field_says_so_and_is_left_alone(launch, tmp_path):
+    window = launch(known.preset(tmp_path, LINE.replace('show = "a"', 'show = "abs(a)**2"')))
+    window.drag(within(window.pane(), 0.2, 0.3), within(window.pane(), 0.6, 0.3))
+    window.wait(lambda: "abs(a)**2 is not a field" in (window.inspect()["notice"] or ""), "the reason")
+    assert not known.reopened(window.save()).fields["a"].any()

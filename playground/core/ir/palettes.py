@@ -1,5 +1,6 @@
 """Colour maps, by name or from a list of stops."""
 
+import logging
 import warnings
 from functools import lru_cache
 
@@ -11,6 +12,9 @@ from playground.errors import InputError, suggestion
 
 LEVELS = 1024  # enough that slow gradients show no bands beyond the screen's own
 Colors = str | tuple[str, ...]
+
+# Where two collections share a name, cmap takes the usual one, and would say so on every run.
+logging.getLogger("cmap").addFilter(lambda record: "is an alias for" not in record.getMessage())
 
 # What the window offers, in order: perceptually uniform, then diverging, then cyclic.
 OFFERED = (

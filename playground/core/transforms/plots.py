@@ -6,7 +6,7 @@ back end and in a page.
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Literal, NamedTuple
@@ -91,6 +91,12 @@ def picture_shape(grid: Shape) -> Shape:
 def history_stride(speed: float) -> int:
     """The steps from one row of the history to the next, for a preset of this speed."""
     return max(1, round(speed / _ROWS_A_SECOND))
+
+
+def derived_quantity(plot: Plot, fields: Iterable[str]) -> str:
+    """What a curve shows, if that is only worked out from the fields, so that no pen can draw it; or ""."""
+    quantity = plot.key.quantity if plot.key and not plot.key.colors else ""
+    return "" if any(quantity in (name, name.rpartition(".")[2]) for name in fields) else quantity
 
 
 def pen_scale(plot: Plot, field: Field) -> tuple[float, float, float]:

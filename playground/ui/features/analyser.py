@@ -7,7 +7,7 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from playground.analysis import inspection, readouts
+from playground.analysis import grid_axes, inspection, readouts
 from playground.analysis.analyser import SHOWN, TONES, WINDOWS, Analyser
 from playground.ui import geometry, theme
 from playground.ui.feature import Feature, WindowContext
@@ -130,8 +130,7 @@ class AnalyserView(Feature):
     def readout(self) -> str:
         if (wave := self.wave) is None:
             return ""
-        kind = f"{wave.wavelength:.3g} cells at {round(wave.angle) % 180}°" if wave.frequency else "the mean"
-        return f"{kind}  ·  f {wave.frequency:.4f}  ·  amplitude {wave.amplitude:.2g}"
+        return wave.words(grid_axes.cell_size(self.settings), on_line=self.settings.is_line)
 
     def panel(self) -> None:
         ui = self.ui

@@ -43,8 +43,9 @@ class BrushTool(Feature):
         return pane.space == "field" and pane.name in (*self.preset.views, *self.preset.fields)
 
     def _target(self, pane: Pane) -> Field:
-        fields = self.layer.fields
-        return fields.get(self._field) or self.preset.fields.get(pane.name) or next(iter(fields.values()))
+        fields, key = self.layer.fields, self.settings.is_line and self.settings.plot(pane.view).key
+        own = self.preset.fields.get(pane.name) or (fields.get(key.quantity) if key else None)
+        return fields.get(self._field) or own or next(iter(fields.values()))
 
     def _radius(self, placed: PlacedPane) -> float:
         """The radius in cells. It keeps its size on the screen, so zooming in makes it finer."""
@@ -65,6 +66,14 @@ class BrushTool(Feature):
         return any(field.is_colour for field in reached)
 
     def _paint(self, drag: Drag) -> None:
+        if drag.placed.is_line and self._field not in self.layer.fields:
+            plot = self.settings.plot(drag.placed.pane.view)
+            if shown := plots.derived_quantity(plot, self.preset.fields):
+                if drag.began:
+                    self.notices.toast(
+                        f"{shown} is not a field, so it cannot be drawn. Choose one under Brush"
+                    )
+                return
         field = self._target(drag.placed.pane)
         values = self._value(field, 0 if drag.erasing else self._level)
         value = values if len(values) > 1 else values[0]

@@ -107,6 +107,8 @@ class Transport(Feature):
             return
         if size == _FIT:
             self._fit()
+        elif self.settings.is_line and size.strip().isdecimal():
+            self.workspace.switcher.resize(parse_size(f"{size}x1"))
         else:
             self.workspace.switcher.resize(parse_size(size.split()[0] if size in SIZES else size))
         dpg.hide_item(self._typed)
