@@ -372,7 +372,15 @@ def test_a_wave_is_read_out_in_the_units_of_the_spectrums_axis():
 
 
 @pytest.mark.parametrize("reynolds", [100, 1000, 3200])
-def test_the_cavity_stays_finite_on_one_row(reynolds):
-    sim = Simulation("cavity", (1, 256), params={"reynolds": reynolds}, backend="cpu")
+def test_the_cavity_is_stable_on_one_row(reynolds):
+    sim = Simulation("cavity", (1, 64), params={"reynolds": reynolds}, backend="cpu")
     sim.step(3000)
-    assert np.isfinite(sim.fields["w"]).all()
+    before = sim.fields["w"]
+    sim.step()
+    assert np.abs(sim.fields["w"] - before).max() < 0.001 * np.abs(before).max()
+
+
+@pytest.mark.parametrize(("show", "derived"), [("a", ""), ("a * a", "a * a"), ("a + 0j", "A magnitude")])
+def test_only_a_fields_own_curve_can_be_drawn(show, derived):
+    engine = start(STILL.replace('show = "a"', f'show = "{show}"'))
+    assert plots.derived_quantity(engine.settings.plot(engine.view()), engine.preset.fields) == derived

@@ -95,7 +95,7 @@ def history_stride(speed: float) -> int:
 
 def derived_quantity(plot: Plot, fields: Iterable[str]) -> str:
     """What a curve shows, if that is only worked out from the fields, so that no pen can draw it; or ""."""
-    quantity = plot.key.quantity if plot.key and not plot.key.colors else ""
+    quantity = "A magnitude" if plot.is_phase else plot.key.quantity if plot.key else ""
     return "" if any(quantity in (name, name.rpartition(".")[2]) for name in fields) else quantity
 
 
