@@ -1,5 +1,7 @@
 """What a stack costs beside its layers apart, and the frame rate of a heavy one."""
 
+import statistics
+
 from benchmarks import trials
 from benchmarks.trials import Trial
 from benchmarks.upkeep import Figure
@@ -7,6 +9,7 @@ from playground import Simulation
 from playground.core.ir.types import Shape
 
 STACKS = [("ink", "galaxy"), ("gray-scott", "aurora"), ("life", "lenia", "ink")]
+_ROUNDS = 7  # in which the loops take turns, as a shared machine's speed drifts
 SHOW = """format = 1
 [layers]
 ground = "ink"
@@ -26,7 +29,10 @@ def _extra_cost(names: tuple[str, ...], shape: Shape, backend: str) -> float:
     layers = (f'layers.at{index} = {{ preset = "{name}", feed = false }}' for index, name in enumerate(names))
     stack = Simulation.from_text("\n".join(["format = 1", *layers]), shape, backend=backend)
     apart = [Simulation(name, shape, backend=backend) for name in names]
-    together, *each = (_step_seconds(sim) * sim._engine.settings.speed for sim in (stack, *apart))
+    rounds = [
+        [_step_seconds(sim) * sim._engine.settings.speed for sim in (stack, *apart)] for _ in range(_ROUNDS)
+    ]
+    together, *each = map(statistics.median, zip(*rounds, strict=True))
     return 100 * (together / sum(each) - 1)
 
 
