@@ -154,7 +154,7 @@ FAMILIES = {
         ("conv(a, -k * [[1, 2]])", "-k * conv(a, [[1, 2]])"), "conv(a, choose(filter, [[1]], [[1, -1]], b))",
         ("conv(a, [[1, 2, 3]] + [[1]])", "conv(a, [[1, 3, 3]])"),
         ("[[1, 2], [3, k]]", "centred([[1, 2], [3, k]])"), "laplacian(a)", "laplacian(z)", "gradx(a)",
-        "grady(a)", ("laplacian(poisson(a))", "a - mean(a)"), "laplacian(laplacian(a))",
+        "grady(a)", "poisson(a)", "laplacian(laplacian(a))",
         "gradx(a * b) + grady(x)", "tanh(laplacian(sin(a)) + b)",
     ],
     "edges": [

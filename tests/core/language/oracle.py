@@ -205,6 +205,13 @@ class Oracle:
     def laplacian(self, a, edge="wrap"):
         return ndimage.laplace(a, mode=MODES[edge])
 
+    def poisson(self, a):
+        point = np.zeros(a.shape)
+        point[0, 0] = 1
+        gains = np.fft.fft2(self.laplacian(point)).real
+        gains[0, 0] = np.inf
+        return np.fft.ifft2(np.fft.fft2(a) / gains).real
+
     def soften(self, a, edge="wrap"):
         return ndimage.convolve(a, np.outer([1, 2, 1], [1, 2, 1]) / 16, mode=MODES[edge])
 
