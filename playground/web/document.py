@@ -31,6 +31,7 @@ _CSS_SPACE = re.compile(r"""("[^"]*")|(?<=[,:]) | (?=\{)""")
 _IDLE_BREAK = re.compile(r"(?<=[;,{(\[])\n|\n(?=[})\]])")
 _LAST_MARK = re.compile(r"[;,]$(?=\n[})\]])", re.MULTILINE)
 _PRIVATE = re.compile(r"(?<=this\.)#\w+")
+_CONSTANT = re.compile(r"(?<=const )[A-Z_]{4,}(?==)")
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
@@ -63,16 +64,23 @@ def _squeezed(text: str, space: re.Pattern[str]) -> str:
 
 
 @cache
-def script() -> str:
+def script(*, for_a_line: bool = True) -> str:
     """Join the modules into one script, each after those that it imports, with short private names."""
     modules = {path.name: source(path.name) for path in sorted(_FOLDER.glob("*.js"))}
     order = TopologicalSorter({name: _IMPORT.findall(text) for name, text in modules.items()}).static_order()
-    text = "\n".join(_squeezed(_IMPORT.sub("", modules[name]), _JS_SPACE) for name in order)
+    text = "\n".join(
+        _squeezed(_IMPORT.sub("", modules[name]), _JS_SPACE)
+        for name in order
+        if for_a_line or name != "plots.js"
+    )
     short = {
-        name: f"#{chr(97 + at % 26)}{at // 26 or ''}"
-        for at, name in enumerate(sorted({*_PRIVATE.findall(text)}))
+        name: f"{'#' if name[0] == '#' else '$'}{chr(97 + at % 26)}{at // 26 or ''}"
+        for names in (_PRIVATE.findall(text), _CONSTANT.findall(text))
+        for at, name in enumerate(sorted(set(names)))
     }
-    return re.sub(r"#\w+", lambda name: short.get(name[0], name[0]), text)
+    return re.sub(
+        r"#\w+|(?<![\w\"])(?<![\w)\]]\.)[A-Z_]{4,}\b", lambda name: short.get(name[0], name[0]), text
+    )
 
 
 def packed(data: bytes) -> bytes:
@@ -103,7 +111,7 @@ def document(
 
     `studio` is the address that opens this look for editing, if there is one.
     """
-    style = _squeezed(source("page.css"), _CSS_SPACE)
+    style, code = _squeezed(source("page.css"), _CSS_SPACE), script(for_a_line=bool(data.get("line")))
     description = json.dumps({"format": FORMAT, **data}, separators=(",", ":"), allow_nan=False)
     return template("page.html").substitute(
         {name: html.escape(text) for name, text in words.items()},
@@ -111,11 +119,11 @@ def document(
         step=_highlighted(step),
         preset=_listed(preset),
         links="".join(f'<a href="{html.escape(to)}">{html.escape(label)}</a>' for label, to in links.items()),
-        policy=f"default-src 'none'; script-src {digest(script())}; style-src {digest(style)}; "
+        policy=f"default-src 'none'; script-src {digest(code)}; style-src {digest(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
         version=__version__,
         style=style,
-        script=script(),
+        script=code,
         still=as_base64(still),
         packed="\n".join(
             f'<script class="packed" type="application/octet-stream">{as_base64(each)}</script>'

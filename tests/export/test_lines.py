@@ -1,6 +1,5 @@
 """A line's pictures are plots: its curve, over its history, in every kind of file."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -357,8 +356,8 @@ def test_another_size_resamples_a_line(tmp_path):
         np.testing.assert_allclose(field, np.broadcast_to(expected, shape), atol=0.01)
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="NVIDIA has no compiler for macOS")
 def test_a_plot_compiles_for_cuda():
+    pytest.importorskip("cuda.bindings", reason="NVIDIA's compiler is not installed")
     from tests.backends.cuda.test_compiles import assert_compile
 
     engine = start(DRIFT)
