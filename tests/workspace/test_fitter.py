@@ -5,8 +5,10 @@ import threading
 import numpy as np
 import pytest
 
+from playground import Simulation
 from playground.engine import commands
 from playground.errors import PlaygroundError
+from playground.formats import presets
 from playground.learning.fitting import Fitting
 from tests.workspace.driver import OpenWorkspace
 
@@ -178,3 +180,19 @@ def test_one_that_cannot_begin_says_why_and_stops(learning):
             space.do(space.fitter.toggle)
             space.until(bool)
         assert not space.fitter.status
+
+
+def test_a_saved_preset_keeps_what_the_waves_have_learnt(tmp_path, backend):
+    text = (
+        presets.find("focus").text.replace("384x216", "48x32").replace("iterations = 100", "iterations = 12")
+    )
+    (tmp_path / "pool.toml").write_text(text)
+    with OpenWorkspace(tmp_path / "pool.toml", backend=backend) as space:
+        space.do(space.fitter.toggle)
+        rest(space, 12)
+        losses = space.fitter.status.losses
+        space.do(space.fitter.toggle)
+        space.do(space.saver.save_as, "kept")
+        space.until(lambda: presets.users_namesake("kept"))
+    assert Simulation("kept", backend=backend).fit(1)[0] == pytest.approx(min(losses), rel=1e-3)
+    assert min(losses) < losses[0] / 2
