@@ -16,7 +16,7 @@ from playground import Simulation
 from playground.core.language.preset import Fit
 from playground.core.schedule.plan import Buffer
 from playground.learning.objective import Objective
-from playground.learning.pool import Pool
+from playground.learning.pool import StatePool
 
 _STEPS = {
     "stencil": """
@@ -76,7 +76,8 @@ def ours(backend: str, case: Case) -> Trial:
         Fit(f"mean({_LOSS}, axis=2)", tuple(_weights(case)), case.steps, batch=_BATCH),
     )
     objective = Objective(session, fit)
-    env = Pool(session.env, list(session.settings.updates()), session.backend.grid, fit).drawn(session.env)
+    pool = StatePool(session.env, list(session.settings.updates()), session.backend.grid, fit)
+    env = pool.drawn(session.env)
     for leaf, _ in objective.backprop.problem.updates:  # the peers' batch is on the card already
         stack = session.backend.runtime.allocate(Buffer.of(leaf, session.backend.grid, members=_BATCH))
         session.backend.runtime.write(stack, env.arrays[leaf])

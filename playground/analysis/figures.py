@@ -42,7 +42,7 @@ class Panel(NamedTuple):
     colors: Colors  # of its colour bar
 
 
-class Box(NamedTuple):
+class PanelBox(NamedTuple):
     """A picture's place on the page, in whole pixels."""
 
     left: int
@@ -101,7 +101,7 @@ class Figure(NamedTuple):
 
     shape: Shape
     em: float  # in pixels
-    boxes: tuple[Box, ...]
+    boxes: tuple[PanelBox, ...]
     arrangement: _Arrangement
 
     def marks(self, notes: Sequence[Sequence[str]]) -> list[Mark]:
@@ -143,7 +143,7 @@ def lay_out(panels: tuple[Panel, ...], grid: Shape, shape: Shape, heading: tuple
         em *= math.floor(pitch) / pitch
     width, height = (max(1, round(em * length)) for length in best.picture)
     left, top = (shape[1] - em * best.page[0]) / 2, (shape[0] - em * best.page[1]) / 2
-    boxes = (Box(int(left + em * x), int(top + em * y), width, height) for x, y in best.corners)
+    boxes = (PanelBox(int(left + em * x), int(top + em * y), width, height) for x, y in best.corners)
     return Figure(shape, em, tuple(boxes), best)
 
 
@@ -191,7 +191,7 @@ def _framed(panel: Panel, grid: Shape, width: float, height: float) -> _Frame:
 
 
 def _ticks(scale: Scale | None, cells: int, length: float, *, along_text: bool) -> tuple[Tick, ...]:
-    """As many ticks as stand clear of each other on an axis that is `length` ems long."""
+    """Choose the ticks of an axis that is `length` ems long: as many as stand clear of each other."""
     if scale is None:
         return ()
     # A scale's far end lies half a cell outside the picture. It gets its tick, unless it is no cell's number.
@@ -246,7 +246,7 @@ def _wrapped(line: str, room: float) -> list[str]:
     return [line]
 
 
-def _heading(frame: _Frame, box: Box, em: float, count: int, notes: Sequence[str]) -> Iterator[Mark]:
+def _heading(frame: _Frame, box: PanelBox, em: float, count: int, notes: Sequence[str]) -> Iterator[Mark]:
     top = box.top - (_TITLE_LINE + count * _LINE + _GAP) * em
     title = _shortened(frame.panel.title, frame.width + frame.margins.right, "title")
     yield Label(title, (box.left, top), (0, 0), "title")
@@ -258,7 +258,7 @@ def _heading(frame: _Frame, box: Box, em: float, count: int, notes: Sequence[str
 
 
 @lru_cache(maxsize=16)
-def _scales(frame: _Frame, box: Box, em: float) -> tuple[Mark, ...]:
+def _scales(frame: _Frame, box: PanelBox, em: float) -> tuple[Mark, ...]:
     """A picture's outline, axes and colour bar."""
     legend, stroke = frame.panel.legend, max(1, round(_STROKE * em))
     assert legend.axes
@@ -302,7 +302,7 @@ def _scales(frame: _Frame, box: Box, em: float) -> tuple[Mark, ...]:
     return tuple(found)
 
 
-def _outline(box: Box, stroke: int) -> Iterator[Patch]:
+def _outline(box: PanelBox, stroke: int) -> Iterator[Patch]:
     """A line just outside a box."""
     left, top, right, bottom = box.left - stroke, box.top - stroke, box.left + box.width, box.top + box.height
     for x in left, right:

@@ -189,7 +189,7 @@ class Family:
         self._begin(_Generation(parents + children, len(parents), spread), self.generation + 1)
 
     def breed_towards(self, picture: np.ndarray | None) -> None:
-        """From now on, choose the parents by their likeness to a picture. None stops that."""
+        """Choose later parents by their likeness to a picture. None stops that."""
         self.wanted = None if picture is None else wanted_signature(picture, self.sheet.batch.backend)
 
     def go_back(self) -> None:

@@ -98,7 +98,7 @@ class Detail(NamedTuple):
     region: Region  # it starts where the zoom does, and may reach further
 
     def part(self, region: Region) -> Region | None:
-        """Where a region of the picture lies in these pixels, if it does."""
+        """Find a region of the picture in these pixels. Return None if it is not there."""
         left, top, right, bottom = self.region
         across, down = right - left, bottom - top
         shares = (np.subtract(region, (left, top, left, top)) / (across, down, across, down)).round(9)

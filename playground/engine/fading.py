@@ -47,7 +47,7 @@ class Fade:
     earlier: "Fade | None" = None  # the fade into the old loop, if this one began before that had ended
 
     def __iter__(self) -> Iterator["Fade"]:
-        """This fade and the earlier ones, newest first."""
+        """Yield this fade and the earlier ones, newest first."""
         yield self
         yield from self.earlier or ()
 

@@ -20,7 +20,7 @@ Copier = Callable[[Environment], Environment]  # makes one with fields of its ow
 
 
 @dataclass(eq=False)
-class Moment:
+class LineMoment:
     env: Environment
     levels: dict[tuple[Node, ...], np.ndarray] = field(default_factory=dict)  # by the channels of a view
 
@@ -31,13 +31,13 @@ class _Stretch:
 
     loop: Stepper
     copied: Copier
-    moments: dict[int, Moment]  # by step: the first, and those that have been worked out
+    moments: dict[int, LineMoment]  # by step: the first, and those that have been worked out
 
-    def moment(self, step: int) -> Moment:
+    def moment(self, step: int) -> LineMoment:
         if step not in self.moments:
             env = self.copied(self.moments[max(each for each in self.moments if each < step)].env)
             self.loop.advance(env, step - env.step, None)
-            self.moments[step] = Moment(env)
+            self.moments[step] = LineMoment(env)
         return self.moments[step]
 
 
@@ -77,14 +77,14 @@ class LineHistory:
     def note(self, env: Environment, count: int, loop: Stepper, copied: Copier) -> None:
         """Keep what is needed of the steps that are about to be taken."""
         if steps := range(self.last_row(env.step) + self.stride, env.step + count, self.stride):
-            stretch = _Stretch(loop, copied, {env.step: Moment(copied(env))})
+            stretch = _Stretch(loop, copied, {env.step: LineMoment(copied(env))})
             for step in steps:
                 self._stretches.pop(step, None)  # so that it counts as the newest
                 self._stretches[step] = stretch
                 if len(self._stretches) > _KEPT_ROWS:
                     del self._stretches[next(iter(self._stretches))]
 
-    def before(self, step: int) -> list[Moment]:
+    def before(self, step: int) -> list[LineMoment]:
         """The moments of the rows that lead up to a step with no gap, oldest first."""
         first = last = self.last_row(step)
         while first in self._stretches and last - first < self.span - self.stride:

@@ -76,7 +76,7 @@ class Session:
         return None
 
     def with_controls(self, controls: Mapping[str, float] | None) -> Environment:
-        """Its environment, with values for some `PARAM` nodes that the preset does not have."""
+        """Return the environment, with values added for `PARAM` nodes that the preset does not have."""
         return replace(self.env, params={**self.env.params, **(controls or {})})
 
     def binding_values(self) -> dict[str, float]:

@@ -13,7 +13,7 @@ from PIL import Image
 
 from playground.analysis import figures, grid_axes, labelling, marks
 from playground.analysis.analyser import Analyser
-from playground.analysis.figures import Box, Figure
+from playground.analysis.figures import Figure, PanelBox
 from playground.analysis.labelling import LabelledView, present_notes
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
@@ -88,7 +88,7 @@ def _bands(
 ) -> Iterator[np.ndarray]:
     found, done = figure.marks(notes), 0
 
-    def page(top: int, rows: int, parts: Iterable[tuple[Box, np.ndarray]] = ()) -> np.ndarray:
+    def page(top: int, rows: int, parts: Iterable[tuple[PanelBox, np.ndarray]] = ()) -> np.ndarray:
         image = Image.new("RGB", (figure.shape[1], rows), figures.PAPER)
         near = (each for each in found if _may_touch(each, top, top + rows, figure.em))
         marks.draw(image, near, partial(_lettering, em=figure.em), top)

@@ -20,7 +20,7 @@ from playground.errors import InputError
 from playground.learning import adam
 from playground.learning.backprop import Outcome
 from playground.learning.objective import Objective
-from playground.learning.pool import Pool
+from playground.learning.pool import StatePool
 
 _PATIENCE = 15  # iterations with no better loss, after which the rate is halved
 _BLOW_UP = 100  # a loss this many times as far above the best as the first loss is large has diverged
@@ -63,7 +63,7 @@ class Fitting:
         self.losses: list[float] = []
         self.best_loss = self._recent_loss = math.inf
 
-    def _make_pool(self, session: Session, fit: Fit) -> Pool:
+    def _make_pool(self, session: Session, fit: Fit) -> StatePool:
         channels = dict(self._objective.backprop.problem.updates)
         for each in self._objective.variables:
             if not channels.keys().isdisjoint(each.leaves):
@@ -71,7 +71,7 @@ class Fitting:
                     f"{each.name} changes in the step, so each attempt of a batch or pool has its own; "
                     "learn a field that the step only reads"
                 )
-        return Pool(session.env, list(channels), session.backend.grid, fit)
+        return StatePool(session.env, list(channels), session.backend.grid, fit)
 
     def _attempt(self, tried: Sequence[adam.Learner]) -> Outcome:
         env, backprop = (

@@ -23,7 +23,7 @@ _WOUNDS = 0.1, 0.25  # the least and greatest radius, as shares of the grid's sh
 _RUNAWAY = 100  # an attempt whose loss is this many times the first ones' is not carried on
 
 
-class Pool:
+class StatePool:
     """Some states on the host. Each is the present state until an attempt has gone on from it."""
 
     def __init__(self, env: Environment, channels: Sequence[Node], grid: Shape, fit: Fit) -> None:

@@ -8,7 +8,7 @@ from playground import PlaygroundError, Simulation, cli
 from playground.core.language.preset import Fit
 from playground.learning.backprop import Backprop
 from playground.learning.objective import Objective
-from playground.learning.pool import Pool
+from playground.learning.pool import StatePool
 from tests.core.language.texts import preset
 
 BLURRING = (
@@ -141,7 +141,7 @@ def test_a_batch_has_the_mean_gradient_of_its_lone_runs(backend, shape, hidden):
     sim = network(backend, shape, hidden)
     session, fit = sim._engine.session, sim._engine.preset.fit
     objective = Objective(session, fit)
-    env = Pool(session.env, list(session.settings.updates()), shape, fit).drawn(session.env)
+    env = StatePool(session.env, list(session.settings.updates()), shape, fit).drawn(session.env)
     objective.backprop.run(env)  # which must leave nothing behind
     outcome = objective.backprop.run(env)
     alone = [network("cpu", shape, hidden, each.seed).grad(fit.loss, fit.learn, 5) for each in env.members]
@@ -174,7 +174,7 @@ def test_a_pool_teaches_a_loop_to_stay_at_its_target():
 def test_the_worst_of_a_batch_starts_afresh_and_the_best_are_damaged():
     session = Simulation.from_text(preset("a += 1", a="1"), (32, 32), backend="cpu")._engine.session
     (a,) = session.settings.updates()
-    pool = Pool(session.env, [a], (32, 32), Fit(batch=4, pool=4, damage=2))
+    pool = StatePool(session.env, [a], (32, 32), Fit(batch=4, pool=4, damage=2))
     assert (pool.drawn(session.env).arrays[a] == 1).all()
     pool.note_ends({a: np.float32([[5], [3], [9], [4]]).repeat(1024, 1)})
     pool.put_back(np.array([0.5, 0.3, 0.9, 0.4]))

@@ -80,7 +80,7 @@ class LentMemory(Resource):
     """Pooled memory that another library may be given. Its streams must be done before that is reused."""
 
     def __init__(self, device: Device, size: int, *, lazy: bool = False) -> None:
-        """If it is `lazy` or small, it goes back to the pool only in the device's next call."""
+        """Take `size` bytes from the pool. If `lazy` or few, they go back only in the device's next call."""
         size = max(size, 1)
         with device.active():
             self.pointer = pool(device).take(size)

@@ -34,7 +34,7 @@ class Backward:
 
     @property
     def other(self) -> Node:
-        """Of two arguments, the one that is not asked about."""
+        """The other argument of a two-argument operation: the one whose gradient is not asked for."""
         return self.y.args[1 - self.index]
 
 

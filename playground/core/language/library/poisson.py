@@ -71,7 +71,7 @@ def _fft(a: Node, axis: int, *, inverse: bool = False) -> Node:
 
 
 def _sum_of_waves(a: Node, axis: int, first: float, second: float, half_period: Node) -> Node:
-    """At each k, the sum over j of a[j] exp(i pi (j + first) (k + second) / half_period).
+    """Sum a[j] exp(i pi (j + first) (k + second) / half_period) over j, for each k along an axis.
 
     Bluestein's chirps make that a convolution which does not wrap. Such a one is the mean of one that wraps
     and one that wraps with a change of sign, and those take only transforms of the line's own length.
