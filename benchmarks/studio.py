@@ -9,8 +9,14 @@ from benchmarks.upkeep import Figure
 EDITS = 7
 # A number in each step, and what it becomes: each edit gives a shader that has not been seen before.
 CHANGES = {"gray-scott": ("0.2097", "0.209{}", 0.3), "fft": ("0.16 * side", "0.16{} * side", 1)}
-_FIRST_PICTURE = """
-    new MutationObserver(() => document.body?.matches(".running") && (window.shown ??= performance.now()))
+_WATCH = """
+    const open = GPUAdapter.prototype.requestDevice;
+    GPUAdapter.prototype.requestDevice = async function () {
+        const device = await open.call(this);
+        window.drawn = () => device.queue.onSubmittedWorkDone().then(() => performance.now());
+        return device;
+    };
+    new MutationObserver(() => document.body?.matches(".running") && (window.shown ??= drawn()))
         .observe(document, { subtree: true, attributes: true });
     const post = Worker.prototype.postMessage;
     Worker.prototype.postMessage = function (message) {
@@ -26,12 +32,12 @@ _FIRST_PICTURE = """
 _EDIT = """async (text) => {
     const began = performance.now();
     await playground.edit(text);
-    return [performance.now() - began, compiled];
+    return [(await drawn()) - began, compiled];
 }"""
 
 
 def figures(backend: str) -> list[Figure]:
-    """An edit is timed while paused, until its picture is drawn, so that no step competes with it."""
+    """An edit is timed while paused, until the card has drawn its picture, so that no step competes with it."""
     from playwright.sync_api import sync_playwright
 
     from docs.generators import site_studio
@@ -41,10 +47,10 @@ def figures(backend: str) -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = site_studio.write_studio(Path(folder))
         tab = browser.Tab(browser.launch(playwright, screenshots=False).new_context())
-        tab.page.add_init_script(_FIRST_PICTURE)
+        tab.page.add_init_script(_WATCH)
         tab.page.goto(f"{path.as_uri()}#paused")
         tab.until("window.started")
-        shown, started = tab.evaluate("() => [shown / 1000, started / 1000]")
+        shown, started = tab.evaluate("async () => [(await shown) / 1000, started / 1000]")
         found = [
             Figure("The studio's file, MB", path.stat().st_size / 1e6, site_studio.MOST_BYTES / 1e6),
             Figure("Its first picture, s", shown, started),

@@ -7,6 +7,8 @@ const MOST_PIPELINES = 256;
 
 /** @type {Map<string, Promise<GPUComputePipeline>>} by their code, so that they outlast an edit */
 const pipelines = new Map();
+/** @type {GPURenderPipeline | undefined} the same for every look */
+let display;
 
 export async function openDevice() {
   if (!navigator.gpu) {
@@ -55,6 +57,16 @@ export class Gpu {
       const module = this.device.createShaderModule({ code });
       return this.device.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint } });
     });
+  }
+
+  /** The pipeline that draws a view's pixels on a canvas. */
+  displayPipeline() {
+    if (!display) {
+      const module = this.device.createShaderModule({ code: this.page.display });
+      const fragment = { module, targets: [{ format: navigator.gpu.getPreferredCanvasFormat() }] };
+      display = this.device.createRenderPipeline({ layout: "auto", vertex: { module }, fragment });
+    }
+    return display;
   }
 
   /** @param {number} index of a packed array @param {boolean} roots whether it holds roots of unity */

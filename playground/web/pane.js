@@ -4,6 +4,7 @@ import { forTouch, make } from "./dom.js";
 import { legendMarks, noteLines } from "./legend.js";
 
 /** @import { Simulation } from "./simulation.js" */
+/** @import { FlashLimiter } from "./studio/flashes.js" */
 
 const MOST_PIXELS = 2560 * 1440; // past this the browser enlarges the canvas, which costs nothing
 const ZOOMS = [1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
@@ -24,14 +25,14 @@ export class Pane {
   size = [0, 0];
   #zoom = 1;
   #written = "";
-  /** @type {((pixels: GPUBuffer, region: GPUBuffer, moving: boolean) => GPUBuffer) | null} the studio's flash limiter */
-  limit = null;
+  /** @type {FlashLimiter | undefined} only the studio has one */
+  limiter;
 
-  /** @param {Simulation} sim @param {number} index among the views @param {GPURenderPipeline} display */
-  constructor(sim, index, display) {
+  /** @param {Simulation} sim @param {number} index among the views */
+  constructor(sim, index) {
     this.sim = sim;
     this.index = index;
-    this.display = display;
+    this.display = sim.gpu.displayPipeline();
     this.canvas = make("canvas", { role: "img", ariaLabel: `The view ${this.view.name}` });
     this.legend = make("div", { className: "legend" });
     this.element = make("div", { className: "pane" }, this.canvas, this.legend);
@@ -77,7 +78,7 @@ export class Pane {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 
     device.queue.writeBuffer(this.region, 0, new Float32Array([cols, rows, ...this.#centre, this.#zoom]));
-    const pixels = this.limit?.(results[0], this.region, moving) ?? results[0];
+    const pixels = this.limiter?.limit(results[0], this.region, moving) ?? results[0];
     const entries = [this.region, pixels].map((buffer, binding) => ({ binding, resource: { buffer } }));
     const encoder = device.createCommandEncoder();
     const view = this.context.getCurrentTexture().createView();

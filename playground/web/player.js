@@ -66,7 +66,7 @@ export class Player {
     this.#markPhoto();
     this.arrange();
     await this.act(load);
-    await this.act(() => this.panes.draw(false));
+    await this.queue(() => this.#guarded(() => this.#update(0)));
     if (this.#stopped) throw this.#stopped;
     document.body.classList.add("running");
     for (const observer of this.#observers) observer.observe(byId("stage"));
@@ -82,9 +82,7 @@ export class Player {
   }
 
   arrange() {
-    if (this.#stopped) return;
-    this.panes.arrange();
-    this.redraw();
+    if (!this.#stopped && this.panes.arrange()) this.redraw();
   }
 
   redraw() {

@@ -34,19 +34,13 @@ export class Panes {
   /** @type {Pane[]} */
   shown = [];
   #annotated = 0;
+  #layout = "";
 
   /** @param {Simulation} sim @param {Settings} settings */
   constructor(sim, settings) {
     this.sim = sim;
     this.settings = settings;
-    const module = sim.gpu.device.createShaderModule({ code: sim.page.display });
-    const targets = [{ format: navigator.gpu.getPreferredCanvasFormat() }];
-    const display = sim.gpu.device.createRenderPipeline({
-      layout: "auto",
-      vertex: { module },
-      fragment: { module, targets },
-    });
-    this.all = sim.variant.views.map((_, index) => new Pane(sim, index, display));
+    this.all = sim.variant.views.map((_, index) => new Pane(sim, index));
     this.tabs = this.all.map(({ view, index }) =>
       make("button", { onclick: () => settings.set("page.view", index) }, view.name),
     );
@@ -57,6 +51,7 @@ export class Panes {
     }
   }
 
+  /** Places the panes, and says whether they must be drawn again. */
   arrange() {
     const { classList, style } = document.body;
     const main = this.all[this.settings.number("page.view")];
@@ -86,6 +81,9 @@ export class Panes {
     style.setProperty("--pictures", `${width - 2 * boxes[0][0]}px`);
     for (const [index, pane] of this.shown.entries())
       pane.place(boxes[index].map((each) => Math.max(0, Math.round(each))));
+    const before = this.#layout;
+    this.#layout = String([devicePixelRatio, this.shown.map(({ index, size }) => [index, size])]);
+    return this.#layout !== before;
   }
 
   /** Draws the panes. While `moving`, the legends are updated only now and then. @param {boolean} moving */

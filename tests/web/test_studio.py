@@ -266,17 +266,40 @@ def test_a_direct_kernel_that_a_slider_widens_too_far_pauses_the_loop(tab):
     assert "NaN" in tab.message
 
 
-def test_flashing_is_slowed(tab):
-    follow(
-        tab, fragment('format = 1\nsize = "16x16"\nstep = "a = 1 - a"\nfields.a = "0"\nviews.a = "[a, a, a]"')
+def test_an_edit_is_drawn_once(tab):
+    draws = tab.evaluate(
+        """async (text) => {
+            const settle = async () => {
+                for (let frames = 0; frames < 6; frames++) await new Promise(requestAnimationFrame);
+                await playground.field("a");
+            };
+            await settle();
+            const [draw, drawn] = [GPURenderPassEncoder.prototype.draw, []];
+            GPURenderPassEncoder.prototype.draw = function (count) { drawn.push(draw.call(this, count)); };
+            await playground.edit(text);
+            await settle();
+            GPURenderPassEncoder.prototype.draw = draw;
+            return drawn.length;
+        }""",
+        TEXT.replace("0.25", "0.26"),
     )
-    # Each frame lasts a sixtieth of a second by the page's clocks, and its first pixel is noted.
-    levels = tab.evaluate("""async () => {
+    assert draws == 1
+
+
+@pytest.mark.parametrize("edited", [False, True], ids=["left alone", "while it is edited"])
+def test_flashing_is_slowed(tab, edited):
+    text = SMALL + 'step = "a = 1 - a"\nfields.a = "0"\nviews.a = "[a, a, a]"'
+    follow(tab, fragment(text))
+    # Each picture lasts a sixtieth of a second by the page's clocks, and its first pixel is noted.
+    watch = """async (edit) => {
         const [frame, group] = [requestAnimationFrame, GPUDevice.prototype.createBindGroup];
-        let [now, drawn, log] = [performance.now(), 0];
+        let [now, drawn, log, editing] = [performance.now(), 0];
         await playground.step(0);
         performance.now = () => now;
-        window.requestAnimationFrame = (call) => frame(() => call((now += 1000 / 60)));
+        window.requestAnimationFrame = (call) => frame(async () => {
+            await editing;
+            call(now);
+        });
         await new Promise((resolve) => {
             GPUDevice.prototype.createBindGroup = function ({ entries }) {
                 const { UNIFORM, MAP_READ, COPY_DST } = GPUBufferUsage;
@@ -285,7 +308,9 @@ def test_flashing_is_slowed(tab):
                     const encoder = this.createCommandEncoder();
                     encoder.copyBufferToBuffer(entries[1].resource.buffer, 0, log, 4 * drawn, 4);
                     this.queue.submit([encoder.finish()]);
+                    now += 1000 / 60;
                     if (++drawn == 60) resolve();
+                    if (edit && drawn == 30) editing = playground.edit(edit);
                 }
                 return group.apply(this, arguments);
             };
@@ -296,7 +321,8 @@ def test_flashing_is_slowed(tab):
         [window.requestAnimationFrame, GPUDevice.prototype.createBindGroup] = [frame, group];
         await log.mapAsync(GPUMapMode.READ);
         return [...new Uint32Array(log.getMappedRange())].map((pixel) => (pixel & 255) / 255);
-    }""")
+    }"""
+    levels = tab.evaluate(watch, edited and f"{text}\n# edited")
     swings = np.abs(np.diff(np.square(levels)))
     assert swings[:10].max() == 1
     assert 0 < swings[20:].max() < 0.03

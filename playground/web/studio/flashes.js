@@ -7,8 +7,8 @@ import code from "./flashes.wgsl";
 const LONGEST_FRAME = 0.1; // seconds: a stall is no licence for a jump
 const STATE_BYTES = 4 * (2 + 108 * 13);
 
-/** Compiles the limiter, and gives a function that makes a `Pane.limit`. @param {GPUDevice} device */
-export async function flashLimiters(device) {
+/** Compiles what all the limiters share. @param {GPUDevice} device */
+export async function compileLimiter(device) {
   const module = device.createShaderModule({ code });
   const types = /** @type {const} */ ([
     "uniform",
@@ -32,42 +32,58 @@ export async function flashLimiters(device) {
     ),
   );
   const clock = device.createBuffer({ size: 16, usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST });
+  return { layout, pipelines, clock };
+}
 
-  return (/** @type {Gpu} */ gpu) => {
-    const [rows, cols] = gpu.page.picture;
-    const groups = [
-      [6, 6],
-      [1, 1],
-      [Math.ceil(cols / 8), Math.ceil(rows / 8)],
-    ];
-    const began = performance.now();
-    let last = 0;
-    /** @type {GPUBuffer[] | undefined} made when the pane is first shown */
-    let own;
-    /** @param {GPUBuffer} pixels @param {GPUBuffer} region @param {boolean} moving */
-    return (pixels, region, moving) => {
-      own ??= [8 * rows * cols, 4 * rows * cols, STATE_BYTES].map((size) => gpu.allocate(size));
-      const now = (performance.now() - began) / 1000;
-      device.queue.writeBuffer(
-        clock,
-        0,
-        Float32Array.of(now, Math.min(now - last, LONGEST_FRAME), Number(moving)),
-      );
-      last = now;
-      const entries = [region, clock, pixels, ...own].map((buffer, binding) => ({
-        binding,
-        resource: { buffer },
-      }));
-      const encoder = device.createCommandEncoder();
-      const pass = encoder.beginComputePass();
-      pass.setBindGroup(0, device.createBindGroup({ layout, entries }));
-      for (const [index, pipeline] of pipelines.entries()) {
-        pass.setPipeline(pipeline);
-        pass.dispatchWorkgroups(groups[index][0], groups[index][1]);
-      }
-      pass.end();
-      device.queue.submit([encoder.finish()]);
-      return own[1];
-    };
-  };
+/** Slows one pane's picture down while it flashes. */
+export class FlashLimiter {
+  #began = performance.now();
+  #last = 0; // seconds from then to the last picture
+  /** @type {GPUBuffer[] | undefined} made when the pane is first shown */
+  #buffers;
+
+  /** @param {Gpu} gpu @param {Awaited<ReturnType<typeof compileLimiter>>} compiled */
+  constructor(gpu, compiled) {
+    this.gpu = gpu;
+    this.compiled = compiled;
+  }
+
+  /** The picture that was last shown, the one to show, and the swings that have been seen. */
+  get #own() {
+    const [rows, cols] = this.gpu.page.picture;
+    this.#buffers ??= [8 * rows * cols, 4 * rows * cols, STATE_BYTES].map((size) => this.gpu.allocate(size));
+    return this.#buffers;
+  }
+
+  /** Takes over what the last look's limiter has seen, or a run of edits would let flashes through. @param {FlashLimiter} before */
+  carryOn(before) {
+    [this.#began, this.#last] = [before.#began, before.#last];
+    for (const [index, buffer] of before.#buffers?.entries() ?? [])
+      if (buffer.size === this.#own[index].size) this.gpu.copy(buffer, this.#own[index]);
+  }
+
+  /** Gives the pixels to show in place of a view's. @param {GPUBuffer} pixels @param {GPUBuffer} region @param {boolean} moving */
+  limit(pixels, region, moving) {
+    const { device, page } = this.gpu;
+    const { layout, pipelines, clock } = this.compiled;
+    const now = (performance.now() - this.#began) / 1000;
+    const seconds = Math.min(now - this.#last, LONGEST_FRAME);
+    this.#last = now;
+    device.queue.writeBuffer(clock, 0, Float32Array.of(now, seconds, Number(moving)));
+    const entries = [region, clock, pixels, ...this.#own].map((buffer, binding) => ({
+      binding,
+      resource: { buffer },
+    }));
+    const groups = [[6, 6], [1, 1], page.picture.toReversed().map((cells) => Math.ceil(cells / 8))];
+    const encoder = device.createCommandEncoder();
+    const pass = encoder.beginComputePass();
+    pass.setBindGroup(0, device.createBindGroup({ layout, entries }));
+    for (const [index, pipeline] of pipelines.entries()) {
+      pass.setPipeline(pipeline);
+      pass.dispatchWorkgroups(groups[index][0], groups[index][1]);
+    }
+    pass.end();
+    device.queue.submit([encoder.finish()]);
+    return this.#own[1];
+  }
 }

@@ -8,7 +8,7 @@ import { Player } from "../player.js";
 import { Settings } from "../settings.js";
 import { playUnlessAsked, running, showButtons } from "../shell.js";
 import { form, Simulation } from "../simulation.js";
-import { flashLimiters } from "./flashes.js";
+import { compileLimiter, FlashLimiter } from "./flashes.js";
 
 const [SHOW, SEED, VIEW] = ["page.show", "page.seed", "page.view"];
 const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
@@ -82,7 +82,7 @@ export class Stage {
   /** @param {GPUDevice} device */
   constructor(device) {
     this.device = device;
-    this.limiters = flashLimiters(device);
+    this.limiter = compileLimiter(device);
     byId("bar").after(make("div", { id: "sliders", className: "live" }));
     ROOMY.onchange = placeSliders;
   }
@@ -105,13 +105,17 @@ export class Stage {
         .flatMap((plan) => [...plan.setup, plan.prologue, plan.main])
         .flatMap((stage) => stage.passes);
       await Promise.all(passes.map(([shader, entry]) => gpu.pipeline(shader, entry))); // while the last runs on
-      const limiter = await this.limiters;
+      const limiter = await this.limiter;
       const takeOver = async () => {
         const settings = settingsFor(page, from?.settings);
         const leftOut = fragment === undefined ? "" : settings.readFragment(fragment);
         const player = new Player(await loaded(new Simulation(gpu, page, settings), from));
         old?.retire();
-        for (const pane of player.panes.all) pane.limit = limiter(gpu);
+        for (const pane of player.panes.all) {
+          pane.limiter = new FlashLimiter(gpu, limiter);
+          const before = from?.panes.all[pane.index]?.limiter;
+          if (before) pane.limiter.carryOn(before);
+        }
         handOver(player, old, from);
         if (leftOut) say(leftOut);
         await player.begin();
