@@ -37,7 +37,7 @@ _EDIT = """async (text) => {
 
 
 def figures(backend: str) -> list[Figure]:
-    """An edit is timed while paused, until the card has drawn its picture, so that no step competes with it."""
+    """An edit is timed until the card has drawn it, and while paused, so that no step competes with it."""
     from playwright.sync_api import sync_playwright
 
     from docs.generators import site_studio
