@@ -312,4 +312,6 @@ def _saved(path: Path, text: str, settings: Settings) -> _Saved:
     notes = [sharing.note(kinds, sharing.IN_PRESET)]
     if settings.strokes or settings.pictures:
         notes.append("A preset holds no painted mask or starting picture; a saved frame does.")
+    if preset.fit and (learnt := [name for name in preset.fit.learn if name in preset.fields]):
+        notes.append(f"A preset holds no learnt field ({', '.join(learnt)}); a saved frame does.")
     return _Saved(path, preset, " ".join(notes).strip())

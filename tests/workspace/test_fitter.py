@@ -196,3 +196,11 @@ def test_a_saved_preset_keeps_what_the_waves_have_learnt(tmp_path, backend):
         space.until(lambda: presets.users_namesake("kept"))
     assert Simulation("kept", backend=backend).fit(1)[0] == pytest.approx(min(losses), rel=1e-3)
     assert min(losses) < losses[0] / 2
+
+
+@pytest.mark.parametrize(("learnt", "is_said"), [("paper", True), ("push", False)])
+def test_saving_a_preset_says_where_a_learnt_field_can_be_kept(learning, learnt, is_said):
+    with learning(PRESET.replace('["push"]', f'["{learnt}"]')) as space:
+        space.do(space.saver.save_as, "kept")
+        space.until(lambda: space.running.preset.title == "kept")
+        assert ("no learnt field (paper); a saved frame does" in space.message) == is_said
