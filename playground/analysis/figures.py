@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from playground.analysis import factors, marks
 from playground.analysis.grid_axes import cell_scale
-from playground.analysis.marks import Label, Mark, Patch, Tick
+from playground.analysis.marks import FilledBox, Label, Mark, Tick
 from playground.core.ir.palettes import LEVELS, Colors
 from playground.core.ir.params import MAX_SIDE
 from playground.core.ir.types import Shape
@@ -302,13 +302,13 @@ def _scales(frame: _Frame, box: PanelBox, em: float) -> tuple[Mark, ...]:
     return tuple(found)
 
 
-def _outline(box: PanelBox, stroke: int) -> Iterator[Patch]:
+def _outline(box: PanelBox, stroke: int) -> Iterator[FilledBox]:
     """A line just outside a box."""
     left, top, right, bottom = box.left - stroke, box.top - stroke, box.left + box.width, box.top + box.height
     for x in left, right:
-        yield Patch((x, top), (x + stroke, bottom + stroke), INK)
+        yield FilledBox((x, top), (x + stroke, bottom + stroke), INK)
     for y in top, bottom:
-        yield Patch((left, y), (right + stroke, y + stroke), INK)
+        yield FilledBox((left, y), (right + stroke, y + stroke), INK)
 
 
 def plot_grid(cells: int) -> Shape:

@@ -21,7 +21,7 @@ _PATTERN = stored("pattern")
 _FLAT = 1 / 512  # a standard deviation of light, below which there is no pattern
 
 
-class Signature(NamedTuple):
+class PatternStatistics(NamedTuple):
     """What is compared of a pattern."""
 
     spectrum: np.ndarray  # the share of its power at wavelengths longer than each of some bands'
@@ -29,15 +29,15 @@ class Signature(NamedTuple):
     contrast: float
 
     @classmethod
-    def of(cls, picture: np.ndarray, backend: Backend) -> "Signature":
-        """The signature of a grey or colour picture, in 0..1 and at the back end's size."""
+    def of(cls, picture: np.ndarray, backend: Backend) -> "PatternStatistics":
+        """The statistics of a grey or colour picture, in 0..1 and at the back end's size."""
         light = fitting.grey(np.asarray(picture, np.float32))
         contrast = max(float(light.std()), _FLAT)
         level = (light - light.mean()) / contrast
         levels = np.quantile(level, (np.arange(_LEVELS) + 0.5) / _LEVELS)
         return cls(_power_below_bands(level * _window(light.shape), backend), levels, contrast)
 
-    def distance(self, other: "Signature") -> float:
+    def distance(self, other: "PatternStatistics") -> float:
         """0 for the same pattern. An octave of scale counts about 1, as do spots in place of stripes."""
         scale = 6 * np.abs(self.spectrum - other.spectrum).mean()
         coverage = 3 * np.abs(self.coverage - other.coverage).mean()
@@ -58,18 +58,18 @@ def _window(shape: Shape) -> np.ndarray:
     return np.outer(down, across)
 
 
-def wanted_signature(picture: np.ndarray, backend: Backend) -> Signature:
-    """The signature of a user's picture, as it would be fitted to a back end's grid."""
-    found = Signature.of(fitting.fit(picture, backend.grid), backend)
+def wanted_statistics(picture: np.ndarray, backend: Backend) -> PatternStatistics:
+    """The statistics of a user's picture, as it would be fitted to a back end's grid."""
+    found = PatternStatistics.of(fitting.fit(picture, backend.grid), backend)
     if found.contrast <= _FLAT:
         raise InputError("the picture is blank, so there is no pattern to look for")
     return found
 
 
-def distances(batch: Batch, wanted: Signature) -> list[float]:
+def distances(batch: Batch, wanted: PatternStatistics) -> list[float]:
     """How far each member's main picture is from the wanted pattern."""
     pictures = zip(batch.frames(batch.settings.view()), batch.diverged, strict=True)
     return [
-        np.inf if diverged else wanted.distance(Signature.of(each / 255, batch.backend))
+        np.inf if diverged else wanted.distance(PatternStatistics.of(each / 255, batch.backend))
         for each, diverged in pictures
     ]

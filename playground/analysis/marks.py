@@ -36,7 +36,7 @@ class Label(NamedTuple):
     turned: bool = False  # to read upwards; the window draws none such
 
 
-class Patch(NamedTuple):
+class FilledBox(NamedTuple):
     """A filled rectangle, between two corners."""
 
     start: Point
@@ -44,7 +44,7 @@ class Patch(NamedTuple):
     color: tuple[int, ...] = INK
 
 
-Mark = Label | Patch
+Mark = Label | FilledBox
 
 
 def number_text(value: float, digits: int = 6) -> str:
@@ -97,17 +97,17 @@ def ruler(
             length, width = dash
             xs = sorted((x - down * width / 2, x + down * width / 2 + across * length))
             ys = sorted((y - across * width / 2, y + across * width / 2 + down * length))
-            yield Patch((xs[0], ys[0]), (xs[1], ys[1]), color)
+            yield FilledBox((xs[0], ys[0]), (xs[1], ys[1]), color)
         yield Label(text, (x + across * gap, y + down * gap), ((1 - across) / 2, (1 - down) / 2))
 
 
-def colour_strip(colors: palettes.Colors, start: Point, end: Point, count: int) -> Iterator[Patch]:
-    """A colour map as `count` patches between two corners, with its first colour at the bottom."""
+def colour_strip(colors: palettes.Colors, start: Point, end: Point, count: int) -> Iterator[FilledBox]:
+    """A colour map as `count` boxes between two corners, with its first colour at the bottom."""
     (left, top), (right, bottom) = start, end
     edges = [round(top + index * (bottom - top) / count) for index in range(count + 1)]
     for index, color in enumerate(palettes.palette(colors, count)[::-1].tolist()):
         corners = (round(left), edges[index]), (round(right), max(edges[index + 1], edges[index] + 1))
-        yield Patch(*corners, tuple(round(255 * part) for part in color))
+        yield FilledBox(*corners, tuple(round(255 * part) for part in color))
 
 
 @lru_cache(maxsize=32)
@@ -176,7 +176,7 @@ def _bar(
     right, top = corner[0], corner[1] + 1.4 * _LINE * size
     left, bottom = right - size / 2, top + height
     yield Label(bar.unit, corner, (1, 0))
-    yield Patch((round(left) - 1, round(top) - 1), (round(right) + 1, round(bottom) + 1), (*INK, 110))
+    yield FilledBox((round(left) - 1, round(top) - 1), (round(right) + 1, round(bottom) + 1), (*INK, 110))
     yield from colour_strip(colors, (left, top), (right, bottom), _SWATCHES)
     labels = [(share, number_text(value)) for share, value in bar.marks]
     yield from ruler(labels, (left, bottom), (left, top), LEFT, _GAP * size)
@@ -191,7 +191,7 @@ def draw(
     """
     pen = ImageDraw.Draw(image, "RGBA")
     for mark in marks:
-        if isinstance(mark, Patch):
+        if isinstance(mark, FilledBox):
             left, top, right, bottom = (math.floor(each + 0.5) for each in (*mark.start, *mark.end))
             rows = top - first_row, max(top, bottom - 1) - first_row
             pen.rectangle((left, rows[0], max(left, right - 1), rows[1]), mark.color)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playground import backends
-from playground.analysis.likeness import Signature, distances, wanted_signature
+from playground.analysis.likeness import PatternStatistics, distances, wanted_statistics
 from playground.analysis.sheet import Look, Sheet, largest_sheet, visible_params
 from playground.core.ir.builders import col, row
 from playground.core.ir.graph import Node, make, stored
@@ -161,7 +161,7 @@ class Family:
         self._count, self.parents, self.generation, self.replaced = side * side, 1, 1, 0
         self._tries: Counter[int] = Counter()
         self._faulty: set[int] = set()
-        self.wanted: Signature | None = None  # the pattern that it breeds towards by itself
+        self.wanted: PatternStatistics | None = None  # the pattern that it breeds towards by itself
         present = {each.name: settings.params[each.name] for each in self._params}
         children = [self._child([present], at) for at in range(1, self._count)]
         self.sheet = largest_sheet(state, [present, *children], backend)
@@ -190,7 +190,7 @@ class Family:
 
     def breed_towards(self, picture: np.ndarray | None) -> None:
         """Choose later parents by their likeness to a picture. None stops that."""
-        self.wanted = None if picture is None else wanted_signature(picture, self.sheet.batch.backend)
+        self.wanted = None if picture is None else wanted_statistics(picture, self.sheet.batch.backend)
 
     def go_back(self) -> None:
         if self._past:

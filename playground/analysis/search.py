@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from playground import backends
-from playground.analysis.likeness import distances, wanted_signature
+from playground.analysis.likeness import distances, wanted_statistics
 from playground.analysis.mutation import child
 from playground.analysis.sheet import Look, visible_params
 from playground.engine import commands
@@ -42,7 +42,7 @@ class Search:
             raise InputError(
                 f"{base.preset.title} has no slider that changes its picture, with these choices"
             )
-        self._wanted = wanted_signature(picture, backends.create(backend, base.shape))
+        self._wanted = wanted_statistics(picture, backends.create(backend, base.shape))
         self._chance = random.Random(base.seed)
         self.ranked: list[tuple[float, Look]] = []  # every look so far, with its distance, the nearest first
 

@@ -124,7 +124,7 @@ def _even_bands(bands: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
 
 def _may_touch(mark: marks.Mark, top: int, bottom: int, em: float) -> bool:
     """Whether a mark may lie in these rows. One that cannot is not worth lettering."""
-    if isinstance(mark, marks.Patch):
+    if isinstance(mark, marks.FilledBox):
         return mark.start[1] <= bottom and mark.end[1] >= top - 1
     reach = 2 * em * (len(mark.text) if mark.turned else 1) + 2
     return top - reach < mark.at[1] < bottom + reach

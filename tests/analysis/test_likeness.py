@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from playground import Simulation, backends, cli
-from playground.analysis.likeness import Signature
+from playground.analysis.likeness import PatternStatistics
 from playground.analysis.mutation import Family
 from playground.formats.state import State
 from tests.core.language.texts import preset
@@ -38,10 +38,10 @@ def fit(*words):
 
 def test_a_pattern_is_near_itself_turned_and_far_from_another_scale_contrast_or_coverage():
     cpu = backends.create("cpu", (64, 64))
-    own = Signature.of(stripes(0.8), cpu)
+    own = PatternStatistics.of(stripes(0.8), cpu)
     others = stripes(1.6), stripes(0.8, 0.15), stripes(0.8) ** 6
-    assert own.distance(Signature.of(stripes(0.8, turn=1), cpu)) < 0.2
-    assert min(own.distance(Signature.of(each, cpu)) for each in others) > 0.5
+    assert own.distance(PatternStatistics.of(stripes(0.8, turn=1), cpu)) < 0.2
+    assert min(own.distance(PatternStatistics.of(each, cpu)) for each in others) > 0.5
 
 
 def test_the_command_saves_the_look_that_is_most_like_a_picture(tmp_path):

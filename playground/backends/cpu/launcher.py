@@ -9,7 +9,7 @@ from playground import worker
 from playground.backends.cpu import jit, phases
 from playground.backends.cpu.pieces import Share, WorkItem
 from playground.backends.cpu.renderer import FIRST_PLACE, CpuKernel, KernelCall
-from playground.backends.cpu.thread_pool import Job, ThreadCountTuner
+from playground.backends.cpu.thread_pool import PoolJob, ThreadCountTuner
 from playground.core.ir.ops import Op
 from playground.core.ir.types import blocks_for
 from playground.core.schedule.plan import Buffer, Dispatch, KernelKind, Plan
@@ -171,11 +171,11 @@ class LaunchQueue:
 
     def submit(self, launcher: KernelLauncher) -> None:
         if self._held is None:
-            _run([launcher], Job())
+            _run([launcher], PoolJob())
         else:
             self._held.append(launcher)
 
-    def together(self, launches: Callable[[], None], job: Job | None = None) -> None:
+    def together(self, launches: Callable[[], None], job: PoolJob | None = None) -> None:
         held: list[KernelLauncher] = []
         self._held = held
         try:
@@ -183,10 +183,10 @@ class LaunchQueue:
         finally:
             self._held = None
         if held:
-            _run(held, job or Job())
+            _run(held, job or PoolJob())
 
 
-def _run(launchers: Sequence[KernelLauncher], job: Job) -> None:
+def _run(launchers: Sequence[KernelLauncher], job: PoolJob) -> None:
     try:
         job.set_phases([phase for each in launchers for phase in each.phases])
         launchers[0].tuner.run(job)

@@ -12,7 +12,7 @@ import numpy as np
 
 from playground.backends.cpu import elementary, loops, operations, pieces, renderer, thread_pool, vectors
 from playground.backends.cpu.launcher import PAGE, STAGGER, KernelLauncher, LaunchQueue, Scratch
-from playground.backends.cpu.thread_pool import Job, ThreadCountTuner
+from playground.backends.cpu.thread_pool import PoolJob, ThreadCountTuner
 from playground.backends.runtime import (
     Array,
     Launcher,
@@ -131,7 +131,7 @@ class CpuRuntime(Runtime):
         return CpuBatchLoop(self, _spread_out(plan), self._queue)
 
     def warm_up(self, launchers: Mapping[Dispatch, Any]) -> None:
-        thread_pool.run(Job(0), 1)  # Numba compiles the threads' own code when it is first called
+        thread_pool.run(PoolJob(0), 1)  # Numba compiles the threads' own code when it is first called
 
 
 class _OuterSum:
@@ -174,7 +174,7 @@ class _BurstLoop(StepPlan):
         self._spares = [runtime.allocate(plan.buffers[old]) for old, _ in plan.swaps if blocked]
         self.nbytes += sum(array.nbytes for array in self._spares)
 
-    def _job(self, rounds: int) -> Job:
+    def _job(self, rounds: int) -> PoolJob:
         raise NotImplementedError
 
     def _take(self, env: Environment, count: int) -> int:
@@ -255,8 +255,8 @@ class CpuLoop(_BurstLoop, Loop):
         """Take bursts, and then single steps, which meet a fault again and name it."""
         return super().advance(env, self._take(env, count) if count > 1 else count)
 
-    def _job(self, rounds: int) -> Job:
-        return Job(rounds, self._uniforms)
+    def _job(self, rounds: int) -> PoolJob:
+        return PoolJob(rounds, self._uniforms)
 
 
 class CpuBatchLoop(_BurstLoop, BatchLoop):
@@ -276,11 +276,11 @@ class CpuBatchLoop(_BurstLoop, BatchLoop):
                 sampler.sample_now(env)
         return failed
 
-    def _job(self, rounds: int) -> Job:
+    def _job(self, rounds: int) -> PoolJob:
         # Threads share each phase instead if a round is too slow to wait for, or large members are too few.
         members = self.plan.members
         are_enough = (
             members >= 4 * CORES or members % CORES == 0 or len(pieces.row_bands(self.plan.grid)) == 1
         )
         uniforms = self._uniforms if self._reads_step else None
-        return Job(rounds, uniforms, members=members, by_member=rounds > 1 and are_enough)
+        return PoolJob(rounds, uniforms, members=members, by_member=rounds > 1 and are_enough)

@@ -28,7 +28,7 @@ _RELEASE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_release_lock
 _FREE_LOCK = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 
 
-class Job:
+class PoolJob:
     """Some rounds of a list of phases. With a loop's uniforms, each round is a step.
 
     `by_member` has one thread take each member through all the rounds, and such a job cannot be interrupted.
@@ -123,7 +123,7 @@ def _lease() -> _Lease:
     return _leases.get(key) or _leases.setdefault(key, _Lease(worker.CORES))
 
 
-def run(job: Job, threads: int) -> None:
+def run(job: PoolJob, threads: int) -> None:
     """Run a job on this thread and the pool's, or alone while the pool is busy with another thread's."""
     lease = _lease() if threads > 1 else None
     pool = lease.pool if lease else None
@@ -137,7 +137,7 @@ def run(job: Job, threads: int) -> None:
         pool.in_use.release()
 
 
-def _lead(job: Job, pool: int, threads: int) -> None:
+def _lead(job: PoolJob, pool: int, threads: int) -> None:
     mode = phases.set_float_mode(phases.FLUSHING)
     try:
         while phases.lead(pool, job.words.ctypes.data, threads, _BUDGET):
@@ -160,7 +160,7 @@ class ThreadCountTuner:
         self._rounds: list[float] = []
         self._lease: _Lease | None = None  # keeps the pool for as long as the plan lives
 
-    def run(self, job: Job) -> None:
+    def run(self, job: PoolJob) -> None:
         if self._threads > 1:
             self._lease = _lease()
         began = time.perf_counter()

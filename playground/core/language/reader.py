@@ -110,7 +110,7 @@ class Reader:
                     if isinstance(given, str)
                     else as_node(given)
                 )
-                found[key] = units.checked_measure(key, value, numbers)
+                found[key] = units.checked_domain_value(key, value, numbers)
                 units.check_positive({key: found[key]}, DEFAULT_SHAPE, numbers)
         return found
 

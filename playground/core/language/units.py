@@ -61,7 +61,7 @@ class Units:
         return value * maths.power(self.dx, as_node(length_power)) if self.length else value
 
 
-def checked_measure(key: str, value: object, numbers: Mapping[str, float]) -> Node:
+def checked_domain_value(key: str, value: object, numbers: Mapping[str, float]) -> Node:
     """Check that a domain's length or `dt` is one real number, which only these parameters decide."""
     if (
         isinstance(value, Node)
@@ -73,10 +73,10 @@ def checked_measure(key: str, value: object, numbers: Mapping[str, float]) -> No
     raise InputError(f"the domain's {key} is a number, or an expression of parameters")
 
 
-def check_positive(measures: Mapping[str, Node], grid: Shape, numbers: Mapping[str, float]) -> None:
+def check_positive(values: Mapping[str, Node], grid: Shape, numbers: Mapping[str, float]) -> None:
     """Refuse values of the parameters with which a domain's length or `dt` is not above zero."""
-    found = interpret(list(measures.values()), grid, Environment(params=numbers))
-    for name, value in zip(measures, found, strict=True):
+    found = interpret(list(values.values()), grid, Environment(params=numbers))
+    for name, value in zip(values, found, strict=True):
         if not 0 < value.item() < math.inf:
             raise InputError(f"the domain's {name} must be a positive number, and is {value.item():g}")
 

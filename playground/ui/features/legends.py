@@ -5,7 +5,7 @@ from dataclasses import replace
 import dearpygui.dearpygui as dpg
 
 from playground.analysis import grid_axes, lines
-from playground.analysis.marks import INK, SHADE, Label, Patch, legend_marks
+from playground.analysis.marks import INK, SHADE, FilledBox, Label, legend_marks
 from playground.ui import theme
 from playground.ui.feature import Feature, WindowContext
 from playground.ui.geometry import Rect
@@ -73,7 +73,7 @@ class Legends(Feature):
             notes = tuple(self.ui.fitted(line, box.width - 1.2 * size, font) for line in self.lines(pane))
             frame = (box, placed.region, placed.shape, size, self.ui.px(_TOP), self._baseline(pane))
             for mark in legend_marks(legend, notes, pane.bar_colors or pane.view.colors, *frame):
-                if isinstance(mark, Patch):
+                if isinstance(mark, FilledBox):
                     dpg.draw_rectangle(mark.start, mark.end, color=theme.CLEAR, fill=mark.color)
                 else:
                     self._write(mark, font)

@@ -42,7 +42,7 @@ def test_jobs_take_the_quickest_count_of_threads_and_notice_a_change(monkeypatch
     chooser = thread_pool.ThreadCountTuner(16)
     for machine.quickest in (first, later):
         for _ in range(600):
-            chooser.run(thread_pool.Job())
+            chooser.run(thread_pool.PoolJob())
             chooser.end_round()
         assert machine.threads[-200:].count(machine.quickest) >= 184
 
