@@ -5,9 +5,9 @@ the root of the steps.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from playground.core.ir.graph import Node, as_node, reads_step, replaced, walk
 from playground.core.ir.meanings import EPOCH_STEPS, Environment
 from playground.core.ir.ops import Op
 from playground.core.ir.specs import ELEMENTWISE
+from playground.core.ir.types import Precision
 from playground.core.schedule.plan import BatchAxis
 from playground.core.schedule.stages import near_read
 from playground.core.transforms import gradients
@@ -33,11 +34,18 @@ _LIGHT_STEP = 60  # the most nodes that such a step has
 Arrays = dict[Node, Array]
 
 
-class Outcome(NamedTuple):
-    """The results of a run. Its arrays last until the next."""
+@dataclass(frozen=True)
+class Outcome:
+    """The results of a run, which a card may still be working out. Its arrays last until the next."""
 
-    losses: np.ndarray  # of each member, or of the one loop
-    gradients: Arrays  # of their mean, by leaf: a field's is on the back end, and a number's is (1, 1)
+    gradients: Arrays  # of the mean loss, by leaf: a field's is on the back end, and a number's is (1, 1)
+    _losses: Array
+    _precision: Precision
+
+    @cached_property
+    def losses(self) -> np.ndarray:
+        """The loss of each member, or of the one loop. This waits for the run, so read it last."""
+        return np.array(self._losses).view(self._precision)[:, 0]
 
     @property
     def loss(self) -> float:
@@ -55,11 +63,11 @@ class Problem(NamedTuple):
     members: int = 0  # of a batch, each with its own seed and changing fields
 
 
-def flowing_leaves(loss: Node, updates: Mapping[Node, Node], steps: int) -> set[Node]:
+def flowing_leaves(loss: Node, updates: Mapping[Node, Node], steps: int) -> frozenset[Node]:
     """The parameters and arrays, as they are before the steps, that a gradient flows back to."""
-    history = [_leaves_reached([loss])]
+    history = [_leaves_reached(loss)]
     while len(history) <= steps:
-        found = _leaves_reached([updates.get(leaf, leaf) for leaf in history[-1]])
+        found = _leaves_reached(*(updates.get(leaf, leaf) for leaf in history[-1]))
         if found in history:  # it goes round from here on
             cycle = history[history.index(found) :]
             return cycle[(steps - len(history)) % len(cycle)]
@@ -67,8 +75,9 @@ def flowing_leaves(loss: Node, updates: Mapping[Node, Node], steps: int) -> set[
     return history[-1]
 
 
-def _leaves_reached(roots: Sequence[Node]) -> set[Node]:
-    return {node for node in gradients.reached(roots) if node.op in (Op.PARAM, Op.INPUT)}
+@lru_cache(maxsize=16)  # every call of `grad` asks again
+def _leaves_reached(*roots: Node) -> frozenset[Node]:
+    return frozenset(node for node in gradients.reached(roots) if node.op in (Op.PARAM, Op.INPUT))
 
 
 class Backprop:
@@ -141,7 +150,7 @@ class Backprop:
         count = self.problem.members or 1
         found: Arrays = {leaf: table / count for leaf, table in tables.items()}
         found |= {leaf: self._gradient(leaf) for leaf in self.problem.wanted if leaf not in tables}
-        return Outcome(np.array(self._loss).view(self._runtime.precision)[:, 0], found)
+        return Outcome(found, self._loss, self._runtime.precision)
 
     def _next(self, at: int) -> Arrays:
         """The state after one, as the adjoint of the step between them reads it."""
@@ -242,7 +251,7 @@ def _fused(problem: Problem) -> tuple[dict[Node, Node], int]:
 
 def _moved(updates: Mapping[Node, Node], wanted: Collection[Node]) -> list[Node]:
     """The channels that come to depend on the wanted leaves."""
-    sources, moved = {leaf: _leaves_reached([root]) for leaf, root in updates.items()}, set(wanted)
+    sources, moved = {leaf: _leaves_reached(root) for leaf, root in updates.items()}, set(wanted)
     while more := {leaf for leaf in updates if leaf not in moved and not moved.isdisjoint(sources[leaf])}:
         moved |= more
     return [leaf for leaf in updates if leaf in moved]

@@ -87,9 +87,10 @@ class Fitting:
     def iterate(self) -> None:
         """Try the present values, and move them."""
         outcome = self._attempt(tried := self._next)
-        pace, loss = self._pace._replace(age=self._pace.age + 1), outcome.loss
+        pace = self._pace._replace(age=self._pace.age + 1)
         slowed = pace._replace(rate=pace.rate * self._slowing())
         moved = [each for learner in tried if (each := learner.stepped(outcome.gradients, slowed))]
+        loss = outcome.loss
         is_finite = math.isfinite(loss) and len(moved) == len(tried)
         if not (is_finite or self.losses):
             raise self._objective.not_finite

@@ -1,14 +1,21 @@
 """A loss after some steps, as a function of some named variables."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from playground.core.language.preset import Fit
+from playground.core.ir.graph import Node
+from playground.core.language.preset import Fit, Preset
 from playground.engine.session import Session
 from playground.errors import NotFiniteError
 from playground.learning.backprop import Backprop, Problem
 from playground.learning.variables import Variable, wanted_leaves
+
+
+@lru_cache(maxsize=4)  # a user's own optimiser calls `grad` again and again
+def _read_loss(preset: Preset, fit: Fit) -> Node:
+    return preset.loss(fit.loss, fit.layer)
 
 
 class Objective:
@@ -18,7 +25,7 @@ class Objective:
         """An `earlier` objective's programs and arrays serve again, if they are for the same problem."""
         settings, self._env = session.settings, session.env
         self.variables = [Variable.named(settings, name) for name in dict.fromkeys(fit.learn)]
-        (loss,) = settings.lowered([settings.preset.loss(fit.loss, fit.layer)])
+        (loss,) = settings.lowered([_read_loss(settings.preset, fit)])
         updates = settings.updates(session.masks)
         leaves = tuple(wanted_leaves(self.variables, loss, updates, fit.steps))
         steps = fit.steps if updates else 0
