@@ -88,3 +88,11 @@ def test_neither_the_renderer_nor_a_machine_with_no_card_loads_wgpu():
         "except RuntimeError: print('wgpu' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+def test_a_matrix_product_is_worked_out_once_for_all_its_channels():
+    settings = Settings.of(sources.open_source("regrow"))
+    updates = settings.updates()
+    plan = make_plan(tuple(updates.values()), settings.shape, TARGET, tuple(updates))
+    code = "".join(each.source for passes in render(plan, GUARANTEED).passes.values() for each in passes)
+    assert re.findall(r"let \w+ = \w+\(array<f32, (\d+)>", code) == ["48", "128"]

@@ -200,9 +200,9 @@ class WgslCells(CellWriter):
             "return product;",
         ]
         given = f"array<f32, {len(channels)}>"
-        name = self._shader.function(
-            self._shader.new_name("matmul"), f"(given: {given}) -> array<f32, {count}>", lines
-        )
+        # All the channels of a product must get the same text, so that it is worked out once.
+        name = f"{read}_{'transposed_' * node.attr.transposed}times"
+        self._shader.function(name, f"(given: {given}) -> array<f32, {count}>", lines)
         return f"{name}({given}({', '.join(channels)}))"
 
 
