@@ -14,6 +14,7 @@ from playground.core.ir.system import Field, View
 from playground.core.ir.types import HALF, Domain
 from playground.core.ir.vectors import Operand
 from playground.core.language import views
+from playground.core.language.legends import Note, NoteValue
 from playground.core.language.library import maths, reductions, spatial, spectral, values
 from playground.core.language.preset import Preset
 from playground.core.transforms.painting import mask_node
@@ -69,6 +70,15 @@ def _as_picture(value: Node) -> Node:
         return laid_out(broadcast(value, HALF))
     size = broadcast(maths.abs_(value), HALF)
     return laid_out(maths.log(1 + size * (10**_DECADES / (reductions.max_(size) + 1e-30))))
+
+
+def range_note(value: Operand) -> Note:
+    """Says what the two ends of `any_view` stand for. A single number is just given."""
+    channels = vectors.channels(value)[:3]
+    low, high = map(NoteValue, _extremes(channels))
+    by_size = ("magnitude ",) * channels[0].type.complex
+    is_single = len(channels) == 1 and channels[0].type.domain is Domain.SCALAR
+    return Note((*by_size, high) if is_single else (*by_size, low, " to ", high))
 
 
 def extremes(engine: "Engine", value: Operand) -> tuple[float, float]:

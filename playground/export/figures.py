@@ -14,7 +14,8 @@ from PIL import Image
 from playground.analysis import figures, grid_axes, labelling, marks
 from playground.analysis.analyser import Analyser
 from playground.analysis.figures import Figure, PanelBox
-from playground.analysis.labelling import LabelledView, present_notes
+from playground.analysis.labelling import present_notes
+from playground.analysis.view_labels import LabelledView
 from playground.core.ir.system import View
 from playground.core.ir.types import Shape
 from playground.engine.engine import Engine

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playground.analysis import grid_axes, lines
+from playground.analysis import grid_axes, lines, view_labels
 from playground.analysis.analyser import Analyser, profiles
 from playground.core.ir import palettes
 from playground.core.ir.graph import Node, leaves, param, stored
@@ -35,7 +35,8 @@ class StudioOptions(NamedTuple):
 
     plans: Plans
     has_photo: bool
-    shown: View | None  # one more view, of a temporary
+    shown: tuple[View, Legend] | None  # one more view, of a temporary
+    is_labelled: bool  # whether the views are as in a saved figure, with a colour bar if they can have one
 
 
 def describe(
@@ -57,7 +58,7 @@ def describe(
         base = _with_photo(settings, has_photo)
         for options in itertools.product(*(range(len(preset.params[name].options)) for name in free)):
             chosen = base.after(commands.SetParams(dict(zip(free, options, strict=True))))
-            variant = _VariantPlans(chosen, plans, studio.shown if studio else None)
+            variant = _VariantPlans(chosen, plans, studio)
             variants[",".join(map(str, (int(has_photo), *options)))] = variant.data(masks, asked)
             used |= variant.leaves
             read_by_bindings |= variant.read_by_bindings
@@ -166,8 +167,8 @@ def _start_of(channel: Node) -> Node:
 class _VariantPlans:
     """The plans of one set of choices."""
 
-    def __init__(self, settings: Settings, plans: Plans, added: View | None) -> None:
-        self._settings, self._plans, self._added = settings, plans, added
+    def __init__(self, settings: Settings, plans: Plans, studio: StudioOptions | None) -> None:
+        self._settings, self._plans, self._studio = settings, plans, studio
         self.leaves: set[Node] = set()
         self.read_by_bindings = set(leaves(settings.variant.lowered_bindings.values()))
 
@@ -188,8 +189,9 @@ class _VariantPlans:
         shown = list(map(self._view, names))
         if not any(SPECTRUM in each["name"] or each["zoom"] for each in shown):  # a lesson shows its own
             shown.append(self._spectrum())
-        if view := self._added:
-            shown.append(self._picture(view.name, view, Legend(), None))
+        if self._studio and self._studio.shown:
+            view, legend = self._studio.shown
+            shown.append(self._picture(view.name, view, legend, None))
         return {
             "loop": self._add(list(updates.values()), tuple(updates)) if updates else None,
             "fields": list(map(self._field, preset.fields.values())),
@@ -225,6 +227,8 @@ class _VariantPlans:
         else:
             return self._spectrum()
         legend = preset.legends.get(name, Legend())
+        if self._studio and self._studio.is_labelled and name in preset.views and not self._settings.is_line:
+            view, _, legend, _ = view_labels.of_view(self._settings, name)
         is_derived = self._settings.is_line and plots.derived_quantity(
             self._settings.plot(view), preset.fields
         )

@@ -3,7 +3,6 @@
 A request is JSON, as `Question` in web/studio/types.d.ts describes. Its text is only ever read as a preset.
 """
 
-import itertools
 import json
 import math
 import re
@@ -23,19 +22,20 @@ from playground.core.ir import palettes
 from playground.core.ir.inputs import Input
 from playground.core.ir.params import DEFAULT_SHAPE, Param, parse_size
 from playground.core.ir.types import Shape
+from playground.core.language.legends import Legend
 from playground.core.language.outline import read_outline
 from playground.core.language.preset import Preset
 from playground.core.language.schema import FINISH_CONTROLS
 from playground.core.language.source import PresetError
+from playground.core.reading import Stack
 from playground.core.transforms import painting
 from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
-from playground.export import page_data, page_limits, page_preset
+from playground.export import page_data, page_layers, page_limits, page_preset
 from playground.formats import presets
 from playground.formats.state import State
 from playground.media.frames import Frame
-from playground.resources import PRESETS
 from playground.web import document
 
 Request = Mapping[str, Any]
@@ -63,11 +63,12 @@ def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, l
             case "look":
                 found, arrays = _look(request, saved)
             case "preset":
-                found = {"text": _preset(_Chosen(request, saved).settings)}
+                settings = _Chosen(request, saved).settings
+                found = {"text": _preset(settings, settings.preset.title)}
             case "page":
                 found = {"text": _page(request, saved, bytes(given["still"]))}
             case "layered":
-                found = {"text": _layered(request)}
+                found = _layered(request, saved)
             case _:
                 assert saved
                 found = _text_of(saved)
@@ -92,6 +93,7 @@ class _Chosen:
     def __init__(self, request: Request, saved: State | None) -> None:
         file = _file(request)
         text = presets.packed(request["text"], file)
+        saved = saved and page_layers.fitted_to(saved, text, file)
         sprites = _picture_layers(read_outline(text, file).inputs)
         dropped = {name: each for name, each in request["pictures"].items() if name in sprites}
         state = State(text, file, inputs=_inputs_from(saved, text, file) | dropped)
@@ -183,11 +185,15 @@ def _look(request: Request, saved: State | None) -> Answer:
     settings, shown = chosen.settings, None
     preset = settings.preset
     if chosen.values[_SHOW]:
-        name = chosen.option(_SHOW)
-        shown = replace(inspection.any_view(preset.temporaries[name]), name=f"= {name}")
+        value = preset.temporaries[name := chosen.option(_SHOW)]
+        view = replace(inspection.any_view(value), name=f"= {name}")
+        shown = view, Legend(notes=(inspection.range_note(value),))
     has_photo = request["photo"] if request["photo"] is not None else preset.picture_input in settings.inputs
     options = page_data.StudioOptions(
-        page_limits.LimitedPlans(settings.shape, settings.numbers), has_photo, shown
+        page_limits.LimitedPlans(settings.shape, settings.numbers),
+        has_photo,
+        shown,
+        request.get("labelled", False),
     )
     step, fields = 0, dict[str, Any]()
     if saved and (saved.shape, saved.seed) == (settings.shape, settings.seed):
@@ -232,41 +238,26 @@ def _missing(preset: Preset) -> list[str]:
     ]
 
 
-def _preset(settings: Settings) -> str:
+def _preset(settings: Settings, title: str | None) -> str:
     """The text with its settings written in. It still names its files, which the window will look for."""
     inputs = settings.preset.inputs
     files = {name: each.file for name, each in inputs.items() if each.file}
-    document: Any = tomlkit.parse(overrides.as_preset(settings, settings.preset.title, files))
+    document: Any = tomlkit.parse(overrides.as_preset(settings, title, files))
     for name, table in document.get("inputs", {}).items():
         if name in files and inputs[name].key:
             table["key"] = inputs[name].key
     return tomlkit.dumps(document)
 
 
-def _layered(request: Request) -> str:
-    """A text with one of the library's presets on top. One that is no stack becomes the bottom layer."""
-    text, file, top = request["text"], _file(request), presets.find(request["layer"])
-    outline, held = read_outline(presets.packed(text, file), file), None
-    document: Any = tomlkit.parse(text.rstrip() + "\n")
-    if not outline.layers:
-        own = request["name"]
-        is_built_in = any(
-            each.stem == own and each.read_text("utf-8") == text for each in PRESETS.glob("*/*.toml")
-        )
-        held = None if is_built_in else outline.document.text
-        document = tomlkit.parse("format = 1\n")
-        document["title"] = outline.top.get("title", own)
-        _add_layer(document, "bottom", {"preset": file if held else own})
-    is_fed = any(each.kind == "picture" for each in read_outline(top.text).inputs.values())
-    blend = "normal" if is_fed and top.category == "effects" else "screen"
-    _add_layer(document, top.name.replace("-", "_"), {"preset": top.name, "blend": blend, "opacity": 1.0})
-    return presets.holding(tomlkit.dumps(document), file, held) if held else tomlkit.dumps(document)
-
-
-def _add_layer(document: Any, name: str, keys: Mapping[str, Any]) -> None:
-    layers = document.setdefault("layers", tomlkit.table(is_super_table=True))
-    names = (f"{name}{number if number > 1 else ''}" for number in itertools.count(1))
-    layers[next(each for each in names if each not in layers)] = keys
+def _layered(request: Request, saved: State | None) -> dict[str, Any]:
+    """The text with a layer on top. A lone loop first has its settings `written` in, to take them along."""
+    text, file = request["text"], _file(request)
+    settings = _Chosen(request, saved).settings
+    is_lone = not isinstance(settings.preset, Stack)
+    if is_lone and (written := _preset(settings, None)) != settings.preset.text:
+        text = written
+    found = {"written": text, "text": page_layers.with_layer(text, file, presets.find(request["layer"]))}
+    return found | {"layer": page_layers.BOTTOM} if is_lone else found
 
 
 def _page(request: Request, saved: State | None, still: bytes) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.analysis import labelling, lines
+from playground.analysis import labelling, lines, view_labels
 from playground.analysis.analyser import Analyser
 from playground.analysis.inspection import panes_of
 from playground.core.ir.params import checked_shape
@@ -88,7 +88,7 @@ def _spectrum(engine: Engine, field: Field) -> View:
 
 def labelled_views(
     engine: Engine, name: str | None, *, still: bool = False, whole_run: bool = False
-) -> list[labelling.LabelledView]:
+) -> list[view_labels.LabelledView]:
     """The `views_named`, each with its title and legend. Those of a `still` are fitted to this moment."""
     spectrum = partial(labelling.of_fitted_spectrum, engine) if still else labelling.of_spectrum
     if engine.settings.is_line:
@@ -104,20 +104,20 @@ def labelled_views(
 
 
 def _labelled(
-    engine: Engine, name: str | None, spectrum: Callable[[Field], labelling.LabelledView]
-) -> list[labelling.LabelledView]:
+    engine: Engine, name: str | None, spectrum: Callable[[Field], view_labels.LabelledView]
+) -> list[view_labels.LabelledView]:
     settings, preset = engine.settings, engine.preset
     if name is None or name in preset.views:
-        return [labelling.of_view(settings, settings.main_view if name is None else name)]
+        return [view_labels.of_view(settings, settings.main_view if name is None else name)]
     if "," in name:
         return [each for part in name.split(",") for each in _labelled(engine, part.strip(), spectrum)]
     if name in preset.fields or name not in (SPECTRUM, PANES):
-        return list(map(labelling.of_plain_view, views_named(engine, name)))
+        return list(map(view_labels.of_plain_view, views_named(engine, name)))
     if name == SPECTRUM:
         return [spectrum(next(iter(preset.fields.values())))]
     panes = panes_of(settings)
     return [
-        *(labelling.of_view(settings, view.name) for view in panes.views),
+        *(view_labels.of_view(settings, view.name) for view in panes.views),
         *([spectrum(panes.field)] if panes.adds_spectrum else ()),
         *([labelling.of_bare_field(panes.field, panes.bare)] if panes.bare else ()),
     ]

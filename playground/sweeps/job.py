@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from playground import backends
-from playground.analysis import labelling
+from playground.analysis import view_labels
 from playground.analysis.curves import Curves
 from playground.core.ir.graph import Node
 from playground.core.ir.types import Shape
@@ -129,7 +129,7 @@ class Job:
                 tiles[batch.diverged[list(shown)], place] = 0
                 continue
             frames = batch.frames(
-                labelling.of_view(settings, view).view if self.legend else settings.view(view)
+                view_labels.of_view(settings, view).view if self.legend else settings.view(view)
             )
             for tile, index in zip(tiles[:, place], shown, strict=True):
                 if not batch.diverged[index]:

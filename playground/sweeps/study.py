@@ -8,7 +8,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from playground.analysis import labelling, lines
+from playground.analysis import lines, view_labels
 from playground.analysis.measures import Table
 from playground.core.ir.types import blocks_for
 from playground.engine.settings import Settings
@@ -24,9 +24,9 @@ from playground.sweeps.job import Job, SweepMember
 _FIRST_RELEASE = "1.0.0"  # in every digest, so that a checkpoint serves later releases too
 
 
-def _labelled(settings: Settings, name: str) -> labelling.LabelledView:
+def _labelled(settings: Settings, name: str) -> view_labels.LabelledView:
     """A view with the legend of its tiles. A line's are curves, which have axes and no colour bar."""
-    found = labelling.of_view(settings, name)
+    found = view_labels.of_view(settings, name)
     if not settings.is_line:
         return found
     curve = replace(settings.plot(found.view), part="curve")

@@ -6,6 +6,7 @@ import { hex } from "./settings.js";
 /** @import { Settings } from "./settings.js" */
 
 const MAX_SPEED = 1e6; // as in a preset
+const FINISH = /(^|\.)finish\./; // the look's own, or a layer's
 const SHARE = { allows: (/** @type {number} */ number) => number >= 0 && number <= 1, words: "from 0 to 1" };
 
 /** @param {number} most @returns {Param["limit"]} */
@@ -69,10 +70,10 @@ export function addControls(settings, page) {
   /** @param {string} prefix */
   const named = (prefix) => all.filter(({ name }) => name.startsWith(prefix));
   const sections = {
-    Parameters: all.filter(({ name }) => !/^(finish|brush|page)\./.test(name)),
+    Parameters: all.filter(({ name }) => !/^(brush|page)\./.test(name) && !FINISH.test(name)),
     Canvas: [...named("page.size"), ...named("page.seed")],
     Colours: named("page.colors."),
-    Finish: named("finish."),
+    Finish: all.filter(({ name }) => FINISH.test(name)),
     Brush: readsPointer(page) ? [] : named("brush.").filter(({ kind }) => paintsColour || kind !== "colour"),
     Pace: named("page.speed"),
   };
@@ -117,7 +118,10 @@ function control(param) {
 /** @param {Settings} settings @param {Param} param */
 export function row(settings, param) {
   const { name, kind, min, max, follows, fixed } = param;
-  const label = name.replace(/^(finish|brush|page)\.(colors\.)?/, "").replace(/[._]/g, " ");
+  const label = name
+    .replace(/^(brush|page)\.(colors\.)?/, "")
+    .replace(FINISH, "$1")
+    .replace(/[._]/g, " ");
   const input = /** @type {HTMLInputElement} */ (control(param));
   const shown = make("span", { className: "value", ariaHidden: "true" });
   const face = make(

@@ -25,6 +25,7 @@ export function nameButton(id, ariaLabel = byId(id).ariaLabel) {
 
 /** Shows a message over the picture, and has a screen reader read it. @param {unknown} message */
 export function say(message) {
+  for (const fade of byId("message").getAnimations()) fade.cancel();
   byId("message").textContent = message instanceof Error ? message.message : String(message);
 }
 
@@ -52,6 +53,10 @@ export async function copy(text, what) {
     const content = Promise.resolve(text).then((each) => new Blob([each], { type: "text/plain" }));
     await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
     say(`${what} is copied.`);
+    byId("message").animate(
+      { opacity: 0, visibility: "hidden" },
+      { delay: 4000, duration: 400, fill: "forwards" },
+    );
   } catch {
     prompt(`${what}, to copy:`, await text);
   }

@@ -124,7 +124,7 @@ export class Simulation {
     const field = fields.find(({ channels }) => failed !== null && channels.includes(failed));
     if (!field) return;
     throw new RangeError(
-      `Paused: step ${this.store.step + 1} would make ${field.name} NaN or infinite. Move a slider back and play on, or reset.`,
+      `Paused: step ${this.store.step + 1} would make ${field.name} NaN or infinite. Take the last change back and play on, or reset.`,
     );
   }
 

@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import json
 import os
 import re
 import shutil
@@ -419,6 +420,64 @@ def test_layers_with_text_and_used_functions_step_as_on_the_cpu(tab, tmp_path):
     step_both(tab, on_cpu(used), 1)
 
 
+def test_a_loop_keeps_its_settings_and_fields_beneath_a_layer_and_an_undo_keeps_its_settings(tab):
+    for name, value in {"k": 0.5, "page.seed": 7, "finish.vignette": 0.5}.items():
+        tab.call("set", name, value)
+    tab.call("step", 3)
+    before = tab.field("a")
+    tab.page.click("#library-tab")
+    tab.page.fill("#search", "systems–life")
+    tab.page.get_by_role("button", name="Add Game of Life as a layer").click()
+    np.testing.assert_array_equal(tab.field("bottom.a"), before)
+    assert parse_qs(tab.call("link").partition("#")[2]).keys() == {"page.name", "page.text"}
+    stack = on_cpu(linked_text(tab))
+    assert (stack.params["bottom.k"], stack.params["bottom.finish.vignette"]) == (0.5, 0.5)
+    tab.page.click(".cm-content")
+    tab.page.keyboard.press("Control+z")
+    alone = on_cpu(linked_text(tab))
+    assert (alone.params["k"], alone.seed) == (0.5, 7)
+
+
+def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):
+    def new_drafts():
+        drafts = tab.evaluate("() => ({ ...localStorage })")
+        return [json.loads(each) for key, each in drafts.items() if key not in old]
+
+    follow(tab, fragment(TEXT, "paused&k=1"))
+    old = tab.evaluate("() => Object.keys(localStorage)")
+    tab.call("set", "page.view", "spectrum")
+    assert new_drafts() == []
+    for value in (0.25, 0.5):
+        tab.call("set", "k", value)
+    (draft,) = new_drafts()
+    assert (draft["text"], parse_qs(draft["fragment"])["k"]) == (TEXT, ["0.5"])
+
+
+def test_a_shown_value_says_its_range_or_its_one_number(tab):
+    tab.call(
+        "edit",
+        SMALL + 'step = "one = 2 * k\\nramp = col + 1\\na = one * ramp"\nfields.a = 0\nparams.k = 0.25',
+    )
+    for name, note in {"one": "0.5", "ramp": "1 to 16"}.items():
+        tab.call("set", "page.show", name)
+        tab.call("step", 0)
+        assert tab.page.locator(".words span:visible").all_text_contents() == [note]
+
+
+def test_a_preset_that_is_not_utf_8_is_refused_with_the_cause(tab, tmp_path):
+    for encoding in ("utf-16", "cp1252"):
+        (path := tmp_path / f"{encoding}.toml").write_text(TEXT.replace("Plain", "Café"), encoding)
+        drop(tab, path)
+        tab.page.locator("#message", has_text=f"{path.name} is no picture, and not UTF-8").wait_for()
+    assert linked_text(tab) == TEXT
+
+
+def test_a_double_click_selects_a_whole_number(tab):
+    tab.page.locator(".is-number", has_text="0.25").dblclick(position={"x": 11, "y": 6})
+    tab.page.keyboard.type("0.5")
+    assert linked_text(tab) == TEXT.replace("0.25", "0.5")
+
+
 def test_a_long_compile_is_stopped_and_a_draft_outlasts_that_a_link_and_a_reload(tab):
     tab.call("edit", mine := TEXT.replace("Plain", "Mine"))
     tab.call("set", "k", 0.25)
@@ -445,6 +504,25 @@ def test_a_long_compile_is_stopped_and_a_draft_outlasts_that_a_link_and_a_reload
     tab.evaluate("() => playground.ready")
     assert "[half typed" in tab.page.text_content(".cm-content")
     step_both(tab, on_cpu(mine, params={"k": 0.25}), 1)
+
+
+@pytest.mark.parametrize("size", [(390, 844), (844, 390), (320, 568)], ids=str)
+def test_on_a_phone_every_target_is_44_pixels_and_within_the_screen(chromium, studio, size):
+    viewport = dict(zip(("width", "height"), size, strict=True))
+    with closing(chromium(False).new_context(viewport=viewport, has_touch=True, is_mobile=True)) as context:
+        tab = browser.Tab(context)
+        tab.page.add_init_script("Worker.prototype.postMessage = () => {};")  # it needs no compiler
+        tab.page.goto(f"{studio.as_uri()}#paused")
+        tab.evaluate("() => playground.ready")
+        for button in ("maths-tab", "settings-tab", "library-tab", "file"):
+            tab.page.tap(f"#{button}")
+            boxes = tab.page.locator("button, select, input, summary").evaluate_all(
+                "(all) => all.map((each) => [each.id || each.textContent, each.getBoundingClientRect()])"
+            )
+            shown = [(name, box) for name, box in boxes if box["width"]]
+            assert len(shown) > 10
+            assert [name for name, box in shown if min(box["width"], box["height"]) < 43.9] == []
+            assert [name for name, box in shown if box["right"] > size[0]] == []
 
 
 def test_in_firefox_typed_maths_steps_as_on_the_cpu(studio, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import tomllib
 
+import numpy as np
 import pytest
 
 from playground import Simulation
@@ -20,10 +21,11 @@ def loop(step, size="2048x2048", more=""):
     return f"format = 1\nsize = '{size}'\nstep = {json.dumps(step)}\nfields.a = 'x'\n{more}"
 
 
-@pytest.mark.parametrize(
-    "name", mostly_exhaustive(["convolution-theorem", "borrow", "ridgelines"], "convolution-theorem")
-)
-def test_the_librarys_heaviest_presets_are_within_the_limits(name):
+BUILT_IN = [each.name for each in presets.listing() if each.category != presets.USER_CATEGORY]
+
+
+@pytest.mark.parametrize("name", mostly_exhaustive(BUILT_IN, "convolution-theorem", "regrow"))
+def test_every_preset_of_the_library_is_within_the_limits(name):
     assert len(ask(presets.find(name).path.read_text("utf-8"))["variants"]) == 1
 
 
@@ -65,6 +67,44 @@ def test_a_layer_goes_on_top_of_an_edited_text_or_a_stack():
     twice = ask(once, "layered", layer="gray-scott")["text"]
     fields = Simulation.from_text(twice, backend="cpu").fields
     assert {name.partition(".")[0] for name in fields} == {"bottom", "gray_scott", "gray_scott2"}
+
+
+def test_a_loop_keeps_its_settings_beneath_a_new_layer():
+    moved = {
+        "F": "0.03",
+        "finish.vignette": "0",
+        "page.colors.v": "viridis",
+        "page.size": "128x128",
+        "page.seed": "7",
+    }
+    text = presets.find("gray-scott").path.read_text("utf-8")
+    assert ask(text, "layered", name="gray-scott", layer="life")["written"] == text
+    found = ask(text, "layered", [[*each, None] for each in moved.items()], "gray-scott", layer="life")
+    alone, stack = (Simulation.from_text(found[key], backend="cpu") for key in ("written", "text"))
+    assert (alone.params["F"], alone.seed, alone.shape) == (0.03, 7, (128, 128))
+    assert stack.params["bottom.F"] == 0.03
+    np.testing.assert_array_equal(stack.fields["bottom.v"], alone.fields["v"])
+    np.testing.assert_allclose(stack.frame("bottom"), alone.frame(), atol=1)
+
+
+def test_a_saved_frames_arrays_follow_its_loop_into_a_layer(tmp_path):
+    text = loop("a = a + w", "8x8", "inputs.w = { kind = 'array', shape = [8, 8] }")
+    weights = np.arange(64, dtype=np.float32).reshape(8, 8)
+    Simulation.from_text(text, backend="cpu", inputs={"w": weights}).save(tmp_path / "frame.png")
+    stack = ask(text, "layered", layer="life")["text"]
+    question = {"wants": "look", "name": "mine", "text": stack, "moved": [], "photo": None}
+    _, arrays = page_studio.answer(json.dumps(question), {"frame": (tmp_path / "frame.png").read_bytes()})
+    assert weights.tobytes() in arrays
+
+
+def test_a_labelled_view_has_a_bar_of_its_range():
+    text = presets.find("gray-scott").path.read_text("utf-8")
+    (variant,) = ask(text, labelled=True)["variants"].values()
+    assert variant["views"][0]["bar"]["marks"] == [[0, 0], [0.5, 0.21], [1, 0.42]]
+
+
+def test_a_key_that_is_given_twice_is_called_so():
+    assert "given above too" in ask("format = 1\nspeed = 1\nspeed = 2")["reason"]
 
 
 def test_a_saved_preset_still_names_its_files():

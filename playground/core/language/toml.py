@@ -40,6 +40,8 @@ def read(document: Document) -> dict[str, Any]:
             (place[1], int(place[2]), int(place[3])) if place else (str(error), len(lines), 1)
         )
         hint = "; text and expressions go in plain quotes" if reason == "Invalid value" else ""
+        if reason.startswith("Cannot overwrite a value"):
+            hint = "; this line's key is given above too"
         if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
             hint = "; that is a no-break space, as web pages have: type an ordinary one"
         if lines[line - 1].startswith("```"):

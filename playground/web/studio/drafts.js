@@ -31,7 +31,8 @@ export function allDrafts() {
  * @param {Draft | null} before @param {Pick<Draft, "name" | "text" | "good" | "fragment">} content @returns {Draft}
  */
 export function saveDraft(before, content) {
-  const isOurs = before && readDraft(before.id)?.text === before.text;
+  const stored = before && readDraft(before.id);
+  const isOurs = stored && stored.text === before.text && stored.fragment === before.fragment;
   const id = isOurs ? before.id : crypto.getRandomValues(new Uint32Array(2)).join("-");
   const draft = { ...content, format: FORMAT, id, written: Date.now() };
   localStorage.setItem(PREFIX + id, JSON.stringify(draft));

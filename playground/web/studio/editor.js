@@ -19,16 +19,17 @@ import { nudged, openCall, scan } from "./tokens.js";
 /** @import { Token } from "./tokens.js" */
 
 const PIXELS_A_PLACE = 5; // of a drag, for each step of a number's last digit
-const USUAL_HINT = "Change anything: it runs as you type. Drag a number sideways to turn it.";
+const USUAL_HINT = "It runs as you type. Drag a number sideways to turn it.";
 
 export class Editor {
   /** @type {string[]} those that the running preset defines */
-  names = [];
+  #names = [];
   /** @type {Map<string, Word>} */
   #words;
   #scanned;
   #extensions;
   #quiet = false;
+  #height = 0; // when it was last resized
 
   /** @param {Record<string, Word>} words @param {(dragged: boolean) => void} onEdit */
   constructor(words, onEdit) {
@@ -36,7 +37,7 @@ export class Editor {
     this.#scanned = StateField.define({
       create: (/** @type {any} */ state) => this.#coloured(state.doc.toString()),
       update: (/** @type {any} */ old, /** @type {any} */ change) =>
-        change.docChanged ? this.#coloured(change.newDoc.toString()) : old,
+        change.docChanged || change.isUserEvent("define") ? this.#coloured(change.newDoc.toString()) : old,
       provide: (/** @type {any} */ field) =>
         EditorView.decorations.from(field, (/** @type {any} */ each) => each.marks),
     });
@@ -66,8 +67,7 @@ export class Editor {
         // The studio opens a dropped file. CodeMirror would also type its text into the draft.
         drop: (/** @type {DragEvent} */ event) => Boolean(event.dataTransfer?.files.length),
         pointerdown: (/** @type {PointerEvent} */ event) => this.#dragNumber(event),
-        // A press on a number may be the start of a drag, so it starts no selection.
-        mousedown: (/** @type {MouseEvent} */ event) => event.detail < 2 && Boolean(this.#numberUnder(event)),
+        mousedown: (/** @type {MouseEvent} */ event) => this.#pressNumber(event),
       }),
       EditorView.updateListener.of((/** @type {any} */ update) => {
         if (update.selectionSet || update.docChanged) this.#showHint();
@@ -75,6 +75,23 @@ export class Editor {
       }),
     ];
     this.view = new EditorView({ parent: byId("editor") });
+    new ResizeObserver(() => this.#keepCaretInSight()).observe(byId("editor"));
+  }
+
+  /** A phone's keyboard, or a message beneath the text, may take the room where the caret was. */
+  #keepCaretInSight() {
+    const { view } = this;
+    const { top, height } = view.scrollDOM.getBoundingClientRect();
+    const caret = view.hasFocus && view.coordsAtPos(view.state.selection.main.head);
+    if (caret && top <= caret.top && caret.top < top + this.#height) view.dispatch({ scrollIntoView: true });
+    this.#height = height;
+  }
+
+  /** Takes the names that the running preset defines. They hide any built-in ones. @param {string[]} names */
+  define(names) {
+    if (String(names) === String(this.#names)) return;
+    this.#names = names;
+    this.view.dispatch({ userEvent: "define" });
   }
 
   /** @returns {string} */
@@ -100,6 +117,10 @@ export class Editor {
       annotations: isolateHistory.of("full"),
     });
     this.#quiet = false;
+  }
+
+  showTop() {
+    this.view.dispatch({ effects: EditorView.scrollIntoView(0, { y: "start", yMargin: 99 }) });
   }
 
   /** Marks a mistake at its place, and says it beneath the text. @param {Problem | null} problem */
@@ -131,7 +152,7 @@ export class Editor {
   #coloured(text) {
     const found = scan(text);
     const marks = found.tokens.flatMap(({ from, to, kind }) => {
-      const word = kind === "name" && this.#words.get(text.slice(from, to));
+      const word = kind === "name" && this.#builtIn(text.slice(from, to));
       const shade =
         kind !== "name" ? kind : text[to] === "(" ? "call" : word && !word.usage.includes("(") ? "given" : "";
       return shade ? [Decoration.mark({ class: `is-${shade}` }).range(from, to)] : [];
@@ -149,8 +170,12 @@ export class Editor {
   /** The built-in function or value at a place. @param {number} at */
   #wordAt(at) {
     const token = this.#find("tokens", at, "name");
-    const name = token ? this.view.state.sliceDoc(token.from, token.to) : "";
-    return this.names.includes(name) ? undefined : this.#words.get(name);
+    return token && this.#builtIn(this.view.state.sliceDoc(token.from, token.to));
+  }
+
+  /** @param {string} name */
+  #builtIn(name) {
+    return this.#names.includes(name) ? undefined : this.#words.get(name);
   }
 
   /** @param {any} context */
@@ -164,8 +189,8 @@ export class Editor {
       )
     )
       return null;
-    const own = this.names.map((label) => ({ label, boost: 1 }));
-    const given = [...this.#words].filter(([label]) => !this.names.includes(label));
+    const own = this.#names.map((label) => ({ label, boost: 1 }));
+    const given = [...this.#words].filter(([label]) => !this.#names.includes(label));
     const options = [
       ...own,
       ...given.map(([label, { usage, help }]) => ({ label, detail: usage.slice(label.length), info: help })),
@@ -205,6 +230,14 @@ export class Editor {
       this.view.state.sliceDoc(Math.max(0, token.from - 9), token.from),
     );
     return { from: token.from - Number(isNegative), to: token.to };
+  }
+
+  /** One press on a number may start a drag, so it selects nothing. Two select all of it. @param {MouseEvent} event */
+  #pressNumber(event) {
+    const number = event.detail < 3 && this.#numberUnder(event);
+    if (number && event.detail === 2)
+      this.view.dispatch({ selection: { anchor: number.from, head: number.to } });
+    return Boolean(number);
   }
 
   /** @param {PointerEvent} press */

@@ -8,6 +8,8 @@ import { MOST_BYTES } from "./links.js";
 const MOST_FILE_BYTES = 200 << 20;
 const CLIP_SECONDS = 6;
 const LEGEND_SCALE = 2; // of the picture on the screen
+const HEADING = 34; // its height, in the screen's pixels
+const CLIP_SIDE = 1080; // which a small grid is enlarged towards
 const LAYER_SIDE = 1024;
 const STILL_SIDE = 480;
 
@@ -21,6 +23,17 @@ function isSavedFrame(bytes) {
   return false;
 }
 
+/** @param {Uint8Array} bytes @param {string} name of their file */
+function asText(bytes, name) {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new RangeError(
+      `${name} is no picture, and not UTF-8 text; if it is a preset, save it again as UTF-8.`,
+    );
+  }
+}
+
 /** What a file holds: a preset's text with any page that listed it, a saved frame, or neither if it is a photo.
  * @param {File} file @returns {Promise<{ text?: string, html?: string, frame?: Uint8Array }>} */
 export async function readFile(file) {
@@ -28,7 +41,7 @@ export async function readFile(file) {
   const bytes = new Uint8Array(await file.arrayBuffer());
   if (isSavedFrame(bytes)) return { frame: bytes };
   if (file.type.startsWith("image/") || /\.(png|jpe?g|webp|gif)$/i.test(file.name)) return {};
-  let text = new TextDecoder().decode(bytes);
+  let text = asText(bytes, file.name);
   const html = /^\s*<!doctype html/i.test(text.slice(0, 100)) ? text : undefined;
   if (html) {
     // Only the listing is parsed, and into a document that runs and loads nothing.
@@ -81,13 +94,16 @@ export async function still(player) {
   );
 }
 
-/** The views as they are laid out, with their names, notes, axes and colour bars, as a PNG. @param {Player} player */
+/** The views as they are laid out, under a heading and with their names, notes, axes and colour bars, as a PNG. @param {Player} player */
 export function pictureWithLegend(player) {
   return player.queue(async () => {
     await player.panes.draw(false);
     const panes = player.panes.shown;
     const boxes = panes.map(({ element }) => element.getBoundingClientRect());
-    const [left, top] = [Math.min(...boxes.map(({ x }) => x)), Math.min(...boxes.map(({ y }) => y))];
+    const [left, top] = [
+      Math.min(...boxes.map(({ x }) => x)),
+      Math.min(...boxes.map(({ y }) => y)) - HEADING,
+    ];
     const [right, bottom] = [
       Math.max(...boxes.map((box) => box.right)),
       Math.max(...boxes.map((box) => box.bottom)),
@@ -96,6 +112,15 @@ export function pictureWithLegend(player) {
     sheet.fillStyle = getComputedStyle(document.body).backgroundColor;
     sheet.fillRect(0, 0, sheet.canvas.width, sheet.canvas.height);
     sheet.setTransform(LEGEND_SCALE, 0, 0, LEGEND_SCALE, -LEGEND_SCALE * left, -LEGEND_SCALE * top);
+    const { color, fontFamily } = getComputedStyle(document.body);
+    const lone = panes.length === 1 ? [panes[0].view.name] : [];
+    const heading = [
+      byId("title").textContent,
+      ...lone,
+      `step ${player.sim.store.step.toLocaleString("en")}`,
+    ];
+    Object.assign(sheet, { fillStyle: color, font: `500 15px ${fontFamily}`, textBaseline: "middle" });
+    sheet.fillText(heading.join(" · "), left + 10, top + HEADING / 2, right - left - 20);
     sheet.imageSmoothingQuality = "high";
     for (const [index, { x, y, width, height }] of boxes.entries()) {
       sheet.drawImage(await printed(player, index), x, y, width, height);
@@ -139,9 +164,12 @@ export async function clip(player) {
     window.MediaRecorder?.isTypeSupported(type),
   );
   if (!mimeType) throw new RangeError("This browser cannot record a clip.");
-  const [height, width] = player().sim.page.picture.map((side) => side + (side % 2)); // as encoders want
+  const { picture } = player().sim.page;
+  const scale = Math.max(1, Math.floor(CLIP_SIDE / Math.max(...picture)));
+  const [height, width] = picture.map((side) => 2 * Math.ceil((scale * side) / 2)); // even, as encoders want
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   const sheet = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  sheet.imageSmoothingQuality = "high";
   const stream = canvas.captureStream();
   const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 8e6 });
   const recorded = new Promise((resolve, reject) =>

@@ -34,7 +34,7 @@ export function addLibrary(library, open, addLayer) {
   }
   const search = /** @type {HTMLInputElement} */ (byId("search"));
   search.oninput = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const words = search.value.toLowerCase().split(/[^\p{L}\p{N}]+/u);
     for (const item of byId("shelves").querySelectorAll("li"))
       item.hidden = !words.every((word) => item.dataset.words?.includes(word));
   };

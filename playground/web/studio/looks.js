@@ -37,6 +37,11 @@ export function movedIn(settings) {
   });
 }
 
+/** The moved settings that change the look itself, and so are worth a draft. @param {Settings} settings */
+export function tuning(settings) {
+  return String(settings.moved().filter(([name]) => !/^(brush\.|page\.(view|overview|show)$)/.test(name)));
+}
+
 /** The settings that are compiled in, with what matters of each. @param {Settings} settings @returns {[string, string][]} */
 export function compiledSettings(settings) {
   return [...settings.params.values()].flatMap(({ name, kind, own, off }) => {
@@ -64,18 +69,25 @@ function settingsFor(page, old) {
   return settings;
 }
 
-/** Copies the fields that keep their name and form, and names their arrays. @param {Simulation} from @param {Simulation} to */
-function carryFields(from, to) {
-  if (String([from.page.grid, from.page.seed]) !== String([to.page.grid, to.page.seed])) return [];
-  const forms = from.variant.fields.map(form);
-  const arrays = to.variant.fields
-    .filter((field) => forms.includes(form(field)))
+/**
+ * Copies the fields that keep their name and form, and names their arrays.
+ * @param {Simulation} from @param {Simulation} to @param {string} [layer] of `to`, which the whole of `from` has become
+ */
+function carryFields(from, to, layer) {
+  const isReseeded = !layer && String(from.page.seed) !== String(to.page.seed);
+  if (isReseeded || String(from.page.grid) !== String(to.page.grid)) return [];
+  const forms = to.variant.fields.map(form);
+  const renamed = (/** @type {string} */ name) => (layer ? `${layer}.${name}` : name);
+  const carried = from.variant.fields
+    .filter((field) => forms.includes(form({ ...field, channels: field.channels.map(renamed) })))
     .flatMap(({ channels }) => channels);
-  for (const name of arrays) to.store.write(name, /** @type {GPUBuffer} */ (from.store.arrays.get(name)));
-  if (arrays.length) to.store.step = from.store.step;
+  for (const name of carried)
+    to.store.write(renamed(name), /** @type {GPUBuffer} */ (from.store.arrays.get(name)));
+  const pace = layer ? to.page.speed / from.page.speed : 1; // a stack has a step count of its own
+  if (carried.length) to.store.step = Math.round(pace * from.store.step);
   for (const [name, value] of from.store.numbers)
     if (name.startsWith("signal ")) to.store.numbers.set(name, value);
-  return arrays;
+  return carried.map(renamed);
 }
 
 export class Stage {
@@ -90,9 +102,9 @@ export class Stage {
   /**
    * Runs a look. With a `fragment` of settings it starts afresh, and otherwise it carries on from the last.
    * If it cannot start, this throws, and the last runs on.
-   * @param {Page} page @param {string} [fragment]
+   * @param {Page} page @param {string} [fragment] @param {string} [layer] the one that the last look has become
    */
-  async show(page, fragment) {
+  async show(page, fragment, layer) {
     const old = /** @type {Player | undefined} */ (running.player);
     const from = fragment === undefined ? old : undefined;
     const gpu = new FreedGpu(this.device, page);
@@ -109,7 +121,7 @@ export class Stage {
       const takeOver = async () => {
         const settings = settingsFor(page, from?.settings);
         const leftOut = fragment === undefined ? "" : settings.readFragment(fragment);
-        const player = new Player(await loaded(new Simulation(gpu, page, settings), from));
+        const player = new Player(await loaded(new Simulation(gpu, page, settings), from, layer));
         old?.retire();
         for (const pane of player.panes.all) {
           pane.limiter = new FlashLimiter(gpu, limiter);
@@ -130,13 +142,16 @@ export class Stage {
   }
 }
 
-/** Gives a loop its fields, and any photo. @param {Simulation} sim @param {Player} [from] */
-async function loaded(sim, from) {
+/** Gives a loop its fields, and any photo. @param {Simulation} sim @param {Player} [from] @param {string} [layer] */
+async function loaded(sim, from, layer) {
   const { camera, photoField } = sim.page;
   const photo = from?.photo instanceof ImageBitmap && (camera.length || photoField) ? from.photo : null;
   if (photo) givePhoto(sim, photo);
   if (camera.length) from?.camera?.feed(sim, true);
-  await sim.load([...(from ? carryFields(from.sim, sim) : []), ...(photo || from?.camera ? camera : [])]);
+  await sim.load([
+    ...(from ? carryFields(from.sim, sim, layer) : []),
+    ...(photo || from?.camera ? camera : []),
+  ]);
   return sim;
 }
 

@@ -136,6 +136,8 @@ async function openPicture(file) {
   const layers = Object.entries(running.player?.sim.page.studio?.pictures ?? {});
   const layer =
     layers.find(([, name]) => name === file.name) ?? (byId("photo").hidden ? layers[0] : undefined);
+  if (!layer && byId("photo").hidden)
+    return say(`${file.name} is only a picture, with no preset in it, and this look takes no photo.`);
   if (!layer) return takePhoto(file);
   const picture = await layerPicture(file);
   await work.inTurn(() => work.givePicture(layer[0], picture));
@@ -149,15 +151,11 @@ async function link() {
 
 function addPanel() {
   for (const name of ["maths", "settings", "library"]) byId(`${name}-tab`).onclick = () => showTab(name);
-  const addLayer = async (/** @type {Entry} */ { name }) => {
-    await work.edit((await work.ask({ wants: "layered", layer: name })).text);
+  const addLayer = (/** @type {Entry} */ { name }) => {
     showTab("maths");
+    work.inTurn(() => work.addLayer(name)).catch(say);
   };
-  addLibrary(
-    contents.library,
-    ({ name, text }) => open({ source: { name, text }, fragment: "" }),
-    (entry) => work.inTurn(() => addLayer(entry)).catch(say),
-  );
+  addLibrary(contents.library, ({ name, text }) => open({ source: { name, text }, fragment: "" }), addLayer);
   const take = (/** @type {File} */ file) => openFile(file).catch(say);
   const picker = filePicker(".toml,.html,image/*", take);
   takeDrops(take);
@@ -179,10 +177,13 @@ function addPanel() {
       if (!work.hasMistake) say("");
       save(page, "html");
     },
-    "save-picture": async () => save(await pictureWithLegend(running.player), "png"),
+    "save-picture": async () =>
+      save(await work.inTurn(() => work.whileLabelled(() => pictureWithLegend(running.player))), "png"),
     "save-clip": async () => {
+      const { paused } = running.player;
       running.player.play();
       const { content, suffix } = await clip(() => running.player);
+      if (paused) running.player.pause();
       save(content, suffix);
     },
     share: () => copy(link(), work.hasMistake ? "A link to the last text that ran" : "The link"),

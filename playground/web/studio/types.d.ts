@@ -34,6 +34,7 @@ interface Question {
   moved: Moved[];
   photo: boolean | null; // whether the picture input is fed; null leaves it as a saved frame has it
   layer?: string;
+  labelled?: boolean; // whether the views are wanted as in a saved figure
   pictures?: Record<string, number>; // the width of each layer's picture that is given
 }
 

@@ -6,22 +6,35 @@ import { Compiler } from "./compiler.js";
 import { saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
 import { textPart } from "./links.js";
-import { compiledSettings, movedIn } from "./looks.js";
+import { compiledSettings, movedIn, tuning } from "./looks.js";
 
 /** @import { Stage } from "./looks.js" */
 /** @import { SavedMoment } from "./moments.js" */
-/** @typedef {{ name: string, text: string, frame?: Uint8Array, moment?: SavedMoment, pictures?: Record<string, ImageData> }} Source */
+/** @typedef {{ name: string, text: string, frame?: Uint8Array, moment?: SavedMoment, pictures?: Record<string, ImageData>, labelled?: boolean }} Source */
 
 const TYPING_PAUSE = 60; // ms before a compile
+const BUSY_PAUSE = 700; // ms before a compile is spoken of
 const MISTAKE_PAUSE = 500; // ms more before a mistake is marked, as a line that is half typed has one
+
+/** Does a job, and says so if it takes a while. @template Result @param {() => Promise<Result>} job */
+async function whileBusy(job) {
+  const timer = setTimeout(() => document.body.classList.add("busy"), BUSY_PAUSE);
+  try {
+    return await job();
+  } finally {
+    clearTimeout(timer);
+    document.body.classList.remove("busy");
+  }
+}
 
 export class Work {
   /** @type {Stage | null} none without WebGPU, when a text is only checked */
   stage = null;
   /** @type {Source} what is running */
   source = { name: "", text: "" };
-  /** @type {Draft | null} none until the text is edited, so that opening anything overwrites nothing */
+  /** @type {Draft | null} none until the text or a setting is changed, so that opening anything overwrites nothing */
   #draft = null;
+  #firstTuning = ""; // as it was opened
   /** @type {Map<string, [string, Setting]>} for each setting that is compiled in: what matters of it, and its value */
   #compiled = new Map();
   #compiledPicture = false;
@@ -58,7 +71,7 @@ export class Work {
   }
 
   /** Asks the compiler about a text, by default the one that runs. @param {Partial<Question>} question @param {Record<string, Uint8Array>} more */
-  ask(question, more = {}, { name, text, frame, pictures = {} } = this.source) {
+  ask(question, more = {}, { name, text, frame, pictures = {}, labelled } = this.source) {
     const moved = running.player ? movedIn(running.player.settings) : [];
     const [widths, given] = [
       /** @type {Record<string, number>} */ ({}),
@@ -69,7 +82,7 @@ export class Work {
       Object.assign(given, { [input]: new Uint8Array(data.buffer) });
     }
     return this.compiler.ask(
-      { wants: "preset", name, text, moved, photo: null, pictures: widths, ...question },
+      { wants: "preset", name, text, moved, photo: null, pictures: widths, labelled, ...question },
       given,
     );
   }
@@ -77,6 +90,27 @@ export class Work {
   /** Gives a layer of the running stack its picture. @param {string} input @param {ImageData} picture */
   givePicture(input, picture) {
     return this.#run({ ...this.source, pictures: { ...this.source.pictures, [input]: picture } });
+  }
+
+  /** Puts one of the library's presets on top. What runs keeps its settings and its fields. @param {string} name */
+  async addLayer(name) {
+    await this.finishTyping();
+    if (this.hasMistake) throw new RangeError("Mend the mistake in the text before you add a layer.");
+    const { written, text, layer } = await this.ask({ wants: "layered", layer: name });
+    if (written !== this.source.text) await this.edit(written);
+    await this.edit(text, layer);
+    this.editor.showTop(); // where the layers are listed
+  }
+
+  /** Does a job while the views are as in a saved figure. @template Result @param {() => Promise<Result>} job */
+  async whileLabelled(job) {
+    const { source } = this;
+    await this.#run({ ...source, labelled: true });
+    try {
+      return await job();
+    } finally {
+      await this.#run(source);
+    }
   }
 
   /** Shows a text in the editor. It has yet to run. @param {Source} source @param {Draft | null} draft */
@@ -90,7 +124,7 @@ export class Work {
   /** Runs the look that is compiled in advance. @param {Source} source @param {Page} page @param {string} fragment */
   showFirst({ name, text }, page, fragment) {
     this.#isOpen = text === this.editor.text && !this.#draft;
-    return this.#run({ name, text }, fragment, page);
+    return this.#run({ name, text }, { fragment, compiled: page });
   }
 
   /** Whether the editor's text is not the one that runs. */
@@ -102,7 +136,7 @@ export class Work {
    * @param {() => Promise<void>} [fallBack] runs another look, if this one fails and there is none */
   async open(source, fragment, fallBack) {
     try {
-      await this.#run(source, fragment);
+      await this.#run(source, { fragment });
       this.#isOpen = true;
     } catch (error) {
       this.editor.mark(/** @type {Problem} */ (error));
@@ -114,9 +148,9 @@ export class Work {
     await this.#runTyped();
   }
 
-  /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text */
-  async edit(text) {
-    await this.#runEdited(text);
+  /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text @param {string} [layer] as in `#run` */
+  async edit(text, layer) {
+    await this.#runEdited(text, layer);
     clearTimeout(this.#timer);
     this.editor.replace(text);
     this.editor.mark(null);
@@ -130,9 +164,9 @@ export class Work {
     await this.#runTyped();
   }
 
-  /** @param {string} text */
-  async #runEdited(text) {
-    await this.#run({ ...(this.#isOpen && this.source), name: this.#name, text });
+  /** @param {string} text @param {string} [layer] */
+  async #runEdited(text, layer) {
+    await this.#run({ ...(this.#isOpen && this.source), name: this.#name, text }, { layer });
     this.#isOpen = true;
   }
 
@@ -151,8 +185,12 @@ export class Work {
     }
   }
 
-  /** Compiles a text and runs it: afresh with a `fragment`, or else carrying on. @param {Source} source @param {string} [fragment] @param {Page} [compiled] */
-  async #run(source, fragment, compiled) {
+  /**
+   * Compiles a text and runs it: afresh with a `fragment` of settings, or else carrying on.
+   * @param {Source} source
+   * @param {{ fragment?: string, compiled?: Page, layer?: string }} how with the `layer` that what runs has become
+   */
+  async #run(source, { fragment, compiled, layer } = {}) {
     const { name, text } = source;
     const from = fragment === undefined ? running.player : undefined;
     /** @type {Moved[]} */
@@ -160,15 +198,18 @@ export class Work {
       ? movedIn(from.settings)
       : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
     const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
-    /** @type {Page} */
-    const look = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
-    const page = (await source.moment?.start(look)) ?? look;
-    const player = await this.stage?.show(page, fragment);
+    const { page, player } = await whileBusy(async () => {
+      /** @type {Page} */
+      const look = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
+      const page = (await source.moment?.start(look)) ?? look;
+      return { page, player: await this.stage?.show(page, fragment, layer) };
+    });
     this.source = source;
     this.#textPart = textPart(name, text);
     if (!compiled || this.#isOpen) this.#describe(page);
     if (!player) return;
     const { settings } = player;
+    if (!from) this.#firstTuning = tuning(settings);
     const now = compiledSettings(settings);
     this.#compiled = new Map(now.map(([name, key]) => [name, [key, settings.values.get(name) ?? 0]]));
     this.#compiledPicture = photo ?? player.hasPicture;
@@ -218,7 +259,7 @@ export class Work {
       byId(id).textContent = id === "title" ? text : forTouch(text);
     document.title = `${words.title} · Studio`;
     byId("notes").textContent = notes.join("\n");
-    this.editor.names = names;
+    this.editor.define(names);
   }
 
   /** What follows the # in a link to the running text and its settings. */
@@ -229,7 +270,7 @@ export class Work {
   /** Brings the address up to date, and any draft. */
   #follow() {
     if (!this.#isOpen) return;
-    this.#keep(false);
+    this.#keep(Boolean(running.player) && tuning(running.player.settings) !== this.#firstTuning);
     this.#markEntry();
     const part = this.#textPart;
     this.fragment().then((fragment) => part === this.#textPart && writeAddress(fragment));
