@@ -192,3 +192,17 @@ def test_steps_that_cross_an_epoch_or_many_stretches_see_their_own_time(simulate
     sim.step(301)
     assert loss == pytest.approx(sim.fields["a"].sum(), rel=1e-5)
     assert found["k"] == pytest.approx((sim.fields["a"] - before).sum(), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "steep", ["tanh(1e30 * b)", "tanh(1e30 * b) - tanh(2e30 * b)"], ids=["infinite", "nan"]
+)
+@pytest.mark.parametrize("start", ["1 + x * x", "1 + 1j * x"], ids=["real", "complex"])
+def test_a_gradient_with_one_cell_that_is_not_finite_is_refused(backend, start, steep):
+    text = f'format = 1\nstep = "a = a * (1 + 1e16 * ({steep}))"\nfields = {{ a = "{start}", b = 1 }}'
+    sim, b = Simulation.from_text(text, (37, 70), backend=backend), np.ones((37, 70))
+    assert all(np.isfinite(each).all() for each in sim.grad("mean(abs(a))", ["a", "b"])[1].values())
+    b[36, 69] = 0
+    sim.fields["b"] = b
+    with pytest.raises(PlaygroundError, match="NaN or infinite"):
+        sim.grad("mean(abs(a))", ["a", "b"])
