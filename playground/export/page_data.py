@@ -17,6 +17,8 @@ from playground.core.ir.params import Param
 from playground.core.ir.system import Field, View
 from playground.core.language import views
 from playground.core.language.legends import FREQUENCY_UNIT, Legend, NoteValue
+from playground.core.language.preset import Preset
+from playground.core.reading import Stack
 from playground.core.transforms import painting, plots
 from playground.engine import commands
 from playground.engine.arrays import host_arrays, split_channels, start_from_picture
@@ -150,7 +152,9 @@ def _photo_field(settings: Settings) -> str:
     field = next(iter(preset.fields.values()))
     is_kept = all(preset.updates.get(channel, channel) is channel for channel in field.channels)
     is_picture = len(field.channels) in (1, 3) and not field.value.type.complex
-    return field.name if preset.formula and is_kept and is_picture and not settings.is_line else ""
+    bottom = next(iter(preset.layers.values())).layer.system if isinstance(preset, Stack) else preset
+    is_lesson = isinstance(bottom, Preset) and bottom.formula
+    return field.name if is_lesson and is_kept and is_picture and not settings.is_line else ""
 
 
 def _control(slider: Param, settings: Settings, fixed: bool) -> dict[str, Any]:

@@ -92,6 +92,7 @@ export function legendMarks(view, lines, size, grid, zoom, stretch = 1) {
     );
     const strip = make("div", { className: "scale" }, mark(view.bar.unit, "unit"), ...labels);
     strip.style.background = `linear-gradient(to top, ${view.bar.colours})`;
+    if (view.plot?.levels) strip.style.top = "55%"; // over a line's history: beside its curve, it would pass for an axis
     scales.append(strip);
   }
   return [...marks, scales];

@@ -8,7 +8,7 @@ import re
 import shutil
 import zlib
 from contextlib import closing
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, parse_qsl
 
 import numpy as np
 import pytest
@@ -296,10 +296,11 @@ def test_flashing_is_slowed(tab, edited):
         const [frame, group] = [requestAnimationFrame, GPUDevice.prototype.createBindGroup];
         let [now, drawn, log, editing] = [performance.now(), 0];
         await playground.step(0);
+        let framed = now;
         performance.now = () => now;
         window.requestAnimationFrame = (call) => frame(async () => {
             await editing;
-            call(now);
+            call((framed += 1000 / 60));
         });
         await new Promise((resolve) => {
             GPUDevice.prototype.createBindGroup = function ({ entries }) {
@@ -411,31 +412,72 @@ def test_layers_with_text_and_used_functions_step_as_on_the_cpu(tab, tmp_path):
     # The browser's letters differ a little from Pillow's.
     assert np.corrcoef(picture(tab).ravel(), expected.ravel())[0, 1] > 0.98
     tab.call("edit", f'{SMALL}step = "a = a / 2"\nfields.a = "x"')
-    tab.page.click("#library-tab")
-    tab.page.fill("#search", "systems life")
-    tab.page.get_by_role("button", name="Add Game of Life as a layer").click()
+    add_layer(tab, "systems, life", "Game of Life")
     step_both(tab, on_cpu(linked_text(tab)), 2)
     used = 'format = 1\nsize = "16x16"\nuse = ["edge-tools"]\nstep = "a = steepness(a)"\nfields.a = "x * y"'
     tab.call("edit", used)
     step_both(tab, on_cpu(used), 1)
 
 
-def test_a_loop_keeps_its_settings_and_fields_beneath_a_layer_and_an_undo_keeps_its_settings(tab):
-    for name, value in {"k": 0.5, "page.seed": 7, "finish.vignette": 0.5}.items():
+def add_layer(tab, words, title):
+    tab.page.click("#library-tab")
+    tab.page.fill("#search", words)
+    tab.page.get_by_role("button", name=f"Add {title} as a layer").click()
+
+
+def linked_settings(tab):
+    found = dict(parse_qsl(tab.call("link").partition("#")[2]))
+    return {name: value for name, value in found.items() if name not in ("page.name", "page.text")}
+
+
+def test_settings_and_fields_outlast_a_new_layer_and_its_undo_and_redo(tab):
+    def press(keys, times, field):
+        tab.page.click(".cm-content")
+        for _ in range(times):
+            tab.page.keyboard.press(keys)
+        settings = linked_settings(tab)
+        np.testing.assert_array_equal(tab.field(field), before)
+        return settings
+
+    for name, value in (own := {"k": "0.5", "finish.vignette": "0.5", "page.seed": "7"}).items():
         tab.call("set", name, value)
     tab.call("step", 3)
     before = tab.field("a")
-    tab.page.click("#library-tab")
-    tab.page.fill("#search", "systems–life")
-    tab.page.get_by_role("button", name="Add Game of Life as a layer").click()
+    add_layer(tab, "systems life", "Game of Life")
     np.testing.assert_array_equal(tab.field("bottom.a"), before)
-    assert parse_qs(tab.call("link").partition("#")[2]).keys() == {"page.name", "page.text"}
+    assert linked_settings(tab) == {}
     stack = on_cpu(linked_text(tab))
     assert (stack.params["bottom.k"], stack.params["bottom.finish.vignette"]) == (0.5, 0.5)
-    tab.page.click(".cm-content")
-    tab.page.keyboard.press("Control+z")
+    tab.call("set", "life.opacity", 0.25)
+
+    assert press("Control+z", 1, "a") == {}
     alone = on_cpu(linked_text(tab))
     assert (alone.params["k"], alone.seed) == (0.5, 7)
+    assert press("Control+z", 1, "a") == own
+    assert press("Control+Shift+Z", 2, "bottom.a") == {"life.opacity": "0.25"}
+
+
+def test_a_lessons_photo_is_taken_while_it_opens_and_outlasts_a_layer_and_a_reset(tab, tmp_path):
+    Image.new("L", (16, 16), 51).save(tmp_path / "grey.png")
+    lesson = SMALL + 'formula = "a"\nstep = "b = a"\nfields = { a = { start = "x", range = [0, 1] }, b = 0 }'
+    tab.evaluate(
+        """(hash) => {
+            location.hash = hash;
+            return new Promise((resolve) => addEventListener("hashchange", () => resolve(), { once: true }));
+        }""",
+        fragment(lesson),
+    )
+    drop(tab, tmp_path / "grey.png")
+    tab.until("document.querySelector('#photo').ariaPressed == 'true'")
+    tab.call("pause")
+    add_layer(tab, "systems life", "Game of Life")
+    tab.call("step", 1)
+    tab.page.click("#reset")
+    assert tab.call("step", 0) == 0
+    np.testing.assert_allclose(tab.field("bottom.a"), 0.2, atol=1e-6)
+    tab.page.click("#file")
+    saved(tab, lambda: tab.page.click("#save-preset"))
+    assert tab.message == "The file does not hold your pictures."
 
 
 def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):

@@ -10,6 +10,8 @@ import { playUnlessAsked, running, showButtons } from "../shell.js";
 import { form, Simulation } from "../simulation.js";
 import { compileLimiter, FlashLimiter } from "./flashes.js";
 
+/** @import { Carry } from "./layering.js" */
+
 const [SHOW, SEED, VIEW] = ["page.show", "page.seed", "page.view"];
 const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
 
@@ -51,18 +53,23 @@ export function compiledSettings(settings) {
   });
 }
 
-/** A look's settings: those of `old` if its controls are the same, so that a slider stays in the hand. @param {Page} page @param {Settings} [old] */
-function settingsFor(page, old) {
+/**
+ * A look's settings: those of `old` if its controls are the same, so that a slider stays in the hand.
+ * @param {Page} page @param {Settings} [old] @param {Settings[]} [inherited] whose moved values carry on
+ */
+function settingsFor(page, old, inherited = old ? [old] : []) {
   const params = [...page.params, ...pageParams(page, Object.values(page.variants)[0])];
   if (old && JSON.stringify([...old.params.values()]) === JSON.stringify(params)) return old;
   const settings = new Settings(params);
   if (!old) return settings;
   Object.assign(settings, { waiting: old.waiting, pressed: old.pressed });
   const origin = (/** @type {Param} */ param) => (param.name === "page.speed" ? param.value : param.own);
-  for (const [name, word] of old.moved()) {
-    const [before, after] = [old.params.get(name), settings.params.get(name)];
-    if (!before || !after || origin(before) !== origin(after) || after.fixed) continue;
-    if (after.kind !== "choice" || after.options.includes(word)) settings.set(name, word);
+  for (const each of inherited) {
+    for (const [name, word] of each.moved()) {
+      const [before, after] = [each.params.get(name), settings.params.get(name)];
+      if (!before || !after || origin(before) !== origin(after) || after.fixed) continue;
+      if (after.kind !== "choice" || after.options.includes(word)) settings.set(name, word);
+    }
   }
   const shown = settings.params.get(VIEW)?.options.find((name) => name.startsWith("= "));
   if (shown && !old.params.get(VIEW)?.options.includes(shown)) settings.set(VIEW, shown);
@@ -71,19 +78,21 @@ function settingsFor(page, old) {
 
 /**
  * Copies the fields that keep their name and form, and names their arrays.
- * @param {Simulation} from @param {Simulation} to @param {string} [layer] of `to`, which the whole of `from` has become
+ * @param {Simulation} from @param {Simulation} to @param {Carry["prefixes"]} prefixes
  */
-function carryFields(from, to, layer) {
-  const isReseeded = !layer && String(from.page.seed) !== String(to.page.seed);
+function carryFields(from, to, [before, after] = ["", ""]) {
+  const isRestacked = before !== after; // a stack has a seed and a step count of its own
+  const isReseeded = !isRestacked && String(from.page.seed) !== String(to.page.seed);
   if (isReseeded || String(from.page.grid) !== String(to.page.grid)) return [];
   const forms = to.variant.fields.map(form);
-  const renamed = (/** @type {string} */ name) => (layer ? `${layer}.${name}` : name);
+  const renamed = (/** @type {string} */ name) =>
+    name.startsWith(before) ? after + name.slice(before.length) : name;
   const carried = from.variant.fields
     .filter((field) => forms.includes(form({ ...field, channels: field.channels.map(renamed) })))
     .flatMap(({ channels }) => channels);
   for (const name of carried)
     to.store.write(renamed(name), /** @type {GPUBuffer} */ (from.store.arrays.get(name)));
-  const pace = layer ? to.page.speed / from.page.speed : 1; // a stack has a step count of its own
+  const pace = isRestacked ? to.page.speed / from.page.speed : 1;
   if (carried.length) to.store.step = Math.round(pace * from.store.step);
   for (const [name, value] of from.store.numbers)
     if (name.startsWith("signal ")) to.store.numbers.set(name, value);
@@ -102,9 +111,9 @@ export class Stage {
   /**
    * Runs a look. With a `fragment` of settings it starts afresh, and otherwise it carries on from the last.
    * If it cannot start, this throws, and the last runs on.
-   * @param {Page} page @param {string} [fragment] @param {string} [layer] the one that the last look has become
+   * @param {Page} page @param {string} [fragment] @param {Carry} [carry]
    */
-  async show(page, fragment, layer) {
+  async show(page, fragment, carry) {
     const old = /** @type {Player | undefined} */ (running.player);
     const from = fragment === undefined ? old : undefined;
     const gpu = new FreedGpu(this.device, page);
@@ -119,9 +128,9 @@ export class Stage {
       await Promise.all(passes.map(([shader, entry]) => gpu.pipeline(shader, entry))); // while the last runs on
       const limiter = await this.limiter;
       const takeOver = async () => {
-        const settings = settingsFor(page, from?.settings);
+        const settings = settingsFor(page, from?.settings, carry?.settings);
         const leftOut = fragment === undefined ? "" : settings.readFragment(fragment);
-        const player = new Player(await loaded(new Simulation(gpu, page, settings), from, layer));
+        const player = new Player(await loaded(new Simulation(gpu, page, settings), from, carry));
         old?.retire();
         for (const pane of player.panes.all) {
           pane.limiter = new FlashLimiter(gpu, limiter);
@@ -142,14 +151,14 @@ export class Stage {
   }
 }
 
-/** Gives a loop its fields, and any photo. @param {Simulation} sim @param {Player} [from] @param {string} [layer] */
-async function loaded(sim, from, layer) {
+/** Gives a loop its fields, and any photo. @param {Simulation} sim @param {Player} [from] @param {Carry} [carry] */
+async function loaded(sim, from, carry) {
   const { camera, photoField } = sim.page;
   const photo = from?.photo instanceof ImageBitmap && (camera.length || photoField) ? from.photo : null;
   if (photo) givePhoto(sim, photo);
   if (camera.length) from?.camera?.feed(sim, true);
   await sim.load([
-    ...(from ? carryFields(from.sim, sim, layer) : []),
+    ...(from ? carryFields(from.sim, sim, carry?.prefixes) : []),
     ...(photo || from?.camera ? camera : []),
   ]);
   return sim;

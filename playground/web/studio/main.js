@@ -45,6 +45,13 @@ async function wantedByAddress(address) {
   return { source: text === null ? null : { name, text }, fragment };
 }
 
+/** Shows a text's picture from the library until it runs, or in its place. Another text has none. @param {string} text */
+function showStillOf(text) {
+  const known = contents.library.find((entry) => entry.text === text);
+  byId("still").hidden = !known;
+  if (known) byId("still").setAttribute("src", thumbnail(known.name));
+}
+
 /** Opens a text afresh, in its turn. @param {Wanted | Promise<Wanted>} wanted */
 function open(wanted) {
   const read = Promise.allSettled([wanted]); // as it may fail before its turn
@@ -54,6 +61,7 @@ function open(wanted) {
     if (!source) return say(running.player?.settings.readFragment(fragment) ?? "");
     showTab("maths");
     work.present(source, draft);
+    showStillOf(source.text);
     await work.open(source, fragment);
   });
 }
@@ -73,12 +81,14 @@ async function start() {
     wanted = { ...wantedDraft(latest), fragment: `${latest.fragment}&${wanted.fragment}` };
   const { source, fragment, draft } = wanted;
   const known = source ? contents.library.find(({ text }) => text === source.text) : first;
-  byId("still").setAttribute("src", thumbnail((known ?? first).name));
+  showStillOf((known ?? first).text);
   work.present(source ?? first, draft);
   addPanel();
   const device = await openDevice().catch((error) => /** @type {Error} */ (error));
-  if (device instanceof Error) showStill(device);
-  else {
+  if (device instanceof Error) {
+    showStillOf((source ?? first).text);
+    showStill(device);
+  } else {
     work.stage = new Stage(device);
     watchDevice(device);
     addButtons();
@@ -133,6 +143,7 @@ async function openFile(file) {
 
 /** Gives a picture to the layer that names it; else to the picture input; else to the first picture layer. @param {File} file */
 async function openPicture(file) {
+  await running.busy; // it is meant for the look that is on its way
   const layers = Object.entries(running.player?.sim.page.studio?.pictures ?? {});
   const layer =
     layers.find(([, name]) => name === file.name) ?? (byId("photo").hidden ? layers[0] : undefined);
@@ -168,14 +179,26 @@ function addPanel() {
       if (work.hasMistake) say("The text has a mistake, so this is the last one that ran.");
       return (await work.ask(question, given)).text;
     });
+  /** Says what a preset or a page that has just been saved cannot hold. */
+  const sayWhatIsLeftOut = () => {
+    const { player } = running;
+    const lacked = [
+      (player?.photo instanceof ImageBitmap || work.source.pictures) && "your pictures",
+      player?.settings.pressed && "where you pressed",
+    ].filter(Boolean);
+    if (!work.hasMistake) say(lacked.length ? `The file does not hold ${lacked.join(" or ")}.` : "");
+  };
   const actions = {
     open: async () => picker.click(),
-    "save-preset": async () => save(await written({ wants: "preset" }), "toml"),
+    "save-preset": async () => {
+      save(await written({ wants: "preset" }), "toml");
+      sayWhatIsLeftOut();
+    },
     "save-page": async () => {
       say("Making the page…");
       const page = await written({ wants: "page" }, { still: await still(running.player) });
-      if (!work.hasMistake) say("");
       save(page, "html");
+      sayWhatIsLeftOut();
     },
     "save-picture": async () =>
       save(await work.inTurn(() => work.whileLabelled(() => pictureWithLegend(running.player))), "png"),

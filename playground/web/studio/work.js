@@ -5,9 +5,11 @@ import { running, writeAddress } from "../shell.js";
 import { Compiler } from "./compiler.js";
 import { saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
+import { Layering } from "./layering.js";
 import { textPart } from "./links.js";
 import { compiledSettings, movedIn, tuning } from "./looks.js";
 
+/** @import { Carry } from "./layering.js" */
 /** @import { Stage } from "./looks.js" */
 /** @import { SavedMoment } from "./moments.js" */
 /** @typedef {{ name: string, text: string, frame?: Uint8Array, moment?: SavedMoment, pictures?: Record<string, ImageData>, labelled?: boolean }} Source */
@@ -39,6 +41,7 @@ export class Work {
   #compiled = new Map();
   #compiledPicture = false;
   #textPart = Promise.resolve("");
+  #layering = new Layering();
   #name = "";
   #timer = 0;
   #hasUnsaved = false;
@@ -97,8 +100,9 @@ export class Work {
     await this.finishTyping();
     if (this.hasMistake) throw new RangeError("Mend the mistake in the text before you add a layer.");
     const { written, text, layer } = await this.ask({ wants: "layered", layer: name });
+    this.#layering.mark([this.editor.text, written], text, layer);
     if (written !== this.source.text) await this.edit(written);
-    await this.edit(text, layer);
+    await this.edit(text);
     this.editor.showTop(); // where the layers are listed
   }
 
@@ -117,6 +121,7 @@ export class Work {
   present({ name, text }, draft = null) {
     clearTimeout(this.#timer);
     [this.#name, this.#draft, this.#isOpen] = [name, draft, false];
+    this.#layering = new Layering();
     this.editor.open(draft?.text ?? text);
     byId("title").textContent = name;
   }
@@ -129,7 +134,12 @@ export class Work {
 
   /** Whether the editor's text is not the one that runs. */
   get hasMistake() {
-    return this.editor.text !== this.source.text.replace(/\r\n?/g, "\n");
+    return this.editor.text !== this.#runningText;
+  }
+
+  /** The text that runs, as the editor would have it. */
+  get #runningText() {
+    return this.source.text.replace(/\r\n?/g, "\n");
   }
 
   /** Runs what has been presented, afresh. @param {Source} source @param {string} fragment of settings
@@ -148,9 +158,9 @@ export class Work {
     await this.#runTyped();
   }
 
-  /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text @param {string} [layer] as in `#run` */
-  async edit(text, layer) {
-    await this.#runEdited(text, layer);
+  /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text */
+  async edit(text) {
+    await this.#runEdited(text);
     clearTimeout(this.#timer);
     this.editor.replace(text);
     this.editor.mark(null);
@@ -164,9 +174,12 @@ export class Work {
     await this.#runTyped();
   }
 
-  /** @param {string} text @param {string} [layer] */
-  async #runEdited(text, layer) {
-    await this.#run({ ...(this.#isOpen && this.source), name: this.#name, text }, { layer });
+  /** @param {string} text */
+  async #runEdited(text) {
+    const source = { ...(this.#isOpen && this.source), name: this.#name, text };
+    await this.#layering.cross(this.#runningText, running.player?.settings, text, (carry) =>
+      this.#run(source, { carry }),
+    );
     this.#isOpen = true;
   }
 
@@ -188,21 +201,21 @@ export class Work {
   /**
    * Compiles a text and runs it: afresh with a `fragment` of settings, or else carrying on.
    * @param {Source} source
-   * @param {{ fragment?: string, compiled?: Page, layer?: string }} how with the `layer` that what runs has become
+   * @param {{ fragment?: string, compiled?: Page, carry?: Carry }} how
    */
-  async #run(source, { fragment, compiled, layer } = {}) {
+  async #run(source, { fragment, compiled, carry } = {}) {
     const { name, text } = source;
     const from = fragment === undefined ? running.player : undefined;
     /** @type {Moved[]} */
     const moved = from
-      ? movedIn(from.settings)
+      ? (carry?.settings ?? [from.settings]).flatMap(movedIn)
       : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
     const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
     const { page, player } = await whileBusy(async () => {
       /** @type {Page} */
       const look = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
       const page = (await source.moment?.start(look)) ?? look;
-      return { page, player: await this.stage?.show(page, fragment, layer) };
+      return { page, player: await this.stage?.show(page, fragment, carry) };
     });
     this.source = source;
     this.#textPart = textPart(name, text);
