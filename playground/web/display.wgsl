@@ -15,14 +15,22 @@ fn weights(t: f32) -> vec4f {
     return vec4f(0, 1, 0, 0) + t * (vec4f(-0.5, 0, 0.5, 0) + t * (vec4f(1, -2.5, 2, -0.5) + t * vec4f(-0.5, 1.5, -1.5, 0.5)));
 }
 
+fn colour(cell: u32) -> vec4f { return unpack4x8unorm(pixels[cell]); }
+
+// The taps are written out, as a loop over them is twice as slow without a graphics card.
+fn along_row(start: u32, cols: vec4u, across: vec4f) -> vec4f {
+    let at = start + cols;
+    return mat4x4f(colour(at.x), colour(at.y), colour(at.z), colour(at.w)) * across;
+}
+
 @fragment fn shade(@location(0) place: vec2f) -> @location(0) vec4f {
     let at = region.centre + place * region.grid / region.zoom - 0.5;
+    let taps = vec4f(-1, 0, 1, 2);
+    let cols = vec4u(clamp(floor(at.x) + taps, vec4f(0), vec4f(region.grid.x - 1)));
+    let starts = vec4u(clamp(floor(at.y) + taps, vec4f(0), vec4f(region.grid.y - 1))) * u32(region.grid.x);
     let across = weights(fract(at.x));
-    let down = weights(fract(at.y));
-    var colour = vec3f(0);
-    for (var tap = 0; tap < 16; tap++) {
-        let cell = vec2u(clamp(floor(at) + vec2f(vec2i(tap % 4, tap / 4) - 1), vec2f(0), region.grid - 1));
-        colour += across[tap % 4] * down[tap / 4] * unpack4x8unorm(pixels[cell.y * u32(region.grid.x) + cell.x]).rgb;
-    }
-    return vec4f(colour, 1);
+    let rows = mat4x4f(
+        along_row(starts.x, cols, across), along_row(starts.y, cols, across),
+        along_row(starts.z, cols, across), along_row(starts.w, cols, across));
+    return vec4f((rows * weights(fract(at.y))).rgb, 1);
 }

@@ -78,6 +78,7 @@ def script(*, for_a_line: bool = True) -> str:
         for names in (_PRIVATE.findall(text), _CONSTANT.findall(text))
         for at, name in enumerate(sorted(set(names)))
     }
+    text = re.sub(r"(?<![\w.\"])const(?=[ {\[])", "let", text)
     return re.sub(
         r"#\w+|(?<![\w\"])(?<![\w)\]]\.)[A-Z_]{4,}\b", lambda name: short.get(name[0], name[0]), text
     )
