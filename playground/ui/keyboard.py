@@ -162,6 +162,17 @@ def keys_pressed() -> list[str]:
     return [_NAMES.get(code) or _KEYPAD[code] for code in _CODES if dpg.is_key_pressed(code)]
 
 
+def ending_key(box: Item) -> str:
+    """The name of Esc or Enter, if it went down in this frame while a text box had the keys.
+
+    The box lets go at either, but not in the frame in which it takes the focus, so it may still be active.
+    """
+    has_keys = dpg.is_item_active(box) or dpg.is_item_deactivated(box)
+    if has_keys and dpg.is_key_pressed(dpg.mvKey_Escape):
+        return "Esc"
+    return "Enter" if has_keys and any(map(dpg.is_key_pressed, ENTER)) else ""
+
+
 def modifiers_down() -> set[str]:
     return {name for name, key in _MODIFIERS.items() if dpg.is_key_down(key)}
 

@@ -15,7 +15,7 @@ from playground.errors import PlaygroundError
 from playground.formats import presets
 from playground.ui import icons, theme
 from playground.ui.feature import Feature, WindowContext
-from playground.ui.keyboard import ENTER
+from playground.ui.keyboard import ending_key
 from playground.ui.name_prompt import ask_name
 from playground.ui.theme import Item
 from playground.ui.widgets import close_popup, inside
@@ -108,11 +108,9 @@ class Library(Feature):
     def tick(self, seconds: float) -> None:
         if not self.is_open():
             return
-        if dpg.is_item_deactivated(self._search):  # the search box has the keys, so these two are its own
-            if dpg.is_key_down(dpg.mvKey_Escape):
-                self.modes.close(self.mode)
-            elif any(map(dpg.is_key_down, ENTER)):
-                self._entering = True
+        if (key := ending_key(self._search)) == "Esc":
+            self.modes.close(self.mode)
+        self._entering |= key == "Enter"
         if self._entering and not self.jobs.loader.busy:
             self._entering = False
             if found := self._found():

@@ -183,11 +183,10 @@ class CommandPalette(Feature):
 
     def _take_input(self) -> bool:
         """Follow the keys, which the box keeps from the table of actions. Return whether to stay open."""
-        has_keys = dpg.is_item_active(self._box) or dpg.is_item_deactivated(self._box)
-        if has_keys and dpg.is_key_down(dpg.mvKey_Escape):  # it stays active if it was focused just then
+        if (key := keyboard.ending_key(self._box)) == "Esc":
             return False
-        if dpg.is_item_deactivated(self._box):
-            self._entering |= any(map(dpg.is_key_down, keyboard.ENTER))
+        if key or dpg.is_item_deactivated(self._box):
+            self._entering |= key == "Enter"
         elif dpg.is_item_active(self._box):
             self._follow_arrows()
         elif not (dpg.is_mouse_button_down(dpg.mvMouseButton_Left) or keyboard.is_taken()):
