@@ -37,21 +37,30 @@ _WITH_A_PROBE = 6  # seconds, in which the analyser works out its gain once more
 _WARM_PICTURES = 5
 
 
-def play(script: Script, backend: str, display: str) -> None:
-    """Opens the window as the command does, with every feature, and closes it when the script ends."""
+def features_with(script: Script) -> tuple[type[Feature], ...]:
+    """Every feature of the window, and one more that runs a script and then closes it."""
 
     class Scripted(Feature):
         def build(self) -> None:
-            self.client.pause()  # the script takes the steps
             self._frames = script(self.context)
 
         def tick(self, seconds: float) -> None:
             if next(self._frames, "over"):
                 dpg.stop_dearpygui()
 
+    return (*FEATURES, Scripted)
+
+
+def play(script: Script, backend: str, display: str) -> None:
+    """Opens the window as the command does, with every feature, and closes it when the script ends."""
+
+    def paused(context: WindowContext) -> Iterator[None]:
+        context.workspace.client.pause()  # the script takes the steps
+        return script(context)
+
     engine = opening.start(presets.DEFAULT, backend)
     with redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as folder:
-        window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=(*FEATURES, Scripted))
+        window.run(engine, display=display, out_dir=Path(folder), vsync=False, features=features_with(paused))
 
 
 def caught_up(context: WindowContext) -> Iterator[None]:

@@ -13,17 +13,14 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-import dearpygui.dearpygui as dpg
-
 from benchmarks.live.long_take import write_song
 from benchmarks.recording import memory_in_use
-from benchmarks.window import caught_up
+from benchmarks.window import caught_up, features_with
 from playground.api import opening
 from playground.formats import presets
 from playground.live import sound
 from playground.ui import window
-from playground.ui.feature import Feature, WindowContext
-from playground.ui.features import FEATURES
+from playground.ui.feature import WindowContext
 from playground.workspace.demo import playlist
 from playground.workspace.workspace import Rig
 
@@ -53,20 +50,13 @@ def main() -> None:
     parser.add_argument("--tours", default=8, type=int)
     parser.add_argument("--dwell", default=0.2, type=float, help="the seconds for which each preset runs")
     asked = parser.parse_args()
-
-    class Visitor(Feature):
-        def build(self) -> None:
-            self._frames = tour(self.context, asked.tours, asked.dwell, asked.backend)
-
-        def tick(self, seconds: float) -> None:
-            if next(self._frames, "over"):
-                dpg.stop_dearpygui()
+    features = features_with(lambda context: tour(context, asked.tours, asked.dwell, asked.backend))
 
     with tempfile.TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
         folder, os.environ["PLAYGROUND_DATA"] = Path(name), name
         engine = opening.start(presets.DEFAULT, asked.backend)
         sound.attach(engine, str(write_song(folder / "song.wav", 2)), paces=False)
-        window.run(engine, out_dir=folder, rig=Rig(""), features=(*FEATURES, Visitor))
+        window.run(engine, out_dir=folder, rig=Rig(""), features=features)
 
 
 if __name__ == "__main__":

@@ -15,10 +15,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import av
-import dearpygui.dearpygui as dpg
 
 from benchmarks import trials
-from benchmarks.window import caught_up
+from benchmarks.window import caught_up, features_with
 from playground import Simulation
 from playground.api import opening
 from playground.core.ir.params import parse_size
@@ -26,8 +25,7 @@ from playground.engine import commands
 from playground.formats import sources
 from playground.live import sound
 from playground.ui import window
-from playground.ui.feature import Feature, WindowContext
-from playground.ui.features import FEATURES
+from playground.ui.feature import WindowContext
 from playground.workspace.workspace import Rig
 from tests.live.music import clicks, write_wav
 
@@ -71,14 +69,7 @@ def main() -> None:
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--fades", default=3, type=int)
     asked, rates = parser.parse_args(), []
-
-    class Performer(Feature):
-        def build(self) -> None:
-            self._frames = perform(self.context, asked.fades, rates)
-
-        def tick(self, seconds: float) -> None:
-            if next(self._frames, "over"):
-                dpg.stop_dearpygui()
+    features = features_with(lambda context: perform(context, asked.fades, rates))
 
     with tempfile.TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
         folder, os.environ["PLAYGROUND_DATA"] = Path(name), name
@@ -88,7 +79,7 @@ def main() -> None:
         engine = opening.start(SCENES[-1], asked.backend, shape=parse_size(asked.size), inputs=inputs)
         music = write_wav(folder / "music.wav", clicks([beat / 2 for beat in range(240)], 120))
         sound.attach(engine, str(music), paces=False)
-        window.run(engine, out_dir=folder, rig=Rig(""), features=(*FEATURES, Performer))
+        window.run(engine, out_dir=folder, rig=Rig(""), features=features)
     for steps, pictures in rates:
         print(f"Through a cross-fade, from its key: {steps:.1f} steps and {pictures:.0f} pictures a second")
 
