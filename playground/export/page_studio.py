@@ -296,7 +296,10 @@ def _saved_state(frame: bytes) -> State:
 
 
 def _inputs_from(saved: State | None, text: str, file: str, shape: Shape | None = None) -> dict[str, Any]:
-    """Those of a saved frame's inputs that a text has too. A photo fits only the same size."""
+    """Pick the input values of a saved frame that an edited text can still use.
+
+    The text must declare an input of that name and kind. For a photo, the grid's size must also be the same.
+    """
     if not saved:
         return {}
     ours, theirs = read_outline(text, file), read_outline(saved.preset_text, saved.preset_file)

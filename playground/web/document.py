@@ -32,6 +32,7 @@ _IDLE_BREAK = re.compile(r"(?<=[;,{(\[])\n|\n(?=[})\]])")
 _LAST_MARK = re.compile(r"[;,]$(?=\n[})\]])", re.MULTILINE)
 _PRIVATE = re.compile(r"(?<=this\.)#\w+")
 _CONSTANT = re.compile(r"(?<=const )[A-Z_]{4,}(?==)")
+_CONST_KEYWORD = re.compile(r"(?<![\w.\"])const(?=[ {\[])")
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
@@ -78,7 +79,7 @@ def script(*, for_a_line: bool = True) -> str:
         for names in (_PRIVATE.findall(text), _CONSTANT.findall(text))
         for at, name in enumerate(sorted(set(names)))
     }
-    text = re.sub(r"(?<![\w.\"])const(?=[ {\[])", "let", text)
+    text = _CONST_KEYWORD.sub("let", text)  # shorter, and the linter has checked that none is assigned again
     return re.sub(
         r"#\w+|(?<![\w\"])(?<![\w)\]]\.)[A-Z_]{4,}\b", lambda name: short.get(name[0], name[0]), text
     )

@@ -239,7 +239,11 @@ class _BurstLoop(StepPlan):
 
 
 class CpuLoop(_BurstLoop, Loop):
-    """No step overwrites its own fields, so a burst that stops at the first bad one needs no checkpoint."""
+    """Steps one loop on the CPU, in bursts of several steps.
+
+    A burst stops at the first step that is not finite. It needs no checkpoint, as no step overwrites its
+    own fields.
+    """
 
     burst_seconds = 0.004  # long enough to hide Python's share of a step
 
