@@ -10,7 +10,7 @@ from PIL import Image
 
 from playground import Simulation
 from tests.loops import mostly_exhaustive
-from tests.web import firefox, test_controls, test_fields
+from tests.web import firefox, test_fields, test_photos
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_as_in_chromium(visit, test):
 
 
 def test_a_dropped_photo_is_read_as_the_window_reads_it(visit, tmp_path):
-    test_controls.test_a_transparent_photo_is_laid_on_what_the_window_lays_it_on(visit, tmp_path)
+    test_photos.test_a_transparent_photo_is_laid_on_what_the_window_lays_it_on(visit, tmp_path)
 
 
 def test_a_click_paints_and_the_picture_shows_it(visit):

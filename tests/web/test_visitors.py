@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from docs.generators import site
-from tests.web.test_controls import PLAIN, drop_photo, echo, on_picture, start
+from tests.web.actions import PLAIN, drop_photo, echo, on_picture, start
 
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 LESSON = """\

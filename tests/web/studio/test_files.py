@@ -1,0 +1,80 @@
+"""The files that the studio saves and opens."""
+
+import base64
+import re
+import shutil
+import zlib
+
+from PIL import Image
+
+from playground import Simulation
+from tests.web.actions import saved
+from tests.web.studio.actions import (
+    TEXT,
+    drop,
+    drop_look,
+    follow,
+    fragment,
+    linked_text,
+    on_cpu,
+)
+from tests.web.test_fields import step_both
+
+
+def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path):
+    def choose(name, suffix):
+        tab.page.click("#file")
+        return shutil.copy(saved(tab, lambda: tab.page.click(f"#save-{name}")), tmp_path / f"{name}.{suffix}")
+
+    tab.call("set", "k", 0.5)
+    assert Simulation(choose("preset", "toml"), backend="cpu").params["k"] == 0.5
+    legend = Image.open(choose("picture", "png"))
+    assert legend.width == 2 * tab.page.locator("canvas:visible").bounding_box()["width"]
+    page = choose("page", "html")
+    assert page.stat().st_size < 150_000
+    follow(tab, fragment(TEXT))
+    drop_look(tab, page)
+    assert on_cpu(linked_text(tab)).params["k"] == 0.5
+
+    (path := tmp_path / "frame.toml").write_text(TEXT)
+    sim = Simulation(path, (24, 32), params={"how": "down"}, backend="cpu")
+    sim.step(5)
+    sim.save(path := tmp_path / "frame.png")
+    drop_look(tab, path)
+    step_both(tab, sim, 2)
+    tab.call("set", "page.seed", 3)
+    assert tab.call("step", 0) == 0
+
+
+def test_a_preset_that_is_dropped_on_the_editor_is_opened_and_not_typed_in(tab, tmp_path):
+    (path := tmp_path / "other.toml").write_text(other := TEXT.replace("Plain", "Other"))
+    drafts = tab.evaluate("() => ({ ...localStorage })")
+    drop_look(tab, path, ".cm-content")
+    assert linked_text(tab) == other
+    assert tab.page.text_content(".cm-content").count("format = 1") == 1
+    assert tab.evaluate("() => ({ ...localStorage })") == drafts
+
+
+def test_a_dropped_page_brings_its_fields_unless_they_are_damaged(tab, tmp_path):
+    sim = on_cpu(TEXT.replace("[params]", 'z = "exp(1j * x)"\n[params]'), shape=(24, 32), seed=4)
+    sim.step(5)
+    sim.fields["z"] *= 2j
+    sim.save(path := tmp_path / "page.html")
+    drop_look(tab, path)
+    step_both(tab, sim, 2)
+
+    huge = base64.b64encode(zlib.compress(bytes(20_000_000))).decode()
+    first, *others = re.findall(r'(?<=octet-stream">)[^<]*', html := path.read_text("utf-8"))
+    for name, spoilt in {"arrays": others, "description": [first]}.items():
+        (path := tmp_path / f"{name}.html").write_text(re.sub("|".join(map(re.escape, spoilt)), huge, html))
+        drop_look(tab, path)
+        assert tab.call("step", 0) == 0
+        assert "could not be read" in tab.message + tab.page.text_content("#notes")
+
+
+def test_a_preset_that_is_not_utf_8_is_refused_with_the_cause(tab, tmp_path):
+    for encoding in ("utf-16", "cp1252"):
+        (path := tmp_path / f"{encoding}.toml").write_text(TEXT.replace("Plain", "Café"), encoding)
+        drop(tab, path)
+        tab.page.locator("#message", has_text=f"{path.name} is no picture, and not UTF-8").wait_for()
+    assert linked_text(tab) == TEXT
