@@ -213,8 +213,20 @@ def _look(request: Request, saved: State | None) -> Answer:
         "names": [name for name in preset.scope if name.isidentifier()],
         "pictures": _picture_layers(preset.inputs),
         "notes": [*settings.warnings, *_missing(preset)],
+        "given": _given(settings),
     }
     return data, arrays
+
+
+def _given(settings: Settings) -> list[str]:
+    """Name the kinds of thing that a look has been given beside its text, and that a link therefore lacks."""
+    kinds = {settings.preset.inputs[name].kind for name in settings.inputs}
+    found = {
+        "your pictures": settings.pictures or kinds - {"array"},
+        "the frame's arrays": "array" in kinds,
+        "the frame's masks": settings.strokes,
+    }
+    return [words for words, is_there in found.items() if is_there]
 
 
 def _check_inputs(settings: Settings) -> None:

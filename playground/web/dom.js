@@ -29,6 +29,16 @@ export function say(message) {
   byId("message").textContent = message instanceof Error ? message.message : String(message);
 }
 
+/** Says that something is done. That fades, unless there is a caveat. @param {string} done @param {string} caveat */
+export function tell(done, caveat) {
+  say(`${done} ${caveat}`.trim());
+  if (caveat) return;
+  byId("message").animate(
+    { opacity: 0, visibility: "hidden" },
+    { delay: 4000, duration: 400, fill: "forwards" },
+  );
+}
+
 /** @param {number} value @param {number} low @param {number} high */
 export function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
@@ -46,19 +56,15 @@ export function download(content, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Copies text, and says so. @param {string | Promise<string>} text @param {string} what */
-export async function copy(text, what) {
+/** Copies text, and says so. @param {string | Promise<string>} text @param {string} what @param {string} caveat */
+export async function copy(text, what, caveat) {
   try {
     // Safari lets only the click itself write, so a text that is still being made goes as a promise.
     const content = Promise.resolve(text).then((each) => new Blob([each], { type: "text/plain" }));
     await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
-    say(`${what} is copied.`);
-    byId("message").animate(
-      { opacity: 0, visibility: "hidden" },
-      { delay: 4000, duration: 400, fill: "forwards" },
-    );
+    tell(`${what} is copied.`, caveat);
   } catch {
-    prompt(`${what}, to copy:`, await text);
+    prompt(`${what}, to copy. ${caveat}`, await text);
   }
 }
 

@@ -1,7 +1,8 @@
 // "The whole preset": keeps its text in step with the controls, so that it opens in the window as this look.
 
-import { byId, copy, download } from "./dom.js";
+import { byId, copy, download, tell } from "./dom.js";
 import { exactHex } from "./settings.js";
+import { whatIsLacked } from "./shell.js";
 
 /** @import { Settings } from "./settings.js" */
 
@@ -27,7 +28,11 @@ export function followSettings(settings, page) {
   });
   byId("copy").onclick = () => {
     byId("maths").hidePopover();
-    copy(listing.textContent, "The preset");
+    copy(listing.textContent, "The preset", whatIsLacked("file"));
   };
-  byId("keep").onclick = () => download(new Blob([listing.textContent]), `${page.name}.toml`);
+  byId("keep").onclick = () => {
+    byId("maths").hidePopover();
+    download(new Blob([listing.textContent]), `${page.name}.toml`);
+    tell("The preset is saved.", whatIsLacked("file"));
+  };
 }

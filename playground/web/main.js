@@ -17,6 +17,7 @@ import {
   takeDrops,
   takePhoto,
   watchDevice,
+  whatIsLacked,
   writeAddress,
 } from "./shell.js";
 import { Simulation } from "./simulation.js";
@@ -58,7 +59,7 @@ function addLinks(settings) {
   };
   follow();
   byId("share").hidden = location.protocol === "about:";
-  byId("share").onclick = () => copy(linkTo(settings.fragment()), "The link");
+  byId("share").onclick = () => copy(linkTo(settings.fragment()), "The link", whatIsLacked("link"));
 }
 
 for (const caption of document.querySelectorAll(".about, .try"))

@@ -32,6 +32,18 @@ export function linkTo(fragment) {
   return `${location.href.split("#")[0]}#${fragment}`;
 }
 
+/**
+ * A sentence on what a visitor has added that a link or a file cannot hold, or "" if there is nothing.
+ * @param {"link" | "file"} holder @param {string[]} given what else it lacks
+ */
+export function whatIsLacked(holder, given = []) {
+  const { photo, settings } = running.player ?? {};
+  const lacked = new Set(given);
+  if (photo instanceof ImageBitmap) lacked.add("your pictures");
+  if (holder === "file" && settings?.pressed) lacked.add("where you pressed");
+  return lacked.size ? `It does not hold ${[...lacked].join(" or ")}.` : "";
+}
+
 /** @param {GPUDevice} device */
 export function watchDevice(device) {
   const stop = (/** @type {string} */ why) => (running.player ? running.player.stop(why) : showStill(why));

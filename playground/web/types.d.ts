@@ -131,6 +131,7 @@ interface Page {
     words: Record<string, string>;
     names: string[];
     notes: string[];
+    given: ("your pictures" | "the frame's arrays" | "the frame's masks")[]; // which no text can hold
     pictures: Record<string, string>;
   };
 }

@@ -40,7 +40,7 @@ def test_a_value_is_typed_shared_and_put_back_and_so_is_the_moment(visit):
 
 def test_a_lesson_takes_a_photo_and_its_link_holds_the_dot(visit, tmp_path):
     start(LESSON).save(path := tmp_path / "lesson.html")
-    tab = visit(path)
+    tab = visit(path, **CLIPBOARD)
     drop_photo(tab, Image.new("RGB", (4, 4), "white"))
     tab.until("playground.field('b').then((b) => b.every((each) => each > 1.999))")
     tab.page.mouse.click(*on_picture(tab, 0.8, 0.5))
@@ -48,6 +48,15 @@ def test_a_lesson_takes_a_photo_and_its_link_holds_the_dot(visit, tmp_path):
     shared = visit(path, f"paused&{tab.page.url.partition('#')[2]}")
     shared.call("step", 1)
     np.testing.assert_allclose(shared.field("dot"), tab.field("dot"), atol=1e-4)
+    lacked = "It does not hold your pictures or where you pressed."
+    for buttons, said in (
+        (["Share"], "The link is copied. It does not hold your pictures."),
+        (["Read the maths", "Copy this preset"], f"The preset is copied. {lacked}"),
+        (["Read the maths", "Save this preset"], f"The preset is saved. {lacked}"),
+    ):
+        for name in buttons:
+            tab.page.get_by_role("button", name=name).click()
+        tab.page.get_by_text(said, exact=True).wait_for()
     tab.page.get_by_role("button", name="Take the photo off").click()
     tab.until("playground.field('b').then((b) => b[0] < 0)")
 

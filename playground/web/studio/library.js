@@ -2,6 +2,10 @@
 
 import { byId, make } from "../dom.js";
 import { allDrafts, deleteDraft } from "./drafts.js";
+import { changesTheLook } from "./looks.js";
+
+const TITLE = /^title *= *"(.{1,80}?)"/m;
+const MOST_LETTERS = 200; // of what tells a draft apart
 
 /** A preset's picture, which the studio holds as WebP. @param {string} name */
 export function thumbnail(name) {
@@ -32,32 +36,64 @@ export function addLibrary(library, open, addLayer) {
     const cards = library.filter((entry) => entry.category === category).map(card);
     byId("shelves").append(make("section", {}, make("h2", {}, category), make("ul", {}, ...cards)));
   }
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  search.oninput = () => {
-    const words = search.value.toLowerCase().split(/[^\p{L}\p{N}]+/u);
-    for (const item of byId("shelves").querySelectorAll("li"))
-      item.hidden = !words.every((word) => item.dataset.words?.includes(word));
-  };
+  byId("search").oninput = filterBySearch;
 }
 
-/** @param {(draft: Draft) => unknown} open */
-export function listDrafts(open) {
-  const rows = allDrafts().map((draft) => {
-    const title = /^title *= *"(.{1,80}?)"/m.exec(draft.text)?.[1] ?? draft.name;
+/** Hides the cards and drafts that lack a word of the search. */
+function filterBySearch() {
+  const words = /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase().split(/[^\p{L}\p{N}]+/u);
+  for (const item of byId("library-page").querySelectorAll("li"))
+    item.hidden = !words.every((word) => item.dataset.words?.includes(word));
+}
+
+/** The lines that are in all of these texts. @param {{ text: string }[]} sources */
+function sharedLines(sources) {
+  const [first, ...others] = sources.map(({ text }) => new Set(text.split("\n")));
+  return new Set([...first].filter((line) => others.every((each) => each.has(line))));
+}
+
+/** What tells a draft apart: its moved settings, and its lines that are not `usual`. @param {Draft} draft @param {Set<string>} usual */
+function differences(draft, usual) {
+  const settings = [...new URLSearchParams(draft.fragment)]
+    .filter(([name, value]) => value && changesTheLook(name))
+    .map(([name, value]) => `${name.replace(/^page\./, "")} ${value}`);
+  const lines = draft.text.split("\n").filter((line) => line.trim() && !TITLE.test(line) && !usual.has(line));
+  return [...settings, ...lines].join(" · ").slice(0, MOST_LETTERS);
+}
+
+/** @param {Entry[]} library @param {(draft: Draft) => unknown} open */
+export function listDrafts(library, open) {
+  const drafts = allDrafts();
+  // A draft is compared with the library's preset of its name, or else with the other drafts of that name.
+  const usual = new Map();
+  for (const [name, family] of Map.groupBy(drafts, (draft) => draft.name)) {
+    const original = library.find((entry) => entry.name === name);
+    usual.set(name, sharedLines(original ? [original] : family));
+  }
+  const rows = drafts.map((draft) => {
+    const title = TITLE.exec(draft.text)?.[1] ?? draft.name;
     const when = new Date(draft.written).toLocaleString(undefined, {
       dateStyle: "medium",
-      timeStyle: "medium",
+      timeStyle: "short",
     });
     const remove = () => {
       if (confirm(`Delete the draft “${title}” of ${when}?`)) deleteDraft(draft);
-      listDrafts(open);
+      listDrafts(library, open);
     };
-    return make(
+    const words = [
+      make("span", {}, title),
+      make("time", {}, when),
+      make("small", {}, differences(draft, usual.get(draft.name))),
+    ];
+    const item = make(
       "li",
       {},
-      make("button", { onclick: () => open(draft) }, title, make("time", {}, when)),
+      make("button", { onclick: () => open(draft) }, ...words),
       make("button", { ariaLabel: `Delete the draft ${title}`, onclick: remove }, "×"),
     );
+    item.dataset.words = `${draft.name} ${draft.text}`.toLowerCase();
+    return item;
   });
   byId("drafts").replaceChildren(...rows);
+  filterBySearch();
 }

@@ -39,9 +39,14 @@ export function movedIn(settings) {
   });
 }
 
-/** The moved settings that change the look itself, and so are worth a draft. @param {Settings} settings */
+/** Whether a setting changes the look itself, and not only the brush or what is shown. @param {string} name */
+export function changesTheLook(name) {
+  return !/^(brush\.|page\.(view|overview|show)$)/.test(name);
+}
+
+/** The moved settings that are worth a draft. @param {Settings} settings */
 export function tuning(settings) {
-  return String(settings.moved().filter(([name]) => !/^(brush\.|page\.(view|overview|show)$)/.test(name)));
+  return String(settings.moved().filter(([name]) => changesTheLook(name)));
 }
 
 /** The settings that are compiled in, with what matters of each. @param {Settings} settings @returns {[string, string][]} */

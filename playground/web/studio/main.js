@@ -1,7 +1,7 @@
 // Starts the studio: its first look at once, the compiler behind that, and then any link or draft.
 
 import { readPage } from "../data.js";
-import { byId, copy, download, say } from "../dom.js";
+import { byId, copy, download, say, tell } from "../dom.js";
 import { openDevice } from "../gpu.js";
 import { showStill } from "../player.js";
 import {
@@ -13,6 +13,7 @@ import {
   takeDrops,
   takePhoto,
   watchDevice,
+  whatIsLacked,
   writeAddress,
 } from "../shell.js";
 import { heldBytes, inflate } from "./bytes.js";
@@ -121,7 +122,7 @@ function showTab(chosen) {
     byId(`${name}-tab`).ariaPressed = String(name === chosen);
     byId(`${name}-page`).hidden = name !== chosen;
   }
-  if (chosen === "library") listDrafts((draft) => open(wantedDraft(draft)));
+  if (chosen === "library") listDrafts(contents.library, (draft) => open(wantedDraft(draft)));
 }
 
 /** @param {File} file */
@@ -172,33 +173,33 @@ function addPanel() {
   takeDrops(take);
   /** @param {BlobPart} content @param {string} suffix */
   const save = (content, suffix) => download(new Blob([content]), `${work.source.name}.${suffix}`);
-  /** @param {Partial<Question>} question @param {Record<string, Uint8Array>} [given] */
-  const written = (question, given) =>
+  /** @param {Partial<Question>} question @param {Record<string, Uint8Array>} [bytes] */
+  const written = (question, bytes) =>
     work.inTurn(async () => {
       await work.finishTyping();
-      if (work.hasMistake) say("The text has a mistake, so this is the last one that ran.");
-      return (await work.ask(question, given)).text;
+      return (await work.ask(question, bytes)).text;
     });
-  /** Says what a preset or a page that has just been saved cannot hold. */
-  const sayWhatIsLeftOut = () => {
-    const { player } = running;
-    const lacked = [
-      (player?.photo instanceof ImageBitmap || work.source.pictures) && "your pictures",
-      player?.settings.pressed && "where you pressed",
-    ].filter(Boolean);
-    if (!work.hasMistake) say(lacked.length ? `The file does not hold ${lacked.join(" or ")}.` : "");
+  /** What a dropped frame or a layer's picture has given the look, beside its text. */
+  const given = () => running.player?.sim.page.studio?.given ?? [];
+  /** @param {"preset" | "page"} file @param {string[]} lacked */
+  const tellSaved = (file, lacked) => {
+    const mistake = work.hasMistake ? "The text has a mistake, so this is the last one that ran. " : "";
+    tell(`The ${file} is saved.`, mistake + whatIsLacked("file", lacked));
   };
   const actions = {
     open: async () => picker.click(),
     "save-preset": async () => {
       save(await written({ wants: "preset" }), "toml");
-      sayWhatIsLeftOut();
+      tellSaved("preset", given());
     },
     "save-page": async () => {
       say("Making the page…");
       const page = await written({ wants: "page" }, { still: await still(running.player) });
       save(page, "html");
-      sayWhatIsLeftOut();
+      tellSaved(
+        "page",
+        given().filter((each) => each === "your pictures"),
+      );
     },
     "save-picture": async () =>
       save(await work.inTurn(() => work.whileLabelled(() => pictureWithLegend(running.player))), "png"),
@@ -209,7 +210,12 @@ function addPanel() {
       if (paused) running.player.pause();
       save(content, suffix);
     },
-    share: () => copy(link(), work.hasMistake ? "A link to the last text that ran" : "The link"),
+    share: () =>
+      copy(
+        link(),
+        work.hasMistake ? "A link to the last text that ran" : "The link",
+        whatIsLacked("link", given()),
+      ),
   };
   for (const [id, action] of Object.entries(actions)) {
     byId(id).onclick = () => {

@@ -123,7 +123,7 @@ export class Work {
     [this.#name, this.#draft, this.#isOpen] = [name, draft, false];
     this.#layering = new Layering();
     this.editor.open(draft?.text ?? text);
-    byId("title").textContent = name;
+    for (const id of ["title", "heading"]) byId(id).textContent = name;
   }
 
   /** Runs the look that is compiled in advance. @param {Source} source @param {Page} page @param {string} fragment */
@@ -270,6 +270,7 @@ export class Work {
     const { words, names, notes } = /** @type {NonNullable<Page["studio"]>} */ (studio);
     for (const [id, text] of Object.entries(words))
       byId(id).textContent = id === "title" ? text : forTouch(text);
+    byId("heading").textContent = words.title;
     document.title = `${words.title} · Studio`;
     byId("notes").textContent = notes.join("\n");
     this.editor.define(names);

@@ -214,4 +214,4 @@ def test_a_lessons_photo_is_taken_while_it_opens_and_outlasts_a_layer_and_a_rese
     np.testing.assert_allclose(tab.field("bottom.a"), 0.2, atol=1e-6)
     tab.page.click("#file")
     saved(tab, lambda: tab.page.click("#save-preset"))
-    assert tab.message == "The file does not hold your pictures."
+    assert tab.message == "The preset is saved. It does not hold your pictures."

@@ -5,11 +5,15 @@ import re
 import shutil
 import zlib
 
+import numpy as np
 from PIL import Image
 
 from playground import Simulation
+from playground.engine import commands
+from playground.formats.state import Stroke
 from tests.web.actions import saved
 from tests.web.studio.actions import (
+    SMALL,
     TEXT,
     drop,
     drop_look,
@@ -78,3 +82,19 @@ def test_a_preset_that_is_not_utf_8_is_refused_with_the_cause(tab, tmp_path):
         drop(tab, path)
         tab.page.locator("#message", has_text=f"{path.name} is no picture, and not UTF-8").wait_for()
     assert linked_text(tab) == TEXT
+
+
+def test_a_link_and_a_file_say_what_they_lack_of_a_dropped_frame(tab, tmp_path):
+    text = SMALL + 'step = "a = a + w"\nfields.a = "x"\ninputs.w = { kind = "array" }'
+    (path := tmp_path / "frame.toml").write_text(text)
+    sim = Simulation(path, inputs={"w": np.ones((16, 16))}, backend="cpu")
+    sim._engine.apply(commands.PaintMask(Stroke("a", "ring", (0.1, 0), (0.15, 0), 0.02, 0, 1)))
+    sim.save(path := tmp_path / "frame.png")
+    drop_look(tab, path)
+    lacked = "It does not hold the frame's arrays or the frame's masks."
+    tab.page.click("#share")
+    tab.page.get_by_text(f"The link is copied. {lacked}", exact=True).wait_for()
+    for kind, said in {"preset": f"The preset is saved. {lacked}", "page": "The page is saved."}.items():
+        tab.page.click("#file")
+        saved(tab, tab.page.locator(f"#save-{kind}").click)
+        assert tab.message == said

@@ -65,6 +65,22 @@ def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):
     assert (draft["text"], parse_qs(draft["fragment"])["k"]) == (TEXT, ["0.5"])
 
 
+def test_drafts_of_one_look_say_how_they_differ_and_are_searched(tab):
+    hash = fragment(twin := TEXT.replace("Plain", "Twin"))
+    for number, function in enumerate(("sin", "arctan"), 1):
+        follow(tab, f"{hash}&brush.radius={number}")
+        tab.call("edit", twin.replace("tanh", function))
+    tab.call("set", "k", 0.5)
+    tab.page.click("#library-tab")
+    rest = "(k * spread) + 0.25 * choose(how, x, y)"
+    tab.page.fill("#search", "twin")
+    found = tab.page.locator("#drafts small:visible")
+    assert found.all_text_contents() == [f"k 0.5 · a = arctan{rest}", f"a = sin{rest}"]
+    tab.page.fill("#search", "twin arctan")
+    assert found.count() == 1
+    tab.page.fill("#search", "")
+
+
 def test_a_long_compile_is_stopped_and_a_draft_outlasts_that_a_link_and_a_reload(tab):
     tab.call("edit", mine := TEXT.replace("Plain", "Mine"))
     tab.call("set", "k", 0.25)
@@ -97,7 +113,7 @@ def test_a_strangers_link_runs_no_code_and_keeps_to_the_limits(tab):
     markup = "<img src=x onerror=asked++>"
     listening = f'{SMALL}step = "a = luma(photo) + bass"\nfields.a = "0"\ninputs.photo = "picture"\n'
     follow(tab, fragment(f'title = "{markup}"\nabout = "{markup}"\n{listening}', "paused&camera=on"))
-    assert (tab.page.text_content("h1"), tab.page.text_content("#about")) == (markup, markup)
+    assert (tab.page.text_content("#title"), tab.page.text_content("#about")) == (markup, markup)
     assert tab.page.is_visible("#camera") and tab.page.is_visible("#microphone")
     follow(tab, fragment(TEXT))
     for hash, said in (

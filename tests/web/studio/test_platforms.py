@@ -40,6 +40,7 @@ def test_on_a_phone_every_target_is_44_pixels_and_within_the_screen(chromium, st
             )
             shown = [(name, box) for name, box in boxes if box["width"]]
             assert len(shown) > 10
+            assert tab.page.locator("h1:visible").count() == (button == "settings-tab")
             assert [name for name, box in shown if min(box["width"], box["height"]) < 43.9] == []
             assert [name for name, box in shown if box["right"] > size[0]] == []
 
