@@ -33,7 +33,8 @@ _SEARCH = """
 const search = document.getElementById("search");
 search.hidden = false;
 search.oninput = () => {
-  const words = search.value.toLowerCase().split(/[^\\p{L}\\p{N}]+/u);
+  const typed = search.value.toLowerCase().split(/[^\\p{L}\\p{N}]+/u);
+  const words = typed.map((word) => word.replace(/(?<=.{3})(ing|ed|s)$/, ""));
   for (const card of document.querySelectorAll("li")) {
     const text = `${card.textContent} ${card.closest("section").id} ${card.id}`.toLowerCase();
     card.hidden = !words.every((word) => text.includes(word));

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from playground.core.ir.params import MAX_PRESET_SPEED
 from playground.core.language.preset import Preset
 from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
@@ -20,7 +21,6 @@ from playground.formats.state import Live
 
 SUFFIX = ".html"
 MAX_PACKED = 256 << 20  # bytes: as text, browsers read little more
-MAX_SPEED = 1e6  # steps a second, as in a preset; controls.js has the same
 _SMALL_PAGE = 148_000  # bytes: the still takes the room that is left
 _STILL_SIDE, _STILL_BYTES = 1024, (4_000, 45_000)
 _FRAME_HEIGHT = 560  # in a notebook
@@ -54,7 +54,7 @@ def prepare(
         running.state(engine.step, engine.state().fields) if state else replace(running.state(), pictures={}),
         inputs=inputs_for_page(engine, plain=not state),
         view=main,
-        speed=min(running.speed, MAX_SPEED),
+        speed=min(running.speed, MAX_PRESET_SPEED),
         live=Live(knobs),
     )
     picture = engine.picture(engine.view(main)) if state and still is None else still

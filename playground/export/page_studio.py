@@ -20,7 +20,7 @@ import tomlkit
 from playground.analysis import inspection
 from playground.core.ir import palettes
 from playground.core.ir.inputs import Input
-from playground.core.ir.params import DEFAULT_SHAPE, Param, parse_size
+from playground.core.ir.params import DEFAULT_SHAPE, MAX_PRESET_SPEED, Param, parse_size
 from playground.core.ir.types import Shape
 from playground.core.language.legends import Legend
 from playground.core.language.outline import read_outline
@@ -41,7 +41,6 @@ from playground.web import document
 Request = Mapping[str, Any]
 Answer = tuple[dict[str, Any], list[bytes]]
 
-MAX_SPEED = 1e6  # as on any page
 _LINE_SIZES = tuple(f"{2**power}x1" for power in range(7, 13))
 _SIZES = ("128x128", "256x256", "512x512", "1024x1024", "640x360", "1280x720", "1920x1080", "360x640")
 _SIZE, _SEED, _SHOW, _COLORS = "page.size", "page.seed", "page.show", "page.colors."
@@ -129,13 +128,13 @@ class _Chosen:
             colors={
                 name: self.option(_COLORS + name) for name in preset.views if self.values[_COLORS + name]
             },
-            speed=min(preset.speed, MAX_SPEED),
+            speed=min(preset.speed, MAX_PRESET_SPEED),
         )
         if request["wants"] != "look":  # a look's own speed and view are the page's to change
             view = moved.get("page.view")
             state = replace(
                 state,
-                speed=float(moved.get("page.speed", min(preset.speed, MAX_SPEED))),
+                speed=float(moved.get("page.speed", min(preset.speed, MAX_PRESET_SPEED))),
                 view=view if view in preset.views else None,
             )
         self.settings = Settings.of(state)

@@ -33,6 +33,7 @@ _LAST_MARK = re.compile(r"[;,]$(?=\n[})\]])", re.MULTILINE)
 _PRIVATE = re.compile(r"(?<=this\.)#\w+")
 _CONSTANT = re.compile(r"(?<=const )[A-Z_]{4,}(?==)")
 _CONST_KEYWORD = re.compile(r"(?<![\w.\"])const(?=[ {\[])")
+_LONE_ARGUMENT = re.compile(r"(?<!\w)\((\w+)\)(?==>)")
 _TOKEN = re.compile(
     r"(?P<i>(?<!\")#.*)|#\w*|(?P<b>\b[A-Za-z_]\w*(?=\())|(?P<u>\b\d+\.?\d*(?:e-?\d+)?j?)|\w+|(?s:.)"
 )
@@ -53,9 +54,9 @@ def source(name: str) -> str:
 
 
 def template(name: str) -> Template:
-    """An HTML file, with the parts that a page and the studio share put in."""
+    """An HTML file without its indentation, and with the parts that a page and the studio share put in."""
     parts = {part: source(f"{part}.html") for part in ("stage", "restore")}
-    return Template(Template(source(name)).safe_substitute(parts))
+    return Template(re.sub(r"(?m)^ +", "", Template(source(name)).safe_substitute(parts)))
 
 
 def _squeezed(text: str, space: re.Pattern[str]) -> str:
@@ -80,6 +81,7 @@ def script(*, for_a_line: bool = True) -> str:
         for at, name in enumerate(sorted(set(names)))
     }
     text = _CONST_KEYWORD.sub("let", text)  # shorter, and the linter has checked that none is assigned again
+    text = _LONE_ARGUMENT.sub(r"\1", text)
     return re.sub(
         r"#\w+|(?<![\w\"])(?<![\w)\]]\.)[A-Z_]{4,}\b", lambda name: short.get(name[0], name[0]), text
     )

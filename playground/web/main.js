@@ -6,7 +6,7 @@ import { byId, copy, forTouch, say } from "./dom.js";
 import { Gpu, openDevice } from "./gpu.js";
 import { followSettings } from "./listing.js";
 import { Player, showStill } from "./player.js";
-import { Settings } from "./settings.js";
+import { asSent, Settings } from "./settings.js";
 import {
   addButtons,
   addScripting,
@@ -26,21 +26,21 @@ async function start() {
   const [page, device] = await Promise.all([readPage(), openDevice()]);
   const settings = new Settings([...page.params, ...pageParams(page, Object.values(page.variants)[0])]);
   followSettings(settings, page);
-  const leftOut = settings.readFragment(location.hash);
+  const leftOut = settings.readFragment(asSent(location.hash));
   const player = new Player(new Simulation(new Gpu(device, page), page, settings));
   running.player = player;
   watchDevice(device);
   addControls(settings, page);
   addButtons();
   showButtons(page);
-  takeDrops(takePhoto);
+  takeDrops(([file]) => takePhoto(file));
   addLinks(settings);
   playUnlessAsked(player);
   say(leftOut);
   await player.begin(() => player.sim.load());
   window.onhashchange = () => {
     writeAddress(null);
-    say(settings.readFragment(location.hash));
+    say(settings.readFragment(asSent(location.hash)));
     player.pressAgain();
     if (settings.waiting) player.pause();
   };
@@ -51,7 +51,8 @@ function addLinks(settings) {
   const edit = /** @type {HTMLAnchorElement} */ (byId("edit"));
   const studio = edit.getAttribute("href");
   const follow = () =>
-    studio && edit.setAttribute("href", `${studio}&${settings.fragment()}`.replace(/&$/, ""));
+    studio && edit.setAttribute("href", [studio, settings.fragment()].filter(Boolean).join("&"));
+  edit.onclick = () => !whatIsLacked("link") || confirm("The studio opens without your photo. Go on?");
   settings.listeners.push(follow);
   settings.onSet = () => {
     writeAddress(settings.fragment());

@@ -7,6 +7,16 @@ const SWITCH_WORDS = ["off", "on", "false", "true", "no", "yes"];
 const DECIMAL = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i; // `Number` alone also takes "" and "0x10"
 const MOST_FAULTS = 3; // in one message
 
+/**
+ * A link's fragment as it was sent. Mail and chat may escape it, or add the end of a sentence.
+ * @param {string} hash
+ */
+export function asSent(hash) {
+  const fragment = hash.slice(1).replaceAll("&amp;", "&");
+  const plain = fragment.includes("=") ? fragment : fragment.replace(/%(3D|2[56B])/gi, decodeURIComponent);
+  return plain.includes("(") ? plain : plain.replace(/([.,;:!?)\]']|%3E){1,4}$/, "");
+}
+
 /** @param {number[]} colour */
 export function hex(colour) {
   const pairs = colour.map((part) => (256 + Math.round(255 * clamp(part, 0, 1))).toString(16).slice(1));
@@ -118,7 +128,7 @@ export class Settings {
 
   /** Takes what it can from a link's fragment, and says what it could not. @param {string} fragment */
   readFragment(fragment) {
-    const entries = new URLSearchParams(fragment.replace(/^#/, ""));
+    const entries = new URLSearchParams(fragment);
     const faults = [];
     const point = entries.get(PRESSED)?.split(",").map(asNumber);
     this.pressed = point?.length === 2 && point.every(Number.isFinite) ? point : null;
@@ -153,6 +163,7 @@ export class Settings {
   fragment() {
     const entries = new URLSearchParams(this.moved());
     if (this.pressed) entries.set(PRESSED, String(this.pressed));
-    return [this.waiting && "paused", String(entries)].filter(Boolean).join("&");
+    const pairs = String(entries).replace(/(\.|%3E)$/, "$1&"); // or `asSent` would take an option's end off
+    return [this.waiting && "paused", pairs].filter(Boolean).join("&");
   }
 }

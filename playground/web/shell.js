@@ -64,7 +64,7 @@ export function playUnlessAsked(player) {
 
 /** Joins the buttons and the keys to whichever player is running. */
 export function addButtons() {
-  const picker = filePicker("image/*", takePhoto);
+  const picker = filePicker("image/*", ([file]) => takePhoto(file));
   /** @type {Record<string, (player: Player) => unknown>} */
   const actions = {
     start: (player) => player.play(),
@@ -104,29 +104,28 @@ export function showButtons(page) {
   );
 }
 
-/** @param {string} accept @param {(file: File) => unknown} take */
+/** @param {string} accept @param {(files: File[]) => unknown} take */
 export function filePicker(accept, take) {
   const picker = make("input", { type: "file", accept });
   picker.onchange = () => {
-    if (picker.files?.length) take(picker.files[0]);
+    if (picker.files?.length) take([...picker.files]);
     picker.value = ""; // or the same file could not be chosen again
   };
   return picker;
 }
 
-/** Takes dropped files, which the browser would leave the page to show. @param {(file: File) => unknown} take */
+/** Takes dropped files, which the browser would leave the page to show. @param {(files: File[]) => unknown} take */
 export function takeDrops(take) {
   window.ondragover = (event) => event.preventDefault();
   window.ondrop = (event) => {
     event.preventDefault();
-    if (event.dataTransfer?.files.length) take(event.dataTransfer.files[0]);
+    if (event.dataTransfer?.files.length) take([...event.dataTransfer.files]);
   };
 }
 
 /** @param {File} file */
 export function takePhoto(file) {
-  if (byId("photo").hidden) say("This look takes no photo.");
-  else running.player.showPhoto(file);
+  return byId("photo").hidden ? say("This look takes no photo.") : running.player.showPhoto(file);
 }
 
 /** Shows the picture alone: on the full screen, or in the whole window if there is none. @param {boolean} alone */

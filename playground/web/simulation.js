@@ -151,7 +151,7 @@ export class Simulation {
     await Promise.all(fields.map(({ start }) => this.program(start)));
     const spoilt = [];
     for (const field of fields) {
-      const photo = field.name === this.page.photoField && this.photo;
+      const photo = (field.name === this.page.photoField && this.photo) || this.page.starts?.get(field.name);
       if (photo)
         for (const [channel, name] of field.channels.entries()) this.store.write(name, photo[channel]);
       else if (!(await this.#assign(field, field.start))) spoilt.push(field.name);

@@ -127,6 +127,7 @@ interface Page {
   pieces: string[];
   display: string; // display.wgsl
   readArray(index: number): Promise<Int32Array<ArrayBuffer>>; // added as the data is read
+  starts?: Map<string, Int32Array<ArrayBuffer>[]>; // in the studio, the pictures that a dropped page's fields start from
   studio?: {
     words: Record<string, string>;
     names: string[];

@@ -69,8 +69,11 @@ def test_a_byte_order_mark_and_other_line_ends_change_nothing(tmp_path, newline)
         (b"#" * 300_000, "256 KB"),
         ("format\xa0= 1".encode(), "no-break space"),
         (b'format = "1"', "no quotes"),
+        ("title = “Mine”".encode(), "curly quotes"),
+        ('title = "Mine”\nformat = 1'.encode(), "curly quotes"),
+        ('title = "“Mine”" too'.encode(), "after a statement(?!.*curly)"),
     ],
-    ids=["UTF-16", "long", "no-break space", "quoted"],
+    ids=["UTF-16", "long", "no-break space", "quoted", "curly", "curly at the end", "curly within"],
 )
 def test_what_cannot_be_read_says_why(tmp_path, content, message):
     (tmp_path / "a.toml").write_bytes(content)

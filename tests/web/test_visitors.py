@@ -79,8 +79,26 @@ def test_on_a_phone_all_is_in_reach_and_no_key_is_asked_for(visit):
 def test_the_gallery_is_searched_and_edit_takes_the_settings_along(visit, tmp_path):
     site.write_site(tmp_path, ["life", "wave"])
     index = visit(tmp_path / "index.html", ready=False).page
-    index.get_by_role("searchbox").fill("DOTS lessons")
+    index.get_by_role("searchbox").fill("DOTS lessons waving")
     assert index.locator("li:visible").evaluate_all("(cards) => cards.map(({ id }) => id)") == ["wave"]
     tab = visit(tmp_path / "wave.html", "paused")
     tab.call("set", "phase", 30)
     assert tab.page.get_attribute("#edit", "href") == "studio.html#page.preset=wave&paused&phase=30"
+
+
+def test_edit_asks_before_it_leaves_a_photo_behind(visit, tmp_path):
+    site.write_site(tmp_path, ["fft"])
+    tab = visit(tmp_path / "fft.html", "paused")
+    drop_photo(tab)
+    tab.until("document.querySelector('#photo').ariaPressed == 'true'")
+    tab.call("pause")
+    asked = []
+    tab.page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    tab.page.click("#edit")
+    assert asked == ["The studio opens without your photo. Go on?"]
+    assert "/fft.html" in tab.page.url
+
+
+def test_a_pages_link_opens_as_mail_passes_it_on(visit):
+    tab = visit(start(), "paused&amp;k=1.5&amp;on=yes).")
+    assert (tab.message, echo(tab).tolist()) == ("", [1.5, 0, 1])

@@ -18,6 +18,7 @@ from playground.errors import InputError, suggestion
 FLOAT32_MAX = 3.4028234663852886e38
 MIN_SIDE, MAX_SIDE = 8, 16_384
 DEFAULT_SHAPE = (512, 512)
+MAX_PRESET_SPEED = 1e6  # steps a second; web/controls.js has the same
 _SWITCH = {"on": 1, "true": 1, "yes": 1, "1": 1, "off": 0, "false": 0, "no": 0, "0": 0}
 
 Colour = tuple[float, float, float]

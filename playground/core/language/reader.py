@@ -9,7 +9,14 @@ from typing import Any
 from playground.core.ir import palettes, vectors
 from playground.core.ir.graph import Node, as_field, as_node, broadcast, dependents, stored, walk
 from playground.core.ir.inputs import Input, Signature
-from playground.core.ir.params import DEFAULT_SHAPE, Param, checked_dtype, checked_seed, parse_size
+from playground.core.ir.params import (
+    DEFAULT_SHAPE,
+    MAX_PRESET_SPEED,
+    Param,
+    checked_dtype,
+    checked_seed,
+    parse_size,
+)
 from playground.core.ir.system import Field, View
 from playground.core.ir.types import FIELD, Domain, MisuseError, Precision, Shape
 from playground.core.ir.vectors import Matrix, Operand, Vector
@@ -346,7 +353,7 @@ class Reader:
 
 
 def checked_speed(speed: float) -> float:
-    if not 0 < speed <= 1e6:
+    if not 0 < speed <= MAX_PRESET_SPEED:
         raise InputError("speed is in steps a second, above 0 and at most a million")
     return speed
 

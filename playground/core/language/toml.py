@@ -44,8 +44,16 @@ def read(document: Document) -> dict[str, Any]:
             hint = "; this line's key is given above too"
         if lines[line - 1][column - 1 : column] == "\N{NO-BREAK SPACE}":
             hint = "; that is a no-break space, as web pages have: type an ordinary one"
+        if _has_curly_quote(lines[line - 1], column):
+            hint = "; this line has curly quotes, as word processors type: use straight ones"
         if lines[line - 1].startswith("```"):
             hint = "; the lines of ``` around a pasted preset are not part of it"
         raise PresetError(
             f"not valid TOML: {reason}{hint}", document.name, line, column, lines[line - 1]
         ) from None
+
+
+def _has_curly_quote(line: str, column: int) -> bool:
+    """Whether a curly quote is at the mistake, or may have been meant to close a string that is left open."""
+    suspect = line if line.count('"') % 2 and column > len(line) else line[column - 1 : column]
+    return any(quote in suspect for quote in "“”‘’„")

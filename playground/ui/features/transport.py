@@ -5,7 +5,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from playground.core.ir.params import Param, parse_size
+from playground.core.ir.params import MAX_PRESET_SPEED, Param, parse_size
 from playground.engine import commands
 from playground.timeline.takes import PlayerStatus
 from playground.ui import geometry, icons, theme
@@ -21,7 +21,7 @@ SIZES = (
 _LINE_SIZES = tuple(f"{2**power}×1" for power in range(6, 14))
 _FIT, _OTHER = "fit the window", "other…"
 _SLOWEST, _FASTEST = 1, 10_000  # steps a second, on the slider
-_LIMITS = (0.01, 1e6)
+_LIMITS = (0.01, MAX_PRESET_SPEED)
 _TIMELINE_HEIGHT = 22
 
 

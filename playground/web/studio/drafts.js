@@ -33,6 +33,7 @@ export function allDrafts() {
 export function saveDraft(before, content) {
   const stored = before && readDraft(before.id);
   const isOurs = stored && stored.text === before.text && stored.fragment === before.fragment;
+  if (isOurs && JSON.stringify({ ...stored, ...content }) === JSON.stringify(stored)) return stored;
   const id = isOurs ? before.id : crypto.getRandomValues(new Uint32Array(2)).join("-");
   const draft = { ...content, format: FORMAT, id, written: Date.now() };
   localStorage.setItem(PREFIX + id, JSON.stringify(draft));

@@ -11,12 +11,13 @@ import {
 } from "@codemirror/commands";
 import { bracketMatching, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { EditorState, StateField } from "@codemirror/state";
+import { EditorState, StateField, Transaction } from "@codemirror/state";
 import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
 import { byId, clamp, make } from "../dom.js";
 import { nudged, openCall, scan } from "./tokens.js";
 
 /** @import { Token } from "./tokens.js" */
+/** @typedef {"typing" | "drag" | "undo" | "replacement"} EditKind a redo is an undo; a replacement is of all the text */
 
 const PIXELS_A_PLACE = 5; // of a drag, for each step of a number's last digit
 const USUAL_HINT = "It runs as you type. Drag a number sideways to turn it.";
@@ -31,7 +32,7 @@ export class Editor {
   #quiet = false;
   #height = 0; // when it was last resized
 
-  /** @param {Record<string, Word>} words @param {(dragged: boolean) => void} onEdit */
+  /** @param {Record<string, Word>} words @param {(kind: EditKind) => void} onEdit */
   constructor(words, onEdit) {
     this.#words = new Map(Object.entries(words));
     this.#scanned = StateField.define({
@@ -71,7 +72,7 @@ export class Editor {
       }),
       EditorView.updateListener.of((/** @type {any} */ update) => {
         if (update.selectionSet || update.docChanged) this.#showHint();
-        if (update.docChanged && !this.#quiet) onEdit(update.transactions[0].isUserEvent("input.type.drag"));
+        if (update.docChanged && !this.#quiet) onEdit(editKind(update.transactions[0]));
       }),
     ];
     this.view = new EditorView({ parent: byId("editor") });
@@ -247,6 +248,7 @@ export class Editor {
     const original = view.state.sliceDoc(number.from, number.to);
     const dragging = new AbortController();
     const options = { signal: dragging.signal };
+    const time = Transaction.time.of(Date.now()); // shared by its changes, so that one undo takes them all back
     let [written, hasMoved] = [original, false];
     const move = (/** @type {PointerEvent} */ event) => {
       const places = Math.trunc((event.x - press.x) / PIXELS_A_PLACE);
@@ -256,6 +258,7 @@ export class Editor {
       view.dispatch({
         changes: { from: number.from, to: number.from + written.length, insert },
         userEvent: "input.type.drag",
+        annotations: time,
       });
       [written, hasMoved] = [insert, true];
     };
@@ -270,6 +273,18 @@ export class Editor {
     addEventListener("pointerup", release, options);
     addEventListener("pointercancel", release, options);
   }
+}
+
+/** @param {any} transaction @returns {EditKind} */
+function editKind(transaction) {
+  if (transaction.isUserEvent("input.type.drag")) return "drag";
+  if (transaction.isUserEvent("undo") || transaction.isUserEvent("redo")) return "undo";
+  const { length } = transaction.startState.doc;
+  let keptLetters = 0;
+  transaction.changes.iterGaps((/** @type {number[]} */ ...[, , letters]) => {
+    keptLetters += letters;
+  });
+  return length && !keptLetters ? "replacement" : "typing";
 }
 
 /** A word's usage and help, with the argument that is being written picked out. @param {Word} word @param {{ argument: number, keyword: string }} [call] */

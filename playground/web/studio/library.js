@@ -39,9 +39,10 @@ export function addLibrary(library, open, addLayer) {
   byId("search").oninput = filterBySearch;
 }
 
-/** Hides the cards and drafts that lack a word of the search. */
+/** Hides the cards and drafts that lack a word of the search, whatever its ending. */
 function filterBySearch() {
-  const words = /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase().split(/[^\p{L}\p{N}]+/u);
+  const typed = /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase();
+  const words = typed.split(/[^\p{L}\p{N}]+/u).map((word) => word.replace(/(?<=.{3})(ing|ed|s)$/, ""));
   for (const item of byId("library-page").querySelectorAll("li"))
     item.hidden = !words.every((word) => item.dataset.words?.includes(word));
 }

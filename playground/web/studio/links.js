@@ -1,9 +1,11 @@
 // A link's fragment: a preset's text, compressed, or the name of one in the library; and then its settings.
 
+import { asSent } from "../settings.js";
 import { fromBase64, inflateAtMost, TooLarge } from "./bytes.js";
 
 export const MOST_BYTES = 256 * 1024; // of a preset, as in core/language/outline.py
 const [TEXT, NAME, PRESET] = ["page.text", "page.name", "page.preset"];
+const DAMAGED = "This link is damaged, or was cut short.";
 
 /** A name that can be a file's. @param {string} name */
 export function plainName(name) {
@@ -35,7 +37,7 @@ async function unpacked(letters) {
     const bytes = fromBase64(letters.replaceAll("-", "+").replaceAll("_", "/"));
     return new TextDecoder("utf-8", { fatal: true }).decode(await inflateAtMost(bytes, MOST_BYTES));
   } catch (error) {
-    throw error instanceof TooLarge ? tooLarge : new RangeError("This link is damaged, or was cut short.");
+    throw error instanceof TooLarge ? tooLarge : new RangeError(DAMAGED);
   }
 }
 
@@ -45,12 +47,15 @@ async function unpacked(letters) {
  * @returns {Promise<{ name: string, text: string | null, fragment: string }>}
  */
 export async function readLink(hash, library) {
-  const entries = new URLSearchParams(hash.slice(1));
+  const entries = new URLSearchParams(asSent(hash));
   const [letters, name, preset] = [TEXT, NAME, PRESET].map((key) => entries.get(key));
   for (const key of [TEXT, NAME, PRESET]) entries.delete(key);
   const fragment = String(entries);
   if (letters !== null) return { name: plainName(name ?? ""), text: await unpacked(letters), fragment };
-  if (preset === null) return { name: "", text: null, fragment };
+  if (preset === null) {
+    if ([TEXT, NAME, PRESET].some((key) => hash.includes(key))) throw new RangeError(DAMAGED);
+    return { name: "", text: null, fragment };
+  }
   const entry = library.find((each) => each.name === preset);
   if (!entry) throw new RangeError(`This studio has no preset named “${preset.slice(0, 40)}”.`);
   return { name: entry.name, text: entry.text, fragment };

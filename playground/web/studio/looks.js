@@ -10,7 +10,7 @@ import { playUnlessAsked, running, showButtons } from "../shell.js";
 import { form, Simulation } from "../simulation.js";
 import { compileLimiter, FlashLimiter } from "./flashes.js";
 
-/** @import { Carry } from "./layering.js" */
+/** @import { Carry } from "./undoing.js" */
 
 const [SHOW, SEED, VIEW] = ["page.show", "page.seed", "page.view"];
 const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
@@ -64,7 +64,8 @@ export function compiledSettings(settings) {
  */
 function settingsFor(page, old, inherited = old ? [old] : []) {
   const params = [...page.params, ...pageParams(page, Object.values(page.variants)[0])];
-  if (old && JSON.stringify([...old.params.values()]) === JSON.stringify(params)) return old;
+  const isAlike = old && JSON.stringify([...old.params.values()]) === JSON.stringify(params);
+  if (isAlike && inherited.every((each) => each === old)) return old;
   const settings = new Settings(params);
   if (!old) return settings;
   Object.assign(settings, { waiting: old.waiting, pressed: old.pressed });

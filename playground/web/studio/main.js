@@ -11,18 +11,17 @@ import {
   linkTo,
   running,
   takeDrops,
-  takePhoto,
   watchDevice,
   whatIsLacked,
   writeAddress,
 } from "../shell.js";
 import { heldBytes, inflate } from "./bytes.js";
 import { allDrafts, readDraft } from "./drafts.js";
-import { clip, layerPicture, pictureWithLegend, readFile, still } from "./files.js";
 import { addLibrary, listDrafts, thumbnail } from "./library.js";
-import { plainName, readLink } from "./links.js";
-import { Stage } from "./looks.js";
-import { DAMAGED, SavedMoment } from "./moments.js";
+import { readLink } from "./links.js";
+import { changesTheLook, Stage } from "./looks.js";
+import { openFiles } from "./opening.js";
+import { clip, pictureWithLegend, still } from "./pictures.js";
 import { Work } from "./work.js";
 
 /** @import { Source } from "./work.js" */
@@ -33,15 +32,15 @@ let work;
 /** @type {Contents} */
 let contents;
 
-/** @param {Draft} draft @returns {Wanted} */
-function wantedDraft(draft) {
-  return { source: { name: draft.name, text: draft.good }, fragment: draft.fragment, draft };
+/** @param {Draft} draft @returns {Source} */
+function sourceOf(draft) {
+  return { name: draft.name, text: draft.good };
 }
 
 /** What the address asks for. After a reload, that is this tab's draft. @param {string} address @returns {Promise<Wanted>} */
 async function wantedByAddress(address) {
   const draft = history.state?.draft && readDraft(history.state.draft);
-  if (draft) return wantedDraft(draft);
+  if (draft) return { source: sourceOf(draft), fragment: draft.fragment, draft };
   const { name, text, fragment } = await readLink(new URL(address).hash, contents.library);
   return { source: text === null ? null : { name, text }, fragment };
 }
@@ -53,18 +52,43 @@ function showStillOf(text) {
   if (known) byId("still").setAttribute("src", thumbnail(known.name));
 }
 
-/** Opens a text afresh, in its turn. @param {Wanted | Promise<Wanted>} wanted */
-function open(wanted) {
+/** Opens a text afresh. Call it in the work's turn. @param {Source} source @param {Draft} [draft] */
+async function show(source, fragment = "", draft = undefined) {
+  showTab("maths");
+  work.present(source, draft);
+  showStillOf(source.text);
+  await work.open(source, fragment);
+}
+
+/** Opens what the visitor has picked. Back leads to what was open before. @param {Source} source @param {Draft} [draft] */
+function open(source, draft) {
+  return work.inTurn(async () => {
+    await work.leaveFor(source, draft);
+    await show(source, draft?.fragment, draft);
+  });
+}
+
+/** Opens an address that the tab has gone to. @param {string} address */
+function openAddress(address) {
+  writeAddress(null);
+  const wanted = wantedByAddress(address);
   const read = Promise.allSettled([wanted]); // as it may fail before its turn
   return work.inTurn(async () => {
     await read;
     const { source, fragment, draft } = await wanted;
-    if (!source) return say(running.player?.settings.readFragment(fragment) ?? "");
-    showTab("maths");
-    work.present(source, draft);
-    showStillOf(source.text);
-    await work.open(source, fragment);
+    if (source) await show(source, fragment, draft);
+    else work.takeSettings(fragment);
   });
+}
+
+/** The last draft, with a link's settings. If they change its look, the draft itself is left alone. @param {Draft} latest @param {string} fragment @returns {Wanted} */
+function wantedLatest(latest, fragment) {
+  const isChanged = [...new URLSearchParams(fragment)].some(([name, value]) => value && changesTheLook(name));
+  return {
+    source: sourceOf(latest),
+    fragment: `${latest.fragment}&${fragment}`,
+    draft: isChanged ? undefined : latest,
+  };
 }
 
 async function start() {
@@ -78,8 +102,7 @@ async function start() {
     return { source: null, fragment: "" };
   });
   const [latest] = allDrafts();
-  if (!wanted.source && !leftOut && latest)
-    wanted = { ...wantedDraft(latest), fragment: `${latest.fragment}&${wanted.fragment}` };
+  if (!wanted.source && !leftOut && latest) wanted = wantedLatest(latest, wanted.fragment);
   const { source, fragment, draft } = wanted;
   const known = source ? contents.library.find(({ text }) => text === source.text) : first;
   showStillOf((known ?? first).text);
@@ -109,10 +132,7 @@ async function start() {
     await work.open(source, fragment, showFirst);
     if (meanwhile?.paused && !meanwhile.faulted) running.player?.pause();
   });
-  window.onhashchange = ({ newURL }) => {
-    writeAddress(null);
-    open(wantedByAddress(newURL)).catch(say);
-  };
+  window.onhashchange = ({ newURL }) => void openAddress(newURL).catch(say);
   if (device instanceof Error) throw device;
 }
 
@@ -122,37 +142,7 @@ function showTab(chosen) {
     byId(`${name}-tab`).ariaPressed = String(name === chosen);
     byId(`${name}-page`).hidden = name !== chosen;
   }
-  if (chosen === "library") listDrafts(contents.library, (draft) => open(wantedDraft(draft)));
-}
-
-/** @param {File} file */
-async function openFile(file) {
-  const { text, frame, html } = await readFile(file);
-  const name = plainName(file.name.replace(/\.\w+$/, ""));
-  if (text !== undefined) {
-    const moment = html ? await SavedMoment.read(html).catch(() => undefined) : undefined;
-    await open({ source: { name, text, moment }, fragment: "" });
-    if (html && !moment) say(`${DAMAGED}.`);
-    return;
-  }
-  if (!frame) return openPicture(file);
-  const question = { wants: /** @type {const} */ ("frame"), name, text: "", moved: [], photo: null };
-  const saved = await work.inTurn(() => work.compiler.ask(question, { frame }));
-  await open({ source: { name: plainName(saved.name), text: saved.text, frame }, fragment: "" });
-  if (saved.notes.length) say(`${saved.notes.join(". ")}.`);
-}
-
-/** Gives a picture to the layer that names it; else to the picture input; else to the first picture layer. @param {File} file */
-async function openPicture(file) {
-  await running.busy; // it is meant for the look that is on its way
-  const layers = Object.entries(running.player?.sim.page.studio?.pictures ?? {});
-  const layer =
-    layers.find(([, name]) => name === file.name) ?? (byId("photo").hidden ? layers[0] : undefined);
-  if (!layer && byId("photo").hidden)
-    return say(`${file.name} is only a picture, with no preset in it, and this look takes no photo.`);
-  if (!layer) return takePhoto(file);
-  const picture = await layerPicture(file);
-  await work.inTurn(() => work.givePicture(layer[0], picture));
+  if (chosen === "library") listDrafts(contents.library, (draft) => open(sourceOf(draft), draft));
 }
 
 /** The address of what is running, once any typing has taken effect. */
@@ -167,9 +157,9 @@ function addPanel() {
     showTab("maths");
     work.inTurn(() => work.addLayer(name)).catch(say);
   };
-  addLibrary(contents.library, ({ name, text }) => open({ source: { name, text }, fragment: "" }), addLayer);
-  const take = (/** @type {File} */ file) => openFile(file).catch(say);
-  const picker = filePicker(".toml,.html,image/*", take);
+  addLibrary(contents.library, ({ name, text }) => open({ name, text }), addLayer);
+  const take = (/** @type {File[]} */ files) => openFiles(files, work, open).catch(say);
+  const picker = Object.assign(filePicker(".toml,.html,image/*", take), { multiple: true });
   takeDrops(take);
   /** @param {BlobPart} content @param {string} suffix */
   const save = (content, suffix) => download(new Blob([content]), `${work.source.name}.${suffix}`);

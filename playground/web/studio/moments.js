@@ -26,12 +26,13 @@ export class SavedMoment {
   constructor(page, packed) {
     this.page = page;
     this.packed = packed;
+    this.hasPhoto = page.photo === true;
     this.forms = Object.values(page.variants).flatMap(({ fields }) => fields.map(form));
   }
 
   /**
-   * A compiled look that starts from here, with those of its fields that the page has in the same form.
-   * If the page is damaged, it starts afresh, with a note.
+   * A compiled look that starts from here, with the page's photo, and with those of its fields and starting
+   * pictures that the page has in the same form. If the page is damaged, it starts afresh, with a note.
    * @param {Page} look @returns {Promise<Page>}
    */
   async start(look) {
@@ -40,21 +41,43 @@ export class SavedMoment {
     const arrays = { ...look.arrays };
     /** @type {Int32Array<ArrayBuffer>[]} numbered from -1 down, to keep clear of the look's own */
     const held = [];
+    /** @type {NonNullable<Page["starts"]>} */
+    const starts = new Map();
+    const cells = look.grid[0] * look.grid[1];
+    /** The page's arrays of these names, or none if it lacks one. @param {string[]} names */
+    const read = (names, words = cells) =>
+      Promise.all(
+        names.every((name) => Object.hasOwn(page.arrays, name))
+          ? names.map((name) => this.#array(name, words))
+          : [],
+      );
+    /** @param {string[]} names */
+    const hold = async (names, words = cells) => {
+      for (const [index, array] of (await read(names, words)).entries())
+        arrays[names[index]] = -held.push(array);
+    };
+    let photo = false;
     try {
+      if (this.hasPhoto) await hold(look.camera);
+      photo = held.length > 0;
       for (const field of Object.values(look.variants)[0].fields) {
-        const { channels, complex } = field;
-        if (!this.forms.includes(form(field)) || !channels.every((name) => Object.hasOwn(page.arrays, name)))
-          continue;
-        const words = (complex ? 2 : 1) * look.grid[0] * look.grid[1];
-        for (const name of channels) arrays[name] = -held.push(await this.#array(name, words));
+        if (!this.forms.includes(form(field))) continue;
+        const words = (field.complex ? 2 : 1) * cells;
+        const start = await read(
+          field.channels.map((name) => `start of ${name}`),
+          words,
+        );
+        if (start.length) starts.set(field.name, start);
+        await hold(field.channels, words);
       }
     } catch {
       look.studio?.notes.push(DAMAGED);
       return look;
     }
+    if (photo || starts.size) look.studio?.given.push("your pictures");
     const readArray = async (/** @type {number} */ index) =>
       index < 0 ? held[-index - 1] : look.readArray(index);
-    return held.length ? { ...look, step: page.step, arrays, readArray } : look;
+    return held.length || starts.size ? { ...look, step: page.step, photo, starts, arrays, readArray } : look;
   }
 
   /** @param {string} name @param {number} words */

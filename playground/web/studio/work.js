@@ -5,11 +5,11 @@ import { running, writeAddress } from "../shell.js";
 import { Compiler } from "./compiler.js";
 import { saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { Layering } from "./layering.js";
 import { textPart } from "./links.js";
 import { compiledSettings, movedIn, tuning } from "./looks.js";
+import { Undoing } from "./undoing.js";
 
-/** @import { Carry } from "./layering.js" */
+/** @import { Carry } from "./undoing.js" */
 /** @import { Stage } from "./looks.js" */
 /** @import { SavedMoment } from "./moments.js" */
 /** @typedef {{ name: string, text: string, frame?: Uint8Array, moment?: SavedMoment, pictures?: Record<string, ImageData>, labelled?: boolean }} Source */
@@ -41,7 +41,8 @@ export class Work {
   #compiled = new Map();
   #compiledPicture = false;
   #textPart = Promise.resolve("");
-  #layering = new Layering();
+  #undoing = new Undoing();
+  #isUndone = false; // whether the editor's text came by undo or redo
   #name = "";
   #timer = 0;
   #hasUnsaved = false;
@@ -52,10 +53,12 @@ export class Work {
     this.compiler = new Compiler((state) => {
       byId("state").textContent = state === "starting" ? "Starting the compiler…" : "";
     });
-    this.editor = new Editor(contents.words, (dragged) => {
+    this.editor = new Editor(contents.words, (kind) => {
+      if (kind === "replacement") this.#draft = null; // the old text keeps its own
+      this.#isUndone = kind === "undo";
       this.#keep(true);
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.inTurn(() => this.#runTyped()), dragged ? 0 : TYPING_PAUSE);
+      this.#timer = setTimeout(() => this.inTurn(() => this.#runTyped()), kind === "drag" ? 0 : TYPING_PAUSE);
     });
     window.onbeforeunload = (event) => void (this.#hasUnsaved && event.preventDefault());
   }
@@ -100,7 +103,7 @@ export class Work {
     await this.finishTyping();
     if (this.hasMistake) throw new RangeError("Mend the mistake in the text before you add a layer.");
     const { written, text, layer } = await this.ask({ wants: "layered", layer: name });
-    this.#layering.mark([this.editor.text, written], text, layer);
+    this.#undoing.markLayer([this.editor.text, written], text, layer);
     if (written !== this.source.text) await this.edit(written);
     await this.edit(text);
     this.editor.showTop(); // where the layers are listed
@@ -121,7 +124,7 @@ export class Work {
   present({ name, text }, draft = null) {
     clearTimeout(this.#timer);
     [this.#name, this.#draft, this.#isOpen] = [name, draft, false];
-    this.#layering = new Layering();
+    this.#undoing = new Undoing();
     this.editor.open(draft?.text ?? text);
     for (const id of ["title", "heading"]) byId(id).textContent = name;
   }
@@ -158,6 +161,16 @@ export class Work {
     await this.#runTyped();
   }
 
+  /** Takes the settings of a link that has no text. Any draft stays as it was. @param {string} fragment */
+  takeSettings(fragment) {
+    const settings = running.player?.settings;
+    if (!settings) return;
+    const before = tuning(settings);
+    say(settings.readFragment(`${settings.fragment()}&${fragment}`));
+    if (tuning(settings) !== before) [this.#draft, this.#firstTuning] = [null, tuning(settings)];
+    this.#follow();
+  }
+
   /** Runs a text in place of the editor's. If it is refused, nothing changes. @param {string} text */
   async edit(text) {
     await this.#runEdited(text);
@@ -175,9 +188,9 @@ export class Work {
   }
 
   /** @param {string} text */
-  async #runEdited(text) {
+  async #runEdited(text, isUndone = false) {
     const source = { ...(this.#isOpen && this.source), name: this.#name, text };
-    await this.#layering.cross(this.#runningText, running.player?.settings, text, (carry) =>
+    await this.#undoing.cross(this.#runningText, running.player?.settings, text, isUndone, (carry) =>
       this.#run(source, { carry }),
     );
     this.#isOpen = true;
@@ -187,7 +200,7 @@ export class Work {
     const { text } = this.editor;
     if (!this.hasMistake) return this.editor.mark(null);
     try {
-      await this.#runEdited(text);
+      await this.#runEdited(text, this.#isUndone);
       this.editor.mark(null);
       this.#follow();
     } catch (error) {
@@ -210,7 +223,8 @@ export class Work {
     const moved = from
       ? (carry?.settings ?? [from.settings]).flatMap(movedIn)
       : [...new URLSearchParams(fragment)].map((pair) => [...pair, null]);
-    const [photo, asked] = [from?.hasPicture ?? null, from && String(compiledSettings(from.settings))];
+    const photo = from?.hasPicture ?? source.moment?.hasPhoto ?? null;
+    const asked = from && String(compiledSettings(from.settings));
     const { page, player } = await whileBusy(async () => {
       /** @type {Page} */
       const look = compiled ?? (await this.ask({ wants: "look", moved, photo }, {}, source));
@@ -279,6 +293,14 @@ export class Work {
   /** What follows the # in a link to the running text and its settings. */
   async fragment() {
     return [await this.#textPart, running.player?.settings.fragment()].filter(Boolean).join("&");
+  }
+
+  /** Starts an entry for another text in the tab's history, so that Back comes here again. @param {Source} source @param {Draft} [draft] */
+  async leaveFor({ name, text }, draft) {
+    const [here, there] = await Promise.all([this.fragment(), textPart(name, text)]);
+    writeAddress(null);
+    history.replaceState(history.state, "", `#${here}`);
+    history.pushState({ draft: draft?.id }, "", `#${there}`); // Back is only noticed between unlike addresses
   }
 
   /** Brings the address up to date, and any draft. */

@@ -70,24 +70,30 @@ def picture(tab):
     return np.asarray(Image.open(saved(tab, lambda: tab.page.click("#save"))).convert("RGB"), int)
 
 
-def drop(tab, path, on="body"):
+def drop(tab, *paths, on="body"):
     tab.evaluate(
-        """([name, content, on]) => {
+        """([files, on]) => {
             const dataTransfer = new DataTransfer();
-            const bytes = Uint8Array.from(atob(content), (each) => each.charCodeAt());
-            dataTransfer.items.add(new File([bytes], name));
+            for (const [name, content] of files) {
+                const bytes = Uint8Array.from(atob(content), (each) => each.charCodeAt());
+                dataTransfer.items.add(new File([bytes], name));
+            }
             const event = new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true });
             document.querySelector(on).dispatchEvent(event);
         }""",
-        [path.name, base64.b64encode(path.read_bytes()).decode(), on],
+        [[[path.name, base64.b64encode(path.read_bytes()).decode()] for path in paths], on],
     )
 
 
 def drop_look(tab, path, on="body"):
     """Drops a file, and waits until the studio bears its name."""
-    drop(tab, path, on)
+    drop(tab, path, on=on)
     tab.until(f"playground.link().then((link) => link.includes('page.name={path.stem}&'))")
     tab.call("pause")
+
+
+def stored_drafts(tab):
+    return tab.evaluate("() => ({ ...localStorage })")
 
 
 def add_layer(tab, words, title):

@@ -17,6 +17,7 @@ from tests.web.studio.actions import (
     on_cpu,
     picture,
     refusal,
+    stored_drafts,
 )
 from tests.web.test_fields import assert_same, step_both
 
@@ -90,6 +91,38 @@ def test_typing_is_helped_marked_and_run_and_a_number_can_be_dragged(tab):
     typed = TEXT.replace("0.25", "0.35").replace("x, y)", "x, y) + smoothstep(0, 1, r)")
     assert linked_text(tab) == typed
     step_both(tab, on_cpu(typed), 2)
+
+
+def test_one_undo_takes_back_a_drag_with_pauses_in_it(tab):
+    box = tab.page.locator(".is-number", has_text="0.25").bounding_box()
+    tab.page.click(".cm-content")
+    tab.page.mouse.move(x := box["x"] + 5, y := box["y"] + 5)
+    tab.page.mouse.down()
+    tab.page.mouse.move(x + 22, y)
+    tab.evaluate("() => { const now = Date.now; Date.now = () => now() + 2000; }")
+    tab.page.mouse.move(x + 52, y)
+    tab.page.mouse.up()
+    assert linked_text(tab) == TEXT.replace("0.25", "0.35")
+    tab.page.keyboard.press("Control+z")
+    assert linked_text(tab) == TEXT
+
+
+def test_pasting_over_the_text_keeps_its_draft_and_undo_brings_its_settings_back(tab):
+    tab.call("set", "k", 0.25)
+    tab.call("set", "how", "down")
+    drafts = stored_drafts(tab)
+    tab.page.click(".cm-content")
+    tab.page.keyboard.press("Control+a")
+    tab.evaluate(
+        "(text) => navigator.clipboard.writeText(text)",
+        other := f'{SMALL}step = "b = b"\nfields.b = "x"\nparams.k = 3',
+    )
+    tab.page.keyboard.press("Control+v")
+    assert (linked_text(tab), linked_settings(tab)) == (other, {})
+    assert stored_drafts(tab).items() > drafts.items()
+    tab.page.keyboard.press("Control+z")
+    assert linked_text(tab) == TEXT
+    step_both(tab, on_cpu(TEXT, params={"k": 0.25, "how": "down"}), 1)
 
 
 def test_a_photo_outlasts_an_edit_but_not_a_link(tab):

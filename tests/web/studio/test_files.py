@@ -11,7 +11,7 @@ from PIL import Image
 from playground import Simulation
 from playground.engine import commands
 from playground.formats.state import Stroke
-from tests.web.actions import saved
+from tests.web.actions import BLUE, LISTENING, saved
 from tests.web.studio.actions import (
     SMALL,
     TEXT,
@@ -21,6 +21,7 @@ from tests.web.studio.actions import (
     fragment,
     linked_text,
     on_cpu,
+    stored_drafts,
 )
 from tests.web.test_fields import step_both
 
@@ -32,8 +33,9 @@ def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path)
 
     tab.call("set", "k", 0.5)
     assert Simulation(choose("preset", "toml"), backend="cpu").params["k"] == 0.5
-    legend = Image.open(choose("picture", "png"))
-    assert legend.width == 2 * tab.page.locator("canvas:visible").bounding_box()["width"]
+    box = tab.page.locator("canvas:visible").bounding_box()
+    assert Image.open(choose("picture", "png")).width == 1980
+    assert tab.page.locator("canvas:visible").bounding_box() == box
     page = choose("page", "html")
     assert page.stat().st_size < 150_000
     follow(tab, fragment(TEXT))
@@ -52,11 +54,11 @@ def test_it_saves_what_the_window_opens_and_opens_what_that_saves(tab, tmp_path)
 
 def test_a_preset_that_is_dropped_on_the_editor_is_opened_and_not_typed_in(tab, tmp_path):
     (path := tmp_path / "other.toml").write_text(other := TEXT.replace("Plain", "Other"))
-    drafts = tab.evaluate("() => ({ ...localStorage })")
+    drafts = stored_drafts(tab)
     drop_look(tab, path, ".cm-content")
     assert linked_text(tab) == other
     assert tab.page.text_content(".cm-content").count("format = 1") == 1
-    assert tab.evaluate("() => ({ ...localStorage })") == drafts
+    assert stored_drafts(tab) == drafts
 
 
 def test_a_dropped_page_brings_its_fields_unless_they_are_damaged(tab, tmp_path):
@@ -80,8 +82,48 @@ def test_a_preset_that_is_not_utf_8_is_refused_with_the_cause(tab, tmp_path):
     for encoding in ("utf-16", "cp1252"):
         (path := tmp_path / f"{encoding}.toml").write_text(TEXT.replace("Plain", "Café"), encoding)
         drop(tab, path)
-        tab.page.locator("#message", has_text=f"{path.name} is no picture, and not UTF-8").wait_for()
+        tab.page.locator("#message", has_text=f"{path.name} is not UTF-8").wait_for()
+    np.savez(path := tmp_path / "state.npz", a=np.linspace(0, 1, 9))
+    drop(tab, path)
+    tab.page.locator("#message", has_text="state.npz is not a preset, a saved frame").wait_for()
     assert linked_text(tab) == TEXT
+
+
+def test_files_that_are_dropped_together_are_all_used_or_named(tab, tmp_path):
+    (preset := tmp_path / "fed.toml").write_text(f'size = "16x16"\n{LISTENING}')
+    BLUE.save(photo := tmp_path / "blue.png")
+    BLUE.save(spare := tmp_path / "spare.png")
+    drop(tab, preset, preset)
+    tab.page.get_by_text("Open one preset, saved frame or page at a time.").wait_for()
+    assert linked_text(tab) == TEXT
+    drop(tab, photo, spare, preset)
+    tab.page.get_by_text("This look has no place for spare.png.").wait_for()
+    assert tab.field("a")[:3].tolist() == [0, 0, 1]
+
+    preset.write_text(stack := SMALL + '[layers]\none.picture = "spare.png"\ntwo.picture = "blue.png"')
+    drop(tab, photo, preset, spare)
+    tab.until("document.querySelector('#photo').hidden && !document.querySelector('#notes').textContent")
+    assert linked_text(tab) == stack
+
+
+def test_a_dropped_page_keeps_its_photo_and_its_starting_picture_through_a_reset(tab, tmp_path):
+    Image.new("L", (16, 16), 51).save(grey := tmp_path / "grey.png")
+    text = SMALL + 'step = "a = a / 2; b = photo"\ninputs.photo = "picture"\n'
+    (path := tmp_path / "fed.toml").write_text(
+        text + 'fields.a = { start = "0", range = [0, 1] }\nfields.b = "0 * photo"'
+    )
+    sim = Simulation(path, inputs={"photo": np.random.default_rng(0).random((16, 16, 3))}, backend="cpu")
+    sim._engine.apply(commands.SetPicture("a", np.asarray(Image.open(grey).convert("RGB")) / 255))
+    sim.step(2)
+    sim.save(path := tmp_path / "fed.html")
+    drop_look(tab, path)
+    step_both(tab, sim, 1)
+    tab.page.click("#reset")
+    sim.reset()
+    step_both(tab, sim, 1)
+    np.testing.assert_allclose(tab.field("a"), 0.1, atol=1e-6)
+    tab.page.click("#share")
+    tab.page.get_by_text("The link is copied. It does not hold your pictures.").wait_for()
 
 
 def test_a_link_and_a_file_say_what_they_lack_of_a_dropped_frame(tab, tmp_path):

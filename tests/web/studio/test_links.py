@@ -1,8 +1,9 @@
 """The studio's links and drafts, and its guards against a stranger's link."""
 
+import html
 import json
 from contextlib import closing
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 import numpy as np
 import pytest
@@ -13,9 +14,11 @@ from tests.web.studio.actions import (
     TEXT,
     follow,
     fragment,
+    linked_settings,
     linked_text,
     on_cpu,
     refusal,
+    stored_drafts,
 )
 from tests.web.test_fields import step_both
 
@@ -52,7 +55,7 @@ def test_a_pause_that_is_made_while_a_link_opens_is_kept(chromium, studio):
 
 def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):
     def new_drafts():
-        drafts = tab.evaluate("() => ({ ...localStorage })")
+        drafts = stored_drafts(tab)
         return [json.loads(each) for key, each in drafts.items() if key not in old]
 
     follow(tab, fragment(TEXT, "paused&k=1"))
@@ -63,6 +66,72 @@ def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):
         tab.call("set", "k", value)
     (draft,) = new_drafts()
     assert (draft["text"], parse_qs(draft["fragment"])["k"]) == (TEXT, ["0.5"])
+
+
+@pytest.mark.parametrize(
+    "mangled",
+    [
+        lambda hash: f"{hash}.",
+        lambda hash: f"{hash}),",
+        lambda hash: f"{hash}>",
+        html.escape,
+        lambda hash: quote(hash, safe=""),
+        lambda hash: f"{hash[:70]} {hash[70:]}",
+    ],
+    ids=["full stop", "bracket", "angle", "HTML", "escaped", "wrapped"],
+)
+def test_a_link_opens_as_mail_and_chat_pass_it_on(tab, mangled):
+    follow(tab, mangled(fragment(text := TEXT.replace("Plain", "Sent"), "paused&k=0.5&how=down")))
+    assert (tab.message, linked_text(tab)) == ("", text)
+    step_both(tab, on_cpu(text, params={"k": 0.5, "how": "down"}), 1)
+
+
+def test_an_option_that_ends_in_a_full_stop_keeps_it_in_a_link(tab):
+    tab.call("edit", TEXT.replace("down", "approx."))
+    tab.call("set", "how", "approx.")
+    link = tab.call("link")
+    follow(tab, fragment(TEXT))
+    follow(tab, link.partition("#")[2])
+    assert (tab.message, linked_settings(tab)) == ("", {"how": "approx."})
+
+
+def test_neither_a_link_with_no_text_nor_a_look_at_a_draft_changes_that_draft(tab):
+    tab.call("edit", TEXT.replace("Plain", "Kept"))
+    tab.call("set", "k", 0.25)
+    drafts = stored_drafts(tab)
+    follow(tab, "page.name=cut&page.te")
+    assert "cut short" in tab.message
+    follow(tab, "how=down")
+    assert linked_settings(tab) == {"k": "0.25", "how": "down"}
+    tab.page.click("#library-tab")
+    tab.page.locator("#drafts button", has_text="Kept").click()
+    assert linked_settings(tab) == {"k": "0.25"}
+    assert stored_drafts(tab) == drafts
+
+
+@pytest.mark.exhaustive  # it starts a compiler of its own
+def test_a_link_with_no_text_leaves_the_last_draft_alone_in_a_new_tab(tab, studio):
+    tab.call("edit", mine := TEXT.replace("Plain", "Last"))
+    drafts = stored_drafts(tab)
+    other = browser.Tab(tab.page.context)
+    with closing(other.page):
+        other.page.goto(f"{studio.as_uri()}#k=0.5")
+        assert (linked_text(other), linked_settings(other)) == (mine, {"k": "0.5"})
+        assert stored_drafts(other) == drafts
+
+
+def test_back_leads_from_a_look_of_the_library_to_the_draft_before_it(tab):
+    tab.call("edit", mine := TEXT.replace("Plain", "Before"))
+    tab.call("set", "k", 0.25)
+    tab.page.click("#library-tab")
+    tab.page.fill("#search", "filtering high")
+    tab.page.locator(".card:visible", has_text="High pass").click()
+    tab.until("location.hash.includes('page.name=high-pass')")  # and it may still be compiling
+    tab.page.go_back()
+    tab.until("document.querySelector('#title').textContent == 'Before'")
+    assert (linked_text(tab), linked_settings(tab)) == (mine, {"k": "0.25"})
+    tab.page.go_forward()
+    tab.until("document.querySelector('#title').textContent == 'High pass'")
 
 
 def test_drafts_of_one_look_say_how_they_differ_and_are_searched(tab):

@@ -1,4 +1,5 @@
-// Adding a layer rewrites the text and renames the loop's fields. This lets undo and redo cross that, and lose nothing.
+// What undo and redo bring back besides a text: its settings as they were left, and the names of its fields.
+// An edit may drop a moved setting, and adding a layer renames the loop's fields.
 
 /** @import { Settings } from "../settings.js" */
 /**
@@ -7,30 +8,30 @@
  * @typedef {{ settings: Settings[], prefixes: [string, string] }} Carry
  */
 
-export class Layering {
-  /** @type {Map<string, { prefix: string, settings?: Settings }>} the texts around each added layer, as they were left */
-  #marked = new Map();
+export class Undoing {
+  /** @type {Map<string, { prefix: string, settings?: Settings, isBesideLayer?: boolean }>} each text, as it was left */
+  #texts = new Map();
   #prefix = ""; // of the first loop's names, in the running text
 
   /**
    * Notes the texts on either side of an added layer.
    * @param {string[]} before @param {string} after @param {string} [layer] that a lone loop becomes
    */
-  mark(before, after, layer) {
+  markLayer(before, after, layer) {
     if (layer) this.#prefix = "";
-    for (const text of before) this.#marked.set(text, { prefix: this.#prefix });
-    this.#marked.set(after, { prefix: layer ? `${layer}.` : this.#prefix });
+    for (const text of before) this.#texts.set(text, { prefix: this.#prefix, isBesideLayer: true });
+    this.#texts.set(after, { prefix: layer ? `${layer}.` : this.#prefix, isBesideLayer: true });
   }
 
   /**
    * Goes from the running text to another, by a job that takes what carries on.
    * @param {string} from @param {Settings | undefined} settings the running ones @param {string} to
-   * @param {(carry?: Carry) => Promise<void>} job
+   * @param {boolean} isUndone whether undo or redo has led there @param {(carry?: Carry) => Promise<void>} job
    */
-  async cross(from, settings, to, job) {
-    const [left, reached] = [this.#marked.get(from), this.#marked.get(to)];
-    if (left) left.settings = settings;
-    if (!reached) return job();
+  async cross(from, settings, to, isUndone, job) {
+    this.#texts.set(from, { prefix: this.#prefix, ...this.#texts.get(from), settings });
+    const reached = this.#texts.get(to);
+    if (!reached || !(isUndone || reached.isBesideLayer)) return job();
     // A stack's finish and seed have the same names as its loop's, but are not the same settings.
     const present = reached.prefix === this.#prefix ? settings : undefined;
     await job({
