@@ -17,6 +17,7 @@ from playground.engine.engine import Engine, evolved_fields
 from playground.engine.settings import Settings
 from playground.errors import InputError
 from playground.export.sharing import inputs_for_page, page_note
+from playground.export.view_lists import split_views
 from playground.formats.state import Live
 
 SUFFIX = ".html"
@@ -114,7 +115,7 @@ def _view_names(preset: Preset, view: str | None) -> list[str]:
     if view in preset.views or view in preset.fields:
         return [view]
     if "," in view:
-        return [name for part in view.split(",") for name in _view_names(preset, part.strip())]
+        return [name for part in split_views(view, preset.views) for name in _view_names(preset, part)]
     return [*preset.views, "spectrum"] if view == "panes" else [view]
 
 

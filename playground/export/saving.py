@@ -23,6 +23,7 @@ from playground.engine.engine import Engine
 from playground.engine.fading import Surface
 from playground.errors import InputError, UnknownNameError
 from playground.export import figures, page, prints, sharing
+from playground.export.view_lists import split_views
 from playground.files import Draft, safe_stem
 from playground.formats import stills
 from playground.worker import Worker
@@ -70,7 +71,7 @@ def views_named(engine: Engine, name: str | None) -> list[View]:
     if name is None or name in preset.views:
         return [engine.view(name)]
     if "," in name:
-        return [view for part in name.split(",") for view in views_named(engine, part.strip())]
+        return [view for part in split_views(name, preset.views) for view in views_named(engine, part)]
     if field := preset.fields.get(name):
         return [views.default_view(name, field.value, field.range, views.DEFAULT_COLORS[0])]
     if name == SPECTRUM:
@@ -110,7 +111,8 @@ def _labelled(
     if name is None or name in preset.views:
         return [view_labels.of_view(settings, settings.main_view if name is None else name)]
     if "," in name:
-        return [each for part in name.split(",") for each in _labelled(engine, part.strip(), spectrum)]
+        parts = split_views(name, preset.views)
+        return [each for part in parts for each in _labelled(engine, part, spectrum)]
     if name in preset.fields or name not in (SPECTRUM, PANES):
         return list(map(view_labels.of_plain_view, views_named(engine, name)))
     if name == SPECTRUM:
