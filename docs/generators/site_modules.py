@@ -17,7 +17,7 @@ from pathlib import Path
 LATE = (
     "playground.formats.stills", "compression.zstd", "numpy.fft", "zipfile", "numpy.ma", "encodings.cp437",
     "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig", "encodings.unicode_escape", "_strptime",
-    "_colorize", "stringprep", "tomllib._re",
+    "_colorize", "stringprep", "tomllib._re", "playground.export.page_archive",
 )  # fmt: skip
 WHOLE = ("cmap", "tomlkit", "playground/core")
 AS_SOURCE = ("cmap/data/cmasher", "cmap/data/colorcet")  # seldom used, and twice as large as bytecode

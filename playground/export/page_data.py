@@ -116,6 +116,11 @@ def describe(
         "arrays": places,
         "display": document.source("display.wgsl"),
     }
+    if not studio:
+        from playground.export import page_archive  # here, so that the studio starts without it
+
+        if archive := page_archive.write(settings, used):
+            data["archive"] = plans.arrays[archive]
     return data | plans.data(), list(plans.arrays)
 
 

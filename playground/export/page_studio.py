@@ -49,7 +49,8 @@ _SIZE, _SEED, _SHOW, _COLORS = "page.size", "page.seed", "page.show", "page.colo
 def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, list[bytes]]:
     """Answer a request with JSON and arrays.
 
-    `given` has the bytes of any "frame" that the text came from, of a "still", and of each layer's picture.
+    `given` has the bytes of any "frame" or page's "archive" that the text came with, of a "still", and of
+    each layer's picture.
     """
     request, arrays, given = json.loads(message), list[bytes](), given or {}
     request["pictures"] = {
@@ -58,6 +59,8 @@ def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, l
     }
     try:
         saved = _saved_state(bytes(given["frame"])) if "frame" in given else None
+        if "archive" in given:
+            saved = _page_state(bytes(given["archive"]))
         match request["wants"]:
             case "look":
                 found, arrays = _look(request, saved)
@@ -222,8 +225,8 @@ def _given(settings: Settings) -> list[str]:
     kinds = {settings.preset.inputs[name].kind for name in settings.inputs}
     found = {
         "your pictures": settings.pictures or kinds - {"array"},
-        "the frame's arrays": "array" in kinds,
-        "the frame's masks": settings.strokes,
+        "the file's arrays": "array" in kinds,
+        "the file's masks": settings.strokes,
     }
     return [words for words, is_there in found.items() if is_there]
 
@@ -304,6 +307,13 @@ def _saved_state(frame: bytes) -> State:
     if not state:
         raise InputError("the picture is not a saved frame")
     return state
+
+
+@lru_cache(maxsize=1)
+def _page_state(archive: bytes) -> State:
+    from playground.export import page_archive
+
+    return page_archive.read(archive)
 
 
 def _inputs_from(saved: State | None, text: str, file: str, shape: Shape | None = None) -> dict[str, Any]:

@@ -122,6 +122,7 @@ interface Page {
   choices: string[];
   variants: Record<string, Variant>;
   arrays: Record<string, number>;
+  archive?: number; // the array that holds its inputs and masks for the studio: see export/page_archive.py
   plans: Plan[];
   shaders: number[][]; // each a list of pieces
   pieces: string[];
@@ -132,7 +133,7 @@ interface Page {
     words: Record<string, string>;
     names: string[];
     notes: string[];
-    given: ("your pictures" | "the frame's arrays" | "the frame's masks")[]; // which no text can hold
+    given: ("your pictures" | "the file's arrays" | "the file's masks")[]; // which no text can hold
     pictures: Record<string, string>;
   };
 }

@@ -105,6 +105,18 @@ def test_an_array_stays_in_a_plain_page_only_if_it_is_read(tmp_path):
     assert "# This text lacks the input W: give it with --input W=FILE." in listed(first.text)
 
 
+def test_neither_an_arrays_unread_planes_nor_its_files_name_are_held(tmp_path):
+    pages = []
+    for name, rest in (("first", PHOTO), ("second", OTHER)):
+        np.save(tmp_path / f"{name}.npy", np.dstack([PHOTO[..., :1], rest[..., 1:]]))
+        (path := tmp_path / "look.toml").write_text(
+            'format = 1\nstep = "a = w[0]"\nfields.a = "x"\n'
+            f'inputs.w = {{ kind = "array", file = "{name}.npy" }}'
+        )
+        pages.append(made(Simulation(path, SHAPE, backend="cpu")).text)
+    assert pages[0] == pages[1]
+
+
 def test_a_look_that_needs_its_picture_says_so(tmp_path, caplog):
     text = 'step = "c = c"\ninputs.photo = "picture"\nfields.c = "photo"'
     made(start(text, photo=PHOTO), state=False)

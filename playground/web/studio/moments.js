@@ -5,6 +5,7 @@ import { form } from "../simulation.js";
 import { fromBase64, inflateAtMost } from "./bytes.js";
 
 const MOST_DESCRIPTION = 64 << 20; // bytes
+const MOST_ARCHIVE = 200 << 20;
 export const DAMAGED = "The page's fields could not be read, so they start afresh";
 const PACKED = /<script class="packed" type="application\/octet-stream">([^<]*)</g;
 
@@ -19,12 +20,15 @@ export class SavedMoment {
     const page = await new Response(await inflateAtMost(fromBase64(description), MOST_DESCRIPTION)).json();
     if (page.format !== FORMAT || !Number.isSafeInteger(page.step) || page.step < 0)
       throw new RangeError("its data is of another format");
-    return new SavedMoment(page, packed);
+    if (page.archive === undefined) return new SavedMoment(page, packed);
+    const words = unpackWords(await inflateAtMost(fromBase64(packed[page.archive]), MOST_ARCHIVE));
+    return new SavedMoment(page, packed, new Uint8Array(words.buffer));
   }
 
-  /** @param {Page} page @param {string[]} packed its arrays */
-  constructor(page, packed) {
+  /** @param {Page} page @param {string[]} packed its arrays @param {Uint8Array} [archive] with its inputs and masks */
+  constructor(page, packed, archive) {
     this.page = page;
+    this.archive = archive;
     this.packed = packed;
     this.hasPhoto = page.photo === true;
     this.forms = Object.values(page.variants).flatMap(({ fields }) => fields.map(form));

@@ -77,11 +77,11 @@ export class Work {
   }
 
   /** Asks the compiler about a text, by default the one that runs. @param {Partial<Question>} question @param {Record<string, Uint8Array>} more */
-  ask(question, more = {}, { name, text, frame, pictures = {}, labelled } = this.source) {
+  ask(question, more = {}, { name, text, frame, moment, pictures = {}, labelled } = this.source) {
     const moved = running.player ? movedIn(running.player.settings) : [];
     const [widths, given] = [
       /** @type {Record<string, number>} */ ({}),
-      { ...more, ...(frame && { frame }) },
+      { ...more, ...(frame && { frame }), ...(moment?.archive && { archive: moment.archive }) },
     ];
     for (const [input, { width, data }] of Object.entries(pictures)) {
       widths[input] = width;

@@ -21,6 +21,7 @@ from tests.web.studio.actions import (
     fragment,
     linked_text,
     on_cpu,
+    picture,
     stored_drafts,
 )
 from tests.web.test_fields import step_both
@@ -133,10 +134,34 @@ def test_a_link_and_a_file_say_what_they_lack_of_a_dropped_frame(tab, tmp_path):
     sim._engine.apply(commands.PaintMask(Stroke("a", "ring", (0.1, 0), (0.15, 0), 0.02, 0, 1)))
     sim.save(path := tmp_path / "frame.png")
     drop_look(tab, path)
-    lacked = "It does not hold the frame's arrays or the frame's masks."
+    lacked = "It does not hold the file's arrays or the file's masks."
     tab.page.click("#share")
     tab.page.get_by_text(f"The link is copied. {lacked}", exact=True).wait_for()
     for kind, said in {"preset": f"The preset is saved. {lacked}", "page": "The page is saved."}.items():
         tab.page.click("#file")
         saved(tab, tab.page.locator(f"#save-{kind}").click)
         assert tab.message == said
+
+
+def test_a_page_brings_its_masks_and_arrays_and_so_does_one_that_the_studio_saves(tab, tmp_path):
+    text = SMALL + 'step = "a = a / 2 + w"\nfields.a = "x"\ninputs.w = { kind = "array" }'
+    sim = on_cpu(text, inputs={"w": np.random.default_rng(0).random((16, 16))})
+    sim._engine.apply(commands.PaintMask(Stroke("a", "ring", (0.1, 0), (0.15, 0), 0.05, 0, 1)))
+    sim.save(path := tmp_path / "masked.html", steps=1)
+    drop_look(tab, path)
+    step_both(tab, sim, 2)
+    tab.page.click("#file")
+    shutil.copy(saved(tab, tab.page.locator("#save-page").click), path := tmp_path / "again.html")
+    drop_look(tab, path)
+    sim.reset()
+    step_both(tab, sim, 2)
+
+
+def test_a_page_brings_its_layers_pictures(tab, tmp_path):
+    BLUE.save(tmp_path / "blue.png")
+    (path := tmp_path / "stack.toml").write_text(SMALL + 'layers.one.picture = "blue.png"')
+    sim = Simulation(path, backend="cpu")
+    sim.save(path := tmp_path / "stack.html")
+    drop_look(tab, path)
+    assert sim.frame()[8, 8].tolist() == [0, 0, 255]
+    np.testing.assert_allclose(picture(tab), sim.frame(), atol=1)
