@@ -61,7 +61,7 @@ def of_video(path: Path) -> Image.Image | None:
     with open_file(path) as file:
         container, stream = indexing.open_video(lambda: file)
         with container:
-            if stream.width * stream.height > MAX_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
                 return None
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
             if (duration := container.duration or 0) > av.time_base:

@@ -65,9 +65,10 @@ def encoded(path, frames, codec, pixels, *, options=None, sound=None, start=0, s
     """
     with av.open(str(path), "w") as video:
         stream = video.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width, stream.pix_fmt = frames[0].height, frames[0].width, pixels
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = frames[0].height, frames[0].width, pixels
         for name, value in settings.items():
-            setattr(stream.codec_context, name, value)
+            setattr(context, name, value)
         if secret:
             video.metadata.update(title=secret, comment=secret, location="+48.8584+002.2945/")
             stream.metadata.update(title=secret, handler_name=secret)

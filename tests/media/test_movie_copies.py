@@ -23,6 +23,8 @@ from tests.loops import disk_with_room_for
 from tests.media.footage import INPUTS, SHOW, as_frames, busy, encoded, film, turned
 from tests.media.test_movie_kinds import animated
 
+pytestmark = pytest.mark.filterwarnings("error:::playground")  # PyAV warns of options that go unused
+
 SECRET = "at home with Ada"
 SOUND = sounds.silence(sounds.RATE // 2), 0
 

@@ -14,6 +14,8 @@ from playground.media.movies import planes
 from tests.media.footage import INPUTS, SHOW, as_frames, busy, encoded, number_of, numbered
 from tests.media.test_movies import COLOURS, quarters, shown
 
+pytestmark = pytest.mark.filterwarnings("error:::playground")  # PyAV warns of what it will drop
+
 CHART = images.read_colour(INPUTS / "chart.png")
 PATCHES = np.s_[16::32, 16::32]
 RED_GREEN_BLUE = {

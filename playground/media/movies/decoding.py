@@ -163,7 +163,7 @@ class _Reader:
 def _codec_for(stream: av.VideoStream) -> Any:
     codec: Any = stream.codec_context
     if codec.name in _WITH_ALPHA and indexing.tag(stream.metadata, "alpha_mode") == "1":
-        codec = av.CodecContext.create(_WITH_ALPHA[codec.name], "r")
-        codec.color_primaries, codec.color_trc = stream.color_primaries, stream.color_trc
+        plain, codec = codec, av.CodecContext.create(_WITH_ALPHA[codec.name], "r")
+        codec.color_primaries, codec.color_trc = plain.color_primaries, plain.color_trc
     codec.options, codec.thread_type = {"max_pixels": str(MAX_PIXELS)}, "AUTO"
     return codec

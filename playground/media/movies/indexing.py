@@ -69,7 +69,11 @@ class Index:
 
 
 def open_video(opener: Opener) -> tuple[InputContainer, av.VideoStream]:
-    container = containers.open_input(opener(), _FORMATS, default_fps="10")  # for an APNG's delay of 0
+    file = opener()
+    # The rate is for an APNG's delay of 0. PyAV warns of an option that a format has no use for.
+    options = {"default_fps": "10"} if file.read(4) == b"\x89PNG" else {}
+    file.seek(0)
+    container = containers.open_input(file, _FORMATS, **options)
     for stream in container.streams.video:
         if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
             return container, stream

@@ -19,7 +19,6 @@ _SIDE_DATA = ("palette", "new_extradata", "param_change", "matroska_block_additi
 _TICKS = {"matroska": Fraction(1, 1000), "mov": Fraction(1, 90_000), "avi": Fraction(1, 25)}
 # Other codecs have variants, as ProRes and Hap do, that only a four-letter tag tells apart.
 _ONE_KIND = ("h264", "hevc")
-_OPTIONS = {"fflags": "bitexact", "movflags": "use_metadata_tags"}
 
 
 class ChangedError(Exception):
@@ -37,13 +36,14 @@ def remux(opener: Opener, index: Index, muxer: str, target: BinaryIO) -> None:
     except (av.FFmpegError, ValueError):
         raise ChangedError from None
     output: Any = OutputFile(target)
-    with source, av.open(output, "w", muxer, container_options=_OPTIONS) as copy:
+    options = {"fflags": "bitexact"} | ({"movflags": "use_metadata_tags"} if muxer == "mov" else {})
+    with source, av.open(output, "w", muxer, container_options=options) as copy:
         tag = indexing.AVI_TIMING_TAG if muxer == "avi" else indexing.TIMING_TAG
         copy.metadata[tag] = msgspec.json.encode(index.timing).decode()
         own = Fraction(stream.time_base or 1)
         tick = own if muxer == index.format else _TICKS[muxer]
         added, times = _add_stream(copy, stream, tick), _times(index, own / tick)
-        codec, header = stream.codec.canonical_name, stream.codec_context.extradata or b""
+        codec, header = stream.codec_context.codec.canonical_name, stream.codec_context.extradata or b""
         for number, packet in enumerate(_checked(source, stream, index)):
             data = metadata.bare_packet(codec, bytes(packet), header) or bytes(packet)
             bare = av.Packet(len(data))  # given the bytes, it would lack the padding that parsers read into
