@@ -213,7 +213,10 @@ def _look(request: Request, saved: State | None) -> Answer:
     data["studio"] = {
         "words": page_preset.words(preset),
         "names": [name for name in preset.scope if name.isidentifier()],
-        "pictures": _picture_layers(preset.inputs),
+        # Those that lack their picture come first, as the first takes one that no layer names.
+        "pictures": dict(
+            sorted(_picture_layers(preset.inputs).items(), key=lambda each: each[0] in preset.given)
+        ),
         "notes": [*settings.warnings, *_missing(preset)],
         "given": _given(settings),
     }

@@ -228,6 +228,11 @@ export class Player {
   async showPhoto(file) {
     const photo = await createImageBitmap(file).catch(() => null);
     if (!photo) return say(`${file.name} is not a picture that this browser can read.`);
+    await this.usePhoto(photo);
+  }
+
+  /** @param {ImageBitmap} photo */
+  async usePhoto(photo) {
     if (this.camera) await this.toggle("camera");
     givePhoto(this.sim, photo);
     if (this.sim.page.photoField) this.act(() => this.sim.reset());

@@ -1,19 +1,14 @@
 // The editor: CodeMirror, with our colours, help from the function table, and numbers that can be dragged.
 
 import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
-import {
-  defaultKeymap,
-  history,
-  historyKeymap,
-  indentWithTab,
-  insertNewlineKeepIndent,
-  isolateHistory,
-} from "@codemirror/commands";
+import { defaultKeymap, indentWithTab, insertNewlineKeepIndent, isolateHistory } from "@codemirror/commands";
 import { bracketMatching, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorState, StateField, Transaction } from "@codemirror/state";
 import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
 import { byId, clamp, make } from "../dom.js";
+import { addUndoControls, undoHistory } from "./history.js";
+import { isLocked } from "./locking.js";
 import { nudged, openCall, scan } from "./tokens.js";
 
 /** @import { Token } from "./tokens.js" */
@@ -32,7 +27,7 @@ export class Editor {
   #quiet = false;
   #height = 0; // when it was last resized
 
-  /** @param {Record<string, Word>} words @param {(kind: EditKind) => void} onEdit */
+  /** @param {Record<string, Word>} words @param {(kind: EditKind, before: string) => void} onEdit */
   constructor(words, onEdit) {
     this.#words = new Map(Object.entries(words));
     this.#scanned = StateField.define({
@@ -45,7 +40,9 @@ export class Editor {
     this.#extensions = [
       this.#scanned,
       lineNumbers(),
-      history(),
+      EditorState.changeFilter.of(() => this.#quiet || !isLocked()),
+      EditorView.domEventHandlers({ beforeinput: isLocked }), // a menu's undo passes the filter
+      undoHistory,
       bracketMatching(),
       indentUnit.of("    "),
       EditorView.lineWrapping,
@@ -62,7 +59,6 @@ export class Editor {
         { key: "Enter", run: insertNewlineKeepIndent },
         indentWithTab,
         ...defaultKeymap,
-        ...historyKeymap,
       ]),
       EditorView.domEventHandlers({
         // The studio opens a dropped file. CodeMirror would also type its text into the draft.
@@ -72,10 +68,12 @@ export class Editor {
       }),
       EditorView.updateListener.of((/** @type {any} */ update) => {
         if (update.selectionSet || update.docChanged) this.#showHint();
-        if (update.docChanged && !this.#quiet) onEdit(editKind(update.transactions[0]));
+        if (update.docChanged && !this.#quiet)
+          onEdit(editKind(update.transactions[0]), update.startState.doc.toString());
       }),
     ];
     this.view = new EditorView({ parent: byId("editor") });
+    addUndoControls(this.view);
     new ResizeObserver(() => this.#keepCaretInSight()).observe(byId("editor"));
   }
 

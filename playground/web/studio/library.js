@@ -2,9 +2,10 @@
 
 import { byId, make } from "../dom.js";
 import { allDrafts, deleteDraft } from "./drafts.js";
+import { titleOf } from "./links.js";
 import { changesTheLook } from "./looks.js";
 
-const TITLE = /^title *= *"(.{1,80}?)"/m;
+const FRAMING = /^\s*(\[[^\]]*\]|(text = )?'''|)\s*$/; // a line that says nothing of a draft
 const MOST_LETTERS = 200; // of what tells a draft apart
 
 /** A preset's picture, which the studio holds as WebP. @param {string} name */
@@ -58,7 +59,9 @@ function differences(draft, usual) {
   const settings = [...new URLSearchParams(draft.fragment)]
     .filter(([name, value]) => value && changesTheLook(name))
     .map(([name, value]) => `${name.replace(/^page\./, "")} ${value}`);
-  const lines = draft.text.split("\n").filter((line) => line.trim() && !TITLE.test(line) && !usual.has(line));
+  const lines = draft.text
+    .split("\n")
+    .filter((line) => !FRAMING.test(line) && !titleOf(line) && !usual.has(line));
   return [...settings, ...lines].join(" · ").slice(0, MOST_LETTERS);
 }
 
@@ -72,7 +75,7 @@ export function listDrafts(library, open) {
     usual.set(name, sharedLines(original ? [original] : family));
   }
   const rows = drafts.map((draft) => {
-    const title = TITLE.exec(draft.text)?.[1] ?? draft.name;
+    const title = titleOf(draft.text) ?? draft.name;
     const when = new Date(draft.written).toLocaleString(undefined, {
       dateStyle: "medium",
       timeStyle: "short",

@@ -5,6 +5,8 @@ import { fromBase64, inflateAtMost, TooLarge } from "./bytes.js";
 
 export const MOST_BYTES = 256 * 1024; // of a preset, as in core/language/outline.py
 const [TEXT, NAME, PRESET] = ["page.text", "page.name", "page.preset"];
+// What mail adds where it wraps or quotes a line. Our own links write a space as "+".
+const WRAPPING = /%0[AD]|(%3E){0,9}%20/gi;
 const DAMAGED = "This link is damaged, or was cut short.";
 
 /** A name that can be a file's. @param {string} name */
@@ -16,6 +18,11 @@ export function plainName(name) {
       .slice(0, 40)
       .toWellFormed() || "untitled"
   );
+}
+
+/** A preset's title, if it has one. @param {string} text */
+export function titleOf(text) {
+  return /^title *= *"(.{1,80}?)"/m.exec(text)?.[1];
 }
 
 /** The part of a fragment that holds a text. @param {string} name @param {string} text */
@@ -47,7 +54,8 @@ async function unpacked(letters) {
  * @returns {Promise<{ name: string, text: string | null, fragment: string }>}
  */
 export async function readLink(hash, library) {
-  const entries = new URLSearchParams(asSent(hash));
+  const unwrapped = asSent(hash.replace(WRAPPING, ""));
+  const entries = new URLSearchParams(unwrapped.includes(`${TEXT}=`) ? unwrapped : asSent(hash));
   const [letters, name, preset] = [TEXT, NAME, PRESET].map((key) => entries.get(key));
   for (const key of [TEXT, NAME, PRESET]) entries.delete(key);
   const fragment = String(entries);

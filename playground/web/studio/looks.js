@@ -13,7 +13,7 @@ import { compileLimiter, FlashLimiter } from "./flashes.js";
 /** @import { Carry } from "./undoing.js" */
 
 const [SHOW, SEED, VIEW] = ["page.show", "page.seed", "page.view"];
-const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
+export const ROOMY = matchMedia("(width >= 900px) and (height >= 600px) and (aspect-ratio > 1)");
 
 /** A look's buffers are freed together, as an edit may come many times a second. */
 class FreedGpu extends Gpu {
@@ -78,7 +78,8 @@ function settingsFor(page, old, inherited = old ? [old] : []) {
     }
   }
   const shown = settings.params.get(VIEW)?.options.find((name) => name.startsWith("= "));
-  if (shown && !old.params.get(VIEW)?.options.includes(shown)) settings.set(VIEW, shown);
+  const hasIt = (/** @type {Settings} */ each) => shown && each.params.get(VIEW)?.options.includes(shown);
+  if (shown && ![old, ...inherited].some(hasIt)) settings.set(VIEW, shown);
   return settings;
 }
 
@@ -170,14 +171,15 @@ async function loaded(sim, from, carry) {
   return sim;
 }
 
-/** Puts the preset's own sliders beneath the picture, where there is room, so that they show beside the text. */
+/** Puts the preset's own sliders beneath the picture if there is room, or else high among the controls. */
 function placeSliders() {
+  byId(ROOMY.matches ? "bar" : "about").after(byId("sliders"));
   const own = [...document.querySelectorAll("details")].find(
     (each) => each.firstChild?.textContent === "Parameters",
   );
   if (!own) return;
-  byId(ROOMY.matches ? "sliders" : "controls").prepend(own);
-  own.open ||= ROOMY.matches;
+  byId("sliders").prepend(own);
+  own.open = true;
 }
 
 /** Makes `player` the running one. The camera and the microphone go on only `from` a look that was edited. @param {Player} player @param {Player} [old] @param {Player} [from] */

@@ -1,7 +1,7 @@
 // Starts the studio: its first look at once, the compiler behind that, and then any link or draft.
 
 import { readPage } from "../data.js";
-import { byId, copy, download, say, tell } from "../dom.js";
+import { byId, copy, download, figure, say, tell } from "../dom.js";
 import { openDevice } from "../gpu.js";
 import { showStill } from "../player.js";
 import {
@@ -19,14 +19,18 @@ import { heldBytes, inflate } from "./bytes.js";
 import { allDrafts, readDraft } from "./drafts.js";
 import { addLibrary, listDrafts, thumbnail } from "./library.js";
 import { readLink } from "./links.js";
-import { changesTheLook, Stage } from "./looks.js";
+import { changesTheLook, ROOMY, Stage } from "./looks.js";
 import { openFiles } from "./opening.js";
 import { clip, pictureWithLegend, still } from "./pictures.js";
+import { bringPhoto, entryName, presentPhoto, Visits } from "./visits.js";
 import { Work } from "./work.js";
 
 /** @import { Source } from "./work.js" */
 /** @typedef {{ source: Source | null, fragment: string, draft?: Draft }} Wanted */
 
+const SMOOTH_RATE = 20; // frames a second, below which a clip is said to be jerky
+
+const visits = new Visits();
 /** @type {Work} */
 let work;
 /** @type {Contents} */
@@ -64,20 +68,33 @@ async function show(source, fragment = "", draft = undefined) {
 function open(source, draft) {
   return work.inTurn(async () => {
     await work.leaveFor(source, draft);
+    visits.go(work.source, entryName());
     await show(source, draft?.fragment, draft);
   });
+}
+
+/** Opens one of the library's looks. A photo goes along from lesson to lesson. @param {Entry} entry */
+async function openFromLibrary({ name, text }) {
+  const takesLessonPhoto = () => Boolean(running.player?.sim.page.photoField);
+  const photo = work.inTurn(async () => (takesLessonPhoto() ? presentPhoto() : null));
+  await Promise.all([
+    open({ name, text }),
+    work.inTurn(async () => takesLessonPhoto() && bringPhoto(await photo)),
+  ]);
 }
 
 /** Opens an address that the tab has gone to. @param {string} address */
 function openAddress(address) {
   writeAddress(null);
-  const wanted = wantedByAddress(address);
+  const [entry, wanted] = [entryName(), wantedByAddress(address)];
   const read = Promise.allSettled([wanted]); // as it may fail before its turn
   return work.inTurn(async () => {
     await read;
     const { source, fragment, draft } = await wanted;
-    if (source) await show(source, fragment, draft);
-    else work.takeSettings(fragment);
+    const left = visits.go(work.source, entry);
+    if (!source) return work.takeSettings(fragment);
+    await show({ ...left?.source, ...source }, fragment, draft);
+    await bringPhoto(left?.photo);
   });
 }
 
@@ -95,6 +112,7 @@ async function start() {
   contents = await new Response(inflate(heldBytes("contents"))).json();
   work = new Work(contents);
   const first = /** @type {Entry} */ (contents.library.find(({ name }) => name === contents.first));
+  const isShared = location.hash.includes("page.text"); // and not from the gallery's Edit
   let leftOut = "";
   /** @type {Wanted} */
   let wanted = await wantedByAddress(location.href).catch((error) => {
@@ -131,6 +149,9 @@ async function start() {
     const meanwhile = running.player;
     await work.open(source, fragment, showFirst);
     if (meanwhile?.paused && !meanwhile.faulted) running.player?.pause();
+    // On a small screen, whoever is sent a lesson needs its words and sliders before its text.
+    const isLesson = byId("formula").textContent && !byId("maths-page").hidden && !work.hasMistake;
+    if (isShared && !draft && isLesson && !ROOMY.matches && !work.editor.view.hasFocus) showTab("settings");
   });
   window.onhashchange = ({ newURL }) => void openAddress(newURL).catch(say);
   if (device instanceof Error) throw device;
@@ -155,9 +176,9 @@ function addPanel() {
   for (const name of ["maths", "settings", "library"]) byId(`${name}-tab`).onclick = () => showTab(name);
   const addLayer = (/** @type {Entry} */ { name }) => {
     showTab("maths");
-    work.inTurn(() => work.addLayer(name)).catch(say);
+    work.addLayer(name).catch(say);
   };
-  addLibrary(contents.library, ({ name, text }) => open({ name, text }), addLayer);
+  addLibrary(contents.library, openFromLibrary, addLayer);
   const take = (/** @type {File[]} */ files) => openFiles(files, work, open).catch(say);
   const picker = Object.assign(filePicker(".toml,.html,image/*", take), { multiple: true });
   takeDrops(take);
@@ -191,14 +212,22 @@ function addPanel() {
         given().filter((each) => each === "your pictures"),
       );
     },
-    "save-picture": async () =>
-      save(await work.inTurn(() => work.whileLabelled(() => pictureWithLegend(running.player))), "png"),
+    "save-picture": async () => {
+      save(await work.inTurn(() => work.whileLabelled(() => pictureWithLegend(running.player))), "png");
+      const isFinished = running.player.settings.moved().some(([name]) => name.startsWith("finish."));
+      tell(
+        "The figure is saved.",
+        isFinished ? "With the finish that you changed, it can have no colour bar." : "",
+      );
+    },
     "save-clip": async () => {
       const { paused } = running.player;
       running.player.play();
-      const { content, suffix } = await clip(() => running.player);
+      const { content, suffix, rate } = await clip(() => running.player);
       if (paused) running.player.pause();
       save(content, suffix);
+      const jerky = `It has only ${figure(rate, 2)} frames a second. For a smooth one, choose a smaller size, or save the preset and export it from the window.`;
+      tell("The clip is saved.", rate < SMOOTH_RATE ? jerky : "");
     },
     share: () =>
       copy(

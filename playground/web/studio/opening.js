@@ -49,7 +49,7 @@ async function openLook({ file, text = "", html, frame }, work, open) {
 }
 
 /**
- * Gives each picture to the layer that names it. One other goes to the picture input, or else to the first picture layer.
+ * Gives each picture to the layer that names it. One other goes to the picture input, or else to a picture layer.
  * @param {File[]} files @param {Work} work
  */
 async function givePictures(files, work) {
@@ -70,8 +70,9 @@ async function givePictures(files, work) {
     await work.inTurn(() => work.givePicture(input, picture));
   }
   if (first && takesPhoto) await takePhoto(first);
-  if (!others.length) return;
   await running.busy; // a photo may need a compile, which clears the message
+  if (first && spare && !takesPhoto) say(`${first.name} stands in for ${spare[1] || "the layer's picture"}.`);
+  if (!others.length) return;
   say(
     first || given.size
       ? `This look has no place for ${others.map(({ name }) => name).join(" or ")}.`

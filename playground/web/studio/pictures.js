@@ -126,8 +126,9 @@ export async function clip(player) {
     }),
   );
   recorder.start();
+  let frames = 0;
   try {
-    for (const end = performance.now() + 1000 * CLIP_SECONDS; performance.now() < end; ) {
+    for (const end = performance.now() + 1000 * CLIP_SECONDS; performance.now() < end; frames++) {
       byId("state").textContent = `Recording… ${Math.ceil((end - performance.now()) / 1000)}`;
       await player().queue(async () => sheet.drawImage(await printed(player(), 0), 0, 0, width, height));
       await new Promise(requestAnimationFrame);
@@ -136,5 +137,6 @@ export async function clip(player) {
     recorder.stop();
     byId("state").textContent = "";
   }
-  return { content: /** @type {BlobEvent} */ (await recorded).data, suffix: mimeType.split(/[/;]/)[1] };
+  const content = /** @type {BlobEvent} */ (await recorded).data;
+  return { content, suffix: mimeType.split(/[/;]/)[1], rate: frames / CLIP_SECONDS };
 }

@@ -11,6 +11,8 @@
 export class Undoing {
   /** @type {Map<string, { prefix: string, settings?: Settings, isBesideLayer?: boolean }>} each text, as it was left */
   #texts = new Map();
+  /** @type {Map<string, [name: string, draft: Draft | null]>} whose each text was, before another replaced all of it */
+  replaced = new Map();
   #prefix = ""; // of the first loop's names, in the running text
 
   /**

@@ -5,10 +5,12 @@ import { running, writeAddress } from "../shell.js";
 import { Compiler } from "./compiler.js";
 import { saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { textPart } from "./links.js";
+import { plainName, textPart, titleOf } from "./links.js";
+import { lockDuring } from "./locking.js";
 import { compiledSettings, movedIn, tuning } from "./looks.js";
 import { Undoing } from "./undoing.js";
 
+/** @import { EditKind } from "./editor.js" */
 /** @import { Carry } from "./undoing.js" */
 /** @import { Stage } from "./looks.js" */
 /** @import { SavedMoment } from "./moments.js" */
@@ -53,14 +55,32 @@ export class Work {
     this.compiler = new Compiler((state) => {
       byId("state").textContent = state === "starting" ? "Starting the compiler…" : "";
     });
-    this.editor = new Editor(contents.words, (kind) => {
-      if (kind === "replacement") this.#draft = null; // the old text keeps its own
-      this.#isUndone = kind === "undo";
-      this.#keep(true);
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.inTurn(() => this.#runTyped()), kind === "drag" ? 0 : TYPING_PAUSE);
-    });
+    this.editor = new Editor(contents.words, (kind, before) => this.#onEdit(kind, before));
     window.onbeforeunload = (event) => void (this.#hasUnsaved && event.preventDefault());
+  }
+
+  /** Keeps an edit, and runs it soon. A text that replaces another has a draft of its own. @param {EditKind} kind @param {string} before */
+  #onEdit(kind, before) {
+    const [{ text }, { replaced }] = [this.editor, this.#undoing];
+    this.#isUndone = kind === "undo";
+    const earlier = this.#isUndone && replaced.get(text);
+    if (earlier || kind === "replacement") replaced.set(before, [this.#name, this.#draft]);
+    if (earlier) {
+      [this.#name, this.#draft] = earlier;
+      replaced.delete(text);
+      this.#markEntry();
+    } else {
+      if (kind === "replacement") [this.#name, this.#draft] = [this.#nameFor(text), null];
+      this.#keep(true);
+    }
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.inTurn(() => this.#runTyped()), kind === "drag" ? 0 : TYPING_PAUSE);
+  }
+
+  /** The name of a text that replaces the running one: the same, if its title is. @param {string} text */
+  #nameFor(text) {
+    const title = titleOf(text);
+    return title === titleOf(this.source.text) ? this.source.name : plainName(title?.toLowerCase() ?? "");
   }
 
   /** Does a job once those before it are done. @template Result @param {() => Promise<Result>} job */
@@ -99,7 +119,12 @@ export class Work {
   }
 
   /** Puts one of the library's presets on top. What runs keeps its settings and its fields. @param {string} name */
-  async addLayer(name) {
+  addLayer(name) {
+    return lockDuring(this.inTurn(() => this.#addLayer(name)));
+  }
+
+  /** @param {string} name */
+  async #addLayer(name) {
     await this.finishTyping();
     if (this.hasMistake) throw new RangeError("Mend the mistake in the text before you add a layer.");
     const { written, text, layer } = await this.ask({ wants: "layered", layer: name });
@@ -333,6 +358,7 @@ export class Work {
 
   /** Notes the draft in the tab's history, so that a reload comes back to it. */
   #markEntry() {
-    if (history.state?.draft !== this.#draft?.id) history.replaceState({ draft: this.#draft?.id }, "");
+    if (history.state?.draft !== this.#draft?.id)
+      history.replaceState({ ...history.state, draft: this.#draft?.id }, "");
   }
 }

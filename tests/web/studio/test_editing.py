@@ -110,7 +110,9 @@ def test_one_undo_takes_back_a_drag_with_pauses_in_it(tab):
 def test_pasting_over_the_text_keeps_its_draft_and_undo_brings_its_settings_back(tab):
     tab.call("set", "k", 0.25)
     tab.call("set", "how", "down")
-    drafts = stored_drafts(tab)
+    tab.call("set", "page.show", "spread")
+    tab.call("set", "page.view", "a")
+    link, drafts = tab.call("link"), stored_drafts(tab)
     tab.page.click(".cm-content")
     tab.page.keyboard.press("Control+a")
     tab.evaluate(
@@ -119,9 +121,10 @@ def test_pasting_over_the_text_keeps_its_draft_and_undo_brings_its_settings_back
     )
     tab.page.keyboard.press("Control+v")
     assert (linked_text(tab), linked_settings(tab)) == (other, {})
-    assert stored_drafts(tab).items() > drafts.items()
+    assert (both := stored_drafts(tab)).items() > drafts.items()
+    assert tab.page.text_content("#title") == "untitled"
     tab.page.keyboard.press("Control+z")
-    assert linked_text(tab) == TEXT
+    assert (linked_text(tab), tab.call("link"), stored_drafts(tab)) == (TEXT, link, both)
     step_both(tab, on_cpu(TEXT, params={"k": 0.25, "how": "down"}), 1)
 
 
@@ -225,6 +228,40 @@ def test_settings_and_fields_outlast_a_new_layer_and_its_undo_and_redo(tab):
     assert (alone.params["k"], alone.seed) == (0.5, 7)
     assert press("Control+z", 1, "a") == own
     assert press("Control+Shift+Z", 2, "bottom.a") == {"life.opacity": "0.25"}
+
+
+def test_nothing_can_be_changed_while_a_layer_compiles_and_undo_waits_for_it(tab):
+    tab.call("edit", text := TEXT.replace("[params]", "[params]\ncoupling = 0.5"))
+    tab.evaluate("""() => {
+        const [post, allowed] = [Worker.prototype.postMessage, Promise.withResolvers()];
+        window.letCompile = () => allowed.resolve((Worker.prototype.postMessage = post));
+        Worker.prototype.postMessage = function (message) {
+            allowed.promise.then(() => post.call(this, message));
+        };
+    }""")
+    add_layer(tab, "systems life", "Game of Life")
+    shown = tab.page.text_content(".cm-content")
+    tab.page.keyboard.press("w")
+    tab.page.click(".cm-content")
+    tab.page.keyboard.type("# a note")
+    assert tab.page.text_content(".cm-content") == shown
+    assert tab.evaluate("() => Boolean(document.querySelector('[name=k]').closest('[inert]'))")
+    tab.page.keyboard.press("Control+z")
+    tab.evaluate("() => letCompile()")
+    tab.until("!document.querySelector('#redo').disabled")
+    assert (linked_text(tab), linked_settings(tab)) == (text, {})
+    assert tab.page.locator("[inert]").count() == 0
+    tab.page.click("#redo")
+    assert on_cpu(linked_text(tab)).params["bottom.coupling"] == 0.5
+
+
+def test_a_layer_is_undone_by_key_or_button_with_no_click_in_the_text(tab):
+    assert tab.page.is_hidden("#undo")
+    for undo in (lambda: tab.page.keyboard.press("Control+z"), lambda: tab.page.click("#undo")):
+        add_layer(tab, "systems life", "Game of Life")
+        assert "[layers.life]" in linked_text(tab)
+        undo()
+        assert linked_text(tab) == TEXT
 
 
 def test_a_lessons_photo_is_taken_while_it_opens_and_outlasts_a_layer_and_a_reset(tab, tmp_path):

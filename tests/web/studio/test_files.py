@@ -165,3 +165,56 @@ def test_a_page_brings_its_layers_pictures(tab, tmp_path):
     drop_look(tab, path)
     assert sim.frame()[8, 8].tolist() == [0, 0, 255]
     np.testing.assert_allclose(picture(tab), sim.frame(), atol=1)
+
+
+def test_a_picture_that_no_layer_names_goes_to_one_that_lacks_its_own(tab, tmp_path):
+    tab.call("edit", SMALL + '[layers]\none.picture = "blue.png"\ntwo.picture = "logo.png"')
+    for name in ("blue.png", "dog.png"):
+        BLUE.save(tmp_path / name)
+    drop(tab, tmp_path / "blue.png")
+    tab.until("!document.querySelector('#notes').textContent.includes('blue.png')")
+    drop(tab, tmp_path / "dog.png")
+    tab.page.get_by_text("dog.png stands in for logo.png.").wait_for()
+    assert tab.page.text_content("#notes") == ""
+
+
+def test_back_brings_a_dropped_frames_fields_and_arrays_and_forward_a_photo(tab, tmp_path):
+    def go(way, name):
+        way()
+        tab.until(f"playground.link().then((link) => link.includes('page.name={name}&'))")
+
+    (path := tmp_path / "frame.toml").write_text(
+        SMALL + 'step = "a = a + w"\nfields.a = "x"\ninputs.w = { kind = "array" }'
+    )
+    sim = Simulation(path, inputs={"w": np.ones((16, 16))}, backend="cpu")
+    sim.save(path := tmp_path / "frame.png", steps=3)
+    drop_look(tab, path)
+    (path := tmp_path / "fed.toml").write_text(f'size = "16x16"\n{LISTENING}')
+    BLUE.save(photo := tmp_path / "blue.png")
+    drop(tab, path, photo)
+    tab.until("playground.field('a').then((a) => a.length == 768)")
+    go(tab.page.go_back, "frame")
+    step_both(tab, sim, 2)
+    go(tab.page.go_forward, "fed")
+    tab.call("step", 1)
+    assert tab.field("a")[:3].tolist() == [0, 0, 1]
+
+
+def test_a_photo_goes_along_from_lesson_to_lesson(tab, tmp_path):
+    Image.new("L", (16, 16), 51).save(grey := tmp_path / "grey.png")
+    tab.call("edit", SMALL + 'formula = "a"\nstep = "b = a"\nfields = { a = "x", b = 0 }')
+    drop(tab, grey)
+    tab.until("document.querySelector('#photo').ariaPressed == 'true'")
+    tab.page.click("#library-tab")
+    tab.page.fill("#search", "high pass")
+    tab.page.locator(".card:visible", has_text="High pass").click()
+    np.testing.assert_allclose(tab.field("a"), 0.2, atol=1e-6)
+    assert tab.page.text_content("#title") == "High pass"
+
+
+def test_a_figure_says_when_a_changed_finish_costs_it_the_colour_bar(tab):
+    for vignette, caveat in ((0, ""), (0.5, " With the finish that you changed, it can have no colour bar.")):
+        tab.call("set", "finish.vignette", vignette)
+        tab.page.click("#file")
+        saved(tab, tab.page.locator("#save-picture").click)
+        assert tab.message == f"The figure is saved.{caveat}"

@@ -2,6 +2,7 @@
 
 import html
 import json
+import textwrap
 from contextlib import closing
 from urllib.parse import parse_qs, quote
 
@@ -76,9 +77,11 @@ def test_a_moved_slider_makes_a_draft_and_a_look_around_does_not(tab):
         lambda hash: f"{hash}>",
         html.escape,
         lambda hash: quote(hash, safe=""),
-        lambda hash: f"{hash[:70]} {hash[70:]}",
+        lambda hash: " ".join(textwrap.wrap(hash, 7)),
+        lambda hash: "%0D%0A".join(textwrap.wrap(hash, 7)),
+        lambda hash: "\n>> ".join(textwrap.wrap(hash, 7)),
     ],
-    ids=["full stop", "bracket", "angle", "HTML", "escaped", "wrapped"],
+    ids=["full stop", "bracket", "angle", "HTML", "escaped", "spaces", "breaks", "quoted"],
 )
 def test_a_link_opens_as_mail_and_chat_pass_it_on(tab, mangled):
     follow(tab, mangled(fragment(text := TEXT.replace("Plain", "Sent"), "paused&k=0.5&how=down")))

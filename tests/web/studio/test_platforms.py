@@ -45,6 +45,20 @@ def test_on_a_phone_every_target_is_44_pixels_and_within_the_screen(chromium, st
             assert [name for name, box in shown if box["right"] > size[0]] == []
 
 
+@pytest.mark.exhaustive  # it starts a compiler of its own
+def test_on_a_phone_a_shared_lesson_opens_on_its_words_and_sliders(chromium, studio):
+    lesson = 'formula = "B = H A"\nabout = "It keeps the long waves."\n' + TEXT
+    phone = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
+    with closing(chromium(False).new_context(**phone)) as context:
+        tab = browser.Tab(context)
+        tab.page.goto(f"{studio.as_uri()}#{fragment(lesson)}")
+        tab.evaluate("() => playground.ready")
+        about, slider, formula = (
+            tab.page.locator(each).bounding_box() for each in ("#about", "[name=k]", "#formula")
+        )
+        assert about["y"] < slider["y"] < min(formula["y"], 700 - 44)
+
+
 def test_in_firefox_typed_maths_steps_as_on_the_cpu(studio, tmp_path):
     if not firefox.find():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs Firefox")
