@@ -32,7 +32,7 @@ from playground.core.transforms import painting
 from playground.engine import overrides
 from playground.engine.settings import Settings
 from playground.errors import InputError, PlaygroundError
-from playground.export import page_data, page_layers, page_limits, page_preset
+from playground.export import page_data, page_layers, page_limits, page_migration, page_preset
 from playground.formats import presets
 from playground.formats.state import State
 from playground.media.frames import Frame
@@ -71,6 +71,9 @@ def answer(message: str, given: Mapping[str, Any] | None = None) -> tuple[str, l
                 found = {"text": _page(request, saved, bytes(given["still"]))}
             case "layered":
                 found = _layered(request, saved)
+            case "migrated":
+                settings = page_migration.settings_of(request["text"], _file(request), request["page"])
+                found = {"text": _preset(settings, None)}
             case _:
                 assert saved
                 found = _text_of(saved)

@@ -30,8 +30,15 @@ export class SavedMoment {
     this.page = page;
     this.archive = archive;
     this.packed = packed;
-    this.hasPhoto = page.photo === true;
+    this.hasPhoto = page.photo ?? Object.hasOwn(page.arrays, page.camera[0]); // release 1.0.0 does not say
     this.forms = Object.values(page.variants).flatMap(({ fields }) => fields.map(form));
+  }
+
+  /** The inputs and masks that a page with no archive holds only as laid out for the card. */
+  get unreadable() {
+    const names = this.archive ? [] : Object.keys(this.page.arrays);
+    const found = names.filter((name) => /^(input|mask of) /.test(name) && !this.page.camera.includes(name));
+    return [...new Set(found.map((name) => `the ${name.split("[")[0]}`))];
   }
 
   /**

@@ -12,6 +12,8 @@ import { newSheet } from "./pictures.js";
 const MOST_FILES = 16;
 const MOST_FILE_BYTES = 200 << 20; // of all that are opened together
 const LAYER_SIDE = 1024;
+const LISTING = '<pre id="preset">';
+const EARLY_LISTING = "<summary>The whole preset</summary><pre>"; // of release 1.0.0
 
 /**
  * Opens the one look among some files, if there is one, and then gives it the pictures.
@@ -44,8 +46,20 @@ async function openLook({ file, text = "", html, frame }, work, open) {
     return;
   }
   const moment = html ? await SavedMoment.read(html).catch(() => undefined) : undefined;
-  await open({ name, text, moment });
+  const isEarly = moment && html?.includes(EARLY_LISTING);
+  await open({ name, text: isEarly ? await migrated(name, text, moment.page, work) : text, moment });
   if (html && !moment) say(`${DAMAGED}.`);
+  if (isEarly && moment.unreadable.length)
+    say(
+      `From a page of release 1.0.0 the studio cannot take ${moment.unreadable.join(" or ")}. The page itself still runs whole.`,
+    );
+}
+
+/** The text of a page from release 1.0.0, with its settings written in. @param {string} name @param {string} text @param {Page} page @param {Work} work
+ * @returns {Promise<string>} */
+async function migrated(name, text, { grid, seed, speed, view, params }, work) {
+  const page = { grid, seed, speed, view, params };
+  return (await work.inTurn(() => work.ask({ wants: "migrated", page }, {}, { name, text }))).text;
 }
 
 /**
@@ -115,7 +129,7 @@ async function readFile(file) {
   const html = /^\s*<!doctype html/i.test(text.slice(0, 100)) ? text : undefined;
   if (html) {
     // Only the listing is parsed, and into a document that runs and loads nothing.
-    const start = text.indexOf('<pre id="preset">');
+    const start = text.includes(EARLY_LISTING) ? text.lastIndexOf("<pre>") : text.indexOf(LISTING);
     if (start < 0) throw new RangeError(`${file.name} is not a page of Tensor Playground's.`);
     const listing = text.slice(start, text.indexOf("</pre>", start));
     text = new DOMParser().parseFromString(listing, "text/html").body.textContent;

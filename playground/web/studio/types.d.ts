@@ -28,12 +28,13 @@ interface Contents {
 type Moved = [name: string, value: string | Setting, own: string | null];
 
 interface Question {
-  wants: "look" | "preset" | "page" | "layered" | "frame";
+  wants: "look" | "preset" | "page" | "layered" | "frame" | "migrated";
   name: string;
   text: string;
   moved: Moved[];
   photo: boolean | null; // whether the picture input is fed; null leaves it as a saved frame has it
   layer?: string;
+  page?: Pick<Page, "grid" | "seed" | "speed" | "view" | "params">; // whose settings are to be written into the text
   labelled?: boolean; // whether the views are wanted as in a saved figure
   pictures?: Record<string, number>; // the width of each layer's picture that is given
 }

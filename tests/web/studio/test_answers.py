@@ -111,3 +111,27 @@ def test_a_saved_preset_still_names_its_files():
     text = loop("a = a", "16x16", 'inputs.w = { kind = "array", file = "w.npz", key = "first", shape = [2] }')
     saved = tomllib.loads(ask(text, "preset")["text"])
     assert saved["inputs"] == tomllib.loads(text)["inputs"]
+
+
+@pytest.mark.parametrize(
+    "spoilt",
+    [
+        {"grid": None},
+        {"grid": [9]},
+        {"grid": [10**9, 10**9]},
+        {"grid": [-8, 8]},
+        {"seed": [1e300, 0]},
+        {"seed": [-1, "x"]},
+        {"speed": -1},
+        {"view": []},
+        {"params": [3]},
+        {"params": [{"name": "k", "value": {}, "follows": None}]},
+        {"params": [{"name": "k", "value": 1, "follows": "__import__('os')"}]},
+    ],
+    ids=str,
+)
+def test_an_early_page_with_damaged_settings_is_refused(spoilt):
+    text = loop("a = k * a", more="params.k = 2")
+    page = {"grid": [8, 16], "seed": [1, 0], "speed": 60, "view": "a", "params": []}
+    assert tomllib.loads(ask(text, "migrated", page=page)["text"])["size"] == "16x8"
+    assert ask(text, "migrated", page=page | spoilt).keys() >= {"error"}

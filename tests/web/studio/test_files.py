@@ -11,6 +11,7 @@ from PIL import Image
 from playground import Simulation
 from playground.engine import commands
 from playground.formats.state import Stroke
+from tests.loops import SAMPLES
 from tests.web.actions import BLUE, LISTENING, saved
 from tests.web.studio.actions import (
     SMALL,
@@ -77,6 +78,21 @@ def test_a_dropped_page_brings_its_fields_unless_they_are_damaged(tab, tmp_path)
         drop_look(tab, path)
         assert tab.call("step", 0) == 0
         assert "could not be read" in tab.message + tab.page.text_content("#notes")
+
+
+def test_a_page_of_the_first_release_opens_with_its_settings_fields_and_photo(tab, tmp_path):
+    drop_look(tab, SAMPLES / "page-1.html")
+    assert tab.message.startswith(
+        "From a page of release 1.0.0 the studio cannot take the mask of z or the input w."
+    )
+    opened, sim = on_cpu(linked_text(tab)), Simulation(SAMPLES / "page-1.png", backend="cpu")
+    ours, theirs = opened._engine.settings, sim._engine.settings
+    for name in ("shape", "seed", "speed", "params", "finish", "bindings", "main_view"):
+        assert getattr(ours, name) == getattr(theirs, name)
+    np.testing.assert_array_equal(tab.field("z").view(np.complex64), sim.fields["z"].ravel())
+    sim.step(2)
+    assert tab.call("step", 2) == 7
+    np.testing.assert_allclose(tab.field("a"), sim.fields["a"].ravel(), atol=1e-5)
 
 
 def test_a_preset_that_is_not_utf_8_is_refused_with_the_cause(tab, tmp_path):
