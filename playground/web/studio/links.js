@@ -1,4 +1,4 @@
-// A link's fragment: a preset's text, compressed, or the name of one in the library; and then its settings.
+// A link's fragment: a preset's text, compressed, or the name of one in the library; and its settings.
 
 import { asSent } from "../settings.js";
 import { fromBase64, inflateAtMost, TooLarge } from "./bytes.js";
@@ -7,7 +7,7 @@ export const MOST_BYTES = 256 * 1024; // of a preset, as in core/language/outlin
 const [TEXT, NAME, PRESET] = ["page.text", "page.name", "page.preset"];
 // What mail adds where it wraps or quotes a line. Our own links write a space as "+".
 const WRAPPING = /%0[AD]|(%3E){0,9}%20/gi;
-const DAMAGED = "This link is damaged, or was cut short.";
+const DAMAGED = "This link is damaged, or was cut short. Copy all of it into the address bar.";
 
 /** A name that can be a file's. @param {string} name */
 export function plainName(name) {

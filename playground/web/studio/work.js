@@ -317,7 +317,9 @@ export class Work {
 
   /** What follows the # in a link to the running text and its settings. */
   async fragment() {
-    return [await this.#textPart, running.player?.settings.fragment()].filter(Boolean).join("&");
+    const [name, text] = (await this.#textPart).split("&");
+    // The text is last, as its checksum shows when a link has been cut. A number that is cut is still a number.
+    return [name, running.player?.settings.fragment(), text].filter(Boolean).join("&");
   }
 
   /** Starts an entry for another text in the tab's history, so that Back comes here again. @param {Source} source @param {Draft} [draft] */

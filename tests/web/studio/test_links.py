@@ -89,6 +89,17 @@ def test_a_link_opens_as_mail_and_chat_pass_it_on(tab, mangled):
     step_both(tab, on_cpu(text, params={"k": 0.5, "how": "down"}), 1)
 
 
+def test_a_link_that_is_cut_anywhere_says_so_and_changes_no_setting(tab):
+    tab.call("set", "k", 0.2413)
+    hash = tab.call("link").partition("#")[2]
+    follow(tab, fragment(TEXT))
+    for end in (-1, -2, -3, -9, len(hash) // 2, hash.index("0.2413") + 3):
+        tab.evaluate("() => document.querySelector('#message').replaceChildren()")
+        follow(tab, hash[:end])
+        assert "cut short" in tab.message
+        assert linked_settings(tab) == {}
+
+
 def test_an_option_that_ends_in_a_full_stop_keeps_it_in_a_link(tab):
     tab.call("edit", TEXT.replace("down", "approx."))
     tab.call("set", "how", "approx.")
