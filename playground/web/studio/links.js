@@ -25,13 +25,20 @@ export function titleOf(text) {
   return /^title *= *"(.{1,80}?)"/m.exec(text)?.[1];
 }
 
-/** The part of a fragment that holds a text. @param {string} name @param {string} text */
-export async function textPart(name, text) {
+/** A text, compressed and in letters that a link can hold. @param {string} text */
+export async function packed(text) {
   const stream = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const letters = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  const safe = letters.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return String(new URLSearchParams({ [NAME]: name, [TEXT]: safe }));
+  return letters.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+/**
+ * Writes a fragment. The text is last, as its checksum shows when a link has been cut, which a number does not.
+ * @param {string} name @param {string} letters a `packed` text @param {string} [settings]
+ */
+export function writeLink(name, letters, settings) {
+  return [new URLSearchParams({ [NAME]: name }), settings, `${TEXT}=${letters}`].filter(Boolean).join("&");
 }
 
 /** @param {string} letters */

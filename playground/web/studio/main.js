@@ -64,23 +64,26 @@ async function show(source, fragment = "", draft = undefined) {
   await work.open(source, fragment);
 }
 
-/** Opens what the visitor has picked. Back leads to what was open before. @param {Source} source @param {Draft} [draft] */
+/** As `show`, in a new entry of the tab's history, so that Back leads to what was open. @param {Source} source @param {Draft} [draft] */
+async function goTo(source, draft) {
+  await work.leaveFor(source, draft);
+  visits.go(work.source, entryName());
+  await show(source, draft?.fragment, draft);
+}
+
+/** Opens what the visitor has picked. @param {Source} source @param {Draft} [draft] */
 function open(source, draft) {
-  return work.inTurn(async () => {
-    await work.leaveFor(source, draft);
-    visits.go(work.source, entryName());
-    await show(source, draft?.fragment, draft);
-  });
+  return work.inTurn(() => goTo(source, draft));
 }
 
 /** Opens one of the library's looks. A photo goes along from lesson to lesson. @param {Entry} entry */
-async function openFromLibrary({ name, text }) {
+function openFromLibrary({ name, text }) {
   const takesLessonPhoto = () => Boolean(running.player?.sim.page.photoField);
-  const photo = work.inTurn(async () => (takesLessonPhoto() ? presentPhoto() : null));
-  await Promise.all([
-    open({ name, text }),
-    work.inTurn(async () => takesLessonPhoto() && bringPhoto(await photo)),
-  ]);
+  return work.inTurn(async () => {
+    const photo = takesLessonPhoto() ? presentPhoto() : null;
+    await goTo({ name, text });
+    if (takesLessonPhoto()) await bringPhoto(photo);
+  });
 }
 
 /** Opens an address that the tab has gone to. @param {string} address */

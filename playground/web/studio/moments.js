@@ -34,9 +34,9 @@ export class SavedMoment {
     this.forms = Object.values(page.variants).flatMap(({ fields }) => fields.map(form));
   }
 
-  /** The inputs and masks that a page with no archive holds only as laid out for the card. */
-  get unreadable() {
-    const names = this.archive ? [] : Object.keys(this.page.arrays);
+  /** The inputs and masks that the page holds as laid out for the card. Release 1.0.0 kept no other copy. */
+  get inputsAndMasks() {
+    const names = Object.keys(this.page.arrays);
     const found = names.filter((name) => /^(input|mask of) /.test(name) && !this.page.camera.includes(name));
     return [...new Set(found.map((name) => `the ${name.split("[")[0]}`))];
   }

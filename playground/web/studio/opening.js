@@ -49,9 +49,9 @@ async function openLook({ file, text = "", html, frame }, work, open) {
   const isEarly = moment && html?.includes(EARLY_LISTING);
   await open({ name, text: isEarly ? await migrated(name, text, moment.page, work) : text, moment });
   if (html && !moment) say(`${DAMAGED}.`);
-  if (isEarly && moment.unreadable.length)
+  if (isEarly && moment.inputsAndMasks.length)
     say(
-      `From a page of release 1.0.0 the studio cannot take ${moment.unreadable.join(" or ")}. The page itself still runs whole.`,
+      `From a page of release 1.0.0 the studio cannot take ${moment.inputsAndMasks.join(" or ")}. The page itself still runs whole.`,
     );
 }
 

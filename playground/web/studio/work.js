@@ -5,7 +5,7 @@ import { running, writeAddress } from "../shell.js";
 import { Compiler } from "./compiler.js";
 import { saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { plainName, textPart, titleOf } from "./links.js";
+import { packed, plainName, titleOf, writeLink } from "./links.js";
 import { lockDuring } from "./locking.js";
 import { compiledSettings, movedIn, tuning } from "./looks.js";
 import { Undoing } from "./undoing.js";
@@ -42,7 +42,8 @@ export class Work {
   /** @type {Map<string, [string, Setting]>} for each setting that is compiled in: what matters of it, and its value */
   #compiled = new Map();
   #compiledPicture = false;
-  #textPart = Promise.resolve("");
+  /** @type {Promise<string> | undefined} the running text, for a link */
+  #packed;
   #undoing = new Undoing();
   #isUndone = false; // whether the editor's text came by undo or redo
   #name = "";
@@ -242,7 +243,6 @@ export class Work {
    * @param {{ fragment?: string, compiled?: Page, carry?: Carry }} how
    */
   async #run(source, { fragment, compiled, carry } = {}) {
-    const { name, text } = source;
     const from = fragment === undefined ? running.player : undefined;
     /** @type {Moved[]} */
     const moved = from
@@ -257,7 +257,7 @@ export class Work {
       return { page, player: await this.stage?.show(page, fragment, carry) };
     });
     this.source = source;
-    this.#textPart = textPart(name, text);
+    this.#packed = packed(source.text);
     if (!compiled || this.#isOpen) this.#describe(page);
     if (!player) return;
     const { settings } = player;
@@ -317,14 +317,13 @@ export class Work {
 
   /** What follows the # in a link to the running text and its settings. */
   async fragment() {
-    const [name, text] = (await this.#textPart).split("&");
-    // The text is last, as its checksum shows when a link has been cut. A number that is cut is still a number.
-    return [name, running.player?.settings.fragment(), text].filter(Boolean).join("&");
+    if (!this.#packed) return "";
+    return writeLink(this.source.name, await this.#packed, running.player?.settings.fragment());
   }
 
   /** Starts an entry for another text in the tab's history, so that Back comes here again. @param {Source} source @param {Draft} [draft] */
   async leaveFor({ name, text }, draft) {
-    const [here, there] = await Promise.all([this.fragment(), textPart(name, text)]);
+    const [here, there] = [await this.fragment(), writeLink(name, await packed(text))];
     writeAddress(null);
     history.replaceState(history.state, "", `#${here}`);
     history.pushState({ draft: draft?.id }, "", `#${there}`); // Back is only noticed between unlike addresses
@@ -335,8 +334,8 @@ export class Work {
     if (!this.#isOpen) return;
     this.#keep(Boolean(running.player) && tuning(running.player.settings) !== this.#firstTuning);
     this.#markEntry();
-    const part = this.#textPart;
-    this.fragment().then((fragment) => part === this.#textPart && writeAddress(fragment));
+    const asked = this.#packed;
+    this.fragment().then((fragment) => asked === this.#packed && writeAddress(fragment));
   }
 
   /** Stores the draft. @param {boolean} starts whether to make one, if there is none */

@@ -28,6 +28,14 @@ how = { options = ["across", "down"] }
 a = { show = "a", unit = "metres" }
 '''
 SMALL = 'format = 1\nsize = "16x16"\n'
+# A script that keeps every question from the compiler, until `letCompile()`.
+HOLD_COMPILER = """{
+    const [post, allowed] = [Worker.prototype.postMessage, Promise.withResolvers()];
+    window.letCompile = () => allowed.resolve((Worker.prototype.postMessage = post));
+    Worker.prototype.postMessage = function (message) {
+        allowed.promise.then(() => post.call(this, message));
+    };
+}"""
 NAMES = (f"look{number}" for number in itertools.count())
 
 
@@ -85,10 +93,14 @@ def drop(tab, *paths, on="body"):
     )
 
 
+def wait_for_look(tab, name):
+    tab.until(f"playground.link().then((link) => link.includes('page.name={name}&'))")
+
+
 def drop_look(tab, path, on="body"):
     """Drops a file, and waits until the studio bears its name."""
     drop(tab, path, on=on)
-    tab.until(f"playground.link().then((link) => link.includes('page.name={path.stem}&'))")
+    wait_for_look(tab, path.stem)
     tab.call("pause")
 
 

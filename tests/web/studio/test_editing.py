@@ -6,6 +6,7 @@ from PIL import Image
 from tests.export.test_lines import DRIFT
 from tests.web.actions import LISTENING, drop_photo, saved
 from tests.web.studio.actions import (
+    HOLD_COMPILER,
     SMALL,
     TEXT,
     add_layer,
@@ -232,13 +233,7 @@ def test_settings_and_fields_outlast_a_new_layer_and_its_undo_and_redo(tab):
 
 def test_nothing_can_be_changed_while_a_layer_compiles_and_undo_waits_for_it(tab):
     tab.call("edit", text := TEXT.replace("[params]", "[params]\ncoupling = 0.5"))
-    tab.evaluate("""() => {
-        const [post, allowed] = [Worker.prototype.postMessage, Promise.withResolvers()];
-        window.letCompile = () => allowed.resolve((Worker.prototype.postMessage = post));
-        Worker.prototype.postMessage = function (message) {
-            allowed.promise.then(() => post.call(this, message));
-        };
-    }""")
+    tab.evaluate(f"() => {HOLD_COMPILER}")
     add_layer(tab, "systems life", "Game of Life")
     shown = tab.page.text_content(".cm-content")
     tab.page.keyboard.press("w")

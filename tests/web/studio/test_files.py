@@ -24,6 +24,7 @@ from tests.web.studio.actions import (
     on_cpu,
     picture,
     stored_drafts,
+    wait_for_look,
 )
 from tests.web.test_fields import step_both
 
@@ -195,10 +196,6 @@ def test_a_picture_that_no_layer_names_goes_to_one_that_lacks_its_own(tab, tmp_p
 
 
 def test_back_brings_a_dropped_frames_fields_and_arrays_and_forward_a_photo(tab, tmp_path):
-    def go(way, name):
-        way()
-        tab.until(f"playground.link().then((link) => link.includes('page.name={name}&'))")
-
     (path := tmp_path / "frame.toml").write_text(
         SMALL + 'step = "a = a + w"\nfields.a = "x"\ninputs.w = { kind = "array" }'
     )
@@ -209,9 +206,11 @@ def test_back_brings_a_dropped_frames_fields_and_arrays_and_forward_a_photo(tab,
     BLUE.save(photo := tmp_path / "blue.png")
     drop(tab, path, photo)
     tab.until("playground.field('a').then((a) => a.length == 768)")
-    go(tab.page.go_back, "frame")
+    tab.page.go_back()
+    wait_for_look(tab, "frame")
     step_both(tab, sim, 2)
-    go(tab.page.go_forward, "fed")
+    tab.page.go_forward()
+    wait_for_look(tab, "fed")
     tab.call("step", 1)
     assert tab.field("a")[:3].tolist() == [0, 0, 1]
 

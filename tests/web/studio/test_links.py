@@ -11,6 +11,7 @@ import pytest
 
 from tests.web import browser
 from tests.web.studio.actions import (
+    HOLD_COMPILER,
     SMALL,
     TEXT,
     follow,
@@ -39,13 +40,7 @@ def test_a_link_holds_the_text_and_the_settings_that_need_a_compiler(tab):
 def test_a_pause_that_is_made_while_a_link_opens_is_kept(chromium, studio):
     with closing(chromium(False).new_context(viewport=browser.SMALL)) as context:
         tab = browser.Tab(context)
-        tab.page.add_init_script("""
-            const [post, allowed] = [Worker.prototype.postMessage, Promise.withResolvers()];
-            window.letCompile = allowed.resolve;
-            Worker.prototype.postMessage = function (message) {
-                allowed.promise.then(() => post.call(this, message));
-            };
-        """)
+        tab.page.add_init_script(HOLD_COMPILER)
         tab.page.goto(f"{studio.as_uri()}#{fragment(TEXT, 'k=1')}")
         tab.until("document.querySelector('#message').textContent == 'Opening the link…'")
         tab.evaluate("() => { document.querySelector('#play').click(); letCompile(); }")
